@@ -1,0 +1,1 @@
+"""Text to statement nodes. The only user of lark."""

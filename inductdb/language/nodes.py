@@ -1,0 +1,309 @@
+"""Statements as frozen values. `at` is an offset into the script, for error messages."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from inductdb.errors import Error
+from inductdb.models import Value, identifier, literal
+
+node = dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Name:
+    text: str
+    at: int
+
+
+@dataclass(frozen=True)
+class Literal:
+    value: Value
+    at: int
+
+
+@dataclass(frozen=True)
+class Table:
+    parts: tuple[str, ...]
+    at: int
+
+    def __str__(self) -> str:
+        return ".".join(map(identifier, self.parts))
+
+
+@dataclass(frozen=True)
+class File:
+    path: str
+    at: int
+
+    def __str__(self) -> str:
+        return literal(self.path)
+
+
+@dataclass(frozen=True)
+class Query:
+    """A statement in parentheses. `text` includes them."""
+
+    statement: Statement
+    text: str
+    at: int
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Source = Table | File | Query
+
+
+@dataclass(frozen=True)
+class ModelName:
+    name: str
+    version: int | None
+    at: int | None = None
+
+    def __str__(self) -> str:
+        return self.name if self.version is None else f"{self.name}@{self.version}"
+
+
+@dataclass(frozen=True)
+class Call:
+    name: Name
+    settings: tuple[Setting, ...] = ()
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: Name
+    value: Literal | Call | ModelName | Table | dict[Literal, Literal] | list[Literal]
+    at: int
+
+
+@dataclass(frozen=True)
+class Test:
+    summands: tuple[tuple[float, Name], ...]
+    operator: str
+    operands: tuple[Literal, ...]
+    or_null: bool
+
+
+@dataclass(frozen=True)
+class Rule:
+    tests: tuple[Test, ...]
+    label: Literal
+
+
+class Statement:
+    """Anything that a script holds between semicolons."""
+
+
+@node
+class Sql(Statement):
+    """A statement for DuckDB, with any of ours that it holds in parentheses.
+
+    `doubt` is why some part of it did not parse as ours. It is the better message if DuckDB cannot
+    parse it either.
+    """
+
+    text: str
+    at: int
+    queries: tuple[Query, ...] = ()
+    doubt: Error | None = None
+
+
+@node
+class Roles(Statement):
+    target: Name | None = None
+    attributes: tuple[Name, ...] = ()
+    ignore: tuple[Name, ...] = ()
+    nominal: tuple[Name, ...] = ()
+
+
+@node
+class Queryable(Statement):
+    into: Table | None = None
+    replace: bool = False
+
+
+@node
+class ImportTable(Statement):
+    file: File
+    into: Table
+    replace: bool = False
+    settings: tuple[Setting, ...] = ()
+
+
+@node
+class ShowAttributes(Roles):
+    source: Source
+
+
+@node
+class Split(Roles):
+    source: Source
+    parts: tuple[Table, Table]
+    holdout: Literal | None = None
+    seed: Literal | None = None
+    replace: bool = False
+
+
+@node
+class Learn(Roles):
+    source: Source
+    kind: str | None = None
+    method: Call | None = None
+    alias: Name | None = None
+
+
+@node
+class Discretize(Roles):
+    source: Source
+    method: Call | None = None
+    alias: Name | None = None
+
+
+@node
+class CreateRules(Roles):
+    title: Name
+    source: Source
+    rules: tuple[Rule, ...]
+
+
+@node
+class ConvertToTree(Statement):
+    model: ModelName
+    lef: tuple[tuple[Name] | tuple[Name, Literal], ...] = ()
+    mode: str = "COMPACT"
+    costs: tuple[tuple[Name, Literal], ...] = ()
+    without: tuple[Name, ...] = ()
+    priors: tuple[tuple[Literal, Literal], ...] = ()
+    on: Source | None = None
+    max_leaves: Literal | None = None
+    alias: Name | None = None
+
+
+@node
+class ConvertToRules(Statement):
+    model: ModelName
+    alias: Name | None = None
+
+
+@node
+class DropRule:
+    place: Literal
+
+
+@node
+class AddRule:
+    rule: Rule
+    place: Literal | None = None
+
+
+@node
+class SetRule:
+    place: Literal
+    rule: Rule
+
+
+@node
+class SetElse:
+    label: Literal | None = None
+
+
+@node
+class PruneNode:
+    place: Literal
+
+
+@node
+class SetNode:
+    place: Literal
+    label: Literal
+
+
+@node
+class SplitNode:
+    place: Literal
+    test: Test
+
+
+RuleEdit = DropRule | AddRule | SetRule | SetElse
+TreeEdit = PruneNode | SetNode | SplitNode
+
+
+@node
+class AlterModel(Statement):
+    model: ModelName
+    edit: RuleEdit | TreeEdit
+    alias: Name | None = None
+
+
+@node
+class Predict(Queryable):
+    source: Source
+    model: ModelName
+
+
+@node
+class TestModels(Queryable):
+    models: tuple[ModelName, ...]
+    source: Source
+    by: str | None = None
+
+
+@node
+class Compare(Queryable, Roles):
+    methods: tuple[Call, ...]
+    sources: tuple[Source, ...]
+    folds: Literal | None = None
+    folds_by: Name | None = None
+    repeat: Literal | None = None
+    seed: Literal | None = None
+    by_fold: bool = False
+
+
+@node
+class Apply(Queryable):
+    model: ModelName
+    source: Source
+
+
+@node
+class ShowModels(Statement):
+    pass
+
+
+@node
+class ShowModel(Statement):
+    model: ModelName
+    depth: Literal | None = None
+
+
+@node
+class DescribeModel(Statement):
+    model: ModelName
+
+
+@node
+class DropModel(Statement):
+    model: ModelName
+    if_exists: bool = False
+
+
+@node
+class ExportModel(Statement):
+    model: ModelName
+    file: File
+    replace: bool = False
+    settings: tuple[Setting, ...] = ()
+
+
+@node
+class ImportModel(Statement):
+    file: File
+    alias: Name | None = None
+
+
+@node
+class Help(Statement):
+    topic: tuple[Name, ...] = ()

@@ -1,0 +1,16 @@
+"""Limits well above real use. Past one, a statement is refused at once."""
+
+STATEMENT_CHARACTERS = 5_000_000
+NESTING = 32
+COLUMNS = 5_000
+CLASSES = 1_000
+NOMINAL_VALUES = 10_000
+RULES = 5_000
+RULE_TESTS = 1_000
+LEAVES = 100_000
+TREE_DEPTH = 90  # Python, a target of EXPORT, allows 100 levels of indentation
+POPULATION = 10_000
+GENERATIONS = 100_000
+FOLDS = 1_000
+REPEATS = 100
+SEED = 2**32 - 1

@@ -1,0 +1,181 @@
+"""The columns that a model reads and predicts."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from enum import Enum
+from functools import cached_property
+
+from inductdb.errors import Error
+from inductdb.models.spelling import Value, identifier, literal
+
+_EXACT_INTEGERS = 2**53
+_EPOCH = datetime(1970, 1, 1)
+_MICROSECOND = timedelta(microseconds=1)
+
+
+class Domain(Enum):
+    """A family of column types, valued as the type that it is read as."""
+
+    INTEGER = "HUGEINT"
+    REAL = "DOUBLE"
+    DATE = "DATE"
+    TIMESTAMP = "TIMESTAMP"
+    INSTANT = "TIMESTAMP WITH TIME ZONE"
+    TIME = "TIME"
+    BOOLEAN = "BOOLEAN"
+    TEXT = "VARCHAR"
+
+    @property
+    def numeric(self) -> bool:
+        return self in (Domain.INTEGER, Domain.REAL)
+
+    @property
+    def ordered(self) -> bool:
+        return self not in (Domain.BOOLEAN, Domain.TEXT)
+
+    @property
+    def noun(self) -> str:
+        if self.numeric:
+            return "numbers"
+        return {Domain.TEXT: "text", Domain.INSTANT: "timestamps"}.get(self, f"{self.name.lower()}s")
+
+
+# Whole matches only: a type that passes is safe to write into SQL, wherever it came from.
+_LABEL = r"'(?:[^']|'')*'"
+_TYPES = {
+    Domain.INTEGER: r"U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)",
+    Domain.REAL: r"FLOAT|DOUBLE|DECIMAL\(\d+, ?\d+\)",
+    Domain.DATE: r"DATE",
+    Domain.TIMESTAMP: r"TIMESTAMP(_S|_MS|_NS)?",
+    Domain.INSTANT: r"TIMESTAMP WITH TIME ZONE",
+    Domain.TIME: r"TIME",
+    Domain.BOOLEAN: r"BOOLEAN",
+    Domain.TEXT: rf"VARCHAR|UUID|ENUM\({_LABEL}(, {_LABEL})*\)",
+}
+
+
+def domain_of(sql_type: str) -> Domain | None:
+    return next((domain for domain, pattern in _TYPES.items() if re.fullmatch(pattern, sql_type)), None)
+
+
+def too_large(values: Iterable[Value | None]) -> bool:
+    """Whether any is a whole number that a DOUBLE cannot tell from its neighbours."""
+    return any(isinstance(value, int) and abs(value) >= _EXACT_INTEGERS for value in values)
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """An input column. A nominal one lists its legal values, sorted."""
+
+    name: str
+    type: str
+    nominal: bool = False
+    values: tuple[Value, ...] = ()
+
+    @cached_property
+    def domain(self) -> Domain:
+        domain = domain_of(self.type)
+        if domain is None:
+            raise Error(f"{identifier(self.name)} is a {self.type} column, which rules cannot test")
+        return domain
+
+    def read(self, column: str, *, exact: bool = False) -> str:
+        """SQL that reads a column as this attribute: numbers as DOUBLE, and NaN as NULL.
+
+        `exact` keeps whole numbers whole, for comparing with one that a DOUBLE cannot hold.
+        """
+        if self.domain is Domain.INTEGER and (exact or too_large(self.values[:1] + self.values[-1:])):
+            return column
+        if self.domain.numeric:
+            return f"NULLIF(CAST({column} AS DOUBLE), CAST('NaN' AS DOUBLE))"
+        return f"CAST({column} AS {self.domain.value})"
+
+    def coerce(self, value: Value) -> Value:
+        """A literal as a value of this column. As in SQL, text in quotes may stand for any type."""
+        try:
+            return _coerced(self.domain, value)
+        except (ValueError, OverflowError):
+            hint = f"; write {literal(str(value))}" if self.domain is Domain.TEXT else ""
+            raise Error(
+                f"{identifier(self.name)} holds {self.domain.noun}, not {literal(value)}{hint}"
+            ) from None
+
+    def position(self, value: Value) -> float:
+        """An ordered value as the number that learners see: days for dates, microseconds for times."""
+        match value:
+            case datetime():
+                return float((value.replace(tzinfo=None) - _EPOCH) // _MICROSECOND)
+            case date():
+                return float((value - _EPOCH.date()).days)
+            case time():
+                return self.position(datetime.combine(_EPOCH, value))
+        return float(value)
+
+    def value_at(self, position: float) -> Value:
+        if self.domain is Domain.REAL:
+            return float(position)
+        if self.domain is Domain.INTEGER:
+            return int(position)
+        step = timedelta(days=1) if self.domain is Domain.DATE else _MICROSECOND
+        steps = min(max(int(position), (datetime.min - _EPOCH) // step), (datetime.max - _EPOCH) // step)
+        moment = _EPOCH + steps * step
+        if self.domain is Domain.DATE:
+            return moment.date()
+        return moment.time() if self.domain is Domain.TIME else self.coerce(moment)
+
+
+@dataclass(frozen=True)
+class Target(Attribute):
+    """The class column. Beside each class in `values` stand its training rows and the cost of missing it."""
+
+    rows: tuple[int, ...] = ()
+    weights: tuple[float, ...] = ()
+
+    def including(self, classes: list[Value]) -> "Target":
+        """This target with any new classes added after the known ones."""
+        new = tuple(dict.fromkeys(label for label in classes if label not in self.values))
+        return Target(
+            self.name,
+            self.type,
+            True,
+            self.values + new,
+            self.rows + (0,) * len(new),
+            self.weights + (1.0,) * len(new),
+        )
+
+
+def _coerced(domain: Domain, value: Value) -> Value:
+    if isinstance(value, str) and domain is not Domain.TEXT:
+        value = _parsed(domain, value)
+    match domain, value:
+        case (Domain.TEXT, str()) | (Domain.BOOLEAN, bool()):
+            return value
+        case _, bool():
+            raise ValueError
+        case Domain.INTEGER, int():
+            return value
+        case Domain.INTEGER | Domain.REAL, int() | float() if not math.isnan(value):
+            whole = domain is Domain.INTEGER and float(value).is_integer() and abs(value) < _EXACT_INTEGERS
+            return int(value) if whole else float(value) + 0.0  # adding zero turns -0.0 into 0.0
+        case Domain.TIMESTAMP | Domain.INSTANT, date():
+            moment = value if isinstance(value, datetime) else datetime.combine(value, time())
+            moment = moment.astimezone(UTC) if moment.tzinfo else moment
+            return moment.replace(tzinfo=UTC if domain is Domain.INSTANT else None)
+        case Domain.DATE, date() if not isinstance(value, datetime):
+            return value
+        case Domain.TIME, time(tzinfo=None):
+            return value
+    raise ValueError
+
+
+def _parsed(domain: Domain, text: str) -> Value:
+    if domain.numeric:
+        return int(text) if re.fullmatch(r"[+-]?\d+", text) else float(text)
+    if domain is Domain.BOOLEAN:
+        return bool(["false", "true"].index(text.lower()))
+    if domain is Domain.DATE:
+        return date.fromisoformat(text)
+    return time.fromisoformat(text) if domain is Domain.TIME else datetime.fromisoformat(text)

@@ -1,0 +1,35 @@
+"""A model with its name and its history."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from inductdb.models.classifiers import Classifier
+from inductdb.models.discretization import Discretization
+
+AnyModel = Classifier | Discretization
+
+
+@dataclass(frozen=True, kw_only=True)
+class Provenance:
+    operator: str
+    source: str | None
+    parent: str | None
+    options: str  # a JSON object
+    statement: str
+    fidelity: float | None
+    training_rows: int | None
+    fingerprint: str | None
+    created_at: datetime
+    seconds: float
+    imported: bool = False  # from a file, so that its source is text of unknown origin
+
+
+@dataclass(frozen=True)
+class Stored:
+    name: str
+    version: int
+    model: AnyModel
+    provenance: Provenance
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.version}"

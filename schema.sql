@@ -1,0 +1,134 @@
+-- The knowledge base. Rows are written once and never changed.
+-- There are no foreign keys: DuckDB cannot delete a parent and its children in one transaction.
+
+CREATE SCHEMA IF NOT EXISTS induct;
+CREATE SCHEMA IF NOT EXISTS predict;
+
+CREATE TABLE induct.format (version INTEGER NOT NULL);
+INSERT INTO induct.format VALUES (1);
+
+-- Outlives DROP MODEL, so that a version number is never used twice.
+CREATE TABLE induct.names (
+    name         VARCHAR NOT NULL,
+    last_version INTEGER NOT NULL
+);
+
+CREATE TABLE induct.models (
+    name          VARCHAR NOT NULL,
+    version       INTEGER NOT NULL CHECK (version >= 1),
+    kind          VARCHAR NOT NULL CHECK (kind IN ('rules', 'tree', 'discretization')),
+    operator      VARCHAR NOT NULL,
+    target        VARCHAR NOT NULL,
+    source        VARCHAR,
+    parent        VARCHAR,            -- name@version
+    options       JSON NOT NULL,
+    statement     VARCHAR NOT NULL,
+    size          INTEGER NOT NULL,
+    conditions    INTEGER,
+    fidelity      DOUBLE,
+    training_rows BIGINT,
+    fingerprint   VARCHAR,            -- of the source's rows, in any order
+    created_at    TIMESTAMP NOT NULL, -- UTC
+    seconds       DOUBLE NOT NULL,
+    imported      BOOLEAN NOT NULL,
+    checksum      VARCHAR NOT NULL,   -- of the model's rows in the tables below
+    PRIMARY KEY (name, version)
+);
+
+CREATE TABLE induct.attributes (
+    model        VARCHAR NOT NULL,
+    version      INTEGER NOT NULL,
+    position     INTEGER NOT NULL,    -- 0 is the target
+    attribute    VARCHAR NOT NULL,
+    type         VARCHAR NOT NULL,
+    legal_values VARCHAR[]            -- NULL for an ordered attribute
+);
+
+-- Every `counts` and `shares` list follows these positions.
+CREATE TABLE induct.classes (
+    model    VARCHAR NOT NULL,
+    version  INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    class    VARCHAR NOT NULL,
+    rows     BIGINT NOT NULL,
+    weight   DOUBLE NOT NULL
+);
+
+CREATE TABLE induct.rules (
+    model     VARCHAR NOT NULL,
+    version   INTEGER NOT NULL,
+    rule      INTEGER NOT NULL,
+    condition VARCHAR NOT NULL,
+    class     VARCHAR NOT NULL,
+    correct   BIGINT,
+    wrong     BIGINT,
+    counts    BIGINT[]
+);
+
+-- The tests of each rule.
+CREATE TABLE induct.conditions (
+    model     VARCHAR NOT NULL,
+    version   INTEGER NOT NULL,
+    rule      INTEGER NOT NULL,
+    position  INTEGER NOT NULL,
+    term      VARCHAR NOT NULL,
+    attribute VARCHAR,                -- NULL for a sum
+    operator  VARCHAR NOT NULL,
+    operands  VARCHAR[] NOT NULL,
+    or_null   BOOLEAN NOT NULL,
+    summands  VARCHAR[],              -- a sum's columns
+    weights   DOUBLE[]                -- and their factors
+);
+
+CREATE TABLE induct.nodes (
+    model     VARCHAR NOT NULL,
+    version   INTEGER NOT NULL,
+    node      INTEGER NOT NULL,
+    parent    INTEGER,
+    condition VARCHAR NOT NULL,       -- of the branch from the parent
+    attribute VARCHAR,                -- tested here
+    class     VARCHAR,
+    correct   BIGINT,
+    wrong     BIGINT,
+    counts    BIGINT[],
+    shares    DOUBLE[]                -- estimated from rules, at a leaf that cannot tell classes apart
+);
+
+-- The tests of each node's branch, laid out as in induct.conditions.
+CREATE TABLE induct.branches (
+    model     VARCHAR NOT NULL,
+    version   INTEGER NOT NULL,
+    node      INTEGER NOT NULL,
+    position  INTEGER NOT NULL,
+    term      VARCHAR NOT NULL,
+    attribute VARCHAR,
+    operator  VARCHAR NOT NULL,
+    operands  VARCHAR[] NOT NULL,
+    or_null   BOOLEAN NOT NULL,
+    summands  VARCHAR[],
+    weights   DOUBLE[]
+);
+
+CREATE TABLE induct.scores (
+    model     VARCHAR NOT NULL,
+    version   INTEGER NOT NULL,
+    node      INTEGER NOT NULL,
+    position  INTEGER NOT NULL,
+    attribute VARCHAR NOT NULL,
+    criterion VARCHAR NOT NULL,
+    score     DOUBLE NOT NULL,
+    survived  BOOLEAN NOT NULL
+);
+
+-- low < x <= high, and NULL at an open end. For a date, low and high count days from 1970; for a
+-- timestamp or a time, microseconds.
+CREATE TABLE induct.intervals (
+    model     VARCHAR NOT NULL,
+    version   INTEGER NOT NULL,
+    position  INTEGER NOT NULL,
+    attribute VARCHAR NOT NULL,
+    low       DOUBLE,
+    high      DOUBLE,
+    label     VARCHAR NOT NULL,
+    counts    BIGINT[] NOT NULL
+);
