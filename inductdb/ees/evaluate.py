@@ -1,0 +1,61 @@
+"""Models run on encoded examples. Tests hold this equal to the generated SQL."""
+
+import numpy as np
+
+from inductdb.ees.examples import Examples, Floats, Ints, Mask
+from inductdb.models import Classifier, Condition, Node, Term, Test
+
+UNKNOWN = -1
+
+
+def term_values(term: Term, examples: Examples, rows: Ints | slice = slice(None)) -> Floats:
+    first, *others = (examples.values[examples.place[column]][rows] for column in term.columns)
+    if not term.weights:
+        return first
+    with np.errstate(all="ignore"):  # infinities may add up to NaN, which is missing
+        total = term.weights[0] * first
+        for weight, column in zip(term.weights[1:], others, strict=True):
+            total += weight * column
+    return total
+
+
+def passes(test: Test, examples: Examples, rows: Ints | slice = slice(None)) -> Mask:
+    values = term_values(test.term, examples, rows)
+    missing = np.isnan(values)
+    attribute = examples.attributes[examples.place[test.term.columns[0]]]
+    if attribute.nominal and not test.term.weights:
+        listed = set(test.operands)
+        negated = test.operator in ("<>", "NOT IN", "IS NOT NULL")
+        verdicts = np.array(
+            [*((value in listed) != negated for value in attribute.values), test.accepts_missing]
+        )
+        return verdicts[np.where(missing, -1, values).astype(np.intp)]
+    return np.where(
+        missing, test.accepts_missing, test.accepts(values, tuple(map(attribute.position, test.operands)))
+    )
+
+
+def matches(condition: Condition, examples: Examples, rows: Ints | None = None) -> Mask:
+    """Which of some rows, or of all, pass a condition."""
+    matching = np.ones(len(examples if rows is None else rows), dtype=np.bool_)
+    for test in condition:
+        matching &= passes(test, examples, slice(None) if rows is None else rows)
+    return matching
+
+
+def predict(model: Classifier, examples: Examples) -> Ints:
+    """Each row's class, as an index into the examples' classes, or UNKNOWN."""
+    predictions = np.full(len(examples), UNKNOWN)
+
+    def route(node: Node, rows: Ints) -> None:
+        if not node.children and node.label in examples.target.values:
+            predictions[rows] = examples.target.values.index(node.label)
+        for child in node.children:
+            if not len(rows):
+                return
+            taken = matches(child.condition, examples, rows)
+            route(child, rows[taken])
+            rows = rows[~taken]
+
+    route(model.root, np.arange(len(examples)))
+    return predictions

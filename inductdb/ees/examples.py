@@ -1,0 +1,87 @@
+"""Training rows as numbers. This module does not import numba."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inductdb.models import Attribute, Target
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+Words = NDArray[np.uint64]
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Rows sorted by class, in an order that depends on their content alone.
+
+    `values` has a row for each attribute: positions if it is ordered, indexes into its legal values if
+    it is nominal, and NaN where a value is missing. The target counts the source's rows, so it counts
+    more than there are here if these are a sample.
+    """
+
+    attributes: tuple[Attribute, ...]
+    target: Target
+    values: Floats
+    labels: NDArray[np.int32]
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def class_counts(self) -> Ints:
+        return np.bincount(self.labels, minlength=len(self.target.values))
+
+    @cached_property
+    def stands_for(self) -> Floats:
+        """How many of the source's rows one row of each class stands for."""
+        return np.array(self.target.rows, dtype=np.float64) / np.maximum(self.class_counts, 1)
+
+    @cached_property
+    def class_weights(self) -> Floats:
+        """What one row of each class counts for, scaled so that the mean row counts for 1."""
+        weights = self.stands_for * self.target.weights
+        scaled: Floats = weights * (len(self) / (weights * self.class_counts).sum())
+        return scaled
+
+    @cached_property
+    def place(self) -> dict[str, int]:
+        return {attribute.name: index for index, attribute in enumerate(self.attributes)}
+
+    def take(self, rows: Mask | Ints) -> "Examples":
+        rows = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
+        labels = self.labels[rows]
+        counts = np.bincount(labels, minlength=len(self.target.values)) * self.stands_for
+        target = replace(self.target, rows=tuple(round(count) for count in counts.tolist()))
+        return Examples(self.attributes, target, self.values.take(rows, axis=1), labels)
+
+
+def scrambled(keys: Words) -> Words:
+    """splitmix64's mixing function: unlike NumPy's generators, it is the same in every version."""
+    keys = keys + np.uint64(0x9E3779B97F4A7C15)
+    keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return keys ^ (keys >> np.uint64(31))
+
+
+def random_keys(count: int, seed: int) -> Words:
+    return scrambled(np.arange(count, dtype=np.uint64) + scrambled(np.array([seed], dtype=np.uint64)))
+
+
+def canonical_order(values: Floats, labels: Ints) -> Ints:
+    keys = np.zeros(len(labels), dtype=np.uint64)
+    for column in values:
+        # NaN has many bit patterns, and zero has two.
+        keys = scrambled(keys ^ np.where(np.isnan(column), np.nan, column + 0.0).view(np.uint64))
+    return np.lexsort((keys, labels))
+
+
+def stratified_folds(labels: Ints, folds: int, seed: int) -> Ints:
+    """Each row's fold: every class is shuffled and dealt round, the deal going on from class to class."""
+    dealt = np.empty(len(labels), dtype=np.int64)
+    dealt[np.lexsort((random_keys(len(labels), seed), labels))] = np.arange(len(labels)) % folds
+    return dealt

@@ -1,0 +1,122 @@
+"""The EES of some examples: each attribute's values as codes, and a bitmap of rows for each code."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from inductdb.ees.bitmaps import Bitmaps, count_rules, fill_nodes
+from inductdb.ees.examples import Examples, Floats, Ints, Mask
+
+Cuts = Mapping[str, Floats]  # the only thresholds allowed on each of some attributes
+CodedRule = Mapping[int, Mask]  # for each attribute tested, which codes pass; the last stands for missing
+
+# A node takes rows / 8 bytes, so a code for each distinct value would be quadratic.
+MOST_CODES = 256
+
+
+@dataclass(frozen=True)
+class Coding:
+    """How one attribute's values become codes, from 0 to size - 1. A missing value gets `size`."""
+
+    size: int
+    edges: Floats | None = None  # ordered: code k holds the values in (edges[k - 1], edges[k]]
+    groups: Ints | None = None  # nominal: the code of each legal value, or -1 where no row has it
+
+    def encode(self, values: Floats) -> Ints:
+        missing = np.isnan(values)
+        if self.groups is not None:
+            return np.append(self.groups, self.size)[np.where(missing, -1, values).astype(np.intp)]
+        assert self.edges is not None
+        return np.where(missing, self.size, np.searchsorted(self.edges, values))
+
+
+class Ees:
+    def __init__(
+        self,
+        examples: Examples,
+        cuts: Cuts | None = None,
+        most_codes: int = MOST_CODES,
+        most_groups: int | None = None,
+    ) -> None:
+        self.examples = examples
+        self.codings = [
+            _nominal_coding(examples, values, len(attribute.values), most_groups)
+            if attribute.nominal
+            else _ordered_coding(values, (cuts or {}).get(attribute.name), most_codes)
+            for attribute, values in zip(examples.attributes, examples.values, strict=True)
+        ]
+        self.codes = np.empty(examples.values.shape, dtype=np.int32)
+        for attribute, coding in enumerate(self.codings):
+            self.codes[attribute] = coding.encode(examples.values[attribute])
+        self.nominal = np.array([attribute.nominal for attribute in examples.attributes], dtype=np.bool_)
+        self.has_missing = np.isnan(examples.values).any(axis=1)
+
+        counts = examples.class_counts
+        class_start = np.concatenate([[0], np.cumsum((counts + 63) // 64)])
+        self.slots = (
+            np.arange(len(examples)) + (64 * class_start[:-1] - (np.cumsum(counts) - counts))[examples.labels]
+        )
+        self.words = int(class_start[-1])
+        sizes = np.array([coding.size for coding in self.codings], dtype=np.int64)
+        nodes = np.zeros((int((sizes + 2).sum()), self.words), dtype=np.uint64)
+        bits = np.zeros(64 * self.words, dtype=np.bool_)
+        bits[self.slots] = True
+        rows = np.packbits(bits, bitorder="little").view(np.uint64)
+        self.bitmaps = Bitmaps(nodes, np.cumsum(sizes + 2) - (sizes + 2), sizes, rows, class_start)
+        fill_nodes(self.bitmaps, self.codes, self.slots)
+
+    def spans(self, rules: Sequence[CodedRule]) -> tuple[Ints, Ints]:
+        """Rules in the kernels' form: all their spans, and where each rule's begin."""
+        spans: list[tuple[int, int]] = []
+        starts = [0]
+        for rule in rules:
+            for attribute, allowed in rule.items():
+                first = self.bitmaps.first[attribute]
+                changes = (
+                    first + np.flatnonzero(np.diff(allowed, prepend=False, append=False))
+                ).tolist() or [first] * 2
+                spans += [(changes[0], changes[-1]), *zip(changes[2::2], changes[1:-1:2], strict=True)]
+            starts.append(len(spans))
+        return np.array(spans, dtype=np.int64).reshape(-1, 2), np.array(starts)
+
+    def count(self, rules: Sequence[CodedRule]) -> Ints:
+        """The rows of each class that each rule covers."""
+        counts = np.zeros((len(rules), len(self.examples.target.values)), dtype=np.int64)
+        count_rules(self.bitmaps, *self.spans(rules), np.empty(self.words, dtype=np.uint64), counts)
+        return counts
+
+
+def _ordered_coding(values: Floats, cuts: Floats | None, most_codes: int) -> Coding:
+    present = np.sort(values[~np.isnan(values)])
+    if cuts is not None:
+        # A cut with no row between it and the last would only add an empty code.
+        rows_below, places = np.unique(np.searchsorted(present, cuts, side="right"), return_index=True)
+        edges = cuts[places[(rows_below > 0) & (rows_below < len(present))]]
+    else:
+        edges = present[:-1][present[:-1] != present[1:]]
+        if len(edges) >= most_codes:
+            edges = np.unique(present[np.arange(1, most_codes) * len(present) // most_codes - 1])
+            edges = edges[edges < present[-1]]
+    return Coding(len(edges) + 1, edges=edges)
+
+
+def _nominal_coding(examples: Examples, values: Floats, legal: int, most_groups: int | None) -> Coding:
+    present = ~np.isnan(values)
+    indexes = values[present].astype(np.intp)
+    used = np.flatnonzero(np.bincount(indexes, minlength=legal))
+    groups = np.full(legal, -1)
+    if most_groups is None or len(used) <= most_groups:
+        groups[used] = np.arange(len(used))
+        return Coding(max(len(used), 1), groups=groups)
+    # Too many values to search one by one: join those with the same main class and a like share of it.
+    classes = len(examples.target.values)
+    table = np.bincount(indexes * classes + examples.labels[present], minlength=legal * classes).reshape(
+        legal, -1
+    )[used]
+    main, purity = table.argmax(axis=1), table.max(axis=1) / table.sum(axis=1)
+    mains, main_rank = np.unique(main, return_inverse=True)
+    steps = max(most_groups // len(mains), 1)
+    likeness = (main_rank * steps + np.minimum((purity * steps).astype(np.intp), steps - 1)) % most_groups
+    groups[used] = np.unique(likeness, return_inverse=True)[1]
+    return Coding(int(groups.max()) + 1, groups=groups)

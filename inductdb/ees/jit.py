@@ -1,0 +1,93 @@
+"""How kernels are compiled, and the machine-level pieces that they share.
+
+numba's cache notices a change only in the file of the kernel that is called. After editing a kernel
+that other files call, delete the .nbi files under __pycache__.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numba import njit
+from numba.core import event
+from numba.extending import intrinsic
+
+from inductdb.ees.examples import Words
+from inductdb.work import compilation_watchers
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+ZERO, ONE, ALL = np.uint64(0), np.uint64(1), np.uint64(2**64 - 1)
+
+
+def kernel(function: F) -> F:
+    """Compile without the GIL and without reference counts, which would cost more than a small rule does.
+
+    So a kernel cannot allocate: Python hands it every array that it needs.
+    """
+    return cast(F, njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+
+
+def inlined(function: F) -> F:
+    """A kernel that only other kernels call."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    return cast(F, njit(error_model="numpy", _nrt=False, **options)(function))
+
+
+def helper(function: F) -> F:
+    """A kernel that only other kernels call, too large to copy into each."""
+    return cast(
+        F, njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
+    )
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith("inductdb."):
+            for watcher in list(compilation_watchers):
+                watcher()
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
+
+
+def _popcount(typing_context: Any, word: Any) -> Any:
+    from numba import int64
+
+    return int64(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+popcount: Callable[[Any], int] = intrinsic(_popcount)
+
+
+@inlined
+def lowest_bit(word: np.uint64) -> int:
+    return popcount(~word & (word - ONE))
+
+
+@inlined
+def bit(position: int) -> np.uint64:
+    return ONE << np.uint64(position)
+
+
+@inlined
+def random_bits(state: Words) -> np.uint64:
+    """splitmix64. The state is explicit, so that a result does not depend on the thread."""
+    state[0] += np.uint64(0x9E3779B97F4A7C15)
+    word: np.uint64 = state[0]
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))
+
+
+@inlined
+def uniform(state: Words) -> float:
+    return float(np.int64(random_bits(state) >> np.uint64(11))) * 2.0**-53
+
+
+@inlined
+def below(state: Words, limit: int) -> int:
+    return int(np.int64(((random_bits(state) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32)))

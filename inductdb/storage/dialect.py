@@ -1,0 +1,64 @@
+"""Just enough of a SQLAlchemy dialect to run Core statements on the engine's own connection.
+
+DuckDB's cursor() opens a new connection with its own transaction, which would take the knowledge base
+out of the user's. So the engine is the DBAPI connection here, and it alone begins and commits.
+"""
+
+from types import ModuleType
+from typing import Any
+
+import duckdb
+import sqlalchemy as sa
+from sqlalchemy.engine.default import DefaultDialect
+from sqlalchemy.pool import StaticPool
+
+from inductdb.storage.engine import Engine, Parameters, Row
+
+
+class DuckDbDialect(DefaultDialect):
+    name = "duckdb"
+    driver = "inductdb"
+    default_paramstyle = "qmark"
+    supports_statement_cache = True
+    supports_native_boolean = True
+
+    @classmethod
+    def import_dbapi(cls) -> ModuleType:  # type: ignore[override]
+        return duckdb
+
+
+class _Cursor:
+    rowcount = -1
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._rows: list[Row] = []
+        self.description: Any = None
+
+    def execute(self, sql: str, parameters: Parameters = None) -> None:
+        self._rows = self._engine.run(sql, parameters)
+        self.description = [(column[0], None) for column in self._engine.connection.description]
+
+    def fetchall(self) -> list[Row]:
+        return self._rows
+
+    def close(self) -> None:
+        pass
+
+
+class _Connection:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def cursor(self) -> _Cursor:
+        return _Cursor(self._engine)
+
+    def close(self) -> None:
+        pass
+
+    commit = rollback = close
+
+
+def core_connection(engine: Engine) -> sa.Connection:
+    pool = StaticPool(lambda: _Connection(engine))  # type: ignore[arg-type,return-value]
+    return sa.Engine(pool, DuckDbDialect(), sa.make_url("duckdb://")).connect()

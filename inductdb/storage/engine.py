@@ -1,0 +1,171 @@
+"""One DuckDB connection: its file, its transactions and its interruption."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from itertools import count
+from threading import Event, RLock
+from typing import Any
+
+import duckdb
+from numpy.typing import NDArray
+
+from inductdb.errors import Cancelled, Error, OpenError
+from inductdb.models import literal, quoted
+
+Parameters = Sequence[Any] | Mapping[str, Any] | None
+Row = tuple[Any, ...]
+
+# A fixed alias, since a file named like a schema (induct.duckdb) would make names ambiguous.
+CATALOG = "inductdb"
+_SETTINGS = """
+    SET errors_as_json = true;
+    SET python_enable_replacements = false;
+    SET storage_compatibility_version = 'v1.4.0';
+    SET default_transaction_invalidation_policy = 'SYNTACTIC_ERRORS_DO_NOT_INVALIDATE';
+    SET enable_progress_bar_print = false;
+    SET enable_progress_bar = true;
+"""
+
+
+class SqlError(Error):
+    """DuckDB's refusal. `byte` is its offset into the SQL, where DuckDB knows one."""
+
+    def __init__(self, cause: Exception) -> None:
+        text = str(cause)
+        details: dict[str, str] = {}
+        with suppress(ValueError):
+            details = json.JSONDecoder().raw_decode(text, text.index('{"exception_type"'))[0]
+        super().__init__(details.get("exception_message", text).strip())
+        self.byte = int(details["position"]) if "position" in details else None
+        self.syntax = isinstance(cause, duckdb.ParserException)
+
+
+@contextmanager
+def translated() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.InterruptException:
+        raise Cancelled from None
+    except duckdb.Error as error:
+        raise SqlError(error) from None
+
+
+class Engine:
+    def __init__(self, path: str | None, *, read_only: bool) -> None:
+        self.read_only = read_only
+        self.connection = duckdb.connect()
+        self.stop = Event()
+        self._settled = False
+        self._shield = RLock()
+        self._temporaries: list[str] = []
+        self._serial = count(1)
+        options = "TYPE duckdb, READ_ONLY" if read_only and path else "TYPE duckdb"
+        try:
+            self.run(
+                f"{_SETTINGS} ATTACH {literal(path or ':memory:')} AS {CATALOG} ({options}); USE {CATALOG}"
+            )
+        except Error as error:
+            self.connection.close()
+            raise OpenError(f"cannot open {path}: {_why_not_opened(error.message)}") from None
+        # Results are read through a second connection, so that they outlive a failed transaction and close().
+        self.reader = self.connection.cursor()
+
+    def close(self) -> None:
+        with suppress(duckdb.Error):
+            self.connection.rollback()
+        self.connection.close()
+        with suppress(duckdb.Error):
+            attached = "SELECT database_name FROM duckdb_databases() WHERE database_name <> 'memory' AND NOT internal"
+            for (name,) in self.reader.execute(attached).fetchall():
+                self.reader.execute(f"DETACH {quoted(name)}")
+
+    def run(self, sql: str, parameters: Parameters = None) -> list[Row]:
+        with self.guarded():
+            return self.connection.execute(sql, parameters).fetchall()
+
+    def arrays(self, sql: str) -> list[NDArray[Any]]:
+        with self.guarded():
+            return list(self.connection.execute(sql).fetchnumpy().values())  # type: ignore[arg-type]
+
+    def columns(self, relation: str) -> dict[str, str]:
+        """The name and type of each column."""
+        return {name: sql_type for name, sql_type, *_ in self.run(f"DESCRIBE SELECT * FROM {relation}")}
+
+    def register(self, name: str, rows: object) -> None:
+        with self.guarded():
+            self.connection.register(name, rows)
+
+    def temporary(self, select: str) -> str:
+        """The name of a table that holds a query's rows until the statement ends."""
+        name = f"temp.main.inductdb_scratch_{next(self._serial)}"
+        self._temporaries.append(name)
+        self.run(f"CREATE TABLE {name} AS {select}")
+        return name
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        if self.stop.is_set() and not self._settled:
+            raise Cancelled
+        with translated():
+            yield
+
+    @contextmanager
+    def statement(self, stop: Event) -> Iterator[None]:
+        """The life of one statement, which `stop` and `interrupt()` can cut short until it has written."""
+        self.stop, self._settled = stop, False
+        try:
+            yield
+        finally:
+            with self._shield:
+                self._settled = True
+            while self._temporaries:
+                with suppress(Error):  # an aborted transaction takes them with it
+                    self.run(f"DROP TABLE IF EXISTS {self._temporaries.pop()}")
+
+    def interrupt(self) -> None:
+        with self._shield:
+            if not self._settled:
+                self.connection.interrupt()
+
+    def progress(self) -> float | None:
+        percent = self.connection.query_progress()
+        return percent / 100 if percent > 0 else None
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Write all or nothing, in the user's transaction if there is one."""
+        if self.read_only:
+            raise Error("the database is open read-only")
+        joined = self.in_transaction()
+        try:
+            if not joined:
+                self.run("BEGIN")
+            yield
+            with self._shield, self.guarded():
+                self._settled = True
+            if not joined:
+                self.run("COMMIT")
+        except BaseException:
+            # DuckDB has no savepoints, so half a statement is undone by failing the whole transaction.
+            with self._shield, suppress(duckdb.Error):
+                self.connection.execute("SELECT error('undone')" if joined else "ROLLBACK").fetchall()
+            raise
+
+    def in_transaction(self) -> bool:
+        return self.run("SELECT txid_current()") == self.run("SELECT txid_current()")
+
+    def aborted(self) -> bool:
+        """Whether an error has failed the user's transaction."""
+        try:
+            self.connection.execute("SELECT 1").fetchall()
+        except duckdb.Error as error:
+            return "transaction is aborted" in str(error)
+        return False
+
+
+def _why_not_opened(message: str) -> str:
+    if "Could not set lock" in message or "already attached" in message:
+        return f"it is in use, and a file has one writer or many readers at a time.{os.linesep}{message}"
+    return message

@@ -1,0 +1,109 @@
+"""What a source's columns hold, and which of them can help a learner."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from inductdb import limits
+from inductdb.models import Attribute, Domain, Value, quoted
+from inductdb.models.attributes import too_large
+from inductdb.storage.engine import Engine
+
+_IDENTIFIER_NAME = re.compile(r"(?i:(.*[\W_])?(id|key|no|nr|idx|index|serial|row|rowid)|#)|.*[a-z]I[dD]")
+_FEWEST_ROWS_TO_JUDGE = 10
+_FEWEST_ROWS_IN_A_SEQUENCE = 20
+_MOST_VALUES_WITH_FEW_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Profile:
+    attribute: Attribute
+    rows: int
+    present: int
+    low: Value | None
+    high: Value | None
+    distinct: int | None = None  # counted only where it decides something
+
+    @property
+    def is_sequence(self) -> bool:
+        return self._could_be_sequence and self.distinct == self.rows
+
+    @property
+    def _could_be_sequence(self) -> bool:
+        whole = (
+            isinstance(self.low, int) and isinstance(self.high, int) and self.high - self.low + 1 == self.rows
+        )
+        return whole and self.rows >= _FEWEST_ROWS_IN_A_SEQUENCE
+
+    @property
+    def _named_as_identifier(self) -> bool:
+        return bool(_IDENTIFIER_NAME.fullmatch(self.attribute.name))
+
+    @property
+    def needs_distinct(self) -> bool:
+        suspect = self.attribute.domain is Domain.INTEGER and (
+            self._could_be_sequence or self._named_as_identifier
+        )
+        return self.attribute.nominal or suspect
+
+    @property
+    def is_inexact(self) -> bool:
+        return not self.attribute.nominal and too_large((self.low, self.high))
+
+    def flaw(self, *, alone: bool) -> str | None:
+        """Why this column cannot help, if so. A run of whole numbers is spared when it is the only input."""
+        if not self.present:
+            return "all missing"
+        if self.low == self.high and self.present == self.rows:
+            return "constant"
+        if self.distinct == self.rows and self._named_as_identifier and self.needs_distinct:
+            return "a row identifier"
+        if self.is_sequence and not alone:
+            return "a row identifier"
+        if self.attribute.nominal and self.mostly_unique:
+            return "free text or an identifier"
+        if self.attribute.nominal and (self.distinct or 0) > limits.NOMINAL_VALUES:
+            return f"more than {limits.NOMINAL_VALUES:,} values"
+        return None
+
+    @property
+    def mostly_unique(self) -> bool:
+        distinct = self.distinct or 0
+        if distinct > _MOST_VALUES_WITH_FEW_ROWS:
+            return distinct > self.present / 2
+        return distinct >= max(0.9 * self.present, _FEWEST_ROWS_TO_JUDGE)
+
+
+def _reading(attribute: Attribute) -> str:
+    return attribute.read(quoted(attribute.name), exact=True)
+
+
+def profile(engine: Engine, relation: str, attributes: list[Attribute]) -> list[Profile]:
+    parts = "".join(f", count({read}), min({read}), max({read})" for read in map(_reading, attributes))
+    rows, *figures = engine.run(f"SELECT count(*){parts} FROM {relation}")[0]
+    profiles = [
+        Profile(attribute, rows, *figures[3 * i : 3 * i + 3]) for i, attribute in enumerate(attributes)
+    ]
+    wanted = [each.attribute for each in profiles if each.needs_distinct]
+    counts = dict(zip(wanted, count_distinct(engine, relation, list(map(_reading, wanted))), strict=True))
+    return [replace(each, distinct=counts.get(each.attribute)) for each in profiles]
+
+
+def count_distinct(engine: Engine, relation: str, expressions: list[str]) -> list[int]:
+    return _aggregated(engine, relation, [f"count(DISTINCT {expression})" for expression in expressions])
+
+
+def with_legal_values(engine: Engine, relation: str, attributes: list[Attribute]) -> list[Attribute]:
+    nominal = [attribute for attribute in attributes if attribute.nominal]
+    lists = _aggregated(engine, relation, [f"list(DISTINCT {_reading(attribute)})" for attribute in nominal])
+    values = {
+        attribute: tuple(sorted({attribute.coerce(value) for value in found or () if value is not None}))
+        for attribute, found in zip(nominal, lists, strict=True)
+    }
+    return [replace(attribute, values=values.get(attribute, ())) for attribute in attributes]
+
+
+def _aggregated(engine: Engine, relation: str, aggregates: list[str], batch: int = 32) -> list[Any]:
+    """DISTINCT aggregates, a few at a time, since each holds a hash table."""
+    batches = (", ".join(aggregates[start : start + batch]) for start in range(0, len(aggregates), batch))
+    return [figure for each in batches for figure in engine.run(f"SELECT {each} FROM {relation}")[0]]

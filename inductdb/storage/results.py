@@ -1,0 +1,67 @@
+"""The rows that a statement returns, streamed or held."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import duckdb
+
+from inductdb.storage.engine import Engine, Parameters, Row, translated
+
+_BATCH_ROWS = 2048
+
+
+class Rows:
+    """A query that runs when it is read. Any other statement has run by the time this exists."""
+
+    def __init__(self, engine: Engine, sql: str, parameters: Parameters = None) -> None:
+        self._engine = engine
+        with engine.guarded():
+            relation = engine.connection.sql(sql, params=parameters)
+            self._relation = (
+                engine.connection.sql('SELECT true AS "Success" LIMIT 0') if relation is None else relation
+            )
+            self.columns: list[str] = self._relation.columns
+            self.numeric = [column.id in _NUMERIC_TYPES for column in self._relation.types]
+            # What DuckDB returns for a command; a query may use the same names.
+            self.is_receipt = self.columns in (["Count"], ["Success"]) and (
+                engine.connection.extract_statements(sql)[-1].type != duckdb.StatementType.SELECT
+            )
+
+    def batches(self, *, as_text: bool) -> Iterator[list[Row]]:
+        """The rows as Python values, or as DuckDB spells them."""
+        with self._engine.guarded():
+            relation = self._relation.project("CAST(COLUMNS(*) AS VARCHAR)") if as_text else self._relation
+            rows = relation.iter_rows()
+        try:
+            while True:
+                with self._engine.guarded():
+                    batch = list(islice(rows, _BATCH_ROWS))
+                if not batch:
+                    return
+                yield batch
+        finally:
+            rows.close()
+
+    def hold(self) -> "HeldRows":
+        with self._engine.guarded():
+            return HeldRows(self._engine.reader, self._relation.materialize())
+
+
+class HeldRows:
+    """Rows kept in DuckDB's own form, so that they reach a data frame without becoming Python objects."""
+
+    def __init__(self, reader: duckdb.DuckDBPyConnection, relation: duckdb.DuckDBPyRelation) -> None:
+        self._reader = reader
+        self._relation = relation  # the rows live as long as this does
+        self._sql = relation.sql_query()
+        self.columns: list[str] = relation.columns
+
+    def fetch(self, method: str) -> Any:
+        with translated(), self._reader.cursor() as cursor:
+            return getattr(cursor.sql(self._sql), method)()
+
+
+_NUMERIC_TYPES = {"float", "double", "decimal"} | {
+    sign + size for sign in ("", "u") for size in ("tinyint", "smallint", "integer", "bigint", "hugeint")
+}
