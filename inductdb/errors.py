@@ -1,6 +1,7 @@
 """The errors that a user can mend."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 _EXCERPT_WIDTH = 72
@@ -42,8 +43,18 @@ class Cancelled(Exception):
     """Unwinds the threads of a statement after Ctrl-C."""
 
 
+@contextmanager
+def placed(at: int | None) -> Iterator[None]:
+    """Point errors that know no place of their own at this one."""
+    try:
+        yield
+    except Error as error:
+        error.at = at if error.at is None else error.at
+        raise
+
+
 def suggestion(given: str, known: Iterable[str]) -> str:
     """The end of an error message that offers the nearest known name, if one is near."""
     spellings = {name.lower(): name for name in known}
-    nearest = get_close_matches(given[:100].lower(), spellings, n=1)
+    nearest = get_close_matches(given[:100].lower(), spellings, n=1, cutoff=0.67)
     return f'; did you mean "{spellings[nearest[0]]}"?' if nearest else ""

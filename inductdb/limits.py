@@ -11,6 +11,7 @@ LEAVES = 100_000
 TREE_DEPTH = 90  # Python, a target of EXPORT, allows 100 levels of indentation
 POPULATION = 10_000
 GENERATIONS = 100_000
+BINS = 10_000
 FOLDS = 1_000
 REPEATS = 100
 SEED = 2**32 - 1

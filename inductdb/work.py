@@ -27,6 +27,13 @@ class Work:
         if self.stop.is_set():
             raise Cancelled
 
+    def begin(self, task: str) -> None:
+        self.check()
+        self.task, self.share = task, None
+
+    def silent(self) -> "Work":
+        return Work(self.executor, self.stop)
+
     def advance(self, share: float) -> None:
         self.check()
         self.share = share

@@ -1,11 +1,15 @@
 """Models run on encoded examples. Tests hold this equal to the generated SQL."""
 
+from collections.abc import Iterator
+from typing import TypeVar
+
 import numpy as np
 
 from inductdb.ees.examples import Examples, Floats, Ints, Mask
 from inductdb.models import Classifier, Condition, Node, Term, Test
 
 UNKNOWN = -1
+C = TypeVar("C", bound=Classifier)
 
 
 def term_values(term: Term, examples: Examples, rows: Ints | slice = slice(None)) -> Floats:
@@ -43,19 +47,33 @@ def matches(condition: Condition, examples: Examples, rows: Ints | None = None) 
     return matching
 
 
-def predict(model: Classifier, examples: Examples) -> Ints:
-    """Each row's class, as an index into the examples' classes, or UNKNOWN."""
-    predictions = np.full(len(examples), UNKNOWN)
+def stops(model: Classifier, examples: Examples) -> Iterator[tuple[Node, Ints]]:
+    """Each node that some rows reach, with those that go no further."""
 
-    def route(node: Node, rows: Ints) -> None:
-        if not node.children and node.label in examples.target.values:
-            predictions[rows] = examples.target.values.index(node.label)
+    def below(node: Node, rows: Ints) -> Iterator[tuple[Node, Ints]]:
         for child in node.children:
             if not len(rows):
                 return
             taken = matches(child.condition, examples, rows)
-            route(child, rows[taken])
+            yield from below(child, rows[taken])
             rows = rows[~taken]
+        yield node, rows
 
-    route(model.root, np.arange(len(examples)))
+    return below(model.root, np.arange(len(examples)))
+
+
+def predict(model: Classifier, examples: Examples) -> Ints:
+    """Each row's class, as an index into the examples' classes, or UNKNOWN."""
+    predictions = np.full(len(examples), UNKNOWN)
+    for node, rows in stops(model, examples):
+        if node.decides and node.label in examples.target.values:
+            predictions[rows] = examples.target.values.index(node.label)
     return predictions
+
+
+def counted(model: C, examples: Examples) -> C:
+    counts = {}
+    for node, rows in stops(model, examples):
+        for label, count in zip(examples.target.values, np.bincount(examples.labels[rows]).tolist(), strict=False):
+            counts[node.number, label] = count
+    return model.counted(counts)

@@ -1,5 +1,6 @@
 """Training rows as numbers. This module does not import numba."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -59,6 +60,18 @@ class Examples:
         target = replace(self.target, rows=tuple(round(count) for count in counts.tolist()))
         return Examples(self.attributes, target, self.values.take(rows, axis=1), labels)
 
+    def sample(self, rows: Ints, size: int, seed: int) -> "Examples":
+        """These rows, or past `size` a stratified sample that stands for them."""
+        if len(rows) <= size:
+            return self.take(rows)
+        counts = np.bincount(self.labels[rows], minlength=len(self.target.values))
+        drawn = []
+        for own, quota in zip(np.split(rows, np.cumsum(counts)), quotas(counts.tolist(), size), strict=False):
+            drawn.append(own[np.argpartition(random_keys(len(own), seed), quota - 1)[:quota]] if quota else own)
+        represented = tuple(round(count) for count in (counts * self.stands_for).tolist())
+        sample = self.take(np.sort(np.concatenate(drawn)))
+        return replace(sample, target=replace(self.target, rows=represented))
+
 
 def scrambled(keys: Words) -> Words:
     """splitmix64's mixing function: unlike NumPy's generators, it is the same in every version."""
@@ -85,3 +98,17 @@ def stratified_folds(labels: Ints, folds: int, seed: int) -> Ints:
     dealt = np.empty(len(labels), dtype=np.int64)
     dealt[np.lexsort((random_keys(len(labels), seed), labels))] = np.arange(len(labels)) % folds
     return dealt
+
+
+def quotas(class_rows: Sequence[int], size: int) -> list[int]:
+    """How many rows of each class a sample takes: its share, but a rare class keeps more."""
+    rows = np.array(class_rows)
+    floor = np.minimum(rows, max(size // (4 * np.count_nonzero(rows)), 1))
+    rest = rows - floor
+    shared = np.diff(np.cumsum(rest) * max(size - floor.sum(), 0) // max(rest.sum(), 1), prepend=0)
+    return [int(quota) for quota in floor + shared]
+
+
+def spread(rows: int, count: int) -> Ints:
+    """`count` places among `rows`, at even steps."""
+    return (2 * np.arange(count) + 1) * rows // max(2 * count, 1)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numba import njit
 from numba.core import event
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 
 from inductdb.ees.examples import Words
 from inductdb.work import compilation_watchers
@@ -39,6 +39,11 @@ def helper(function: F) -> F:
     return cast(
         F, njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
     )
+
+
+def plain_or_compiled(function: F) -> F:
+    """A function that Python runs as it stands, and that kernels inline."""
+    return cast(F, register_jitable(_nrt=False, forceinline=True)(function))
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

@@ -1,5 +1,6 @@
 """Feeding tokens to the LALR parser, which decides word by word whether it sees a keyword or a name."""
 
+from collections.abc import Collection
 from functools import cache
 
 import lark
@@ -80,6 +81,16 @@ class Reader:
         tree: lark.Tree[lark.Token] = self._parser.feed_eof()
         return tree
 
+    def is_complete(self) -> bool:
+        words = {token.word for terminal, token in self.seen if terminal not in _DESCRIPTIONS}
+        # INTO is one of their clauses, which come in any order, so the grammar cannot demand it.
+        lacks_into = bool(words & {"IMPORT", "SPLIT"}) and not words & {"INTO", "MODEL"}
+        return self._takes(END) and not lacks_into
+
+    def opening_rules(self) -> set[str]:
+        """The grammar's rules that a name here could be the start of."""
+        return {str(symbol) for symbol in self._shifting_state("NAME") or () if symbol.islower()}
+
     def expected(self) -> list[str]:
         """What may come next: keywords and symbols as spelt, the rest by terminal."""
         spellings = {name: spelling for spelling, name in reversed(_terminals().items())}
@@ -102,18 +113,21 @@ class Reader:
         self.seen.append((terminal, token))
 
     def _takes(self, terminal: str) -> bool:
-        """Whether the terminal can be shifted. LALR may reduce on one that cannot, so this plays it through."""
+        return self._shifting_state(terminal) is not None
+
+    def _shifting_state(self, terminal: str) -> Collection[str] | None:
+        """The symbols of the state that would shift a terminal. LALR may reduce first, so this plays it through."""
         state = self._parser.parser_state
-        stack = list(state.state_stack)
-        while step := state.parse_conf.states[stack[-1]].get(terminal):
+        states, stack = state.parse_conf.states, list(state.state_stack)
+        while step := states[stack[-1]].get(terminal):
             action, rule = step
             if action is Shift:
-                return True
+                return states[stack[-1]].keys()
             del stack[len(stack) - len(rule.expansion) :]
-            stack.append(state.parse_conf.states[stack[-1]][rule.origin.name][1])
+            stack.append(states[stack[-1]][rule.origin.name][1])
             if terminal == END and stack[-1] == state.parse_conf.end_state:
-                return True
-        return False
+                return ()
+        return None
 
     def _expectation(self) -> str:
         expected = [each for each in self.expected() if each not in ("+", "-")]

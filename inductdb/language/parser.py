@@ -28,6 +28,11 @@ def is_ours(tokens: list[Token]) -> bool:
     return words[:1] in _OPENINGS or words in _OPENINGS
 
 
+def second_words(first: str) -> list[str]:
+    """The words that make a statement ours, after one that SQL has too."""
+    return [opening[1] for opening in _OPENINGS if opening[0] == first and len(opening) == 2]
+
+
 def parse(script: str, tokens: list[Token], depth: int = 0) -> nodes.Statement:
     if depth > limits.NESTING:
         raise Error(f"statements nest at most {limits.NESTING} deep", tokens[0].start)
@@ -97,7 +102,7 @@ def _misspelt_opening(tokens: list[Token]) -> Error | None:
     if first.word not in FIRST_WORDS:
         near = suggestion(first.text, FIRST_WORDS)
         return Error(f'no statement starts with "{first.text}"{near}', first.start) if near else None
-    seconds = [opening[1] for opening in _OPENINGS if opening[0] == first.word and len(opening) == 2]
+    seconds = second_words(first.word)
     if len(tokens) > 1 and tokens[1].word != "TABLE" and (near := suggestion(tokens[1].text, seconds)):
         return Error(f'unexpected "{tokens[1].text}"{near}', tokens[1].start)
     return None

@@ -1,6 +1,7 @@
 """SQL's tokens, and the statements of a script."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from enum import Enum
 from typing import NamedTuple
@@ -95,3 +96,8 @@ def closing(tokens: list[Token], opening: int) -> int | None:
         if depth == 0:
             return index
     return None
+
+
+def ends_statement(text: str) -> bool:
+    """Whether the last thing in a text, comments aside, is a semicolon."""
+    return [token.word for token in deque(significant(text), maxlen=1)] == [";"]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from enum import Enum
 from functools import cached_property
+from typing import ClassVar
 
 from inductdb.errors import Error
 from inductdb.models.spelling import Value, identifier, literal
@@ -145,6 +146,19 @@ class Target(Attribute):
             self.rows + (0,) * len(new),
             self.weights + (1.0,) * len(new),
         )
+
+
+@dataclass(frozen=True)
+class Model:
+    """What every kind of model knows of the columns that it was made from."""
+
+    kind: ClassVar[str]
+    attributes: tuple[Attribute, ...]
+    target: Target
+
+    @property
+    def text_columns(self) -> set[str]:
+        return {each.name for each in (*self.attributes, self.target) if each.domain is Domain.TEXT}
 
 
 def _coerced(domain: Domain, value: Value) -> Value:

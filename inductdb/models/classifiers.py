@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
-from typing import ClassVar, Self
+from typing import Self
 
-from inductdb.models.attributes import Attribute, Target
+from inductdb.models.attributes import Attribute, Model, Target
+from inductdb.models.cells import cells_of, merged
 from inductdb.models.conditions import Condition, Term, terms_of
 from inductdb.models.spelling import Value
 
@@ -36,13 +37,18 @@ class Node:
     scores: tuple[Score, ...] = ()
 
     @property
+    def decides(self) -> bool:
+        return not self.children and self.label is not None
+
+    @property
     def tested(self) -> Term | None:
         return next((test.term for child in self.children for test in child.condition), None)
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self, depth: int = -1) -> Iterator["Node"]:
+        """This node and those below it, in reading order, down to a depth if one is given."""
         yield self
-        for child in self.children:
-            yield from child.walk()
+        for child in self.children if depth else ():
+            yield from child.walk(depth - 1)
 
     def paths(self, above: Condition = ()) -> Iterator[tuple[Condition, "Node"]]:
         """Each leaf with all the tests on the way to it."""
@@ -53,16 +59,13 @@ class Node:
 
 
 @dataclass(frozen=True)
-class Classifier:
-    kind: ClassVar[str]
-    attributes: tuple[Attribute, ...]
-    target: Target
+class Classifier(Model):
     root: Node
 
     @cached_property
     def leaves(self) -> tuple[Node, ...]:
         """The nodes that give a class: a tree's leaves, or all the rules."""
-        return tuple(node for node in self.root.walk() if not node.children and node.label is not None)
+        return tuple(node for node in self.root.walk() if node.decides)
 
     @property
     def size(self) -> int:
@@ -90,20 +93,30 @@ class Classifier:
             return node.counts[self.target.values.index(node.label)] / sum(node.counts)
         return None if node.shares is None else node.shares[self.target.values.index(node.label)]
 
+    def widened(self) -> Self:
+        """This model with a zero in its counts and shares for each class that the target has gained."""
+        classes = len(self.target.values)
+
+        def widen(node: Node) -> Node:
+            counts = node.counts and node.counts + (0,) * (classes - len(node.counts))
+            shares = node.shares and node.shares + (0.0,) * (classes - len(node.shares))
+            return replace(node, children=tuple(map(widen, node.children)), counts=counts, shares=shares)
+
+        return replace(self, root=widen(self.root))
+
     def counted(self, stopped: Mapping[tuple[int, Value], int]) -> Self:
         """This model with new counts, given the rows of each class that stop at each node's number."""
         target = self.target.including([label for _, label in stopped])
-        added = len(target.values) - len(self.target.values)
 
         def recount(node: Node) -> Node:
             children = tuple(map(recount, node.children))
             own = [stopped.get((node.number, label), 0) for label in target.values]
             counts = tuple(map(sum, zip(own, *(child.counts or () for child in children), strict=True)))
-            shares = node.shares and node.shares + (0.0,) * added
-            return replace(node, children=children, counts=counts, shares=shares)
+            return replace(node, children=children, counts=counts)
 
         root = recount(self.root)
-        return replace(self, target=replace(target, rows=root.counts or ()), root=root)
+        model = replace(self, target=replace(target, rows=root.counts or ()), root=root)
+        return model if target == self.target else model.widened()
 
 
 @dataclass(frozen=True)
@@ -137,3 +150,10 @@ class Tree(Classifier):
             return replace(node, number=number, children=tuple(map(numbered, node.children)))
 
         return cls(attributes, target, numbered(root))
+
+    def as_rules(self) -> RuleFamily:
+        """A rule for each leaf, with one set or interval for each term. Branches never overlap, so order is free."""
+        paths = [(path, leaf) for path, leaf in self.root.paths() if leaf.decides]
+        cells = cells_of((path for path, _ in paths), self.attributes)
+        rules = [Node(merged(path, cells), leaf.label, counts=leaf.counts) for path, leaf in paths]
+        return RuleFamily.of(self.attributes, self.target, rules)

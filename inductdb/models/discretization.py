@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar
 
-from inductdb.models.attributes import Attribute, Target
+from inductdb.models.attributes import Attribute, Model
 from inductdb.models.classifiers import Counts
 from inductdb.models.spelling import Value, plain
 
@@ -24,10 +23,8 @@ class Interval:
 
 
 @dataclass(frozen=True)
-class Discretization:
-    kind: ClassVar[str] = "discretization"
-    attributes: tuple[Attribute, ...]
-    target: Target
+class Discretization(Model):
+    kind = "discretization"
     intervals: tuple[Interval, ...]
 
     @property

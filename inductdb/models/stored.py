@@ -1,5 +1,6 @@
 """A model with its name and its history."""
 
+import json
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -22,6 +23,11 @@ class Provenance:
     created_at: datetime
     seconds: float
     imported: bool = False  # from a file, so that its source is text of unknown origin
+
+    @property
+    def exact(self) -> bool:
+        """False for a tree that only approximates the rules that it was made from."""
+        return json.loads(self.options).get("exact") is not False
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats, canonical_order
+from inductdb.ees.examples import Examples, Floats, canonical_order, quotas, spread
 from inductdb.models import Attribute, Domain, Target, literal, quoted
 from inductdb.storage.engine import Engine
+
+_LONGEST_LIST = 64  # past this many values, a hash lookup beats a search of the list
 
 
 def encoded(attribute: Attribute) -> str:
@@ -14,10 +16,13 @@ def encoded(attribute: Attribute) -> str:
     read = attribute.read(quoted(attribute.name))
     if attribute.nominal:
         values = ", ".join(map(literal, attribute.values))
-        number = (
-            f"list_position(CAST([{values}] AS {attribute.domain.value}[]), {read}) - 1" if values else "NULL"
-        )
-        number = f"CASE WHEN {read} IS NOT NULL THEN {number} END"
+        if not values:
+            number = "NULL"
+        elif attribute.domain is Domain.TEXT and len(attribute.values) > _LONGEST_LIST:
+            number = f"enum_code(TRY_CAST({read} AS ENUM({values})))"
+        else:
+            place = f"list_position(CAST([{values}] AS {attribute.domain.value}[]), {read})"
+            number = f"CASE WHEN {read} IS NOT NULL THEN {place} - 1 END"
     elif attribute.domain.numeric:
         number = quoted(attribute.name)
     elif attribute.domain is Domain.TIME:
@@ -30,13 +35,43 @@ def encoded(attribute: Attribute) -> str:
 
 
 def load_columns(engine: Engine, relation: str, attributes: Sequence[Attribute]) -> Floats:
-    """A row of numbers for each attribute."""
+    """A row of numbers for each attribute, in the source's order."""
     columns = ", ".join(f"{encoded(attribute)} AS c{i}" for i, attribute in enumerate(attributes))
     return np.array(engine.arrays(f"SELECT {columns} FROM {relation}"), dtype=np.float64)
 
 
-def load_examples(engine: Engine, relation: str, attributes: Sequence[Attribute], target: Target) -> Examples:
-    columns = load_columns(engine, relation, [*attributes, target])
+def load_examples(
+    engine: Engine, relation: str, attributes: Sequence[Attribute], target: Target, most: int, seed: int
+) -> Examples:
+    """All the rows, or past `most` a stratified sample of them."""
+    if sum(target.rows) > most:
+        columns = _sampled_columns(engine, relation, attributes, target, most, seed)
+    else:
+        columns = load_columns(engine, relation, [*attributes, target])
     labels = columns[-1].astype(np.int32)
     order = canonical_order(columns[:-1], labels)
     return Examples(tuple(attributes), target, columns[:-1].take(order, axis=1), labels[order])
+
+
+def _sampled_columns(
+    engine: Engine, relation: str, attributes: Sequence[Attribute], target: Target, size: int, seed: int
+) -> Floats:
+    """Each class is sorted by a hash of its rows' content and picked at even steps.
+
+    So the order of the source plays no part, and equal rows are drawn in proportion rather than together.
+    """
+    everything = [*attributes, target]
+    key = f"hash({seed}::BIGINT, {', '.join(each.read(quoted(each.name)) for each in everything)})"
+    keys, labels = engine.arrays(f"SELECT {key} AS k, CAST({encoded(target)} AS SMALLINT) AS c FROM {relation}")
+    drawn = []
+    for label, quota in enumerate(quotas(target.rows, size)):
+        own = keys[labels == label]
+        own.sort()
+        drawn.append(own[spread(len(own), quota)])
+    del keys, labels, own
+    wanted, copies = np.unique(np.concatenate(drawn), return_counts=True)
+    with engine.lent({"wanted": wanted}) as table:
+        columns = ", ".join(f"{encoded(attribute)} AS c{i}" for i, attribute in enumerate(everything))
+        rows = f"SELECT DISTINCT ON ({key}) * FROM {relation} WHERE {key} IN (FROM {table})"
+        found, *values = engine.arrays(f"SELECT {key} AS k, {columns} FROM ({rows})")
+    return np.array(values, dtype=np.float64).take(np.repeat(np.argsort(found), copies), axis=1)

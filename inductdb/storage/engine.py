@@ -97,6 +97,17 @@ class Engine:
         with self.guarded():
             self.connection.register(name, rows)
 
+    @contextmanager
+    def lent(self, arrays: Mapping[str, NDArray[Any]]) -> Iterator[str]:
+        """The name of a view over some arrays."""
+        name = f"inductdb_scratch_{next(self._serial)}"
+        self.register(name, arrays)
+        try:
+            yield name
+        finally:
+            with suppress(duckdb.Error):
+                self.connection.unregister(name)
+
     def temporary(self, select: str) -> str:
         """The name of a table that holds a query's rows until the statement ends."""
         name = f"temp.main.inductdb_scratch_{next(self._serial)}"

@@ -103,6 +103,12 @@ def with_legal_values(engine: Engine, relation: str, attributes: list[Attribute]
     return [replace(attribute, values=values.get(attribute, ())) for attribute in attributes]
 
 
+def class_rows(engine: Engine, relation: str, target: Attribute) -> dict[Value, int]:
+    """The rows of each class, in the classes' order."""
+    counts = engine.run(f"SELECT {target.read(quoted(target.name), exact=True)}, count(*) FROM {relation} GROUP BY 1")
+    return dict(sorted((target.coerce(label), rows) for label, rows in counts if label is not None))
+
+
 def _aggregated(engine: Engine, relation: str, aggregates: list[str], batch: int = 32) -> list[Any]:
     """DISTINCT aggregates, a few at a time, since each holds a hash table."""
     batches = (", ".join(aggregates[start : start + batch]) for start in range(0, len(aggregates), batch))

@@ -6,9 +6,13 @@ from typing import Any
 
 import duckdb
 
+from inductdb.excerpt import Excerpt
 from inductdb.storage.engine import Engine, Parameters, Row, translated
 
 _BATCH_ROWS = 2048
+_NUMERIC_TYPES = {"float", "double", "decimal"} | {
+    sign + size for sign in ("", "u") for size in ("tinyint", "smallint", "integer", "bigint", "hugeint")
+}
 
 
 class Rows:
@@ -18,11 +22,11 @@ class Rows:
         self._engine = engine
         with engine.guarded():
             relation = engine.connection.sql(sql, params=parameters)
-            self._relation = (
-                engine.connection.sql('SELECT true AS "Success" LIMIT 0') if relation is None else relation
-            )
+            self._relation = relation
+            if relation is None:
+                self._relation = engine.connection.sql('SELECT true AS "Success" LIMIT 0')
             self.columns: list[str] = self._relation.columns
-            self.numeric = [column.id in _NUMERIC_TYPES for column in self._relation.types]
+            self.numeric = _numeric(self._relation)
             # What DuckDB returns for a command; a query may use the same names.
             self.is_receipt = self.columns in (["Count"], ["Success"]) and (
                 engine.connection.extract_statements(sql)[-1].type != duckdb.StatementType.SELECT
@@ -31,8 +35,7 @@ class Rows:
     def batches(self, *, as_text: bool) -> Iterator[list[Row]]:
         """The rows as Python values, or as DuckDB spells them."""
         with self._engine.guarded():
-            relation = self._relation.project("CAST(COLUMNS(*) AS VARCHAR)") if as_text else self._relation
-            rows = relation.iter_rows()
+            rows = (_as_text(self._relation) if as_text else self._relation).iter_rows()
         try:
             while True:
                 with self._engine.guarded():
@@ -55,13 +58,26 @@ class HeldRows:
         self._reader = reader
         self._relation = relation  # the rows live as long as this does
         self._sql = relation.sql_query()
+        self._numeric = _numeric(relation)
         self.columns: list[str] = relation.columns
 
     def fetch(self, method: str) -> Any:
         with translated(), self._reader.cursor() as cursor:
             return getattr(cursor.sql(self._sql), method)()
 
+    def excerpt(self, most: int) -> Excerpt:
+        with translated(), self._reader.cursor() as cursor:
+            rows = cursor.sql(self._sql)
+            [(total,)] = rows.count("*").fetchall()
+            shown = most if total <= most else most // 2
+            first = _as_text(rows.limit(shown)).fetchall()
+            last = _as_text(rows.limit(shown, total - shown)).fetchall() if total > most else []
+        return Excerpt(self.columns, self._numeric, first, last, total)
 
-_NUMERIC_TYPES = {"float", "double", "decimal"} | {
-    sign + size for sign in ("", "u") for size in ("tinyint", "smallint", "integer", "bigint", "hugeint")
-}
+
+def _numeric(relation: duckdb.DuckDBPyRelation) -> list[bool]:
+    return [column.id in _NUMERIC_TYPES for column in relation.types]
+
+
+def _as_text(relation: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
+    return relation.project("CAST(COLUMNS(*) AS VARCHAR)")

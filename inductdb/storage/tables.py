@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from inductdb.models import literal, quoted
+from inductdb.models import fold, identifier, literal, quoted
 from inductdb.storage.engine import Engine
 
 _ORDER, _SHUFFLE, _HELD = (quoted(f"inductdb {name}") for name in ("order", "shuffle", "held"))
@@ -14,6 +14,26 @@ def table_names(engine: Engine) -> list[tuple[str, str]]:
     """The schema and name of each table and view."""
     listing = "SELECT table_schema, table_name FROM information_schema.tables WHERE table_name NOT LIKE 'inductdb_scratch%'"
     return sorted((schema, name) for schema, name in engine.run(listing))
+
+
+def columns_by_table(engine: Engine) -> dict[str, list[str]]:
+    """The columns of each table and view, under its name as SQL spells it."""
+    names = "table_schema, table_name, list(column_name ORDER BY ordinal_position)"
+    rows = engine.run(f"SELECT {names} FROM information_schema.columns GROUP BY ALL ORDER BY table_schema <> 'main', 2")
+    return {f"{identifier(schema)}.".removeprefix("main.") + identifier(table): names for schema, table, names in rows}
+
+
+def exists(engine: Engine, name: Sequence[str]) -> bool:
+    """Whether a table or view has this name, which may be qualified."""
+    *place, table = map(fold, name)
+    listing = "SELECT table_catalog, table_schema, table_name, current_database(), current_schema()"
+    for row in engine.run(f"{listing} FROM information_schema.tables"):
+        catalog, schema, found, here, default = map(fold, row)
+        spellings = [[catalog, schema], [schema] * (catalog == here), [catalog] * (schema == "main")]
+        unqualified = catalog == "temp" or (catalog, schema) == (here, default)
+        if found == table and (place in spellings if place else unqualified):
+            return True
+    return False
 
 
 def is_view(engine: Engine, name: str) -> bool:

@@ -1,0 +1,31 @@
+"""Bytes to text."""
+
+import gzip
+import io
+import zlib
+from pathlib import Path
+
+from inductdb.errors import Error
+
+# Only these are told apart reliably in a short file. Sampling a single character leaves the choice to
+# which of them decodes all the bytes, UTF-8 first, rather than to how natural the text looks.
+_GUESSING = {"cp_isolation": ["utf_8", "utf_16", "cp1252"], "steps": 1, "chunk_size": 1, "threshold": 10.0}
+
+
+def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
+    """A file's text, with every line end as a line feed, and the encoding that it was read in."""
+    from charset_normalizer import from_bytes
+
+    try:
+        content = gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
+        if encoding is None:
+            match = from_bytes(content, preemptive_behaviour=False, **_GUESSING).best()  # type: ignore[arg-type]
+            encoding = match.encoding if match else "utf_8"
+        text = io.TextIOWrapper(io.BytesIO(content), encoding).read().removeprefix("\ufeff")
+    except OSError as failure:
+        raise Error(f"{path}: {(failure.strerror or str(failure)).lower()}") from None
+    except (UnicodeError, LookupError, EOFError, zlib.error) as failure:
+        raise Error(f"{failure}; name its encoding, as in WITH (encoding = 'cp1250')") from None
+    if "\0" in text:
+        raise Error("it is not text, or needs its encoding named, as in WITH (encoding = 'utf-16-le')")
+    return text, encoding

@@ -1,0 +1,91 @@
+"""The ways in which files spell numbers, dates and truth values."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from inductdb.models import literal
+
+# In a column of text only "?" marks a gap: NA may be Namibia.
+MISSING_WORDS = ("", "?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", ".", "\\n")
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """Cells that match `pattern`, in Python's and DuckDB's regular expressions, are read by `sql` from `$$`."""
+
+    kind: str
+    pattern: str
+    sql: str
+    convention: str | None = None  # what another column of the file may confirm: a decimal mark, or an order
+
+    def fits(self, cell: str) -> bool:
+        return re.fullmatch(self.pattern, cell, re.ASCII) is not None
+
+    def read(self, column: str) -> str:
+        return self.sql.replace("$$", column)
+
+
+_WHOLE = r"(0|[1-9]\d*)"  # a leading zero makes a code of it
+_MINUS = "\u2212"
+_SIGN, _EXPONENT, _INFINITY = f"[-+{_MINUS}]?", r"([eE][+-]?\d+)?", r"[-+]?(?i:inf(inity)?)"
+_BLANKS = " \u00a0\u202f'\u2019"
+_ISO_DATE, _CLOCK = r"\d{4}-\d\d?-\d\d?", r"\d\d?:\d\d(:\d\d(\.\d+)?)?"
+_CLOCK_FORMATS = [f" {hour}:%M{seconds}{noon}" for hour, noon in (("%H", ""), ("%I", " %p")) for seconds in ("", ":%S")]
+
+
+def _numbers() -> Iterator[Spelling]:
+    whole = rf"-?{_WHOLE}|\+(0|[1-9]\d{{0,5}})"  # a longer one with a plus is a telephone number
+    yield Spelling("number", whole, "TRY_CAST($$ AS BIGINT)")
+    yield Spelling("number", whole, "TRY_CAST($$ AS HUGEINT)")
+    for mark, other in (".,", ",."):
+        point = re.escape(mark)
+        short = rf"[-{_MINUS}]?(0|[1-9]\d{{0,17}})|\+(0|[1-9]\d{{0,5}})"
+        fraction = rf"{_SIGN}({_WHOLE}{point}\d*|{point}\d+){_EXPONENT}|{_SIGN}{_WHOLE}[eE][+-]?\d+|{_INFINITY}"
+        grouped = rf"{_SIGN}[1-9]\d{{0,2}}([{other}{_BLANKS}]\d{{3}})+"
+        digits = f"translate($$, {literal(f'{mark}{_MINUS}{other}{_BLANKS}')}, '.-')"
+        if mark == ".":
+            yield Spelling("number", rf"{short}|{fraction}", f"TRY_CAST(replace($$, '{_MINUS}', '-') AS DOUBLE)", mark)
+        yield Spelling("number", rf"{short}|{grouped}", f"TRY_CAST({digits} AS BIGINT)", mark)
+        yield Spelling("number", rf"{short}|{fraction}|{grouped}({point}\d*)?", f"TRY_CAST({digits} AS DOUBLE)", mark)
+
+
+def dates_as(formats: list[str], pattern: str = ".*", convention: str | None = None) -> Iterator[Spelling]:
+    """A date in one of some strptime formats, and then such a date with the time of day."""
+
+    def parsed(spelt: list[str]) -> str:
+        return f"try_strptime($$, [{', '.join(map(literal, spelt))}])"
+
+    if not re.search("%-?[HIMSTXc]", formats[0]):
+        yield Spelling("date", pattern, f"CAST({parsed(formats)} AS DATE)", convention)
+    timed = [each + clock for each in formats for clock in ("", *_CLOCK_FORMATS) if not (clock and "%M" in each)]
+    yield Spelling("date", rf"{pattern}( {_CLOCK}( [AaPp][Mm])?)?", parsed(timed), convention)
+
+
+def _dates() -> Iterator[Spelling]:
+    yield Spelling("date", _ISO_DATE, "TRY_CAST($$ AS DATE)")
+    yield Spelling("date", rf"{_ISO_DATE}([ T]{_CLOCK})?", "TRY_CAST($$ AS TIMESTAMP)")
+    yield Spelling("date", rf"{_ISO_DATE}[ T]{_CLOCK} ?(Z|UTC|[+-]\d\d(:?\d\d)?)", "TRY_CAST($$ AS TIMESTAMPTZ)")
+    yield Spelling("time", _CLOCK, "TRY_CAST($$ AS TIME)")
+    yield from dates_as(["%Y/%m/%d", "%Y.%m.%d"], r"\d{4}[/.]\d\d?[/.]\d\d?")
+    for year, digits in (("%Y", r"\d{4}"), ("%y", r"\d\d")):
+        # With a short year, one-digit parts are more likely a version number.
+        yield from dates_as([f"%d.%m.{year}"], rf"\d\d?\.\d\d?\.{digits}" if year == "%Y" else r"\d\d\.\d\d\.\d\d")
+        for order, convention in (("%d/%m/", "day first"), ("%m/%d/", "month first")):
+            formats = [order + year, order.replace("/", "-") + year]
+            yield from dates_as(formats, rf"\d\d?[/-]\d\d?[/-]{digits}", convention)
+        named = [f"%d{gap}{month}{gap}{year}" for gap in " -" for month in ("%b", "%B")]
+        yield from dates_as(named, rf"\d\d?[ -][A-Za-z]{{3,9}}[ -]{digits}")
+    named = [f"{month} %d{comma} %Y" for month in ("%b", "%B") for comma in (",", "")]
+    yield from dates_as(named, r"[A-Za-z]{3,9} \d\d?,? \d{4}")
+
+
+SPELLINGS = [*_numbers(), Spelling("truth", "(?i:true|false)", "TRY_CAST($$ AS BOOLEAN)"), *_dates()]
+# A declared number may have leading zeros, since it cannot be a code.
+DECLARED_NUMBERS = [SPELLINGS[0], Spelling("number", ".*", "TRY_CAST($$ AS DOUBLE)")]
+_ANY = re.compile("|".join(rf"(?:{each.pattern})" for each in SPELLINGS) + r"|\d+", re.ASCII)
+
+
+def looks_typed(cell: str) -> bool:
+    """Whether a cell reads as a number, a date or a truth value, rather than as a name."""
+    return _ANY.fullmatch(cell) is not None
