@@ -1,0 +1,109 @@
+"""AQDT-2's choice of attribute: five criteria on the rules, in order, each with a tolerance."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from math import prod
+from typing import NamedTuple
+
+from inductdb.models import Score, Term, Value
+from inductdb.models.cells import Cells
+
+Lef = Sequence[tuple[str, float]]  # criteria with their tolerances
+_ROUNDING = 1e-12
+
+
+class Rule(NamedTuple):
+    """A rule on its way down the tree. Terms are known by their place in the list of all."""
+
+    number: int
+    label: Value
+    untested: dict[int, int]  # the cells that pass, for each term not yet tested
+    weight: float  # the rows that it gets right
+    mass: float  # the part of that weight that would come this far, were it spread evenly
+    is_else: bool
+
+
+def legal_values(cells: Cells, masks: Sequence[int]) -> list[int]:
+    """A term's legal values as sets of cells: its categories, or the intervals between some rules' bounds."""
+    if cells.nominal:
+        return [1 << place for place in range(len(cells.points))]
+    changes = 0
+    for mask in masks:
+        changes |= mask ^ (mask << 1)
+    starts = [0, *(cell for cell in range(1, cells.count - 1) if changes >> cell & 1), cells.count - 1]
+    return [(1 << stop) - (1 << start) for start, stop in pairwise(starts)]
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The rules that reach one node, as the criteria see them."""
+
+    rules: Sequence[Rule]
+    cells: Sequence[Cells]
+    costs: Mapping[str, float]
+
+    def best(self, candidates: list[int], lef: Lef) -> tuple[int, tuple[Score, ...]]:
+        scores = []
+        for criterion, tolerance in lef:
+            measure: Callable[[int], float] = getattr(self, criterion)
+            values = [float(measure(term)) for term in candidates]
+            best = min(values) if criterion == "cost" else max(values)
+            passed = [abs(value - best) <= (tolerance + _ROUNDING) * abs(best) for value in values]
+            for term, value, survived in zip(candidates, values, passed, strict=True):
+                scores.append(Score(_name(self.cells[term].term), criterion, value, survived))
+            candidates = [term for term, survived in zip(candidates, passed, strict=True) if survived]
+        return candidates[0], tuple(scores)
+
+    def cost(self, term: int) -> float:
+        return max(self.costs.get(column, 1.0) for column in self.cells[term].term.columns)
+
+    def disjointness(self, term: int) -> float:
+        legal = self._legal[term]
+        allowed: dict[Value, int] = {}
+        for rule in self.rules:
+            if not rule.is_else:
+                allowed[rule.label] = allowed.get(rule.label, 0) | rule.untested.get(term, legal) & legal
+        return sum(_separation(one, other) for one in allowed.values() for other in allowed.values())
+
+    def importance(self, term: int) -> float:
+        return sum(rule.weight for rule in self._mentioning[term])
+
+    def distribution(self, term: int) -> float:
+        return self.importance(term) / max(self._legal[term].bit_count(), 1)
+
+    def dominance(self, term: int) -> float:
+        def multiplied_out(rule: Rule) -> int:
+            return prod(max((mask & self._legal[each]).bit_count(), 1) for each, mask in rule.untested.items())
+
+        return min(sum(map(multiplied_out, self._mentioning[term])), 10**300)
+
+    @cached_property
+    def _mentioning(self) -> dict[int, list[Rule]]:
+        mentioning: dict[int, list[Rule]] = {}
+        for rule in self.rules:
+            for term in rule.untested:
+                mentioning.setdefault(term, []).append(rule)
+        return mentioning
+
+    @cached_property
+    def _legal(self) -> dict[int, int]:
+        """For each term, one cell of each legal value."""
+        firsts = {}
+        for term, rules in self._mentioning.items():
+            cells = self.cells[term]
+            changes = cells.unseen - 1 if cells.nominal else 1
+            for rule in () if cells.nominal else rules:
+                changes |= rule.untested[term] ^ (rule.untested[term] << 1)
+            firsts[term] = changes & cells.present
+        return firsts
+
+
+def _separation(one: int, other: int) -> int:
+    shared = one & other
+    return 0 if shared == one else 1 if shared == other else 2 if shared else 3
+
+
+def _name(term: Term) -> str:
+    return term.column or str(term)

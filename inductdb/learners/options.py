@@ -1,0 +1,146 @@
+"""Each method's options, declared once. Checks, HELP and completion all read these declarations."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
+
+from inductdb import limits
+from inductdb.errors import Error
+from inductdb.models import Value, literal
+from inductdb.wording import listed
+
+
+@dataclass(frozen=True)
+class Option:
+    """What an option may be: a number in a range, one of some words, or a special `form`."""
+
+    default: Any
+    help: str
+    whole: tuple[int, int] | None = None
+    number: tuple[float, float] | None = None
+    words: tuple[str, ...] = ()
+    form: Literal["weights", "cuts", "rules"] | None = None
+
+    @property
+    def allowed(self) -> str:
+        kinds = [*self.words]
+        if self.whole:
+            kinds.insert(0, f"a whole number from {self.whole[0]:,} to {self.whole[1]:,}")
+        if self.number:
+            kinds.insert(0, f"a number from {self.number[0]:g} to {self.number[1]:g}")
+        if self.form:
+            kinds += _FORMS[self.form]
+        return listed(kinds, "or")
+
+    def checked(self, name: str, value: object) -> Any:
+        if isinstance(value, str) and value.lower() in self.words:
+            return value.lower()
+        if type(value) is int and self.whole and self.whole[0] <= value <= self.whole[1]:
+            return value
+        if type(value) in (int, float) and self.number and self.number[0] <= value <= self.number[1]:  # type: ignore[operator]
+            return float(value)  # type: ignore[arg-type]
+        given = f", not {literal(value)}" if isinstance(value, Value) else ""
+        raise Error(f"{name} must be {self.allowed}{given}")
+
+
+_FORMS = {
+    "weights": ["a map from class to cost such as {'bad': 5}"],
+    "cuts": ["a discretizer", "a stored discretization"],
+    "rules": ["a rule learner"],
+}
+
+
+def option(default: Any, help: str, **allowed: Any) -> Any:
+    return field(default=default, metadata={"option": Option(default, help, **allowed)})
+
+
+def declared(options_type: type) -> dict[str, Option]:
+    return {each.name: each.metadata["option"] for each in fields(options_type)}
+
+
+CRITERIA = ("cost", "disjointness", "importance", "distribution", "dominance")
+MOST_LEAVES = 1000
+
+_OTHERWISE = {"help": "what a row gets that no rule matches", "words": ("unknown", "majority")}
+_SIMPLICITY = {"help": "how much a condition must earn; higher gives shorter rules", "number": (0, 100)}
+_BINS = {"help": "the most intervals for a column", "whole": (1, limits.BINS)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class LearnerOptions:
+    weights: str | Mapping[Value, float] | None = option(
+        None, "the cost of missing a row of each class", words=("balanced",), form="weights"
+    )
+    sample: int | str | None = option(
+        None, "the most rows to search, 100,000 unless the table is wide", whole=(2, 2**40), words=("all",)
+    )
+    seed: int = option(0, "the same seed gives the same model", whole=(0, limits.SEED))
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleOptions(LearnerOptions):
+    max_rules: int | None = option(None, "the most rules, the ELSE included", whole=(1, limits.RULES))
+    max_conditions: int | None = option(None, "the most conditions in one rule", whole=(1, limits.RULE_TESTS))
+    cuts: Any = option(None, "the only thresholds to use", form="cuts")
+    otherwise: str = option("majority", **_OTHERWISE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnnealOptions(RuleOptions):
+    simplicity: float = option(1.0, **_SIMPLICITY)
+    effort: float = option(1.0, "how long to search, as a multiple of the usual", number=(0, 1000))
+
+
+@dataclass(frozen=True, kw_only=True)
+class HiderOptions(RuleOptions):
+    otherwise: str = option("unknown", **_OTHERWISE)
+    population: int = option(100, "rules in each generation", whole=(2, limits.POPULATION))
+    generations: int = option(300, "generations for each rule", whole=(1, limits.GENERATIONS))
+    rc: float = option(0.0, "errors that a rule makes for free, as a share of the rows it gets right", number=(0, 1))
+    simplicity: float = option(1.0, **_SIMPLICITY)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DqOptions(HiderOptions):
+    fitness: str = option("adaptive", "what ranks the rules; dq is the published one", words=("adaptive", "dq", "hider"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class AqOptions(RuleOptions):
+    mode: str = option("pattern", "theory allows no training error; pattern does", words=("theory", "pattern"))
+    maxstar: int = option(5, "partial rules kept while specialising", whole=(1, limits.POPULATION))
+
+
+@dataclass(frozen=True, kw_only=True)
+class C45Options(LearnerOptions):
+    confidence: float = option(0.25, "of the error estimates; lower prunes more", number=(1e-6, 0.5))
+    small: int = option(2, "the fewest rows in each of two branches of a test", whole=(1, 2**31))
+
+
+@dataclass(frozen=True, kw_only=True)
+class AqdtOptions:
+    rules: Any = option(None, "what learns the rules to convert, anneal unless given", form="rules")
+    mode: str = option("compact", "normal gives each value a branch", words=("compact", "normal"))
+    max_leaves: int = option(MOST_LEAVES, "past this the tree approximates", whole=(1, limits.LEAVES))
+
+
+@dataclass(frozen=True, kw_only=True)
+class BinOptions:
+    bins: int = option(64, **_BINS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EqualOptions:
+    bins: int = option(10, **_BINS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OneROptions(BinOptions):
+    small: int = option(6, "rows of one class that an interval needs", whole=(1, 2**31))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChiMergeOptions(BinOptions):
+    significance: float = option(
+        0.9, "how surely neighbours must differ to stay apart; 0.1 means the same as 0.9", number=(1e-9, 1 - 1e-9)
+    )

@@ -1,0 +1,125 @@
+"""The methods that make a model from examples. A new one is a function, its options, and a line here."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import Any
+
+from inductdb.ees.examples import Examples
+from inductdb.learners import options
+from inductdb.learners.options import Option, declared
+from inductdb.models import AnyModel, Node, RuleFamily, Stored, Target, Tree, Value
+from inductdb.work import Work
+
+_SAMPLE_ROWS, _SAMPLE_CELLS = 100_000, 20_000_000
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    kind: str
+    function: str  # module:name under inductdb.learners, imported when first used
+    options_type: type
+    summary: str
+
+    @property
+    def options(self) -> dict[str, Option]:
+        return declared(self.options_type)
+
+
+def _discretizer(name: str, options_type: type, summary: str) -> Method:
+    return Method(name, "discretization", f"discretizers:{name}", options_type, summary)
+
+
+METHODS = {
+    method.name: method
+    for method in [
+        Method("anneal", "rules", "anneal:fit", options.AnnealOptions, "optimises a short list as a whole"),
+        Method("hider", "rules", "hider:fit", options.HiderOptions, "evolves one rule at a time"),
+        Method("dq", "rules", "dq:fit", options.DqOptions, "evolves turned boxes, read as weighted sums"),
+        Method("aq", "rules", "aq:fit", options.AqOptions, "generalises from seed rows, class by class"),
+        Method("c45", "tree", "c45:fit", options.C45Options, "grows and prunes a C4.5 tree"),
+        Method("aqdt", "tree", "aqdt:fit", options.AqdtOptions, "learns rules, and converts them to a tree"),
+        _discretizer("one_r", options.OneROptions, "intervals of one majority class each"),
+        _discretizer("usd", options.BinOptions, "many intervals, as pure as can be"),
+        _discretizer("mdl", options.BinOptions, "only the cuts that pay for themselves"),
+        _discretizer("chimerge", options.ChiMergeOptions, "merges neighbours that do not differ"),
+        _discretizer("equal_width", options.EqualOptions, "intervals of one width"),
+        _discretizer("equal_frequency", options.EqualOptions, "intervals of as many rows each"),
+    ]
+}
+DEFAULTS = {"rules": "anneal", "tree": "c45", "discretization": "one_r"}
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A method with its options set."""
+
+    method: Method
+    options: Any
+
+    @classmethod
+    def of(cls, name: str, **settings: Any) -> "Learner":
+        return cls(METHODS[name], METHODS[name].options_type(**settings))
+
+    def fit(self, examples: Examples, work: Work) -> AnyModel:
+        if weights := getattr(self.options, "weights", None):
+            examples = replace(examples, target=_weighted(examples.target, weights))
+        nothing_to_learn = not examples.attributes or sum(examples.class_counts > 0) < 2
+        if nothing_to_learn and self.method.kind != "discretization":
+            return _majority_model(self.method.kind, examples)
+        module, function = self.method.function.split(":")
+        fit = getattr(import_module(f"inductdb.learners.{module}"), function)
+        return fit(examples, self.options, work)  # type: ignore[no-any-return]
+
+    def chain(self) -> Iterator["Learner"]:
+        """This learner, and those that its options name."""
+        yield self
+        for value in vars(self.options).values():
+            if isinstance(value, Learner):
+                yield from value.chain()
+
+    def _setting(self, name: str) -> Any:
+        return next((getattr(each.options, name) for each in self.chain() if hasattr(each.options, name)), None)
+
+    @property
+    def seed(self) -> int:
+        return self._setting("seed") or 0
+
+    @property
+    def stored_cuts(self) -> Stored | None:
+        cuts = self._setting("cuts")
+        return cuts if isinstance(cuts, Stored) else None
+
+    def most_rows(self, attributes: int) -> int:
+        """The size past which a sample is searched. A theory must answer for every row."""
+        sample = self._setting("sample")
+        if sample is None and not any(getattr(each.options, "mode", None) == "theory" for each in self.chain()):
+            return usual_sample(attributes)
+        return sample if isinstance(sample, int) else 2**62
+
+    def reseeded(self, step: int) -> "Learner":
+        settings = vars(self.options)
+        changes = {name: value.reseeded(step) for name, value in settings.items() if isinstance(value, Learner)}
+        if "seed" in settings:
+            changes["seed"] = self.options.seed + step
+        return Learner(self.method, replace(self.options, **changes))
+
+
+def usual_sample(attributes: int) -> int:
+    return min(_SAMPLE_ROWS, _SAMPLE_CELLS // max(attributes, 1))
+
+
+def _weighted(target: Target, weights: str | Mapping[Value, float]) -> Target:
+    if isinstance(weights, str):
+        mean = sum(target.rows) / sum(map(bool, target.rows))
+        return replace(target, weights=tuple(mean / rows if rows else 1.0 for rows in target.rows))
+    costs = {target.coerce(label): cost for label, cost in weights.items()}
+    return replace(target, weights=tuple(costs.get(label, 1.0) for label in target.values))
+
+
+def _majority_model(kind: str, examples: Examples) -> AnyModel:
+    node = Node((), examples.target.values[(examples.class_counts * examples.class_weights).argmax()])
+    if kind == Tree.kind:
+        return Tree.of(examples.attributes, examples.target, node)
+    return RuleFamily.of(examples.attributes, examples.target, [node])
