@@ -1,0 +1,3 @@
+from inductdb.shell.cli import main
+
+main()

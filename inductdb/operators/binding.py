@@ -1,0 +1,98 @@
+"""A model's attributes found among a source's columns, and the model's rows counted there."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+from inductdb.compilers.sql import Decider
+from inductdb.errors import Error, suggestion
+from inductdb.models import Attribute, Classifier, Domain, Value, domain_of, identifier, literal, quoted
+from inductdb.operators.context import Context
+from inductdb.operators.sources import Relation
+from inductdb.wording import counted, listed
+
+C = TypeVar("C", bound=Classifier)
+Stops = dict[tuple[int, Value], int]  # rows by the node at which they stop and by their class
+
+
+@dataclass(frozen=True)
+class Binding:
+    source: Relation
+    expressions: dict[str, str]  # the SQL for each attribute, by the model's name for it
+
+    def column(self, name: str) -> str:
+        return self.expressions[name]
+
+    def labelled(self, target: Attribute) -> str:
+        """The rows that have a class, with the columns named as in the model."""
+        columns = ", ".join(f"{sql} AS {quoted(name)}" for name, sql in self.expressions.items())
+        has_class = f"{target.read(self.column(target.name))} IS NOT NULL"
+        return f"(SELECT {columns} FROM {self.source.sql} WHERE {has_class})"
+
+
+def bind(attributes: Iterable[Attribute], source: Relation, owner: str, context: Context) -> Binding:
+    needed = {attribute: source.column(attribute.name) for attribute in attributes}
+    if absent := [attribute.name for attribute, column in needed.items() if column is None]:
+        spare = [column for column in source.columns if column not in needed.values()]
+        names = listed((f'"{name}"' for name in absent), "or")
+        raise Error(f"no column {names} in {source.title}, which {owner} needs{suggestion(absent[0], spare)}", source.at)
+    expressions = {each.name: _reading(each, column or "", source, context) for each, column in needed.items()}
+    return Binding(source, expressions)
+
+
+def _reading(attribute: Attribute, name: str, source: Relation, context: Context) -> str:
+    """A column of another type is read through its text, if every value allows that."""
+    column, wanted, found = quoted(name), attribute.domain, domain_of(source.columns[name])
+    if found is wanted or (found and found.numeric and wanted.numeric):
+        return column
+    text, sql_type = f"CAST({column} AS VARCHAR)", "DOUBLE" if wanted.numeric else wanted.value
+    if wanted is Domain.TEXT:
+        return text
+    unfit = f"{column} IS NOT NULL AND TRY_CAST({text} AS {sql_type}) IS NULL"
+    for (value,) in context.engine.run(f"SELECT {text} FROM {source.sql} WHERE {unfit} LIMIT 1"):
+        raise Error(
+            f"{identifier(name)} in {source.title} holds {literal(value[:60])}, where the model needs {wanted.noun}",
+            source.at,
+        )
+    return f"CAST({text} AS {sql_type})"
+
+
+def notice_unseen(model: Classifier, binding: Binding, context: Context) -> None:
+    nominal = [attribute for attribute in model.used.values() if attribute.nominal and attribute.values]
+    if not nominal:
+        return
+    figures = []
+    for attribute in nominal:
+        value = attribute.read(binding.column(attribute.name))
+        unseen = f"FILTER ({value} NOT IN ({', '.join(map(literal, attribute.values))}))"
+        figures.append(f"count(*) {unseen}, min({value}) {unseen}")
+    [row] = context.engine.run(f"SELECT {', '.join(figures)} FROM {binding.source.sql}")
+    for attribute, rows, example in zip(nominal, row[::2], row[1::2], strict=True):
+        if rows:
+            context.notice(
+                f"{identifier(attribute.name)} has a value unseen in training in {counted(rows, 'row')}, "
+                f"such as {literal(example)}"
+            )
+
+
+def count_stops(model: Classifier, labelled: str, context: Context) -> Stops:
+    target = model.target
+    label = target.read(quoted(target.name))
+    stops = f"SELECT {Decider(model).stop()} AS stop, {label} AS label FROM {labelled}"
+    rows = context.engine.run(f"SELECT stop, label, count(*) FROM ({stops}) GROUP BY ALL ORDER BY ALL")
+    return {(stop, target.coerce(label)): count for stop, label, count in rows}
+
+
+def counted_on(model: C, labelled: str, context: Context) -> C:
+    """The model with the counts that its own SQL gives."""
+    context.work.begin("counting")
+    return model.counted(count_stops(model, labelled, context))
+
+
+def training_rows(model: Classifier, source: Relation | None, context: Context) -> str | None:
+    """A source's labelled rows as the model reads them, if the source is there and still fits."""
+    with suppress(Error):
+        if source is not None:
+            return bind([*model.used.values(), model.target], source, "", context).labelled(model.target)
+    return None

@@ -1,0 +1,153 @@
+"""AQDT and CONVERT: rules to a tree, and a tree to rules."""
+
+from dataclasses import replace
+from typing import Any
+
+from inductdb import limits
+from inductdb.compilers.sql import Decider
+from inductdb.ees.examples import Examples
+from inductdb.errors import Error, placed, suggestion
+from inductdb.language import nodes
+from inductdb.learners.aqdt import Conversion, convert
+from inductdb.learners.branching import Plan
+from inductdb.learners.lef import Lef
+from inductdb.learners.options import CRITERIA, MOST_LEAVES
+from inductdb.learners.registry import usual_sample
+from inductdb.models import Classifier, RuleFamily, Stored, Target, Tree, Value, fold, identifier, literal, plain
+from inductdb.operators.binding import bind, counted_on, training_rows
+from inductdb.operators.calls import known_class
+from inductdb.operators.context import Context, Outcome, number, whole
+from inductdb.operators.sources import known_name, open_source, recorded_source
+from inductdb.operators.storing import provenance_of, store
+from inductdb.storage.encoding import load_examples
+from inductdb.storage.profile import with_legal_values
+from inductdb.wording import counted, listed
+
+_SLACK = 0.02  # three shares of 0.33 will do
+
+
+def convert_to_tree(node: nodes.ConvertToTree, context: Context) -> Outcome:
+    stored, family = context.classifier(node.model, "rules")
+    assert isinstance(family, RuleFamily)
+    context.require_writable()
+    if node.on:
+        source = open_source(node.on, context, steady=True, text=family.text_columns)
+        rows: str | None = bind([*family.used.values(), family.target], source, stored.name, context).labelled(family.target)
+    else:
+        found = recorded_source(stored, context)
+        rows = training_rows(family, found, context)
+        source = found if rows else None  # type: ignore[assignment]
+    recounted = counted_on(family, rows, context) if rows else family
+    if rows and not any(recounted.target.rows):
+        if node.on:
+            raise Error(f"{source.title} has no rows with a class, so it cannot weigh the rules", source.at)
+        rows, source, recounted = None, None, family  # type: ignore[assignment]
+    if not rows:
+        context.notice(f"the source of {stored} is gone, so the tree has no counts; ON names another")
+    columns = {*(each.name for each in family.attributes), *(source.columns if source else ())}
+    plan = _plan(node, recounted.target, [each.name for each in family.attributes], columns, stored)
+    examples = _examples(recounted, rows, context) if rows else None
+    context.work.begin("converting")
+    conversion = convert(recounted, plan, examples, context.work)
+    tree, exact = conversion.tree, not (conversion.too_large or conversion.unmeasured)
+    if not tree.size:
+        raise Error(f"no rule of {stored} can ever match, so there is no tree to make")
+    tree = counted_on(tree, rows, context) if rows else tree
+    fidelity = 1.0 if exact else _fidelity(family, tree, rows, context) if rows else None
+    _notice_inexact(conversion, plan, fidelity, context)
+    options = _recorded(plan) | {"exact": exact}
+    provenance = provenance_of(tree, "aqdt", options, context, source=source, parent=stored, fidelity=fidelity)
+    return store(node.alias.text if node.alias else f"{stored.name}_tree", tree, provenance, context)
+
+
+def _plan(node: nodes.ConvertToTree, target: Target, attributes: list[str], columns: set[str], stored: Stored) -> Plan:
+    known = [*attributes, *sorted(columns.difference(attributes, [target.name]))]
+    for _, cost in node.costs:
+        if number(cost) < 0:
+            raise Error(f"a cost is 0 or more, not {literal(cost.value)}", cost.at)
+    return Plan(
+        lef=_lef(node) or Plan.lef,
+        compact=node.mode == "COMPACT",
+        costs={known_name(name, known, stored.name): number(cost) for name, cost in node.costs},
+        without=frozenset(known_name(name, known, stored.name) for name in node.without),
+        priors=_priors(node, target),
+        max_leaves=whole(node.max_leaves, "MAX LEAVES", 1, limits.LEAVES, MOST_LEAVES),
+    )
+
+
+def _lef(node: nodes.ConvertToTree) -> Lef:
+    lef: dict[str, float] = {}
+    for name, *tolerance in node.lef:
+        criterion = fold(name.text)
+        if criterion not in CRITERIA:
+            hint = suggestion(criterion, CRITERIA) or f"; choose {listed(CRITERIA, 'or')}"
+            raise Error(f'no criterion "{name.text}"{hint}', name.at)
+        if criterion in lef:
+            raise Error(f"{criterion} is given twice", name.at)
+        lef[criterion] = _share(tolerance[0], "a tolerance") if tolerance else 0.0  # type: ignore[arg-type]
+    return tuple(lef.items())
+
+
+def _share(given: nodes.Literal, noun: str) -> float:
+    if not 0 <= number(given) <= 1:
+        raise Error(f"{noun} is a share from 0 to 1, not {literal(given.value)}", given.at)
+    return number(given)
+
+
+def _priors(node: nodes.ConvertToTree, target: Target) -> dict[Value, float]:
+    """A share for every class. Those not named divide what is left as their rows do."""
+    given = {}
+    for label, share in node.priors:
+        with placed(label.at):
+            given[known_class(label.value, target, "PRIORS")] = _share(share, "a prior")
+    if not given:
+        return {}
+    others = {label: rows for label, rows in zip(target.values, target.rows, strict=True) if label not in given}
+    left = 1 - sum(given.values())
+    if left < -_SLACK or (left > _SLACK and not others):
+        raise Error(f"the PRIORS add up to {1 - left:g}, not 1", node.priors[0][0].at)
+    return given | {label: max(left, 0) * rows / max(sum(others.values()), 1) for label, rows in others.items()}
+
+
+def _examples(family: RuleFamily, rows: str, context: Context) -> Examples:
+    attributes = with_legal_values(context.engine, rows, list(family.used.values()))
+    return load_examples(context.engine, rows, attributes, family.target, usual_sample(len(attributes)), 0)
+
+
+def _fidelity(family: Classifier, tree: Classifier, rows: str, context: Context) -> float | None:
+    ruled, grown = (Decider(model).case(lambda node: literal(node.label if node.decides else None)) for model in (family, tree))
+    verdicts = f"SELECT {ruled} AS ruled, {grown} AS grown FROM {rows}"
+    [(agreed, decided)] = context.engine.run(f"SELECT count(*) FILTER (ruled = grown), count(ruled) FROM ({verdicts})")
+    return agreed / decided if decided else None
+
+
+def _notice_inexact(conversion: Conversion, plan: Plan, fidelity: float | None, context: Context) -> None:
+    measured = "unknown without rows" if fidelity is None else f"{fidelity:.6g} on the rows that the rules classify"
+    if conversion.too_large:
+        leaves = counted(plan.max_leaves, "leaf", "leaves")
+        context.notice(f"the tree is not exact, since that would take more than {leaves} (MAX LEAVES); its fidelity is {measured}")
+    if conversion.unmeasured:
+        names = listed(map(identifier, sorted(plan.without)))
+        context.notice(f"the tree is not exact: without {names}, some leaves give only the likeliest class; its fidelity is {measured}")
+
+
+def _recorded(plan: Plan) -> dict[str, Any]:
+    return {
+        "lef": [list(each) for each in plan.lef],
+        "mode": "compact" if plan.compact else "normal",
+        "costs": plan.costs,
+        "without": sorted(plan.without),
+        "priors": {plain(label): share for label, share in plan.priors.items()},
+        "max_leaves": plan.max_leaves,
+    }
+
+
+def convert_to_rules(node: nodes.ConvertToRules, context: Context) -> Outcome:
+    stored, tree = context.classifier(node.model, "tree")
+    assert isinstance(tree, Tree)
+    context.require_writable()
+    if tree.size > limits.RULES:
+        raise Error(f"{stored} has {tree.size:,} leaves, and a rulefamily at most {limits.RULES:,} rules", node.model.at)
+    family = tree.as_rules()
+    provenance = replace(provenance_of(family, "convert", {}, context, source=None, parent=stored), fidelity=1.0)
+    return store(node.alias.text if node.alias else f"{stored.name}_rules", family, provenance, context)

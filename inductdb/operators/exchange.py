@@ -1,0 +1,2 @@
+EXPORT_OPTIONS={}
+export_model=import_model=None

@@ -1,0 +1,124 @@
+"""Tables, views, files and queries as relations that SQL can read, and results as tables."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from inductdb.errors import Error, placed, suggestion
+from inductdb.language import nodes
+from inductdb.language.parser import parse_source
+from inductdb.models import Stored, fold, quoted
+from inductdb.operators.context import Context, Outcome
+from inductdb.storage import files, tables
+from inductdb.storage.engine import SqlError
+from inductdb.wording import listed
+
+
+@dataclass(frozen=True)
+class Relation:
+    sql: str  # fit to follow FROM
+    columns: dict[str, str]  # names and types
+    text: str  # as the user wrote it
+    stem: str  # for a default name
+    at: int | None
+
+    @property
+    def title(self) -> str:
+        return "the query" if self.text.startswith("(") else self.text
+
+    def column(self, name: str) -> str | None:
+        """The source's own spelling of a name."""
+        return name if name in self.columns else _same(name, self.columns)
+
+    def require(self, name: nodes.Name) -> str:
+        return known_name(name, self.columns, self.title)
+
+
+def _same(name: str, known: Iterable[str]) -> str | None:
+    return next((each for each in known if fold(each) == fold(name)), None)
+
+
+def known_name(name: nodes.Name, known: Collection[str], owner: str) -> str:
+    if found := _same(name.text, known):
+        return found
+    hint = suggestion(name.text, known) or f"; it has {listed(known) or 'none'}"
+    raise Error(f'no column "{name.text}" in {owner}{hint}', name.at)
+
+
+def table_sql(table: nodes.Table) -> str:
+    return ".".join(map(quoted, table.parts))
+
+
+def open_source(source: nodes.Source, context: Context, *, steady: bool, text: Collection[str] = ()) -> Relation:
+    """A source as a relation.
+
+    A `steady` one gives the same rows each time it is read, so a view or a query is run once and kept.
+    `text` names the columns of a file that are to stay text, whatever they look like.
+    """
+    engine = context.engine
+    with placed(source.at):
+        if isinstance(source, nodes.Table):
+            sql, stem, computed = table_sql(source), source.parts[-1], tables.is_view(engine, source.parts[-1])
+        elif isinstance(source, nodes.File):
+            sql = files.read(engine, source.path, files.ReadOptions(), context.notice, text)
+            stem, computed = Path(source.path).name.lstrip(".").partition(".")[0], False
+        else:
+            sql, stem, computed = f"({context.query(source.statement, context)}\n)", "query", True
+        try:
+            columns = engine.columns(sql)
+        except SqlError as error:
+            raise _why_unreadable(source, error, context) from None
+        if steady and computed:
+            sql = engine.temporary(f"SELECT * FROM {sql}")
+    return Relation(sql, columns, str(source), stem, source.at)
+
+
+def _why_unreadable(source: nodes.Source, error: SqlError, context: Context) -> Error:
+    if isinstance(source, nodes.Query) and isinstance(source.statement, nodes.Sql) and error.syntax:
+        return source.statement.doubt or error
+    if isinstance(source, nodes.Table) and error.message.startswith("Table with name"):
+        known = [name for schema, name in tables.table_names(context.engine) if schema != "induct"]
+        if _same(source.parts[-1], known) is None:
+            listing = f"; the tables are {listed(known)}" if known else "; IMPORT 'file' INTO a table first"
+            quoting = f"; a file stands in quotes: '{'.'.join(source.parts)}'" if len(source.parts) > 1 else ""
+            return Error(f'no table "{source}"{suggestion(source.parts[-1], known) or quoting or listing}')
+    return error
+
+
+def recorded_source(stored: Stored, context: Context) -> Relation | None:
+    """The source that a model was made from, if it can still be read."""
+    if stored.provenance.source is None:
+        return None
+    silent = replace(context, work=context.work.silent())
+    try:
+        source = parse_source(stored.provenance.source)
+        # The source of an imported model is a stranger's text: it may name a table here, but is never run.
+        if stored.provenance.imported and not _is_stored_table(source, context):
+            return None
+        return replace(open_source(source, silent, steady=True, text=stored.model.text_columns), at=None)
+    except Error:
+        return None
+
+
+def _is_stored_table(source: nodes.Source, context: Context) -> bool:
+    return isinstance(source, nodes.Table) and tables.exists(context.engine, source.parts)
+
+
+def require_room(table: nodes.Table, replacing: bool, context: Context) -> None:
+    """Refuse before any work is done, and before an error could fail the user's transaction."""
+    context.require_writable()
+    if fold(".".join(table.parts[-2:-1])) == "induct":
+        raise Error("the schema induct holds the knowledge base; choose another", table.at)
+    if not replacing and tables.exists(context.engine, table.parts):
+        raise Error(f"table {table} already exists; add REPLACE to overwrite it", table.at)
+
+
+def stored_as_tables(queries: dict[nodes.Table, str], context: Context) -> Outcome:
+    """Write each query to its table, all or none."""
+    rows = []
+    with context.engine.writing():
+        for table, query in queries.items():
+            with placed(table.at):
+                [(count,)] = context.engine.run(f"CREATE OR REPLACE TABLE {table_sql(table)} AS {query}")
+            rows.append((".".join(table.parts), count, len(context.engine.columns(table_sql(table)))))
+    return Outcome(tables.values_query({"table_name": "VARCHAR", "rows": "BIGINT", "columns": "INTEGER"}, rows))

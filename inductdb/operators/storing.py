@@ -1,0 +1,63 @@
+"""Adding a model to the knowledge base."""
+
+import json
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from time import perf_counter
+from typing import Any
+
+from inductdb.compilers.sql import macros
+from inductdb.compilers.text import model_text, summary
+from inductdb.models import AnyModel, Classifier, Provenance, Stored
+from inductdb.operators.context import Context, Outcome
+from inductdb.operators.sources import Relation
+from inductdb.storage.tables import fingerprint
+
+
+def provenance_of(
+    model: AnyModel,
+    operator: str,
+    options: Mapping[str, Any],
+    context: Context,
+    *,
+    source: Relation | None,
+    parent: Stored | None = None,
+    fidelity: float | None = None,
+) -> Provenance:
+    """A new model's history. With no source at hand, it inherits what its parent knew of one."""
+    inherited = parent.provenance if parent and not source else None
+    digest = fingerprint(context.engine, source.sql) if source else inherited and inherited.fingerprint
+    before = parent.provenance if parent else None
+    if source and before and before.source == source.text and before.fingerprint != digest:
+        context.notice(f"the rows of {source.title} have changed since {parent} was made; the counts are of today's")
+    return Provenance(
+        operator=operator,
+        source=source.text if source else inherited and inherited.source,
+        parent=parent and str(parent),
+        options=json.dumps(options),
+        statement=context.statement,
+        fidelity=fidelity,
+        training_rows=sum(model.target.rows),
+        fingerprint=digest,
+        created_at=datetime.now(UTC).replace(tzinfo=None),
+        seconds=perf_counter() - context.started,
+        imported=bool(inherited and inherited.imported),
+    )
+
+
+def store(name: str, model: AnyModel, provenance: Provenance, context: Context) -> Outcome:
+    definitions = macros_of(model)
+    with context.engine.writing():
+        stored = context.knowledge.store(name, model, provenance)
+        context.knowledge.set_macros(stored.name, definitions)
+    if stored.version > 1:
+        context.notice(f"{stored.name} was taken, so this is version {stored.version}: {stored}")
+    return Outcome(f"SELECT * {context.rows_of('models', stored)}", shown(stored), made_model=True)
+
+
+def macros_of(model: AnyModel) -> list[str]:
+    return macros(model) if isinstance(model, Classifier) else []
+
+
+def shown(stored: Stored, depth: int | None = None) -> str:
+    return f"-- {summary(stored)}\n{model_text(stored.model, depth)}"

@@ -1,0 +1,129 @@
+"""The command line."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import NoReturn
+
+from inductdb.errors import Error, OpenError
+from inductdb.language.tokens import ends_statement
+from inductdb.session import Session
+from inductdb.shell.demo import add_robots
+from inductdb.shell.formats import FORMATS
+from inductdb.shell.printer import Printer
+from inductdb.storage.files.decoding import read_text
+
+DONE, FAILED, USAGE, UNOPENED, INTERRUPTED = 0, 1, 2, 3, 130
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+    arguments = _parser().parse_args()
+    printer = Printer(arguments.format)
+    try:
+        status = _serve(arguments, printer)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        printer.error("interrupted")
+        status = INTERRUPTED
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        status = DONE
+    except OSError as failure:
+        printer.error(f"cannot write the result: {failure.strerror}")
+        status = FAILED
+    else:
+        if not arguments.interactive:
+            sys.exit(status)
+    # The database is closed. An orderly exit would flush to a dead pipe, or wait for an abandoned job.
+    with suppress(OSError):
+        sys.stderr.flush()
+    os._exit(status)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="inductdb",
+        description="Learn, store and run readable rules and trees in a DuckDB file. "
+        "With no -c or -f, it reads piped input or opens a prompt, where HELP lists the statements.",
+    )
+    scripts = {"dest": "scripts", "action": "append"}
+    parser.add_argument("database", nargs="?", metavar="DATABASE", help="a DuckDB file (default: in memory)")
+    parser.add_argument("-c", metavar="TEXT", **scripts, help="run these statements")  # type: ignore[arg-type]
+    parser.add_argument("-f", metavar="SCRIPT", type=Path, **scripts, help="run this file")  # type: ignore[arg-type]
+    parser.add_argument("--format", choices=FORMATS, default="table", help="of results (default: table)")
+    parser.add_argument("--demo", action="store_true", help="add the sample table robots, if it is absent")
+    parser.add_argument("--read-only", action="store_true", help="change nothing, and let others read too")
+    parser.add_argument("--cluster", metavar="ADDRESS", help="run fits on this Dask scheduler")
+    parser.add_argument("--version", action="version", version=f"inductdb {version('inductdb')}")
+    parser.set_defaults(interactive=False)
+    return parser
+
+
+def _serve(arguments: argparse.Namespace, printer: Printer) -> int:
+    def attempt(action: Callable[[], None], failure: int) -> int:
+        try:
+            action()
+        except Error as error:
+            printer.error(str(error))
+            return UNOPENED if isinstance(error, OpenError) else failure
+        return DONE
+
+    scripts: list[str] = []
+    given = arguments.scripts or ()
+    if status := attempt(lambda: scripts.extend(map(_script_text, given)), USAGE):
+        return status
+    return attempt(lambda: _run(arguments, scripts, printer), FAILED)
+
+
+def _script_text(given: str | Path) -> str:
+    return given if isinstance(given, str) else read_text(given)[0]
+
+
+def _run(arguments: argparse.Namespace, scripts: list[str], printer: Printer) -> None:
+    session = Session(arguments.database, read_only=arguments.read_only, cluster=arguments.cluster)
+    try:
+        if arguments.demo:
+            add_robots(session)
+        if scripts:
+            for script in scripts:
+                session.run(script, printer)
+        elif sys.stdin.isatty():
+            from inductdb.shell.repl import converse
+
+            arguments.interactive = True
+            converse(session, printer, arguments.database, demo=arguments.demo)
+        else:
+            _run_piped(session, printer)
+        if session.engine.aborted() or session.engine.in_transaction():
+            printer.announce("the open transaction was rolled back; COMMIT would have kept it")
+    finally:
+        session.close()
+
+
+def _run_piped(session: Session, printer: Printer) -> None:
+    lines_before = 0
+    for script in _as_they_arrive(io.TextIOWrapper(sys.stdin.buffer, "utf-8", "surrogateescape")):
+        try:
+            session.run(script, printer)
+        except Error as error:
+            error.line = error.line and error.line + lines_before
+            raise
+        lines_before += script.count("\n")
+
+
+def _as_they_arrive(lines: Iterable[str]) -> Iterator[str]:
+    """Whole statements, so that a program at the other end can wait for each answer."""
+    pending: list[str] = []
+    for line in lines:
+        pending.append(line)
+        if ";" in line and ends_statement(line.rpartition("'")[2] or line) and ends_statement("".join(pending)):
+            yield "".join(pending)
+            pending.clear()
+    yield "".join(pending)

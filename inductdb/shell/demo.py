@@ -1,0 +1,34 @@
+"""The sample table. The VINLEN paper prints four rules about robots but no rows, so these are generated."""
+
+from random import Random
+
+from inductdb.session import Session
+from inductdb.storage import tables
+
+_VALUES = {
+    "head": ("round", "square", "triangle", "pentagon"),
+    "body": ("round", "square", "triangle"),
+    "smile": ("yes", "no"),
+    "holding": ("sword", "balloon", "flag"),
+    "height": ("short", "medium", "tall"),
+    "antenna": ("red", "yellow", "green", "blue"),
+    "jacket": ("red", "yellow", "green", "blue"),
+    "tie": ("yes", "no"),
+}
+_ROWS = 200
+
+
+def add_robots(session: Session) -> None:
+    engine = session.engine
+    if not tables.exists(engine, ["robots"]):
+        draw = Random(0).random
+        robots = [[values[int(draw() * len(values))] for values in _VALUES.values()] for _ in range(_ROWS)]
+        rows = [[*robot, _group(*robot[:2])] for robot in robots]
+        query = tables.values_query(dict.fromkeys([*_VALUES, "group"], "VARCHAR"), rows)
+        engine.run(f"CREATE {'TEMP' * engine.read_only} TABLE robots AS {query}")
+
+
+def _group(head: str, body: str) -> str:
+    if head == "pentagon":
+        return "do not know"
+    return "good" if head == "round" or body == "triangle" else "bad"

@@ -1,0 +1,123 @@
+"""Results to stdout; notices, progress and errors to stderr."""
+
+import shutil
+import sys
+from collections.abc import Callable, Iterable
+from threading import RLock
+from time import monotonic
+from typing import TYPE_CHECKING, TextIO
+
+from inductdb.operators.context import Outcome
+from inductdb.session import Listener
+from inductdb.shell.colours import coloured, painted, wants_colour
+from inductdb.shell.formats import FORMATS
+from inductdb.storage.results import Rows
+from inductdb.wording import visible
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_TERMINAL_ROWS = 40
+_PATIENCE_SECONDS = 0.7
+
+
+class Printer(Listener):
+    def __init__(self, format_name: str) -> None:
+        self._format = format_name
+        self._lock = RLock()  # results come from the statement's thread, and progress from the caller's
+        self._bar: Progress | None = None
+        self._waiting_since: float | None = None
+        self._printing = False
+        self._noticed: set[str] = set()
+
+    def result(self, outcome: Outcome, rows: Callable[[str], Rows]) -> None:
+        if self._format == "table" and outcome.text is not None:
+            self._write([self._shown(outcome.text, sys.stdout)])
+            return
+        result = rows(outcome.brief if outcome.brief and self._format == "table" else outcome.sql)
+        if result.is_receipt:
+            return
+        if self._format == "table" and sys.stdout.isatty():
+            from inductdb.compilers.tables import boxed
+
+            lines = boxed(result.hold().excerpt(_TERMINAL_ROWS), shutil.get_terminal_size().columns)
+            self._write(f"{line}\n" for line in lines)
+        else:
+            self._write(FORMATS[self._format](result))
+        if outcome.made_model and outcome.text:
+            sys.stderr.write(self._shown(outcome.text, sys.stderr))
+
+    def _shown(self, text: str, stream: TextIO) -> str:
+        text = visible(text) if stream.isatty() else text
+        if text.startswith("-- ") and wants_colour(stream):  # a model, under its heading
+            text = "".join(painted(*token) for token in coloured(text))
+        return f"{text}\n"
+
+    def _write(self, chunks: Iterable[str]) -> None:
+        for chunk in chunks:
+            if not self._printing:
+                with self._lock:
+                    self._printing = True
+                    self._clear_bar()
+            sys.stdout.write(chunk)
+        sys.stdout.flush()
+
+    def notice(self, text: str) -> None:
+        if text not in self._noticed:
+            self._noticed.add(text)
+            self.announce(text)
+
+    def announce(self, text: str) -> None:
+        self._say("yellow", "notice", text)
+
+    def error(self, text: str) -> None:
+        self._say("red", "error", text)
+
+    def _say(self, colour: str, label: str, text: str) -> None:
+        with self._lock:
+            self._clear_bar()
+            label = painted(colour if wants_colour(sys.stderr) else None, f"{label}:")
+            print(label, visible(text), file=sys.stderr, flush=True)
+
+    def progress(self, task: str, share: float | None) -> None:
+        self._waiting_since = self._waiting_since or monotonic()
+        waited = monotonic() - self._waiting_since
+        with self._lock:
+            if self._printing or waited < _PATIENCE_SECONDS or not sys.stderr.isatty():
+                return
+            self._bar = self._bar or _new_bar()
+            [row] = self._bar.tasks
+            row.total = None if share is None else 1
+            description = visible(task or "running")[:40]
+            self._bar.update(row.id, description=description, completed=share or 0, waited=waited, refresh=True)
+
+    def finished(self) -> None:
+        with self._lock:
+            self._clear_bar()
+            self._waiting_since, self._printing = None, False
+            self._noticed.clear()
+
+    def _clear_bar(self) -> None:
+        if self._bar:
+            self._bar.stop()
+            self._bar = None
+
+
+def _new_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+    bar = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(24),
+        TaskProgressColumn(),
+        TextColumn("{task.fields[waited]:.0f} s"),
+        console=Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    bar.add_task("", total=None, waited=0)
+    bar.start()
+    return bar

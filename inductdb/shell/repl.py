@@ -1,0 +1,140 @@
+"""The prompt."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
+from prompt_toolkit.document import Document
+from prompt_toolkit.filters import is_searching
+from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.history import FileHistory, History, InMemoryHistory
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.keys import Keys
+from prompt_toolkit.lexers import Lexer
+
+from inductdb.errors import Error
+from inductdb.language.grammar import Reader
+from inductdb.language.parser import is_ours
+from inductdb.language.tokens import Kind, closing, ends_statement, significant, split
+from inductdb.session import Session
+from inductdb.shell.colours import coloured
+from inductdb.shell.completion import Catalog, completions
+from inductdb.shell.printer import Printer
+from inductdb.storage import tables
+
+_FAREWELLS = ("quit", "exit", ".quit", ".exit", "\\q")
+
+
+def converse(session: Session, printer: Printer, path: str | None, *, demo: bool) -> None:
+    print(f"inductdb {version('inductdb')}, {f'on {path}' if path else 'in memory: nothing is saved'}")
+    print("HELP lists the statements. SQL ends with a semicolon. Tab completes; Ctrl-D quits.")
+    if demo:
+        print("Try: LEARN RULES FROM robots USING hider")
+    prompt: PromptSession[str] = PromptSession(
+        "inductdb> ",
+        prompt_continuation="     ...> ",
+        multiline=True,
+        history=_history(),
+        lexer=_Highlighter(),
+        completer=_Completer(session),
+        complete_while_typing=False,
+        key_bindings=_bindings(),
+    )
+    while True:
+        try:
+            script = prompt.prompt()
+        except KeyboardInterrupt:
+            continue
+        except EOFError:
+            return
+        if _is_farewell(script):
+            return
+        try:
+            session.run(script, printer)
+        except Error as error:
+            printer.error(str(error))
+        except KeyboardInterrupt:
+            printer.error("interrupted")
+
+
+def _is_farewell(text: str) -> bool:
+    return text.strip().removesuffix(";").lower() in _FAREWELLS
+
+
+def is_ready(text: str, *, pasted: bool) -> bool:
+    """Whether Enter runs the text, rather than starting a new line."""
+    statements = list(split(text))
+    if ends_statement(text) or _is_farewell(text) or not text.strip():
+        return True
+    if pasted or "\n" in text or not statements:
+        return False
+    tokens = statements[-1]
+    still_open = any(closing(tokens, i) is None for i, token in enumerate(tokens) if token.word == "(")
+    if not is_ours(tokens) or tokens[0].word == "CREATE" or tokens[-1].kind is Kind.UNCLOSED or still_open:
+        return False
+    try:
+        return Reader(tokens).is_complete()
+    except Error:
+        return True  # no further line could mend it, so show the error now
+
+
+def _bindings() -> KeyBindings:
+    bindings = KeyBindings()
+
+    @bindings.add("enter", filter=~is_searching)
+    def enter(event: KeyPressEvent) -> None:
+        buffer = event.current_buffer
+        # Where a terminal does not mark what is pasted, keys waiting behind this one give it away.
+        pasted = any(press.key != Keys.CPRResponse for press in event.key_processor.input_queue)
+        if buffer.complete_state and buffer.complete_state.current_completion:
+            buffer.complete_state = None
+        elif is_ready(buffer.text, pasted=pasted):
+            buffer.validate_and_handle()
+        else:
+            buffer.insert_text("\n")
+
+    @bindings.add("escape", "enter")
+    def continue_line(event: KeyPressEvent) -> None:
+        event.current_buffer.insert_text("\n")
+
+    return bindings
+
+
+def _history() -> History:
+    with suppress(OSError, RuntimeError):
+        path = Path.home() / ".inductdb_history"
+        path.touch(0o600)
+        return FileHistory(path)
+    return InMemoryHistory()
+
+
+class _Highlighter(Lexer):
+    def lex_document(self, document: Document) -> Callable[[int], StyleAndTextTuples]:
+        lines: list[StyleAndTextTuples] = [[]]
+        for colour, text in coloured(document.text):
+            for number, part in enumerate(text.split("\n")):
+                if number:
+                    lines.append([])
+                lines[-1].append((f"ansi{colour}" if colour else "", part))
+        return lambda number: lines[number]
+
+
+class _Completer(Completer):
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
+        tokens = list(significant(document.text_before_cursor))
+        if tokens and tokens[-1].kind is Kind.UNCLOSED and tokens[-1].text.startswith("'"):
+            yield from PathCompleter(expanduser=True).get_completions(Document(tokens[-1].text[1:]), complete_event)
+            return
+        typed, words = completions(document.text, document.cursor_position, self._catalog())
+        yield from (Completion(word, -len(typed)) for word in words)
+
+    def _catalog(self) -> Catalog:
+        with suppress(Error):  # a failed transaction answers nothing
+            return Catalog(tables.columns_by_table(self._session.engine), self._session.knowledge.names())
+        return Catalog({}, [])
