@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from inductdb.ees.bitmaps import Bitmaps, count_rules, fill_nodes
-from inductdb.ees.examples import Examples, Floats, Ints, Mask
+from inductdb.ees.examples import Examples, Floats, Ints, Mask, Words
 
 Cuts = Mapping[str, Floats]  # the only thresholds allowed on each of some attributes
 CodedRule = Mapping[int, Mask]  # for each attribute tested, which codes pass; the last stands for missing
@@ -51,20 +51,9 @@ class Ees:
             self.codes[attribute] = coding.encode(examples.values[attribute])
         self.nominal = np.array([attribute.nominal for attribute in examples.attributes], dtype=np.bool_)
         self.has_missing = np.isnan(examples.values).any(axis=1)
-
-        counts = examples.class_counts
-        class_start = np.concatenate([[0], np.cumsum((counts + 63) // 64)])
-        self.slots = (
-            np.arange(len(examples)) + (64 * class_start[:-1] - (np.cumsum(counts) - counts))[examples.labels]
-        )
-        self.words = int(class_start[-1])
         sizes = np.array([coding.size for coding in self.codings], dtype=np.int64)
-        nodes = np.zeros((int((sizes + 2).sum()), self.words), dtype=np.uint64)
-        bits = np.zeros(64 * self.words, dtype=np.bool_)
-        bits[self.slots] = True
-        rows = np.packbits(bits, bitorder="little").view(np.uint64)
-        self.bitmaps = Bitmaps(nodes, np.cumsum(sizes + 2) - (sizes + 2), sizes, rows, class_start)
-        fill_nodes(self.bitmaps, self.codes, self.slots)
+        self.bitmaps, self.slots = bitmaps_of(self.codes, sizes, examples.labels, len(examples.target.values))
+        self.words = len(self.bitmaps.rows)
 
     def spans(self, rules: Sequence[CodedRule]) -> tuple[Ints, Ints]:
         """Rules in the kernels' form: all their spans, and where each rule's begin."""
@@ -85,6 +74,26 @@ class Ees:
         counts = np.zeros((len(rules), len(self.examples.target.values)), dtype=np.int64)
         count_rules(self.bitmaps, *self.spans(rules), np.empty(self.words, dtype=np.uint64), counts)
         return counts
+
+
+def bitmaps_of(codes: Ints, sizes: Ints, labels: Ints, classes: int) -> tuple[Bitmaps, Ints]:
+    """The bitmaps of some coded rows, and the bit that stands for each row."""
+    counts = np.bincount(labels, minlength=classes)
+    class_start = np.append(0, np.cumsum((counts + 63) // 64))
+    slots = np.empty(len(labels), dtype=np.int64)
+    padding = np.repeat(64 * class_start[:-1] - (np.cumsum(counts) - counts), counts)
+    slots[labels.argsort(kind="stable")] = np.arange(len(labels)) + padding
+    nodes = np.zeros((int((sizes + 2).sum()), class_start[-1]), dtype=np.uint64)
+    rows = bitmap_of(slots, class_start[-1])
+    bitmaps = Bitmaps(nodes, np.cumsum(sizes + 2) - (sizes + 2), sizes, rows, class_start)
+    fill_nodes(bitmaps, codes.astype(np.int32, copy=False), slots)
+    return bitmaps, slots
+
+
+def bitmap_of(slots: Ints, words: int) -> Words:
+    bits = np.zeros(64 * words, dtype=np.bool_)
+    bits[slots] = True
+    return np.packbits(bits, bitorder="little").view(np.uint64)
 
 
 def _ordered_coding(values: Floats, cuts: Floats | None, most_codes: int) -> Coding:

@@ -9,7 +9,7 @@ from inductdb.ees.evaluate import matches
 from inductdb.ees.examples import Examples, Floats, Mask
 from inductdb.ees.index import Cuts
 from inductdb.learners.options import RuleOptions
-from inductdb.learners.selectors import Selector, condition_of
+from inductdb.learners.selectors import Selector, condition_of, passing
 from inductdb.models import Condition, Node, RuleFamily, Stored, Term, fold
 from inductdb.work import Work
 import os
@@ -50,6 +50,21 @@ def cover(examples: Examples, options: RuleOptions, cuts: Cuts, search: RuleSear
         rules.append(Node(condition, examples.target.values[weighed(examples, covered).argmax()]))
         left &= ~covered
     return ended(rules, examples, left, options, cuts)
+
+
+def rule_family(rules: list[list[Selector]], examples: Examples, options: RuleOptions, cuts: Cuts) -> RuleFamily:
+    """Rules in this order, each spelt for the rows that reach it and given their main class."""
+    nodes = []
+    left = np.ones(len(examples), dtype=np.bool_)
+    for selectors in rules:
+        if (left & passing(selectors, examples)).any():
+            condition = condition_of(selectors, examples, cuts, np.flatnonzero(left))
+            if not condition:
+                break
+            covered = left & matches(condition, examples)
+            nodes.append(Node(condition, examples.target.values[weighed(examples, covered).argmax()]))
+            left &= ~covered
+    return ended(nodes, examples, left, options, cuts)
 
 
 def ended(rules: list[Node], examples: Examples, left: Mask, options: RuleOptions, cuts: Cuts) -> RuleFamily:

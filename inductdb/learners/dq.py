@@ -11,7 +11,7 @@ from inductdb.learners.faces import Face, Polisher
 from inductdb.learners.genes import MOST_GROUPS, Population, gene_selector
 from inductdb.learners.hider import hider_scoring
 from inductdb.learners.options import DqOptions
-from inductdb.learners.selectors import Selector
+from inductdb.learners.selectors import Selector, passing
 from inductdb.learners.turning import Axes, Frame, new_frame, turn
 from inductdb.models import RuleFamily
 from inductdb.work import Work
@@ -46,7 +46,7 @@ def fit(examples: Examples, options: DqOptions, work: Work) -> RuleFamily:
             sample, sample_weights, _ = _sampled(remaining, totals, _POLISHED_ROWS, options.seed)
             gains = _gains(sample, sample_weights, int(rules.label[0]), scoring)
             polisher = Polisher(sample, axes, gains, P("BC", 1) * cost, scoring.term_cost)
-            fixed += polisher.selectors(faces, _passing(fixed, sample))
+            fixed += polisher.selectors(faces, passing(fixed, sample))
         if options.fitness == "adaptive" and not _tells(fixed, remaining, weights, options.simplicity):
             return []
         return fixed
@@ -91,16 +91,9 @@ def _taken_apart(ees: Ees, frame: Frame, axes: Axes, rules: Population) -> tuple
     return list(filter(None, selectors.values())), faces
 
 
-def _passing(selectors: list[Selector], examples: Examples) -> Mask:
-    passing = np.ones(len(examples), dtype=np.bool_)
-    for selector in selectors:
-        passing &= selector.accepts(term_values(selector.term, examples))
-    return passing
-
-
 def _tells(selectors: list[Selector], examples: Examples, weights: Floats, simplicity: float) -> bool:
     """Whether a rule says more about the classes than it takes to state its terms, in nats."""
-    covered = _passing(selectors, examples)
+    covered = passing(selectors, examples)
     inside, outside = (np.bincount(examples.labels[rows], minlength=len(weights)) * weights for rows in (covered, ~covered))
     gain = _surprise(inside + outside) - _surprise(inside) - _surprise(outside)
     return gain >= simplicity * P("TELL", 2) * sum(len(selector.term.columns) for selector in selectors)

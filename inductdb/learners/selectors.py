@@ -39,6 +39,13 @@ class Selector:
         return inside | missing if self.missing else inside
 
 
+def passing(selectors: list[Selector], examples: Examples) -> Mask:
+    rows = np.ones(len(examples), dtype=np.bool_)
+    for selector in selectors:
+        rows &= selector.accepts(term_values(selector.term, examples))
+    return rows
+
+
 def selector_of(ees: Ees, attribute: int, allowed: Mask) -> Selector:
     """The selector for some codes of an attribute, which are a range if it is ordered."""
     coding = ees.codings[attribute]

@@ -18,7 +18,7 @@ def predict(node: nodes.Predict, context: Context) -> str:
     source = open_source(node.source, context, steady=False, text=model.text_columns)
     binding = bind(model.used.values(), source, stored.name, context)
     notice_unseen(model, binding, context)
-    names = {name: _free_name(name, source.columns) for name in ("prediction", "confidence", "rule")}
+    names = {name: free_name(name, source.columns) for name in ("prediction", "confidence", "rule")}
     for name, free in names.items():
         if free != name:
             context.notice(f"{source.title} has a column {name}, so the new one is {free}")
@@ -26,7 +26,7 @@ def predict(node: nodes.Predict, context: Context) -> str:
     return prediction_query(Decider(model, binding.column), source.sql, list(names.values()))
 
 
-def _free_name(name: str, columns: Iterable[str]) -> str:
+def free_name(name: str, columns: Iterable[str]) -> str:
     taken = set(map(fold, columns))
     return next(each for number in count() if (each := f"{name}_{number}" if number else name) not in taken)
 

@@ -1,0 +1,58 @@
+"""The measurements on a model's HTML page."""
+
+from inductdb.compilers.html import Evidence, page
+from inductdb.compilers.regions import plane_of
+from inductdb.errors import Error
+from inductdb.language import nodes
+from inductdb.models import Classifier, Stored, Value, quoted
+from inductdb.operators.assess import assess
+from inductdb.operators.binding import bind, training_rows
+from inductdb.operators.context import Context
+from inductdb.operators.sources import Relation, open_source, recorded_source
+from inductdb.storage.tables import fingerprint
+
+_MOST_POINTS = 2000
+
+
+def report(stored: Stored, test: nodes.Table | None, context: Context) -> str:
+    model = stored.model
+    if not isinstance(model, Classifier):
+        if test:
+            raise Error("a discretization predicts nothing, so it takes no test rows", test.at)
+        return page(stored, None)
+    source = open_source(test, context, steady=True) if test else recorded_source(stored, context)
+    rows = training_rows(model, source, context)
+    if source is None or not (test or (rows and context.engine.run(f"SELECT 1 FROM {rows} LIMIT 1"))):
+        return page(stored, _from_counts(model))
+    if fingerprint(context.engine, source.sql) == stored.provenance.fingerprint:
+        which = f"the training rows ({source.title}), which flatter a model"
+    else:
+        which = f"the rows of {source.title}" + ("" if test else ", which have changed since training")
+    found = assess(stored, source, context)
+    return page(stored, Evidence(which, found.classes, found.confusion, _points(model, source, context)))
+
+
+def _from_counts(model: Classifier) -> Evidence | None:
+    """The confusion matrix that the stored counts give, if they are all known."""
+    if any(leaf.counts is None for leaf in model.leaves) or not any(model.target.rows):
+        return None
+    confusion: dict[tuple[Value, Value | None], int] = {}
+    for place, (actual, unknown) in enumerate(zip(model.target.values, model.target.rows, strict=True)):
+        for leaf in model.leaves:
+            rows = (leaf.counts or ())[place]
+            confusion[actual, leaf.label] = confusion.get((actual, leaf.label), 0) + rows
+            unknown -= rows
+        if unknown:
+            confusion[actual, None] = unknown
+    return Evidence("the training rows, by the stored counts", model.target.values, confusion)
+
+
+def _points(model: Classifier, source: Relation, context: Context) -> list[tuple[float, float, Value]]:
+    plane = plane_of(model)
+    if not plane or not all(source.column(each.name) for each in plane):
+        return []
+    rows = bind([*plane, model.target], source, "", context).labelled(model.target)
+    x, y, label = (each.read(quoted(each.name)) for each in (*plane, model.target))
+    finite = f"SELECT {x}, {y}, {label} FROM {rows} WHERE isfinite({x}) AND isfinite({y})"
+    found = context.engine.run(f"{finite} ORDER BY hash({x}, {y}), 3 LIMIT {_MOST_POINTS}")
+    return [(x, y, model.target.coerce(label)) for x, y, label in found]

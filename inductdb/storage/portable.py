@@ -1,0 +1,92 @@
+"""A stored model as a JSON document, and files that are written whole or not at all."""
+
+import json
+import os
+import secrets
+from datetime import datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+from inductdb.errors import Error
+from inductdb.models import Provenance, Stored
+from inductdb.storage.knowledge import FORMAT_VERSION
+from inductdb.storage.records import TABLES, checksum, from_records, to_records, typed
+
+T = TypeVar("T")
+_FORMAT = "inductdb model"
+
+
+def to_json(stored: Stored) -> str:
+    records = to_records(stored.model)
+    provenance = vars(stored.provenance) | {"options": json.loads(stored.provenance.options)}
+    del provenance["imported"]
+    document = {
+        "format": _FORMAT,
+        "format_version": FORMAT_VERSION,
+        "name": stored.name,
+        "version": stored.version,
+        "kind": stored.model.kind,
+        "provenance": provenance,
+        "checksum": checksum(records),
+        **{table: rows for table, rows in records.items() if rows},
+    }
+    return json.dumps(document, indent=1, ensure_ascii=False, default=str) + "\n"
+
+
+def from_json(content: bytes) -> Stored:
+    try:
+        document = json.loads(content)
+        if b"\\u0000" in json.dumps(document, ensure_ascii=False, allow_nan=False).encode().replace(b"\\\\", b""):
+            raise ValueError("it holds a NUL character")
+    except (ValueError, RecursionError) as fault:
+        raise Error(f"it is damaged, or not JSON ({fault})") from None
+    if not isinstance(document, dict) or document.get("format") != _FORMAT:
+        raise Error("it is JSON, but not a model that EXPORT MODEL wrote")
+    version = document.get("format_version")
+    if type(version) is int and version > FORMAT_VERSION:
+        raise Error(f"its format {version} is newer than this release reads ({FORMAT_VERSION}); upgrade inductdb")
+    try:
+        if version != FORMAT_VERSION:
+            raise ValueError(f"there is no format {version}")
+        records = {table: typed(document.get(table, []), list) for table in TABLES}
+        if checksum(records) != document["checksum"]:
+            raise ValueError("the model does not match its checksum; ALTER MODEL is the way to edit one")
+        name, model = typed(document["name"], str), from_records(document["kind"], records)
+        if not name:
+            raise ValueError("its name is empty")
+        return Stored(name, typed(document["version"], int), model, _provenance(document["provenance"]))
+    except KeyError as absent:
+        raise Error(f"it is damaged: it lacks {absent}") from None
+    except (Error, TypeError, ValueError, OverflowError) as fault:
+        raise Error(f"it is damaged: {fault}") from None
+
+
+def _provenance(given: dict[str, Any]) -> Provenance:
+    def optional(field: str, kind: type[T]) -> T | None:
+        return None if given[field] is None else typed(given[field], kind)
+
+    return Provenance(
+        operator=typed(given["operator"], str),
+        source=optional("source", str),
+        parent=optional("parent", str),
+        options=json.dumps(typed(given["options"], dict)),
+        statement=typed(given["statement"], str),
+        fidelity=optional("fidelity", float),
+        training_rows=optional("training_rows", int),
+        fingerprint=optional("fingerprint", str),
+        created_at=datetime.fromisoformat(given["created_at"]),
+        seconds=typed(given["seconds"], float),
+        imported=True,
+    )
+
+
+def write_whole(path: Path, text: str) -> None:
+    draft = path.with_name(f".inductdb-{secrets.token_hex(4)}")
+    try:
+        with draft.open("x", encoding="utf-8", newline="") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
