@@ -24,10 +24,7 @@ class DataSet:
     def splits(self) -> list[tuple[Examples, Examples]]:
         """The training and the test rows of each fold."""
         everything = np.arange(len(self.examples))
-        return [
-            (self.examples.take(np.setdiff1d(everything, part)), self.examples.take(part))
-            for part in self.parts
-        ]
+        return [(self.examples.take(np.setdiff1d(everything, part)), self.examples.take(part)) for part in self.parts]
 
 
 def read_table(path: Path) -> list[dict[str, str]]:

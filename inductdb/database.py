@@ -28,7 +28,7 @@ class Result:
 
     @cached_property
     def rows(self) -> list[tuple[Any, ...]]:
-        return self._fetched("fetchall") if self._held else []  # type: ignore[no-any-return]
+        return self._fetched("fetchall") if self._held else []
 
     def df(self) -> Any:
         """The rows as a pandas DataFrame."""

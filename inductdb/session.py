@@ -134,7 +134,9 @@ class Session:
             job.listener.result(outcome, lambda sql: Rows(self.engine, sql, job.parameters or None))
         except SqlError as error:
             if self.engine.aborted() and "is aborted" not in error.message:
-                error.message += "\nThis failed the open transaction: nothing since BEGIN can be saved. ROLLBACK to go on."
+                error.message += (
+                    "\nThis failed the open transaction: nothing since BEGIN can be saved. ROLLBACK to go on."
+                )
             raise explained(error, node) if isinstance(node, nodes.Sql) else error from None
         except MemoryError:
             raise Error("out of memory; a smaller sample, population or table needs less") from None

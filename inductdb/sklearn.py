@@ -46,7 +46,9 @@ class _Estimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             target += "_"
         classes = np.array(self.classes_.tolist())
         try:
-            settings = ", ".join(f"{quoted(name)} = {_spelt(value)}" for name, value in (self.options or {}).items() if value is not None)
+            settings = ", ".join(
+                f"{quoted(name)} = {_spelt(value)}" for name, value in (self.options or {}).items() if value is not None
+            )
             with connect() as database:
                 database.register("data", frame.assign(**{target: classes[labels].tolist()}))
                 call = f"{quoted(self.learner)}({settings})"

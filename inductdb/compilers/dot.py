@@ -30,7 +30,7 @@ def _verdict(name: str, model: Classifier, node: Node) -> str:
 def _tree_lines(tree: Classifier) -> Iterator[str]:
     for node in tree.root.walk():
         name = f"n{node.number}"
-        yield f"{name} [{_label(f'[{node.number}] {node.tested}')}];" if node.children else _verdict(name, tree, node)
+        yield (f"{name} [{_label(f'[{node.number}] {node.tested}')}];" if node.children else _verdict(name, tree, node))
         for child in node.children:
             yield f"{name} -> n{child.number} [{_label(spell_condition(child.condition))}];"
 

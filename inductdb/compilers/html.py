@@ -36,7 +36,9 @@ class Evidence(NamedTuple):
 def page(stored: Stored, evidence: Evidence | None) -> str:
     facts = provenance_facts(stored)
     if options := {name: value for name, value in json.loads(stored.provenance.options).items() if value is not None}:
-        facts["Options"] = ", ".join(f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in options.items())
+        facts["Options"] = ", ".join(
+            f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in options.items()
+        )
     picture = regions.picture(stored.model, evidence.points) if evidence and evidence.points else None  # type: ignore[arg-type]
     return _rendered("page.html", stored, evidence=evidence, facts=facts, picture=picture, frame=regions)
 

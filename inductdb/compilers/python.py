@@ -38,7 +38,11 @@ class Python(Program):
     reserved = frozenset([*keyword.kwlist, "row", "math", "datetime", "decimal", "float"])
 
     def module(self, body: list[str]) -> list[str]:
-        lines = ["def predict(row):", '    """The class of a row, given as a mapping, or None if it is unknown."""', *body]
+        lines = [
+            "def predict(row):",
+            '    """The class of a row, given as a mapping, or None if it is unknown."""',
+            *body,
+        ]
         if self.readers:
             lines += ["", dedent(_CELL).rstrip()]
         for reader in sorted(set(self.readers.values())):
@@ -66,7 +70,9 @@ class Python(Program):
         return f"{variable} = _{reader}(row, {name!r})"
 
     def branch(self, condition: list[str], body: list[str]) -> list[str]:
-        return [f"if {condition[0]}:", *body] if len(condition) == 1 else ["if (", *self.indented(condition), "):", *body]
+        return (
+            [f"if {condition[0]}:", *body] if len(condition) == 1 else ["if (", *self.indented(condition), "):", *body]
+        )
 
     def returning(self, label: Value | None) -> str:
         if label is not None and self.model.target.type.startswith("DECIMAL"):

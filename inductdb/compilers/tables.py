@@ -72,7 +72,11 @@ def _fitted(widths: list[int], width: int, fixed: Sequence[bool] = ()) -> list[i
 
 
 def _box(
-    rows: Iterable[Sequence[str]], widths: list[int], numeric: Sequence[bool], headed: bool = True, wrapping: bool = True
+    rows: Iterable[Sequence[str]],
+    widths: list[int],
+    numeric: Sequence[bool],
+    headed: bool = True,
+    wrapping: bool = True,
 ) -> Iterator[str]:
     def rule(left: str, middle: str, right: str) -> str:
         return left + middle.join("─" * (each + 2) for each in widths) + right
@@ -88,7 +92,9 @@ def _box(
 
 
 def _lines(cell: str, width: int) -> list[str]:
-    return [cell] if cell_len(cell) <= width else [part for line in wrap(cell, width) for part in chop_cells(line, width)]
+    return (
+        [cell] if cell_len(cell) <= width else [part for line in wrap(cell, width) for part in chop_cells(line, width)]
+    )
 
 
 def _padded(cell: str, width: int, right: bool) -> str:

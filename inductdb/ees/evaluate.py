@@ -13,11 +13,12 @@ C = TypeVar("C", bound=Classifier)
 
 
 def term_values(term: Term, examples: Examples, rows: Ints | slice = slice(None)) -> Floats:
-    first, *others = (examples.values[examples.place[column]][rows] for column in term.columns)
+    columns: list[Floats] = [examples.values[examples.place[column]][rows] for column in term.columns]
+    first, *others = columns
     if not term.weights:
         return first
     with np.errstate(all="ignore"):  # infinities may add up to NaN, which is missing
-        total = term.weights[0] * first
+        total: Floats = term.weights[0] * first
         for weight, column in zip(term.weights[1:], others, strict=True):
             total += weight * column
     return total
@@ -30,13 +31,9 @@ def passes(test: Test, examples: Examples, rows: Ints | slice = slice(None)) -> 
     if attribute.nominal and not test.term.weights:
         listed = set(test.operands)
         negated = test.operator in ("<>", "NOT IN", "IS NOT NULL")
-        verdicts = np.array(
-            [*((value in listed) != negated for value in attribute.values), test.accepts_missing]
-        )
+        verdicts = np.array([*((value in listed) != negated for value in attribute.values), test.accepts_missing])
         return verdicts[np.where(missing, -1, values).astype(np.intp)]
-    return np.where(
-        missing, test.accepts_missing, test.accepts(values, tuple(map(attribute.position, test.operands)))
-    )
+    return np.where(missing, test.accepts_missing, test.accepts(values, tuple(map(attribute.position, test.operands))))
 
 
 def matches(condition: Condition, examples: Examples, rows: Ints | None = None) -> Mask:

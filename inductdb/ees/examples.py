@@ -103,7 +103,7 @@ def stratified_folds(labels: Ints, folds: int, seed: int) -> Ints:
 def quotas(class_rows: Sequence[int], size: int) -> list[int]:
     """How many rows of each class a sample takes: its share, but a rare class keeps more."""
     rows = np.array(class_rows)
-    floor = np.minimum(rows, max(size // (4 * np.count_nonzero(rows)), 1))
+    floor = np.minimum(rows, max(size // (4 * int(np.count_nonzero(rows))), 1))
     rest = rows - floor
     shared = np.diff(np.cumsum(rest) * max(size - floor.sum(), 0) // max(rest.sum(), 1), prepend=0)
     return [int(quota) for quota in floor + shared]

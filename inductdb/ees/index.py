@@ -33,11 +33,7 @@ class Coding:
 
 class Ees:
     def __init__(
-        self,
-        examples: Examples,
-        cuts: Cuts | None = None,
-        most_codes: int = MOST_CODES,
-        most_groups: int | None = None,
+        self, examples: Examples, cuts: Cuts | None = None, most_codes: int = MOST_CODES, most_groups: int | None = None
     ) -> None:
         self.examples = examples
         self.codings = [
@@ -50,7 +46,7 @@ class Ees:
         for attribute, coding in enumerate(self.codings):
             self.codes[attribute] = coding.encode(examples.values[attribute])
         self.nominal = np.array([attribute.nominal for attribute in examples.attributes], dtype=np.bool_)
-        self.has_missing = np.isnan(examples.values).any(axis=1)
+        self.has_missing: Mask = np.isnan(examples.values).sum(axis=1) > 0
         sizes = np.array([coding.size for coding in self.codings], dtype=np.int64)
         self.bitmaps, self.slots = bitmaps_of(self.codes, sizes, examples.labels, len(examples.target.values))
         self.words = len(self.bitmaps.rows)
@@ -62,9 +58,9 @@ class Ees:
         for rule in rules:
             for attribute, allowed in rule.items():
                 first = self.bitmaps.first[attribute]
-                changes = (
-                    first + np.flatnonzero(np.diff(allowed, prepend=False, append=False))
-                ).tolist() or [first] * 2
+                changes = (first + np.flatnonzero(np.diff(allowed, prepend=False, append=False))).tolist() or [
+                    first
+                ] * 2
                 spans += [(changes[0], changes[-1]), *zip(changes[2::2], changes[1:-1:2], strict=True)]
             starts.append(len(spans))
         return np.array(spans, dtype=np.int64).reshape(-1, 2), np.array(starts)
@@ -120,9 +116,9 @@ def _nominal_coding(examples: Examples, values: Floats, legal: int, most_groups:
         return Coding(max(len(used), 1), groups=groups)
     # Too many values to search one by one: join those with the same main class and a like share of it.
     classes = len(examples.target.values)
-    table = np.bincount(indexes * classes + examples.labels[present], minlength=legal * classes).reshape(
-        legal, -1
-    )[used]
+    table = np.bincount(indexes * classes + examples.labels[present], minlength=legal * classes).reshape(legal, -1)[
+        used
+    ]
     main, purity = table.argmax(axis=1), table.max(axis=1) / table.sum(axis=1)
     mains, main_rank = np.unique(main, return_inverse=True)
     steps = max(most_groups // len(mains), 1)

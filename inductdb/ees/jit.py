@@ -36,9 +36,7 @@ def inlined(function: F) -> F:
 
 def helper(function: F) -> F:
     """A kernel that only other kernels call, too large to copy into each."""
-    return cast(
-        F, njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
-    )
+    return cast(F, njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function))
 
 
 def plain_or_compiled(function: F) -> F:

@@ -53,9 +53,7 @@ class Builder:
             given[str(child.data)] = part
         for field in fields(record):
             if field.default is MISSING and field.name not in given:
-                raise Error(
-                    f"the statement ends too early; expected {_keyword(field.name)}", tree.meta.end_pos
-                )
+                raise Error(f"the statement ends too early; expected {_keyword(field.name)}", tree.meta.end_pos)
         return record(**given)
 
     def _name(self, meta: Any, token: Token) -> Name:
@@ -141,9 +139,7 @@ class Builder:
     def _test(self, meta: Any, term: Any, operator: str, *rest: Any) -> nodes.Test:
         operands = tuple(part for part in rest if isinstance(part, Literal))
         or_null = len(rest) > len(operands)
-        if or_null and [(w, fold(name.text)) for w, name in rest[-1]] != [
-            (w, fold(name.text)) for w, name in term
-        ]:
+        if or_null and [(w, fold(name.text)) for w, name in rest[-1]] != [(w, fold(name.text)) for w, name in term]:
             raise Error("both sides of OR must test the same term", rest[-1][0][1].at)
         return nodes.Test(term, operator, operands, or_null)
 

@@ -34,9 +34,7 @@ class _NoLexer(Lexer):
 
 @cache
 def _lark() -> lark.Lark:
-    return lark.Lark(
-        read_resource("grammar/inductdb.lark"), parser="lalr", lexer=_NoLexer, propagate_positions=True
-    )
+    return lark.Lark(read_resource("grammar/inductdb.lark"), parser="lalr", lexer=_NoLexer, propagate_positions=True)
 
 
 @cache

@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TypeVar, dataclass_transform
 
 from inductdb.errors import Error
 from inductdb.models import Value, identifier, literal
 
-node = dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+T = TypeVar("T")
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+def node(statement: type[T]) -> type[T]:
+    return dataclass(frozen=True, kw_only=True, eq=False, repr=False)(statement)
 
 
 @dataclass(frozen=True)

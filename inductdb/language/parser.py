@@ -68,12 +68,8 @@ def _query(script: str, tokens: list[Token], depth: int) -> nodes.Query:
     if not inner:
         raise Error("expected a query between these parentheses", start)
     statement = parse(script, inner, depth + 1)
-    if not isinstance(statement, nodes.Sql) and (
-        not isinstance(statement, nodes.Queryable) or statement.into
-    ):
-        raise Error(
-            "only SELECT, PREDICT, TEST, COMPARE and APPLY, without INTO, can stand here", inner[0].start
-        )
+    if not isinstance(statement, nodes.Sql) and (not isinstance(statement, nodes.Queryable) or statement.into):
+        raise Error("only SELECT, PREDICT, TEST, COMPARE and APPLY, without INTO, can stand here", inner[0].start)
     return nodes.Query(statement, script[start : tokens[-1].end], start)
 
 

@@ -53,11 +53,7 @@ def scan(text: str) -> Iterator[Token]:
     """All tokens, blanks and comments too. Any text scans; what is left open is one UNCLOSED token."""
     position = 0
     while match := _TOKEN.match(text, position):
-        token = (
-            _block_comment(text, position)
-            if match[0] == "/*"
-            else Token(Kind(match.lastgroup), match[0], position)
-        )
+        token = _block_comment(text, position) if match[0] == "/*" else Token(Kind(match.lastgroup), match[0], position)
         yield token
         position = token.end
 

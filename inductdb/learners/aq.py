@@ -10,7 +10,7 @@ from inductdb import limits
 from inductdb.ees.evaluate import matches
 from inductdb.ees.examples import Examples, Mask
 from inductdb.ees.index import Cuts, Ees
-from inductdb.learners.covering import P, cuts_of, ended
+from inductdb.learners.covering import cuts_of, ended
 from inductdb.learners.options import AqOptions
 from inductdb.learners.selectors import condition_of
 from inductdb.learners.stars import Complex, Limit, Space
@@ -18,7 +18,8 @@ from inductdb.models import Node, RuleFamily
 from inductdb.work import Work
 
 _CODES = 64
-_SEEDS = 4  # stars for each rule
+_EARNED = 0.75  # rows that a pattern must set right for each of its conditions
+_SEEDS = 3  # stars for each rule
 _PATIENCE = 2  # steps of a star, and rules of a class, that may gain nothing before the search ends
 
 
@@ -97,10 +98,10 @@ class _Search:
         for _ in range(limits.RULES):
             if not self._new or fruitless > _PATIENCE:
                 return
-            seeds = dict.fromkeys(self.space.pick(self._new) for _ in range(int(P("SEEDS", _SEEDS))))
+            seeds = dict.fromkeys(self.space.pick(self._new) for _ in range(_SEEDS))
             best = max((self._generalised(self._star(seed)) for seed in seeds), key=self._merit)
             p, n = self._counts(best)
-            if best.limits and (self._theory or p > n * P("PN", 1) + 1):
+            if best.limits and (self._theory or p > n + 1):
                 yield best
             else:
                 fruitless += 1
@@ -110,8 +111,7 @@ class _Search:
         return self._weight * (found.rows & self._new).bit_count(), self._negatives(found.rows)
 
     def _promise(self, found: Complex) -> tuple[float, int]:
-        p, n = self._counts(found)
-        return quality(p, n * P("NW", 1), *self._totals) - P("CC", 0) * found.conditions / self._totals[0] ** .5, -found.conditions
+        return quality(*self._counts(found), *self._totals), -found.conditions
 
     def _merit(self, found: Complex) -> tuple[float, ...]:
         """The LEF. A theory wants no errors, then the most new rows, then the fewest conditions."""
@@ -172,7 +172,7 @@ def _ranked(rules: list[_Rule], space: Space, classes: list[int], options: AqOpt
 
     for rule in reversed(rules):
         others = [each for each in rules if each is not rule]
-        if correct(rules) - correct(others) < P("EARN", 0.5) * rule.complex.conditions:
+        if correct(rules) - correct(others) < _EARNED * rule.complex.conditions:
             rules = others
     while len(rules) > room:
         rules = max(([each for each in rules if each is not rule] for rule in rules), key=correct)

@@ -100,8 +100,8 @@ class _Builder:
                 wrong = self._wrong(bud.place)
                 set_right = wrong - sum(self._wrong(below) for _, below in bud.split.branches)
                 # A split that sets nothing right may open the way for one that does.
-                if wrong or len(bud.place.rows) > P("MINROWS",1e9):
-                    heappush(queue, (-set_right - 0.1 * wrong - 1e-4*len(bud.place.rows), next(serial), bud))
+                if wrong:
+                    heappush(queue, (-set_right - 0.1 * wrong, next(serial), bud))
 
         offer(root)
         room = self._plan.max_leaves - 1
@@ -136,14 +136,18 @@ class _Builder:
         for place in sorted((below for _, below in branches), key=lambda below: load((0, below))):
             at = next((at for at, (_, below) in enumerate(branches) if below.rules is place.rules))
             mask, place = branches[at]
-            if (load(branches[at]) or P("KEEP",0)) and len(branches) <= most:
+            if load(branches[at]) and len(branches) <= most:
                 break
             numbers = {rule.number for rule in place.rules}
-            hosts = [i for i, (other, _) in enumerate(branches) if i != at and (cells.nominal or adjacent(cells, mask, other))]
+            hosts = [
+                i
+                for i, (other, _) in enumerate(branches)
+                if i != at and (cells.nominal or adjacent(cells, mask, other))
+            ]
             if hosts:
                 host = min(hosts, key=lambda i: len(numbers ^ {rule.number for rule in branches[i][1].rules}))
                 cells_there, there = branches[host]
-                branches[host] = cells_there | mask, there._replace(rows=np.concatenate([there.rows, place.rows]))
+                branches[host] = (cells_there | mask, there._replace(rows=np.concatenate([there.rows, place.rows])))
                 del branches[at]
         return split._replace(branches=branches)
 
@@ -174,7 +178,9 @@ class _Builder:
         nodes = tuple(replace(child.node, condition=cells.condition(mask)) for mask, child in branches)
         shape = split.term, *((mask, child.shape) for mask, child in branches)
         node = replace(self._labelled(place), children=nodes, scores=split.scores)
-        return _Subtree(node, sum(child.leaves for _, child in branches), self._shapes.setdefault(shape, len(self._shapes)))
+        return _Subtree(
+            node, sum(child.leaves for _, child in branches), self._shapes.setdefault(shape, len(self._shapes))
+        )
 
     def _as_one(self, split: Split, children: list[_Subtree], members: list[int]) -> _Subtree:
         """Equal subtrees as one. Leaves that are unsure pool their shares."""
@@ -184,4 +190,3 @@ class _Builder:
         masses = sum(self.brancher.masses(split.branches[each][1]) for each in members)
         assert isinstance(masses, np.ndarray)
         return first._replace(node=replace(first.node, shares=tuple((masses / (masses.sum() or 1)).tolist())))
-from inductdb.learners.covering import P

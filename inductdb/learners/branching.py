@@ -110,12 +110,17 @@ class Brancher:
         if self.plan.compact:
             keys = [_signature([onward[at] for at in satisfied]) for _, satisfied in groups]
             joined = join(cells, [value for value, _ in groups], keys)
-            groups = [(mask, sorted({at for member in members for at in groups[member][1]})) for mask, members in joined]
+            groups = [
+                (mask, sorted({at for member in members for at in groups[member][1]})) for mask, members in joined
+            ]
         branches = []
         row_cells = self._row_cells[term][place.rows] if len(place.rows) else place.rows
         for mask, satisfied in groups:
             shares = [sum(bool(masks[at] & mask & value) for value in values) / spreads[at] for at in satisfied]
-            rules = [onward[at]._replace(mass=onward[at].mass * (share or _TRACE)) for at, share in zip(satisfied, shares, strict=True)]
+            rules = [
+                onward[at]._replace(mass=onward[at].mass * (share or _TRACE))
+                for at, share in zip(satisfied, shares, strict=True)
+            ]
             if rules:
                 rows = place.rows[_as_flags(mask, cells.count)[row_cells]] if len(place.rows) else place.rows
                 branches.append((mask, Place(_reachable(rules), rows, place.depth + 1)))
@@ -164,7 +169,7 @@ def _signature(rules: list[Rule]) -> tuple[object, ...]:
 
 def _as_flags(mask: int, count: int) -> np.ndarray[tuple[int], np.dtype[np.bool_]]:
     packed = np.frombuffer(mask.to_bytes(count // 8 + 1, "little"), dtype=np.uint8)
-    return np.unpackbits(packed, bitorder="little").view(np.bool_)  # type: ignore[return-value]
+    return np.unpackbits(packed, bitorder="little").view(np.bool_)
 
 
 def _row_cells(cells: Cells, examples: Examples) -> Ints:

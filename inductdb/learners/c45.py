@@ -55,7 +55,9 @@ class _Grower:
         ranks = [np.searchsorted(*pair).astype(np.int32) for pair in zip(self._distinct, examples.values, strict=True)]
         sizes = np.array(list(map(len, self._distinct)))
         nominal = np.array([attribute.nominal for attribute in examples.attributes])
-        self._table = Table(np.array(ranks), sizes, nominal, examples.labels, np.empty((2, self._classes)), options.small)
+        self._table = Table(
+            np.array(ranks), sizes, nominal, examples.labels, np.empty((2, self._classes)), options.small
+        )
         many_valued = nominal & (sizes >= 0.3 * len(examples))
         self._in_average = ~many_valued | many_valued.all()
         self._deviations = NormalDist().inv_cdf(1 - options.confidence)
@@ -66,7 +68,12 @@ class _Grower:
         node = _Node(self._totals(rows))
         total = node.totals.sum()
         node.errors = total - node.totals.max()
-        if node.errors < _NEAR or total < 2 * self._options.small or depth == limits.TREE_DEPTH or not self._choose(node, rows):
+        if (
+            node.errors < _NEAR
+            or total < 2 * self._options.small
+            or depth == limits.TREE_DEPTH
+            or not self._choose(node, rows)
+        ):
             self._settled += total
             return node
         children = [self.grown(part, depth + 1) for part in self._parts(node, rows)]

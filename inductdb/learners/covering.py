@@ -5,20 +5,18 @@ from collections.abc import Callable
 import numpy as np
 
 from inductdb import limits
-from inductdb.ees.evaluate import matches
+from inductdb.ees.evaluate import matches, term_values
 from inductdb.ees.examples import Examples, Floats, Mask
 from inductdb.ees.index import Cuts
 from inductdb.learners.options import RuleOptions
 from inductdb.learners.selectors import Selector, condition_of, passing
-from inductdb.models import Condition, Node, RuleFamily, Stored, Term, fold
+from inductdb.models import Condition, Discretization, Node, RuleFamily, Stored, Term, fold
 from inductdb.work import Work
-import os
-P=lambda k,d: float(os.environ.get(k,d))
 
 # Given the rows left and what a row of each class counts for, the best rule's selectors.
 RuleSearch = Callable[[Examples, Floats], list[Selector]]
 
-_LEFT_OVER = 0.01  # the share of rows that is not worth a search
+_LEFT_OVER = 0.025  # the share of rows that is not worth a search
 
 
 def cuts_of(options: RuleOptions, examples: Examples, work: Work) -> Cuts:
@@ -26,6 +24,7 @@ def cuts_of(options: RuleOptions, examples: Examples, work: Work) -> Cuts:
     if options.cuts is None:
         return {}
     model = options.cuts.model if isinstance(options.cuts, Stored) else options.cuts.fit(examples, work.silent())
+    assert isinstance(model, Discretization)
     ordered = {fold(each.name): each for each in examples.attributes if not each.nominal}
     return {
         own.name: np.unique([own.position(own.coerce(cut)) for cut in model.cuts(each.name)])
@@ -40,7 +39,7 @@ def cover(examples: Examples, options: RuleOptions, cuts: Cuts, search: RuleSear
     while len(rules) < (options.max_rules or limits.RULES) - 1:
         totals = weighed(examples, left)
         work.advance(1 - totals.sum() / len(examples))
-        if totals.sum() - totals.max() <= P("REL",0)*len(examples) or totals.sum() <= P("LEFT",_LEFT_OVER) * len(examples):
+        if np.count_nonzero(totals) < 2 or totals.sum() <= _LEFT_OVER * len(examples):
             break
         remaining = examples.take(left)
         condition = condition_of(search(remaining, examples.class_weights), remaining, cuts)
@@ -57,6 +56,8 @@ def rule_family(rules: list[list[Selector]], examples: Examples, options: RuleOp
     nodes = []
     left = np.ones(len(examples), dtype=np.bool_)
     for selectors in rules:
+        if selectors is rules[-1] and len(selectors) == 1:
+            selectors = [_plainer_side(selectors[0], examples, left)]
         if (left & passing(selectors, examples)).any():
             condition = condition_of(selectors, examples, cuts, np.flatnonzero(left))
             if not condition:
@@ -65,6 +66,18 @@ def rule_family(rules: list[list[Selector]], examples: Examples, options: RuleOp
             nodes.append(Node(condition, examples.target.values[weighed(examples, covered).argmax()]))
             left &= ~covered
     return ended(nodes, examples, left, options, cuts)
+
+
+def _plainer_side(selector: Selector, examples: Examples, left: Mask) -> Selector:
+    """A last test may swap places with the ELSE. It is then IS NULL rather than not, or names the fewer rows."""
+    values = term_values(selector.term, examples)[left]
+    taken, missing = selector.accepts(values), np.isnan(values)
+    if missing.any():
+        nothing = None if selector.allowed is None else np.zeros_like(selector.allowed)
+        return Selector(selector.term, np.inf, None, nothing, True) if (taken != missing).all() else selector
+    if taken.mean() <= 0.5 or None not in (selector.low, selector.high):
+        return selector
+    return Selector(selector.term, selector.high, selector.low, None if selector.allowed is None else ~selector.allowed)
 
 
 def ended(rules: list[Node], examples: Examples, left: Mask, options: RuleOptions, cuts: Cuts) -> RuleFamily:
@@ -102,7 +115,7 @@ def _outline(examples: Examples, own: Mask, label: int, cuts: Cuts) -> Condition
             selector = Selector(term, allowed=allowed, missing=missing)
         else:
             edges = cuts[attribute.name] if attribute.name in cuts else values[~np.isnan(values)]
-            lower, higher = edges[edges < present.min(initial=np.inf)], edges[edges >= present.max(initial=-np.inf)]
+            lower, higher = (edges[edges < present.min(initial=np.inf)], edges[edges >= present.max(initial=-np.inf)])
             low, high = lower.max() if len(lower) else None, higher.min() if len(higher) else None
             selector = Selector(term, low, high, missing=missing)
         excluded = int((others & ~selector.accepts(values)).sum())

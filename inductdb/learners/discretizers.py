@@ -58,8 +58,8 @@ def mdl(examples: Examples, options: BinOptions, work: Work) -> Discretization:
 
 
 def chimerge(examples: Examples, options: ChiMergeOptions, work: Work) -> Discretization:
-    freedom = max(np.count_nonzero(examples.class_counts) - 1, 1)
-    critical = _critical_chi_square(min(options.significance, 1 - options.significance), int(freedom))
+    freedom = max(int(np.count_nonzero(examples.class_counts)) - 1, 1)
+    critical = _critical_chi_square(min(options.significance, 1 - options.significance), freedom)
 
     def alike(one: Counts, other: Counts) -> float | None:
         statistic = _chi_square(one, other)
@@ -111,7 +111,9 @@ def _discretized(examples: Examples, work: Work, cuts_of: Callable[[_Column], li
     return Discretization(ordered, examples.target, tuple(intervals))
 
 
-def _supervised(examples: Examples, options: BinOptions, work: Work, method: Callable[[Ints], Starts]) -> Discretization:
+def _supervised(
+    examples: Examples, options: BinOptions, work: Work, method: Callable[[Ints], Starts]
+) -> Discretization:
     capped = []
 
     def cuts(column: _Column) -> list[float]:

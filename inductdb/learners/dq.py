@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from inductdb.ees.evaluate import term_values
-from inductdb.ees.examples import Examples, Floats, Mask, random_keys
+from inductdb.ees.examples import Examples, Floats, random_keys, spread
 from inductdb.ees.index import Ees
-from inductdb.learners.covering import P, cover, cuts_of
+from inductdb.learners.covering import cover, cuts_of
 from inductdb.learners.evolution import Scoring, fittest
-from inductdb.learners.faces import Face, Polisher
+from inductdb.learners.faces import Face, Polisher, enclosed_class
 from inductdb.learners.genes import MOST_GROUPS, Population, gene_selector
 from inductdb.learners.hider import hider_scoring
 from inductdb.learners.options import DqOptions
@@ -18,6 +17,8 @@ from inductdb.work import Work
 
 _EVOLVED_ROWS, _POLISHED_ROWS = 4_000, 20_000  # turning a row costs far more than looking it up
 _PURE = 1e3  # an error cost that no gain in rows outweighs
+_LENIENT, _STRICT = 2.0, 4.0  # the cost of an error where classes overlap, and where they lie apart
+_NATS_PER_TERM = 2.0
 
 
 def fit(examples: Examples, options: DqOptions, work: Work) -> RuleFamily:
@@ -28,28 +29,30 @@ def fit(examples: Examples, options: DqOptions, work: Work) -> RuleFamily:
         if each.domain.numeric and not each.nominal and each.name not in cuts
     ]
     axes = Axes.of(turnable if len(turnable) > 1 else [], examples.values)
-    plain = hider_scoring(examples, options)
-    cost = plain.condition_cost
-    plain = plain._replace(ratio=options.fitness == "dq", term_cost=P("TC", 3) * cost + P("T0", 1) * options.simplicity)
+    plain, adaptive = hider_scoring(examples, options), options.fitness == "adaptive"
+    plain = plain._replace(ratio=options.fitness == "dq", term_cost=3 * plain.condition_cost + options.simplicity)
+    strictness = float(np.clip(0.4 / max(_overlap(examples, options.seed), 1e-9), _LENIENT, _STRICT))
 
     def search(remaining: Examples, weights: Floats) -> list[Selector]:
         totals = remaining.class_counts * weights
-        scoring = plain._replace(error_costs=_error_costs(totals)) if options.fitness == "adaptive" else plain
+        scoring = plain._replace(error_costs=_error_costs(totals, strictness)) if adaptive else plain
         sample, sample_weights, share = _sampled(remaining, totals, _EVOLVED_ROWS, options.seed)
-        ees = Ees(sample, cuts, most_groups=MOST_GROUPS)
-        frame = new_frame(ees, axes)
-        rules = fittest(ees, frame, sample_weights * share, scoring, options, random, work)
-        if not rules.fitness[0]:
-            return []
-        fixed, faces = _taken_apart(ees, frame, axes, rules)
+        enclosing = adaptive and len(axes.attributes) and scoring.max_conditions > 1
+        fixed: list[Selector] = []
+        label, faces = enclosed_class(sample, axes) if enclosing else (0, [])
+        if not faces:
+            ees = Ees(sample, cuts, most_groups=MOST_GROUPS)
+            frame = new_frame(ees, axes)
+            rules = fittest(ees, frame, sample_weights * share, scoring, options, random, work)
+            if not rules.fitness[0]:
+                return []
+            label, (fixed, faces) = int(rules.label[0]), _taken_apart(ees, frame, axes, rules)
         if faces:
             sample, sample_weights, _ = _sampled(remaining, totals, _POLISHED_ROWS, options.seed)
-            gains = _gains(sample, sample_weights, int(rules.label[0]), scoring)
-            polisher = Polisher(sample, axes, gains, P("BC", 1) * cost, scoring.term_cost)
+            gains = _gains(sample, sample_weights, label, scoring)
+            polisher = Polisher(sample, axes, gains, scoring.condition_cost, scoring.term_cost)
             fixed += polisher.selectors(faces, passing(fixed, sample))
-        if options.fitness == "adaptive" and not _tells(fixed, remaining, weights, options.simplicity):
-            return []
-        return fixed
+        return fixed if not adaptive or _tells(fixed, remaining, weights, options.simplicity) else []
 
     return cover(examples, options, cuts, search, work)
 
@@ -60,10 +63,23 @@ def _sampled(examples: Examples, totals: Floats, size: int, seed: int) -> tuple[
     return sample, totals / np.maximum(sample.class_counts, 1), len(sample) / len(examples)
 
 
-def _error_costs(totals: Floats) -> Floats:
-    """HIDER's 2, or for a dominant class so much that a rule for all rows loses to any rule that tells."""
-    odds = totals / np.maximum(totals.sum() - totals, 1e-9)
-    return np.maximum(P("ODDS", 1.5) * odds, 2.0)
+def _overlap(examples: Examples, seed: int) -> float:
+    """The share of some rows whose nearest neighbour is of another class."""
+    sample = examples.sample(np.arange(len(examples)), 1000, seed)
+    probes = spread(len(sample), min(len(sample), 250))
+    distances = np.zeros((len(probes), len(sample)), dtype=np.float32)
+    for attribute, values in zip(sample.attributes, sample.values, strict=True):
+        ranks = (np.sort(values).searchsorted(values) / len(values)).astype(np.float32)
+        gaps = np.abs(ranks[probes, None] - ranks)
+        distances += 0.5 * (gaps > 0) if attribute.nominal else gaps
+    distances[np.arange(len(probes)), probes] = np.inf
+    return float((sample.labels[distances.argmin(axis=1)] != sample.labels[probes]).mean())
+
+
+def _error_costs(totals: Floats, strictness: float) -> Floats:
+    """The usual cost, or for a dominant class so much that a rule for all rows loses to any rule that tells."""
+    odds: Floats = totals / np.maximum(totals.sum() - totals, 1e-9)
+    return np.maximum(1.5 * odds, strictness)
 
 
 def _gains(examples: Examples, weights: Floats, label: int, scoring: Scoring) -> Floats:
@@ -94,9 +110,11 @@ def _taken_apart(ees: Ees, frame: Frame, axes: Axes, rules: Population) -> tuple
 def _tells(selectors: list[Selector], examples: Examples, weights: Floats, simplicity: float) -> bool:
     """Whether a rule says more about the classes than it takes to state its terms, in nats."""
     covered = passing(selectors, examples)
-    inside, outside = (np.bincount(examples.labels[rows], minlength=len(weights)) * weights for rows in (covered, ~covered))
+    inside, outside = (
+        np.bincount(examples.labels[rows], minlength=len(weights)) * weights for rows in (covered, ~covered)
+    )
     gain = _surprise(inside + outside) - _surprise(inside) - _surprise(outside)
-    return gain >= simplicity * P("TELL", 2) * sum(len(selector.term.columns) for selector in selectors)
+    return gain >= simplicity * _NATS_PER_TERM * sum(len(selector.term.columns) for selector in selectors)
 
 
 def _surprise(totals: Floats) -> float:

@@ -108,12 +108,12 @@ def _evaluate(habitat: Habitat, frame: Frame, scoring: Scoring, rules: Populatio
     rules.fitness[rule] = 0.0
     if conditions > scoring.max_conditions:
         return
-    if not cover(habitat.index, habitat.spans[:spans], habitat.index.rows, habitat.covered):
+    if not cover(habitat.bitmaps, habitat.spans[:spans], habitat.bitmaps.rows, habitat.covered):
         return
     cost = scoring.condition_cost * conditions + scoring.term_cost * keep_inside(frame, habitat.covered)
     goals = errors = 0.0
     for label in range(len(habitat.weights)):
-        weight = habitat.weights[label] * count_class(habitat.index, habitat.covered, label)
+        weight = habitat.weights[label] * count_class(habitat.bitmaps, habitat.covered, label)
         if label == rules.label[rule]:
             goals = weight
         else:
@@ -203,7 +203,7 @@ def _mutate(habitat: Habitat, rules: Population, rule: int) -> None:
     elif habitat.has_missing[gene] and below(habitat.random, 3) == 0:
         rules.bits[rule, gene] ^= ONE
     else:
-        _nudge(habitat, rules, rule, gene, 1 / habitat.index.sizes[gene])
+        _nudge(habitat, rules, rule, gene, 1 / habitat.bitmaps.sizes[gene])
 
 
 @inlined
@@ -215,9 +215,7 @@ def _nudge(habitat: Habitat, rules: Population, rule: int, attribute: int, outwa
 
 
 @inlined
-def _climb(
-    habitat: Habitat, frame: Frame, scoring: Scoring, rules: Population, trials: Population, best: int
-) -> None:
+def _climb(habitat: Habitat, frame: Frame, scoring: Scoring, rules: Population, trials: Population, best: int) -> None:
     """Ten turns of one of the best rule's angles, each with a nudge of a bound."""
     axis = below(habitat.random, rules.angle.shape[1])
     angle = rules.angle[best, axis]
@@ -234,9 +232,7 @@ def _climb(
 
 
 @inlined
-def _prune(
-    habitat: Habitat, frame: Frame, scoring: Scoring, rules: Population, trials: Population, best: int
-) -> None:
+def _prune(habitat: Habitat, frame: Frame, scoring: Scoring, rules: Population, trials: Population, best: int) -> None:
     """Drop conditions and bounds, the least useful first, for as long as the fitness rises."""
     leader = best + 1
     while True:

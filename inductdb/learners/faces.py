@@ -15,6 +15,7 @@ _TURNS = np.array([-3, -2, -1, 1, 2, 3])  # in steps
 _STEPS = (0.3, 0.08, 0.02, 0.005)  # in radians; only the first may bring in another term
 _MOST_PARTNERS = 12
 _MOST_DIGITS = 6
+_FEWEST_ENCLOSED, _STRANGERS = 20, 0.05
 _MARGIN = 1e-3  # the worth of a wide gap at the bounds: it only breaks ties
 
 
@@ -25,6 +26,33 @@ class Face(NamedTuple):
     low: float
     high: float
     missing: bool
+
+
+def enclosed_class(examples: Examples, axes: Axes) -> tuple[int, list[Face]]:
+    """A class that one box in a plane holds whole and nearly alone, with the box's two pairs of faces.
+
+    Evolution seldom finds such a box, since it is drawn to the half-planes around it.
+    """
+    places = np.array([axes.scaled(values, axis) for axis, values in enumerate(examples.values[axes.attributes])])
+    places = np.nan_to_num(places, nan=0.5)
+    angles = np.radians(np.arange(90))[:, None]
+    units = np.eye(len(places))
+    for label in np.argsort(examples.class_counts, kind="stable").tolist():
+        own = examples.labels == label
+        if own.sum() < _FEWEST_ENCLOSED:
+            continue
+        one, other = np.argsort(np.ptp(places[:, own], axis=1), kind="stable")[:2]
+        sides = [(np.cos(angles), np.sin(angles)), (-np.sin(angles), np.cos(angles))]
+        along = np.array([a * places[one] + b * places[other] for a, b in sides])
+        lows, highs = along[..., own].min(axis=2, keepdims=True), along[..., own].max(axis=2, keepdims=True)
+        strangers = ((along >= lows) & (along <= highs)).all(axis=0)[:, ~own].sum(axis=1)
+        best = strangers.argmin()
+        if strangers[best] <= _STRANGERS * min(own.sum(), (~own).sum()):
+            return label, [
+                Face(a[best] * units[one] + b[best] * units[other], low[best, 0] - 1e-9, high[best, 0], False)
+                for (a, b), low, high in zip(sides, lows, highs, strict=True)
+            ]
+    return 0, []
 
 
 @dataclass

@@ -73,7 +73,11 @@ def _rate_values(table: Table, places: Ints, weights: Floats, keys: Ints) -> tup
     for at in range(len(keys)):
         bag[table.labels[places[keys[at] & _PLACE]]] += weights[keys[at] & _PLACE]
         if at == len(keys) - 1 or keys[at] >> 32 != keys[at + 1] >> 32:
-            after, bags, large = after + _information(bag), bags + _xlog(bag.sum()), large + (bag.sum() >= table.small - 1e-6)
+            after, bags, large = (
+                after + _information(bag),
+                bags + _xlog(bag.sum()),
+                large + (bag.sum() >= table.small - 1e-6),
+            )
             bag[:] = 0.0
     return after if large >= 2 else math.inf, bags
 

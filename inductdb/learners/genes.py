@@ -12,7 +12,19 @@ from numpy.typing import NDArray
 from inductdb.ees.bitmaps import Bitmaps
 from inductdb.ees.examples import Floats, Ints, Mask, Words
 from inductdb.ees.index import Ees
-from inductdb.ees.jit import ALL, ONE, ZERO, below, bit, inlined, lowest_bit, plain_or_compiled, popcount, random_bits, uniform
+from inductdb.ees.jit import (
+    ALL,
+    ONE,
+    ZERO,
+    below,
+    bit,
+    inlined,
+    lowest_bit,
+    plain_or_compiled,
+    popcount,
+    random_bits,
+    uniform,
+)
 from inductdb.learners.selectors import Selector, selector_of
 
 MOST_GROUPS = 62  # a gene, its missing bit and the end of its last span fit one word
@@ -32,7 +44,7 @@ class Population(NamedTuple):
 class Habitat(NamedTuple):
     """What a population lives on, and the arrays that it works in."""
 
-    index: Bitmaps
+    bitmaps: Bitmaps
     codes: NDArray[np.int32]
     labels: NDArray[np.int32]
     nominal: Mask
@@ -54,15 +66,7 @@ def new_habitat(ees: Ees, weights: Floats, random: Words) -> Habitat:
     spans = np.empty((len(ees.codings) * (MOST_GROUPS // 2 + 2), 2), dtype=np.int64)
     covered = np.empty(ees.words, dtype=np.uint64)
     return Habitat(
-        ees.bitmaps,
-        ees.codes,
-        ees.examples.labels,
-        ees.nominal,
-        ees.has_missing,
-        weights,
-        spans,
-        covered,
-        random,
+        ees.bitmaps, ees.codes, ees.examples.labels, ees.nominal, ees.has_missing, weights, spans, covered, random
     )
 
 
@@ -103,7 +107,7 @@ def clear_gene(rules: Population, rule: int, attribute: int) -> None:
 @inlined
 def seed_gene(habitat: Habitat, rules: Population, rule: int, attribute: int, row: int) -> None:
     """A gene that accepts the row: its own nominal value, or a random interval around its number."""
-    code, size = habitat.codes[attribute, row], habitat.index.sizes[attribute]
+    code, size = habitat.codes[attribute, row], habitat.bitmaps.sizes[attribute]
     clear_gene(rules, rule, attribute)
     if code == size:
         return
@@ -119,18 +123,16 @@ def seed_gene(habitat: Habitat, rules: Population, rule: int, attribute: int, ro
 @inlined
 def flip_value(habitat: Habitat, rules: Population, rule: int, attribute: int) -> None:
     """Flip one value's bit. A set with nearly all of its values becomes the set of all."""
-    size = habitat.index.sizes[attribute]
+    size = habitat.bitmaps.sizes[attribute]
     bits = rules.bits[rule, attribute] ^ bit(below(habitat.random, size + habitat.has_missing[attribute]))
     grew = popcount(bits) > popcount(rules.bits[rule, attribute])
     rules.bits[rule, attribute] = ALL if grew and popcount(bits & (bit(size) - ONE)) >= 0.9 * size else bits
 
 
 @inlined
-def add_spans(
-    habitat: Habitat, rules: Population, rule: int, attribute: int, count: int
-) -> tuple[int, float]:
+def add_spans(habitat: Habitat, rules: Population, rule: int, attribute: int, count: int) -> tuple[int, float]:
     """Append a gene's spans. Returns their new number, and the share of the attribute's codes that it accepts."""
-    spans, first, size = habitat.spans, habitat.index.first[attribute], habitat.index.sizes[attribute]
+    spans, first, size = habitat.spans, habitat.bitmaps.first[attribute], habitat.bitmaps.sizes[attribute]
     bits = rules.bits[rule, attribute]
     if habitat.nominal[attribute]:
         accepted = popcount(bits & (bit(size) - ONE))

@@ -4,7 +4,7 @@ import numpy as np
 
 from inductdb.ees.examples import Examples, Floats, random_keys
 from inductdb.ees.index import Ees
-from inductdb.learners.covering import P, cover, cuts_of
+from inductdb.learners.covering import cover, cuts_of
 from inductdb.learners.evolution import Scoring, fittest
 from inductdb.learners.genes import MOST_GROUPS, gene_selector
 from inductdb.learners.options import HiderOptions
@@ -12,6 +12,8 @@ from inductdb.learners.selectors import Selector
 from inductdb.learners.turning import Axes, new_frame
 from inductdb.models import RuleFamily
 from inductdb.work import Work
+
+_CONDITION_COST = 0.07  # in goals, for each root of the rows
 
 
 def fit(examples: Examples, options: HiderOptions, work: Work) -> RuleFamily:
@@ -29,6 +31,7 @@ def fit(examples: Examples, options: HiderOptions, work: Work) -> RuleFamily:
 
 def hider_scoring(examples: Examples, options: HiderOptions) -> Scoring:
     """What a condition gains by chance grows with the root of the rows, and so does its cost."""
-    cost = options.simplicity * P("C1", 0.05) * len(examples) ** 0.5
+    cost = options.simplicity * _CONDITION_COST * len(examples) ** 0.5
     error_costs = np.full(len(examples.target.values), 2.0)
-    return Scoring(False, error_costs, options.rc, cost, 0.0, options.max_conditions or len(examples.attributes))
+    most = options.max_conditions or len(examples.attributes)
+    return Scoring(False, error_costs, options.rc, cost, 0.0, most)

@@ -61,9 +61,9 @@ def declared(options_type: type) -> dict[str, Option]:
 CRITERIA = ("cost", "disjointness", "importance", "distribution", "dominance")
 MOST_LEAVES = 1000
 
-_OTHERWISE = {"help": "what a row gets that no rule matches", "words": ("unknown", "majority")}
-_SIMPLICITY = {"help": "how much a condition must earn; higher gives shorter rules", "number": (0, 100)}
-_BINS = {"help": "the most intervals for a column", "whole": (1, limits.BINS)}
+_OTHERWISE: dict[str, Any] = {"help": "what a row gets that no rule matches", "words": ("unknown", "majority")}
+_SIMPLICITY: dict[str, Any] = {"help": "how much a condition must earn; higher gives shorter rules", "number": (0, 100)}
+_BINS: dict[str, Any] = {"help": "the most intervals for a column", "whole": (1, limits.BINS)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +102,9 @@ class HiderOptions(RuleOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class DqOptions(HiderOptions):
-    fitness: str = option("adaptive", "what ranks the rules; dq is the published one", words=("adaptive", "dq", "hider"))
+    fitness: str = option(
+        "adaptive", "what ranks the rules; dq is the published one", words=("adaptive", "dq", "hider")
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -61,9 +61,7 @@ def selector_of(ees: Ees, attribute: int, allowed: Mask) -> Selector:
     return Selector(term, low, high, missing=missing)
 
 
-def condition_of(
-    selectors: list[Selector], examples: Examples, cuts: Cuts, rows: Ints | None = None
-) -> Condition:
+def condition_of(selectors: list[Selector], examples: Examples, cuts: Cuts, rows: Ints | None = None) -> Condition:
     """The plainest condition that covers what the selectors do, among the rows that reach the rule."""
     columns = [term_values(each.term, examples, slice(None) if rows is None else rows) for each in selectors]
     verdicts = [selector.accepts(values) for selector, values in zip(selectors, columns, strict=True)]
@@ -102,12 +100,7 @@ def _shorter_set(
 
 
 def _centred(
-    selector: Selector,
-    attribute: Attribute,
-    inside: Floats,
-    outside: Floats,
-    cuts: Floats | None,
-    avoided: Floats,
+    selector: Selector, attribute: Attribute, inside: Floats, outside: Floats, cuts: Floats | None, avoided: Floats
 ) -> tuple[Selector, Condition]:
     if not len(inside):
         return replace(selector, low=np.inf), (Test(selector.term, "IS NULL"),)

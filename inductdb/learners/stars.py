@@ -74,7 +74,7 @@ class Space:
 
     def against(self, seed: int, other: int) -> Iterator[Limit]:
         """Extension-against: for each attribute, limits that keep the seed and turn another row away."""
-        codes, values = self.ees.codes[:, [seed, other]].tolist(), self.examples.values[:, [seed, other]].tolist()
+        codes, values = (self.ees.codes[:, [seed, other]].tolist(), self.examples.values[:, [seed, other]].tolist())
         for attribute, ((own, its), (value, its_value)) in enumerate(zip(codes, values, strict=True)):
             size = self.ees.codings[attribute].size
             if own == its:
@@ -102,7 +102,9 @@ class Space:
         for place, kind, value, _ in sorted(found.limits):
             attribute = self.examples.attributes[place]
             legal = np.arange(len(attribute.values))
-            each = selectors.get(place, Selector(Term.of(attribute.name), allowed=legal >= 0 if attribute.nominal else None))
+            each = selectors.get(
+                place, Selector(Term.of(attribute.name), allowed=legal >= 0 if attribute.nominal else None)
+            )
             if each.allowed is not None:
                 allowed = {"only": legal == value, "except": legal != value}.get(kind, kind == "present")
                 each = replace(each, allowed=each.allowed & allowed)

@@ -43,8 +43,4 @@ def _roundings(middle: float, leeway: float, domain: Domain) -> Iterator[float]:
         coarsest = max(-math.floor(math.log10(leeway)) - 2, -307)
         for digits in range(coarsest, coarsest + 18 if domain is Domain.REAL else 1):
             for nearby in (middle, middle - leeway / 2, middle + leeway / 2):
-                yield (
-                    float(f"{round(nearby * 10.0**digits)}e{-digits}")
-                    if digits < 0
-                    else round(nearby, digits)
-                )
+                yield (float(f"{round(nearby * 10.0**digits)}e{-digits}") if digits < 0 else round(nearby, digits))

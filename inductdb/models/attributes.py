@@ -100,9 +100,7 @@ class Attribute:
             return _coerced(self.domain, value)
         except (ValueError, OverflowError):
             hint = f"; write {literal(str(value))}" if self.domain is Domain.TEXT else ""
-            raise Error(
-                f"{identifier(self.name)} holds {self.domain.noun}, not {literal(value)}{hint}"
-            ) from None
+            raise Error(f"{identifier(self.name)} holds {self.domain.noun}, not {literal(value)}{hint}") from None
 
     def position(self, value: Value) -> float:
         """An ordered value as the number that learners see: days for dates, microseconds for times."""
@@ -139,12 +137,7 @@ class Target(Attribute):
         """This target with any new classes added after the known ones."""
         new = tuple(dict.fromkeys(label for label in classes if label not in self.values))
         return Target(
-            self.name,
-            self.type,
-            True,
-            self.values + new,
-            self.rows + (0,) * len(new),
-            self.weights + (1.0,) * len(new),
+            self.name, self.type, True, self.values + new, self.rows + (0,) * len(new), self.weights + (1.0,) * len(new)
         )
 
 

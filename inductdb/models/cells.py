@@ -59,9 +59,7 @@ class Cells:
         first, last = (mask & -mask).bit_length() - 1, mask.bit_length() - 1
         tests = []
         if first > 0:
-            tests.append(
-                Test(self.term, ">=" if first % 2 else ">", (self.points[(first - 1) // 2],), or_null)
-            )
+            tests.append(Test(self.term, ">=" if first % 2 else ">", (self.points[(first - 1) // 2],), or_null))
         if last < self.count - 2:
             tests.append(Test(self.term, "<=" if last % 2 else "<", (self.points[last // 2],), or_null))
         if [test.operator for test in tests] == [">=", "<="]:
@@ -91,6 +89,4 @@ def cells_of(conditions: Iterable[Condition], attributes: Iterable[Attribute]) -
 
 def merged(condition: Condition, cells: dict[Term, Cells]) -> Condition:
     """The same condition with one set, or one interval, for each term."""
-    return tuple(
-        test for term in terms_of(condition) for test in cells[term].condition(cells[term].mask(condition))
-    )
+    return tuple(test for term in terms_of(condition) for test in cells[term].condition(cells[term].mask(condition)))

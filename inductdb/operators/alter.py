@@ -46,7 +46,11 @@ def _edited_rules(family: Classifier, edit: nodes.RuleEdit, vocabulary: Vocabula
     conditional = len(rules) - (not rules[-1].condition)  # all but the ELSE
     match edit:
         case nodes.SetElse(label=label):
-            at, removed, added = conditional, len(rules) - conditional, [Node((), vocabulary.label(label))] if label else []
+            at, removed, added = (
+                conditional,
+                len(rules) - conditional,
+                [Node((), vocabulary.label(label))] if label else [],
+            )
         case nodes.AddRule(place=place, rule=rule):
             at = whole(place, "the place of a new rule", 1, len(rules) + 1, conditional + 1) - 1
             removed, added = 0, [vocabulary.rule(rule)]

@@ -64,7 +64,15 @@ class Assessment:
         correct = rows - sum(missed.values())
         weights = dict(zip(target.values, target.weights, strict=True))
         cost = sum(weights.get(label, 1.0) * count for label, count in missed.items())
-        yield rows, correct, rows - correct - unknown, unknown, correct / rows, max(actuals.values()) / rows, cost / rows
+        yield (
+            rows,
+            correct,
+            rows - correct - unknown,
+            unknown,
+            correct / rows,
+            max(actuals.values()) / rows,
+            cost / rows,
+        )
 
     def _by_rule(self) -> Iterator[Row]:
         reached: Counter[int] = Counter()

@@ -36,7 +36,9 @@ def bind(attributes: Iterable[Attribute], source: Relation, owner: str, context:
     if absent := [attribute.name for attribute, column in needed.items() if column is None]:
         spare = [column for column in source.columns if column not in needed.values()]
         names = listed((f'"{name}"' for name in absent), "or")
-        raise Error(f"no column {names} in {source.title}, which {owner} needs{suggestion(absent[0], spare)}", source.at)
+        raise Error(
+            f"no column {names} in {source.title}, which {owner} needs{suggestion(absent[0], spare)}", source.at
+        )
     expressions = {each.name: _reading(each, column or "", source, context) for each, column in needed.items()}
     return Binding(source, expressions)
 

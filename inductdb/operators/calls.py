@@ -28,7 +28,9 @@ def learner_of(call: nodes.Call | None, kinds: tuple[str, ...], context: Context
     if name not in fitting:
         use = f"use it with {_STATEMENTS[method.kind]}, or choose {listed(fitting, 'or')}"
         raise Error(f"{name} is a {_NOUNS[method.kind]}; {use}", call.name.at)
-    values = {name: learner_of(None, ("rules",), context) for name, each in method.options.items() if each.form == "rules"}
+    values = {
+        name: learner_of(None, ("rules",), context) for name, each in method.options.items() if each.form == "rules"
+    }
     for option, setting in settings_of(call.settings, method.options, name).items():
         with placed(setting.at):
             values[option] = _value(option, method.options[option], setting, context)

@@ -72,7 +72,9 @@ def _lineage(stored: Stored, context: Context) -> Iterator[str]:
         name, _, version = row["parent"].rpartition("@")
         parents = [each for each in context.knowledge.versions(name) if str(each["version"]) == version]
         # An imported model's parent lived in another database, whatever is named so here.
-        elsewhere = row["imported"] and not any(each["imported"] and each["created_at"] <= row["created_at"] for each in parents)
+        elsewhere = row["imported"] and not any(
+            each["imported"] and each["created_at"] <= row["created_at"] for each in parents
+        )
         if not parents or elsewhere:
             yield f"{row['parent']} ({'elsewhere' if elsewhere else 'dropped'})"
             break

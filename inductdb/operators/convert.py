@@ -17,7 +17,7 @@ from inductdb.models import Classifier, RuleFamily, Stored, Target, Tree, Value,
 from inductdb.operators.binding import bind, counted_on, training_rows
 from inductdb.operators.calls import known_class
 from inductdb.operators.context import Context, Outcome, number, whole
-from inductdb.operators.sources import known_name, open_source, recorded_source
+from inductdb.operators.sources import Relation, known_name, open_source, recorded_source
 from inductdb.operators.storing import provenance_of, store
 from inductdb.storage.encoding import load_examples
 from inductdb.storage.profile import with_legal_values
@@ -30,20 +30,7 @@ def convert_to_tree(node: nodes.ConvertToTree, context: Context) -> Outcome:
     stored, family = context.classifier(node.model, "rules")
     assert isinstance(family, RuleFamily)
     context.require_writable()
-    if node.on:
-        source = open_source(node.on, context, steady=True, text=family.text_columns)
-        rows: str | None = bind([*family.used.values(), family.target], source, stored.name, context).labelled(family.target)
-    else:
-        found = recorded_source(stored, context)
-        rows = training_rows(family, found, context)
-        source = found if rows else None  # type: ignore[assignment]
-    recounted = counted_on(family, rows, context) if rows else family
-    if rows and not any(recounted.target.rows):
-        if node.on:
-            raise Error(f"{source.title} has no rows with a class, so it cannot weigh the rules", source.at)
-        rows, source, recounted = None, None, family  # type: ignore[assignment]
-    if not rows:
-        context.notice(f"the source of {stored} is gone, so the tree has no counts; ON names another")
+    source, rows, recounted = _weighed(node, stored, family, context)
     columns = {*(each.name for each in family.attributes), *(source.columns if source else ())}
     plan = _plan(node, recounted.target, [each.name for each in family.attributes], columns, stored)
     examples = _examples(recounted, rows, context) if rows else None
@@ -58,6 +45,24 @@ def convert_to_tree(node: nodes.ConvertToTree, context: Context) -> Outcome:
     options = _recorded(plan) | {"exact": exact}
     provenance = provenance_of(tree, "aqdt", options, context, source=source, parent=stored, fidelity=fidelity)
     return store(node.alias.text if node.alias else f"{stored.name}_tree", tree, provenance, context)
+
+
+def _weighed(
+    node: nodes.ConvertToTree, stored: Stored, family: RuleFamily, context: Context
+) -> tuple[Relation | None, str | None, RuleFamily]:
+    """The source that weighs the rules, its labelled rows, and the rules counted on them."""
+    if node.on:
+        on = open_source(node.on, context, steady=True, text=family.text_columns)
+        labelled = bind([*family.used.values(), family.target], on, stored.name, context).labelled(family.target)
+        if not any((recounted := counted_on(family, labelled, context)).target.rows):
+            raise Error(f"{on.title} has no rows with a class, so it cannot weigh the rules", on.at)
+        return on, labelled, recounted
+    source = recorded_source(stored, context)
+    rows = training_rows(family, source, context)
+    if rows and any((recounted := counted_on(family, rows, context)).target.rows):
+        return source, rows, recounted
+    context.notice(f"the source of {stored} is gone, so the tree has no counts; ON names another")
+    return None, None, family
 
 
 def _plan(node: nodes.ConvertToTree, target: Target, attributes: list[str], columns: set[str], stored: Stored) -> Plan:
@@ -84,7 +89,7 @@ def _lef(node: nodes.ConvertToTree) -> Lef:
             raise Error(f'no criterion "{name.text}"{hint}', name.at)
         if criterion in lef:
             raise Error(f"{criterion} is given twice", name.at)
-        lef[criterion] = _share(tolerance[0], "a tolerance") if tolerance else 0.0  # type: ignore[arg-type]
+        lef[criterion] = _share(tolerance[0], "a tolerance") if tolerance else 0.0
     return tuple(lef.items())
 
 
@@ -115,7 +120,9 @@ def _examples(family: RuleFamily, rows: str, context: Context) -> Examples:
 
 
 def _fidelity(family: Classifier, tree: Classifier, rows: str, context: Context) -> float | None:
-    ruled, grown = (Decider(model).case(lambda node: literal(node.label if node.decides else None)) for model in (family, tree))
+    ruled, grown = (
+        Decider(model).case(lambda node: literal(node.label if node.decides else None)) for model in (family, tree)
+    )
     verdicts = f"SELECT {ruled} AS ruled, {grown} AS grown FROM {rows}"
     [(agreed, decided)] = context.engine.run(f"SELECT count(*) FILTER (ruled = grown), count(ruled) FROM ({verdicts})")
     return agreed / decided if decided else None
@@ -125,10 +132,14 @@ def _notice_inexact(conversion: Conversion, plan: Plan, fidelity: float | None, 
     measured = "unknown without rows" if fidelity is None else f"{fidelity:.6g} on the rows that the rules classify"
     if conversion.too_large:
         leaves = counted(plan.max_leaves, "leaf", "leaves")
-        context.notice(f"the tree is not exact, since that would take more than {leaves} (MAX LEAVES); its fidelity is {measured}")
+        context.notice(
+            f"the tree is not exact, since that would take more than {leaves} (MAX LEAVES); its fidelity is {measured}"
+        )
     if conversion.unmeasured:
         names = listed(map(identifier, sorted(plan.without)))
-        context.notice(f"the tree is not exact: without {names}, some leaves give only the likeliest class; its fidelity is {measured}")
+        context.notice(
+            f"the tree is not exact: without {names}, some leaves give the likeliest class; its fidelity is {measured}"
+        )
 
 
 def _recorded(plan: Plan) -> dict[str, Any]:
@@ -147,7 +158,9 @@ def convert_to_rules(node: nodes.ConvertToRules, context: Context) -> Outcome:
     assert isinstance(tree, Tree)
     context.require_writable()
     if tree.size > limits.RULES:
-        raise Error(f"{stored} has {tree.size:,} leaves, and a rulefamily at most {limits.RULES:,} rules", node.model.at)
+        raise Error(
+            f"{stored} has {tree.size:,} leaves, and a rulefamily at most {limits.RULES:,} rules", node.model.at
+        )
     family = tree.as_rules()
     provenance = replace(provenance_of(family, "convert", {}, context, source=None, parent=stored), fidelity=1.0)
     return store(node.alias.text if node.alias else f"{stored.name}_rules", family, provenance, context)

@@ -49,7 +49,9 @@ def show_attributes(node: nodes.ShowAttributes, context: Context) -> Outcome:
     distinct = count_distinct(context.engine, source.sql, values)
     rows = []
     for name, *figures in zip(source.columns, missing, distinct, strict=True):
-        role = "target" if name == roles.target else "input" if name in roles.inputs and name not in flaws else "ignored"
+        role = (
+            "target" if name == roles.target else "input" if name in roles.inputs and name not in flaws else "ignored"
+        )
         kind = None if name not in attributes else "nominal" if attributes[name].nominal else "ordered"
         rows.append((name, role, kind, *figures, flaws.get(name)))
     return Outcome(values_query(_ATTRIBUTE_COLUMNS, rows))

@@ -18,7 +18,9 @@ def scoring_query(stored: Stored, dialect: str, table: nodes.Table | None, conte
     relation = name_in(dialect, *table.parts) if table else _own_source(stored, dialect)
     if relation is None:
         relation = name_in(dialect, "source")
-        context.notice(f"the SQL cannot read the source of {stored}, so it reads {relation}; the option table sets that")
+        context.notice(
+            f"the SQL cannot read the source of {stored}, so it reads {relation}; the option table sets that"
+        )
     column = free_name("prediction", [each.name for each in (*stored.model.attributes, stored.model.target)])
     if column != "prediction":
         context.notice(f"the source has a column prediction, so the new one is {column}")

@@ -163,7 +163,9 @@ def _overview() -> Iterator[str]:
 def _method_list(title: str, *kinds: str) -> Iterator[str]:
     yield f"\n{title}:"
     methods = (method for method in METHODS.values() if method.kind in kinds)
-    yield from _definitions({each.name: each.summary + " (default)" * (each.name in DEFAULTS.values()) for each in methods})
+    yield from _definitions(
+        {each.name: each.summary + " (default)" * (each.name in DEFAULTS.values()) for each in methods}
+    )
 
 
 def _statement_page(name: str) -> Iterator[str]:
@@ -188,7 +190,9 @@ def _method_page(method: Method) -> Iterator[str]:
     for name, option in method.options.items():
         yield f"  {name}" + ("" if option.default is None else f" = {plain(option.default)}")
         yield indent(fill(f"{option.help}: {option.allowed}", _WIDTH - 6), " " * 6)
-    statement = {"rules": "LEARN RULES FROM robots", "tree": "LEARN TREE FROM robots"}.get(method.kind, "DISCRETIZE loans")
+    statement = {"rules": "LEARN RULES FROM robots", "tree": "LEARN TREE FROM robots"}.get(
+        method.kind, "DISCRETIZE loans"
+    )
     yield f"\nExample:\n  {statement} USING {method.name}"
 
 

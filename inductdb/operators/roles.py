@@ -68,7 +68,7 @@ def roles_of(node: nodes.Roles, source: Relation, context: Context, reserved: Co
     inputs = tuple(name for name in inputs if name not in {target, *ignored, *reserved})
     roles = Roles(source, target, inputs, frozenset(nominal), bool(chosen))
     for name, written in [(target, node.target), *chosen.items()]:
-        with placed(written and written.at):
+        with placed(written.at if written else None):
             roles.attribute(name)
     return roles
 

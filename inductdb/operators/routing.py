@@ -4,7 +4,19 @@ from collections.abc import Callable
 from typing import Any
 
 from inductdb.language import nodes
-from inductdb.operators import alter, assess, catalog, compare, convert, data, discretize, exchange, learn, predict, written
+from inductdb.operators import (
+    alter,
+    assess,
+    catalog,
+    compare,
+    convert,
+    data,
+    discretize,
+    exchange,
+    learn,
+    predict,
+    written,
+)
 from inductdb.operators.context import Context, Outcome
 from inductdb.operators.help import show_help
 from inductdb.operators.plain_sql import expanded, plain_sql

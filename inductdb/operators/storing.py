@@ -26,14 +26,14 @@ def provenance_of(
 ) -> Provenance:
     """A new model's history. With no source at hand, it inherits what its parent knew of one."""
     inherited = parent.provenance if parent and not source else None
-    digest = fingerprint(context.engine, source.sql) if source else inherited and inherited.fingerprint
+    digest = fingerprint(context.engine, source.sql) if source else inherited.fingerprint if inherited else None
     before = parent.provenance if parent else None
     if source and before and before.source == source.text and before.fingerprint != digest:
         context.notice(f"the rows of {source.title} have changed since {parent} was made; the counts are of today's")
     return Provenance(
         operator=operator,
-        source=source.text if source else inherited and inherited.source,
-        parent=parent and str(parent),
+        source=source.text if source else inherited.source if inherited else None,
+        parent=str(parent) if parent else None,
         options=json.dumps(options),
         statement=context.statement,
         fidelity=fidelity,

@@ -5,7 +5,20 @@ from dataclasses import replace
 from inductdb import limits
 from inductdb.errors import Error, placed, suggestion
 from inductdb.language import nodes
-from inductdb.models import Attribute, Node, RuleFamily, Target, Term, Test, Value, fold, identifier, literal, plain
+from inductdb.models import (
+    Attribute,
+    Domain,
+    Node,
+    RuleFamily,
+    Target,
+    Term,
+    Test,
+    Value,
+    fold,
+    identifier,
+    literal,
+    plain,
+)
 from inductdb.models.cells import cells_of
 from inductdb.models.conditions import RANGE_OPERATORS
 from inductdb.operators.binding import counted_on
@@ -36,12 +49,16 @@ class Vocabulary:
         with placed(given.at):
             label = target.coerce(given.value)
         if not _holds(target, label):
-            raise Error(f"{identifier(target.name)} is a {target.type} column, which cannot hold {literal(label)}", given.at)
+            raise Error(
+                f"{identifier(target.name)} is a {target.type} column, which cannot hold {literal(label)}", given.at
+            )
         if label not in target.values:
             if len(target.values) >= limits.CLASSES:
                 raise Error(f"a model has at most {limits.CLASSES:,} classes", given.at)
             hint = suggestion(plain(label), map(plain, target.values))
-            self._context.notice(f"{literal(label)} is an unknown class: no row has it in {identifier(target.name)}{hint}")
+            self._context.notice(
+                f"{literal(label)} is an unknown class: no row has it in {identifier(target.name)}{hint}"
+            )
             self.target = target.including([label])
         return label
 
@@ -76,7 +93,9 @@ class Vocabulary:
         if column in known:
             return known[column]
         if column in self.barred:
-            raise Error(f"{identifier(column)} is not among the attributes: IGNORE or ATTRIBUTES leaves it out", name.at)
+            raise Error(
+                f"{identifier(column)} is not among the attributes: IGNORE or ATTRIBUTES leaves it out", name.at
+            )
         assert self._source
         engine, rows = self._context.engine, self._source.sql
         attribute = Attribute(column, self._source.columns[column])
@@ -89,7 +108,7 @@ class Vocabulary:
 
 
 def _holds(target: Target, label: Value) -> bool:
-    return not (isinstance(label, float) and target.domain.name == "INTEGER")
+    return not (isinstance(label, float) and target.domain is Domain.INTEGER)
 
 
 def create_rules(node: nodes.CreateRules, context: Context) -> Outcome:

@@ -21,7 +21,7 @@ def coloured(text: str) -> Iterator[tuple[str | None, str]]:
     """Each token with its colour, if it has one."""
     words = {*keywords(), *FIRST_WORDS, *map(str.upper, KEYWORDS)}
     for token in scan(text):
-        yield "blue" if token.kind is Kind.WORD and token.word in words else _COLOURS.get(token.kind), token.text
+        yield ("blue" if token.kind is Kind.WORD and token.word in words else _COLOURS.get(token.kind), token.text)
 
 
 def painted(colour: str | None, text: str) -> str:

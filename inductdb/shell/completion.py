@@ -63,7 +63,9 @@ def _candidates(tokens: list[Token], columns: list[str], catalog: Catalog) -> It
         reader = Reader(tokens)
     except Error:
         return []
-    keywords = [word for word in reader.expected() if word.isalpha() and word not in ("NAME", "STRING", "NUMBER", "QUERY")]
+    keywords = [
+        word for word in reader.expected() if word.isalpha() and word not in ("NAME", "STRING", "NUMBER", "QUERY")
+    ]
     return [*_names(reader.opening_rules(), tokens, columns, catalog), *keywords]
 
 

@@ -74,4 +74,9 @@ def _markdown(rows: Rows) -> Iterator[str]:
     yield heading + "\n"
 
 
-FORMATS: dict[str, Callable[[Rows], Iterator[str]]] = {"table": _table, "csv": _csv, "json": _json, "markdown": _markdown}
+FORMATS: dict[str, Callable[[Rows], Iterator[str]]] = {
+    "table": _table,
+    "csv": _csv,
+    "json": _json,
+    "markdown": _markdown,
+}

@@ -23,7 +23,7 @@ class DuckDbDialect(DefaultDialect):
     supports_native_boolean = True
 
     @classmethod
-    def import_dbapi(cls) -> ModuleType:  # type: ignore[override]
+    def import_dbapi(cls) -> ModuleType:
         return duckdb
 
 
@@ -60,5 +60,5 @@ class _Connection:
 
 
 def core_connection(engine: Engine) -> sa.Connection:
-    pool = StaticPool(lambda: _Connection(engine))  # type: ignore[arg-type,return-value]
+    pool = StaticPool(lambda: _Connection(engine))  # type: ignore[arg-type]
     return sa.Engine(pool, DuckDbDialect(), sa.make_url("duckdb://")).connect()

@@ -63,9 +63,7 @@ class Engine:
         self._serial = count(1)
         options = "TYPE duckdb, READ_ONLY" if read_only and path else "TYPE duckdb"
         try:
-            self.run(
-                f"{_SETTINGS} ATTACH {literal(path or ':memory:')} AS {CATALOG} ({options}); USE {CATALOG}"
-            )
+            self.run(f"{_SETTINGS} ATTACH {literal(path or ':memory:')} AS {CATALOG} ({options}); USE {CATALOG}")
         except Error as error:
             self.connection.close()
             raise OpenError(f"cannot open {path}: {_why_not_opened(error.message)}") from None
@@ -87,7 +85,7 @@ class Engine:
 
     def arrays(self, sql: str) -> list[NDArray[Any]]:
         with self.guarded():
-            return list(self.connection.execute(sql).fetchnumpy().values())  # type: ignore[arg-type]
+            return list(self.connection.execute(sql).fetchnumpy().values())
 
     def columns(self, relation: str) -> dict[str, str]:
         """The name and type of each column."""
@@ -112,7 +110,7 @@ class Engine:
         """The name of a table that holds a query's rows until the statement ends."""
         name = f"temp.main.inductdb_scratch_{next(self._serial)}"
         self._temporaries.append(name)
-        self.run(f"CREATE TABLE {name} AS {select}")
+        self.run(f"CREATE TEMP TABLE {name} AS {select}")
         return name
 
     @contextmanager

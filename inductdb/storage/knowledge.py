@@ -1,7 +1,7 @@
 """The knowledge base: versioned, immutable models as rows under `induct`."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from functools import cached_property
 from typing import Any
@@ -35,21 +35,15 @@ class KnowledgeBase:
     def _open(self) -> None:
         engine = self._engine
         in_schema = f"database_name = {literal(CATALOG)} AND lower(schema_name) = 'induct'"
-        present = {
-            name for (name,) in engine.run(f"SELECT lower(table_name) FROM duckdb_tables() WHERE {in_schema}")
-        }
+        present = {name for (name,) in engine.run(f"SELECT lower(table_name) FROM duckdb_tables() WHERE {in_schema}")}
         if "format" in present:
             self._check_format(present)
         elif clashing := present.intersection(_ALL_TABLES):
-            raise Error(
-                f"induct.{min(clashing)} exists, but induct.format does not: this is no knowledge base of ours"
-            )
+            raise Error(f"induct.{min(clashing)} exists, but induct.format does not: this is no knowledge base of ours")
         elif engine.read_only:
             # Nothing may be added to the file, so an empty knowledge base stands in.
             self._catalog = _EMPTY_CATALOG
-            engine.run(
-                f"ATTACH ':memory:' AS {_EMPTY_CATALOG}; USE {_EMPTY_CATALOG}; {read_resource('schema.sql')}"
-            )
+            engine.run(f"ATTACH ':memory:' AS {_EMPTY_CATALOG}; USE {_EMPTY_CATALOG}; {read_resource('schema.sql')}")
             engine.run(f"SET search_path = '{CATALOG}.main,{_EMPTY_CATALOG}.induct'")
         else:
             with engine.writing():
@@ -87,9 +81,7 @@ class KnowledgeBase:
         rows = self.versions(name)
         if not rows:
             known = self.names()
-            hint = suggestion(name, known) or (
-                "; SHOW MODELS lists them" if known else "; none is stored yet"
-            )
+            hint = suggestion(name, known) or ("; SHOW MODELS lists them" if known else "; none is stored yet")
             raise Error(f'no model "{name}"{hint}')
         matching = [row for row in rows if version in (None, row["version"])]
         if not matching:
@@ -108,9 +100,7 @@ class KnowledgeBase:
         except SqlError:
             raise
         except (Error, KeyError, TypeError) as fault:
-            raise Error(
-                f"model {name}@{version} is damaged: {fault}; drop it, and learn or import it again"
-            ) from None
+            raise Error(f"model {name}@{version} is damaged: {fault}; drop it, and learn or import it again") from None
         return Stored(name, version, model, provenance)
 
     def store(self, name: str, model: AnyModel, provenance: Provenance) -> Stored:
@@ -127,19 +117,8 @@ class KnowledgeBase:
         self._run(sa.delete(names).where(names.c.name.in_([row["name"] for row in used])))
         self._insert("names", [{"name": name, "last_version": version}])
         records = to_records(model)
-        summary = {
-            "kind": model.kind,
-            "target": model.target.name,
-            "size": model.size,
-            "conditions": model.conditions,
-        }
-        header = {
-            "name": name,
-            "version": version,
-            **summary,
-            **vars(provenance),
-            "checksum": checksum(records),
-        }
+        summary = {"kind": model.kind, "target": model.target.name, "size": model.size, "conditions": model.conditions}
+        header = {"name": name, "version": version, **summary, **vars(provenance), "checksum": checksum(records)}
         self._insert("models", [header | {"options": json.loads(provenance.options)}])
         for table, rows in records.items():
             self._insert(table, [{"model": name, "version": version, **row} for row in rows])
@@ -172,7 +151,9 @@ class KnowledgeBase:
         return self._columns[table]
 
     def _table(self, name: str) -> sa.TableClause:
-        columns = (sa.column(sa.quoted_name(column, quote=True)) for column in self._types(name))
+        columns: Iterator[sa.ColumnClause[Any]] = (
+            sa.column(sa.quoted_name(column, quote=True)) for column in self._types(name)
+        )
         return sa.table(name, *columns, schema=sa.quoted_name(f"{self._catalog}.induct", quote=False))
 
     def _rows_of(self, name: str, model: str, version: int) -> list[Record]:
@@ -189,9 +170,9 @@ class KnowledgeBase:
                 json.dumps(rows, default=str), sa.literal_column(literal(json.dumps([shape])))
             )
             unnested = sa.select(sa.func.unnest(parsed).label("fields")).subquery()
-            values = sa.select(
-                *(sa.literal_column(f"fields.{quoted(column)}") for column in shape)
-            ).select_from(unnested)
+            values: Any = sa.select(*(sa.literal_column(f"fields.{quoted(column)}") for column in shape)).select_from(
+                unnested
+            )
             self._run(sa.insert(self._table(name)).from_select(list(shape), values))
 
 

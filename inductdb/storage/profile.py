@@ -30,9 +30,7 @@ class Profile:
 
     @property
     def _could_be_sequence(self) -> bool:
-        whole = (
-            isinstance(self.low, int) and isinstance(self.high, int) and self.high - self.low + 1 == self.rows
-        )
+        whole = isinstance(self.low, int) and isinstance(self.high, int) and self.high - self.low + 1 == self.rows
         return whole and self.rows >= _FEWEST_ROWS_IN_A_SEQUENCE
 
     @property
@@ -41,9 +39,7 @@ class Profile:
 
     @property
     def needs_distinct(self) -> bool:
-        suspect = self.attribute.domain is Domain.INTEGER and (
-            self._could_be_sequence or self._named_as_identifier
-        )
+        suspect = self.attribute.domain is Domain.INTEGER and (self._could_be_sequence or self._named_as_identifier)
         return self.attribute.nominal or suspect
 
     @property
@@ -81,9 +77,7 @@ def _reading(attribute: Attribute) -> str:
 def profile(engine: Engine, relation: str, attributes: list[Attribute]) -> list[Profile]:
     parts = "".join(f", count({read}), min({read}), max({read})" for read in map(_reading, attributes))
     rows, *figures = engine.run(f"SELECT count(*){parts} FROM {relation}")[0]
-    profiles = [
-        Profile(attribute, rows, *figures[3 * i : 3 * i + 3]) for i, attribute in enumerate(attributes)
-    ]
+    profiles = [Profile(attribute, rows, *figures[3 * i : 3 * i + 3]) for i, attribute in enumerate(attributes)]
     wanted = [each.attribute for each in profiles if each.needs_distinct]
     counts = dict(zip(wanted, count_distinct(engine, relation, list(map(_reading, wanted))), strict=True))
     return [replace(each, distinct=counts.get(each.attribute)) for each in profiles]

@@ -237,9 +237,7 @@ class _Reading:
             ]
             if not summands or not all(summand.domain.numeric for summand, _ in summands):
                 raise ValueError("a sum takes numbers")
-            term = Term(
-                tuple(summand.name for summand, _ in summands), tuple(weight for _, weight in summands)
-            )
+            term = Term(tuple(summand.name for summand, _ in summands), tuple(weight for _, weight in summands))
             attribute = Attribute(str(term), "DOUBLE")
         return Test(term, operator, tuple(map(attribute.coerce, texts)), typed(row["or_null"], bool))
 
@@ -250,7 +248,6 @@ class _Reading:
     def _interval(self, row: Record) -> Interval:
         attribute = self._attributes[row["attribute"]]
         low, high = (
-            None if end is None else attribute.value_at(typed(end, float))
-            for end in (row["low"], row["high"])
+            None if end is None else attribute.value_at(typed(end, float)) for end in (row["low"], row["high"])
         )
         return Interval(attribute.name, low, high, self._per_class(typed(row["counts"], list), int) or ())

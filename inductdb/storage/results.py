@@ -44,7 +44,7 @@ class Rows:
                     return
                 yield batch
         finally:
-            rows.close()
+            rows.close()  # type: ignore[attr-defined]
 
     def hold(self) -> "HeldRows":
         with self._engine.guarded():

@@ -12,7 +12,9 @@ _ORDER, _SHUFFLE, _HELD = (quoted(f"inductdb {name}") for name in ("order", "shu
 
 def table_names(engine: Engine) -> list[tuple[str, str]]:
     """The schema and name of each table and view."""
-    listing = "SELECT table_schema, table_name FROM information_schema.tables WHERE table_name NOT LIKE 'inductdb_scratch%'"
+    listing = (
+        "SELECT table_schema, table_name FROM information_schema.tables WHERE table_name NOT LIKE 'inductdb_scratch%'"
+    )
     return sorted((schema, name) for schema, name in engine.run(listing))
 
 
@@ -59,7 +61,7 @@ def _cell(value: Any) -> str:
 def row_digest(columns: Iterable[str]) -> str:
     """SQL for a number that depends on the content of a row alone."""
     keys = ", ".join(f"{quoted(column)}, 'ASC NULLS LAST'" for column in columns)
-    return f"md5_number_lower(create_sort_key({keys}))"
+    return f"md5_number_lower(create_sort_key({keys}, '', 'ASC NULLS LAST'))"  # the text makes even a short key a BLOB
 
 
 def fingerprint(engine: Engine, relation: str) -> str:
@@ -68,9 +70,7 @@ def fingerprint(engine: Engine, relation: str) -> str:
     return hashlib.md5(repr(totals).encode(), usedforsecurity=False).hexdigest()
 
 
-def stratified_parts(
-    engine: Engine, relation: str, target: str, holdout: float, seed: int
-) -> tuple[str, str]:
+def stratified_parts(engine: Engine, relation: str, target: str, holdout: float, seed: int) -> tuple[str, str]:
     """Queries for the rows kept and the rows held out, each in the source's order."""
     digest = row_digest(engine.columns(relation))
     # The occurrence number keeps duplicates from moving together.

@@ -8,7 +8,7 @@ from inductdb.learners.anneal.chains import Found, search
 from inductdb.learners.anneal.drafts import ATTRIBUTE, FLAGS, FLAGS_PER_FIELD, HIGH, LOW, MISSING, ground_of
 from inductdb.learners.anneal.refining import refine
 from inductdb.learners.anneal.teacher import taught_rows
-from inductdb.learners.covering import P, cuts_of, rule_family
+from inductdb.learners.covering import cuts_of, rule_family
 from inductdb.learners.options import AnnealOptions
 from inductdb.learners.selectors import Selector, selector_of
 from inductdb.models import RuleFamily
@@ -16,33 +16,35 @@ from inductdb.work import Work
 
 _MOST_GROUPS = 1000
 _MOST_TAUGHT_ROWS = 5000
-_CHECKING_EFFORT = 0.5  # of the search on the real rows alone, beside a taught one
-_TRUST_IN_TEACHER = 10.0  # in units of the score
+_MANY_CLASSES = 8  # then a list is long, and its many rules even out the luck of a search
 
 
 def fit(examples: Examples, options: AnnealOptions, work: Work) -> RuleFamily:
-    """Two searches run side by side. On a small table, the second also learns from a teacher's rows."""
     cuts = cuts_of(options, examples, work)
     coarse = {name: edges for name, edges in _coarse_cuts(examples).items() if name not in cuts}
     ees = Ees(examples, {**coarse, **cuts}, most_groups=_MOST_GROUPS)
-    real = second = ground_of(ees, ees.codes, examples.labels, options.simplicity)
-    if is_taught := len(examples) <= _MOST_TAUGHT_ROWS:
-        second = ground_of(ees, *taught_rows(ees, options.seed, work), options.simplicity)
-    seeds, efforts = random_keys(2, options.seed), [_CHECKING_EFFORT if is_taught else 1.0, 1.0]
-    jobs = [(ground, real, options, efforts[at], seeds[[at]]) for at, ground in enumerate([real, second])]
-    one, other = work.map(search, jobs)
-    best = one if one.score + is_taught * _flattery(one) < other.score else other
+    best = _best_list(ees, options, work)
     rules = [[_selector(ees, test) for test in rule] for rule in best.tests]
     refine(rules, best.labels, examples, coarse)
     return rule_family(rules, examples, options, cuts)
 
 
-def _flattery(found: Found) -> float:
-    """How much better than a taught list one fitted to the real rows may score on them, just by chance.
-
-    It wins by more where the classes follow a crisp pattern, such as parity, that a forest blurs.
-    """
-    return P("KAPPA", 1) * found.price + P("TRUST", _TRUST_IN_TEACHER)
+def _best_list(ees: Ees, options: AnnealOptions, work: Work) -> Found:
+    """Several searches side by side. On a small table, one of them also learns from a teacher's rows."""
+    examples = ees.examples
+    real = ground_of(ees, ees.codes, examples.labels, options.simplicity)
+    is_taught = len(examples) <= _MOST_TAUGHT_ROWS
+    plans = [(real, 1.0)] * (2 if len(examples.class_counts) > _MANY_CLASSES else 4)
+    if is_taught:
+        taught = ground_of(ees, *taught_rows(ees, options.seed, work), options.simplicity)
+        plans = [(taught, max(len(examples) / 2000, 1))] + [(real, 0.5)] * (1 + len(examples) // 1000)
+    seeds = random_keys(len(plans), options.seed)
+    jobs = [(ground, real, options, effort, seeds[[at]]) for at, (ground, effort) in enumerate(plans)]
+    first, *others = work.map(search, jobs)
+    other = min(others, key=lambda found: found.score)
+    # Fitting chance earns a list about its own price. It beats the taught one by more only where the
+    # classes follow a crisp pattern, such as parity, which a forest blurs.
+    return other if other.score + is_taught * other.price < first.score else first
 
 
 def _coarse_cuts(examples: Examples) -> Cuts:

@@ -30,7 +30,7 @@ class Found(NamedTuple):
 
 def search(ground: Ground, real: Ground, options: AnnealOptions, effort: float, random: Words, work: Work) -> Found:
     """Anneal on one ground. If that holds a teacher's rows, then drop what the real rows do not bear out."""
-    rows, words = int(ground.class_counts.sum()), len(ground.index.rows)
+    rows, words = int(ground.class_counts.sum()), len(ground.bitmaps.rows)
     most_rules = min(options.max_rules or limits.RULES, rows)
     most_tests = min(options.max_conditions or _MOST_TESTS, len(ground.nominal))
     rules = new_list(ground, most_rules, most_tests)
@@ -45,7 +45,9 @@ def search(ground: Ground, real: Ground, options: AnnealOptions, effort: float, 
             anneal(ground, rules, bench, SEARCHING, min(stride, moves - done), temperature)
     if rows == real.class_counts.sum():
         return _found(rules, 1.0)
-    lenient = real._replace(test_price=_PRUNING_DISCOUNT * real.test_price, rule_price=_PRUNING_DISCOUNT * real.rule_price)
+    lenient = real._replace(
+        test_price=_PRUNING_DISCOUNT * real.test_price, rule_price=_PRUNING_DISCOUNT * real.rule_price
+    )
     taught, rules = rules, new_list(real, most_rules, most_tests)
     for slot in taught.order[: taught.size[0] - 1]:
         draft = rules.order[rules.size[0]]
@@ -59,4 +61,6 @@ def _found(rules: RuleList, discount: float) -> Found:
     slots = rules.order[: rules.size[0]]
     price = float(rules.prices[slots].sum()) / discount
     score = float(rules.scores[slots].sum()) + (1 - discount) * price
-    return Found(score, price, [rules.tests[slot, : rules.lengths[slot]] for slot in slots[:-1]], rules.labels[slots].tolist())
+    return Found(
+        score, price, [rules.tests[slot, : rules.lengths[slot]] for slot in slots[:-1]], rules.labels[slots].tolist()
+    )

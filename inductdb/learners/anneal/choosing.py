@@ -46,7 +46,7 @@ class Bench(NamedTuple):
 
 def new_bench(ground: Ground, rules: RuleList, random: Words) -> Bench:
     bits, fields = ground.codes.shape[1], rules.tests.shape[2]
-    sums, totals = np.empty(ground.index.sizes.max() + 1), np.empty(len(rules.order))
+    sums, totals = np.empty(ground.bitmaps.sizes.max() + 1), np.empty(len(rules.order))
     tests = np.empty(fields, dtype=np.int64), np.empty(fields, dtype=np.int64), rules.tests[0].copy()
     return Bench(random, np.empty(bits, dtype=np.uint32), np.empty(bits), sums, totals, *tests)
 
@@ -69,7 +69,7 @@ def gather(ground: Ground, rules: RuleList, bench: Bench, position: int, replaci
         for label in range(len(ground.weights)):
             bench.totals[later] += rules.counts[slot, label] * ground.weights[label]
     for label in range(len(ground.weights)):
-        start, stop = ground.index.class_start[label], ground.index.class_start[label + 1]
+        start, stop = ground.bitmaps.class_start[label], ground.bitmaps.class_start[label + 1]
         stride = (stop - start) // max(_LEAST_WORDS, int(math.sqrt(len(draft)))) + 1
         loss = _row_loss(ground, rules, model, bench.totals[size], label)
         for word in range(start + below(bench.random, stride), stop, stride):
@@ -82,16 +82,17 @@ def gather(ground: Ground, rules: RuleList, bench: Bench, position: int, replaci
                     gain = _row_loss(ground, rules, slot, bench.totals[later], label) - loss
                     gain *= stride * ground.weights[label]
                     while taken:
-                        bench.rows[np.uint32(count)], bench.gains[np.uint32(count)] = 64 * word + lowest_bit(taken), gain
+                        bench.rows[np.uint32(count)], bench.gains[np.uint32(count)] = (
+                            64 * word + lowest_bit(taken),
+                            gain,
+                        )
                         count, taken = count + 1, taken & (taken - ONE)
                 later += 1
     return count
 
 
 @helper
-def choose_test(
-    ground: Ground, bench: Bench, count: int, first: int, tries: int, loss_scale: float, seed: int
-) -> bool:
+def choose_test(ground: Ground, bench: Bench, count: int, first: int, tries: int, loss_scale: float, seed: int) -> bool:
     """Put in `bench.best` the most gainful test on some attributes, if any beats having no test.
 
     The attributes are `first` and others at random. Losses are scaled, and the row `seed` must pass.
@@ -102,7 +103,7 @@ def choose_test(
         attribute = first
         if attempt:
             attribute = (first + attempt) % attributes if tries >= attributes else below(bench.random, attributes)
-        size, codes = ground.index.sizes[attribute], ground.codes[attribute]
+        size, codes = ground.bitmaps.sizes[attribute], ground.codes[attribute]
         for code in range(size + 1):
             sums[code] = 0.0
         total = 0.0
@@ -166,7 +167,7 @@ def grow(ground: Ground, rules: RuleList, bench: Bench, count: int, tries: int) 
     for _ in range(64 * below(bench.random, 2) * (count > 0)):
         row = below(bench.random, count)
         if bench.gains[row] > 0:
-            seed = np.int64(bench.rows[row])
+            seed = int(np.int64(bench.rows[row]))
             break
     length, best, price, caution = 0, -math.inf, 0.0, 1 + 2 * uniform(bench.random)
     for step in range(len(bench.grown) + 3):
@@ -185,7 +186,7 @@ def grow(ground: Ground, rules: RuleList, bench: Bench, count: int, tries: int) 
         length = conjoin(bench.grown, length, bench.best)
         price += ground.test_price * test_nats(ground, bench.best)
         codes, kept = ground.codes[bench.best[ATTRIBUTE]], 0
-        for code in range(ground.index.sizes[bench.best[ATTRIBUTE]] + 1):
+        for code in range(ground.bitmaps.sizes[bench.best[ATTRIBUTE]] + 1):
             bench.sums[code] = passes(ground, bench.best, code)
         for row in range(count):
             bench.rows[np.uint32(kept)], bench.gains[np.uint32(kept)] = bench.rows[row], bench.gains[row]

@@ -1,6 +1,5 @@
 """Rules as the search holds them: their tests, what those cost to state, and the rows that pass them."""
 
-
 import math
 from typing import NamedTuple
 
@@ -10,7 +9,6 @@ from numpy.typing import NDArray
 from inductdb.ees.bitmaps import Bitmaps
 from inductdb.ees.examples import Floats, Ints, Mask, Words
 from inductdb.ees.index import Ees, bitmaps_of
-from inductdb.learners.covering import P
 from inductdb.ees.jit import ALL, ZERO, inlined, popcount
 
 # A test is a row of whole numbers. An ordered attribute passes the codes in [LOW, HIGH), and a nominal
@@ -26,7 +24,7 @@ _RULE_NATS, _MISSING_NATS = 2.0, 1.0
 class Ground(NamedTuple):
     """What a search reads and never changes."""
 
-    index: Bitmaps
+    bitmaps: Bitmaps
     codes: NDArray[np.uint16]  # by attribute and by bit of a bitmap
     nominal: Mask
     has_missing: Mask
@@ -50,9 +48,9 @@ def ground_of(ees: Ees, codes: Ints, labels: Ints, simplicity: float) -> Ground:
     by_bit[:, slots] = codes
     counts = np.bincount(labels, minlength=len(examples.class_counts))
     total = int(len(examples) * (2 - len(examples) / len(labels)))
-    price = simplicity * P("TP", _TEST_PRICE)
+    price = simplicity * _TEST_PRICE
     return Ground(
-        index=index,
+        bitmaps=index,
         codes=by_bit,
         nominal=ees.nominal,
         has_missing=ees.has_missing,
@@ -85,7 +83,7 @@ def toggle_flag(test: Ints, code: int) -> None:
 @inlined
 def open_test(ground: Ground, test: Ints, attribute: int) -> None:
     """Make a test that passes every value that is not missing."""
-    size = ground.index.sizes[attribute]
+    size = ground.bitmaps.sizes[attribute]
     test[ATTRIBUTE], test[LOW], test[HIGH], test[MISSING] = attribute, 0, size, 0
     for field in range(len(test) - FLAGS):
         test[FLAGS + field] = (1 << min(max(size - FLAGS_PER_FIELD * field, 0), FLAGS_PER_FIELD)) - 1
@@ -99,7 +97,7 @@ def copy_test(source: Ints, test: Ints) -> None:
 
 @inlined
 def passes(ground: Ground, test: Ints, code: int) -> bool:
-    if code == ground.index.sizes[test[ATTRIBUTE]]:
+    if code == ground.bitmaps.sizes[test[ATTRIBUTE]]:
         return bool(test[MISSING])
     return has_flag(test, code) if ground.nominal[test[ATTRIBUTE]] else bool(test[LOW] <= code < test[HIGH])
 
@@ -123,31 +121,31 @@ def conjoin(tests: Ints, length: int, test: Ints) -> int:
 
 @inlined
 def bound_nats(ground: Ground, attribute: int) -> float:
-    choices = ground.index.sizes[attribute]
+    choices = ground.bitmaps.sizes[attribute]
     return float(ground.log_factorials[choices] - ground.log_factorials[choices - 1])
 
 
 @inlined
 def test_nats(ground: Ground, test: Ints) -> float:
     """The logarithm of the number of tests that are as simple as this one."""
-    size, nats = ground.index.sizes[test[ATTRIBUTE]], ground.attribute_nats + _MISSING_NATS * test[MISSING]
+    size, listed, factorials = ground.bitmaps.sizes[test[ATTRIBUTE]], test[HIGH] - test[LOW], ground.log_factorials
+    nats = (listed > 0) * (int(test[LOW] > 0) + int(test[HIGH] < size)) * bound_nats(ground, test[ATTRIBUTE])
     if ground.nominal[test[ATTRIBUTE]]:
-        listed, factorials = 0, ground.log_factorials
+        listed = 0
         for field in range(FLAGS, len(test)):
             listed += popcount(test[field])
-        return float(nats + factorials[size] - factorials[listed] - factorials[size - listed])
-    bounds = int(test[LOW] > 0) + int(test[HIGH] < size)
-    return float(nats + (test[LOW] < test[HIGH]) * bounds * bound_nats(ground, test[ATTRIBUTE]))
+        nats = factorials[size] - factorials[listed] - factorials[size - listed]
+    return float(ground.attribute_nats + nats + _MISSING_NATS * test[MISSING])
 
 
 @inlined
 def fill_cover(ground: Ground, tests: Ints, length: int, cover: Words) -> None:
-    nodes, rows = ground.index.nodes, ground.index.rows
+    nodes, rows = ground.bitmaps.nodes, ground.bitmaps.rows
     for word in range(len(cover)):
         cover[word] = rows[word]
     for place in range(length):
         test = tests[place]
-        first, size = ground.index.first[test[ATTRIBUTE]], ground.index.sizes[test[ATTRIBUTE]]
+        first, size = ground.bitmaps.first[test[ATTRIBUTE]], ground.bitmaps.sizes[test[ATTRIBUTE]]
         present, missing = nodes[first + size], ALL if test[MISSING] else ZERO
         low, high = nodes[first + test[LOW]], nodes[first + test[HIGH]]
         for word in range(len(cover)):

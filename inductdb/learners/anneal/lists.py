@@ -10,9 +10,10 @@ import numpy as np
 
 from inductdb.ees.examples import Floats, Ints, Mask, Words
 from inductdb.ees.jit import ALL, ZERO, inlined, popcount
-from inductdb.learners.anneal.drafts import ERROR_PRICE, LABEL_PRICE, FLAGS, FLAGS_PER_FIELD, Ground
+from inductdb.learners.anneal.drafts import ERROR_PRICE, FLAGS, FLAGS_PER_FIELD, LABEL_PRICE, Ground
 
 ELSE = 0  # the slot of the last rule, which has no tests
+
 
 
 class RuleList(NamedTuple):
@@ -34,8 +35,8 @@ class RuleList(NamedTuple):
 
 
 def new_list(ground: Ground, most_rules: int, most_tests: int) -> RuleList:
-    slots, words = most_rules + 1, len(ground.index.rows)
-    fields = FLAGS + -(-ground.index.sizes[ground.nominal].max(initial=0) // FLAGS_PER_FIELD)
+    slots, words = most_rules + 1, len(ground.bitmaps.rows)
+    fields = FLAGS + -(-ground.bitmaps.sizes[ground.nominal].max(initial=0) // FLAGS_PER_FIELD)
     rules = RuleList(
         order=np.arange(slots),
         size=np.ones(1, dtype=np.int64),
@@ -51,7 +52,7 @@ def new_list(ground: Ground, most_rules: int, most_tests: int) -> RuleList:
         touched=np.zeros(slots, dtype=np.int64),
         is_touched=np.zeros(slots, dtype=np.bool_),
     )
-    rules.cover[ELSE] = rules.reach[ELSE] = ground.index.rows
+    rules.cover[ELSE] = rules.reach[ELSE] = ground.bitmaps.rows
     rules.counts[ELSE] = ground.class_counts
     return rules
 
@@ -95,7 +96,9 @@ def try_draft(ground: Ground, rules: RuleList, position: int, replacing: bool, a
     replaced, touched = ALL if replacing else ZERO, 0
     for label in range(len(ground.weights)):
         taken = rules.counts[there, label] if replacing else 0
-        for word in range(np.uint32(ground.index.class_start[label]), np.uint32(ground.index.class_start[label + 1])):
+        for word in range(
+            np.uint32(ground.bitmaps.class_start[label]), np.uint32(ground.bitmaps.class_start[label + 1])
+        ):
             moving, later = (new[word] ^ (old[word] & replaced)) & reach[word], position + replacing
             while moving:
                 slot = np.uint32(rules.order[np.uint32(later)])

@@ -23,7 +23,9 @@ from inductdb.learners.anneal.drafts import (
 from inductdb.learners.anneal.lists import ELSE, RuleList, settle, try_draft
 
 # What a move does to one test of a rule, to the rule, or to the list.
-_NUDGE, _DROP, _SWAP_AT_RANDOM, _ADD_AT_RANDOM, _SWAP_BEST, _ADD_BEST, _DELETE, _ADVANCE, _SIBLING, _GROW, _APPEND = range(11)
+(_NUDGE, _DROP, _SWAP_AT_RANDOM, _ADD_AT_RANDOM, _SWAP_BEST, _ADD_BEST, _DELETE, _ADVANCE, _SIBLING, _GROW, _APPEND) = (
+    range(11)
+)
 
 # Menus, in which a move stands as often as it is to be tried. _APPEND takes a draft that is already written.
 SEARCHING = np.repeat(np.arange(_APPEND), [30, 8, 14, 8, 10, 4, 3, 8, 3, 2])
@@ -39,10 +41,12 @@ def anneal(ground: Ground, rules: RuleList, bench: Bench, menu: Ints, moves: int
     for _ in range(moves):
         size = rules.size[0]
         move = menu[below(bench.random, len(menu))]
+        if size == 1 and move != _APPEND:
+            move = _GROW
         position, draft = below(bench.random, size - 1), rules.order[size]
         if move == _APPEND:
             position, replacing = size - 1, False
-        elif move == _GROW or size == 1:
+        elif move == _GROW:
             position, replacing = _draft_new_rule(ground, rules, bench)
         else:
             replacing = move < _ADVANCE
@@ -124,7 +128,7 @@ def _draft_edit(ground: Ground, rules: RuleList, bench: Bench, move: int, positi
 
 @inlined
 def _nudge(ground: Ground, bench: Bench, test: Ints) -> None:
-    size = ground.index.sizes[test[ATTRIBUTE]]
+    size = ground.bitmaps.sizes[test[ATTRIBUTE]]
     if ground.has_missing[test[ATTRIBUTE]] and below(bench.random, 4) == 0:
         test[MISSING] ^= 1
     elif ground.nominal[test[ATTRIBUTE]]:

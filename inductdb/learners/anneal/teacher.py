@@ -114,10 +114,8 @@ def _best_test(forest: _Forest, rows: NDArray[np.uint32], tries: int) -> tuple[i
     for _ in range(_MOST_ATTEMPTS * len(forest.codes) + 4 * tries):
         attribute = below(forest.random, len(forest.codes))
         codes = forest.codes[attribute]
-        one, other = (
-            np.int64(codes[rows[below(forest.random, len(rows))]]),
-            np.int64(codes[rows[below(forest.random, len(rows))]]),
-        )
+        one = int(np.int64(codes[rows[below(forest.random, len(rows))]]))
+        other = int(np.int64(codes[rows[below(forest.random, len(rows))]]))
         if one == other:
             continue
         low, width = one, 1

@@ -85,7 +85,7 @@ def typed_table(reading: Reading, table: str, columns: list[Column], delimiter: 
         value = cells.present(typed=spelling is not None)
         selected.append(f"{spelling.read(value) if spelling else value} AS {quoted(name)}")
         gaps.append(f"list(DISTINCT {cells.sql}) FILTER ({cells.sql} IS NOT NULL AND {value} IS NULL)")
-        assumed.add(spelling and spelling.convention)
+        assumed.add(spelling.convention if spelling else None)
     _report(reading, table, gaps, assumed, declared=columns[0].declared is not None)
     return f"(SELECT {', '.join(selected)} FROM {table})"
 
@@ -122,7 +122,11 @@ def _explain_text(name: str, cells: _Cells, spellings: list[Spelling]) -> None:
         nearest = max(reversed(spellings), key=lambda each: (sum(map(each.fits, values)), each.convention == "."))
         wrong = cells.misfit(nearest) or ""
         if nearest.pattern != ".*" and not wrong.isdecimal():
-            remedy = "dateformat = '...'" if looks_typed(wrong) and nearest.kind == "date" else f"missing = {literal(wrong[:40])}"
+            remedy = (
+                "dateformat = '...'"
+                if looks_typed(wrong) and nearest.kind == "date"
+                else f"missing = {literal(wrong[:40])}"
+            )
             cells.reading.assume(f"{identifier(name)} is text, since it holds {literal(wrong[:40])}", remedy)
 
 

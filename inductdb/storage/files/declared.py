@@ -93,9 +93,13 @@ def _arff_row(line: str, declarations: list[_Declaration], number: int) -> list[
         groups = _arff_groups(line)
         if len(groups) == 1 < len(declarations):  # Weka also parts values by blanks
             return groups[0]
-        return [" ".join(words) for words in (groups[:-1] if len(groups) > len(declarations) and not groups[-1] else groups)]
+        return [
+            " ".join(words) for words in (groups[:-1] if len(groups) > len(declarations) and not groups[-1] else groups)
+        ]
     # A sparse row leaves out zeros, and a nominal attribute's zero is its first value.
-    cells = [each.values[0] if each.values else "0" if each.spellings is DECLARED_NUMBERS else "" for each in declarations]
+    cells = [
+        each.values[0] if each.values else "0" if each.spellings is DECLARED_NUMBERS else "" for each in declarations
+    ]
     for place, *words in filter(None, _arff_groups(line[1:])):
         if not (place.isascii() and place.isdecimal() and len(place) < 9 and int(place) < len(cells) and words):
             raise Error(f"line {number}: {literal(' '.join([place, *words])[:40])} is not an index and a value")
@@ -124,9 +128,15 @@ def _c45_declarations(text: str) -> list[_Declaration]:
         name, *kind = re.split(r"(?<!\\):", entry, maxsplit=1)
         values = tuple(_c45_cells(kind[0])) if kind else ()
         if not any(values):
-            raise Error(f"{literal(entry[:60])} declares no attribute; for rows without declarations, read the .data file")
-        listing = () if len(values) == 1 and re.fullmatch(r"continuous|ignore|label|discrete \d+", values[0]) else values
-        declarations.append(_Declaration(_c45_cells(name)[0], DECLARED_NUMBERS if values == ("continuous",) else [], listing))
+            raise Error(
+                f"{literal(entry[:60])} declares no attribute; for rows without declarations, read the .data file"
+            )
+        listing = (
+            () if len(values) == 1 and re.fullmatch(r"continuous|ignore|label|discrete \d+", values[0]) else values
+        )
+        declarations.append(
+            _Declaration(_c45_cells(name)[0], DECLARED_NUMBERS if values == ("continuous",) else [], listing)
+        )
     if not declarations:
         raise Error("it declares no attributes")
     classes = tuple(_c45_cells(entries[0]))
@@ -168,5 +178,7 @@ def _checked(rows: Iterable[tuple[int, list[str]]], declarations: list[_Declarat
             raise Error(f"line {number} has {counted(len(cells), 'value')}, where {len(declarations)} are declared")
         for cell, values, declaration in zip(cells, legal, declarations, strict=True):
             if values and cell.strip() not in values:
-                raise Error(f"line {number}: {literal(cell[:40])} is not a declared value of {identifier(declaration.name)}")
+                raise Error(
+                    f"line {number}: {literal(cell[:40])} is not a declared value of {identifier(declaration.name)}"
+                )
         yield ["?" if cell in _MISSING else cell for cell in cells]

@@ -53,7 +53,11 @@ def _sheet(book: Any, reading: Reading) -> Any:
 def _spelt(value: Any) -> str:
     if isinstance(value, float):
         # With an exponent, a fraction such as 1.234 cannot be taken for a number with thousands.
-        return str(int(value)) if value.is_integer() and abs(value) < 1e15 else repr(value) + "e0" * ("e" not in repr(value))
+        return (
+            str(int(value))
+            if value.is_integer() and abs(value) < 1e15
+            else repr(value) + "e0" * ("e" not in repr(value))
+        )
     if isinstance(value, datetime) and value.time() == time():
         value = value.date()
     return plain(value).strip().replace("\r\n", "\n").replace("\0", "")

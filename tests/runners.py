@@ -1,0 +1,143 @@
+"""Each way to run a model, as a function from a stored model and the table `probes` to the classes as text."""
+
+import json
+import os
+import runpy
+import shutil
+import socket
+import sqlite3
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from datetime import date, time
+from decimal import Decimal
+from pathlib import Path
+
+import duckdb
+from support import column, program
+
+from inductdb.models import quoted
+
+
+def probes(db):
+    result = db.execute("FROM probes ORDER BY n")
+    return [dict(zip(result.columns, row, strict=True)) for row in result.rows]
+
+
+def exported(db, model, file, options=""):
+    db.execute(f"EXPORT MODEL {model} TO '{file}' REPLACE {options}")
+    return Path(file).read_text(encoding="utf-8")
+
+
+def scoring(db, model, dialect):
+    sql = exported(db, model, "m.sql", f"WITH (dialect = {dialect}, table = probes)")
+    return f"SELECT prediction FROM (\n{sql}) AS scored ORDER BY n"
+
+
+def by_predict(db, model):
+    return column(db, f"SELECT prediction FROM (PREDICT probes USING {model}) ORDER BY n")
+
+
+def by_scalar_macro(db, model):
+    return column(db, f"SELECT predict.{model}(p) FROM probes p ORDER BY n")
+
+
+def by_table_macro(db, model):
+    return column(db, f"SELECT prediction FROM predict.{model}(probes) ORDER BY n")
+
+
+def by_text(db, model):
+    if db.model(model).kind == "tree":
+        db.execute(f"CONVERT {model} TO RULES AS flat")
+        model = "flat"
+    db.execute(f"CREATE RULES retyped FOR training AS\n{exported(db, model, 'm.txt')}")
+    return by_predict(db, "retyped")
+
+
+def by_json(db, model):
+    exported(db, model, "m.json")
+    db.execute("IMPORT MODEL 'm.json' AS imported")
+    assert str(db.model("imported")) == str(db.model(model))
+    return by_predict(db, "imported")
+
+
+def by_python(db, model):
+    exported(db, model, "m.py")
+    predict = runpy.run_path("m.py")["predict"]
+    return list(map(predict, probes(db)))
+
+
+def by_node(db, model):
+    exported(db, model, "m.js")
+    Path("package.json").write_text('{"type": "module"}')
+    rows = (", ".join(f"[{json.dumps(key)}]: {_js(value)}" for key, value in row.items()) for row in probes(db))
+    listed = ", ".join(f"{{{row}}}" for row in rows)
+    Path("run.js").write_text(f'import {{predict}} from "./m.js"; console.log(JSON.stringify([{listed}].map(predict)))')
+    return json.loads(subprocess.run([program("node"), "run.js"], stdout=subprocess.PIPE, check=True).stdout)
+
+
+def _js(value):
+    if type(value) is int and abs(value) >= 2**53:
+        return f"{value}n"
+    return json.dumps(float(value) if isinstance(value, Decimal) else value, default=str)
+
+
+def by_duckdb(db, model):
+    db.execute("COPY probes TO 'probes.parquet'")
+    with duckdb.connect() as other:
+        other.execute("CREATE TABLE probes AS FROM 'probes.parquet'")
+        return [label for (label,) in other.execute(scoring(db, model, "duckdb")).fetchall()]
+
+
+def by_sqlite(db, model):
+    rows = probes(db)
+    other = sqlite3.connect(":memory:")
+    other.execute(f"CREATE TABLE probes ({', '.join(map(quoted, rows[0]))})")
+    other.executemany(
+        f"INSERT INTO probes VALUES ({', '.join('?' * len(rows[0]))})", [list(map(_lite, row.values())) for row in rows]
+    )
+    labels = [label for (label,) in other.execute(scoring(db, model, "sqlite"))]
+    other.close()
+    return labels
+
+
+def _lite(value):
+    return str(value) if isinstance(value, date | time) else float(value) if isinstance(value, Decimal) else value
+
+
+def by_postgres(db, model, psql):
+    types = {"DOUBLE": "float8", "FLOAT": "float4"}
+    described = db.execute("DESCRIBE probes").rows
+    columns = ", ".join(f"{quoted(name)} {types.get(kind, kind)}" for name, kind, *_ in described)
+    db.execute("COPY probes TO 'probes.csv' (HEADER false)")
+    Path("run.sql").write_text(
+        f"CREATE TEMP TABLE probes ({columns});\n\\copy probes FROM 'probes.csv' CSV\n"
+        f"SELECT json_agg(prediction) FROM ({scoring(db, model, 'postgres')}) AS labels;",
+        encoding="utf-8",
+    )
+    return json.loads(subprocess.run([*psql, "-f", "run.sql"], stdout=subprocess.PIPE, check=True).stdout)
+
+
+@contextmanager
+def postgres_server():
+    """Starts a server of its own on loopback, and gives the command line of a client."""
+    initdb, control, psql = map(program, ("initdb", "pg_ctl", "psql"))
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder:
+        user = "postgres" if os.geteuid() == 0 else None  # the server refuses to run as root
+        if user:
+            shutil.chown(folder, user)
+
+        def run(*command):
+            subprocess.run(
+                [*command, "-D", f"{folder}/data"], check=True, user=user, cwd=folder, stdout=subprocess.DEVNULL
+            )
+
+        run(initdb, "-A", "trust", "-U", "tester", "-E", "UTF8", "--no-locale", "--no-sync")
+        run(control, "start", "-l", f"{folder}/log", "-o", f"-h 127.0.0.1 -p {port} -k {folder}")
+        try:
+            address = f"host=127.0.0.1 port={port} user=tester dbname=postgres client_encoding=UTF8"
+            yield [psql, "-XAtq", "-v", "ON_ERROR_STOP=1", address]
+        finally:
+            run(control, "stop", "-m", "immediate")

@@ -1,0 +1,172 @@
+"""What is printed, stored, exported and run is one model, row for row."""
+
+import math
+import random
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from functools import partial
+
+import numpy as np
+import pytest
+import runners
+from support import LEARNERS, column
+
+import inductdb
+from inductdb.ees.evaluate import UNKNOWN, predict
+from inductdb.models import Attribute, literal, quoted
+from inductdb.storage.encoding import load_examples
+from inductdb.storage.profile import with_legal_values
+
+COLUMNS = {
+    "order": "DOUBLE",
+    "2nd arm": "FLOAT",
+    "a=b": "INTEGER",
+    "größe": "VARCHAR",
+    'say "hi"': "BOOLEAN",
+    "rules": "DATE",
+    "row": "TIMESTAMP",
+    "math": "TIME",
+    "__proto__": "DECIMAL(6,2)",
+    "big": "BIGINT",
+}
+WORDS = ["red, dark", "6' arm", "a;b", "x AND y", "--", "two\nlines", "back\\slash", "${x}", "", "None"]
+CLASSES = ["<5", "R&D", "</script>", "it's\n\\"]
+NOON = datetime(2024, 2, 29, 12)
+WRITTEN = r"""
+    CREATE RULES written FOR training AS
+    IF big = 9007199254740993 AND "a=b" <> 3 THEN '<5'
+    ELSE IF "order" - 0.1 * "2nd arm" + "a=b" BETWEEN 2.3 AND 3.5 THEN 'R&D'
+    ELSE IF ("größe" IN ('6'' arm', 'back\slash', '${x}', '') OR "größe" IS NULL) AND "2nd arm" <= 0.1 THEN '</script>'
+    ELSE IF rules > DATE '2024-03-05' AND "row" <= TIMESTAMP '2024-02-29 12:00:03.5' THEN '<5'
+    ELSE IF math >= TIME '09:00:05.25' AND "say ""hi""X" = TRUE AND "größe" NOT IN ('--', 'None') THEN 'R&D'
+    ELSE IF __proto__ = 0.1 THEN '</script>'
+    ELSE IF "order" + "2nd arm" IS NULL THEN 'R&D'
+    ELSE IF ("order" < 0.30000000000000004 OR "order" IS NULL) AND "a=b" NOT IN (1, 2) THEN '<5'
+    ELSE IF "order" >= 'inf' AND rules IS NOT NULL THEN '</script>'
+""".replace('""X"', '"""')
+MODELS = [*LEARNERS, "written", "hider_tree", "dq_tree", "written_tree"]
+
+
+def _row(draw):
+    row = [
+        draw.choice([round(draw.random(), 3)] * 30 + [math.inf, -math.inf, math.nan]),
+        draw.choice([0.1, 0.2, round(draw.random(), 2)]),
+        draw.randrange(6),
+        draw.choice(WORDS),
+        draw.random() < 0.5,
+        date(2024, 3, 1) + timedelta(draw.randrange(10)),
+        NOON + timedelta(seconds=draw.randrange(28) / 4),
+        time(9, 0, draw.randrange(10), draw.choice([0, 250000])),
+        Decimal(draw.randrange(20)) / 20,
+        2**53 + draw.randrange(-2, 9),
+    ]
+    return [None if draw.random() < 0.05 else cell for cell in row]
+
+
+def _class(x, y, whole, word, truth, day, moment, clock, *_):
+    if x is not None and y is not None and x + 0.7 * y > 1.1:
+        return CLASSES[0]
+    if word in WORDS[:6:2] or (word is None and truth):
+        return CLASSES[1]
+    late = (day and day > date(2024, 3, 7)) or (moment and moment.second > 5) or (clock and clock.second > 8)
+    return CLASSES[2] if late else CLASSES[3]
+
+
+def _create(db, name, columns, rows):
+    db.execute(f"CREATE TABLE {name} ({', '.join(f'{quoted(each)} {kind}' for each, kind in columns.items())})")
+    spelt = (", ".join(literal(None if cell is None else str(cell)) for cell in row) for row in rows)
+    db.execute(f"INSERT INTO {name} VALUES {', '.join(f'({row})' for row in spelt)}")
+
+
+def _beside_thresholds(db, draw):
+    """Rows on each threshold, and one step to either side."""
+    for name, operands in db.execute("SELECT DISTINCT attribute, operands FROM induct.conditions ORDER BY ALL").rows:
+        for operand in operands if name in ("order", "2nd arm", "a=b", "rules", "row", "math", "big") else ():
+            value = Attribute(name, COLUMNS[name]).coerce(operand)
+            if isinstance(value, float):
+                value = np.float32(value) if name == "2nd arm" else np.float64(value)
+                near = [float(np.nextafter(value, type(value)(towards))) for towards in (-np.inf, value, np.inf)]
+            else:
+                step = {int: 1, date: timedelta(1), datetime: timedelta(microseconds=1)}.get(type(value))
+                near = [value - step, value, value + step] if step else [value]
+            for each in near * 3:
+                yield [each if key == name else cell for key, cell in zip(COLUMNS, _row(draw), strict=True)]
+
+
+@pytest.fixture(scope="module")
+def db():
+    draw = random.Random(0)
+    with inductdb.connect() as db:
+        rows = [_row(draw) for _ in range(500)]
+        _create(db, "training", COLUMNS | {"c": "VARCHAR"}, [[*row, _class(*row)] for row in rows])
+        for learner in LEARNERS:
+            db.execute(f"LEARN {learner} FROM training AS {learner}")
+        db.execute(f"{WRITTEN}; AQDT hider; AQDT dq; AQDT written MAX LEAVES 200")
+        unseen = [[*row[:3], "Unseen", *row[4:]] for row in rows[:30]]
+        probes = [*rows[:250], *unseen, *_beside_thresholds(db, draw), [None] * len(COLUMNS)]
+        _create(db, "probes", {"n": "INTEGER"} | COLUMNS, [[n, *row] for n, row in enumerate(probes)])
+        yield db
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    with runners.postgres_server() as psql:
+        yield partial(runners.by_postgres, psql=psql)
+
+
+FORMS = ["scalar_macro", "table_macro", "text", "json", "python", "node", "duckdb", "sqlite", "postgres"]
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("model", MODELS)
+def test_every_form_of_a_model_agrees(db, request, model, form):
+    run = request.getfixturevalue(form) if form == "postgres" else getattr(runners, f"by_{form}")
+    expected = runners.by_predict(db, model)
+    assert len(set(expected)) >= 3
+    assert run(db, model) == expected
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_learners_see_what_sql_sees(db, name):
+    model, engine = db.model(name)._stored.model, db._session.engine
+    # Past 2^53 a learner cannot tell neighbours apart.
+    labelled = f"(SELECT *, coalesce(predict.{name}(p), '?') AS c FROM probes p WHERE big <= {2**53})"
+    target = model.target.including(["?"])
+    attributes = with_legal_values(engine, labelled, list(model.attributes))
+    examples = load_examples(engine, labelled, attributes, target, 10**6, 0)
+    found = predict(model, examples)
+    assert np.where(found == UNKNOWN, target.values.index("?"), found).tolist() == examples.labels.tolist()
+
+
+def test_dq_stores_the_counts_that_its_printed_sums_select(db):
+    assert column(db, "SELECT term FROM induct.conditions WHERE model = 'dq' AND attribute IS NULL")
+    rules = db.execute(
+        "SELECT condition, class, correct, wrong FROM induct.rules WHERE model = 'dq' ORDER BY rule"
+    ).rows
+    numbers = ", ".join(
+        f"nullif({quoted(n)}::DOUBLE, 'nan') AS {quoted(n)}" for n in ("order", "2nd arm", "a=b", "__proto__")
+    )
+    left = f"SELECT * REPLACE ({numbers}) FROM training"
+    for condition, label, *counts in rules:
+        found = f"SELECT count(*) FILTER (c = ?), count(*) FILTER (c <> ?) FROM ({left}) WHERE {condition}"
+        assert db.execute(found, [label, label]).rows == [tuple(counts)]
+        left = f"FROM ({left}) WHERE ({condition}) IS NOT TRUE"
+
+
+@pytest.fixture(scope="module")
+def spark():
+    from pyspark.sql import SparkSession
+
+    settings = {"spark.driver.bindAddress": "127.0.0.1", "spark.driver.host": "127.0.0.1", "spark.ui.enabled": False}
+    session = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.mark.spark
+@pytest.mark.parametrize("model", MODELS)
+def test_spark_agrees(db, spark, model, tmp_path):
+    db.execute("COPY (SELECT * REPLACE (math::VARCHAR AS math) FROM probes) TO 'probes.parquet'")
+    spark.read.parquet(str(tmp_path / "probes.parquet")).createOrReplaceTempView("probes")
+    labels = [label for (label,) in spark.sql(runners.scoring(db, model, "spark")).collect()]
+    assert labels == runners.by_predict(db, model)

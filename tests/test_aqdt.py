@@ -1,0 +1,156 @@
+"""Rules to trees."""
+
+import random
+
+import pytest
+from support import ROBOT_RULES, column, generated, notices, one, predictions, record, refusal, table
+
+
+def root(db, clauses=""):
+    db.execute(f"AQDT paper {clauses} AS tree")
+    return one(db, "SELECT attribute FROM induct.nodes WHERE node = 1 ORDER BY version DESC LIMIT 1")
+
+
+def scores(db, criterion):
+    newest = "QUALIFY version = max(version) OVER ()"
+    return dict(
+        db.execute(
+            f"SELECT attribute, score FROM induct.scores WHERE node = 1 AND criterion = '{criterion}' {newest}"
+        ).rows
+    )
+
+
+@pytest.mark.parametrize(("mode", "nodes", "leaves"), [("COMPACT", 6, 4), ("NORMAL", 11, 8)])
+def test_the_papers_robots(robots, mode, nodes, leaves):
+    robots.execute(ROBOT_RULES)
+    assert root(robots, f"MODE {mode}") == "head"
+    assert robots.execute("SELECT count(*), count(*) - count(attribute) FROM induct.nodes").rows == [(nodes, leaves)]
+    assert scores(robots, "disjointness") == {"head": 13, "body": 2}
+    assert root(robots, "COSTS (head = 10)") == "body"
+
+
+def test_monk_1_has_the_jacket_at_the_root(db):
+    shapes = ["round", "square", "octagon"]
+    generated(
+        db,
+        "t",
+        36,
+        f"{shapes}[i % 3 + 1] AS head, {shapes}[i // 3 % 3 + 1] AS body, ['red', 'a', 'b', 'c'][i // 9 + 1] AS jacket",
+        "head = body OR jacket = 'red'",
+    )
+    equal = (f"IF head = '{each}' AND body = '{each}' THEN TRUE" for each in shapes)
+    unequal = (f"IF head = '{each}' AND body <> '{each}' AND jacket <> 'red' THEN FALSE" for each in shapes)
+    db.execute(f"CREATE RULES paper FOR t AS IF jacket = 'red' THEN TRUE ELSE {' ELSE '.join([*equal, *unequal])}")
+    assert root(db) == "jacket"
+    assert db.execute("SELECT count(attribute), count(*) - count(attribute) FROM induct.nodes").rows == [(5, 7)]
+
+
+@pytest.fixture
+def grid(db):
+    """One row for each combination of a and b, with four values each, and d, with two."""
+    generated(db, "t", 32, "i % 4 AS a, i // 4 % 4 AS b, i // 16 AS d", "if(a = 0, 'x', 'y')")
+    return lambda rules: db.execute(f"CREATE RULES paper FOR t NOMINAL (a, b, d) AS {rules}")
+
+
+def test_disjointness_alone_decides(db, grid):
+    # On a the classes overlap, 2 + 2; on b they are apart, 3 + 3.
+    grid("IF a IN (0, 1) AND b = 0 THEN 'x' ELSE IF a IN (1, 2) AND b = 1 THEN 'y'")
+    assert root(db, "LEF (disjointness)") == "b"
+    assert scores(db, "disjointness") == {"a": 4, "b": 6}
+    assert root(db, "LEF (cost)") == "a"  # a tie goes to the earlier column
+
+
+def test_cost_alone_decides_unless_within_its_tolerance(db, grid):
+    grid("IF a IN (0, 1) AND b = 0 THEN 'x' ELSE IF a IN (1, 2) AND b = 1 THEN 'y'")
+    assert root(db, "COSTS (a = 10, b = 12)") == "a"
+    assert root(db, "COSTS (a = 10, b = 12) LEF (cost 0.19, disjointness)") == "a"
+    assert root(db, "COSTS (a = 10, b = 12) LEF (cost 0.2, disjointness)") == "b"
+
+
+def test_importance_alone_decides_and_follows_priors(db, grid):
+    # The first rule gets 8 rows right. The second takes b = 0 of the other 24, and gets those 6 right.
+    grid("IF a = 0 THEN 'x' ELSE IF b = 0 THEN 'y' ELSE IF b = 1 THEN 'y'")
+    assert root(db, "LEF (importance)") == "b"
+    assert scores(db, "importance") == {"a": 8, "b": 12}
+    assert root(db, "LEF (importance) PRIORS ('x' = 0.5, 'y' = 0.5)") == "a"
+    assert root(db, "LEF (importance) ON (FROM t WHERE b > 0)") == "a"
+
+
+def test_distribution_alone_decides(db, grid):
+    # The rules get 4 and 12 rows right, and both mention both: 16 over four values, and over two.
+    grid("IF a = 0 AND d = 0 THEN 'x' ELSE IF a <> 0 AND d = 1 THEN 'y'")
+    assert root(db, "LEF (importance, distribution)") == "d"
+    assert scores(db, "distribution") == {"a": 4, "d": 8}
+
+
+def test_dominance_alone_decides(db, grid):
+    # Multiplied out, the rules count 1, 2 and 3.
+    grid("IF a = 0 THEN 'x' ELSE IF a IN (1, 2) AND d = 0 THEN 'y' ELSE IF b IN (0, 1, 2) AND d = 1 THEN 'y'")
+    assert root(db, "LEF (dominance)") == "d"
+    assert scores(db, "dominance") == {"a": 3, "b": 3, "d": 5}
+
+
+def test_without_an_attribute_a_leaf_gives_shares(robots):
+    assert "not exact: without head" in notices(robots, f"{ROBOT_RULES}; AQDT paper WITHOUT (head) AS tree")
+    assert "head" not in column(robots, "SELECT attribute FROM induct.nodes")
+    assert "by the rules 'bad'" in str(robots.model("tree"))
+
+
+def test_conversion_outlives_the_source(robots):
+    assert "is gone" in notices(robots, f"{ROBOT_RULES}; DROP TABLE robots; AQDT paper AS m")
+    assert predictions(robots, "(SELECT 'square' AS head, 'triangle' AS body)") == ["good"]
+
+
+def test_a_tree_that_is_not_exact_says_so(db):
+    generated(db, "t", 400, "u(i, 0) x, u(i, 1) y, u(i, 2) z", "floor(3 * x * y + 2 * z)::INT")
+    result = db.execute("LEARN HIDER FROM t AS r; AQDT r MAX LEAVES 8 AS m")
+    made = dict(zip(result.columns, result.rows[0], strict=True))
+    assert "not exact" in result.notices[0]
+    assert made["size"] <= 8
+    assert made["fidelity"] == one(db, "SELECT avg((predict.r(t) = predict.m(t))::INT) FROM t") < 1
+
+
+def test_a_wrong_clause_is_named(robots):
+    robots.execute(ROBOT_RULES)
+    assert 'did you mean "dominance"' in refusal(robots, "AQDT paper LEF (dominanse)")
+    assert 'did you mean "head"' in refusal(robots, "AQDT paper COSTS (haed = 2)")
+    assert "this needs a tree" in refusal(robots, "CONVERT paper TO RULES")
+
+
+def _random_rules(draw):
+    def test():
+        term = draw.choice(["x", "n", "k", "x - 0.5 * n"])
+        values = sorted(draw.sample(["'a'", "'b'", "'c'", "'new'"] if term == "k" else ["0", "1", "1.5", "2"], 2))
+        forms = [f"= {values[0]}", f"<> {values[0]}", "IS NULL", "IS NOT NULL"]
+        if term != "k":
+            forms += [f"{each} {values[1]}" for each in ("<", "<=", ">", ">=")] + [f"BETWEEN {' AND '.join(values)}"]
+        if " " not in term:
+            forms += [f"{each} ({', '.join(values)})" for each in ("IN", "NOT IN")]
+        plain = f"{term} {draw.choice(forms)}"
+        return f"({plain} OR {term} IS NULL)" if draw.random() < 0.2 else plain
+
+    rules = [
+        f"IF {' AND '.join(test() for _ in range(draw.randint(1, 3)))} THEN {draw.randrange(3)}"
+        for _ in range(draw.randint(2, 5))
+    ]
+    return " ELSE ".join(rules + ["0"] * draw.randrange(2))
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_an_exact_tree_gives_the_class_that_its_rules_give(db, seed):
+    table(db, "t", "x, n, k, c", "0e0, 0, 'a', 0 / 1, 1, 'b', 1 / 2.5, 2, 'c', 2", 2)
+    db.execute(f"""
+        CREATE TABLE probes AS FROM unnest('[NULL, nan, -inf, 0, 0.5, 1, 1.2, 1.5, 1.7, 2, 3]'::DOUBLE[]) a(x),
+            unnest([NULL, -1, 0, 1, 2, 3]) b(n), unnest([NULL, 'a', 'b', 'c', 'new', 'unseen']) d(k);
+        CREATE RULES r FOR t AS {_random_rules(random.Random(seed))}""")
+    ruled = predictions(db, "probes", "r")
+    db.execute(f"CREATE RULES again FOR t AS {db.model('r')}")
+    assert predictions(db, "probes", "again") == ruled
+    for mode in ("COMPACT", "NORMAL"):
+        assert record(db, f"AQDT r MODE {mode} AS m")["fidelity"] == 1
+        grown = predictions(db, "probes")
+        assert [label for label, rule in zip(grown, ruled, strict=True) if rule is not None] == [
+            each for each in ruled if each is not None
+        ]
+        db.execute("CONVERT m TO RULES AS back")
+        assert predictions(db, "probes", "back") == grown

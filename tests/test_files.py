@@ -1,0 +1,189 @@
+"""Files as people save them."""
+
+import gzip
+import random
+from datetime import date, datetime
+from pathlib import Path
+
+import pytest
+from openpyxl import Workbook
+from support import column, notices, refusal
+
+import inductdb
+
+CLEAN = "name,price,day,sold\nCafé,1.5,2024-01-31,yes\nTee,20.25,2024-02-01,no\nSaft,,2024-12-03,no\n"
+HEADER = ["name", "price", "day", "sold"]
+ROWS = [
+    ("Café", 1.5, date(2024, 1, 31), "yes"),
+    ("Tee", 20.25, date(2024, 2, 1), "no"),
+    ("Saft", None, date(2024, 12, 3), "no"),
+]
+GERMAN = "name;price;day;sold\nCafé;1,5;31.01.2024;yes\nTee;20,25;01.02.2024;no\nSaft;;03.12.2024;no\n"
+
+
+def imported(db, content, name="f.csv", options=""):
+    if content is not None:
+        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    told = notices(db, f"IMPORT '{name}' INTO t REPLACE {options}")
+    result = db.execute("FROM t")
+    return result.columns, result.rows, told
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        GERMAN,
+        GERMAN.encode("cp1252"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("\n", "\r\n", 2),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", "\n\n"),
+        CLEAN.replace("Tee", ",,,\nTee").rstrip(),
+        "Sales of 2024\n\n" + CLEAN,
+        "Sales of 2024,,,\n" + CLEAN,
+        "sep=;\n" + GERMAN,
+        CLEAN.replace("2024-01-31", "1/31/2024").replace("2024-02-01", "2/1/2024").replace("2024-12-03", "12/3/2024"),
+    ],
+    ids=range(15),
+)
+def test_every_way_of_saving_gives_the_clean_table(db, content):
+    assert imported(db, content)[:2] == (HEADER, ROWS)
+
+
+def test_other_formats_give_the_same_table(db):
+    assert imported(db, gzip.compress(CLEAN.encode()), "f.csv.gz")[:2] == (HEADER, ROWS)
+    db.execute("COPY t TO 'f.parquet'; COPY t TO 'f.json' (ARRAY); COPY t TO 'f.jsonl'; COPY t TO 'f.tsv' (SEP '\t')")
+    for name in ("f.parquet", "f.json", "f.jsonl", "f.tsv"):
+        assert imported(db, None, name)[:2] == (HEADER, ROWS)
+
+
+def test_a_workbook_is_read_below_its_title_and_by_sheet(db):
+    book = Workbook()
+    for row in [["Sales of 2024"], [], HEADER, *ROWS]:
+        book.active.append(row)
+    for row in [["x", "y"], [1, 2]]:
+        (book["other"] if "other" in book else book.create_sheet("other")).append(row)
+    book.save("f.xlsx")
+    assert imported(db, None, "f.xlsx")[:2] == (HEADER, ROWS)
+    assert imported(db, None, "f.xlsx", "WITH (sheet = 'other')")[:2] == (["x", "y"], [(1, 2)])
+    assert 'did you mean "other"' in refusal(db, "IMPORT 'f.xlsx' INTO u WITH (sheet = 'othr')")
+
+
+def test_words_for_truth_stay_text(db):
+    assert imported(db, "a,b,c\nyes,t,F\nno,f,F\n")[1] == [("yes", "t", "F"), ("no", "f", "F")]
+
+
+@pytest.mark.parametrize(("last", "first", "read"), [("1.4", 1.0, 1.4), ("n/a", 1, None), ("007", "1", "007")])
+def test_the_last_row_has_its_say(db, last, first, read):
+    rows = imported(db, "x,c\n" + "1,a\n" * 30_000 + f"{last},b\n")[1]
+    assert (rows[0][0], rows[-1][0]) == (first, read)
+
+
+def test_marks_of_missing_numbers_and_padding(db):
+    _, rows, told = imported(db, "x, land\n1, NA\n?, FR\nNA, ?\n ?, DE\n")
+    assert rows == [(1, "NA"), (None, "FR"), (None, None), (None, "DE")]
+    assert "marks a missing value" in told
+    assert imported(db, "x,c\n1,a\n-1,b\n", options="WITH (missing = '-1')")[1] == [(1, "a"), (None, "b")]
+
+
+@pytest.mark.parametrize("content", ["5.1,3.5,setosa\n4.9,3.0,setosa\n6.0,2.2,other\n", "x,s,n\nx,y,n\nb,s,w\n"])
+def test_no_row_is_lost_to_a_header_that_is_not_there(db, content):
+    columns, rows, told = imported(db, content, "f.data")
+    assert (columns, len(rows)) == (["column1", "column2", "column3"], 3)
+    assert "no header found" in told
+
+
+@pytest.mark.parametrize("bad", ["3", "3,c,extra"])
+def test_a_ragged_row_is_named_by_its_line(db, bad):
+    Path("f.csv").write_text(f"x,c\n1,a\n\n2,b\n{bad}\n4,d\n")
+    assert "line 5 has" in refusal(db, "IMPORT 'f.csv' INTO t")
+
+
+def test_a_row_that_starts_with_a_hash_is_data(db):
+    assert imported(db, "tag,n\n#1,1\nb,2\n")[1] == [("#1", 1), ("b", 2)]
+
+
+def test_what_is_ambiguous_names_the_option_that_settles_it(db):
+    Path("f.csv").write_text("day,n\n01/02/2024,1\n03/04/2024,2\n")
+    assert "dateformat = '%d/%m/%Y'" in refusal(db, "IMPORT 'f.csv' INTO t")
+    assert imported(db, None, options="WITH (dateformat = '%d/%m/%Y')")[1][0] == (date(2024, 2, 1), 1)
+    Path("f.csv").write_text('x,n\n"1,234",1\n"2,500",2\n')
+    assert "decimal = ','" in refusal(db, "IMPORT 'f.csv' INTO u")
+
+
+ARFF = """% a comment
+@RELATION shop
+@attribute class {good, 'not good'}
+@attribute 'unit price' REAL
+@attribute grade {1, 2}
+@attribute seen date "yyyy-MM-dd HH:mm"
+@data
+'not good', 1.5, 2, "2024-01-31 08:00"
+% another
+good, ?, 1, ?
+{1 3}
+"""
+KEEL = """@relation r
+@attribute kind {0, 1}
+@attribute x real [0.0, 9.0]
+@inputs x
+@outputs kind
+@data
+1, 2.5
+0, <null>
+"""
+
+
+def test_declared_attributes_stay_nominal_and_the_class_goes_last(db):
+    assert imported(db, ARFF, "f.arff")[:2] == (
+        ["unit price", "grade", "seen", "class"],
+        [(1.5, "2", datetime(2024, 1, 31, 8), "not good"), (None, "1", None, "good"), (3, "1", None, "good")],
+    )
+    assert imported(db, KEEL, "f.dat")[:2] == (["x", "kind"], [(2.5, "1"), (None, "0")])
+    Path("f.names").write_text("go, stay. | the classes\n\nwind speed: continuous.\nsky: 1, 2.\n")
+    expected = (["wind speed", "sky", "class"], [(3, "1", "go"), (None, "2", "stay")])
+    assert imported(db, "3, 1, go\n?, 2, stay.\n", "f.data")[:2] == expected
+    assert imported(db, None, "f.names")[:2] == expected
+
+
+def test_an_existing_table_is_kept_without_replace(db):
+    imported(db, CLEAN)
+    assert "add REPLACE" in refusal(db, "IMPORT 'f.csv' INTO t")
+    assert "no such file" in refusal(db, "IMPORT 'absent.csv' INTO t REPLACE")
+    assert column(db, "SELECT count(*) FROM t") == [3]
+
+
+@pytest.mark.parametrize(
+    ("name", "sample"),
+    [
+        ("f.csv", CLEAN),
+        ("f.csv", GERMAN),
+        ("f.arff", ARFF),
+        ("f.dat", KEEL),
+        ("f.json", '[{"a": 1}, {"a": "x"}]'),
+        ("f.xlsx", "PK"),
+        ("f.parquet", "PAR1"),
+        ("f.names", "a, b.\nx: continuous."),
+    ],
+    ids=range(8),
+)
+def test_any_bytes_end_in_a_table_or_an_error(db, name, sample):
+    draw, outcomes = random.Random(0), []
+    Path("f.data").write_text("1, a\n")
+    for _ in range(40):
+        content = bytearray(sample.encode())
+        for _ in range(draw.randint(1, 4)):
+            at = draw.randint(0, len(content))
+            content[at : at + draw.choice([0, 1, 9])] = draw.choice(
+                [b"", b'"', b"'", b",", b"\n", b"{", b"%", b"\\", b"@", draw.randbytes(2)]
+            )
+        Path(name).write_bytes(content)
+        try:
+            outcomes.append(db.execute(f"IMPORT '{name}' INTO t REPLACE").rows[0][0])
+        except inductdb.Error as error:
+            outcomes.append(error.message.partition(":")[0])
+    assert set(outcomes) <= {"t", f"cannot read '{name}'"}

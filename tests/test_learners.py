@@ -1,0 +1,156 @@
+"""What each learner promises."""
+
+import math
+
+import pytest
+from support import (
+    accuracy,
+    column,
+    for_each_learner,
+    for_each_rule_learner,
+    generated,
+    notices,
+    one,
+    predictions,
+    record,
+    refusal,
+    table,
+)
+
+from inductdb.learners.aq import quality
+
+PLANTED = """CASE WHEN u(i, 9) < 0.05 THEN ['p', 'q', 'r'][1 + i % 3] WHEN x > 0.8 AND k = 'v0' THEN 'r'
+    WHEN y BETWEEN 0.3 AND 0.55 AND z > 0.4 THEN 'q' WHEN k IN ('v1', 'v3') AND z <= 0.35 THEN 'r' ELSE 'p' END"""
+COLUMNS = "u(i, 0) x, u(i, 1) y, u(i, 2) z, u(i, 3) noise, 'v' || floor(5 * u(i, 4))::INT AS k"
+
+
+@for_each_learner
+def test_irises_are_learned(iris, learner):
+    assert record(iris, f"COMPARE {learner} ON iris FOLDS 5")["error"] < 0.1
+
+
+@pytest.mark.parametrize("rows", [3000, 20_000])
+def test_anneal_recovers_planted_rules_from_noisy_rows(db, rows):
+    generated(db, "t", rows, COLUMNS, PLANTED)
+    made = record(db, "LEARN RULES FROM t AS m")
+    assert (made["operator"], made["size"], made["conditions"]) == ("anneal", 4, 6)
+    assert accuracy(db, "t") > 0.955
+
+
+def test_anneal_finds_parity_that_no_single_test_shows(db):
+    generated(db, "t", 256, ", ".join(f"i >> {bit} & 1 = 1 AS b{bit}" for bit in range(8)), "bit_count(i & 7) % 2")
+    db.execute("LEARN RULES FROM t AS m")
+    assert accuracy(db, "t") == 1
+
+
+def test_simplicity_shortens_the_list(db):
+    generated(db, "t", 600, COLUMNS, "x + y * z > 0.7")
+    sizes = [record(db, f"LEARN anneal(simplicity = {each}) FROM t")["conditions"] for each in (0.2, 1, 10)]
+    assert sizes[0] > sizes[1] > sizes[2]
+
+
+@for_each_learner
+def test_weights_move_the_decision(db, learner):
+    table(db, "t", "x, c", "0, 'good' / 0, 'good' / 0, 'good' / 1, 'good' / 1, 'good' / 1, 'bad'", 40)
+    db.execute(f"LEARN {learner}(weights = {{'bad': 5}}) FROM t AS m")
+    assert predictions(db, "(FROM range(2) t(x))") == ["good", "bad"]
+    assert record(db, "TEST m ON t")["cost"] == pytest.approx(80 / 240)
+
+
+@for_each_learner
+def test_a_sample_keeps_rare_classes_and_counts_stay_exact(db, learner):
+    generated(
+        db,
+        "t",
+        20_000,
+        "u(i, 0) x, i % 1000 = 0 AS flag",
+        "CASE WHEN flag THEN 'rare' WHEN x > 0.5 THEN 'b' ELSE 'a' END",
+    )
+    assert "a sample of 2,000 of the 20,000 rows" in notices(
+        db, f"LEARN {learner}(sample = 2000, weights = balanced) FROM t AS m"
+    )
+    stored = """SELECT rule, correct, wrong FROM induct.rules
+        UNION SELECT node, correct, wrong FROM induct.nodes WHERE attribute IS NULL"""
+    assert sorted(db.execute(stored).rows) == [row[2:] for row in db.execute("TEST m ON t BY RULE").rows]
+    assert one(db, "SELECT recall FROM (TEST m ON t BY CLASS) WHERE class = 'rare'") == 1
+
+
+@for_each_rule_learner
+@pytest.mark.parametrize("otherwise", ["unknown", "majority"])
+def test_otherwise_says_how_the_list_ends(robots, learner, otherwise):
+    robots.execute(f"LEARN {learner}(otherwise = {otherwise}) FROM robots AS m")
+    assert str(robots.model("m")).endswith("ELSE UNKNOWN") == (otherwise == "unknown")
+    assert accuracy(robots, "robots") == 1
+
+
+def test_the_relaxing_coefficient_forgives_errors(db):
+    generated(db, "t", 400, "i % 20 AS x", "x < 8 AND x <> 4")
+    for rc, wrong in [(0, 0), (0.2, 20)]:
+        db.execute(f"LEARN HIDER(rc = {rc}, otherwise = majority) FROM t AS m")
+        assert (record(db, "TEST m ON t")["wrong"] >= wrong) and (rc or accuracy(db, "t") == 1)
+
+
+def test_q_is_as_published():
+    assert quality(150, 10, 200, 800) == pytest.approx(0.8315, abs=1e-4)
+
+
+@pytest.mark.parametrize("missing", [0, 0.1])
+def test_a_theory_makes_no_training_error(db, missing):
+    columns = f"if(u(i, 5) < {missing}, NULL, u(i, 0)) x, u(i, 1) y, if(u(i, 6) < {missing}, NULL, 'v' || i % 3) k"
+    generated(db, "t", 300, columns, "floor(3 * u(i, 2))::INT")
+    db.execute("LEARN AQ(mode = theory) FROM t AS m")
+    assert accuracy(db, "t") == 1
+
+
+def test_a_theory_gives_contradictory_rows_to_their_majority(db):
+    table(db, "t", "x, c", "1, 'a' / 1, 'a' / 1, 'b' / 2, 'b' / 3, 'a'")
+    db.execute("LEARN AQ(mode = theory) FROM t AS m")
+    assert predictions(db, "t") == ["a", "a", "a", "b", "a"]
+
+
+@pytest.mark.parametrize(("angle", "scale"), [(0.5, 1), (2.1, 1000)])
+@pytest.mark.parametrize(
+    "shape",
+    ["abs(p) < 0.4 AND abs(q) < 0.12", "floor(greatest(abs(p), abs(q)) / 0.15).least(2)", "abs(floor(p / 0.3)) % 2"],
+)
+def test_dq_fits_turned_shapes_with_few_rules(db, shape, angle, scale):
+    cos, sin = math.cos(angle), math.sin(angle)
+    turned = f"(u(i, 0) - 0.5) * {cos} + (u(i, 1) - 0.5) * {sin} p, (u(i, 1) - 0.5) * {cos} - (u(i, 0) - 0.5) * {sin} q"
+    generated(db, "t", 1000, f"u(i, 0) * {scale} x, u(i, 1) y, {turned}", shape)
+    dq, c45 = db.execute("SELECT error, size FROM (COMPARE dq, c45 ON t IGNORE (p, q) FOLDS 4)").rows
+    assert dq[0] <= 0.03
+    assert dq[1] <= c45[1] / 2
+
+
+@pytest.mark.parametrize("fitness", ["adaptive", "dq", "hider"])
+def test_dq_turns_no_box_that_lies_straight(db, fitness):
+    generated(db, "t", 500, "u(i, 0) x, u(i, 1) y", "x > 0.4")
+    db.execute(f"LEARN DQ(fitness = {fitness}) FROM t AS m")
+    assert set(column(db, "SELECT term FROM induct.conditions")) == {"x"}
+
+
+def test_c45_sends_a_missing_value_down_the_heaviest_branch(db):
+    table(db, "t", "k, c", "'a', 1 / 'a', 1 / 'b', 2", 10)
+    db.execute("LEARN TREE FROM t AS m")
+    assert predictions(db, "(FROM unnest([NULL, 'new', 'b']) t(k))") == [1, 1, 2]
+
+
+def test_c45_prunes_noise_away(db):
+    generated(db, "t", 600, "u(i, 0) x, 'v' || i % 3 k", "(x > 0.5) <> (u(i, 1) < 0.1)")
+    assert record(db, "LEARN TREE FROM t")["size"] == 2
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ("hider(rc = 2)", "rc must be a number from 0 to 1, not 2"),
+        ("hider(populaton = 5)", 'did you mean "population"'),
+        ("hider(generations = 1000000000)", "from 1 to 100,000"),
+        ("hidder", 'did you mean "hider"'),
+        ("aq(mode = fast)", "theory or pattern"),
+        ("anneal(weights = {'god': 2})", 'did you mean "good"'),
+        ("c45", "use it with LEARN TREE"),
+    ],
+)
+def test_a_wrong_call_lists_what_is_allowed(robots, call, message):
+    assert message in refusal(robots, f"LEARN RULES FROM robots USING {call}")
