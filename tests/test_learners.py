@@ -85,9 +85,8 @@ def test_otherwise_says_how_the_list_ends(robots, learner, otherwise):
 
 def test_the_relaxing_coefficient_forgives_errors(db):
     generated(db, "t", 400, "i % 20 AS x", "x < 8 AND x <> 4")
-    for rc, wrong in [(0, 0), (0.2, 20)]:
-        db.execute(f"LEARN HIDER(rc = {rc}, otherwise = majority) FROM t AS m")
-        assert (record(db, "TEST m ON t")["wrong"] >= wrong) and (rc or accuracy(db, "t") == 1)
+    db.execute("LEARN HIDER FROM t; LEARN HIDER(rc = 0.2) FROM t")
+    assert column(db, "SELECT wrong FROM induct.rules WHERE rule = 1 ORDER BY version") == [0, 40]
 
 
 def test_q_is_as_published():

@@ -6,7 +6,7 @@ from inductdb.ees.examples import Examples, Ints, random_keys
 from inductdb.ees.index import MOST_CODES, Cuts, Ees
 from inductdb.learners.anneal.chains import Found, search
 from inductdb.learners.anneal.drafts import ATTRIBUTE, FLAGS, FLAGS_PER_FIELD, HIGH, LOW, MISSING, ground_of
-from inductdb.learners.anneal.refining import refine
+from inductdb.learners.anneal.refining import refined
 from inductdb.learners.anneal.teacher import taught_rows
 from inductdb.learners.covering import cuts_of, rule_family
 from inductdb.learners.options import AnnealOptions
@@ -25,8 +25,7 @@ def fit(examples: Examples, options: AnnealOptions, work: Work) -> RuleFamily:
     ees = Ees(examples, {**coarse, **cuts}, most_groups=_MOST_GROUPS)
     best = _best_list(ees, options, work)
     rules = [[_selector(ees, test) for test in rule] for rule in best.tests]
-    refine(rules, best.labels, examples, coarse)
-    return rule_family(rules, examples, options, cuts)
+    return rule_family(refined(rules, best.labels, examples, coarse), examples, options, cuts)
 
 
 def _best_list(ees: Ees, options: AnnealOptions, work: Work) -> Found:
@@ -42,9 +41,10 @@ def _best_list(ees: Ees, options: AnnealOptions, work: Work) -> Found:
     jobs = [(ground, real, options, effort, seeds[[at]]) for at, (ground, effort) in enumerate(plans)]
     first, *others = work.map(search, jobs)
     other = min(others, key=lambda found: found.score)
-    # Fitting chance earns a list about its own price. It beats the taught one by more only where the
-    # classes follow a crisp pattern, such as parity, which a forest blurs.
-    return other if other.score + is_taught * other.price < first.score else first
+    # A longer list that scores better may just fit chance, which earns it about its own price. It earns
+    # more only where the classes follow a crisp pattern, such as parity, that a forest blurs.
+    handicap = other.price if is_taught and other.price > first.price - 1 else 0
+    return other if other.score + handicap < first.score else first
 
 
 def _coarse_cuts(examples: Examples) -> Cuts:

@@ -17,8 +17,8 @@ ATTRIBUTE, LOW, HIGH, MISSING, FLAGS = range(5)
 FLAGS_PER_FIELD = 32
 
 # The score adds up the nats that code the rows' classes, the errors, and the nats that state the rules.
-LABEL_PRICE, ERROR_PRICE, _TEST_PRICE = 0.5, 1.25, 0.48
-_RULE_NATS, _MISSING_NATS = 2.0, 1.0
+LABEL_PRICE, ERROR_PRICE, _TEST_PRICE = 0.5, 1.25, 0.4
+_RULE_NATS, _MISSING_NATS = 4.0, 1.0
 
 
 class Ground(NamedTuple):

@@ -15,7 +15,6 @@ from inductdb.learners.anneal.drafts import ERROR_PRICE, FLAGS, FLAGS_PER_FIELD,
 ELSE = 0  # the slot of the last rule, which has no tests
 
 
-
 class RuleList(NamedTuple):
     """Rules stay in their slots. `order` names the `size` slots of the list, then the draft's, then the free."""
 

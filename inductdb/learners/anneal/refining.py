@@ -12,23 +12,36 @@ from inductdb.learners.selectors import Selector, passing
 _DEVIATIONS = 1.5  # by which a gain must exceed chance
 
 
-def refine(rules: list[list[Selector]], labels: list[int], examples: Examples, coarse: Cuts) -> None:
-    """Mend the rules in place, from the last to the first. `labels` ends with the class of the ELSE."""
+def refined(rules: list[list[Selector]], labels: list[int], examples: Examples, coarse: Cuts) -> list[list[Selector]]:
+    """The rules mended from the last to the first, without those that then set nothing right.
+
+    `labels` ends with the class of the ELSE.
+    """
     owners = np.full(len(examples), len(rules))
     for position in reversed(range(len(rules))):
         owners[passing(rules[position], examples)] = position
-    fallback, weights = np.full(len(examples), labels[-1]), examples.class_weights[examples.labels]
-    for position, selectors in reversed(list(enumerate(rules))):
-        gains = weights * ((examples.labels == labels[position]) * 1.0 - (examples.labels == fallback))
+    given, fallback = np.array(labels)[owners], np.full(len(examples), labels[-1])
+    weights, kept = examples.class_weights[examples.labels], []
+    for position in reversed(range(len(rules))):
+        selectors, label = list(rules[position]), labels[position]
+        right = examples.labels == label
+        gains = weights * (right * 1.0 - (examples.labels == fallback))
+        # A bound also reaches for rows that another rule gives this class, which may just patch a coarse cut.
+        shared = (given == label) & (owners != position) & (owners < len(rules))
+        pull, open_to = np.where(shared, weights * (2.0 * right - 1), gains), shared | (owners >= position)
         for at, selector in enumerate(selectors):
             if (name := selector.term.columns[0]) in coarse:
-                deciding = (owners >= position) & passing(selectors[:at] + selectors[at + 1 :], examples)
+                deciding = open_to & passing(selectors[:at] + selectors[at + 1 :], examples)
                 values = term_values(selector.term, examples)
-                low = _better_bound(selector.low, values, -gains, deciding, coarse[name])
-                high = _better_bound(selector.high, values, gains, deciding, coarse[name])
+                low = _better_bound(selector.low, values, -pull, deciding, coarse[name])
+                high = _better_bound(selector.high, values, pull, deciding, coarse[name])
                 if low is None or high is None or low < high:
                     selectors[at] = replace(selector, low=low, high=high)
-        fallback[passing(selectors, examples)] = labels[position]
+        covered = passing(selectors, examples)
+        if gains[covered & (owners >= position)].sum() > 1e-9:
+            fallback[covered] = label
+            kept.append(selectors)
+    return kept[::-1]
 
 
 def _better_bound(bound: float | None, values: Floats, gains: Floats, rows: Mask, cuts: Floats) -> float | None:

@@ -1,0 +1,146 @@
+"""Exported files, beyond their agreement on rows."""
+
+import json
+from pathlib import Path
+
+import pytest
+from runners import exported
+from support import ROBOT_RULES, column, generated, notices, predictions, program, refusal, table
+
+from inductdb.storage.records import TABLES, checksum
+
+HOSTILE = "</script><b>"
+
+
+@pytest.fixture
+def paper(robots):
+    robots.execute(ROBOT_RULES)
+    return robots
+
+
+@pytest.mark.parametrize("extension", ["json", "sql", "py", "js", "html", "dot", "txt"])
+def test_a_file_has_its_provenance_and_is_kept_without_replace(paper, extension):
+    Path(f"m.{extension}").write_text("mine")
+    assert "add REPLACE" in refusal(paper, f"EXPORT MODEL paper TO 'm.{extension}'")
+    assert Path(f"m.{extension}").read_text() == "mine"
+    assert "CREATE RULES paper FOR robots" in exported(paper, "paper", f"m.{extension}")
+    assert [path.name for path in Path().iterdir()] == [f"m.{extension}"]
+
+
+@pytest.mark.parametrize(
+    ("clause", "message"),
+    [
+        ("'m.pdf'", ".json, .sql"),
+        ("'absent/m.py'", "no such file or directory"),
+        ("'m.sql' WITH (dialect = oracle)", "duckdb, postgres, sqlite or spark"),
+        ("'m.py' WITH (dialect = sqlite)", "has no option"),
+        ("'m.html' WITH (test = absent)", 'no table "absent"'),
+    ],
+)
+def test_a_failed_export_writes_nothing(paper, clause, message):
+    assert message in refusal(paper, f"EXPORT MODEL paper TO {clause}")
+    assert not list(Path().iterdir())
+
+
+def test_the_attributional_notation(paper):
+    text = exported(paper, "paper", "m.txt", "WITH (notation = attributional)")
+    assert '["group" = bad] <= [head = square v triangle] [body = square v round] : p = 77, n = 0' in text
+
+
+@pytest.mark.parametrize("source", ["robots", "(FROM robots -- all of them\n)", "'robots.csv'", "'robots.parquet'"])
+def test_exported_sql_reads_the_models_source(robots, source):
+    robots.execute("COPY robots TO 'robots.csv'; COPY robots TO 'robots.parquet'")
+    robots.execute(f"CREATE RULES m FOR {source} AS IF smile = 'yes' THEN 'good' ELSE 'bad'")
+    assert column(robots, f"SELECT prediction FROM ({exported(robots, 'm', 'm.sql')})") == predictions(robots, "robots")
+
+
+def test_text_stays_text_in_a_graph(db):
+    table(db, "t", "x, c", """'a"b\\', 'R&D' / 'z', 'two\nlines'""", 5)
+    db.execute("LEARN TREE FROM t AS m")
+    graph = exported(db, "m", "m.dot")
+    assert all(part in graph for part in ('a\\"b\\\\', "R&amp;D", "two\\nlines"))
+
+
+def test_every_kind_comes_back_whole_from_json(iris):
+    iris.execute("DISCRETIZE iris AS d; LEARN RULES FROM iris AS r; AQDT r AS t")
+    for name in "drt":
+        first = json.loads(exported(iris, name, "m.json"))
+        iris.execute("IMPORT MODEL 'm.json'")
+        assert json.loads(exported(iris, name, "m.json")) == first | {"version": 2}
+
+
+def _resealed(document, table, field, value):
+    document[table][-1][field] = value
+    return document | {"checksum": checksum({each: document.get(each, []) for each in TABLES})}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda document: [document], "not a model"),
+        (lambda document: document | {"format_version": 2}, "newer than this release"),
+        (lambda document: document | {"rules": document["rules"][1:]}, "checksum"),
+        (lambda document: document | {"provenance": {}}, "damaged"),
+        (lambda document: _resealed(document, "conditions", "operator", "= 1 OR error('ran') ="), "damaged"),
+        (lambda document: _resealed(document, "conditions", "attribute", "error('ran')"), "damaged"),
+        (lambda document: json.dumps(document)[:200], "not JSON"),
+        (lambda document: "[" * 100_000, "not JSON"),
+    ],
+)
+def test_a_damaged_foreign_or_newer_file_is_refused(paper, change, message):
+    changed = change(json.loads(exported(paper, "paper", "m.json")))
+    Path("m.json").write_text(changed if isinstance(changed, str) else json.dumps(changed))
+    assert message in refusal(paper, "IMPORT MODEL 'm.json' AS copy")
+    assert column(paper, "SHOW MODELS") == ["paper"]
+
+
+def test_nothing_in_an_imported_file_is_run(paper):
+    document = _resealed(json.loads(exported(paper, "paper", "m.json")), "rules", "condition", "error('ran')")
+    document["provenance"]["source"] = "(SELECT *, nextval('runs') FROM robots)"
+    Path("m.json").write_text(json.dumps(document))
+    paper.execute("CREATE SEQUENCE runs; IMPORT MODEL 'm.json' AS m; DESCRIBE MODEL m; EXPORT MODEL m TO 'm.html'")
+    paper.execute("AQDT m; ALTER MODEL m DROP RULE 4; DESCRIBE MODEL m")
+    assert "cannot read the source" in notices(paper, "EXPORT MODEL m TO 'm.sql'")
+    assert column(paper, "SELECT nextval('runs')") == [1]
+    assert predictions(paper, "robots", "m@1") == predictions(paper, "robots", "paper")
+
+
+def test_a_page_says_which_rows_it_was_measured_on(paper):
+    paper.execute("CREATE TABLE few AS FROM robots LIMIT 10")
+    assert "the training rows (robots), which flatter a model: 200 of 200" in exported(paper, "paper", "m.html")
+    assert "the rows of few: 10 of 10" in exported(paper, "paper", "m.html", "WITH (test = few)")
+    paper.execute("DROP TABLE robots")
+    assert "by the stored counts: 200 of 200" in exported(paper, "paper", "m.html")
+
+
+def test_a_page_draws_a_turned_region(db):
+    generated(db, "t", 300, "u(i, 0) x, u(i, 1) y", "x + y > 1.5")
+    db.execute("CREATE RULES m FOR t AS IF x + y > 1.5 THEN TRUE ELSE FALSE")
+    page = exported(db, "m", "m.html")
+    corners = [len(polygon.partition('"')[0].split()) for polygon in page.split('<polygon points="')[1:]]
+    assert (corners, page.count("<circle")) == ([4, 3], 300)
+    assert "http" not in page.replace("http-equiv", "")
+
+
+def test_in_a_browser_nodes_fold_and_a_class_stays_text(db):
+    from selenium import webdriver
+
+    options = webdriver.ChromeOptions()
+    options.binary_location, service = program("chromium"), webdriver.ChromeService(program("chromedriver"))
+    for flag in ("headless", "no-sandbox", "disable-gpu", "disable-background-networking", "disable-component-update"):
+        options.add_argument(f"--{flag}")
+    table(db, "t", "x, y, c", f"0, 0, '{HOSTILE}' / 0, 1, 'b' / 1, 0, 'c' / 1, 1, 'c'", 10)
+    db.execute("LEARN TREE FROM t AS m; EXPORT MODEL m TO 'm.html'")
+    with webdriver.Chrome(options, service) as browser:
+        browser.get(Path("m.html").absolute().as_uri())
+        leaf, fork = browser.find_element("id", "node-3"), browser.find_element("css selector", "#node-2 > summary")
+        assert HOSTILE in leaf.text
+        assert [each.text for each in browser.find_elements("tag name", "b")] == ["m@1"]
+        seen = []
+        for control in (fork, fork, browser.find_element("id", "fold"), browser.find_element("id", "unfold")):
+            control.click()
+            seen.append(browser.execute_script("return arguments[0].checkVisibility()", leaf))
+        assert seen == [False, True, False, True]
+        browser.execute_script("navigator.clipboard.writeText = async (text) => (window.copied = text)")
+        browser.find_element("id", "copy").click()
+        assert browser.execute_script("return window.copied") == str(db.model("m"))

@@ -1,0 +1,71 @@
+"""The Python API and the scikit-learn estimators."""
+
+import pickle
+from datetime import UTC, datetime
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.estimator_checks import check_estimator
+from support import ROBOT_RULES, accuracy
+
+import inductdb
+from inductdb.sklearn import RuleClassifier, TreeClassifier
+
+DATA = {"x": [1.0, 2.0, None, 4.0] * 10, "k": ["a", "b", "b", None] * 10, "c": ["<p>", "q", "q", "q"] * 10}
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_a_frame_is_a_source(db, frame):
+    db.register("frame", frame(DATA))
+    result = db.execute("LEARN RULES FROM frame")
+    assert result.rows[0][:2] == ("frame_anneal", 1)
+    assert "the target is c" in result.notices[0]
+    assert accuracy(db, "frame", "frame_anneal") == 1
+
+
+def test_a_result_converts_and_outlives_the_database():
+    with inductdb.connect() as db:
+        result = db.execute("CREATE TABLE t AS FROM range(5) t(x); FROM t WHERE x > ?", [2])
+    assert (result.columns, result.rows) == (["x"], [(3,), (4,)])
+    assert result.df().x.tolist() == result.pl()["x"].to_list() == result.arrow()["x"].to_pylist() == [3, 4]
+    with pytest.raises(inductdb.Error, match="closed"):
+        db.execute("SELECT 1")
+
+
+def test_an_instant_needs_no_other_package(db):
+    assert db.execute("SELECT TIMESTAMPTZ '2024-01-01 01:00+01'").rows == [(datetime(2024, 1, 1, tzinfo=UTC),)]
+
+
+def test_models_and_results_display_in_a_notebook(db):
+    db.register("frame", pd.DataFrame(DATA))
+    for shown in (db.execute("LEARN TREE FROM frame AS m"), db.model("m"), db.execute("FROM frame")):
+        assert "&lt;p&gt;" in shown._repr_html_()
+    assert "60 of 100 rows hidden" in db.execute("FROM range(100)")._repr_html_()
+
+
+def test_a_model_is_found_by_name_and_version(robots):
+    robots.execute(f"{ROBOT_RULES}; ALTER MODEL paper SET ELSE 'bad'")
+    assert str(robots.model("Paper@1")).endswith("ELSE UNKNOWN")
+    assert (robots.model("paper").name, robots.model("paper").version) == ("paper", 2)
+
+
+@pytest.mark.parametrize("estimator", [RuleClassifier(), TreeClassifier()], ids=str)
+def test_the_estimators_pass_scikit_learns_checks(estimator):
+    assert {each["status"] for each in check_estimator(estimator, on_skip=None)} <= {"passed", "skipped"}
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_an_estimator_takes_text_and_missing_values_in_a_search(frame):
+    X, y = frame({name: DATA[name] for name in "xk"}), pd.Series(DATA["c"], name="verdict")
+    grid = {"ruleclassifier__learner": ["anneal", "hider"], "ruleclassifier__options": [{"weights": {"q": 2}}]}
+    search = GridSearchCV(make_pipeline(FunctionTransformer(), RuleClassifier()), grid, cv=2).fit(X, y)
+    fitted = pickle.loads(pickle.dumps(search.best_estimator_[-1]))
+    assert fitted.predict(X).tolist() == DATA["c"]
+    assert "THEN '<p>'" in fitted.text_
+    assert np.array_equal(fitted.predict_proba(X)[:2], [[1, 0], [0, 1]])

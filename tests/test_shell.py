@@ -1,0 +1,118 @@
+"""The command line and the prompt."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pexpect
+import pytest
+from support import COMMAND, ROBOT_RULES, shell
+
+from inductdb.shell.completion import Catalog, completions
+from inductdb.shell.repl import is_ready
+
+ROWS = "FROM (VALUES (1, 'a,\"b\"|'), (NULL, '')) t(n, s)"
+
+
+def test_each_format():
+    assert shell("--format", "csv", "-c", ROWS).stdout == 'n,s\n1,"a,""b""|"\n,""\n'
+    lines = shell("--format", "json", "-c", f"{ROWS}; CREATE TABLE t (x INT); FROM t").stdout.splitlines()
+    assert list(map(json.loads, lines)) == [[{"n": 1, "s": 'a,"b"|'}, {"n": None, "s": ""}], []]
+    assert '| 1 | a,"b"\\| |' in shell("--format", "markdown", "-c", ROWS).stdout
+
+
+def test_a_script_stops_at_its_first_error_wherever_it_comes_from():
+    script = "SELECT 'first';\nSELECT nope;\nSELECT 'last'"
+    Path("s.kql").write_text(script)
+    for done in (shell("-c", script), shell("-f", "s.kql"), shell(stdin=script)):
+        assert (done.returncode, "first" in done.stdout, "last" in done.stdout) == (1, True, False)
+        assert done.stderr.startswith("error: line 2, column 8")
+    assert [shell(*bad).returncode for bad in (["--nonsense"], ["-f", "absent.kql"], ["no/such.duckdb"])] == [2, 2, 3]
+
+
+def test_a_pipe_gets_every_row_and_may_close_early():
+    assert shell("-c", "FROM range(50000)").stdout.count("\n") == 50_004
+    line = f"set -o pipefail; {shlex.join(COMMAND)} --format csv -c 'FROM range(10000000000)' | head -2"
+    done = subprocess.run(["bash", "-c", line], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "range\n0\n", "")
+
+
+def test_what_learns_nothing_never_imports_numba():
+    script = f"{ROBOT_RULES}; AQDT paper; TEST paper_tree ON robots; HELP hider; EXPORT MODEL paper TO 'm.html'"
+    done = shell("--demo", "-c", script, PYTHONPROFILEIMPORTTIME="1")
+    assert (done.returncode, "duckdb" in done.stderr, "numba" in done.stderr) == (0, True, False)
+
+
+def test_compilation_announces_itself(tmp_path):
+    first, second = (shell("--demo", "-c", "LEARN AQ FROM robots", NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2))
+    assert ("compiling" in first.stderr, "compiling" in second.stderr) == (True, False)
+
+
+def prompt(*arguments, **environment):
+    environment = os.environ | {"HOME": str(Path.cwd()), "TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"} | environment
+    child = pexpect.spawn(sys.executable, [*COMMAND[1:], *arguments], env=environment, encoding="utf-8", timeout=120)
+    child.expect("inductdb>")
+    return child
+
+
+def enter(child, line, answer):
+    child.send(f"{line}\r")
+    child.expect(answer)
+    shown = child.before
+    child.expect("inductdb>")
+    return shown + child.before
+
+
+def test_a_visit_to_the_prompt():
+    child = prompt("k.duckdb", "--demo", NO_COLOR="1")
+    assert "Try: LEARN RULES FROM robots USING hider" in child.before
+    assert "\x1b[3" not in enter(child, "LEARN RULES FROM robots USING hider", r"48 correct, 0 wrong")
+    enter(child, "FROM range(1000);", "960 rows hidden")
+    child.send("LEARN HIDER(population = 10000, generations = 100000) FROM robots\r")
+    child.expect("learning with hider")
+    child.sendintr()
+    child.expect("interrupted")
+    child.expect("inductdb>")
+    enter(child, "SELECT 1000 + count(*) FROM induct.models;", "1001")
+    child.sendeof()
+    child.expect(pexpect.EOF)
+    child.close()
+    assert child.exitstatus == 0
+    assert "48 correct" in shell("k.duckdb", "-c", "SHOW MODEL robots_hider").stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "ready"),
+    [
+        ("LEARN RULES FROM robots", True),
+        ("LEARN RULES FROM", False),
+        ("SELECT 1", False),
+        ("SELECT 1;", True),
+        ("SELECT ';", False),
+        ("CREATE RULES m FOR t AS IF x > 1 THEN 'a'", False),
+        ("LEARN RULES\nFROM robots", False),
+    ],
+)
+def test_enter_runs_what_is_complete(text, ready):
+    assert is_ready(text, pasted=False) == ready
+    assert is_ready(text, pasted=True) == text.endswith("1;")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("LEA", ["LEARN"]),
+        ("LEARN RULES FROM ro", ["robots"]),
+        ("LEARN RULES FROM robots TARGET gr", ['"group"']),
+        ("LEARN RULES FROM robots USING ", ["anneal", "hider", "dq", "aq"]),
+        ("LEARN RULES FROM robots USING hider(po", ["population"]),
+        ("LEARN AQ(mode = ", ["theory", "pattern"]),
+        ("PREDICT robots USING ", ["mine"]),
+        ("SELECT * FROM (TEST m", ["mine"]),
+    ],
+)
+def test_completion_follows_the_context(text, words):
+    assert completions(text, len(text), Catalog({"robots": ["head", "group"]}, ["mine"]))[1] == words
