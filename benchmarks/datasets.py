@@ -13,6 +13,8 @@ HIDER_PAPER = [
     *("bupa", "breast_cancer", "cleveland", "german", "glass", "heart", "hepatitis", "horse_colic", "iris"),
     *("lenses", "mushroom", "pima", "sonar", "tic_tac_toe", "vehicle", "vote", "wine", "zoo"),
 ]
+MONKS = ["monks1", "monks2", "monks3"]
+HELD_OUT = ["cars", "hayes_roth", "led7", "soybean", *MONKS]  # no default of anneal was tuned on these
 
 
 @dataclass(frozen=True)

@@ -137,7 +137,7 @@ class Session:
                 error.message += (
                     "\nThis failed the open transaction: nothing since BEGIN can be saved. ROLLBACK to go on."
                 )
-            raise explained(error, node) if isinstance(node, nodes.Sql) else error from None
+            raise explained(error, node, self.engine) if isinstance(node, nodes.Sql) else error from None
         except MemoryError:
             raise Error("out of memory; a smaller sample, population or table needs less") from None
 

@@ -55,8 +55,8 @@ def test_exported_sql_reads_the_models_source(robots, source):
 
 
 def test_text_stays_text_in_a_graph(db):
-    table(db, "t", "x, c", """'a"b\\', 'R&D' / 'z', 'two\nlines'""", 5)
-    db.execute("LEARN TREE FROM t AS m")
+    table(db, "t", "x, c", "'z', 'R&D' / 'y', 'two\nlines'")
+    db.execute("""CREATE RULES m FOR t AS IF x = 'a"b\\' THEN 'R&D' ELSE 'two\nlines'""")
     graph = exported(db, "m", "m.dot")
     assert all(part in graph for part in ('a\\"b\\\\', "R&amp;D", "two\\nlines"))
 

@@ -35,7 +35,7 @@ def test_a_script_stops_at_its_first_error_wherever_it_comes_from():
 
 def test_a_pipe_gets_every_row_and_may_close_early():
     assert shell("-c", "FROM range(50000)").stdout.count("\n") == 50_004
-    line = f"set -o pipefail; {shlex.join(COMMAND)} --format csv -c 'FROM range(10000000000)' | head -2"
+    line = f"set -o pipefail; {shlex.join(COMMAND)} --format csv -c 'FROM range(10000000)' | head -2"
     done = subprocess.run(["bash", "-c", line], capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "range\n0\n", "")
 

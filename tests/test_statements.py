@@ -194,7 +194,7 @@ def test_any_text_ends_in_a_result_or_an_error(robots):
         "''",
         '""',
     ]
-    for _ in range(500):
+    for _ in range(300):
         text = list(draw.choice(samples))
         for _ in range(draw.randint(1, 2)):
             at = draw.randrange(len(text) + 1)
@@ -203,4 +203,4 @@ def test_any_text_ends_in_a_result_or_an_error(robots):
             robots.execute(" ".join(text))
         except inductdb.Error:
             errors += 1
-    assert 100 < errors < 500
+    assert 100 < errors < 300

@@ -19,6 +19,7 @@ from inductdb.work import Work
 
 _CODES = 64
 _EARNED = 0.75  # rows that a pattern must set right for each of its conditions
+_LEAST_SHARE = 0.003  # of its class, that a pattern must gain
 _SEEDS = 3  # stars for each rule
 _PATIENCE = 2  # steps of a star, and rules of a class, that may gain nothing before the search ends
 
@@ -101,7 +102,7 @@ class _Search:
             seeds = dict.fromkeys(self.space.pick(self._new) for _ in range(_SEEDS))
             best = max((self._generalised(self._star(seed)) for seed in seeds), key=self._merit)
             p, n = self._counts(best)
-            if best.limits and (self._theory or p > n + 1):
+            if best.limits and (self._theory or p - n > max(1, _LEAST_SHARE * self._totals[0])):
                 yield best
             else:
                 fruitless += 1

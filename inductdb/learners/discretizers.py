@@ -103,7 +103,7 @@ def _discretized(examples: Examples, work: Work, cuts_of: Callable[[_Column], li
         work.check()
         parts = np.split(examples.values[examples.place[attribute.name]], examples.class_counts.cumsum()[:-1])
         by_class = [np.sort(part[~np.isnan(part)]) for part in parts]
-        column = _Column(attribute, np.sort(np.concatenate(by_class)), by_class)
+        column = _Column(attribute, np.sort(np.concatenate(by_class), kind="stable"), by_class)
         cuts = cuts_of(column)
         ends = pairwise([None, *map(attribute.value_at, cuts), None])
         for (low, high), counts in zip(ends, column.counts(np.array(cuts)).tolist(), strict=True):

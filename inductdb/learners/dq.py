@@ -19,6 +19,7 @@ _EVOLVED_ROWS, _POLISHED_ROWS = 4_000, 20_000  # turning a row costs far more th
 _PURE = 1e3  # an error cost that no gain in rows outweighs
 _LENIENT, _STRICT = 2.0, 4.0  # the cost of an error where classes overlap, and where they lie apart
 _NATS_PER_TERM = 2.0
+_ROWS_PER_ATTEMPT, _MOST_ATTEMPTS = 500, 5
 
 
 def fit(examples: Examples, options: DqOptions, work: Work) -> RuleFamily:
@@ -43,7 +44,8 @@ def fit(examples: Examples, options: DqOptions, work: Work) -> RuleFamily:
         if not faces:
             ees = Ees(sample, cuts, most_groups=MOST_GROUPS)
             frame = new_frame(ees, axes)
-            rules = fittest(ees, frame, sample_weights * share, scoring, options, random, work)
+            costs = {name: getattr(scoring, name) * share**0.5 for name in ("condition_cost", "term_cost")}
+            rules = fittest(ees, frame, sample_weights * share, scoring._replace(**costs), options, random, work)
             if not rules.fitness[0]:
                 return []
             label, (fixed, faces) = int(rules.label[0]), _taken_apart(ees, frame, axes, rules)
@@ -54,7 +56,12 @@ def fit(examples: Examples, options: DqOptions, work: Work) -> RuleFamily:
             fixed += polisher.selectors(faces, passing(fixed, sample))
         return fixed if not adaptive or _tells(fixed, remaining, weights, options.simplicity) else []
 
-    return cover(examples, options, cuts, search, work)
+    def persistent(remaining: Examples, weights: Floats) -> list[Selector]:
+        """One unlucky evolution must not end a list that has many rows left."""
+        attempts = min(len(remaining) // _ROWS_PER_ATTEMPT + 1, _MOST_ATTEMPTS)
+        return next(filter(None, (search(remaining, weights) for _ in range(attempts))), [])
+
+    return cover(examples, options, cuts, persistent, work)
 
 
 def _sampled(examples: Examples, totals: Floats, size: int, seed: int) -> tuple[Examples, Floats, float]:

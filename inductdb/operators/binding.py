@@ -61,16 +61,14 @@ def _reading(attribute: Attribute, name: str, source: Relation, context: Context
 
 
 def notice_unseen(model: Classifier, binding: Binding, context: Context) -> None:
-    nominal = [attribute for attribute in model.used.values() if attribute.nominal and attribute.values]
-    if not nominal:
-        return
-    figures = []
-    for attribute in nominal:
-        value = attribute.read(binding.column(attribute.name))
-        unseen = f"FILTER ({value} NOT IN ({', '.join(map(literal, attribute.values))}))"
-        figures.append(f"count(*) {unseen}, min({value}) {unseen}")
-    [row] = context.engine.run(f"SELECT {', '.join(figures)} FROM {binding.source.sql}")
-    for attribute, rows, example in zip(nominal, row[::2], row[1::2], strict=True):
+    for attribute in model.used.values():
+        if not attribute.values:
+            continue
+        # Grouping first lets DuckDB work on a column's dictionary rather than on its rows.
+        groups = f"SELECT {binding.column(attribute.name)} AS given, count(*) AS n FROM {binding.source.sql} GROUP BY 1"
+        value = attribute.read("given")
+        unseen = f"FROM ({groups}) WHERE {value} NOT IN ({', '.join(map(literal, attribute.values))})"
+        [(rows, example)] = context.engine.run(f"SELECT sum(n), min({value}) {unseen}")
         if rows:
             context.notice(
                 f"{identifier(attribute.name)} has a value unseen in training in {counted(rows, 'row')}, "

@@ -4,7 +4,7 @@ from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.language.tokens import significant
 from inductdb.operators.context import Context
-from inductdb.storage.engine import SqlError
+from inductdb.storage.engine import Engine, SqlError
 
 
 def expanded(node: nodes.Sql, context: Context) -> str:
@@ -29,10 +29,20 @@ def plain_sql(node: nodes.Sql, context: Context) -> str:
     return sql
 
 
-def explained(error: SqlError, node: nodes.Sql) -> Error:
+def explained(error: SqlError, node: nodes.Sql, engine: Engine) -> Error:
     """DuckDB's error at its place in the script, unless the statement was one of ours, misspelt."""
     if error.syntax and node.doubt:
         return node.doubt
-    if error.byte is not None and not node.queries:
-        error.at = node.at + len(node.text.encode()[: error.byte].decode(errors="ignore"))
+    if node.queries:
+        return error
+    byte = error.byte
+    if byte is None and error.message.startswith(("Binder", "Catalog", "Parser")):
+        # A query is run as a relation, whose errors have lost their place.
+        try:
+            engine.run(f"EXPLAIN {node.text}")
+        except SqlError as again:
+            if again.byte is not None and again.message[:20] in error.message:
+                error, byte = again, again.byte - len("EXPLAIN ")
+    if byte is not None:
+        error.at = node.at + len(node.text.encode()[:byte].decode(errors="ignore"))
     return error

@@ -4,7 +4,7 @@ import argparse
 import io
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -38,10 +38,7 @@ def main() -> NoReturn:
     except OSError as failure:
         printer.error(f"cannot write the result: {failure.strerror}")
         status = FAILED
-    else:
-        if not arguments.interactive:
-            sys.exit(status)
-    # The database is closed. An orderly exit would flush to a dead pipe, or wait for an abandoned job.
+    # The database is closed. An orderly exit would take long, flush to a dead pipe, or wait for an abandoned job.
     with suppress(OSError):
         sys.stderr.flush()
     os._exit(status)
@@ -62,28 +59,18 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--read-only", action="store_true", help="change nothing, and let others read too")
     parser.add_argument("--cluster", metavar="ADDRESS", help="run fits on this Dask scheduler")
     parser.add_argument("--version", action="version", version=f"inductdb {version('inductdb')}")
-    parser.set_defaults(interactive=False)
     return parser
 
 
 def _serve(arguments: argparse.Namespace, printer: Printer) -> int:
-    def attempt(action: Callable[[], None], failure: int) -> int:
-        try:
-            action()
-        except Error as error:
-            printer.error(str(error))
-            return UNOPENED if isinstance(error, OpenError) else failure
-        return DONE
-
-    scripts: list[str] = []
-    given = arguments.scripts or ()
-    if status := attempt(lambda: scripts.extend(map(_script_text, given)), USAGE):
-        return status
-    return attempt(lambda: _run(arguments, scripts, printer), FAILED)
-
-
-def _script_text(given: str | Path) -> str:
-    return given if isinstance(given, str) else read_text(given)[0]
+    scripts = None
+    try:
+        scripts = [each if isinstance(each, str) else read_text(each)[0] for each in arguments.scripts or ()]
+        _run(arguments, scripts, printer)
+    except Error as error:
+        printer.error(str(error))
+        return USAGE if scripts is None else UNOPENED if isinstance(error, OpenError) else FAILED
+    return DONE
 
 
 def _run(arguments: argparse.Namespace, scripts: list[str], printer: Printer) -> None:
@@ -97,7 +84,6 @@ def _run(arguments: argparse.Namespace, scripts: list[str], printer: Printer) ->
         elif sys.stdin.isatty():
             from inductdb.shell.repl import converse
 
-            arguments.interactive = True
             converse(session, printer, arguments.database, demo=arguments.demo)
         else:
             _run_piped(session, printer)
@@ -123,7 +109,8 @@ def _as_they_arrive(lines: Iterable[str]) -> Iterator[str]:
     pending: list[str] = []
     for line in lines:
         pending.append(line)
-        if ";" in line and ends_statement(line.rpartition("'")[2] or line) and ends_statement("".join(pending)):
+        # The cheap look at the line's end spares a long INSERT from being scanned again at each quoted semicolon.
+        if ";" in line.rpartition("'")[2] and ends_statement("".join(pending)):
             yield "".join(pending)
             pending.clear()
     yield "".join(pending)

@@ -66,7 +66,8 @@ def _candidates(tokens: list[Token], columns: list[str], catalog: Catalog) -> It
     keywords = [
         word for word in reader.expected() if word.isalpha() and word not in ("NAME", "STRING", "NUMBER", "QUERY")
     ]
-    return [*_names(reader.opening_rules(), tokens, columns, catalog), *keywords]
+    rules = reader.opening_rules()
+    return [*_names(rules, tokens, columns, catalog), *(() if "version" in rules else keywords)]
 
 
 def _names(rules: set[str], tokens: list[Token], columns: list[str], catalog: Catalog) -> Iterable[str]:

@@ -37,7 +37,9 @@ class Printer(Listener):
         result = rows(outcome.brief if outcome.brief and self._format == "table" else outcome.sql)
         if result.is_receipt:
             return
-        if self._format == "table" and sys.stdout.isatty():
+        if self._format == "table" and result.columns == ["explain_key", "explain_value"]:
+            self._write(f"{plan}\n" for batch in result.batches(as_text=True) for _, plan in batch)
+        elif self._format == "table" and sys.stdout.isatty():
             from inductdb.compilers.tables import boxed
 
             lines = boxed(result.hold().excerpt(_TERMINAL_ROWS), shutil.get_terminal_size().columns)

@@ -55,7 +55,9 @@ def translated() -> Iterator[None]:
 class Engine:
     def __init__(self, path: str | None, *, read_only: bool) -> None:
         self.read_only = read_only
-        self.connection = duckdb.connect()
+        # Results are read through the first connection, so that they outlive a failed transaction and close().
+        self.reader = duckdb.connect()
+        self.connection = self.reader.cursor()
         self.stop = Event()
         self._settled = False
         self._shield = RLock()
@@ -65,10 +67,8 @@ class Engine:
         try:
             self.run(f"{_SETTINGS} ATTACH {literal(path or ':memory:')} AS {CATALOG} ({options}); USE {CATALOG}")
         except Error as error:
-            self.connection.close()
+            self.reader.close()
             raise OpenError(f"cannot open {path}: {_why_not_opened(error.message)}") from None
-        # Results are read through a second connection, so that they outlive a failed transaction and close().
-        self.reader = self.connection.cursor()
 
     def close(self) -> None:
         with suppress(duckdb.Error):

@@ -1,7 +1,7 @@
 """The rows that a statement returns, streamed or held."""
 
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import suppress
 from typing import Any
 
 import duckdb
@@ -34,17 +34,19 @@ class Rows:
 
     def batches(self, *, as_text: bool) -> Iterator[list[Row]]:
         """The rows as Python values, or as DuckDB spells them."""
-        with self._engine.guarded():
-            rows = (_as_text(self._relation) if as_text else self._relation).iter_rows()
+        connection, relation = self._engine.connection, _as_text(self._relation) if as_text else self._relation
         try:
+            with self._engine.guarded():
+                connection.execute(relation.sql_query())  # unlike a relation, this streams
             while True:
                 with self._engine.guarded():
-                    batch = list(islice(rows, _BATCH_ROWS))
+                    batch = connection.fetchmany(_BATCH_ROWS)
                 if not batch:
                     return
                 yield batch
         finally:
-            rows.close()  # type: ignore[attr-defined]
+            with suppress(duckdb.Error):
+                connection.abort()
 
     def hold(self) -> "HeldRows":
         with self._engine.guarded():

@@ -1,0 +1,73 @@
+"""Weka's learners, run live at their default settings. They need Java."""
+
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from benchmarks.measure import Figures, Fit
+from inductdb.ees.examples import Examples
+
+_CLASSES = {"J48": "trees.J48", "JRip": "rules.JRip", "PART": "rules.PART"}
+
+
+@contextmanager
+def weka_learners() -> Iterator[dict[str, list[Fit]]]:
+    from weka.core import jvm
+
+    jvm.start(logging_level=40, packages=False)
+    try:
+        yield {name: [_fit(name)] for name in _CLASSES}
+    finally:
+        jvm.stop()
+
+
+def _fit(name: str) -> Fit:
+    from weka.classifiers import Classifier, Evaluation
+
+    def fit(training: Examples, test: Examples) -> Figures:
+        rows, model = _instances(training), Classifier(classname=f"weka.classifiers.{_CLASSES[name]}")
+        started = time.process_time()
+        model.build_classifier(rows)
+        cpu = time.process_time() - started
+        evaluation = Evaluation(rows)
+        evaluation.test_model(model, _instances(test))
+        rules = list(_paths(str(model))) if name == "J48" else re.findall(r"(?s)(.*?)c\d+ \([\d./]+\)", str(model))
+        conditions = sum(len(set(re.findall(r"\ba\d+\b", rule))) for rule in rules)
+        return Figures(100 - evaluation.percent_correct, len(rules), conditions, cpu)
+
+    return fit
+
+
+def _paths(tree: str) -> Iterator[str]:
+    path: list[str] = []
+    for line in tree.splitlines():
+        path[line.count("|") :] = [line]
+        if re.search(r": c\d+ \(", line):
+            yield " ".join(path)
+
+
+def _instances(examples: Examples) -> Any:
+    """The rows in a fixed random order, under names that make a printed model easy to count."""
+    from weka.core.converters import Loader
+
+    def listed(prefix: str, count: int) -> str:
+        return "{" + ",".join(f"{prefix}{code}" for code in range(count)) + "}"
+
+    lines = ["@relation rows"]
+    for place, each in enumerate(examples.attributes):
+        lines.append(f"@attribute a{place} {listed('v', len(each.values)) if each.nominal else 'numeric'}")
+    lines += [f"@attribute class {listed('c', len(examples.target.values))}", "@data"]
+    for row in np.random.default_rng(0).permutation(len(examples)):
+        cells = zip(examples.attributes, examples.values[:, row].tolist(), strict=True)
+        spelt = ("?" if value != value else f"v{value:.0f}" if each.nominal else repr(value) for each, value in cells)
+        lines.append(f"{','.join(spelt)},c{examples.labels[row]}")
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "rows.arff")
+        path.write_text("\n".join(lines))
+        return Loader("weka.core.converters.ArffLoader").load_file(str(path), class_index="last")
