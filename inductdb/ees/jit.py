@@ -66,6 +66,12 @@ def _popcount(typing_context: Any, word: Any) -> Any:
 popcount: Callable[[Any], int] = intrinsic(_popcount)
 
 
+@plain_or_compiled
+def whole(number: Any) -> int:
+    """A 64-bit integer. Given a constant or a narrower type, numba would compile a helper once more for it."""
+    return int(np.int64(number))
+
+
 @inlined
 def lowest_bit(word: np.uint64) -> int:
     return popcount(~word & (word - ONE))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from inductdb.ees.bitmaps import count_class, cover
 from inductdb.ees.examples import Floats, Words
 from inductdb.ees.index import Ees
-from inductdb.ees.jit import ONE, below, helper, inlined, kernel, random_bits, uniform
+from inductdb.ees.jit import ONE, below, helper, inlined, kernel, random_bits, uniform, whole
 from inductdb.learners.genes import (
     BOTTOM,
     TOP,
@@ -66,7 +66,7 @@ def _evolve(
     generations: int,
 ) -> None:
     size = len(rules.label)
-    first = size - size  # not a literal, or numba would compile each helper once more for it
+    first = whole(0)
     for generation in range(start, stop):
         for child in range(size):
             changed = generation == 0 or child > size // 2

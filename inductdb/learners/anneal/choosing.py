@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inductdb.ees.examples import Floats, Ints, Words
-from inductdb.ees.jit import ONE, below, helper, inlined, lowest_bit, uniform
+from inductdb.ees.jit import ONE, below, helper, inlined, lowest_bit, uniform, whole
 from inductdb.learners.anneal.drafts import (
     ATTRIBUTE,
     ERROR_PRICE,
@@ -167,7 +167,7 @@ def grow(ground: Ground, rules: RuleList, bench: Bench, count: int, tries: int) 
     for _ in range(64 * below(bench.random, 2) * (count > 0)):
         row = below(bench.random, count)
         if bench.gains[row] > 0:
-            seed = int(np.int64(bench.rows[row]))
+            seed = whole(bench.rows[row])
             break
     length, best, price, caution = 0, -math.inf, 0.0, 1 + 2 * uniform(bench.random)
     for step in range(len(bench.grown) + 3):

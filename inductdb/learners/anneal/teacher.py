@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from inductdb.ees.examples import Floats, Ints, Mask, Words, random_keys
 from inductdb.ees.index import Ees
-from inductdb.ees.jit import below, inlined, kernel, uniform
+from inductdb.ees.jit import below, inlined, kernel, uniform, whole
 from inductdb.work import Work
 
 _LEAST_BLENDS = 1500
@@ -66,7 +66,7 @@ def _blend(forest: _Forest, class_start: Ints, steps: Floats) -> None:
         for _ in range(_NEIGHBOUR_DRAWS):
             other, distance = start + below(forest.random, stop - start), 0.0
             for attribute in range(len(codes)):
-                gap = abs(np.int64(codes[attribute, other]) - np.int64(codes[attribute, model]))
+                gap = abs(whole(codes[attribute, other]) - whole(codes[attribute, model]))
                 distance += 0.5 * (gap > 0) if forest.nominal[attribute] else gap * steps[attribute]
             if 0 < distance < nearest:
                 nearest, neighbour = distance, other
@@ -109,13 +109,13 @@ def _vote(forest: _Forest, trees: int, tries: int) -> None:
 @inlined
 def _best_test(forest: _Forest, rows: NDArray[np.uint32], tries: int) -> tuple[int, int, int]:
     """Of some tests that each part two random rows, the purest: an attribute and a range of its codes."""
-    whole, inside = forest.counts[0], forest.counts[1]
+    present, inside = forest.counts[0], forest.counts[1]
     best, best_purity = (-1, 0, 0), 0.0
     for _ in range(_MOST_ATTEMPTS * len(forest.codes) + 4 * tries):
         attribute = below(forest.random, len(forest.codes))
         codes = forest.codes[attribute]
-        one = int(np.int64(codes[rows[below(forest.random, len(rows))]]))
-        other = int(np.int64(codes[rows[below(forest.random, len(rows))]]))
+        one = whole(codes[rows[below(forest.random, len(rows))]])
+        other = whole(codes[rows[below(forest.random, len(rows))]])
         if one == other:
             continue
         low, width = one, 1
@@ -125,8 +125,8 @@ def _best_test(forest: _Forest, rows: NDArray[np.uint32], tries: int) -> tuple[i
         for row in rows:
             inside[np.uint32(forest.labels[row])] += np.uint64(codes[row] - low) < np.uint64(width)
         size, purity = inside.sum(), 0.0
-        for label in range(len(whole)):
-            purity += inside[label] ** 2 / size + (whole[label] - inside[label]) ** 2 / (len(rows) - size)
+        for label in range(len(present)):
+            purity += inside[label] ** 2 / size + (present[label] - inside[label]) ** 2 / (len(rows) - size)
         if purity > best_purity:
             best, best_purity = (attribute, low, width), purity
         tries -= 1
@@ -143,4 +143,4 @@ def _partition(rows: NDArray[np.uint32], codes: NDArray[np.uint16], low: int, wi
         row = rows[at]
         rows[at], rows[passed] = rows[passed], row
         passed += np.uint64(np.uint64(codes[row] - low) < np.uint64(width))
-    return int(np.int64(passed))
+    return whole(passed)
