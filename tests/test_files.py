@@ -73,6 +73,21 @@ def test_a_workbook_is_read_below_its_title_and_by_sheet(db):
     assert 'did you mean "other"' in refusal(db, "IMPORT 'f.xlsx' INTO u WITH (sheet = 'othr')")
 
 
+def test_a_workbooks_numbers_are_never_reinterpreted(db):
+    book = Workbook()
+    for row in [["x", "typed", "mixed"], [1.234, "1,5", 2.5], [5.678, "2,5", "none of it"]]:
+        book.active.append(row)
+    book.save("f.xlsx")
+    assert imported(db, None, "f.xlsx")[1] == [(1.234, 1.5, "2.5"), (5.678, 2.5, "none of it")]
+
+
+def test_units_and_a_row_of_totals_are_pointed_out(db):
+    _, rows, told = imported(db, "item,price,n\ntea,$1.50,1\njam,$2.00,#DIV/0!\nTotal,$3.50,1\n")
+    assert rows[1] == ("jam", "$2.00", None)
+    assert "price is text, since its numbers carry a unit" in told
+    assert "the last row, 'Total', is kept as data" in told
+
+
 def test_words_for_truth_stay_text(db):
     assert imported(db, "a,b,c\nyes,t,F\nno,f,F\n")[1] == [("yes", "t", "F"), ("no", "f", "F")]
 

@@ -1,5 +1,6 @@
 """From cells of text to named, typed columns. A column gets a type only if all of its cells allow it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
@@ -11,6 +12,7 @@ from inductdb.storage.files.spellings import MISSING_WORDS, SPELLINGS, Spelling,
 from inductdb.wording import listed
 
 _SAMPLED_CELLS = 200
+_WITH_UNIT = re.compile(r"-?[$€£¥] ?-?[\d.,]+|-?[\d.,]+( ?[%$€£¥]| [^\W\d]{1,3})")
 _ORDERS = ("day first", "month first")
 
 
@@ -86,7 +88,7 @@ def typed_table(reading: Reading, table: str, columns: list[Column], delimiter: 
         selected.append(f"{spelling.read(value) if spelling else value} AS {quoted(name)}")
         gaps.append(f"list(DISTINCT {cells.sql}) FILTER ({cells.sql} IS NOT NULL AND {value} IS NULL)")
         assumed.add(spelling.convention if spelling else None)
-    _report(reading, table, gaps, assumed, declared=columns[0].declared is not None)
+    _report(reading, table, gaps, assumed, declared=all(each.declared is not None for each in columns))
     return f"(SELECT {', '.join(selected)} FROM {table})"
 
 
@@ -118,7 +120,9 @@ def _other_mark(mark: str) -> str:
 def _explain_text(name: str, cells: _Cells, spellings: list[Spelling]) -> None:
     """Say which cell keeps a column that is nearly all numbers, or dates, from being so."""
     values = cells.values
-    if sum(map(looks_typed, values)) >= 0.75 * len(values):
+    if sum(bool(_WITH_UNIT.fullmatch(each)) for each in values) >= 0.75 * len(values):
+        cells.reading.assume(f"{identifier(name)} is text, since its numbers carry a unit, as in {literal(values[0])}")
+    elif sum(map(looks_typed, values)) >= 0.75 * len(values):
         nearest = max(reversed(spellings), key=lambda each: (sum(map(each.fits, values)), each.convention == "."))
         wrong = cells.misfit(nearest) or ""
         if nearest.pattern != ".*" and not wrong.isdecimal():
@@ -175,6 +179,9 @@ def _names(given: list[str], reading: Reading) -> Iterator[str]:
 
 def _report(reading: Reading, table: str, gaps: list[str], conventions: set[str | None], *, declared: bool) -> None:
     options = reading.options
+    for (label,) in reading.engine.run(f"SELECT c0 FROM {table} ORDER BY rowid DESC LIMIT 1"):
+        if re.fullmatch(r"(?i)(grand )?totals?:?|sum(me)?", label or ""):
+            reading.assume(f"the last row, {literal(label)}, is kept as data; if it is a total, delete it")
     if "," in conventions and not options.decimal:
         reading.assume("the decimal mark is a comma", "decimal = '.'")
     for order in filter(conventions.__contains__, _ORDERS):

@@ -96,7 +96,10 @@ def _header_evidence(first: Cells, body: Sequence[Cells], reading: Reading) -> b
     recurring = sum(cell in values for cell, values in columns)
     if not recurring and len(typed) < len(first) and _counts_up(typed):
         return None
-    return False if typed or 2 * recurring > len(first) or "?" in first else None
+    if typed or 2 * recurring > len(first) or "?" in first:
+        return False
+    # Above columns that keep repeating a few values, a row that shares none of them is no row of theirs.
+    return (not recurring and sum(4 * len(set(values)) < len(values) for _, values in columns) > 1) or None
 
 
 def _counts_up(cells: list[str]) -> bool:

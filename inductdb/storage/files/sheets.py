@@ -8,6 +8,7 @@ from inductdb.models import literal, plain
 from inductdb.storage.files.columns import Column, typed_table
 from inductdb.storage.files.layout import ROWS_EXAMINED, layout_of
 from inductdb.storage.files.reading import Reading
+from inductdb.storage.files.spellings import DECLARED_NUMBERS
 from inductdb.wording import listed
 
 
@@ -26,7 +27,17 @@ def table(reading: Reading) -> str:
     rows = [row[margin:] for row in rows]
     layout = layout_of(rows[:ROWS_EXAMINED], reading)
     cells = reading.cells_of(rows[layout.first_row :], len(layout.names))
-    return typed_table(reading, cells, [Column(name) for name in layout.names])
+    # Number cells need no guessing: as text, 1.234 might be taken for a number with thousands.
+    columns = [
+        Column(name, DECLARED_NUMBERS if _holds_numbers(values[layout.first_row :], place) else None)
+        for place, name in enumerate(layout.names, margin)
+    ]
+    return typed_table(reading, cells, columns)
+
+
+def _holds_numbers(rows: list[list[Any]], place: int) -> bool:
+    kinds = {type(row[place]) for row in rows if row[place] != ""}
+    return bool(kinds) and kinds <= {int, float}
 
 
 def _sheet(book: Any, reading: Reading) -> Any:
@@ -52,12 +63,7 @@ def _sheet(book: Any, reading: Reading) -> Any:
 
 def _spelt(value: Any) -> str:
     if isinstance(value, float):
-        # With an exponent, a fraction such as 1.234 cannot be taken for a number with thousands.
-        return (
-            str(int(value))
-            if value.is_integer() and abs(value) < 1e15
-            else repr(value) + "e0" * ("e" not in repr(value))
-        )
+        return str(int(value)) if value.is_integer() and abs(value) < 1e15 else repr(value)
     if isinstance(value, datetime) and value.time() == time():
         value = value.date()
     return plain(value).strip().replace("\r\n", "\n").replace("\0", "")

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from inductdb.models import literal
 
 # In a column of text only "?" marks a gap: NA may be Namibia.
-MISSING_WORDS = ("", "?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", ".", "\\n")
+_SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
+MISSING_WORDS = (*_SPREADSHEET_ERRORS, "", "?", "na", "n/a", "nan", "null", "none", "-", "--", ".", "\\n")
 
 
 @dataclass(frozen=True)
