@@ -1,6 +1,6 @@
 """Models as SQL. PREDICT, the macros and the stored counts all run what is written here."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 
 from inductdb.models import (
@@ -28,6 +28,7 @@ class Decider:
 
     model: Classifier
     column: Callable[[str], str] = quoted
+    is_read: Container[str] = ()  # columns that a subquery has already read as their attributes
 
     def case(self, outcome: Callable[[Node], str]) -> str:
         """The outcome of the node at which a row stops."""
@@ -65,7 +66,12 @@ class Decider:
 
     def _test(self, test: Test) -> str:
         exact = too_large(test.operands) and not test.term.weights
-        term = test.term.spell(lambda name: self.model.used[name].read(self.column(name), exact=exact))
+
+        def read(name: str) -> str:
+            column = self.column(name)
+            return column if name in self.is_read else self.model.used[name].read(column, exact=exact)
+
+        term = test.term.spell(read)
         # Opposite infinities add up to NaN.
         return test.spell(_SUM.read(term) if test.term.weights else term)
 
@@ -90,6 +96,25 @@ def prediction_query(decider: Decider, relation: str, names: Sequence[str]) -> s
         f"{decider.confidence(deciding)} AS {confidence}, {deciding} AS {rule} "
         f"FROM (SELECT *, {decider.rule()} AS {deciding} FROM {relation})"
     )
+
+
+def tally_query(models: Sequence[Classifier], relation: str) -> str:
+    """The rows for each class and each combination of the nodes at which they stop in some models.
+
+    Each column is read once beforehand, since DuckDB is slow to plan a cast in each of a thousand tests.
+    """
+    tests = (test for model in models for node in model.root.walk() for test in node.condition)
+    exact = {test.term.column for test in tests if too_large(test.operands)}
+    used = {name: attribute for model in models for name, attribute in model.used.items()}
+    is_read = {name for name, each in used.items() if name not in exact and not too_large(each.values)}
+    target = models[0].target
+    readings = [
+        f"{used[name].read(quoted(name))} AS {quoted(name)}" if name in is_read else quoted(name) for name in used
+    ]
+    readings.append(f"{target.read(quoted(target.name))} AS {quoted(target.name)}")
+    stops = ", ".join(Decider(model, is_read=is_read).stop() + f" AS stop{at}" for at, model in enumerate(models))
+    rows = f"SELECT {stops}, {quoted(target.name)} AS label FROM (SELECT {', '.join(readings)} FROM {relation})"
+    return f"SELECT *, count(*) FROM ({rows}) GROUP BY ALL ORDER BY ALL"
 
 
 def macros(model: Classifier) -> list[str]:

@@ -102,8 +102,8 @@ class Brancher:
         cells = self.cells[term]
         masks = [rule.untested.get(term, cells.everything) for rule in place.rules]
         values = legal_values(cells, masks)
-        spreads = [max(sum(bool(mask & value) for value in values), 1) for mask in masks]
-        onward = [rule._replace(untested={t: m for t, m in rule.untested.items() if t != term}) for rule in place.rules]
+        firsts = sum(value & -value for value in values)  # a cell of each, so that a count of bits counts values
+        onward = [rule.past(term) for rule in place.rules]
         groups: list[tuple[int, list[int]]] = []  # cells, and the rules that they satisfy
         for value in filter(None, [*values, cells.unseen, cells.missing]):
             groups.append((value, [at for at, mask in enumerate(masks) if mask & value]))
@@ -116,11 +116,10 @@ class Brancher:
         branches = []
         row_cells = self._row_cells[term][place.rows] if len(place.rows) else place.rows
         for mask, satisfied in groups:
-            shares = [sum(bool(masks[at] & mask & value) for value in values) / spreads[at] for at in satisfied]
-            rules = [
-                onward[at]._replace(mass=onward[at].mass * (share or _TRACE))
-                for at, share in zip(satisfied, shares, strict=True)
-            ]
+            rules = []
+            for at in satisfied:
+                share = (masks[at] & firsts & mask).bit_count() / max((masks[at] & firsts).bit_count(), 1)
+                rules.append(onward[at] if share == 1 else onward[at].scaled(share or _TRACE))
             if rules:
                 rows = place.rows[_as_flags(mask, cells.count)[row_cells]] if len(place.rows) else place.rows
                 branches.append((mask, Place(_reachable(rules), rows, place.depth + 1)))

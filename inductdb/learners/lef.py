@@ -24,6 +24,14 @@ class Rule(NamedTuple):
     mass: float  # the part of that weight that would come this far, were it spread evenly
     is_else: bool
 
+    def past(self, term: int) -> "Rule":
+        if term not in self.untested:
+            return self
+        return self._replace(untested={other: mask for other, mask in self.untested.items() if other != term})
+
+    def scaled(self, share: float) -> "Rule":
+        return Rule(self.number, self.label, self.untested, self.weight, self.mass * share, self.is_else)
+
 
 def legal_values(cells: Cells, masks: Sequence[int]) -> list[int]:
     """A term's legal values as sets of cells: its categories, or the intervals between some rules' bounds."""

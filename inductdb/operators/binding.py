@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
-from inductdb.compilers.sql import Decider
+from inductdb.compilers.sql import tally_query
 from inductdb.errors import Error, suggestion
 from inductdb.models import Attribute, Classifier, Domain, Value, domain_of, identifier, literal, quoted
 from inductdb.operators.context import Context
@@ -77,11 +77,8 @@ def notice_unseen(model: Classifier, binding: Binding, context: Context) -> None
 
 
 def count_stops(model: Classifier, labelled: str, context: Context) -> Stops:
-    target = model.target
-    label = target.read(quoted(target.name))
-    stops = f"SELECT {Decider(model).stop()} AS stop, {label} AS label FROM {labelled}"
-    rows = context.engine.run(f"SELECT stop, label, count(*) FROM ({stops}) GROUP BY ALL ORDER BY ALL")
-    return {(stop, target.coerce(label)): count for stop, label, count in rows}
+    rows = context.engine.run(tally_query([model], labelled))
+    return {(stop, model.target.coerce(label)): count for stop, label, count in rows}
 
 
 def counted_on(model: C, labelled: str, context: Context) -> C:

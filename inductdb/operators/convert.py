@@ -1,10 +1,11 @@
 """AQDT and CONVERT: rules to a tree, and a tree to rules."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
 from inductdb import limits
-from inductdb.compilers.sql import Decider
+from inductdb.compilers.sql import tally_query
 from inductdb.ees.examples import Examples
 from inductdb.errors import Error, placed, suggestion
 from inductdb.language import nodes
@@ -13,7 +14,7 @@ from inductdb.learners.branching import Plan
 from inductdb.learners.lef import Lef
 from inductdb.learners.options import CRITERIA, MOST_LEAVES
 from inductdb.learners.registry import usual_sample
-from inductdb.models import Classifier, RuleFamily, Stored, Target, Tree, Value, fold, identifier, literal, plain
+from inductdb.models import RuleFamily, Stored, Target, Tree, Value, fold, identifier, literal, plain
 from inductdb.operators.binding import bind, counted_on, training_rows
 from inductdb.operators.calls import known_class
 from inductdb.operators.context import Context, Outcome, number, whole
@@ -39,8 +40,8 @@ def convert_to_tree(node: nodes.ConvertToTree, context: Context) -> Outcome:
     tree, exact = conversion.tree, not (conversion.too_large or conversion.unmeasured)
     if not tree.size:
         raise Error(f"no rule of {stored} can ever match, so there is no tree to make")
-    tree = counted_on(tree, rows, context) if rows else tree
-    fidelity = 1.0 if exact else _fidelity(family, tree, rows, context) if rows else None
+    tree, fidelity = _measured(tree, family, rows, context) if rows else (tree, None)
+    fidelity = 1.0 if exact else fidelity
     _notice_inexact(conversion, plan, fidelity, context)
     options = _recorded(plan) | {"exact": exact}
     provenance = provenance_of(tree, "aqdt", options, context, source=source, parent=stored, fidelity=fidelity)
@@ -119,13 +120,16 @@ def _examples(family: RuleFamily, rows: str, context: Context) -> Examples:
     return load_examples(context.engine, rows, attributes, family.target, usual_sample(len(attributes)), 0)
 
 
-def _fidelity(family: Classifier, tree: Classifier, rows: str, context: Context) -> float | None:
-    ruled, grown = (
-        Decider(model).case(lambda node: literal(node.label if node.decides else None)) for model in (family, tree)
-    )
-    verdicts = f"SELECT {ruled} AS ruled, {grown} AS grown FROM {rows}"
-    [(agreed, decided)] = context.engine.run(f"SELECT count(*) FILTER (ruled = grown), count(ruled) FROM ({verdicts})")
-    return agreed / decided if decided else None
+def _measured(tree: Tree, family: RuleFamily, rows: str, context: Context) -> tuple[Tree, float | None]:
+    """The tree with its counts, and its fidelity, from one pass over the rows."""
+    grown, ruled = ({leaf.number: leaf.label for leaf in model.leaves} for model in (tree, family))
+    stops: Counter[tuple[int, Value]] = Counter()
+    agreed = decided = 0
+    for node, rule, label, count in context.engine.run(tally_query([tree, family], rows)):
+        stops[node, tree.target.coerce(label)] += count
+        if rule in ruled:
+            agreed, decided = agreed + count * (grown.get(node) == ruled[rule]), decided + count
+    return tree.counted(stops), agreed / decided if decided else None
 
 
 def _notice_inexact(conversion: Conversion, plan: Plan, fidelity: float | None, context: Context) -> None:
