@@ -30,7 +30,13 @@ def plot(totals: dict[str, Figures]) -> None:
     for name, each in totals.items():
         colour = "#0072b2" if name.islower() else "#777777"
         axes.scatter(each.conditions, each.error, color=colour, s=45)
-        axes.annotate(name, (each.conditions, each.error), (6, 4), textcoords="offset points", color=colour)
+        axes.annotate(
+            name,
+            (each.conditions, each.error),
+            (6, -10 if name.islower() else 4),
+            textcoords="offset points",
+            color=colour,
+        )
     axes.set(xscale="log", xlabel="conditions in the model (log scale)", ylabel="cross-validated error, %")
     axes.set_title("Means over 18 UCI data sets; inductdb in blue. Lower left is better.", fontsize=10)
     axes.set_xticks(ticks := [10, 20, 50, 100, 200], map(str, ticks))

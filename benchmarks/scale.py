@@ -27,7 +27,7 @@ MOST_CART_ROWS = 1_000_000
 def generate(folder: Path, path: Path, rows: int, columns: int) -> None:
     noise = "".join(f"hash(x1, {place}) % 1000 / 1000 AS n{place}, " for place in range(columns - 20))
     with duckdb.connect(path) as connection:
-        connection.execute((folder / "planted.sql").read_text())
+        connection.execute(f"SET enable_progress_bar = false; {(folder / 'planted.sql').read_text()}")
         for name, count, seed in [("t", rows, 1), ("fresh", 100_000, 2)]:
             connection.execute(f"CREATE TABLE {name} AS SELECT {noise} * FROM planted({count}, {seed})")
         connection.execute(f"COPY t TO {literal(f'{path}.parquet')}")

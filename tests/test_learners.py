@@ -1,6 +1,7 @@
 """What each learner promises."""
 
 import math
+import random
 
 import pytest
 from support import (
@@ -41,6 +42,11 @@ def test_anneal_finds_parity_that_no_single_test_shows(db):
     generated(db, "t", 256, ", ".join(f"i >> {bit} & 1 = 1 AS b{bit}" for bit in range(8)), "bit_count(i & 7) % 2")
     db.execute("LEARN RULES FROM t AS m")
     assert accuracy(db, "t") == 1
+
+
+def test_heavy_weights_do_not_make_noise_look_like_evidence(db):
+    generated(db, "t", 3000, COLUMNS, "if(u(i, 9) < 0.02, TRUE, x > 0.8)")
+    assert record(db, "LEARN anneal(weights = {TRUE: 5}) FROM t")["size"] == 2
 
 
 def test_simplicity_shortens_the_list(db):
@@ -153,3 +159,40 @@ def test_c45_prunes_noise_away(db):
 )
 def test_a_wrong_call_lists_what_is_allowed(robots, call, message):
     assert message in refusal(robots, f"LEARN RULES FROM robots USING {call}")
+
+
+def _random_table(db, draw):
+    kinds = [
+        "u(i, {0})",
+        "floor(3 * u(i, {0}))::INT",
+        "'v' || floor({1} * u(i, {0}))",
+        "u(i, {0}) < 0.5",
+        "[1e308, -1e308, 'inf'::DOUBLE, 'nan'::DOUBLE, 5e-324, 0][1 + floor(6 * u(i, {0}))::INT]",
+        "DATE '2024-01-01' + floor(99 * u(i, {0}))::INT",
+    ]
+    cells = [draw.choice(kinds).format(at, draw.choice([1, 3, 40, 90])) for at in range(draw.randint(1, 5))]
+    columns = (
+        f"if(u(i, {20 + at}) < {draw.choice([0, 0, 0.3, 0.95])}, NULL, {cell}) a{at}" for at, cell in enumerate(cells)
+    )
+    label = f"if(i < 2, i, floor({draw.choice([2, 3, 9])} * u(i, {draw.choice([0, 9])}) ** 2))::INT"
+    generated(db, "t", rows := draw.choice([2, 3, 8, 65, 300]), ", ".join(columns), label)
+    return rows
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_table_and_options_give_a_model_that_counts_every_row(db, seed):
+    draw = random.Random(seed)
+    rows = _random_table(db, draw)
+    shared = ["seed = 1", "weights = balanced", "weights = {0: 1e9, 1: 1e-9}", "sample = 2", "sample = 40"]
+    of_rules = [*shared, "max_rules = 1", "max_rules = 2", "max_conditions = 1", "cuts = mdl", "otherwise = unknown"]
+    own = {
+        "anneal": ["simplicity = 0", "effort = 0", "simplicity = 100"],
+        "hider": ["population = 2", "generations = 1", "rc = 1"],
+        "dq": ["fitness = dq", "population = 2", "simplicity = 0"],
+        "aq": ["mode = theory", "maxstar = 1"],
+        "c45": ["small = 1", "confidence = 0.5"],
+    }
+    for learner, options in own.items():
+        call = f"{learner}({draw.choice(options)}, {draw.choice(shared if learner == 'c45' else of_rules)})"
+        assert record(db, f"LEARN {call} FROM t AS m")["training_rows"] == rows
+        assert record(db, "TEST m ON t")["unknown"] == 0 or "sample" in call

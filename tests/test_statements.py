@@ -142,6 +142,11 @@ def test_a_tree_folds_at_a_depth(robots):
     assert "2 leaves folded" in repr(shown)
 
 
+def test_a_drawn_tree_fits_80_columns(iris):
+    iris.execute("LEARN TREE FROM iris AS m")
+    assert max(map(len, str(iris.model("m")).splitlines())) <= 80
+
+
 def test_help_covers_everything_and_its_examples_run(robots):
     for topic in [*TOPICS, *METHODS]:
         assert "Example:" in repr(robots.execute(f"HELP {topic}"))

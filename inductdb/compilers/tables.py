@@ -11,6 +11,7 @@ from inductdb.excerpt import Excerpt, TextRow
 from inductdb.wording import counted, visible
 
 _NARROWEST = 14  # a column that would have to wrap more tightly is hidden instead
+_FEW_ROWS = 6  # that are shown as columns if they are too wide
 _LONG_FRACTION = re.compile(r"-?\d+\.\d{7,}(e[+-]\d+)?")
 
 
@@ -19,9 +20,10 @@ def boxed(excerpt: Excerpt, width: int) -> Iterator[str]:
     gap = [["…"] * len(excerpt.columns)] if excerpt.hidden else []
     rows = [_cells(row, excerpt.numeric) for row in (excerpt.columns, *excerpt.first, *gap, *excerpt.last)]
     natural = _widths(rows)
-    if excerpt.total == 1 and len(natural) > 2 and _span(natural) > width:
-        upright = list(zip(*rows, strict=True))
-        yield from _box(upright, _fitted(_widths(upright), width), [False, False], headed=False)
+    upright = list(zip(*rows, strict=True))
+    turns = excerpt.total == 1 or (0 < excerpt.total <= _FEW_ROWS and _span(_widths(upright)) <= width)
+    if turns and len(natural) > 2 and _span(natural) > width:
+        yield from _box(upright, _fitted(_widths(upright), width), [False] * len(rows), headed=False)
         return
     least = [each if numeric else min(each, _NARROWEST) for each, numeric in zip(natural, excerpt.numeric, strict=True)]
     kept = list(range(len(natural)))

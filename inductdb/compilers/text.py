@@ -11,7 +11,6 @@ from inductdb.models import (
     Stored,
     identifier,
     literal,
-    spell_condition,
 )
 from inductdb.wording import counted, listed, one_line
 
@@ -71,29 +70,33 @@ def _phrases(family: RuleFamily, rule: Node) -> list[str]:
     return [f"{opening} {first}", *(f"AND {test}" for test in others), f"THEN {literal(rule.label)}"]
 
 
-def _wrapped(phrases: list[str], room: int) -> list[str]:
+def _wrapped(phrases: list[str], room: int, indent: str = "    ") -> list[str]:
     """Lines of whole phrases. Only the last needs to leave room for the counts."""
     lines = [phrases[0]]
     for number, phrase in enumerate(phrases[1:], 2):
         if len(lines[-1]) + 1 + len(phrase) <= (room if number == len(phrases) else _WIDTH):
             lines[-1] += f" {phrase}"
         else:
-            lines.append(f"    {phrase}")
+            lines.append(indent + phrase)
     return lines
 
 
 def _tree_lines(tree: Classifier, node: Node, twig: str, indent: str, depth: int | None) -> Iterator[str]:
-    line = f"{twig}[{node.number}] {spell_condition(node.condition) if twig else 'all rows'}"
+    first, *others = [str(test) for test in node.condition] or ["TRUE" if twig else "all rows"]
+    phrases = [f"{twig}[{node.number}] {first}", *(f"AND {test}" for test in others)]
     rows = "" if node.counts is None else counted(sum(node.counts), "row")
     if not node.children:
         shares = f"; by the rules {shares_text(tree, node)}" if node.shares else ""
-        verdict = "unknown" if node.label is None else literal(node.label)
-        yield f"{line} → {verdict}  ({outcome_text(tree, node)}{shares})"
+        phrases.append(
+            f"→ {'unknown' if node.label is None else literal(node.label)}  ({outcome_text(tree, node)}{shares})"
+        )
     elif depth == 0:
         folded = counted(sum(each.decides for each in node.walk()), "leaf", "leaves")
-        yield f"{line} …  ({rows and f'{rows}, '}{folded} folded)"
-    else:
-        yield f"{line}  ({rows})" if rows else line
+        phrases.append(f"…  ({rows and f'{rows}, '}{folded} folded)")
+    elif rows:
+        phrases.append(f" ({rows})")
+    yield from _wrapped(phrases, _WIDTH, indent + ("│   " if node.children and depth != 0 else "    "))
+    if depth != 0:
         for child in node.children:
             corner, bar = ("└─ ", "   ") if child is node.children[-1] else ("├─ ", "│  ")
             yield from _tree_lines(tree, child, indent + corner, indent + bar, depth and depth - 1)

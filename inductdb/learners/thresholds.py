@@ -1,9 +1,8 @@
 """Choosing a short threshold inside the gap between two training values."""
 
 import math
+import sys
 from collections.abc import Iterator
-
-import numpy as np
 
 from inductdb.ees.examples import Floats
 from inductdb.models import Domain
@@ -17,11 +16,11 @@ def threshold_between(low: float, high: float, domain: Domain, avoided: Floats |
 
     A fractional one equals neither end nor any `avoided` value, unless the gap holds no other number.
     """
-    if math.isinf(low):
-        low = -1.0 if math.isinf(high) else max(high - max(abs(high), 1.0), -np.finfo(float).max)
-    if math.isinf(high):
-        high = min(low + max(abs(low), 2.0), np.finfo(float).max)
     low, high = float(low), float(high)
+    if math.isinf(low):
+        low = -1.0 if math.isinf(high) else max(high - max(abs(high), 1.0), -sys.float_info.max)
+    if math.isinf(high):
+        high = min(low + max(abs(low), 2.0), sys.float_info.max)
     middle = low / 2 + high / 2
     leeway = 2 * _MIDDLE * (high / 2 - low / 2)
     if domain is not Domain.REAL:

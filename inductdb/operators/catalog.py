@@ -1,5 +1,6 @@
 """SHOW MODELS, and SHOW, DESCRIBE and DROP MODEL."""
 
+import json
 from collections.abc import Iterator
 
 from inductdb import limits
@@ -50,7 +51,7 @@ def describe_model(node: nodes.DescribeModel, context: Context) -> Outcome:
         "conditions": model.conditions,
         "fidelity": provenance.fidelity,
         "lineage": " <- ".join(_lineage(stored, context)),
-        "options": provenance.options,
+        "options": json.dumps(json.loads(provenance.options), ensure_ascii=False),
         "statement": provenance.statement,
         "source": provenance.source,
         "training_rows": provenance.training_rows,

@@ -30,7 +30,7 @@ _FAREWELLS = ("quit", "exit", ".quit", ".exit", "\\q")
 
 def converse(session: Session, printer: Printer, path: str | None, *, demo: bool) -> None:
     print(f"inductdb {version('inductdb')}, {f'on {path}' if path else 'in memory: nothing is saved'}")
-    print("HELP lists the statements. SQL ends with a semicolon. Tab completes; Ctrl-D quits.")
+    print('HELP lists the statements. End SQL with ";". Tab completes, and Ctrl-D quits.')
     if demo:
         print("Try: LEARN RULES FROM robots USING hider")
     prompt: PromptSession[str] = PromptSession(

@@ -200,4 +200,4 @@ def hope_for(ground: Ground, rules: RuleList, slot: int, hoped: int) -> None:
     for label in range(len(ground.weights)):
         rules.counts[slot, label] = 0
     rows = min(_HOPED_ROWS, len(ground.total_nats) - 2)
-    rules.counts[slot, hoped], rules.labels[slot] = int(rows / ground.weights[hoped]), hoped
+    rules.counts[slot, hoped], rules.labels[slot] = int(min(rows / ground.weights[hoped], 1e15)), hoped

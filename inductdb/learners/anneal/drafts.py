@@ -47,7 +47,9 @@ def ground_of(ees: Ees, codes: Ints, labels: Ints, simplicity: float) -> Ground:
     by_bit = np.zeros((len(codes), 64 * len(index.rows)), dtype=np.uint16)
     by_bit[:, slots] = codes
     counts = np.bincount(labels, minlength=len(examples.class_counts))
-    total = int(len(examples) * (2 - len(examples) / len(labels)))
+    # Weights add no evidence: the rows count for their effective number, or heavy ones would be fitted by chance.
+    evidence = len(examples) ** 2 / (examples.class_weights**2 * examples.class_counts).sum()
+    total = int(round(evidence) * (2 - len(examples) / len(labels)))
     price = simplicity * _TEST_PRICE
     return Ground(
         bitmaps=index,
