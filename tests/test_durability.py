@@ -79,6 +79,12 @@ def test_a_commit_that_cannot_save_says_so(robots):
     assert "nothing was saved" in refusal(robots, "COMMIT")
 
 
+def test_a_failed_transaction_is_an_error_to_the_knowledge_base_too(robots):
+    refusal(robots, f"{ROBOT_RULES}; SHOW MODEL paper; BEGIN; SELECT error('boom')")
+    assert "aborted" in refusal(robots, "SHOW MODEL paper")
+    assert len(robots.execute("ROLLBACK; SHOW MODEL paper").rows) == 4
+
+
 def test_a_plain_client_predicts_and_a_plain_file_keeps_its_tables():
     with duckdb.connect("induct.duckdb") as plain:
         plain.execute("CREATE TABLE t AS SELECT i % 5 x, x > 2 c FROM range(50) t(i)")

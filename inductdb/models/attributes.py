@@ -80,7 +80,7 @@ class Attribute:
     def domain(self) -> Domain:
         domain = domain_of(self.type)
         if domain is None:
-            raise Error(f"{identifier(self.name)} is a {self.type} column, which rules cannot test")
+            raise Error(f"{identifier(self.name)} is of type {self.type}, which rules cannot test")
         return domain
 
     def read(self, column: str, *, exact: bool = False) -> str:

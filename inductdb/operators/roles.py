@@ -81,7 +81,7 @@ def survey(roles: Roles, relation: str, context: Context) -> tuple[dict[str, Pro
     flaws = {}
     for name in () if roles.chosen else roles.inputs:
         if name not in profiles:
-            flaws[name] = f"a {types[name]} column, which rules cannot test"
+            flaws[name] = f"of type {types[name]}, which rules cannot test"
         elif flaw := profiles[name].flaw(alone=len(roles.inputs) == 1):
             flaws[name] = flaw
     return profiles, flaws

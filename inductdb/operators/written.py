@@ -50,7 +50,7 @@ class Vocabulary:
             label = target.coerce(given.value)
         if not _holds(target, label):
             raise Error(
-                f"{identifier(target.name)} is a {target.type} column, which cannot hold {literal(label)}", given.at
+                f"{identifier(target.name)} is of type {target.type}, which cannot hold {literal(label)}", given.at
             )
         if label not in target.values:
             if len(target.values) >= limits.CLASSES:
@@ -128,16 +128,19 @@ def checked_family(vocabulary: Vocabulary, rules: list[Node], context: Context) 
         raise Error(f"a rulefamily has at most {limits.RULES:,} rules, not {len(rules):,}")
     family = RuleFamily.of(vocabulary.attributes, vocabulary.target, rules)
     cells = cells_of((rule.condition for rule in rules), family.attributes)
-    earlier: list[tuple[int, dict[Term, int]]] = []
+    places = {term: place for place, term in enumerate(cells)}  # quicker to look up than terms
+    earlier: list[tuple[int, dict[int, int]]] = []
     for rule in family.rules:
         context.work.check()
-        masks = {test.term: cells[test.term].mask(rule.condition) for test in rule.condition}
-        left = {term: masks.get(term, each.everything) for term, each in cells.items()}
+        masks = {places[test.term]: cells[test.term].mask(rule.condition) for test in rule.condition}
+        left = [masks.get(place, each.everything) for place, each in enumerate(cells.values())]
         hiders = []
         for number, other in earlier:
+            if not all(left[term] & mask for term, mask in other.items()):
+                continue
             # An earlier rule that holds this one on all terms but one takes its share of that term away.
             narrower = [term for term, mask in other.items() if left[term] & ~mask]
-            if len(narrower) <= 1 and all(left[term] & mask for term, mask in other.items()):
+            if len(narrower) <= 1:
                 hiders.append(number)
                 if not narrower:
                     context.notice(f"rule {rule.number} never decides: it is hidden by {_rules(hiders)}")

@@ -4,7 +4,6 @@ DuckDB's cursor() opens a new connection with its own transaction, which would t
 out of the user's. So the engine is the DBAPI connection here, and it alone begins and commits.
 """
 
-from types import ModuleType
 from typing import Any
 
 import duckdb
@@ -21,10 +20,6 @@ class DuckDbDialect(DefaultDialect):
     default_paramstyle = "qmark"
     supports_statement_cache = True
     supports_native_boolean = True
-
-    @classmethod
-    def import_dbapi(cls) -> ModuleType:
-        return duckdb
 
 
 class _Cursor:
@@ -61,4 +56,4 @@ class _Connection:
 
 def core_connection(engine: Engine) -> sa.Connection:
     pool = StaticPool(lambda: _Connection(engine))  # type: ignore[arg-type]
-    return sa.Engine(pool, DuckDbDialect(), sa.make_url("duckdb://")).connect()
+    return sa.Engine(pool, DuckDbDialect(dbapi=duckdb), sa.make_url("duckdb://")).connect()  # type: ignore[arg-type]

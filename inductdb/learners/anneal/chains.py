@@ -38,7 +38,7 @@ def search(ground: Ground, real: Ground, options: AnnealOptions, effort: float, 
     hot = _HOT * max(int(real.class_counts.sum()) / 1000, 1) ** 0.3
     for temperature in [*np.geomspace(hot, _COLD, _STAGES - 2).tolist(), _COLD / 3, 0.0]:
         size = int(rules.size[0])
-        moves = int(effort * options.effort * (_MOVES + _MOVES_PER_RULE * size) / _STAGES) + 1
+        moves = int(effort * options.effort * (_MOVES + _MOVES_PER_RULE * max(size, len(ground.weights))) / _STAGES) + 1
         stride = int(_STEPS_BETWEEN_CHECKS / (words * (size + len(ground.nominal)))) + 1
         for done in range(0, moves, stride):
             work.check()

@@ -8,7 +8,7 @@ import numpy as np
 
 from inductdb import limits
 from inductdb.ees.evaluate import matches
-from inductdb.ees.examples import Examples, Ints, Mask, Words, random_keys
+from inductdb.ees.examples import Examples, Floats, Ints, Mask, Words, random_keys
 from inductdb.ees.index import Cuts, Ees, bitmap_of
 from inductdb.learners.aq import stars
 from inductdb.learners.covering import cuts_of, ended
@@ -31,7 +31,7 @@ class _Rule(NamedTuple):
 
 def fit(examples: Examples, options: AqOptions, work: Work) -> RuleFamily:
     cuts = cuts_of(options, examples, work)
-    ees = Ees(examples, cuts, _CODES)
+    ees = Ees(examples, cuts, _CODES, most_groups=None if options.mode == "theory" else _CODES)
     trusted = _uncontradicted(ees, cuts) if options.mode == "theory" else np.ones(len(examples), np.bool_)
     classes = np.unique(examples.labels[trusted]).tolist()
     rules: list[_Rule] = []
@@ -89,8 +89,9 @@ def _cover(ees: Ees, space: stars.Space, options: AqOptions, work: Work) -> Iter
             return
         work.check()
         stars.find_rule(space, held)
-        found, (p, n, *_) = held.limits[stars.FOUND, : held.lengths[stars.FOUND]], held.figures[stars.FOUND]
-        if len(found) and (space.theory or p - n > max(1, _LEAST_SHARE * space.positives)):
+        found, p = held.limits[stars.FOUND, : held.lengths[stars.FOUND]], held.figures[stars.FOUND, 0]
+        rival = _weighed(held.rows[stars.FOUND] & space.others, ees).max()
+        if len(found) and (space.theory or p - rival > max(1, _LEAST_SHARE * space.positives)):
             yield _Rule(space.label, _selectors(ees, found), held.rows[stars.FOUND].copy())
         else:
             fruitless += 1
@@ -117,25 +118,32 @@ def _selectors(ees: Ees, found: Ints) -> list[Selector]:
     return list(selectors.values())
 
 
+def _word_labels(ees: Ees) -> Ints:
+    return np.repeat(np.arange(len(ees.examples.class_weights)), np.diff(ees.bitmaps.class_start))
+
+
+def _weighed(rows: Words, ees: Ees) -> Floats:
+    """What some rows of each class count for."""
+    weights = ees.examples.class_weights
+    return np.bincount(_word_labels(ees), np.bitwise_count(rows), len(weights)) * weights
+
+
 def _ranked(rules: list[_Rule], ees: Ees, options: AqOptions) -> list[_Rule]:
     """The surest rule first, so that it wins where two overlap; and only those that earn their place."""
-    class_weights = ees.examples.class_weights
-    word_labels = np.repeat(np.arange(len(class_weights)), np.diff(ees.bitmaps.class_start))
-
-    def weighed(rows: Words) -> np.ndarray:
-        return np.bincount(word_labels, np.bitwise_count(rows), len(class_weights)) * class_weights
+    word_labels = _word_labels(ees)
 
     def correct(kept: list[_Rule]) -> float:
         """The weight of the rows that some rules and an ELSE get right."""
         rows = np.array([~ees.bitmaps.rows, *(rule.rows for rule in kept)])
         gone = np.bitwise_or.accumulate(rows)
         own = word_labels == np.array([rule.label for rule in kept], dtype=np.int64)[:, None]
-        return float(weighed(np.bitwise_or.reduce((rows[1:] & ~gone[:-1]) * own)).sum() + weighed(~gone[-1]).max())
+        right = np.bitwise_or.reduce((rows[1:] & ~gone[:-1]) * own)
+        return float(_weighed(right, ees).sum() + _weighed(~gone[-1], ees).max())
 
     def without(rule: _Rule) -> list[_Rule]:
         return [each for each in rules if each is not rule]
 
-    rules = sorted(rules, key=lambda rule: -((totals := weighed(rule.rows))[rule.label] + 1) / (totals.sum() + 2))
+    rules = sorted(rules, key=lambda rule: -((totals := _weighed(rule.rows, ees))[rule.label] + 1) / (totals.sum() + 2))
     room = (options.max_rules or limits.RULES) - 1
     if options.mode == "theory":
         return rules[:room]
