@@ -54,6 +54,7 @@ def cart(path: Path) -> tuple[float, float, float]:
         """Nominal values as their numbers, which is quicker for CART than a column for each."""
         coded = f"SELECT COLUMNS('^[xn]\\d'), substr(COLUMNS('^c\\d'), 2)::INT, ascii(class) FROM {table}"
         with duckdb.connect(path, read_only=True) as connection:
+            connection.execute("SET enable_progress_bar = false")
             *columns, labels = connection.execute(coded).fetchnumpy().values()
         return np.array(columns, dtype=np.float32).T, labels
 

@@ -66,10 +66,16 @@ class Decider:
 
     def _test(self, test: Test) -> str:
         exact = too_large(test.operands) and not test.term.weights
+        # NaN is above every number in DuckDB, so it fails an upper bound without the cost of making it NULL.
+        is_capped = test.operator in ("<", "<=", "BETWEEN") and not test.or_null
 
         def read(name: str) -> str:
             column = self.column(name)
-            return column if name in self.is_read else self.model.used[name].read(column, exact=exact)
+            if name in self.is_read:
+                return column
+            if is_capped and self.model.used[name].domain.numeric and not exact:
+                return f"CAST({column} AS DOUBLE)"
+            return self.model.used[name].read(column, exact=exact)
 
         term = test.term.spell(read)
         # Opposite infinities add up to NaN.

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from math import prod
 from typing import TypeVar
 
 from inductdb.compilers.sql import tally_query
@@ -12,6 +13,7 @@ from inductdb.operators.context import Context
 from inductdb.operators.sources import Relation
 from inductdb.wording import counted, listed
 
+_MOST_COMBINATIONS = 20_000
 C = TypeVar("C", bound=Classifier)
 Stops = dict[tuple[int, Value], int]  # rows by the node at which they stop and by their class
 
@@ -61,19 +63,31 @@ def _reading(attribute: Attribute, name: str, source: Relation, context: Context
 
 
 def notice_unseen(model: Classifier, binding: Binding, context: Context) -> None:
-    for attribute in model.used.values():
-        if not attribute.values:
-            continue
-        # Grouping first lets DuckDB work on a column's dictionary rather than on its rows.
-        groups = f"SELECT {binding.column(attribute.name)} AS given, count(*) AS n FROM {binding.source.sql} GROUP BY 1"
-        value = attribute.read("given")
-        unseen = f"FROM ({groups}) WHERE {value} NOT IN ({', '.join(map(literal, attribute.values))})"
-        [(rows, example)] = context.engine.run(f"SELECT sum(n), min({value}) {unseen}")
-        if rows:
-            context.notice(
-                f"{identifier(attribute.name)} has a value unseen in training in {counted(rows, 'row')}, "
-                f"such as {literal(example)}"
-            )
+    for batch in _with_few_combinations([each for each in model.used.values() if each.values]):
+        # Grouping first is quicker than testing each row.
+        columns = ", ".join(f"{binding.column(each.name)} AS c{at}" for at, each in enumerate(batch))
+        groups = f"SELECT {columns}, count(*) AS n FROM {binding.source.sql} GROUP BY ALL"
+        figures = []
+        for at, attribute in enumerate(batch):
+            value = attribute.read(f"c{at}")
+            unseen = f"FILTER ({value} NOT IN ({', '.join(map(literal, attribute.values))}))"
+            figures.append(f"sum(n) {unseen}, min({value}) {unseen}")
+        [found] = context.engine.run(f"SELECT {', '.join(figures)} FROM ({groups})")
+        for attribute, rows, example in zip(batch, found[::2], found[1::2], strict=True):
+            if rows:
+                context.notice(
+                    f"{identifier(attribute.name)} has a value unseen in training in {counted(rows, 'row')}, "
+                    f"such as {literal(example)}"
+                )
+
+
+def _with_few_combinations(attributes: list[Attribute]) -> list[list[Attribute]]:
+    batches: list[list[Attribute]] = []
+    for attribute in attributes:
+        if not batches or prod(len(each.values) + 1 for each in (*batches[-1], attribute)) > _MOST_COMBINATIONS:
+            batches.append([])
+        batches[-1].append(attribute)
+    return batches
 
 
 def count_stops(model: Classifier, labelled: str, context: Context) -> Stops:

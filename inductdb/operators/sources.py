@@ -58,7 +58,8 @@ def open_source(source: nodes.Source, context: Context, *, steady: bool, text: C
     engine = context.engine
     with placed(source.at):
         if isinstance(source, nodes.Table):
-            sql, stem, computed = (table_sql(source), source.parts[-1], tables.is_view(engine, source.parts[-1]))
+            sql, stem = table_sql(source), source.parts[-1]
+            computed = steady and tables.is_view(engine, stem)
         elif isinstance(source, nodes.File):
             sql = files.read(engine, source.path, files.ReadOptions(), context.notice, text)
             stem, computed = Path(source.path).name.lstrip(".").partition(".")[0], False

@@ -13,7 +13,7 @@ from inductdb.models import AnyModel, Provenance, Stored, fold, literal, quoted
 from inductdb.resources import read_resource
 from inductdb.storage.dialect import core_connection
 from inductdb.storage.engine import CATALOG, Engine, SqlError
-from inductdb.storage.records import TABLES, Record, checksum, from_records, to_records
+from inductdb.storage.records import TABLES, TABLES_OF, Record, checksum, from_records, to_records
 from inductdb.wording import listed
 
 FORMAT_VERSION = 1
@@ -92,7 +92,7 @@ class KnowledgeBase:
         row = self.find(name, version)
         name, version = row["name"], row["version"]
         try:
-            records = {table: self._rows_of(table, name, version) for table in TABLES}
+            records = {table: self._rows_of(table, name, version) for table in TABLES_OF[row["kind"]]}
             if checksum(records) != row["checksum"]:
                 raise Error("its rows under induct were changed by hand")
             model = from_records(row["kind"], records)

@@ -43,6 +43,11 @@ TABLES = {
     "scores": ("node", "position"),
     "intervals": ("position",),
 }
+TABLES_OF = {
+    RuleFamily.kind: ("attributes", "classes", "rules", "conditions"),
+    Tree.kind: ("attributes", "classes", "nodes", "branches", "scores"),
+    Discretization.kind: ("attributes", "classes", "intervals"),
+}
 _OPERAND_COUNTS = dict.fromkeys(COMPARISONS, 1) | {"BETWEEN": 2, "IS NULL": 0, "IS NOT NULL": 0}
 
 
