@@ -24,7 +24,7 @@ def fit(examples: Examples, options: AnnealOptions, work: Work) -> RuleFamily:
     coarse = {name: edges for name, edges in _coarse_cuts(examples).items() if name not in cuts}
     ees = Ees(examples, {**coarse, **cuts}, most_groups=_MOST_GROUPS)
     best = _best_list(ees, options, work)
-    rules = [[_selector(ees, test) for test in rule] for rule in best.tests]
+    rules = [[_selector(ees, test) for test in sorted(rule, key=lambda test: test[ATTRIBUTE])] for rule in best.tests]
     return rule_family(refined(rules, best.labels, examples, coarse), examples, options, cuts)
 
 

@@ -33,8 +33,8 @@ def refined(rules: list[list[Selector]], labels: list[int], examples: Examples, 
             if (name := selector.term.columns[0]) in coarse:
                 deciding = open_to & passing(selectors[:at] + selectors[at + 1 :], examples)
                 values = term_values(selector.term, examples)
-                low = _better_bound(selector.low, values, -pull, deciding, coarse[name])
-                high = _better_bound(selector.high, values, pull, deciding, coarse[name])
+                low = _better_bound(selector.low, values, -pull, deciding, shared, coarse[name])
+                high = _better_bound(selector.high, values, pull, deciding, shared, coarse[name])
                 if low is None or high is None or low < high:
                     selectors[at] = replace(selector, low=low, high=high)
         covered = passing(selectors, examples)
@@ -44,14 +44,21 @@ def refined(rules: list[list[Selector]], labels: list[int], examples: Examples, 
     return kept[::-1]
 
 
-def _better_bound(bound: float | None, values: Floats, gains: Floats, rows: Mask, cuts: Floats) -> float | None:
-    """Between the neighbouring cuts, the bound with the most gain below it, unless that may be chance."""
+def _better_bound(
+    bound: float | None, values: Floats, gains: Floats, rows: Mask, safe: Mask, cuts: Floats
+) -> float | None:
+    """Between the neighbouring cuts, the bound with the most gain below it, unless that may be chance.
+
+    The `safe` rows keep their class either way, so taking them risks nothing.
+    """
     if bound is None or bound == np.inf:
         return bound
     start, stop = cuts[cuts < bound].max(initial=-np.inf), cuts[cuts > bound].min(initial=np.inf)
     rows = rows & (gains != 0) & (values > start) & (values <= stop)
     ends, groups = np.unique(np.append(values[rows], [start, bound]), return_inverse=True)
-    worth, spread = (np.bincount(groups[:-2], each, len(ends)).cumsum() for each in (gains[rows], gains[rows] ** 2))
+    worth, spread = (
+        np.bincount(groups[:-2], each, len(ends)).cumsum() for each in (gains[rows], gains[rows] ** 2 * ~safe[rows])
+    )
     best, now = worth.argmax(), groups[-1]
     flawless = worth[best] >= gains[rows].clip(0).sum() - 1e-9
     needed = 0 if flawless else _DEVIATIONS * abs(spread[best] - spread[now]) ** 0.5
