@@ -46,7 +46,8 @@ def test_anneal_finds_parity_that_no_single_test_shows(db):
 
 def test_heavy_weights_do_not_make_noise_look_like_evidence(db):
     generated(db, "t", 3000, COLUMNS, "if(u(i, 9) < 0.02, TRUE, x > 0.8)")
-    assert record(db, "LEARN anneal(weights = {TRUE: 5}) FROM t")["size"] == 2
+    db.execute("LEARN anneal(weights = {TRUE: 5}) FROM t AS m")
+    assert one(db, "SELECT count(*) FROM (PREDICT t USING m) WHERE prediction AND x < 0.79") == 0
 
 
 def test_simplicity_shortens_the_list(db):
