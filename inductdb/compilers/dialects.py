@@ -9,7 +9,6 @@ from sqlglot import exp
 from inductdb.compilers.heading import heading
 from inductdb.compilers.text import outcome_text
 from inductdb.models import Classifier, Domain, Stored, Test, Tree, Value, literal
-from inductdb.models.attributes import too_large
 
 DIALECTS = ("duckdb", "postgres", "sqlite", "spark")
 _ALIAS = "t"  # unless qualified, a column that is absent would be read as text by SQLite
@@ -42,8 +41,7 @@ class _Writer:
     dialect: str
 
     def test(self, test: Test) -> str:
-        exact = too_large(test.operands) and not test.term.weights
-        term = test.term.spell(lambda name: self._read(name, exact))
+        term = test.term.spell(lambda name: self._read(name, test.is_exact))
         return test.spell(self._number(term) if test.term.weights else term, self._operand)
 
     def label(self, value: Value) -> str:

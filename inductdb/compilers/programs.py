@@ -10,7 +10,6 @@ from typing import ClassVar
 from inductdb.compilers.heading import heading
 from inductdb.compilers.text import outcome_text
 from inductdb.models import Attribute, Classifier, Domain, Node, Stored, Test, Tree, Value
-from inductdb.models.attributes import too_large
 
 _WIDTH = 88
 _READERS = {
@@ -39,7 +38,7 @@ class Program(ABC):
         assert isinstance(stored.model, Classifier)
         self.stored, self.model = stored, stored.model
         tests = [test for node in self.model.root.walk() for test in node.condition]
-        large = {test.term.column for test in tests if too_large(test.operands)}
+        large = {test.term.column for test in tests if test.is_exact}
         self.readers = {
             name: "whole" if name in large and each.domain is Domain.INTEGER else _READERS[each.domain]
             for name, each in self.model.used.items()

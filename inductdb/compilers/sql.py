@@ -65,7 +65,6 @@ class Decider:
         return " AND ".join(map(self._test, condition)) or "TRUE"
 
     def _test(self, test: Test) -> str:
-        exact = too_large(test.operands) and not test.term.weights
         # NaN is above every number in DuckDB, so it fails an upper bound without the cost of making it NULL.
         is_capped = test.operator in ("<", "<=", "BETWEEN") and not test.or_null
 
@@ -73,9 +72,9 @@ class Decider:
             column = self.column(name)
             if name in self.is_read:
                 return column
-            if is_capped and self.model.used[name].domain.numeric and not exact:
+            if is_capped and self.model.used[name].domain.numeric and not test.is_exact:
                 return f"CAST({column} AS DOUBLE)"
-            return self.model.used[name].read(column, exact=exact)
+            return self.model.used[name].read(column, exact=test.is_exact)
 
         term = test.term.spell(read)
         # Opposite infinities add up to NaN.
@@ -110,7 +109,7 @@ def tally_query(models: Sequence[Classifier], relation: str) -> str:
     Each column is read once beforehand, since DuckDB is slow to plan a cast in each of a thousand tests.
     """
     tests = (test for model in models for node in model.root.walk() for test in node.condition)
-    exact = {test.term.column for test in tests if too_large(test.operands)}
+    exact = {test.term.column for test in tests if test.is_exact}
     used = {name: attribute for model in models for name, attribute in model.used.items()}
     is_read = {name for name, each in used.items() if name not in exact and not too_large(each.values)}
     target = models[0].target

@@ -53,12 +53,6 @@ def parse_source(text: str) -> nodes.Source:
     return statement.source
 
 
-def parse_call(text: str) -> nodes.Call:
-    statement = _parse_one(f"DISCRETIZE rows USING {text}")
-    assert isinstance(statement, nodes.Discretize) and statement.method
-    return statement.method
-
-
 def _parse_one(text: str) -> nodes.Statement:
     return parse(text, list(significant(text)))
 

@@ -94,14 +94,11 @@ class _Builder:
         serial = count()
 
         def offer(bud: _Bud) -> None:
-            split = self.brancher.split(bud.place)
-            if split is not None:
+            if (wrong := self._wrong(bud.place)) and (split := self.brancher.split(bud.place)):
                 bud.split = self._folded(split, self._plan.max_leaves)
-                wrong = self._wrong(bud.place)
                 set_right = wrong - sum(self._wrong(below) for _, below in bud.split.branches)
                 # A split that sets nothing right may open the way for one that does.
-                if wrong:
-                    heappush(queue, (-set_right - 0.1 * wrong, next(serial), bud))
+                heappush(queue, (-set_right - 0.1 * wrong, next(serial), bud))
 
         offer(root)
         room = self._plan.max_leaves - 1
@@ -130,13 +127,13 @@ class _Builder:
         """A split whose branches that no row reaches, and then its lightest, have joined a neighbour."""
         cells, branches = self.brancher.cells[split.term], list(split.branches)
 
-        def load(branch: tuple[int, Place]) -> float:
-            return len(branch[1].rows) if self.brancher.has_rows else sum(rule.mass for rule in branch[1].rules)
+        def load(place: Place) -> float:
+            return len(place.rows) if self.brancher.has_rows else sum(rule.mass for rule in place.rules)
 
-        for place in sorted((below for _, below in branches), key=lambda below: load((0, below))):
+        for place in sorted((below for _, below in branches), key=load):
             at = next((at for at, (_, below) in enumerate(branches) if below.rules is place.rules))
             mask, place = branches[at]
-            if load(branches[at]) and len(branches) <= most:
+            if load(place) and len(branches) <= most:
                 break
             numbers = {rule.number for rule in place.rules}
             hosts = [
@@ -155,9 +152,7 @@ class _Builder:
         node = self._labelled(place)
         if self.brancher.is_settled(place):
             return _Subtree(node, 1, (node.label,))
-        masses = self.brancher.masses(place)
-        shares = tuple((masses / (masses.sum() or 1)).tolist())
-        return _Subtree(replace(node, shares=shares), 1, (node.label,))
+        return _Subtree(replace(node, shares=self._shares([place])), 1, (node.label,))
 
     def _labelled(self, place: Place) -> Node:
         if not place.rules:
@@ -187,6 +182,9 @@ class _Builder:
         first = children[members[0]]
         if first.node.children or not any(children[each].node.shares for each in members):
             return first
-        masses = sum(self.brancher.masses(split.branches[each][1]) for each in members)
-        assert isinstance(masses, np.ndarray)
-        return first._replace(node=replace(first.node, shares=tuple((masses / (masses.sum() or 1)).tolist())))
+        shares = self._shares([split.branches[each][1] for each in members])
+        return first._replace(node=replace(first.node, shares=shares))
+
+    def _shares(self, places: list[Place]) -> tuple[float, ...]:
+        masses = np.sum([self.brancher.masses(place) for place in places], axis=0)
+        return tuple((masses / (masses.sum() or 1)).tolist())

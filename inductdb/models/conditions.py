@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from inductdb.models.attributes import too_large
 from inductdb.models.spelling import Value, identifier, literal
 
 # Written so that each works on one value and on an array alike.
@@ -58,6 +59,11 @@ class Test:
     @property
     def accepts_missing(self) -> bool:
         return self.or_null or self.operator == "IS NULL"
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it compares a column with a whole number that a DOUBLE cannot hold."""
+        return not self.term.weights and too_large(self.operands)
 
     def accepts(self, value: Any, operands: tuple[Any, ...]) -> Any:
         """Whether a value that is not missing passes, with the operands given in the value's own terms."""

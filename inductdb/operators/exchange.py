@@ -1,4 +1,4 @@
-"""EXPORT MODEL and IMPORT MODEL. A format's compiler is imported only when it is asked for."""
+"""EXPORT MODEL and IMPORT MODEL. sqlglot and jinja2 are imported only for the formats that need them."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +10,7 @@ from inductdb.compilers.heading import heading
 from inductdb.compilers.javascript import JavaScript
 from inductdb.compilers.python import Python
 from inductdb.compilers.text import model_text
-from inductdb.errors import Error
+from inductdb.errors import Error, placed
 from inductdb.language import nodes
 from inductdb.learners.options import Option
 from inductdb.models import Classifier, Stored
@@ -73,10 +73,8 @@ _FORMATS = {
 def _word(settings: Settings, name: str, words: tuple[str, ...]) -> str:
     if name not in settings:
         return words[0]
-    try:
+    with placed(settings[name].at):
         return str(Option(words[0], "", words=words).checked(name, simple_value(settings[name])))
-    except Error as error:
-        raise Error(error.message, settings[name].at) from None
 
 
 def _table(settings: Settings, name: str) -> nodes.Table | None:
