@@ -12,6 +12,10 @@ _digest = hashlib.sha256(b"".join([*_kernels, (ROOT / "inductdb/ees/jit.py").rea
 os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".numba_cache" / _digest[:12])
 
 
+def pytest_addoption(parser):
+    parser.addoption("--rewrite", action="store_true", help="write each script's transcript as its expected output")
+
+
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

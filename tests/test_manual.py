@@ -47,8 +47,31 @@ def test_the_python_of_a_page_runs(page, capsys):
     assert " THEN " in capsys.readouterr().out
 
 
-def test_the_manual_names_every_option_and_limit():
+def test_the_manual_names_every_option():
     reference = (ROOT / "docs/algorithms.md").read_text(encoding="utf-8")
     assert [name for method in METHODS.values() for name in method.options if f"`{name}`" not in reference] == []
-    stated = (ROOT / "docs/limits.md").read_text(encoding="utf-8")
-    assert [name for name, value in vars(limits).items() if name.isupper() and f"{value:,}" not in stated] == []
+
+
+LIMITS = {
+    "STATEMENT_CHARACTERS": "characters in",
+    "NESTING": "statements nested",
+    "COLUMNS": "columns of",
+    "CLASSES": "classes",
+    "NOMINAL_VALUES": "values of",
+    "RULES": "rules in",
+    "RULE_TESTS": "tests in",
+    "LEAVES": "`MAX LEAVES`",
+    "TREE_DEPTH": "depth of",
+    "POPULATION": "`population`",
+    "BINS": "`bins`",
+    "GENERATIONS": "`generations`",
+    "FOLDS": "`FOLDS`",
+    "REPEATS": "`REPEAT`",
+    "SEED": "`seed`",
+}
+
+
+@pytest.mark.parametrize("name", [name for name in vars(limits) if name.isupper()])
+def test_each_limit_is_the_one_in_its_row_of_the_manual(name):
+    page = (ROOT / "docs/limits.md").read_text(encoding="utf-8")
+    assert re.findall(rf"^\| {LIMITS[name]}.* \| ([\d,]+) \|$", page, re.MULTILINE) == [f"{getattr(limits, name):,}"]
