@@ -55,7 +55,7 @@ class Result:
 
         if self._text is not None or self._held is None:
             return self._text or ""
-        return "\n".join(boxed(self._held.excerpt(_DISPLAYED_ROWS), 120))
+        return boxed(self._held.excerpt(_DISPLAYED_ROWS), 120)
 
     def _repr_html_(self) -> str:
         from inductdb.compilers.html import result_fragment

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -11,6 +12,8 @@ import pexpect
 import pytest
 from support import COMMAND, ROBOT_RULES, shell
 
+from inductdb.language import tokens
+from inductdb.language.tokens import whole_statements
 from inductdb.shell.completion import Catalog, completions
 from inductdb.shell.repl import is_ready
 
@@ -51,6 +54,40 @@ def test_compilation_announces_itself(tmp_path):
     assert ("compiling" in first.stderr, "compiling" in second.stderr) == (True, False)
 
 
+def test_json_keeps_every_column():
+    assert json.loads(shell("--format", "json", "-c", "SELECT 1 a_2, 2 a, 3 a").stdout) == [
+        {"a_2": 1, "a": 2, "a_3": 3}
+    ]
+
+
+@pytest.mark.parametrize("format_name", ["table", "csv", "json", "markdown"])
+def test_a_value_cannot_drive_the_terminal(format_name):
+    query = "SELECT chr(27) || '[2J' || chr(155) || 'end' AS s"
+    shown = pexpect.spawn(sys.executable, [*COMMAND[1:], "--format", format_name, "-c", query], encoding="utf-8").read()
+    assert ("end" in shown, "\x1b[2J" in shown, "\x9b" in shown) == (True, False, False)
+    assert "\x9b" in shell("--format", "csv", "-c", query).stdout
+
+
+def test_piped_statements_are_parted_as_duckdb_parts_them():
+    statements = [
+        "SELECT $€$a;\n$$;b$€$;\n",
+        "SELECT 'a;\n''b;' /* ;\n /* ; */ ;\n*/; -- '\n",
+        'SELECT 1 AS €$$, 2 AS ";";\n',
+    ]
+    script = "".join(statements)
+    assert list(whole_statements(script.splitlines(keepends=True))) == [*statements, ""]
+    assert shell("--format", "csv", stdin=script).stdout.endswith('"a;\n\'b;"\n€$$,;\n1,2\n')
+
+
+@pytest.mark.parametrize("line", ["($$a;b$$),\n", "('a'), -- b;\n", "('a;\n;'),\n"])
+def test_each_piped_line_is_scanned_about_once(monkeypatch, line):
+    scanned, scan = [], tokens.scan
+    monkeypatch.setattr(tokens, "scan", lambda text: scanned.append(len(text)) or scan(text))
+    script = f"VALUES {line * 1000} ('end');\n"
+    assert list(whole_statements(script.splitlines(keepends=True))) == [script, ""]
+    assert sum(scanned) < 2 * len(script)
+
+
 def prompt(*arguments, **environment):
     environment = os.environ | {"HOME": str(Path.cwd()), "TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"} | environment
     child = pexpect.spawn(sys.executable, [*COMMAND[1:], *arguments], env=environment, encoding="utf-8", timeout=120)
@@ -84,6 +121,39 @@ def test_a_visit_to_the_prompt():
     assert "48 correct" in shell("k.duckdb", "-c", "SHOW MODEL robots_hider").stdout
 
 
+def test_tab_completes_a_table_a_column_and_a_model_at_a_real_terminal():
+    child = prompt("--demo", NO_COLOR="1")
+    for keys, answer in [
+        ("SHOW ATTRIBUTES FROM rob\t", "antenna"),
+        ("LEARN TREE FROM robots AS sorter TARGET smi\t", "for smile"),
+        ("DESCRIBE MODEL sor\t", "lineage"),
+    ]:
+        child.send(keys)
+        child.expect(r"(ots|le|ter)\x1b")  # the rest of the word, which only the completer can have typed
+        enter(child, "", answer)
+    child.close()
+
+
+def test_the_prompt_says_how_to_continue_a_line():
+    child = prompt("--demo", NO_COLOR="1")
+    assert "Alt-Enter continues" in child.before
+    enter(child, "CREATE RULES m FOR robots AS IF head = 'round' THEN 'good' ELSE 'bad';", "2 rules")
+    enter(child, "AQDT m", "2 leaves")
+    enter(child, "MODE NORMAL;", "Enter ran it. Alt-Enter")
+    enter(child, "AQDT m\x1b\rMODE NORMAL;", "6 leaves")
+    child.close()
+
+
+def test_notices_break_between_words_in_a_terminal():
+    arguments = ["--demo", "-c", "LEARN c45(sample = 100) FROM robots"]
+    child = pexpect.spawn(
+        sys.executable, [*COMMAND[1:], *arguments], encoding="utf-8", timeout=120, dimensions=(24, 80)
+    )
+    lines = re.sub(r"\x1b\[[\d;?]*\w", "", child.read()).splitlines()
+    assert max(map(len, lines)) <= 80
+    assert "counting on all; the option sample sets its size" in " ".join(" ".join(lines).split())
+
+
 @pytest.mark.parametrize(
     ("text", "ready"),
     [
@@ -112,6 +182,7 @@ def test_enter_runs_what_is_complete(text, ready):
         ("LEARN AQ(mode = ", ["theory", "pattern"]),
         ("PREDICT robots USING ", ["mine"]),
         ("SELECT * FROM (TEST m", ["mine"]),
+        ("DESCRIBE MODEL ", ["mine"]),
     ],
 )
 def test_completion_follows_the_context(text, words):

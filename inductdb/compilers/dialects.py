@@ -11,6 +11,8 @@ from inductdb.compilers.text import outcome_text
 from inductdb.models import Classifier, Domain, Stored, Test, Tree, Value, literal
 
 DIALECTS = ("duckdb", "postgres", "sqlite", "spark")
+# A cast keeps a column's collation, except in Spark.
+_BINARY_COLLATIONS = {"duckdb": ' COLLATE "C"', "postgres": ' COLLATE "C"', "sqlite": " COLLATE BINARY", "spark": ""}
 _ALIAS = "t"  # unless qualified, a column that is absent would be read as text by SQLite
 
 
@@ -75,7 +77,9 @@ class _Writer:
             return _sortable_text(column, domain)
         if self.dialect == "spark" and domain is Domain.TIME:
             return self._cast(f"CONCAT('1970-01-01 ', CAST({column} AS STRING))", "TIMESTAMP")
-        return self._cast(column, "TEXT" if domain is Domain.TEXT else domain.value)
+        if domain is Domain.TEXT:
+            return self._cast(column, "TEXT") + _BINARY_COLLATIONS[self.dialect]
+        return self._cast(column, domain.value)
 
     def _operand(self, value: Value) -> str:
         if isinstance(value, str):

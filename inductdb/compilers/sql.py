@@ -116,13 +116,21 @@ def tally_query(models: Sequence[Classifier], relation: str) -> str:
     readings = [
         f"{used[name].read(quoted(name))} AS {quoted(name)}" if name in is_read else quoted(name) for name in used
     ]
-    readings.append(f"{target.read(quoted(target.name))} AS {quoted(target.name)}")
+    readings.append(f"{target.read(quoted(target.name), exact=True)} AS {quoted(target.name)}")
     stops = ", ".join(Decider(model, is_read=is_read).stop() + f" AS stop{at}" for at, model in enumerate(models))
     rows = f"SELECT {stops}, {quoted(target.name)} AS label FROM (SELECT {', '.join(readings)} FROM {relation})"
-    return f"SELECT *, count(*) FROM ({rows}) GROUP BY ALL ORDER BY ALL"
+    return f"SELECT *, count(*) AS n FROM ({rows}) GROUP BY ALL ORDER BY ALL ASC"
 
 
-def macros(model: Classifier) -> list[str]:
+def outcome_query(model: Classifier, relation: str) -> str:
+    """The rows, `n`, for each `rule`, `prediction` and `actual` class."""
+    prediction = Decider(model)._looked_up("stop0", lambda node: node.label, model.target.domain.value)
+    return (
+        f"SELECT stop0 AS rule, {prediction} AS prediction, label AS actual, n FROM ({tally_query([model], relation)})"
+    )
+
+
+def macro_definitions(model: Classifier) -> list[str]:
     """A scalar and a table macro. Each holds the whole model: one that called the other would fail once attached."""
     of_row = Decider(model, lambda name: f"{_ROW}.{quoted(name)}")
     table = prediction_query(Decider(model), f"query_table({_TABLE})", ("prediction", "confidence", "rule"))

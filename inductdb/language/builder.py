@@ -85,6 +85,8 @@ class Builder:
             if kind in ("DATE", "TIME"):
                 return Literal((date if kind == "DATE" else time).fromisoformat(text), meta.start_pos)
             moment = datetime.fromisoformat(text)
+            if kind == "TIMESTAMP":
+                moment = moment.replace(tzinfo=None)  # as in SQL, which ignores its offset
             return Literal(moment.astimezone(UTC) if moment.tzinfo else moment, meta.start_pos)
         except (ValueError, OverflowError):
             example = {"DATE": "2024-03-31", "TIME": "13:30:00"}.get(kind, "2024-03-31 13:30:00")

@@ -73,9 +73,15 @@ class Reader:
                     raise Error(f"parentheses nest at most {limits.NESTING} deep", token.start)
             index += 1
 
+    def unfinished(self) -> Error | None:
+        """The error, if the statement cannot end here."""
+        if self._takes(END):
+            return None
+        return Error(f"the statement ends too early; expected {self._expectation()}", self._end)
+
     def finish(self) -> lark.Tree[lark.Token]:
-        if not self._takes(END):
-            raise Error(f"the statement ends too early; expected {self._expectation()}", self._end)
+        if error := self.unfinished():
+            raise error
         tree: lark.Tree[lark.Token] = self._parser.feed_eof()
         return tree
 

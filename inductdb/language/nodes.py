@@ -99,6 +99,16 @@ class Rule:
     label: Literal
 
 
+@dataclass(frozen=True)
+class CommonTable:
+    """One table of a WITH clause. Both ranges are of offsets into the script."""
+
+    name: str
+    definition: range
+    visible: range
+    recursive: bool
+
+
 class Statement:
     """Anything that a script holds between semicolons."""
 
@@ -108,13 +118,15 @@ class Sql(Statement):
     """A statement for DuckDB, with any of ours that it holds in parentheses.
 
     `doubt` is why some part of it did not parse as ours. It is the better message if DuckDB cannot
-    parse it either.
+    parse it either, or if it `is_last_resort`: ours left unfinished, which may still be SQL.
     """
 
     text: str
     at: int
     queries: tuple[Query, ...] = ()
+    common_tables: tuple[CommonTable, ...] = ()
     doubt: Error | None = None
+    is_last_resort: bool = False
 
 
 @node

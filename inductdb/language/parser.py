@@ -4,6 +4,7 @@ from inductdb import limits
 from inductdb.errors import Error, suggestion
 from inductdb.language import nodes
 from inductdb.language.builder import Builder
+from inductdb.language.common_tables import common_tables
 from inductdb.language.grammar import Reader
 from inductdb.language.tokens import Kind, Token, closing, significant
 
@@ -15,6 +16,7 @@ _OPENINGS = [
     ("SHOW", "ATTRIBUTES"),
     ("CREATE", "RULES"),
 ]
+_SHOWING = ("SHOW", "DESCRIBE")  # in SQL, any name may follow these
 _SQL_OPENINGS = ("SELECT", "FROM", "WITH", "CREATE", "INSERT", "UPDATE", "DELETE", "DROP", "ALTER", "COPY")
 FIRST_WORDS = tuple(dict.fromkeys([*(opening[0] for opening in _OPENINGS), *_SQL_OPENINGS]))
 
@@ -23,8 +25,8 @@ def is_ours(tokens: list[Token]) -> bool:
     words = tuple(token.word for token in tokens[:2])
     if words == ("IMPORT", "DATABASE"):
         return False
-    if words == ("DESCRIBE", "MODEL"):  # alone, it describes a table named model
-        return len(tokens) > 2 and tokens[2].kind in (Kind.WORD, Kind.QUOTED)
+    if words[0] in _SHOWING and len(tokens) > 2 and tokens[2].word == ".":  # a table in a schema named model
+        return False
     return words[:1] in _OPENINGS or words in _OPENINGS
 
 
@@ -41,6 +43,9 @@ def parse(script: str, tokens: list[Token], depth: int = 0) -> nodes.Statement:
     if tokens[-1].end - tokens[0].start > limits.STATEMENT_CHARACTERS:
         raise Error(f"a statement has at most {limits.STATEMENT_CHARACTERS:,} characters")
     reader = Reader(tokens)
+    if len(tokens) == 2 and tokens[0].word in _SHOWING and (unfinished := reader.unfinished()):
+        text = script[tokens[0].start : tokens[-1].end]
+        return nodes.Sql(text=text, at=tokens[0].start, doubt=unfinished, is_last_resort=True)
     builder = Builder(script, lambda start: _query(script, reader.queries[start], depth))
     statement: nodes.Statement = builder.build(reader.finish())
     return statement
@@ -82,7 +87,13 @@ def _sql(script: str, tokens: list[Token], depth: int) -> nodes.Sql:
                 doubt = doubt or error
         index += 1
     start = tokens[0].start
-    return nodes.Sql(text=script[start : tokens[-1].end], at=start, queries=tuple(queries), doubt=doubt)
+    return nodes.Sql(
+        text=script[start : tokens[-1].end],
+        at=start,
+        queries=tuple(queries),
+        common_tables=common_tables(tokens) if queries else (),
+        doubt=doubt,
+    )
 
 
 def _misspelt_opening(tokens: list[Token]) -> Error | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum
 from typing import NamedTuple
 
@@ -32,16 +32,26 @@ class Token(NamedTuple):
         """The keyword or symbol that this token could be."""
         return self.text.upper() if self.kind in (Kind.WORD, Kind.SYMBOL) else ""
 
+    @property
+    def name(self) -> str:
+        """The name that this token could be, without its quotes."""
+        if self.kind in (Kind.QUOTED, Kind.STRING) and self.text[0] in "\"'":
+            return self.text[1:-1].replace(self.text[0] * 2, self.text[0])
+        return self.text
 
+
+# To DuckDB every character past ASCII is a letter, but for the blanks among them.
+_LETTER = r"[^\x00-@\[-^`{-\x7f\s\ufeff]"
+_DOLLAR_QUOTE = rf"\$(?:{_LETTER}(?:{_LETTER}++|[0-9])*+)?\$"
 _TOKEN = re.compile(
-    r"""
+    rf"""
       (?P<space>    [\s\ufeff]+ )
     | (?P<comment>  --[^\r\n]* | /\* )
-    | (?P<string>   [eE]'(?:[^'\\]|\\.|'')*+' | '(?:[^']|'')*+' | (?P<tag>\$(?:[^\W\d]\w*)?\$) .*? (?P=tag) )
+    | (?P<string>   [eE]'(?:[^'\\]|\\.|'')*+' | '(?:[^']|'')*+' | (?P<tag>{_DOLLAR_QUOTE}) .*? (?P=tag) )
     | (?P<quoted>   "(?:[^"]|"")*+" )
-    | (?P<unclosed> (?:[eE]?' | " | \$(?:[^\W\d]\w*)?\$) .* )
+    | (?P<unclosed> (?:[eE]?' | " | {_DOLLAR_QUOTE}) .* )
     | (?P<number>   (?:[0-9]+(?:_[0-9]+)*\.?[0-9]* | \.[0-9]+) (?:[eE][+-]?[0-9]+)? )
-    | (?P<word>     [^\W\d][\w$]* )
+    | (?P<word>     (?:{_LETTER}++ [0-9$]*+)++ )
     | (?P<symbol>   <= | >= | <> | != | . )
     """,
     re.VERBOSE | re.DOTALL,
@@ -96,4 +106,41 @@ def closing(tokens: list[Token], opening: int) -> int | None:
 
 def ends_statement(text: str) -> bool:
     """Whether the last thing in a text, comments aside, is a semicolon."""
-    return [token.word for token in deque(significant(text), maxlen=1)] == [";"]
+    last = _last_token(text)
+    return last is not None and last.word == ";"
+
+
+def whole_statements(lines: Iterable[str]) -> Iterator[str]:
+    """Lines as they arrive, gathered until they end a statement, so that a program can wait for each answer."""
+    gathered: list[str] = []
+    unclosed: list[str] = []  # the lines of a quote or a comment that is still open
+    closer, is_ended = "", False
+    for line in lines:
+        gathered.append(line)
+        unclosed.append(line)
+        if closer not in line:
+            continue
+        last = _last_token("".join(unclosed))
+        is_ended = last.word == ";" if last else is_ended
+        if last and last.kind is Kind.UNCLOSED:
+            unclosed, closer = [last.text], _closer(last.text)
+            continue
+        unclosed, closer = [], ""
+        if is_ended:
+            yield "".join(gathered)
+            gathered, is_ended = [], False
+    yield "".join(gathered)
+
+
+def _last_token(text: str) -> Token | None:
+    last = deque(significant(text), maxlen=1)
+    return last[0] if last else None
+
+
+def _closer(unclosed: str) -> str:
+    """What a line must hold to have a chance of closing a quote or a comment."""
+    if unclosed.startswith("/*"):
+        return "*/"
+    if unclosed.startswith("$"):
+        return unclosed[: unclosed.index("$", 1) + 1]
+    return '"' if unclosed.startswith('"') else "'"

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
 from enum import Enum
 from functools import cached_property
 from typing import ClassVar
 
 from inductdb.errors import Error
-from inductdb.models.spelling import Value, identifier, literal
+from inductdb.models.spelling import Value, exactly, identifier, literal
 
 _EXACT_INTEGERS = 2**53
 _EPOCH = datetime(1970, 1, 1)
@@ -46,8 +47,9 @@ class Domain(Enum):
 
 # Whole matches only: a type that passes is safe to write into SQL, wherever it came from.
 _LABEL = r"'(?:[^']|'')*'"
+_LONG_WHOLE_DECIMAL = r"DECIMAL\((1[6-9]|[23]\d), ?0\)"  # more digits than a DOUBLE holds
 _TYPES = {
-    Domain.INTEGER: r"U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)",
+    Domain.INTEGER: rf"U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)|{_LONG_WHOLE_DECIMAL}",
     Domain.REAL: r"FLOAT|DOUBLE|DECIMAL\(\d+, ?\d+\)",
     Domain.DATE: r"DATE",
     Domain.TIMESTAMP: r"TIMESTAMP(_S|_MS|_NS)?",
@@ -84,7 +86,7 @@ class Attribute:
         return domain
 
     def read(self, column: str, *, exact: bool = False) -> str:
-        """SQL that reads a column as this attribute: numbers as DOUBLE, and NaN as NULL.
+        """SQL that reads a column as this attribute: numbers as DOUBLE, NaN as NULL, and text without collation.
 
         `exact` keeps whole numbers whole, for comparing with one that a DOUBLE cannot hold.
         """
@@ -92,7 +94,8 @@ class Attribute:
             return column
         if self.domain.numeric:
             return f"NULLIF(CAST({column} AS DOUBLE), CAST('NaN' AS DOUBLE))"
-        return f"CAST({column} AS {self.domain.value})"
+        cast = f"CAST({column} AS {self.domain.value})"
+        return exactly(cast) if self.domain is Domain.TEXT else cast
 
     def coerce(self, value: Value) -> Value:
         """A literal as a value of this column. As in SQL, text in quotes may stand for any type."""
@@ -154,9 +157,11 @@ class Model:
         return {each.name for each in (*self.attributes, self.target) if each.domain is Domain.TEXT}
 
 
-def _coerced(domain: Domain, value: Value) -> Value:
+def _coerced(domain: Domain, value: Value | Decimal) -> Value:
     if isinstance(value, str) and domain is not Domain.TEXT:
         value = _parsed(domain, value)
+    if isinstance(value, Decimal):
+        value = int(value) if value == int(value) else float(value)
     match domain, value:
         case (Domain.TEXT, str()) | (Domain.BOOLEAN, bool()):
             return value

@@ -38,6 +38,11 @@ def identifier(name: str) -> str:
     return name if _PLAIN_NAME.fullmatch(name) and fold(name) not in KEYWORDS else quoted(name)
 
 
+def exactly(text: str) -> str:
+    """SQL for text that compares code point by code point, whatever collation its column or the session has."""
+    return f'{text} COLLATE "C"'
+
+
 def plain(value: Value) -> str:
     """A value as bare text, which `Attribute.coerce` reads back."""
     return str(value).lower() if isinstance(value, bool) else str(value)

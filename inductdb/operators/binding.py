@@ -1,6 +1,7 @@
 """A model's attributes found among a source's columns, and the model's rows counted there."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from math import prod
@@ -8,7 +9,7 @@ from typing import TypeVar
 
 from inductdb.compilers.sql import tally_query
 from inductdb.errors import Error, suggestion
-from inductdb.models import Attribute, Classifier, Domain, Value, domain_of, identifier, literal, quoted
+from inductdb.models import AnyModel, Attribute, Classifier, Domain, Value, domain_of, fold, identifier, literal, quoted
 from inductdb.operators.context import Context
 from inductdb.operators.sources import Relation
 from inductdb.wording import counted, listed
@@ -26,14 +27,14 @@ class Binding:
     def column(self, name: str) -> str:
         return self.expressions[name]
 
-    def labelled(self, target: Attribute) -> str:
+    def labelled(self, target: Attribute, *, in_place: bool = False) -> str:
         """The rows that have a class, with the columns named as in the model."""
         columns = ", ".join(f"{sql} AS {quoted(name)}" for name, sql in self.expressions.items())
         has_class = f"{target.read(self.column(target.name))} IS NOT NULL"
-        return f"(SELECT {columns} FROM {self.source.sql} WHERE {has_class})"
+        return f"(SELECT {columns} FROM {self.source.in_place if in_place else self.source.sql} WHERE {has_class})"
 
 
-def bind(attributes: Iterable[Attribute], source: Relation, owner: str, context: Context) -> Binding:
+def bind(model: AnyModel, attributes: Iterable[Attribute], source: Relation, owner: str, context: Context) -> Binding:
     needed = {attribute: source.column(attribute.name) for attribute in attributes}
     if absent := [attribute.name for attribute, column in needed.items() if column is None]:
         spare = [column for column in source.columns if column not in needed.values()]
@@ -41,8 +42,36 @@ def bind(attributes: Iterable[Attribute], source: Relation, owner: str, context:
         raise Error(
             f"no column {names} in {source.title}, which {owner} needs{suggestion(absent[0], spare)}", source.at
         )
+    _require_no_swapped_twins(model, needed, source, owner)
     expressions = {each.name: _reading(each, column or "", source, context) for each, column in needed.items()}
     return Binding(source, expressions)
+
+
+def _require_no_swapped_twins(
+    model: AnyModel, needed: Mapping[Attribute, str | None], source: Relation, owner: str
+) -> None:
+    """Of two columns that differ only in case, readers rename the later: t and T_1, but T and t_1.
+
+    Names ignore case, so with the two in the other order each would be taken for its twin.
+    """
+    own = _original_names([each.name for each in (*model.attributes, model.target)])
+    found = _original_names(source.columns)
+    for attribute, column in needed.items():
+        wanted, taken = own[attribute.name], found[column or ""]
+        is_elsewhere = any(spelt == wanted and name not in own for name, spelt in found.items())
+        if wanted != taken and (is_elsewhere or taken in own.values()):
+            raise Error(
+                f'columns that differ only in case, "{wanted}" and "{taken}", leave in doubt which one {owner} needs '
+                f'as "{attribute.name}"; name it so in a query',
+                source.at,
+            )
+
+
+def _original_names(names: Collection[str]) -> dict[str, str]:
+    """Each name as it was spelt before a reader numbered it for a twin in another case."""
+    spellings = {fold(name): name for name in names}
+    stems = {name: re.sub(r"_\d+$", "", name) for name in names}
+    return {name: stem if spellings.get(fold(stem), stem) != stem else name for name, stem in stems.items()}
 
 
 def _reading(attribute: Attribute, name: str, source: Relation, context: Context) -> str:
@@ -105,5 +134,15 @@ def training_rows(model: Classifier, source: Relation | None, context: Context) 
     """A source's labelled rows as the model reads them, if the source is there and still fits."""
     with suppress(Error):
         if source is not None:
-            return bind([*model.used.values(), model.target], source, "", context).labelled(model.target)
+            return bind(model, [*model.used.values(), model.target], source, "", context).labelled(model.target)
     return None
+
+
+def written_value(value: Value, attribute: Attribute, context: Context) -> Value:
+    """A literal as a value of a column. DuckDB reads a moment, so the session's time zone applies as in SQL."""
+    coerced = attribute.coerce(value)
+    if attribute.domain not in (Domain.TIMESTAMP, Domain.INSTANT):
+        return coerced
+    moment = f"CAST({literal(value)} AS {attribute.domain.value})"
+    [(microseconds,)] = context.engine.run(f"SELECT epoch_us({moment})")
+    return attribute.value_at(microseconds)

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from inductdb import limits
 from inductdb.errors import Error, placed
 from inductdb.language import nodes
-from inductdb.models import Stored, identifier
+from inductdb.models import Stored, exactly, identifier
 from inductdb.operators.context import Context, Outcome, whole
 from inductdb.operators.sources import recorded_source
 from inductdb.operators.storing import macros_of, shown
+from inductdb.storage import macros
 from inductdb.storage.engine import SqlError
-from inductdb.storage.tables import fingerprint, values_query
+from inductdb.storage.tables import fingerprint
 
 _CONTENT = {
     "rules": ("rules", "rule", "counts"),
@@ -21,7 +22,9 @@ _CONTENT = {
 
 
 def show_models(node: nodes.ShowModels, context: Context) -> Outcome:
-    newest = "QUALIFY version = max(version) OVER (PARTITION BY name) ORDER BY lower(name)"
+    newest = (
+        f"QUALIFY version = max(version) OVER (PARTITION BY {exactly('name')}) ORDER BY {exactly('lower(name)')} ASC"
+    )
     rows = f"FROM {context.knowledge.relation('models')} {newest}"
     return Outcome(f"SELECT * {rows}", brief=f"SELECT name, version, kind, operator, source, size {rows}")
 
@@ -34,7 +37,7 @@ def show_model(node: nodes.ShowModel, context: Context) -> Outcome:
     if depth is not None and table == "nodes":
         visible = stored.model.root.walk(depth)  # type: ignore[union-attr]
         rows += f" AND node IN ({', '.join(str(each.number) for each in visible)})"
-    return Outcome(f"SELECT * EXCLUDE ({internal}) {rows} ORDER BY {order}", shown(stored, depth))
+    return Outcome(f"SELECT * EXCLUDE ({internal}) {rows} ORDER BY {order} ASC", shown(stored, depth))
 
 
 def describe_model(node: nodes.DescribeModel, context: Context) -> Outcome:
@@ -59,7 +62,7 @@ def describe_model(node: nodes.DescribeModel, context: Context) -> Outcome:
         "created_at": f"{provenance.created_at:%Y-%m-%d %H:%M:%S} UTC",
     }
     rows = [(name, value) for name, value in facts.items() if value is not None]
-    return Outcome(values_query({"property": "VARCHAR", "value": "VARCHAR"}, rows))
+    return context.table({"property": "VARCHAR", "value": "VARCHAR"}, rows)
 
 
 def _lineage(stored: Stored, context: Context) -> Iterator[str]:
@@ -102,13 +105,15 @@ def drop_model(node: nodes.DropModel, context: Context) -> Outcome:
     if doomed:
         kept = [row for row in versions if row not in doomed]
         definitions = _surviving_macros(name.name, kept[-1]["version"], context) if kept else []
+        is_taken = macros.is_users(context.engine, name.name)
         with context.engine.writing():
             knowledge.drop(doomed[0]["name"], [row["version"] for row in doomed])
-            knowledge.set_macros(doomed[0]["name"], definitions)
+            if not is_taken:
+                macros.replace(context.engine, doomed[0]["name"], definitions)
     rows = [(row["name"], row["version"]) for row in doomed]
     dropped = ", ".join(f"{model}@{version}" for model, version in rows)
     text = f"dropped {dropped}" if rows else f"there is no model {name}"
-    return Outcome(values_query({"name": "VARCHAR", "version": "INTEGER"}, rows), text)
+    return context.table({"name": "VARCHAR", "version": "INTEGER"}, rows, text)
 
 
 def _surviving_macros(name: str, version: int, context: Context) -> list[str]:

@@ -20,7 +20,7 @@ from inductdb.operators.sources import open_source
 from inductdb.storage.encoding import load_columns
 from inductdb.storage.engine import Row
 from inductdb.storage.profile import profile, with_legal_values
-from inductdb.storage.tables import values_query
+from inductdb.storage.tables import holding
 from inductdb.wording import counted, listed
 
 _FIGURES = ("unknown", "size", "conditions", "seconds")
@@ -39,7 +39,7 @@ def compare(node: nodes.Compare, context: Context) -> str:
         columns |= {"repeat": "INTEGER", "fold": fold_type, "error": "DOUBLE"}
     else:
         columns |= {"error": "DOUBLE", "error_sd": "DOUBLE"}
-    return values_query(columns | dict.fromkeys(_FIGURES, "DOUBLE"), rows)
+    return holding(context.engine, columns | dict.fromkeys(_FIGURES, "DOUBLE"), rows)
 
 
 def _compare_on(source: nodes.Source, node: nodes.Compare, learners: list[Learner], context: Context) -> Iterator[Row]:

@@ -1,14 +1,17 @@
 """What an operator is given, and what it hands back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from time import perf_counter
+from typing import Any
 
 from inductdb.errors import Error, placed
 from inductdb.language import nodes
-from inductdb.models import Classifier, Stored, literal
+from inductdb.models import Classifier, Stored, exactly, literal
+from inductdb.operators.scope import Scope
 from inductdb.storage.engine import Engine
 from inductdb.storage.knowledge import KnowledgeBase
+from inductdb.storage.tables import holding
 from inductdb.work import Work
 
 _KIND_NOUNS = {"rules": "a rulefamily", "tree": "a tree", "discretization": "a discretization"}
@@ -31,10 +34,15 @@ class Context:
     work: Work
     statement: str
     query: Callable[[nodes.Statement, "Context"], str]  # the SQL of a statement in parentheses
+    scope: Scope = field(default_factory=Scope)
     started: float = field(default_factory=perf_counter)
 
     def notice(self, text: str) -> None:
         self.work.notice(text)
+
+    def table(self, columns: Mapping[str, str], rows: Sequence[Sequence[Any]], text: str | None = None) -> Outcome:
+        """Rows worked out in Python, as a result with these column names and types."""
+        return Outcome(holding(self.engine, columns, rows), text)
 
     def require_writable(self) -> None:
         if self.engine.read_only:
@@ -57,7 +65,7 @@ class Context:
     def rows_of(self, table: str, stored: Stored) -> str:
         """The FROM and WHERE that select a model's rows from a table of the knowledge base."""
         owner = "name" if table == "models" else "model"
-        where = f"{owner} = {literal(stored.name)} AND version = {stored.version}"
+        where = f"{exactly(owner)} = {literal(stored.name)} AND version = {stored.version}"
         return f"FROM {self.knowledge.relation(table)} WHERE {where}"
 
 

@@ -54,7 +54,9 @@ def _weighed(
     """The source that weighs the rules, its labelled rows, and the rules counted on them."""
     if node.on:
         on = open_source(node.on, context, steady=True, text=family.text_columns)
-        labelled = bind([*family.used.values(), family.target], on, stored.name, context).labelled(family.target)
+        labelled = bind(family, [*family.used.values(), family.target], on, stored.name, context).labelled(
+            family.target
+        )
         if not any((recounted := counted_on(family, labelled, context)).target.rows):
             raise Error(f"{on.title} has no rows with a class, so it cannot weigh the rules", on.at)
         return on, labelled, recounted

@@ -5,14 +5,15 @@ from dataclasses import fields, replace
 from inductdb import limits
 from inductdb.errors import Error, placed
 from inductdb.language import nodes
-from inductdb.models import domain_of, fold, literal, quoted
+from inductdb.models import domain_of, exactly, literal, quoted
 from inductdb.operators.calls import settings_of, simple_value
 from inductdb.operators.context import Context, Outcome, number, whole
+from inductdb.operators.destinations import destination_of, write_tables
 from inductdb.operators.roles import roles_of, survey
-from inductdb.operators.sources import open_source, require_room, stored_as_tables
+from inductdb.operators.sources import open_source
 from inductdb.storage import files
 from inductdb.storage.profile import count_distinct
-from inductdb.storage.tables import stratified_parts, values_query
+from inductdb.storage.tables import stratified_parts
 from inductdb.wording import counted
 
 _ATTRIBUTE_COLUMNS = {
@@ -29,11 +30,11 @@ def import_table(node: nodes.ImportTable, context: Context) -> Outcome:
         value = [each.value for each in setting.value] if isinstance(setting.value, list) else simple_value(setting)
         with placed(setting.at):
             options = options.having(name, value)
-    require_room(node.into, node.replace, context)
+    destination = destination_of(node.into, node.replace, context)
     context.work.begin(f"importing {node.file}")
     with placed(node.file.at):
         relation = files.read(context.engine, node.file.path, options, context.notice)
-    return stored_as_tables({node.into: f"SELECT * FROM {relation}"}, context)
+    return write_tables({destination: f"SELECT * FROM {relation}"}, context)
 
 
 def show_attributes(node: nodes.ShowAttributes, context: Context) -> Outcome:
@@ -54,7 +55,7 @@ def show_attributes(node: nodes.ShowAttributes, context: Context) -> Outcome:
         )
         kind = None if name not in attributes else "nominal" if attributes[name].nominal else "ordered"
         rows.append((name, role, kind, *figures, flaws.get(name)))
-    return Outcome(values_query(_ATTRIBUTE_COLUMNS, rows))
+    return context.table(_ATTRIBUTE_COLUMNS, rows)
 
 
 def split(node: nodes.Split, context: Context) -> Outcome:
@@ -62,21 +63,16 @@ def split(node: nodes.Split, context: Context) -> Outcome:
     if node.holdout and not 0 < holdout < 1:
         raise Error(f"HOLDOUT must be a share between 0 and 1, not {literal(holdout)}", node.holdout.at)
     seed = whole(node.seed, "SEED", 0, limits.SEED)
-    train, test = node.parts
-    if fold(train.parts[-1]) == fold(test.parts[-1]) and (len(train.parts) == 1 or len(test.parts) == 1 or _same(node)):
-        raise Error("the two tables need different names", test.at)
-    for table in node.parts:
-        require_room(table, node.replace, context)
+    train, test = (destination_of(table, node.replace, context) for table in node.parts)
+    if train.location.key == test.location.key:
+        raise Error("the two tables need different names", test.table.at)
     source = open_source(node.source, context, steady=True)
     target = roles_of(node, source, context).target
+    stratum = exactly(quoted(target)) if source.columns[target] == "VARCHAR" else quoted(target)
     [(rows,)] = context.engine.run(f"SELECT count(*) FROM {source.sql}")
     if not 0.5 <= rows * holdout < rows - 0.5:
         raise Error(f"{source.title} has {counted(rows, 'row')}, too few to hold out {holdout:g} of them", source.at)
     context.work.begin(f"splitting {source.title}")
-    parts = stratified_parts(context.engine, source.sql, target, holdout, seed)
-    written = stored_as_tables(dict(zip(node.parts, parts, strict=True)), context)
+    parts = stratified_parts(context.engine, source.sql, stratum, holdout, seed)
+    written = write_tables(dict(zip((train, test), parts, strict=True)), context)
     return replace(written, sql=f'SELECT table_name, "rows" FROM ({written.sql})')
-
-
-def _same(node: nodes.Split) -> bool:
-    return len({fold(str(table)) for table in node.parts}) == 1

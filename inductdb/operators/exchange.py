@@ -17,8 +17,8 @@ from inductdb.models import Classifier, Stored
 from inductdb.operators.calls import settings_of, simple_value
 from inductdb.operators.context import Context, Outcome
 from inductdb.operators.storing import store
+from inductdb.storage.open_files import require_no_database
 from inductdb.storage.portable import from_json, to_json, write_whole
-from inductdb.storage.tables import values_query
 from inductdb.wording import listed
 
 Settings = dict[str, nodes.Setting]
@@ -94,19 +94,25 @@ def export_model(node: nodes.ExportModel, context: Context) -> Outcome:
         raise Error(f"the extension says how to export {what}: end the name in {listed(fitting, 'or')}", node.file.at)
     settings = settings_of(node.settings, dict.fromkeys(_FORMATS[extension].options), f"EXPORT to {extension}")
     try:
+        require_no_database(context.engine, path)
+    except Error as error:
+        raise Error(f"cannot write {node.file}: {error.message}", node.file.at) from None
+    try:
         if path.exists() and not node.replace:
             raise Error(f"{node.file} already exists; add REPLACE to overwrite it", node.file.at)
         write_whole(path.resolve(), _FORMATS[extension].write(stored, settings, context))
     except OSError as failure:
         raise Error(f"cannot write {node.file}: {str(failure.strerror).lower()}", node.file.at) from None
     columns = {"model": "VARCHAR", "version": "INTEGER", "file": "VARCHAR"}
-    return Outcome(values_query(columns, [(stored.name, stored.version, path)]), f"wrote {stored} to {path}")
+    return context.table(columns, [(stored.name, stored.version, path)], f"wrote {stored} to {path}")
 
 
 def import_model(node: nodes.ImportModel, context: Context) -> Outcome:
     context.require_writable()
     try:
-        stored = from_json(Path(node.file.path).expanduser().read_bytes())
+        path = Path(node.file.path).expanduser()
+        require_no_database(context.engine, path)
+        stored = from_json(path.read_bytes())
     except (OSError, Error) as failure:
         cause = str(failure.strerror).lower() if isinstance(failure, OSError) else failure.message
         raise Error(f"cannot import {node.file}: {cause}", node.file.at) from None

@@ -1,5 +1,6 @@
 """HELP. Its table of statements is here; a learner's help comes from its declared options."""
 
+import re
 from collections.abc import Iterator, Mapping
 from textwrap import dedent, fill, indent
 from typing import NamedTuple
@@ -11,7 +12,6 @@ from inductdb.models import plain
 from inductdb.operators.context import Context, Outcome
 from inductdb.operators.data import READ_OPTIONS
 from inductdb.operators.exchange import EXPORT_OPTIONS
-from inductdb.storage.tables import values_query
 
 _WIDTH = 79
 CLAUSE_OPTIONS: dict[str, Mapping[str, str]] = {"IMPORT": READ_OPTIONS, "EXPORT": EXPORT_OPTIONS}
@@ -121,7 +121,7 @@ TOPICS = {
     "DROP MODEL": Topic(
         "remove one version, or all versions", "DROP MODEL [IF EXISTS] model", "DROP MODEL IF EXISTS mine@1"
     ),
-    "HELP": Topic("show syntax, options and an example", "HELP [statement | learner]", "HELP hider"),
+    "HELP": Topic("show syntax, options and an example", "HELP [statement | clause | learner]", "HELP hider"),
 }
 _TERMS = {
     "source": "a table, a view, a 'file' or a (query)",
@@ -140,16 +140,27 @@ def show_help(node: nodes.Help, context: Context) -> Outcome:
         pages = {asked.lower(): _method_page(METHODS[asked.lower()])}
     else:
         names = [asked] if asked in TOPICS else [name for name in TOPICS if _begin_alike(name, asked)]
+        names = names or [name for name, topic in TOPICS.items() if _has_clause(topic, asked)]
         pages = {name: _statement_page(name) for name in names}
     if not pages:
         hint = suggestion(asked, [*TOPICS, *METHODS]) or "; HELP alone lists the topics"
         raise Error(f'no help on "{asked.lower()}"{hint}', node.topic[0].at)
     rows = [(topic, "\n".join(page)) for topic, page in pages.items()]
-    return Outcome(values_query({"topic": "VARCHAR", "help": "VARCHAR"}, rows), "\n\n".join(row[1] for row in rows))
+    return context.table({"topic": "VARCHAR", "help": "VARCHAR"}, rows, "\n\n".join(row[1] for row in rows))
 
 
 def _begin_alike(name: str, asked: str) -> bool:
     return all(one == other for one, other in zip(name.split(), asked.split(), strict=False))
+
+
+def _has_clause(topic: Topic, asked: str) -> bool:
+    """Whether a statement's syntax has these words, itself or in a term such as its roles."""
+    syntax = " ".join([topic.syntax, *_terms(topic).values()])
+    return re.search(rf"\b{re.escape(asked)}\b", syntax, re.IGNORECASE) is not None
+
+
+def _terms(topic: Topic) -> dict[str, str]:
+    return {term: meaning for term, meaning in _TERMS.items() if f" {term}" in topic.syntax}
 
 
 def _overview() -> Iterator[str]:
@@ -172,7 +183,7 @@ def _statement_page(name: str) -> Iterator[str]:
     topic = TOPICS[name]
     yield fill(f"{name}: {topic.summary}", _WIDTH) + "\n"
     yield indent(dedent(topic.syntax), "  ")
-    if terms := {term: meaning for term, meaning in _TERMS.items() if f" {term}" in topic.syntax}:
+    if terms := _terms(topic):
         yield "\nwhere"
         yield from _definitions(terms)
     if "WITH (" in topic.syntax:

@@ -16,14 +16,14 @@ from inductdb.wording import listed
 def predict(node: nodes.Predict, context: Context) -> str:
     stored, model = context.classifier(node.model)
     source = open_source(node.source, context, steady=False, text=model.text_columns)
-    binding = bind(model.used.values(), source, stored.name, context)
+    binding = bind(model, model.used.values(), source, stored.name, context)
     notice_unseen(model, binding, context)
     names = {name: free_name(name, source.columns) for name in ("prediction", "confidence", "rule")}
     for name, free in names.items():
         if free != name:
             context.notice(f"{source.title} has a column {name}, so the new one is {free}")
     context.work.begin("predicting")
-    return prediction_query(Decider(model, binding.column), source.sql, list(names.values()))
+    return prediction_query(Decider(model, binding.column), source.in_place, list(names.values()))
 
 
 def free_name(name: str, columns: Iterable[str]) -> str:
@@ -42,9 +42,9 @@ def apply(node: nodes.Apply, context: Context) -> str:
         raise Error(f"{source.title} has none of the columns that {stored.name} cuts: {absent}", source.at)
     if absent:
         context.notice(f"{source.title} lacks {absent}, which {stored.name} also cuts")
-    binding = bind(present, source, stored.name, context)
+    binding = bind(model, present, source, stored.name, context)
     labels = (
         f"{interval_label(model, each.name, binding.column(each.name))} AS {quoted(column)}"
         for each, column in present.items()
     )
-    return f"SELECT * REPLACE ({', '.join(labels)}) FROM {source.sql}"
+    return f"SELECT * REPLACE ({', '.join(labels)}) FROM {source.in_place}"

@@ -5,7 +5,7 @@ from inductdb.compilers.regions import plane_of
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.models import Classifier, Stored, Value, quoted
-from inductdb.operators.assess import assess
+from inductdb.operators.assess import measures_query, test_rows
 from inductdb.operators.binding import bind, training_rows
 from inductdb.operators.context import Context
 from inductdb.operators.sources import Relation, open_source, recorded_source
@@ -28,8 +28,11 @@ def report(stored: Stored, test: nodes.Table | None, context: Context) -> str:
         which = f"the training rows ({source.title}), which flatter a model"
     else:
         which = f"the rows of {source.title}" + ("" if test else ", which have changed since training")
-    found = assess(stored, source, context)
-    return page(stored, Evidence(which, found.classes, found.confusion, _points(model, source, context)))
+    cells = context.engine.run(measures_query([(stored, test_rows(stored, source, context))], "CONFUSION"))
+    read = model.target.coerce
+    confusion = {(read(actual), None if given is None else read(given)): count for *_, actual, given, count in cells}
+    classes = sorted({*model.target.values, *(actual for actual, _ in confusion)})
+    return page(stored, Evidence(which, classes, confusion, _points(model, source, context)))
 
 
 def _from_counts(model: Classifier) -> Evidence | None:
@@ -51,8 +54,8 @@ def _points(model: Classifier, source: Relation, context: Context) -> list[tuple
     plane = plane_of(model)
     if not plane or not all(source.column(each.name) for each in plane):
         return []
-    rows = bind([*plane, model.target], source, "", context).labelled(model.target)
+    rows = bind(model, [*plane, model.target], source, "", context).labelled(model.target)
     x, y, label = (each.read(quoted(each.name)) for each in (*plane, model.target))
     finite = f"SELECT {x}, {y}, {label} FROM {rows} WHERE isfinite({x}) AND isfinite({y})"
-    found = context.engine.run(f"{finite} ORDER BY hash({x}, {y}), 3 LIMIT {_MOST_POINTS}")
+    found = context.engine.run(f"{finite} ORDER BY hash({x}, {y}) ASC, 3 ASC LIMIT {_MOST_POINTS}")
     return [(x, y, model.target.coerce(label)) for x, y, label in found]

@@ -18,9 +18,9 @@ from inductdb.operators import (
     written,
 )
 from inductdb.operators.context import Context, Outcome
+from inductdb.operators.destinations import destination_of, write_tables
 from inductdb.operators.help import show_help
 from inductdb.operators.plain_sql import expanded, plain_sql
-from inductdb.operators.sources import require_room, stored_as_tables
 
 # These only compose a query, so they may stand in parentheses.
 _QUERIES: dict[type, Callable[[Any, Context], str]] = {
@@ -60,5 +60,5 @@ def run(node: nodes.Statement, context: Context) -> Outcome:
         return _COMMANDS[type(node)](node, context)
     if node.into is None:
         return Outcome(query(node, context))
-    require_room(node.into, node.replace, context)
-    return stored_as_tables({node.into: query(node, context)}, context)
+    destination = destination_of(node.into, node.replace, context)
+    return write_tables({destination: query(node, context)}, context)

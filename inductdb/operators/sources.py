@@ -8,7 +8,7 @@ from inductdb.errors import Error, placed, suggestion
 from inductdb.language import nodes
 from inductdb.language.parser import parse_source
 from inductdb.models import Stored, fold, quoted
-from inductdb.operators.context import Context, Outcome
+from inductdb.operators.context import Context
 from inductdb.storage import files, tables
 from inductdb.storage.engine import SqlError
 from inductdb.wording import listed
@@ -17,6 +17,7 @@ from inductdb.wording import listed
 @dataclass(frozen=True)
 class Relation:
     sql: str  # fit to follow FROM
+    in_place: str  # the same, for the query that takes the statement's place among the SQL around it
     columns: dict[str, str]  # names and types
     text: str  # as the user wrote it
     stem: str  # for a default name
@@ -65,20 +66,24 @@ def open_source(source: nodes.Source, context: Context, *, steady: bool, text: C
             stem, computed = Path(source.path).name.lstrip(".").partition(".")[0], False
         else:
             sql, stem, computed = f"({context.query(source.statement, context)}\n)", "query", True
+        in_place, sql = sql, context.scope.standalone(sql)
         try:
             columns = engine.columns(sql)
         except SqlError as error:
             raise _why_unreadable(source, error, context) from None
-        if steady and computed:
-            sql = engine.temporary(f"SELECT * FROM {sql}")
-    return Relation(sql, columns, str(source), stem, source.at)
+        if steady and computed and not context.scope.is_lasting:
+            kept = engine.temporary(f"SELECT * FROM {sql}")
+            in_place, sql = kept if in_place == sql else in_place, kept
+    return Relation(sql, in_place, columns, str(source), stem, source.at)
 
 
 def _why_unreadable(source: nodes.Source, error: SqlError, context: Context) -> Error:
+    if error.message.startswith("Values were not provided"):
+        return Error("a parameter cannot stand in a source; SET VARIABLE, and read it there with getvariable()")
     if isinstance(source, nodes.Query) and isinstance(source.statement, nodes.Sql) and error.syntax:
         return source.statement.doubt or error
     if isinstance(source, nodes.Table) and error.message.startswith("Table with name"):
-        known = [name for schema, name in tables.table_names(context.engine) if schema != "induct"]
+        known = [each.name for each in tables.locations(context.engine) if each.schema != "induct"]
         if _same(source.parts[-1], known) is None:
             listing = f"; the tables are {listed(known)}" if known else "; IMPORT 'file' INTO a table first"
             quoting = f"; a file stands in quotes: '{'.'.join(source.parts)}'" if len(source.parts) > 1 else ""
@@ -103,23 +108,3 @@ def recorded_source(stored: Stored, context: Context) -> Relation | None:
 
 def _is_stored_table(source: nodes.Source, context: Context) -> bool:
     return isinstance(source, nodes.Table) and tables.exists(context.engine, source.parts)
-
-
-def require_room(table: nodes.Table, replacing: bool, context: Context) -> None:
-    """Refuse before any work is done, and before an error could fail the user's transaction."""
-    context.require_writable()
-    if fold(".".join(table.parts[-2:-1])) == "induct":
-        raise Error("the schema induct holds the knowledge base; choose another", table.at)
-    if not replacing and tables.exists(context.engine, table.parts):
-        raise Error(f"table {table} already exists; add REPLACE to overwrite it", table.at)
-
-
-def stored_as_tables(queries: dict[nodes.Table, str], context: Context) -> Outcome:
-    """Write each query to its table, all or none."""
-    rows = []
-    with context.engine.writing():
-        for table, query in queries.items():
-            with placed(table.at):
-                [(count,)] = context.engine.run(f"CREATE OR REPLACE TABLE {table_sql(table)} AS {query}")
-            rows.append((".".join(table.parts), count, len(context.engine.columns(table_sql(table)))))
-    return Outcome(tables.values_query({"table_name": "VARCHAR", "rows": "BIGINT", "columns": "INTEGER"}, rows))

@@ -3,14 +3,16 @@
 import json
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from inductdb.compilers.sql import macros
+from inductdb.compilers.sql import macro_definitions
 from inductdb.compilers.text import model_text, summary
-from inductdb.models import AnyModel, Classifier, Provenance, Stored
+from inductdb.models import AnyModel, Classifier, Provenance, Stored, fold, identifier
 from inductdb.operators.context import Context, Outcome
 from inductdb.operators.sources import Relation
+from inductdb.storage import macros
 from inductdb.storage.tables import fingerprint
 
 
@@ -47,16 +49,25 @@ def provenance_of(
 
 def store(name: str, model: AnyModel, provenance: Provenance, context: Context) -> Outcome:
     definitions = macros_of(model)
-    with context.engine.writing():
+    engine = context.engine
+    is_taken = macros.is_users(engine, name)
+    with engine.writing():
         stored = context.knowledge.store(name, model, provenance)
-        context.knowledge.set_macros(stored.name, definitions)
+        if not is_taken:
+            macros.replace(engine, stored.name, definitions)
+    if definitions and is_taken:
+        context.notice(f"your macro predict.{identifier(name)} stays, so {stored} has no macros; PREDICT runs it")
+    elif definitions and fold(Path(engine.open_files.get(engine, "")).name.partition(".")[0]) == "predict":
+        context.notice(
+            f"this file is named like the schema of its macros, so other clients say predict.predict.{identifier(name)}"
+        )
     if stored.version > 1:
         context.notice(f"{stored.name} was taken, so this is version {stored.version}: {stored}")
     return Outcome(f"SELECT * {context.rows_of('models', stored)}", shown(stored), made_model=True)
 
 
 def macros_of(model: AnyModel) -> list[str]:
-    return macros(model) if isinstance(model, Classifier) else []
+    return macro_definitions(model) if isinstance(model, Classifier) else []
 
 
 def shown(stored: Stored, depth: int | None = None) -> str:

@@ -21,7 +21,7 @@ from inductdb.models import (
 )
 from inductdb.models.cells import cells_of
 from inductdb.models.conditions import RANGE_OPERATORS
-from inductdb.operators.binding import counted_on
+from inductdb.operators.binding import counted_on, written_value
 from inductdb.operators.context import Context, Outcome
 from inductdb.operators.roles import problem_of, roles_of
 from inductdb.operators.sources import Relation, known_name, open_source
@@ -47,7 +47,7 @@ class Vocabulary:
     def label(self, given: nodes.Literal) -> Value:
         target = self.target
         with placed(given.at):
-            label = target.coerce(given.value)
+            label = written_value(given.value, target, self._context)
         if not _holds(target, label):
             raise Error(
                 f"{identifier(target.name)} is of type {target.type}, which cannot hold {literal(label)}", given.at
@@ -79,7 +79,7 @@ class Vocabulary:
         operands = []
         for operand in test.operands:
             with placed(operand.at):
-                operands.append(attribute.coerce(operand.value))
+                operands.append(written_value(operand.value, attribute, self._context))
             if attribute.values and operands[-1] not in attribute.values:
                 hint = suggestion(plain(operands[-1]), map(plain, attribute.values))
                 self._context.notice(f"no row has {literal(operands[-1])} in {identifier(attribute.name)}{hint}")

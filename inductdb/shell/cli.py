@@ -4,14 +4,13 @@ import argparse
 import io
 import os
 import sys
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import NoReturn
 
 from inductdb.errors import Error, OpenError
-from inductdb.language.tokens import ends_statement
+from inductdb.language.tokens import whole_statements
 from inductdb.session import Session
 from inductdb.shell.demo import add_robots
 from inductdb.shell.formats import FORMATS
@@ -95,22 +94,10 @@ def _run(arguments: argparse.Namespace, scripts: list[str], printer: Printer) ->
 
 def _run_piped(session: Session, printer: Printer) -> None:
     lines_before = 0
-    for script in _as_they_arrive(io.TextIOWrapper(sys.stdin.buffer, "utf-8", "surrogateescape")):
+    for script in whole_statements(io.TextIOWrapper(sys.stdin.buffer, "utf-8", "surrogateescape")):
         try:
             session.run(script, printer)
         except Error as error:
             error.line = error.line and error.line + lines_before
             raise
         lines_before += script.count("\n")
-
-
-def _as_they_arrive(lines: Iterable[str]) -> Iterator[str]:
-    """Whole statements, so that a program at the other end can wait for each answer."""
-    pending: list[str] = []
-    for line in lines:
-        pending.append(line)
-        # The cheap look at the line's end spares a long INSERT from being scanned again at each quoted semicolon.
-        if ";" in line.rpartition("'")[2] and ends_statement("".join(pending)):
-            yield "".join(pending)
-            pending.clear()
-    yield "".join(pending)

@@ -1,6 +1,7 @@
 """The sample table. The VINLEN paper prints four rules about robots but no rows, so these are generated."""
 
 from random import Random
+from threading import Event
 
 from inductdb.session import Session
 from inductdb.storage import tables
@@ -20,12 +21,15 @@ _ROWS = 200
 
 def add_robots(session: Session) -> None:
     engine = session.engine
-    if not tables.exists(engine, ["robots"]):
-        draw = Random(0).random
-        robots = [[values[int(draw() * len(values))] for values in _VALUES.values()] for _ in range(_ROWS)]
-        rows = [[*robot, _group(*robot[:2])] for robot in robots]
-        query = tables.values_query(dict.fromkeys([*_VALUES, "group"], "VARCHAR"), rows)
-        engine.run(f"CREATE {'TEMP' * engine.read_only} TABLE robots AS {query}")
+    if tables.exists(engine, ["robots"]):
+        return
+    draw = Random(0).random
+    robots = [[values[int(draw() * len(values))] for values in _VALUES.values()] for _ in range(_ROWS)]
+    rows = [[*robot, _group(*robot[:2])] for robot in robots]
+    create = "CREATE TEMP TABLE" if engine.read_only else "CREATE TABLE"
+    with engine.statement(Event()):
+        query = tables.holding(engine, dict.fromkeys([*_VALUES, "group"], "VARCHAR"), rows)
+        engine.run(f"{create} robots AS {query}")
 
 
 def _group(head: str, body: str) -> str:

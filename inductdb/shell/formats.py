@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
+from itertools import count
 from typing import Any
 
 from inductdb.storage.results import Rows
@@ -31,24 +32,31 @@ def _csv(rows: Rows) -> Iterator[str]:
 
 
 def _csv_cell(cell: str | None) -> str:
-    """Empty text is quoted, so that it differs from NULL."""
+    """Empty text is quoted, so that it differs from NULL. Python 3.11's csv writes the two alike."""
     if cell is None:
         return ""
     return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
 
 
 def _json(rows: Rows) -> Iterator[str]:
-    keys: list[str] = []
-    for column in rows.columns:
-        keys.append(column if column not in keys else f"{column}_{len(keys)}")
-    opening = "["
+    keys, opening = _distinct(rows.columns), "["
     for batch in rows.batches(as_text=False):
         yield opening + ", ".join(_json_value(dict(zip(keys, row, strict=True))) for row in batch)
         opening = ", "
     yield "[]\n" if opening == "[" else "]\n"
 
 
+def _distinct(columns: list[str]) -> list[str]:
+    """Names as keys. A repeated one takes its place as a suffix, or the next number that is free."""
+    keys: list[str] = []
+    for place, column in enumerate(columns):
+        numbered = (f"{column}_{number}" for number in count(place))
+        keys.append(column if column not in keys else next(each for each in numbered if each not in {*columns, *keys}))
+    return keys
+
+
 def _json_value(value: Any) -> str:
+    """json.dumps has no exact DECIMAL, and both it and DuckDB's to_json write a bare NaN, which is not JSON."""
     match value:
         case dict():
             pairs = (f"{_json_value(str(key))}: {_json_value(each)}" for key, each in value.items())

@@ -1,8 +1,10 @@
 """Results to stdout; notices, progress and errors to stderr."""
 
+import os
 import shutil
 import sys
 from collections.abc import Callable, Iterable
+from textwrap import TextWrapper
 from threading import RLock
 from time import monotonic
 from typing import TYPE_CHECKING, TextIO
@@ -42,10 +44,10 @@ class Printer(Listener):
         elif self._format == "table" and sys.stdout.isatty():
             from inductdb.compilers.tables import boxed
 
-            lines = boxed(result.hold().excerpt(_TERMINAL_ROWS), shutil.get_terminal_size().columns)
-            self._write(f"{line}\n" for line in lines)
+            self._write([boxed(result.hold().excerpt(_TERMINAL_ROWS), shutil.get_terminal_size().columns), "\n"])
         else:
-            self._write(FORMATS[self._format](result))
+            chunks = FORMATS[self._format](result)
+            self._write(map(visible, chunks) if sys.stdout.isatty() else chunks)
         if outcome.made_model and outcome.text:
             sys.stderr.write(self._shown(outcome.text, sys.stderr))
 
@@ -78,8 +80,9 @@ class Printer(Listener):
     def _say(self, colour: str, label: str, text: str) -> None:
         with self._lock:
             self._clear_bar()
-            label = painted(colour if wants_colour(sys.stderr) else None, f"{label}:")
-            print(label, visible(text), file=sys.stderr, flush=True)
+            message = _wrapped(f"{label}: {visible(text)}").removeprefix(f"{label}:")
+            heading = painted(colour if wants_colour(sys.stderr) else None, f"{label}:")
+            print(heading + message, file=sys.stderr, flush=True)
 
     def progress(self, task: str, share: float | None) -> None:
         self._waiting_since = self._waiting_since or monotonic()
@@ -103,6 +106,15 @@ class Printer(Listener):
         if self._bar:
             self._bar.stop()
             self._bar = None
+
+
+def _wrapped(message: str) -> str:
+    """A message broken between words for a terminal. Indented lines quote a script, so they stay as they are."""
+    if not sys.stderr.isatty():
+        return message
+    width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+    wrapper = TextWrapper(width, subsequent_indent="  ", break_on_hyphens=False, break_long_words=False)
+    return "\n".join(line if line.startswith(" ") else wrapper.fill(line) for line in message.split("\n"))
 
 
 def _new_bar() -> "Progress":

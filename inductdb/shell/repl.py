@@ -25,12 +25,14 @@ from inductdb.shell.completion import Catalog, completions
 from inductdb.shell.printer import Printer
 from inductdb.storage import tables
 
+_CONTINUING = "The line before was a whole statement, so Enter ran it. Alt-Enter continues a line."
 _FAREWELLS = ("quit", "exit", ".quit", ".exit", "\\q")
 
 
 def converse(session: Session, printer: Printer, path: str | None, *, demo: bool) -> None:
     print(f"inductdb {version('inductdb')}, {f'on {path}' if path else 'in memory: nothing is saved'}")
-    print('HELP lists the statements. End SQL with ";". Tab completes, and Ctrl-D quits.')
+    print("HELP lists the statements. Tab completes, and Ctrl-D quits.")
+    print('Enter runs a whole statement, and Alt-Enter continues its line. End SQL with ";".')
     if demo:
         print("Try: LEARN RULES FROM robots USING hider")
     prompt: PromptSession[str] = PromptSession(
@@ -43,9 +45,10 @@ def converse(session: Session, printer: Printer, path: str | None, *, demo: bool
         complete_while_typing=False,
         key_bindings=_bindings(),
     )
+    script = ""
     while True:
         try:
-            script = prompt.prompt()
+            previous, script = script, prompt.prompt()
         except KeyboardInterrupt:
             continue
         except EOFError:
@@ -55,9 +58,22 @@ def converse(session: Session, printer: Printer, path: str | None, *, demo: bool
         try:
             session.run(script, printer)
         except Error as error:
-            printer.error(str(error))
+            printer.error(f"{error}\n{_CONTINUING}" if _continues(previous, script) else str(error))
         except KeyboardInterrupt:
             printer.error("interrupted")
+
+
+def _continues(previous: str, script: str) -> bool:
+    """Whether a text that failed is more clauses of the statement that ran before it."""
+    spanning = (each for each in split(f"{previous}\n{script}") if each[0].start < len(previous) < each[-1].start)
+    tokens = next(spanning, None)
+    if tokens is None or not is_ours(tokens):
+        return False
+    try:
+        Reader(tokens)
+    except Error:
+        return False
+    return True
 
 
 def _is_farewell(text: str) -> bool:
@@ -135,6 +151,7 @@ class _Completer(Completer):
         yield from (Completion(word, -len(typed)) for word in words)
 
     def _catalog(self) -> Catalog:
-        with suppress(Error):  # a failed transaction answers nothing
-            return Catalog(tables.columns_by_table(self._session.engine), self._session.knowledge.names())
-        return Catalog({}, [])
+        engine = self._session.engine
+        if engine.aborted():  # a failed transaction answers nothing
+            return Catalog({}, [])
+        return Catalog(tables.columns_by_table(engine), self._session.knowledge.names())

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count
 from threading import Event, RLock
-from typing import Any
+from typing import Any, ClassVar
+from weakref import WeakKeyDictionary
 
 import duckdb
 from numpy.typing import NDArray
@@ -19,6 +20,9 @@ Row = tuple[Any, ...]
 
 # A fixed alias, since a file named like a schema (induct.duckdb) would make names ambiguous.
 CATALOG = "inductdb"
+SCRATCH = "inductdb_scratch_"  # begins the name of whatever lasts for one statement
+# How DuckDB words it on POSIX, on Windows, and within one process.
+_SIGNS_OF_A_LOCK = ("Could not set lock", "being used by another process", "already open in", "already attached")
 _SETTINGS = """
     SET errors_as_json = true;
     SET python_enable_replacements = false;
@@ -40,6 +44,8 @@ class SqlError(Error):
         super().__init__(details.get("exception_message", text).strip())
         self.byte = int(details["position"]) if "position" in details else None
         self.syntax = isinstance(cause, duckdb.ParserException)
+        self.is_missing = isinstance(cause, duckdb.CatalogException)
+        self.is_unbound = isinstance(cause, duckdb.BinderException)
 
 
 @contextmanager
@@ -53,6 +59,8 @@ def translated() -> Iterator[None]:
 
 
 class Engine:
+    open_files: ClassVar[WeakKeyDictionary["Engine", str]] = WeakKeyDictionary()  # of all in this process
+
     def __init__(self, path: str | None, *, read_only: bool) -> None:
         self.read_only = read_only
         # Results are read through the first connection, so that they outlive a failed transaction and close().
@@ -69,8 +77,11 @@ class Engine:
         except Error as error:
             self.reader.close()
             raise OpenError(f"cannot open {path}: {_why_not_opened(error.message)}") from None
+        for (file,) in self.run("SELECT path FROM duckdb_databases() WHERE path IS NOT NULL"):
+            self.open_files[self] = os.path.realpath(file)
 
     def close(self) -> None:
+        self.open_files.pop(self, None)
         with suppress(duckdb.Error):
             self.connection.rollback()
         self.connection.close()
@@ -98,7 +109,7 @@ class Engine:
     @contextmanager
     def lent(self, arrays: Mapping[str, NDArray[Any]]) -> Iterator[str]:
         """The name of a view over some arrays."""
-        name = f"inductdb_scratch_{next(self._serial)}"
+        name = self.scratch_name()
         self.register(name, arrays)
         try:
             yield name
@@ -106,12 +117,19 @@ class Engine:
             with suppress(duckdb.Error):
                 self.connection.unregister(name)
 
-    def temporary(self, select: str) -> str:
+    def temporary(self, select: str, parameters: Parameters = None) -> str:
         """The name of a table that holds a query's rows until the statement ends."""
-        name = f"temp.main.inductdb_scratch_{next(self._serial)}"
+        name = f"temp.main.{self.scratch_name()}"
         self._temporaries.append(name)
-        self.run(f"CREATE TEMP TABLE {name} AS {select}")
+        self.run(f"CREATE TEMP TABLE {name} AS {select}", parameters)
         return name
+
+    @property
+    def has_temporaries(self) -> bool:
+        return bool(self._temporaries)
+
+    def scratch_name(self) -> str:
+        return f"{SCRATCH}{next(self._serial)}"
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -162,6 +180,19 @@ class Engine:
                 self.connection.execute("SELECT error('undone')" if joined else "ROLLBACK").fetchall()
             raise
 
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """Steps that undo their own writing. Outside the user's transaction, not even the file's log sees them."""
+        if self.in_transaction():
+            yield
+            return
+        try:
+            self.run("BEGIN")
+            yield
+        finally:
+            with self._shield, suppress(duckdb.Error):
+                self.connection.execute("ROLLBACK").fetchall()
+
     def in_transaction(self) -> bool:
         return self.run("SELECT txid_current()") == self.run("SELECT txid_current()")
 
@@ -175,6 +206,6 @@ class Engine:
 
 
 def _why_not_opened(message: str) -> str:
-    if "Could not set lock" in message or "already attached" in message:
+    if any(sign in message for sign in _SIGNS_OF_A_LOCK):
         return f"it is in use, and a file has one writer or many readers at a time.{os.linesep}{message}"
     return message

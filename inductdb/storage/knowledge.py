@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import fields
 from functools import cached_property
 from typing import Any
@@ -34,8 +35,7 @@ class KnowledgeBase:
 
     def _open(self) -> None:
         engine = self._engine
-        in_schema = f"database_name = {literal(CATALOG)} AND lower(schema_name) = 'induct'"
-        present = {name for (name,) in engine.run(f"SELECT lower(table_name) FROM duckdb_tables() WHERE {in_schema}")}
+        present = self._present_tables()
         if "format" in present:
             self._check_format(present)
         elif clashing := present.intersection(_ALL_TABLES):
@@ -48,6 +48,45 @@ class KnowledgeBase:
         else:
             with engine.writing():
                 engine.run(read_resource("schema.sql"))
+
+    def _present_tables(self) -> set[str]:
+        in_schema = f"database_name = {literal(CATALOG)} AND lower(schema_name) = 'induct'"
+        return {
+            name for (name,) in self._engine.run(f"SELECT lower(table_name) FROM duckdb_tables() WHERE {in_schema}")
+        }
+
+    @contextmanager
+    def restoring(self, *, rows_only: bool) -> Iterator[None]:
+        """While a whole database is copied in, a knowledge base that was never used makes way for the copy's.
+
+        Call this while writing.
+        """
+        engine, marker = self._engine, self.relation("format")
+        is_unused = self._is_unused()
+        if rows_only:
+            engine.run(f"DELETE FROM {marker}")
+        elif is_unused:
+            engine.run(f"DROP SCHEMA {CATALOG}.induct CASCADE; DROP SCHEMA IF EXISTS {CATALOG}.predict")
+        try:
+            yield
+        except SqlError as error:
+            if not is_unused and any(f'"{name}" already exists' in error.message for name in ("induct", *_ALL_TABLES)):
+                raise Error("both databases hold a knowledge base; restore into a new file, or IMPORT MODEL") from None
+            raise
+        self._columns.clear()
+        if not self._present_tables():
+            [(search_path,)] = engine.run("SELECT current_setting('search_path')")
+            engine.run(f"USE {CATALOG}; {read_resource('schema.sql')} SET search_path = {literal(search_path)}")
+        engine.run(f"INSERT INTO {marker} SELECT {FORMAT_VERSION} WHERE NOT EXISTS (FROM {marker})")
+        self._check_format(self._present_tables())
+
+    def _is_unused(self) -> bool:
+        """Whether its two schemas hold nothing but the empty tables that opening the file made."""
+        ours = f"database_name = {literal(CATALOG)} AND lower(schema_name) IN ('induct', 'predict')"
+        listings = ("tables", "views", "functions", "sequences", "types")
+        counts = " + ".join(f"(SELECT count(*) FROM duckdb_{each}() WHERE {ours})" for each in listings)
+        [(entries,)] = self._engine.run(f"SELECT {counts}")
+        return entries == len(_ALL_TABLES) and not self._engine.run(f"FROM {self.relation('names')} LIMIT 1")
 
     def _check_format(self, present: set[str]) -> None:
         match self._engine.run(f"SELECT TRY_CAST(version AS BIGINT) FROM {self.relation('format')}"):
@@ -69,12 +108,12 @@ class KnowledgeBase:
 
     def names(self) -> list[str]:
         models = self._table("models")
-        return [row["name"] for row in self._run(sa.select(models.c.name).distinct().order_by(models.c.name))]
+        return sorted({row["name"] for row in self._run(sa.select(models.c.name))})
 
     def versions(self, name: str) -> list[Record]:
         """A model's rows of induct.models, oldest first."""
         models = self._table("models")
-        rows = self._run(sa.select(models).where(_same_name(models.c.name, name)).order_by(models.c.version))
+        rows = self._run(sa.select(models).where(_same_name(models.c.name, name)).order_by(models.c.version.asc()))
         return [row for row in rows if fold(row["name"]) == fold(name)]
 
     def find(self, name: str, version: int | None) -> Record:
@@ -114,7 +153,7 @@ class KnowledgeBase:
         living = self.versions(name)
         version = 1 + max([0, *(row["last_version"] for row in used), *(row["version"] for row in living)])
         name = living[0]["name"] if living else name
-        self._run(sa.delete(names).where(names.c.name.in_([row["name"] for row in used])))
+        self._run(sa.delete(names).where(_exactly(names.c.name).in_([row["name"] for row in used])))
         self._insert("names", [{"name": name, "last_version": version}])
         records = to_records(model)
         summary = {"kind": model.kind, "target": model.target.name, "size": model.size, "conditions": model.conditions}
@@ -127,15 +166,7 @@ class KnowledgeBase:
     def drop(self, name: str, versions: Sequence[int]) -> None:
         for table in map(self._table, (*TABLES, "models")):
             owner = table.c.name if table.name == "models" else table.c.model
-            self._run(sa.delete(table).where(owner == name, table.c.version.in_(versions)))
-
-    def set_macros(self, name: str, definitions: Sequence[str]) -> None:
-        """Replace the macros of a name with these, each given as what follows the name in CREATE MACRO."""
-        macro = f"{CATALOG}.predict.{quoted(name)}"
-        self._engine.run(f"CREATE SCHEMA IF NOT EXISTS {CATALOG}.predict")
-        self._engine.run(f"DROP MACRO TABLE IF EXISTS {macro}; DROP MACRO IF EXISTS {macro}")
-        for definition in definitions:
-            self._engine.run(f"CREATE MACRO {macro}{definition}")
+            self._run(sa.delete(table).where(_exactly(owner) == name, table.c.version.in_(versions)))
 
     @cached_property
     def _core(self) -> sa.Connection:
@@ -159,8 +190,8 @@ class KnowledgeBase:
     def _rows_of(self, name: str, model: str, version: int) -> list[Record]:
         table = self._table(name)
         content = [column for column in table.c if column.name not in ("model", "version")]
-        owned = sa.select(*content).where(table.c.model == model, table.c.version == version)
-        return self._run(owned.order_by(*(table.c[key] for key in TABLES[name])))
+        owned = sa.select(*content).where(_exactly(table.c.model) == model, table.c.version == version)
+        return self._run(owned.order_by(*(table.c[key].asc() for key in TABLES[name])))
 
     def _insert(self, name: str, rows: list[Record]) -> None:
         # All rows travel as one JSON value: executemany is hundreds of times slower.
@@ -178,3 +209,8 @@ class KnowledgeBase:
 
 def _same_name(column: sa.ColumnElement[Any], name: str) -> sa.ColumnElement[bool]:
     return sa.func.lower(column) == sa.func.lower(name)
+
+
+def _exactly(column: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
+    """A column of text, out of the reach of the session's default collation."""
+    return column.collate("C")

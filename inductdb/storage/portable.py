@@ -36,8 +36,7 @@ def to_json(stored: Stored) -> str:
 def from_json(content: bytes) -> Stored:
     try:
         document = json.loads(content)
-        if b"\\u0000" in json.dumps(document, ensure_ascii=False, allow_nan=False).encode().replace(b"\\\\", b""):
-            raise ValueError("it holds a NUL character")
+        json.dumps(document, ensure_ascii=False, allow_nan=False).encode()  # refuses NaN and half characters
     except (ValueError, RecursionError) as fault:
         raise Error(f"it is damaged, or not JSON ({fault})") from None
     if not isinstance(document, dict) or document.get("format") != _FORMAT:
@@ -52,8 +51,8 @@ def from_json(content: bytes) -> Stored:
         if checksum(records) != document["checksum"]:
             raise ValueError("the model does not match its checksum; ALTER MODEL is the way to edit one")
         name, model = typed(document["name"], str), from_records(document["kind"], records)
-        if not name:
-            raise ValueError("its name is empty")
+        if not name or "\0" in name:
+            raise ValueError("its name is empty, or holds a NUL")
         return Stored(name, typed(document["version"], int), model, _provenance(document["provenance"]))
     except KeyError as absent:
         raise Error(f"it is damaged: it lacks {absent}") from None

@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any
 
 from inductdb import limits
-from inductdb.models import Attribute, Domain, Value, quoted
+from inductdb.errors import Error
+from inductdb.models import Attribute, Domain, Value, identifier, literal, quoted
 from inductdb.models.attributes import too_large
 from inductdb.storage.engine import Engine
 
@@ -77,6 +79,7 @@ def _reading(attribute: Attribute) -> str:
 def profile(engine: Engine, relation: str, attributes: list[Attribute]) -> list[Profile]:
     parts = "".join(f", count({read}), min({read}), max({read})" for read in map(_reading, attributes))
     rows, *figures = engine.run(f"SELECT count(*){parts} FROM {relation}")[0]
+    figures = [int(each) if isinstance(each, Decimal) else each for each in figures]  # only whole ones are read so
     profiles = [Profile(attribute, rows, *figures[3 * i : 3 * i + 3]) for i, attribute in enumerate(attributes)]
     wanted = [each.attribute for each in profiles if each.needs_distinct]
     counts = dict(zip(wanted, count_distinct(engine, relation, list(map(_reading, wanted))), strict=True))
@@ -94,13 +97,33 @@ def with_legal_values(engine: Engine, relation: str, attributes: list[Attribute]
         attribute: tuple(sorted({attribute.coerce(value) for value in found or () if value is not None}))
         for attribute, found in zip(nominal, lists, strict=True)
     }
+    for attribute in nominal:
+        _require_spellable(engine, relation, attribute, list(values[attribute]))
     return [replace(attribute, values=values.get(attribute, ())) for attribute in attributes]
 
 
 def class_rows(engine: Engine, relation: str, target: Attribute) -> dict[Value, int]:
     """The rows of each class, in the classes' order."""
     counts = engine.run(f"SELECT {target.read(quoted(target.name), exact=True)}, count(*) FROM {relation} GROUP BY 1")
-    return dict(sorted((target.coerce(label), rows) for label, rows in counts if label is not None))
+    rows = dict(sorted((target.coerce(label), rows) for label, rows in counts if label is not None))
+    _require_spellable(engine, relation, target, list(rows))
+    return rows
+
+
+def _require_spellable(engine: Engine, relation: str, attribute: Attribute, values: list[Value]) -> None:
+    """Refuse a nominal value that a rule could not name: an infinite date, or one too fine to tell from the next."""
+    if attribute.domain in (Domain.TEXT, Domain.BOOLEAN, Domain.INTEGER):
+        return
+    column, read = quoted(attribute.name), _reading(attribute)
+    legal = f"CAST([{', '.join(map(literal, values))}] AS {attribute.domain.value}[])"
+    groups = f"SELECT {read} AS value, CAST(max({column}) AS VARCHAR) AS spelt, count(DISTINCT {column}) AS merged"
+    unfit = f"value IS NOT NULL AND (merged > 1 OR NOT list_contains({legal}, value))"
+    [(spelt,)] = engine.run(f"SELECT min(spelt) FROM ({groups} FROM {relation} GROUP BY 1) WHERE {unfit}")
+    if spelt is not None:
+        raise Error(
+            f"{identifier(attribute.name)} holds {literal(spelt)}, which a rule cannot name exactly; "
+            "CAST the column AS VARCHAR in a query"
+        )
 
 
 def _aggregated(engine: Engine, relation: str, aggregates: list[str], batch: int = 32) -> list[Any]:

@@ -23,6 +23,7 @@ from inductdb.models import (
     Term,
     Test,
     Tree,
+    Value,
     plain,
     spell_condition,
 )
@@ -252,7 +253,10 @@ class _Reading:
 
     def _interval(self, row: Record) -> Interval:
         attribute = self._attributes[row["attribute"]]
-        low, high = (
-            None if end is None else attribute.value_at(typed(end, float)) for end in (row["low"], row["high"])
-        )
+        low, high = (None if end is None else _bound(attribute, typed(end, float)) for end in (row["low"], row["high"]))
         return Interval(attribute.name, low, high, self._per_class(typed(row["counts"], list), int) or ())
+
+
+def _bound(attribute: Attribute, position: float) -> Value:
+    # Stored cuts of a long DECIMAL may lie between its whole numbers.
+    return attribute.value_at(position) if position.is_integer() else position

@@ -28,8 +28,9 @@ class Rows:
             self.columns: list[str] = self._relation.columns
             self.numeric = _numeric(self._relation)
             # What DuckDB returns for a command; a query may use the same names.
-            self.is_receipt = self.columns in (["Count"], ["Success"]) and (
-                engine.connection.extract_statements(sql)[-1].type != duckdb.StatementType.SELECT
+            self.is_receipt = relation is None or (
+                self.columns in (["Count"], ["Success"])
+                and engine.connection.extract_statements(sql)[-1].type != duckdb.StatementType.SELECT
             )
 
     def batches(self, *, as_text: bool) -> Iterator[list[Row]]:

@@ -1,41 +1,73 @@
 """The user's tables: finding, writing, fingerprinting and splitting them."""
 
 import hashlib
+import json
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from inductdb.models import fold, identifier, literal, quoted
-from inductdb.storage.engine import Engine
+from inductdb.storage.engine import SCRATCH, Engine, SqlError
 
 _ORDER, _SHUFFLE, _HELD = (quoted(f"inductdb {name}") for name in ("order", "shuffle", "held"))
 
 
-def table_names(engine: Engine) -> list[tuple[str, str]]:
-    """The schema and name of each table and view."""
-    listing = (
-        "SELECT table_schema, table_name FROM information_schema.tables WHERE table_name NOT LIKE 'inductdb_scratch%'"
-    )
-    return sorted((schema, name) for schema, name in engine.run(listing))
+class Location(NamedTuple):
+    """A table's full name."""
+
+    catalog: str
+    schema: str
+    name: str
+
+    @property
+    def sql(self) -> str:
+        return ".".join(map(quoted, self))
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        """Equal for all spellings of one table."""
+        return tuple(map(fold, self))
+
+
+def locations(engine: Engine) -> list[Location]:
+    """Every table and view but a statement's own scratch."""
+    found = engine.run("SELECT table_catalog, table_schema, table_name FROM information_schema.tables")
+    return sorted(Location(*row) for row in found if not row[2].startswith(SCRATCH))
+
+
+def creation_place(engine: Engine, name: Sequence[str]) -> Location:
+    """Where CREATE TABLE would put a name. DuckDB tells only by doing it, so this makes an empty neighbour."""
+    probe = engine.scratch_name()
+    neighbour = ".".join(map(quoted, [*name[:-1], probe]))
+    with engine.rehearsal():
+        engine.run(f"CREATE TABLE {neighbour} (x INTEGER)")
+        [place] = engine.run("SELECT database_name, schema_name FROM duckdb_tables() WHERE table_name = ?", [probe])
+        engine.run(f"DROP TABLE {Location(place[0], place[1], probe).sql}")
+    return Location(place[0], place[1], name[-1])
 
 
 def columns_by_table(engine: Engine) -> dict[str, list[str]]:
-    """The columns of each table and view, under its name as SQL spells it."""
-    names = "table_schema, table_name, list(column_name ORDER BY ordinal_position)"
-    rows = engine.run(f"SELECT {names} FROM information_schema.columns GROUP BY ALL ORDER BY table_schema <> 'main', 2")
-    return {f"{identifier(schema)}.".removeprefix("main.") + identifier(table): names for schema, table, names in rows}
+    """The columns of each table and view, under the shortest name that reaches it. Bare names come first."""
+    rows = engine.run("""
+        SELECT table_catalog, table_schema, table_name, list(column_name ORDER BY ordinal_position ASC),
+               in_search_path(table_catalog, table_schema), table_catalog = current_database()
+        FROM information_schema.columns GROUP BY table_catalog, table_schema, table_name
+    """)
+    columns = {}
+    for catalog, schema, table, names, is_in_reach, is_current in rows:
+        parts = [table] if is_in_reach else [schema, table] if is_current else [catalog, schema, table]
+        columns[len(parts), ".".join(map(identifier, parts))] = names
+    return {name: names for (_, name), names in sorted(columns.items())}
 
 
 def exists(engine: Engine, name: Sequence[str]) -> bool:
-    """Whether a table or view has this name, which may be qualified."""
-    *place, table = map(fold, name)
-    listing = "SELECT table_catalog, table_schema, table_name, current_database(), current_schema()"
-    for row in engine.run(f"{listing} FROM information_schema.tables"):
-        catalog, schema, found, here, default = map(fold, row)
-        spellings = [[catalog, schema], [schema] * (catalog == here), [catalog] * (schema == "main")]
-        unqualified = catalog == "temp" or (catalog, schema) == (here, default)
-        if found == table and (place in spellings if place else unqualified):
-            return True
-    return False
+    """Whether a name reaches a table or view. Unlike FROM, this never takes it for a file's."""
+    try:
+        engine.run("FROM pragma_table_info(?)", [".".join(map(quoted, name))])
+    except SqlError as error:
+        if error.is_missing or error.is_unbound:
+            return False
+        raise
+    return True
 
 
 def is_view(engine: Engine, name: str) -> bool:
@@ -44,18 +76,16 @@ def is_view(engine: Engine, name: str) -> bool:
     return bool(engine.run(f"SELECT 1 FROM duckdb_views() WHERE NOT internal AND {matching}"))
 
 
-def values_query(columns: Mapping[str, str], rows: Sequence[Sequence[Any]]) -> str:
-    """A query that returns these rows, with these column names and types."""
-    casts = ", ".join(
-        f"CAST(col{i} AS {sql_type}) AS {quoted(name)}" for i, (name, sql_type) in enumerate(columns.items())
-    )
-    listed = ", ".join(f"({', '.join(map(_cell, row))})" for row in rows or [[None] * len(columns)])
-    return f"SELECT {casts} FROM (VALUES {listed}){'' if rows else ' LIMIT 0'}"
-
-
-def _cell(value: Any) -> str:
+def holding(engine: Engine, columns: Mapping[str, str], rows: Sequence[Sequence[Any]]) -> str:
+    """A query for these rows, under these column names and types. It is good until the statement ends."""
     # As text, a fraction does not pass through DECIMAL, and a column may mix whole numbers with fractions.
-    return literal(value if value is None else str(value))
+    cells = json.dumps([[None if cell is None else str(cell) for cell in row] for row in rows])
+    casts = ", ".join(
+        f"CAST(cells[{place}] AS {sql_type}) AS {quoted(name)}"
+        for place, (name, sql_type) in enumerate(columns.items(), 1)
+    )
+    bound = f"SELECT {casts} FROM (SELECT unnest(from_json(?, '[[\"VARCHAR\"]]')) AS cells)"
+    return f"SELECT * FROM {engine.temporary(bound, [cells])}"
 
 
 def row_digest(columns: Iterable[str]) -> str:
@@ -70,16 +100,16 @@ def fingerprint(engine: Engine, relation: str) -> str:
     return hashlib.md5(repr(totals).encode(), usedforsecurity=False).hexdigest()
 
 
-def stratified_parts(engine: Engine, relation: str, target: str, holdout: float, seed: int) -> tuple[str, str]:
-    """Queries for the rows kept and the rows held out, each in the source's order."""
+def stratified_parts(engine: Engine, relation: str, stratum: str, holdout: float, seed: int) -> tuple[str, str]:
+    """Queries for the rows kept and the rows held out, each in the source's order. `stratum` is SQL."""
     digest = row_digest(engine.columns(relation))
     # The occurrence number keeps duplicates from moving together.
-    occurrence = f"row_number() OVER (PARTITION BY {digest} ORDER BY {_ORDER})"
-    place = f"row_number() OVER (ORDER BY {quoted(target)}, {_SHUFFLE})"
+    occurrence = f"row_number() OVER (PARTITION BY {digest} ORDER BY {_ORDER} ASC)"
+    place = f"row_number() OVER (ORDER BY {stratum} ASC NULLS LAST, {_SHUFFLE} ASC)"
     marked = engine.temporary(f"""
         SELECT * EXCLUDE ({_SHUFFLE}), round({place} * {holdout!r}) > round(({place} - 1) * {holdout!r}) AS {_HELD}
         FROM (SELECT *, md5_number(concat_ws(' ', {digest}, {occurrence}, {seed})) AS {_SHUFFLE}
               FROM (SELECT *, row_number() OVER () AS {_ORDER} FROM {relation}))
     """)
     part = f"SELECT * EXCLUDE ({_ORDER}, {_HELD}) FROM {marked} WHERE"
-    return f"{part} NOT {_HELD} ORDER BY {_ORDER}", f"{part} {_HELD} ORDER BY {_ORDER}"
+    return f"{part} NOT {_HELD} ORDER BY {_ORDER} ASC", f"{part} {_HELD} ORDER BY {_ORDER} ASC"

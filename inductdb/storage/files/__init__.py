@@ -10,6 +10,7 @@ from inductdb.models import literal
 from inductdb.storage.engine import Engine, SqlError
 from inductdb.storage.files import declared, delimited, sheets
 from inductdb.storage.files.reading import Reading, ReadOptions
+from inductdb.storage.open_files import require_no_database
 
 __all__ = ["ReadOptions", "read"]
 
@@ -21,6 +22,7 @@ def read(
     path = Path(name).expanduser() if name.startswith("~/") else Path(name)
     reading = Reading(engine, path, options, notice, text)
     try:
+        require_no_database(engine, path)
         if not path.stat() or path.is_dir():
             raise Error("it is a folder")
         return _READERS.get(reading.suffix, _text_file)(reading)

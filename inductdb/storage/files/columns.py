@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from inductdb.errors import Error
-from inductdb.models import fold, identifier, literal, quoted
+from inductdb.models import exactly, fold, identifier, literal, quoted
 from inductdb.storage.files.reading import Reading
 from inductdb.storage.files.spellings import MISSING_WORDS, SPELLINGS, Spelling, dates_as, looks_typed
 from inductdb.wording import listed
@@ -37,7 +37,7 @@ class _Cells:
         given = self.reading.options.missing
         marks = ", ".join(map(literal, given if given is not None else MISSING_WORDS if typed else ["?"]))
         cell = f"lower({self.sql})" if typed and given is None else self.sql
-        return f"CASE WHEN {cell} NOT IN ({marks}) THEN {self.sql} END"
+        return f"CASE WHEN {exactly(cell)} NOT IN ({marks}) THEN {self.sql} END"
 
     @property
     def values(self) -> list[str]:
@@ -86,7 +86,7 @@ def typed_table(reading: Reading, table: str, columns: list[Column], delimiter: 
         spelling = _chosen(name, cells, fits, settled, delimiter) if fits else None
         value = cells.present(typed=spelling is not None)
         selected.append(f"{spelling.read(value) if spelling else value} AS {quoted(name)}")
-        gaps.append(f"list(DISTINCT {cells.sql}) FILTER ({cells.sql} IS NOT NULL AND {value} IS NULL)")
+        gaps.append(f"list(DISTINCT {exactly(cells.sql)}) FILTER ({cells.sql} IS NOT NULL AND {value} IS NULL)")
         assumed.add(spelling.convention if spelling else None)
     _report(reading, table, gaps, assumed, declared=all(each.declared is not None for each in columns))
     return f"(SELECT {', '.join(selected)} FROM {table})"

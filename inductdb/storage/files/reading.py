@@ -15,6 +15,7 @@ from inductdb.errors import Error
 from inductdb.models import literal, plain
 from inductdb.storage.engine import Engine
 from inductdb.storage.files.decoding import read_text
+from inductdb.storage.open_files import require_no_database
 from inductdb.wording import listed
 
 _LONGEST_LINE = 2**24
@@ -76,6 +77,8 @@ class Reading:
         self.notice(f"{self.path.name}: {assumption}{remedy}")
 
     def text(self, path: Path | None = None) -> str:
+        if path is not None:
+            require_no_database(self.engine, path)
         text, encoding = read_text(path or self.path, self.options.encoding)
         if encoding == "cp1252" and not self.options.encoding:
             self.assume("read as Windows-1252", "encoding = '...'")
