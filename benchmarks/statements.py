@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 
 import inductdb
 from benchmarks.measure import data_folder, print_table, seconds
-from inductdb.learners.registry import METHODS
-from inductdb.models import literal
+from inductdb.learners.registry import methods_for
+from inductdb.models import Discretization, literal
 
 Action = Callable[[], object]
 
@@ -41,7 +41,7 @@ def on_a_million_rows(folder: Path, path: Path | None) -> Iterator[list[object]]
         title = f"PREDICT INTO, {'in a file' if path else 'in memory'}"
         yield beside(title, run("PREDICT t USING m INTO p REPLACE"), "the CASE by hand", by_hand, 9)
         sorts = ";".join(f"CREATE OR REPLACE TEMP TABLE s AS SELECT x{at} FROM t ORDER BY 1" for at in range(1, 15))
-        for name in (name for name, method in METHODS.items() if method.kind == "discretization" and path):
+        for name in (method.name for method in methods_for(Discretization) if path):
             yield beside(f"DISCRETIZE, {name}", run(f"DISCRETIZE t USING {name}"), "sorting 14 columns", run(sorts), 3)
 
 

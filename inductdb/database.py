@@ -6,11 +6,10 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Self
 
-from inductdb.compilers.text import model_text, summary
+from inductdb import models
+from inductdb.binding.context import Outcome
 from inductdb.errors import Error
-from inductdb.models import Stored
-from inductdb.operators.context import Outcome
-from inductdb.session import Listener, Session
+from inductdb.runtime.session import Listener, Session
 from inductdb.storage.engine import Parameters
 from inductdb.storage.results import HeldRows, Rows
 
@@ -51,14 +50,14 @@ class Result:
             raise Error(f"this conversion needs a package that is not installed: {missing}") from None
 
     def __repr__(self) -> str:
-        from inductdb.compilers.tables import boxed
+        from inductdb.exporters.tables import boxed
 
         if self._text is not None or self._held is None:
             return self._text or ""
         return boxed(self._held.excerpt(_DISPLAYED_ROWS), 120)
 
     def _repr_html_(self) -> str:
-        from inductdb.compilers.html import result_fragment
+        from inductdb.exporters.html import result_fragment
 
         excerpt = self._held.excerpt(_DISPLAYED_ROWS) if self._held and self._text is None else None
         return result_fragment(excerpt, self._text, self.notices)
@@ -67,7 +66,7 @@ class Result:
 class Model:
     """A stored model, read-only. Its str() is its text."""
 
-    def __init__(self, stored: Stored) -> None:
+    def __init__(self, stored: models.Stored[models.Model]) -> None:
         self._stored = stored
 
     @property
@@ -83,13 +82,13 @@ class Model:
         return self._stored.model.kind
 
     def __str__(self) -> str:
-        return model_text(self._stored.model)
+        return self._stored.model.text()
 
     def __repr__(self) -> str:
-        return f"-- {summary(self._stored)}\n{self}"
+        return self._stored.shown()
 
     def _repr_html_(self) -> str:
-        from inductdb.compilers.html import model_fragment
+        from inductdb.exporters.html import model_fragment
 
         return model_fragment(self._stored)
 

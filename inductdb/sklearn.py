@@ -11,10 +11,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from inductdb.compilers.sql import Decider
 from inductdb.database import Model, connect
 from inductdb.errors import Error
-from inductdb.models import Classifier, Node, Value, fold, literal, quoted
+from inductdb.models import FirstMatch, Node, Value, fold, literal, quoted
 from inductdb.storage.engine import Engine
 
 __all__ = ["RuleClassifier", "TreeClassifier"]
@@ -67,13 +66,12 @@ class _Estimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The shares of the classes among the training rows at each row's rule or leaf, under `weights`."""
         check_is_fitted(self)
-        model = self.model_._stored.model
-        assert isinstance(model, Classifier)
+        model = self.model_._stored.taken_as(FirstMatch).model
         frame = self._frame(X, reset=False)
         with closing(Engine(None, read_only=False)) as engine:
             try:
                 engine.register("data", frame)
-                [stops] = engine.arrays(f"SELECT {Decider(model).stop()} FROM data")
+                [stops] = engine.arrays(f"SELECT {model.stop()} FROM data")
             except Error as error:
                 raise _Refusal(error.message) from None
         shares = {node.number: _shares(model, node) for node in model.root.walk()}
@@ -93,7 +91,7 @@ class _Estimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return frame.set_axis(list(names), axis=1).infer_objects()
 
 
-def _shares(model: Classifier, node: Node) -> NDArray[np.float64]:
+def _shares(model: FirstMatch, node: Node) -> NDArray[np.float64]:
     counts = node.counts if node.counts and any(node.counts) else model.target.rows
     shares = np.array(counts) * np.array(model.target.weights)
     if node.decides and shares.argmax() != (own := model.target.values.index(node.label)):

@@ -1,25 +1,63 @@
+import ast
+import keyword
 import re
 
+import pytest
 from support import ROOT
 
+from inductdb import models
+from inductdb.statements.registry import STATEMENTS
+
+SOURCES = sorted(ROOT.glob("inductdb/**/*.py"))
 LAYERS = [
     ["errors", "excerpt", "limits", "resources", "wording"],
     ["models", "work"],
     ["ees"],
-    ["compilers", "language", "learners", "storage"],
-    ["cluster", "operators"],
-    ["session"],
+    ["exporters", "language", "learners", "storage"],
+    ["evaluation", "readers"],
+    ["binding"],
+    ["statements"],
+    ["runtime"],
     ["database"],
     ["shell", "sklearn"],
     ["__init__", "__main__"],
 ]
 
 
+def part_of(path):
+    return path.relative_to(ROOT).parts[1].removesuffix(".py")
+
+
 def test_imports_point_down():
     height = {part: place for place, layer in enumerate(LAYERS) for part in layer}
     upward = []
-    for path in ROOT.glob("inductdb/**/*.py"):
-        own = path.relative_to(ROOT).parts[1].removesuffix(".py")
-        imported = set(re.findall(r"from inductdb(?:\.| import )(\w+)", path.read_text(encoding="utf-8"))) - {own}
-        upward += [(path.name, each) for each in imported if height[each] >= height[own]]
+    for path in SOURCES:
+        for line in re.findall(r"from inductdb(?:\.| import )(\w+(?:, \w+)*)", path.read_text(encoding="utf-8")):
+            imported = set(line.split(", ")) - {part_of(path)}
+            upward += [(path.name, each) for each in imported if height[each] >= height[part_of(path)]]
     assert upward == []
+
+
+def asks_for_a_kind(node):
+    """Whether it is isinstance or a `case` with a class of model, or a comparison with the name of a kind."""
+    classes = {name for name, each in vars(models).items() if isinstance(each, type) and issubclass(each, models.Model)}
+    match node:
+        case ast.Call(func=ast.Name(id="isinstance"), args=[_, named]) | ast.MatchClass(cls=named):
+            return not classes.isdisjoint(re.findall(r"\w+", ast.unparse(named)))
+        case ast.Compare(left=ast.Attribute(attr="kind"), comparators=[other]):
+            return any(repr(kind) in ast.unparse(other) for kind in models.KINDS) or ".kind" in ast.unparse(other)
+    return False
+
+
+def test_only_models_asks_which_kind_of_model_it_holds():
+    assert any(map(asks_for_a_kind, ast.walk(ast.parse("isinstance(model, Tree | None)"))))
+    outside = [path for path in SOURCES if part_of(path) not in ("models", "readers")]  # a reader's kinds are of cells
+    assert [path.name for path in outside if any(map(asks_for_a_kind, ast.walk(ast.parse(path.read_bytes()))))] == []
+    assert [path.name for path in ROOT.glob("inductdb/**/*.html") if b"kind ==" in path.read_bytes()] == []
+
+
+@pytest.mark.parametrize("statement", STATEMENTS, ids=lambda statement: statement.name)
+def test_a_statement_is_in_the_module_of_its_name(statement):
+    name = statement.name.lower().replace(" ", "_")
+    module = f"inductdb.statements.{name}_" if keyword.iskeyword(name) else f"inductdb.statements.{name}"
+    assert statement.run.__module__ == statement.node.__module__ == module

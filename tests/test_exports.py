@@ -7,7 +7,7 @@ import pytest
 from runners import exported
 from support import ROBOT_RULES, column, generated, notices, predictions, program, refusal, table
 
-from inductdb.storage.records import TABLES, checksum
+from inductdb.models.kinds import TABLES, checksum
 
 HOSTILE = "</script><b>"
 

@@ -6,7 +6,7 @@ import pytest
 from support import ROOT
 from transcripts import transcript
 
-from inductdb.operators.help import TOPICS
+from inductdb.statements.registry import LANGUAGE
 
 FOLDER = ROOT / "tests" / "scripts"
 EXPECTED = {script: script.with_suffix(".out") for script in sorted(FOLDER.rglob("*.kql"))}
@@ -23,7 +23,7 @@ def test_a_script_gives_its_transcript(robots, script, request):
 
 
 def test_every_statement_has_a_script_and_every_transcript_too():
-    for name in TOPICS:
+    for name in LANGUAGE.topics:
         script = FOLDER / "statements" / f"{name.lower().replace(' ', '_')}.kql"
         assert re.search(f"^{name}\\b", script.read_text(encoding="utf-8"), re.MULTILINE)
     assert set(FOLDER.rglob("*.out")) <= set(EXPECTED.values())

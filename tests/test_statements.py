@@ -7,7 +7,7 @@ from support import ROBOT_RULES, column, generated, notices, one, predictions, r
 
 import inductdb
 from inductdb.learners.registry import METHODS
-from inductdb.operators.help import TOPICS
+from inductdb.statements.registry import LANGUAGE
 
 
 @pytest.fixture
@@ -148,11 +148,11 @@ def test_a_drawn_tree_fits_80_columns(iris):
 
 
 def test_help_covers_everything_and_its_examples_run(robots):
-    for topic in [*TOPICS, *METHODS]:
+    for topic in [*LANGUAGE.topics, *METHODS]:
         assert "Example:" in repr(robots.execute(f"HELP {topic}"))
     assert "population = 100" in repr(robots.execute("HELP hider"))
     robots.execute("COPY (SELECT i % 7 x, x > 3 c FROM range(30) t(i)) TO 'loans.csv'")
-    for topic in TOPICS.values():
+    for topic in LANGUAGE.topics.values():
         robots.execute(topic.example)
 
 
@@ -187,7 +187,9 @@ def test_keywords_are_not_reserved_and_sql_passes_untouched(db):
 def test_any_text_ends_in_a_result_or_an_error(robots):
     robots.execute(f"{ROBOT_RULES}; AQDT paper AS advisor; LEARN RULES FROM robots AS mine")
     draw, errors = random.Random(0), 0
-    samples = [topic.example.replace("hider", "aq").split() for topic in TOPICS.values()] + [ROBOT_RULES.split()]
+    samples = [topic.example.replace("hider", "aq").split() for topic in LANGUAGE.topics.values()] + [
+        ROBOT_RULES.split()
+    ]
     words = [
         *(word for sample in samples for word in sample),
         *"()',;@{}\"",

@@ -73,4 +73,4 @@ def counted(model: C, examples: Examples) -> C:
     for node, rows in stops(model, examples):
         for label, count in zip(examples.target.values, np.bincount(examples.labels[rows]).tolist(), strict=False):
             counts[node.number, label] = count
-    return model.counted(counts)
+    return model.with_tally((stop, label, rows) for (stop, label), rows in counts.items())

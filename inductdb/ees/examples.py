@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from inductdb.models import Attribute, Target
+from inductdb.models import Attribute, Question
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
@@ -26,7 +26,7 @@ class Examples:
     """
 
     attributes: tuple[Attribute, ...]
-    target: Target
+    target: Question
     values: Floats
     labels: NDArray[np.int32]
 

@@ -1,7 +1,7 @@
 """Parse trees to nodes."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import MISSING, fields
 from datetime import UTC, date, datetime, time
 from typing import Any
@@ -11,50 +11,50 @@ from lark import Token, Tree
 from inductdb import limits
 from inductdb.errors import Error
 from inductdb.language import nodes
+from inductdb.language.grammar import opening_words
 from inductdb.language.nodes import Literal, Name
 from inductdb.models import fold
 
-_WORDS = {"kind", "mode_name", "breakdown", "comparison", "between", "membership", "nullness", "sign"}
-_FLAGS = {"replace", "by_fold", "if_exists"}
-_LISTS = {"attributes", "ignore", "nominal", "without", "models", "methods", "sources", "settings", "topic"}
-_LISTS |= {"parts", "lef", "criterion", "costs", "cost", "priors", "prior", "entry", "condition"}
-_KEYWORD_OF_FIELD = {"alias": "AS", "method": "USING", "settings": "WITH", "parts": "INTO"}
 _LONGEST_WHOLE_NUMBER = 38
 
 
 class Builder:
-    """Builds the node of a rule with the method `_<rule>`, or with the class of the rule's name."""
+    """Builds a rule's node with the method `_<rule>`, with the class of its name, or as the grammar's heading says."""
 
-    def __init__(self, script: str, parse_query: Callable[[int], nodes.Query]) -> None:
+    def __init__(self, script: str, classes: Mapping[str, type], parse_query: Callable[[int], nodes.Query]) -> None:
         self._script = script
+        self._classes = classes
         self._parse_query = parse_query
 
     def build(self, tree: Tree[Token]) -> Any:
         rule = str(tree.data)
-        parts = [self.build(child) if isinstance(child, Tree) else child for child in tree.children]
+        parts = [child if isinstance(child, Token) else self.build(child) for child in tree.children]
         if special := getattr(self, f"_{rule}", None):
             return special(tree.meta, *parts)
-        if rule in _WORDS:
-            return " ".join(parts)
-        if rule in _LISTS:
-            return tuple(parts)
-        if rule in _FLAGS:
+        if rule in self._classes:
+            return self._filled(self._classes[rule], tree, parts)
+        if not parts:
             return True
-        if record := getattr(nodes, rule.title().replace("_", ""), None):
-            return self._filled(record, tree, parts)
-        return parts[0]
+        if all(isinstance(part, Token) for part in parts):
+            return " ".join(parts)
+        return parts[0] if len(parts) == 1 else tuple(parts)
 
     def _filled(self, record: Any, tree: Tree[Token], parts: list[Any]) -> Any:
         given = {}
         for child, part in zip(tree.children, parts, strict=True):
-            assert isinstance(child, Tree)
+            assert not isinstance(child, Token)
             if child.data in given:
-                raise Error(f"{_keyword(child.data)} is given twice", child.meta.start_pos)
+                raise Error(f"{opening_words(child.data)} is given twice", child.meta.start_pos)
             given[str(child.data)] = part
         for field in fields(record):
             if field.default is MISSING and field.name not in given:
-                raise Error(f"the statement ends too early; expected {_keyword(field.name)}", tree.meta.end_pos)
+                raise Error(f"the statement ends too early; expected {opening_words(field.name)}", tree.meta.end_pos)
         return record(**given)
+
+    def _many(self, meta: Any, *parts: Any) -> tuple[Any, ...]:
+        return parts
+
+    _condition = _rules = _many
 
     def _name(self, meta: Any, token: Token) -> Name:
         if token == '""':
@@ -103,9 +103,6 @@ class Builder:
     def _query(self, meta: Any, token: Token) -> nodes.Query:
         return self._parse_query(meta.start_pos)
 
-    def _source(self, meta: Any, source: nodes.Source) -> nodes.Source:
-        return source
-
     def _model(self, meta: Any, name: Name, version: Literal | None = None) -> nodes.ModelName:
         if version is None:
             return nodes.ModelName(name.text, None, name.at)
@@ -152,10 +149,3 @@ class Builder:
 
     def _otherwise(self, meta: Any, label: Literal) -> nodes.Rule:
         return nodes.Rule((), label)
-
-    def _rules(self, meta: Any, *rules: nodes.Rule) -> tuple[nodes.Rule, ...]:
-        return rules
-
-
-def _keyword(field: str) -> str:
-    return _KEYWORD_OF_FIELD.get(field, field.upper().replace("_", " "))

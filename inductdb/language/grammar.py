@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from functools import cache
+from itertools import takewhile
 
 import lark
 from lark.lexer import Lexer
@@ -34,7 +35,13 @@ class _NoLexer(Lexer):
 
 @cache
 def _lark() -> lark.Lark:
-    return lark.Lark(read_resource("grammar/inductdb.lark"), parser="lalr", lexer=_NoLexer, propagate_positions=True)
+    return lark.Lark(
+        read_resource("grammar/inductdb.lark"),
+        start=["start", "source"],
+        parser="lalr",
+        lexer=_NoLexer,
+        propagate_positions=True,
+    )
 
 
 @cache
@@ -48,11 +55,17 @@ def keywords() -> set[str]:
     return {spelling for spelling in _terminals() if spelling.isalpha()}
 
 
+def opening_words(rule: str) -> str:
+    """The keywords that begin a clause."""
+    symbols = next(each.expansion for each in _lark().rules if each.origin.name == rule)
+    return " ".join(takewhile(keywords().__contains__, (symbol.name for symbol in symbols)))
+
+
 class Reader:
     """One statement's tokens, read as far as they go."""
 
-    def __init__(self, tokens: list[Token]) -> None:
-        self._parser = _lark().parse_interactive("")
+    def __init__(self, tokens: list[Token], start: str = "start") -> None:
+        self._parser = _lark().parse_interactive("", start)
         self._end = tokens[-1].end if tokens else 0
         self.seen: list[tuple[str, Token]] = []
         self.queries: dict[int, list[Token]] = {}
@@ -84,12 +97,6 @@ class Reader:
             raise error
         tree: lark.Tree[lark.Token] = self._parser.feed_eof()
         return tree
-
-    def is_complete(self) -> bool:
-        words = {token.word for terminal, token in self.seen if terminal not in _DESCRIPTIONS}
-        # INTO is one of their clauses, which come in any order, so the grammar cannot demand it.
-        lacks_into = bool(words & {"IMPORT", "SPLIT"}) and not words & {"INTO", "MODEL"}
-        return self._takes(END) and not lacks_into
 
     def opening_rules(self) -> set[str]:
         """The grammar's rules that a name here could be the start of."""

@@ -71,7 +71,7 @@ class Brancher:
             assert node.label is not None
             masks = {term: cells.mask(node.condition) for term, cells in enumerate(self.cells)}
             untested = {term: mask for term, mask in masks.items() if mask != self.cells[term].everything}
-            correct = self.family.outcome(node)[0]
+            correct = self.family.target.outcome(node)[0]
             weight = (1 if correct is None else correct) * float(self._factors[self._classes[node.label]])
             if all(untested.values()):
                 rules.append(Rule(node.number, node.label, untested, weight, weight + _TRACE, not node.condition))

@@ -23,8 +23,9 @@ def cuts_of(options: RuleOptions, examples: Examples, work: Work) -> Cuts:
     """The thresholds that the `cuts` option allows: a stored discretization's, or those of one fitted now."""
     if options.cuts is None:
         return {}
-    model = options.cuts.model if isinstance(options.cuts, Stored) else options.cuts.fit(examples, work.silent())
-    assert isinstance(model, Discretization)
+    model: Discretization = (
+        options.cuts.model if isinstance(options.cuts, Stored) else options.cuts.fit(examples, work.silent())
+    )
     ordered = {fold(each.name): each for each in examples.attributes if not each.nominal}
     return {
         own.name: np.unique([own.position(own.coerce(cut)) for cut in model.cuts(each.name)])

@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from importlib import import_module
-from typing import Any
+from typing import Any, Generic, TypeVar, cast
 
 from inductdb.ees.examples import Examples
 from inductdb.learners import options
 from inductdb.learners.options import Option, declared
-from inductdb.models import AnyModel, Node, RuleFamily, Stored, Target, Tree, Value
+from inductdb.models import Discretization, Model, Question, RuleFamily, Stored, Tree, Value
 from inductdb.work import Work
+
+M = TypeVar("M", bound=Model)
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 100_000, 20_000_000
 
@@ -17,62 +19,74 @@ _SAMPLE_ROWS, _SAMPLE_CELLS = 100_000, 20_000_000
 @dataclass(frozen=True)
 class Method:
     name: str
-    kind: str
+    makes: type[Model]
     function: str  # module:name under inductdb.learners, imported when first used
     options_type: type
     summary: str
+    is_default: bool = False  # for its kind of model
+    needs_target: bool = True
 
     @property
     def options(self) -> dict[str, Option]:
         return declared(self.options_type)
 
 
-def _discretizer(name: str, options_type: type, summary: str) -> Method:
-    return Method(name, "discretization", f"discretizers:{name}", options_type, summary)
+def _discretizer(name: str, options_type: type, summary: str, **traits: bool) -> Method:
+    return Method(name, Discretization, f"discretizers:{name}", options_type, summary, **traits)
 
 
 METHODS = {
     method.name: method
     for method in [
-        Method("anneal", "rules", "anneal:fit", options.AnnealOptions, "optimises a short list as a whole"),
-        Method("hider", "rules", "hider:fit", options.HiderOptions, "evolves one rule at a time"),
-        Method("dq", "rules", "dq:fit", options.DqOptions, "evolves turned boxes, read as weighted sums"),
-        Method("aq", "rules", "aq:fit", options.AqOptions, "generalises from seed rows, class by class"),
-        Method("c45", "tree", "c45:fit", options.C45Options, "grows and prunes a C4.5 tree"),
-        Method("aqdt", "tree", "aqdt:fit", options.AqdtOptions, "learns rules, and converts them to a tree"),
-        _discretizer("one_r", options.OneROptions, "intervals of one majority class each"),
+        Method(
+            "anneal",
+            RuleFamily,
+            "anneal:fit",
+            options.AnnealOptions,
+            "optimises a short list as a whole",
+            is_default=True,
+        ),
+        Method("hider", RuleFamily, "hider:fit", options.HiderOptions, "evolves one rule at a time"),
+        Method("dq", RuleFamily, "dq:fit", options.DqOptions, "evolves turned boxes, read as weighted sums"),
+        Method("aq", RuleFamily, "aq:fit", options.AqOptions, "generalises from seed rows, class by class"),
+        Method("c45", Tree, "c45:fit", options.C45Options, "grows and prunes a C4.5 tree", is_default=True),
+        Method("aqdt", Tree, "aqdt:fit", options.AqdtOptions, "learns rules, and converts them to a tree"),
+        _discretizer("one_r", options.OneROptions, "intervals of one majority class each", is_default=True),
         _discretizer("usd", options.BinOptions, "many intervals, as pure as can be"),
         _discretizer("mdl", options.BinOptions, "only the cuts that pay for themselves"),
         _discretizer("chimerge", options.ChiMergeOptions, "merges neighbours that do not differ"),
-        _discretizer("equal_width", options.EqualOptions, "intervals of one width"),
-        _discretizer("equal_frequency", options.EqualOptions, "intervals of as many rows each"),
+        _discretizer("equal_width", options.EqualOptions, "intervals of one width", needs_target=False),
+        _discretizer("equal_frequency", options.EqualOptions, "intervals of as many rows each", needs_target=False),
     ]
 }
-DEFAULTS = {"rules": "anneal", "tree": "c45", "discretization": "one_r"}
+
+
+def methods_for(kind: type[Model]) -> list[Method]:
+    return [method for method in METHODS.values() if issubclass(method.makes, kind)]
 
 
 @dataclass(frozen=True)
-class Learner:
+class Learner(Generic[M]):
     """A method with its options set."""
 
     method: Method
     options: Any
 
     @classmethod
-    def of(cls, name: str, **settings: Any) -> "Learner":
+    def of(cls, name: str, **settings: Any) -> "Learner[Any]":
         return cls(METHODS[name], METHODS[name].options_type(**settings))
 
-    def fit(self, examples: Examples, work: Work) -> AnyModel:
+    def fit(self, examples: Examples, work: Work) -> M:
         if weights := getattr(self.options, "weights", None):
             examples = replace(examples, target=_weighted(examples.target, weights))
         nothing_to_learn = not examples.attributes or sum(examples.class_counts > 0) < 2
-        if nothing_to_learn and self.method.kind != "discretization":
-            return _majority_model(self.method.kind, examples)
+        if nothing_to_learn and (constant := _constant_model(self.method.makes, examples)):
+            return cast(M, constant)
         module, function = self.method.function.split(":")
         fit = getattr(import_module(f"inductdb.learners.{module}"), function)
         return fit(examples, self.options, work)  # type: ignore[no-any-return]
 
-    def chain(self) -> Iterator["Learner"]:
+    def chain(self) -> Iterator["Learner[Any]"]:
         """This learner, and those that its options name."""
         yield self
         for value in vars(self.options).values():
@@ -87,7 +101,7 @@ class Learner:
         return self._setting("seed") or 0
 
     @property
-    def stored_cuts(self) -> Stored | None:
+    def stored_cuts(self) -> Stored[Model] | None:
         cuts = self._setting("cuts")
         return cuts if isinstance(cuts, Stored) else None
 
@@ -98,7 +112,7 @@ class Learner:
             return usual_sample(attributes)
         return sample if isinstance(sample, int) else 2**62
 
-    def reseeded(self, step: int) -> "Learner":
+    def reseeded(self, step: int) -> "Learner[Any]":
         settings = vars(self.options)
         changes = {name: value.reseeded(step) for name, value in settings.items() if isinstance(value, Learner)}
         if "seed" in settings:
@@ -110,7 +124,7 @@ def usual_sample(attributes: int) -> int:
     return min(_SAMPLE_ROWS, _SAMPLE_CELLS // max(attributes, 1))
 
 
-def _weighted(target: Target, weights: str | Mapping[Value, float]) -> Target:
+def _weighted(target: Question, weights: str | Mapping[Value, float]) -> Question:
     if isinstance(weights, str):
         mean = sum(target.rows) / sum(map(bool, target.rows))
         return replace(target, weights=tuple(mean / rows if rows else 1.0 for rows in target.rows))
@@ -118,8 +132,6 @@ def _weighted(target: Target, weights: str | Mapping[Value, float]) -> Target:
     return replace(target, weights=tuple(costs.get(label, 1.0) for label in target.values))
 
 
-def _majority_model(kind: str, examples: Examples) -> AnyModel:
-    node = Node((), examples.target.values[(examples.class_counts * examples.class_weights).argmax()])
-    if kind == Tree.kind:
-        return Tree.of(examples.attributes, examples.target, node)
-    return RuleFamily.of(examples.attributes, examples.target, [node])
+def _constant_model(kind: type[Model], examples: Examples) -> Model | None:
+    majority = examples.target.values[(examples.class_counts * examples.class_weights).argmax()]
+    return kind.constant(examples.attributes, examples.target, majority)

@@ -1,23 +1,37 @@
-"""Knowledge as frozen values."""
+"""Knowledge as frozen values: conditions, questions, and a module for each kind of model."""
 
-from inductdb.models.attributes import Attribute, Domain, Target, domain_of
-from inductdb.models.classifiers import Classifier, Counts, Node, RuleFamily, Score, Tree
+from inductdb.models.attributes import Attribute, Domain, domain_of
 from inductdb.models.conditions import Condition, Term, Test, spell_condition, terms_of
 from inductdb.models.discretization import Discretization, Interval
+from inductdb.models.first_match import FirstMatch
+from inductdb.models.kinds import KINDS
+from inductdb.models.model import Model, Predictor
+from inductdb.models.node import Counts, Node, Score
+from inductdb.models.questions import Classification, Question, Unlabelled
+from inductdb.models.rulefamily import RuleFamily
 from inductdb.models.spelling import Value, exactly, fold, identifier, literal, plain, quoted
-from inductdb.models.stored import AnyModel, Provenance, Stored
+from inductdb.models.stored import Provenance, Stored
+from inductdb.models.tree import Tree
+
+Target = Classification
+Classifier = FirstMatch
 
 __all__ = [
-    "AnyModel",
+    "KINDS",
     "Attribute",
+    "Classification",
     "Classifier",
     "Condition",
     "Counts",
     "Discretization",
     "Domain",
+    "FirstMatch",
     "Interval",
+    "Model",
     "Node",
+    "Predictor",
     "Provenance",
+    "Question",
     "RuleFamily",
     "Score",
     "Stored",
@@ -25,6 +39,7 @@ __all__ = [
     "Term",
     "Test",
     "Tree",
+    "Unlabelled",
     "Value",
     "domain_of",
     "exactly",

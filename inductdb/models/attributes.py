@@ -8,7 +8,6 @@ from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from functools import cached_property
-from typing import ClassVar
 
 from inductdb.errors import Error
 from inductdb.models.spelling import Value, exactly, identifier, literal
@@ -127,34 +126,6 @@ class Attribute:
         if self.domain is Domain.DATE:
             return moment.date()
         return moment.time() if self.domain is Domain.TIME else self.coerce(moment)
-
-
-@dataclass(frozen=True)
-class Target(Attribute):
-    """The class column. Beside each class in `values` stand its training rows and the cost of missing it."""
-
-    rows: tuple[int, ...] = ()
-    weights: tuple[float, ...] = ()
-
-    def including(self, classes: list[Value]) -> "Target":
-        """This target with any new classes added after the known ones."""
-        new = tuple(dict.fromkeys(label for label in classes if label not in self.values))
-        return Target(
-            self.name, self.type, True, self.values + new, self.rows + (0,) * len(new), self.weights + (1.0,) * len(new)
-        )
-
-
-@dataclass(frozen=True)
-class Model:
-    """What every kind of model knows of the columns that it was made from."""
-
-    kind: ClassVar[str]
-    attributes: tuple[Attribute, ...]
-    target: Target
-
-    @property
-    def text_columns(self) -> set[str]:
-        return {each.name for each in (*self.attributes, self.target) if each.domain is Domain.TEXT}
 
 
 def _coerced(domain: Domain, value: Value | Decimal) -> Value:

@@ -2,10 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Self
 
-from inductdb.models.attributes import Attribute, Model
-from inductdb.models.classifiers import Counts
-from inductdb.models.spelling import Value, plain
+from inductdb.models.attributes import Attribute, too_large
+from inductdb.models.model import Listing, Model
+from inductdb.models.node import Counts
+from inductdb.models.questions import Question
+from inductdb.models.records import Record, Records, typed, typed_numbers
+from inductdb.models.spelling import Value, identifier, literal, plain
 
 
 @dataclass(frozen=True)
@@ -24,7 +29,12 @@ class Interval:
 
 @dataclass(frozen=True)
 class Discretization(Model):
-    kind = "discretization"
+    kind = noun = "discretization"
+    units = "interval", "intervals"
+    made_by, learner_noun = "DISCRETIZE", "discretizer"
+    example = "DISCRETIZE loans"
+    tables = MappingProxyType({"intervals": ("position",)})
+    listing = Listing("intervals", "position", hidden=("position",))
     intervals: tuple[Interval, ...]
 
     @property
@@ -44,3 +54,55 @@ class Discretization(Model):
 
     def cuts(self, attribute: str) -> list[Value]:
         return [interval.high for interval in self.intervals_of(attribute) if interval.high is not None]
+
+    def label(self, name: str, column: str) -> str:
+        """SQL for the label of the interval that holds a column's value."""
+        value = self.used[name].read(column, exact=too_large(self.cuts(name)))
+        branches = []
+        for interval in self.intervals_of(name):
+            test = "IS NOT NULL" if interval.high is None else f"<= {literal(interval.high)}"
+            branches.append(f"WHEN {value} {test} THEN {literal(str(interval))}")
+        return f"CASE {' '.join(branches)} END"
+
+    def text(self, depth: int | None = None) -> str:
+        width, lines = max(len(str(interval)) for interval in self.intervals), []
+        for attribute in self.attributes:
+            lines.append(identifier(attribute.name))
+            for interval in self.intervals_of(attribute.name):
+                lines.append(f"  {interval!s:<{width}}  {self.target.describe_rows(interval.counts)}")
+        return "\n".join(lines)
+
+    def records(self) -> Records:
+        attributes = self.used
+
+        def record(position: int, interval: Interval) -> Record:
+            place = attributes[interval.attribute].position
+            return {
+                "position": position,
+                "attribute": interval.attribute,
+                "low": None if interval.low is None else place(interval.low),
+                "high": None if interval.high is None else place(interval.high),
+                "label": str(interval),
+                "counts": list(interval.counts),
+            }
+
+        return {"intervals": [record(*each) for each in enumerate(self.intervals, 1)]}
+
+    @classmethod
+    def from_records(cls, attributes: tuple[Attribute, ...], target: Question, records: Records) -> Self:
+        by_name = {each.name: each for each in attributes}
+
+        def interval(row: Record) -> Interval:
+            attribute = by_name[row["attribute"]]
+            counts = typed_numbers(typed(row["counts"], list), int, len(target.values)) or ()
+            return Interval(attribute.name, _end(attribute, row["low"]), _end(attribute, row["high"]), counts)
+
+        return cls(attributes, target, tuple(map(interval, records["intervals"])))
+
+
+def _end(attribute: Attribute, stored: object) -> Value | None:
+    if stored is None:
+        return None
+    position = typed(stored, float)
+    # Stored cuts of a long DECIMAL may lie between its whole numbers.
+    return position if attribute.domain.numeric and not position.is_integer() else attribute.value_at(position)

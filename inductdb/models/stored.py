@@ -3,11 +3,16 @@
 import json
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Generic, TypeVar, cast
 
-from inductdb.models.classifiers import Classifier
-from inductdb.models.discretization import Discretization
+from inductdb.errors import Error
+from inductdb.models.kinds import KINDS
+from inductdb.models.model import Model
+from inductdb.models.spelling import identifier
+from inductdb.wording import counted, one_line
 
-AnyModel = Classifier | Discretization
+M = TypeVar("M", bound=Model)
+M_co = TypeVar("M_co", bound=Model, covariant=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,11 +36,40 @@ class Provenance:
 
 
 @dataclass(frozen=True)
-class Stored:
+class Stored(Generic[M_co]):
     name: str
     version: int
-    model: AnyModel
+    model: M_co
     provenance: Provenance
 
     def __str__(self) -> str:
         return f"{self.name}@{self.version}"
+
+    def suits(self, kind: type[Model]) -> bool:
+        return isinstance(self.model, kind)
+
+    def taken_as(self, kind: type[M]) -> "Stored[M]":
+        """This model, for something that takes only one kind, or those kinds that share a base."""
+        if not self.suits(kind):
+            needed = " or ".join(f"a {each.noun}" for each in KINDS.values() if issubclass(each, kind))
+            raise Error(f"{self.name} is a {self.model.noun}; this needs {needed}")
+        return cast(Stored[M], self)
+
+    @property
+    def summary(self) -> str:
+        """One line on what it is."""
+        model, provenance = self.model, self.provenance
+        size = counted(model.size, *model.units)
+        facts = [f"{size} for {identifier(model.target.name)}" if model.target.name else size]
+        if model.conditions is not None:
+            facts.append(counted(model.conditions, "condition"))
+        if provenance.training_rows is not None:
+            facts.append(counted(provenance.training_rows, "row"))
+        if not provenance.exact:
+            facts.append("not exact")
+        if provenance.fidelity is not None:
+            facts.append(f"fidelity {provenance.fidelity:.6g}")
+        return one_line(f"{self}: {', '.join(facts)}")
+
+    def shown(self, depth: int | None = None) -> str:
+        return f"-- {self.summary}\n{self.model.text(depth)}"

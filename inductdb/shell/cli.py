@@ -11,11 +11,11 @@ from typing import NoReturn
 
 from inductdb.errors import Error, OpenError
 from inductdb.language.tokens import whole_statements
-from inductdb.session import Session
+from inductdb.readers.decoding import read_text
+from inductdb.runtime.session import Session
 from inductdb.shell.demo import add_robots
 from inductdb.shell.formats import FORMATS
 from inductdb.shell.printer import Printer
-from inductdb.storage.files.decoding import read_text
 
 DONE, FAILED, USAGE, UNOPENED, INTERRUPTED = 0, 1, 2, 3, 130
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from inductdb.language.grammar import keywords
-from inductdb.language.parser import FIRST_WORDS
 from inductdb.language.tokens import Kind, scan
 from inductdb.models.spelling import KEYWORDS
+from inductdb.statements.registry import LANGUAGE
 
 _COLOURS = {Kind.COMMENT: "brightblack", Kind.STRING: "green", Kind.UNCLOSED: "green", Kind.NUMBER: "cyan"}
 _CODES = {"brightblack": 90, "green": 32, "cyan": 36, "blue": 34, "red": 31, "yellow": 33}
@@ -19,7 +19,7 @@ def wants_colour(stream: TextIO) -> bool:
 
 def coloured(text: str) -> Iterator[tuple[str | None, str]]:
     """Each token with its colour, if it has one."""
-    words = {*keywords(), *FIRST_WORDS, *map(str.upper, KEYWORDS)}
+    words = {*keywords(), *LANGUAGE.parser.first_words, *map(str.upper, KEYWORDS)}
     for token in scan(text):
         yield ("blue" if token.kind is Kind.WORD and token.word in words else _COLOURS.get(token.kind), token.text)
 

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 from inductdb.errors import Error
 from inductdb.language.grammar import Reader
-from inductdb.language.parser import FIRST_WORDS, is_ours, second_words
 from inductdb.language.tokens import Kind, Token, closing, significant
 from inductdb.learners.options import CRITERIA
-from inductdb.learners.registry import METHODS
-from inductdb.models import fold, identifier
-from inductdb.operators.help import CLAUSE_OPTIONS, TOPICS
+from inductdb.learners.registry import METHODS, methods_for
+from inductdb.models import KINDS, Discretization, Model, Predictor, RuleFamily, fold, identifier
+from inductdb.statements.registry import LANGUAGE
 
 _SQL_WORDS = "SELECT FROM WHERE GROUP BY ORDER LIMIT JOIN ON AS AND OR NOT IN IS NULL DISTINCT TABLE VALUES"
 _BEFORE_A_TABLE = ("FROM", "JOIN", "INTO", "TABLE", "UPDATE", "DESCRIBE", "SUMMARIZE", "COPY")
@@ -41,7 +40,7 @@ def _innermost(tokens: list[Token]) -> list[Token]:
     for index in reversed(range(len(tokens))):
         opens = tokens[index].word == "(" and closing(tokens, index) is None
         follows = tokens[index + 1].word if index + 1 < len(tokens) else None
-        if tokens[index].word == ";" or (opens and follows in FIRST_WORDS):
+        if tokens[index].word == ";" or (opens and follows in LANGUAGE.parser.first_words):
             return tokens[index + 1 :]
     return tokens
 
@@ -55,9 +54,10 @@ def _mentioned_columns(text: str, catalog: Catalog) -> list[str]:
 
 def _candidates(tokens: list[Token], columns: list[str], catalog: Catalog) -> Iterable[str]:
     if not tokens:
-        return FIRST_WORDS
-    if not is_ours(tokens) or [token.word for token in tokens] == ["DESCRIBE"]:
-        ours = second_words(tokens[0].word) if len(tokens) == 1 else []
+        return LANGUAGE.parser.first_words
+    statement = LANGUAGE.parser.name_of(tokens)
+    if statement is None:
+        ours = LANGUAGE.parser.second_words(tokens[0].word) if len(tokens) == 1 else []
         return [*ours, *(catalog.columns if tokens[-1].word in _BEFORE_A_TABLE else [*columns, *_SQL_WORDS.split()])]
     try:
         reader = Reader(tokens)
@@ -67,23 +67,23 @@ def _candidates(tokens: list[Token], columns: list[str], catalog: Catalog) -> It
         word for word in reader.expected() if word.isalpha() and word not in ("NAME", "STRING", "NUMBER", "QUERY")
     ]
     rules = reader.opening_rules()
-    return [*_names(rules, tokens, columns, catalog), *(() if "version" in rules else keywords)]
+    return [*_names(statement, rules, tokens, columns, catalog), *(() if "version" in rules else keywords)]
 
 
-def _names(rules: set[str], tokens: list[Token], columns: list[str], catalog: Catalog) -> Iterable[str]:
+def _names(statement: str, rules: set[str], tokens: list[Token], columns: list[str], catalog: Catalog) -> Iterable[str]:
     words = [token.word for token in tokens]
     models = list(map(identifier, catalog.models))
     if "version" in rules:  # the value of an option
         option = getattr(METHODS.get(_caller(tokens)), "options", {}).get(fold(tokens[-2].text))
-        forms = {"cuts": [*_methods("discretization"), *models], "rules": _methods("rules")}
+        forms = {"cuts": [*_methods(Discretization), *models], "rules": _methods(RuleFamily)}
         return [*option.words, *forms.get(option.form, ())] if option else []
     if "setting" in rules:
         method = METHODS.get(_caller(tokens))
-        return method.options if method else CLAUSE_OPTIONS.get(words[0], ())
+        return method.options if method else LANGUAGE.topics[statement].options
     if "call" in rules:
-        kinds = {"DISCRETIZE": ["discretization"], "RULES": ["rules"], "TREE": ["tree"]}
-        return _methods(*next((kinds[word] for word in words[:2] if word in kinds), ["rules", "tree"]))
-    choices = {"table": catalog.columns, "model": models, "criterion": CRITERIA, "topic": [*TOPICS, *METHODS]}
+        made = [kind for kind in KINDS.values() if " ".join(words).startswith(f"{kind.made_by} ")]
+        return _methods(made[0] if made else Predictor)
+    choices = {"table": catalog.columns, "model": models, "criterion": CRITERIA, "topic": [*LANGUAGE.topics, *METHODS]}
     for rule, names in choices.items():
         if rule in rules:
             return names
@@ -96,5 +96,5 @@ def _caller(tokens: list[Token]) -> str:
     return fold(tokens[opened[-1] - 1].text) if opened else ""
 
 
-def _methods(*kinds: str) -> list[str]:
-    return [method.name for method in METHODS.values() if method.kind in kinds]
+def _methods(kind: type[Model]) -> list[str]:
+    return [method.name for method in methods_for(kind)]

@@ -3,7 +3,7 @@
 from random import Random
 from threading import Event
 
-from inductdb.session import Session
+from inductdb.runtime.session import Session
 from inductdb.storage import tables
 
 _VALUES = {

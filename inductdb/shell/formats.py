@@ -15,7 +15,7 @@ _MARKDOWN_MARKS = re.compile(r"[\\|`*\[\]]|<(?=[A-Za-z/!?])|&(?=#?\w+;)|(?<!\w)_
 
 
 def _table(rows: Rows) -> Iterator[str]:
-    from inductdb.compilers.tables import streamed
+    from inductdb.exporters.tables import streamed
 
     return (f"{line}\n" for line in streamed(rows.columns, rows.numeric, rows.batches(as_text=True)))
 

@@ -9,8 +9,8 @@ from threading import RLock
 from time import monotonic
 from typing import TYPE_CHECKING, TextIO
 
-from inductdb.operators.context import Outcome
-from inductdb.session import Listener
+from inductdb.binding.context import Outcome
+from inductdb.runtime.session import Listener
 from inductdb.shell.colours import coloured, painted, wants_colour
 from inductdb.shell.formats import FORMATS
 from inductdb.storage.results import Rows
@@ -42,7 +42,7 @@ class Printer(Listener):
         if self._format == "table" and result.columns == ["explain_key", "explain_value"]:
             self._write(f"{plan}\n" for batch in result.batches(as_text=True) for _, plan in batch)
         elif self._format == "table" and sys.stdout.isatty():
-            from inductdb.compilers.tables import boxed
+            from inductdb.exporters.tables import boxed
 
             self._write([boxed(result.hold().excerpt(_TERMINAL_ROWS), shutil.get_terminal_size().columns), "\n"])
         else:

@@ -16,13 +16,14 @@ from prompt_toolkit.keys import Keys
 from prompt_toolkit.lexers import Lexer
 
 from inductdb.errors import Error
+from inductdb.language import nodes
 from inductdb.language.grammar import Reader
-from inductdb.language.parser import is_ours
 from inductdb.language.tokens import Kind, closing, ends_statement, significant, split
-from inductdb.session import Session
+from inductdb.runtime.session import Session
 from inductdb.shell.colours import coloured
 from inductdb.shell.completion import Catalog, completions
 from inductdb.shell.printer import Printer
+from inductdb.statements.registry import LANGUAGE
 from inductdb.storage import tables
 
 _CONTINUING = "The line before was a whole statement, so Enter ran it. Alt-Enter continues a line."
@@ -67,7 +68,7 @@ def _continues(previous: str, script: str) -> bool:
     """Whether a text that failed is more clauses of the statement that ran before it."""
     spanning = (each for each in split(f"{previous}\n{script}") if each[0].start < len(previous) < each[-1].start)
     tokens = next(spanning, None)
-    if tokens is None or not is_ours(tokens):
+    if tokens is None or not LANGUAGE.parser.name_of(tokens):
         return False
     try:
         Reader(tokens)
@@ -89,12 +90,17 @@ def is_ready(text: str, *, pasted: bool) -> bool:
         return False
     tokens = statements[-1]
     still_open = any(closing(tokens, i) is None for i, token in enumerate(tokens) if token.word == "(")
-    if not is_ours(tokens) or tokens[0].word == "CREATE" or tokens[-1].kind is Kind.UNCLOSED or still_open:
+    if (
+        not LANGUAGE.parser.name_of(tokens)
+        or tokens[0].word == "CREATE"
+        or tokens[-1].kind is Kind.UNCLOSED
+        or still_open
+    ):
         return False
     try:
-        return Reader(tokens).is_complete()
-    except Error:
-        return True  # no further line could mend it, so show the error now
+        return not isinstance(LANGUAGE.parser.parse(text, tokens), nodes.Sql)
+    except Error as error:
+        return error.at != tokens[-1].end  # no further line could mend it, so show the error now
 
 
 def _bindings() -> KeyBindings:

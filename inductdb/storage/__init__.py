@@ -1,1 +1,1 @@
-"""Sources to arrays, models to rows and back, and file readers. The only user of duckdb and sqlalchemy."""
+"""DuckDB: the connection, the knowledge base, and rows as arrays. The only user of duckdb and sqlalchemy."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from inductdb.ees.examples import Examples, Floats, canonical_order, quotas, spread
-from inductdb.models import Attribute, Domain, Target, literal, quoted
+from inductdb.models import Attribute, Domain, Question, literal, quoted
 from inductdb.storage.engine import Engine
 
 _LONGEST_LIST = 64  # past this many values, a hash lookup beats a search of the list
@@ -41,7 +41,7 @@ def load_columns(engine: Engine, relation: str, attributes: Sequence[Attribute])
 
 
 def load_examples(
-    engine: Engine, relation: str, attributes: Sequence[Attribute], target: Target, most: int, seed: int
+    engine: Engine, relation: str, attributes: Sequence[Attribute], target: Question, most: int, seed: int
 ) -> Examples:
     """All the rows, or past `most` a stratified sample of them."""
     if sum(target.rows) > most:
@@ -54,7 +54,7 @@ def load_examples(
 
 
 def _sampled_columns(
-    engine: Engine, relation: str, attributes: Sequence[Attribute], target: Target, size: int, seed: int
+    engine: Engine, relation: str, attributes: Sequence[Attribute], target: Question, size: int, seed: int
 ) -> Floats:
     """Each class is sorted by a hash of its rows' content and picked at even steps.
 

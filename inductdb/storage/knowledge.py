@@ -10,11 +10,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from inductdb.errors import Error, OpenError, suggestion
-from inductdb.models import AnyModel, Provenance, Stored, fold, literal, quoted
+from inductdb.models import Model, Provenance, Stored, fold, literal, quoted
+from inductdb.models.kinds import TABLES, checksum, from_records, tables_of, to_records
+from inductdb.models.records import Record
 from inductdb.resources import read_resource
 from inductdb.storage.dialect import core_connection
 from inductdb.storage.engine import CATALOG, Engine, SqlError
-from inductdb.storage.records import TABLES, TABLES_OF, Record, checksum, from_records, to_records
 from inductdb.wording import listed
 
 FORMAT_VERSION = 1
@@ -127,11 +128,11 @@ class KnowledgeBase:
             raise Error(f'"{name}" has no version {version}; it has {listed(row["version"] for row in rows)}')
         return matching[-1]
 
-    def load(self, name: str, version: int | None = None) -> Stored:
+    def load(self, name: str, version: int | None = None) -> Stored[Model]:
         row = self.find(name, version)
         name, version = row["name"], row["version"]
         try:
-            records = {table: self._rows_of(table, name, version) for table in TABLES_OF[row["kind"]]}
+            records = {table: self._rows_of(table, name, version) for table in tables_of(row["kind"])}
             if checksum(records) != row["checksum"]:
                 raise Error("its rows under induct were changed by hand")
             model = from_records(row["kind"], records)
@@ -142,7 +143,7 @@ class KnowledgeBase:
             raise Error(f"model {name}@{version} is damaged: {fault}; drop it, and learn or import it again") from None
         return Stored(name, version, model, provenance)
 
-    def store(self, name: str, model: AnyModel, provenance: Provenance) -> Stored:
+    def store(self, name: str, model: Model, provenance: Provenance) -> Stored[Model]:
         """Add the next version of a name. Call this while writing."""
         names = self._table("names")
         used = [

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from inductdb.models import quoted
+from inductdb.models.model import MACRO_ROW, MACRO_TABLE
 from inductdb.storage.engine import CATALOG, Engine, SqlError
-
-ROW, TABLE = "the row", "the table"  # their parameters: names that hide no column, and that mark a macro as ours
 
 
 def is_users(engine: Engine, name: str) -> bool:
@@ -14,7 +13,7 @@ def is_users(engine: Engine, name: str) -> bool:
     Listing DuckDB's functions takes longer than learning a small model. A call without arguments fails at once,
     with the signatures that it would take.
     """
-    for call, parameter in (("SELECT", ROW), ("FROM", TABLE)):
+    for call, parameter in (("SELECT", MACRO_ROW), ("FROM", MACRO_TABLE)):
         try:
             engine.run(f"DESCRIBE {call} {_macro(name)}()")
         except SqlError as error:

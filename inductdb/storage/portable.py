@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from inductdb.errors import Error
-from inductdb.models import Provenance, Stored
+from inductdb.models import Model, Provenance, Stored
+from inductdb.models.kinds import TABLES, checksum, from_records, to_records
+from inductdb.models.records import typed
 from inductdb.storage.knowledge import FORMAT_VERSION
-from inductdb.storage.records import TABLES, checksum, from_records, to_records, typed
 
 T = TypeVar("T")
 _FORMAT = "inductdb model"
 
 
-def to_json(stored: Stored) -> str:
+def to_json(stored: Stored[Model]) -> str:
     records = to_records(stored.model)
     provenance = vars(stored.provenance) | {"options": json.loads(stored.provenance.options)}
     del provenance["imported"]
@@ -33,7 +34,7 @@ def to_json(stored: Stored) -> str:
     return json.dumps(document, indent=1, ensure_ascii=False, default=str) + "\n"
 
 
-def from_json(content: bytes) -> Stored:
+def from_json(content: bytes) -> Stored[Model]:
     try:
         document = json.loads(content)
         json.dumps(document, ensure_ascii=False, allow_nan=False).encode()  # refuses NaN and half characters

@@ -1,0 +1,1 @@
+"""A statement's names and options resolved against the database: sources, roles, calls, destinations."""

@@ -1,0 +1,86 @@
+"""A call such as `hider(rc = 0.1)` as a learner with checked options, and back as JSON."""
+
+from typing import Any, TypeVar
+
+from inductdb.binding.context import Context
+from inductdb.binding.literals import number
+from inductdb.binding.settings import settings_of, simple_value
+from inductdb.errors import Error, placed, suggestion
+from inductdb.language import nodes
+from inductdb.learners.options import Option
+from inductdb.learners.registry import METHODS, Learner, methods_for
+from inductdb.models import Discretization, Model, Question, RuleFamily, Stored, Value, fold, identifier, literal, plain
+from inductdb.wording import listed
+
+M = TypeVar("M", bound=Model)
+
+
+def learner_of(call: nodes.Call | None, kind: type[M], context: Context) -> Learner[M]:
+    """The method that a call names, which must make this kind of model. No call is the default."""
+    if call is None:
+        return Learner.of(next(each.name for each in methods_for(kind) if each.is_default))
+    name, fitting = fold(call.name.text), [each.name for each in methods_for(kind)]
+    if name not in METHODS:
+        hint = suggestion(name, fitting) or f"; choose {listed(fitting, 'or')}"
+        raise Error(f'no {kind.learner_noun} "{call.name.text}"{hint}', call.name.at)
+    method = METHODS[name]
+    if name not in fitting:
+        use = f"use it with {method.makes.made_by}, or choose {listed(fitting, 'or')}"
+        raise Error(f"{name} is a {method.makes.learner_noun}; {use}", call.name.at)
+    values = {
+        name: learner_of(None, RuleFamily, context) for name, each in method.options.items() if each.form == "rules"
+    }
+    for option, setting in settings_of(call.settings, method.options, name).items():
+        with placed(setting.at):
+            values[option] = _value(option, method.options[option], setting, context)
+    return Learner.of(name, **values)
+
+
+def _value(name: str, option: Option, setting: nodes.Setting, context: Context) -> Any:
+    value = setting.value
+    if option.form == "weights" and isinstance(value, dict):
+        for cost in value.values():
+            if not 1e-9 <= number(cost) <= 1e9:
+                raise Error(f"a weight is a number above 0, from 1e-9 to 1e9, not {literal(cost.value)}", cost.at)
+        return {label.value: number(cost) for label, cost in value.items()}
+    if option.form in ("rules", "cuts") and isinstance(value, nodes.Literal) and isinstance(value.value, str):
+        value = nodes.Call(nodes.Name(value.value, value.at))
+    if option.form == "rules" and isinstance(value, nodes.Call):
+        return learner_of(value, RuleFamily, context)
+    if option.form == "cuts" and isinstance(value, nodes.Call):
+        if value.settings or fold(value.name.text) in METHODS or not context.knowledge.versions(value.name.text):
+            return learner_of(value, Discretization, context)
+        value = nodes.ModelName(value.name.text, None, value.name.at)
+    if option.form == "cuts" and isinstance(value, nodes.ModelName):
+        return context.load(value, Discretization)
+    return option.checked(name, simple_value(setting))
+
+
+def check_weights(learner: Learner[Any], target: Question) -> None:
+    for options in (each.options for each in learner.chain()):
+        weights = getattr(options, "weights", None)
+        for label in weights if isinstance(weights, dict) else ():
+            known_class(label, target, "weights")
+
+
+def known_class(label: Value, target: Question, clause: str) -> Value:
+    value = target.coerce(label)
+    if value not in target.values:
+        hint = suggestion(plain(value), map(plain, target.values)) or f"; it has {listed(map(literal, target.values))}"
+        raise Error(f"{clause} names {literal(label)}, which is no class of {identifier(target.name)}{hint}")
+    return value
+
+
+def recorded_options(learner: Learner[Any]) -> dict[str, Any]:
+    return {name: _recorded(value) for name, value in vars(learner.options).items()}
+
+
+def _recorded(value: Any) -> Any:
+    match value:
+        case Learner():
+            return {"method": value.method.name, **recorded_options(value)}
+        case Stored():
+            return str(value)
+        case dict():
+            return {plain(label): cost for label, cost in value.items()}
+    return value

@@ -1,0 +1,74 @@
+"""What a statement is given, and what it hands back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import Any, Protocol, TypeVar
+
+from inductdb.binding.scope import Scope
+from inductdb.errors import Error, placed
+from inductdb.language import nodes
+from inductdb.language.parser import Parser
+from inductdb.language.topics import Topic
+from inductdb.models import Model, Stored, exactly, literal
+from inductdb.storage.engine import Engine
+from inductdb.storage.knowledge import KnowledgeBase
+from inductdb.storage.tables import holding
+from inductdb.work import Work
+
+M = TypeVar("M", bound=Model)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A statement's result: a query, and perhaps a better way to show it to a person."""
+
+    sql: str
+    text: str | None = None  # stands in for the table
+    brief: str | None = None  # a query with fewer columns
+    made_model: bool = False  # so its text is worth showing beside any format
+
+
+class Interpreter(Protocol):
+    """The whole language, for a statement that holds others or tells of them."""
+
+    @property
+    def parser(self) -> Parser: ...
+
+    @property
+    def topics(self) -> Mapping[str, Topic]: ...
+
+    def query(self, node: nodes.Statement, context: "Context") -> str:
+        """The SQL that a statement in parentheses stands for."""
+
+
+@dataclass(frozen=True)
+class Context:
+    engine: Engine
+    knowledge: KnowledgeBase
+    work: Work
+    statement: str
+    interpreter: Interpreter
+    scope: Scope = field(default_factory=Scope)
+    started: float = field(default_factory=perf_counter)
+
+    def notice(self, text: str) -> None:
+        self.work.notice(text)
+
+    def table(self, columns: Mapping[str, str], rows: Sequence[Sequence[Any]], text: str | None = None) -> Outcome:
+        """Rows worked out in Python, as a result with these column names and types."""
+        return Outcome(holding(self.engine, columns, rows), text)
+
+    def require_writable(self) -> None:
+        if self.engine.read_only:
+            raise Error("the database is open read-only, so nothing can be stored")
+
+    def load(self, name: nodes.ModelName, kind: type[M]) -> Stored[M]:
+        with placed(name.at):
+            return self.knowledge.load(name.name, name.version).taken_as(kind)
+
+    def rows_of(self, table: str, stored: Stored[Model]) -> str:
+        """The FROM and WHERE that select a model's rows from a table of the knowledge base."""
+        owner = "name" if table == "models" else "model"
+        where = f"{exactly(owner)} = {literal(stored.name)} AND version = {stored.version}"
+        return f"FROM {self.knowledge.relation(table)} WHERE {where}"

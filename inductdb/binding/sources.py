@@ -1,0 +1,110 @@
+"""Tables, views, files and queries as relations that SQL can read."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from inductdb import readers
+from inductdb.binding.context import Context
+from inductdb.errors import Error, placed, suggestion
+from inductdb.language import nodes
+from inductdb.models import Model, Stored, fold, quoted
+from inductdb.storage import tables
+from inductdb.storage.engine import SqlError
+from inductdb.wording import listed
+
+
+@dataclass(frozen=True)
+class Relation:
+    sql: str  # fit to follow FROM
+    in_place: str  # the same, for the query that takes the statement's place among the SQL around it
+    columns: dict[str, str]  # names and types
+    text: str  # as the user wrote it
+    stem: str  # for a default name
+    at: int | None
+
+    @property
+    def title(self) -> str:
+        return "the query" if self.text.startswith("(") else self.text
+
+    def column(self, name: str) -> str | None:
+        """The source's own spelling of a name."""
+        return name if name in self.columns else _same(name, self.columns)
+
+    def require(self, name: nodes.Name) -> str:
+        return known_name(name, self.columns, self.title)
+
+
+def _same(name: str, known: Iterable[str]) -> str | None:
+    return next((each for each in known if fold(each) == fold(name)), None)
+
+
+def known_name(name: nodes.Name, known: Collection[str], owner: str) -> str:
+    if found := _same(name.text, known):
+        return found
+    hint = suggestion(name.text, known) or f"; it has {listed(known) or 'none'}"
+    raise Error(f'no column "{name.text}" in {owner}{hint}', name.at)
+
+
+def table_sql(table: nodes.Table) -> str:
+    return ".".join(map(quoted, table.parts))
+
+
+def open_source(source: nodes.Source, context: Context, *, steady: bool, text: Collection[str] = ()) -> Relation:
+    """A source as a relation.
+
+    A `steady` one gives the same rows each time it is read, so a view or a query is run once and kept.
+    `text` names the columns of a file that are to stay text, whatever they look like.
+    """
+    engine = context.engine
+    with placed(source.at):
+        if isinstance(source, nodes.Table):
+            sql, stem = table_sql(source), source.parts[-1]
+            computed = steady and tables.is_view(engine, stem)
+        elif isinstance(source, nodes.File):
+            sql = readers.read(engine, source.path, readers.ReadOptions(), context.notice, text)
+            stem, computed = Path(source.path).name.lstrip(".").partition(".")[0], False
+        else:
+            sql, stem, computed = f"({context.interpreter.query(source.statement, context)}\n)", "query", True
+        in_place, sql = sql, context.scope.standalone(sql)
+        try:
+            columns = engine.columns(sql)
+        except SqlError as error:
+            raise _why_unreadable(source, error, context) from None
+        if steady and computed and not context.scope.is_lasting:
+            kept = engine.temporary(f"SELECT * FROM {sql}")
+            in_place, sql = kept if in_place == sql else in_place, kept
+    return Relation(sql, in_place, columns, str(source), stem, source.at)
+
+
+def _why_unreadable(source: nodes.Source, error: SqlError, context: Context) -> Error:
+    if error.message.startswith("Values were not provided"):
+        return Error("a parameter cannot stand in a source; SET VARIABLE, and read it there with getvariable()")
+    if isinstance(source, nodes.Query) and isinstance(source.statement, nodes.Sql) and error.syntax:
+        return source.statement.doubt or error
+    if isinstance(source, nodes.Table) and error.message.startswith("Table with name"):
+        known = [each.name for each in tables.locations(context.engine) if each.schema != "induct"]
+        if _same(source.parts[-1], known) is None:
+            listing = f"; the tables are {listed(known)}" if known else "; IMPORT 'file' INTO a table first"
+            quoting = f"; a file stands in quotes: '{'.'.join(source.parts)}'" if len(source.parts) > 1 else ""
+            return Error(f'no table "{source}"{suggestion(source.parts[-1], known) or quoting or listing}')
+    return error
+
+
+def recorded_source(stored: Stored[Model], context: Context) -> Relation | None:
+    """The source that a model was made from, if it can still be read."""
+    if stored.provenance.source is None:
+        return None
+    silent = replace(context, work=context.work.silent())
+    try:
+        source = context.interpreter.parser.parse_source(stored.provenance.source)
+        # The source of an imported model is a stranger's text: it may name a table here, but is never run.
+        if stored.provenance.imported and not _is_stored_table(source, context):
+            return None
+        return replace(open_source(source, silent, steady=True, text=stored.model.text_columns), at=None)
+    except Error:
+        return None
+
+
+def _is_stored_table(source: nodes.Source, context: Context) -> bool:
+    return isinstance(source, nodes.Table) and tables.exists(context.engine, source.parts)

@@ -1,0 +1,84 @@
+"""The attributes and classes that written rules may name."""
+
+from dataclasses import replace
+
+from inductdb import limits
+from inductdb.binding.context import Context
+from inductdb.binding.literals import written_value
+from inductdb.binding.sources import Relation, known_name
+from inductdb.errors import Error, placed, suggestion
+from inductdb.language import nodes
+from inductdb.models import Attribute, Node, Question, Term, Test, Value, fold, identifier, literal, plain
+from inductdb.models.conditions import RANGE_OPERATORS
+from inductdb.storage.profile import profile, with_legal_values
+
+
+class Vocabulary:
+    """It grows by the source's other columns, and by new classes, as rules name them."""
+
+    def __init__(
+        self, attributes: tuple[Attribute, ...], target: Question, source: Relation | None, owner: str, context: Context
+    ) -> None:
+        self.attributes, self.target = attributes, target
+        self._source, self._owner, self._context = source, owner, context
+        self.nominal: frozenset[str] = frozenset()
+        self.barred: frozenset[str] = frozenset()
+
+    def rule(self, rule: nodes.Rule) -> Node:
+        return Node(tuple(map(self.test, rule.tests)), self.label(rule.label))
+
+    def label(self, given: nodes.Literal) -> Value:
+        before = self.target
+        with placed(given.at):
+            label = written_value(given.value, before, self._context)
+            self.target = before.admitting(label)
+        if self.target.values != before.values:
+            hint = suggestion(plain(label), map(plain, before.values))
+            self._context.notice(
+                f"{literal(label)} is an unknown class: no row has it in {identifier(before.name)}{hint}"
+            )
+        return label
+
+    def test(self, test: nodes.Test) -> Test:
+        weights = tuple(weight for weight, _ in test.summands)
+        attributes = [self._attribute(name) for _, name in test.summands]
+        at = test.summands[0][1].at
+        if weights == (1.0,):
+            [attribute], term = attributes, Term.of(attributes[0].name)
+            if attribute.nominal and test.operator in RANGE_OPERATORS:
+                raise Error(f"{identifier(attribute.name)} is nominal, so it has no order; use =, <>, IN or NOT IN", at)
+        else:
+            for each, (_, name) in zip(attributes, test.summands, strict=True):
+                if each.nominal or not each.domain.numeric:
+                    raise Error(f"a sum takes numbers, and {identifier(each.name)} is not a quantity", name.at)
+            term = Term(tuple(each.name for each in attributes), weights)
+            attribute = Attribute(str(term), "DOUBLE")
+        operands = []
+        for operand in test.operands:
+            with placed(operand.at):
+                operands.append(written_value(operand.value, attribute, self._context))
+            if attribute.values and operands[-1] not in attribute.values:
+                hint = suggestion(plain(operands[-1]), map(plain, attribute.values))
+                self._context.notice(f"no row has {literal(operands[-1])} in {identifier(attribute.name)}{hint}")
+        return Test(term, test.operator, tuple(operands), test.or_null)
+
+    def _attribute(self, name: nodes.Name) -> Attribute:
+        known = {each.name: each for each in self.attributes}
+        if fold(name.text) == fold(self.target.name):
+            raise Error(f"{identifier(self.target.name)} is the target, so a rule cannot test it", name.at)
+        column = known_name(name, [*known, *(self._source.columns if self._source else ())], self._owner)
+        if column in known:
+            return known[column]
+        if column in self.barred:
+            raise Error(
+                f"{identifier(column)} is not among the attributes: IGNORE or ATTRIBUTES leaves it out", name.at
+            )
+        assert self._source
+        engine, rows = self._context.engine, self._source.sql
+        attribute = Attribute(column, self._source.columns[column])
+        with placed(name.at):
+            attribute = replace(attribute, nominal=column in self.nominal or not attribute.domain.ordered)
+        if (profile(engine, rows, [attribute])[0].distinct or 0) <= limits.NOMINAL_VALUES:
+            [attribute] = with_legal_values(engine, rows, [attribute])
+        self.attributes += (attribute,)
+        return attribute

@@ -1,0 +1,82 @@
+"""First-match decisions as SQL."""
+
+from collections.abc import Callable, Container, Mapping, Sequence
+from dataclasses import dataclass
+
+from inductdb.models.attributes import Attribute, too_large
+from inductdb.models.conditions import Condition, Test
+from inductdb.models.node import Node
+from inductdb.models.questions import Question
+from inductdb.models.spelling import Value, literal, quoted
+
+_SUM = Attribute("sum", "DOUBLE")
+
+
+@dataclass(frozen=True)
+class Decider:
+    """Writes expressions that follow a row down from a root. `column` gives the SQL for a column's name."""
+
+    root: Node
+    attributes: Mapping[str, Attribute]
+    column: Callable[[str], str] = quoted
+    is_read: Container[str] = ()  # columns that a subquery has already read as their attributes
+
+    def stop(self) -> str:
+        """The number of the node at which a row stops, whether or not that gives an answer."""
+        return self._case(self.root, lambda node: str(node.number))
+
+    def rule(self) -> str:
+        """The number of the rule or leaf that decides, and NULL where none does."""
+        return f"CAST({self._case(self.root, lambda node: literal(node.number if node.decides else None))} AS INTEGER)"
+
+    def looked_up(self, number: str, outcome: Callable[[Node], Value | None], sql_type: str) -> str:
+        """The outcome of the deciding node that has a number."""
+        nodes = (node for node in self.root.walk() if node.number)
+        outcomes = ", ".join(literal(outcome(node) if node.decides else None) for node in nodes)
+        return f"list_extract(CAST([{outcomes}] AS {sql_type}[]), {number})"
+
+    def _case(self, node: Node, outcome: Callable[[Node], str]) -> str:
+        if not node.children:
+            return outcome(node)
+        branches = (
+            f"WHEN {self._condition(each.condition)} THEN {self._case(each, outcome)}" for each in node.children
+        )
+        return f"CASE {' '.join(branches)} ELSE {outcome(node)} END"
+
+    def _condition(self, condition: Condition) -> str:
+        return " AND ".join(map(self._test, condition)) or "TRUE"
+
+    def _test(self, test: Test) -> str:
+        # NaN is above every number in DuckDB, so it fails an upper bound without the cost of making it NULL.
+        is_capped = test.operator in ("<", "<=", "BETWEEN") and not test.or_null
+
+        def read(name: str) -> str:
+            column = self.column(name)
+            if name in self.is_read:
+                return column
+            if is_capped and self.attributes[name].domain.numeric and not test.is_exact:
+                return f"CAST({column} AS DOUBLE)"
+            return self.attributes[name].read(column, exact=test.is_exact)
+
+        term = test.term.spell(read)
+        # Opposite infinities add up to NaN.
+        return test.spell(_SUM.read(term) if test.term.weights else term)
+
+
+def tally_query(roots: Sequence[Node], attributes: Mapping[str, Attribute], target: Question, relation: str) -> str:
+    """The question's tally for each combination of the nodes at which rows stop below some roots: stop0, stop1...
+
+    Each column is read once beforehand, since DuckDB is slow to plan a cast in each of a thousand tests.
+    """
+    tests = (test for root in roots for node in root.walk() for test in node.condition)
+    exact = {test.term.column for test in tests if test.is_exact}
+    is_read = {name for name, each in attributes.items() if name not in exact and not too_large(each.values)}
+    readings = [
+        f"{attribute.read(quoted(name))} AS {quoted(name)}" if name in is_read else quoted(name)
+        for name, attribute in attributes.items()
+    ]
+    readings.append(f"{target.read(quoted(target.name), exact=True)} AS {quoted(target.name)}")
+    stops = {f"stop{at}": Decider(root, attributes, is_read=is_read).stop() for at, root in enumerate(roots)}
+    columns = ", ".join(f"{sql} AS {name}" for name, sql in stops.items())
+    rows = f"(SELECT {columns}, {quoted(target.name)} AS actual FROM (SELECT {', '.join(readings)} FROM {relation}))"
+    return target.tally_query(", ".join(stops), rows)

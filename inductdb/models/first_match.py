@@ -1,0 +1,125 @@
+"""What rulefamilies and trees share: of the branches of a node, a row takes the first that matches."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import ClassVar, Self
+
+from inductdb.models.attributes import Attribute
+from inductdb.models.conditions import spell_condition, terms_of
+from inductdb.models.deciding import Decider, tally_query
+from inductdb.models.flowchart import Arrow, Box
+from inductdb.models.model import Predictor
+from inductdb.models.node import Node
+from inductdb.models.questions.question import Tally
+from inductdb.models.records import Record
+from inductdb.models.spelling import Value, literal, quoted
+
+LINE_WIDTH = 80
+
+
+@dataclass(frozen=True)
+class FirstMatch(Predictor):
+    part: ClassVar[str]  # what its numbers number
+
+    root: Node
+
+    @cached_property
+    def leaves(self) -> tuple[Node, ...]:
+        """The nodes that give an answer: a tree's leaves, or all the rules."""
+        return tuple(node for node in self.root.walk() if node.decides)
+
+    @property
+    def size(self) -> int:
+        return len(self.leaves)
+
+    @property
+    def conditions(self) -> int:
+        return sum(len(terms_of(path)) for path, _ in self.root.paths())
+
+    @cached_property
+    def used(self) -> dict[str, Attribute]:
+        names = {name for node in self.root.walk() for test in node.condition for name in test.term.columns}
+        return {attribute.name: attribute for attribute in self.attributes if attribute.name in names}
+
+    @property
+    def answers(self) -> dict[int, Value]:
+        return {leaf.number: leaf.label for leaf in self.leaves if leaf.label is not None}
+
+    @property
+    @abstractmethod
+    def flat(self) -> tuple[Node, ...]:
+        """The leaves as rules in order, each with its whole condition."""
+
+    @abstractmethod
+    def flowchart(self) -> Iterator[Box | Arrow]: ...
+
+    @property
+    def added_columns(self) -> tuple[str, ...]:
+        return "prediction", *self.target.details, "rule"
+
+    def stop(self) -> str:
+        """SQL for the number of the node at which a row stops."""
+        return Decider(self.root, self.used).stop()
+
+    def prediction(self, column: Callable[[str], str]) -> str:
+        decider = Decider(self.root, self.used, column)
+        return self.target.cast_answer(self._answer(decider.rule()))
+
+    def prediction_query(self, relation: str, column: Callable[[str], str], names: Sequence[str]) -> str:
+        decider, rule, target = Decider(self.root, self.used, column), quoted("inductdb rule"), self.target
+        details = (decider.looked_up(rule, partial(target.detail, name), "DOUBLE") for name in target.details)
+        added = zip((target.cast_answer(self._answer(rule)), *details, rule), names, strict=True)
+        columns = ", ".join(f"{sql} AS {quoted(name)}" for sql, name in added)
+        return f"SELECT * EXCLUDE ({rule}), {columns} FROM (SELECT *, {decider.rule()} AS {rule} FROM {relation})"
+
+    def outcome_query(self, relation: str) -> str:
+        tally = self.tally_query(relation)
+        return f"SELECT stop0 AS rule, {self._answer('stop0')} AS prediction, * EXCLUDE (stop0) FROM ({tally})"
+
+    def tally_query(self, relation: str) -> str:
+        return tally_query([self.root], self.used, self.target, relation)
+
+    def with_tally(self, tally: Tally) -> Self:
+        target, stopped = self.target.statistics(tally)
+
+        def recounted(node: Node) -> Node:
+            children = tuple(map(recounted, node.children))
+            parts = stopped.get(node.number, target.no_rows), *(child.counts or () for child in children)
+            return replace(node, children=children, counts=tuple(map(sum, zip(*parts, strict=True))))
+
+        model = replace(self, target=target, root=recounted(self.root))
+        return model if target.values == self.target.values else model.widened()
+
+    def widened(self) -> Self:
+        """This model with a zero in its counts and shares for each class that the target has gained."""
+        width = len(self.target.no_rows)
+
+        def widen(node: Node) -> Node:
+            counts = node.counts and node.counts + (0,) * (width - len(node.counts))
+            shares = node.shares and node.shares + (0.0,) * (width - len(node.shares))
+            return replace(node, children=tuple(map(widen, node.children)), counts=counts, shares=shares)
+
+        return replace(self, root=widen(self.root))
+
+    def _answer(self, number: str) -> str:
+        return Decider(self.root, self.used).looked_up(number, lambda node: node.label, self.target.domain.value)
+
+    def _node_record(self, node: Node) -> Record:
+        return {"condition": spell_condition(node.condition), **self.target.node_record(node)}
+
+    def _answer_box(self, name: str, node: Node) -> Box:
+        answer = "unknown" if node.label is None else literal(node.label)
+        return Box(name, (f"[{node.number}] {answer}", self.target.describe(node)), "answer")
+
+
+def wrapped(phrases: list[str], room: int, indent: str = "    ") -> list[str]:
+    """Lines of whole phrases. Only the last needs to leave room for the counts."""
+    lines = [phrases[0]]
+    for number, phrase in enumerate(phrases[1:], 2):
+        if len(lines[-1]) + 1 + len(phrase) <= (room if number == len(phrases) else LINE_WIDTH):
+            lines[-1] += f" {phrase}"
+        else:
+            lines.append(indent + phrase)
+    return lines

@@ -1,0 +1,128 @@
+"""What each kind of model declares, so that no other code need ask which kind it holds."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple, Self
+
+from inductdb.models.attributes import Attribute, Domain
+from inductdb.models.questions.question import Question, Tally
+from inductdb.models.records import Records
+from inductdb.models.spelling import Value, quoted
+
+# The parameters of a model's macros: names that hide no column, and that mark a macro as ours.
+MACRO_ROW, MACRO_TABLE = "the row", "the table"
+
+
+class Listing(NamedTuple):
+    """The table that SHOW MODEL reads."""
+
+    table: str
+    key: str
+    hidden: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Model(ABC):
+    kind: ClassVar[str]  # as induct.models has it
+    noun: ClassVar[str]
+    units: ClassVar[tuple[str, str]]  # what its size counts: one, and several
+    made_by: ClassVar[str]  # the statement that learns one
+    example: ClassVar[str]  # of that statement, for HELP
+    learner_noun: ClassVar[str]
+    tables: ClassVar[Mapping[str, tuple[str, ...]]]  # of the knowledge base, with the columns that order their rows
+    listing: ClassVar[Listing]
+
+    attributes: tuple[Attribute, ...]
+    target: Question
+
+    @property
+    @abstractmethod
+    def size(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def conditions(self) -> int | None: ...
+
+    @property
+    @abstractmethod
+    def used(self) -> dict[str, Attribute]:
+        """The attributes that it reads, by name."""
+
+    @property
+    def text_columns(self) -> set[str]:
+        return {each.name for each in (*self.attributes, self.target) if each.name and each.domain is Domain.TEXT}
+
+    @abstractmethod
+    def text(self, depth: int | None = None) -> str:
+        """As people read it, down to a depth if it has levels."""
+
+    def keys_within(self, depth: int) -> list[int] | None:
+        """The keys of its listing's rows down to a depth, if it has levels."""
+        return None
+
+    @abstractmethod
+    def records(self) -> Records:
+        """Its rows of its own `tables`."""
+
+    @classmethod
+    @abstractmethod
+    def from_records(cls, attributes: tuple[Attribute, ...], target: Question, records: Records) -> Self: ...
+
+    @classmethod
+    def constant(cls, attributes: tuple[Attribute, ...], target: Question, answer: Value) -> Self | None:
+        """The model that gives every row one answer, if this kind gives answers."""
+        return None
+
+    def macros(self) -> list[str]:
+        """What follows the name in each CREATE MACRO that runs it."""
+        return []
+
+
+@dataclass(frozen=True)
+class Predictor(Model):
+    """A model that answers its question for any row. PREDICT, the macros and the stored counts all run its SQL."""
+
+    learner_noun = "learner"
+
+    @property
+    @abstractmethod
+    def conditions(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def answers(self) -> dict[int, Value]:
+        """What each rule or leaf gives, by its number."""
+
+    @property
+    @abstractmethod
+    def added_columns(self) -> tuple[str, ...]:
+        """The names of what PREDICT adds to a row."""
+
+    @abstractmethod
+    def prediction(self, column: Callable[[str], str]) -> str:
+        """SQL for a row's answer, given the SQL for each of its columns."""
+
+    @abstractmethod
+    def prediction_query(self, relation: str, column: Callable[[str], str], names: Sequence[str]) -> str:
+        """A relation's rows with the `added_columns` under these names."""
+
+    @abstractmethod
+    def outcome_query(self, relation: str) -> str:
+        """What the question's measures read, of rows with a known answer."""
+
+    @abstractmethod
+    def tally_query(self, relation: str) -> str:
+        """What `with_tally` reads, of rows with a known answer."""
+
+    @abstractmethod
+    def with_tally(self, tally: Tally) -> Self:
+        """This model with the statistics of other rows."""
+
+    def macros(self) -> list[str]:
+        # Each holds the whole model: one that called the other would fail once its file is attached.
+        row, table = quoted(MACRO_ROW), quoted(MACRO_TABLE)
+        return [
+            f"({row}) AS {self.prediction(lambda name: f'{row}.{quoted(name)}')}",
+            f"({table}) AS TABLE {self.prediction_query(f'query_table({table})', quoted, self.added_columns)}",
+        ]

@@ -1,0 +1,69 @@
+"""TEST's measures of classes, as queries over a model's outcomes."""
+
+from collections.abc import Sequence
+
+from inductdb.models.questions.question import ANSWER, OUTCOMES, Measure, Question
+from inductdb.models.spelling import literal
+
+_CORRECT = "coalesce(sum(n) FILTER (prediction = actual), 0)"
+
+
+def _overall(target: Question, rules: Sequence[int]) -> str:
+    weights = f"CAST([{', '.join(map(literal, target.weights))}] AS DOUBLE[])"
+    weight = f"coalesce(list_extract({weights}, list_position({_classes(target)}, actual)), 1)"
+    return f"""
+        SELECT coalesce(sum(total), 0) AS "rows", coalesce(sum(hits), 0) AS correct,
+               coalesce(sum(total - hits - blanks), 0) AS wrong, coalesce(sum(blanks), 0) AS "unknown",
+               {_share("sum(hits)", "sum(total)")} AS accuracy, {_share("max(total)", "sum(total)")} AS baseline,
+               {_share(f"list_sum(list((total - hits) * {weight} ORDER BY actual ASC))", "sum(total)")} AS cost,
+               1 AS place
+        FROM (SELECT actual, sum(n) AS total, {_CORRECT} AS hits,
+                     coalesce(sum(n) FILTER (prediction IS NULL), 0) AS blanks
+              FROM {OUTCOMES} GROUP BY actual)
+    """
+
+
+def _by_rule(target: Question, rules: Sequence[int]) -> str:
+    return f"""
+        SELECT rule, {_CORRECT} AS correct, coalesce(sum(n), 0) - {_CORRECT} AS wrong, rule AS place
+        FROM (SELECT unnest({list(rules)}) AS rule) LEFT JOIN {OUTCOMES} USING (rule) GROUP BY rule
+    """
+
+
+def _by_class(target: Question, rules: Sequence[int]) -> str:
+    return f"""
+        SELECT class, sum(total) AS "rows", {_share("sum(hits)", "sum(predicted)")} AS "precision",
+               {_share("sum(hits)", "sum(total)")} AS recall, row_number() OVER (ORDER BY class ASC) AS place
+        FROM (SELECT {target.read("label", exact=True)} AS class, total, hits, predicted
+              FROM (SELECT actual AS label, n AS total, if(prediction = actual, n, 0) AS hits, 0 AS predicted
+                    FROM {OUTCOMES}
+                    UNION ALL SELECT prediction, 0, 0, n FROM {OUTCOMES} WHERE prediction IS NOT NULL
+                    UNION ALL SELECT unnest({_classes(target)}), 0, 0, 0))
+        GROUP BY class
+    """
+
+
+def _confusion(target: Question, rules: Sequence[int]) -> str:
+    return f"""
+        SELECT actual, prediction, sum(n) AS "rows",
+               row_number() OVER (ORDER BY actual ASC, prediction ASC NULLS LAST) AS place
+        FROM (SELECT actual, {target.read("prediction", exact=True)} AS prediction, n FROM {OUTCOMES})
+        GROUP BY actual, prediction
+    """
+
+
+def _classes(target: Question) -> str:
+    return f"CAST([{', '.join(map(literal, target.values))}] AS {target.domain.value}[])"
+
+
+def _share(part: str, total: str) -> str:
+    return f"CAST({part} AS DOUBLE) / CAST(nullif({total}, 0) AS DOUBLE)"
+
+
+_COUNTS = dict.fromkeys(("rows", "correct", "wrong", "unknown"), "BIGINT")
+MEASURES = {
+    None: Measure(_COUNTS | dict.fromkeys(("accuracy", "baseline", "cost"), "DOUBLE"), _overall),
+    "RULE": Measure({"rule": "INTEGER", "correct": "BIGINT", "wrong": "BIGINT"}, _by_rule),
+    "CLASS": Measure({"class": ANSWER, "rows": "BIGINT", "precision": "DOUBLE", "recall": "DOUBLE"}, _by_class),
+    "CONFUSION": Measure({"actual": ANSWER, "prediction": ANSWER, "rows": "BIGINT"}, _confusion),
+}

@@ -1,0 +1,144 @@
+"""Which class? A rule counts its rows of each class, and answers with one of them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from types import MappingProxyType
+from typing import Any, Self
+
+from inductdb import limits
+from inductdb.errors import Error
+from inductdb.models.attributes import Attribute, Domain
+from inductdb.models.node import Counts, Node
+from inductdb.models.questions.class_measures import MEASURES
+from inductdb.models.questions.question import Question, Tally
+from inductdb.models.records import Record, Records, typed, typed_numbers
+from inductdb.models.spelling import Value, identifier, literal, plain
+from inductdb.wording import counted, listed
+
+
+@dataclass(frozen=True)
+class Classification(Question):
+    """Its strata are the classes, and a weight is the cost of missing a row of one."""
+
+    tables = MappingProxyType({"classes": ("position",)})
+    details = ("confidence",)
+    measures = MEASURES
+    trial_figures = ("error", "unknown")
+
+    @classmethod
+    def of(cls, column: Attribute, rows: Mapping[Value, int]) -> Self:
+        return cls(column.name, column.type, True, tuple(rows), tuple(rows.values()), (1.0,) * len(rows))
+
+    def including(self, classes: Iterable[Value]) -> Self:
+        """This question with any new classes added after the known ones."""
+        new = tuple(dict.fromkeys(label for label in classes if label not in self.values))
+        return replace(
+            self, values=self.values + new, rows=self.rows + (0,) * len(new), weights=self.weights + (1.0,) * len(new)
+        )
+
+    @property
+    def no_rows(self) -> Counts:
+        return (0,) * len(self.values)
+
+    def tally_query(self, keys: str, relation: str) -> str:
+        return f"SELECT {keys}, actual, count(*) AS n FROM {relation} GROUP BY ALL ORDER BY ALL ASC"
+
+    def statistics(self, tally: Tally) -> tuple[Self, dict[int, Counts]]:
+        cells = [(stop, self.coerce(label), rows) for stop, label, rows in tally]
+        question = self.including(label for _, label, _ in cells)
+        places = {label: place for place, label in enumerate(question.values)}
+        counts, totals = {stop: list(question.no_rows) for stop, _, _ in cells}, list(question.no_rows)
+        for stop, label, rows in cells:
+            counts[stop][places[label]] += rows
+            totals[places[label]] += rows
+        return replace(question, rows=tuple(totals)), {stop: tuple(each) for stop, each in counts.items()}
+
+    def outcome(self, node: Node) -> tuple[int, int] | tuple[None, None]:
+        if node.counts is None:
+            return None, None
+        correct = 0 if node.label is None else node.counts[self.values.index(node.label)]
+        return correct, sum(node.counts) - correct
+
+    def describe(self, node: Node) -> str:
+        correct, wrong = self.outcome(node)
+        return "not counted" if correct is None else f"{correct} correct, {wrong} wrong"
+
+    def describe_rows(self, counts: Counts) -> str:
+        classes = [f"{rows} {literal(label)}" for label, rows in zip(self.values, counts, strict=True) if rows]
+        return listed(classes, most=len(classes)) or "no rows"
+
+    def best_answer(self, counts: Counts) -> Value:
+        weighed = [rows * weight for rows, weight in zip(counts, self.weights, strict=True)]
+        return self.values[weighed.index(max(weighed))]
+
+    def admitting(self, answer: Value) -> Self:
+        if isinstance(answer, float) and self.domain is Domain.INTEGER:
+            raise Error(f"{identifier(self.name)} is of type {self.type}, which cannot hold {literal(answer)}")
+        if answer not in self.values and len(self.values) >= limits.CLASSES:
+            raise Error(f"a model has at most {limits.CLASSES:,} classes")
+        return self.including([answer])
+
+    def cast_answer(self, sql: str) -> str:
+        # A written rule may name a class that the column's ENUM lacks; then predictions are plain text.
+        outgrows_enum = self.type.startswith("ENUM") and not all(literal(label) in self.type for label in self.values)
+        return sql if self.type == "VARCHAR" or outgrows_enum else f"CAST({sql} AS {self.type})"
+
+    def detail(self, name: str, node: Node) -> float | None:
+        """The confidence: the share of a node's rows, or else of its rules, that have its class."""
+        place = self.values.index(node.label)
+        if node.counts and any(node.counts):
+            return node.counts[place] / sum(node.counts)
+        return None if node.shares is None else node.shares[place]
+
+    def judge(self, predicted: Any, actual: Any) -> tuple[float, ...]:
+        """Both hold the places of classes, and a negative one stands for unknown."""
+        return float((predicted != actual).mean()), float((predicted < 0).mean())
+
+    def records(self) -> Records:
+        classes = enumerate(zip(self.values, self.rows, self.weights, strict=True), 1)
+        return {
+            "classes": [
+                {"position": position, "class": plain(label), "rows": rows, "weight": weight}
+                for position, (label, rows, weight) in classes
+            ]
+        }
+
+    @classmethod
+    def from_records(cls, column: Attribute, records: Records) -> Self | None:
+        classes = records["classes"]
+        return cls(
+            column.name,
+            column.type,
+            True,
+            tuple(column.coerce(typed(row["class"], str)) for row in classes),
+            tuple(typed(row["rows"], int) for row in classes),
+            tuple(typed(row["weight"], float) for row in classes),
+        )
+
+    def node_record(self, node: Node) -> Record:
+        correct, wrong = self.outcome(node)
+        label = None if node.label is None else plain(node.label)
+        return {"class": label, "correct": correct, "wrong": wrong, "counts": node.counts and list(node.counts)}
+
+    def read_node(self, row: Record) -> Node:
+        label = None if row["class"] is None else self.values[self.values.index(self.coerce(row["class"]))]
+        return Node((), label, counts=typed_numbers(row["counts"], int, len(self.values)))
+
+
+@dataclass(frozen=True)
+class Unlabelled(Classification):
+    """No target at all, for a method that needs none: every row is of one class, in a column with no name."""
+
+    @classmethod
+    def for_rows(cls, rows: int) -> Self:
+        return cls.of(Attribute("", "VARCHAR"), {"rows": rows})
+
+    def read(self, column: str, *, exact: bool = False) -> str:
+        return literal(self.values[0])
+
+    def describe_rows(self, counts: Counts) -> str:
+        return counted(sum(counts), "row")
+
+    @classmethod
+    def from_records(cls, column: Attribute, records: Records) -> Self | None:
+        return None if column.name else super().from_records(column, records)

@@ -1,0 +1,1 @@
+"""Running scripts: the session, and the executors that its jobs go to."""

@@ -1,0 +1,66 @@
+"""ALTER MODEL's edits of a rulefamily."""
+
+from dataclasses import replace
+
+from inductdb.binding.literals import whole_number
+from inductdb.binding.vocabulary import Vocabulary
+from inductdb.errors import Error
+from inductdb.language import nodes
+from inductdb.models import FirstMatch, Node
+from inductdb.models.cells import cells_of
+
+
+@nodes.node
+class DropRule:
+    place: nodes.Literal
+
+
+@nodes.node
+class AddRule:
+    rule: nodes.Rule
+    place: nodes.Literal | None = None
+
+
+@nodes.node
+class SetRule:
+    place: nodes.Literal
+    rule: nodes.Rule
+
+
+@nodes.node
+class SetElse:
+    label: nodes.Literal | None = None
+
+
+RuleEdit = DropRule | AddRule | SetRule | SetElse
+
+
+def edited_rules(family: FirstMatch, edit: RuleEdit, vocabulary: Vocabulary) -> list[Node]:
+    """The new rules. Those whose rows may have changed have lost their counts."""
+    rules = list(family.flat)
+    place, added = _splice(rules, edit, vocabulary)
+    before, old, later = rules[: place.start], rules[place], rules[place.stop :]
+    if old and added and old[0].condition == added[0].condition:
+        return [*before, replace(old[0], label=added[0].label), *later]
+    if not (before or added or later):
+        raise Error("that would leave no rule at all; DROP MODEL removes the model")
+    changed = [each.condition for each in (*old, *added)]
+    cells = cells_of([*changed, *(each.condition for each in later)], vocabulary.attributes).values()
+
+    def overlaps(rule: Node) -> bool:
+        return any(all(each.mask(rule.condition + other) for each in cells) for other in changed)
+
+    return [*before, *added, *(replace(rule, counts=None) if overlaps(rule) else rule for rule in later)]
+
+
+def _splice(rules: list[Node], edit: RuleEdit, vocabulary: Vocabulary) -> tuple[slice, list[Node]]:
+    """The rules that an edit removes, and those that take their place."""
+    before_else = len(rules) if rules[-1].condition else len(rules) - 1
+    match edit:
+        case SetElse(label=label):
+            return slice(before_else, len(rules)), [Node((), vocabulary.label(label))] if label else []
+        case AddRule(place=place, rule=rule):
+            at = whole_number(place, "the place of a new rule", 1, len(rules) + 1, before_else + 1) - 1
+            return slice(at, at), [vocabulary.rule(rule)]
+    at = whole_number(edit.place, "the rule's number", 1, len(rules)) - 1
+    return slice(at, at + 1), [vocabulary.rule(edit.rule)] if isinstance(edit, SetRule) else []

@@ -1,0 +1,43 @@
+"""APPLY: a source's rows with intervals in place of numbers."""
+
+from inductdb.binding.columns import bind
+from inductdb.binding.context import Context, Outcome
+from inductdb.binding.sources import open_source
+from inductdb.errors import Error
+from inductdb.language import nodes
+from inductdb.models import Discretization, identifier, quoted
+from inductdb.statements.declaration import Statement
+from inductdb.wording import listed
+
+
+@nodes.node
+class Apply(nodes.Queryable):
+    model: nodes.ModelName
+    source: nodes.Source
+
+
+def apply(node: Apply, context: Context) -> Outcome:
+    stored = context.load(node.model, Discretization)
+    model = stored.model
+    source = open_source(node.source, context, steady=False, text=model.text_columns)
+    present = {each: column for each in model.attributes if (column := source.column(each.name))}
+    absent = listed(identifier(each.name) for each in model.attributes if each not in present)
+    if not present:
+        raise Error(f"{source.title} has none of the columns that {stored.name} cuts: {absent}", source.at)
+    if absent:
+        context.notice(f"{source.title} lacks {absent}, which {stored.name} also cuts")
+    binding = bind(model, present, source, stored.name, context)
+    labels = (
+        f"{model.label(each.name, binding.column(each.name))} AS {quoted(column)}" for each, column in present.items()
+    )
+    return Outcome(f"SELECT * REPLACE ({', '.join(labels)}) FROM {source.in_place}")
+
+
+STATEMENT = Statement(
+    name="APPLY",
+    node=Apply,
+    run=apply,
+    summary="replace numbers by the intervals of a discretization",
+    syntax="APPLY discretization TO source [INTO table [REPLACE]]",
+    example="APPLY bands TO loans",
+)

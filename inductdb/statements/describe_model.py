@@ -1,0 +1,80 @@
+"""DESCRIBE MODEL: a model's versions, lineage and options."""
+
+import json
+from collections.abc import Iterator
+
+from inductdb.binding.context import Context, Outcome
+from inductdb.binding.sources import recorded_source
+from inductdb.language import nodes
+from inductdb.models import Model, Stored, identifier
+from inductdb.statements.declaration import Statement
+from inductdb.storage.tables import fingerprint
+
+
+@nodes.node
+class DescribeModel(nodes.Statement):
+    model: nodes.ModelName
+
+
+def describe_model(node: DescribeModel, context: Context) -> Outcome:
+    stored = context.load(node.model, Model)
+    model, provenance = stored.model, stored.provenance
+    facts = {
+        "model": stored,
+        "versions": ", ".join(str(row["version"]) for row in context.knowledge.versions(stored.name)),
+        "kind": model.kind,
+        "operator": provenance.operator,
+        "target": identifier(model.target.name) if model.target.name else None,
+        "attributes": ", ".join(map(identifier, model.used)),
+        "size": model.size,
+        "conditions": model.conditions,
+        "fidelity": provenance.fidelity,
+        "lineage": " <- ".join(_lineage(stored, context)),
+        "options": json.dumps(json.loads(provenance.options), ensure_ascii=False),
+        "statement": provenance.statement,
+        "source": provenance.source,
+        "training_rows": provenance.training_rows,
+        "source_rows": _source_state(stored, context),
+        "created_at": f"{provenance.created_at:%Y-%m-%d %H:%M:%S} UTC",
+    }
+    rows = [(name, value) for name, value in facts.items() if value is not None]
+    return context.table({"property": "VARCHAR", "value": "VARCHAR"}, rows)
+
+
+def _lineage(stored: Stored[Model], context: Context) -> Iterator[str]:
+    row = context.knowledge.find(stored.name, stored.version)
+    seen = set()
+    while row["parent"] not in seen:
+        seen.add(row["parent"])
+        yield f"{row['name']}@{row['version']} ({row['operator']})"
+        if row["parent"] is None:
+            break
+        name, _, version = row["parent"].rpartition("@")
+        parents = [each for each in context.knowledge.versions(name) if str(each["version"]) == version]
+        # An imported model's parent lived in another database, whatever is named so here.
+        elsewhere = row["imported"] and not any(
+            each["imported"] and each["created_at"] <= row["created_at"] for each in parents
+        )
+        if not parents or elsewhere:
+            yield f"{row['parent']} ({'elsewhere' if elsewhere else 'dropped'})"
+            break
+        row = parents[0]
+    if row["source"]:
+        yield row["source"]
+
+
+def _source_state(stored: Stored[Model], context: Context) -> str:
+    source = recorded_source(stored, context)
+    if source is None:
+        return "gone: the source cannot be read"
+    return "unchanged" if fingerprint(context.engine, source.sql) == stored.provenance.fingerprint else "changed"
+
+
+STATEMENT = Statement(
+    name="DESCRIBE MODEL",
+    node=DescribeModel,
+    run=describe_model,
+    summary="see a model's versions, lineage and options",
+    syntax="DESCRIBE MODEL model",
+    example="DESCRIBE MODEL mine@1",
+)

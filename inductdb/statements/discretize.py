@@ -1,0 +1,60 @@
+"""DISCRETIZE."""
+
+import numpy as np
+
+from inductdb.binding.calls import learner_of, recorded_options
+from inductdb.binding.context import Context, Outcome
+from inductdb.binding.roles import problem_of, roles_of
+from inductdb.binding.sources import open_source
+from inductdb.binding.storing import provenance_of, store
+from inductdb.ees.examples import Examples
+from inductdb.errors import Error
+from inductdb.language import nodes
+from inductdb.models import Discretization, Interval
+from inductdb.statements.declaration import Statement
+from inductdb.storage.encoding import load_columns
+
+_CELLS_AT_ONCE = 20_000_000  # every row counts, so a large table is read a few columns at a time
+
+
+@nodes.node
+class Discretize(nodes.Roles):
+    source: nodes.Source
+    method: nodes.Call | None = None
+    alias: nodes.Name | None = None
+
+
+def discretize(node: Discretize, context: Context) -> Outcome:
+    learner = learner_of(node.method, Discretization, context)
+    context.require_writable()
+    source = open_source(node.source, context, steady=True)
+    problem = problem_of(roles_of(node, source, context), context, learning=False)
+    target, method = problem.target, learner.method.name
+    ordered = tuple(attribute for attribute in problem.attributes if not attribute.nominal)
+    if not target.values:
+        raise Error(f"{source.title} has no rows with a class (0 rows), so there is nothing to cut", source.at)
+    if not ordered:
+        raise Error(f"{source.title} has no column of numbers, dates or times to cut", source.at)
+    context.work.begin(f"cutting with {method}")
+    intervals: tuple[Interval, ...] = ()
+    batch = max(_CELLS_AT_ONCE // sum(target.rows), 1)
+    for start in range(0, len(ordered), batch):
+        attributes = ordered[start : start + batch]
+        columns = load_columns(context.engine, problem.labelled, [*attributes, target])
+        labels = columns[-1].astype(np.int16)
+        order = labels.argsort(kind="stable")
+        examples = Examples(attributes, target, columns[:-1].take(order, axis=1), labels[order].astype(np.int32))
+        intervals += learner.fit(examples, context.work).intervals
+    model = Discretization(ordered, target, intervals)
+    provenance = provenance_of(model, method, recorded_options(learner), context, source=source)
+    return store(node.alias.text if node.alias else f"{source.stem}_{method}", model, provenance, context)
+
+
+STATEMENT = Statement(
+    name="DISCRETIZE",
+    node=Discretize,
+    run=discretize,
+    summary="cut numbers and dates into intervals",
+    syntax="DISCRETIZE source roles [USING discretizer] [AS name]",
+    example="DISCRETIZE loans USING mdl AS bands",
+)

@@ -1,0 +1,61 @@
+"""EXPORT MODEL: a model as a file, written whole or not at all."""
+
+from pathlib import Path
+
+from inductdb.binding.context import Context, Outcome
+from inductdb.binding.settings import settings_of
+from inductdb.errors import Error, placed
+from inductdb.language import nodes
+from inductdb.models import Model, Stored
+from inductdb.statements.declaration import Statement
+from inductdb.statements.export_model.formats import FORMATS, OPTIONS, Format
+from inductdb.storage.open_files import require_no_database
+from inductdb.storage.portable import write_whole
+from inductdb.wording import listed
+
+
+@nodes.node
+class ExportModel(nodes.Statement):
+    model: nodes.ModelName
+    file: nodes.File
+    replace: bool = False
+    settings: tuple[nodes.Setting, ...] = ()
+
+
+def export_model(node: ExportModel, context: Context) -> Outcome:
+    stored, path = context.load(node.model, Model), Path(node.file.path).expanduser()
+    try:
+        require_no_database(context.engine, path)
+    except Error as error:
+        raise Error(f"cannot write {node.file}: {error.message}", node.file.at) from None
+    with placed(node.file.at):
+        chosen = _format(stored, path.suffix.lower())
+    settings = settings_of(node.settings, dict.fromkeys(chosen.options), f"EXPORT to {chosen.extension}")
+    try:
+        if path.exists() and not node.replace:
+            raise Error(f"{node.file} already exists; add REPLACE to overwrite it", node.file.at)
+        write_whole(path.resolve(), chosen.write(stored, settings, context))
+    except OSError as failure:
+        raise Error(f"cannot write {node.file}: {str(failure.strerror).lower()}", node.file.at) from None
+    columns = {"model": "VARCHAR", "version": "INTEGER", "file": "VARCHAR"}
+    return context.table(columns, [(stored.name, stored.version, path)], f"wrote {stored} to {path}")
+
+
+def _format(stored: Stored[Model], extension: str) -> Format:
+    fitting = [each for each in FORMATS if stored.suits(each.takes)]
+    for each in fitting:
+        if each.extension == extension:
+            return each
+    extensions = listed(dict.fromkeys(each.extension for each in fitting), "or")
+    raise Error(f"the extension says how to export a {stored.model.noun}: end the name in {extensions}")
+
+
+STATEMENT = Statement(
+    name="EXPORT MODEL",
+    node=ExportModel,
+    run=export_model,
+    summary="write a model as .json, .sql, .py, .js, .html, .dot or .txt",
+    syntax="EXPORT MODEL model TO 'file' [REPLACE] [WITH (option = value, ...)]",
+    example="EXPORT MODEL mine TO 'mine.json'",
+    options=OPTIONS,
+)

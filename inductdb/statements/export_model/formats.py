@@ -1,0 +1,91 @@
+"""What each extension is written as. sqlglot and jinja2 are imported only for the formats that need them."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from inductdb.binding.context import Context
+from inductdb.binding.settings import simple_value
+from inductdb.errors import Error, placed
+from inductdb.exporters.attributional import attributional_text
+from inductdb.exporters.dot import graph
+from inductdb.exporters.heading import heading
+from inductdb.exporters.javascript import JavaScript
+from inductdb.exporters.python import Python
+from inductdb.language import nodes
+from inductdb.learners.options import Option
+from inductdb.models import FirstMatch, Model, Stored
+from inductdb.storage.portable import to_json
+
+Settings = dict[str, nodes.Setting]
+
+
+class Format(NamedTuple):
+    extension: str
+    takes: type[Model]
+    write: Callable[[Stored[Any], Settings, Context], str]
+    options: tuple[str, ...] = ()
+
+
+def _text(stored: Stored[Model], settings: Settings, context: Context) -> str:
+    with placed(settings["notation"].at if settings else None):
+        is_attributional = _word(settings, "notation", ("rules", "attributional")) == "attributional"
+        text = attributional_text(stored.taken_as(FirstMatch).model) if is_attributional else stored.model.text()
+    return "\n".join([*heading(stored, "--"), text, ""])
+
+
+def _sql(stored: Stored[FirstMatch], settings: Settings, context: Context) -> str:
+    from inductdb.exporters.dialects import DIALECTS
+    from inductdb.statements.export_model.scoring import scoring_query
+
+    return scoring_query(stored, _word(settings, "dialect", DIALECTS), _table(settings, "table"), context)
+
+
+def _measured_page(stored: Stored[FirstMatch], settings: Settings, context: Context) -> str:
+    from inductdb.statements.export_model.report import report
+
+    return report(stored, _table(settings, "test"), context)
+
+
+def _page(stored: Stored[Model], settings: Settings, context: Context) -> str:
+    from inductdb.exporters.html import page
+
+    return page(stored, None)
+
+
+# Of two for one extension, a model gets the first that takes it.
+FORMATS = [
+    Format(".json", Model, lambda stored, *_: to_json(stored)),
+    Format(".sql", FirstMatch, _sql, ("dialect", "table")),
+    Format(".py", FirstMatch, lambda stored, *_: Python(stored).text()),
+    Format(".js", FirstMatch, lambda stored, *_: JavaScript(stored).text()),
+    Format(".mjs", FirstMatch, lambda stored, *_: JavaScript(stored).text()),
+    Format(".html", FirstMatch, _measured_page, ("test",)),
+    Format(".html", Model, _page),
+    Format(".dot", FirstMatch, lambda stored, *_: graph(stored)),
+    Format(".txt", Model, _text, ("notation",)),
+]
+
+
+OPTIONS = {
+    "dialect": "of .sql: duckdb (default), postgres, sqlite or spark",
+    "table": "that .sql reads; by default the model's source",
+    "test": "the table that .html measures the model on; by default its source",
+    "notation": "of .txt: rules (default) or attributional",
+}
+
+
+def _word(settings: Settings, name: str, words: tuple[str, ...]) -> str:
+    if name not in settings:
+        return words[0]
+    with placed(settings[name].at):
+        return str(Option(words[0], "", words=words).checked(name, simple_value(settings[name])))
+
+
+def _table(settings: Settings, name: str) -> nodes.Table | None:
+    if (setting := settings.get(name)) is None:
+        return None
+    if isinstance(setting.value, nodes.Table):
+        return setting.value
+    if not isinstance(text := simple_value(setting), str) or not text:
+        raise Error(f"{name} must name a table", setting.at)
+    return nodes.Table(tuple(text.split(".")) if isinstance(setting.value, nodes.Literal) else (text,), setting.at)

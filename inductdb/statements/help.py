@@ -1,0 +1,115 @@
+"""HELP. A statement's page comes from its declaration, and a learner's from its options."""
+
+import re
+from collections.abc import Iterator, Mapping
+from textwrap import dedent, fill, indent
+
+from inductdb.binding.context import Context, Outcome
+from inductdb.errors import Error, suggestion
+from inductdb.language import nodes
+from inductdb.language.topics import Topic
+from inductdb.learners.registry import METHODS, Method, methods_for
+from inductdb.models import Discretization, Model, Predictor, plain
+from inductdb.statements.declaration import Statement
+
+_WIDTH = 79
+_TERMS = {
+    "source": "a table, a view, a 'file' or a (query)",
+    "roles": "[TARGET column] [ATTRIBUTES (column, ...)] [IGNORE (column, ...)] [NOMINAL (column, ...)]",
+    "model": "name, or name@version",
+    "condition": "tests joined by AND, as in SQL: x > 3, x BETWEEN 1 AND 2, x - 0.5 * y <= 1, "
+    "colour IN ('red', 'blue'), x IS NULL, (x > 3 OR x IS NULL)",
+}
+
+
+@nodes.node
+class Help(nodes.Statement):
+    topic: tuple[nodes.Name, ...] = ()
+
+
+def show_help(node: Help, context: Context) -> Outcome:
+    asked = " ".join(name.text for name in node.topic).upper()
+    topics = context.interpreter.topics
+    if not asked:
+        pages = {"": _overview(topics)}
+    elif asked.lower() in METHODS and asked not in topics:
+        pages = {asked.lower(): _method_page(METHODS[asked.lower()])}
+    else:
+        names = [asked] if asked in topics else [name for name in topics if _begin_alike(name, asked)]
+        names = names or [name for name, topic in topics.items() if _has_clause(topic, asked)]
+        pages = {name: _statement_page(topics[name]) for name in names}
+    if not pages:
+        hint = suggestion(asked, [*topics, *METHODS]) or "; HELP alone lists the topics"
+        raise Error(f'no help on "{asked.lower()}"{hint}', node.topic[0].at)
+    rows = [(topic, "\n".join(page)) for topic, page in pages.items()]
+    return context.table({"topic": "VARCHAR", "help": "VARCHAR"}, rows, "\n\n".join(row[1] for row in rows))
+
+
+def _begin_alike(name: str, asked: str) -> bool:
+    return all(one == other for one, other in zip(name.split(), asked.split(), strict=False))
+
+
+def _has_clause(topic: Topic, asked: str) -> bool:
+    """Whether a statement's syntax has these words, itself or in a term such as its roles."""
+    syntax = " ".join([topic.syntax, *_terms(topic).values()])
+    return re.search(rf"\b{re.escape(asked)}\b", syntax, re.IGNORECASE) is not None
+
+
+def _terms(topic: Topic) -> dict[str, str]:
+    return {term: meaning for term, meaning in _TERMS.items() if f" {term}" in topic.syntax}
+
+
+def _overview(topics: Mapping[str, Topic]) -> Iterator[str]:
+    yield "Statements (any other goes to DuckDB as SQL):"
+    yield from _definitions({name: topic.summary for name, topic in topics.items()})
+    yield from _method_list("Learners", Predictor)
+    yield from _method_list("Discretizers", Discretization)
+    yield "\nHELP LEARN or HELP hider tells more. The knowledge base is tables: FROM induct.rules;"
+
+
+def _method_list(title: str, kind: type[Model]) -> Iterator[str]:
+    yield f"\n{title}:"
+    summaries = {
+        each.name: f"{each.summary} (default)" if each.is_default else each.summary for each in methods_for(kind)
+    }
+    yield from _definitions(summaries)
+
+
+def _statement_page(topic: Topic) -> Iterator[str]:
+    yield fill(f"{topic.name}: {topic.summary}", _WIDTH) + "\n"
+    yield indent(dedent(topic.syntax), "  ")
+    if terms := _terms(topic):
+        yield "\nwhere"
+        yield from _definitions(terms)
+    if topic.options:
+        yield "\nOptions:"
+        yield from _definitions(topic.options)
+    if "learner" in topic.syntax and topic is not STATEMENT:
+        yield from _method_list("Learners, each with options as in hider(rc = 0.1)", Predictor)
+    if "discretizer" in topic.syntax:
+        yield from _method_list("Discretizers", Discretization)
+    yield f"\nExample:\n  {topic.example}"
+
+
+def _method_page(method: Method) -> Iterator[str]:
+    yield f"{method.name}: {method.summary}\n\nOptions, with their defaults:"
+    for name, option in method.options.items():
+        yield f"  {name}" + ("" if option.default is None else f" = {plain(option.default)}")
+        yield indent(fill(f"{option.help}: {option.allowed}", _WIDTH - 6), " " * 6)
+    yield f"\nExample:\n  {method.makes.example} USING {method.name}"
+
+
+def _definitions(meanings: Mapping[str, str]) -> Iterator[str]:
+    width = max(map(len, meanings), default=0) + 4
+    for term, meaning in meanings.items():
+        yield fill(meaning, _WIDTH, initial_indent=f"  {term}".ljust(width), subsequent_indent=" " * width)
+
+
+STATEMENT = Statement(
+    name="HELP",
+    node=Help,
+    run=show_help,
+    summary="show syntax, options and an example",
+    syntax="HELP [statement | clause | learner]",
+    example="HELP hider",
+)

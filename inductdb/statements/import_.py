@@ -1,0 +1,45 @@
+"""IMPORT: a file as a table."""
+
+from dataclasses import fields
+
+from inductdb import readers
+from inductdb.binding.context import Context, Outcome
+from inductdb.binding.destinations import destination_of, write_tables
+from inductdb.binding.settings import settings_of, simple_value
+from inductdb.errors import placed
+from inductdb.language import nodes
+from inductdb.statements.declaration import Statement
+
+_OPTIONS = {each.name: each.metadata["help"] for each in fields(readers.ReadOptions)}
+
+
+@nodes.node
+class ImportTable(nodes.Statement):
+    file: nodes.File
+    into: nodes.Table
+    replace: bool = False
+    settings: tuple[nodes.Setting, ...] = ()
+
+
+def import_table(node: ImportTable, context: Context) -> Outcome:
+    options = readers.ReadOptions()
+    for name, setting in settings_of(node.settings, _OPTIONS, "IMPORT").items():
+        value = [each.value for each in setting.value] if isinstance(setting.value, list) else simple_value(setting)
+        with placed(setting.at):
+            options = options.having(name, value)
+    destination = destination_of(node.into, node.replace, context)
+    context.work.begin(f"importing {node.file}")
+    with placed(node.file.at):
+        relation = readers.read(context.engine, node.file.path, options, context.notice)
+    return write_tables({destination: f"SELECT * FROM {relation}"}, context)
+
+
+STATEMENT = Statement(
+    name="IMPORT",
+    node=ImportTable,
+    run=import_table,
+    summary="read a file into a table: CSV, TSV, Parquet, JSON, xlsx, ARFF, KEEL, C4.5",
+    syntax="IMPORT 'file' INTO table [REPLACE] [WITH (option = value, ...)]",
+    example="IMPORT 'loans.csv' INTO loans WITH (missing = ['?', '-1'])",
+    options=_OPTIONS,
+)

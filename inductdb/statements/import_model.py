@@ -1,0 +1,39 @@
+"""IMPORT MODEL."""
+
+from pathlib import Path
+
+from inductdb.binding.context import Context, Outcome
+from inductdb.binding.storing import store
+from inductdb.errors import Error
+from inductdb.language import nodes
+from inductdb.statements.declaration import Statement
+from inductdb.storage.open_files import require_no_database
+from inductdb.storage.portable import from_json
+
+
+@nodes.node
+class ImportModel(nodes.Statement):
+    file: nodes.File
+    alias: nodes.Name | None = None
+
+
+def import_model(node: ImportModel, context: Context) -> Outcome:
+    context.require_writable()
+    try:
+        path = Path(node.file.path).expanduser()
+        require_no_database(context.engine, path)
+        stored = from_json(path.read_bytes())
+    except (OSError, Error) as failure:
+        cause = str(failure.strerror).lower() if isinstance(failure, OSError) else failure.message
+        raise Error(f"cannot import {node.file}: {cause}", node.file.at) from None
+    return store(node.alias.text if node.alias else stored.name, stored.model, stored.provenance, context)
+
+
+STATEMENT = Statement(
+    name="IMPORT MODEL",
+    node=ImportModel,
+    run=import_model,
+    summary="read an exported .json model",
+    syntax="IMPORT MODEL 'file.json' [AS name]",
+    example="IMPORT MODEL 'mine.json' AS theirs",
+)

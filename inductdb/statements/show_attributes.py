@@ -1,0 +1,61 @@
+"""SHOW ATTRIBUTES: what a learner would make of each column."""
+
+from collections.abc import Mapping
+
+from inductdb.binding.context import Context, Outcome
+from inductdb.binding.roles import Roles, roles_of, survey
+from inductdb.binding.sources import open_source
+from inductdb.language import nodes
+from inductdb.models import Attribute, domain_of, quoted
+from inductdb.statements.declaration import Statement
+from inductdb.storage.profile import count_distinct
+
+_COLUMNS = {
+    **dict.fromkeys(("attribute", "role", "kind"), "VARCHAR"),
+    **dict.fromkeys(("missing", "distinct_values"), "BIGINT"),
+    "note": "VARCHAR",
+}
+
+
+@nodes.node
+class ShowAttributes(nodes.Roles):
+    source: nodes.Source
+
+
+def show_attributes(node: ShowAttributes, context: Context) -> Outcome:
+    source = open_source(node.source, context, steady=True)
+    roles = roles_of(node, source, context)
+    _, flaws = survey(roles, roles.labelled, context)
+    attributes = {name: roles.attribute(name) for name, sql_type in source.columns.items() if domain_of(sql_type)}
+    values = [
+        attributes[name].read(quoted(name), exact=True) if name in attributes else quoted(name)
+        for name in source.columns
+    ]
+    [missing] = context.engine.run(f"SELECT {', '.join(f'count(*) - count({v})' for v in values)} FROM {source.sql}")
+    distinct = count_distinct(context.engine, source.sql, values)
+    rows = []
+    for name, *figures in zip(source.columns, missing, distinct, strict=True):
+        rows.append((name, _role(name, roles, flaws), _kind(attributes.get(name)), *figures, flaws.get(name)))
+    return context.table(_COLUMNS, rows)
+
+
+def _role(name: str, roles: Roles, flaws: Mapping[str, str]) -> str:
+    if name == roles.target:
+        return "target"
+    return "input" if name in roles.inputs and name not in flaws else "ignored"
+
+
+def _kind(attribute: Attribute | None) -> str | None:
+    if attribute is None:
+        return None
+    return "nominal" if attribute.nominal else "ordered"
+
+
+STATEMENT = Statement(
+    name="SHOW ATTRIBUTES",
+    node=ShowAttributes,
+    run=show_attributes,
+    summary="see what a learner would make of each column",
+    syntax="SHOW ATTRIBUTES FROM source roles",
+    example="SHOW ATTRIBUTES FROM robots IGNORE (tie)",
+)

@@ -1,0 +1,29 @@
+"""SHOW MODELS."""
+
+from inductdb.binding.context import Context, Outcome
+from inductdb.language import nodes
+from inductdb.models import exactly
+from inductdb.statements.declaration import Statement
+
+
+@nodes.node
+class ShowModels(nodes.Statement):
+    pass
+
+
+def show_models(node: ShowModels, context: Context) -> Outcome:
+    newest = (
+        f"QUALIFY version = max(version) OVER (PARTITION BY {exactly('name')}) ORDER BY {exactly('lower(name)')} ASC"
+    )
+    rows = f"FROM {context.knowledge.relation('models')} {newest}"
+    return Outcome(f"SELECT * {rows}", brief=f"SELECT name, version, kind, operator, source, size {rows}")
+
+
+STATEMENT = Statement(
+    name="SHOW MODELS",
+    node=ShowModels,
+    run=show_models,
+    summary="list the newest version of each model",
+    syntax="SHOW MODELS",
+    example="SHOW MODELS",
+)
