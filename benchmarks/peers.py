@@ -50,6 +50,9 @@ def main() -> None:
     with weka_learners() as weka:
         learners = {"anneal": seeded(Learner.of("anneal")), **weka, "CART": [cart], "c45": [ours(Learner.of("c45"))]}
         tuned_on = [load(folder, name) for name in HIDER_PAPER]
+        for fits in learners.values():  # unmeasured, so that Java's compiler and numba's have both done their work
+            for data in tuned_on:
+                cross_validated(data, fits[:1])
         totals = print_comparison(tuned_on, learners)
         for data_sets in ([load(folder, name) for name in HELD_OUT], [load(folder, "letter")], [planted(folder)]):
             print_comparison(data_sets, learners)

@@ -1,5 +1,7 @@
+import re
+
 import pytest
-from support import column, for_each_rule_learner, generated, notices, one, record, table
+from support import column, for_each_rule_learner, generated, notices, one, record, refusal, table
 
 METHODS = ["one_r", "usd", "mdl", "chimerge", "equal_width", "equal_frequency"]
 
@@ -84,3 +86,21 @@ def test_cuts_are_fitted_inside_the_folds(db):
     # Cuts fitted on all of these rows would give away their random classes.
     generated(db, "t", 120, "u(i, 0) x", "u(i, 1) < 0.5")
     assert record(db, "COMPARE aq(mode = theory, cuts = usd(bins = 200)) ON t FOLDS 5")["error"] > 0.35
+
+
+@pytest.mark.parametrize("method", ["equal_width", "equal_frequency"])
+@pytest.mark.parametrize(
+    ("source", "cut"),
+    [("t", ["x", "c"]), ("t ATTRIBUTES (x, c)", ["x", "c"]), ("(SELECT round(9 * x) x FROM t)", ["x"])],
+)
+def test_a_method_that_ignores_the_class_needs_none(db, method, source, cut):
+    generated(db, "t", 200, "u(i, 0) x", "u(i, 1)")
+    result = db.execute(f"DISCRETIZE {source} USING {method}(bins = 2) AS d")
+    assert (result.notices, list(db.model("d")._stored.model.used)) == ([], cut)
+    assert re.fullmatch(r"  \(-inf, [\d.]+\] +\d+ rows", str(db.model("d")).splitlines()[1])
+    db.execute(
+        "EXPORT MODEL d TO 'd.json'; IMPORT MODEL 'd.json' AS copy; EXPORT MODEL d TO 'd.html'; DESCRIBE MODEL d"
+    )
+    assert str(db.model("copy")) == str(db.model("d"))
+    assert one(db, "SELECT count(DISTINCT x) FROM (APPLY copy TO (SELECT * FROM (VALUES (0), (9)) v(x)))") == 2
+    assert "so it is no class" in refusal(db, "DISCRETIZE t USING mdl")

@@ -8,7 +8,7 @@ from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error, placed
 from inductdb.language import nodes
-from inductdb.models import Attribute, Classification, Question, domain_of, identifier, literal, quoted
+from inductdb.models import Attribute, Classification, Question, Unlabelled, domain_of, identifier, literal, quoted
 from inductdb.storage.profile import Profile, class_rows, profile, with_legal_values
 from inductdb.wording import counted, listed
 
@@ -18,7 +18,7 @@ class Roles:
     """What the clauses say of a source's columns, before any row is read."""
 
     source: Relation
-    target: str
+    target: str  # empty if there is none
     inputs: tuple[str, ...]
     nominal: frozenset[str]
     chosen: bool  # the user listed the inputs, so none is left out
@@ -30,6 +30,8 @@ class Roles:
     @property
     def labelled(self) -> str:
         """The rows that have a class."""
+        if not self.target:
+            return self.source.sql
         target = self.attribute(self.target)
         return f"(SELECT * FROM {self.source.sql} WHERE {target.read(quoted(target.name))} IS NOT NULL)"
 
@@ -44,21 +46,16 @@ class Problem:
     attributes: tuple[Attribute, ...]
 
 
-def roles_of(node: nodes.Roles, source: Relation, context: Context, reserved: Collection[str] = ()) -> Roles:
+def roles_of(
+    node: nodes.Roles, source: Relation, context: Context, reserved: Collection[str] = (), *, needs_target: bool = True
+) -> Roles:
     if len(source.columns) > limits.COLUMNS:
         raise Error(f"{source.title} has {len(source.columns):,} columns; the limit is {limits.COLUMNS:,}")
     chosen, ignored, nominal = (
         {source.require(name): name for name in clause} for clause in (node.attributes, node.ignore, node.nominal)
     )
-    if node.target:
-        target = source.require(node.target)
-    else:
-        free = [name for name in source.columns if name not in {*chosen, *ignored, *nominal, *reserved}]
-        if not free:
-            raise Error("no column is left to be the target; name one with TARGET")
-        target = free[-1]
-        which = "last" if target == list(source.columns)[-1] else "last free"
-        context.notice(f"the target is {identifier(target)}, the {which} column; TARGET names another")
+    free = [name for name in source.columns if name not in {*chosen, *ignored, *nominal, *reserved}]
+    target = source.require(node.target) if node.target else _default_target(free, source, context, needs_target)
     for name in (*chosen, *ignored):
         if name == target or (name in chosen and name in ignored) or (name in chosen and name in reserved):
             raise Error(f"{identifier(name)} is given two roles", (ignored.get(name) or chosen[name]).at)
@@ -67,10 +64,30 @@ def roles_of(node: nodes.Roles, source: Relation, context: Context, reserved: Co
     inputs = tuple(name for name in source.columns if name in chosen or not chosen)
     inputs = tuple(name for name in inputs if name not in {target, *ignored, *reserved})
     roles = Roles(source, target, inputs, frozenset(nominal), bool(chosen))
-    for name, written in [(target, node.target), *chosen.items()]:
+    for name, written in [(target, node.target), *chosen.items()] if target else chosen.items():
         with placed(written.at if written else None):
             roles.attribute(name)
     return roles
+
+
+def _default_target(free: list[str], source: Relation, context: Context, needs_target: bool) -> str:
+    """The last column that no clause names. A method that needs no target takes it only if it looks like a class."""
+    if not needs_target and not (free and _looks_like_a_class(free[-1], source, context)):
+        return ""
+    if not free:
+        raise Error("no column is left to be the target; name one with TARGET")
+    which = "last" if free[-1] == list(source.columns)[-1] else "last free"
+    context.notice(f"the target is {identifier(free[-1])}, the {which} column; TARGET names another")
+    return free[-1]
+
+
+def _looks_like_a_class(name: str, source: Relation, context: Context) -> bool:
+    """Whether a column has few enough values, and is not the only one that could be cut."""
+    ordered = [each for each, sql_type in source.columns.items() if (domain := domain_of(sql_type)) and domain.ordered]
+    if ordered == [name] or not domain_of(source.columns[name]):
+        return False
+    [found] = profile(context.engine, source.sql, [Attribute(name, source.columns[name], nominal=True)])
+    return found.could_be_a_class
 
 
 def survey(roles: Roles, relation: str, context: Context) -> tuple[dict[str, Profile], dict[str, str]]:
@@ -109,17 +126,20 @@ def problem_of(roles: Roles, context: Context, *, learning: bool = True) -> Prob
 
 
 def target_of(roles: Roles, context: Context) -> Question:
+    if not roles.target:
+        [(count,)] = context.engine.run(f"SELECT count(*) FROM {roles.source.sql}")
+        return Unlabelled.for_rows(count)
     attribute = roles.attribute(roles.target)
-    [whole] = profile(context.engine, roles.source.sql, [attribute])
-    name, classes = identifier(attribute.name), whole.distinct or 0
-    if whole.mostly_unique or classes > limits.CLASSES:
+    [found] = profile(context.engine, roles.source.sql, [attribute])
+    name, classes = identifier(attribute.name), found.distinct or 0
+    if not found.could_be_a_class:
         limit = f" (the limit is {limits.CLASSES:,} classes)" if classes > limits.CLASSES else ""
         raise Error(
-            f"the target {name} has {classes:,} different values in {counted(whole.present, 'row')}{limit}, "
+            f"the target {name} has {classes:,} different values in {counted(found.present, 'row')}{limit}, "
             "so it is no class; name another with TARGET, or group its values in a query"
         )
-    if whole.present < whole.rows:
-        context.notice(f"left out {counted(whole.rows - whole.present, 'row')} with no class in {name}")
+    if found.present < found.rows:
+        context.notice(f"left out {counted(found.rows - found.present, 'row')} with no class in {name}")
     rows = class_rows(context.engine, roles.source.sql, attribute)
     return Classification.of(attribute, rows)
 

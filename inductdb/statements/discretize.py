@@ -28,10 +28,11 @@ def discretize(node: Discretize, context: Context) -> Outcome:
     learner = learner_of(node.method, Discretization, context)
     context.require_writable()
     source = open_source(node.source, context, steady=True)
-    problem = problem_of(roles_of(node, source, context), context, learning=False)
+    roles = roles_of(node, source, context, needs_target=learner.method.needs_target)
+    problem = problem_of(roles, context, learning=False)
     target, method = problem.target, learner.method.name
     ordered = tuple(attribute for attribute in problem.attributes if not attribute.nominal)
-    if not target.values:
+    if not any(target.rows):
         raise Error(f"{source.title} has no rows with a class (0 rows), so there is nothing to cut", source.at)
     if not ordered:
         raise Error(f"{source.title} has no column of numbers, dates or times to cut", source.at)

@@ -65,6 +65,10 @@ class Profile:
         return None
 
     @property
+    def could_be_a_class(self) -> bool:
+        return not self.mostly_unique and (self.distinct or 0) <= limits.CLASSES
+
+    @property
     def mostly_unique(self) -> bool:
         distinct = self.distinct or 0
         if distinct > _MOST_VALUES_WITH_FEW_ROWS:
