@@ -1,0 +1,152 @@
+"""anneal keeps its list's covers, counts and scores up to date move by move. Here they are made anew, row by row."""
+
+import math
+
+import numpy as np
+import pytest
+
+from inductdb.ees.examples import Examples, random_keys
+from inductdb.ees.index import Ees
+from inductdb.learners.anneal.choosing import new_bench
+from inductdb.learners.anneal.drafts import (
+    _MISSING_NATS,
+    ATTRIBUTE,
+    ERROR_PRICE,
+    FLAGS,
+    FLAGS_PER_FIELD,
+    HIGH,
+    LABEL_PRICE,
+    LOW,
+    MISSING,
+    ground_of,
+)
+from inductdb.learners.anneal.lists import new_list
+from inductdb.learners.anneal.moves import PRUNING, SEARCHING, anneal
+from inductdb.models import Attribute, Target
+
+MOST_RULES, MOST_TESTS = 12, 3
+
+
+def random_examples(draw, rows, classes, weighted):
+    """Two ordered and two nominal attributes, one with more values than a field has flags, and noisy classes."""
+    values = np.array([draw.normal(size=rows), *(draw.integers(0, count, rows) for count in (6, 4, 70))])
+    labels = ((values[0] > 0) + 2 * (values[3] % 3 == 0) + values[2]).astype(np.int32) % classes
+    labels = np.where(draw.random(rows) < 0.2, draw.integers(0, classes, rows), labels).astype(np.int32)
+    values[draw.random(values.shape) < [[0.15], [0], [0], [0.15]]] = np.nan
+    attributes = (
+        Attribute("x", "DOUBLE"),
+        Attribute("n", "INTEGER"),
+        Attribute("few", "INTEGER", True, tuple(range(4))),
+        Attribute("many", "INTEGER", True, tuple(range(70))),
+    )
+    costs = tuple(draw.uniform(0.3, 4, classes).tolist()) if weighted else (1.0,) * classes
+    target = Target("c", "INTEGER", True, tuple(range(classes)), tuple(np.bincount(labels).tolist()), costs)
+    order = labels.argsort(kind="stable")
+    return Examples(attributes, target, values.take(order, axis=1), labels[order])
+
+
+def accepted_codes(ees, test):
+    """The codes that a test passes, not counting that of a missing value."""
+    codes = range(ees.codings[test[ATTRIBUTE]].size)
+    if ees.nominal[test[ATTRIBUTE]]:
+        return {code for code in codes if test[FLAGS + code // FLAGS_PER_FIELD] >> code % FLAGS_PER_FIELD & 1}
+    return {code for code in codes if test[LOW] <= code < test[HIGH]}
+
+
+def slow_cover(ees, tests):
+    rows = set(range(len(ees.examples)))
+    for test in tests:
+        accepted = accepted_codes(ees, test)
+        if test[MISSING]:
+            accepted.add(ees.codings[test[ATTRIBUTE]].size)
+        rows = {row for row in rows if ees.codes[test[ATTRIBUTE], row] in accepted}
+    return rows
+
+
+def slow_nats(ees, test):
+    """The nats that name a test's attribute, its set or its bounds, and whether it passes a missing value."""
+    size, accepted = ees.codings[test[ATTRIBUTE]].size, accepted_codes(ees, test)
+    if ees.nominal[test[ATTRIBUTE]]:
+        choices = math.comb(size, len(accepted))
+    else:
+        bounds = [end for end in (0, size - 1) if accepted and end not in accepted]
+        choices = size ** len(bounds)
+    return math.log(len(ees.codings)) + math.log(choices) + (_MISSING_NATS if test[MISSING] else 0)
+
+
+def log_rising(start, count):
+    """The logarithm of start (start + 1) ... with `count` factors, on a straight line between whole counts."""
+    whole_counts = [math.floor(count), math.floor(count) + 1]
+    return np.interp(count, whole_counts, [math.lgamma(start + each) - math.lgamma(start) for each in whole_counts])
+
+
+def slow_score(weights, price):
+    """The score of a rule that takes this weight of each class."""
+    if not weights.any():
+        return 0.0
+    nats = log_rising(1, weights.sum()) - sum(log_rising(1 / len(weights), weight) for weight in weights)
+    return price + LABEL_PRICE * nats + ERROR_PRICE * (weights.sum() - weights.max())
+
+
+def rows_in(ees, bitmap):
+    bits = np.unpackbits(bitmap.view(np.uint8), bitorder="little")
+    assert bits.sum() == bits[ees.slots].sum(), "a bit that stands for no row is set"
+    return set(np.flatnonzero(bits[ees.slots]).tolist())
+
+
+def checked_score(ees, data, rules):
+    """Hold all that the list keeps equal to what its tests give, and return its score."""
+    assert sorted(rules.order) == list(range(len(rules.order)))
+    slots = rules.order[: rules.size[0]]
+    left, total = set(range(len(ees.examples))), 0.0
+    for slot in slots:
+        tests = rules.tests[slot, : rules.lengths[slot]]
+        cover = slow_cover(ees, tests)
+        counts = np.bincount(ees.examples.labels[sorted(cover & left)], minlength=len(data.weights))
+        price = 0.0
+        if slot != slots[-1]:
+            assert len(tests) and counts.any(), "an idle rule stays in the list"
+            price = data.rule_price + data.test_price * sum(slow_nats(ees, test) for test in tests)
+        assert rows_in(ees, rules.cover[slot]) == cover
+        assert rows_in(ees, rules.reach[slot]) == left
+        assert rules.counts[slot].tolist() == counts.tolist()
+        assert rules.labels[slot] == (counts * data.weights).argmax()
+        assert rules.prices[slot] == pytest.approx(price)
+        assert rules.scores[slot] == pytest.approx(slow_score(counts * data.weights, price))
+        left, total = left - cover, total + rules.scores[slot]
+    assert not left
+    return total
+
+
+@pytest.fixture(params=[(60, 2, False), (129, 3, True), (400, 5, False), (700, 4, True)], ids=str)
+def search(request):
+    """The EES of a random table, and what the kernel needs to search it."""
+    rows, classes, weighted = request.param
+    ees = Ees(random_examples(np.random.default_rng(rows), rows, classes, weighted))
+    assert ees.codings[-1].size > FLAGS_PER_FIELD
+    data = ground_of(ees, ees.codes, ees.examples.labels, 0.5)
+    rules = new_list(data, MOST_RULES, MOST_TESTS)
+    return ees, data, rules, new_bench(data, rules, random_keys(1, rows))
+
+
+def test_a_list_holds_what_its_tests_give(search):
+    ees, data, rules, scratch = search
+    tested = set()
+    for temperature in (30.0, 5.0, 1.0):
+        for _ in range(30):
+            anneal(data, rules, scratch, SEARCHING, 25, temperature)
+            checked_score(ees, data, rules)
+            for slot in rules.order[: rules.size[0]]:
+                tested.update(rules.tests[slot, : rules.lengths[slot], ATTRIBUTE].tolist())
+    assert tested == set(range(len(ees.codings)))
+
+
+def test_no_move_raises_the_score_of_a_cold_list(search):
+    ees, data, rules, scratch = search
+    anneal(data, rules, scratch, SEARCHING, 300, 30.0)
+    scores = [checked_score(ees, data, rules)]
+    for menu in [PRUNING] * 20 + [SEARCHING] * 60:
+        anneal(data, rules, scratch, menu, 1, 0.0)
+        scores.append(checked_score(ees, data, rules))
+    assert np.diff(scores).max() < 1e-9
+    assert scores[-1] < scores[0]

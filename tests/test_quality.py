@@ -1,0 +1,137 @@
+"""How accurate and how small each learner's models must be on rows that it has not seen.
+
+Each limit lies a little past the worst of several seeds, so a search may change its course but not get worse.
+"""
+
+from typing import NamedTuple
+
+import pytest
+from sklearn import datasets
+from support import generated, one, record
+
+GENERATED_ROWS = 12_000
+CALLS = {
+    "anneal": "anneal({})",
+    "hider": "hider({})",
+    "dq": "dq({})",
+    "aq": "aq({})",
+    "aq_theory": "aq(mode = theory, {})",
+    "c45": "c45({})",
+    "aqdt": "aqdt(rules = anneal({}))",
+    "aqdt_of_hider": "aqdt(rules = hider({}))",
+    "aqdt_inexact": "aqdt(rules = aq({}), max_leaves = 40)",
+}
+
+
+class Concept(NamedTuple):
+    """Generated rows. Each fold learns from a small sample and is tested on many, so that luck evens out."""
+
+    columns: str
+    label: str
+    sample: int
+    folds: int
+
+
+def uniforms(count):
+    return ", ".join(f"u(i, {at}) x{at}" for at in range(count))
+
+
+CONCEPTS = {
+    # Few noisy rows and many idle columns: a strong search fits chance here.
+    "slope": Concept(uniforms(10), "x0 + x1 + 0.5 * x2 + 0.9 * (u(i, 90) - u(i, 91)) > 1.25", 150, 24),
+    # Three rules and an ELSE under 10% of noise, with sets of values and missing ones.
+    "planted": Concept(
+        f"{uniforms(8)}, if(u(i, 20) < 0.15, NULL, u(i, 21)) gap, 'v' || floor(6 * u(i, 22))::INT AS k",
+        """CASE WHEN u(i, 90) < 0.1 THEN i % 3 WHEN x0 BETWEEN 0.2 AND 0.7 AND x1 > 0.5 THEN 1
+        WHEN k IN ('v1', 'v3') AND x2 < 0.7 THEN 2 WHEN gap IS NULL OR gap > 0.85 THEN 1 ELSE 0 END""",
+        800,
+        4,
+    ),
+    # A band that lies askew in three columns, under 4% of noise.
+    "band": Concept(uniforms(4), "(abs(x0 - 0.6 * x1 + 0.4 * x2 - 0.4) < 0.22) <> (u(i, 90) < 0.04)", 800, 4),
+    # A turned box without noise.
+    "box": Concept(
+        uniforms(3), "abs(0.8 * x0 + 0.6 * x1 - 0.7) < 0.35 AND abs(0.8 * x1 - 0.6 * x0 - 0.1) < 0.12", 600, 4
+    ),
+}
+FOLDS = {"wine": 5, "breast_cancer": 5, "digits": 2}  # of scikit-learn's tables
+
+# The most error, and the most conditions (for a tree, leaves), as means over the fits.
+LIMITS = [
+    ("anneal", "slope", 0.292, 7.2),
+    ("anneal", "planted", 0.082, 9.5),
+    ("anneal", "band", 0.186, 31),
+    ("anneal", "breast_cancer", 0.072, 7.5),
+    ("anneal", "digits", 0.168, 77),
+    ("hider", "slope", 0.328, 15),
+    ("hider", "planted", 0.147, 17.5),
+    ("hider", "wine", 0.107, 10),
+    ("dq", "band", 0.072, 12.5),
+    ("dq", "box", 0.015, 4),
+    ("dq", "wine", 0.11, 9.5),
+    ("aq", "slope", 0.335, 20),
+    ("aq", "planted", 0.163, 51),
+    ("aq", "digits", 0.165, 120),
+    ("aq_theory", "box", 0.044, 53),
+    ("aq_theory", "wine", 0.08, 14.5),
+    ("c45", "slope", 0.318, 11.3),
+    ("c45", "planted", 0.245, 54),
+    ("c45", "breast_cancer", 0.083, 11.5),
+    ("c45", "digits", 0.162, 69),
+    ("aqdt", "planted", 0.082, 56),
+    ("aqdt", "wine", 0.046, 12.5),
+    ("aqdt_of_hider", "breast_cancer", 0.078, 15),
+    ("aqdt_inexact", "planted", 0.27, 32),
+    ("aqdt_inexact", "digits", 0.57, 34),
+]
+
+
+def measured(db, learner, name, seed=0):
+    """A learner's mean error and size under cross-validation."""
+    if name in CONCEPTS:
+        concept = CONCEPTS[name]
+        generated(db, "t", GENERATED_ROWS, concept.columns, concept.label)
+        sample, folds = concept.sample, concept.folds
+    else:
+        bundle = getattr(datasets, f"load_{name}")(as_frame=True)
+        db.register("t", bundle.data.assign(c=bundle.target))
+        sample, folds = "all", FOLDS[name]
+    call = CALLS[learner].format(f"sample = {sample}, seed = {seed}")
+    result = record(db, f"COMPARE {call} ON t FOLDS {folds}")
+    return result["error"], result["size" if call.startswith(("c45", "aqdt")) else "conditions"]
+
+
+@pytest.mark.parametrize(
+    ("learner", "name", "most_error", "most_size"), LIMITS, ids=[f"{a}-{b}" for a, b, *_ in LIMITS]
+)
+def test_a_learner_is_accurate_and_small(db, learner, name, most_error, most_size):
+    error, size = measured(db, learner, name)
+    assert error <= most_error
+    assert size <= most_size
+
+
+def discretized(db, method):
+    """The error of answering by each interval's main class, and the intervals, on a column with five steps."""
+    share = "[0.05, 0.9, 0.2, 0.95, 0.1][1 + list_count(list_filter([0.13, 0.37, 0.52, 0.81], lambda cut: x > cut))]"
+    generated(db, "t", GENERATED_ROWS, "i < 600 AS seen, round(u(i, 0), 2) x", f"u(i, 1) < {share}")
+    size = record(db, f"DISCRETIZE (SELECT x, c FROM t WHERE seen) USING {method} AS d")["size"]
+    db.execute("CREATE OR REPLACE TABLE binned AS FROM (APPLY d TO t)")
+    answers = "SELECT x, avg(c::INT) > 0.5 AS answer FROM binned WHERE seen GROUP BY x"
+    return one(db, f"SELECT avg((c <> answer)::INT) FROM binned JOIN ({answers}) USING (x) WHERE NOT seen"), size
+
+
+@pytest.mark.parametrize(
+    ("method", "most_error", "most_intervals"),
+    [
+        ("one_r", 0.1, 6),
+        ("usd", 0.1, 7),
+        ("mdl", 0.1, 5),
+        ("chimerge", 0.1, 12),
+        ("equal_width", 0.185, 10),
+        ("equal_frequency", 0.17, 10),
+    ],
+)
+def test_a_discretizer_finds_the_steps_with_few_intervals(db, method, most_error, most_intervals):
+    error, intervals = discretized(db, method)
+    assert error <= most_error
+    assert intervals <= most_intervals
