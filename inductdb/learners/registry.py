@@ -35,8 +35,8 @@ METHODS = {
     method.name: method
     for method in [
         Method("anneal", "rules", "anneal:fit", options.AnnealOptions, "optimises a short list as a whole"),
-        Method("hider", "rules", "hider:fit", options.HiderOptions, "evolves one rule at a time"),
-        Method("dq", "rules", "dq:fit", options.DqOptions, "evolves turned boxes, read as weighted sums"),
+        Method("hider", "rules", "evolutionary.hider:fit", options.HiderOptions, "evolves one rule at a time"),
+        Method("dq", "rules", "evolutionary.dq:fit", options.DqOptions, "evolves turned boxes, read as weighted sums"),
         Method("aq", "rules", "aq:fit", options.AqOptions, "generalises from seed rows, class by class"),
         Method("c45", "tree", "c45:fit", options.C45Options, "grows and prunes a C4.5 tree"),
         Method("aqdt", "tree", "aqdt:fit", options.AqdtOptions, "learns rules, and converts them to a tree"),

@@ -10,8 +10,8 @@ from inductdb.ees.examples import Examples
 from inductdb.errors import Error, placed, suggestion
 from inductdb.language import nodes
 from inductdb.learners.aqdt import Conversion, convert
-from inductdb.learners.branching import Plan
-from inductdb.learners.lef import Lef
+from inductdb.learners.aqdt.branching import Plan
+from inductdb.learners.aqdt.lef import Lef
 from inductdb.learners.options import CRITERIA, MOST_LEAVES
 from inductdb.learners.registry import usual_sample
 from inductdb.models import RuleFamily, Stored, Target, Tree, Value, fold, identifier, literal, plain

@@ -8,9 +8,9 @@ from inductdb.learners.anneal.chains import Found, search
 from inductdb.learners.anneal.drafts import ATTRIBUTE, FLAGS, FLAGS_PER_FIELD, HIGH, LOW, MISSING, ground_of
 from inductdb.learners.anneal.refining import refined
 from inductdb.learners.anneal.teacher import taught_rows
-from inductdb.learners.covering import cuts_of, rule_family
+from inductdb.learners.common.covering import cuts_of, rule_family
+from inductdb.learners.common.selectors import Selector, selector_of
 from inductdb.learners.options import AnnealOptions
-from inductdb.learners.selectors import Selector, selector_of
 from inductdb.models import RuleFamily
 from inductdb.work import Work
 

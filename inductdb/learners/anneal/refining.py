@@ -7,7 +7,7 @@ import numpy as np
 from inductdb.ees.evaluate import term_values
 from inductdb.ees.examples import Examples, Floats, Mask
 from inductdb.ees.index import Cuts
-from inductdb.learners.selectors import Selector, passing
+from inductdb.learners.common.selectors import Selector, passing
 
 _DEVIATIONS = 1.5  # by which a gain must exceed chance
 

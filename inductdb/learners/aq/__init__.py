@@ -11,9 +11,9 @@ from inductdb.ees.evaluate import matches
 from inductdb.ees.examples import Examples, Floats, Ints, Mask, Words, random_keys
 from inductdb.ees.index import Cuts, Ees, bitmap_of
 from inductdb.learners.aq import stars
-from inductdb.learners.covering import cuts_of, ended
+from inductdb.learners.common.covering import cuts_of, ended
+from inductdb.learners.common.selectors import Selector, condition_of
 from inductdb.learners.options import AqOptions
-from inductdb.learners.selectors import Selector, condition_of
 from inductdb.models import Node, RuleFamily, Term
 from inductdb.work import Work
 

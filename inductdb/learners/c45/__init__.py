@@ -8,8 +8,8 @@ import numpy as np
 from inductdb.ees.examples import Examples, Floats, Ints
 from inductdb.learners.c45.gains import new_table
 from inductdb.learners.c45.growing import ABOVE, ATTRIBUTE, BELOW, CHILDREN, FIRST, LABEL, RANK, Grove, new_grove, walk
+from inductdb.learners.common.thresholds import threshold_between
 from inductdb.learners.options import C45Options
-from inductdb.learners.thresholds import threshold_between
 from inductdb.models import Condition, Node, Term, Test, Tree
 from inductdb.models.conditions import membership
 from inductdb.work import Work

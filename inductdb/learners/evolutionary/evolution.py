@@ -7,7 +7,7 @@ from inductdb.ees.bitmaps import count_class, cover
 from inductdb.ees.examples import Floats, Words
 from inductdb.ees.index import Ees
 from inductdb.ees.jit import ONE, below, helper, inlined, kernel, random_bits, uniform, whole
-from inductdb.learners.genes import (
+from inductdb.learners.evolutionary.genes import (
     BOTTOM,
     TOP,
     Habitat,
@@ -20,8 +20,8 @@ from inductdb.learners.genes import (
     new_population,
     seed_gene,
 )
+from inductdb.learners.evolutionary.rotation import Frame, keep_inside, turn
 from inductdb.learners.options import HiderOptions
-from inductdb.learners.turning import Frame, keep_inside, turn
 from inductdb.work import Work
 
 _STEPS_BETWEEN_CHECKS = 5e7  # compiled code ignores Ctrl-C, so it returns to Python this often

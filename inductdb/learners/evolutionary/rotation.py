@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from inductdb.ees.examples import Floats, Ints, Mask, Words
 from inductdb.ees.index import Ees
 from inductdb.ees.jit import ZERO, inlined, kernel
-from inductdb.learners.genes import Population, code_range
+from inductdb.learners.evolutionary.genes import Population, code_range
 
 _FAR = 1e6  # an outlier's place on a scale where most rows lie in [0, 1]
 _OUTLIERS = 0.01

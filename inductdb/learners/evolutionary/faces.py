@@ -7,8 +7,8 @@ import numpy as np
 
 from inductdb.ees.evaluate import term_values
 from inductdb.ees.examples import Examples, Floats, Mask
-from inductdb.learners.selectors import Selector
-from inductdb.learners.turning import Axes
+from inductdb.learners.common.selectors import Selector
+from inductdb.learners.evolutionary.rotation import Axes
 from inductdb.models import Term
 
 _TURNS = np.array([-3, -2, -1, 1, 2, 3])  # in steps

@@ -9,7 +9,7 @@ import numpy as np
 
 from inductdb.ees.evaluate import counted
 from inductdb.ees.examples import Examples
-from inductdb.learners.branching import Brancher, Place, Plan, Split, adjacent, join
+from inductdb.learners.aqdt.branching import Brancher, Place, Plan, Split, adjacent, join
 from inductdb.learners.options import AqdtOptions
 from inductdb.models import Node, RuleFamily, Tree
 from inductdb.work import Work

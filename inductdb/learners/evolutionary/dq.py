@@ -4,14 +4,14 @@ import numpy as np
 
 from inductdb.ees.examples import Examples, Floats, random_keys, spread
 from inductdb.ees.index import Ees
-from inductdb.learners.covering import cover, cuts_of
-from inductdb.learners.evolution import Scoring, fittest
-from inductdb.learners.faces import Face, Polisher, enclosed_class
-from inductdb.learners.genes import MOST_GROUPS, Population, gene_selector
-from inductdb.learners.hider import hider_scoring
+from inductdb.learners.common.covering import cover, cuts_of
+from inductdb.learners.common.selectors import Selector, passing
+from inductdb.learners.evolutionary.evolution import Scoring, fittest
+from inductdb.learners.evolutionary.faces import Face, Polisher, enclosed_class
+from inductdb.learners.evolutionary.genes import MOST_GROUPS, Population, gene_selector
+from inductdb.learners.evolutionary.hider import hider_scoring
+from inductdb.learners.evolutionary.rotation import Axes, Frame, new_frame, turn
 from inductdb.learners.options import DqOptions
-from inductdb.learners.selectors import Selector, passing
-from inductdb.learners.turning import Axes, Frame, new_frame, turn
 from inductdb.models import RuleFamily
 from inductdb.work import Work
 

@@ -12,7 +12,7 @@ import numpy as np
 from inductdb.ees.evaluate import term_values
 from inductdb.ees.examples import Examples, Floats, Ints, Mask
 from inductdb.ees.index import Cuts, Ees
-from inductdb.learners.thresholds import threshold_between
+from inductdb.learners.common.thresholds import threshold_between
 from inductdb.models import Attribute, Condition, Term, Test
 from inductdb.models.conditions import membership
 

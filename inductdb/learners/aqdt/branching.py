@@ -9,7 +9,7 @@ import numpy as np
 from inductdb import limits
 from inductdb.ees.evaluate import UNKNOWN, predict, term_values
 from inductdb.ees.examples import Examples, Floats, Ints
-from inductdb.learners.lef import Lef, Ranking, Rule, legal_values
+from inductdb.learners.aqdt.lef import Lef, Ranking, Rule, legal_values
 from inductdb.learners.options import CRITERIA, MOST_LEAVES
 from inductdb.models import RuleFamily, Score, Value
 from inductdb.models.cells import Cells, cells_of

@@ -8,8 +8,8 @@ from inductdb import limits
 from inductdb.ees.evaluate import matches, term_values
 from inductdb.ees.examples import Examples, Floats, Mask
 from inductdb.ees.index import Cuts
+from inductdb.learners.common.selectors import Selector, condition_of, passing
 from inductdb.learners.options import RuleOptions
-from inductdb.learners.selectors import Selector, condition_of, passing
 from inductdb.models import Condition, Discretization, Node, RuleFamily, Stored, Term, fold
 from inductdb.work import Work
 

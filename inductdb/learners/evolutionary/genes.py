@@ -25,7 +25,7 @@ from inductdb.ees.jit import (
     random_bits,
     uniform,
 )
-from inductdb.learners.selectors import Selector, selector_of
+from inductdb.learners.common.selectors import Selector, selector_of
 
 MOST_GROUPS = 62  # a gene, its missing bit and the end of its last span fit one word
 BOTTOM, TOP = -0.05, 1.05  # wider than the data, so that rows at the edge are easy to cover

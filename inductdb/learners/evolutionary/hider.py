@@ -4,12 +4,12 @@ import numpy as np
 
 from inductdb.ees.examples import Examples, Floats, random_keys
 from inductdb.ees.index import Ees
-from inductdb.learners.covering import cover, cuts_of
-from inductdb.learners.evolution import Scoring, fittest
-from inductdb.learners.genes import MOST_GROUPS, gene_selector
+from inductdb.learners.common.covering import cover, cuts_of
+from inductdb.learners.common.selectors import Selector
+from inductdb.learners.evolutionary.evolution import Scoring, fittest
+from inductdb.learners.evolutionary.genes import MOST_GROUPS, gene_selector
+from inductdb.learners.evolutionary.rotation import Axes, new_frame
 from inductdb.learners.options import HiderOptions
-from inductdb.learners.selectors import Selector
-from inductdb.learners.turning import Axes, new_frame
 from inductdb.models import RuleFamily
 from inductdb.work import Work
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from inductdb.ees.examples import Examples, Floats, Ints
+from inductdb.learners.common.thresholds import threshold_between
 from inductdb.learners.options import BinOptions, ChiMergeOptions, EqualOptions, OneROptions
-from inductdb.learners.thresholds import threshold_between
 from inductdb.models import Attribute, Discretization, Domain, Interval, identifier
 from inductdb.wording import listed
 from inductdb.work import Work

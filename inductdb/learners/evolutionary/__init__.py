@@ -1,0 +1,1 @@
+"""HIDER and DQ, which cover the rows with one evolved rule after another."""
