@@ -7,21 +7,11 @@ import pytest
 
 from inductdb.ees.examples import Examples, random_keys
 from inductdb.ees.index import Ees
-from inductdb.learners.anneal.choosing import new_bench
-from inductdb.learners.anneal.drafts import (
-    _MISSING_NATS,
-    ATTRIBUTE,
-    ERROR_PRICE,
-    FLAGS,
-    FLAGS_PER_FIELD,
-    HIGH,
-    LABEL_PRICE,
-    LOW,
-    MISSING,
-    ground_of,
-)
-from inductdb.learners.anneal.lists import new_list
+from inductdb.learners.anneal.conditions import ATTRIBUTE, FLAGS, FLAGS_PER_FIELD, HIGH, LOW, MISSING
 from inductdb.learners.anneal.moves import PRUNING, SEARCHING, anneal
+from inductdb.learners.anneal.state import new_list, new_scratch
+from inductdb.learners.anneal.training import training_data
+from inductdb.learners.anneal.tuning import ERROR_PRICE, LABEL_PRICE, MISSING_NATS
 from inductdb.models import Attribute, Target
 
 MOST_RULES, MOST_TESTS = 12, 3
@@ -71,13 +61,13 @@ def slow_nats(ees, test):
     else:
         bounds = [end for end in (0, size - 1) if accepted and end not in accepted]
         choices = size ** len(bounds)
-    return math.log(len(ees.codings)) + math.log(choices) + (_MISSING_NATS if test[MISSING] else 0)
+    return math.log(len(ees.codings)) + math.log(choices) + (MISSING_NATS if test[MISSING] else 0)
 
 
 def log_rising(start, count):
-    """The logarithm of start (start + 1) ... with `count` factors, on a straight line between whole counts."""
-    whole_counts = [math.floor(count), math.floor(count) + 1]
-    return np.interp(count, whole_counts, [math.lgamma(start + each) - math.lgamma(start) for each in whole_counts])
+    """The logarithm of start (start + 1) ... with `count` factors, on a straight line between integers."""
+    ends = [math.floor(count), math.floor(count) + 1]
+    return np.interp(count, ends, [math.lgamma(start + each) - math.lgamma(start) for each in ends])
 
 
 def slow_score(weights, price):
@@ -90,8 +80,8 @@ def slow_score(weights, price):
 
 def rows_in(ees, bitmap):
     bits = np.unpackbits(bitmap.view(np.uint8), bitorder="little")
-    assert bits.sum() == bits[ees.slots].sum(), "a bit that stands for no row is set"
-    return set(np.flatnonzero(bits[ees.slots]).tolist())
+    assert bits.sum() == bits[ees.row_bits].sum(), "a bit that stands for no row is set"
+    return set(np.flatnonzero(bits[ees.row_bits]).tolist())
 
 
 def checked_score(ees, data, rules):
@@ -124,9 +114,9 @@ def search(request):
     rows, classes, weighted = request.param
     ees = Ees(random_examples(np.random.default_rng(rows), rows, classes, weighted))
     assert ees.codings[-1].size > FLAGS_PER_FIELD
-    data = ground_of(ees, ees.codes, ees.examples.labels, 0.5)
+    data = training_data(ees, ees.codes, ees.examples.labels, 0.5)
     rules = new_list(data, MOST_RULES, MOST_TESTS)
-    return ees, data, rules, new_bench(data, rules, random_keys(1, rows))
+    return ees, data, rules, new_scratch(data, rules, random_keys(1, rows))
 
 
 def test_a_list_holds_what_its_tests_give(search):

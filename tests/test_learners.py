@@ -18,7 +18,7 @@ from support import (
     table,
 )
 
-from inductdb.learners.aq.stars import quality
+from inductdb.learners.aq.complexes import quality
 
 PLANTED = """CASE WHEN u(i, 9) < 0.05 THEN ['p', 'q', 'r'][1 + i % 3] WHEN x > 0.8 AND k = 'v0' THEN 'r'
     WHEN y BETWEEN 0.3 AND 0.55 AND z > 0.4 THEN 'q' WHEN k IN ('v1', 'v3') AND z <= 0.35 THEN 'r' ELSE 'p' END"""

@@ -25,11 +25,11 @@ class Bitmaps(NamedTuple):
 
 
 @kernel
-def fill_nodes(index: Bitmaps, codes: NDArray[np.int32], slots: Ints) -> None:
+def fill_nodes(index: Bitmaps, codes: NDArray[np.int32], row_bits: Ints) -> None:
     for attribute in range(len(index.sizes)):
         first = index.first[attribute]
-        for row in range(len(slots)):
-            index.nodes[first + codes[attribute, row] + 1, slots[row] >> 6] |= bit(slots[row] & 63)
+        for row in range(len(row_bits)):
+            index.nodes[first + codes[attribute, row] + 1, row_bits[row] >> 6] |= bit(row_bits[row] & 63)
         for node in range(first + 1, first + index.sizes[attribute] + 2):
             before, current = index.nodes[node - 1], index.nodes[node]
             for word in range(len(current)):

@@ -13,7 +13,7 @@ C = TypeVar("C", bound=Classifier)
 
 
 def term_values(term: Term, examples: Examples, rows: Ints | slice = slice(None)) -> Floats:
-    columns: list[Floats] = [examples.values[examples.place[column]][rows] for column in term.columns]
+    columns: list[Floats] = [examples.values[examples.attribute_index[column]][rows] for column in term.columns]
     first, *others = columns
     if not term.weights:
         return first
@@ -27,7 +27,7 @@ def term_values(term: Term, examples: Examples, rows: Ints | slice = slice(None)
 def passes(test: Test, examples: Examples, rows: Ints | slice = slice(None)) -> Mask:
     values = term_values(test.term, examples, rows)
     missing = np.isnan(values)
-    attribute = examples.attributes[examples.place[test.term.columns[0]]]
+    attribute = examples.attributes[examples.attribute_index[test.term.columns[0]]]
     if attribute.nominal and not test.term.weights:
         listed = set(test.operands)
         negated = test.operator in ("<>", "NOT IN", "IS NOT NULL")
@@ -68,7 +68,8 @@ def predict(model: Classifier, examples: Examples) -> Ints:
     return predictions
 
 
-def counted(model: C, examples: Examples) -> C:
+def with_counts(model: C, examples: Examples) -> C:
+    """The model with the examples of each class that reach each node."""
     counts = {}
     for node, rows in stops(model, examples):
         for label, count in zip(examples.target.values, np.bincount(examples.labels[rows]).tolist(), strict=False):

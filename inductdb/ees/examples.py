@@ -50,7 +50,7 @@ class Examples:
         return scaled
 
     @cached_property
-    def place(self) -> dict[str, int]:
+    def attribute_index(self) -> dict[str, int]:
         return {attribute.name: index for index, attribute in enumerate(self.attributes)}
 
     def take(self, rows: Mask | Ints) -> "Examples":

@@ -48,7 +48,7 @@ class Ees:
         self.nominal = np.array([attribute.nominal for attribute in examples.attributes], dtype=np.bool_)
         self.has_missing: Mask = np.isnan(examples.values).sum(axis=1) > 0
         sizes = np.array([coding.size for coding in self.codings], dtype=np.int64)
-        self.bitmaps, self.slots = bitmaps_of(self.codes, sizes, examples.labels, len(examples.target.values))
+        self.bitmaps, self.row_bits = bitmaps_of(self.codes, sizes, examples.labels, len(examples.target.values))
         self.words = len(self.bitmaps.rows)
 
     def spans(self, rules: Sequence[CodedRule]) -> tuple[Ints, Ints]:
@@ -57,11 +57,7 @@ class Ees:
         starts = [0]
         for rule in rules:
             for attribute, allowed in rule.items():
-                first = self.bitmaps.first[attribute]
-                changes = (first + np.flatnonzero(np.diff(allowed, prepend=False, append=False))).tolist() or [
-                    first
-                ] * 2
-                spans += [(changes[0], changes[-1]), *zip(changes[2::2], changes[1:-1:2], strict=True)]
+                spans += _spans_of(allowed, self.bitmaps.first[attribute])
             starts.append(len(spans))
         return np.array(spans, dtype=np.int64).reshape(-1, 2), np.array(starts)
 
@@ -72,23 +68,32 @@ class Ees:
         return counts
 
 
+def _spans_of(allowed: Mask, first: int) -> list[tuple[int, int]]:
+    """Some codes of the attribute whose nodes begin at `first`: the range from the least to the last, and its holes."""
+    changes = (first + np.flatnonzero(np.diff(allowed, prepend=False, append=False))).tolist()
+    if not changes:
+        return [(first, first)]
+    holes = zip(changes[2::2], changes[1:-1:2], strict=True)
+    return [(changes[0], changes[-1]), *holes]
+
+
 def bitmaps_of(codes: Ints, sizes: Ints, labels: Ints, classes: int) -> tuple[Bitmaps, Ints]:
     """The bitmaps of some coded rows, and the bit that stands for each row."""
     counts = np.bincount(labels, minlength=classes)
     class_start = np.append(0, np.cumsum((counts + 63) // 64))
-    slots = np.empty(len(labels), dtype=np.int64)
+    row_bits = np.empty(len(labels), dtype=np.int64)
     padding = np.repeat(64 * class_start[:-1] - (np.cumsum(counts) - counts), counts)
-    slots[labels.argsort(kind="stable")] = np.arange(len(labels)) + padding
+    row_bits[labels.argsort(kind="stable")] = np.arange(len(labels)) + padding
     nodes = np.zeros((int((sizes + 2).sum()), class_start[-1]), dtype=np.uint64)
-    rows = bitmap_of(slots, class_start[-1])
+    rows = bitmap_of(row_bits, class_start[-1])
     bitmaps = Bitmaps(nodes, np.cumsum(sizes + 2) - (sizes + 2), sizes, rows, class_start)
-    fill_nodes(bitmaps, codes.astype(np.int32, copy=False), slots)
-    return bitmaps, slots
+    fill_nodes(bitmaps, codes.astype(np.int32, copy=False), row_bits)
+    return bitmaps, row_bits
 
 
-def bitmap_of(slots: Ints, words: int) -> Words:
+def bitmap_of(row_bits: Ints, words: int) -> Words:
     bits = np.zeros(64 * words, dtype=np.bool_)
-    bits[slots] = True
+    bits[row_bits] = True
     return np.packbits(bits, bitorder="little").view(np.uint64)
 
 
@@ -114,14 +119,16 @@ def _nominal_coding(examples: Examples, values: Floats, legal: int, most_groups:
     if most_groups is None or len(used) <= most_groups:
         groups[used] = np.arange(len(used))
         return Coding(max(len(used), 1), groups=groups)
-    # Too many values to search one by one: join those with the same main class and a like share of it.
     classes = len(examples.target.values)
-    table = np.bincount(indexes * classes + examples.labels[present], minlength=legal * classes).reshape(legal, -1)[
-        used
-    ]
-    main, purity = table.argmax(axis=1), table.max(axis=1) / table.sum(axis=1)
+    counts = np.bincount(indexes * classes + examples.labels[present], minlength=legal * classes).reshape(legal, -1)
+    groups[used] = _alike_groups(counts[used], most_groups)
+    return Coding(int(groups.max()) + 1, groups=groups)
+
+
+def _alike_groups(counts: Ints, most_groups: int) -> Ints:
+    """A group for each value, given its rows of each class: one for a main class and a like share of it."""
+    main, purity = counts.argmax(axis=1), counts.max(axis=1) / counts.sum(axis=1)
     mains, main_rank = np.unique(main, return_inverse=True)
     steps = max(most_groups // len(mains), 1)
-    likeness = (main_rank * steps + np.minimum((purity * steps).astype(np.intp), steps - 1)) % most_groups
-    groups[used] = np.unique(likeness, return_inverse=True)[1]
-    return Coding(int(groups.max()) + 1, groups=groups)
+    purity_step = np.minimum((purity * steps).astype(np.intp), steps - 1)
+    return np.unique((main_rank * steps + purity_step) % most_groups, return_inverse=True)[1]

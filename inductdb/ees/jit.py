@@ -1,7 +1,9 @@
 """How kernels are compiled, and the machine-level pieces that they share.
 
-numba's cache notices a change only in the file of the kernel that is called. After editing a kernel
-that other files call, delete the .nbi files under __pycache__.
+numba freezes constants into the code that it compiles, and its cache notices a change only in the file of the
+kernel that Python calls. After editing a kernel that other files call, or a constant that kernels read from a
+tuning.py or from limits.py, delete the .nbi files under __pycache__. The tests key a cache of their own on all
+those files, so a kernel must read constants from no others.
 """
 
 from collections.abc import Callable
@@ -19,6 +21,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 ZERO, ONE, ALL = np.uint64(0), np.uint64(1), np.uint64(2**64 - 1)
 
+# An index that cannot be negative spares numba's check for wrapping around, which pays in the innermost loops.
+unsigned = np.uint32
+
 
 def kernel(function: F) -> F:
     """Compile without the GIL and without reference counts, which would cost more than a small rule does.
@@ -34,7 +39,7 @@ def inlined(function: F) -> F:
     return cast(F, njit(error_model="numpy", _nrt=False, **options)(function))
 
 
-def helper(function: F) -> F:
+def subroutine(function: F) -> F:
     """A kernel that only other kernels call, too large to copy into each."""
     return cast(F, njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function))
 
@@ -67,8 +72,8 @@ popcount: Callable[[Any], int] = intrinsic(_popcount)
 
 
 @plain_or_compiled
-def whole(number: Any) -> int:
-    """A 64-bit integer. Given a constant or a narrower type, numba would compile a helper once more for it."""
+def as_int64(number: Any) -> int:
+    """A 64-bit integer. Given a constant or a narrower type, numba would compile a callee once more for it."""
     return int(np.int64(number))
 
 
@@ -98,5 +103,6 @@ def uniform(state: Words) -> float:
 
 
 @inlined
-def below(state: Words, limit: int) -> int:
+def random_below(state: Words, limit: int) -> int:
+    """A random integer from 0 to limit - 1, or 0 if the limit is 0."""
     return int(np.int64(((random_bits(state) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32)))

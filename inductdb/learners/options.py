@@ -16,7 +16,7 @@ class Option:
 
     default: Any
     help: str
-    whole: tuple[int, int] | None = None
+    integer: tuple[int, int] | None = None
     number: tuple[float, float] | None = None
     words: tuple[str, ...] = ()
     form: Literal["weights", "cuts", "rules"] | None = None
@@ -24,8 +24,8 @@ class Option:
     @property
     def allowed(self) -> str:
         kinds = [*self.words]
-        if self.whole:
-            kinds.insert(0, f"a whole number from {self.whole[0]:,} to {self.whole[1]:,}")
+        if self.integer:
+            kinds.insert(0, f"a whole number from {self.integer[0]:,} to {self.integer[1]:,}")
         if self.number:
             kinds.insert(0, f"a number from {self.number[0]:g} to {self.number[1]:g}")
         if self.form:
@@ -35,7 +35,7 @@ class Option:
     def checked(self, name: str, value: object) -> Any:
         if isinstance(value, str) and value.lower() in self.words:
             return value.lower()
-        if type(value) is int and self.whole and self.whole[0] <= value <= self.whole[1]:
+        if type(value) is int and self.integer and self.integer[0] <= value <= self.integer[1]:
             return value
         if type(value) in (int, float) and self.number and self.number[0] <= value <= self.number[1]:  # type: ignore[operator]
             return float(value)  # type: ignore[arg-type]
@@ -63,7 +63,7 @@ MOST_LEAVES = 1000
 
 _OTHERWISE: dict[str, Any] = {"help": "what a row gets that no rule matches", "words": ("unknown", "majority")}
 _SIMPLICITY: dict[str, Any] = {"help": "how much a condition must earn; higher gives shorter rules", "number": (0, 100)}
-_BINS: dict[str, Any] = {"help": "the most intervals for a column", "whole": (1, limits.BINS)}
+_BINS: dict[str, Any] = {"help": "the most intervals for a column", "integer": (1, limits.BINS)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,15 +72,15 @@ class LearnerOptions:
         None, "the cost of missing a row of each class", words=("balanced",), form="weights"
     )
     sample: int | str | None = option(
-        None, "the most rows to search, 100,000 unless the table is wide", whole=(2, 2**40), words=("all",)
+        None, "the most rows to search, 100,000 unless the table is wide", integer=(2, 2**40), words=("all",)
     )
-    seed: int = option(0, "the same seed gives the same model", whole=(0, limits.SEED))
+    seed: int = option(0, "the same seed gives the same model", integer=(0, limits.SEED))
 
 
 @dataclass(frozen=True, kw_only=True)
 class RuleOptions(LearnerOptions):
-    max_rules: int | None = option(None, "the most rules, the ELSE included", whole=(1, limits.RULES))
-    max_conditions: int | None = option(None, "the most conditions in one rule", whole=(1, limits.RULE_TESTS))
+    max_rules: int | None = option(None, "the most rules, the ELSE included", integer=(1, limits.RULES))
+    max_conditions: int | None = option(None, "the most conditions in one rule", integer=(1, limits.RULE_TESTS))
     cuts: Any = option(None, "the only thresholds to use", form="cuts")
     otherwise: str = option("majority", **_OTHERWISE)
 
@@ -94,8 +94,8 @@ class AnnealOptions(RuleOptions):
 @dataclass(frozen=True, kw_only=True)
 class HiderOptions(RuleOptions):
     otherwise: str = option("unknown", **_OTHERWISE)
-    population: int = option(100, "rules in each generation", whole=(2, limits.POPULATION))
-    generations: int = option(300, "generations for each rule", whole=(1, limits.GENERATIONS))
+    population: int = option(100, "rules in each generation", integer=(2, limits.POPULATION))
+    generations: int = option(300, "generations for each rule", integer=(1, limits.GENERATIONS))
     rc: float = option(0.0, "errors that a rule makes for free, as a share of the rows it gets right", number=(0, 1))
     simplicity: float = option(1.0, **_SIMPLICITY)
 
@@ -110,20 +110,20 @@ class DqOptions(HiderOptions):
 @dataclass(frozen=True, kw_only=True)
 class AqOptions(RuleOptions):
     mode: str = option("pattern", "theory allows no training error; pattern does", words=("theory", "pattern"))
-    maxstar: int = option(5, "partial rules kept while specialising", whole=(1, limits.POPULATION))
+    maxstar: int = option(5, "partial rules kept while specialising", integer=(1, limits.POPULATION))
 
 
 @dataclass(frozen=True, kw_only=True)
 class C45Options(LearnerOptions):
     confidence: float = option(0.25, "of the error estimates; lower prunes more", number=(1e-6, 0.5))
-    small: int = option(2, "the fewest rows in each of two branches of a test", whole=(1, 2**31))
+    small: int = option(2, "the fewest rows in each of two branches of a test", integer=(1, 2**31))
 
 
 @dataclass(frozen=True, kw_only=True)
 class AqdtOptions:
     rules: Any = option(None, "what learns the rules to convert, anneal unless given", form="rules")
     mode: str = option("compact", "normal gives each value a branch", words=("compact", "normal"))
-    max_leaves: int = option(MOST_LEAVES, "past this the tree approximates", whole=(1, limits.LEAVES))
+    max_leaves: int = option(MOST_LEAVES, "past this the tree approximates", integer=(1, limits.LEAVES))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,7 +138,7 @@ class EqualOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class OneROptions(BinOptions):
-    small: int = option(6, "rows of one class that an interval needs", whole=(1, 2**31))
+    small: int = option(6, "rows of one class that an interval needs", integer=(1, 2**31))
 
 
 @dataclass(frozen=True, kw_only=True)

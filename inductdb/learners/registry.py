@@ -28,7 +28,7 @@ class Method:
 
 
 def _discretizer(name: str, options_type: type, summary: str) -> Method:
-    return Method(name, "discretization", f"discretizers:{name}", options_type, summary)
+    return Method(name, "discretization", f"discretizers.{name}:fit", options_type, summary)
 
 
 METHODS = {

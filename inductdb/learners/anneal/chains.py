@@ -1,4 +1,4 @@
-"""One search, from an empty list to a cold one. It needs only arrays, so it can run on another machine."""
+"""One chain of moves, from an empty list to a cold one. It needs only arrays, so it can run on another machine."""
 
 from typing import NamedTuple
 
@@ -6,61 +6,76 @@ import numpy as np
 
 from inductdb import limits
 from inductdb.ees.examples import Ints, Words
-from inductdb.learners.anneal.choosing import new_bench
-from inductdb.learners.anneal.drafts import Ground
-from inductdb.learners.anneal.lists import RuleList, new_list
+from inductdb.learners.anneal import tuning
 from inductdb.learners.anneal.moves import APPENDING, PRUNING, SEARCHING, anneal
+from inductdb.learners.anneal.state import RuleList, Scratch, new_list, new_scratch
+from inductdb.learners.anneal.training import TrainingData
 from inductdb.learners.options import AnnealOptions
 from inductdb.work import Work
 
-_MOST_TESTS = 32  # in a rule, unless max_conditions asks for more
-_STAGES = 24
-_HOT, _COLD = 2.5, 0.3
-_MOVES, _MOVES_PER_RULE = 8000, 500
 _STEPS_BETWEEN_CHECKS = 3e7  # compiled code ignores Ctrl-C, so it returns to Python this often
-_PRUNING_DISCOUNT = 0.6
+_ACCEPT_ALL = 1e100  # a temperature
 
 
-class Found(NamedTuple):
+class ChainResult(NamedTuple):
     score: float  # on the real rows
     price: float  # the part of the score that states the rules
     tests: list[Ints]  # of each rule
     labels: list[int]  # of each rule, and of the ELSE
 
 
-def search(ground: Ground, real: Ground, options: AnnealOptions, effort: float, random: Words, work: Work) -> Found:
-    """Anneal on one ground. If that holds a teacher's rows, then drop what the real rows do not bear out."""
-    rows, words = int(ground.class_counts.sum()), len(ground.bitmaps.rows)
+def run_chain(
+    data: TrainingData, real: TrainingData, options: AnnealOptions, effort: float, random: Words, work: Work
+) -> ChainResult:
+    """Anneal on some data. If that holds blends, then drop what the real rows do not bear out."""
+    rows, real_rows = int(data.class_counts.sum()), int(real.class_counts.sum())
     most_rules = min(options.max_rules or limits.RULES, rows)
-    most_tests = min(options.max_conditions or _MOST_TESTS, len(ground.nominal))
-    rules = new_list(ground, most_rules, most_tests)
-    bench = new_bench(ground, rules, random)
-    hot = _HOT * max(int(real.class_counts.sum()) / 1000, 1) ** 0.3
-    for temperature in [*np.geomspace(hot, _COLD, _STAGES - 2).tolist(), _COLD / 3, 0.0]:
-        size = int(rules.size[0])
-        moves = int(effort * options.effort * (_MOVES + _MOVES_PER_RULE * max(size, len(ground.weights))) / _STAGES) + 1
-        stride = int(_STEPS_BETWEEN_CHECKS / (words * (size + len(ground.nominal)))) + 1
-        for done in range(0, moves, stride):
-            work.check()
-            anneal(ground, rules, bench, SEARCHING, min(stride, moves - done), temperature)
-    if rows == real.class_counts.sum():
-        return _found(rules, 1.0)
-    lenient = real._replace(
-        test_price=_PRUNING_DISCOUNT * real.test_price, rule_price=_PRUNING_DISCOUNT * real.rule_price
-    )
-    taught, rules = rules, new_list(real, most_rules, most_tests)
-    for slot in taught.order[: taught.size[0] - 1]:
+    most_tests = min(options.max_conditions or tuning.MOST_TESTS, len(data.nominal))
+    rules = new_list(data, most_rules, most_tests)
+    scratch = new_scratch(data, rules, random)
+    for temperature in _temperatures(real_rows):
+        _run_stage(data, rules, scratch, effort * options.effort, temperature, work)
+    if rows == real_rows:
+        return _result(rules, discount=1.0)
+    pruned = new_list(real, most_rules, most_tests)
+    _prune_into(pruned, rules, real, scratch)
+    return _result(pruned, tuning.PRUNING_DISCOUNT)
+
+
+def _temperatures(rows: int) -> list[float]:
+    hot = tuning.HOT * max(rows / tuning.HOT_ROWS, 1) ** tuning.HOT_EXPONENT
+    quench = [tuning.COLD / tuning.QUENCH_DIVISOR, 0.0]
+    return [*np.geomspace(hot, tuning.COLD, tuning.STAGES - len(quench)).tolist(), *quench]
+
+
+def _run_stage(
+    data: TrainingData, rules: RuleList, scratch: Scratch, effort: float, temperature: float, work: Work
+) -> None:
+    size = int(rules.size[0])
+    expected_rules = max(size, len(data.class_counts))
+    moves = int(effort * (tuning.MOVES + tuning.MOVES_PER_RULE * expected_rules) / tuning.STAGES) + 1
+    steps_per_move = len(data.bitmaps.rows) * (size + len(data.nominal))
+    batch = int(_STEPS_BETWEEN_CHECKS / steps_per_move) + 1
+    for done in range(0, moves, batch):
+        work.check()
+        anneal(data, rules, scratch, SEARCHING, min(batch, moves - done), temperature)
+
+
+def _prune_into(rules: RuleList, distilled: RuleList, real: TrainingData, scratch: Scratch) -> None:
+    """Fill an empty list on the real rows with the distilled rules, less the tests and rules that do not pay there."""
+    discount = tuning.PRUNING_DISCOUNT
+    lenient = real._replace(test_price=discount * real.test_price, rule_price=discount * real.rule_price)
+    for slot in distilled.order[: distilled.size[0] - 1]:
         draft = rules.order[rules.size[0]]
-        rules.tests[draft], rules.lengths[draft] = taught.tests[slot], taught.lengths[slot]
-        anneal(lenient, rules, bench, APPENDING, 1, 1e100)
-    anneal(lenient, rules, bench, PRUNING, 20 * int(rules.size[0]), 0.0)
-    return _found(rules, _PRUNING_DISCOUNT)
+        rules.tests[draft], rules.lengths[draft] = distilled.tests[slot], distilled.lengths[slot]
+        anneal(lenient, rules, scratch, APPENDING, 1, _ACCEPT_ALL)
+    anneal(lenient, rules, scratch, PRUNING, tuning.PRUNING_MOVES_PER_RULE * int(rules.size[0]), 0.0)
 
 
-def _found(rules: RuleList, discount: float) -> Found:
+def _result(rules: RuleList, discount: float) -> ChainResult:
+    """A list whose prices were discounted, scored at full prices."""
     slots = rules.order[: rules.size[0]]
     price = float(rules.prices[slots].sum()) / discount
     score = float(rules.scores[slots].sum()) + (1 - discount) * price
-    return Found(
-        score, price, [rules.tests[slot, : rules.lengths[slot]] for slot in slots[:-1]], rules.labels[slots].tolist()
-    )
+    tests = [rules.tests[slot, : rules.lengths[slot]] for slot in slots[:-1]]
+    return ChainResult(score, price, tests, rules.labels[slots].tolist())

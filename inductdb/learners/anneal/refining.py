@@ -1,15 +1,25 @@
 """After a search on a few cuts of each attribute, each bound may move to any value near its cut."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from inductdb.ees.evaluate import term_values
-from inductdb.ees.examples import Examples, Floats, Mask
+from inductdb.ees.examples import Examples, Floats, Ints, Mask
 from inductdb.ees.index import Cuts
+from inductdb.learners.anneal import tuning
 from inductdb.learners.common.selectors import Selector, passing
 
-_DEVIATIONS = 1.5  # by which a gain must exceed chance
+_ROUNDING = 1e-9
+
+
+class _Stakes(NamedTuple):
+    """What one rule stands to gain from each row."""
+
+    gains: Floats  # by covering it
+    available: Mask  # the rows that its bounds are fitted to
+    safe: Mask  # those that keep their class either way, so that taking them risks nothing
 
 
 def refined(rules: list[list[Selector]], labels: list[int], examples: Examples, coarse: Cuts) -> list[list[Selector]]:
@@ -17,49 +27,66 @@ def refined(rules: list[list[Selector]], labels: list[int], examples: Examples, 
 
     `labels` ends with the class of the ELSE.
     """
-    owners = np.full(len(examples), len(rules))
-    for position in reversed(range(len(rules))):
-        owners[passing(rules[position], examples)] = position
-    given, fallback = np.array(labels)[owners], np.full(len(examples), labels[-1])
+    owners = _first_matches(rules, examples)
+    predicted = np.array(labels)[owners]
+    fallback = np.full(len(examples), labels[-1])  # each row's class by the later rules, as mended
     weights, kept = examples.class_weights[examples.labels], []
     for position in reversed(range(len(rules))):
-        selectors, label = list(rules[position]), labels[position]
+        label, reaching = labels[position], owners >= position
         right = examples.labels == label
-        gains = weights * (right * 1.0 - (examples.labels == fallback))
+        gains = np.where(right, weights, 0.0) - np.where(examples.labels == fallback, weights, 0.0)
         # A bound also reaches for rows that another rule gives this class, which may just patch a coarse cut.
-        shared = (given == label) & (owners != position) & (owners < len(rules))
-        pull, open_to = np.where(shared, weights * (2.0 * right - 1), gains), shared | (owners >= position)
-        for at, selector in enumerate(selectors):
-            if (name := selector.term.columns[0]) in coarse:
-                deciding = open_to & passing(selectors[:at] + selectors[at + 1 :], examples)
-                values = term_values(selector.term, examples)
-                low = _better_bound(selector.low, values, -pull, deciding, shared, coarse[name])
-                high = _better_bound(selector.high, values, pull, deciding, shared, coarse[name])
-                if low is None or high is None or low < high:
-                    selectors[at] = replace(selector, low=low, high=high)
+        shared = (predicted == label) & (owners != position) & (owners < len(rules))
+        shared_gains = np.where(right, weights, -weights)
+        stakes = _Stakes(np.where(shared, shared_gains, gains), available=reaching | shared, safe=shared)
+        selectors = _with_better_bounds(rules[position], stakes, examples, coarse)
         covered = passing(selectors, examples)
-        if gains[covered & (owners >= position)].sum() > 1e-9:
+        if gains[covered & reaching].sum() > _ROUNDING:
             fallback[covered] = label
             kept.append(selectors)
     return kept[::-1]
 
 
-def _better_bound(
-    bound: float | None, values: Floats, gains: Floats, rows: Mask, safe: Mask, cuts: Floats
-) -> float | None:
-    """Between the neighbouring cuts, the bound with the most gain below it, unless that may be chance.
+def _first_matches(rules: list[list[Selector]], examples: Examples) -> Ints:
+    """The position of the rule that takes each row, counting the ELSE."""
+    owners = np.full(len(examples), len(rules))
+    for position in reversed(range(len(rules))):
+        owners[passing(rules[position], examples)] = position
+    return owners
 
-    The `safe` rows keep their class either way, so taking them risks nothing.
-    """
+
+def _with_better_bounds(rule: list[Selector], stakes: _Stakes, examples: Examples, coarse: Cuts) -> list[Selector]:
+    """Each selector in turn, fitted to the rows that pass all the others."""
+    selectors = list(rule)
+    for at, selector in enumerate(rule):
+        cuts = coarse.get(selector.term.columns[0])
+        if cuts is None:
+            continue
+        others = selectors[:at] + selectors[at + 1 :]
+        below_high = stakes._replace(available=stakes.available & passing(others, examples))
+        below_low = below_high._replace(gains=-stakes.gains)  # a lower bound gives up the rows below it
+        values = term_values(selector.term, examples)
+        low = _better_bound(selector.low, values, below_low, cuts)
+        high = _better_bound(selector.high, values, below_high, cuts)
+        if low is None or high is None or low < high:
+            selectors[at] = replace(selector, low=low, high=high)
+    return selectors
+
+
+def _better_bound(bound: float | None, values: Floats, stakes: _Stakes, cuts: Floats) -> float | None:
+    """Between the neighbouring cuts, the bound with the most gain below it, unless that may be chance."""
     if bound is None or bound == np.inf:
         return bound
     start, stop = cuts[cuts < bound].max(initial=-np.inf), cuts[cuts > bound].min(initial=np.inf)
-    rows = rows & (gains != 0) & (values > start) & (values <= stop)
-    ends, groups = np.unique(np.append(values[rows], [start, bound]), return_inverse=True)
-    worth, spread = (
-        np.bincount(groups[:-2], each, len(ends)).cumsum() for each in (gains[rows], gains[rows] ** 2 * ~safe[rows])
-    )
-    best, now = worth.argmax(), groups[-1]
-    flawless = worth[best] >= gains[rows].clip(0).sum() - 1e-9
-    needed = 0 if flawless else _DEVIATIONS * abs(spread[best] - spread[now]) ** 0.5
-    return float(ends[best]) if worth[best] - worth[now] > needed + 1e-9 and ends[best] > -np.inf else bound
+    rows = stakes.available & (stakes.gains != 0) & (values > start) & (values <= stop)
+    gains = stakes.gains[rows]
+    candidates, ranks = np.unique(np.append(values[rows], [start, bound]), return_inverse=True)
+    row_ranks, current = ranks[:-2], ranks[-1]
+    worth = np.bincount(row_ranks, gains, len(candidates)).cumsum()
+    variance = np.bincount(row_ranks, np.where(stakes.safe[rows], 0.0, gains**2), len(candidates)).cumsum()
+    best = worth.argmax()
+    is_flawless = worth[best] >= gains.clip(0).sum() - _ROUNDING
+    chance = 0 if is_flawless else tuning.REFINING_DEVIATIONS * abs(variance[best] - variance[current]) ** 0.5
+    if worth[best] - worth[current] > chance + _ROUNDING and candidates[best] > -np.inf:
+        return float(candidates[best])
+    return bound

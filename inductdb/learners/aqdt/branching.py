@@ -9,12 +9,13 @@ import numpy as np
 from inductdb import limits
 from inductdb.ees.evaluate import UNKNOWN, predict, term_values
 from inductdb.ees.examples import Examples, Floats, Ints
+from inductdb.learners.aqdt import tuning
 from inductdb.learners.aqdt.lef import Lef, Ranking, Rule, legal_values
 from inductdb.learners.options import CRITERIA, MOST_LEAVES
 from inductdb.models import RuleFamily, Score, Value
 from inductdb.models.cells import Cells, cells_of
 
-_TRACE = 1e-6  # the weight of a rule that gets no row right
+_Group = tuple[int, list[int]]  # some cells, and the indexes of the rules that accept them
 
 
 @dataclass(frozen=True)
@@ -29,35 +30,42 @@ class Plan:
     max_leaves: int = MOST_LEAVES
 
 
-class Place(NamedTuple):
+class Subproblem(NamedTuple):
     """What reaches a node."""
 
     rules: list[Rule]
     rows: Ints
     depth: int
 
+    @property
+    def is_settled(self) -> bool:
+        return all(rule.label == self.rules[0].label for rule in self.rules)
+
 
 class Split(NamedTuple):
     term: int
     scores: tuple[Score, ...]
-    branches: list[tuple[int, Place]]  # each with its cells
+    branches: list[tuple[int, Subproblem]]  # each with its cells
 
 
 class Brancher:
+    """Splits the nodes of one conversion. A term is known by its index in `cells`."""
+
     def __init__(self, family: RuleFamily, plan: Plan, examples: Examples | None) -> None:
         self.family, self.plan = family, plan
-        order = {attribute.name: place for place, attribute in enumerate(family.attributes)}
+        order = {attribute.name: index for index, attribute in enumerate(family.attributes)}
         cells = cells_of((rule.condition for rule in family.rules), family.attributes).values()
         self.cells = sorted(cells, key=lambda each: (each.term.column is None, order[each.term.columns[0]]))
         self._measurable = [plan.without.isdisjoint(each.term.columns) for each in self.cells]
         target = family.target
-        self._classes = {label: place for place, label in enumerate(target.values)}
-        self._factors = np.ones(len(target.values))
+        self._classes = {label: index for index, label in enumerate(target.values)}
+        self._factors = np.ones(len(target.values))  # that bring each class to its prior
         if plan.priors:
             shares = np.array(target.rows) / max(sum(target.rows), 1)
             self._factors = np.array([plan.priors[label] for label in target.values]) / np.where(shares, shares, 1)
         self.has_rows = examples is not None
         self._row_cells: list[Ints] = []
+        # Each row's class by the rules, and its weight.
         self._verdicts, self._row_weights = np.empty(0, dtype=np.int64), np.empty(0)
         if examples is not None:
             self._row_cells = [_row_cells(each, examples) for each in self.cells]
@@ -65,7 +73,7 @@ class Brancher:
             self._verdicts = own[predict(family, examples)]
             self._row_weights = examples.stands_for[examples.labels] * self._factors[self._verdicts]
 
-    def root(self) -> Place:
+    def root(self) -> Subproblem:
         rules = []
         for node in self.family.rules:
             assert node.label is not None
@@ -74,73 +82,80 @@ class Brancher:
             correct = self.family.outcome(node)[0]
             weight = (1 if correct is None else correct) * float(self._factors[self._classes[node.label]])
             if all(untested.values()):
-                rules.append(Rule(node.number, node.label, untested, weight, weight + _TRACE, not node.condition))
-        return Place(_reachable(rules), np.flatnonzero(self._verdicts != UNKNOWN), 0)
+                rules.append(Rule(node.number, node.label, untested, weight, weight + tuning.TRACE, not node.condition))
+        return Subproblem(_reachable(rules), np.flatnonzero(self._verdicts != UNKNOWN), 0)
 
-    def masses(self, place: Place) -> Floats:
+    def masses(self, problem: Subproblem) -> Floats:
         """How much of each class the rules would give here: by the rows, or where none comes, by their weights."""
         classes = len(self._classes)
-        if len(place.rows) and (weights := self._row_weights[place.rows]).any():
-            return np.bincount(self._verdicts[place.rows], weights, classes).astype(np.float64)
+        if len(problem.rows) and (weights := self._row_weights[problem.rows]).any():
+            return np.bincount(self._verdicts[problem.rows], weights, classes).astype(np.float64)
         masses = np.zeros(classes)
-        for rule in place.rules:
+        for rule in problem.rules:
             masses[self._classes[rule.label]] += rule.mass
         return masses
 
-    def is_settled(self, place: Place) -> bool:
-        return all(rule.label == place.rules[0].label for rule in place.rules)
-
-    def candidates(self, place: Place) -> list[int]:
+    def candidates(self, problem: Subproblem) -> list[int]:
         """The terms that can be measured and could change the class."""
-        terms = {term for rule in _decisive(place.rules) for term in rule.untested if self._measurable[term]}
-        return sorted(terms) if place.depth < limits.TREE_DEPTH and not self.is_settled(place) else []
+        if problem.is_settled:
+            return []
+        return sorted({term for rule in _decisive(problem.rules) for term in rule.untested if self._measurable[term]})
 
-    def split(self, place: Place) -> Split | None:
-        if not (candidates := self.candidates(place)):
+    def split(self, problem: Subproblem) -> Split | None:
+        """The best test at a node, with a branch for each group of values that some rule accepts."""
+        if problem.depth >= limits.TREE_DEPTH or not (candidates := self.candidates(problem)):
             return None
-        term, scores = Ranking(place.rules, self.cells, self.plan.costs).best(candidates, self.plan.lef)
+        term, scores = Ranking(problem.rules, self.cells, self.plan.costs).best(candidates, self.plan.lef)
         cells = self.cells[term]
-        masks = [rule.untested.get(term, cells.everything) for rule in place.rules]
-        values = legal_values(cells, masks)
-        firsts = sum(value & -value for value in values)  # a cell of each, so that a count of bits counts values
-        onward = [rule.past(term) for rule in place.rules]
-        groups: list[tuple[int, list[int]]] = []  # cells, and the rules that they satisfy
-        for value in filter(None, [*values, cells.unseen, cells.missing]):
-            groups.append((value, [at for at, mask in enumerate(masks) if mask & value]))
+        accepted = [rule.untested.get(term, cells.everything) for rule in problem.rules]
+        onward = [rule.past(term) for rule in problem.rules]
+        values = legal_values(cells, accepted)
+        groups = [
+            (value, [at for at, mask in enumerate(accepted) if mask & value])
+            for value in filter(None, [*values, cells.unseen, cells.missing])
+        ]
         if self.plan.compact:
-            keys = [_signature([onward[at] for at in satisfied]) for _, satisfied in groups]
-            joined = join(cells, [value for value, _ in groups], keys)
-            groups = [
-                (mask, sorted({at for member in members for at in groups[member][1]})) for mask, members in joined
-            ]
+            groups = _joined_groups(cells, groups, onward)
+        lowest_cells = sum(value & -value for value in values)  # one for each, so that counting bits counts values
+        row_cells = self._row_cells[term][problem.rows] if self.has_rows else problem.rows
         branches = []
-        row_cells = self._row_cells[term][place.rows] if len(place.rows) else place.rows
         for mask, satisfied in groups:
-            rules = []
-            for at in satisfied:
-                share = (masks[at] & firsts & mask).bit_count() / max((masks[at] & firsts).bit_count(), 1)
-                rules.append(onward[at] if share == 1 else onward[at].scaled(share or _TRACE))
-            if rules:
-                rows = place.rows[_as_flags(mask, cells.count)[row_cells]] if len(place.rows) else place.rows
-                branches.append((mask, Place(_reachable(rules), rows, place.depth + 1)))
+            if satisfied:
+                rules = [_in_branch(onward[at], accepted[at] & lowest_cells, mask) for at in satisfied]
+                rows = problem.rows[_as_flags(mask, cells.count)[row_cells]] if len(problem.rows) else problem.rows
+                branches.append((mask, Subproblem(_reachable(rules), rows, problem.depth + 1)))
         return Split(term, scores, branches)
 
 
+def _joined_groups(cells: Cells, groups: list[_Group], onward: list[Rule]) -> list[_Group]:
+    """Groups as one where the rules that go on from them would decide alike."""
+    signatures = [_signature([onward[at] for at in satisfied]) for _, satisfied in groups]
+    joined = join(cells, [mask for mask, _ in groups], signatures)
+    return [(mask, sorted({at for member in members for at in groups[member][1]})) for mask, members in joined]
+
+
+def _in_branch(rule: Rule, accepted: int, branch: int) -> Rule:
+    """A rule with the share of its mass that goes down a branch. `accepted` has a cell for each of its values."""
+    share = (accepted & branch).bit_count() / max(accepted.bit_count(), 1)
+    return rule if share == 1 else rule.scaled(share or tuning.TRACE)
+
+
 def join(cells: Cells, masks: Sequence[int], keys: Sequence[object]) -> list[tuple[int, list[int]]]:
-    """Sets of cells with equal keys as one, with their places. Intervals join only their neighbours."""
+    """Sets of cells with equal keys as one, with their indexes. Intervals join only their neighbours."""
     joined: list[tuple[int, list[int]]] = []
     homes: dict[object, int] = {}
-    for place, (mask, key) in enumerate(zip(masks, keys, strict=True)):
+    for index, (mask, key) in enumerate(zip(masks, keys, strict=True)):
         home = homes.get(key)
         if home is not None and (cells.nominal or adjacent(cells, joined[home][0], mask)):
-            joined[home] = joined[home][0] | mask, [*joined[home][1], place]
+            joined[home] = joined[home][0] | mask, [*joined[home][1], index]
         else:
             homes[key] = len(joined)
-            joined.append((mask, [place]))
+            joined.append((mask, [index]))
     return joined
 
 
 def adjacent(cells: Cells, one: int, other: int) -> bool:
+    """Whether two sets of an ordered term's cells touch. A missing value is next to everything."""
     one, other = one & cells.present, other & cells.present
     return not one or not other or bool((one << 1 | one >> 1) & other)
 
@@ -161,6 +176,7 @@ def _decisive(rules: list[Rule]) -> list[Rule]:
 
 
 def _signature(rules: list[Rule]) -> tuple[object, ...]:
+    """Equal for lists of rules that decide alike."""
     rules = _reachable(rules)
     fallback = [(rules[-1].label,)] if rules and not rules[-1].untested else []
     return *(rule.number for rule in _decisive(rules)), *fallback
@@ -172,12 +188,14 @@ def _as_flags(mask: int, count: int) -> np.ndarray[tuple[int], np.dtype[np.bool_
 
 
 def _row_cells(cells: Cells, examples: Examples) -> Ints:
+    """The cell in which each row lies."""
     values = term_values(cells.term, examples)
-    attribute = examples.attributes[examples.place[cells.term.columns[0]]]
+    attribute = examples.attributes[examples.attribute_index[cells.term.columns[0]]]
     if cells.nominal:
-        known = {point: place for place, point in enumerate(cells.points)}
-        places = np.array([*(known.get(value, len(known)) for value in attribute.values), cells.count - 1])
-        return places[np.where(np.isnan(values), -1, values).astype(np.intp)]
+        known = {point: index for index, point in enumerate(cells.points)}
+        row_cells = np.array([*(known.get(value, len(known)) for value in attribute.values), cells.count - 1])
+        return row_cells[np.where(np.isnan(values), -1, values).astype(np.intp)]
     points = np.array([attribute.position(point) for point in cells.points])
-    places = np.searchsorted(points, values, "left") + np.searchsorted(points, values, "right")
-    return np.where(np.isnan(values), cells.count - 1, places)
+    # The two searches differ by one at a point, which gives the odd cells, and agree in a gap.
+    row_cells = np.searchsorted(points, values, "left") + np.searchsorted(points, values, "right")
+    return np.where(np.isnan(values), cells.count - 1, row_cells)

@@ -1,6 +1,6 @@
 """AQDT-2's choice of attribute: five criteria on the rules, in order, each with a tolerance."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -12,10 +12,11 @@ from inductdb.models.cells import Cells
 
 Lef = Sequence[tuple[str, float]]  # criteria with their tolerances
 _ROUNDING = 1e-12
+_MOST_DOMINANCE = 10**300  # still fits a float
 
 
 class Rule(NamedTuple):
-    """A rule on its way down the tree. Terms are known by their place in the list of all."""
+    """A rule on its way down the tree. Terms are known by their index in the list of all."""
 
     number: int
     label: Value
@@ -36,12 +37,18 @@ class Rule(NamedTuple):
 def legal_values(cells: Cells, masks: Sequence[int]) -> list[int]:
     """A term's legal values as sets of cells: its categories, or the intervals between some rules' bounds."""
     if cells.nominal:
-        return [1 << place for place in range(len(cells.points))]
-    changes = 0
-    for mask in masks:
-        changes |= mask ^ (mask << 1)
-    starts = [0, *(cell for cell in range(1, cells.count - 1) if changes >> cell & 1), cells.count - 1]
+        return [1 << cell for cell in range(len(cells.points))]
+    firsts = _interval_starts(masks)
+    starts = [*(cell for cell in range(cells.count - 1) if (firsts >> cell) & 1), cells.count - 1]
     return [(1 << stop) - (1 << start) for start, stop in pairwise(starts)]
+
+
+def _interval_starts(masks: Iterable[int]) -> int:
+    """The first cell, and each at which some rule begins or ceases to accept."""
+    starts = 1
+    for mask in masks:
+        starts |= mask ^ (mask << 1)
+    return starts
 
 
 @dataclass(frozen=True)
@@ -85,7 +92,7 @@ class Ranking:
         def multiplied_out(rule: Rule) -> int:
             return prod(max((mask & self._legal[each]).bit_count(), 1) for each, mask in rule.untested.items())
 
-        return min(sum(map(multiplied_out, self._mentioning[term])), 10**300)
+        return min(sum(map(multiplied_out, self._mentioning[term])), _MOST_DOMINANCE)
 
     @cached_property
     def _mentioning(self) -> dict[int, list[Rule]]:
@@ -101,16 +108,21 @@ class Ranking:
         firsts = {}
         for term, rules in self._mentioning.items():
             cells = self.cells[term]
-            changes = cells.unseen - 1 if cells.nominal else 1
-            for rule in () if cells.nominal else rules:
-                changes |= rule.untested[term] ^ (rule.untested[term] << 1)
-            firsts[term] = changes & cells.present
+            if cells.nominal:
+                firsts[term] = cells.present & ~cells.unseen
+            else:
+                firsts[term] = cells.present & _interval_starts(rule.untested[term] for rule in rules)
         return firsts
 
 
 def _separation(one: int, other: int) -> int:
+    """How far one class's values stand from another's: inside them, around them, overlapping, or apart."""
     shared = one & other
-    return 0 if shared == one else 1 if shared == other else 2 if shared else 3
+    if shared == one:
+        return 0
+    if shared == other:
+        return 1
+    return 2 if shared else 3
 
 
 def _name(term: Term) -> str:

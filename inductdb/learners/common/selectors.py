@@ -65,6 +65,7 @@ def condition_of(selectors: list[Selector], examples: Examples, cuts: Cuts, rows
     """The plainest condition that covers what the selectors do, among the rows that reach the rule."""
     columns = [term_values(each.term, examples, slice(None) if rows is None else rows) for each in selectors]
     verdicts = [selector.accepts(values) for selector, values in zip(selectors, columns, strict=True)]
+    # How many selectors each row fails. Each is taken out in turn, and put back as it is spelt.
     failures = sum((~verdict).astype(np.int16) for verdict in verdicts)
     tests: list[Test] = []
     for selector, values, verdict in zip(selectors, columns, verdicts, strict=True):
@@ -74,7 +75,7 @@ def condition_of(selectors: list[Selector], examples: Examples, cuts: Cuts, rows
         if not len(outside):
             continue
         name = selector.term.column
-        attribute = examples.attributes[examples.place[name]] if name else Attribute("sum", "DOUBLE")
+        attribute = examples.attributes[examples.attribute_index[name]] if name else Attribute("sum", "DOUBLE")
         selector = replace(selector, missing=bool(np.isnan(inside).any()))
         inside, outside = inside[~np.isnan(inside)], outside[~np.isnan(outside)]
         if attribute.nominal:

@@ -8,7 +8,7 @@ from inductdb.ees.examples import Floats
 from inductdb.models import Domain
 
 _CLOCK_STEPS = (86_400_000_000, 3_600_000_000, 60_000_000, 1_000_000, 1_000, 1)
-_MIDDLE = 0.3  # how far from the middle, as a share of the gap, a threshold may go to be shorter
+_LEEWAY = 0.3  # how far from the middle, as a share of the gap, a threshold may go to be shorter
 
 
 def threshold_between(low: float, high: float, domain: Domain, avoided: Floats | None = None) -> float:
@@ -22,7 +22,7 @@ def threshold_between(low: float, high: float, domain: Domain, avoided: Floats |
     if math.isinf(high):
         high = min(low + max(abs(low), 2.0), sys.float_info.max)
     middle = low / 2 + high / 2
-    leeway = 2 * _MIDDLE * (high / 2 - low / 2)
+    leeway = 2 * _LEEWAY * (high / 2 - low / 2)
     if domain is not Domain.REAL:
         middle -= 0.5  # t parts the whole numbers at t + 0.5
     for candidate in _roundings(middle, leeway, domain):
@@ -40,6 +40,7 @@ def _roundings(middle: float, leeway: float, domain: Domain) -> Iterator[float]:
             yield float(round(middle / step) * step)
     elif leeway > 0:
         coarsest = max(-math.floor(math.log10(leeway)) - 2, -307)
-        for digits in range(coarsest, coarsest + 18 if domain is Domain.REAL else 1):
+        finest = coarsest + 17 if domain is Domain.REAL else 0  # a DOUBLE has 17 digits
+        for digits in range(coarsest, finest + 1):
             for nearby in (middle, middle - leeway / 2, middle + leeway / 2):
                 yield (float(f"{round(nearby * 10.0**digits)}e{-digits}") if digits < 0 else round(nearby, digits))

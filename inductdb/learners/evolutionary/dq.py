@@ -2,128 +2,104 @@
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats, random_keys, spread
-from inductdb.ees.index import Ees
-from inductdb.learners.common.covering import cover, cuts_of
+from inductdb.ees.examples import Examples, Floats, random_keys
+from inductdb.ees.index import Cuts, Ees
+from inductdb.learners.common.covering import cover
+from inductdb.learners.common.cuts import allowed_cuts
 from inductdb.learners.common.selectors import Selector, passing
-from inductdb.learners.evolutionary.evolution import Scoring, fittest
-from inductdb.learners.evolutionary.faces import Face, Polisher, enclosed_class
-from inductdb.learners.evolutionary.genes import MOST_GROUPS, Population, gene_selector
-from inductdb.learners.evolutionary.hider import hider_scoring
-from inductdb.learners.evolutionary.rotation import Axes, Frame, new_frame, turn
+from inductdb.learners.evolutionary import adaptive, tuning
+from inductdb.learners.evolutionary.boxes import Box, best_box, enclosing_box
+from inductdb.learners.evolutionary.evolution import evolve
+from inductdb.learners.evolutionary.face_fitting import FaceFitter
+from inductdb.learners.evolutionary.fitness import Scoring, hider_scoring
+from inductdb.learners.evolutionary.population import BEST, MOST_GROUPS
+from inductdb.learners.evolutionary.rotation import Axes, new_frame
 from inductdb.learners.options import DqOptions
 from inductdb.models import RuleFamily
 from inductdb.work import Work
 
-_EVOLVED_ROWS, _POLISHED_ROWS = 4_000, 20_000  # turning a row costs far more than looking it up
-_PURE = 1e3  # an error cost that no gain in rows outweighs
-_LENIENT, _STRICT = 2.0, 4.0  # the cost of an error where classes overlap, and where they lie apart
-_NATS_PER_TERM = 2.0
-_ROWS_PER_ATTEMPT, _MOST_ATTEMPTS = 500, 5
-
 
 def fit(examples: Examples, options: DqOptions, work: Work) -> RuleFamily:
-    random, cuts = random_keys(1, options.seed), cuts_of(options, examples, work)
+    cuts = allowed_cuts(options, examples, work)
+    search = _RuleSearch(examples, options, cuts, work)
+    return cover(examples, options, cuts, search.best_rule, tuning.NEGLIGIBLE_SHARE, work)
+
+
+class _RuleSearch:
+    """Finds one rule after another: first a rough box, and then the best place for each of its faces."""
+
+    def __init__(self, examples: Examples, options: DqOptions, cuts: Cuts, work: Work) -> None:
+        self._options, self._cuts, self._work = options, cuts, work
+        self._weights = examples.class_weights
+        self._random = random_keys(1, options.seed)
+        self._axes = _turnable_axes(examples, cuts)
+        self._is_adaptive = options.fitness == "adaptive"
+        self._usual_error_cost = adaptive.usual_error_cost(examples, options.seed)
+        scoring = hider_scoring(examples, options)
+        term_cost = tuning.TERM_COST * scoring.condition_cost + options.simplicity
+        self._scoring = scoring._replace(ratio=options.fitness == "dq", term_cost=term_cost)
+
+    def best_rule(self, remaining: Examples) -> list[Selector]:
+        """One unlucky evolution must not end a list that has many rows left, so that gets several attempts."""
+        scoring = self._scoring
+        if self._is_adaptive:
+            totals = remaining.class_counts * self._weights
+            scoring = scoring._replace(error_costs=adaptive.error_costs(totals, self._usual_error_cost))
+        for _ in range(min(len(remaining) // tuning.ROWS_PER_ATTEMPT + 1, tuning.MOST_ATTEMPTS)):
+            box = self._rough_box(remaining, scoring)
+            selectors = self._fitted(box, remaining, scoring) if box else []
+            if selectors and self._is_worth_keeping(selectors, remaining):
+                return selectors
+        return []
+
+    def _rough_box(self, remaining: Examples, scoring: Scoring) -> Box | None:
+        sample, weights = self._sample(remaining, tuning.EVOLVED_ROWS)
+        may_enclose = self._is_adaptive and len(self._axes.attributes) > 0 and scoring.max_conditions > 1
+        if may_enclose and (box := enclosing_box(sample, self._axes)):
+            return box
+        # On a sample the rows count for their own number, and costs shrink with its root, as chance gains do.
+        share = len(sample) / len(remaining)
+        scoring = scoring._replace(
+            condition_cost=scoring.condition_cost * share**0.5, term_cost=scoring.term_cost * share**0.5
+        )
+        ees = Ees(sample, self._cuts, most_groups=MOST_GROUPS)
+        frame = new_frame(ees, self._axes)
+        rules = evolve(ees, frame, weights * share, scoring, self._options, self._random, self._work)
+        return best_box(ees, frame, self._axes, rules) if rules.fitness[BEST] else None
+
+    def _fitted(self, box: Box, remaining: Examples, scoring: Scoring) -> list[Selector]:
+        if not box.faces:
+            return box.fixed
+        sample, weights = self._sample(remaining, tuning.FITTED_ROWS)
+        gains = weights[sample.labels] * np.where(sample.labels == box.label, 1.0, -_error_cost(scoring, box.label))
+        fitter = FaceFitter(sample, self._axes, gains, scoring.condition_cost, scoring.term_cost)
+        return box.fixed + fitter.selectors(box.faces, passing(box.fixed, sample))
+
+    def _is_worth_keeping(self, selectors: list[Selector], remaining: Examples) -> bool:
+        if not self._is_adaptive:
+            return True
+        return adaptive.is_informative(selectors, remaining, self._weights, self._options.simplicity)
+
+    def _sample(self, remaining: Examples, size: int) -> tuple[Examples, Floats]:
+        """At most `size` rows, and what one of each class counts for if they are to stand for all."""
+        sample = remaining
+        if len(remaining) > size:
+            sample = remaining.sample(np.arange(len(remaining)), size, self._options.seed)
+        return sample, remaining.class_counts * self._weights / np.maximum(sample.class_counts, 1)
+
+
+def _turnable_axes(examples: Examples, cuts: Cuts) -> Axes:
+    """The numbers that may be cut anywhere, if there are two to make a plane."""
     turnable = [
-        place
-        for place, each in enumerate(examples.attributes)
-        if each.domain.numeric and not each.nominal and each.name not in cuts
+        index
+        for index, attribute in enumerate(examples.attributes)
+        if attribute.domain.numeric and not attribute.nominal and attribute.name not in cuts
     ]
-    axes = Axes.of(turnable if len(turnable) > 1 else [], examples.values)
-    plain, adaptive = hider_scoring(examples, options), options.fitness == "adaptive"
-    plain = plain._replace(ratio=options.fitness == "dq", term_cost=3 * plain.condition_cost + options.simplicity)
-    strictness = float(np.clip(0.4 / max(_overlap(examples, options.seed), 1e-9), _LENIENT, _STRICT))
-
-    def search(remaining: Examples, weights: Floats) -> list[Selector]:
-        totals = remaining.class_counts * weights
-        scoring = plain._replace(error_costs=_error_costs(totals, strictness)) if adaptive else plain
-        sample, sample_weights, share = _sampled(remaining, totals, _EVOLVED_ROWS, options.seed)
-        enclosing = adaptive and len(axes.attributes) and scoring.max_conditions > 1
-        fixed: list[Selector] = []
-        label, faces = enclosed_class(sample, axes) if enclosing else (0, [])
-        if not faces:
-            ees = Ees(sample, cuts, most_groups=MOST_GROUPS)
-            frame = new_frame(ees, axes)
-            costs = {name: getattr(scoring, name) * share**0.5 for name in ("condition_cost", "term_cost")}
-            rules = fittest(ees, frame, sample_weights * share, scoring._replace(**costs), options, random, work)
-            if not rules.fitness[0]:
-                return []
-            label, (fixed, faces) = int(rules.label[0]), _taken_apart(ees, frame, axes, rules)
-        if faces:
-            sample, sample_weights, _ = _sampled(remaining, totals, _POLISHED_ROWS, options.seed)
-            gains = _gains(sample, sample_weights, label, scoring)
-            polisher = Polisher(sample, axes, gains, scoring.condition_cost, scoring.term_cost)
-            fixed += polisher.selectors(faces, passing(fixed, sample))
-        return fixed if not adaptive or _tells(fixed, remaining, weights, options.simplicity) else []
-
-    def persistent(remaining: Examples, weights: Floats) -> list[Selector]:
-        """One unlucky evolution must not end a list that has many rows left."""
-        attempts = min(len(remaining) // _ROWS_PER_ATTEMPT + 1, _MOST_ATTEMPTS)
-        return next(filter(None, (search(remaining, weights) for _ in range(attempts))), [])
-
-    return cover(examples, options, cuts, persistent, work)
+    return Axes.of(turnable if len(turnable) > 1 else [], examples.values)
 
 
-def _sampled(examples: Examples, totals: Floats, size: int, seed: int) -> tuple[Examples, Floats, float]:
-    """At most `size` rows, what one of each class counts for, and their share of all."""
-    sample = examples.sample(np.arange(len(examples)), size, seed) if len(examples) > size else examples
-    return sample, totals / np.maximum(sample.class_counts, 1), len(sample) / len(examples)
-
-
-def _overlap(examples: Examples, seed: int) -> float:
-    """The share of some rows whose nearest neighbour is of another class."""
-    sample = examples.sample(np.arange(len(examples)), 1000, seed)
-    probes = spread(len(sample), min(len(sample), 250))
-    distances = np.zeros((len(probes), len(sample)), dtype=np.float32)
-    for attribute, values in zip(sample.attributes, sample.values, strict=True):
-        ranks = (np.sort(values).searchsorted(values) / len(values)).astype(np.float32)
-        gaps = np.abs(ranks[probes, None] - ranks)
-        distances += 0.5 * (gaps > 0) if attribute.nominal else gaps
-    distances[np.arange(len(probes)), probes] = np.inf
-    return float((sample.labels[distances.argmin(axis=1)] != sample.labels[probes]).mean())
-
-
-def _error_costs(totals: Floats, strictness: float) -> Floats:
-    """The usual cost, or for a dominant class so much that a rule for all rows loses to any rule that tells."""
-    odds: Floats = totals / np.maximum(totals.sum() - totals, 1e-9)
-    return np.maximum(1.5 * odds, strictness)
-
-
-def _gains(examples: Examples, weights: Floats, label: int, scoring: Scoring) -> Floats:
-    strict = max(1 / scoring.rc, 2.0) if scoring.rc else _PURE
-    error_cost = strict if scoring.ratio else scoring.error_costs[label]
-    return weights[examples.labels] * np.where(examples.labels == label, 1.0, -error_cost)
-
-
-def _taken_apart(ees: Ees, frame: Frame, axes: Axes, rules: Population) -> tuple[list[Selector], list[Face]]:
-    """The best rule's tests on attributes that cannot be turned, and its faces."""
-    turn(frame, rules, 0)
-    selectors = {place: gene_selector(ees, rules, 0, place) for place in range(len(ees.codings))}
-    faces = []
-    for axis, attribute in enumerate(axes.attributes):
-        selector = selectors.pop(attribute)
-        if selector and frame.turned[attribute]:
-            low, high = frame.limits[axis]
-            faces.append(Face(frame.directions[axis].copy(), low, high, False))
-        elif selector:
-            low, high = (
-                open_end if bound is None else float(axes.scaled(np.array(bound), axis))
-                for bound, open_end in ((selector.low, -np.inf), (selector.high, np.inf))
-            )
-            faces.append(Face(np.eye(1, len(axes.attributes), axis)[0], low, high, selector.missing))
-    return list(filter(None, selectors.values())), faces
-
-
-def _tells(selectors: list[Selector], examples: Examples, weights: Floats, simplicity: float) -> bool:
-    """Whether a rule says more about the classes than it takes to state its terms, in nats."""
-    covered = passing(selectors, examples)
-    inside, outside = (
-        np.bincount(examples.labels[rows], minlength=len(weights)) * weights for rows in (covered, ~covered)
-    )
-    gain = _surprise(inside + outside) - _surprise(inside) - _surprise(outside)
-    return gain >= simplicity * _NATS_PER_TERM * sum(len(selector.term.columns) for selector in selectors)
-
-
-def _surprise(totals: Floats) -> float:
-    present = totals[totals > 0]
-    return float(-(present * np.log(present / present.sum())).sum())
+def _error_cost(scoring: Scoring, label: int) -> float:
+    """What an error costs in goals. The published ratio sets no such cost, so it gets one as strict as `rc`."""
+    if not scoring.ratio:
+        return float(scoring.error_costs[label])
+    return max(1 / scoring.rc, tuning.ERROR_COST) if scoring.rc else tuning.PURE_ERROR_COST

@@ -1,62 +1,52 @@
 """The evolution of one rule, for HIDER and for DQ. HIDER's individuals simply have no angles."""
 
 import math
-from typing import NamedTuple
 
-from inductdb.ees.bitmaps import count_class, cover
 from inductdb.ees.examples import Floats, Words
 from inductdb.ees.index import Ees
-from inductdb.ees.jit import ONE, below, helper, inlined, kernel, random_bits, uniform, whole
-from inductdb.learners.evolutionary.genes import (
+from inductdb.ees.jit import as_int64, inlined, kernel, random_below, uniform
+from inductdb.learners.evolutionary import tuning
+from inductdb.learners.evolutionary.fitness import Scoring, evaluate
+from inductdb.learners.evolutionary.population import (
+    BEST,
     BOTTOM,
     TOP,
-    Habitat,
     Population,
-    add_spans,
+    TrainingData,
     clear_gene,
     copy_rule,
-    flip_value,
-    new_habitat,
     new_population,
-    seed_gene,
+    training_data,
 )
-from inductdb.learners.evolutionary.rotation import Frame, keep_inside, turn
+from inductdb.learners.evolutionary.rotation import Frame
+from inductdb.learners.evolutionary.variation import cross, initialise, mutate, redraw_angle, select, widen
 from inductdb.learners.options import HiderOptions
 from inductdb.work import Work
 
 _STEPS_BETWEEN_CHECKS = 5e7  # compiled code ignores Ctrl-C, so it returns to Python this often
-_FIRST_CONDITIONS = 4  # of a new individual, on average
-_MUTATED = 0.5  # the share of individuals; the next two are shares of what mutations are left
-_CLEARED, _REDRAWN = 0.2, 0.3
+_STEPS_PER_GENE = 20  # besides one for each word of rows
+_DROP_CONDITION, _DROP_LOW, _DROP_HIGH = range(3)
 
 
-class Scoring(NamedTuple):
-    ratio: bool  # DQ's published fitness, in place of goals less errors
-    error_costs: Floats  # in goals, for a rule of each class
-    rc: float
-    condition_cost: float
-    term_cost: float  # of each term of a sum but the first
-    max_conditions: int
-
-
-def fittest(
+def evolve(
     ees: Ees, frame: Frame, weights: Floats, scoring: Scoring, options: HiderOptions, random: Words, work: Work
 ) -> Population:
-    """A population whose first individual is the best rule found."""
-    habitat, attributes = new_habitat(ees, weights, random), len(ees.codings)
+    """A population whose BEST individual is the best rule found."""
+    data, attributes = training_data(ees, weights, random), len(ees.codings)
     angles = max(len(frame.attributes) - 1, 0)
-    rules, spare = (new_population(options.population, attributes, angles) for _ in range(2))
-    stride = max(int(_STEPS_BETWEEN_CHECKS / (options.population * (attributes + 1) * (ees.words + 20))), 1)
-    for done in range(0, options.generations, stride):
+    rules, children = (new_population(options.population, attributes, angles) for _ in range(2))
+    steps_per_generation = options.population * (attributes + 1) * (ees.words + _STEPS_PER_GENE)
+    batch = max(int(_STEPS_BETWEEN_CHECKS / steps_per_generation), 1)
+    for start in range(0, options.generations, batch):
         work.check()
-        stop = min(done + stride, options.generations)
-        _evolve(habitat, frame, scoring, rules, spare, done, stop, options.generations)
+        stop = min(start + batch, options.generations)
+        _run_generations(data, frame, scoring, rules, children, start, stop, options.generations)
     return rules
 
 
 @kernel
-def _evolve(
-    habitat: Habitat,
+def _run_generations(
+    data: TrainingData,
     frame: Frame,
     scoring: Scoring,
     rules: Population,
@@ -65,190 +55,76 @@ def _evolve(
     stop: int,
     generations: int,
 ) -> None:
-    size = len(rules.label)
-    first = whole(0)
+    """Each generation holds the best individual unchanged, then copies of selected ones, and then crosses."""
+    size, random, best = len(rules.label), data.random, as_int64(BEST)
+    last_copy = int(size * tuning.COPIED_SHARE)
     for generation in range(start, stop):
         for child in range(size):
-            changed = generation == 0 or child > size // 2
+            changed = True
             if generation == 0:
-                _seed(habitat, children, child)
-            elif changed:
-                _cross(habitat, rules, _spin(habitat, rules), _spin(habitat, rules), children, child)
+                initialise(data, children, child)
+            elif child > last_copy:
+                cross(data, rules, select(random, rules), select(random, rules), children, child)
             else:
-                copy_rule(rules, _spin(habitat, rules) if child else first, children, child)
-            if generation and child and uniform(habitat.random) < _MUTATED:
-                _mutate(habitat, children, child)
+                copy_rule(rules, best if child == best else select(random, rules), children, child)
+                changed = False
+            if generation > 0 and child != best and uniform(random) < tuning.MUTATED_SHARE:
+                mutate(data, children, child)
                 changed = True
             if changed:
-                _evaluate(habitat, frame, scoring, children, child)
-        best = first
+                evaluate(data, frame, scoring, children, child)
+        # The children replace their parents, with the fittest first.
+        fittest = best
         for rule in range(size):
             copy_rule(children, rule, rules, rule)
-            if rules.fitness[rule] > rules.fitness[best]:
-                best = rule
-        copy_rule(children, first, rules, best)
-        copy_rule(children, best, rules, first)
-        if rules.angle.shape[1] and uniform(habitat.random) * generations < generation:
-            _climb(habitat, frame, scoring, rules, children, first)
+            if rules.fitness[rule] > rules.fitness[fittest]:
+                fittest = rule
+        copy_rule(children, best, rules, fittest)
+        copy_rule(children, fittest, rules, best)
+        if rules.angle.shape[1] and uniform(random) * generations < generation:  # ever more often
+            _climb(data, frame, scoring, rules, children)
     if stop == generations:
-        _prune(habitat, frame, scoring, rules, children, first)
-
-
-@helper
-def _evaluate(habitat: Habitat, frame: Frame, scoring: Scoring, rules: Population, rule: int) -> None:
-    attributes = len(habitat.nominal)
-    if rules.angle.shape[1]:
-        turn(frame, rules, rule)
-    spans, conditions, volume = 0, 0, 1.0
-    for attribute in range(attributes):
-        more, share = add_spans(habitat, rules, rule, attribute, spans)
-        if more > spans:
-            conditions, volume = conditions + 1, volume * share
-            spans = spans if frame.turned[attribute] else more
-    rules.fitness[rule] = 0.0
-    if conditions > scoring.max_conditions:
-        return
-    if not cover(habitat.bitmaps, habitat.spans[:spans], habitat.bitmaps.rows, habitat.covered):
-        return
-    cost = scoring.condition_cost * conditions + scoring.term_cost * keep_inside(frame, habitat.covered)
-    goals = errors = 0.0
-    for label in range(len(habitat.weights)):
-        weight = habitat.weights[label] * count_class(habitat.bitmaps, habitat.covered, label)
-        if label == rules.label[rule]:
-            goals = weight
-        else:
-            errors += weight
-    if errors <= scoring.rc * goals:
-        errors = 0.0
-    rows, coverage = len(habitat.labels), volume ** (1 / attributes)
-    if scoring.ratio:
-        fitness = coverage / rows + goals / (1 + errors + cost / max(goals, 1.0))
-    else:
-        fitness = 2 * rows - scoring.error_costs[rules.label[rule]] * errors + goals + coverage - cost
-    if goals > 0:
-        rules.fitness[rule] = max(fitness, 1 / (1 + errors + cost) / rows)
+        _prune(data, frame, scoring, rules, children)
 
 
 @inlined
-def _seed(habitat: Habitat, rules: Population, rule: int) -> None:
-    """A box around a random row. Half of DQ's start turned, in one plane."""
-    row, attributes = below(habitat.random, len(habitat.labels)), len(habitat.nominal)
-    for attribute in range(attributes):
-        clear_gene(rules, rule, attribute)
-    for _ in range(1 + below(habitat.random, 2 * _FIRST_CONDITIONS - 1)):
-        seed_gene(habitat, rules, rule, below(habitat.random, attributes), row)
-    rules.label[rule] = habitat.labels[row]
-    if rules.angle.shape[1] and rule % 2:
-        _redraw_angle(habitat, rules, rule, below(habitat.random, rules.angle.shape[1]))
-
-
-@inlined
-def _redraw_angle(habitat: Habitat, rules: Population, rule: int, axis: int) -> None:
-    rules.partner[rule, axis] = axis + 1 + below(habitat.random, rules.angle.shape[1] - axis)
-    rules.angle[rule, axis] = uniform(habitat.random) * math.pi / 2
-
-
-@inlined
-def _spin(habitat: Habitat, rules: Population) -> int:
-    """The roulette wheel, by rejection against the best, which is first."""
-    for _ in range(64):
-        rule = below(habitat.random, len(rules.label))
-        if uniform(habitat.random) * rules.fitness[0] <= rules.fitness[rule]:
-            return rule
-    return 0
-
-
-@inlined
-def _cross(habitat: Habitat, rules: Population, one: int, other: int, children: Population, child: int) -> None:
-    for attribute in range(len(habitat.nominal)):
-        picks = random_bits(habitat.random)
-        children.bits[child, attribute] = rules.bits[one, attribute] & picks | rules.bits[other, attribute] & ~picks
-        if not habitat.nominal[attribute]:
-            lows = rules.low[one, attribute], rules.low[other, attribute]
-            highs = rules.high[one, attribute], rules.high[other, attribute]
-            way = uniform(habitat.random)
-            if 0.85 <= way < 0.95:
-                lows = BOTTOM, min(lows[0], lows[1])
-            if way >= 0.9:
-                highs = max(highs[0], highs[1]), TOP
-            children.low[child, attribute] = lows[0] + (lows[1] - lows[0]) * uniform(habitat.random)
-            children.high[child, attribute] = highs[0] + (highs[1] - highs[0]) * uniform(habitat.random)
-    for axis in range(rules.angle.shape[1]):
-        angle, second = rules.angle[one, axis], rules.angle[other, axis]
-        if angle != 0 and second != 0 and rules.partner[one, axis] == rules.partner[other, axis]:
-            angle += (second - angle) * uniform(habitat.random)
-        children.angle[child, axis], children.partner[child, axis] = angle, rules.partner[one, axis]
-    children.label[child] = rules.label[one]
-
-
-@inlined
-def _mutate(habitat: Habitat, rules: Population, rule: int) -> None:
-    attributes, angles = len(habitat.nominal), rules.angle.shape[1]
-    gene = below(habitat.random, attributes + 1 + angles)
-    if gene == attributes:
-        rules.label[rule] = habitat.labels[below(habitat.random, len(habitat.labels))]
-    elif gene > attributes:
-        rules.angle[rule, gene - attributes - 1] = 0.0
-        if below(habitat.random, angles + 1) == 0:
-            _redraw_angle(habitat, rules, rule, gene - attributes - 1)
-    elif uniform(habitat.random) < _CLEARED:
-        clear_gene(rules, rule, gene)
-    elif habitat.nominal[gene]:
-        flip_value(habitat, rules, rule, gene)
-    elif uniform(habitat.random) < _REDRAWN:
-        if random_bits(habitat.random) & ONE:
-            rules.low[rule, gene] = uniform(habitat.random) * rules.high[rule, gene]
-        else:
-            rules.high[rule, gene] = 1 - uniform(habitat.random) * (1 - rules.low[rule, gene])
-    elif habitat.has_missing[gene] and below(habitat.random, 3) == 0:
-        rules.bits[rule, gene] ^= ONE
-    else:
-        _nudge(habitat, rules, rule, gene, 1 / habitat.bitmaps.sizes[gene])
-
-
-@inlined
-def _nudge(habitat: Habitat, rules: Population, rule: int, attribute: int, outward: float) -> None:
-    if random_bits(habitat.random) & ONE:
-        rules.low[rule, attribute] = max(rules.low[rule, attribute] - outward, BOTTOM)
-    else:
-        rules.high[rule, attribute] = min(rules.high[rule, attribute] + outward, TOP)
-
-
-@inlined
-def _climb(habitat: Habitat, frame: Frame, scoring: Scoring, rules: Population, trials: Population, best: int) -> None:
-    """Ten turns of one of the best rule's angles, each with a nudge of a bound."""
-    axis = below(habitat.random, rules.angle.shape[1])
+def _climb(data: TrainingData, frame: Frame, scoring: Scoring, rules: Population, trials: Population) -> None:
+    """Hill-climbing of the best rule: some turns each way of one angle, each with a nudge of a bound in its plane."""
+    best, axis = as_int64(BEST), random_below(data.random, rules.angle.shape[1])
     angle = rules.angle[best, axis]
-    for step in range(10):
+    for attempt in range(2 * tuning.CLIMB_TURNS):
+        turns = attempt - tuning.CLIMB_TURNS
+        if turns >= 0:
+            turns += 1  # never none
         copy_rule(rules, best, trials, best)
         if trials.angle[best, axis] == 0:
-            _redraw_angle(habitat, trials, best, axis)
-        trials.angle[best, axis] = angle + (step - 5 + (step >= 5)) * math.pi / 30
-        nudged = frame.attributes[axis if step % 2 else trials.partner[best, axis]]
-        _nudge(habitat, trials, best, nudged, 0.1 * uniform(habitat.random) - 0.05)
-        _evaluate(habitat, frame, scoring, trials, best)
+            redraw_angle(data.random, trials, best, axis)  # for a partner
+        trials.angle[best, axis] = angle + turns * math.pi / tuning.CLIMB_STEPS_PER_HALF_TURN
+        nudged = frame.attributes[axis if attempt % 2 else trials.partner[best, axis]]
+        widen(data.random, trials, best, nudged, 2 * tuning.CLIMB_NUDGE * uniform(data.random) - tuning.CLIMB_NUDGE)
+        evaluate(data, frame, scoring, trials, best)
         if trials.fitness[best] > rules.fitness[best]:
             copy_rule(trials, best, rules, best)
 
 
 @inlined
-def _prune(habitat: Habitat, frame: Frame, scoring: Scoring, rules: Population, trials: Population, best: int) -> None:
-    """Drop conditions and bounds, the least useful first, for as long as the fitness rises."""
-    leader = best + 1
+def _prune(data: TrainingData, frame: Frame, scoring: Scoring, rules: Population, trials: Population) -> None:
+    """Drop the best rule's conditions and bounds, the least useful first, for as long as its fitness rises."""
+    best, trial, leader = as_int64(BEST), as_int64(0), as_int64(1)
     while True:
         copy_rule(rules, best, trials, leader)
-        for attribute in range(len(habitat.nominal)):
-            for way in range(3):
-                copy_rule(rules, best, trials, best)
-                if way == 0:
-                    clear_gene(trials, best, attribute)
-                elif way == 1:
-                    trials.low[best, attribute] = BOTTOM
+        for attribute in range(len(data.nominal)):
+            for drop in (_DROP_CONDITION, _DROP_LOW, _DROP_HIGH):
+                copy_rule(rules, best, trials, trial)
+                if drop == _DROP_CONDITION:
+                    clear_gene(trials, trial, attribute)
+                elif drop == _DROP_LOW:
+                    trials.low[trial, attribute] = BOTTOM
                 else:
-                    trials.high[best, attribute] = TOP
-                _evaluate(habitat, frame, scoring, trials, best)
-                if trials.fitness[best] > trials.fitness[leader]:
-                    copy_rule(trials, best, trials, leader)
+                    trials.high[trial, attribute] = TOP
+                evaluate(data, frame, scoring, trials, trial)
+                if trials.fitness[trial] > trials.fitness[leader]:
+                    copy_rule(trials, trial, trials, leader)
         if trials.fitness[leader] <= rules.fitness[best]:
             return
         copy_rule(trials, leader, rules, best)

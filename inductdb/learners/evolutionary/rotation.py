@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from inductdb.ees.examples import Floats, Ints, Mask, Words
+from inductdb.ees.examples import Examples, Floats, Ints, Mask, Words
 from inductdb.ees.index import Ees
 from inductdb.ees.jit import ZERO, inlined, kernel
-from inductdb.learners.evolutionary.genes import Population, code_range
+from inductdb.learners.evolutionary import tuning
+from inductdb.learners.evolutionary.population import Population, code_range
 
-_FAR = 1e6  # an outlier's place on a scale where most rows lie in [0, 1]
-_OUTLIERS = 0.01
+_FAR = 1e6  # an outlier's coordinate on a scale where most rows lie in [0, 1]
+_HUGE, _TINY = 1e150, 1e-150  # between these, a quotient cannot overflow
 
 
 class Axes(NamedTuple):
@@ -26,16 +27,20 @@ class Axes(NamedTuple):
     def of(cls, attributes: list[int], values: Floats) -> "Axes":
         origins, scales = np.zeros(len(attributes)), np.ones(len(attributes))
         for axis, column in enumerate(values[attributes]):
-            finite = column[np.abs(column) < 1e150]
+            finite = column[np.abs(column) < _HUGE]
             if len(finite):
-                low, high = np.quantile(finite, [_OUTLIERS, 1 - _OUTLIERS])
+                low, high = np.quantile(finite, [tuning.OUTLIER_SHARE, 1 - tuning.OUTLIER_SHARE])
                 origins[axis], scales[axis] = low, max(high - low, 0) or np.ptp(finite) or 1
-        return cls(np.array(attributes, dtype=np.int64), origins, np.maximum(scales, 1e-150))
+        return cls(np.array(attributes, dtype=np.int64), origins, np.maximum(scales, _TINY))
 
     def scaled(self, values: Floats, axis: int) -> Floats:
         with np.errstate(over="ignore"):
-            places: Floats = (values - self.origins[axis]) / self.scales[axis]
-        return places.clip(-_FAR, _FAR)
+            coordinates: Floats = (values - self.origins[axis]) / self.scales[axis]
+        return coordinates.clip(-_FAR, _FAR)
+
+    def coordinates(self, examples: Examples) -> Floats:
+        """By axis and row."""
+        return np.array([self.scaled(values, axis) for axis, values in enumerate(examples.values[self.attributes])])
 
 
 class Frame(NamedTuple):
@@ -43,27 +48,35 @@ class Frame(NamedTuple):
 
     attributes: Ints
     sizes: Ints
-    places: NDArray[np.float32]  # by axis and by bit of a bitmap
+    coordinates: NDArray[np.float32]  # by axis and by bit of a bitmap
     edges: Floats  # by axis: where each code begins
     turned: Mask  # by attribute
     directions: Floats  # of each turned axis
     limits: Floats  # the interval along it
-    centre: Floats
-    sums: NDArray[np.float32]
+    centre: Floats  # of the box, by axis
+    sums: NDArray[np.float32]  # scratch: the projections of one word's rows
 
 
 def new_frame(ees: Ees, axes: Axes) -> Frame:
     count, sizes = len(axes.attributes), ees.bitmaps.sizes[axes.attributes]
-    places = np.zeros((count, 64 * ees.words), dtype=np.float32)
+    coordinates = np.zeros((count, 64 * ees.words), dtype=np.float32)
     edges = np.zeros((count, sizes.max(initial=0) + 1))
     for axis, attribute in enumerate(axes.attributes):
-        places[axis, ees.slots] = axes.scaled(ees.examples.values[attribute], axis)
+        coordinates[axis, ees.row_bits] = axes.scaled(ees.examples.values[attribute], axis)
         inner = ees.codings[attribute].edges
         assert inner is not None
         edges[axis, 1 : sizes[axis] + 1] = [*axes.scaled(inner, axis), 1]
-    turned = np.zeros(len(ees.codings), dtype=np.bool_)
-    work = np.zeros((count, count)), np.zeros((count, 2)), np.zeros(count), np.zeros(64, np.float32)
-    return Frame(axes.attributes, sizes, places, edges, turned, *work)
+    return Frame(
+        axes.attributes,
+        sizes,
+        coordinates,
+        edges,
+        turned=np.zeros(len(ees.codings), dtype=np.bool_),
+        directions=np.zeros((count, count)),
+        limits=np.zeros((count, 2)),
+        centre=np.zeros(count),
+        sums=np.zeros(64, np.float32),
+    )
 
 
 @kernel
@@ -83,6 +96,7 @@ def turn(frame: Frame, rules: Population, rule: int) -> None:
                 one, other = frame.directions[axis, term], frame.directions[partner, term]
                 frame.directions[axis, term] = cosine * one + sine * other
                 frame.directions[partner, term] = cosine * other - sine * one
+    # Each interval follows the centre to its projection on the new direction.
     for axis in range(axes):
         if frame.turned[frame.attributes[axis]]:
             offset = -frame.centre[axis]
@@ -94,9 +108,10 @@ def turn(frame: Frame, rules: Population, rule: int) -> None:
 
 @inlined
 def _begin_turning(frame: Frame, rules: Population, rule: int, axis: int) -> None:
+    """Set out an axis as it lies before any turn."""
     frame.turned[frame.attributes[axis]] = True
     for term in range(len(frame.attributes)):
-        frame.directions[axis, term] = term == axis
+        frame.directions[axis, term] = 1.0 if term == axis else 0.0
     start, stop = code_range(rules, rule, frame.attributes[axis], frame.sizes[axis])
     low, high = frame.edges[axis, start], frame.edges[axis, stop]
     frame.centre[axis] = (low + high) / 2
@@ -115,9 +130,11 @@ def keep_inside(frame: Frame, covered: Words) -> int:
         low, high = np.float32(frame.limits[axis, 0]), np.float32(frame.limits[axis, 1])
         if not frame.turned[frame.attributes[axis]] or (low == -math.inf and high == math.inf):
             continue
-        extra_terms -= 1
+        terms = 0
         for term in range(len(frame.attributes)):
-            extra_terms += frame.directions[axis, term] != 0
+            if frame.directions[axis, term] != 0:
+                terms += 1
+        extra_terms += terms - 1
         for word in range(len(covered)):
             if covered[word] != ZERO:
                 covered[word] &= _inside(frame, axis, word, low, high)
@@ -126,15 +143,16 @@ def keep_inside(frame: Frame, covered: Words) -> int:
 
 @inlined
 def _inside(frame: Frame, axis: int, word: int, low: np.float32, high: np.float32) -> np.uint64:
+    """Which rows of one word lie inside a face. The loops over them have no branch, so they can be vectorised."""
     sums = frame.sums
     for row in range(64):
         sums[row] = 0
     for term in range(len(frame.attributes)):
         weight = np.float32(frame.directions[axis, term])
         if weight != 0:
-            places = frame.places[term, 64 * word :]
+            coordinates = frame.coordinates[term, 64 * word :]
             for row in range(64):
-                sums[row] += weight * places[row]
+                sums[row] += weight * coordinates[row]
     inside = ZERO
     for row in range(64):
         inside |= np.uint64((sums[row] > low) & (sums[row] <= high)) << np.uint64(row)

@@ -1,0 +1,75 @@
+"""anneal's tuned numbers. Kernels freeze them when compiled: see the note on the cache in ees/jit.py."""
+
+# The score, which the search lowers
+LABEL_PRICE = 0.5  # of a nat that codes the rows' classes; higher favours pure rules even where no class changes
+ERROR_PRICE = 1.25  # of a row given the wrong class; higher buys training accuracy with more tests
+TEST_PRICE = 0.4  # of a nat that states a rule, times `simplicity`; higher gives shorter lists
+RULE_NATS = 4.0  # to state a rule, besides its tests; higher gives fewer and longer rules
+MISSING_NATS = 1.0  # to say that a test passes missing values; higher lets fewer tests do so
+
+# What the search may choose from
+CUTS_PER_ROOT, EXTRA_CUTS = 3, 4  # an attribute gets 3 √rows + 4 cuts; more are finer, but dearer to state and search
+MOST_GROUPS = 1000  # of a nominal attribute's values; more keep rare values apart, and make every test longer
+MOST_TESTS = 32  # in a rule, unless `max_conditions` is given; each one reserves memory in every rule
+
+# The chains, which are independent searches of which the best wins
+CHAINS = 4  # more even out luck, each at the cost of a full search
+MANY_CLASSES, CHAINS_FOR_MANY_CLASSES = 8, 2  # past 8 classes a list is long, and its many rules even out luck
+
+# The cooling of one chain
+STAGES = 24  # temperatures; the moves of a stage follow the length of the list at its start
+HOT = 2.5  # the first temperature; higher escapes deeper minima, and spends more moves on poor lists
+HOT_ROWS, HOT_EXPONENT = 1000, 0.3  # past 1,000 rows scores differ by more, so HOT grows with this power of the rows
+COLD = 0.3  # the end of the geometric fall; lower spends more stages on small gains
+QUENCH_DIVISOR = 3  # the last stage but one runs at COLD over this, and the last at 0
+MOVES, MOVES_PER_RULE = 8000, 500  # over all stages, times `effort`; more find better lists, in more time
+
+# How often each move is tried. Those that choose from counts are likelier to gain, but read the rows.
+NUDGE_WEIGHT = 30  # shift a bound, or toggle a value
+DROP_WEIGHT = 8  # remove a test
+SWAP_AT_RANDOM_WEIGHT = 14  # replace a test with a random one
+ADD_AT_RANDOM_WEIGHT = 8  # add a random test
+SWAP_BEST_WEIGHT = 10  # replace a test with one chosen from counts
+ADD_BEST_WEIGHT = 4  # add a test chosen from counts
+DELETE_WEIGHT = 3  # remove a rule
+ADVANCE_WEIGHT = 8  # move a rule forward
+SIBLING_WEIGHT = 3  # add a copy of a rule with one test chosen anew
+GROW_WEIGHT = 2  # grow a new rule, which is the dearest move
+
+# Editing a rule
+NUDGE_EXPONENT = 4  # a bound moves by this power of a uniform share of its range; higher gives smaller steps
+MISSING_ONE_IN = 4  # nudges and random tests that concern missing values, where there are any, and not the others
+EDITING_TRIES = 4  # the most attributes to choose a test among; more choose better, and vary less
+WIDE_TRIES_DIVISOR = 4  # a wide table gets up to its attributes over this instead, so that the few good ones are met
+LEAST_WORDS_READ = 6  # of 64 rows, that a class may have before it is sampled; more give surer gains, more slowly
+
+# Growing a rule
+GROWING_TRIES = 12  # as EDITING_TRIES, for each test of a new rule
+AIMLESS_SHARE = 0.1  # of new rules, that take any class and position and not an error's; they explore, and mostly fail
+REPLACING_SHARE = 0.2  # of new rules, that replace a rule; higher renews the list more, and lengthens it less
+IDEAL_ROWS = 8  # a new rule is rated as if it took this many rows, all of its class; more demand a purer rule
+SEED_DRAWS = 64  # to find a gaining row that the rule must keep; more find one where few gain
+CAUTION_RANGE = 2  # scaled losses come to between 1 and 1 + this times the gains; higher gives narrower first tests
+SPARE_STEPS = 3  # beyond one for each test, since a step may only tighten a test that the rule has
+
+# Distillation
+MOST_DISTILLED_ROWS = 5000  # a larger table is searched as it is: it fits less chance, and a forest costs more
+DISTILLED_EFFORT_ROWS = 2000  # past this the effort of the distilled chain grows with the rows
+RIVAL_EFFORT = 0.5  # of each chain on the real rows alone; higher finds crisp patterns more often, in more time
+ROWS_PER_RIVAL = 1000  # one more such chain for each, since they win more often as rows grow
+SHORTER_BY = 1  # in price, for a rival to count as shorter and compete without a handicap
+LEAST_BLENDS = 1500  # more trace the forest's boundary more closely, and slow each move
+NEIGHBOUR_DRAWS = 10  # rows among which a blend's neighbour is the nearest; more keep blends closer to real rows
+NOMINAL_DISTANCE = 0.5  # between unequal values, where an ordered attribute spans 1; higher makes them matter more
+FROM_NEIGHBOUR = 0.41  # the share of a blend's values from the neighbour; these fill the gaps between rows
+FROM_ANYONE = 0.18  # the share from any row of the class; higher explores more, and breaks more correlations
+TREES = 100  # more give steadier labels, in more time
+LEAF_ROWS = 3  # a node with no more real rows is a leaf; higher smooths the forest
+TREE_TRIES_PER_ROOT = 0.5  # a node tries 1 + this times √attributes tests; more make trees stronger but more alike
+DRAWS_PER_ATTRIBUTE, DRAWS_PER_TRY = 4, 4  # to find tests that part a node's rows; fewer give up on nodes sooner
+PRUNING_DISCOUNT = 0.6  # on prices, as a distilled list is pruned on the real rows; lower trusts the forest more
+PRUNING_MOVES_PER_RULE = 20  # more are likelier to try every test
+PRUNING_DROP_WEIGHT, PRUNING_DELETE_WEIGHT = 2, 1  # a list has more tests to try than rules
+
+# Refining the bounds
+REFINING_DEVIATIONS = 1.5  # by which a new bound's gain must exceed chance; higher keeps more of the coarse cuts

@@ -1,0 +1,92 @@
+"""From the rules that a search found to a rulefamily: their spelling, their classes, and the last rule."""
+
+import numpy as np
+
+from inductdb.ees.evaluate import matches, term_values
+from inductdb.ees.examples import Examples, Floats, Mask
+from inductdb.ees.index import Cuts
+from inductdb.learners.common.selectors import Selector, condition_of, passing
+from inductdb.learners.options import RuleOptions
+from inductdb.models import Attribute, Condition, Node, RuleFamily, Term
+
+
+def rule_family(rules: list[list[Selector]], examples: Examples, options: RuleOptions, cuts: Cuts) -> RuleFamily:
+    """Rules in this order, each spelt for the rows that reach it and given their main class."""
+    nodes = []
+    left = np.ones(len(examples), dtype=np.bool_)
+    for selectors in rules:
+        if selectors is rules[-1] and len(selectors) == 1:
+            selectors = [_plainer_side(selectors[0], examples, left)]
+        if (left & passing(selectors, examples)).any():
+            condition = condition_of(selectors, examples, cuts, np.flatnonzero(left))
+            if not condition:
+                break
+            covered = left & matches(condition, examples)
+            nodes.append(Node(condition, examples.target.values[class_totals(examples, covered).argmax()]))
+            left &= ~covered
+    return with_last_rule(nodes, examples, left, options, cuts)
+
+
+def _plainer_side(selector: Selector, examples: Examples, left: Mask) -> Selector:
+    """A last test may swap places with the ELSE. It is then IS NULL rather than not, or names the fewer rows."""
+    values = term_values(selector.term, examples)[left]
+    taken, missing = selector.accepts(values), np.isnan(values)
+    if missing.any():
+        is_not_null_test = (taken != missing).all()
+        if not is_not_null_test:
+            return selector
+        no_values = None if selector.allowed is None else np.zeros_like(selector.allowed)
+        return Selector(selector.term, low=np.inf, allowed=no_values, missing=True)
+    is_interval = selector.low is not None and selector.high is not None
+    if taken.mean() <= 0.5 or is_interval:
+        return selector
+    other_values = None if selector.allowed is None else ~selector.allowed
+    return Selector(selector.term, low=selector.high, high=selector.low, allowed=other_values)
+
+
+def with_last_rule(rules: list[Node], examples: Examples, left: Mask, options: RuleOptions, cuts: Cuts) -> RuleFamily:
+    """The rules with a last one for the rows that they leave, so that every training row has a rule."""
+    label = int(class_totals(examples, left if left.any() else ~left).argmax())
+    value = examples.target.values[label]
+    if options.otherwise == "majority":
+        while rules and rules[-1].label == value:
+            rules = rules[:-1]
+        rules = [*rules, Node((), value)]
+    elif left.any():
+        rules = [*rules, Node(_outline(examples, left, label, cuts), value)]
+    return RuleFamily.of(examples.attributes, examples.target, rules)
+
+
+def class_totals(examples: Examples, rows: Mask) -> Floats:
+    """What some rows of each class count for."""
+    counts = np.bincount(examples.labels[rows], minlength=len(examples.class_weights))
+    totals: Floats = counts * examples.class_weights
+    return totals
+
+
+def _outline(examples: Examples, own: Mask, label: int, cuts: Cuts) -> Condition:
+    """The one condition that keeps these rows and turns away the most rows of other classes.
+
+    It lets the last rule say what its class looks like, so that a row unlike any class stays unknown.
+    """
+    others = (examples.labels != label) & ~own
+    best, most_excluded = [], 0
+    for attribute, values in zip(examples.attributes, examples.values, strict=True):
+        selector = _tightest_selector(attribute, values, own, cuts)
+        excluded = int((others & ~selector.accepts(values)).sum())
+        if excluded > most_excluded:
+            best, most_excluded = [selector], excluded
+    return condition_of(best, examples, cuts, np.flatnonzero(own | others))
+
+
+def _tightest_selector(attribute: Attribute, values: Floats, rows: Mask, cuts: Cuts) -> Selector:
+    """The smallest set, or interval, of an attribute's values that holds some rows."""
+    term, missing = Term.of(attribute.name), bool(np.isnan(values[rows]).any())
+    present = values[rows & ~np.isnan(values)]
+    if attribute.nominal:
+        allowed = np.bincount(present.astype(np.intp), minlength=len(attribute.values)) > 0
+        return Selector(term, allowed=allowed, missing=missing)
+    edges = cuts[attribute.name] if attribute.name in cuts else values[~np.isnan(values)]
+    lower = edges[edges < present.min(initial=np.inf)]
+    higher = edges[edges >= present.max(initial=-np.inf)]
+    return Selector(term, lower.max() if len(lower) else None, higher.min() if len(higher) else None, missing=missing)

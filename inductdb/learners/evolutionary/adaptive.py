@@ -1,0 +1,49 @@
+"""DQ's adaptive fitness: what an error costs on a table, and when a rule tells too little to be kept."""
+
+import numpy as np
+
+from inductdb.ees.examples import Examples, Floats, spread
+from inductdb.learners.common.selectors import Selector, passing
+from inductdb.learners.evolutionary import tuning
+
+_TINY = 1e-9  # in place of a divisor of 0
+
+
+def usual_error_cost(examples: Examples, seed: int) -> float:
+    """The further the classes lie apart, the more an error costs."""
+    overlap = max(_overlap(examples, seed), _TINY)
+    return float(np.clip(tuning.STRICTNESS / overlap, tuning.LENIENT, tuning.STRICT))
+
+
+def error_costs(totals: Floats, usual: float) -> Floats:
+    """The usual cost, or for a dominant class so much that a rule for all rows loses to any rule that tells."""
+    odds: Floats = totals / np.maximum(totals.sum() - totals, _TINY)
+    return np.maximum(tuning.DOMINANT_COST * odds, usual)
+
+
+def is_informative(selectors: list[Selector], examples: Examples, weights: Floats, simplicity: float) -> bool:
+    """Whether a rule says more about the classes than it takes to state its terms, in nats."""
+    covered = passing(selectors, examples)
+    inside = np.bincount(examples.labels[covered], minlength=len(weights)) * weights
+    outside = np.bincount(examples.labels[~covered], minlength=len(weights)) * weights
+    gain = _class_nats(inside + outside) - _class_nats(inside) - _class_nats(outside)
+    terms = sum(len(selector.term.columns) for selector in selectors)
+    return gain >= simplicity * tuning.NATS_PER_TERM * terms
+
+
+def _class_nats(totals: Floats) -> float:
+    present = totals[totals > 0]
+    return float(-(present * np.log(present / present.sum())).sum())
+
+
+def _overlap(examples: Examples, seed: int) -> float:
+    """The share of some rows whose nearest neighbour, by ranks, is of another class."""
+    sample = examples.sample(np.arange(len(examples)), tuning.OVERLAP_ROWS, seed)
+    probes = spread(len(sample), min(len(sample), tuning.OVERLAP_PROBES))
+    distances = np.zeros((len(probes), len(sample)), dtype=np.float32)
+    for attribute, values in zip(sample.attributes, sample.values, strict=True):
+        ranks = (np.sort(values).searchsorted(values) / len(values)).astype(np.float32)
+        gaps = np.abs(ranks[probes, None] - ranks)
+        distances += np.where(gaps > 0, tuning.NOMINAL_DISTANCE, 0.0) if attribute.nominal else gaps
+    distances[np.arange(len(probes)), probes] = np.inf
+    return float((sample.labels[distances.argmin(axis=1)] != sample.labels[probes]).mean())

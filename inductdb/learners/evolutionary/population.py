@@ -1,0 +1,107 @@
+"""The individuals of HIDER and DQ, and the rows that they evolve on.
+
+An individual has a gene for each attribute. An ordered gene is two bounds on a scale where the attribute's codes
+fill [0, 1], and a bit that accepts a missing value. A nominal gene is a bit for each code, then that same bit.
+DQ adds angles.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inductdb.ees.bitmaps import Bitmaps
+from inductdb.ees.examples import Floats, Ints, Mask, Words
+from inductdb.ees.index import Ees
+from inductdb.ees.jit import ALL, inlined, plain_or_compiled
+from inductdb.learners.common.selectors import Selector, selector_of
+from inductdb.learners.evolutionary import tuning
+
+MOST_GROUPS = 62  # a gene, its missing bit and the end of its last span fit one word
+BOTTOM, TOP = -tuning.OVERHANG, 1 + tuning.OVERHANG
+BEST = 0  # the fittest individual stands first
+
+
+class Population(NamedTuple):
+    low: Floats
+    high: Floats
+    bits: Words
+    angle: Floats  # of each axis but the last
+    partner: Ints  # the axis that it turns towards
+    label: Ints
+    fitness: Floats
+
+
+class TrainingData(NamedTuple):
+    """The rows, with the scratch arrays of one evolution."""
+
+    bitmaps: Bitmaps
+    codes: NDArray[np.int32]
+    labels: NDArray[np.int32]
+    nominal: Mask
+    has_missing: Mask
+    weights: Floats  # of a row of each class
+    spans: Ints  # scratch: the individual being evaluated, in the EES's form
+    covered: Words  # scratch: its rows
+    random: Words
+
+
+def new_population(size: int, attributes: int, angles: int) -> Population:
+    return Population(
+        low=np.zeros((size, attributes)),
+        high=np.zeros((size, attributes)),
+        bits=np.zeros((size, attributes), np.uint64),
+        angle=np.zeros((size, angles)),
+        partner=np.zeros((size, angles), np.int64),
+        label=np.zeros(size, np.int64),
+        fitness=np.zeros(size),
+    )
+
+
+def training_data(ees: Ees, weights: Floats, random: Words) -> TrainingData:
+    spans = np.empty((len(ees.codings) * (MOST_GROUPS // 2 + 2), 2), dtype=np.int64)
+    covered = np.empty(ees.words, dtype=np.uint64)
+    return TrainingData(
+        ees.bitmaps, ees.codes, ees.examples.labels, ees.nominal, ees.has_missing, weights, spans, covered, random
+    )
+
+
+def best_selectors(ees: Ees, rules: Population) -> dict[int, Selector]:
+    """The best individual's selectors by attribute, as they are before any turning."""
+    selectors = {}
+    for attribute, coding in enumerate(ees.codings):
+        bits = int(rules.bits[BEST, attribute])
+        if ees.nominal[attribute]:
+            allowed = np.array([(bits >> code) & 1 for code in range(coding.size + 1)], dtype=np.bool_)
+        else:
+            start, stop = code_range(rules, BEST, attribute, coding.size)
+            allowed = np.array([start <= code < stop for code in range(coding.size)] + [bits & 1], dtype=np.bool_)
+        if not allowed[:-1].all():
+            selectors[attribute] = selector_of(ees, attribute, allowed)
+    return selectors
+
+
+@plain_or_compiled
+def code_range(rules: Population, rule: int, attribute: int, size: int) -> tuple[int, int]:
+    """The first code that an ordered gene accepts, and the first past it."""
+    start = min(max(int(rules.low[rule, attribute] * size + 0.5), 0), size)
+    return start, max(min(int(rules.high[rule, attribute] * size + 0.5), size), start)
+
+
+@inlined
+def copy_rule(source: Population, origin: int, target: Population, rule: int) -> None:
+    for attribute in range(source.low.shape[1]):
+        target.low[rule, attribute] = source.low[origin, attribute]
+        target.high[rule, attribute] = source.high[origin, attribute]
+        target.bits[rule, attribute] = source.bits[origin, attribute]
+    for axis in range(source.angle.shape[1]):
+        target.angle[rule, axis] = source.angle[origin, axis]
+        target.partner[rule, axis] = source.partner[origin, axis]
+    target.label[rule] = source.label[origin]
+    target.fitness[rule] = source.fitness[origin]
+
+
+@inlined
+def clear_gene(rules: Population, rule: int, attribute: int) -> None:
+    """Make a gene accept everything."""
+    rules.low[rule, attribute], rules.high[rule, attribute], rules.bits[rule, attribute] = BOTTOM, TOP, ALL
