@@ -30,7 +30,14 @@ def kernel(function: F) -> F:
 
     So a kernel cannot allocate: Python hands it every array that it needs.
     """
-    return cast(F, njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+    options = {"nogil": True, "error_model": "numpy", "_nrt": False}
+    try:
+        return cast(F, njit(cache=True, **options)(function))
+    except RuntimeError as error:
+        if "no locator available" not in str(error):
+            raise
+        # No folder for a cache can be written, so each process compiles anew.
+        return cast(F, njit(**options)(function))
 
 
 def inlined(function: F) -> F:
