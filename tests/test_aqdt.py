@@ -5,6 +5,8 @@ import random
 import pytest
 from support import ROBOT_RULES, column, generated, notices, one, predictions, record, refusal, table
 
+from inductdb import limits
+
 
 def root(db, clauses=""):
     db.execute(f"AQDT paper {clauses} AS tree")
@@ -108,6 +110,19 @@ def test_a_tree_that_is_not_exact_says_so(db):
     assert "not exact" in result.notices[0]
     assert made["size"] <= 8
     assert made["fidelity"] == one(db, "SELECT avg((predict.r(t) = predict.m(t))::INT) FROM t") < 1
+
+
+@pytest.mark.parametrize("clause", ["", "WITHOUT (spare)"])
+def test_a_tree_that_stops_at_the_depth_limit_says_so(db, clause):
+    names = [f"b{at}" for at in range(limits.TREE_DEPTH + 1)]
+    columns = ", ".join(f"i <> {at} AS {name}" for at, name in enumerate(names))
+    generated(db, "t", len(names) + 1, f"{columns}, 1 AS spare", f"i = {len(names)}")
+    all_true = " AND ".join(f"{name} = TRUE" for name in names)
+    db.execute(f"CREATE RULES r FOR t AS IF {all_true} THEN TRUE ELSE IF spare = 1 THEN FALSE ELSE FALSE")
+    [notice] = db.execute(f"AQDT r {clause} AS m").notices
+    assert f"not exact, since that would take more than {limits.TREE_DEPTH} levels" in notice
+    assert "MAX LEAVES" not in notice
+    assert one(db, "SELECT options ->> 'exact' FROM induct.models WHERE name = 'm'") == "false"
 
 
 def test_a_wrong_clause_is_named(robots):

@@ -37,7 +37,7 @@ def convert_to_tree(node: nodes.ConvertToTree, context: Context) -> Outcome:
     examples = _examples(recounted, rows, context) if rows else None
     context.work.begin("converting")
     conversion = convert(recounted, plan, examples, context.work)
-    tree, exact = conversion.tree, not (conversion.too_large or conversion.unmeasured)
+    tree, exact = conversion.tree, not (conversion.too_large or conversion.too_deep or conversion.unmeasured)
     if not tree.size:
         raise Error(f"no rule of {stored} can ever match, so there is no tree to make")
     tree, fidelity = _measured(tree, family, rows, context) if rows else (tree, None)
@@ -139,6 +139,9 @@ def _notice_inexact(conversion: Conversion, plan: Plan, fidelity: float | None, 
         context.notice(
             f"the tree is not exact, since that would take more than {leaves} (MAX LEAVES); its fidelity is {measured}"
         )
+    if conversion.too_deep:
+        levels = f"{limits.TREE_DEPTH} levels, the limit on depth"
+        context.notice(f"the tree is not exact, since that would take more than {levels}; its fidelity is {measured}")
     if conversion.unmeasured:
         names = listed(map(identifier, sorted(plan.without)))
         context.notice(

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from inductdb.ees.evaluate import with_counts
 from inductdb.ees.examples import Examples
+from inductdb.learners.aqdt.assembly import Assembler
 from inductdb.learners.aqdt.best_first import best_first_tree
 from inductdb.learners.aqdt.branching import Brancher, Plan
 from inductdb.learners.aqdt.exact import exact_tree
@@ -15,6 +16,7 @@ from inductdb.work import Work
 class Conversion(NamedTuple):
     tree: Tree
     too_large: bool  # the exact tree did not fit
+    too_deep: bool  # some branch stopped at the limit on depth
     unmeasured: bool  # some leaf lacks an attribute that it needs
 
 
@@ -25,9 +27,11 @@ def fit(examples: Examples, options: AqdtOptions, work: Work) -> Tree:
 
 def convert(family: RuleFamily, plan: Plan, examples: Examples | None, work: Work) -> Conversion:
     brancher = Brancher(family, plan, examples)
-    exact = exact_tree(brancher, work)
-    root = exact or best_first_tree(brancher, work)
-    tree = Tree.of(family.attributes, family.target, root.node)
-    mixed = any(leaf.shares for leaf in tree.leaves)
-    unmeasured = mixed and not plan.without.isdisjoint(family.used)
-    return Conversion(tree, exact is None or (mixed and not unmeasured), unmeasured)
+    assembler = Assembler(brancher)
+    root = exact_tree(brancher, assembler, work)
+    too_large = root is None
+    if root is None:
+        assembler = Assembler(brancher)  # one that knows nothing of the abandoned leaves
+        root = best_first_tree(brancher, assembler, work)
+    unmeasured = assembler.otherwise_unsure and not plan.without.isdisjoint(family.used)
+    return Conversion(Tree.of(family.attributes, family.target, root.node), too_large, assembler.too_deep, unmeasured)

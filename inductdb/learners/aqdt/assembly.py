@@ -19,11 +19,17 @@ class Assembler:
     def __init__(self, brancher: Brancher) -> None:
         self._brancher = brancher
         self._shapes: dict[object, int] = {}  # a number for each, so that comparing two does not walk them
+        self.too_deep = False  # whether the limit on depth left some leaf unsure
+        self.otherwise_unsure = False  # whether anything else did
 
     def leaf(self, problem: Subproblem) -> Subtree:
         node = self._labelled(problem)
         if not problem.is_settled:
             node = replace(node, shares=self._shares([problem]))
+            if problem.at_depth_limit and self._brancher.candidates(problem):
+                self.too_deep = True
+            else:
+                self.otherwise_unsure = True
         return Subtree(node, 1, (node.label,))
 
     def fork(self, problem: Subproblem, split: Split, children: list[Subtree]) -> Subtree:

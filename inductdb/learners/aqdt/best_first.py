@@ -20,7 +20,7 @@ class _GrowingNode:
     children: tuple["_GrowingNode", ...] = ()
 
 
-def best_first_tree(brancher: Brancher, work: Work) -> Subtree:
+def best_first_tree(brancher: Brancher, assembler: Assembler, work: Work) -> Subtree:
     root, most_leaves = _GrowingNode(brancher.root()), brancher.plan.max_leaves
     frontier: list[tuple[float, int, _GrowingNode, Split]] = []
     serial = count()  # of equal splits, the earlier goes first
@@ -44,7 +44,7 @@ def best_first_tree(brancher: Brancher, work: Work) -> Subtree:
             node.split, node.children = split, tuple(_GrowingNode(below) for _, below in split.branches)
             for child in node.children:
                 offer(child)
-    return _assembled(root, Assembler(brancher))
+    return _assembled(root, assembler)
 
 
 def _assembled(node: _GrowingNode, assembler: Assembler) -> Subtree:

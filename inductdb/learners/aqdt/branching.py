@@ -38,6 +38,10 @@ class Subproblem(NamedTuple):
     depth: int
 
     @property
+    def at_depth_limit(self) -> bool:
+        return self.depth >= limits.TREE_DEPTH
+
+    @property
     def is_settled(self) -> bool:
         return all(rule.label == self.rules[0].label for rule in self.rules)
 
@@ -103,7 +107,7 @@ class Brancher:
 
     def split(self, problem: Subproblem) -> Split | None:
         """The best test at a node, with a branch for each group of values that some rule accepts."""
-        if problem.depth >= limits.TREE_DEPTH or not (candidates := self.candidates(problem)):
+        if problem.at_depth_limit or not (candidates := self.candidates(problem)):
             return None
         term, scores = Ranking(problem.rules, self.cells, self.plan.costs).best(candidates, self.plan.lef)
         cells = self.cells[term]

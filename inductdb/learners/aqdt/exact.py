@@ -6,9 +6,9 @@ from inductdb.learners.aqdt.branching import Brancher, Subproblem
 from inductdb.work import Work
 
 
-def exact_tree(brancher: Brancher, work: Work) -> Subtree | None:
+def exact_tree(brancher: Brancher, assembler: Assembler, work: Work) -> Subtree | None:
     """The tree, or None if it does not fit in the leaves allowed."""
-    plan, assembler = brancher.plan, Assembler(brancher)
+    plan = brancher.plan
     splits_left = max(tuning.SPLITS_PER_LEAF * plan.max_leaves, tuning.LEAST_SPLITS)
 
     def subtree(problem: Subproblem, most_leaves: int) -> Subtree | None:
