@@ -41,10 +41,12 @@ def _laplace_accuracy(rule: Rule, ees: Ees) -> float:
 
 def _pruned(rules: list[Rule], ees: Ees) -> list[Rule]:
     """Without the rules that set too few rows right for their length, the least sure being tried first."""
+    correct = _correct(rules, ees)
     for rule in reversed(rules):
         others = _without(rule, rules)
-        if _correct(rules, ees) - _correct(others, ees) < tuning.ROWS_PER_CONDITION * len(rule.selectors):
-            rules = others
+        correct_without = _correct(others, ees)
+        if correct - correct_without < tuning.ROWS_PER_CONDITION * len(rule.selectors):
+            rules, correct = others, correct_without
     return rules
 
 
