@@ -23,7 +23,6 @@ def test_learning_needs_no_writable_folder():
         "HOME": str(blocked / "home"),
         "XDG_CACHE_HOME": str(blocked / "cache"),
     }
-    environment["NUMBA_OPT"] = "0"  # it compiles sooner
     script = "LEARN TREE FROM robots USING c45 AS m; SHOW MODEL m"
     done = subprocess.run([*COMMAND, "--demo", "-c", script], capture_output=True, encoding="utf-8", env=environment)
     assert done.returncode == 0, done.stderr

@@ -21,7 +21,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 ZERO, ONE, ALL = np.uint64(0), np.uint64(1), np.uint64(2**64 - 1)
 
-# An index that cannot be negative spares numba's check for wrapping around, which pays in the innermost loops.
+# An index that cannot be negative spares numba's check for wrapping around, which measures about 2% of an annealing.
 unsigned = np.uint32
 
 

@@ -122,7 +122,7 @@ def _purity(forest: _Forest, rows: _Rows, codes: Codes, low: int, width: int) ->
     passing = forest.passing_counts
     passing[:] = 0.0
     for row in rows:
-        passing[unsigned(forest.labels[row])] += _in_range(codes[row], low, width)  # no branch to mispredict
+        passing[unsigned(forest.labels[row])] += _in_range(codes[row], low, width)  # an `if` here measures slower
     size, purity = passing.sum(), 0.0
     for label in range(len(passing)):
         failing = forest.node_counts[label] - passing[label]
@@ -136,7 +136,7 @@ def _partition(rows: _Rows, codes: Codes, low: int, width: int) -> int:
     passed = 0
     for at in range(len(rows)):
         row = rows[at]
-        rows[at], rows[unsigned(passed)] = rows[unsigned(passed)], row  # harmless if it fails, and needs no branch
+        rows[at], rows[unsigned(passed)] = rows[unsigned(passed)], row  # every row, so that no branch is needed
         if _in_range(codes[row], low, width):
             passed += 1
     return passed

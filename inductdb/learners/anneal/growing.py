@@ -2,7 +2,7 @@
 
 import math
 
-from inductdb.ees.jit import as_int64, inlined, random_below, subroutine, uniform, unsigned
+from inductdb.ees.jit import as_int64, inlined, random_below, subroutine, uniform
 from inductdb.learners.anneal import tuning
 from inductdb.learners.anneal.choosing import NO_SEED, choose_test, draw_tries, gather_gains
 from inductdb.learners.anneal.conditions import ATTRIBUTE, conjoin, copy_test, fill_cover, passes
@@ -109,8 +109,7 @@ def _keep_passing(data: TrainingData, scratch: Scratch, count: int) -> int:
     for code in range(data.bitmaps.sizes[attribute] + 1):
         verdicts[code] = passes(data, scratch.chosen, code)
     for at in range(count):
-        # A row that fails is copied too, and overwritten by the next: that leaves no branch to mispredict.
-        rows[unsigned(kept)], gains[unsigned(kept)] = rows[at], gains[at]
         if verdicts[codes[rows[at]]] > 0:
+            rows[kept], gains[kept] = rows[at], gains[at]
             kept += 1
     return kept
