@@ -1,6 +1,7 @@
 """How accurate and how small each learner's models must be on rows that it has not seen.
 
 Each limit lies a little past the worst of several seeds, so a search may change its course but not get worse.
+C4.5 and the discretizers draw no random numbers, so their limits lie a little past their one result.
 """
 
 from typing import NamedTuple
@@ -49,6 +50,13 @@ CONCEPTS = {
     ),
     # A band that lies askew in three columns, under 4% of noise.
     "band": Concept(uniforms(4), "(abs(x0 - 0.6 * x1 + 0.4 * x2 - 0.4) < 0.22) <> (u(i, 90) < 0.04)", 800, 4),
+    # One threshold under 15% of noise, beside idle categories: whatever else a model says is chance.
+    "step": Concept(
+        ", ".join([uniforms(2), *(f"'v' || floor(3 * u(i, {at}))::INT AS k{at}" for at in range(2, 8))]),
+        "(x0 > 0.5) <> (u(i, 90) < 0.15)",
+        500,
+        4,
+    ),
     # A turned box without noise.
     "box": Concept(
         uniforms(3), "abs(0.8 * x0 + 0.6 * x1 - 0.7) < 0.35 AND abs(0.8 * x1 - 0.6 * x0 - 0.1) < 0.12", 600, 4
@@ -68,14 +76,16 @@ LIMITS = [
     ("hider", "wine", 0.107, 10),
     ("dq", "band", 0.072, 12.5),
     ("dq", "box", 0.015, 4),
+    ("dq", "step", 0.192, 12),
     ("dq", "wine", 0.11, 9.5),
     ("aq", "slope", 0.335, 20),
     ("aq", "planted", 0.163, 51),
     ("aq", "digits", 0.165, 120),
     ("aq_theory", "box", 0.044, 53),
     ("aq_theory", "wine", 0.08, 14.5),
-    ("c45", "slope", 0.318, 11.3),
-    ("c45", "planted", 0.245, 54),
+    ("c45", "slope", 0.318, 9.3),
+    ("c45", "step", 0.157, 2.3),
+    ("c45", "planted", 0.228, 54),
     ("c45", "breast_cancer", 0.083, 11.5),
     ("c45", "digits", 0.162, 69),
     ("aqdt", "planted", 0.082, 56),
@@ -135,3 +145,8 @@ def test_a_discretizer_finds_the_steps_with_few_intervals(db, method, most_error
     error, intervals = discretized(db, method)
     assert error <= most_error
     assert intervals <= most_intervals
+
+
+def test_mdl_cuts_no_column_that_says_nothing(db):
+    generated(db, "t", 600, uniforms(20), "u(i, 90) < 0.5")
+    assert record(db, "DISCRETIZE t USING mdl")["size"] <= 21
