@@ -32,7 +32,7 @@ class Method:
 
 
 def _discretizer(name: str, options_type: type, summary: str, **traits: bool) -> Method:
-    return Method(name, Discretization, f"discretizers:{name}", options_type, summary, **traits)
+    return Method(name, Discretization, f"discretizers.{name}:fit", options_type, summary, **traits)
 
 
 METHODS = {
@@ -46,8 +46,8 @@ METHODS = {
             "optimises a short list as a whole",
             is_default=True,
         ),
-        Method("hider", RuleFamily, "hider:fit", options.HiderOptions, "evolves one rule at a time"),
-        Method("dq", RuleFamily, "dq:fit", options.DqOptions, "evolves turned boxes, read as weighted sums"),
+        Method("hider", RuleFamily, "evolutionary.hider:fit", options.HiderOptions, "evolves one rule at a time"),
+        Method("dq", RuleFamily, "evolutionary.dq:fit", options.DqOptions, "evolves turned boxes, read as weighted sums"),
         Method("aq", RuleFamily, "aq:fit", options.AqOptions, "generalises from seed rows, class by class"),
         Method("c45", Tree, "c45:fit", options.C45Options, "grows and prunes a C4.5 tree", is_default=True),
         Method("aqdt", Tree, "aqdt:fit", options.AqdtOptions, "learns rules, and converts them to a tree"),

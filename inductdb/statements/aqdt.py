@@ -14,8 +14,8 @@ from inductdb.ees.examples import Examples
 from inductdb.errors import Error, placed, suggestion
 from inductdb.language import nodes
 from inductdb.learners.aqdt import Conversion, convert
-from inductdb.learners.branching import Plan
-from inductdb.learners.lef import Lef
+from inductdb.learners.aqdt.branching import Plan
+from inductdb.learners.aqdt.lef import Lef
 from inductdb.learners.options import CRITERIA, MOST_LEAVES
 from inductdb.learners.registry import usual_sample
 from inductdb.models import Model, Question, RuleFamily, Stored, Tree, Value, fold, identifier, literal, plain
@@ -57,7 +57,7 @@ def aqdt(node: Aqdt, context: Context) -> Outcome:
     examples = _examples(weighed, rows, context) if rows else None
     context.work.begin("converting")
     conversion = convert(weighed, plan, examples, context.work)
-    tree, exact = conversion.tree, not (conversion.too_large or conversion.unmeasured)
+    tree, exact = conversion.tree, not (conversion.too_large or conversion.too_deep or conversion.unmeasured)
     if not tree.size:
         raise Error(f"no rule of {stored} can ever match, so there is no tree to make")
     tree, fidelity = _measured(tree, family, rows, context) if rows else (tree, None)
@@ -153,6 +153,9 @@ def _notice_inexact(conversion: Conversion, plan: Plan, fidelity: float | None, 
         context.notice(
             f"the tree is not exact, since that would take more than {leaves} (MAX LEAVES); its fidelity is {measured}"
         )
+    if conversion.too_deep:
+        levels = f"{limits.TREE_DEPTH} levels, the limit on depth"
+        context.notice(f"the tree is not exact, since that would take more than {levels}; its fidelity is {measured}")
     if conversion.unmeasured:
         names = listed(map(identifier, sorted(plan.without)))
         context.notice(

@@ -1,0 +1,1 @@
+"""Six ways to cut ordered attributes into intervals."""

@@ -1,0 +1,105 @@
+"""DQ (Aguilar, Riquelme and Toro, 1998): HIDER's covering with turned boxes, stored as weighted sums."""
+
+import numpy as np
+
+from inductdb.ees.examples import Examples, Floats, random_keys
+from inductdb.ees.index import Cuts, Ees
+from inductdb.learners.common.covering import cover
+from inductdb.learners.common.cuts import allowed_cuts
+from inductdb.learners.common.selectors import Selector, passing
+from inductdb.learners.evolutionary import adaptive, tuning
+from inductdb.learners.evolutionary.boxes import Box, best_box, enclosing_box
+from inductdb.learners.evolutionary.evolution import evolve
+from inductdb.learners.evolutionary.face_fitting import FaceFitter
+from inductdb.learners.evolutionary.fitness import Scoring, hider_scoring
+from inductdb.learners.evolutionary.population import BEST, MOST_GROUPS
+from inductdb.learners.evolutionary.rotation import Axes, new_frame
+from inductdb.learners.options import DqOptions
+from inductdb.models import RuleFamily
+from inductdb.work import Work
+
+
+def fit(examples: Examples, options: DqOptions, work: Work) -> RuleFamily:
+    cuts = allowed_cuts(options, examples, work)
+    search = _RuleSearch(examples, options, cuts, work)
+    return cover(examples, options, cuts, search.best_rule, tuning.NEGLIGIBLE_SHARE, work)
+
+
+class _RuleSearch:
+    """Finds one rule after another: first a rough box, and then the best place for each of its faces."""
+
+    def __init__(self, examples: Examples, options: DqOptions, cuts: Cuts, work: Work) -> None:
+        self._options, self._cuts, self._work = options, cuts, work
+        self._weights = examples.class_weights
+        self._random = random_keys(1, options.seed)
+        self._axes = _turnable_axes(examples, cuts)
+        self._is_adaptive = options.fitness == "adaptive"
+        self._usual_error_cost = adaptive.usual_error_cost(examples, options.seed)
+        scoring = hider_scoring(examples, options)
+        term_cost = tuning.TERM_COST * scoring.condition_cost + options.simplicity
+        self._scoring = scoring._replace(ratio=options.fitness == "dq", term_cost=term_cost)
+
+    def best_rule(self, remaining: Examples) -> list[Selector]:
+        """One unlucky evolution must not end a list that has many rows left, so that gets several attempts."""
+        scoring = self._scoring
+        if self._is_adaptive:
+            totals = remaining.class_counts * self._weights
+            scoring = scoring._replace(error_costs=adaptive.error_costs(totals, self._usual_error_cost))
+        for _ in range(min(len(remaining) // tuning.ROWS_PER_ATTEMPT + 1, tuning.MOST_ATTEMPTS)):
+            box = self._rough_box(remaining, scoring)
+            selectors = self._fitted(box, remaining, scoring) if box else []
+            if selectors and self._is_worth_keeping(selectors, remaining):
+                return selectors
+        return []
+
+    def _rough_box(self, remaining: Examples, scoring: Scoring) -> Box | None:
+        sample, weights = self._sample(remaining, tuning.EVOLVED_ROWS)
+        may_enclose = self._is_adaptive and len(self._axes.attributes) > 0 and scoring.max_conditions > 1
+        if may_enclose and (box := enclosing_box(sample, self._axes)):
+            return box
+        # On a sample the rows count for their own number, and costs shrink with its root, as chance gains do.
+        share = len(sample) / len(remaining)
+        scoring = scoring._replace(
+            condition_cost=scoring.condition_cost * share**0.5, term_cost=scoring.term_cost * share**0.5
+        )
+        ees = Ees(sample, self._cuts, most_groups=MOST_GROUPS)
+        frame = new_frame(ees, self._axes)
+        rules = evolve(ees, frame, weights * share, scoring, self._options, self._random, self._work)
+        return best_box(ees, frame, self._axes, rules) if rules.fitness[BEST] else None
+
+    def _fitted(self, box: Box, remaining: Examples, scoring: Scoring) -> list[Selector]:
+        if not box.faces:
+            return box.fixed
+        sample, weights = self._sample(remaining, tuning.FITTED_ROWS)
+        gains = weights[sample.labels] * np.where(sample.labels == box.label, 1.0, -_error_cost(scoring, box.label))
+        fitter = FaceFitter(sample, self._axes, gains, scoring.condition_cost, scoring.term_cost)
+        return box.fixed + fitter.selectors(box.faces, passing(box.fixed, sample))
+
+    def _is_worth_keeping(self, selectors: list[Selector], remaining: Examples) -> bool:
+        if not self._is_adaptive:
+            return True
+        return adaptive.is_informative(selectors, remaining, self._weights, self._options.simplicity)
+
+    def _sample(self, remaining: Examples, size: int) -> tuple[Examples, Floats]:
+        """At most `size` rows, and what one of each class counts for if they are to stand for all."""
+        sample = remaining
+        if len(remaining) > size:
+            sample = remaining.sample(np.arange(len(remaining)), size, self._options.seed)
+        return sample, remaining.class_counts * self._weights / np.maximum(sample.class_counts, 1)
+
+
+def _turnable_axes(examples: Examples, cuts: Cuts) -> Axes:
+    """The numbers that may be cut anywhere, if there are two to make a plane."""
+    turnable = [
+        index
+        for index, attribute in enumerate(examples.attributes)
+        if attribute.domain.numeric and not attribute.nominal and attribute.name not in cuts
+    ]
+    return Axes.of(turnable if len(turnable) > 1 else [], examples.values)
+
+
+def _error_cost(scoring: Scoring, label: int) -> float:
+    """What an error costs in goals. The published ratio sets no such cost, so it gets one as strict as `rc`."""
+    if not scoring.ratio:
+        return float(scoring.error_costs[label])
+    return max(1 / scoring.rc, tuning.ERROR_COST) if scoring.rc else tuning.PURE_ERROR_COST
