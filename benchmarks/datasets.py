@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from inductdb.ees.examples import Examples, Ints, canonical_order
-from inductdb.models import Attribute, Target
+from inductdb.models import Attribute, Classification
 
 HIDER_PAPER = [
     *("bupa", "breast_cancer", "cleveland", "german", "glass", "heart", "hepatitis", "horse_colic", "iris"),
@@ -47,7 +47,7 @@ def load(folder: Path, name: str) -> DataSet:
     values = np.array([[_number(attribute, row[attribute.name]) for row in rows] for attribute in attributes])
     labels = np.array([classes.values.index(row[classes.name]) for row in rows], dtype=np.int32)
     counts = tuple(np.bincount(labels).tolist())
-    target = Target(classes.name, classes.type, True, classes.values, counts, (1.0,) * len(counts))
+    target = Classification(classes.name, classes.type, True, classes.values, counts, (1.0,) * len(counts))
     order = canonical_order(values, labels)
     examples = Examples(tuple(attributes), target, values.take(order, axis=1), labels[order])
     return DataSet(name, examples, [np.flatnonzero(folds[order] == fold) for fold in range(folds.max() + 1)])

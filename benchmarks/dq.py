@@ -8,7 +8,7 @@ from benchmarks.datasets import DataSet, load
 from benchmarks.measure import data_folder, ours, print_comparison, seeded
 from inductdb.ees.examples import Examples, stratified_folds
 from inductdb.learners.registry import Learner
-from inductdb.models import Attribute, Target
+from inductdb.models import Attribute, Classification
 
 SHAPES = {
     "bar": lambda p, q: (abs(p) < 0.4) & (abs(q) < 0.12),
@@ -26,7 +26,7 @@ def shapes() -> Iterator[DataSet]:
             cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
             labels = shape(x * cos + y * sin, y * cos - x * sin).astype(np.int32)
             order, counts = labels.argsort(kind="stable"), tuple(np.bincount(labels).tolist())
-            target = Target("c", "INTEGER", True, tuple(range(len(counts))), counts, (1.0,) * len(counts))
+            target = Classification("c", "INTEGER", True, tuple(range(len(counts))), counts, (1.0,) * len(counts))
             attributes = Attribute("x", "DOUBLE"), Attribute("y", "DOUBLE")
             examples = Examples(attributes, target, np.array([x[order] * stretch, y[order]]), labels[order])
             folds = stratified_folds(examples.labels, 10, 0)

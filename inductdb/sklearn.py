@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from inductdb.database import Model, connect
 from inductdb.errors import Error
-from inductdb.models import FirstMatch, Node, Value, fold, literal, quoted
+from inductdb.models import FirstMatch, Node, Value, caseless, literal, quoted
 from inductdb.storage.engine import Engine
 
 __all__ = ["RuleClassifier", "TreeClassifier"]
@@ -41,7 +41,7 @@ class _Estimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         frame = self._frame(X, reset=True)
         check_consistent_length(frame, y)
         self.classes_, labels = np.unique(y, return_inverse=True)
-        while fold(target) in map(fold, frame.columns):
+        while caseless(target) in map(caseless, frame.columns):
             target += "_"
         classes = np.array(self.classes_.tolist())
         try:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 _CONTROLS = {code: repr(chr(code))[1:-1] for code in (*range(10), *range(11, 32), *range(127, 160))}
 
 
-def counted(number: int, noun: str, plural: str | None = None) -> str:
+def how_many(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 

@@ -12,7 +12,7 @@ from inductdb.learners.anneal.moves import PRUNING, SEARCHING, anneal
 from inductdb.learners.anneal.state import new_list, new_scratch
 from inductdb.learners.anneal.training import training_data
 from inductdb.learners.anneal.tuning import ERROR_PRICE, LABEL_PRICE, MISSING_NATS
-from inductdb.models import Attribute, Target
+from inductdb.models import Attribute, Classification
 
 MOST_RULES, MOST_TESTS = 12, 3
 
@@ -30,7 +30,7 @@ def random_examples(draw, rows, classes, weighted):
         Attribute("many", "INTEGER", True, tuple(range(70))),
     )
     costs = tuple(draw.uniform(0.3, 4, classes).tolist()) if weighted else (1.0,) * classes
-    target = Target("c", "INTEGER", True, tuple(range(classes)), tuple(np.bincount(labels).tolist()), costs)
+    target = Classification("c", "INTEGER", True, tuple(range(classes)), tuple(np.bincount(labels).tolist()), costs)
     order = labels.argsort(kind="stable")
     return Examples(attributes, target, values.take(order, axis=1), labels[order])
 

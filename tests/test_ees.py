@@ -6,7 +6,7 @@ import pytest
 from inductdb.ees.examples import Examples
 from inductdb.ees.index import Ees
 from inductdb.ees.scan import scan
-from inductdb.models import Attribute, Target
+from inductdb.models import Attribute, Classification
 
 
 def random_examples(draw, rows):
@@ -18,7 +18,9 @@ def random_examples(draw, rows):
         Attribute("n", "INTEGER"),
         Attribute("k", "VARCHAR", True, tuple("abcdefg")),
     )
-    target = Target("c", "INTEGER", True, (0, 1, 2), tuple(np.bincount(labels, minlength=3).tolist()), (1.0,) * 3)
+    target = Classification(
+        "c", "INTEGER", True, (0, 1, 2), tuple(np.bincount(labels, minlength=3).tolist()), (1.0,) * 3
+    )
     return Examples(attributes, target, values, labels)
 
 

@@ -9,7 +9,18 @@ from inductdb.errors import Error, placed, suggestion
 from inductdb.language import nodes
 from inductdb.learners.options import Option
 from inductdb.learners.registry import METHODS, Learner, methods_for
-from inductdb.models import Discretization, Model, Question, RuleFamily, Stored, Value, fold, identifier, literal, plain
+from inductdb.models import (
+    Discretization,
+    Model,
+    Question,
+    RuleFamily,
+    Stored,
+    Value,
+    caseless,
+    identifier,
+    literal,
+    plain,
+)
 from inductdb.wording import listed
 
 M = TypeVar("M", bound=Model)
@@ -19,7 +30,7 @@ def learner_of(call: nodes.Call | None, kind: type[M], context: Context) -> Lear
     """The method that a call names, which must make this kind of model. No call is the default."""
     if call is None:
         return Learner.of(next(each.name for each in methods_for(kind) if each.is_default))
-    name, fitting = fold(call.name.text), [each.name for each in methods_for(kind)]
+    name, fitting = caseless(call.name.text), [each.name for each in methods_for(kind)]
     if name not in METHODS:
         hint = suggestion(name, fitting) or f"; choose {listed(fitting, 'or')}"
         raise Error(f'no {kind.learner_noun} "{call.name.text}"{hint}', call.name.at)
@@ -48,7 +59,7 @@ def _value(name: str, option: Option, setting: nodes.Setting, context: Context) 
     if option.form == "rules" and isinstance(value, nodes.Call):
         return learner_of(value, RuleFamily, context)
     if option.form == "cuts" and isinstance(value, nodes.Call):
-        if value.settings or fold(value.name.text) in METHODS or not context.knowledge.versions(value.name.text):
+        if value.settings or caseless(value.name.text) in METHODS or not context.knowledge.versions(value.name.text):
             return learner_of(value, Discretization, context)
         value = nodes.ModelName(value.name.text, None, value.name.at)
     if option.form == "cuts" and isinstance(value, nodes.ModelName):

@@ -9,8 +9,8 @@ from math import prod
 from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error, suggestion
-from inductdb.models import Attribute, Domain, Model, domain_of, fold, identifier, literal, quoted
-from inductdb.wording import counted, listed
+from inductdb.models import Attribute, Domain, Model, caseless, domain_of, identifier, literal, quoted
+from inductdb.wording import how_many, listed
 
 _MOST_COMBINATIONS = 20_000
 
@@ -65,9 +65,9 @@ def _require_no_swapped_twins(
 
 def _original_names(names: Collection[str]) -> dict[str, str]:
     """Each name as it was spelt before a reader numbered it for a twin in another case."""
-    spellings = {fold(name): name for name in names}
+    spellings = {caseless(name): name for name in names}
     stems = {name: re.sub(r"_\d+$", "", name) for name in names}
-    return {name: stem if spellings.get(fold(stem), stem) != stem else name for name, stem in stems.items()}
+    return {name: stem if spellings.get(caseless(stem), stem) != stem else name for name, stem in stems.items()}
 
 
 def _reading(attribute: Attribute, name: str, source: Relation, context: Context) -> str:
@@ -101,7 +101,7 @@ def notice_unseen(model: Model, binding: Binding, context: Context) -> None:
         for attribute, rows, example in zip(batch, found[::2], found[1::2], strict=True):
             if rows:
                 context.notice(
-                    f"{identifier(attribute.name)} has a value unseen in training in {counted(rows, 'row')}, "
+                    f"{identifier(attribute.name)} has a value unseen in training in {how_many(rows, 'row')}, "
                     f"such as {literal(example)}"
                 )
 
@@ -116,5 +116,5 @@ def _with_few_combinations(attributes: list[Attribute]) -> list[list[Attribute]]
 
 
 def free_name(name: str, columns: Iterable[str]) -> str:
-    taken = set(map(fold, columns))
+    taken = set(map(caseless, columns))
     return next(each for number in count() if (each := f"{name}_{number}" if number else name) not in taken)

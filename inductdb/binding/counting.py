@@ -8,7 +8,7 @@ from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error
 from inductdb.models import Predictor, Stored, identifier, literal
-from inductdb.wording import counted
+from inductdb.wording import how_many
 
 P = TypeVar("P", bound=Predictor)
 
@@ -41,8 +41,8 @@ def rows_to_test(stored: Stored[Predictor], source: Relation, context: Context) 
     if not labelled and not context.scope.is_lasting:  # a view's rows may be still to come
         raise Error(f"{source.title} has no rows with a class in {name}, so there is nothing to test", source.at)
     if unlabelled:
-        context.notice(f"left out {counted(unlabelled, 'row')} with no class in {name}")
+        context.notice(f"left out {how_many(unlabelled, 'row')} with no class in {name}")
     if strange:
-        context.notice(f"{name} has a class that {stored.name} does not know in {counted(strange, 'row')}")
+        context.notice(f"{name} has a class that {stored.name} does not know in {how_many(strange, 'row')}")
     notice_unseen(model, binding, context)
     return binding.labelled(target, in_place=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from inductdb.binding.context import Context, Outcome
 from inductdb.errors import Error, placed
 from inductdb.language import nodes
-from inductdb.models import fold
+from inductdb.models import caseless
 from inductdb.storage import tables
 
 
@@ -22,7 +22,7 @@ def destination_of(table: nodes.Table, replacing: bool, context: Context) -> Des
     context.require_writable()
     with placed(table.at):
         location = tables.creation_place(context.engine, table.parts)
-    if fold(location.schema) == "induct":
+    if caseless(location.schema) == "induct":
         raise Error("the schema induct holds the knowledge base; choose another", table.at)
     taken = {each.key for each in tables.locations(context.engine)}
     is_hidden = len(table.parts) == 1 and tables.Location("temp", "main", location.name).key in taken

@@ -10,7 +10,7 @@ from inductdb.errors import Error, placed
 from inductdb.language import nodes
 from inductdb.models import Attribute, Classification, Question, Unlabelled, domain_of, identifier, literal, quoted
 from inductdb.storage.profile import Profile, class_rows, profile, with_legal_values
-from inductdb.wording import counted, listed
+from inductdb.wording import how_many, listed
 
 
 @dataclass(frozen=True)
@@ -135,11 +135,11 @@ def target_of(roles: Roles, context: Context) -> Question:
     if not found.could_be_a_class:
         limit = f" (the limit is {limits.CLASSES:,} classes)" if classes > limits.CLASSES else ""
         raise Error(
-            f"the target {name} has {classes:,} different values in {counted(found.present, 'row')}{limit}, "
+            f"the target {name} has {classes:,} different values in {how_many(found.present, 'row')}{limit}, "
             "so it is no class; name another with TARGET, or group its values in a query"
         )
     if found.present < found.rows:
-        context.notice(f"left out {counted(found.rows - found.present, 'row')} with no class in {name}")
+        context.notice(f"left out {how_many(found.rows - found.present, 'row')} with no class in {name}")
     rows = class_rows(context.engine, roles.source.sql, attribute)
     return Classification.of(attribute, rows)
 
@@ -152,7 +152,7 @@ def _require_learnable(roles: Roles, target: Question) -> None:
         raise Error(f"{source.title} has only the target {name}: 0 attributes to learn from", source.at)
     if len(target.values) == 1:
         raise Error(
-            f"{name} has only one class, {literal(target.values[0])}, in {counted(target.rows[0], 'row')}; "
+            f"{name} has only one class, {literal(target.values[0])}, in {how_many(target.rows[0], 'row')}; "
             "learning needs two",
             source.at,
         )

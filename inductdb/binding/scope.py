@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from inductdb.errors import Error
 from inductdb.language.tokens import significant
-from inductdb.models import fold, identifier
+from inductdb.models import caseless, identifier
 
 
 class Definition(NamedTuple):
@@ -29,7 +29,7 @@ class Scope:
             return relation
         mentioned = _names(relation)
         for name, sql in reversed(self.definitions):
-            if fold(name) not in mentioned:
+            if caseless(name) not in mentioned:
                 continue
             if sql is None:
                 raise Error(f"{identifier(name)} is still being defined here, so it cannot be a source")
@@ -39,4 +39,4 @@ class Scope:
 
 
 def _names(sql: str) -> set[str]:
-    return {fold(token.name) for token in significant(sql)}
+    return {caseless(token.name) for token in significant(sql)}

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from inductdb.errors import Error, suggestion
 from inductdb.language import nodes
-from inductdb.models import Value, fold
+from inductdb.models import Value, caseless
 from inductdb.wording import listed
 
 
@@ -14,7 +14,7 @@ def settings_of(
     """Settings by their option's name, each known and given once."""
     given = {}
     for setting in settings:
-        name = fold(setting.name.text)
+        name = caseless(setting.name.text)
         if name not in allowed:
             choices = f"it takes {listed(allowed, most=len(allowed)) or 'none'}"
             near = suggestion(name, allowed)

@@ -8,7 +8,7 @@ from inductdb import readers
 from inductdb.binding.context import Context
 from inductdb.errors import Error, placed, suggestion
 from inductdb.language import nodes
-from inductdb.models import Model, Stored, fold, quoted
+from inductdb.models import Model, Stored, caseless, quoted
 from inductdb.storage import tables
 from inductdb.storage.engine import SqlError
 from inductdb.wording import listed
@@ -36,7 +36,7 @@ class Relation:
 
 
 def _same(name: str, known: Iterable[str]) -> str | None:
-    return next((each for each in known if fold(each) == fold(name)), None)
+    return next((each for each in known if caseless(each) == caseless(name)), None)
 
 
 def known_name(name: nodes.Name, known: Collection[str], owner: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.sources import Relation
-from inductdb.models import Model, Provenance, Stored, fold, identifier
+from inductdb.models import Model, Provenance, Stored, caseless, identifier
 from inductdb.storage import macros
 from inductdb.storage.tables import fingerprint
 
@@ -55,7 +55,7 @@ def store(name: str, model: Model, provenance: Provenance, context: Context) -> 
             macros.replace(engine, stored.name, definitions)
     if definitions and is_taken:
         context.notice(f"your macro predict.{identifier(name)} stays, so {stored} has no macros; PREDICT runs it")
-    elif definitions and fold(Path(engine.open_files.get(engine, "")).name.partition(".")[0]) == "predict":
+    elif definitions and caseless(Path(engine.open_files.get(engine, "")).name.partition(".")[0]) == "predict":
         context.notice(
             f"this file is named like the schema of its macros, so other clients say predict.predict.{identifier(name)}"
         )

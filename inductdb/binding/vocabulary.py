@@ -8,7 +8,7 @@ from inductdb.binding.literals import written_value
 from inductdb.binding.sources import Relation, known_name
 from inductdb.errors import Error, placed, suggestion
 from inductdb.language import nodes
-from inductdb.models import Attribute, Node, Question, Term, Test, Value, fold, identifier, literal, plain
+from inductdb.models import Attribute, Node, Question, Term, Test, Value, caseless, identifier, literal, plain
 from inductdb.models.conditions import RANGE_OPERATORS
 from inductdb.storage.profile import profile, with_legal_values
 
@@ -64,7 +64,7 @@ class Vocabulary:
 
     def _attribute(self, name: nodes.Name) -> Attribute:
         known = {each.name: each for each in self.attributes}
-        if fold(name.text) == fold(self.target.name):
+        if caseless(name.text) == caseless(self.target.name):
             raise Error(f"{identifier(self.target.name)} is the target, so a rule cannot test it", name.at)
         column = known_name(name, [*known, *(self._source.columns if self._source else ())], self._owner)
         if column in known:

@@ -6,10 +6,10 @@ from typing import TypeVar
 import numpy as np
 
 from inductdb.ees.examples import Examples, Floats, Ints, Mask
-from inductdb.models import Classifier, Condition, Node, Term, Test
+from inductdb.models import Condition, FirstMatch, Node, Term, Test
 
 UNKNOWN = -1
-C = TypeVar("C", bound=Classifier)
+C = TypeVar("C", bound=FirstMatch)
 
 
 def term_values(term: Term, examples: Examples, rows: Ints | slice = slice(None)) -> Floats:
@@ -44,7 +44,7 @@ def matches(condition: Condition, examples: Examples, rows: Ints | None = None) 
     return matching
 
 
-def stops(model: Classifier, examples: Examples) -> Iterator[tuple[Node, Ints]]:
+def stops(model: FirstMatch, examples: Examples) -> Iterator[tuple[Node, Ints]]:
     """Each node that some rows reach, with those that go no further."""
 
     def below(node: Node, rows: Ints) -> Iterator[tuple[Node, Ints]]:
@@ -59,7 +59,7 @@ def stops(model: Classifier, examples: Examples) -> Iterator[tuple[Node, Ints]]:
     return below(model.root, np.arange(len(examples)))
 
 
-def predict(model: Classifier, examples: Examples) -> Ints:
+def predict(model: FirstMatch, examples: Examples) -> Ints:
     """Each row's class, as an index into the examples' classes, or UNKNOWN."""
     predictions = np.full(len(examples), UNKNOWN)
     for node, rows in stops(model, examples):

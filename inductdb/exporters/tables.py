@@ -9,7 +9,7 @@ from rich.box import SQUARE
 from rich.cells import cell_len
 
 from inductdb.excerpt import Excerpt, TextRow
-from inductdb.wording import counted, visible
+from inductdb.wording import how_many, visible
 
 _NARROWEST = 14  # a column that would have to wrap more tightly is hidden instead
 _FEW_ROWS = 6  # that are shown as columns if they are too wide
@@ -87,11 +87,11 @@ def _shown_columns(rows: Grid, numeric: Sequence[bool], width: int) -> list[int 
 
 
 def _footer(excerpt: Excerpt, hidden_columns: int) -> Iterator[str]:
-    hidden = [counted(n, noun) for n, noun in ((excerpt.hidden, "row"), (hidden_columns, "column")) if n]
+    hidden = [how_many(n, noun) for n, noun in ((excerpt.hidden, "row"), (hidden_columns, "column")) if n]
     if hidden:
-        yield f"{counted(excerpt.total, 'row')}; {' and '.join(hidden)} hidden (--format csv shows all)"
+        yield f"{how_many(excerpt.total, 'row')}; {' and '.join(hidden)} hidden (--format csv shows all)"
     elif not 0 < excerpt.total < _ROWS_WORTH_COUNTING:
-        yield counted(excerpt.total, "row")
+        yield how_many(excerpt.total, "row")
 
 
 def _cells(row: TextRow) -> list[str]:

@@ -13,7 +13,7 @@ from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.language.grammar import opening_words
 from inductdb.language.nodes import Literal, Name
-from inductdb.models import fold
+from inductdb.models import caseless
 
 _LONGEST_WHOLE_NUMBER = 38
 
@@ -138,7 +138,9 @@ class Builder:
     def _test(self, meta: Any, term: Any, operator: str, *rest: Any) -> nodes.Test:
         operands = tuple(part for part in rest if isinstance(part, Literal))
         or_null = len(rest) > len(operands)
-        if or_null and [(w, fold(name.text)) for w, name in rest[-1]] != [(w, fold(name.text)) for w, name in term]:
+        if or_null and [(w, caseless(name.text)) for w, name in rest[-1]] != [
+            (w, caseless(name.text)) for w, name in term
+        ]:
             raise Error("both sides of OR must test the same term", rest[-1][0][1].at)
         return nodes.Test(term, operator, operands, or_null)
 

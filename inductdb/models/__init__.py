@@ -9,18 +9,14 @@ from inductdb.models.model import Model, Predictor
 from inductdb.models.node import Counts, Node, Score
 from inductdb.models.questions import Classification, Question, Unlabelled
 from inductdb.models.rulefamily import RuleFamily
-from inductdb.models.spelling import Value, exactly, fold, identifier, literal, plain, quoted
+from inductdb.models.spelling import Value, caseless, exactly, identifier, literal, plain, quoted
 from inductdb.models.stored import Provenance, Stored
 from inductdb.models.tree import Tree
-
-Target = Classification
-Classifier = FirstMatch
 
 __all__ = [
     "KINDS",
     "Attribute",
     "Classification",
-    "Classifier",
     "Condition",
     "Counts",
     "Discretization",
@@ -35,15 +31,14 @@ __all__ = [
     "RuleFamily",
     "Score",
     "Stored",
-    "Target",
     "Term",
     "Test",
     "Tree",
     "Unlabelled",
     "Value",
+    "caseless",
     "domain_of",
     "exactly",
-    "fold",
     "identifier",
     "literal",
     "plain",

@@ -24,7 +24,7 @@ _ASCII_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
 _EXACT_DECIMAL_DIGITS = 15
 
 
-def fold(name: str) -> str:
+def caseless(name: str) -> str:
     """The key under which DuckDB compares names: it ignores the case of ASCII letters only."""
     return name.translate(_ASCII_LOWER)
 
@@ -35,7 +35,7 @@ def quoted(name: str) -> str:
 
 def identifier(name: str) -> str:
     """A name, in quotes only where it needs them."""
-    return name if _PLAIN_NAME.fullmatch(name) and fold(name) not in KEYWORDS else quoted(name)
+    return name if _PLAIN_NAME.fullmatch(name) and caseless(name) not in KEYWORDS else quoted(name)
 
 
 def exactly(text: str) -> str:

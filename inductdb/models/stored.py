@@ -9,7 +9,7 @@ from inductdb.errors import Error
 from inductdb.models.kinds import KINDS
 from inductdb.models.model import Model
 from inductdb.models.spelling import identifier
-from inductdb.wording import counted, one_line
+from inductdb.wording import how_many, one_line
 
 M = TypeVar("M", bound=Model)
 M_co = TypeVar("M_co", bound=Model, covariant=True)
@@ -59,12 +59,12 @@ class Stored(Generic[M_co]):
     def summary(self) -> str:
         """One line on what it is."""
         model, provenance = self.model, self.provenance
-        size = counted(model.size, *model.units)
+        size = how_many(model.size, *model.units)
         facts = [f"{size} for {identifier(model.target.name)}" if model.target.name else size]
         if model.conditions is not None:
-            facts.append(counted(model.conditions, "condition"))
+            facts.append(how_many(model.conditions, "condition"))
         if provenance.training_rows is not None:
-            facts.append(counted(provenance.training_rows, "row"))
+            facts.append(how_many(provenance.training_rows, "row"))
         if not provenance.exact:
             facts.append("not exact")
         if provenance.fidelity is not None:

@@ -17,7 +17,7 @@ from inductdb.models.node import Node, Score
 from inductdb.models.questions import Question
 from inductdb.models.records import Record, Records, condition_records, grouped, read_condition, typed, typed_numbers
 from inductdb.models.spelling import Value, literal
-from inductdb.wording import counted
+from inductdb.wording import how_many
 
 
 @dataclass(frozen=True)
@@ -79,10 +79,10 @@ class Tree(FirstMatch):
             answer = "unknown" if node.label is None else literal(node.label)
             shares = f"; by the rules {self.shares_text(node)}" if node.shares else ""
             return [f"→ {answer}  ({self.target.describe(node)}{shares})"]
-        rows = [] if node.counts is None else [counted(sum(node.counts), "row")]
+        rows = [] if node.counts is None else [how_many(sum(node.counts), "row")]
         if is_open:
             return [f" ({each})" for each in rows]
-        folded = counted(sum(each.decides for each in node.walk()), *self.units)
+        folded = how_many(sum(each.decides for each in node.walk()), *self.units)
         return [f"…  ({', '.join([*rows, folded])} folded)"]
 
     def flowchart(self) -> Iterator[Box | Arrow]:

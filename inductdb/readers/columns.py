@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from inductdb.errors import Error
-from inductdb.models import exactly, fold, identifier, literal, quoted
+from inductdb.models import caseless, exactly, identifier, literal, quoted
 from inductdb.readers.reading import Reading
 from inductdb.readers.spellings import MISSING_WORDS, SPELLINGS, Spelling, dates_as, looks_typed
 from inductdb.wording import listed
@@ -71,13 +71,13 @@ class _Cells:
 def typed_table(reading: Reading, table: str, columns: list[Column], delimiter: str = ",") -> str:
     """A relation over a table of cells, as `Reading.cells` makes it."""
     sample = reading.engine.run(f"SELECT * FROM {table} LIMIT {_SAMPLED_CELLS}")
-    text = set(map(fold, reading.text_columns))
+    text = set(map(caseless, reading.text_columns))
     found: list[tuple[Column, _Cells, list[Spelling]]] = []
     for place, column in enumerate(columns):
         place = place if column.place is None else column.place
         cells = _Cells(reading, table, f"c{place}", [row[place] for row in sample if row[place] is not None])
         if column.name or cells.sample or cells.first(f"{cells.sql} IS NOT NULL"):  # else it is a margin
-            found.append((column, cells, [] if fold(column.name) in text else _spellings(column, cells)))
+            found.append((column, cells, [] if caseless(column.name) in text else _spellings(column, cells)))
     if not found:
         raise Error("it is empty")
     settled = {fits[0].convention for *_, fits in found if len(fits) == 1}
@@ -163,17 +163,17 @@ def _year_format(example: str) -> str:
 
 
 def _names(given: list[str], reading: Reading) -> Iterator[str]:
-    taken = set(map(fold, given))
+    taken = set(map(caseless, given))
     seen: set[str] = set()
     for place, name in enumerate(given, 1):
         stem = name or f"column{place}"
-        if not name or fold(name) in seen:
+        if not name or caseless(name) in seen:
             spare = (f"{stem}_{number}" if number else stem for number in count())
-            stem = next(each for each in spare if fold(each) not in taken)
-            taken.add(fold(stem))
+            stem = next(each for each in spare if caseless(each) not in taken)
+            taken.add(caseless(stem))
             if name:
                 reading.assume(f"a second column is named {identifier(name)}, so it becomes {identifier(stem)}")
-        seen.add(fold(stem))
+        seen.add(caseless(stem))
         yield stem
 
 

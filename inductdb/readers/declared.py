@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from inductdb.errors import Error
-from inductdb.models import fold, identifier, literal
+from inductdb.models import caseless, identifier, literal
 from inductdb.readers.columns import Column, typed_table
 from inductdb.readers.reading import Reading
 from inductdb.readers.spellings import DECLARED_NUMBERS, SPELLINGS, Spelling, dates_as
-from inductdb.wording import counted
+from inductdb.wording import how_many
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ARFF_WORD = re.compile(rf"{_QUOTED}|[^\s,{{}}%]+|[{{}}%,]")
@@ -140,7 +140,7 @@ def _c45_declarations(text: str) -> list[_Declaration]:
     if not declarations:
         raise Error("it declares no attributes")
     classes = tuple(_c45_cells(entries[0]))
-    taken = {fold(each.name) for each in declarations}
+    taken = {caseless(each.name) for each in declarations}
     return [*declarations, _Declaration("class_1" if "class" in taken else "class", [], classes)]
 
 
@@ -166,8 +166,8 @@ def _table(
         raise Error("it declares no attributes")
     columns = [Column(each.name, each.spellings, place) for place, each in enumerate(declarations)]
     # ARFF's class is its last attribute by custom, unless another is plainly named so.
-    classes = set(map(fold, outputs or ["class"]))
-    columns.sort(key=lambda column: fold(column.name) in classes)
+    classes = set(map(caseless, outputs or ["class"]))
+    columns.sort(key=lambda column: caseless(column.name) in classes)
     return typed_table(reading, reading.cells_of(_checked(rows, declarations), len(columns)), columns)
 
 
@@ -175,7 +175,7 @@ def _checked(rows: Iterable[tuple[int, list[str]]], declarations: list[_Declarat
     legal = [{*map(str.strip, each.values), *_MISSING, ""} if each.values else None for each in declarations]
     for number, cells in rows:
         if len(cells) != len(declarations):
-            raise Error(f"line {number} has {counted(len(cells), 'value')}, where {len(declarations)} are declared")
+            raise Error(f"line {number} has {how_many(len(cells), 'value')}, where {len(declarations)} are declared")
         for cell, values, declaration in zip(cells, legal, declarations, strict=True):
             if values and cell.strip() not in values:
                 raise Error(

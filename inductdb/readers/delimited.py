@@ -13,7 +13,7 @@ from inductdb.readers.layout import ROWS_EXAMINED, layout_of, usual_width
 from inductdb.readers.reading import Reading
 from inductdb.readers.spellings import looks_typed
 from inductdb.storage.engine import SqlError
-from inductdb.wording import counted
+from inductdb.wording import how_many
 
 _DELIMITERS = ("\t", ";", "|", ",")  # a comma is likeliest to be a part of a value, so it loses ties
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
@@ -106,7 +106,7 @@ def _checked_rows(text: str, delimiter: str, width: int, lines_before: int) -> I
     for line, cells in _rows(text, delimiter, lines_before):
         if any(cells) and (len(cells) < width or any(cells[width:])):
             excerpt = literal(delimiter.join(cells)[:60])
-            raise Error(f"line {line} has {counted(len(cells), 'cell')}, where the table has {width}: {excerpt}")
+            raise Error(f"line {line} has {how_many(len(cells), 'cell')}, where the table has {width}: {excerpt}")
         if any(cells):
             yield cells[:width]
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from inductdb.errors import Error
-from inductdb.models import fold, literal
+from inductdb.models import caseless, literal
 from inductdb.readers.reading import Reading
 from inductdb.readers.spellings import MISSING_WORDS, looks_typed
-from inductdb.wording import counted
+from inductdb.wording import how_many
 
 Cells = Sequence[str]
 ROWS_EXAMINED = 1000
@@ -37,7 +37,7 @@ def layout_of(rows: Sequence[Cells], reading: Reading) -> Layout:
     titles = 0 if reading.options.skip is not None else _title_rows(rows, filled)
     if titles:
         title = literal(next(filter(None, rows[filled[0]]))[:40])
-        reading.assume(f"skipped {counted(titles, 'row')} above the table as a title, {title}", "skip = 0")
+        reading.assume(f"skipped {how_many(titles, 'row')} above the table as a title, {title}", "skip = 0")
     first, *body = (rows[place] for place in filled[titles:])
     header = reading.options.header
     if header is None:
@@ -105,7 +105,7 @@ def _heads_typed_columns(first: Cells, body: Sequence[Cells]) -> bool:
 
 def _header_evidence(first: Cells, body: Sequence[Cells], reading: Reading) -> bool | None:
     """Whether a row is a header, or None if nothing tells."""
-    names_a_known_column = not set(map(fold, first)).isdisjoint(map(fold, reading.text_columns))
+    names_a_known_column = not set(map(caseless, first)).isdisjoint(map(caseless, reading.text_columns))
     if names_a_known_column or _heads_typed_columns(first, body):
         return True
     columns = _columns(first, body)

@@ -8,7 +8,7 @@ from inductdb.language.grammar import Reader
 from inductdb.language.tokens import Kind, Token, closing, significant
 from inductdb.learners.options import CRITERIA
 from inductdb.learners.registry import METHODS, methods_for
-from inductdb.models import KINDS, Discretization, Model, Predictor, RuleFamily, fold, identifier
+from inductdb.models import KINDS, Discretization, Model, Predictor, RuleFamily, caseless, identifier
 from inductdb.statements.registry import LANGUAGE
 
 _SQL_WORDS = "SELECT FROM WHERE GROUP BY ORDER LIMIT JOIN ON AS AND OR NOT IN IS NULL DISTINCT TABLE VALUES"
@@ -27,9 +27,9 @@ def completions(text: str, cursor: int, catalog: Catalog) -> tuple[str, list[str
     start = cursor
     while tokens and tokens[-1].end == start and (tokens[-1].kind in _NAME_KINDS or tokens[-1].word == "."):
         start = tokens.pop().start
-    typed = fold(text[start:cursor].lstrip('"'))
+    typed = caseless(text[start:cursor].lstrip('"'))
     words = _candidates(_innermost(tokens), _mentioned_columns(text, catalog), catalog)
-    return text[start:cursor], [word for word in dict.fromkeys(words) if fold(word.lstrip('"')).startswith(typed)]
+    return text[start:cursor], [word for word in dict.fromkeys(words) if caseless(word.lstrip('"')).startswith(typed)]
 
 
 _NAME_KINDS = (Kind.WORD, Kind.QUOTED, Kind.UNCLOSED)
@@ -46,8 +46,8 @@ def _innermost(tokens: list[Token]) -> list[Token]:
 
 
 def _mentioned_columns(text: str, catalog: Catalog) -> list[str]:
-    names = {fold(token.text) for token in significant(text)}
-    mentioned = [table for table in catalog.columns if fold(table.rpartition(".")[2]) in names]
+    names = {caseless(token.text) for token in significant(text)}
+    mentioned = [table for table in catalog.columns if caseless(table.rpartition(".")[2]) in names]
     tables = mentioned or [table for table in catalog.columns if "." not in table]
     return [identifier(column) for table in tables for column in catalog.columns[table]]
 
@@ -74,7 +74,7 @@ def _names(statement: str, rules: set[str], tokens: list[Token], columns: list[s
     words = [token.word for token in tokens]
     models = list(map(identifier, catalog.models))
     if "version" in rules:  # the value of an option
-        option = getattr(METHODS.get(_caller(tokens)), "options", {}).get(fold(tokens[-2].text))
+        option = getattr(METHODS.get(_caller(tokens)), "options", {}).get(caseless(tokens[-2].text))
         forms = {"cuts": [*_methods(Discretization), *models], "rules": _methods(RuleFamily)}
         return [*option.words, *forms.get(option.form, ())] if option else []
     if "setting" in rules:
@@ -93,7 +93,7 @@ def _names(statement: str, rules: set[str], tokens: list[Token], columns: list[s
 def _caller(tokens: list[Token]) -> str:
     """The word before the innermost open parenthesis."""
     opened = [i for i, token in enumerate(tokens) if token.word == "(" and closing(tokens, i) is None]
-    return fold(tokens[opened[-1] - 1].text) if opened else ""
+    return caseless(tokens[opened[-1] - 1].text) if opened else ""
 
 
 def _methods(kind: type[Model]) -> list[str]:

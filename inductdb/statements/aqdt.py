@@ -18,12 +18,12 @@ from inductdb.learners.aqdt.branching import Plan
 from inductdb.learners.aqdt.lef import Lef
 from inductdb.learners.options import CRITERIA, MOST_LEAVES
 from inductdb.learners.registry import usual_sample
-from inductdb.models import Model, Question, RuleFamily, Stored, Tree, Value, fold, identifier, literal, plain
+from inductdb.models import Model, Question, RuleFamily, Stored, Tree, Value, caseless, identifier, literal, plain
 from inductdb.models.deciding import tally_query
 from inductdb.statements.declaration import Statement
 from inductdb.storage.encoding import load_examples
 from inductdb.storage.profile import with_legal_values
-from inductdb.wording import counted, listed
+from inductdb.wording import how_many, listed
 
 _SLACK = 0.02  # three shares of 0.33 will do
 
@@ -106,7 +106,7 @@ def _plan(node: Aqdt, target: Question, attributes: list[str], columns: set[str]
 def _lef(node: Aqdt) -> Lef:
     lef: dict[str, float] = {}
     for each in node.lef:
-        name, criterion = each.name, fold(each.name.text)
+        name, criterion = each.name, caseless(each.name.text)
         if criterion not in CRITERIA:
             hint = suggestion(criterion, CRITERIA) or f"; choose {listed(CRITERIA, 'or')}"
             raise Error(f'no criterion "{name.text}"{hint}', name.at)
@@ -149,7 +149,7 @@ def _measured(tree: Tree, family: RuleFamily, rows: str, context: Context) -> tu
 def _notice_inexact(conversion: Conversion, plan: Plan, fidelity: float | None, context: Context) -> None:
     measured = "unknown without rows" if fidelity is None else f"{fidelity:.6g} on the rows that the rules classify"
     if conversion.too_large:
-        leaves = counted(plan.max_leaves, "leaf", "leaves")
+        leaves = how_many(plan.max_leaves, "leaf", "leaves")
         context.notice(
             f"the tree is not exact, since that would take more than {leaves} (MAX LEAVES); its fidelity is {measured}"
         )

@@ -21,7 +21,7 @@ from inductdb.statements.declaration import Statement
 from inductdb.storage.encoding import load_columns
 from inductdb.storage.engine import Row
 from inductdb.storage.profile import profile, with_legal_values
-from inductdb.wording import counted, listed
+from inductdb.wording import how_many, listed
 
 _FOLDS = 10
 
@@ -98,7 +98,7 @@ def _fold_attribute(name: str, problem: Problem, context: Context) -> Attribute:
     attribute = Attribute(name, problem.source.columns[name], nominal=True)
     [found] = profile(context.engine, problem.labelled, [attribute])
     if found.present < found.rows:
-        raise Error(f"{identifier(name)} gives no fold for {counted(found.rows - found.present, 'row')}")
+        raise Error(f"{identifier(name)} gives no fold for {how_many(found.rows - found.present, 'row')}")
     if not 2 <= (found.distinct or 0) <= limits.FOLDS:
         raise Error(f"FOLDS BY needs 2 to {limits.FOLDS:,} values, and {identifier(name)} has {found.distinct:,}")
     return with_legal_values(context.engine, problem.labelled, [attribute])[0]
@@ -122,7 +122,7 @@ def _fitting_count(folds: int, problem: Problem, context: Context) -> int:
         context.notice(f"{problem.source.title} has only {rows} rows, so there are {rows} folds")
         return rows
     rare = zip(target.values, target.rows, strict=True)
-    if few := [f"{literal(label)} ({counted(count, 'row')})" for label, count in rare if count < folds]:
+    if few := [f"{literal(label)} ({how_many(count, 'row')})" for label, count in rare if count < folds]:
         context.notice(f"some of the {folds} folds lack {listed(few)}")
     return folds
 

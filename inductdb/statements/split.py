@@ -13,7 +13,7 @@ from inductdb.language import nodes
 from inductdb.models import exactly, literal, quoted
 from inductdb.statements.declaration import Statement
 from inductdb.storage.tables import stratified_parts
-from inductdb.wording import counted
+from inductdb.wording import how_many
 
 _HOLDOUT = 0.3
 
@@ -40,7 +40,7 @@ def split(node: Split, context: Context) -> Outcome:
     stratum = exactly(quoted(target)) if source.columns[target] == "VARCHAR" else quoted(target)
     [(rows,)] = context.engine.run(f"SELECT count(*) FROM {source.sql}")
     if not 0.5 <= rows * holdout < rows - 0.5:
-        raise Error(f"{source.title} has {counted(rows, 'row')}, too few to hold out {holdout:g} of them", source.at)
+        raise Error(f"{source.title} has {how_many(rows, 'row')}, too few to hold out {holdout:g} of them", source.at)
     context.work.begin(f"splitting {source.title}")
     parts = stratified_parts(context.engine, source.sql, stratum, holdout, seed)
     written = write_tables(dict(zip((train, test), parts, strict=True)), context)

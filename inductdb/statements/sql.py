@@ -8,7 +8,7 @@ from inductdb.binding.scope import Definition, Scope
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.language.tokens import Kind, Token, significant
-from inductdb.models import fold
+from inductdb.models import caseless
 from inductdb.storage.engine import CATALOG, Engine, SqlError
 from inductdb.storage.open_files import require_no_database
 
@@ -67,7 +67,7 @@ def _is_restoring(tokens: list[Token], context: Context) -> bool:
     words = [token.word for token in tokens[:3]]
     if words[:2] == ["IMPORT", "DATABASE"]:
         return context.engine.run("SELECT current_database()") == [(CATALOG,)]
-    return words == ["COPY", "FROM", "DATABASE"] and [fold(token.name) for token in tokens[4:6]] == ["to", CATALOG]
+    return words == ["COPY", "FROM", "DATABASE"] and [caseless(token.name) for token in tokens[4:6]] == ["to", CATALOG]
 
 
 def _is_lasting(words: list[str]) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from inductdb.errors import Error, OpenError, suggestion
-from inductdb.models import Model, Provenance, Stored, fold, literal, quoted
+from inductdb.models import Model, Provenance, Stored, caseless, literal, quoted
 from inductdb.models.kinds import TABLES, checksum, from_records, tables_of, to_records
 from inductdb.models.records import Record
 from inductdb.resources import read_resource
@@ -115,7 +115,7 @@ class KnowledgeBase:
         """A model's rows of induct.models, oldest first."""
         models = self._table("models")
         rows = self._run(sa.select(models).where(_same_name(models.c.name, name)).order_by(models.c.version.asc()))
-        return [row for row in rows if fold(row["name"]) == fold(name)]
+        return [row for row in rows if caseless(row["name"]) == caseless(name)]
 
     def find(self, name: str, version: int | None) -> Record:
         rows = self.versions(name)
@@ -149,7 +149,7 @@ class KnowledgeBase:
         used = [
             row
             for row in self._run(sa.select(names).where(_same_name(names.c.name, name)))
-            if fold(row["name"]) == fold(name)
+            if caseless(row["name"]) == caseless(name)
         ]
         living = self.versions(name)
         version = 1 + max([0, *(row["last_version"] for row in used), *(row["version"] for row in living)])

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from inductdb.models import fold, identifier, literal, quoted
+from inductdb.models import caseless, identifier, literal, quoted
 from inductdb.storage.engine import SCRATCH, Engine, SqlError
 
 _ORDER, _SHUFFLE, _HELD = (quoted(f"inductdb {name}") for name in ("order", "shuffle", "held"))
@@ -25,7 +25,7 @@ class Location(NamedTuple):
     @property
     def key(self) -> tuple[str, ...]:
         """Equal for all spellings of one table."""
-        return tuple(map(fold, self))
+        return tuple(map(caseless, self))
 
 
 def locations(engine: Engine) -> list[Location]:

@@ -5,7 +5,7 @@ import numpy as np
 from inductdb.ees.examples import Examples
 from inductdb.ees.index import Cuts
 from inductdb.learners.options import RuleOptions
-from inductdb.models import Discretization, Stored, fold
+from inductdb.models import Discretization, Stored, caseless
 from inductdb.work import Work
 
 
@@ -13,11 +13,12 @@ def allowed_cuts(options: RuleOptions, examples: Examples, work: Work) -> Cuts:
     """The thresholds that the `cuts` option allows: a stored discretization's, or those of one fitted now."""
     if options.cuts is None:
         return {}
-    model = options.cuts.model if isinstance(options.cuts, Stored) else options.cuts.fit(examples, work.silent())
-    assert isinstance(model, Discretization)
-    ordered = {fold(each.name): each for each in examples.attributes if not each.nominal}
+    model: Discretization = (
+        options.cuts.model if isinstance(options.cuts, Stored) else options.cuts.fit(examples, work.silent())
+    )
+    ordered = {caseless(each.name): each for each in examples.attributes if not each.nominal}
     return {
         own.name: np.unique([own.position(own.coerce(cut)) for cut in model.cuts(each.name)])
         for each in model.attributes
-        if (own := ordered.get(fold(each.name)))
+        if (own := ordered.get(caseless(each.name)))
     }

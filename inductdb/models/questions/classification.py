@@ -13,7 +13,7 @@ from inductdb.models.questions.class_measures import MEASURES
 from inductdb.models.questions.question import Question, Tally
 from inductdb.models.records import Record, Records, typed, typed_numbers
 from inductdb.models.spelling import Value, identifier, literal, plain
-from inductdb.wording import counted, listed
+from inductdb.wording import how_many, listed
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ class Unlabelled(Classification):
         return literal(self.values[0])
 
     def describe_rows(self, counts: Counts) -> str:
-        return counted(sum(counts), "row")
+        return how_many(sum(counts), "row")
 
     @classmethod
     def from_records(cls, column: Attribute, records: Records) -> Self | None:
