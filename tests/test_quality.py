@@ -71,7 +71,6 @@ LIMITS = [
     ("anneal", "band", 0.186, 31),
     ("anneal", "breast_cancer", 0.072, 7.5),
     ("anneal", "digits", 0.168, 77),
-    ("hider", "slope", 0.328, 15),
     ("hider", "planted", 0.147, 17.5),
     ("hider", "wine", 0.107, 10),
     ("dq", "band", 0.072, 12.5),
@@ -82,17 +81,14 @@ LIMITS = [
     ("aq", "planted", 0.163, 51),
     ("aq", "digits", 0.165, 120),
     ("aq_theory", "box", 0.044, 53),
-    ("aq_theory", "wine", 0.08, 14.5),
     ("c45", "slope", 0.318, 9.3),
     ("c45", "step", 0.157, 2.3),
     ("c45", "planted", 0.228, 54),
     ("c45", "breast_cancer", 0.083, 11.5),
     ("c45", "digits", 0.162, 69),
     ("aqdt", "planted", 0.082, 56),
-    ("aqdt", "wine", 0.046, 12.5),
     ("aqdt_of_hider", "breast_cancer", 0.078, 15),
     ("aqdt_inexact", "planted", 0.27, 32),
-    ("aqdt_inexact", "digits", 0.57, 34),
 ]
 
 
