@@ -1,7 +1,7 @@
 """Models run on encoded examples. Tests hold this equal to the generated SQL."""
 
 from collections.abc import Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -68,10 +68,26 @@ def predict(model: FirstMatch, examples: Examples) -> Ints:
     return predictions
 
 
-def with_counts(model: C, examples: Examples) -> C:
-    """The model with the examples of each class that reach each node."""
-    counts = {}
+def answers(model: FirstMatch, examples: Examples) -> Floats | Ints:
+    """Each row's prediction in the terms of `examples.actual`. An unknown estimate is NaN."""
+    if examples.amounts is None:
+        return predict(model, examples)
+    estimates = np.full(len(examples), np.nan)
     for node, rows in stops(model, examples):
-        for label, count in zip(examples.target.values, np.bincount(examples.labels[rows]).tolist(), strict=False):
-            counts[node.number, label] = count
-    return model.with_tally((stop, label, rows) for (stop, label), rows in counts.items())
+        if node.decides:
+            estimates[rows] = node.label
+    return estimates
+
+
+def with_counts(model: C, examples: Examples) -> C:
+    """The model with the statistics of the examples that reach each node."""
+    tally: list[tuple[Any, ...]] = []
+    for node, rows in stops(model, examples):
+        if examples.amounts is None:
+            counts = np.bincount(examples.labels[rows]).tolist()
+            tally += [(node.number, *each) for each in zip(examples.target.values, counts, strict=False)]
+        elif len(rows):
+            weights = examples.stands_for[examples.labels[rows]]  # a sample holds more than its share of a rare value
+            count = max(round(weights.sum()), 1)
+            tally.append((node.number, 0, count * float(np.average(examples.amounts[rows], weights=weights)), count))
+    return model.with_tally(tally)

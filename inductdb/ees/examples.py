@@ -18,7 +18,7 @@ Words = NDArray[np.uint64]
 
 @dataclass(frozen=True)
 class Examples:
-    """Rows sorted by class, in an order that depends on their content alone.
+    """Rows sorted by their `labels`, which are the question's strata, in an order that depends on their content alone.
 
     `values` has a row for each attribute: positions if it is ordered, indexes into its legal values if
     it is nominal, and NaN where a value is missing. The target counts the source's rows, so it counts
@@ -29,13 +29,19 @@ class Examples:
     target: Question
     values: Floats
     labels: NDArray[np.int32]
+    amounts: Floats | None = None  # what is to be estimated: a quantity, or for a risk 1 and 0
 
     def __len__(self) -> int:
         return len(self.labels)
 
+    @property
+    def actual(self) -> Floats | Ints:
+        """What predictions are compared with."""
+        return self.labels if self.amounts is None else self.amounts
+
     @cached_property
     def class_counts(self) -> Ints:
-        return np.bincount(self.labels, minlength=len(self.target.values))
+        return np.bincount(self.labels, minlength=len(self.target.rows))
 
     @cached_property
     def stands_for(self) -> Floats:
@@ -56,15 +62,16 @@ class Examples:
     def take(self, rows: Mask | Ints) -> "Examples":
         rows = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
         labels = self.labels[rows]
-        counts = np.bincount(labels, minlength=len(self.target.values)) * self.stands_for
+        counts = np.bincount(labels, minlength=len(self.target.rows)) * self.stands_for
         target = replace(self.target, rows=tuple(round(count) for count in counts.tolist()))
-        return Examples(self.attributes, target, self.values.take(rows, axis=1), labels)
+        amounts = None if self.amounts is None else self.amounts[rows]
+        return Examples(self.attributes, target, self.values.take(rows, axis=1), labels, amounts)
 
     def sample(self, rows: Ints, size: int, seed: int) -> "Examples":
         """These rows, or past `size` a stratified sample that stands for them."""
         if len(rows) <= size:
             return self.take(rows)
-        counts = np.bincount(self.labels[rows], minlength=len(self.target.values))
+        counts = np.bincount(self.labels[rows], minlength=len(self.target.rows))
         drawn = []
         for own, quota in zip(np.split(rows, np.cumsum(counts)), quotas(counts.tolist(), size), strict=False):
             drawn.append(own[np.argpartition(random_keys(len(own), seed), quota - 1)[:quota]] if quota else own)

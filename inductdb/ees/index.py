@@ -48,7 +48,7 @@ class Ees:
         self.nominal = np.array([attribute.nominal for attribute in examples.attributes], dtype=np.bool_)
         self.has_missing: Mask = np.isnan(examples.values).sum(axis=1) > 0
         sizes = np.array([coding.size for coding in self.codings], dtype=np.int64)
-        self.bitmaps, self.row_bits = bitmaps_of(self.codes, sizes, examples.labels, len(examples.target.values))
+        self.bitmaps, self.row_bits = bitmaps_of(self.codes, sizes, examples.labels, len(examples.target.rows))
         self.words = len(self.bitmaps.rows)
 
     def spans(self, rules: Sequence[CodedRule]) -> tuple[Ints, Ints]:
@@ -63,7 +63,7 @@ class Ees:
 
     def count(self, rules: Sequence[CodedRule]) -> Ints:
         """The rows of each class that each rule covers."""
-        counts = np.zeros((len(rules), len(self.examples.target.values)), dtype=np.int64)
+        counts = np.zeros((len(rules), len(self.examples.target.rows)), dtype=np.int64)
         count_rules(self.bitmaps, *self.spans(rules), np.empty(self.words, dtype=np.uint64), counts)
         return counts
 
@@ -119,7 +119,7 @@ def _nominal_coding(examples: Examples, values: Floats, legal: int, most_groups:
     if most_groups is None or len(used) <= most_groups:
         groups[used] = np.arange(len(used))
         return Coding(max(len(used), 1), groups=groups)
-    classes = len(examples.target.values)
+    classes = len(examples.target.rows)
     counts = np.bincount(indexes * classes + examples.labels[present], minlength=legal * classes).reshape(legal, -1)
     groups[used] = _alike_groups(counts[used], most_groups)
     return Coding(int(groups.max()) + 1, groups=groups)

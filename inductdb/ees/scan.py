@@ -42,6 +42,6 @@ def scan_counts(rows: Ints, labels: Ints, rules: ScanRules, counts: Ints) -> Non
 
 
 def scan(ees: Ees, rules: Sequence[CodedRule]) -> Ints:
-    counts = np.zeros((len(rules), len(ees.examples.target.values)), dtype=np.int64)
+    counts = np.zeros((len(rules), len(ees.examples.target.rows)), dtype=np.int64)
     scan_counts(scan_rows(ees), ees.examples.labels, scan_rules(rules), counts)
     return counts

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.ees.evaluate import predict
+from inductdb.ees.evaluate import answers
 from inductdb.ees.examples import Examples, Ints
 from inductdb.learners.registry import Learner
 from inductdb.models import FirstMatch
@@ -23,7 +23,7 @@ class Trial(NamedTuple):
 
     repeat: int
     fold: int
-    figures: tuple[float, ...]  # the question's, then the model's size and conditions
+    figures: tuple[float | None, ...]  # the question's, then the model's size and conditions
     seconds: float
 
 
@@ -48,7 +48,7 @@ def run_trial(
     model = learner.fit(training, work)
     seconds = perf_counter() - started
     test = examples.take(held_out)
-    figures = examples.target.judge(predict(model, test), test.labels)
+    figures = examples.target.judge(answers(model, test), test.actual)
     return Trial(repeat, fold, (*figures, model.size, model.conditions), seconds)
 
 

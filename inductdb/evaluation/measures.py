@@ -17,7 +17,7 @@ def measures_query(tests: Sequence[tuple[Stored[Predictor], str]], by: str | Non
             f"{_cast(quoted(name), answer_type if sql_type is ANSWER else sql_type)} AS {quoted(name)}"
             for name, sql_type in measure.columns.items()
         )
-        figures = measure.query(model.target, list(model.answers))
+        figures = measure.query(model.target, model.answers)
         parts.append(
             f"(WITH {OUTCOMES} AS ({model.outcome_query(rows)}) "
             f"SELECT {literal(stored.name)} AS model, {stored.version} AS version, {columns}, "

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any, Generic, TypeVar, cast
 
+import numpy as np
+
 from inductdb.ees.examples import Examples
 from inductdb.learners import options
 from inductdb.learners.options import Option, declared
@@ -81,12 +83,12 @@ class Learner(Generic[M]):
     def fit(self, examples: Examples, work: Work) -> M:
         if weights := getattr(self.options, "weights", None):
             examples = replace(examples, target=_weighted(examples.target, weights))
-        nothing_to_learn = not examples.attributes or sum(examples.class_counts > 0) < 2
+        nothing_to_learn = not examples.attributes or examples.actual.min() == examples.actual.max()
         if nothing_to_learn and (constant := _constant_model(self.method.makes, examples)):
-            return cast(M, constant)
+            return cast(M, constant.with_ranks_spelt())
         module, function = self.method.function.split(":")
         fit = getattr(import_module(f"inductdb.learners.{module}"), function)
-        return fit(examples, self.options, work)  # type: ignore[no-any-return]
+        return cast(M, fit(examples, self.options, work).with_ranks_spelt())
 
     def chain(self) -> Iterator["Learner[Any]"]:
         """This learner, and those that its options name."""
@@ -135,5 +137,10 @@ def _weighted(target: Question, weights: str | Mapping[Value, float]) -> Questio
 
 
 def _constant_model(kind: type[Model], examples: Examples) -> Model | None:
-    majority = examples.target.values[(examples.class_counts * examples.class_weights).argmax()]
-    return kind.constant(examples.attributes, examples.target, majority)
+    target = examples.target
+    if examples.amounts is None:
+        answer = target.usual_answer
+    else:
+        mean = np.average(examples.amounts, weights=examples.class_weights[examples.labels])
+        answer = target.best_answer((sum(target.rows), float(mean)))
+    return kind.constant(examples.attributes, target, answer)

@@ -7,7 +7,7 @@ from inductdb.models.first_match import FirstMatch
 from inductdb.models.kinds import KINDS
 from inductdb.models.model import Model, Predictor
 from inductdb.models.node import Counts, Node, Score
-from inductdb.models.questions import Classification, Question, Unlabelled
+from inductdb.models.questions import Classification, Estimate, Quantity, Question, Risk, Unlabelled
 from inductdb.models.rulefamily import RuleFamily
 from inductdb.models.spelling import Value, caseless, exactly, identifier, literal, plain, quoted
 from inductdb.models.stored import Provenance, Stored
@@ -21,13 +21,16 @@ __all__ = [
     "Counts",
     "Discretization",
     "Domain",
+    "Estimate",
     "FirstMatch",
     "Interval",
     "Model",
     "Node",
     "Predictor",
     "Provenance",
+    "Quantity",
     "Question",
+    "Risk",
     "RuleFamily",
     "Score",
     "Stored",

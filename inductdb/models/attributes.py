@@ -2,8 +2,9 @@
 
 import math
 import re
+from bisect import bisect
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
@@ -70,12 +71,13 @@ def too_large(values: Iterable[Value | None]) -> bool:
 
 @dataclass(frozen=True)
 class Attribute:
-    """An input column. A nominal one lists its legal values, sorted."""
+    """An input column. A nominal one lists its legal values, sorted; while learning, a ranked one does too."""
 
     name: str
     type: str
     nominal: bool = False
     values: tuple[Value, ...] = ()
+    trend: int = field(default=0, kw_only=True)  # while learning: 1 if the estimate must not fall with it, -1 not rise
 
     @cached_property
     def domain(self) -> Domain:
@@ -83,6 +85,22 @@ class Attribute:
         if domain is None:
             raise Error(f"{identifier(self.name)} is of type {self.type}, which rules cannot test")
         return domain
+
+    @property
+    def is_ranked(self) -> bool:
+        """Whether it is ordered only because ORDERED says so."""
+        return not self.nominal and not self.domain.ordered
+
+    @cached_property
+    def declared_order(self) -> tuple[Value, ...]:
+        """All the values of a type that lists them."""
+        if self.domain is Domain.BOOLEAN:
+            return False, True
+        return tuple(label[1:-1].replace("''", "'") for label in re.findall(_LABEL, self.type))
+
+    @cached_property
+    def _ranks(self) -> dict[Value, int]:
+        return {value: rank for rank, value in enumerate(self.values)}
 
     def read(self, column: str, *, exact: bool = False) -> str:
         """SQL that reads a column as this attribute: numbers as DOUBLE, NaN as NULL, and text without collation.
@@ -105,7 +123,9 @@ class Attribute:
             raise Error(f"{identifier(self.name)} holds {self.domain.noun}, not {literal(value)}{hint}") from None
 
     def position(self, value: Value) -> float:
-        """An ordered value as the number that learners see: days for dates, microseconds for times."""
+        """An ordered value as the number that learners see: days for dates, microseconds for times, or a rank."""
+        if self.is_ranked:
+            return self._ranks[value] if value in self._ranks else bisect(self.values, value) - 0.5
         match value:
             case datetime():
                 return float((value.replace(tzinfo=None) - _EPOCH) // _MICROSECOND)
@@ -116,6 +136,8 @@ class Attribute:
         return float(value)
 
     def value_at(self, position: float) -> Value:
+        if self.is_ranked:
+            return self.values[int(position)]
         if self.domain is Domain.REAL:
             return float(position)
         if self.domain is Domain.INTEGER:

@@ -1,6 +1,6 @@
 """First-match decisions as SQL."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 
 from inductdb.models.attributes import Attribute, too_large
@@ -63,20 +63,20 @@ class Decider:
         return test.spell(_SUM.read(term) if test.term.weights else term)
 
 
-def tally_query(roots: Sequence[Node], attributes: Mapping[str, Attribute], target: Question, relation: str) -> str:
-    """The question's tally for each combination of the nodes at which rows stop below some roots: stop0, stop1...
+def stopped_rows(
+    roots: Mapping[str, Node], attributes: Mapping[str, Attribute], target: Question, relation: str
+) -> str:
+    """Each row's `actual` value, and under each root's name the number of the node at which it stops.
 
     Each column is read once beforehand, since DuckDB is slow to plan a cast in each of a thousand tests.
     """
-    tests = (test for root in roots for node in root.walk() for test in node.condition)
+    tests = (test for root in roots.values() for node in root.walk() for test in node.condition)
     exact = {test.term.column for test in tests if test.is_exact}
     is_read = {name for name, each in attributes.items() if name not in exact and not too_large(each.values)}
     readings = [
         f"{attribute.read(quoted(name))} AS {quoted(name)}" if name in is_read else quoted(name)
         for name, attribute in attributes.items()
     ]
-    readings.append(f"{target.read(quoted(target.name), exact=True)} AS {quoted(target.name)}")
-    stops = {f"stop{at}": Decider(root, attributes, is_read=is_read).stop() for at, root in enumerate(roots)}
-    columns = ", ".join(f"{sql} AS {name}" for name, sql in stops.items())
-    rows = f"(SELECT {columns}, {quoted(target.name)} AS actual FROM (SELECT {', '.join(readings)} FROM {relation}))"
-    return target.tally_query(", ".join(stops), rows)
+    readings.append(f"{target.actual(quoted(target.name))} AS {quoted(target.name)}")
+    stops = ", ".join(f"{Decider(root, attributes, is_read=is_read).stop()} AS {name}" for name, root in roots.items())
+    return f"(SELECT {stops}, {quoted(target.name)} AS actual FROM (SELECT {', '.join(readings)} FROM {relation}))"

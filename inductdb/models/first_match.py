@@ -8,11 +8,12 @@ from typing import ClassVar, Self
 
 from inductdb.models.attributes import Attribute
 from inductdb.models.conditions import spell_condition, terms_of
-from inductdb.models.deciding import Decider, tally_query
+from inductdb.models.deciding import Decider, stopped_rows
 from inductdb.models.flowchart import Arrow, Box
 from inductdb.models.model import Predictor
 from inductdb.models.node import Node
 from inductdb.models.questions.question import Tally
+from inductdb.models.ranks import as_stored, with_listed_ranks
 from inductdb.models.records import Record
 from inductdb.models.spelling import Value, literal, quoted
 
@@ -74,12 +75,15 @@ class FirstMatch(Predictor):
         columns = ", ".join(f"{sql} AS {quoted(name)}" for sql, name in added)
         return f"SELECT * EXCLUDE ({rule}), {columns} FROM (SELECT *, {decider.rule()} AS {rule} FROM {relation})"
 
+    def unanswered(self, column: Callable[[str], str]) -> str | None:
+        return f"{Decider(self.root, self.used, column).rule()} IS NULL"
+
     def outcome_query(self, relation: str) -> str:
-        tally = self.tally_query(relation)
-        return f"SELECT stop0 AS rule, {self._answer('stop0')} AS prediction, * EXCLUDE (stop0) FROM ({tally})"
+        rows = stopped_rows({"rule": self.root}, self.used, self.target, relation)
+        return self.target.outcome_query(rows, self._answer("rule"))
 
     def tally_query(self, relation: str) -> str:
-        return tally_query([self.root], self.used, self.target, relation)
+        return self.target.tally_query("rule", stopped_rows({"rule": self.root}, self.used, self.target, relation))
 
     def with_tally(self, tally: Tally) -> Self:
         target, stopped = self.target.statistics(tally)
@@ -87,7 +91,7 @@ class FirstMatch(Predictor):
         def recounted(node: Node) -> Node:
             children = tuple(map(recounted, node.children))
             parts = stopped.get(node.number, target.no_rows), *(child.counts or () for child in children)
-            return replace(node, children=children, counts=tuple(map(sum, zip(*parts, strict=True))))
+            return replace(node, children=children, counts=target.pooled(parts))
 
         model = replace(self, target=target, root=recounted(self.root))
         return model if target.values == self.target.values else model.widened()
@@ -99,12 +103,27 @@ class FirstMatch(Predictor):
         def widen(node: Node) -> Node:
             counts = node.counts and node.counts + (0,) * (width - len(node.counts))
             shares = node.shares and node.shares + (0.0,) * (width - len(node.shares))
-            return replace(node, children=tuple(map(widen, node.children)), counts=counts, shares=shares)
+            return replace(node, counts=counts, shares=shares)
 
-        return replace(self, root=widen(self.root))
+        return replace(self, root=self.root.mapped(widen))
+
+    def for_risk(self, value: Value) -> Self:
+        risk, chance = self.target.as_risk(value)
+
+        def answered(node: Node) -> Node:
+            return replace(node, label=chance(node) if node.decides else None, counts=None, shares=None)
+
+        return replace(self, target=risk, root=self.root.mapped(answered))
+
+    def with_ranks_spelt(self) -> Self:
+        ranked = {each.name: each for each in self.attributes if each.is_ranked}
+        if not ranked:
+            return self
+        root = self.root.mapped(lambda node: replace(node, condition=with_listed_ranks(node.condition, ranked)))
+        return replace(self, attributes=tuple(map(as_stored, self.attributes)), root=root)
 
     def _answer(self, number: str) -> str:
-        return Decider(self.root, self.used).looked_up(number, lambda node: node.label, self.target.domain.value)
+        return Decider(self.root, self.used).looked_up(number, lambda node: node.label, self.target.answer.domain.value)
 
     def _node_record(self, node: Node) -> Record:
         return {"condition": spell_condition(node.condition), **self.target.node_record(node)}

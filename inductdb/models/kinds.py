@@ -27,7 +27,7 @@ def tables_of(kind: str) -> list[str]:
 
 def to_records(model: Model) -> Records:
     attributes = [attribute_record(*each) for each in enumerate((model.target, *model.attributes))]
-    return {"attributes": attributes, **model.target.records(), **model.records()}
+    return {"attributes": attributes, **model.target.records(model.leaves), **model.records()}
 
 
 def from_records(kind: str, records: Records) -> Model:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
 from inductdb.models.attributes import Attribute, Domain
+from inductdb.models.node import Node
 from inductdb.models.questions.question import Question, Tally
 from inductdb.models.records import Records
 from inductdb.models.spelling import Value, quoted
@@ -48,6 +49,20 @@ class Model(ABC):
     @abstractmethod
     def used(self) -> dict[str, Attribute]:
         """The attributes that it reads, by name."""
+
+    @property
+    def leaves(self) -> tuple[Node, ...]:
+        """Its parts that give an answer."""
+        return ()
+
+    @property
+    def format_version(self) -> int:
+        """The first that can store it."""
+        return 2 if any(each.is_ranked for each in self.attributes) else self.target.format_version
+
+    def with_ranks_spelt(self) -> Self:
+        """This model as it is stored, once what was ORDERED for a learner is said in a way that SQL shares."""
+        return self
 
     @property
     def text_columns(self) -> set[str]:
@@ -118,6 +133,18 @@ class Predictor(Model):
     @abstractmethod
     def with_tally(self, tally: Tally) -> Self:
         """This model with the statistics of other rows."""
+
+    def reestimated(self) -> Self:
+        """This model with the estimates that its statistics call for."""
+        return self
+
+    @abstractmethod
+    def for_risk(self, value: Value) -> Self:
+        """This model as one that says how likely a value is."""
+
+    @abstractmethod
+    def unanswered(self, column: Callable[[str], str]) -> str | None:
+        """SQL for whether a row gets no answer, if any can."""
 
     def macros(self) -> list[str]:
         # Each holds the whole model: one that called the other would fail once its file is attached.

@@ -1,13 +1,14 @@
 """A rule, or a node of a tree: a condition, an answer, and the training rows behind it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
 from inductdb.models.conditions import Condition, Term
 from inductdb.models.spelling import Value
 
-# Statistics of some rows, which add up place by place. The question says what they are: for classes, rows of each.
-Counts = tuple[int, ...]
+# Statistics of some rows. The question says what they are: the rows of each class, or the rows and their mean.
+Counts = tuple[Any, ...]
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ class Node:
         yield self
         for child in self.children if depth else ():
             yield from child.walk(depth - 1)
+
+    def mapped(self, change: Callable[["Node"], "Node"]) -> "Node":
+        """This node and those below it, each changed."""
+        return replace(change(self), children=tuple(child.mapped(change) for child in self.children))
 
     def paths(self, above: Condition = ()) -> Iterator[tuple[Condition, "Node"]]:
         """Each leaf with all the tests on the way to it."""

@@ -49,7 +49,7 @@ def attribute_record(position: int, attribute: Attribute) -> Record:
 
 def read_attribute(row: Record) -> Attribute:
     bare = Attribute(typed(row["attribute"], str), typed(row["type"], str))
-    if row["legal_values"] is None and bare.domain.ordered:
+    if row["legal_values"] is None:
         return bare
     values = tuple(bare.coerce(typed(value, str)) for value in row["legal_values"])
     return Attribute(bare.name, bare.type, True, values)

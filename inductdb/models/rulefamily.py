@@ -1,6 +1,6 @@
 """An ordered list of rules."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Self
@@ -9,6 +9,7 @@ from inductdb.models.attributes import Attribute
 from inductdb.models.first_match import LINE_WIDTH, FirstMatch, wrapped
 from inductdb.models.flowchart import Arrow, Box
 from inductdb.models.model import Listing
+from inductdb.models.monotone import held_monotone
 from inductdb.models.node import Node
 from inductdb.models.questions import Question
 from inductdb.models.records import Records, condition_records, grouped, read_condition
@@ -42,6 +43,17 @@ class RuleFamily(FirstMatch):
     @property
     def flat(self) -> tuple[Node, ...]:
         return self.rules
+
+    def reestimated(self) -> Self:
+        if not self.target.is_estimated:
+            return self
+        rules = [
+            replace(rule, label=self.target.best_answer(rule.counts)) if rule.counts else rule for rule in self.rules
+        ]
+        return self.of(self.attributes, self.target, held_monotone(rules, self.used))
+
+    def unanswered(self, column: Callable[[str], str]) -> str | None:
+        return super().unanswered(column) if self.rules[-1].condition else None
 
     def text(self, depth: int | None = None) -> str:
         """It is valid in CREATE RULES."""
@@ -84,8 +96,9 @@ class RuleFamily(FirstMatch):
     @classmethod
     def from_records(cls, attributes: tuple[Attribute, ...], target: Question, records: Records) -> Self:
         tests, by_name = grouped(records["conditions"], "rule"), {each.name: each for each in attributes}
+        read = target.node_reader(records)
         rules = [
-            replace(target.read_node(row), condition=read_condition(tests[row["rule"]], by_name))
+            replace(read(row["rule"], row), condition=read_condition(tests[row["rule"]], by_name))
             for row in records["rules"]
         ]
         if not rules or any(rule.label is None for rule in rules):

@@ -8,7 +8,6 @@ from typing import Generic, TypeVar, cast
 from inductdb.errors import Error
 from inductdb.models.kinds import KINDS
 from inductdb.models.model import Model
-from inductdb.models.spelling import identifier
 from inductdb.wording import how_many, one_line
 
 M = TypeVar("M", bound=Model)
@@ -60,7 +59,7 @@ class Stored(Generic[M_co]):
         """One line on what it is."""
         model, provenance = self.model, self.provenance
         size = how_many(model.size, *model.units)
-        facts = [f"{size} for {identifier(model.target.name)}" if model.target.name else size]
+        facts = [f"{size} for {model.target.title}" if model.target.name else size]
         if model.conditions is not None:
             facts.append(how_many(model.conditions, "condition"))
         if provenance.training_rows is not None:

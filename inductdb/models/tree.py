@@ -79,7 +79,7 @@ class Tree(FirstMatch):
             answer = "unknown" if node.label is None else literal(node.label)
             shares = f"; by the rules {self.shares_text(node)}" if node.shares else ""
             return [f"→ {answer}  ({self.target.describe(node)}{shares})"]
-        rows = [] if node.counts is None else [how_many(sum(node.counts), "row")]
+        rows = [] if node.counts is None else [how_many(self.target.total(node.counts), "row")]
         if is_open:
             return [f" ({each})" for each in rows]
         folded = how_many(sum(each.decides for each in node.walk()), *self.units)
@@ -115,12 +115,14 @@ class Tree(FirstMatch):
         children, by_name = grouped(records["nodes"], "parent"), {each.name: each for each in attributes}
         tests, scores = grouped(records["branches"], "node"), grouped(records["scores"], "node")
 
+        read = target.node_reader(records)
+
         def subtree(row: Record, depth: int) -> Node:
             if depth > limits.TREE_DEPTH:
                 raise ValueError("the tree is too deep")
             number = row["node"]
             return replace(
-                target.read_node(row),
+                read(number, row),
                 condition=read_condition(tests[number], by_name),
                 children=tuple(subtree(child, depth + 1) for child in children.pop(number, [])),
                 shares=typed_numbers(row["shares"], float, len(target.values)),

@@ -19,7 +19,7 @@ from inductdb.learners.aqdt.lef import Lef
 from inductdb.learners.options import CRITERIA, MOST_LEAVES
 from inductdb.learners.registry import usual_sample
 from inductdb.models import Model, Question, RuleFamily, Stored, Tree, Value, caseless, identifier, literal, plain
-from inductdb.models.deciding import tally_query
+from inductdb.models.deciding import stopped_rows
 from inductdb.statements.declaration import Statement
 from inductdb.storage.encoding import load_examples
 from inductdb.storage.profile import with_legal_values
@@ -138,10 +138,11 @@ def _examples(family: RuleFamily, rows: str, context: Context) -> Examples:
 
 def _measured(tree: Tree, family: RuleFamily, rows: str, context: Context) -> tuple[Tree, float | None]:
     """The tree with its counts, and its fidelity, from one pass over the rows."""
-    tally = context.engine.run(tally_query([tree.root, family.root], family.used, family.target, rows))
+    stopped = stopped_rows({"node": tree.root, "rule": family.root}, family.used, family.target, rows)
+    tally = context.engine.run(family.target.tally_query("node, rule", stopped))
     grown, ruled = tree.answers, family.answers
-    decided = sum(taken for _, rule, _, taken in tally if rule in ruled)
-    agreed = sum(taken for node, rule, _, taken in tally if rule in ruled and grown.get(node) == ruled[rule])
+    decided = sum(taken for _, rule, *_, taken in tally if rule in ruled)
+    agreed = sum(taken for node, rule, *_, taken in tally if rule in ruled and grown.get(node) == ruled[rule])
     counted_tree = tree.with_tally((node, *figures) for node, _, *figures in tally)
     return counted_tree, agreed / decided if decided else None
 

@@ -107,7 +107,7 @@ def _fold_attribute(name: str, problem: Problem, context: Context) -> Attribute:
 def _load(problem: Problem, extra: list[Attribute], context: Context) -> tuple[Examples, Ints]:
     """All the rows, and their codes in some extra columns."""
     inputs = len(problem.attributes)
-    columns = load_columns(context.engine, problem.labelled, [*problem.attributes, *extra, problem.target])
+    columns = load_columns(context.engine, problem.labelled, [*problem.attributes, *extra], problem.target)
     labels = columns[-1].astype(np.int32)
     order = canonical_order(columns[:inputs], labels)
     for column in columns:

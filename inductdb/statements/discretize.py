@@ -41,7 +41,7 @@ def discretize(node: Discretize, context: Context) -> Outcome:
     batch = max(_CELLS_AT_ONCE // sum(target.rows), 1)
     for start in range(0, len(ordered), batch):
         attributes = ordered[start : start + batch]
-        columns = load_columns(context.engine, problem.labelled, [*attributes, target])
+        columns = load_columns(context.engine, problem.labelled, attributes, target)
         labels = columns[-1].astype(np.int16)
         order = labels.argsort(kind="stable")
         examples = Examples(attributes, target, columns[:-1].take(order, axis=1), labels[order].astype(np.int32))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats, canonical_order, quotas, spread
+from inductdb.ees.examples import Examples, Floats, Ints, canonical_order, quotas, spread
 from inductdb.models import Attribute, Domain, Question, literal, quoted
 from inductdb.storage.engine import Engine
 
@@ -14,7 +14,7 @@ _LONGEST_LIST = 64  # past this many values, a hash lookup beats a search of the
 def encoded(attribute: Attribute) -> str:
     """SQL for a value's position, or a nominal value's index, as a DOUBLE that is NaN where it is missing."""
     read = attribute.read(quoted(attribute.name))
-    if attribute.nominal:
+    if attribute.nominal or attribute.is_ranked:
         values = ", ".join(map(literal, attribute.values))
         if not values:
             number = "NULL"
@@ -34,9 +34,19 @@ def encoded(attribute: Attribute) -> str:
     return f"coalesce(CAST({number} AS DOUBLE), 'NaN'::DOUBLE)"
 
 
-def load_columns(engine: Engine, relation: str, attributes: Sequence[Attribute]) -> Floats:
-    """A row of numbers for each attribute, in the source's order."""
-    columns = ", ".join(f"{encoded(attribute)} AS c{i}" for i, attribute in enumerate(attributes))
+def stratum(target: Question) -> str:
+    return target.stratum(quoted(target.name)) or encoded(target)
+
+
+def _expressions(attributes: Sequence[Attribute], target: Question) -> list[str]:
+    """Each attribute, then any amount, and last the stratum."""
+    amount = [target.actual(quoted(target.name))] if target.is_estimated else []
+    return [*map(encoded, attributes), *amount, stratum(target)]
+
+
+def load_columns(engine: Engine, relation: str, attributes: Sequence[Attribute], target: Question) -> Floats:
+    """A row of numbers for each attribute, for any amount, and for the stratum, in the source's order."""
+    columns = ", ".join(f"{sql} AS c{i}" for i, sql in enumerate(_expressions(attributes, target)))
     return np.array(engine.arrays(f"SELECT {columns} FROM {relation}"), dtype=np.float64)
 
 
@@ -47,22 +57,30 @@ def load_examples(
     if sum(target.rows) > most:
         columns = _sampled_columns(engine, relation, attributes, target, most, seed)
     else:
-        columns = load_columns(engine, relation, [*attributes, target])
+        columns = load_columns(engine, relation, attributes, target)
     labels = columns[-1].astype(np.int32)
     order = canonical_order(columns[:-1], labels)
-    return Examples(tuple(attributes), target, columns[:-1].take(order, axis=1), labels[order])
+    return examples_of(attributes, target, columns, order)
+
+
+def examples_of(attributes: Sequence[Attribute], target: Question, columns: Floats, order: Ints) -> Examples:
+    """Loaded columns in some order, which they take in place, since they may fill much of the memory."""
+    for column in columns:
+        column[:] = column[order]
+    amounts = columns[-2] if target.is_estimated else None
+    return Examples(tuple(attributes), target, columns[: len(attributes)], columns[-1].astype(np.int32), amounts)
 
 
 def _sampled_columns(
     engine: Engine, relation: str, attributes: Sequence[Attribute], target: Question, size: int, seed: int
 ) -> Floats:
-    """Each class is sorted by a hash of its rows' content and picked at even steps.
+    """Each stratum is sorted by a hash of its rows' content and picked at even steps.
 
     So the order of the source plays no part, and equal rows are drawn in proportion rather than together.
     """
     everything = [*attributes, target]
     key = f"hash({seed}::BIGINT, {', '.join(each.read(quoted(each.name)) for each in everything)})"
-    keys, labels = engine.arrays(f"SELECT {key} AS k, CAST({encoded(target)} AS SMALLINT) AS c FROM {relation}")
+    keys, labels = engine.arrays(f"SELECT {key} AS k, CAST({stratum(target)} AS SMALLINT) AS c FROM {relation}")
     drawn = []
     for label, quota in enumerate(quotas(target.rows, size)):
         own = keys[labels == label]
@@ -71,7 +89,7 @@ def _sampled_columns(
     del keys, labels, own
     wanted, copies = np.unique(np.concatenate(drawn), return_counts=True)
     with engine.lent({"wanted": wanted}) as table:
-        columns = ", ".join(f"{encoded(attribute)} AS c{i}" for i, attribute in enumerate(everything))
+        columns = ", ".join(f"{sql} AS c{i}" for i, sql in enumerate(_expressions(attributes, target)))
         rows = f"SELECT DISTINCT ON ({key}) * FROM {relation} WHERE {key} IN (FROM {table})"
         found, *values = engine.arrays(f"SELECT {key} AS k, {columns} FROM ({rows})")
     return np.array(values, dtype=np.float64).take(np.repeat(np.argsort(found), copies), axis=1)

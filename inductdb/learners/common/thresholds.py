@@ -36,7 +36,7 @@ def threshold_between(low: float, high: float, domain: Domain, avoided: Floats |
 def _roundings(middle: float, leeway: float, domain: Domain) -> Iterator[float]:
     """Numbers beside the middle, roundest first."""
     if not domain.numeric:
-        for step in (1,) if domain is Domain.DATE else _CLOCK_STEPS:
+        for step in (1,) if domain in (Domain.DATE, Domain.TEXT, Domain.BOOLEAN) else _CLOCK_STEPS:
             yield float(round(middle / step) * step)
     elif leeway > 0:
         coarsest = max(-math.floor(math.log10(leeway)) - 2, -307)

@@ -1,6 +1,6 @@
 """Which class? A rule counts its rows of each class, and answers with one of them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Any, Self
@@ -11,6 +11,7 @@ from inductdb.models.attributes import Attribute, Domain
 from inductdb.models.node import Counts, Node
 from inductdb.models.questions.class_measures import MEASURES
 from inductdb.models.questions.question import Question, Tally
+from inductdb.models.questions.risk import Risk
 from inductdb.models.records import Record, Records, typed, typed_numbers
 from inductdb.models.spelling import Value, identifier, literal, plain
 from inductdb.wording import how_many, listed
@@ -20,6 +21,9 @@ from inductdb.wording import how_many, listed
 class Classification(Question):
     """Its strata are the classes, and a weight is the cost of missing a row of one."""
 
+    noun = "class"
+    is_estimated = False
+    format_version = 1
     tables = MappingProxyType({"classes": ("position",)})
     details = ("confidence",)
     measures = MEASURES
@@ -39,6 +43,22 @@ class Classification(Question):
     @property
     def no_rows(self) -> Counts:
         return (0,) * len(self.values)
+
+    def total(self, counts: Counts) -> int:
+        return int(sum(counts))
+
+    def pooled(self, parts: Sequence[Counts]) -> Counts:
+        return tuple(map(sum, zip(*parts, strict=True)))
+
+    def as_risk(self, value: Value) -> tuple[Question, Callable[[Node], float]]:
+        place = self.values.index(value)
+        risk = Risk.of(self, value, sum(self.rows), self.rows[place])
+
+        def chance(node: Node) -> float:
+            share = self._share(node, place)
+            return float(node.label == value) if share is None else share
+
+        return replace(risk, fallback=risk.mean), chance
 
     def tally_query(self, keys: str, relation: str) -> str:
         return f"SELECT {keys}, actual, count(*) AS n FROM {relation} GROUP BY ALL ORDER BY ALL ASC"
@@ -67,6 +87,14 @@ class Classification(Question):
         classes = [f"{rows} {literal(label)}" for label, rows in zip(self.values, counts, strict=True) if rows]
         return listed(classes, most=len(classes)) or "no rows"
 
+    @property
+    def answer(self) -> Attribute:
+        return self
+
+    @property
+    def usual_answer(self) -> Value:
+        return self.best_answer(self.rows)
+
     def best_answer(self, counts: Counts) -> Value:
         weighed = [rows * weight for rows, weight in zip(counts, self.weights, strict=True)]
         return self.values[weighed.index(max(weighed))]
@@ -84,17 +112,22 @@ class Classification(Question):
         return sql if self.type == "VARCHAR" or outgrows_enum else f"CAST({sql} AS {self.type})"
 
     def detail(self, name: str, node: Node) -> float | None:
-        """The confidence: the share of a node's rows, or else of its rules, that have its class."""
-        place = self.values.index(node.label)
+        return self._share(node, self.values.index(node.label))
+
+    def _share(self, node: Node, place: int) -> float | None:
+        """Of a node's rows, or else of its rules, that have a class."""
         if node.counts and any(node.counts):
-            return node.counts[place] / sum(node.counts)
+            return float(node.counts[place] / sum(node.counts))
         return None if node.shares is None else node.shares[place]
+
+    def outcome_query(self, relation: str, prediction: str) -> str:
+        return f"SELECT *, {prediction} AS prediction FROM ({self.tally_query('rule', relation)})"
 
     def judge(self, predicted: Any, actual: Any) -> tuple[float, ...]:
         """Both hold the places of classes, and a negative one stands for unknown."""
         return float((predicted != actual).mean()), float((predicted < 0).mean())
 
-    def records(self) -> Records:
+    def records(self, leaves: Sequence[Node]) -> Records:
         classes = enumerate(zip(self.values, self.rows, self.weights, strict=True), 1)
         return {
             "classes": [
@@ -120,9 +153,12 @@ class Classification(Question):
         label = None if node.label is None else plain(node.label)
         return {"class": label, "correct": correct, "wrong": wrong, "counts": node.counts and list(node.counts)}
 
-    def read_node(self, row: Record) -> Node:
-        label = None if row["class"] is None else self.values[self.values.index(self.coerce(row["class"]))]
-        return Node((), label, counts=typed_numbers(row["counts"], int, len(self.values)))
+    def node_reader(self, records: Records) -> Callable[[int, Record], Node]:
+        def read(number: int, row: Record) -> Node:
+            label = None if row["class"] is None else self.values[self.values.index(self.coerce(row["class"]))]
+            return Node((), label, counts=typed_numbers(row["counts"], int, len(self.values)))
+
+        return read
 
 
 @dataclass(frozen=True)

@@ -8,29 +8,34 @@ from typing import Any, ClassVar, NamedTuple, Self
 from inductdb.models.attributes import Attribute
 from inductdb.models.node import Counts, Node
 from inductdb.models.records import Record, Records
-from inductdb.models.spelling import Value, quoted
+from inductdb.models.spelling import Value, identifier, quoted
 
-OUTCOMES = quoted("inductdb outcomes")  # the rows, `n`, for each `rule`, `prediction` and `actual` value
+OUTCOMES = quoted("inductdb outcomes")  # the rows of `outcome_query`
 ANSWER = "the target's type"
 
-Tally = Iterable[Sequence[Any]]  # the number of a node, then the question's own columns
+Tally = Iterable[Sequence[Any]]  # the number of a node, then the question's own columns, and last the rows
 
 
 class Measure(NamedTuple):
     """One form of TEST's result."""
 
     columns: Mapping[str, str]  # names and types
-    query: Callable[["Question", Sequence[int]], str]  # given the rules' numbers: the columns, and each row's `place`
+    query: Callable[
+        ["Question", Mapping[int, Value]], str
+    ]  # given the rules' answers: the columns, and a row's `place`
 
 
 @dataclass(frozen=True)
 class Question(Attribute, ABC):
     """The target column, with all that depends on what is asked of it.
 
-    Samples and folds keep the strata in `values` in proportion. Beside each stand its training rows, and what
-    one of them counts for.
+    Samples and folds keep its strata in proportion. `rows` has the training rows of each, and `weights` what one
+    of them counts for.
     """
 
+    noun: ClassVar[str]
+    is_estimated: ClassVar[bool]  # so its answer is a number, and not one of the column's values
+    format_version: ClassVar[int]  # the first that can store it
     tables: ClassVar[Mapping[str, tuple[str, ...]]]  # of the knowledge base, with the columns that order their rows
     details: ClassVar[tuple[str, ...]]  # the DOUBLE columns that PREDICT adds beside the prediction
     measures: ClassVar[Mapping[str | None, Measure]]  # by the word after BY
@@ -39,11 +44,33 @@ class Question(Attribute, ABC):
     rows: tuple[int, ...] = ()
     weights: tuple[float, ...] = ()
 
+    @property
+    def title(self) -> str:
+        return identifier(self.name)
+
+    def actual(self, column: str) -> str:
+        """SQL for what a prediction is compared with."""
+        return self.read(column, exact=True)
+
+    def stratum(self, column: str) -> str | None:
+        """SQL for the number of a row's stratum, unless the strata are the legal values."""
+        return None
+
+    @abstractmethod
+    def as_risk(self, value: Value) -> tuple["Question", Callable[[Node], float]]:
+        """The question of how likely a value is, and what a node that answers this question says to that."""
+
     # A rule's statistics
 
     @property
     @abstractmethod
     def no_rows(self) -> Counts: ...
+
+    @abstractmethod
+    def total(self, counts: Counts) -> int: ...
+
+    @abstractmethod
+    def pooled(self, parts: Sequence[Counts]) -> Counts: ...
 
     @abstractmethod
     def tally_query(self, keys: str, relation: str) -> str:
@@ -53,9 +80,9 @@ class Question(Attribute, ABC):
     def statistics(self, tally: Tally) -> tuple[Self, dict[int, Counts]]:
         """This question as a tally's rows pose it, and the statistics of the rows that stop at each node."""
 
-    @abstractmethod
     def outcome(self, node: Node) -> tuple[int, int] | tuple[None, None]:
-        """The training rows at a node that its answer gets right and wrong."""
+        """The training rows at a node that its answer gets right and wrong, if an answer can be either."""
+        return None, None
 
     @abstractmethod
     def describe(self, node: Node) -> str:
@@ -66,28 +93,44 @@ class Question(Attribute, ABC):
 
     # Its answer
 
+    @property
+    @abstractmethod
+    def answer(self) -> Attribute:
+        """The column that a prediction would fit."""
+
     @abstractmethod
     def best_answer(self, counts: Counts) -> Value: ...
+
+    @property
+    @abstractmethod
+    def usual_answer(self) -> Value:
+        """The best one for all the training rows."""
 
     @abstractmethod
     def admitting(self, answer: Value) -> Self:
         """This question with an answer that someone wrote, or an error if it cannot be one."""
 
-    @abstractmethod
     def cast_answer(self, sql: str) -> str:
-        """An answer, read as `read` would, in the type that PREDICT gives it."""
+        """An answer in the type that PREDICT gives it."""
+        return sql
+
+    def detail(self, name: str, node: Node) -> float | None:
+        return None
+
+    # Judging answers
 
     @abstractmethod
-    def detail(self, name: str, node: Node) -> float | None: ...
+    def outcome_query(self, relation: str, prediction: str) -> str:
+        """What the measures read, of rows with a `rule` and an `actual` value, given SQL for their prediction."""
 
     @abstractmethod
-    def judge(self, predicted: Any, actual: Any) -> tuple[float, ...]:
+    def judge(self, predicted: Any, actual: Any) -> tuple[float | None, ...]:
         """The `trial_figures` of two arrays."""
 
     # Its rows in the knowledge base
 
     @abstractmethod
-    def records(self) -> Records: ...
+    def records(self, leaves: Sequence[Node]) -> Records: ...
 
     @classmethod
     @abstractmethod
@@ -98,4 +141,5 @@ class Question(Attribute, ABC):
     def node_record(self, node: Node) -> Record: ...
 
     @abstractmethod
-    def read_node(self, row: Record) -> Node: ...
+    def node_reader(self, records: Records) -> Callable[[int, Record], Node]:
+        """What makes a node's answer and statistics of its number and its row."""

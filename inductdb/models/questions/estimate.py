@@ -1,0 +1,114 @@
+"""What a risk and a quantity share: a rule knows its rows and their mean, and answers with a short number."""
+
+import math
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from types import MappingProxyType
+from typing import Self
+
+from inductdb.models.attributes import Attribute
+from inductdb.models.node import Counts, Node
+from inductdb.models.questions.question import Question, Tally
+from inductdb.models.records import Record, Records, typed, typed_numbers
+from inductdb.models.spelling import literal
+
+
+@dataclass(frozen=True)
+class Estimate(Question):
+    is_estimated = True
+    format_version = 2
+    tables = MappingProxyType({"questions": ("question",), "estimates": ("rule",)})
+    details = ()
+
+    @property
+    @abstractmethod
+    def mean(self) -> float:
+        """Of all the training rows."""
+
+    @abstractmethod
+    def of_rows(self, rows: int, mean: float) -> Self:
+        """This question, posed by other rows."""
+
+    @abstractmethod
+    def shortened(self, estimate: float) -> float:
+        """With the digits that matter."""
+
+    @property
+    def no_rows(self) -> Counts:
+        return 0, 0.0
+
+    def total(self, counts: Counts) -> int:
+        return int(counts[0])
+
+    def pooled(self, parts: Sequence[Counts]) -> Counts:
+        rows = sum(each for each, _ in parts)
+        return rows, float(sum(each * Fraction(mean) for each, mean in parts) / max(rows, 1))
+
+    def statistics(self, tally: Tally) -> tuple[Self, dict[int, Counts]]:
+        """Each row of the tally has a sum as a whole number times a power of two, so they add up exactly."""
+        rows: dict[int, int] = defaultdict(int)
+        sums: dict[int, Fraction] = defaultdict(Fraction)
+        for stop, exponent, total, count in tally:
+            rows[stop] += count
+            sums[stop] += Fraction(total) * Fraction(2) ** exponent
+        everything = sum(rows.values())
+        question = self.of_rows(everything, float(sum(sums.values()) / max(everything, 1)))
+        return question, {stop: (count, float(sums[stop] / count)) for stop, count in rows.items() if count}
+
+    @property
+    def answer(self) -> Attribute:
+        return Attribute(f"a {self.noun}", "DOUBLE")
+
+    @property
+    def usual_answer(self) -> float:
+        return float(self.best_answer((sum(self.rows), self.mean)))  # type: ignore[arg-type]
+
+    def outcome_query(self, relation: str, prediction: str) -> str:
+        return f"""
+            SELECT rule, prediction, count(*) AS n, avg(actual) AS mean, var_pop(actual) AS variance,
+                   avg(abs(actual - prediction)) AS distance
+            FROM (SELECT rule, {prediction} AS prediction, actual FROM {relation})
+            WHERE prediction IS NOT NULL GROUP BY rule, prediction
+        """
+
+    def records(self, leaves: Sequence[Node]) -> Records:
+        question = {"question": self.noun, "rows": sum(self.rows), "actual": self.mean, **self._own_record()}
+        estimates = []
+        for leaf in leaves:
+            rows, mean = leaf.counts or (None, None)
+            estimates.append(
+                {"rule": leaf.number, "estimate": leaf.label, "rows": rows, "actual": mean if rows else None}
+            )
+        return {"questions": [question], "estimates": estimates}
+
+    @abstractmethod
+    def _own_record(self) -> Record: ...
+
+    @classmethod
+    def _stored(cls, records: Records) -> Record | None:
+        return next((row for row in records.get("questions", ()) if row["question"] == cls.noun), None)
+
+    def node_record(self, node: Node) -> Record:
+        label = None if node.label is None else literal(node.label)
+        return {"class": label, "correct": None, "wrong": None, "counts": node.counts and [self.total(node.counts)]}
+
+    def node_reader(self, records: Records) -> Callable[[int, Record], Node]:
+        means = {row["rule"]: typed(row["actual"], float) for row in records["estimates"] if row["rows"]}
+
+        def read(number: int, row: Record) -> Node:
+            label = None if row["class"] is None else typed(float(typed(row["class"], str)), float)
+            if label is not None:
+                self.admitting(label)
+            rows = typed_numbers(row["counts"], int, 1)
+            # A fork of a tree has no row of its own among the estimates.
+            return Node((), label, counts=rows and (rows[0], means.get(number, label or 0.0) if rows[0] else 0.0))
+
+        return read
+
+
+def decimals_for(number: float, digits: int) -> int:
+    """The decimal places that give a number so many significant digits."""
+    return digits - 1 - math.floor(math.log10(abs(number)))

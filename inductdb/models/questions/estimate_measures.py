@@ -1,0 +1,120 @@
+"""TEST's measures of a risk and of a quantity.
+
+They read a model's outcomes: for each `rule` and `prediction`, its rows `n`, their `mean` and `variance`, and
+their mean `distance` from the prediction.
+"""
+
+import sys
+from collections.abc import Mapping
+
+from inductdb.models.questions.question import OUTCOMES, Measure, Question
+from inductdb.models.spelling import Value, literal
+
+_BANDS = 10
+_Z = 1.959963984540054  # a 95% interval reaches this many standard errors to either side
+_T_FOR_FEW_ROWS = [12.706205, 4.302653, 3.182446, 2.776445, 2.570582]  # for 1 to 5 degrees of freedom
+_SQUARED_ERROR = "(variance + pow(mean - prediction, 2))"
+
+
+def _mean(value: str) -> str:
+    return f"sum(n * {value}) / CAST(sum(n) AS DOUBLE)"
+
+
+_MEANS = f'coalesce(sum(n), 0) AS "rows", {_mean("mean")} AS actual, {_mean("prediction")} AS predicted'
+
+
+def _risk(target: Question, answers: Mapping[int, Value]) -> str:
+    """Equal predictions rank a case above another half of the time. A certainty that fails costs 36 nats."""
+    least = f"CAST({sys.float_info.epsilon} AS DOUBLE)"
+
+    def surprise(chance: str) -> str:
+        return f"-ln(least(greatest({chance}, {least}), 1 - {least}))"
+
+    return f"""
+        SELECT {_MEANS}, sum(cases * (up_to - others / 2)) / nullif(sum(cases) * sum(others), 0) AS auc,
+               {_mean(f"(mean * {surprise('prediction')} + (1 - mean) * {surprise('1 - prediction')})")} AS log_loss,
+               {_mean("(mean * pow(1 - prediction, 2) + (1 - mean) * pow(prediction, 2))")} AS brier, 1 AS place
+        FROM (SELECT *, cases / CAST(n AS DOUBLE) AS mean, n - cases AS others,
+                     sum(n - cases) OVER (ORDER BY prediction ASC) AS up_to
+              FROM (SELECT prediction, sum(n) AS n, sum(round(n * mean)) AS cases FROM {OUTCOMES} GROUP BY prediction))
+    """
+
+
+def _quantity(target: Question, answers: Mapping[int, Value]) -> str:
+    return f"""
+        SELECT {_MEANS}, 1 - sum(n * {_SQUARED_ERROR}) / nullif(sum(n * (variance + pow(mean - overall, 2))), 0) AS r2,
+               sqrt({_mean(_SQUARED_ERROR)}) AS rmse, {_mean("distance")} AS mae, 1 AS place
+        FROM (SELECT *, if(min(mean) OVER () = max(mean) OVER (), mean,
+                           sum(n * mean) OVER () / CAST(sum(n) OVER () AS DOUBLE)) AS overall FROM {OUTCOMES})
+    """
+
+
+def _by_rule(answers: Mapping[int, Value], centre: str, reach: str, clipped: str = "{}") -> str:
+    estimates = ", ".join(map(literal, answers.values()))
+    rules = f"SELECT unnest({list(answers)}) AS rule, unnest(CAST([{estimates}] AS DOUBLE[])) AS predicted"
+    low, high = (f"CASE WHEN n > 0 THEN {clipped.format(f'{centre} {sign} {reach}')} END" for sign in "-+")
+    return f"""
+        SELECT rule, coalesce(n, 0) AS "rows", mean AS actual, predicted, {low} AS low, {high} AS high, rule AS place
+        FROM ({rules}) LEFT JOIN (SELECT * REPLACE (CAST(n AS DOUBLE) AS n) FROM {OUTCOMES}) USING (rule)
+    """
+
+
+def _risk_by_rule(target: Question, answers: Mapping[int, Value]) -> str:
+    """Wilson's interval, which holds for few rows and near 0 and 1."""
+    z, squared = literal(_Z), literal(_Z**2)
+    centre = f"(n * mean + {squared} / 2) / (n + {squared})"
+    reach = f"{z} * sqrt(n * mean * (1 - mean) + {squared} / 4) / (n + {squared})"
+    return _by_rule(answers, centre, reach, "least(greatest({}, 0), 1)")
+
+
+def _quantity_by_rule(target: Question, answers: Mapping[int, Value]) -> str:
+    """Student's interval. Past the table, his quantile is a series in the degrees of freedom (Cornish and Fisher)."""
+    z = _Z
+    terms = [
+        z,
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
+    ]
+    freedom = "nullif(n - 1, 0)"
+    series = " + ".join(f"{literal(term)} / pow({freedom}, {power})" for power, term in enumerate(terms))
+    quantile = f"coalesce(list_extract(CAST({_T_FOR_FEW_ROWS} AS DOUBLE[]), CAST({freedom} AS BIGINT)), {series})"
+    return _by_rule(answers, "mean", f"{quantile} * sqrt(variance / {freedom})")
+
+
+def _by_band(target: Question, answers: Mapping[int, Value]) -> str:
+    """Each prediction is a band if there are few. Otherwise it goes to the tenth of the rows that holds its middle."""
+    return f"""
+        SELECT *, row_number() OVER highest_first AS band, row_number() OVER highest_first AS place,
+               actual / nullif(sum(total) OVER () / CAST(sum("rows") OVER () AS DOUBLE), 0) AS lift,
+               sum("rows") OVER highest_first / CAST(sum("rows") OVER () AS DOUBLE) AS share_of_rows,
+               sum(total) OVER highest_first / nullif(sum(total) OVER (), 0) AS share_of_target
+        FROM (SELECT min(prediction) AS lowest, max(prediction) AS highest, {_MEANS}, sum(n * mean) AS total
+              FROM (SELECT *, if(count(*) OVER () <= {_BANDS}, row_number() OVER down,
+                                 {_BANDS} * (2 * sum(n) OVER down - n) // (2 * sum(n) OVER ())) AS tenth
+                    FROM (SELECT prediction, sum(n) AS n, {_mean("mean")} AS mean FROM {OUTCOMES} GROUP BY prediction)
+                    WINDOW down AS (ORDER BY prediction DESC))
+              GROUP BY tenth)
+        WINDOW highest_first AS (ORDER BY highest DESC)
+    """
+
+
+def _doubles(*names: str) -> dict[str, str]:
+    return dict.fromkeys(names, "DOUBLE")
+
+
+_ROWS = {"rows": "BIGINT"}
+_RULE_COLUMNS = {"rule": "INTEGER"} | _ROWS | _doubles("actual", "predicted", "low", "high")
+_BAND_COLUMNS = {"band": "INTEGER"} | _doubles("lowest", "highest") | _ROWS
+_BAND = Measure(_BAND_COLUMNS | _doubles("actual", "predicted", "lift", "share_of_rows", "share_of_target"), _by_band)
+RISK_MEASURES = {
+    None: Measure(_ROWS | _doubles("auc", "log_loss", "brier", "actual", "predicted"), _risk),
+    "RULE": Measure(_RULE_COLUMNS, _risk_by_rule),
+    "BAND": _BAND,
+}
+QUANTITY_MEASURES = {
+    None: Measure(_ROWS | _doubles("r2", "rmse", "mae", "actual", "predicted"), _quantity),
+    "RULE": Measure(_RULE_COLUMNS, _quantity_by_rule),
+    "BAND": _BAND,
+}
