@@ -5,7 +5,7 @@ CREATE SCHEMA IF NOT EXISTS induct;
 CREATE SCHEMA IF NOT EXISTS predict;
 
 CREATE TABLE induct.format (version INTEGER NOT NULL);
-INSERT INTO induct.format VALUES (1);
+INSERT INTO induct.format VALUES (2);
 
 -- Outlives DROP MODEL, so that a version number is never used twice.
 CREATE TABLE induct.names (
@@ -131,4 +131,37 @@ CREATE TABLE induct.intervals (
     high      DOUBLE,
     label     VARCHAR NOT NULL,
     counts    BIGINT[] NOT NULL
+);
+
+-- Format 2. A file of format 1 gets all that follows when it first stores a model that needs it.
+
+-- A model with no row here asks for a class.
+CREATE TABLE induct.questions (
+    model     VARCHAR NOT NULL,
+    version   INTEGER NOT NULL,
+    question  VARCHAR NOT NULL,       -- risk or quantity
+    value     VARCHAR,                -- whose risk it is
+    rows      BIGINT NOT NULL,
+    actual    DOUBLE NOT NULL,        -- the training rate or mean
+    deviation DOUBLE                  -- of a quantity, which sets the digits of its estimates
+);
+
+-- A row for each rule or leaf. Its `class` in induct.rules or induct.nodes is the estimate as printed.
+CREATE TABLE induct.estimates (
+    model    VARCHAR NOT NULL,
+    version  INTEGER NOT NULL,
+    rule     INTEGER NOT NULL,
+    estimate DOUBLE,
+    rows     BIGINT,
+    actual   DOUBLE
+);
+
+-- What each tested attribute was like in training. It only prompts notices, so the checksum leaves it out.
+CREATE TABLE induct.summaries (
+    model     VARCHAR NOT NULL,
+    version   INTEGER NOT NULL,
+    attribute VARCHAR NOT NULL,
+    missing   DOUBLE NOT NULL,        -- as a share of the rows
+    mean      DOUBLE,
+    deviation DOUBLE
 );

@@ -1,1 +1,1 @@
-"""Measurements behind docs/benchmarks.md. Each module runs as `python -m benchmarks.NAME DATA` and prints Markdown."""
+"""Measurements behind docs/benchmarks.md. Each runs as `python -m benchmarks.NAME`, and prints Markdown."""

@@ -9,6 +9,7 @@ from typing import Any, Self
 from inductdb import models
 from inductdb.binding.context import Outcome
 from inductdb.errors import Error
+from inductdb.readers.frames import readable
 from inductdb.runtime.session import Listener, Session
 from inductdb.storage.engine import Parameters
 from inductdb.storage.results import HeldRows, Rows
@@ -125,7 +126,7 @@ class Database:
     def register(self, name: str, frame: object) -> None:
         """Make a pandas, Polars or Arrow table a source, until the database is closed."""
         with self._session.held():
-            self._session.engine.register(name, frame)
+            self._session.engine.register(name, readable(frame))
 
     def model(self, name: str) -> Model:
         """The newest version of a model, or with `name@2` an exact one."""

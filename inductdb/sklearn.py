@@ -1,5 +1,6 @@
 """The learners as scikit-learn classifiers. They take data frames with text and missing values."""
 
+import warnings
 from collections.abc import Mapping
 from contextlib import closing
 from typing import Any, ClassVar, Self
@@ -11,9 +12,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from inductdb.database import Model, connect
+from inductdb import limits
+from inductdb.database import Database, Model, connect
 from inductdb.errors import Error
 from inductdb.models import FirstMatch, Node, Value, caseless, literal, quoted
+from inductdb.readers.frames import readable
 from inductdb.storage.engine import Engine
 
 __all__ = ["RuleClassifier", "TreeClassifier"]
@@ -33,6 +36,15 @@ class _Estimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
+    def set_params(self, **parameters: Any) -> Self:
+        """As in scikit-learn, and `options__name` sets one option."""
+        prefix = "options__"
+        options = {name.removeprefix(prefix): value for name, value in parameters.items() if name.startswith(prefix)}
+        super().set_params(**{name: value for name, value in parameters.items() if not name.startswith(prefix)})
+        if options:
+            self.options = {**(self.options or {}), **options}
+        return self
+
     def fit(self, X: Any, y: Any) -> Self:
         """Learn a model. It is then in `model_`, and its text in `text_`."""
         target = y.name if isinstance(getattr(y, "name", None), str) and y.name else "class"
@@ -43,18 +55,21 @@ class _Estimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, labels = np.unique(y, return_inverse=True)
         while caseless(target) in map(caseless, frame.columns):
             target += "_"
-        classes = np.array(self.classes_.tolist())
+        rows = frame.assign(**{target: np.array(self.classes_.tolist())[labels].tolist()})
         try:
             settings = ", ".join(
                 f"{quoted(name)} = {_spelt(value)}" for name, value in (self.options or {}).items() if value is not None
             )
             with connect() as database:
-                database.register("data", frame.assign(**{target: classes[labels].tolist()}))
+                database.register("data", rows)
+                roles = f"TARGET {quoted(target)} {_roles(database, frame, target)}"
                 call = f"{quoted(self.learner)}({settings})"
-                database.execute(f"LEARN {self._kind} FROM data TARGET {quoted(target)} USING {call} AS model")
+                notices = database.execute(f"LEARN {self._kind} FROM data {roles} USING {call} AS model").notices
                 self.model_: Model = database.model("model")
         except Error as error:
             raise _Refusal(error.message) from None
+        for notice in notices:
+            warnings.warn(notice, stacklevel=2)
         self.text_ = str(self.model_)
         return self
 
@@ -88,7 +103,24 @@ class _Estimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not len(frame):
             raise _Refusal("there are no rows")
         names = getattr(self, "feature_names_in_", [f"x{place}" for place in range(frame.shape[1])])
-        return frame.set_axis(list(names), axis=1).infer_objects()
+        frame = readable(frame.set_axis(list(names), axis=1).infer_objects())
+        return frame.assign(**{name: frame[name].dt.total_seconds() for name in frame.select_dtypes("timedelta")})
+
+
+def _roles(database: Database, frame: pd.DataFrame, target: str) -> str:
+    """Every column that a rule could test is a feature, and a categorical one is ordered only if it says so."""
+    survey = database.execute(f"SHOW ATTRIBUTES FROM data TARGET {quoted(target)}").rows
+    # NOMINAL keeps a target of many numbers from becoming a quantity.
+    clauses: dict[str, list[str]] = {"ATTRIBUTES": [], "NOMINAL": [target], "ORDERED": []}
+    for (name, _, kind, _, distinct, note), dtype in zip(survey, frame.dtypes, strict=False):
+        is_categorical = isinstance(dtype, pd.CategoricalDtype)
+        if kind is None or ((kind == "nominal" or is_categorical) and distinct > limits.NOMINAL_VALUES):
+            warnings.warn(f"left out {name}: {note or 'too many values'}", stacklevel=3)
+            continue
+        clauses["ATTRIBUTES"].append(name)
+        if is_categorical:
+            clauses["ORDERED" if dtype.ordered else "NOMINAL"].append(name)
+    return " ".join(f"{clause} ({', '.join(map(quoted, names))})" for clause, names in clauses.items() if names)
 
 
 def _shares(model: FirstMatch, node: Node) -> NDArray[np.float64]:

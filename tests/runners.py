@@ -1,4 +1,4 @@
-"""Each way to run a model, as a function from a stored model and the table `probes` to the classes as text."""
+"""Each way to run a model, as a function from a stored model and the table `probes` to its predictions."""
 
 import json
 import os
@@ -46,11 +46,11 @@ def by_table_macro(db, model):
     return column(db, f"SELECT prediction FROM predict.{model}(probes) ORDER BY n")
 
 
-def by_text(db, model):
+def by_text(db, model, roles):
     if db.model(model).kind == "tree":
         db.execute(f"CONVERT {model} TO RULES AS flat")
         model = "flat"
-    db.execute(f"CREATE RULES retyped FOR training AS\n{exported(db, model, 'm.txt')}")
+    db.execute(f"CREATE RULES retyped FOR training {roles} AS\n{exported(db, model, 'm.txt')}")
     return by_predict(db, "retyped")
 
 

@@ -44,7 +44,18 @@ WRITTEN = r"""
     ELSE IF ("order" < 0.30000000000000004 OR "order" IS NULL) AND "a=b" NOT IN (1, 2) THEN '<5'
     ELSE IF "order" >= 'inf' AND rules IS NOT NULL THEN '</script>'
 """.replace('""X"', '"""')
-MODELS = [*LEARNERS, "written", "hider_tree", "dq_tree", "written_tree"]
+RISK = f"TARGET c RISK {literal(CLASSES[3])}"
+# The roles that each model's text is read back under.
+ROLES = {
+    "risk": RISK,
+    "risk_tree": RISK,
+    "quantity": "QUANTITY amount IGNORE (c)",
+    "ranked": f'{RISK} ORDERED ("größe")',
+}
+MODELS = [*LEARNERS, "written", "hider_tree", "dq_tree", "written_tree", *ROLES]
+RANKED = (
+    """IF "größe" <= 'None' THEN 0.1 ELSE IF "größe" BETWEEN 'b' AND 'red' THEN 1 ELSE IF "größe" > 'two' THEN 1e-7"""
+)
 
 
 def _row(draw):
@@ -102,6 +113,11 @@ def db():
         for learner in LEARNERS:
             db.execute(f"LEARN {learner} FROM training AS {learner}")
         db.execute(f"{WRITTEN}; AQDT hider; AQDT dq; AQDT written MAX LEAVES 200")
+        db.execute(f"""
+            LEARN RULES FROM training {RISK} AS risk; AQDT risk MAX LEAVES 200;
+            CREATE RULES ranked FOR training {ROLES["ranked"]} AS {RANKED};
+            ALTER TABLE training ADD COLUMN amount DOUBLE; UPDATE training SET amount = 1000 * length(c) - "a=b" / 7;
+            LEARN RULES FROM training {ROLES["quantity"]} AS quantity""")
         unseen = [[*row[:3], "Unseen", *row[4:]] for row in rows[:30]]
         probes = [*rows[:250], *unseen, *_beside_thresholds(db, draw), [None] * len(COLUMNS)]
         _create(db, "probes", {"n": "INTEGER"} | COLUMNS, [[n, *row] for n, row in enumerate(probes)])
@@ -121,6 +137,8 @@ FORMS = ["scalar_macro", "table_macro", "text", "json", "python", "node", "duckd
 @pytest.mark.parametrize("model", MODELS)
 def test_every_form_of_a_model_agrees(db, request, model, form):
     run = request.getfixturevalue(form) if form == "postgres" else getattr(runners, f"by_{form}")
+    if form == "text":
+        run = partial(run, roles=ROLES.get(model, "TARGET c"))
     expected = runners.by_predict(db, model)
     assert len(set(expected)) >= 3
     assert run(db, model) == expected

@@ -207,7 +207,7 @@ def test_what_is_missing_is_left_out_and_counted(db, learner):
         ("SELECT i, 'a' c FROM range(9) t(i)", "only one class, 'a', in 9 rows"),
         ("SELECT 1 x, 'a' c LIMIT 0", "0 rows"),
         ("SELECT i % 2 c FROM range(9) t(i)", "only the target"),
-        ("SELECT i % 3 x, i % 49 c FROM range(50) t(i)", "49 different values in 50 rows"),
+        ("SELECT i % 3 x, 'v' || i % 49 c FROM range(50) t(i)", "49 different values in 50 rows"),
     ],
 )
 def test_nothing_to_learn_is_said_plainly(db, learner, rows, message):

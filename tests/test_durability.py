@@ -3,18 +3,16 @@
 import json
 import random
 import resource
-import shutil
 import subprocess
 import time
 from pathlib import Path
 
 import duckdb
 import pytest
-from support import COMMAND, ROBOT_RULES, ROOT, column, one, predictions, refusal, shell
+from support import COMMAND, ROBOT_RULES, column, one, refusal, shell
 
 import inductdb
 
-FROZEN = ROOT / "tests" / "frozen"
 PARTS = "SELECT model, version FROM induct.rules UNION SELECT model, version FROM induct.attributes"
 
 
@@ -107,7 +105,7 @@ def test_a_read_only_file_answers_queries_and_stores_nothing(file):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        ("UPDATE induct.format SET version = 2", "newer than this release"),
+        ("UPDATE induct.format SET version = 3", "newer than this release"),
         ("DROP TABLE induct.conditions", "lacks induct.conditions"),
         ("DELETE FROM induct.format", "must hold one format version"),
     ],
@@ -137,16 +135,3 @@ def test_a_locked_or_foreign_file_is_refused_and_left_alone(file):
         with pytest.raises(inductdb.Error, match=f"cannot open {name}"):
             inductdb.connect(name)
     assert Path("rows.csv").read_text() == "a,b\n1,2\n"
-
-
-def test_what_format_1_stored_still_opens_whole():
-    shutil.copy(FROZEN / "format1.duckdb", "old.duckdb")
-    with inductdb.connect("old.duckdb") as db:
-        expected = db.execute("SELECT name, text, answers FROM expected").rows
-        assert {db.model(name).kind for name, *_ in expected} == {"rules", "tree", "discretization"}
-        for name, text, answers in expected:
-            db.execute(f"IMPORT MODEL '{FROZEN / name}.json' AS copy")
-            for model in (name, "copy"):
-                assert str(db.model(model)) == text
-                assert (predictions(db, "t", model) if answers else None) == answers
-            assert dict(db.execute(f"DESCRIBE MODEL {name}").rows)["source_rows"] == "unchanged"

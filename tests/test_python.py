@@ -69,3 +69,41 @@ def test_an_estimator_takes_text_and_missing_values_in_a_search(frame):
     assert fitted.predict(X).tolist() == DATA["c"]
     assert "THEN '<p>'" in fitted.text_
     assert np.array_equal(fitted.predict_proba(X)[:2], [[1, 0], [0, 1]])
+
+
+def test_every_column_of_a_frame_is_a_feature_and_notices_are_warnings():
+    X = pd.DataFrame({"year": range(1950, 2010), "noise": [1, 2, 3] * 20, "tags": [[1]] * 60})
+    with pytest.warns(UserWarning, match="left out tags"):
+        assert "year" in RuleClassifier().fit(X, X.year > 1980).text_
+    with pytest.warns(UserWarning, match="nothing was found"):
+        RuleClassifier().fit(X[["noise"]], X.year > 1980)
+
+
+STEPS = np.arange(60) % 6
+
+
+@pytest.mark.parametrize(
+    ("values", "y", "printed"),
+    [
+        (pd.cut(STEPS, [-1, 1, 3, 9]), STEPS > 3, "'(3, 9]'"),
+        (pd.arrays.IntervalArray.from_arrays(STEPS, STEPS + 1), STEPS > 4, "'(5, 6]'"),
+        (pd.period_range("2024-01", periods=6, freq="M")[STEPS], STEPS > 3, "TIMESTAMP '2024-04-"),
+        (pd.arrays.SparseArray(STEPS, fill_value=0), STEPS > 3, "x > 3"),
+        (pd.to_timedelta(STEPS, "min"), STEPS > 3, "x > 2"),
+        (pd.Categorical(STEPS), STEPS % 3 == 1, "x IN (1, 4)"),
+    ],
+    ids=["cut", "interval", "period", "sparse", "timedelta", "categorical"],
+)
+def test_each_type_of_column_is_learned_from(values, y, printed):
+    X = pd.DataFrame({"x": values})
+    fitted = RuleClassifier().fit(X, y)
+    assert printed in fitted.text_
+    assert fitted.predict(X).tolist() == y.tolist()
+
+
+def test_one_option_can_be_searched_over():
+    given = {"seed": 1}
+    estimator = RuleClassifier(options=given).set_params(options__max_rules=3, learner="hider")
+    assert (estimator.options, estimator.learner, given) == ({"seed": 1, "max_rules": 3}, "hider", {"seed": 1})
+    search = GridSearchCV(RuleClassifier(), {"options__max_rules": [2, 3]}, cv=2).fit(STEPS[:, None], STEPS // 2)
+    assert search.best_params_ == {"options__max_rules": 3}

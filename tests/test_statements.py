@@ -168,7 +168,10 @@ def test_help_covers_everything_and_its_examples_run(robots):
         ("LEARN RULES FROM 'unclosed", "line 1, column 18: "),
         ("COMPARE c45 ON robots FOLDS 100000", "from 2 to 1,000"),
         ("PREDICT " + "(PREDICT " * 99 + "robots" + " USING m)" * 99 + " USING m", "32"),
-        ("LEARN RULES FROM (SELECT i % 1500 c, i % 2 x FROM range(9000) t(i)) TARGET c", "the limit is 1,000 classes"),
+        (
+            "LEARN RULES FROM (SELECT 'v' || i % 1500 c, i % 2 x FROM range(9000) t(i)) TARGET c",
+            "the limit is 1,000 classes",
+        ),
         ("SHOW MODEL " + "m" * 6_000_000, "5,000,000"),
     ],
     ids=range(11),

@@ -1,5 +1,6 @@
 """A call such as `hider(rc = 0.1)` as a learner with checked options, and back as JSON."""
 
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from inductdb.binding.context import Context
@@ -10,6 +11,7 @@ from inductdb.language import nodes
 from inductdb.learners.options import Option
 from inductdb.learners.registry import METHODS, Learner, methods_for
 from inductdb.models import (
+    Attribute,
     Discretization,
     Model,
     Question,
@@ -67,11 +69,29 @@ def _value(name: str, option: Option, setting: nodes.Setting, context: Context) 
     return option.checked(name, simple_value(setting))
 
 
-def check_weights(learner: Learner[Any], target: Question) -> None:
-    for options in (each.options for each in learner.chain()):
-        weights = getattr(options, "weights", None)
-        for label in weights if isinstance(weights, dict) else ():
-            known_class(label, target, "weights")
+def check_fitness(learner: Learner[Any], target: Question, attributes: Sequence[Attribute]) -> None:
+    """Refuse a question, a constraint or an option that a learner cannot honour here."""
+    if target.is_estimated:
+        _check_estimating(learner, target)
+    if any(each.trend for each in attributes) and not learner.method.is_monotone:
+        able = listed((each.name for each in METHODS.values() if each.is_monotone), "or")
+        raise Error(f"{learner.method.name} cannot honour MONOTONE; {able} can")
+    weights = learner.setting("weights")
+    for label in weights if isinstance(weights, dict) else ():
+        known_class(label, target, "weights")
+    if (least := learner.setting("min_rows") or 0) > sum(target.rows):
+        raise Error(f"min_rows is {least:,}, and there are only {sum(target.rows):,} rows")
+
+
+def _check_estimating(learner: Learner[Any], target: Question) -> None:
+    if method := learner.class_learner:
+        able = listed((each.name for each in methods_for(RuleFamily) if each.estimates), "or")
+        raise Error(f"{method.name} learns only classes; {able} learns a {target.noun}")
+    if learner.setting("weights") or learner.setting("otherwise") == "unknown":
+        raise Error(f"weights and otherwise = unknown are for classes; every row gets its {target.noun}, unweighted")
+    cuts = learner.setting("cuts")
+    if isinstance(cuts, Learner) and cuts.method.needs_target and len(target.rows) == 1:
+        raise Error(f"{cuts.method.name} cuts by classes, which a {target.noun} lacks; use equal_frequency")
 
 
 def known_class(label: Value, target: Question, clause: str) -> Value:
@@ -80,6 +100,14 @@ def known_class(label: Value, target: Question, clause: str) -> Value:
         hint = suggestion(plain(value), map(plain, target.values)) or f"; it has {listed(map(literal, target.values))}"
         raise Error(f"{clause} names {literal(label)}, which is no class of {identifier(target.name)}{hint}")
     return value
+
+
+def recorded_constraints(attributes: Sequence[Attribute]) -> dict[str, Any]:
+    constraints = {
+        "ordered": [each.name for each in attributes if each.is_ranked],
+        "monotone": {each.name: "up" if each.trend > 0 else "down" for each in attributes if each.trend},
+    }
+    return {name: columns for name, columns in constraints.items() if columns}
 
 
 def recorded_options(learner: Learner[Any]) -> dict[str, Any]:

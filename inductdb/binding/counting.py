@@ -8,7 +8,9 @@ from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error
 from inductdb.models import Predictor, Stored, identifier, literal
-from inductdb.wording import how_many
+from inductdb.wording import how_many, listed
+
+_EXAMPLES = 3
 
 P = TypeVar("P", bound=Predictor)
 
@@ -32,17 +34,32 @@ def rows_to_test(stored: Stored[Predictor], source: Relation, context: Context) 
     model, target = stored.model, stored.model.target
     binding = bind(model, [*model.used.values(), target], source, stored.name, context)
     context.work.begin(f"testing {stored.name}")
-    groups = f"SELECT {target.read(binding.column(target.name))} AS label, count(*) AS n FROM {source.sql} GROUP BY 1"
-    is_strange = f"label NOT IN ({', '.join(map(literal, target.values))})"
-    [(labelled, unlabelled, strange)] = context.engine.run(
-        f"SELECT count(label), sum(n) FILTER (label IS NULL), sum(n) FILTER ({is_strange}) FROM ({groups})"
-    )
-    name = identifier(target.name)
-    if not labelled and not context.scope.is_lasting:  # a view's rows may be still to come
-        raise Error(f"{source.title} has no rows with a class in {name}, so there is nothing to test", source.at)
-    if unlabelled:
-        context.notice(f"left out {how_many(unlabelled, 'row')} with no class in {name}")
-    if strange:
-        context.notice(f"{name} has a class that {stored.name} does not know in {how_many(strange, 'row')}")
+    name, value = identifier(target.name), target.read(binding.column(target.name))
+    [(rows, known)] = context.engine.run(f"SELECT count(*), count({value}) FROM {source.sql}")
+    if not known and not context.scope.is_lasting:  # a view's rows may be still to come
+        raise Error(f"{source.title} has no rows with {target.known} in {name}, so there is nothing to test", source.at)
+    if known < rows:
+        context.notice(f"left out {how_many(rows - known, 'row')} with no {target.known.removeprefix('a ')} in {name}")
+    if known and target.values:
+        _notice_strange_classes(stored, value, known, source, context)
+    if target.is_estimated and (is_unanswered := model.unanswered(binding.column)):
+        counting = f"SELECT count(*) FROM {source.sql} WHERE {value} IS NOT NULL AND {is_unanswered}"
+        if unanswered := context.engine.run(counting)[0][0]:
+            context.notice(f"left out {how_many(unanswered, 'row')} for which {stored.name} has no estimate")
     notice_unseen(model, binding, context)
     return binding.labelled(target, in_place=True)
+
+
+def _notice_strange_classes(
+    stored: Stored[Predictor], value: str, known: int, source: Relation, context: Context
+) -> None:
+    target, own = stored.model.target, ", ".join(map(literal, stored.model.target.values))
+    groups = f"SELECT {value} AS label, count(*) AS n FROM {source.sql} GROUP BY 1"
+    examples = f"min(CAST(label AS VARCHAR), {_EXAMPLES})"
+    [(rows, strange)] = context.engine.run(f"SELECT sum(n), {examples} FROM ({groups}) WHERE label NOT IN ({own})")
+    # To a risk, all other values are alike, unless no row has its own.
+    if rows and (rows == known or not target.is_estimated):
+        context.notice(
+            f"{identifier(target.name)} has a class that {stored.name} does not know in {how_many(rows, 'row')}, "
+            f"such as {listed(map(literal, strange))}; it knows {listed(map(literal, target.values))}"
+        )

@@ -1,49 +1,46 @@
-"""Which column is the target, which are inputs, and which are left out."""
+"""What the clauses say of a source's columns: which is the target, what is asked of it, and which are inputs."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 
 from inductdb import limits
 from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error, placed
 from inductdb.language import nodes
-from inductdb.models import Attribute, Classification, Question, Unlabelled, domain_of, identifier, literal, quoted
-from inductdb.storage.profile import Profile, class_rows, profile, with_legal_values
-from inductdb.wording import how_many, listed
+from inductdb.models import Attribute, Quantity, domain_of, identifier, quoted
+from inductdb.storage.profile import profile
 
 
 @dataclass(frozen=True)
 class Roles:
-    """What the clauses say of a source's columns, before any row is read."""
-
     source: Relation
     target: str  # empty if there is none
+    risk: nodes.Literal | None
+    is_quantity: bool
     inputs: tuple[str, ...]
     nominal: frozenset[str]
+    ordered: frozenset[str]
+    trends: Mapping[str, int]
     chosen: bool  # the user listed the inputs, so none is left out
 
     def attribute(self, name: str) -> Attribute:
         bare = Attribute(name, self.source.columns[name])
-        return replace(bare, nominal=name == self.target or name in self.nominal or not bare.domain.ordered)
+        # A type that declares its order needs no ORDERED to follow a trend.
+        is_ordered = bare.domain.ordered or name in self.ordered or (name in self.trends and bool(bare.declared_order))
+        is_class = name == self.target and not self.is_quantity
+        return Attribute(
+            name, bare.type, is_class or name in self.nominal or not is_ordered, trend=self.trends.get(name, 0)
+        )
 
     @property
     def labelled(self) -> str:
-        """The rows that have a class."""
+        """The rows whose answer is known."""
         if not self.target:
             return self.source.sql
-        target = self.attribute(self.target)
-        return f"(SELECT * FROM {self.source.sql} WHERE {target.read(quoted(target.name))} IS NOT NULL)"
-
-
-@dataclass(frozen=True)
-class Problem:
-    """What a learner is to learn, and from which rows."""
-
-    source: Relation
-    labelled: str
-    target: Question
-    attributes: tuple[Attribute, ...]
+        column = self.attribute(self.target)
+        known = (Quantity.of(column, 0, 0, 0) if self.is_quantity else column).read(quoted(self.target))
+        return f"(SELECT * FROM {self.source.sql} WHERE {known} IS NOT NULL)"
 
 
 def roles_of(
@@ -51,23 +48,63 @@ def roles_of(
 ) -> Roles:
     if len(source.columns) > limits.COLUMNS:
         raise Error(f"{source.title} has {len(source.columns):,} columns; the limit is {limits.COLUMNS:,}")
-    chosen, ignored, nominal = (
-        {source.require(name): name for name in clause} for clause in (node.attributes, node.ignore, node.nominal)
+    if node.quantity and (node.target or node.risk):
+        raise Error("QUANTITY names the target itself, so it takes neither TARGET nor RISK", node.quantity.at)
+    chosen, ignored, nominal, ordered, trending = (
+        {source.require(name): name for name in clause}
+        for clause in (node.attributes, node.ignore, node.nominal, node.ordered, [name for name, _ in node.monotone])
     )
-    free = [name for name in source.columns if name not in {*chosen, *ignored, *nominal, *reserved}]
-    target = source.require(node.target) if node.target else _default_target(free, source, context, needs_target)
-    for name in (*chosen, *ignored):
-        if name == target or (name in chosen and name in ignored) or (name in chosen and name in reserved):
-            raise Error(f"{identifier(name)} is given two roles", (ignored.get(name) or chosen[name]).at)
+    free = [
+        name for name in source.columns if name not in {*chosen, *ignored, *nominal, *ordered, *trending, *reserved}
+    ]
+    named = node.target or node.quantity
+    target = source.require(named) if named else _default_target(free, source, context, needs_target)
+    quantity = [target] if node.quantity else []
+    _require_one_role(chosen, [target, *ignored, *reserved])
+    _require_one_role(ignored, [target])
+    _require_one_role(nominal, quantity)
+    _require_one_role(ordered | trending, [target, *nominal])
     if target in reserved:
         raise Error(f"{identifier(target)} cannot both be the target and give the folds")
     inputs = tuple(name for name in source.columns if name in chosen or not chosen)
-    inputs = tuple(name for name in inputs if name not in {target, *ignored, *reserved})
-    roles = Roles(source, target, inputs, frozenset(nominal), bool(chosen))
-    for name, written in [(target, node.target), *chosen.items()] if target else chosen.items():
+    roles = Roles(
+        source=source,
+        target=target,
+        risk=node.risk,
+        is_quantity=bool(node.quantity),
+        inputs=tuple(name for name in inputs if name not in {target, *ignored, *reserved}),
+        nominal=frozenset(nominal),
+        ordered=frozenset(ordered),
+        trends=_trends(node, source),
+        chosen=bool(chosen),
+    )
+    for name, written in [*([(target, named)] if target else []), *(chosen | ordered | trending).items()]:
         with placed(written.at if written else None):
-            roles.attribute(name)
+            _require_fitting_type(roles.attribute(name), is_quantity=name in quantity)
     return roles
+
+
+def _require_one_role(given: Mapping[str, nodes.Name], others: Collection[str]) -> None:
+    for name, written in given.items():
+        if name in others:
+            raise Error(f"{identifier(name)} is given two roles", written.at)
+
+
+def _trends(node: nodes.Roles, source: Relation) -> dict[str, int]:
+    trends = {}
+    for name, direction in node.monotone:
+        if (column := source.require(name)) in trends:
+            raise Error(f"{identifier(column)} is given twice", name.at)
+        trends[column] = 1 if direction == "UP" else -1
+    return trends
+
+
+def _require_fitting_type(attribute: Attribute, *, is_quantity: bool) -> None:
+    name = identifier(attribute.name)
+    if is_quantity and not attribute.domain.numeric:
+        raise Error(f"a quantity is a number, and {name} holds {attribute.domain.noun}")
+    if attribute.trend and attribute.nominal:
+        raise Error(f"{name} holds text, which has no order to follow; ORDERED ({name}) gives it that of its letters")
 
 
 def _default_target(free: list[str], source: Relation, context: Context, needs_target: bool) -> str:
@@ -88,71 +125,3 @@ def _looks_like_a_class(name: str, source: Relation, context: Context) -> bool:
         return False
     [found] = profile(context.engine, source.sql, [Attribute(name, source.columns[name], nominal=True)])
     return found.could_be_a_class
-
-
-def survey(roles: Roles, relation: str, context: Context) -> tuple[dict[str, Profile], dict[str, str]]:
-    """A profile of each input that rules could test, and why some inputs cannot help."""
-    types = roles.source.columns
-    readable = [roles.attribute(name) for name in roles.inputs if domain_of(types[name])]
-    profiles = {each.attribute.name: each for each in profile(context.engine, relation, readable)}
-    flaws = {}
-    for name in () if roles.chosen else roles.inputs:
-        if name not in profiles:
-            flaws[name] = f"of type {types[name]}, which rules cannot test"
-        elif flaw := profiles[name].flaw(alone=len(roles.inputs) == 1):
-            flaws[name] = flaw
-    return profiles, flaws
-
-
-def problem_of(roles: Roles, context: Context, *, learning: bool = True) -> Problem:
-    """Read what the columns hold. Only `learning` needs rows of two classes."""
-    context.work.begin(f"reading {roles.source.title}")
-    target = target_of(roles, context)
-    if learning:
-        _require_learnable(roles, target)
-    profiles, flaws = survey(roles, roles.labelled, context)
-    for flaw in dict.fromkeys(flaws.values()) if learning else ():
-        names = [identifier(name) for name in flaws if flaws[name] == flaw]
-        context.notice(f"left out {listed(names, most=len(names))}: {flaw}")
-    kept = [each for name, each in profiles.items() if name not in flaws]
-    for each in kept:
-        name = identifier(each.attribute.name)
-        if each.attribute.nominal and (each.distinct or 0) > limits.NOMINAL_VALUES:
-            raise Error(f"{name} has {each.distinct:,} values; the limit is {limits.NOMINAL_VALUES:,}")
-        if each.is_inexact:
-            context.notice(f"{name} has whole numbers past 2^53, where a learner cannot tell neighbours apart")
-    attributes = with_legal_values(context.engine, roles.labelled, [each.attribute for each in kept])
-    return Problem(roles.source, roles.labelled, target, tuple(attributes))
-
-
-def target_of(roles: Roles, context: Context) -> Question:
-    if not roles.target:
-        [(count,)] = context.engine.run(f"SELECT count(*) FROM {roles.source.sql}")
-        return Unlabelled.for_rows(count)
-    attribute = roles.attribute(roles.target)
-    [found] = profile(context.engine, roles.source.sql, [attribute])
-    name, classes = identifier(attribute.name), found.distinct or 0
-    if not found.could_be_a_class:
-        limit = f" (the limit is {limits.CLASSES:,} classes)" if classes > limits.CLASSES else ""
-        raise Error(
-            f"the target {name} has {classes:,} different values in {how_many(found.present, 'row')}{limit}, "
-            "so it is no class; name another with TARGET, or group its values in a query"
-        )
-    if found.present < found.rows:
-        context.notice(f"left out {how_many(found.rows - found.present, 'row')} with no class in {name}")
-    rows = class_rows(context.engine, roles.source.sql, attribute)
-    return Classification.of(attribute, rows)
-
-
-def _require_learnable(roles: Roles, target: Question) -> None:
-    source, name = roles.source, identifier(target.name)
-    if not target.values:
-        raise Error(f"{source.title} has no rows with a class (0 rows), so there is nothing to learn", source.at)
-    if not roles.inputs:
-        raise Error(f"{source.title} has only the target {name}: 0 attributes to learn from", source.at)
-    if len(target.values) == 1:
-        raise Error(
-            f"{name} has only one class, {literal(target.values[0])}, in {how_many(target.rows[0], 'row')}; "
-            "learning needs two",
-            source.at,
-        )

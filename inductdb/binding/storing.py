@@ -1,7 +1,7 @@
 """Adding a model to the knowledge base."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from time import perf_counter
@@ -9,7 +9,7 @@ from typing import Any
 
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.sources import Relation
-from inductdb.models import Model, Provenance, Stored, caseless, identifier
+from inductdb.models import Model, Provenance, Stored, Summary, caseless, identifier
 from inductdb.storage import macros
 from inductdb.storage.tables import fingerprint
 
@@ -45,12 +45,16 @@ def provenance_of(
     )
 
 
-def store(name: str, model: Model, provenance: Provenance, context: Context) -> Outcome:
+def store(
+    name: str, model: Model, provenance: Provenance, context: Context, summaries: Sequence[Summary] = ()
+) -> Outcome:
     definitions = model.macros()
     engine = context.engine
     is_taken = macros.is_users(engine, name)
     with engine.writing():
-        stored = context.knowledge.store(name, model, provenance)
+        stored = context.knowledge.store(
+            name, model, provenance, [each for each in summaries if each.attribute in model.used]
+        )
         if not is_taken:
             macros.replace(engine, stored.name, definitions)
     if definitions and is_taken:

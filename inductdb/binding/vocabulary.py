@@ -5,6 +5,7 @@ from dataclasses import replace
 from inductdb import limits
 from inductdb.binding.context import Context
 from inductdb.binding.literals import written_value
+from inductdb.binding.roles import Roles
 from inductdb.binding.sources import Relation, known_name
 from inductdb.errors import Error, placed, suggestion
 from inductdb.language import nodes
@@ -17,12 +18,17 @@ class Vocabulary:
     """It grows by the source's other columns, and by new classes, as rules name them."""
 
     def __init__(
-        self, attributes: tuple[Attribute, ...], target: Question, source: Relation | None, owner: str, context: Context
+        self,
+        attributes: tuple[Attribute, ...],
+        target: Question,
+        source: Relation | None,
+        owner: str,
+        context: Context,
+        roles: Roles | None = None,
     ) -> None:
         self.attributes, self.target = attributes, target
         self._source, self._owner, self._context = source, owner, context
-        self.nominal: frozenset[str] = frozenset()
-        self.barred: frozenset[str] = frozenset()
+        self._roles = roles
 
     def rule(self, rule: nodes.Rule) -> Node:
         return Node(tuple(map(self.test, rule.tests)), self.label(rule.label))
@@ -30,7 +36,7 @@ class Vocabulary:
     def label(self, given: nodes.Literal) -> Value:
         before = self.target
         with placed(given.at):
-            label = written_value(given.value, before, self._context)
+            label = written_value(given.value, before.answer, self._context)
             self.target = before.admitting(label)
         if self.target.values != before.values:
             hint = suggestion(plain(label), map(plain, before.values))
@@ -57,7 +63,9 @@ class Vocabulary:
         for operand in test.operands:
             with placed(operand.at):
                 operands.append(written_value(operand.value, attribute, self._context))
-            if attribute.values and operands[-1] not in attribute.values:
+            if attribute.is_ranked and attribute.declared_order and operands[-1] not in attribute.declared_order:
+                raise Error(f"{identifier(attribute.name)} has no value {literal(operands[-1])}", operand.at)
+            if attribute.nominal and attribute.values and operands[-1] not in attribute.values:
                 hint = suggestion(plain(operands[-1]), map(plain, attribute.values))
                 self._context.notice(f"no row has {literal(operands[-1])} in {identifier(attribute.name)}{hint}")
         return Test(term, test.operator, tuple(operands), test.or_null)
@@ -69,7 +77,7 @@ class Vocabulary:
         column = known_name(name, [*known, *(self._source.columns if self._source else ())], self._owner)
         if column in known:
             return known[column]
-        if column in self.barred:
+        if self._roles and column not in self._roles.inputs:
             raise Error(
                 f"{identifier(column)} is not among the attributes: IGNORE or ATTRIBUTES leaves it out", name.at
             )
@@ -77,7 +85,9 @@ class Vocabulary:
         engine, rows = self._context.engine, self._source.sql
         attribute = Attribute(column, self._source.columns[column])
         with placed(name.at):
-            attribute = replace(attribute, nominal=column in self.nominal or not attribute.domain.ordered)
+            attribute = replace(attribute, nominal=not attribute.domain.ordered)
+        if self._roles:
+            attribute = self._roles.attribute(column)
         if (profile(engine, rows, [attribute])[0].distinct or 0) <= limits.NOMINAL_VALUES:
             [attribute] = with_legal_values(engine, rows, [attribute])
         self.attributes += (attribute,)

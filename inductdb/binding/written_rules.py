@@ -14,8 +14,8 @@ Masks = dict[int, int]  # the cells that a rule passes, for each term that it te
 def checked_family(vocabulary: Vocabulary, rules: list[Node], context: Context) -> RuleFamily:
     if len(rules) > limits.RULES:
         raise Error(f"a rulefamily has at most {limits.RULES:,} rules, not {len(rules):,}")
-    family = RuleFamily.of(vocabulary.attributes, vocabulary.target, rules)
-    cells = cells_of((rule.condition for rule in rules), family.attributes)
+    family = RuleFamily.of(vocabulary.attributes, vocabulary.target, rules).with_ranks_spelt()
+    cells = cells_of((rule.condition for rule in family.rules), family.attributes)
     places = {term: place for place, term in enumerate(cells)}
     earlier: list[Masks] = []
     for rule in family.rules:

@@ -1,6 +1,6 @@
 """Training rows as numbers. This module does not import numba."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -92,12 +92,13 @@ def random_keys(count: int, seed: int) -> Words:
     return scrambled(np.arange(count, dtype=np.uint64) + scrambled(np.array([seed], dtype=np.uint64)))
 
 
-def canonical_order(values: Floats, labels: Ints) -> Ints:
+def canonical_order(values: Iterable[Floats], labels: Ints, ties: Iterable[Floats] = ()) -> Ints:
+    """By label and a hash of the values. Rows that are equal in those go by some further columns."""
     keys = np.zeros(len(labels), dtype=np.uint64)
     for column in values:
         # NaN has many bit patterns, and zero has two.
         keys = scrambled(keys ^ np.where(np.isnan(column), np.nan, column + 0.0).view(np.uint64))
-    return np.lexsort((keys, labels))
+    return np.lexsort((*ties, keys, labels))
 
 
 def stratified_folds(labels: Ints, folds: int, seed: int) -> Ints:

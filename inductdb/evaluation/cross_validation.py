@@ -1,16 +1,17 @@
 """Cross-validation. A fit needs only arrays, so it can run in a thread or on another machine."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from threading import Lock
 from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.ees.evaluate import answers
+from inductdb.ees.evaluate import answers, with_counts
 from inductdb.ees.examples import Examples, Ints
 from inductdb.learners.registry import Learner
-from inductdb.models import FirstMatch
+from inductdb.models import FirstMatch, Question, Value
 from inductdb.work import Work
 
 _WARM_UP_ROWS = 30
@@ -27,18 +28,48 @@ class Trial(NamedTuple):
     seconds: float
 
 
+class Classes(NamedTuple):
+    """The target of a risk as classes, for a learner that knows no other question."""
+
+    target: Question
+    labels: Ints
+
+
 def cross_validated(
-    learners: Sequence[Learner[FirstMatch]], examples: Examples, deals: Sequence[Ints], folds: int, work: Work
+    learners: Sequence[Learner[FirstMatch]],
+    examples: Examples,
+    deals: Sequence[Ints],
+    folds: int,
+    work: Work,
+    classes: Classes | None = None,
 ) -> list[list[Trial]]:
     """Each learner's trials. A deal gives each row's fold in one repeat."""
+    usual = (examples, deals, None)
+    classed = _classed(examples, deals, classes) if classes else usual
     places = [(repeat, fold) for repeat in range(len(deals)) for fold in range(folds)]
-    jobs = [(each, examples, deals[repeat], repeat, fold) for each in learners for repeat, fold in places]
+    jobs = []
+    for learner in learners:
+        rows, own_deals, risk = classed if learner.class_learner else usual
+        jobs += [(learner, rows, own_deals[repeat], repeat, fold, risk) for repeat, fold in places]
     trials = work.map(run_trial, jobs)
     return [trials[start : start + len(places)] for start in range(0, len(trials), len(places))]
 
 
+def _classed(
+    examples: Examples, deals: Sequence[Ints], classes: Classes
+) -> tuple[Examples, Sequence[Ints], Value | None]:
+    """The same rows in the same folds, in the order of their classes; and the value whose risk is asked."""
+    order = classes.labels.argsort(kind="stable")
+    values, labels = examples.values.take(order, axis=1), classes.labels[order].astype(np.int32)
+    return (
+        Examples(examples.attributes, classes.target, values, labels),
+        [deal[order] for deal in deals],
+        examples.target.values[0],
+    )
+
+
 def run_trial(
-    learner: Learner[FirstMatch], examples: Examples, deal: Ints, repeat: int, fold: int, work: Work
+    learner: Learner[FirstMatch], examples: Examples, deal: Ints, repeat: int, fold: int, risk: Value | None, work: Work
 ) -> Trial:
     learner = learner.reseeded(repeat)
     _warm_up(learner, examples, work)
@@ -48,13 +79,16 @@ def run_trial(
     model = learner.fit(training, work)
     seconds = perf_counter() - started
     test = examples.take(held_out)
-    figures = examples.target.judge(answers(model, test), test.actual)
+    if risk is not None:
+        model = with_counts(model, training).for_risk(risk)
+        test = replace(test, amounts=(test.labels == test.target.values.index(risk)).astype(np.float64))
+    figures = model.target.judge(answers(model, test), test.actual)
     return Trial(repeat, fold, (*figures, model.size, model.conditions), seconds)
 
 
 def _warm_up(learner: Learner[FirstMatch], examples: Examples, work: Work) -> None:
     """Load the kernels before any clock runs, or the first learner would be charged for it."""
-    methods = tuple(each.method.name for each in learner.chain())
+    methods = (examples.target.noun, *(each.method.name for each in learner.chain()))
     with _warming:
         if methods not in _warm:
             learner.fit(examples.sample(np.arange(len(examples)), _WARM_UP_ROWS, 0), work)

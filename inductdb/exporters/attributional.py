@@ -2,17 +2,21 @@
 
 import re
 
-from inductdb.models import FirstMatch, Test, Value, identifier, literal, plain
+from inductdb.models import FirstMatch, Test, Value, literal, plain
 
 
 def attributional_text(model: FirstMatch) -> str:
-    lines = []
+    target, lines = model.target, []
     for rule in model.flat:
         assert rule.label is not None
-        p, n = model.target.outcome(rule)
+        p, n = target.outcome(rule)
         premise = " ".join(map(_selector, rule.condition)) or "[true]"
         counts = "" if p is None else f" : p = {p}, n = {n}"
-        lines.append(f"[{identifier(model.target.name)} = {_word(rule.label)}] <= {premise}{counts}")
+        if target.is_estimated and rule.counts:
+            counts = f" : rows = {target.total(rule.counts)}"
+        lines.append(
+            f"[{target.title} {'is' if target.is_estimated else '='} {_word(rule.label)}] <= {premise}{counts}"
+        )
     return "\n".join(lines)
 
 

@@ -45,6 +45,8 @@ class _Writer:
 
     def label(self, value: Value) -> str:
         target = self.model.target
+        if target.is_estimated:
+            return self._cast(literal(value), "DOUBLE")
         if self.dialect == "sqlite":
             return self._text(str(value)) if isinstance(value, date | time) else self._operand(value)
         own_type = target.type if self.dialect == "duckdb" else None

@@ -13,6 +13,14 @@ from inductdb.models import Model, Stored, Value, literal, plain, spell_conditio
 
 # Okabe and Ito's colours, which stay apart for the colour-blind.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8a900", "#555555")
+
+
+def _figure(number: float | None) -> str:
+    if number is None:
+        return ""
+    return f"{number:,.0f}" if isinstance(number, int) or abs(number) >= 1000 else f"{number:#.3g}".rstrip(".")
+
+
 _TEMPLATES = Environment(
     loader=PackageLoader("inductdb.exporters"),
     autoescape=True,
@@ -20,7 +28,13 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters |= {"literal": literal, "plain": plain, "spelt": spell_condition, "grouped": "{:,}".format}
+_TEMPLATES.filters |= {
+    "literal": literal,
+    "plain": plain,
+    "spelt": spell_condition,
+    "grouped": "{:,}".format,
+    "figure": _figure,
+}
 
 
 class Evidence(NamedTuple):
@@ -32,14 +46,27 @@ class Evidence(NamedTuple):
     picture: regions.Picture | None = None
 
 
-def page(stored: Stored[Model], evidence: Evidence | None) -> str:
+class Figures(NamedTuple):
+    """How a model that estimates does on some rows: TEST's results under their headings."""
+
+    rows: str  # which rows these are
+    tables: Mapping[str, tuple[Sequence[str], Sequence[Sequence[Any]]]]
+
+
+def page(stored: Stored[Model], evidence: Evidence | None = None, figures: Figures | None = None) -> str:
     facts = provenance_facts(stored)
     if options := {name: value for name, value in json.loads(stored.provenance.options).items() if value is not None}:
         facts["Options"] = ", ".join(
             f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in options.items()
         )
     return _rendered(
-        "page.html", stored, evidence=evidence, facts=facts, picture=evidence and evidence.picture, frame=regions
+        "page.html",
+        stored,
+        evidence=evidence,
+        figures=figures,
+        facts=facts,
+        picture=evidence and evidence.picture,
+        frame=regions,
     )
 
 

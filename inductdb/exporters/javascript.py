@@ -5,9 +5,11 @@ from datetime import date, datetime, time
 from textwrap import dedent
 from types import MappingProxyType
 
+from inductdb.errors import Error
 from inductdb.exporters.programs import Program
 from inductdb.models import Value
 from inductdb.models.attributes import too_large
+from inductdb.models.conditions import RANGE_OPERATORS
 
 _CELL = """
     // A column's value, or null where it is missing. A name may differ in case.
@@ -61,7 +63,8 @@ class JavaScript(Program):
     reserved = frozenset(_RESERVED.split())
 
     def module(self, body: list[str]) -> list[str]:
-        lines = ["/** The class of a row, given as an object, or null if it is unknown. */"]
+        self._require_same_order()
+        lines = [f"/** The {self.model.target.noun} of a row, given as an object, or null if it is unknown. */"]
         lines += ["export function predict(row) {", *body, "}", *[dedent(_CELL).rstrip()] * bool(self.readers)]
         readers = set(self.readers.values())
         for reader in sorted(readers | {"moment"} if readers & {"day", "clock"} else readers):
@@ -69,6 +72,12 @@ class JavaScript(Program):
             steps = steps if reader == "day" else ["const value = readCell(row, name);", *steps]
             lines += ["", f"function read{reader.title()}(row, name) {{", *self.indented(steps), "}"]
         return lines
+
+    def _require_same_order(self) -> None:
+        """JavaScript orders text by UTF-16 units, which is by code points only below the surrogates."""
+        for test in (test for node in self.model.root.walk() for test in node.condition):
+            if test.operator in RANGE_OPERATORS and max("".join(map(str, test.operands)), default="") >= "\ud800":
+                raise Error(f"JavaScript orders text otherwise than SQL does around {test}; list the values instead")
 
     def constant(self, value: Value | None, reader: str = "") -> str:
         if type(value) is int and (reader == "whole" or too_large([value])):

@@ -40,7 +40,7 @@ class Python(Program):
     def module(self, body: list[str]) -> list[str]:
         lines = [
             "def predict(row):",
-            '    """The class of a row, given as a mapping, or None if it is unknown."""',
+            f'    """The {self.model.target.noun} of a row, given as a mapping, or None if it is unknown."""',
             *body,
         ]
         if self.readers:
@@ -75,6 +75,6 @@ class Python(Program):
         )
 
     def returning(self, label: Value | None) -> str:
-        if label is not None and self.model.target.type.startswith("DECIMAL"):
+        if label is not None and self.model.target.answer.type.startswith("DECIMAL"):
             return f"return decimal.Decimal({str(label)!r})"
         return f"return {self.constant(label)}"

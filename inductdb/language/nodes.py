@@ -132,9 +132,13 @@ class Sql(Statement):
 @node
 class Roles(Statement):
     target: Name | None = None
+    risk: Literal | None = None
+    quantity: Name | None = None
     attributes: tuple[Name, ...] = ()
     ignore: tuple[Name, ...] = ()
     nominal: tuple[Name, ...] = ()
+    ordered: tuple[Name, ...] = ()
+    monotone: tuple[tuple[Name, str], ...] = ()
 
 
 @node

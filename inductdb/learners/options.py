@@ -89,8 +89,8 @@ class RuleOptions(LearnerOptions):
 class AnnealOptions(RuleOptions):
     simplicity: float = option(1.0, **_SIMPLICITY)
     effort: float = option(1.0, "how long to search, as a multiple of the usual", number=(0, 1000))
-    min_rows: int | None = option(None, "the fewest training rows that a rule takes", whole=(1, 2**40))
-    max_values: int | None = option(None, "the most values that one test lists", whole=(1, limits.NOMINAL_VALUES))
+    min_rows: int | None = option(None, "the fewest training rows that a rule takes", integer=(1, 2**40))
+    max_values: int | None = option(None, "the most values that one test lists", integer=(1, limits.NOMINAL_VALUES))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ import numpy as np
 from inductdb.ees.examples import Examples
 from inductdb.learners import options
 from inductdb.learners.options import Option, declared
-from inductdb.models import Discretization, Model, Question, RuleFamily, Stored, Tree, Value
+from inductdb.models import Discretization, Model, Predictor, Question, RuleFamily, Stored, Tree, Value
 from inductdb.work import Work
 
 M = TypeVar("M", bound=Model)
@@ -27,6 +27,8 @@ class Method:
     summary: str
     is_default: bool = False  # for its kind of model
     needs_target: bool = True
+    estimates: bool = False  # it learns a risk and a quantity as well as a class
+    is_monotone: bool = False  # it honours MONOTONE
 
     @property
     def options(self) -> dict[str, Option]:
@@ -47,6 +49,8 @@ METHODS = {
             options.AnnealOptions,
             "optimises a short list as a whole",
             is_default=True,
+            estimates=True,
+            is_monotone=True,
         ),
         Method("hider", RuleFamily, "evolutionary.hider:fit", options.HiderOptions, "evolves one rule at a time"),
         Method(
@@ -54,7 +58,9 @@ METHODS = {
         ),
         Method("aq", RuleFamily, "aq:fit", options.AqOptions, "generalises from seed rows, class by class"),
         Method("c45", Tree, "c45:fit", options.C45Options, "grows and prunes a C4.5 tree", is_default=True),
-        Method("aqdt", Tree, "aqdt:fit", options.AqdtOptions, "learns rules, and converts them to a tree"),
+        Method(
+            "aqdt", Tree, "aqdt:fit", options.AqdtOptions, "learns rules, and converts them to a tree", estimates=True
+        ),
         _discretizer("one_r", options.OneROptions, "intervals of one majority class each", is_default=True),
         _discretizer("usd", options.BinOptions, "many intervals, as pure as can be"),
         _discretizer("mdl", options.BinOptions, "only the cuts that pay for themselves"),
@@ -97,21 +103,27 @@ class Learner(Generic[M]):
             if isinstance(value, Learner):
                 yield from value.chain()
 
-    def _setting(self, name: str) -> Any:
+    @property
+    def class_learner(self) -> Method | None:
+        """The method in its chain that learns only classes, if there is one."""
+        predicting = (each.method for each in self.chain() if issubclass(each.method.makes, Predictor))
+        return next((method for method in predicting if not method.estimates), None)
+
+    def setting(self, name: str) -> Any:
         return next((getattr(each.options, name) for each in self.chain() if hasattr(each.options, name)), None)
 
     @property
     def seed(self) -> int:
-        return self._setting("seed") or 0
+        return self.setting("seed") or 0
 
     @property
     def stored_cuts(self) -> Stored[Model] | None:
-        cuts = self._setting("cuts")
+        cuts = self.setting("cuts")
         return cuts if isinstance(cuts, Stored) else None
 
     def most_rows(self, attributes: int) -> int:
         """The size past which a sample is searched. A theory must answer for every row."""
-        sample = self._setting("sample")
+        sample = self.setting("sample")
         if sample is None and not any(getattr(each.options, "mode", None) == "theory" for each in self.chain()):
             return usual_sample(attributes)
         return sample if isinstance(sample, int) else 2**62

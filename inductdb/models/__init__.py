@@ -10,7 +10,7 @@ from inductdb.models.node import Counts, Node, Score
 from inductdb.models.questions import Classification, Estimate, Quantity, Question, Risk, Unlabelled
 from inductdb.models.rulefamily import RuleFamily
 from inductdb.models.spelling import Value, caseless, exactly, identifier, literal, plain, quoted
-from inductdb.models.stored import Provenance, Stored
+from inductdb.models.stored import Provenance, Stored, Summary
 from inductdb.models.tree import Tree
 
 __all__ = [
@@ -34,6 +34,7 @@ __all__ = [
     "RuleFamily",
     "Score",
     "Stored",
+    "Summary",
     "Term",
     "Test",
     "Tree",

@@ -91,6 +91,10 @@ class Attribute:
         """Whether it is ordered only because ORDERED says so."""
         return not self.nominal and not self.domain.ordered
 
+    @property
+    def lists_values(self) -> bool:
+        return self.nominal or self.is_ranked
+
     @cached_property
     def declared_order(self) -> tuple[Value, ...]:
         """All the values of a type that lists them."""

@@ -49,6 +49,12 @@ class Cells:
                 mask = ~sum(1 << cell for cell in set(cells))
         return mask & self.present | self.missing * test.accepts_missing
 
+    def can_spell(self, mask: int) -> bool:
+        """Whether some cells of an ordered term are a list of points, or a range that lacks only points."""
+        mask &= self.present
+        holes = _below(mask.bit_length()) & -(mask & -mask) & ~mask
+        return not mask & ~self._point_cells or not holes & ~self._point_cells
+
     def condition(self, mask: int) -> Condition:
         """Tests that pass just these cells. Between the ends of an ordered set only points may be left out."""
         or_null, mask = bool(mask & self.missing), mask & self.present

@@ -83,6 +83,15 @@ class Test:
         text = f"{term} {self.operator} {' AND '.join(operands)}" if operands else f"{term} {self.operator}"
         return f"({text} OR {term} IS NULL)" if self.or_null else text
 
+    def pieces(self) -> list[str]:
+        """Its text, parted after each value of a list."""
+        if self.operator not in ("IN", "NOT IN"):
+            return [str(self)]
+        pieces = [f"{literal(operand)}," for operand in self.operands]
+        pieces[0] = f"{'(' if self.or_null else ''}{self.term} {self.operator} ({pieces[0]}"
+        pieces[-1] = f"{pieces[-1].removesuffix(',')})"
+        return [*pieces, f"OR {self.term} IS NULL)"] if self.or_null else pieces
+
     def __str__(self) -> str:
         return self.spell(str(self.term))
 

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import ClassVar, Self
 
 from inductdb.models.attributes import Attribute
-from inductdb.models.conditions import spell_condition, terms_of
+from inductdb.models.conditions import Condition, spell_condition, terms_of
 from inductdb.models.deciding import Decider, stopped_rows
 from inductdb.models.flowchart import Arrow, Box
 from inductdb.models.model import Predictor
@@ -18,6 +18,7 @@ from inductdb.models.records import Record
 from inductdb.models.spelling import Value, literal, quoted
 
 LINE_WIDTH = 80
+_LONGEST_TEST = 72  # that fits a line after ELSE IF
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,10 @@ class FirstMatch(Predictor):
         def recounted(node: Node) -> Node:
             children = tuple(map(recounted, node.children))
             parts = stopped.get(node.number, target.no_rows), *(child.counts or () for child in children)
-            return replace(node, children=children, counts=target.pooled(parts))
+            counts = target.pooled(parts)
+            is_estimated_fork = target.is_estimated and children and node.label is not None
+            label = target.best_answer(counts) if is_estimated_fork else node.label
+            return replace(node, label=label, children=children, counts=counts)
 
         model = replace(self, target=target, root=recounted(self.root))
         return model if target.values == self.target.values else model.widened()
@@ -142,3 +146,12 @@ def wrapped(phrases: list[str], room: int, indent: str = "    ") -> list[str]:
         else:
             lines.append(indent + phrase)
     return lines
+
+
+def condition_phrases(condition: Condition, opening: str) -> list[str]:
+    """The pieces between which a condition's line may break: its tests, and the values of a long list."""
+    phrases = []
+    for place, test in enumerate(condition):
+        first, *others = test.pieces() if len(str(test)) > _LONGEST_TEST else [str(test)]
+        phrases += [f"{'AND' if place else opening} {first}", *others]
+    return phrases

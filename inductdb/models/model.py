@@ -1,7 +1,7 @@
 """What each kind of model declares, so that no other code need ask which kind it holds."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
@@ -136,6 +136,10 @@ class Predictor(Model):
 
     def reestimated(self) -> Self:
         """This model with the estimates that its statistics call for."""
+        return self
+
+    def in_plainer_words(self, flags: Collection[str]) -> Self:
+        """This model with its bounds on whole numbers as people write them. `flags` are only ever 0 or 1."""
         return self
 
     @abstractmethod

@@ -1,16 +1,17 @@
 """An ordered list of rules."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Self
 
 from inductdb.models.attributes import Attribute
-from inductdb.models.first_match import LINE_WIDTH, FirstMatch, wrapped
+from inductdb.models.first_match import LINE_WIDTH, FirstMatch, condition_phrases, wrapped
 from inductdb.models.flowchart import Arrow, Box
 from inductdb.models.model import Listing
 from inductdb.models.monotone import held_monotone
 from inductdb.models.node import Node
+from inductdb.models.phrasing import plainer
 from inductdb.models.questions import Question
 from inductdb.models.records import Records, condition_records, grouped, read_condition
 from inductdb.models.spelling import Value, literal
@@ -52,6 +53,11 @@ class RuleFamily(FirstMatch):
         ]
         return self.of(self.attributes, self.target, held_monotone(rules, self.used))
 
+    def in_plainer_words(self, flags: Collection[str]) -> Self:
+        attributes = self.used
+        rules = [replace(rule, condition=plainer(rule.condition, attributes, flags)) for rule in self.rules]
+        return self.of(self.attributes, self.target, rules)
+
     def unanswered(self, column: Callable[[str], str]) -> str | None:
         return super().unanswered(column) if self.rules[-1].condition else None
 
@@ -69,9 +75,8 @@ class RuleFamily(FirstMatch):
     def _phrases(self, rule: Node) -> list[str]:
         if not rule.condition and 1 < rule.number == len(self.rules):
             return [f"ELSE {literal(rule.label)}"]
-        first, *others = [str(test) for test in rule.condition] or ["TRUE"]
         opening = "IF" if rule.number == 1 else "ELSE IF"
-        return [f"{opening} {first}", *(f"AND {test}" for test in others), f"THEN {literal(rule.label)}"]
+        return [*(condition_phrases(rule.condition, opening) or [f"{opening} TRUE"]), f"THEN {literal(rule.label)}"]
 
     def flowchart(self) -> Iterator[Box | Arrow]:
         """A chain of questions."""

@@ -35,11 +35,22 @@ class Provenance:
 
 
 @dataclass(frozen=True)
+class Summary:
+    """What a tested attribute was like in training. Only numbers have a mean and a deviation."""
+
+    attribute: str
+    missing: float  # as a share of the rows
+    mean: float | None
+    deviation: float | None
+
+
+@dataclass(frozen=True)
 class Stored(Generic[M_co]):
     name: str
     version: int
     model: M_co
     provenance: Provenance
+    summaries: tuple[Summary, ...] = ()  # format 1 has none
 
     def __str__(self) -> str:
         return f"{self.name}@{self.version}"

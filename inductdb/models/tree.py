@@ -10,7 +10,7 @@ from inductdb import limits
 from inductdb.models.attributes import Attribute
 from inductdb.models.cells import cells_of, merged
 from inductdb.models.conditions import spell_condition
-from inductdb.models.first_match import LINE_WIDTH, FirstMatch, wrapped
+from inductdb.models.first_match import LINE_WIDTH, FirstMatch, condition_phrases, wrapped
 from inductdb.models.flowchart import Arrow, Box
 from inductdb.models.model import Listing
 from inductdb.models.node import Node, Score
@@ -63,8 +63,8 @@ class Tree(FirstMatch):
         return ", ".join(f"{literal(label)} {share:.0%}" for share, label in shares if share)
 
     def _lines(self, node: Node, twig: str, indent: str, depth: int | None) -> Iterator[str]:
-        first, *others = [str(test) for test in node.condition] or ["TRUE" if twig else "all rows"]
-        phrases = [f"{twig}[{node.number}] {first}", *(f"AND {test}" for test in others)]
+        opening = f"{twig}[{node.number}]"
+        phrases = condition_phrases(node.condition, opening) or [f"{opening} {'TRUE' if twig else 'all rows'}"]
         is_open = bool(node.children) and depth != 0
         yield from wrapped(
             [*phrases, *self._remarks(node, is_open)], LINE_WIDTH, indent + ("│   " if is_open else "    ")

@@ -65,7 +65,7 @@ def aqdt(node: Aqdt, context: Context) -> Outcome:
     _notice_inexact(conversion, plan, fidelity, context)
     options = _recorded(plan) | {"exact": exact}
     provenance = provenance_of(tree, "aqdt", options, context, source=source, parent=stored, fidelity=fidelity)
-    return store(node.alias.text if node.alias else f"{stored.name}_tree", tree, provenance, context)
+    return store(node.alias.text if node.alias else f"{stored.name}_tree", tree, provenance, context, stored.summaries)
 
 
 def _weighed(
@@ -78,7 +78,7 @@ def _weighed(
             family.target
         )
         if not any((weighed := recounted(family, labelled, context)).target.rows):
-            raise Error(f"{on.title} has no rows with a class, so it cannot weigh the rules", on.at)
+            raise Error(f"{on.title} has no rows with {family.target.known}, so it cannot weigh the rules", on.at)
         return on, labelled, weighed
     source = recorded_source(stored, context)
     rows = training_rows(family, source, context)
@@ -118,6 +118,8 @@ def _lef(node: Aqdt) -> Lef:
 
 def _priors(node: Aqdt, target: Question) -> dict[Value, float]:
     """A share for every class. Those not named divide what is left as their rows do."""
+    if node.priors and target.is_estimated:
+        raise Error(f"PRIORS weigh classes, and these rules estimate a {target.noun}", node.priors[0][0].at)
     given = {}
     for label, prior in node.priors:
         with placed(label.at):
@@ -159,9 +161,8 @@ def _notice_inexact(conversion: Conversion, plan: Plan, fidelity: float | None, 
         context.notice(f"the tree is not exact, since that would take more than {levels}; its fidelity is {measured}")
     if conversion.unmeasured:
         names = listed(map(identifier, sorted(plan.without)))
-        context.notice(
-            f"the tree is not exact: without {names}, some leaves give the likeliest class; its fidelity is {measured}"
-        )
+        guess = "a mean estimate" if conversion.tree.target.is_estimated else "the likeliest class"
+        context.notice(f"the tree is not exact: without {names}, some leaves give {guess}; its fidelity is {measured}")
 
 
 def _recorded(plan: Plan) -> dict[str, Any]:

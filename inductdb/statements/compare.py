@@ -1,24 +1,27 @@
 """COMPARE: cross-validation of several learners on the same folds."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean, stdev
 
 import numpy as np
 
 from inductdb import limits
-from inductdb.binding.calls import check_weights, learner_of
+from inductdb.binding.calls import check_fitness, learner_of
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.literals import whole_number
-from inductdb.binding.roles import Problem, problem_of, roles_of
+from inductdb.binding.problems import Problem, problem_of
+from inductdb.binding.questions import question_of
+from inductdb.binding.roles import Roles, roles_of
 from inductdb.binding.sources import open_source
 from inductdb.ees.examples import Examples, Ints, canonical_order, stratified_folds
 from inductdb.errors import Error
-from inductdb.evaluation.cross_validation import Trial, cross_validated
+from inductdb.evaluation.cross_validation import Classes, Trial, cross_validated
 from inductdb.language import nodes
 from inductdb.learners.registry import Learner
-from inductdb.models import Attribute, FirstMatch, Value, identifier, literal, plain
+from inductdb.models import Attribute, FirstMatch, Question, Value, identifier, literal, plain
 from inductdb.statements.declaration import Statement
-from inductdb.storage.encoding import load_columns
+from inductdb.storage.encoding import examples_of, load_columns
 from inductdb.storage.engine import Row
 from inductdb.storage.profile import profile, with_legal_values
 from inductdb.wording import how_many, listed
@@ -44,8 +47,12 @@ def compare(node: Compare, context: Context) -> Outcome:
     for stored in dict.fromkeys(str(each.stored_cuts) for each in learners if each.stored_cuts):
         context.notice(f"{stored} was not fitted inside the folds; name its method in cuts for a fair estimate")
     rows: list[Row] = []
+    nouns = set()
     for source in node.sources:
         problem, names, trials = _trials_on(source, node, learners, context)
+        nouns.add(problem.target.noun)
+        if len(nouns) > 1:
+            raise Error("some sources ask for a class and others for a quantity; compare them apart", source.at)
         for call, own in zip(node.methods, trials, strict=True):
             rows += [
                 (problem.source.text, call.text, *row)
@@ -67,8 +74,12 @@ def _by_fold(trials: list[Trial], names: Sequence[Value]) -> list[Row]:
 
 
 def _means(trials: list[Trial]) -> Row:
-    main, *others = zip(*(trial.figures for trial in trials), strict=True)
-    return fmean(main), stdev(main), *map(fmean, others), sum(trial.seconds for trial in trials)
+    """A fold may lack a figure: AUC needs rows of both kinds."""
+    main, *others = (
+        [each for each in figure if each is not None] for figure in zip(*(t.figures for t in trials), strict=True)
+    )
+    spread = fmean(main) if main else None, stdev(main) if len(main) > 1 else None
+    return *spread, *map(fmean, others), sum(trial.seconds for trial in trials)
 
 
 def _trials_on(
@@ -80,18 +91,38 @@ def _trials_on(
     folds = whole_number(node.folds, "FOLDS", 2, limits.FOLDS, _FOLDS)
     relation = open_source(source, context, steady=True)
     fold_column = [relation.require(node.folds_by)] if node.folds_by else []
-    problem = problem_of(roles_of(node, relation, context, fold_column), context)
+    roles = roles_of(node, relation, context, fold_column)
+    problem = problem_of(roles, context, may_estimate=not any(each.class_learner for each in learners))
+    classes = _classes(roles, learners, context)
     for learner in learners:
-        check_weights(learner, problem.target)
+        check_fitness(learner, classes if classes and learner.class_learner else problem.target, problem.attributes)
     given = [_fold_attribute(name, problem, context) for name in fold_column]
-    examples, given_folds = _load(problem, given, context)
+    examples, extra = _load(problem, [*given, *([classes] if classes else [])], context)
     if given:
-        names, deals = given[0].values, [given_folds[0]] * repeats
+        names, deals = given[0].values, [extra[0]] * repeats
     else:
         names = tuple(range(_fitting_count(folds, problem, context)))
         deals = [stratified_folds(examples.labels, len(names), seed + each).astype(np.int16) for each in range(repeats)]
     context.work.begin(f"comparing on {relation.title}")
-    return problem, names, cross_validated(learners, examples, deals, len(names), context.work)
+    stand_in = Classes(classes, extra[-1]) if classes else None
+    return problem, names, cross_validated(learners, examples, deals, len(names), context.work, stand_in)
+
+
+def _classes(roles: Roles, learners: list[Learner[FirstMatch]], context: Context) -> Question | None:
+    """What a learner of classes is asked in place of a risk, if one takes part."""
+    if not roles.risk or not any(each.class_learner for each in learners):
+        return None
+    return question_of(replace(roles, risk=None), context, may_estimate=False)[1]
+
+
+def _load(problem: Problem, extra: list[Attribute], context: Context) -> tuple[Examples, Ints]:
+    """All the rows, and their codes in some extra columns."""
+    inputs, width = len(problem.attributes), len(problem.attributes) + len(extra)
+    columns = load_columns(context.engine, problem.labelled, [*problem.attributes, *extra], problem.target)
+    content = [*columns[:inputs], *columns[width:-1]]
+    order = canonical_order(content, columns[-1].astype(np.int32), columns[inputs:width])
+    examples = examples_of(problem.attributes, problem.target, columns, order)
+    return examples, columns[inputs:width].astype(np.int16)
 
 
 def _fold_attribute(name: str, problem: Problem, context: Context) -> Attribute:
@@ -104,24 +135,13 @@ def _fold_attribute(name: str, problem: Problem, context: Context) -> Attribute:
     return with_legal_values(context.engine, problem.labelled, [attribute])[0]
 
 
-def _load(problem: Problem, extra: list[Attribute], context: Context) -> tuple[Examples, Ints]:
-    """All the rows, and their codes in some extra columns."""
-    inputs = len(problem.attributes)
-    columns = load_columns(context.engine, problem.labelled, [*problem.attributes, *extra], problem.target)
-    labels = columns[-1].astype(np.int32)
-    order = canonical_order(columns[:inputs], labels)
-    for column in columns:
-        column[:] = column[order]
-    examples = Examples(problem.attributes, problem.target, columns[:inputs], labels[order])
-    return examples, columns[inputs:-1].astype(np.int16)
-
-
 def _fitting_count(folds: int, problem: Problem, context: Context) -> int:
     target, rows = problem.target, sum(problem.target.rows)
     if rows < folds:
         context.notice(f"{problem.source.title} has only {rows} rows, so there are {rows} folds")
         return rows
-    rare = zip(target.values, target.rows, strict=True)
+    # A risk's one value is its last stratum, and a quantity has none.
+    rare = zip(target.values, target.rows[-len(target.values) :], strict=False)
     if few := [f"{literal(label)} ({how_many(count, 'row')})" for label, count in rare if count < folds]:
         context.notice(f"some of the {folds} folds lack {listed(few)}")
     return folds

@@ -27,7 +27,9 @@ def convert(node: Convert, context: Context) -> Outcome:
         )
     family = RuleFamily.of(tree.attributes, tree.target, list(tree.flat))
     provenance = replace(provenance_of(family, "convert", {}, context, source=None, parent=stored), fidelity=1.0)
-    return store(node.alias.text if node.alias else f"{stored.name}_rules", family, provenance, context)
+    return store(
+        node.alias.text if node.alias else f"{stored.name}_rules", family, provenance, context, stored.summaries
+    )
 
 
 STATEMENT = Statement(

@@ -1,13 +1,18 @@
 """CREATE RULES: rules that people write, counted on a source."""
 
+from inductdb.binding.calls import recorded_constraints
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recounted
-from inductdb.binding.roles import problem_of, roles_of
+from inductdb.binding.problems import problem_of
+from inductdb.binding.roles import roles_of
+from inductdb.binding.shifts import summaries_of
 from inductdb.binding.sources import open_source
 from inductdb.binding.storing import provenance_of, store
 from inductdb.binding.vocabulary import Vocabulary
 from inductdb.binding.written_rules import checked_family
+from inductdb.errors import Error
 from inductdb.language import nodes
+from inductdb.models.monotone import breach
 from inductdb.statements.declaration import Statement
 
 
@@ -23,11 +28,13 @@ def create_rules(node: CreateRules, context: Context) -> Outcome:
     source = open_source(node.source, context, steady=True)
     roles = roles_of(node, source, context)
     problem = problem_of(roles, context, learning=False)
-    vocabulary = Vocabulary(problem.attributes, problem.target, source, source.title, context)
-    vocabulary.nominal, vocabulary.barred = roles.nominal, frozenset(source.columns).difference(roles.inputs)
-    rules = list(map(vocabulary.rule, node.rules))
-    family = recounted(checked_family(vocabulary, rules, context), problem.labelled, context)
-    return store(node.title.text, family, provenance_of(family, "written", {}, context, source=source), context)
+    vocabulary = Vocabulary(problem.attributes, problem.target, source, source.title, context, roles)
+    family = checked_family(vocabulary, list(map(vocabulary.rule, node.rules)), context)
+    if roles.trends and (pair := breach(family.rules, family.used)):
+        raise Error(f"a row may move between rules {pair[0].number} and {pair[1].number} against MONOTONE")
+    family = recounted(family, problem.labelled, context)
+    provenance = provenance_of(family, "written", recorded_constraints(problem.attributes), context, source=source)
+    return store(node.title.text, family, provenance, context, summaries_of(family, problem.labelled, context))
 
 
 STATEMENT = Statement(
@@ -37,7 +44,7 @@ STATEMENT = Statement(
     summary="store rules that you write, counted on a source",
     syntax="""\
         CREATE RULES name FOR source roles AS
-          IF condition THEN class { ELSE IF condition THEN class }
-          [ELSE class | ELSE UNKNOWN]""",
+          IF condition THEN answer { ELSE IF condition THEN answer }
+          [ELSE answer | ELSE UNKNOWN]""",
     example="CREATE RULES hunch FOR robots AS IF head = 'round' THEN 'good' ELSE 'bad';",
 )

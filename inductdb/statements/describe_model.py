@@ -24,7 +24,7 @@ def describe_model(node: DescribeModel, context: Context) -> Outcome:
         "versions": ", ".join(str(row["version"]) for row in context.knowledge.versions(stored.name)),
         "kind": model.kind,
         "operator": provenance.operator,
-        "target": identifier(model.target.name) if model.target.name else None,
+        "target": model.target.title if model.target.name else None,
         "attributes": ", ".join(map(identifier, model.used)),
         "size": model.size,
         "conditions": model.conditions,

@@ -4,7 +4,8 @@ import numpy as np
 
 from inductdb.binding.calls import learner_of, recorded_options
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.roles import problem_of, roles_of
+from inductdb.binding.problems import problem_of
+from inductdb.binding.roles import roles_of
 from inductdb.binding.sources import open_source
 from inductdb.binding.storing import provenance_of, store
 from inductdb.ees.examples import Examples
@@ -28,10 +29,12 @@ def discretize(node: Discretize, context: Context) -> Outcome:
     learner = learner_of(node.method, Discretization, context)
     context.require_writable()
     source = open_source(node.source, context, steady=True)
+    if node.risk or node.quantity:
+        raise Error("DISCRETIZE cuts by classes, so it takes neither RISK nor QUANTITY")
     roles = roles_of(node, source, context, needs_target=learner.method.needs_target)
-    problem = problem_of(roles, context, learning=False)
+    problem = problem_of(roles, context, learning=False, may_estimate=False)
     target, method = problem.target, learner.method.name
-    ordered = tuple(attribute for attribute in problem.attributes if not attribute.nominal)
+    ordered = tuple(attribute for attribute in problem.attributes if not attribute.lists_values)
     if not any(target.rows):
         raise Error(f"{source.title} has no rows with a class (0 rows), so there is nothing to cut", source.at)
     if not ordered:

@@ -15,7 +15,9 @@ from inductdb.statements.declaration import Statement
 _WIDTH = 79
 _TERMS = {
     "source": "a table, a view, a 'file' or a (query)",
-    "roles": "[TARGET column] [ATTRIBUTES (column, ...)] [IGNORE (column, ...)] [NOMINAL (column, ...)]",
+    "roles": "[TARGET column [RISK value] | QUANTITY column] [ATTRIBUTES (column, ...)] [IGNORE (column, ...)] "
+    "[NOMINAL (column, ...)] [ORDERED (column, ...)] [MONOTONE (column UP | DOWN, ...)]",
+    "answer": "a class, or the number that estimates a risk or a quantity",
     "model": "name, or name@version",
     "condition": "tests joined by AND, as in SQL: x > 3, x BETWEEN 1 AND 2, x - 0.5 * y <= 1, "
     "colour IN ('red', 'blue'), x IS NULL, (x > 3 OR x IS NULL)",

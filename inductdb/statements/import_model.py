@@ -26,7 +26,9 @@ def import_model(node: ImportModel, context: Context) -> Outcome:
     except (OSError, Error) as failure:
         cause = str(failure.strerror).lower() if isinstance(failure, OSError) else failure.message
         raise Error(f"cannot import {node.file}: {cause}", node.file.at) from None
-    return store(node.alias.text if node.alias else stored.name, stored.model, stored.provenance, context)
+    return store(
+        node.alias.text if node.alias else stored.name, stored.model, stored.provenance, context, stored.summaries
+    )
 
 
 STATEMENT = Statement(

@@ -2,6 +2,7 @@
 
 from inductdb.binding.columns import bind, free_name, notice_unseen
 from inductdb.binding.context import Context, Outcome
+from inductdb.binding.shifts import notice_shifts
 from inductdb.binding.sources import open_source
 from inductdb.language import nodes
 from inductdb.models import Predictor
@@ -20,6 +21,7 @@ def predict(node: Predict, context: Context) -> Outcome:
     source = open_source(node.source, context, steady=False, text=model.text_columns)
     binding = bind(model, model.used.values(), source, stored.name, context)
     notice_unseen(model, binding, context)
+    notice_shifts(stored, binding, context)
     names = {name: free_name(name, source.columns) for name in model.added_columns}
     for name, free in names.items():
         if free != name:
@@ -32,7 +34,7 @@ STATEMENT = Statement(
     name="PREDICT",
     node=Predict,
     run=predict,
-    summary="add a model's prediction, confidence and rule to each row",
+    summary="add a model's prediction, and the rule that gives it, to each row",
     syntax="PREDICT source USING model [INTO table [REPLACE]]",
     example="PREDICT robots USING mine INTO verdicts",
 )

@@ -23,6 +23,7 @@ from inductdb.statements import (
     import_model,
     learn,
     predict,
+    rank_attributes,
     show_attributes,
     show_model,
     show_models,
@@ -35,6 +36,7 @@ from inductdb.statements.declaration import Statement
 STATEMENTS: list[Statement[Any]] = [
     import_.STATEMENT,
     show_attributes.STATEMENT,
+    rank_attributes.STATEMENT,
     split.STATEMENT,
     learn.STATEMENT,
     discretize.STATEMENT,

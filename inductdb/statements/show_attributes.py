@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.roles import Roles, roles_of, survey
+from inductdb.binding.problems import survey
+from inductdb.binding.roles import Roles, roles_of
 from inductdb.binding.sources import open_source
 from inductdb.language import nodes
 from inductdb.models import Attribute, domain_of, quoted
@@ -18,7 +19,7 @@ _COLUMNS = {
 
 
 @nodes.node
-class ShowAttributes(nodes.Roles):
+class ShowAttributes(nodes.Queryable, nodes.Roles):
     source: nodes.Source
 
 
@@ -56,6 +57,6 @@ STATEMENT = Statement(
     node=ShowAttributes,
     run=show_attributes,
     summary="see what a learner would make of each column",
-    syntax="SHOW ATTRIBUTES FROM source roles",
+    syntax="SHOW ATTRIBUTES FROM source roles [INTO table [REPLACE]]",
     example="SHOW ATTRIBUTES FROM robots IGNORE (tie)",
 )

@@ -7,7 +7,7 @@ from inductdb.statements.declaration import Statement
 
 
 @nodes.node
-class ShowModels(nodes.Statement):
+class ShowModels(nodes.Queryable):
     pass
 
 
@@ -24,6 +24,6 @@ STATEMENT = Statement(
     node=ShowModels,
     run=show_models,
     summary="list the newest version of each model",
-    syntax="SHOW MODELS",
+    syntax="SHOW MODELS [INTO table [REPLACE]]",
     example="SHOW MODELS",
 )

@@ -7,12 +7,12 @@ from inductdb.binding.context import Context, Outcome
 from inductdb.binding.destinations import destination_of, write_tables
 from inductdb.binding.literals import number, whole_number
 from inductdb.binding.roles import roles_of
-from inductdb.binding.sources import open_source
+from inductdb.binding.sources import Relation, open_source
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import exactly, literal, quoted
+from inductdb.models import Domain, domain_of, exactly, identifier, literal, quoted
 from inductdb.statements.declaration import Statement
-from inductdb.storage.tables import stratified_parts
+from inductdb.storage.tables import ordered_parts, stratified_parts
 from inductdb.wording import how_many
 
 _HOLDOUT = 0.3
@@ -24,6 +24,7 @@ class Split(nodes.Roles):
     parts: tuple[nodes.Table, nodes.Table]
     holdout: nodes.Literal | None = None
     seed: nodes.Literal | None = None
+    by_column: nodes.Name | None = None
     replace: bool = False
 
 
@@ -31,27 +32,49 @@ def split(node: Split, context: Context) -> Outcome:
     holdout = number(node.holdout) if node.holdout else _HOLDOUT
     if node.holdout and not 0 < holdout < 1:
         raise Error(f"HOLDOUT must be a share between 0 and 1, not {literal(holdout)}", node.holdout.at)
+    if node.by_column and node.seed:
+        raise Error("BY holds out the highest values, so there is nothing for SEED to draw", node.seed.at)
     seed = whole_number(node.seed, "SEED", 0, limits.SEED)
     train, test = (destination_of(table, node.replace, context) for table in node.parts)
     if train.location.key == test.location.key:
         raise Error("the two tables need different names", test.table.at)
     source = open_source(node.source, context, steady=True)
-    target = roles_of(node, source, context).target
-    stratum = exactly(quoted(target)) if source.columns[target] == "VARCHAR" else quoted(target)
     [(rows,)] = context.engine.run(f"SELECT count(*) FROM {source.sql}")
     if not 0.5 <= rows * holdout < rows - 0.5:
         raise Error(f"{source.title} has {how_many(rows, 'row')}, too few to hold out {holdout:g} of them", source.at)
     context.work.begin(f"splitting {source.title}")
-    parts = stratified_parts(context.engine, source.sql, stratum, holdout, seed)
+    if node.by_column:
+        parts = _highest_held_out(node.by_column, source, holdout, context)
+    else:
+        target = roles_of(node, source, context).target
+        parts = stratified_parts(context.engine, source.sql, _sortable(target, source), holdout, seed)
     written = write_tables(dict(zip((train, test), parts, strict=True)), context)
     return replace(written, sql=f'SELECT table_name, "rows" FROM ({written.sql})')
+
+
+def _highest_held_out(name: nodes.Name, source: Relation, holdout: float, context: Context) -> tuple[str, str]:
+    column = source.require(name)
+    value = _sortable(column, source)
+    if domain_of(source.columns[column]) is Domain.REAL:
+        value = f"CASE WHEN NOT isnan({value}) THEN {value} END"
+    figures = f"count(*) - count({value}), min({value}) < max({value})"
+    [(missing, varies)] = context.engine.run(f"SELECT {figures} FROM {source.sql}")
+    if not varies:
+        raise Error(f"{identifier(column)} needs two different values to part the rows by", name.at)
+    if missing:
+        context.notice(f"the first table keeps {how_many(missing, 'row')} with no value in {identifier(column)}")
+    return ordered_parts(context.engine, source.sql, value, holdout)
+
+
+def _sortable(column: str, source: Relation) -> str:
+    return exactly(quoted(column)) if source.columns[column] == "VARCHAR" else quoted(column)
 
 
 STATEMENT = Statement(
     name="SPLIT",
     node=Split,
     run=split,
-    summary="hold out rows for testing, the same share of each class",
-    syntax="SPLIT source [TARGET column] INTO train, test\n  [HOLDOUT share] [SEED n] [REPLACE]",
+    summary="hold out rows for testing, the same share of each class, or the latest",
+    syntax="SPLIT source [TARGET column] INTO train, test\n  [HOLDOUT share] [SEED n | BY column] [REPLACE]",
     example="SPLIT robots INTO seen, unseen HOLDOUT 0.3",
 )

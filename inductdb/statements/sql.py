@@ -9,6 +9,7 @@ from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.language.tokens import Kind, Token, significant
 from inductdb.models import caseless
+from inductdb.storage import formats
 from inductdb.storage.engine import CATALOG, Engine, SqlError
 from inductdb.storage.open_files import require_no_database
 
@@ -49,7 +50,7 @@ def run(node: nodes.Sql, context: Context) -> Outcome:
         raise Error("nothing was saved: an earlier error had failed the transaction, so it was rolled back")
     _require_no_database_is_read(node, tokens, engine)
     if _is_restoring(tokens, context):
-        with engine.writing(), context.knowledge.restoring(rows_only=tokens[-2].word == "DATA"):
+        with engine.writing(), formats.restoring(engine, rows_only=tokens[-2].word == "DATA"):
             engine.run(node.text)
         return Outcome("")
     scope = Scope(is_lasting=_is_lasting(words))

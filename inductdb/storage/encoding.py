@@ -14,7 +14,7 @@ _LONGEST_LIST = 64  # past this many values, a hash lookup beats a search of the
 def encoded(attribute: Attribute) -> str:
     """SQL for a value's position, or a nominal value's index, as a DOUBLE that is NaN where it is missing."""
     read = attribute.read(quoted(attribute.name))
-    if attribute.nominal or attribute.is_ranked:
+    if attribute.lists_values:
         values = ", ".join(map(literal, attribute.values))
         if not values:
             number = "NULL"

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import fields
 from functools import cached_property
 from typing import Any
@@ -10,99 +9,26 @@ from typing import Any
 import sqlalchemy as sa
 
 from inductdb.errors import Error, OpenError, suggestion
-from inductdb.models import Model, Provenance, Stored, caseless, literal, quoted
+from inductdb.models import Model, Provenance, Stored, Summary, caseless, literal, quoted
 from inductdb.models.kinds import TABLES, checksum, from_records, tables_of, to_records
 from inductdb.models.records import Record
-from inductdb.resources import read_resource
+from inductdb.storage import formats
 from inductdb.storage.dialect import core_connection
-from inductdb.storage.engine import CATALOG, Engine, SqlError
+from inductdb.storage.engine import Engine, SqlError
 from inductdb.wording import listed
 
-FORMAT_VERSION = 1
-_ALL_TABLES = ("format", "names", "models", *TABLES)
-_EMPTY_CATALOG = "inductdb_empty"
+_ORDER = TABLES | {"summaries": ("attribute",)}
 
 
 class KnowledgeBase:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._catalog = CATALOG
         self._columns: dict[str, dict[str, str]] = {}
         try:
-            self._open()
+            self._catalog = formats.prepare(engine)
         except Error as error:
             engine.close()
             raise OpenError(error.message) from None
-
-    def _open(self) -> None:
-        engine = self._engine
-        present = self._present_tables()
-        if "format" in present:
-            self._check_format(present)
-        elif clashing := present.intersection(_ALL_TABLES):
-            raise Error(f"induct.{min(clashing)} exists, but induct.format does not: this is no knowledge base of ours")
-        elif engine.read_only:
-            # Nothing may be added to the file, so an empty knowledge base stands in.
-            self._catalog = _EMPTY_CATALOG
-            engine.run(f"ATTACH ':memory:' AS {_EMPTY_CATALOG}; USE {_EMPTY_CATALOG}; {read_resource('schema.sql')}")
-            engine.run(f"SET search_path = '{CATALOG}.main,{_EMPTY_CATALOG}.induct'")
-        else:
-            with engine.writing():
-                engine.run(read_resource("schema.sql"))
-
-    def _present_tables(self) -> set[str]:
-        in_schema = f"database_name = {literal(CATALOG)} AND lower(schema_name) = 'induct'"
-        return {
-            name for (name,) in self._engine.run(f"SELECT lower(table_name) FROM duckdb_tables() WHERE {in_schema}")
-        }
-
-    @contextmanager
-    def restoring(self, *, rows_only: bool) -> Iterator[None]:
-        """While a whole database is copied in, a knowledge base that was never used makes way for the copy's.
-
-        Call this while writing.
-        """
-        engine, marker = self._engine, self.relation("format")
-        is_unused = self._is_unused()
-        if rows_only:
-            engine.run(f"DELETE FROM {marker}")
-        elif is_unused:
-            engine.run(f"DROP SCHEMA {CATALOG}.induct CASCADE; DROP SCHEMA IF EXISTS {CATALOG}.predict")
-        try:
-            yield
-        except SqlError as error:
-            if not is_unused and any(f'"{name}" already exists' in error.message for name in ("induct", *_ALL_TABLES)):
-                raise Error("both databases hold a knowledge base; restore into a new file, or IMPORT MODEL") from None
-            raise
-        self._columns.clear()
-        if not self._present_tables():
-            [(search_path,)] = engine.run("SELECT current_setting('search_path')")
-            engine.run(f"USE {CATALOG}; {read_resource('schema.sql')} SET search_path = {literal(search_path)}")
-        engine.run(f"INSERT INTO {marker} SELECT {FORMAT_VERSION} WHERE NOT EXISTS (FROM {marker})")
-        self._check_format(self._present_tables())
-
-    def _is_unused(self) -> bool:
-        """Whether its two schemas hold nothing but the empty tables that opening the file made."""
-        ours = f"database_name = {literal(CATALOG)} AND lower(schema_name) IN ('induct', 'predict')"
-        listings = ("tables", "views", "functions", "sequences", "types")
-        counts = " + ".join(f"(SELECT count(*) FROM duckdb_{each}() WHERE {ours})" for each in listings)
-        [(entries,)] = self._engine.run(f"SELECT {counts}")
-        return entries == len(_ALL_TABLES) and not self._engine.run(f"FROM {self.relation('names')} LIMIT 1")
-
-    def _check_format(self, present: set[str]) -> None:
-        match self._engine.run(f"SELECT TRY_CAST(version AS BIGINT) FROM {self.relation('format')}"):
-            case [(int(version),)] if version > FORMAT_VERSION:
-                raise Error(
-                    f"the knowledge base has format {version}, which is newer than this release reads "
-                    f"({FORMAT_VERSION}); upgrade inductdb"
-                )
-            case [(version,)] if version == FORMAT_VERSION:
-                if absent := sorted(set(_ALL_TABLES) - present):
-                    raise Error(
-                        f"the knowledge base is damaged: it lacks {listed(f'induct.{name}' for name in absent)}"
-                    )
-            case _:
-                raise Error("the knowledge base is damaged: induct.format must hold one format version")
 
     def relation(self, table: str) -> str:
         return f"{self._catalog}.induct.{table}"
@@ -131,8 +57,9 @@ class KnowledgeBase:
     def load(self, name: str, version: int | None = None) -> Stored[Model]:
         row = self.find(name, version)
         name, version = row["name"], row["version"]
+        present = self._tables()
         try:
-            records = {table: self._rows_of(table, name, version) for table in tables_of(row["kind"])}
+            records = {each: self._rows_of(each, name, version) for each in tables_of(row["kind"]) if each in present}
             if checksum(records) != row["checksum"]:
                 raise Error("its rows under induct were changed by hand")
             model = from_records(row["kind"], records)
@@ -141,10 +68,12 @@ class KnowledgeBase:
             raise
         except (Error, KeyError, TypeError) as fault:
             raise Error(f"model {name}@{version} is damaged: {fault}; drop it, and learn or import it again") from None
-        return Stored(name, version, model, provenance)
+        summaries = self._rows_of("summaries", name, version) if "summaries" in present else []
+        return Stored(name, version, model, provenance, tuple(Summary(**each) for each in summaries))
 
-    def store(self, name: str, model: Model, provenance: Provenance) -> Stored[Model]:
+    def store(self, name: str, model: Model, provenance: Provenance, summaries: Sequence[Summary]) -> Stored[Model]:
         """Add the next version of a name. Call this while writing."""
+        formats.upgrade(self._engine, model.format_version)
         names = self._table("names")
         used = [
             row
@@ -160,14 +89,19 @@ class KnowledgeBase:
         summary = {"kind": model.kind, "target": model.target.name, "size": model.size, "conditions": model.conditions}
         header = {"name": name, "version": version, **summary, **vars(provenance), "checksum": checksum(records)}
         self._insert("models", [header | {"options": json.loads(provenance.options)}])
+        if "summaries" in self._tables():  # they alone are no reason to upgrade a file
+            records["summaries"] = list(map(vars, summaries))
         for table, rows in records.items():
             self._insert(table, [{"model": name, "version": version, **row} for row in rows])
-        return Stored(name, version, model, provenance)
+        return Stored(name, version, model, provenance, tuple(summaries))
 
     def drop(self, name: str, versions: Sequence[int]) -> None:
-        for table in map(self._table, (*TABLES, "models")):
+        for table in map(self._table, (each for each in self._tables() if each in (*_ORDER, "models"))):
             owner = table.c.name if table.name == "models" else table.c.model
             self._run(sa.delete(table).where(_exactly(owner) == name, table.c.version.in_(versions)))
+
+    def _tables(self) -> list[str]:
+        return formats.tables_in(formats.version_of(self._engine, self._catalog))
 
     @cached_property
     def _core(self) -> sa.Connection:
@@ -192,7 +126,7 @@ class KnowledgeBase:
         table = self._table(name)
         content = [column for column in table.c if column.name not in ("model", "version")]
         owned = sa.select(*content).where(_exactly(table.c.model) == model, table.c.version == version)
-        return self._run(owned.order_by(*(table.c[key].asc() for key in TABLES[name])))
+        return self._run(owned.order_by(*(table.c[key].asc() for key in _ORDER[name])))
 
     def _insert(self, name: str, rows: list[Record]) -> None:
         # All rows travel as one JSON value: executemany is hundreds of times slower.

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from inductdb.errors import Error
-from inductdb.models import Model, Provenance, Stored
+from inductdb.models import Model, Provenance, Stored, Summary
 from inductdb.models.kinds import TABLES, checksum, from_records, to_records
 from inductdb.models.records import typed
-from inductdb.storage.knowledge import FORMAT_VERSION
+from inductdb.storage.formats import FORMAT_VERSION
 
 T = TypeVar("T")
 _FORMAT = "inductdb model"
@@ -23,12 +23,13 @@ def to_json(stored: Stored[Model]) -> str:
     del provenance["imported"]
     document = {
         "format": _FORMAT,
-        "format_version": FORMAT_VERSION,
+        "format_version": stored.model.format_version,
         "name": stored.name,
         "version": stored.version,
         "kind": stored.model.kind,
         "provenance": provenance,
         "checksum": checksum(records),
+        "summaries": list(map(vars, stored.summaries)),
         **{table: rows for table, rows in records.items() if rows},
     }
     return json.dumps(document, indent=1, ensure_ascii=False, default=str) + "\n"
@@ -46,7 +47,7 @@ def from_json(content: bytes) -> Stored[Model]:
     if type(version) is int and version > FORMAT_VERSION:
         raise Error(f"its format {version} is newer than this release reads ({FORMAT_VERSION}); upgrade inductdb")
     try:
-        if version != FORMAT_VERSION:
+        if version not in range(1, FORMAT_VERSION + 1):
             raise ValueError(f"there is no format {version}")
         records = {table: typed(document.get(table, []), list) for table in TABLES}
         if checksum(records) != document["checksum"]:
@@ -54,11 +55,19 @@ def from_json(content: bytes) -> Stored[Model]:
         name, model = typed(document["name"], str), from_records(document["kind"], records)
         if not name or "\0" in name:
             raise ValueError("its name is empty, or holds a NUL")
-        return Stored(name, typed(document["version"], int), model, _provenance(document["provenance"]))
+        summaries = tuple(map(_summary, typed(document.get("summaries", []), list)))
+        return Stored(name, typed(document["version"], int), model, _provenance(document["provenance"]), summaries)
     except KeyError as absent:
         raise Error(f"it is damaged: it lacks {absent}") from None
     except (Error, TypeError, ValueError, OverflowError) as fault:
         raise Error(f"it is damaged: {fault}") from None
+
+
+def _summary(given: dict[str, Any]) -> Summary:
+    mean, deviation = (None if given[each] is None else typed(given[each], float) for each in ("mean", "deviation"))
+    if not 0 <= typed(given["missing"], float) <= 1:
+        raise ValueError("a share is from 0 to 1")
+    return Summary(typed(given["attribute"], str), float(given["missing"]), mean, deviation)
 
 
 def _provenance(given: dict[str, Any]) -> Provenance:

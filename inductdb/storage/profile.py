@@ -12,6 +12,8 @@ from inductdb.models.attributes import too_large
 from inductdb.storage.engine import Engine
 
 _IDENTIFIER_NAME = re.compile(r"(?i:(.*[\W_])?(id|key|no|nr|idx|index|serial|row|rowid)|#)|.*[a-z]I[dD]")
+_UNNAMED = re.compile(r"column\d+|Unnamed: \d+|__index_level_\d+__")  # as we, DuckDB and pandas call such a column
+_COMMON_ROWS, _COMMON_SHARE = 10, 0.1  # text is worth keeping if a tenth of its rows have values that ten rows have
 _FEWEST_ROWS_TO_JUDGE = 10
 _FEWEST_ROWS_IN_A_SEQUENCE = 20
 _MOST_VALUES_WITH_FEW_ROWS = 100
@@ -25,6 +27,7 @@ class Profile:
     low: Value | None
     high: Value | None
     distinct: int | None = None  # counted only where it decides something
+    in_common_values: int = 0  # rows whose value many others share, counted likewise
 
     @property
     def is_sequence(self) -> bool:
@@ -40,25 +43,36 @@ class Profile:
         return bool(_IDENTIFIER_NAME.fullmatch(self.attribute.name))
 
     @property
+    def _unnamed(self) -> bool:
+        return bool(_UNNAMED.fullmatch(self.attribute.name))
+
+    @property
+    def is_flag(self) -> bool:
+        return (
+            self.attribute.domain is Domain.INTEGER and not self.attribute.nominal and (self.low, self.high) == (0, 1)
+        )
+
+    @property
     def needs_distinct(self) -> bool:
-        suspect = self.attribute.domain is Domain.INTEGER and (self._could_be_sequence or self._named_as_identifier)
-        return self.attribute.nominal or suspect
+        could_name_rows = self._could_be_sequence or self._named_as_identifier or self._unnamed
+        return self.attribute.lists_values or (self.attribute.domain is Domain.INTEGER and could_name_rows)
 
     @property
     def is_inexact(self) -> bool:
         return not self.attribute.nominal and too_large((self.low, self.high))
 
-    def flaw(self, *, alone: bool) -> str | None:
-        """Why this column cannot help, if so. A run of whole numbers is spared when it is the only input."""
+    def flaw(self, *, others: list[str]) -> str | None:
+        """Why this column cannot help, if so, given some other inputs. Alone, a run of whole numbers is spared."""
         if not self.present:
             return "all missing"
         if self.low == self.high and self.present == self.rows:
             return "constant"
         if self.distinct == self.rows and self._named_as_identifier and self.needs_distinct:
             return "a row identifier"
-        if self.is_sequence and not alone:
+        is_saved_index = self._unnamed and not all(map(_UNNAMED.fullmatch, others)) and self.distinct == self.rows
+        if others and (self.is_sequence or is_saved_index):
             return "a row identifier"
-        if self.attribute.nominal and self.mostly_unique:
+        if self.attribute.nominal and self.mostly_unique and self.in_common_values < _COMMON_SHARE * self.present:
             return "free text or an identifier"
         if self.attribute.nominal and (self.distinct or 0) > limits.NOMINAL_VALUES:
             return f"more than {limits.NOMINAL_VALUES:,} values"
@@ -87,7 +101,18 @@ def profile(engine: Engine, relation: str, attributes: list[Attribute]) -> list[
     profiles = [Profile(attribute, rows, *figures[3 * i : 3 * i + 3]) for i, attribute in enumerate(attributes)]
     wanted = [each.attribute for each in profiles if each.needs_distinct]
     counts = dict(zip(wanted, count_distinct(engine, relation, list(map(_reading, wanted))), strict=True))
-    return [replace(each, distinct=counts.get(each.attribute)) for each in profiles]
+    profiles = [replace(each, distinct=counts.get(each.attribute)) for each in profiles]
+    return [
+        _with_common_values(engine, relation, each) if each.attribute.nominal and each.mostly_unique else each
+        for each in profiles
+    ]
+
+
+def _with_common_values(engine: Engine, relation: str, found: Profile) -> Profile:
+    read = _reading(found.attribute)
+    groups = f"SELECT count({read}) AS n FROM {relation} GROUP BY {read}"
+    [(rows,)] = engine.run(f"SELECT coalesce(sum(n), 0) FROM ({groups}) WHERE n >= {_COMMON_ROWS}")
+    return replace(found, in_common_values=rows)
 
 
 def count_distinct(engine: Engine, relation: str, expressions: list[str]) -> list[int]:
@@ -95,13 +120,14 @@ def count_distinct(engine: Engine, relation: str, expressions: list[str]) -> lis
 
 
 def with_legal_values(engine: Engine, relation: str, attributes: list[Attribute]) -> list[Attribute]:
-    nominal = [attribute for attribute in attributes if attribute.nominal]
-    lists = _aggregated(engine, relation, [f"list(DISTINCT {_reading(attribute)})" for attribute in nominal])
+    listing = [attribute for attribute in attributes if attribute.lists_values]
+    lists = _aggregated(engine, relation, [f"list(DISTINCT {_reading(attribute)})" for attribute in listing])
     values = {
         attribute: tuple(sorted({attribute.coerce(value) for value in found or () if value is not None}))
-        for attribute, found in zip(nominal, lists, strict=True)
+        for attribute, found in zip(listing, lists, strict=True)
     }
-    for attribute in nominal:
+    values |= {each: each.declared_order for each in listing if each.is_ranked and each.declared_order}
+    for attribute in listing:
         _require_spellable(engine, relation, attribute, list(values[attribute]))
     return [replace(attribute, values=values.get(attribute, ())) for attribute in attributes]
 

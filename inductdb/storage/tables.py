@@ -111,5 +111,23 @@ def stratified_parts(engine: Engine, relation: str, stratum: str, holdout: float
         FROM (SELECT *, md5_number(concat_ws(' ', {digest}, {occurrence}, {seed})) AS {_SHUFFLE}
               FROM (SELECT *, row_number() OVER () AS {_ORDER} FROM {relation}))
     """)
+    return _parts(marked)
+
+
+def ordered_parts(engine: Engine, relation: str, value: str, holdout: float) -> tuple[str, str]:
+    """The same, holding out the highest of some values: as near the share as equal ones allow, but never all."""
+    groups = f"SELECT {value} AS value, count(*) AS n FROM {relation} WHERE {value} IS NOT NULL GROUP BY 1"
+    running = f"SELECT value, sum(n) OVER (ORDER BY value DESC) AS held, sum(n) OVER () AS total FROM ({groups})"
+    least_held = f"""
+        SELECT value FROM ({running})
+        WHERE held < total ORDER BY abs(held - {holdout!r} * (SELECT count(*) FROM {relation})) ASC, held ASC LIMIT 1
+    """
+    numbered = f"SELECT *, row_number() OVER () AS {_ORDER} FROM {relation}"
+    return _parts(
+        engine.temporary(f"SELECT *, coalesce({value} >= ({least_held}), false) AS {_HELD} FROM ({numbered})")
+    )
+
+
+def _parts(marked: str) -> tuple[str, str]:
     part = f"SELECT * EXCLUDE ({_ORDER}, {_HELD}) FROM {marked} WHERE"
     return f"{part} NOT {_HELD} ORDER BY {_ORDER} ASC", f"{part} {_HELD} ORDER BY {_ORDER} ASC"

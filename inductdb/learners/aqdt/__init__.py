@@ -7,9 +7,10 @@ from inductdb.ees.examples import Examples
 from inductdb.learners.aqdt.assembly import Assembler
 from inductdb.learners.aqdt.best_first import best_first_tree
 from inductdb.learners.aqdt.branching import Brancher, Plan
+from inductdb.learners.aqdt.estimates import as_classes, as_estimates
 from inductdb.learners.aqdt.exact import exact_tree
 from inductdb.learners.options import AqdtOptions
-from inductdb.models import RuleFamily, Tree
+from inductdb.models import Estimate, RuleFamily, Tree
 from inductdb.work import Work
 
 
@@ -26,6 +27,10 @@ def fit(examples: Examples, options: AqdtOptions, work: Work) -> Tree:
 
 
 def convert(family: RuleFamily, plan: Plan, examples: Examples | None, work: Work) -> Conversion:
+    if isinstance(family.target, Estimate):
+        classes, classed = as_classes(family, examples)
+        conversion = convert(classes, plan, classed, work)
+        return conversion._replace(tree=as_estimates(conversion.tree, family.target))
     brancher = Brancher(family, plan, examples)
     assembler = Assembler(brancher)
     root = exact_tree(brancher, assembler, work)

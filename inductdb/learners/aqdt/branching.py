@@ -159,9 +159,8 @@ def join(cells: Cells, masks: Sequence[int], keys: Sequence[object]) -> list[tup
 
 
 def adjacent(cells: Cells, one: int, other: int) -> bool:
-    """Whether two sets of an ordered term's cells touch. A missing value is next to everything."""
-    one, other = one & cells.present, other & cells.present
-    return not one or not other or bool((one << 1 | one >> 1) & other)
+    """Whether one branch can take two sets of an ordered term's cells. A missing value is next to everything."""
+    return cells.can_spell(one | other)
 
 
 def _reachable(rules: list[Rule]) -> list[Rule]:

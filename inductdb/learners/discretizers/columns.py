@@ -38,7 +38,7 @@ class Column(NamedTuple):
 
 
 def discretized(examples: Examples, work: Work, cuts_of: Callable[[Column], list[float]]) -> Discretization:
-    ordered = tuple(attribute for attribute in examples.attributes if not attribute.nominal)
+    ordered = tuple(attribute for attribute in examples.attributes if not attribute.lists_values)
     intervals = []
     for attribute in ordered:
         work.check()

@@ -44,6 +44,10 @@ class Classification(Question):
     def no_rows(self) -> Counts:
         return (0,) * len(self.values)
 
+    @property
+    def only_value(self) -> str | None:
+        return f"class, {literal(self.values[0])}" if len(self.values) == 1 else None
+
     def total(self, counts: Counts) -> int:
         return int(sum(counts))
 

@@ -60,7 +60,7 @@ class Estimate(Question):
 
     @property
     def answer(self) -> Attribute:
-        return Attribute(f"a {self.noun}", "DOUBLE")
+        return Attribute("estimate", "DOUBLE")
 
     @property
     def usual_answer(self) -> float:

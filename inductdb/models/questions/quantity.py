@@ -24,6 +24,7 @@ class Quantity(Estimate):
     """All its rows are one stratum."""
 
     noun = "quantity"
+    known = "a number"
     measures = QUANTITY_MEASURES
     trial_figures = ("r2", "rmse")
 
@@ -42,6 +43,10 @@ class Quantity(Estimate):
     def of_rows(self, rows: int, mean: float) -> Self:
         return replace(self, rows=(rows,), average=mean)
 
+    @property
+    def only_value(self) -> str | None:
+        return None if self.deviation else f"value, {literal(self.usual_answer)}"
+
     def read(self, column: str, *, exact: bool = False) -> str:
         number = f"CAST({column} AS DOUBLE)"
         return f"CASE WHEN abs({number}) < {LARGEST} THEN {number} END"
@@ -50,7 +55,7 @@ class Quantity(Estimate):
         return "0"
 
     def as_risk(self, value: Value) -> tuple[Question, Callable[[Node], float]]:
-        raise Error(f"it estimates the quantity {identifier(self.name)}, and no risk")
+        raise Error(f"the model estimates the quantity {identifier(self.name)}, and no risk")
 
     def tally_query(self, keys: str, relation: str) -> str:
         # A sum of DOUBLEs depends on their order. Among numbers of one magnitude, it can be a sum of whole numbers.

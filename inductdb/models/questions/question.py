@@ -34,6 +34,7 @@ class Question(Attribute, ABC):
     """
 
     noun: ClassVar[str]
+    known: ClassVar[str] = "a class"  # what a row must have to count
     is_estimated: ClassVar[bool]  # so its answer is a number, and not one of the column's values
     format_version: ClassVar[int]  # the first that can store it
     tables: ClassVar[Mapping[str, tuple[str, ...]]]  # of the knowledge base, with the columns that order their rows
@@ -47,6 +48,11 @@ class Question(Attribute, ABC):
     @property
     def title(self) -> str:
         return identifier(self.name)
+
+    @property
+    @abstractmethod
+    def only_value(self) -> str | None:
+        """In words, what all the training rows have, if they are alike."""
 
     def actual(self, column: str) -> str:
         """SQL for what a prediction is compared with."""

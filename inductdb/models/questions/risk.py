@@ -14,7 +14,7 @@ from inductdb.models.questions.estimate import Estimate, decimals_for
 from inductdb.models.questions.estimate_measures import RISK_MEASURES
 from inductdb.models.records import Record, Records, typed
 from inductdb.models.spelling import Value, identifier, literal, plain
-from inductdb.wording import how_many
+from inductdb.wording import how_many, one_line
 
 PRIOR_ROWS = 4  # at the overall rate, added to a rule's own; more keep small rules further from 0 and 1
 _DIGITS = 2  # of a risk, or of what it lacks to 1
@@ -49,6 +49,10 @@ class Risk(Estimate):
     def title(self) -> str:
         return f"the risk of {identifier(self.name)} = {literal(self.value)}"
 
+    @property
+    def only_value(self) -> str | None:
+        return None if self.rows[0] else f"class, {literal(self.value)}"
+
     def actual(self, column: str) -> str:
         return f"CAST({self.stratum(column)} AS DOUBLE)"
 
@@ -57,7 +61,7 @@ class Risk(Estimate):
 
     def as_risk(self, value: Value) -> tuple[Self, Callable[[Node], float]]:
         if value != self.value:
-            raise Error(f"it estimates {self.title}, not that of {literal(value)}")
+            raise Error(f"the model estimates {self.title}, not that of {literal(value)}")
         return self, lambda node: typed(node.label, float)
 
     def tally_query(self, keys: str, relation: str) -> str:
@@ -68,7 +72,9 @@ class Risk(Estimate):
 
     def describe_rows(self, counts: Counts) -> str:
         rows, rate = counts
-        return f"{how_many(rows, 'row')}, {round(rows * rate):,} {literal(self.value)}"
+        return one_line(
+            f"{how_many(rows, 'row')}, {round(rows * rate):,} {literal(self.value)}"
+        )  # it stands in comments
 
     def best_answer(self, counts: Counts) -> float:
         rows, rate = counts

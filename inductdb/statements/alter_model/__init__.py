@@ -1,5 +1,6 @@
 """ALTER MODEL: one edit, stored as a new version."""
 
+import json
 from typing import get_args
 
 from inductdb.binding.context import Context, Outcome
@@ -41,8 +42,10 @@ def alter_model(node: AlterModel, context: Context) -> Outcome:
         context.notice(f"the source of {stored} is gone, so nothing is recounted; counts that changed are NULL")
     if isinstance(edit, SplitNode):
         edited = with_majorities(edited, int(number(edit.place)))
+    if "monotone" in json.loads(stored.provenance.options):
+        context.notice(f"{stored} was made under MONOTONE, which an edit need not keep; CREATE RULES can check it")
     provenance = provenance_of(edited, "alter", {}, context, source=source if rows else None, parent=stored)
-    return store(node.alias.text if node.alias else stored.name, edited, provenance, context)
+    return store(node.alias.text if node.alias else stored.name, edited, provenance, context, stored.summaries)
 
 
 def _edited(
@@ -63,9 +66,9 @@ STATEMENT = Statement(
     summary="correct a rule or a node, as a new version",
     syntax="""\
         ALTER MODEL model edit [AS name]
-        edit: DROP RULE n | ADD RULE [AT n] IF condition THEN class
-          | SET RULE n IF condition THEN class | SET ELSE (class | UNKNOWN)
-          | PRUNE NODE n | SET NODE n THEN class | SPLIT NODE n ON test""",
+        edit: DROP RULE n | ADD RULE [AT n] IF condition THEN answer
+          | SET RULE n IF condition THEN answer | SET ELSE (answer | UNKNOWN)
+          | PRUNE NODE n | SET NODE n THEN answer | SPLIT NODE n ON test""",
     example="ALTER MODEL mine ADD RULE AT 1 IF holding = 'sword' THEN 'bad'",
     parts=(*get_args(RuleEdit), *get_args(TreeEdit)),
 )

@@ -83,4 +83,4 @@ def _changed(node: Node, number: int, change: Callable[[Node], Node]) -> Node:
 
 
 def _majority(tree: FirstMatch, node: Node) -> Value | None:
-    return tree.target.best_answer(node.counts) if node.counts and any(node.counts) else node.label
+    return tree.target.best_answer(node.counts) if node.counts and tree.target.total(node.counts) else node.label

@@ -5,13 +5,18 @@ from inductdb.binding.context import Context
 from inductdb.binding.counting import rows_to_test, training_rows
 from inductdb.binding.sources import Relation, open_source, recorded_source
 from inductdb.evaluation.measures import measures_query
-from inductdb.exporters.html import Evidence, page
+from inductdb.exporters.html import Evidence, Figures, page
 from inductdb.exporters.regions import Picture, picture, plane_of
 from inductdb.language import nodes
 from inductdb.models import FirstMatch, Stored, Value, quoted
 from inductdb.storage.tables import fingerprint
 
 _MOST_POINTS = 2000
+_HEADINGS = {
+    None: "Overall",
+    "RULE": "By rule, with a 95% interval of the actual figure",
+    "BAND": "By band, highest first",
+}
 
 
 def report(stored: Stored[FirstMatch], test: nodes.Table | None, context: Context) -> str:
@@ -24,6 +29,8 @@ def report(stored: Stored[FirstMatch], test: nodes.Table | None, context: Contex
         which = f"the training rows ({source.title}), which flatter a model"
     else:
         which = f"the rows of {source.title}" + ("" if test else ", which have changed since training")
+    if model.target.is_estimated:
+        return page(stored, figures=_figures(stored, which, rows_to_test(stored, source, context), context))
     cells = context.engine.run(measures_query([(stored, rows_to_test(stored, source, context))], "CONFUSION"))
     read = model.target.coerce
     confusion = {(read(actual), None if given is None else read(given)): count for *_, actual, given, count in cells}
@@ -31,9 +38,17 @@ def report(stored: Stored[FirstMatch], test: nodes.Table | None, context: Contex
     return page(stored, Evidence(which, classes, confusion, _picture(model, source, context)))
 
 
+def _figures(stored: Stored[FirstMatch], which: str, rows: str, context: Context) -> Figures:
+    tables = {}
+    for by, heading in _HEADINGS.items():
+        found = context.engine.run(f"SELECT * EXCLUDE (model, version) FROM ({measures_query([(stored, rows)], by)})")
+        tables[heading] = list(stored.model.target.measures[by].columns), found
+    return Figures(which, tables)
+
+
 def _from_counts(model: FirstMatch) -> Evidence | None:
     """The confusion matrix that the stored counts give, if they are all known."""
-    if any(leaf.counts is None for leaf in model.leaves) or not any(model.target.rows):
+    if model.target.is_estimated or any(leaf.counts is None for leaf in model.leaves) or not any(model.target.rows):
         return None
     confusion: dict[tuple[Value, Value | None], int] = {}
     for place, (actual, unknown) in enumerate(zip(model.target.values, model.target.rows, strict=True)):

@@ -2,16 +2,19 @@
 
 from typing import cast
 
-from inductdb.binding.calls import check_weights, learner_of, recorded_options
+from inductdb.binding.calls import check_fitness, learner_of, recorded_constraints, recorded_options
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recounted
-from inductdb.binding.roles import Problem, problem_of, roles_of
+from inductdb.binding.problems import Problem, problem_of
+from inductdb.binding.roles import roles_of
+from inductdb.binding.shifts import summaries_of
 from inductdb.binding.sources import open_source
 from inductdb.binding.storing import provenance_of, store
 from inductdb.language import nodes
 from inductdb.learners.registry import Learner
-from inductdb.models import KINDS, Model, Predictor, Stored, identifier, literal
+from inductdb.models import KINDS, Model, Predictor, Stored, identifier
 from inductdb.statements.declaration import Statement
+from inductdb.statements.learn.cautions import cautions
 from inductdb.storage.encoding import load_examples
 from inductdb.wording import listed
 
@@ -28,8 +31,8 @@ def learn(node: Learn, context: Context) -> Outcome:
     learner = learner_of(node.method, _kind(node), context)
     context.require_writable()
     source = open_source(node.source, context, steady=True)
-    problem = problem_of(roles_of(node, source, context), context)
-    check_weights(learner, problem.target)
+    problem = problem_of(roles_of(node, source, context), context, may_estimate=not learner.class_learner)
+    check_fitness(learner, problem.target, problem.attributes)
     rows, most = sum(problem.target.rows), learner.most_rows(len(problem.attributes))
     examples = load_examples(context.engine, problem.labelled, problem.attributes, problem.target, most, learner.seed)
     if len(examples) < rows:
@@ -40,27 +43,24 @@ def learn(node: Learn, context: Context) -> Outcome:
     stored_cuts = _stored_cuts(learner, problem, context)
     context.work.begin(f"learning with {learner.method.name}")
     model = context.work.aside(lambda: learner.fit(examples, context.work))
-    model = recounted(model, problem.labelled, context)
-    _notice_neglected_classes(model, learner, context)
-    method = learner.method.name
-    provenance = provenance_of(model, method, recorded_options(learner), context, source=source, parent=stored_cuts)
-    return store(node.alias.text if node.alias else f"{source.stem}_{method}", model, provenance, context)
+    if learner.setting("cuts") is None:  # otherwise its thresholds stay the ones asked for
+        model = model.in_plainer_words(problem.flags)
+    model = recounted(model, problem.labelled, context).reestimated()
+    for caution in cautions(model, learner, examples):
+        context.notice(caution)
+    method, options = learner.method.name, recorded_options(learner) | recorded_constraints(problem.attributes)
+    provenance = provenance_of(model, method, options, context, source=source, parent=stored_cuts)
+    name = node.alias.text if node.alias else f"{source.stem}_{method}"
+    return store(name, model, provenance, context, summaries_of(model, problem.labelled, context))
 
 
 def _stored_cuts(learner: Learner[Predictor], problem: Problem, context: Context) -> Stored[Model] | None:
     stored = learner.stored_cuts
     if stored:
         cut = {problem.source.column(name) for name in stored.model.used}
-        if free := [each.name for each in problem.attributes if not each.nominal and each.name not in cut]:
+        if free := [each.name for each in problem.attributes if not each.lists_values and each.name not in cut]:
             context.notice(f"{stored} has no cuts for {listed(map(identifier, free))}; any threshold is allowed there")
     return stored
-
-
-def _notice_neglected_classes(model: Predictor, learner: Learner[Predictor], context: Context) -> None:
-    predicted = set(model.answers.values())
-    if neglected := [literal(label) for label in model.target.values if label not in predicted]:
-        hint = "" if getattr(learner.options, "weights", True) else "; weights = balanced favours rare classes"
-        context.notice(f"{listed(neglected)} {'is' if len(neglected) == 1 else 'are'} never predicted{hint}")
 
 
 def _kind(node: Learn) -> type[Predictor]:
@@ -72,7 +72,7 @@ STATEMENT = Statement(
     name="LEARN",
     node=Learn,
     run=learn,
-    summary="learn rules or a tree, and store them",
+    summary="learn rules or a tree for a class, a risk or a quantity",
     syntax="""\
         LEARN RULES FROM source roles [USING learner] [AS name]
         LEARN TREE FROM source roles [USING learner] [AS name]

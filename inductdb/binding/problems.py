@@ -1,0 +1,73 @@
+"""What a learner is to learn, and from which columns and rows."""
+
+from dataclasses import dataclass
+
+from inductdb import limits
+from inductdb.binding.context import Context
+from inductdb.binding.questions import question_of
+from inductdb.binding.roles import Roles
+from inductdb.binding.sources import Relation
+from inductdb.errors import Error
+from inductdb.models import Attribute, Question, domain_of, identifier
+from inductdb.storage.profile import Profile, profile, with_legal_values
+from inductdb.wording import how_many, listed
+
+
+@dataclass(frozen=True)
+class Problem:
+    source: Relation
+    labelled: str
+    target: Question
+    attributes: tuple[Attribute, ...]
+    flags: frozenset[str]  # the whole numbers that are only ever 0 or 1
+    flaws: dict[str, str]  # why each input that is not among the attributes cannot help
+
+
+def survey(roles: Roles, relation: str, context: Context) -> tuple[dict[str, Profile], dict[str, str]]:
+    """A profile of each input that rules could test, and why some inputs cannot help."""
+    types = roles.source.columns
+    readable = [roles.attribute(name) for name in roles.inputs if domain_of(types[name])]
+    profiles = {each.attribute.name: each for each in profile(context.engine, relation, readable)}
+    flaws = {}
+    for name in () if roles.chosen else roles.inputs:
+        if name not in profiles:
+            flaws[name] = f"of type {types[name]}, which rules cannot test"
+        elif flaw := profiles[name].flaw(others=[each for each in roles.inputs[:2] if each != name]):
+            flaws[name] = flaw
+    return profiles, flaws
+
+
+def problem_of(roles: Roles, context: Context, *, learning: bool = True, may_estimate: bool = True) -> Problem:
+    """Read what the columns hold. Only `learning` needs rows with different answers."""
+    context.work.begin(f"reading {roles.source.title}")
+    roles, target = question_of(roles, context, may_estimate=may_estimate)
+    if roles.trends and not target.is_estimated:
+        raise Error("MONOTONE holds an estimate to a trend, so it needs RISK or QUANTITY")
+    if learning:
+        _require_learnable(roles, target)
+    profiles, flaws = survey(roles, roles.labelled, context)
+    for flaw in dict.fromkeys(flaws.values()) if learning else ():
+        names = [identifier(name) for name in flaws if flaws[name] == flaw]
+        context.notice(f"left out {listed(names, most=len(names))}: {flaw}")
+    kept = [each for name, each in profiles.items() if name not in flaws]
+    for each in kept:
+        name = identifier(each.attribute.name)
+        if each.attribute.lists_values and (each.distinct or 0) > limits.NOMINAL_VALUES:
+            raise Error(f"{name} has {each.distinct:,} values; the limit is {limits.NOMINAL_VALUES:,}")
+        if each.is_inexact:
+            context.notice(f"{name} has whole numbers past 2^53, where a learner cannot tell neighbours apart")
+    attributes = with_legal_values(context.engine, roles.labelled, [each.attribute for each in kept])
+    flags = frozenset(each.attribute.name for each in kept if each.is_flag)
+    return Problem(roles.source, roles.labelled, target, tuple(attributes), flags, flaws)
+
+
+def _require_learnable(roles: Roles, target: Question) -> None:
+    source, name = roles.source, identifier(target.name)
+    if not any(target.rows):
+        raise Error(f"{source.title} has no rows with {target.known} (0 rows), so there is nothing to learn", source.at)
+    if not roles.inputs:
+        raise Error(f"{source.title} has only the target {name}: 0 attributes to learn from", source.at)
+    if (only := target.only_value) is not None:
+        raise Error(
+            f"{name} has only one {only}, in {how_many(sum(target.rows), 'row')}; learning needs two", source.at
+        )

@@ -1,0 +1,75 @@
+"""The question that the roles ask, posed by the target's rows."""
+
+from dataclasses import replace
+
+from inductdb import limits
+from inductdb.binding.context import Context
+from inductdb.binding.literals import written_value
+from inductdb.binding.roles import Roles
+from inductdb.errors import Error, placed, suggestion
+from inductdb.language import nodes
+from inductdb.models import Classification, Quantity, Question, Risk, Unlabelled, identifier, literal, plain, quoted
+from inductdb.storage.profile import Profile, class_rows, profile
+from inductdb.wording import how_many, listed
+
+_MOST_LIKELY_CLASSES = 20  # a number with more values is probably a quantity
+
+
+def question_of(roles: Roles, context: Context, *, may_estimate: bool) -> tuple[Roles, Question]:
+    """Numbers too many to be classes become a quantity if the statement `may_estimate`, which changes the roles."""
+    if not roles.target:
+        [(rows,)] = context.engine.run(f"SELECT count(*) FROM {roles.source.sql}")
+        return roles, Unlabelled.for_rows(rows)
+    if roles.is_quantity:
+        return roles, _quantity(roles, context)
+    column = roles.attribute(roles.target)
+    [found] = profile(context.engine, roles.source.sql, [column])
+    name, is_number = identifier(column.name), column.domain.numeric and column.name not in roles.nominal
+    if not roles.risk and not found.could_be_a_class:
+        if not (is_number and may_estimate):
+            raise _no_class(found, is_number)
+        context.notice(f"{name} has {found.distinct:,} different values, so it is taken as a QUANTITY")
+        return question_of(replace(roles, is_quantity=True), context, may_estimate=True)
+    if found.present < found.rows:
+        context.notice(f"left out {how_many(found.rows - found.present, 'row')} with no class in {name}")
+    if roles.risk:
+        return roles, _risk(roles, roles.risk, found, context)
+    if is_number and may_estimate and (found.distinct or 0) > _MOST_LIKELY_CLASSES:
+        context.notice(f"the {found.distinct:,} values of {name} are taken as classes; QUANTITY {name} estimates it")
+    return roles, Classification.of(column, class_rows(context.engine, roles.source.sql, column))
+
+
+def _no_class(found: Profile, is_number: bool) -> Error:
+    classes = found.distinct or 0
+    limit = f" (the limit is {limits.CLASSES:,} classes)" if classes > limits.CLASSES else ""
+    estimating = "; anneal alone learns it as a QUANTITY" if is_number else ""
+    return Error(
+        f"the target {identifier(found.attribute.name)} has {classes:,} different values in "
+        f"{how_many(found.present, 'row')}{limit}, so it is no class; name another with TARGET, "
+        f"or group its values in a query{estimating}"
+    )
+
+
+def _risk(roles: Roles, given: nodes.Literal, found: Profile, context: Context) -> Risk:
+    column = found.attribute
+    with placed(given.at):
+        value = written_value(given.value, column, context)
+    is_case = Risk.of(column, value, 0, 0).stratum(quoted(column.name))
+    [(cases,)] = context.engine.run(f"SELECT count(*) FILTER ({is_case} = 1) FROM {roles.source.sql}")
+    if found.present and not cases:
+        known = class_rows(context.engine, roles.source.sql, column) if found.could_be_a_class else {}
+        hint = suggestion(plain(value), map(plain, known)) or (
+            f"; it has {listed(map(literal, known))}" if known else ""
+        )
+        raise Error(f"no row has {literal(value)} in {identifier(column.name)}{hint}", given.at)
+    return Risk.of(column, value, found.present, cases)
+
+
+def _quantity(roles: Roles, context: Context) -> Quantity:
+    column = roles.attribute(roles.target)
+    amount = Quantity.of(column, 0, 0, 0).actual(quoted(column.name))
+    figures = f"count(*), count({amount}), coalesce(avg({amount}), 0), coalesce(stddev_pop({amount}), 0)"
+    [(rows, known, mean, deviation)] = context.engine.run(f"SELECT {figures} FROM {roles.source.sql}")
+    if known < rows:
+        context.notice(f"left out {how_many(rows - known, 'row')} with no finite number in {identifier(column.name)}")
+    return Quantity.of(column, known, mean, deviation)

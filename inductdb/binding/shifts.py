@@ -1,0 +1,70 @@
+"""Columns that are not what they were in training: all missing, or on another scale."""
+
+import math
+from collections.abc import Collection, Iterator
+
+from inductdb.binding.columns import Binding
+from inductdb.binding.context import Context
+from inductdb.models import Attribute, Model, Quantity, Stored, Summary, identifier, quoted
+from inductdb.storage.engine import Engine
+
+_GLANCE_ROWS = 10_000  # only what looks odd in so many first rows is worth a pass over all
+_FEWEST_ROWS = 20  # to judge a scale by
+_SCALE = 20  # times smaller or larger than in training
+_SHIFT = 4  # of training's deviations, that the mean may move
+_CHANCE = 0.01  # of so many rows all missing, below which it is no accident
+
+
+def summaries_of(model: Model, labelled: str, context: Context) -> tuple[Summary, ...]:
+    columns = {attribute: quoted(name) for name, attribute in model.used.items()}
+    return _summarised(context.engine, labelled, columns)[1]
+
+
+def notice_shifts(stored: Stored[Model], binding: Binding, context: Context) -> None:
+    columns = {attribute: binding.column(name) for name, attribute in stored.model.used.items()}
+    glance = f"(FROM {binding.source.sql} LIMIT {_GLANCE_ROWS})"
+    rows, summaries = _summarised(context.engine, glance, columns)
+    if rows == _GLANCE_ROWS and any(_shifts(rows, summaries, stored.summaries)):
+        rows, summaries = _summarised(context.engine, binding.source.sql, columns)
+    for shift in _shifts(rows, summaries, stored.summaries):
+        context.notice(f"{shift}, so the predictions may be wrong")
+
+
+def _shifts(rows: int, summaries: Collection[Summary], training: Collection[Summary]) -> Iterator[str]:
+    before = {each.attribute: each for each in training}
+    for now in summaries:
+        name, then = identifier(now.attribute), before.get(now.attribute, Summary(now.attribute, 0, None, None))
+        if now.missing == 1 and then.missing**rows < _CHANCE:
+            yield f"{name} is missing in every row"
+        elif rows * (1 - now.missing) >= _FEWEST_ROWS and _is_off_scale(now, then):
+            yield f"{name} is on another scale: its mean is {now.mean:,.6g} here, and was {then.mean:,.6g} in training"
+
+
+def _is_off_scale(now: Summary, then: Summary) -> bool:
+    if now.mean is None or then.mean is None or now.deviation is None or not then.deviation:
+        return False
+    has_moved = abs(now.mean - then.mean) > _SHIFT * then.deviation
+    # A narrow slice of the usual rows has a small deviation too, but numbers of the usual size.
+    size = math.hypot(now.mean, now.deviation) / math.hypot(then.mean, then.deviation)
+    return has_moved or 0 < size < 1 / _SCALE or size > _SCALE
+
+
+def _summarised(engine: Engine, relation: str, columns: dict[Attribute, str]) -> tuple[int, tuple[Summary, ...]]:
+    if not columns:
+        return 0, ()
+    figures = []
+    for attribute, column in columns.items():
+        is_number = attribute.domain.numeric and not attribute.nominal
+        number = Quantity.of(attribute, 0, 0, 0).read(column) if is_number else "CAST(NULL AS DOUBLE)"
+        figures.append(f"count({attribute.read(column)}), avg({number}), stddev_pop({number})")
+    [(rows, *found)] = engine.run(f"SELECT count(*), {', '.join(figures)} FROM {relation}")
+    summaries = (
+        Summary(attribute.name, 1 - present / rows, _steady(mean), _steady(deviation))
+        for attribute, present, mean, deviation in zip(columns, found[::3], found[1::3], found[2::3], strict=True)
+    )
+    return rows, tuple(summaries) if rows else ()
+
+
+def _steady(figure: float | None) -> float | None:
+    """Without the last digits, which vary with the order of adding."""
+    return None if figure is None else float(f"{figure:.6g}")

@@ -1,0 +1,40 @@
+"""AQDT parts classes, so to it each different estimate of a list is a class."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from inductdb.ees.evaluate import UNKNOWN, predict
+from inductdb.ees.examples import Examples
+from inductdb.models import Classification, Estimate, Node, RuleFamily, Tree, Value
+
+
+def as_classes(family: RuleFamily, examples: Examples | None) -> tuple[RuleFamily, Examples | None]:
+    """The list with all the rows of each rule in the class of its estimate, and the examples classed likewise."""
+    rows: dict[Value, int] = dict.fromkeys(family.answers.values(), 0)
+    for rule in family.rules:
+        rows[family.answers[rule.number]] += family.target.total(rule.counts) if rule.counts else 0
+    target = Classification.of(family.target.answer, rows)
+
+    def classed(rule: Node) -> Node:
+        taken = rule.counts and family.target.total(rule.counts)
+        return replace(rule, counts=rule.counts and tuple(taken if label == rule.label else 0 for label in rows))
+
+    classes = RuleFamily.of(family.attributes, target, list(map(classed, family.rules)))
+    if examples is None:
+        return classes, None
+    examples = replace(examples, target=target, amounts=None)
+    verdicts = predict(classes, examples)
+    return classes, replace(examples, labels=np.where(verdicts == UNKNOWN, 0, verdicts).astype(np.int32))
+
+
+def as_estimates(tree: Tree, target: Estimate) -> Tree:
+    """A leaf that mixes several rules gives the mean of their estimates."""
+    estimates = np.array(tree.target.values, dtype=np.float64)
+
+    def estimated(node: Node) -> Node:
+        if not node.shares or not any(node.shares):
+            return replace(node, shares=None)
+        return replace(node, label=target.shortened(float((estimates * node.shares).sum())), shares=None)
+
+    return replace(tree, target=target, root=tree.root.mapped(estimated))
