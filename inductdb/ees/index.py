@@ -22,6 +22,7 @@ class Coding:
     size: int
     edges: Floats | None = None  # ordered: code k holds the values in (edges[k - 1], edges[k]]
     groups: Ints | None = None  # nominal: the code of each legal value, or -1 where no row has it
+    is_pooled: bool = False  # nominal: whether code 0 stands for all the rare values
 
     def encode(self, values: Floats) -> Ints:
         missing = np.isnan(values)
@@ -33,11 +34,16 @@ class Coding:
 
 class Ees:
     def __init__(
-        self, examples: Examples, cuts: Cuts | None = None, most_codes: int = MOST_CODES, most_groups: int | None = None
+        self,
+        examples: Examples,
+        cuts: Cuts | None = None,
+        most_codes: int = MOST_CODES,
+        most_groups: int | None = None,
+        given: Mapping[str, Coding] | None = None,
     ) -> None:
         self.examples = examples
         self.codings = [
-            _nominal_coding(examples, values, len(attribute.values), most_groups)
+            (given or {}).get(attribute.name) or _nominal_coding(examples, values, len(attribute.values), most_groups)
             if attribute.nominal
             else _ordered_coding(values, (cuts or {}).get(attribute.name), most_codes)
             for attribute, values in zip(examples.attributes, examples.values, strict=True)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from inductdb import limits
-from inductdb.ees.examples import Ints, Words
+from inductdb.ees.examples import Ints, Words, random_keys
 from inductdb.learners.anneal import tuning
 from inductdb.learners.anneal.moves import APPENDING, PRUNING, SEARCHING, anneal
 from inductdb.learners.anneal.state import RuleList, Scratch, new_list, new_scratch
-from inductdb.learners.anneal.training import TrainingData
+from inductdb.learners.anneal.training import CLASS_LOSS, TrainingData
 from inductdb.learners.options import AnnealOptions
 from inductdb.work import Work
 
@@ -21,7 +21,20 @@ class ChainResult(NamedTuple):
     score: float  # on the real rows
     price: float  # the part of the score that states the rules
     tests: list[Ints]  # of each rule
-    labels: list[int]  # of each rule, and of the ELSE
+    answers: list[float]  # of each rule, and of the ELSE
+
+
+def run_chains(
+    plans: list[tuple[TrainingData, float]], real: TrainingData, options: AnnealOptions, work: Work
+) -> list[ChainResult]:
+    """Side by side, a chain for each pair of data and effort, with a seed of its own."""
+    seeds = random_keys(len(plans), options.seed)
+    jobs = [(data, real, options, effort, seeds[[at]]) for at, (data, effort) in enumerate(plans)]
+    return work.map(run_chain, jobs)
+
+
+def best_chain(data: TrainingData, chains: int, effort: float, options: AnnealOptions, work: Work) -> ChainResult:
+    return min(run_chains([(data, effort)] * chains, data, options, work), key=lambda result: result.score)
 
 
 def run_chain(
@@ -33,7 +46,7 @@ def run_chain(
     most_tests = min(options.max_conditions or tuning.MOST_TESTS, len(data.nominal))
     rules = new_list(data, most_rules, most_tests)
     scratch = new_scratch(data, rules, random)
-    for temperature in _temperatures(real_rows):
+    for temperature in _temperatures(data.hot):
         _run_stage(data, rules, scratch, effort * options.effort, temperature, work)
     if rows == real_rows:
         return _result(rules, discount=1.0)
@@ -42,8 +55,7 @@ def run_chain(
     return _result(pruned, tuning.PRUNING_DISCOUNT)
 
 
-def _temperatures(rows: int) -> list[float]:
-    hot = tuning.HOT * max(rows / tuning.HOT_ROWS, 1) ** tuning.HOT_EXPONENT
+def _temperatures(hot: float) -> list[float]:
     quench = [tuning.COLD / tuning.QUENCH_DIVISOR, 0.0]
     return [*np.geomspace(hot, tuning.COLD, tuning.STAGES - len(quench)).tolist(), *quench]
 
@@ -52,7 +64,7 @@ def _run_stage(
     data: TrainingData, rules: RuleList, scratch: Scratch, effort: float, temperature: float, work: Work
 ) -> None:
     size = int(rules.size[0])
-    expected_rules = max(size, len(data.class_counts))
+    expected_rules = max(size, len(data.class_counts)) if data.loss == CLASS_LOSS else size
     moves = int(effort * (tuning.MOVES + tuning.MOVES_PER_RULE * expected_rules) / tuning.STAGES) + 1
     steps_per_move = len(data.bitmaps.rows) * (size + len(data.nominal))
     batch = int(_STEPS_BETWEEN_CHECKS / steps_per_move) + 1
@@ -78,4 +90,4 @@ def _result(rules: RuleList, discount: float) -> ChainResult:
     price = float(rules.prices[slots].sum()) / discount
     score = float(rules.scores[slots].sum()) + (1 - discount) * price
     tests = [rules.tests[slot, : rules.lengths[slot]] for slot in slots[:-1]]
-    return ChainResult(score, price, tests, rules.labels[slots].tolist())
+    return ChainResult(score, price, tests, rules.answers[slots].tolist())

@@ -3,10 +3,19 @@
 import math
 
 from inductdb.ees.examples import Floats, Ints
-from inductdb.ees.jit import ONE, inlined, lowest_bit, random_below, subroutine, uniform, unsigned
+from inductdb.ees.jit import ONE, as_int64, inlined, lowest_bit, random_below, subroutine, uniform, unsigned
 from inductdb.learners.anneal import tuning
-from inductdb.learners.anneal.conditions import HIGH, LOW, MISSING, copy_test, open_test, toggle_flag
-from inductdb.learners.anneal.score import code_nats, row_loss, test_nats
+from inductdb.learners.anneal.conditions import (
+    HIGH,
+    LOW,
+    MISSING,
+    copy_test,
+    has_flag,
+    listed_values,
+    open_test,
+    toggle_flag,
+)
+from inductdb.learners.anneal.score import code_nats, loss_terms, row_loss, test_nats
 from inductdb.learners.anneal.state import RuleList, Scratch, position_behind
 from inductdb.learners.anneal.training import TrainingData
 
@@ -28,14 +37,11 @@ def gather_gains(
     cover, reach = rules.cover[rules.order[size]], rules.reach[rules.order[position]]
     for later in range(position, size + 1):
         slot = rules.order[later] if later < size else like
-        scratch.totals[later] = 0.0
-        for label in range(len(data.weights)):
-            scratch.totals[later] += rules.counts[slot, label] * data.weights[label]
-    words_read = max(tuning.LEAST_WORDS_READ, int(math.sqrt(len(cover))))
+        scratch.terms[later, 0], scratch.terms[later, 1] = loss_terms(data, rules, slot)
     for label in range(len(data.weights)):
         start, stop = data.bitmaps.class_start[label], data.bitmaps.class_start[label + 1]
-        stride = (stop - start) // words_read + 1
-        loss_in_draft = row_loss(data, rules, like, scratch.totals[size], label)
+        stride = (stop - start) // data.words_read + 1
+        loss_in_draft = row_loss(data, rules, like, scratch.terms[size], label)
         for word in range(start + random_below(scratch.random, stride), stop, stride):
             waiting = cover[word] & reach[word]
             later = position_behind(position, replacing)
@@ -44,7 +50,7 @@ def gather_gains(
                 taken = waiting & rules.cover[unsigned(slot), unsigned(word)]
                 if taken:
                     waiting ^= taken
-                    gain = row_loss(data, rules, slot, scratch.totals[later], label) - loss_in_draft
+                    gain = row_loss(data, rules, slot, scratch.terms[later], label) - loss_in_draft
                     gain *= stride * data.weights[label]
                     while taken:
                         scratch.rows[unsigned(count)] = 64 * word + lowest_bit(taken)
@@ -82,6 +88,8 @@ def choose_test(
         if data.nominal[attribute]:
             # The price of naming a value falls as more are named, so any up to that of the first may be right.
             gain = _best_set(scratch.sums[:size], code_price * uniform(scratch.random), test)
+            if data.most_values < size:
+                gain = _shorten_set(data, scratch.sums[:size], test, gain)
         else:
             gain = _best_range(scratch.sums[:size], code_price, test)
         if scratch.sums[size] > data.test_price:
@@ -150,4 +158,22 @@ def _best_set(sums: Floats, value_price: float, test: Ints) -> float:
             gain += sums[code]
         else:
             toggle_flag(test, code)
+    return gain
+
+
+@inlined
+def _shorten_set(data: TrainingData, sums: Floats, test: Ints, gain: float) -> float:
+    """Strike the values that matter least off a list that is too long, and return the gain that is left."""
+    listed, passing = listed_values(data, test), 0
+    for code in range(len(sums)):
+        passing += has_flag(test, code)
+    lists_passing = listed == passing
+    sign = 1.0 if lists_passing else -1.0
+    for _ in range(listed - data.most_values):
+        weakest, least = as_int64(0), math.inf
+        for code in range(len(sums)):
+            if has_flag(test, code) == lists_passing and sign * sums[code] < least:
+                weakest, least = code, sign * sums[code]
+        toggle_flag(test, weakest)
+        gain -= least
     return gain

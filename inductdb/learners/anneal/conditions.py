@@ -8,7 +8,7 @@ import numpy as np
 
 from inductdb.ees.examples import Ints, Mask, Words
 from inductdb.ees.index import Ees
-from inductdb.ees.jit import ALL, ZERO, inlined
+from inductdb.ees.jit import ALL, ZERO, inlined, popcount
 from inductdb.learners.anneal.training import TrainingData
 
 ATTRIBUTE, LOW, HIGH, MISSING, FLAGS = range(5)
@@ -39,6 +39,16 @@ def has_flag(test: Ints, code: int) -> bool:
 @inlined
 def toggle_flag(test: Ints, code: int) -> None:
     test[FLAGS + code // FLAGS_PER_FIELD] ^= 1 << (code % FLAGS_PER_FIELD)
+
+
+@inlined
+def listed_values(data: TrainingData, test: Ints) -> int:
+    """How many values a nominal test names: those on its shorter side, or on the side without the rare ones."""
+    size, passing = data.bitmaps.sizes[test[ATTRIBUTE]], 0
+    for field in range(FLAGS, len(test)):
+        passing += popcount(test[field])
+    is_negated = test[FLAGS] & 1 == 1 if data.traits[test[ATTRIBUTE]]["is_pooled"] else 2 * passing > size
+    return int(size - passing if is_negated else passing)
 
 
 @inlined

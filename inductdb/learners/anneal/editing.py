@@ -60,7 +60,7 @@ def draft_edit(data: TrainingData, rules: RuleList, scratch: Scratch, move: int,
 def _nudge(data: TrainingData, random: Words, test: Ints) -> None:
     """Toggle whether a value or a missing one passes, or shift a bound, mostly by little."""
     size = data.bitmaps.sizes[test[ATTRIBUTE]]
-    if data.has_missing[test[ATTRIBUTE]] and random_below(random, tuning.MISSING_ONE_IN) == 0:
+    if data.traits[test[ATTRIBUTE]]["has_missing"] and random_below(random, tuning.MISSING_ONE_IN) == 0:
         test[MISSING] ^= 1
     elif data.nominal[test[ATTRIBUTE]]:
         toggle_flag(test, random_below(random, size))
@@ -86,5 +86,5 @@ def _random_test(data: TrainingData, random: Words, test: Ints, attribute: int) 
     else:
         bound = 1 + random_below(random, size - 1)
         test[HIGH if random_below(random, 2) else LOW] = bound
-    if data.has_missing[attribute] and random_below(random, tuning.MISSING_ONE_IN) == 0:
+    if data.traits[attribute]["has_missing"] and random_below(random, tuning.MISSING_ONE_IN) == 0:
         test[MISSING] = 1

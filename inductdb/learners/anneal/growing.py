@@ -8,17 +8,21 @@ from inductdb.learners.anneal.choosing import NO_SEED, choose_test, draw_tries, 
 from inductdb.learners.anneal.conditions import ATTRIBUTE, conjoin, copy_test, fill_cover, passes
 from inductdb.learners.anneal.score import test_nats
 from inductdb.learners.anneal.state import RuleList, Scratch
-from inductdb.learners.anneal.training import TrainingData
+from inductdb.learners.anneal.training import CLASS_LOSS, TrainingData
 
 _MOST_COUNT = 1e15  # keeps the count of a nearly weightless class within an integer
 
 
 @inlined
 def draft_new_rule(data: TrainingData, rules: RuleList, scratch: Scratch) -> tuple[int, bool]:
-    """Grow a rule for the class of a random error. Returns its position, and whether it replaces the rule there."""
+    """Grow a rule towards the class, or the level, of a random error.
+
+    Returns its position, and whether it replaces the rule there.
+    """
     size, random = rules.size[0], scratch.random
     draft = rules.order[size]
     position, label = _draw_error(data, rules, scratch)
+    erring = rules.answers[rules.order[max(position, 0)]]
     if position < 0 or uniform(random) < tuning.AIMLESS_SHARE:
         position, label = random_below(random, size), random_below(random, len(data.weights))
     elif random_below(random, 2):
@@ -29,7 +33,10 @@ def draft_new_rule(data: TrainingData, rules: RuleList, scratch: Scratch) -> tup
         position = min(position, size - 2)  # never the ELSE
     rules.lengths[draft] = 0
     fill_cover(data, rules.tests[draft], rules.lengths[draft], rules.cover[draft])
-    _set_optimistic_counts(data, rules, draft, label)
+    if data.loss == CLASS_LOSS:
+        _set_optimistic_counts(data, rules, draft, label)
+    else:
+        rules.answers[draft] = erring + (data.levels[label] - erring) * uniform(random)
     count = gather_gains(data, rules, scratch, position, replacing, draft)
     _grow(data, rules, scratch, count, draw_tries(data, scratch, tuning.GROWING_TRIES))
     return position, replacing
@@ -42,8 +49,10 @@ def _draw_error(data: TrainingData, rules: RuleList, scratch: Scratch) -> tuple[
     for position in range(rules.size[0]):
         slot = rules.order[position]
         for label in range(len(data.weights)):
-            if label != rules.labels[slot] and rules.counts[slot, label]:
-                weight = rules.counts[slot, label] * data.weights[label]
+            answer = rules.answers[slot]
+            error = 1.0 * (label != answer) if data.loss == CLASS_LOSS else (data.levels[label] - answer) ** 2
+            if error and rules.counts[slot, label]:
+                weight = error * rules.counts[slot, label] * data.weights[label]
                 errors += weight
                 if uniform(scratch.random) * errors < weight:
                     drawn_position, drawn_label = position, label
@@ -57,7 +66,7 @@ def _set_optimistic_counts(data: TrainingData, rules: RuleList, slot: int, label
         rules.counts[slot, each] = 0
     weight = min(tuning.IDEAL_ROWS, len(data.total_nats) - 2)
     rules.counts[slot, label] = int(min(weight / data.weights[label], _MOST_COUNT))
-    rules.labels[slot] = label
+    rules.answers[slot] = label
 
 
 @subroutine

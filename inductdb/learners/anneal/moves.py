@@ -8,6 +8,7 @@ from inductdb.ees.examples import Ints
 from inductdb.ees.jit import ZERO, as_int64, inlined, kernel, random_below, uniform
 from inductdb.learners.anneal import tuning
 from inductdb.learners.anneal.conditions import fill_cover
+from inductdb.learners.anneal.constraints import admit_draft
 from inductdb.learners.anneal.editing import (
     ADD_AT_RANDOM,
     ADD_BEST,
@@ -75,7 +76,7 @@ def anneal(data: TrainingData, rules: RuleList, scratch: Scratch, menu: Ints, mo
                 position += random_below(random, 2)
             else:
                 replacing = True
-        if position < 0 or (rules.lengths[draft] == 0 and not replacing):
+        if position < 0 or (rules.lengths[draft] == 0 and not replacing) or not admit_draft(data, rules, draft):
             continue
         _set_cover_and_price(data, rules, draft)
         has_room = size + 1 < len(rules.order)

@@ -9,6 +9,7 @@ from inductdb.ees.evaluate import term_values
 from inductdb.ees.examples import Examples, Floats, Ints, Mask
 from inductdb.ees.index import Cuts
 from inductdb.learners.anneal import tuning
+from inductdb.learners.anneal.evidence import standardised
 from inductdb.learners.common.selectors import Selector, passing
 
 _ROUNDING = 1e-9
@@ -27,7 +28,7 @@ def refined(rules: list[list[Selector]], labels: list[int], examples: Examples, 
 
     `labels` ends with the class of the ELSE.
     """
-    owners = _first_matches(rules, examples)
+    owners = first_matches(rules, examples)
     predicted = np.array(labels)[owners]
     fallback = np.full(len(examples), labels[-1])  # each row's class by the later rules, as mended
     weights, kept = examples.class_weights[examples.labels], []
@@ -47,7 +48,21 @@ def refined(rules: list[list[Selector]], labels: list[int], examples: Examples, 
     return kept[::-1]
 
 
-def _first_matches(rules: list[list[Selector]], examples: Examples) -> Ints:
+def refined_estimates(rules: list[list[Selector]], examples: Examples, coarse: Cuts) -> list[list[Selector]]:
+    """The rules mended from the last to the first. A row gains by the fall in its squared error."""
+    owners, weights = first_matches(rules, examples), examples.class_weights[examples.labels]
+    amounts, totals = standardised(examples), np.bincount(owners, weights, len(rules) + 1)
+    means = np.bincount(owners, weights * amounts, len(totals)) / np.where(totals > 0, totals, 1.0)
+    fallback, mended = np.full(len(examples), means[-1]), []
+    for position in reversed(range(len(rules))):
+        gains = weights * ((amounts - fallback) ** 2 - (amounts - means[position]) ** 2)
+        stakes = _Stakes(gains, available=owners >= position, safe=np.zeros(len(examples), dtype=np.bool_))
+        mended.append(_with_better_bounds(rules[position], stakes, examples, coarse))
+        fallback[passing(mended[-1], examples)] = means[position]
+    return mended[::-1]
+
+
+def first_matches(rules: list[list[Selector]], examples: Examples) -> Ints:
     """The position of the rule that takes each row, counting the ELSE."""
     owners = np.full(len(examples), len(rules))
     for position in reversed(range(len(rules))):

@@ -1,11 +1,15 @@
-"""The score of a rule, which prices the nats that state it, the nats that code its rows' classes, and its errors."""
+"""The score of a rule, which prices the nats that state it and the loss of the rows that it takes."""
+
+import math
 
 from inductdb.ees.examples import Floats, Ints
-from inductdb.ees.jit import inlined, popcount, unsigned
+from inductdb.ees.jit import inlined, unsigned
 from inductdb.learners.anneal import tuning
-from inductdb.learners.anneal.conditions import ATTRIBUTE, FLAGS, HIGH, LOW, MISSING
+from inductdb.learners.anneal.conditions import ATTRIBUTE, HIGH, LOW, MISSING, listed_values
 from inductdb.learners.anneal.state import RuleList
-from inductdb.learners.anneal.training import TrainingData
+from inductdb.learners.anneal.training import CLASS_LOSS, DECISION_LOSS, SQUARED_LOSS, TrainingData
+
+_LEAST_CHANCE = 1e-12
 
 
 @inlined
@@ -20,10 +24,10 @@ def test_nats(data: TrainingData, test: Ints) -> float:
     """The logarithm of the number of tests that are as simple as this one."""
     size, nats = data.bitmaps.sizes[test[ATTRIBUTE]], 0.0
     if data.nominal[test[ATTRIBUTE]]:
-        listed = 0
-        for field in range(FLAGS, len(test)):
-            listed += popcount(test[field])
-        nats = data.log_factorials[size] - data.log_factorials[listed] - data.log_factorials[size - listed]
+        # A long list is priced as if its order mattered, so that each further value needs evidence of its own.
+        listed = listed_values(data, test)
+        nats = data.log_factorials[size] - data.log_factorials[size - listed]
+        nats -= data.log_factorials[min(listed, tuning.SHORT_LIST)]
     elif test[LOW] < test[HIGH]:
         bound_nats = code_nats(data, test[ATTRIBUTE])
         if test[LOW] > 0:
@@ -39,6 +43,11 @@ def test_nats(data: TrainingData, test: Ints) -> float:
 @inlined
 def rule_score(data: TrainingData, rules: RuleList, slot: int) -> float:
     """A rule's score once its counts have shifted. It is 0 if the rule would take no row."""
+    return _class_score(data, rules, slot) if data.loss == CLASS_LOSS else _band_score(data, rules, slot)
+
+
+@inlined
+def _class_score(data: TrainingData, rules: RuleList, slot: int) -> float:
     total = most = nats = 0.0
     for label in range(len(data.weights)):
         rows = rules.counts[slot, label] + rules.shifts[slot, label]
@@ -60,9 +69,57 @@ def _interpolated(table: Floats, rows: float) -> float:
 
 
 @inlined
-def row_loss(data: TrainingData, rules: RuleList, slot: int, total: float, label: int) -> float:
-    """What one more row of a class would add to the score of a rule that takes this total weight."""
-    own, every = int(rules.counts[slot, label] * data.weights[label]), int(total)
-    nats = data.total_nats[every + 1] - data.total_nats[every] - data.class_nats[own + 1] + data.class_nats[own]
-    error = 0.0 if label == rules.labels[slot] else tuning.ERROR_PRICE
+def _band_score(data: TrainingData, rules: RuleList, slot: int) -> float:
+    total, mean, square = moments(data, rules, slot)
+    if total == 0:
+        return 0.0
+    if data.loss == SQUARED_LOSS:
+        loss = max(square - mean**2, 0.0) / 2
+    else:
+        mean = min(max(mean, _LEAST_CHANCE), 1 - _LEAST_CHANCE)
+        loss = -mean * math.log(mean) - (1 - mean) * math.log(1 - mean)
+        if data.loss == DECISION_LOSS:
+            loss = data.label_price * loss + tuning.ERROR_PRICE * min(mean, 1 - mean)
+    return float(rules.prices[slot] + total * loss)
+
+
+@inlined
+def moments(data: TrainingData, rules: RuleList, slot: int) -> tuple[float, float, float]:
+    """The weight that a rule takes once its counts have shifted, and the mean of its levels and of their squares."""
+    total = first = second = 0.0
+    for band in range(len(data.levels)):
+        weight = (rules.counts[slot, band] + rules.shifts[slot, band]) * data.weights[band]
+        total += weight
+        first += weight * data.levels[band]
+        second += weight * data.levels[band] ** 2
+    return (total, first / total, second / total) if total else (0.0, 0.0, 0.0)
+
+
+@inlined
+def loss_terms(data: TrainingData, rules: RuleList, slot: int) -> tuple[float, float]:
+    """What `row_loss` needs of a rule: for bands a line in the row's level, and for classes the nats of its total."""
+    if data.loss == CLASS_LOSS:
+        total = 0.0
+        for label in range(len(data.weights)):
+            total += rules.counts[slot, label] * data.weights[label]
+        return data.total_nats[int(total) + 1] - data.total_nats[int(total)], 0.0
+    mean = rules.answers[slot]
+    if data.loss == SQUARED_LOSS:
+        return mean**2 / 2, -mean  # the row's own square is the same under every rule
+    mean = min(max(mean, tuning.LEAST_EXPECTED), 1 - tuning.LEAST_EXPECTED)
+    if_zero, if_one = -math.log(1 - mean), -math.log(mean)
+    if data.loss == DECISION_LOSS:
+        if_zero = data.label_price * if_zero + tuning.ERROR_PRICE * (mean > 0.5)
+        if_one = data.label_price * if_one + tuning.ERROR_PRICE * (mean <= 0.5)
+    return if_zero, if_one - if_zero
+
+
+@inlined
+def row_loss(data: TrainingData, rules: RuleList, slot: int, terms: Floats, label: int) -> float:
+    """What one more row of a class would add to the score of a rule."""
+    if data.loss != CLASS_LOSS:
+        return float(terms[0] + terms[1] * data.levels[label])
+    own = int(rules.counts[slot, label] * data.weights[label])
+    nats = terms[0] - data.class_nats[own + 1] + data.class_nats[own]
+    error = 0.0 if label == rules.answers[slot] else tuning.ERROR_PRICE
     return float(tuning.LABEL_PRICE * nats + error)

@@ -27,7 +27,8 @@ class RuleList(NamedTuple):
     cover: Words  # the rows that pass a rule's tests
     reach: Words  # the rows that no earlier rule takes
     counts: Ints  # the rows of each class that a rule takes
-    labels: Ints
+    answers: Floats  # each rule's class, or the mean level of its bands
+    crossings: Ints  # how rows cross each rule's border as they follow a trend
     scores: Floats
     shifts: Ints  # what the draft would add to the counts of the `touched` slots
     touched: Ints
@@ -39,7 +40,7 @@ class Scratch(NamedTuple):
     rows: NDArray[np.uint32]  # the bits of the rows that the draft would take
     gains: Floats  # of each of those
     sums: Floats  # of the gains, by code
-    totals: Floats  # by position: the weight that a rule takes
+    terms: Floats  # by position: two numbers from which follows what a row costs a rule
     chosen: Ints  # a test
     candidate: Ints  # another
     grown: Ints  # the tests of a rule
@@ -57,7 +58,8 @@ def new_list(data: TrainingData, most_rules: int, most_tests: int) -> RuleList:
         cover=np.empty((slots, words), dtype=np.uint64),
         reach=np.empty((slots, words), dtype=np.uint64),
         counts=np.zeros((slots, classes), dtype=np.int64),
-        labels=np.zeros(slots, dtype=np.int64),
+        answers=np.zeros(slots),
+        crossings=np.zeros(slots, dtype=np.int64),
         scores=np.zeros(slots),
         shifts=np.zeros((slots, classes), dtype=np.int64),
         touched=np.zeros(slots, dtype=np.int64),
@@ -75,7 +77,7 @@ def new_scratch(data: TrainingData, rules: RuleList, random: Words) -> Scratch:
         rows=np.empty(bits, dtype=np.uint32),
         gains=np.empty(bits),
         sums=np.empty(data.bitmaps.sizes.max() + 1),
-        totals=np.empty(len(rules.order)),
+        terms=np.empty((len(rules.order), 2)),
         chosen=np.empty_like(rules.tests[0, 0]),
         candidate=np.empty_like(rules.tests[0, 0]),
         grown=np.empty_like(rules.tests[0]),

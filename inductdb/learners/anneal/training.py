@@ -1,4 +1,4 @@
-"""The rows and the prices that a chain reads and never changes."""
+"""The rows, the prices and the constraints that a chain reads and never changes."""
 
 import math
 from typing import NamedTuple
@@ -6,64 +6,127 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from inductdb import limits
 from inductdb.ees.bitmaps import Bitmaps
 from inductdb.ees.examples import Examples, Floats, Ints, Mask
 from inductdb.ees.index import Ees, bitmaps_of
 from inductdb.learners.anneal import tuning
+from inductdb.learners.anneal.bands import Bands
+from inductdb.learners.options import AnnealOptions
+
+# What a rule is scored by. For all but the first, the classes of the search are bands of an amount.
+CLASS_LOSS, DECISION_LOSS, LOG_LOSS, SQUARED_LOSS = range(4)
 
 _LEAST_RULE_PRICE = 1e-6  # never 0, since a score of 0 marks a rule that takes no row
+
+# What there is to know of each attribute is one array, since every array passed slows a call between kernels.
+TRAITS = np.dtype([("trend", np.int8), ("is_pooled", np.bool_), ("has_missing", np.bool_), ("is_listed", np.bool_)])
 
 
 class TrainingData(NamedTuple):
     bitmaps: Bitmaps
     codes: NDArray[np.uint16]  # by attribute and by bit of a bitmap
     nominal: Mask
-    has_missing: Mask
+    traits: NDArray[np.void]
+    loss: int
     class_counts: Ints
     weights: Floats  # of a row of each class
+    levels: Floats  # the amount of a row of each band
+    stands_for: Floats  # the source's rows for a row of each class
     class_nats: Floats  # with total_nats, the Dirichlet-multinomial code length, tabled by rows
     total_nats: Floats
     log_factorials: Floats
     attribute_nats: float  # to name an attribute
     test_price: float  # what a nat of a test counts for in the score
     rule_price: float
+    label_price: float
+    least_rows: float  # of the source, for a rule to take
+    most_values: int  # for a test to list
+    has_trends: bool
+    words_read: int  # of each class, when a test is chosen from counts
+    hot: float  # the first temperature
 
 
-def training_data(ees: Ees, codes: Ints, labels: Ints, simplicity: float) -> TrainingData:
+def class_data(ees: Ees, codes: Ints, labels: Ints, options: AnnealOptions) -> TrainingData:
     """The data of some rows coded as in an EES: its own, or those followed by blends of them."""
     examples = ees.examples
-    bitmaps, row_bits = ees.bitmaps, ees.row_bits
-    if codes is not ees.codes:
-        bitmaps, row_bits = bitmaps_of(codes, bitmaps.sizes, labels, len(examples.class_counts))
+    data = _unweighted(ees, codes, labels, len(examples.class_counts), options)
+    total = _total_weight(examples, len(labels))
+    return data._replace(
+        weights=examples.class_weights * (total / (examples.class_weights * data.class_counts).sum()),
+        stands_for=examples.stands_for * (len(examples) / len(labels)),
+        class_nats=_log_rising(1 / np.count_nonzero(data.class_counts), total + 2),
+        total_nats=_log_rising(1, total + 2),
+    )
+
+
+def band_data(ees: Ees, bands: Bands, loss: int, scale: float, options: AnnealOptions) -> TrainingData:
+    """The data of an EES's rows in bands. Their loss is scaled, so that prices and temperatures need not be."""
+    data = _unweighted(ees, ees.codes, bands.labels, len(bands.levels), options)
+    return data._replace(
+        loss=loss,
+        weights=bands.weights * scale,
+        levels=bands.levels,
+        stands_for=ees.examples.stands_for[bands.strata],
+        rule_price=tuning.BAND_RULE_NATS * data.test_price + _LEAST_RULE_PRICE,
+        attribute_nats=data.attribute_nats + tuning.CONDITION_NATS,
+        words_read=max(tuning.BAND_WORDS_READ * data.words_read // len(bands.levels), 1),
+        hot=tuning.BAND_HOT,
+    )
+
+
+def least_rows(examples: Examples, min_rows: int | None) -> float:
+    """The source's rows that a rule must seem to take, with a margin for the luck of a sample."""
+    if min_rows is None:
+        return 0.0
+    unseen, margin = max(float(examples.stands_for.max()) - 1, 0.0), tuning.SAMPLE_DEVIATIONS
+    return min_rows + margin * math.sqrt(min_rows * unseen) + margin**2 * unseen / 2
+
+
+def effective_rows(examples: Examples) -> float:
+    """Weights add no evidence: rows count for their effective number, or heavy ones would be fitted by chance."""
+    return float(len(examples) ** 2 / (examples.class_weights**2 * examples.class_counts).sum())
+
+
+def _unweighted(ees: Ees, codes: Ints, labels: Ints, classes: int, options: AnnealOptions) -> TrainingData:
+    examples, bitmaps, row_bits = ees.examples, ees.bitmaps, ees.row_bits
+    if labels is not examples.labels:
+        bitmaps, row_bits = bitmaps_of(codes, bitmaps.sizes, labels, classes)
     codes_by_bit = np.zeros((len(codes), 64 * len(bitmaps.rows)), dtype=np.uint16)
     codes_by_bit[:, row_bits] = codes
-    counts = np.bincount(labels, minlength=len(examples.class_counts))
-    total = _total_weight(examples, len(labels))
-    price = simplicity * tuning.TEST_PRICE
+    traits = [
+        (attribute.trend, coding.is_pooled, has_missing, attribute.is_ranked and bool(attribute.declared_order))
+        for attribute, coding, has_missing in zip(examples.attributes, ees.codings, ees.has_missing, strict=True)
+    ]
+    price, unset = options.simplicity * tuning.TEST_PRICE, np.empty(0)
     return TrainingData(
         bitmaps=bitmaps,
         codes=codes_by_bit,
         nominal=ees.nominal,
-        has_missing=ees.has_missing,
-        class_counts=counts,
-        weights=examples.class_weights * (total / (examples.class_weights * counts).sum()),
-        class_nats=_log_rising(1 / np.count_nonzero(counts), total + 2),
-        total_nats=_log_rising(1, total + 2),
+        traits=np.array(traits, dtype=TRAITS),
+        loss=CLASS_LOSS,
+        class_counts=np.bincount(labels, minlength=classes),
+        weights=unset,
+        levels=unset,
+        stands_for=unset,
+        class_nats=unset,
+        total_nats=unset,
         log_factorials=_log_rising(1, bitmaps.sizes.max()),
         attribute_nats=math.log(len(codes)),
         test_price=price,
+        label_price=tuning.DECISION_LABEL_PRICE,
         rule_price=tuning.RULE_NATS * price + _LEAST_RULE_PRICE,
+        least_rows=least_rows(examples, options.min_rows),
+        most_values=options.max_values or limits.NOMINAL_VALUES,
+        has_trends=any(attribute.trend for attribute in examples.attributes),
+        words_read=max(tuning.LEAST_WORDS_READ, math.isqrt(len(bitmaps.rows))),
+        hot=tuning.HOT * max(len(examples) / tuning.HOT_ROWS, 1) ** tuning.HOT_EXPONENT,
     )
 
 
 def _total_weight(real: Examples, rows: int) -> int:
-    """What the real rows and any blends count for together.
-
-    Weights add no evidence: the real rows count for their effective number, or heavy ones would be fitted by
-    chance. Blends add their share of all rows to that, so they can at most double it.
-    """
-    effective_rows = len(real) ** 2 / (real.class_weights**2 * real.class_counts).sum()
-    return int(round(effective_rows) * (2 - len(real) / rows))
+    """What the real rows and any blends count for together. Blends add their share of all rows, so at most double."""
+    return int(round(effective_rows(real)) * (2 - len(real) / rows))
 
 
 def _log_rising(start: float, count: int) -> Floats:

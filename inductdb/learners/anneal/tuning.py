@@ -6,10 +6,13 @@ ERROR_PRICE = 1.25  # of a row given the wrong class; higher buys training accur
 TEST_PRICE = 0.4  # of a nat that states a rule, times `simplicity`; higher gives shorter lists
 RULE_NATS = 4.0  # to state a rule, besides its tests; higher gives fewer and longer rules
 MISSING_NATS = 1.0  # to say that a test passes missing values; higher lets fewer tests do so
+SHORT_LIST = 4  # values; each further one costs as much as the first, so lower gives shorter lists of values
 
 # What the search may choose from
 CUTS_PER_ROOT, EXTRA_CUTS = 3, 4  # an attribute gets 3 √rows + 4 cuts; more are finer, but dearer to state and search
-MOST_GROUPS = 1000  # of a nominal attribute's values; more keep rare values apart, and make every test longer
+FEW_VALUES = 32  # a nominal attribute with no more may list any of them, however rare
+FREQUENT_ROWS = 5  # that a value of any other needs to be listed; fewer let chance pick among more values
+MOST_VALUES = 1000  # that can be listed, the commonest first; more make every test longer
 MOST_TESTS = 32  # in a rule, unless `max_conditions` is given; each one reserves memory in every rule
 
 # The chains, which are independent searches of which the best wins
@@ -73,3 +76,43 @@ PRUNING_DROP_WEIGHT, PRUNING_DELETE_WEIGHT = 2, 1  # a list has more tests to tr
 
 # Refining the bounds
 REFINING_DEVIATIONS = 1.5  # by which a new bound's gain must exceed chance; higher keeps more of the coarse cuts
+
+# NEW
+SKILL_NATS = 3.0
+TEACHER_ROW_SHARE = 0.6
+TEACHER_MOST_ROWS = 8000
+TEACHER_ROUNDS = 200
+ROUNDS_PER_CHECK = 5
+TEACHER_DEPTH = 3
+TEACHER_RATE = 0.15
+TEACHER_RIDGE = 10.0
+TEACHER_PATIENCE = 20
+TEACHER_FOLDS = 3
+TEACHER_ATTRIBUTE_SHARE = 0.5
+TEACHER_BOUNDS = 24
+TRUST_PER_NOISE = 1.1
+MOST_TRUST = 0.9
+BANDS = 24
+BAND_RULE_NATS = 0.0
+CONDITION_NATS = 4.0
+BAND_WORDS_READ = 3
+BAND_HOT = 5.0
+SAMPLE_DEVIATIONS = 4.0
+LEAST_EXPECTED = 0.005
+DECISION_LABEL_PRICE = 0.2
+SMALL_ROWS = 750
+TINY_ROWS = 50
+PILOT_EFFORT = 0.25
+CLEAN_SHARE = 0.3
+NOISE_PRICE = 2.0
+DECISION_SCALE = 1.0
+EFF = 0.0
+ROWEXP = 0.0
+TAUGHT_CHAINS = 2
+CLASSES_TRIED = 3
+ESTIMATE_CHAINS = 2
+ESTIMATE_EFFORT = 2.0
+LEAST_TAUGHT_PRICE = 0.04
+EXPLAINED_SHARE = {2: 0.0004, 3: 0.0003}
+HONEST_ROWS = 100
+SLIVER_ROWS_PER_ROOT = 0.7

@@ -5,9 +5,10 @@ reaches costs nothing and is dropped. So an empty draft deletes a rule, and a co
 """
 
 from inductdb.ees.jit import ZERO, inlined, popcount, unsigned
-from inductdb.learners.anneal.score import rule_score
+from inductdb.learners.anneal.constraints import leaves_enough_rows, stays_monotone
+from inductdb.learners.anneal.score import moments, rule_score
 from inductdb.learners.anneal.state import ELSE, RuleList, position_behind
-from inductdb.learners.anneal.training import TrainingData
+from inductdb.learners.anneal.training import CLASS_LOSS, TrainingData
 
 
 @inlined
@@ -21,6 +22,10 @@ def try_draft(data: TrainingData, rules: RuleList, position: int, replacing: boo
     for slot in touched:
         rise += rule_score(data, rules, slot) - rules.scores[slot]
     accepted = rise < allowance
+    if accepted and data.least_rows > 0:
+        accepted = leaves_enough_rows(data, rules, touched)
+    if accepted and data.has_trends:
+        accepted = stays_monotone(data, rules, position, replacing)
     for slot in touched:
         if accepted:
             apply_shifts(data, rules, slot)
@@ -35,14 +40,15 @@ def try_draft(data: TrainingData, rules: RuleList, position: int, replacing: boo
 
 @inlined
 def apply_shifts(data: TrainingData, rules: RuleList, slot: int) -> None:
-    """Make a slot's shifted counts its own, with the score and the class that they give."""
+    """Make a slot's shifted counts its own, with the score and the answer that they give."""
     rules.scores[slot] = rule_score(data, rules, slot)
+    rules.answers[slot] = moments(data, rules, slot)[1]
     most = -1.0
     for label in range(len(data.weights)):
         rules.counts[slot, label] += rules.shifts[slot, label]
         weight = rules.counts[slot, label] * data.weights[label]
-        if weight > most:
-            rules.labels[slot], most = label, weight
+        if data.loss == CLASS_LOSS and weight > most:
+            rules.answers[slot], most = label, weight
 
 
 @inlined

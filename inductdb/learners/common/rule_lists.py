@@ -1,8 +1,8 @@
-"""From the rules that a search found to a rulefamily: their spelling, their classes, and the last rule."""
+"""From the rules that a search found to a rulefamily: their spelling, their answers, and the last rule."""
 
 import numpy as np
 
-from inductdb.ees.evaluate import matches, term_values
+from inductdb.ees.evaluate import answers, matches, term_values, with_counts
 from inductdb.ees.examples import Examples, Floats, Mask
 from inductdb.ees.index import Cuts
 from inductdb.learners.common.selectors import Selector, condition_of, passing
@@ -12,7 +12,41 @@ from inductdb.models import Attribute, Condition, Node, RuleFamily, Term
 
 def rule_family(rules: list[list[Selector]], examples: Examples, options: RuleOptions, cuts: Cuts) -> RuleFamily:
     """Rules in this order, each spelt for the rows that reach it and given their main class."""
-    nodes = []
+    spelt, left = _spelt(rules, examples, cuts)
+    nodes = [
+        Node(condition, examples.target.values[class_totals(examples, rows).argmax()]) for condition, rows in spelt
+    ]
+    return with_last_rule(nodes, examples, left, options, cuts)
+
+
+def estimate_family(rules: list[list[Selector]], examples: Examples, cuts: Cuts) -> RuleFamily:
+    """Rules in this order and an ELSE, with the estimates of their rows, less those that change no estimate."""
+    spelt, _ = _spelt(rules, examples, cuts)
+    family = _estimated([*(condition for condition, _ in spelt), ()], examples)
+    while (idle := _idle_rule(family, examples)) is not None:
+        family = _estimated([rule.condition for rule in family.rules if rule is not idle], examples)
+    return family
+
+
+def _estimated(conditions: list[Condition], examples: Examples) -> RuleFamily:
+    rules = [Node(condition, examples.target.usual_answer) for condition in conditions]
+    return with_counts(RuleFamily.of(examples.attributes, examples.target, rules), examples).reestimated()
+
+
+def _idle_rule(family: RuleFamily, examples: Examples) -> Node | None:
+    """A rule whose rows would all get the same estimate from the later ones."""
+    estimates, fallback = answers(family, examples), np.full(len(examples), family.rules[-1].label)
+    for rule in reversed(family.rules[:-1]):
+        covered = matches(rule.condition, examples)
+        if (fallback[covered & (estimates == rule.label)] == rule.label).all():
+            return rule
+        fallback[covered] = rule.label
+    return None
+
+
+def _spelt(rules: list[list[Selector]], examples: Examples, cuts: Cuts) -> tuple[list[tuple[Condition, Mask]], Mask]:
+    """Each rule's condition, spelt for the rows that reach it, with those that it takes; and the rows left."""
+    spelt = []
     left = np.ones(len(examples), dtype=np.bool_)
     for selectors in rules:
         if selectors is rules[-1] and len(selectors) == 1:
@@ -22,9 +56,9 @@ def rule_family(rules: list[list[Selector]], examples: Examples, options: RuleOp
             if not condition:
                 break
             covered = left & matches(condition, examples)
-            nodes.append(Node(condition, examples.target.values[class_totals(examples, covered).argmax()]))
+            spelt.append((condition, covered))
             left &= ~covered
-    return with_last_rule(nodes, examples, left, options, cuts)
+    return spelt, left
 
 
 def _plainer_side(selector: Selector, examples: Examples, left: Mask) -> Selector:
