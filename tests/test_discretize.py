@@ -91,7 +91,12 @@ def test_cuts_are_fitted_inside_the_folds(db):
 @pytest.mark.parametrize("method", ["equal_width", "equal_frequency"])
 @pytest.mark.parametrize(
     ("source", "cut"),
-    [("t", ["x", "c"]), ("t ATTRIBUTES (x, c)", ["x", "c"]), ("(SELECT round(9 * x) x FROM t)", ["x"])],
+    [
+        ("t", ["x", "c"]),
+        ("(SELECT 9 * x AS x, round(30 * c) AS c FROM t)", ["x", "c"]),
+        ("t ATTRIBUTES (x, c)", ["x", "c"]),
+        ("(SELECT round(9 * x) x FROM t)", ["x"]),
+    ],
 )
 def test_a_method_that_ignores_the_class_needs_none(db, method, source, cut):
     generated(db, "t", 200, "u(i, 0) x", "u(i, 1)")

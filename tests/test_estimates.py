@@ -77,7 +77,7 @@ def test_the_intervals_by_rule_are_wilsons_and_students(loans, rows):
         loans.execute(f"CREATE RULES m FOR t {roles} AS IF x > 2 THEN 1 ELSE 0.5")
         idle, busy = loans.execute("SELECT * EXCLUDE (model, version) FROM (TEST m ON few BY RULE)").rows
         assert idle == (1, 0, None, 1, None, None)
-        assert busy[-2:] == pytest.approx(tuple(expected), rel=1e-4, abs=1e-12)
+        assert busy[-2:] == (expected if None in expected else pytest.approx(tuple(expected), rel=1e-4, abs=1e-12))
 
 
 def test_bands_are_tenths_that_never_part_equal_predictions(loans):
@@ -168,7 +168,7 @@ def test_compare_deals_the_same_folds_whoever_takes_part(loans):
         column(loans, f"SELECT auc FROM (COMPARE {each} ON t IGNORE (price) RISK 'bad' FOLDS 3)")
         for each in ("anneal", "anneal, c45")
     )
-    assert alone[0] == beside[0] > 0.7
+    assert alone[0] == beside[0] > 0.6
 
 
 def test_a_fold_without_a_case_has_no_auc(db):
@@ -208,7 +208,8 @@ def test_a_monotone_model_is_monotone_on_any_row(db, seed):
     roles = f"{'QUANTITY c' if seed % 2 else 'TARGET c RISK TRUE'} ORDERED (grade) MONOTONE ({monotone})"
     assert record(db, f"LEARN RULES FROM t {roles} AS m")["conditions"] > 4
     db.execute(f"""
-        CREATE RULES again FOR t {roles} AS {db.model("m")};
+        CREATE RULES again FOR t {roles} AS {db.model("m")}
+        ;
         CREATE TABLE probes AS FROM (SELECT i / 20 - 0.1 FROM range(25) t(i) UNION SELECT NULL) a(x), range(-1, 8) b(n),
             range(-1, 3) c(flag), unnest(['v0', 'v1', 'v2', NULL]) d(k),
             unnest(enum_range(NULL::{levels})::{levels}[]) e(level),

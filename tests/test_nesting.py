@@ -20,6 +20,7 @@ def judged(db):
     [
         ("CREATE VIEW watch AS", "FROM watch"),
         ("CREATE OR REPLACE TEMP MACRO watch() AS TABLE", "FROM watch()"),
+        ("EXPLAIN ANALYZE CREATE VIEW watch AS", "FROM watch"),
         ("PREPARE watch AS", "EXECUTE watch"),
     ],
 )
@@ -60,6 +61,7 @@ COUNTING = ['SELECT "rows" FROM (TEST m ON {})', "SELECT count(*) FROM (PREDICT 
         ("WITH t AS (FROM t LIMIT 3) FROM (WITH t AS (FROM t LIMIT 2) {})", "t", 2),
         ("WITH u AS (WITH t AS (FROM t LIMIT 1) FROM t) {}", "t", 4),
         ("WITH t AS ({}) FROM t", "t", 4),
+        ("WITH RECURSIVE t AS ({}) FROM t", "main.t", 4),
         ("WITH u AS (PREDICT (FROM t LIMIT 2) USING m) {}", "(SELECT x, prediction AS c FROM u)", 2),
         ("WITH u AS (FROM t LIMIT 2) {}", "(SELECT x, c FROM (PREDICT u USING m))", 2),
         ("WITH RECURSIVE r(x, c) AS (SELECT 1, 'a' UNION SELECT x + 1, c FROM r WHERE x < 7) {}", "r", 7),
@@ -79,5 +81,14 @@ def test_a_common_table_is_checked_and_compared_on_too(judged):
 def test_a_parameter_is_refused_in_a_source_and_taken_beside_it(judged, counting):
     with pytest.raises(inductdb.Error, match="a parameter cannot stand in a source"):
         judged.execute(counting.format("(FROM t WHERE x > ?)"), [1])
-    assert judged.execute(f"WITH u AS (SELECT ?) FROM u, ({counting.format('t')})", [9]).rows == [(9, 4)]
+    with pytest.raises(inductdb.Error, match="a parameter cannot stand in a source"):
+        judged.execute(f"WITH u AS (FROM t WHERE x > ?) {counting.format('u')}", [1])
+    beside = f"WITH c AS (SELECT ?) FROM c, ({counting.format('(SELECT x, c FROM t)')})"
+    assert judged.execute(beside, [9]).rows == [(9, 4)]
     assert one(judged, "SET VARIABLE least = 1; " + counting.format("(FROM t WHERE x > getvariable('least'))")) == 3
+
+
+@pytest.mark.parametrize("statement", ["TEST m ON t", "PREDICT t USING m"])
+def test_a_macros_parameter_never_stands_in_for_a_column(judged, statement):
+    assert "parameter x would hide" in refusal(judged, f"CREATE MACRO f(a, X := 1) AS TABLE FROM ({statement})")
+    assert one(judged, f"CREATE MACRO f(a) AS TABLE SELECT a FROM ({statement}) LIMIT 1; FROM f(7)") == 7

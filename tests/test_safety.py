@@ -77,6 +77,9 @@ def test_the_knowledge_base_is_never_a_destination(ten, writer, name):
         "EXPORT MODEL paper TO 'link.json' REPLACE",
         "EXPORT MODEL paper TO 'other.json' REPLACE",
         "FROM read_csv('l.duckdb')",
+        "LEARN c45 FROM (FROM read_csv(['x.csv', 'l.duckdb']))",
+        "FROM parquet_scan('l.duckdb')",
+        "SELECT octet_length(content) FROM read_blob('l.*')",
         "COPY robots FROM 'l.duckdb'",
     ],
 )
@@ -93,6 +96,7 @@ def test_no_statement_opens_an_attached_file(statement):
 def test_nor_a_file_that_another_connection_has_open(db):
     with inductdb.connect("l.duckdb"):
         assert "belongs to the open database" in refusal(db, "IMPORT 'l.duckdb' INTO t")
+        assert one(db, "SELECT 'x' IS DISTINCT FROM 'l.duckdb'")
     assert "belongs to" not in refusal(db, "IMPORT 'l.duckdb' INTO t")
 
 
@@ -111,9 +115,25 @@ def test_a_users_macro_outlives_models_of_its_name(ten, macro, call):
     assert one(ten, f"DROP MODEL own@2; DROP MODEL own; {call}") == 42
 
 
+def test_our_table_macro_follows_the_model_beside_a_users_scalar_one(ten):
+    ten.execute("CREATE OR REPLACE MACRO predict.m(r) AS 42; ALTER MODEL m SET ELSE 'b'")
+    assert ten.execute("SELECT DISTINCT prediction, predict.m(0) FROM predict.m(t)").rows == [("b", 42)]
+
+
 def test_our_own_macros_follow_the_newest_version(ten):
     assert one(ten, "ALTER MODEL m SET ELSE 'b'; SELECT predict.m({x: 0})") == "b"
     assert "does not exist" in refusal(ten, "DISCRETIZE t AS m; SELECT predict.m({x: 0})")
+
+
+@pytest.mark.parametrize("name", ["age", "range", "first"])
+@pytest.mark.parametrize(
+    "setting",
+    ["errors_as_json = false", "default_transaction_invalidation_policy = 'ALL_ERRORS_INVALIDATE_TRANSACTION'"],
+)
+def test_a_model_has_its_macros_whatever_its_name_and_the_settings(ten, name, setting):
+    ten.execute(f"SET {setting}; BEGIN; {RULES.replace(' m ', f' {name} ')}; ALTER MODEL {name} SET ELSE 'b'; COMMIT")
+    assert one(ten, f"SELECT predict.{name}({{x: 0}})") == "b"
+    assert one(ten, f"DROP MODEL {name}; SELECT count(*) FROM duckdb_functions() WHERE schema_name = 'predict'") == 2
 
 
 def test_a_file_named_predict_says_how_other_clients_call_its_macros():
@@ -125,6 +145,7 @@ def test_a_file_named_predict_says_how_other_clients_call_its_macros():
 
 
 RESTORES = [
+    "PRAGMA import_database('as_csv')",
     "IMPORT DATABASE 'as_csv'",
     "IMPORT DATABASE 'as_parquet'",
     "ATTACH 'old.duckdb' AS old; COPY FROM DATABASE old TO inductdb",
@@ -151,7 +172,7 @@ def test_a_whole_database_is_restored_into_a_new_file(backed_up, restore):
         assert db.execute("AQDT r AS a").rows[0][:2] == ("a", 2)
 
 
-@pytest.mark.parametrize("restore", RESTORES[1:3])
+@pytest.mark.parametrize("restore", RESTORES[2:4])
 def test_a_restore_never_replaces_stored_models(backed_up, robots, restore):
     assert "both databases hold a knowledge base" in refusal(robots, f"{ROBOT_RULES}; {restore}")
     assert (column(robots, "SHOW MODELS"), column(robots, "SHOW TABLES")) == (["paper"], ["robots"])

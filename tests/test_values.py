@@ -153,3 +153,16 @@ def test_a_value_with_a_nul_survives_export_and_import(db):
     table(db, "t", "x, c", "'a' || chr(0), 'n' || chr(0) / 'a', 'n'", 20)
     db.execute("LEARN TREE FROM t AS old; EXPORT MODEL old TO 'm.json'; IMPORT MODEL 'm.json' AS m")
     assert predictions(db, "t") == column(db, "SELECT c FROM t")
+
+
+@pytest.mark.parametrize("other", ["income_2023", "income_1"])
+def test_a_numbered_column_is_no_twin(db, other):
+    table(db, "t", f'"Income", {other}, c', "1, 1, 'lo' / 9, 1, 'lo' / 9, 9, 'hi' / 1, 9, 'lo'", 20)
+    db.execute("LEARN TREE FROM t AS m")
+    assert predictions(db, f"(SELECT 9 AS income, 9 AS {other})") == ["hi"]
+
+
+def test_an_infinite_number_can_be_a_class(db):
+    table(db, "t", "x, c", "1, 'inf'::DOUBLE / 2, 0 / 3, '-inf'", 20)
+    db.execute("LEARN TREE FROM t AS m")
+    assert (predictions(db, "t"), accuracy(db, "t")) == (column(db, "SELECT c FROM t"), 1)

@@ -55,7 +55,8 @@ def _require_no_swapped_twins(
     for attribute, column in needed.items():
         wanted, taken = own[attribute.name], found[column or ""]
         is_elsewhere = any(spelt == wanted and name not in own for name, spelt in found.items())
-        if wanted != taken and (is_elsewhere or taken in own.values()):
+        is_a_twins = any(spelt == taken and name not in found for name, spelt in own.items())
+        if column != attribute.name and wanted != taken and (is_elsewhere or is_a_twins):
             raise Error(
                 f'columns that differ only in case, "{wanted}" and "{taken}", leave in doubt which one {owner} needs '
                 f'as "{attribute.name}"; name it so in a query',
@@ -66,7 +67,7 @@ def _require_no_swapped_twins(
 def _original_names(names: Collection[str]) -> dict[str, str]:
     """Each name as it was spelt before a reader numbered it for a twin in another case."""
     spellings = {caseless(name): name for name in names}
-    stems = {name: re.sub(r"_\d+$", "", name) for name in names}
+    stems = {name: re.sub(r"_[1-9]$", "", name) for name in names}
     return {name: stem if spellings.get(caseless(stem), stem) != stem else name for name, stem in stems.items()}
 
 

@@ -1,5 +1,7 @@
 """Numbers and values as a statement gives them, checked."""
 
+from datetime import datetime
+
 from inductdb.binding.context import Context
 from inductdb.errors import Error
 from inductdb.language import nodes
@@ -31,6 +33,9 @@ def written_value(value: Value, attribute: Attribute, context: Context) -> Value
     coerced = attribute.coerce(value)
     if attribute.domain not in (Domain.TIMESTAMP, Domain.INSTANT):
         return coerced
+    if isinstance(value, str):  # a TIMESTAMP ignores the offset in a text
+        parsed = datetime.fromisoformat(value)
+        value = parsed if attribute.domain is Domain.INSTANT else parsed.replace(tzinfo=None)
     moment = f"CAST({literal(value)} AS {attribute.domain.value})"
     [(microseconds,)] = context.engine.run(f"SELECT epoch_us({moment})")
     return attribute.value_at(microseconds)

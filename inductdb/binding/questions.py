@@ -12,8 +12,6 @@ from inductdb.models import Classification, Quantity, Question, Risk, Unlabelled
 from inductdb.storage.profile import Profile, class_rows, profile
 from inductdb.wording import how_many, listed
 
-_MOST_LIKELY_CLASSES = 20  # a number with more values is probably a quantity
-
 
 def question_of(roles: Roles, context: Context, *, may_estimate: bool) -> tuple[Roles, Question]:
     """Numbers too many to be classes become a quantity if the statement `may_estimate`, which changes the roles."""
@@ -34,8 +32,10 @@ def question_of(roles: Roles, context: Context, *, may_estimate: bool) -> tuple[
         context.notice(f"left out {how_many(found.rows - found.present, 'row')} with no class in {name}")
     if roles.risk:
         return roles, _risk(roles, roles.risk, found, context)
-    if is_number and may_estimate and (found.distinct or 0) > _MOST_LIKELY_CLASSES:
-        context.notice(f"the {found.distinct:,} values of {name} are taken as classes; QUANTITY {name} estimates it")
+    if is_number and found.is_likely_a_quantity:
+        context.notice(
+            f"the {found.distinct:,} values of {name} are taken as classes; with QUANTITY {name}, anneal estimates it"
+        )
     return roles, Classification.of(column, class_rows(context.engine, roles.source.sql, column))
 
 

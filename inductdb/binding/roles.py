@@ -114,7 +114,8 @@ def _default_target(free: list[str], source: Relation, context: Context, needs_t
     if not free:
         raise Error("no column is left to be the target; name one with TARGET")
     which = "last" if free[-1] == list(source.columns)[-1] else "last free"
-    context.notice(f"the target is {identifier(free[-1])}, the {which} column; TARGET names another")
+    cutting = "" if needs_target else ", and listing it in ATTRIBUTES cuts it too"
+    context.notice(f"the target is {identifier(free[-1])}, the {which} column; TARGET names another{cutting}")
     return free[-1]
 
 
@@ -124,4 +125,4 @@ def _looks_like_a_class(name: str, source: Relation, context: Context) -> bool:
     if ordered == [name] or not domain_of(source.columns[name]):
         return False
     [found] = profile(context.engine, source.sql, [Attribute(name, source.columns[name], nominal=True)])
-    return found.could_be_a_class
+    return found.present > 0 and found.could_be_a_class and not found.is_likely_a_quantity

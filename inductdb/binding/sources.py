@@ -6,6 +6,7 @@ from pathlib import Path
 
 from inductdb import readers
 from inductdb.binding.context import Context
+from inductdb.binding.scope import PARAMETER, UNFINISHED
 from inductdb.errors import Error, placed, suggestion
 from inductdb.language import nodes
 from inductdb.models import Model, Stored, caseless, quoted
@@ -78,7 +79,9 @@ def open_source(source: nodes.Source, context: Context, *, steady: bool, text: C
 
 
 def _why_unreadable(source: nodes.Source, error: SqlError, context: Context) -> Error:
-    if error.message.startswith("Values were not provided"):
+    if UNFINISHED in error.message:
+        return Error("a recursive WITH table that is still being defined cannot be a source")
+    if PARAMETER in error.message or "Values were not provided" in error.message:
         return Error("a parameter cannot stand in a source; SET VARIABLE, and read it there with getvariable()")
     if isinstance(source, nodes.Query) and isinstance(source.statement, nodes.Sql) and error.syntax:
         return source.statement.doubt or error

@@ -50,15 +50,13 @@ def store(
 ) -> Outcome:
     definitions = model.macros()
     engine = context.engine
-    is_taken = macros.is_users(engine, name)
     with engine.writing():
         stored = context.knowledge.store(
             name, model, provenance, [each for each in summaries if each.attribute in model.used]
         )
-        if not is_taken:
-            macros.replace(engine, stored.name, definitions)
+        is_taken = macros.replace(engine, stored.name, definitions)
     if definitions and is_taken:
-        context.notice(f"your macro predict.{identifier(name)} stays, so {stored} has no macros; PREDICT runs it")
+        context.notice(f"your macro predict.{identifier(name)} stays, and does not run {stored}; PREDICT does")
     elif definitions and caseless(Path(engine.open_files.get(engine, "")).name.partition(".")[0]) == "predict":
         context.notice(
             f"this file is named like the schema of its macros, so other clients say predict.predict.{identifier(name)}"

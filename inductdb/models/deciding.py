@@ -7,7 +7,7 @@ from inductdb.models.attributes import Attribute, too_large
 from inductdb.models.conditions import Condition, Test
 from inductdb.models.node import Node
 from inductdb.models.questions import Question
-from inductdb.models.spelling import Value, literal, quoted
+from inductdb.models.spelling import Value, list_literal, literal, quoted
 
 _SUM = Attribute("sum", "DOUBLE")
 
@@ -32,8 +32,8 @@ class Decider:
     def looked_up(self, number: str, outcome: Callable[[Node], Value | None], sql_type: str) -> str:
         """The outcome of the deciding node that has a number."""
         nodes = (node for node in self.root.walk() if node.number)
-        outcomes = ", ".join(literal(outcome(node) if node.decides else None) for node in nodes)
-        return f"list_extract(CAST([{outcomes}] AS {sql_type}[]), {number})"
+        outcomes = (outcome(node) if node.decides else None for node in nodes)
+        return f"list_extract({list_literal(outcomes, sql_type)}, {number})"
 
     def _case(self, node: Node, outcome: Callable[[Node], str]) -> str:
         if not node.children:

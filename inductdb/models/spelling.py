@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from datetime import date, datetime, time
 from string import ascii_lowercase, ascii_uppercase
 
@@ -66,6 +67,14 @@ def literal(value: Value | None) -> str:
             return f"DATE '{value}'"
         case time():
             return f"TIME '{value}'"
+
+
+def list_literal(values: Iterable[Value | None], sql_type: str) -> str:
+    """Values as a list of a type. An infinity is spelt as text, which would otherwise take its neighbours' type."""
+    spelt = (
+        f"{literal(each)}::DOUBLE" if isinstance(each, float) and math.isinf(each) else literal(each) for each in values
+    )
+    return f"CAST([{', '.join(spelt)}] AS {sql_type}[])"
 
 
 def _fraction(number: float) -> str:

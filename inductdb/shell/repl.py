@@ -33,7 +33,8 @@ _FAREWELLS = ("quit", "exit", ".quit", ".exit", "\\q")
 def converse(session: Session, printer: Printer, path: str | None, *, demo: bool) -> None:
     print(f"inductdb {version('inductdb')}, {f'on {path}' if path else 'in memory: nothing is saved'}")
     print("HELP lists the statements. Tab completes, and Ctrl-D quits.")
-    print('Enter runs a whole statement; Alt-Enter continues its line. End SQL with ";".')
+    print("Enter runs a whole statement, and Alt-Enter continues its line.")
+    print('End SQL, and any statement of several lines, with ";".')
     if demo:
         print("Try: LEARN RULES FROM robots USING hider")
     prompt: PromptSession[str] = PromptSession(

@@ -25,11 +25,9 @@ def drop_model(node: DropModel, context: Context) -> Outcome:
     if doomed:
         kept = [row for row in versions if row not in doomed]
         definitions = _surviving_macros(name.name, kept[-1]["version"], context) if kept else []
-        is_taken = macros.is_users(context.engine, name.name)
         with context.engine.writing():
             knowledge.drop(doomed[0]["name"], [row["version"] for row in doomed])
-            if not is_taken:
-                macros.replace(context.engine, doomed[0]["name"], definitions)
+            macros.replace(context.engine, doomed[0]["name"], definitions)
     rows = [(row["name"], row["version"]) for row in doomed]
     dropped = ", ".join(f"{model}@{version}" for model, version in rows)
     text = f"dropped {dropped}" if rows else f"there is no model {name}"

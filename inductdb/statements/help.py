@@ -36,6 +36,8 @@ def show_help(node: Help, context: Context) -> Outcome:
         pages = {"": _overview(topics)}
     elif asked.lower() in METHODS and asked not in topics:
         pages = {asked.lower(): _method_page(METHODS[asked.lower()])}
+    elif asked not in topics and (terms := {term: text for term, text in _TERMS.items() if f"[{asked} " in text}):
+        pages = {asked: _definitions(terms)}
     else:
         names = [asked] if asked in topics else [name for name in topics if _begin_alike(name, asked)]
         names = names or [name for name, topic in topics.items() if _has_clause(topic, asked)]

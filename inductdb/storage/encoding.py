@@ -6,6 +6,7 @@ import numpy as np
 
 from inductdb.ees.examples import Examples, Floats, Ints, canonical_order, quotas, spread
 from inductdb.models import Attribute, Domain, Question, literal, quoted
+from inductdb.models.spelling import list_literal
 from inductdb.storage.engine import Engine
 
 _LONGEST_LIST = 64  # past this many values, a hash lookup beats a search of the list
@@ -21,7 +22,7 @@ def encoded(attribute: Attribute) -> str:
         elif attribute.domain is Domain.TEXT and len(attribute.values) > _LONGEST_LIST:
             number = f"enum_code(TRY_CAST({read} AS ENUM({values})))"
         else:
-            place = f"list_position(CAST([{values}] AS {attribute.domain.value}[]), {read})"
+            place = f"list_position({list_literal(attribute.values, attribute.domain.value)}, {read})"
             number = f"CASE WHEN {read} IS NOT NULL THEN {place} - 1 END"
     elif attribute.domain.numeric:
         number = quoted(attribute.name)

@@ -14,11 +14,11 @@ from inductdb.storage.engine import Engine
 _ENDINGS = ("", ".wal", ".wal.checkpoint", ".wal.recovery")  # a database's own file, and its logs
 
 
-def require_no_database(engine: Engine, path: Path) -> None:
+def require_no_database(engine: Engine, *paths: Path) -> None:
     """Refuse a file of an attached database, or of one that another connection of this process has open."""
     attached = [file for (file,) in engine.run("SELECT path FROM duckdb_databases() WHERE path IS NOT NULL")]
     for database in [*attached, *Engine.open_files.values()]:
-        if any(_is_same(path, Path(database + ending)) for ending in _ENDINGS):
+        if any(_is_same(path, Path(database + ending)) for path in paths for ending in _ENDINGS):
             raise Error(f"it belongs to the open database {literal(Path(database).name)}")
 
 

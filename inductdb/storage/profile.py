@@ -9,11 +9,13 @@ from inductdb import limits
 from inductdb.errors import Error
 from inductdb.models import Attribute, Domain, Value, identifier, literal, quoted
 from inductdb.models.attributes import too_large
+from inductdb.models.spelling import list_literal
 from inductdb.storage.engine import Engine
 
 _IDENTIFIER_NAME = re.compile(r"(?i:(.*[\W_])?(id|key|no|nr|idx|index|serial|row|rowid)|#)|.*[a-z]I[dD]")
 _UNNAMED = re.compile(r"column\d+|Unnamed: \d+|__index_level_\d+__")  # as we, DuckDB and pandas call such a column
 _COMMON_ROWS, _COMMON_SHARE = 10, 0.1  # text is worth keeping if a tenth of its rows have values that ten rows have
+_MOST_NUMBERED_CLASSES = 20
 _FEWEST_ROWS_TO_JUDGE = 10
 _FEWEST_ROWS_IN_A_SEQUENCE = 20
 _MOST_VALUES_WITH_FEW_ROWS = 100
@@ -83,6 +85,10 @@ class Profile:
         return not self.mostly_unique and (self.distinct or 0) <= limits.CLASSES
 
     @property
+    def is_likely_a_quantity(self) -> bool:
+        return self.attribute.domain.numeric and (self.distinct or 0) > _MOST_NUMBERED_CLASSES
+
+    @property
     def mostly_unique(self) -> bool:
         distinct = self.distinct or 0
         if distinct > _MOST_VALUES_WITH_FEW_ROWS:
@@ -145,7 +151,7 @@ def _require_spellable(engine: Engine, relation: str, attribute: Attribute, valu
     if attribute.domain in (Domain.TEXT, Domain.BOOLEAN, Domain.INTEGER):
         return
     column, read = quoted(attribute.name), _reading(attribute)
-    legal = f"CAST([{', '.join(map(literal, values))}] AS {attribute.domain.value}[])"
+    legal = list_literal(values, attribute.domain.value)
     groups = f"SELECT {read} AS value, CAST(max({column}) AS VARCHAR) AS spelt, count(DISTINCT {column}) AS merged"
     unfit = f"value IS NOT NULL AND (merged > 1 OR NOT list_contains({legal}, value))"
     [(spelt,)] = engine.run(f"SELECT min(spelt) FROM ({groups} FROM {relation} GROUP BY 1) WHERE {unfit}")

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 
 from inductdb.models.questions.question import ANSWER, OUTCOMES, Measure, Question
-from inductdb.models.spelling import Value, literal
+from inductdb.models.spelling import Value, list_literal
 
 _CORRECT = "coalesce(sum(n) FILTER (prediction = actual), 0)"
 
 
 def _overall(target: Question, answers: Mapping[int, Value]) -> str:
-    weights = f"CAST([{', '.join(map(literal, target.weights))}] AS DOUBLE[])"
+    weights = list_literal(target.weights, "DOUBLE")
     weight = f"coalesce(list_extract({weights}, list_position({_classes(target)}, actual)), 1)"
     return f"""
         SELECT coalesce(sum(total), 0) AS "rows", coalesce(sum(hits), 0) AS correct,
@@ -53,7 +53,7 @@ def _confusion(target: Question, answers: Mapping[int, Value]) -> str:
 
 
 def _classes(target: Question) -> str:
-    return f"CAST([{', '.join(map(literal, target.values))}] AS {target.domain.value}[])"
+    return list_literal(target.values, target.domain.value)
 
 
 def _share(part: str, total: str) -> str:

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Mapping
 
 from inductdb.models.questions.question import OUTCOMES, Measure, Question
-from inductdb.models.spelling import Value, literal
+from inductdb.models.spelling import Value, list_literal, literal
 
 _BANDS = 10
 _Z = 1.959963984540054  # a 95% interval reaches this many standard errors to either side
@@ -50,8 +50,8 @@ def _quantity(target: Question, answers: Mapping[int, Value]) -> str:
 
 
 def _by_rule(answers: Mapping[int, Value], centre: str, reach: str, clipped: str = "{}") -> str:
-    estimates = ", ".join(map(literal, answers.values()))
-    rules = f"SELECT unnest({list(answers)}) AS rule, unnest(CAST([{estimates}] AS DOUBLE[])) AS predicted"
+    estimates = list_literal(answers.values(), "DOUBLE")
+    rules = f"SELECT unnest({list(answers)}) AS rule, unnest({estimates}) AS predicted"
     low, high = (f"CASE WHEN n > 0 THEN {clipped.format(f'{centre} {sign} {reach}')} END" for sign in "-+")
     return f"""
         SELECT rule, coalesce(n, 0) AS "rows", mean AS actual, predicted, {low} AS low, {high} AS high, rule AS place
