@@ -32,7 +32,9 @@ def fit(examples: Examples, options: AnnealOptions, work: Work) -> RuleFamily:
             mended = refined(rules, [int(answer) for answer in best.answers], examples, coarse)
         if _take_enough_rows(mended, examples, options.min_rows):
             rules = mended
-    return estimate_family(rules, examples, cuts) if is_estimated else rule_family(rules, examples, options, cuts)
+    if is_estimated:
+        return estimate_family(rules, examples, cuts, options.max_values)
+    return rule_family(rules, examples, options, cuts, options.max_values)
 
 
 def _take_enough_rows(rules: list[list[Selector]], examples: Examples, min_rows: int | None) -> bool:

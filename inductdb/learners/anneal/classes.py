@@ -11,7 +11,7 @@ from inductdb.learners.anneal.chains import ChainResult, best_chain, run_chains
 from inductdb.learners.anneal.distillation import distilled_rows
 from inductdb.learners.anneal.evidence import evidence_for
 from inductdb.learners.anneal.teacher import Opinion, opinion_of
-from inductdb.learners.anneal.training import DECISION_LOSS, TrainingData, band_data, class_data, effective_rows
+from inductdb.learners.anneal.training import DECISION_LOSS, TrainingData, band_data, class_data
 from inductdb.learners.options import AnnealOptions
 from inductdb.work import Work
 
@@ -46,13 +46,9 @@ def _noisy_search(ees: Ees, noise: float, options: AnnealOptions, work: Work) ->
 def _taught_search(ees: Ees, opinion: Opinion, options: AnnealOptions, work: Work) -> ChainResult:
     examples = ees.examples
     bands = bands_of_chances(examples, opinion.smoothed(examples.labels.astype(np.float64)))
-    scale = (
-        tuning.DECISION_SCALE
-        * (effective_rows(examples) / len(examples)) ** tuning.EFF
-        * (len(examples) / 3000) ** -tuning.ROWEXP
-    )
+    scale = tuning.DECISION_SCALE / max(len(examples) / tuning.DECISION_ROWS, 1) ** 0.5
     data = band_data(ees, bands, DECISION_LOSS, scale, options)
-    best = best_chain(data, tuning.TAUGHT_CHAINS, 1.0, options, work)
+    best = best_chain(data, tuning.TAUGHT_CHAINS, tuning.TAUGHT_EFFORT, options, work)
     return best._replace(answers=[float(mean > 0.5) for mean in best.answers])
 
 

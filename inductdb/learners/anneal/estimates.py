@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from inductdb.ees.examples import Floats
+from inductdb.ees.examples import Examples, Floats
 from inductdb.ees.index import Ees
 from inductdb.learners.anneal import tuning
-from inductdb.learners.anneal.bands import Bands, bands_of, bands_of_chances
-from inductdb.learners.anneal.chains import ChainResult, best_chain
+from inductdb.learners.anneal.bands import bands_of, bands_of_chances
+from inductdb.learners.anneal.chains import ChainResult, best_chain, run_chains
 from inductdb.learners.anneal.evidence import evidence_for, standardised
 from inductdb.learners.anneal.teacher import Opinion, opinion_of
 from inductdb.learners.anneal.training import LOG_LOSS, SQUARED_LOSS, TrainingData, band_data
@@ -21,32 +21,38 @@ def search_estimates(ees: Ees, options: AnnealOptions, work: Work) -> ChainResul
     is_chance = not isinstance(examples.target, Quantity)
     amounts = examples.labels.astype(np.float64) if is_chance else standardised(examples)
     opinion = opinion_of(ees, amounts, options.seed, work, is_chance=is_chance)
-    data = _training_data(ees, opinion.smoothed(amounts), opinion, options)
-    best = best_chain(data, tuning.ESTIMATE_CHAINS, tuning.ESTIMATE_EFFORT, options, work)
-    return best if opinion.is_skilled or evidence_for(best, ees, options.simplicity).pays else None
+    honest_price = min(len(examples) / tuning.HONEST_ROWS, 1.0)
+    real = _training_data(ees, amounts, opinion, honest_price, options)
+    if not opinion.is_skilled:
+        best = best_chain(real, tuning.ESTIMATE_CHAINS, 1.0, options, work)
+        return best if evidence_for(best, ees, options.simplicity).pays else None
+    taught = _training_data(ees, opinion.smoothed(amounts), opinion, tuning.TAUGHT_PRICE, options)
+    plans = [(real, 1.0), *[(taught, tuning.ESTIMATE_EFFORT)] * tuning.ESTIMATE_CHAINS]
+    rival, *pupils = run_chains(plans, real, options, work)
+    if evidence_for(rival, ees, options.simplicity).surplus > opinion.evidence:
+        return rival  # it found a pattern that the teacher blurs
+    return min(pupils, key=lambda result: result.score)
 
 
-def _training_data(ees: Ees, amounts: Floats, opinion: Opinion, options: AnnealOptions) -> TrainingData:
+def _training_data(ees: Ees, amounts: Floats, opinion: Opinion, price: float, options: AnnealOptions) -> TrainingData:
+    """A nat of a test must save `price` nats of the target, and a share of all that can be explained."""
     examples = ees.examples
+    unexplained = opinion.unexplained if opinion.is_skilled else 1.0
     if isinstance(examples.target, Quantity):
         bands, loss = bands_of(examples, amounts, np.ones(len(examples))), SQUARED_LOSS
-        nat = opinion.unexplained if opinion.is_skilled else 1.0  # a nat, in the loss of a standardised amount
+        # The variance of the noise turns nats into the loss of a standardised amount.
+        price = max(price * unexplained, tuning.QUANTITY_SHARE * len(examples) / 2 * (1 - unexplained))
     else:
-        bands, loss, nat = bands_of_chances(examples, amounts), LOG_LOSS, 1.0
-    if opinion.is_skilled:
-        price = max(tuning.LEAST_TAUGHT_PRICE * nat, tuning.EXPLAINED_SHARE[loss] * _explained(bands, loss, opinion))
-    else:
-        price = min(len(examples) / tuning.HONEST_ROWS, 1.0)
+        bands, loss = bands_of_chances(examples, amounts), LOG_LOSS
+        price = max(price, tuning.RISK_SHARE * _entropy(examples) * (1 - unexplained))
     data = band_data(ees, bands, loss, tuning.TEST_PRICE / price, options)
     if options.min_rows is not None:
         return data
-    sliver = tuning.SLIVER_ROWS_PER_ROOT * len(examples) ** 0.5 * opinion.unexplained
+    sliver = tuning.SLIVER_ROWS_PER_ROOT * len(examples) ** 0.5 * unexplained
     return data._replace(least_rows=sliver * sum(examples.target.rows) / len(examples))
 
 
-def _explained(bands: Bands, loss: int, opinion: Opinion) -> float:
-    """By how much the teacher lowers the loss of the ELSE alone."""
-    weights = bands.weights[bands.labels]
-    mean = np.average(bands.levels[bands.labels], weights=weights)
-    per_row = 0.5 if loss == SQUARED_LOSS else -mean * np.log(mean) - (1 - mean) * np.log1p(-mean)
-    return float(weights.sum() * per_row * (1 - opinion.unexplained))
+def _entropy(examples: Examples) -> float:
+    """The log loss of the ELSE alone."""
+    weights = examples.class_counts * examples.class_weights
+    return float(-(weights * np.log(weights / weights.sum())).sum())

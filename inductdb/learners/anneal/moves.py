@@ -65,6 +65,8 @@ def anneal(data: TrainingData, rules: RuleList, scratch: Scratch, menu: Ints, mo
         if move == APPEND:
             position = size - 1
         elif move == GROW or size == 1:
+            if move != GROW and random_below(random, tuning.LONE_GROWTH_ONE_IN):
+                continue
             move = GROW  # the ELSE alone leaves nothing to edit
             position, replacing = draft_new_rule(data, rules, scratch)
         else:

@@ -79,7 +79,7 @@ def _band_score(data: TrainingData, rules: RuleList, slot: int) -> float:
         mean = min(max(mean, _LEAST_CHANCE), 1 - _LEAST_CHANCE)
         loss = -mean * math.log(mean) - (1 - mean) * math.log(1 - mean)
         if data.loss == DECISION_LOSS:
-            loss = data.label_price * loss + tuning.ERROR_PRICE * min(mean, 1 - mean)
+            loss = tuning.DECISION_LABEL_PRICE * loss + tuning.ERROR_PRICE * min(mean, 1 - mean)
     return float(rules.prices[slot] + total * loss)
 
 
@@ -109,8 +109,8 @@ def loss_terms(data: TrainingData, rules: RuleList, slot: int) -> tuple[float, f
     mean = min(max(mean, tuning.LEAST_EXPECTED), 1 - tuning.LEAST_EXPECTED)
     if_zero, if_one = -math.log(1 - mean), -math.log(mean)
     if data.loss == DECISION_LOSS:
-        if_zero = data.label_price * if_zero + tuning.ERROR_PRICE * (mean > 0.5)
-        if_one = data.label_price * if_one + tuning.ERROR_PRICE * (mean <= 0.5)
+        if_zero = tuning.DECISION_LABEL_PRICE * if_zero + tuning.ERROR_PRICE * (mean > 0.5)
+        if_one = tuning.DECISION_LABEL_PRICE * if_one + tuning.ERROR_PRICE * (mean <= 0.5)
     return if_zero, if_one - if_zero
 
 

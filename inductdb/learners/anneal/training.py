@@ -19,7 +19,7 @@ CLASS_LOSS, DECISION_LOSS, LOG_LOSS, SQUARED_LOSS = range(4)
 
 _LEAST_RULE_PRICE = 1e-6  # never 0, since a score of 0 marks a rule that takes no row
 
-# What there is to know of each attribute is one array, since every array passed slows a call between kernels.
+# Of each attribute. It is listed if it is a ranked ENUM, whose ranges are spelt as lists of values.
 TRAITS = np.dtype([("trend", np.int8), ("is_pooled", np.bool_), ("has_missing", np.bool_), ("is_listed", np.bool_)])
 
 
@@ -39,7 +39,6 @@ class TrainingData(NamedTuple):
     attribute_nats: float  # to name an attribute
     test_price: float  # what a nat of a test counts for in the score
     rule_price: float
-    label_price: float
     least_rows: float  # of the source, for a rule to take
     most_values: int  # for a test to list
     has_trends: bool
@@ -68,7 +67,7 @@ def band_data(ees: Ees, bands: Bands, loss: int, scale: float, options: AnnealOp
         weights=bands.weights * scale,
         levels=bands.levels,
         stands_for=ees.examples.stands_for[bands.strata],
-        rule_price=tuning.BAND_RULE_NATS * data.test_price + _LEAST_RULE_PRICE,
+        rule_price=_LEAST_RULE_PRICE,
         attribute_nats=data.attribute_nats + tuning.CONDITION_NATS,
         words_read=max(tuning.BAND_WORDS_READ * data.words_read // len(bands.levels), 1),
         hot=tuning.BAND_HOT,
@@ -81,11 +80,6 @@ def least_rows(examples: Examples, min_rows: int | None) -> float:
         return 0.0
     unseen, margin = max(float(examples.stands_for.max()) - 1, 0.0), tuning.SAMPLE_DEVIATIONS
     return min_rows + margin * math.sqrt(min_rows * unseen) + margin**2 * unseen / 2
-
-
-def effective_rows(examples: Examples) -> float:
-    """Weights add no evidence: rows count for their effective number, or heavy ones would be fitted by chance."""
-    return float(len(examples) ** 2 / (examples.class_weights**2 * examples.class_counts).sum())
 
 
 def _unweighted(ees: Ees, codes: Ints, labels: Ints, classes: int, options: AnnealOptions) -> TrainingData:
@@ -114,7 +108,6 @@ def _unweighted(ees: Ees, codes: Ints, labels: Ints, classes: int, options: Anne
         log_factorials=_log_rising(1, bitmaps.sizes.max()),
         attribute_nats=math.log(len(codes)),
         test_price=price,
-        label_price=tuning.DECISION_LABEL_PRICE,
         rule_price=tuning.RULE_NATS * price + _LEAST_RULE_PRICE,
         least_rows=least_rows(examples, options.min_rows),
         most_values=options.max_values or limits.NOMINAL_VALUES,
@@ -125,8 +118,13 @@ def _unweighted(ees: Ees, codes: Ints, labels: Ints, classes: int, options: Anne
 
 
 def _total_weight(real: Examples, rows: int) -> int:
-    """What the real rows and any blends count for together. Blends add their share of all rows, so at most double."""
-    return int(round(effective_rows(real)) * (2 - len(real) / rows))
+    """What the real rows and any blends count for together.
+
+    Weights add no evidence: the real rows count for their effective number, or heavy ones would be fitted by
+    chance. Blends add their share of all rows to that, so they can at most double it.
+    """
+    effective_rows = len(real) ** 2 / (real.class_weights**2 * real.class_counts).sum()
+    return int(round(effective_rows) * (2 - len(real) / rows))
 
 
 def _log_rising(start: float, count: int) -> Floats:

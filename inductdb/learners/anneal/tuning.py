@@ -20,12 +20,12 @@ CHAINS = 4  # more even out luck, each at the cost of a full search
 MANY_CLASSES, CHAINS_FOR_MANY_CLASSES = 8, 2  # past 8 classes a list is long, and its many rules even out luck
 
 # The cooling of one chain
-STAGES = 24  # temperatures; the moves of a stage follow the length of the list at its start
+STAGES = 16  # temperatures; the moves of a stage follow the length of the list at its start
 HOT = 2.5  # the first temperature; higher escapes deeper minima, and spends more moves on poor lists
 HOT_ROWS, HOT_EXPONENT = 1000, 0.3  # past 1,000 rows scores differ by more, so HOT grows with this power of the rows
 COLD = 0.3  # the end of the geometric fall; lower spends more stages on small gains
 QUENCH_DIVISOR = 3  # the last stage but one runs at COLD over this, and the last at 0
-MOVES, MOVES_PER_RULE = 8000, 500  # over all stages, times `effort`; more find better lists, in more time
+MOVES, MOVES_PER_RULE = 4000, 500  # over all stages, times `effort`; more find better lists, in more time
 
 # How often each move is tried. Those that choose from counts are likelier to gain, but read the rows.
 NUDGE_WEIGHT = 30  # shift a bound, or toggle a value
@@ -38,6 +38,7 @@ DELETE_WEIGHT = 3  # remove a rule
 ADVANCE_WEIGHT = 8  # move a rule forward
 SIBLING_WEIGHT = 3  # add a copy of a rule with one test chosen anew
 GROW_WEIGHT = 2  # grow a new rule, which is the dearest move
+LONE_GROWTH_ONE_IN = 10  # of the other moves grow a rule while the ELSE is alone; lower spends longer on pure noise
 
 # Editing a rule
 NUDGE_EXPONENT = 4  # a bound moves by this power of a uniform share of its range; higher gives smaller steps
@@ -66,7 +67,7 @@ NEIGHBOUR_DRAWS = 10  # rows among which a blend's neighbour is the nearest; mor
 NOMINAL_DISTANCE = 0.5  # between unequal values, where an ordered attribute spans 1; higher makes them matter more
 FROM_NEIGHBOUR = 0.41  # the share of a blend's values from the neighbour; these fill the gaps between rows
 FROM_ANYONE = 0.18  # the share from any row of the class; higher explores more, and breaks more correlations
-TREES = 100  # more give steadier labels, in more time
+TREES = 60  # more give steadier labels, in more time
 LEAF_ROWS = 3  # a node with no more real rows is a leaf; higher smooths the forest
 TREE_TRIES_PER_ROOT = 0.5  # a node tries 1 + this times √attributes tests; more make trees stronger but more alike
 DRAWS_PER_ATTRIBUTE, DRAWS_PER_TRY = 4, 4  # to find tests that part a node's rows; fewer give up on nodes sooner
@@ -77,42 +78,45 @@ PRUNING_DROP_WEIGHT, PRUNING_DELETE_WEIGHT = 2, 1  # a list has more tests to tr
 # Refining the bounds
 REFINING_DEVIATIONS = 1.5  # by which a new bound's gain must exceed chance; higher keeps more of the coarse cuts
 
-# NEW
-SKILL_NATS = 3.0
-TEACHER_ROW_SHARE = 0.6
-TEACHER_MOST_ROWS = 8000
-TEACHER_ROUNDS = 200
-ROUNDS_PER_CHECK = 5
-TEACHER_DEPTH = 3
-TEACHER_RATE = 0.15
-TEACHER_RIDGE = 10.0
-TEACHER_PATIENCE = 20
-TEACHER_FOLDS = 3
-TEACHER_ATTRIBUTE_SHARE = 0.5
-TEACHER_BOUNDS = 24
-TRUST_PER_NOISE = 1.1
-MOST_TRUST = 0.9
-BANDS = 24
-BAND_RULE_NATS = 0.0
-CONDITION_NATS = 4.0
-BAND_WORDS_READ = 3
-BAND_HOT = 5.0
-SAMPLE_DEVIATIONS = 4.0
-LEAST_EXPECTED = 0.005
-DECISION_LABEL_PRICE = 0.2
-SMALL_ROWS = 750
-TINY_ROWS = 50
-PILOT_EFFORT = 0.25
-CLEAN_SHARE = 0.3
-NOISE_PRICE = 2.0
-DECISION_SCALE = 1.0
-EFF = 0.0
-ROWEXP = 0.0
-TAUGHT_CHAINS = 2
-CLASSES_TRIED = 3
-ESTIMATE_CHAINS = 2
-ESTIMATE_EFFORT = 2.0
-LEAST_TAUGHT_PRICE = 0.04
-EXPLAINED_SHARE = {2: 0.0004, 3: 0.0003}
-HONEST_ROWS = 100
-SLIVER_ROWS_PER_ROOT = 0.7
+# Telling evidence from chance
+TINY_ROWS = 50  # so few can prove nothing, and their list of classes stands as it is
+SMALL_ROWS = 1000  # up to here the forest guards against chance; past it a short search first measures the noise
+PILOT_EFFORT = 0.15  # of that search; lower leaves more unexplained, which is then taken for noise
+CLEAN_SHARE = 0.3  # of the classes' uncertainty; a table is noisy if the pilot leaves more
+NOISE_PRICE = 2.0  # prices rise by this times the share past that; higher gives noisy tables shorter lists
+SKILL_NATS = 3.0  # that a teacher must save on rows not seen; lower lets chance pass for skill more often
+CLASSES_TRIED = 3  # by a teacher, to bear out a list that does not pay; more give chance more tries
+HONEST_ROWS = 100  # from here a list of estimates without a teacher pays its full code length; fewer rows pay a part
+SAMPLE_DEVIATIONS = 4.0  # by which a rule's rows in a sample must exceed `min_rows`; lower lets more fall short
+
+# The teacher
+TEACHER_FOLDS = 3  # more let each model see more rows, each at the cost of a model
+TEACHER_ROUNDS = 200  # the most trees of a model; more help only clean tables, which hardly need a teacher
+TEACHER_DEPTH = 3  # deeper trees see more interactions, and more chance
+TEACHER_RATE = 0.15  # lower is smoother, and needs more trees
+TEACHER_RIDGE = 10.0  # added to a node's curvature; higher keeps small leaves closer to no opinion
+TEACHER_ROW_SHARE, TEACHER_ATTRIBUTE_SHARE = 0.6, 0.5  # for a tree and for a level; lower is smoother, and faster
+TEACHER_MOST_ROWS = 8000  # for a tree, which bounds its time; a shallow one gains little from more
+TEACHER_BOUNDS = 24  # about as many of an attribute are tried at a node; more are sharper, and slower
+ROUNDS_PER_CHECK = 5  # of the loss on rows not seen; fewer stop more exactly, and more slowly
+TEACHER_PATIENCE = 20  # rounds without a gain; more outlast longer plateaus
+TRUST_PER_NOISE, MOST_TRUST = 1.2, 0.92  # the teacher's part in a target, by the share unexplained; higher is smoother
+
+# Searching in bands
+BANDS = 24  # more follow the amounts more closely, and slow each move
+CONDITION_NATS = 4.0  # for each test, in place of RULE_NATS, since more rules tell more rows apart
+BAND_WORDS_READ = 3  # all bands together are read as so many classes are; more give surer gains, more slowly
+BAND_HOT = 4.0  # as HOT, for any number of rows, since the loss is scaled to the prices
+LEAST_EXPECTED = 0.005  # a chance, as a test is chosen; lower lets a pure rule's few misses rule the choice
+
+# Two noisy classes, learned from the teacher
+DECISION_SCALE = 2.0  # smoothed errors hold less chance, so they count for more; higher gives longer lists
+DECISION_ROWS = 5000  # past this that scale falls with the root of the rows, so that large tables get short lists
+DECISION_LABEL_PRICE = 0.15  # as LABEL_PRICE; it only has to guide the search where no class changes
+TAUGHT_CHAINS, TAUGHT_EFFORT = 2, 1.5  # more of either find better lists, in more time
+
+# Risks and quantities
+TAUGHT_PRICE = 0.05  # the least smoothed nats that a nat of a test must save; higher shortens lists of weak tables
+RISK_SHARE, QUANTITY_SHARE = 0.00025, 0.00022  # and the least share of what can be explained; higher shortens the rest
+SLIVER_ROWS_PER_ROOT = 0.7  # without `min_rows`, a rule takes this times √rows times the share unexplained
+ESTIMATE_CHAINS, ESTIMATE_EFFORT = 2, 3.0  # more of either find better lists, in more time

@@ -1,5 +1,7 @@
 """From the rules that a search found to a rulefamily: their spelling, their answers, and the last rule."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from inductdb.ees.evaluate import answers, matches, term_values, with_counts
@@ -7,21 +9,25 @@ from inductdb.ees.examples import Examples, Floats, Mask
 from inductdb.ees.index import Cuts
 from inductdb.learners.common.selectors import Selector, condition_of, passing
 from inductdb.learners.options import RuleOptions
-from inductdb.models import Attribute, Condition, Node, RuleFamily, Term
+from inductdb.models import Attribute, Condition, Node, RuleFamily, Term, Test
+from inductdb.models.conditions import RANGE_OPERATORS
+from inductdb.models.ranks import with_listed_ranks
 
 
-def rule_family(rules: list[list[Selector]], examples: Examples, options: RuleOptions, cuts: Cuts) -> RuleFamily:
+def rule_family(
+    rules: list[list[Selector]], examples: Examples, options: RuleOptions, cuts: Cuts, most_values: int | None = None
+) -> RuleFamily:
     """Rules in this order, each spelt for the rows that reach it and given their main class."""
-    spelt, left = _spelt(rules, examples, cuts)
+    spelt, left = _spelt(rules, examples, cuts, most_values)
     nodes = [
         Node(condition, examples.target.values[class_totals(examples, rows).argmax()]) for condition, rows in spelt
     ]
     return with_last_rule(nodes, examples, left, options, cuts)
 
 
-def estimate_family(rules: list[list[Selector]], examples: Examples, cuts: Cuts) -> RuleFamily:
+def estimate_family(rules: list[list[Selector]], examples: Examples, cuts: Cuts, most_values: int | None) -> RuleFamily:
     """Rules in this order and an ELSE, with the estimates of their rows, less those that change no estimate."""
-    spelt, _ = _spelt(rules, examples, cuts)
+    spelt, _ = _spelt(rules, examples, cuts, most_values)
     family = _estimated([*(condition for condition, _ in spelt), ()], examples)
     while (idle := _idle_rule(family, examples)) is not None:
         family = _estimated([rule.condition for rule in family.rules if rule is not idle], examples)
@@ -44,21 +50,39 @@ def _idle_rule(family: RuleFamily, examples: Examples) -> Node | None:
     return None
 
 
-def _spelt(rules: list[list[Selector]], examples: Examples, cuts: Cuts) -> tuple[list[tuple[Condition, Mask]], Mask]:
+def _spelt(
+    rules: list[list[Selector]], examples: Examples, cuts: Cuts, most_values: int | None
+) -> tuple[list[tuple[Condition, Mask]], Mask]:
     """Each rule's condition, spelt for the rows that reach it, with those that it takes; and the rows left."""
     spelt = []
+    listed = {each.name: each for each in examples.attributes if most_values and each.is_ranked and each.declared_order}
     left = np.ones(len(examples), dtype=np.bool_)
     for selectors in rules:
-        if selectors is rules[-1] and len(selectors) == 1:
+        if selectors is rules[-1] and len(selectors) == 1 and selectors[0].term.column not in listed:
             selectors = [_plainer_side(selectors[0], examples, left)]
         if (left & passing(selectors, examples)).any():
             condition = condition_of(selectors, examples, cuts, np.flatnonzero(left))
             if not condition:
                 break
+            if most_values and listed:
+                condition = _with_ranks_as_found(condition, selectors, listed)
+                if any(len(test.operands) > most_values for test in with_listed_ranks(condition, listed)):
+                    continue  # its range holds declared values that no row has
             covered = left & matches(condition, examples)
             spelt.append((condition, covered))
             left &= ~covered
     return spelt, left
+
+
+def _with_ranks_as_found(condition: Condition, selectors: list[Selector], listed: Mapping[str, Attribute]) -> Condition:
+    """A range of an ENUM keeps the bounds that the search gave it, since the plainest may list more values."""
+    tests = [test for test in condition if test.term.column not in listed or test.operator not in RANGE_OPERATORS]
+    ranges = {test.term for test in condition if test not in tests}
+    for each in selectors:
+        for operator, bound in ((">", each.low), ("<=", each.high)):
+            if each.term in ranges and bound is not None:
+                tests.append(Test(each.term, operator, (listed[each.term.columns[0]].value_at(bound),), each.missing))
+    return tuple(tests)
 
 
 def _plainer_side(selector: Selector, examples: Examples, left: Mask) -> Selector:
