@@ -32,10 +32,11 @@ class Scope:
         """In a macro, a parameter stands in for any column of its name, also in SQL that the user never sees."""
         tokens = list(significant(query)) if self.parameters else []
         for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
-            could_be_a_column = token.kind in (Kind.WORD, Kind.QUOTED) and before.word not in ("AS", "FROM") and after.word != "("
+            could_be_a_column = (
+                token.kind in (Kind.WORD, Kind.QUOTED) and before.word not in ("AS", "FROM") and after.word != "("
+            )
             if could_be_a_column and caseless(token.name) in self.parameters:
                 raise Error(f"the parameter {identifier(token.name)} would hide a column that is read here; rename it")
-
 
     def standalone(self, relation: str) -> str:
         """A relation inside the WITH clauses that it mentions, so that DuckDB can bind it on its own."""
