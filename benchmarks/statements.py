@@ -45,6 +45,21 @@ def on_a_million_rows(folder: Path, path: Path | None) -> Iterator[list[object]]
             yield beside(f"DISCRETIZE, {name}", run(f"DISCRETIZE t USING {name}"), "sorting 14 columns", run(sorts), 3)
 
 
+def estimating(folder: Path) -> Iterator[list[object]]:
+    """The price has a step for each class, a slope and noise."""
+    price = "10 * ascii(class) + 20 * x9 + hash(x1) % 1000 / 100"
+    with inductdb.connect() as db:
+        db.execute((folder / "planted.sql").read_text())
+        db.execute(f"CREATE TABLE t AS SELECT *, {price} AS price FROM planted(1000000, 1)")
+
+        def learn(roles: str) -> Action:
+            return lambda: db.execute(f"LEARN RULES FROM t {roles}")
+
+        classes = learn("TARGET class IGNORE (price)")
+        yield beside("LEARN a risk", learn("TARGET class RISK 'c' IGNORE (price)"), "LEARN classes", classes, 3)
+        yield beside("LEARN a quantity", learn("QUANTITY price IGNORE (class)"), "LEARN classes", classes, 3)
+
+
 def comparing(folder: Path, learners: str, cores: int) -> Action:
     def action() -> None:
         everything = os.sched_getaffinity(0)
@@ -65,6 +80,7 @@ def main() -> None:
     ]
     with TemporaryDirectory() as scratch:
         rows += [*on_a_million_rows(folder, None), *on_a_million_rows(folder, Path(scratch, "t.duckdb"))]
+    rows += estimating(folder)
     for learners in ("anneal", "hider", "c45", "aq"):
         one, two = (comparing(folder, learners, cores) for cores in (1, 2))
         rows.append(beside(f"COMPARE {learners}, one core", one, "two cores", two, 2))
