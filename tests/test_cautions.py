@@ -3,8 +3,23 @@
 import re
 from pathlib import Path
 
+import pyarrow
 import pytest
-from support import accuracy, column, for_each_rule_learner, generated, notices, one, predictions, record, table
+from support import (
+    accuracy,
+    column,
+    for_each_rule_learner,
+    generated,
+    notices,
+    one,
+    predictions,
+    record,
+    refusal,
+    table,
+)
+
+from inductdb.excerpt import Excerpt
+from inductdb.exporters.tables import boxed
 
 NOISE = "u(i, 0) x, u(i, 1) y, floor(50 * u(i, 2))::INT n, 'v' || floor(12 * u(i, 3)) k"
 
@@ -119,7 +134,7 @@ def test_a_flag_and_a_band_are_written_as_people_write_them(db, learner):
     db.execute(f"LEARN {learner}(weights = balanced) FROM t AS m; AQDT m AS tree")
     text = str(db.model("m"))
     assert re.search("female = [01]", text)
-    assert "age BETWEEN 3 AND 7" in text or "age <= 2" in text
+    assert not re.search(r"age > \d+ AND age <= ", text)
     assert accuracy(db, "t") == accuracy(db, "t", "tree") == 1
 
 
@@ -136,3 +151,79 @@ def test_a_long_list_wraps_between_its_values(db):
         assert (len(line) <= 80, line.count("'") % 2) == (True, 0)
     db.execute(f"CREATE RULES again FOR t AS {db.model('m')}")
     assert predictions(db, "t", "again") == predictions(db, "t")
+
+
+def test_a_learned_band_of_whole_numbers_is_a_between(db):
+    generated(db, "t", 400, "i % 20 AS age", "age BETWEEN 6 AND 9")
+    db.execute("LEARN RULES FROM t AS m")
+    assert "age BETWEEN 6 AND 9" in str(db.model("m"))
+
+
+def test_a_row_number_is_still_seen_after_a_split(db):
+    generated(db, "t", 400, "i AS rownames, i + 7 AS entry, u(i, 0) x", "x > 0.5")
+    said = notices(db, "SPLIT t INTO past, rest; LEARN RULES FROM past")
+    assert "left out rownames: a row identifier" in said
+    assert "entry never repeats" in said
+
+
+def test_ordered_text_shows_its_order_and_its_unseen_values(db):
+    generated(db, "t", 300, "['low', 'medium', 'high'][1 + i % 3] AS band", "band = 'high'")
+    assert "order 'high', 'low' and 'medium'" in notices(db, "LEARN RULES FROM t ORDERED (band) AS m")
+    assert "unseen in training" in notices(db, "PREDICT (SELECT 'LOW' AS band) USING m")
+
+
+def test_an_amount_that_holds_most_of_the_variance_is_told(db):
+    db.execute("CREATE TABLE t AS SELECT i % 10 AS x, if(i = 5, 99999, x) AS y FROM range(300) r(i)")
+    assert "where y is 99,999" in notices(db, "LEARN RULES FROM t QUANTITY y")
+    assert "variance" not in notices(db, "LEARN RULES FROM (FROM t WHERE y < 10) QUANTITY y")
+
+
+@pytest.fixture
+def risky(db):
+    db.execute("CREATE TABLE t AS SELECT i % 10 AS x, if(x > 6, 'bad', 'ok') AS c FROM range(100) r(i)")
+    db.execute("CREATE RULES m FOR t RISK 'bad' MONOTONE (x UP) AS IF x > 6 THEN 0.9 ELSE 0.1")
+    return db
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ("if(x < 5, NULL, x) AS x", "missing in 50% of the rows"),
+        ("x * 100 AS x", "another scale"),
+        ("if(x = 9, 'Bad', c) AS c", "such as 'Bad'"),
+    ],
+)
+def test_a_test_tells_of_rows_unlike_the_training_rows(risky, change, said):
+    assert said in notices(risky, f"TEST m ON (SELECT * REPLACE ({change}) FROM t)")
+    assert not notices(risky, "TEST m ON t")
+
+
+def test_every_later_edit_is_checked_against_monotone(risky):
+    assert "MONOTONE" not in notices(risky, "ALTER MODEL m SET ELSE 0.2")
+    assert "against the MONOTONE" in notices(risky, "ALTER MODEL m SET ELSE 0.95")
+
+
+def test_looking_for_shifts_uses_nothing_up(risky):
+    risky.execute("CREATE SEQUENCE s")
+    assert column(risky, "PREDICT (SELECT nextval('s') AS x FROM range(3)) USING m") == [1, 2, 3]
+    risky.register("stream", pyarrow.table({"x": [1, 8]}).to_reader())
+    assert predictions(risky, "stream") == [0.1, 0.9]
+
+
+@pytest.mark.parametrize(
+    ("statement", "cause"),
+    [
+        ("CREATE RULES other FOR t RISK 'ok' AS IF x > 6 THEN 0.1; TEST m, other ON t", "gives the risk of c = 'bad'"),
+        ("SPLIT t TARGET nope INTO a, b BY x", 'no column "nope"'),
+        ("LEARN TREE FROM t USING aqdt(rules = anneal(min_rows = 10))", "cannot honour min_rows"),
+    ],
+)
+def test_what_would_mislead_is_refused(risky, statement, cause):
+    assert cause in refusal(risky, statement)
+
+
+def test_a_narrow_screen_keeps_the_cut_offs_and_hides_the_name_of_the_model():
+    columns = ["model", "version", "band", "lowest", "highest", "rows", "actual", "share_of_rows", "share_of_target"]
+    rows = [("bands", "1", *[str(band)] * 7) for band in range(8)]
+    heading = boxed(Excerpt(columns, [False, *[True] * 8], rows, [], 8), 60).splitlines()[1]
+    assert heading.replace("│", "").split() == ["…", "band", "lowest", "highest", "rows", "actual", "…"]

@@ -9,6 +9,9 @@ from scipy import stats
 from sklearn import metrics
 from support import column, generated, notices, one, predictions, record, refusal, table
 
+from inductdb.models import Attribute, Node, Quantity, Term, conditions
+from inductdb.models.monotone import held_monotone
+
 COLUMNS = "u(i, 0) x, u(i, 1) y, 'v' || i % 3 k, round(1000 * x * y + 200 * u(i, 5), 2) price"
 STATUS = "if(u(i, 9) < 0.6 * x * x + 0.1 * y, 'bad', if(i % 2 = 0, 'good', 'fair'))"
 
@@ -222,3 +225,21 @@ def test_a_monotone_model_is_monotone_on_any_row(db, seed):
             one(db, f"SELECT min({trend} * step) FROM (SELECT {step} AS step FROM scored WHERE {name} IS NOT NULL)")
             >= 0
         )
+
+
+def test_a_tree_learned_on_a_sample_estimates_from_all_the_rows(loans):
+    call = "anneal(sample = 150, max_rules = 3)"
+    loans.execute("CREATE TABLE d AS SELECT x, 100 * x AS amount FROM t")
+    loans.execute(f"LEARN {call} FROM d QUANTITY amount AS m")
+    loans.execute(f"LEARN aqdt(rules = {call}) FROM d QUANTITY amount AS tree")
+    assert predictions(loans, "d", "tree") == predictions(loans, "d")
+
+
+def test_rules_that_go_against_a_trend_share_the_estimate_of_their_rows():
+    x, target = Attribute("x", "DOUBLE", trend=1), Quantity.of(Attribute("y", "DOUBLE"), 40, 27.5, 10)
+    rules = [
+        Node((conditions.Test(Term.of("x"), ">", (2.0,)),), 50.0, number=1, counts=(10, 50.0)),
+        Node((conditions.Test(Term.of("x"), ">", (1.0,)),), 10.0, number=2, counts=(20, 10.0)),
+        Node((), 40.0, number=3, counts=(10, 40.0)),
+    ]
+    assert [rule.label for rule in held_monotone(rules, {"x": x}, target)] == [50, 20, 20]

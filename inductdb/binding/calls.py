@@ -76,6 +76,9 @@ def check_fitness(learner: Learner[Any], target: Question, attributes: Sequence[
     if any(each.trend for each in attributes) and not learner.method.is_monotone:
         able = listed((each.name for each in METHODS.values() if each.is_monotone), "or")
         raise Error(f"{learner.method.name} cannot honour MONOTONE; {able} can")
+    for option in ("min_rows", "max_values"):
+        if learner.setting(option) and option not in learner.method.options:
+            raise Error(f"{learner.method.name} cannot honour {option}, since a tree cuts rules into pieces")
     weights = learner.setting("weights")
     for label in weights if isinstance(weights, dict) else ():
         known_class(label, target, "weights")

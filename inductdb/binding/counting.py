@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from inductdb.binding.columns import bind, notice_unseen
 from inductdb.binding.context import Context
+from inductdb.binding.shifts import notice_shifts
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error
 from inductdb.models import Predictor, Stored, identifier, literal
@@ -41,24 +42,27 @@ def rows_to_test(stored: Stored[Predictor], source: Relation, context: Context) 
     if known < rows:
         context.notice(f"left out {how_many(rows - known, 'row')} with no {target.known.removeprefix('a ')} in {name}")
     if known and target.values:
-        _notice_strange_classes(stored, value, known, source, context)
+        _notice_strange_classes(stored, value, source, context)
     if target.is_estimated and (is_unanswered := model.unanswered(binding.column)):
         counting = f"SELECT count(*) FROM {source.sql} WHERE {value} IS NOT NULL AND {is_unanswered}"
         if unanswered := context.engine.run(counting)[0][0]:
             context.notice(f"left out {how_many(unanswered, 'row')} for which {stored.name} has no estimate")
     notice_unseen(model, binding, context)
+    notice_shifts(stored, binding, context)
     return binding.labelled(target, in_place=True)
 
 
-def _notice_strange_classes(
-    stored: Stored[Predictor], value: str, known: int, source: Relation, context: Context
-) -> None:
+def _notice_strange_classes(stored: Stored[Predictor], value: str, source: Relation, context: Context) -> None:
     target, own = stored.model.target, ", ".join(map(literal, stored.model.target.values))
     groups = f"SELECT {value} AS label, count(*) AS n FROM {source.sql} GROUP BY 1"
     examples = f"min(CAST(label AS VARCHAR), {_EXAMPLES})"
-    [(rows, strange)] = context.engine.run(f"SELECT sum(n), {examples} FROM ({groups}) WHERE label NOT IN ({own})")
-    # To a risk, all other values are alike, unless no row has its own.
-    if rows and (rows == known or not target.is_estimated):
+    is_strange = f"label NOT IN ({own})"
+    if target.is_estimated:  # to a risk all other values are alike, unless its own is absent or seems misspelt
+        is_misspelt = f"lower(trim(CAST(label AS VARCHAR))) = lower(CAST({own} AS VARCHAR))"
+        is_strange += f' AND ({is_misspelt} OR {own} NOT IN (SELECT label FROM "the groups" WHERE label IS NOT NULL))'
+    counting = f'WITH "the groups" AS ({groups}) SELECT sum(n), {examples} FROM "the groups" WHERE {is_strange}'
+    [(rows, strange)] = context.engine.run(counting)
+    if rows:
         context.notice(
             f"{identifier(target.name)} has a class that {stored.name} does not know in {how_many(rows, 'row')}, "
             f"such as {listed(map(literal, strange))}; it knows {listed(map(literal, target.values))}"

@@ -8,7 +8,7 @@ from inductdb.binding.questions import question_of
 from inductdb.binding.roles import Roles
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error
-from inductdb.models import Attribute, Question, domain_of, identifier
+from inductdb.models import Attribute, Question, domain_of, identifier, literal
 from inductdb.storage.profile import Profile, profile, with_legal_values
 from inductdb.wording import how_many, listed
 
@@ -56,7 +56,13 @@ def problem_of(roles: Roles, context: Context, *, learning: bool = True, may_est
             raise Error(f"{name} has {each.distinct:,} values; the limit is {limits.NOMINAL_VALUES:,}")
         if each.is_inexact:
             context.notice(f"{name} has whole numbers past 2^53, where a learner cannot tell neighbours apart")
+        if learning and each.is_like_a_row_number and not roles.chosen and len(kept) > 1:
+            context.notice(f"{name} never repeats, like a row number; if it is one, IGNORE ({name})")
     attributes = with_legal_values(context.engine, roles.labelled, [each.attribute for each in kept])
+    for attribute in attributes:
+        if attribute.is_ranked and not attribute.declared_order:
+            order = listed(map(literal, attribute.values))
+            context.notice(f"{identifier(attribute.name)} is in the order {order}; an ENUM can declare another")
     flags = frozenset(each.attribute.name for each in kept if each.is_flag)
     return Problem(roles.source, roles.labelled, target, tuple(attributes), flags, flaws)
 

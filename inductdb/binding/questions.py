@@ -9,8 +9,11 @@ from inductdb.binding.roles import Roles
 from inductdb.errors import Error, placed, suggestion
 from inductdb.language import nodes
 from inductdb.models import Classification, Quantity, Question, Risk, Unlabelled, identifier, literal, plain, quoted
+from inductdb.models.questions.quantity import amount
 from inductdb.storage.profile import Profile, class_rows, profile
 from inductdb.wording import how_many, listed
+
+_FEWEST_ROWS_FOR_AN_OUTLIER, _OUTLIER_SHARE = 100, 0.2
 
 
 def question_of(roles: Roles, context: Context, *, may_estimate: bool) -> tuple[Roles, Question]:
@@ -67,9 +70,15 @@ def _risk(roles: Roles, given: nodes.Literal, found: Profile, context: Context) 
 
 def _quantity(roles: Roles, context: Context) -> Quantity:
     column = roles.attribute(roles.target)
-    amount = Quantity.of(column, 0, 0, 0).actual(quoted(column.name))
-    figures = f"count(*), count({amount}), coalesce(avg({amount}), 0), coalesce(stddev_pop({amount}), 0)"
-    [(rows, known, mean, deviation)] = context.engine.run(f"SELECT {figures} FROM {roles.source.sql}")
+    name, amounts = identifier(column.name), f"(SELECT {amount(quoted(column.name))} AS y FROM {roles.source.sql})"
+    figures = "count(*), count(y), coalesce(avg(y), 0), coalesce(stddev_pop(y), 0), min(y), max(y)"
+    [(rows, known, mean, deviation, *ends)] = context.engine.run(f"SELECT {figures} FROM {amounts}")
     if known < rows:
-        context.notice(f"left out {how_many(rows - known, 'row')} with no finite number in {identifier(column.name)}")
+        context.notice(f"left out {how_many(rows - known, 'row')} with no finite number in {name}")
+    for end in ends if known >= _FEWEST_ROWS_FOR_AN_OUTLIER and deviation else ():
+        if (share := ((end - mean) / deviation) ** 2 / known) > _OUTLIER_SHARE:
+            context.notice(
+                f"one row, where {name} is {end:,.6g}, holds {share:.0%} of its variance and will sway the rules; "
+                "if that is no real amount, leave it out, or learn a logarithm"
+            )
     return Quantity.of(column, known, mean, deviation)

@@ -8,7 +8,8 @@ from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error, placed
 from inductdb.language import nodes
-from inductdb.models import Attribute, Quantity, domain_of, identifier, quoted
+from inductdb.models import Attribute, domain_of, identifier, quoted
+from inductdb.models.questions.quantity import amount
 from inductdb.storage.profile import profile
 
 
@@ -38,8 +39,8 @@ class Roles:
         """The rows whose answer is known."""
         if not self.target:
             return self.source.sql
-        column = self.attribute(self.target)
-        known = (Quantity.of(column, 0, 0, 0) if self.is_quantity else column).read(quoted(self.target))
+        column = quoted(self.target)
+        known = amount(column) if self.is_quantity else self.attribute(self.target).read(column)
         return f"(SELECT * FROM {self.source.sql} WHERE {known} IS NOT NULL)"
 
 

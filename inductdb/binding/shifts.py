@@ -1,11 +1,13 @@
-"""Columns that are not what they were in training: all missing, or on another scale."""
+"""Columns that are not what they were in training: more often missing, or on another scale."""
 
 import math
+import re
 from collections.abc import Collection, Iterator
 
 from inductdb.binding.columns import Binding
 from inductdb.binding.context import Context
-from inductdb.models import Attribute, Model, Quantity, Stored, Summary, identifier, quoted
+from inductdb.models import Attribute, Model, Stored, Summary, identifier, quoted
+from inductdb.models.questions.quantity import amount
 from inductdb.storage.engine import Engine
 
 _GLANCE_ROWS = 10_000  # only what looks odd in so many first rows is worth a pass over all
@@ -13,6 +15,8 @@ _FEWEST_ROWS = 20  # to judge a scale by
 _SCALE = 20  # times smaller or larger than in training
 _SHIFT = 4  # of training's deviations, that the mean may move
 _CHANCE = 0.01  # of so many rows all missing, below which it is no accident
+_MORE_MISSING = 0.25  # of the rows, than in training
+_SEQUENCE = re.compile(r"\bnextval\s*\(", re.IGNORECASE)
 
 
 def summaries_of(model: Model, labelled: str, context: Context) -> tuple[Summary, ...]:
@@ -21,6 +25,8 @@ def summaries_of(model: Model, labelled: str, context: Context) -> tuple[Summary
 
 
 def notice_shifts(stored: Stored[Model], binding: Binding, context: Context) -> None:
+    if _SEQUENCE.search(binding.source.sql):  # even a glance would use up some of its numbers
+        return
     columns = {attribute: binding.column(name) for name, attribute in stored.model.used.items()}
     glance = f"(FROM {binding.source.sql} LIMIT {_GLANCE_ROWS})"
     rows, summaries = _summarised(context.engine, glance, columns)
@@ -36,6 +42,8 @@ def _shifts(rows: int, summaries: Collection[Summary], training: Collection[Summ
         name, then = identifier(now.attribute), before.get(now.attribute, Summary(now.attribute, 0, None, None))
         if now.missing == 1 and then.missing**rows < _CHANCE:
             yield f"{name} is missing in every row"
+        elif now.attribute in before and rows >= _FEWEST_ROWS and now.missing - then.missing > _MORE_MISSING:
+            yield f"{name} is missing in {now.missing:.0%} of the rows, and was in {then.missing:.0%} in training"
         elif rows * (1 - now.missing) >= _FEWEST_ROWS and _is_off_scale(now, then):
             yield f"{name} is on another scale: its mean is {now.mean:,.6g} here, and was {then.mean:,.6g} in training"
 
@@ -55,7 +63,7 @@ def _summarised(engine: Engine, relation: str, columns: dict[Attribute, str]) ->
     figures = []
     for attribute, column in columns.items():
         is_number = attribute.domain.numeric and not attribute.nominal
-        number = Quantity.of(attribute, 0, 0, 0).read(column) if is_number else "CAST(NULL AS DOUBLE)"
+        number = amount(column) if is_number else "CAST(NULL AS DOUBLE)"
         figures.append(f"count({attribute.read(column)}), avg({number}), stddev_pop({number})")
     [(rows, *found)] = engine.run(f"SELECT count(*), {', '.join(figures)} FROM {relation}")
     summaries = (

@@ -52,7 +52,8 @@ class Vocabulary:
         if weights == (1.0,):
             [attribute], term = attributes, Term.of(attributes[0].name)
             if attribute.nominal and test.operator in RANGE_OPERATORS:
-                raise Error(f"{identifier(attribute.name)} is nominal, so it has no order; use =, <>, IN or NOT IN", at)
+                remedy = "use =, <>, IN or NOT IN" + (", or name it in ORDERED" if self._roles else "")
+                raise Error(f"{identifier(attribute.name)} is nominal, so it has no order; {remedy}", at)
         else:
             for each, (_, name) in zip(attributes, test.summands, strict=True):
                 if each.nominal or not each.domain.numeric:

@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, groupby, takewhile
 
 from rich.box import SQUARE
 from rich.cells import cell_len
@@ -73,17 +73,21 @@ def _reads_better_upright(rows: Grid, width: int) -> bool:
 
 
 def _shown_columns(rows: Grid, numeric: Sequence[bool], width: int) -> list[int | None]:
-    """The first and the last columns, as many as fit. None stands for those hidden between them."""
+    """As many columns as fit. None stands for each run of hidden ones."""
     least = [
         each if is_number else min(each, _NARROWEST) for each, is_number in zip(_widths(rows), numeric, strict=True)
     ]
-    if _span(least) <= width or len(least) <= 2:
-        return list(range(len(least)))
     kept = list(range(len(least)))
-    while len(kept) > 2 and _span([len(_GAP), *(least[place] for place in kept)]) > width:
-        del kept[(len(kept) - 1) // 2]
-    gap = next(position for position, place in enumerate(kept) if position != place)
-    return [*kept[:gap], None, *kept[gap:]]
+
+    def shown() -> list[int | None]:
+        places = (place if place in kept else None for place in range(len(least)))
+        return [place for place, _ in groupby(places)]
+
+    # Opening columns that never change, such as a model's name, say least. What matters most follows them.
+    labels = len(list(takewhile(lambda column: len(set(column[1:])) == 1 < len(column) - 1, _transposed(rows))))
+    while len(kept) > 2 and _span([len(_GAP) if place is None else least[place] for place in shown()]) > width:
+        del kept[0 if kept[0] < labels else -1 if labels else (len(kept) - 1) // 2]
+    return shown()
 
 
 def _footer(excerpt: Excerpt, hidden_columns: int) -> Iterator[str]:

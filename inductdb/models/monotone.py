@@ -14,6 +14,7 @@ from inductdb.models.attributes import Attribute
 from inductdb.models.cells import cells_of
 from inductdb.models.conditions import Condition, terms_of
 from inductdb.models.node import Node
+from inductdb.models.questions import Question
 from inductdb.models.ranks import accepted_ranks
 from inductdb.models.records import typed
 
@@ -46,25 +47,28 @@ def _as_it_grows(tests: Condition, attribute: Attribute) -> Crossings:
     return Crossings(bool(operators - {"<", "<="}), bool(operators - {">", ">="}))
 
 
-def held_monotone(rules: Sequence[Node], attributes: Mapping[str, Attribute]) -> list[Node]:
-    """The rules, with each estimate moved just as far as the later ones demand. No rule may be crossed both ways."""
-    held: list[Node] = []
-    for rule in reversed(rules):
-        estimates = [typed(each.label, float) for each in (rule, *held)]
-        entering, leaving = crossings(rule.condition, attributes)
-        held.append(replace(rule, label=max(estimates) if entering else min(estimates) if leaving else rule.label))
-    return held[::-1]
+def held_monotone(rules: Sequence[Node], attributes: Mapping[str, Attribute], target: Question) -> list[Node]:
+    """The rules, where those whose rates go against a trend share one estimate, of their rows together."""
+    held = list(rules)
+    pools = {rule.number: [rule] for rule in rules}
+    while pair := breach(held, attributes):
+        pool = pools[pair[0].number] + pools[pair[1].number]
+        pools |= {rule.number: pool for rule in pool}
+        estimate = target.best_answer(target.pooled([rule.counts or target.no_rows for rule in pool]))
+        held = [replace(rule, label=estimate) if pools[rule.number] is pool else rule for rule in held]
+    return held
 
 
 def breach(rules: Sequence[Node], attributes: Mapping[str, Attribute]) -> tuple[Node, Node] | None:
-    """A rule and a later one between which a row might move against a trend."""
+    """The rule and the later one between which a row might move furthest against a trend, if any."""
     cells = cells_of((rule.condition for rule in rules), attributes.values())
     steady = [each for term, each in cells.items() if not any(attributes[name].trend for name in term.columns)]
+    pairs = []
     for place, rule in enumerate(rules):
         entering, leaving = crossings(rule.condition, attributes)
         for later in rules[place + 1 :] if entering or leaving else ():
             rise = typed(rule.label, float) - typed(later.label, float)
             is_against = (entering and rise < 0) or (leaving and rise > 0)
             if is_against and all(each.mask(rule.condition + later.condition) for each in steady):
-                return rule, later
-    return None
+                pairs.append((abs(rise), (rule, later)))
+    return max(pairs, key=lambda each: each[0])[1] if pairs else None

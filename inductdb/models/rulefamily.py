@@ -51,7 +51,7 @@ class RuleFamily(FirstMatch):
         rules = [
             replace(rule, label=self.target.best_answer(rule.counts)) if rule.counts else rule for rule in self.rules
         ]
-        return self.of(self.attributes, self.target, held_monotone(rules, self.used))
+        return self.of(self.attributes, self.target, held_monotone(rules, self.used, self.target))
 
     def in_plainer_words(self, flags: Collection[str]) -> Self:
         attributes = self.used

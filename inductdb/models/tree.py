@@ -1,5 +1,6 @@
 """A decision tree."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import count
@@ -51,6 +52,16 @@ class Tree(FirstMatch):
         paths = [(path, leaf) for path, leaf in self.root.paths() if leaf.decides]
         cells = cells_of((path for path, _ in paths), self.attributes)
         return tuple(Node(merged(path, cells), leaf.label, (), leaf.number, leaf.counts) for path, leaf in paths)
+
+    def reestimated(self) -> Self:
+        """Leaves that share an estimate, as those of one rule do, go on sharing one."""
+        if not self.target.is_estimated:
+            return self
+        shared = defaultdict(list)
+        for leaf in self.leaves:
+            shared[leaf.label].append(leaf.counts or self.target.no_rows)
+        fresh = {old: self.target.best_answer(self.target.pooled(counts)) for old, counts in shared.items()}
+        return replace(self, root=self.root.mapped(lambda node: replace(node, label=fresh.get(node.label, node.label))))
 
     def keys_within(self, depth: int) -> list[int]:
         return [node.number for node in self.root.walk(depth)]

@@ -1,4 +1,4 @@
-"""The columns of a pandas frame that DuckDB cannot read as they are."""
+"""Frames that DuckDB cannot read as they are."""
 
 import sys
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 
 def readable(frame: Any) -> Any:
     """A frame with intervals as an ENUM, periods as their first moments, and sparse columns dense."""
+    if (arrow := sys.modules.get("pyarrow")) and isinstance(frame, arrow.RecordBatchReader):
+        return frame.read_all()  # a stream can be read but once, and a statement reads its source several times
     pandas = sys.modules.get("pandas")  # whoever has a frame has imported it
     if pandas is None or not isinstance(frame, pandas.DataFrame):
         return frame

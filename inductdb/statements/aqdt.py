@@ -151,6 +151,8 @@ def _measured(tree: Tree, family: RuleFamily, rows: str, context: Context) -> tu
 
 def _notice_inexact(conversion: Conversion, plan: Plan, fidelity: float | None, context: Context) -> None:
     measured = "unknown without rows" if fidelity is None else f"{fidelity:.6g} on the rows that the rules classify"
+    if conversion.tree.target.is_estimated:
+        measured += " (the share with just the same estimate), and it need not be MONOTONE"
     if conversion.too_large:
         leaves = how_many(plan.max_leaves, "leaf", "leaves")
         context.notice(

@@ -31,7 +31,10 @@ def create_rules(node: CreateRules, context: Context) -> Outcome:
     vocabulary = Vocabulary(problem.attributes, problem.target, source, source.title, context, roles)
     family = checked_family(vocabulary, list(map(vocabulary.rule, node.rules)), context)
     if roles.trends and (pair := breach(family.rules, family.used)):
-        raise Error(f"a row may move between rules {pair[0].number} and {pair[1].number} against MONOTONE")
+        raise Error(
+            f"rules {pair[0].number} and {pair[1].number} cannot be shown to follow MONOTONE; bound each such column "
+            "on one side in a rule, with the rules from the most extreme estimate inwards"
+        )
     family = recounted(family, problem.labelled, context)
     provenance = provenance_of(family, "written", recorded_constraints(problem.attributes), context, source=source)
     return store(node.title.text, family, provenance, context, summaries_of(family, problem.labelled, context))

@@ -22,6 +22,12 @@ _TERMS = {
     "condition": "tests joined by AND, as in SQL: x > 3, x BETWEEN 1 AND 2, x - 0.5 * y <= 1, "
     "colour IN ('red', 'blue'), x IS NULL, (x > 3 OR x IS NULL)",
 }
+_CLAUSES = {
+    "RISK": "TARGET status RISK 'bad' asks how likely that value is; TEST ... RISK 'bad' ranks by a model of classes",
+    "QUANTITY": "QUANTITY price asks how much; each rule gives the mean of its rows",
+    "ORDERED": "ORDERED (grade) makes tests on it ranges: text in the order of its letters, an ENUM as declared",
+    "MONOTONE": "under MONOTONE (debt UP, income DOWN) an estimate never falls as debt grows, nor rises with income",
+}
 
 
 @nodes.node
@@ -36,12 +42,15 @@ def show_help(node: Help, context: Context) -> Outcome:
         pages = {"": _overview(topics)}
     elif asked.lower() in METHODS and asked not in topics:
         pages = {asked.lower(): _method_page(METHODS[asked.lower()])}
+    elif asked in _CLAUSES:
+        pages = {asked: _definitions({asked: _CLAUSES[asked], "roles": _TERMS["roles"]})}
     elif asked not in topics and (terms := {term: text for term, text in _TERMS.items() if f"[{asked} " in text}):
         pages = {asked: _definitions(terms)}
     else:
         names = [asked] if asked in topics else [name for name in topics if _begin_alike(name, asked)]
         names = names or [name for name, topic in topics.items() if _has_clause(topic, asked)]
         pages = {name: _statement_page(topics[name]) for name in names}
+    pages = pages or {name: _method_page(each) for name, each in METHODS.items() if asked.lower() in each.options}
     if not pages:
         hint = suggestion(asked, [*topics, *METHODS]) or "; HELP alone lists the topics"
         raise Error(f'no help on "{asked.lower()}"{hint}', node.topic[0].at)
@@ -114,6 +123,6 @@ STATEMENT = Statement(
     node=Help,
     run=show_help,
     summary="show syntax, options and an example",
-    syntax="HELP [statement | clause | learner]",
+    syntax="HELP [statement | clause | learner | option]",
     example="HELP hider",
 )

@@ -44,6 +44,8 @@ def split(node: Split, context: Context) -> Outcome:
         raise Error(f"{source.title} has {how_many(rows, 'row')}, too few to hold out {holdout:g} of them", source.at)
     context.work.begin(f"splitting {source.title}")
     if node.by_column:
+        for name in filter(None, (node.target, node.quantity)):
+            source.require(name)
         parts = _highest_held_out(node.by_column, source, holdout, context)
     else:
         target = roles_of(node, source, context).target
@@ -75,6 +77,8 @@ STATEMENT = Statement(
     node=Split,
     run=split,
     summary="hold out rows for testing, the same share of each class, or the latest",
-    syntax="SPLIT source [TARGET column] INTO train, test\n  [HOLDOUT share] [SEED n | BY column] [REPLACE]",
+    syntax="""\
+        SPLIT source [TARGET column | QUANTITY column] INTO train, test
+          [HOLDOUT share] [SEED n | BY column] [REPLACE]""",
     example="SPLIT robots INTO seen, unseen HOLDOUT 0.3",
 )

@@ -54,6 +54,8 @@ def _require_measurable(models: list[Stored[Predictor]], node: TestModels) -> No
                 "differ; RISK value measures models of classes as risks",
                 name.at,
             )
+        if target.is_estimated and other.model.target.values != target.values:
+            raise Error(f"{first.name} gives {target.title}, and {other.name} {other.model.target.title}", name.at)
     if node.by not in target.measures:
         forms = listed((f"BY {each}" for each in target.measures if each), "or")
         hint = "" if target.is_estimated else ", or add RISK value"

@@ -12,13 +12,17 @@ from inductdb.models.attributes import too_large
 from inductdb.models.spelling import list_literal
 from inductdb.storage.engine import Engine
 
-_IDENTIFIER_NAME = re.compile(r"(?i:(.*[\W_])?(id|key|no|nr|idx|index|serial|row|rowid)|#)|.*[a-z]I[dD]")
+_IDENTIFIER_NAME = re.compile(
+    r"(?i:(.*[\W_])?(id|key|no|nr|idx|index|serial|row|rowid)|row_?(names?|num|number)|#)|.*[a-z]I[dD]"
+)
 _UNNAMED = re.compile(r"column\d+|Unnamed: \d+|__index_level_\d+__")  # as we, DuckDB and pandas call such a column
 _COMMON_ROWS, _COMMON_SHARE = 10, 0.1  # text is worth keeping if a tenth of its rows have values that ten rows have
 _MOST_NUMBERED_CLASSES = 20
 _FEWEST_ROWS_TO_JUDGE = 10
 _FEWEST_ROWS_IN_A_SEQUENCE = 20
 _MOST_VALUES_WITH_FEW_ROWS = 100
+_MOST_SPAN_FOR_A_ROW = 4  # of whole numbers that may still be row numbers, after a split or a filter
+_FEWEST_ROWS_WITH_GAPS = 100
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,17 @@ class Profile:
         return whole and self.rows >= _FEWEST_ROWS_IN_A_SEQUENCE
 
     @property
+    def is_like_a_row_number(self) -> bool:
+        """Measurements that lay so close together would repeat."""
+        return self._is_dense and self.distinct == self.rows
+
+    @property
+    def _is_dense(self) -> bool:
+        if not (isinstance(self.low, int) and isinstance(self.high, int) and self.rows >= _FEWEST_ROWS_WITH_GAPS):
+            return False
+        return self.rows <= self.high - self.low + 1 <= _MOST_SPAN_FOR_A_ROW * self.rows
+
+    @property
     def _named_as_identifier(self) -> bool:
         return bool(_IDENTIFIER_NAME.fullmatch(self.attribute.name))
 
@@ -56,7 +71,7 @@ class Profile:
 
     @property
     def needs_distinct(self) -> bool:
-        could_name_rows = self._could_be_sequence or self._named_as_identifier or self._unnamed
+        could_name_rows = self._could_be_sequence or self._is_dense or self._named_as_identifier or self._unnamed
         return self.attribute.lists_values or (self.attribute.domain is Domain.INTEGER and could_name_rows)
 
     @property

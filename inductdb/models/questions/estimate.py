@@ -91,17 +91,27 @@ class Estimate(Question):
     def _stored(cls, records: Records) -> Record | None:
         return next((row for row in records.get("questions", ()) if row["question"] == cls.noun), None)
 
+    def _as_stored(self, row: Record) -> Self:
+        if not 0 <= (rows := typed(row["rows"], int)) < 2**63:
+            raise ValueError(f"{rows} is no number of rows")
+        return self.of_rows(rows, self._possible(row["actual"]))
+
+    def _possible(self, figure: object) -> float:
+        self.admitting(number := typed(figure, float))
+        return number
+
     def node_record(self, node: Node) -> Record:
         label = None if node.label is None else literal(node.label)
         return {"class": label, "correct": None, "wrong": None, "counts": node.counts and [self.total(node.counts)]}
 
     def node_reader(self, records: Records) -> Callable[[int, Record], Node]:
-        means = {row["rule"]: typed(row["actual"], float) for row in records["estimates"] if row["rows"]}
+        means = {row["rule"]: self._possible(row["actual"]) for row in records["estimates"] if row["rows"]}
+        estimates = {row["rule"]: row["estimate"] for row in records["estimates"]}
 
         def read(number: int, row: Record) -> Node:
-            label = None if row["class"] is None else typed(float(typed(row["class"], str)), float)
-            if label is not None:
-                self.admitting(label)
+            label = None if row["class"] is None else self._possible(float(typed(row["class"], str)))
+            if estimates.get(number, label) != label:
+                raise ValueError(f"rule {number} has two different estimates")
             rows = typed_numbers(row["counts"], int, 1)
             # A fork of a tree has no row of its own among the estimates.
             return Node((), label, counts=rows and (rows[0], means.get(number, label or 0.0) if rows[0] else 0.0))

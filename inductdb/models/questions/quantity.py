@@ -19,6 +19,12 @@ LARGEST = 1e150  # past this a square would overflow, so such a value counts as 
 _DIGITS = 2  # of the target's deviation; an estimate has the same decimal places, and at least as many digits
 
 
+def amount(column: str) -> str:
+    """SQL for a column as a quantity."""
+    number = f"CAST({column} AS DOUBLE)"
+    return f"CASE WHEN abs({number}) < {LARGEST} THEN {number} END"
+
+
 @dataclass(frozen=True)
 class Quantity(Estimate):
     """All its rows are one stratum."""
@@ -48,8 +54,7 @@ class Quantity(Estimate):
         return None if self.deviation else f"value, {literal(self.usual_answer)}"
 
     def read(self, column: str, *, exact: bool = False) -> str:
-        number = f"CAST({column} AS DOUBLE)"
-        return f"CASE WHEN abs({number}) < {LARGEST} THEN {number} END"
+        return amount(column)
 
     def stratum(self, column: str) -> str:
         return "0"
@@ -101,4 +106,4 @@ class Quantity(Estimate):
             return None
         if not column.domain.numeric:
             raise ValueError("a quantity is a number")
-        return cls.of(column, typed(row["rows"], int), typed(row["actual"], float), typed(row["deviation"], float))
+        return cls.of(column, 0, 0, typed(row["deviation"], float))._as_stored(row)

@@ -113,5 +113,4 @@ class Risk(Estimate):
     def from_records(cls, column: Attribute, records: Records) -> Self | None:
         if (row := cls._stored(records)) is None:
             return None
-        question = cls.of(column, column.coerce(typed(row["value"], str)), 0, 0)
-        return question.of_rows(typed(row["rows"], int), typed(row["actual"], float))
+        return cls.of(column, column.coerce(typed(row["value"], str)), 0, 0)._as_stored(row)

@@ -1,7 +1,8 @@
 """ALTER MODEL: one edit, stored as a new version."""
 
 import json
-from typing import get_args
+from dataclasses import replace
+from typing import Any, get_args
 
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recounted, training_rows
@@ -13,6 +14,7 @@ from inductdb.binding.written_rules import checked_family
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.models import FirstMatch, RuleFamily, Stored, Tree
+from inductdb.models.monotone import breach
 from inductdb.statements.alter_model.rule_edits import RuleEdit, edited_rules
 from inductdb.statements.alter_model.tree_edits import SplitNode, TreeEdit, edited_root, with_majorities
 from inductdb.statements.declaration import Statement
@@ -42,10 +44,21 @@ def alter_model(node: AlterModel, context: Context) -> Outcome:
         context.notice(f"the source of {stored} is gone, so nothing is recounted; counts that changed are NULL")
     if isinstance(edit, SplitNode):
         edited = with_majorities(edited, int(number(edit.place)))
-    if "monotone" in json.loads(stored.provenance.options):
-        context.notice(f"{stored} was made under MONOTONE, which an edit need not keep; CREATE RULES can check it")
-    provenance = provenance_of(edited, "alter", {}, context, source=source if rows else None, parent=stored)
+    options = _checked_trends(stored, edited, context)
+    provenance = provenance_of(edited, "alter", options, context, source=source if rows else None, parent=stored)
     return store(node.alias.text if node.alias else stored.name, edited, provenance, context, stored.summaries)
+
+
+def _checked_trends(stored: Stored[FirstMatch], edited: FirstMatch, context: Context) -> dict[str, Any]:
+    """The MONOTONE that a list was made under, which later edits are checked against too."""
+    trends = json.loads(stored.provenance.options).get("monotone")
+    if not (edited.target.is_estimated and isinstance(trends, dict)):
+        return {}
+    signs = {name: 1 if trend == "up" else -1 for name, trend in trends.items()}
+    attributes = {name: replace(each, trend=signs.get(name, 0)) for name, each in edited.used.items()}
+    if pair := breach(edited.flat, attributes):
+        context.notice(f"rules {pair[0].number} and {pair[1].number} may go against the MONOTONE of {stored.name}")
+    return {"monotone": trends}
 
 
 def _edited(
