@@ -87,7 +87,7 @@ def choose_test(
         open_test(data, test, attribute)
         if data.nominal[attribute]:
             # The price of naming a value falls as more are named, so any up to that of the first may be right.
-            gain = _best_set(scratch.sums[:size], code_price * uniform(scratch.random), test)
+            gain = _best_set(scratch.sums[:size], data.list_factor * code_price * uniform(scratch.random), test)
             if data.most_values < size:
                 gain = _shorten_set(data, scratch.sums[:size], test, gain)
         else:

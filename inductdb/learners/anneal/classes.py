@@ -24,6 +24,8 @@ def search_classes(ees: Ees, options: AnnealOptions, work: Work) -> ChainResult 
         noise = evidence_for(pilot, ees, options.simplicity).unexplained
         if noise > tuning.CLEAN_SHARE:
             return _noisy_search(ees, noise, options, work)
+        if noise < tuning.CRISP_SHARE:
+            return best_chain(_real_data(ees, options), tuning.CRISP_CHAINS, 1.0, options, work)
     return _borne_out(_real_search(ees, options, work), ees, options, work)
 
 
@@ -47,7 +49,7 @@ def _taught_search(ees: Ees, opinion: Opinion, options: AnnealOptions, work: Wor
     examples = ees.examples
     bands = bands_of_chances(examples, opinion.smoothed(examples.labels.astype(np.float64)))
     scale = tuning.DECISION_SCALE / max(len(examples) / tuning.DECISION_ROWS, 1) ** 0.5
-    data = band_data(ees, bands, DECISION_LOSS, scale, options)
+    data = band_data(ees, bands, DECISION_LOSS, scale, options)._replace(list_factor=tuning.TAUGHT_LIST_FACTOR)
     best = best_chain(data, tuning.TAUGHT_CHAINS, tuning.TAUGHT_EFFORT, options, work)
     return best._replace(answers=[float(mean > 0.5) for mean in best.answers])
 

@@ -27,6 +27,7 @@ def search_estimates(ees: Ees, options: AnnealOptions, work: Work) -> ChainResul
         best = best_chain(real, tuning.ESTIMATE_CHAINS, 1.0, options, work)
         return best if evidence_for(best, ees, options.simplicity).pays else None
     taught = _training_data(ees, opinion.smoothed(amounts), opinion, tuning.TAUGHT_PRICE, options)
+    taught = taught._replace(list_factor=tuning.TAUGHT_LIST_FACTOR)
     plans = [(real, 1.0), *[(taught, tuning.ESTIMATE_EFFORT)] * tuning.ESTIMATE_CHAINS]
     rival, *pupils = run_chains(plans, real, options, work)
     if evidence_for(rival, ees, options.simplicity).surplus > opinion.evidence:
@@ -46,9 +47,9 @@ def _training_data(ees: Ees, amounts: Floats, opinion: Opinion, price: float, op
         bands, loss = bands_of_chances(examples, amounts), LOG_LOSS
         price = max(price, tuning.RISK_SHARE * _entropy(examples) * (1 - unexplained))
     data = band_data(ees, bands, loss, tuning.TEST_PRICE / price, options)
-    if options.min_rows is not None:
-        return data
-    sliver = tuning.SLIVER_ROWS_PER_ROOT * len(examples) ** 0.5 * unexplained
+    if options.min_rows is not None or (loss == LOG_LOSS and len(bands.levels) == 2):
+        return data  # real cases are no outliers, and a few may be all that a rare risk has
+    sliver = tuning.SLIVER_ROWS_PER_ROOT * len(examples) ** 0.5 * unexplained**0.5
     return data._replace(least_rows=sliver * sum(examples.target.rows) / len(examples))
 
 

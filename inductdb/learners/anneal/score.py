@@ -28,6 +28,8 @@ def test_nats(data: TrainingData, test: Ints) -> float:
         listed = listed_values(data, test)
         nats = data.log_factorials[size] - data.log_factorials[size - listed]
         nats -= data.log_factorials[min(listed, tuning.SHORT_LIST)]
+        if listed > 1:
+            nats += (data.list_factor - 1) * (nats - code_nats(data, test[ATTRIBUTE]))
     elif test[LOW] < test[HIGH]:
         bound_nats = code_nats(data, test[ATTRIBUTE])
         if test[LOW] > 0:

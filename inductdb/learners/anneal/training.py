@@ -37,6 +37,7 @@ class TrainingData(NamedTuple):
     total_nats: Floats
     log_factorials: Floats
     attribute_nats: float  # to name an attribute
+    list_factor: float  # on the nats of each listed value but the first
     test_price: float  # what a nat of a test counts for in the score
     rule_price: float
     least_rows: float  # of the source, for a rule to take
@@ -107,6 +108,7 @@ def _unweighted(ees: Ees, codes: Ints, labels: Ints, classes: int, options: Anne
         total_nats=unset,
         log_factorials=_log_rising(1, bitmaps.sizes.max()),
         attribute_nats=math.log(len(codes)),
+        list_factor=1.0,
         test_price=price,
         rule_price=tuning.RULE_NATS * price + _LEAST_RULE_PRICE,
         least_rows=least_rows(examples, options.min_rows),

@@ -59,7 +59,7 @@ SPARE_STEPS = 3  # beyond one for each test, since a step may only tighten a tes
 # Distillation
 MOST_DISTILLED_ROWS = 5000  # a larger table is searched as it is: it fits less chance, and a forest costs more
 DISTILLED_EFFORT_ROWS = 2000  # past this the effort of the distilled chain grows with the rows
-RIVAL_EFFORT = 0.5  # of each chain on the real rows alone; higher finds crisp patterns more often, in more time
+RIVAL_EFFORT = 0.3  # of each chain on the real rows alone; higher finds crisp patterns more often, in more time
 ROWS_PER_RIVAL = 1000  # one more such chain for each, since they win more often as rows grow
 SHORTER_BY = 1  # in price, for a rival to count as shorter and compete without a handicap
 LEAST_BLENDS = 1500  # more trace the forest's boundary more closely, and slow each move
@@ -83,6 +83,7 @@ TINY_ROWS = 50  # so few can prove nothing, and their list of classes stands as 
 SMALL_ROWS = 1000  # up to here the forest guards against chance; past it a short search first measures the noise
 PILOT_EFFORT = 0.15  # of that search; lower leaves more unexplained, which is then taken for noise
 CLEAN_SHARE = 0.3  # of the classes' uncertainty; a table is noisy if the pilot leaves more
+CRISP_SHARE, CRISP_CHAINS = 0.02, 2  # if it leaves less there is no chance to fit, and only a shorter list to find
 NOISE_PRICE = 2.0  # prices rise by this times the share past that; higher gives noisy tables shorter lists
 SKILL_NATS = 3.0  # that a teacher must save on rows not seen; lower lets chance pass for skill more often
 CLASSES_TRIED = 3  # by a teacher, to bear out a list that does not pay; more give chance more tries
@@ -101,6 +102,7 @@ TEACHER_BOUNDS = 24  # about as many of an attribute are tried at a node; more a
 ROUNDS_PER_CHECK = 5  # of the loss on rows not seen; fewer stop more exactly, and more slowly
 TEACHER_PATIENCE = 20  # rounds without a gain; more outlast longer plateaus
 TRUST_PER_NOISE, MOST_TRUST = 1.2, 0.92  # the teacher's part in a target, by the share unexplained; higher is smoother
+TAUGHT_LIST_FACTOR = 2.0  # smoothing lowers prices, but is no evidence for a value; higher lists fewer
 
 # Searching in bands
 BANDS = 24  # more follow the amounts more closely, and slow each move
@@ -110,7 +112,7 @@ BAND_HOT = 4.0  # as HOT, for any number of rows, since the loss is scaled to th
 LEAST_EXPECTED = 0.005  # a chance, as a test is chosen; lower lets a pure rule's few misses rule the choice
 
 # Two noisy classes, learned from the teacher
-DECISION_SCALE = 2.0  # smoothed errors hold less chance, so they count for more; higher gives longer lists
+DECISION_SCALE = 1.9  # smoothed errors hold less chance, so they count for more; higher gives longer lists
 DECISION_ROWS = 5000  # past this that scale falls with the root of the rows, so that large tables get short lists
 DECISION_LABEL_PRICE = 0.15  # as LABEL_PRICE; it only has to guide the search where no class changes
 TAUGHT_CHAINS, TAUGHT_EFFORT = 2, 1.5  # more of either find better lists, in more time
@@ -118,5 +120,5 @@ TAUGHT_CHAINS, TAUGHT_EFFORT = 2, 1.5  # more of either find better lists, in mo
 # Risks and quantities
 TAUGHT_PRICE = 0.05  # the least smoothed nats that a nat of a test must save; higher shortens lists of weak tables
 RISK_SHARE, QUANTITY_SHARE = 0.00025, 0.00022  # and the least share of what can be explained; higher shortens the rest
-SLIVER_ROWS_PER_ROOT = 0.7  # without `min_rows`, a rule takes this times √rows times the share unexplained
+SLIVER_ROWS_PER_ROOT = 0.8  # without `min_rows`, a rule takes this times √(rows × the share unexplained)
 ESTIMATE_CHAINS, ESTIMATE_EFFORT = 2, 3.0  # more of either find better lists, in more time
