@@ -6,12 +6,21 @@ import numpy as np
 import pytest
 
 from inductdb.ees.examples import Examples, random_keys
-from inductdb.ees.index import Ees
+from inductdb.ees.index import Ees, bitmaps_of
+from inductdb.learners.anneal.bands import bands_of, bands_of_chances
 from inductdb.learners.anneal.conditions import ATTRIBUTE, FLAGS, FLAGS_PER_FIELD, HIGH, LOW, MISSING
 from inductdb.learners.anneal.moves import PRUNING, SEARCHING, anneal
 from inductdb.learners.anneal.state import new_list, new_scratch
-from inductdb.learners.anneal.training import training_data
-from inductdb.learners.anneal.tuning import ERROR_PRICE, LABEL_PRICE, MISSING_NATS
+from inductdb.learners.anneal.training import CLASS_LOSS, DECISION_LOSS, LOG_LOSS, SQUARED_LOSS, band_data, class_data
+from inductdb.learners.anneal.tuning import (
+    CONDITION_NATS,
+    DECISION_LABEL_PRICE,
+    ERROR_PRICE,
+    LABEL_PRICE,
+    MISSING_NATS,
+    SHORT_LIST,
+)
+from inductdb.learners.options import AnnealOptions
 from inductdb.models import Attribute, Classification
 
 MOST_RULES, MOST_TESTS = 12, 3
@@ -53,15 +62,19 @@ def slow_cover(ees, tests):
     return rows
 
 
-def slow_nats(ees, test):
+def slow_nats(ees, data, test):
     """The nats that name a test's attribute, its set or its bounds, and whether it passes a missing value."""
     size, accepted = ees.codings[test[ATTRIBUTE]].size, accepted_codes(ees, test)
     if ees.nominal[test[ATTRIBUTE]]:
-        choices = math.comb(size, len(accepted))
+        listed = min(len(accepted), size - len(accepted))
+        choices = math.perm(size, listed) / math.factorial(min(listed, SHORT_LIST))
+        if listed:
+            choices = size * (choices / size) ** data.list_factor
     else:
         bounds = [end for end in (0, size - 1) if accepted and end not in accepted]
         choices = size ** len(bounds)
-    return math.log(len(ees.codings)) + math.log(choices) + (MISSING_NATS if test[MISSING] else 0)
+    nats = math.log(len(ees.codings)) + math.log(choices) + (MISSING_NATS if test[MISSING] else 0)
+    return nats if data.loss == CLASS_LOSS else nats + CONDITION_NATS
 
 
 def log_rising(start, count):
@@ -78,65 +91,113 @@ def slow_score(weights, price):
     return price + LABEL_PRICE * nats + ERROR_PRICE * (weights.sum() - weights.max())
 
 
-def rows_in(ees, bitmap):
+def slow_estimate(data, bands):
+    """The mean level of some rows, given their bands, and the sum of what each loses by it."""
+    levels, weights = data.levels[bands], data.weights[bands]
+    mean = np.average(levels, weights=weights)
+    if data.loss == SQUARED_LOSS:
+        return mean, weights @ (levels - mean) ** 2 / 2
+    losses = -levels * math.log(mean) - (1 - levels) * math.log(1 - mean)
+    if data.loss == DECISION_LOSS:
+        losses = DECISION_LABEL_PRICE * losses + ERROR_PRICE * (1 - levels if mean > 0.5 else levels)
+    return mean, weights @ losses
+
+
+def rows_in(row_bits, bitmap):
     bits = np.unpackbits(bitmap.view(np.uint8), bitorder="little")
-    assert bits.sum() == bits[ees.row_bits].sum(), "a bit that stands for no row is set"
-    return set(np.flatnonzero(bits[ees.row_bits]).tolist())
+    assert bits.sum() == bits[row_bits].sum(), "a bit that stands for no row is set"
+    return set(np.flatnonzero(bits[row_bits]).tolist())
 
 
-def checked_score(ees, data, rules):
+def checked_score(ees, labels, data, rules):
     """Hold all that the list keeps equal to what its tests give, and return its score."""
     assert sorted(rules.order) == list(range(len(rules.order)))
-    slots = rules.order[: rules.size[0]]
+    slots, row_bits = (
+        rules.order[: rules.size[0]],
+        bitmaps_of(ees.codes, ees.bitmaps.sizes, labels, len(data.weights))[1],
+    )
     left, total = set(range(len(ees.examples))), 0.0
     for slot in slots:
         tests = rules.tests[slot, : rules.lengths[slot]]
         cover = slow_cover(ees, tests)
-        counts = np.bincount(ees.examples.labels[sorted(cover & left)], minlength=len(data.weights))
+        taken = labels[sorted(cover & left)]
+        counts = np.bincount(taken, minlength=len(data.weights))
         price = 0.0
         if slot != slots[-1]:
             assert len(tests) and counts.any(), "an idle rule stays in the list"
-            price = data.rule_price + data.test_price * sum(slow_nats(ees, test) for test in tests)
-        assert rows_in(ees, rules.cover[slot]) == cover
-        assert rows_in(ees, rules.reach[slot]) == left
+            price = data.rule_price + data.test_price * sum(slow_nats(ees, data, test) for test in tests)
+        assert rows_in(row_bits, rules.cover[slot]) == cover
+        assert rows_in(row_bits, rules.reach[slot]) == left
         assert rules.counts[slot].tolist() == counts.tolist()
-        assert rules.labels[slot] == (counts * data.weights).argmax()
         assert rules.prices[slot] == pytest.approx(price)
-        assert rules.scores[slot] == pytest.approx(slow_score(counts * data.weights, price))
+        if data.loss == CLASS_LOSS or not len(taken):
+            answer, score = (counts * data.weights).argmax(), slow_score(counts * data.weights, price)
+        else:
+            answer, loss = slow_estimate(data, taken)
+            score = price + loss
+        assert (rules.answers[slot], rules.scores[slot]) == pytest.approx((answer, score))
         left, total = left - cover, total + rules.scores[slot]
     assert not left
     return total
 
 
-@pytest.fixture(params=[(60, 2, False), (129, 3, True), (400, 5, False), (700, 4, True)], ids=str)
+@pytest.fixture(
+    params=[
+        (60, 2, False, CLASS_LOSS),
+        (129, 3, True, CLASS_LOSS),
+        (400, 5, False, CLASS_LOSS),
+        (700, 4, True, CLASS_LOSS),
+        (200, 2, True, DECISION_LOSS),
+        (250, 2, True, LOG_LOSS),
+        (300, 3, False, SQUARED_LOSS),
+    ],
+    ids=str,
+)
 def search(request):
     """The EES of a random table, and what the kernel needs to search it."""
-    rows, classes, weighted = request.param
+    rows, classes, weighted, loss = request.param
     ees = Ees(random_examples(np.random.default_rng(rows), rows, classes, weighted))
     assert ees.codings[-1].size > FLAGS_PER_FIELD
-    data = training_data(ees, ees.codes, ees.examples.labels, 0.5)
+    labels, options = ees.examples.labels, AnnealOptions(simplicity=0.5)
+    if loss == CLASS_LOSS:
+        data = class_data(ees, ees.codes, labels, options)
+    else:
+        amounts = (labels + np.random.default_rng(0).uniform(0.1, 0.9, rows)) / classes
+        is_chance = loss != SQUARED_LOSS
+        bands = bands_of_chances(ees.examples, amounts) if is_chance else bands_of(ees.examples, amounts, np.ones(rows))
+        labels, data = bands.labels, band_data(ees, bands, loss, 10.0, options)._replace(list_factor=1.5)
     rules = new_list(data, MOST_RULES, MOST_TESTS)
-    return ees, data, rules, new_scratch(data, rules, random_keys(1, rows))
+    return ees, labels, data, rules, new_scratch(data, rules, random_keys(1, rows))
 
 
 def test_a_list_holds_what_its_tests_give(search):
-    ees, data, rules, scratch = search
+    ees, labels, data, rules, scratch = search
     tested = set()
     for temperature in (30.0, 5.0, 1.0):
         for _ in range(30):
             anneal(data, rules, scratch, SEARCHING, 25, temperature)
-            checked_score(ees, data, rules)
+            checked_score(ees, labels, data, rules)
             for slot in rules.order[: rules.size[0]]:
                 tested.update(rules.tests[slot, : rules.lengths[slot], ATTRIBUTE].tolist())
     assert tested == set(range(len(ees.codings)))
 
 
 def test_no_move_raises_the_score_of_a_cold_list(search):
-    ees, data, rules, scratch = search
+    ees, labels, data, rules, scratch = search
     anneal(data, rules, scratch, SEARCHING, 300, 30.0)
-    scores = [checked_score(ees, data, rules)]
+    scores = [checked_score(ees, labels, data, rules)]
     for menu in [PRUNING] * 20 + [SEARCHING] * 60:
         anneal(data, rules, scratch, menu, 1, 0.0)
-        scores.append(checked_score(ees, data, rules))
+        scores.append(checked_score(ees, labels, data, rules))
     assert np.diff(scores).max() < 1e-9
     assert scores[-1] < scores[0]
+
+
+def test_bands_keep_the_weight_of_each_stratum():
+    draw = np.random.default_rng(0)
+    examples, chances = random_examples(draw, 500, 2, weighted=True), draw.random(500)
+    bands = bands_of_chances(examples, chances)
+    weights, levels = bands.weights[bands.labels], bands.levels[bands.labels]
+    assert weights @ levels == pytest.approx(examples.class_weights[1] * chances.sum())
+    assert weights @ (1 - levels) == pytest.approx(examples.class_weights[0] * (1 - chances).sum())
+    assert (bands.strata[bands.labels] == examples.labels).all()

@@ -57,8 +57,10 @@ def _taught_search(ees: Ees, opinion: Opinion, options: AnnealOptions, work: Wor
 def _real_search(ees: Ees, options: AnnealOptions, work: Work) -> ChainResult:
     if len(ees.examples) <= tuning.MOST_DISTILLED_ROWS:
         return _distilled_search(ees, options, work)
-    chains = tuning.CHAINS_FOR_MANY_CLASSES if len(ees.examples.class_counts) > tuning.MANY_CLASSES else tuning.CHAINS
-    return best_chain(_real_data(ees, options), chains, 1.0, options, work)
+    real = _real_data(ees, options)
+    if len(real.class_counts) > tuning.MANY_CLASSES:
+        return best_chain(real, tuning.CHAINS_FOR_MANY_CLASSES, tuning.EFFORT_FOR_MANY_CLASSES, options, work)
+    return best_chain(real, tuning.CHAINS, 1.0, options, work)
 
 
 def _distilled_search(ees: Ees, options: AnnealOptions, work: Work) -> ChainResult:

@@ -62,7 +62,7 @@ def opinion_of(ees: Ees, amounts: Floats, seed: int, work: Work, *, is_chance: b
     share = min(tuning.TEACHER_ROW_SHARE, tuning.TEACHER_MOST_ROWS / len(rows))
     for rounds in range(0, tuning.TEACHER_ROUNDS, tuning.ROUNDS_PER_CHECK):
         work.check()
-        _boost(booster, tuning.ROUNDS_PER_CHECK, share, tuning.TEACHER_DEPTH, tuning.TEACHER_RATE, tuning.TEACHER_RIDGE)
+        _boost(booster, tuning.ROUNDS_PER_CHECK, share)
         loss = _mean_loss(booster.margins[booster.folds, rows], amounts, is_chance)
         if loss < least_loss:
             least_loss, best, best_round = loss, booster.margins.copy(), rounds
@@ -100,12 +100,12 @@ def _mean_loss(margins: Floats, amounts: Floats, is_chance: bool) -> float:
 
 
 @kernel
-def _boost(booster: _Booster, rounds: int, share: float, depth: int, rate: float, ridge: float) -> None:
+def _boost(booster: _Booster, rounds: int, share: float) -> None:
     """Add trees to each fold's model, level by level, each fitted to a share of the rows and of the attributes."""
     for tree in range(rounds * len(booster.margins)):
         fold = tree % len(booster.margins)
         count = _draw_rows(booster, fold, share)
-        for level in range(depth):
+        for level in range(tuning.TEACHER_DEPTH):
             first = 1 << level
             _sum_by_node(booster, count)
             for node in range(first, 2 * first):
@@ -116,11 +116,13 @@ def _boost(booster: _Booster, rounds: int, share: float, depth: int, rate: float
                 if uniform(booster.random) < tuning.TEACHER_ATTRIBUTE_SHARE:
                     _sum_by_code(booster, count, attribute, first)
                     for node in range(first, 2 * first):
-                        _try_tests(booster, node, attribute, ridge)
+                        _try_tests(booster, node, attribute)
             _descend(booster)
         _sum_by_node(booster, count)
         for node in range(len(booster.totals)):
-            booster.totals[node, _GRADIENT] *= rate / (booster.totals[node, _CURVATURE] + ridge)
+            booster.totals[node, _GRADIENT] *= tuning.TEACHER_RATE / (
+                booster.totals[node, _CURVATURE] + tuning.TEACHER_RIDGE
+            )
         for row in range(len(booster.nodes)):
             booster.margins[fold, row] += booster.totals[booster.nodes[row], _GRADIENT]
 
@@ -168,11 +170,11 @@ def _sum_by_code(booster: _Booster, count: int, attribute: int, first: int) -> N
 
 
 @inlined
-def _try_tests(booster: _Booster, node: int, attribute: int, ridge: float) -> None:
+def _try_tests(booster: _Booster, node: int, attribute: int) -> None:
     """Give a node the best test of an attribute, if that beats its own: of one value, or of some of the bounds."""
     size, sums, nominal = booster.sizes[attribute], booster.sums[node], booster.nominal[attribute]
     all_gradient, all_curvature = booster.totals[node, _GRADIENT], booster.totals[node, _CURVATURE]
-    unsplit = all_gradient**2 / (all_curvature + ridge)
+    unsplit = all_gradient**2 / (all_curvature + tuning.TEACHER_RIDGE)
     stride = 1 if nominal else size // tuning.TEACHER_BOUNDS + 1
     for missing in range(2 if sums[size, _CURVATURE] > 0 else 1):
         gradient = curvature = 0.0
@@ -184,8 +186,8 @@ def _try_tests(booster: _Booster, node: int, attribute: int, ridge: float) -> No
             curvature += sums[code, _CURVATURE]
             if code == next_tried:
                 next_tried += stride
-                gain = gradient**2 / (curvature + ridge) - unsplit
-                gain += (all_gradient - gradient) ** 2 / (all_curvature - curvature + ridge)
+                gain = gradient**2 / (curvature + tuning.TEACHER_RIDGE) - unsplit
+                gain += (all_gradient - gradient) ** 2 / (all_curvature - curvature + tuning.TEACHER_RIDGE)
                 if gain > booster.gains[node]:
                     test, booster.gains[node] = booster.tests[node], gain
                     test[_ATTRIBUTE], test[_MISSING] = attribute, missing

@@ -18,6 +18,7 @@ MOST_TESTS = 32  # in a rule, unless `max_conditions` is given; each one reserve
 # The chains, which are independent searches of which the best wins
 CHAINS = 4  # more even out luck, each at the cost of a full search
 MANY_CLASSES, CHAINS_FOR_MANY_CLASSES = 8, 2  # past 8 classes a list is long, and its many rules even out luck
+EFFORT_FOR_MANY_CLASSES = 1.5  # of each of those; a long list gains more from moves than from further chains
 
 # The cooling of one chain
 STAGES = 16  # temperatures; the moves of a stage follow the length of the list at its start
@@ -101,7 +102,7 @@ TEACHER_MOST_ROWS = 8000  # for a tree, which bounds its time; a shallow one gai
 TEACHER_BOUNDS = 24  # about as many of an attribute are tried at a node; more are sharper, and slower
 ROUNDS_PER_CHECK = 5  # of the loss on rows not seen; fewer stop more exactly, and more slowly
 TEACHER_PATIENCE = 20  # rounds without a gain; more outlast longer plateaus
-TRUST_PER_NOISE, MOST_TRUST = 1.2, 0.92  # the teacher's part in a target, by the share unexplained; higher is smoother
+TRUST_PER_NOISE, MOST_TRUST = 1.3, 0.94  # the teacher's part in a target, by the share unexplained; higher is smoother
 TAUGHT_LIST_FACTOR = 2.0  # smoothing lowers prices, but is no evidence for a value; higher lists fewer
 
 # Searching in bands
@@ -119,6 +120,6 @@ TAUGHT_CHAINS, TAUGHT_EFFORT = 2, 1.5  # more of either find better lists, in mo
 
 # Risks and quantities
 TAUGHT_PRICE = 0.05  # the least smoothed nats that a nat of a test must save; higher shortens lists of weak tables
-RISK_SHARE, QUANTITY_SHARE = 0.00025, 0.00022  # and the least share of what can be explained; higher shortens the rest
-SLIVER_ROWS_PER_ROOT = 0.8  # without `min_rows`, a rule takes this times √(rows × the share unexplained)
+RISK_SHARE, QUANTITY_SHARE = 0.00022, 0.00022  # and the least share of what can be explained; higher shortens the rest
+SLIVER_ROWS_PER_ROOT = 0.9  # without `min_rows`, a rule takes this times the root of the unexplained rows
 ESTIMATE_CHAINS, ESTIMATE_EFFORT = 2, 3.0  # more of either find better lists, in more time

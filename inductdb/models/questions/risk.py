@@ -16,7 +16,7 @@ from inductdb.models.records import Record, Records, typed
 from inductdb.models.spelling import Value, identifier, literal, plain
 from inductdb.wording import how_many
 
-PRIOR_ROWS = 4  # at the overall rate, added to a rule's own; more keep small rules further from 0 and 1
+PRIOR_ROWS = 10  # at the overall rate, added to a rule's own; more keep small rules further from 0 and 1
 _DIGITS = 2  # of a risk, or of what it lacks to 1
 
 
