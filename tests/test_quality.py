@@ -6,9 +6,13 @@ C4.5 and the discretizers draw no random numbers, so their limits lie a little p
 
 from typing import NamedTuple
 
+import numpy as np
 import pytest
+from drawn import codes, examples_for, learned, noisy, numbers
 from sklearn import datasets
 from support import generated, one, record
+
+from inductdb.ees.evaluate import answers
 
 GENERATED_ROWS = 12_000
 CALLS = {
@@ -114,6 +118,51 @@ def test_a_learner_is_accurate_and_small(db, learner, name, most_error, most_siz
     error, size = measured(db, learner, name)
     assert error <= most_error
     assert size <= most_size
+
+
+def field_table(question, rows, seed):
+    """Like an analyst's: a rare class, many weak causes, idle columns and a code."""
+    draw = np.random.default_rng(seed)
+    x, code = draw.normal(size=(16, rows)), draw.integers(0, 20, rows)
+    signal = [0.8, 0.6, 0.4, 0.3, 0.2] @ x[:5] + 0.8 * (x[5] > 0) * (x[0] > 0) - 2
+    return noisy(question, [*numbers(16), codes(20)], [*x, code], signal, draw)
+
+
+def field_figures(question, weights, seed=0):
+    """The mean balanced accuracy, AUC or R² on fresh rows, and the mean conditions, over several noisy tables."""
+    fresh, figures = field_table(question, 20_000, 100), []
+    for table in range(6):
+        model = learned(field_table(question, 1500, table), weights=weights, seed=seed)
+        predicted = answers(model, fresh)
+        if question == "class":
+            figure = np.mean([(predicted[fresh.labels == label] == label).mean() for label in (0, 1)])
+        else:
+            figure = fresh.target.judge(predicted, fresh.actual)[0]
+        figures.append((figure, model.conditions))
+    return np.mean(figures, axis=0)
+
+
+@pytest.mark.parametrize(
+    ("question", "weights", "least_figure", "most_conditions"),
+    [("class", "balanced", 0.677, 9.5), ("risk", None, 0.724, 17), ("quantity", None, 0.213, 27)],
+)
+def test_anneal_learns_noisy_tables_in_few_conditions(question, weights, least_figure, most_conditions):
+    figure, conditions = field_figures(question, weights)
+    assert figure >= least_figure
+    assert conditions <= most_conditions
+
+
+@pytest.mark.parametrize("rows", [400, 3000])
+@pytest.mark.parametrize(
+    ("question", "weights"), [("class", None), ("class", "balanced"), ("risk", None), ("quantity", None)]
+)
+def test_anneal_finds_nothing_in_shuffled_targets(question, weights, rows):
+    sizes = []
+    for seed in range(5):
+        table = field_table(question, rows, seed)
+        shuffled = np.random.default_rng(seed).permutation(table.actual)
+        sizes.append(learned(examples_for(question, table.attributes, table.values, shuffled), weights=weights).size)
+    assert sizes.count(1) >= 4
 
 
 def discretized(db, method):

@@ -30,10 +30,13 @@ class Opinion(NamedTuple):
     def is_skilled(self) -> bool:
         return self.evidence > tuning.SKILL_NATS
 
+    @property
+    def trust(self) -> float:
+        """The share of the way by which amounts move towards what is expected: the noisier, the further."""
+        return min(self.unexplained * tuning.TRUST_PER_NOISE, tuning.MOST_TRUST)
+
     def smoothed(self, amounts: Floats) -> Floats:
-        """Amounts moved towards what is expected, the further the noisier they are."""
-        trust = min(self.unexplained * tuning.TRUST_PER_NOISE, tuning.MOST_TRUST) if self.is_skilled else 0.0
-        return amounts + trust * (self.expected - amounts)
+        return amounts + self.trust * (self.expected - amounts)
 
 
 class _Booster(NamedTuple):

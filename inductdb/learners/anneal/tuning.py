@@ -121,5 +121,6 @@ TAUGHT_CHAINS, TAUGHT_EFFORT = 2, 1.5  # more of either find better lists, in mo
 # Risks and quantities
 TAUGHT_PRICE = 0.05  # the least smoothed nats that a nat of a test must save; higher shortens lists of weak tables
 RISK_SHARE, QUANTITY_SHARE = 0.00022, 0.00022  # and the least share of what can be explained; higher shortens the rest
+CHANCE_PRICE = 0.5  # of the honest price, for the noise that smoothing leaves; higher shortens lists of small tables
 SLIVER_ROWS_PER_ROOT = 0.9  # without `min_rows`, a rule takes this times the root of the unexplained rows
 ESTIMATE_CHAINS, ESTIMATE_EFFORT = 2, 3.0  # more of either find better lists, in more time
