@@ -163,5 +163,6 @@ CREATE TABLE induct.summaries (
     attribute VARCHAR NOT NULL,
     missing   DOUBLE NOT NULL,        -- as a share of the rows
     mean      DOUBLE,
-    deviation DOUBLE
+    deviation DOUBLE,
+    seen      VARCHAR[]               -- the values of ORDERED text
 );

@@ -94,6 +94,22 @@ def test_a_damaged_foreign_or_newer_file_is_refused(paper, change, message):
     assert column(paper, "SHOW MODELS") == ["paper"]
 
 
+@pytest.mark.parametrize(
+    ("table", "field", "value"),
+    [
+        ("estimates", "actual", 1e308),
+        ("estimates", "estimate", 0.3),
+        ("questions", "actual", 7),
+        ("questions", "rows", 10**30),
+    ],
+)
+def test_an_estimate_that_cannot_be_is_refused(robots, table, field, value):
+    robots.execute("CREATE RULES m FOR robots RISK 'bad' AS IF head = 'round' THEN 0.2 ELSE 0.6")
+    Path("m.json").write_text(json.dumps(_resealed(json.loads(exported(robots, "m", "m.json")), table, field, value)))
+    assert "damaged" in refusal(robots, "IMPORT MODEL 'm.json' AS copy")
+    assert column(robots, "SHOW MODELS") == ["m"]
+
+
 def test_nothing_in_an_imported_file_is_run(paper):
     document = _resealed(json.loads(exported(paper, "paper", "m.json")), "rules", "condition", "error('ran')")
     document["provenance"]["source"] = "(SELECT *, nextval('runs') FROM robots)"

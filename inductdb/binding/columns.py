@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from math import prod
 
 from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error, suggestion
-from inductdb.models import Attribute, Domain, Model, caseless, domain_of, identifier, literal, quoted
+from inductdb.models import Attribute, Domain, Model, Stored, caseless, domain_of, identifier, literal, quoted
 from inductdb.wording import how_many, listed
 
 _MOST_COMBINATIONS = 20_000
@@ -88,8 +88,10 @@ def _reading(attribute: Attribute, name: str, source: Relation, context: Context
     return f"CAST({text} AS {sql_type})"
 
 
-def notice_unseen(model: Model, binding: Binding, context: Context) -> None:
-    for batch in _with_few_combinations([each for each in model.used.values() if each.values]):
+def notice_unseen(stored: Stored[Model], binding: Binding, context: Context) -> None:
+    seen = {each.attribute: tuple(each.seen) for each in stored.summaries if each.seen}
+    attributes = [replace(each, values=seen.get(name, each.values)) for name, each in stored.model.used.items()]
+    for batch in _with_few_combinations([each for each in attributes if each.values]):
         # Grouping first is quicker than testing each row.
         columns = ", ".join(f"{binding.column(each.name)} AS c{at}" for at, each in enumerate(batch))
         groups = f"SELECT {columns}, count(*) AS n FROM {binding.source.sql} GROUP BY ALL"

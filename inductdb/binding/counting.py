@@ -47,7 +47,7 @@ def rows_to_test(stored: Stored[Predictor], source: Relation, context: Context) 
         counting = f"SELECT count(*) FROM {source.sql} WHERE {value} IS NOT NULL AND {is_unanswered}"
         if unanswered := context.engine.run(counting)[0][0]:
             context.notice(f"left out {how_many(unanswered, 'row')} for which {stored.name} has no estimate")
-    notice_unseen(model, binding, context)
+    notice_unseen(stored, binding, context)
     notice_shifts(stored, binding, context)
     return binding.labelled(target, in_place=True)
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 
 from inductdb.binding.columns import Binding
 from inductdb.binding.context import Context
-from inductdb.models import Attribute, Model, Stored, Summary, identifier, quoted
+from inductdb.models import Attribute, Model, Stored, Summary, identifier, plain, quoted
 from inductdb.models.questions.quantity import amount
 from inductdb.storage.engine import Engine
 
@@ -67,10 +67,14 @@ def _summarised(engine: Engine, relation: str, columns: dict[Attribute, str]) ->
         figures.append(f"count({attribute.read(column)}), avg({number}), stddev_pop({number})")
     [(rows, *found)] = engine.run(f"SELECT count(*), {', '.join(figures)} FROM {relation}")
     summaries = (
-        Summary(attribute.name, 1 - present / rows, _steady(mean), _steady(deviation))
+        Summary(attribute.name, 1 - present / rows, _steady(mean), _steady(deviation), _seen(attribute))
         for attribute, present, mean, deviation in zip(columns, found[::3], found[1::3], found[2::3], strict=True)
     )
     return rows, tuple(summaries) if rows else ()
+
+
+def _seen(attribute: Attribute) -> list[str] | None:
+    return list(map(plain, attribute.values)) if attribute.is_ranked and not attribute.declared_order else None
 
 
 def _steady(figure: float | None) -> float | None:

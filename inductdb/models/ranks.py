@@ -9,10 +9,10 @@ from inductdb.models.spelling import Value
 
 
 def as_stored(attribute: Attribute) -> Attribute:
-    """A ranked ENUM is nominal again."""
-    if attribute.is_ranked and attribute.declared_order:
-        return replace(attribute, nominal=True, values=tuple(sorted(attribute.declared_order)))
-    return attribute
+    """A ranked ENUM is nominal again, and ranked text needs no list of values."""
+    if not attribute.is_ranked:
+        return attribute
+    return replace(attribute, nominal=bool(attribute.declared_order), values=tuple(sorted(attribute.declared_order)))
 
 
 def with_listed_ranks(condition: Condition, ranked: Mapping[str, Attribute]) -> Condition:

@@ -43,7 +43,7 @@ def grouped(rows: list[Record], key: str) -> dict[int | None, list[Record]]:
 
 
 def attribute_record(position: int, attribute: Attribute) -> Record:
-    legal_values = list(map(plain, attribute.values)) if attribute.lists_values else None
+    legal_values = list(map(plain, attribute.values)) if attribute.nominal else None
     return {"position": position, "attribute": attribute.name, "type": attribute.type, "legal_values": legal_values}
 
 

@@ -42,6 +42,7 @@ class Summary:
     missing: float  # as a share of the rows
     mean: float | None
     deviation: float | None
+    seen: list[str] | None = None  # the values of ORDERED text, which has no legal ones
 
 
 @dataclass(frozen=True)

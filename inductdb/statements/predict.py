@@ -20,7 +20,7 @@ def predict(node: Predict, context: Context) -> Outcome:
     model = stored.model
     source = open_source(node.source, context, steady=False, text=model.text_columns)
     binding = bind(model, model.used.values(), source, stored.name, context)
-    notice_unseen(model, binding, context)
+    notice_unseen(stored, binding, context)
     notice_shifts(stored, binding, context)
     names = {name: free_name(name, source.columns) for name in model.added_columns}
     for name, free in names.items():

@@ -67,7 +67,8 @@ def _summary(given: dict[str, Any]) -> Summary:
     mean, deviation = (None if given[each] is None else typed(given[each], float) for each in ("mean", "deviation"))
     if not 0 <= typed(given["missing"], float) <= 1:
         raise ValueError("a share is from 0 to 1")
-    return Summary(typed(given["attribute"], str), float(given["missing"]), mean, deviation)
+    seen = None if given["seen"] is None else [typed(each, str) for each in typed(given["seen"], list)]
+    return Summary(typed(given["attribute"], str), float(given["missing"]), mean, deviation, seen)
 
 
 def _provenance(given: dict[str, Any]) -> Provenance:
