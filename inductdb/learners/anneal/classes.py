@@ -47,7 +47,8 @@ def _noisy_search(ees: Ees, noise: float, options: AnnealOptions, work: Work) ->
 
 def _taught_search(ees: Ees, opinion: Opinion, options: AnnealOptions, work: Work) -> ChainResult:
     examples = ees.examples
-    bands = bands_of_chances(examples, opinion.smoothed(examples.labels.astype(np.float64)))
+    trust = opinion.trust(*tuning.DECISION_TRUST)
+    bands = bands_of_chances(examples, opinion.smoothed(examples.labels.astype(np.float64), trust))
     scale = tuning.DECISION_SCALE / max(len(examples) / tuning.DECISION_ROWS, 1) ** 0.5
     data = band_data(ees, bands, DECISION_LOSS, scale, options)._replace(list_factor=tuning.TAUGHT_LIST_FACTOR)
     best = best_chain(data, tuning.TAUGHT_CHAINS, tuning.TAUGHT_EFFORT, options, work)

@@ -26,9 +26,10 @@ def search_estimates(ees: Ees, options: AnnealOptions, work: Work) -> ChainResul
     if not opinion.is_skilled:
         best = best_chain(real, tuning.ESTIMATE_CHAINS, 1.0, options, work)
         return best if evidence_for(best, ees, options.simplicity).pays else None
+    trust = opinion.trust(*tuning.ESTIMATE_TRUST)
     # What chance can gain falls with the square of the part that the real amounts keep.
-    taught_price = max(tuning.TAUGHT_PRICE, tuning.CHANCE_PRICE * honest_price * (1 - opinion.trust) ** 2)
-    taught = _training_data(ees, opinion.smoothed(amounts), opinion, taught_price, options)
+    taught_price = max(tuning.TAUGHT_PRICE, tuning.CHANCE_PRICE * honest_price * (1 - trust) ** 2)
+    taught = _training_data(ees, opinion.smoothed(amounts, trust), opinion, taught_price, options)
     taught = taught._replace(list_factor=tuning.TAUGHT_LIST_FACTOR)
     plans = [(real, 1.0), *[(taught, tuning.ESTIMATE_EFFORT)] * tuning.ESTIMATE_CHAINS]
     rival, *pupils = run_chains(plans, real, options, work)

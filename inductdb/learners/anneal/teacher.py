@@ -30,13 +30,12 @@ class Opinion(NamedTuple):
     def is_skilled(self) -> bool:
         return self.evidence > tuning.SKILL_NATS
 
-    @property
-    def trust(self) -> float:
+    def trust(self, per_noise: float, most: float) -> float:
         """The share of the way by which amounts move towards what is expected: the noisier, the further."""
-        return min(self.unexplained * tuning.TRUST_PER_NOISE, tuning.MOST_TRUST)
+        return min(self.unexplained * per_noise, most)
 
-    def smoothed(self, amounts: Floats) -> Floats:
-        return amounts + self.trust * (self.expected - amounts)
+    def smoothed(self, amounts: Floats, trust: float) -> Floats:
+        return amounts + trust * (self.expected - amounts)
 
 
 class _Booster(NamedTuple):

@@ -102,7 +102,6 @@ TEACHER_MOST_ROWS = 8000  # for a tree, which bounds its time; a shallow one gai
 TEACHER_BOUNDS = 24  # about as many of an attribute are tried at a node; more are sharper, and slower
 ROUNDS_PER_CHECK = 5  # of the loss on rows not seen; fewer stop more exactly, and more slowly
 TEACHER_PATIENCE = 20  # rounds without a gain; more outlast longer plateaus
-TRUST_PER_NOISE, MOST_TRUST = 1.3, 0.94  # the teacher's part in a target, by the share unexplained; higher is smoother
 TAUGHT_LIST_FACTOR = 2.0  # smoothing lowers prices, but is no evidence for a value; higher lists fewer
 
 # Searching in bands
@@ -113,14 +112,16 @@ BAND_HOT = 4.0  # as HOT, for any number of rows, since the loss is scaled to th
 LEAST_EXPECTED = 0.005  # a chance, as a test is chosen; lower lets a pure rule's few misses rule the choice
 
 # Two noisy classes, learned from the teacher
+DECISION_TRUST = 1.2, 0.92  # the teacher's part in a target, per share unexplained and at most; higher is smoother
 DECISION_SCALE = 1.9  # smoothed errors hold less chance, so they count for more; higher gives longer lists
 DECISION_ROWS = 5000  # past this that scale falls with the root of the rows, so that large tables get short lists
 DECISION_LABEL_PRICE = 0.15  # as LABEL_PRICE; it only has to guide the search where no class changes
 TAUGHT_CHAINS, TAUGHT_EFFORT = 2, 1.5  # more of either find better lists, in more time
 
 # Risks and quantities
-TAUGHT_PRICE = 0.05  # the least smoothed nats that a nat of a test must save; higher shortens lists of weak tables
-RISK_SHARE, QUANTITY_SHARE = 0.00022, 0.00022  # and the least share of what can be explained; higher shortens the rest
+ESTIMATE_TRUST = 1.7, 0.98  # as DECISION_TRUST; higher, since a rule fitted to chance also gets too bold an estimate
+TAUGHT_PRICE = 0.04  # the least smoothed nats that a nat of a test must save; higher shortens lists of weak tables
+RISK_SHARE, QUANTITY_SHARE = 0.00018, 0.00022  # and the least share of what can be explained; higher shortens the rest
 CHANCE_PRICE = 0.5  # of the honest price, for the noise that smoothing leaves; higher shortens lists of small tables
 SLIVER_ROWS_PER_ROOT = 0.9  # without `min_rows`, a rule takes this times the root of the unexplained rows
 ESTIMATE_CHAINS, ESTIMATE_EFFORT = 2, 3.0  # more of either find better lists, in more time
