@@ -92,6 +92,8 @@ def choose_test(
                 gain = _shorten_set(data, scratch.sums[:size], test, gain)
         else:
             gain = _best_range(scratch.sums[:size], code_price, test)
+            if data.traits[attribute]["is_listed"] and test[HIGH] - test[LOW] > data.most_values:
+                gain = _shorten_range(data, scratch.sums, test, gain)
         if scratch.sums[size] > data.test_price:
             test[MISSING] = 1
             gain += scratch.sums[size]
@@ -176,4 +178,17 @@ def _shorten_set(data: TrainingData, sums: Floats, test: Ints, gain: float) -> f
                 weakest, least = code, sign * sums[code]
         toggle_flag(test, weakest)
         gain -= least
+    return gain
+
+
+@inlined
+def _shorten_range(data: TrainingData, sums: Floats, test: Ints, gain: float) -> float:
+    """Strike the weaker end off a range until it may be spelt as a list, and return the gain that is left."""
+    while test[HIGH] - test[LOW] > data.most_values:
+        if sums[test[LOW]] < sums[test[HIGH] - 1]:
+            gain -= sums[test[LOW]]
+            test[LOW] += 1
+        else:
+            test[HIGH] -= 1
+            gain -= sums[test[HIGH]]
     return gain
