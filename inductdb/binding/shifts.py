@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 
 from inductdb.binding.columns import Binding
 from inductdb.binding.context import Context
+from inductdb.binding.problems import Problem
 from inductdb.models import Attribute, Model, Stored, Summary, identifier, plain, quoted
 from inductdb.models.questions.quantity import amount
 from inductdb.storage.engine import Engine
@@ -19,9 +20,10 @@ _MORE_MISSING = 0.25  # of the rows, than in training
 _SEQUENCE = re.compile(r"\bnextval\s*\(", re.IGNORECASE)
 
 
-def summaries_of(model: Model, labelled: str, context: Context) -> tuple[Summary, ...]:
-    columns = {attribute: quoted(name) for name, attribute in model.used.items()}
-    return _summarised(context.engine, labelled, columns)[1]
+def summaries_of(model: Model, problem: Problem, context: Context) -> tuple[Summary, ...]:
+    as_read = {each.name: each for each in problem.attributes}  # a model no longer lists the values of ORDERED text
+    columns = {as_read.get(name, attribute): quoted(name) for name, attribute in model.used.items()}
+    return _summarised(context.engine, problem.labelled, columns)[1]
 
 
 def notice_shifts(stored: Stored[Model], binding: Binding, context: Context) -> None:
