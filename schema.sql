@@ -16,7 +16,7 @@ CREATE TABLE induct.names (
 CREATE TABLE induct.models (
     name          VARCHAR NOT NULL,
     version       INTEGER NOT NULL CHECK (version >= 1),
-    kind          VARCHAR NOT NULL CHECK (kind IN ('rules', 'tree', 'discretization')),
+    kind          VARCHAR NOT NULL,   -- rules, tree, scorecard or discretization
     operator      VARCHAR NOT NULL,
     target        VARCHAR NOT NULL,
     source        VARCHAR,
@@ -65,7 +65,7 @@ CREATE TABLE induct.rules (
     counts    BIGINT[]
 );
 
--- The tests of each rule.
+-- The tests of each rule, or line of a scorecard. A slope has the operator PER, and its ends as operands.
 CREATE TABLE induct.conditions (
     model     VARCHAR NOT NULL,
     version   INTEGER NOT NULL,
@@ -154,6 +154,17 @@ CREATE TABLE induct.estimates (
     estimate DOUBLE,
     rows     BIGINT,
     actual   DOUBLE
+);
+
+-- The lines of a scorecard. START is 0.
+CREATE TABLE induct.points (
+    model     VARCHAR NOT NULL,
+    version   INTEGER NOT NULL,
+    rule      INTEGER NOT NULL,
+    condition VARCHAR NOT NULL,       -- for a slope, PER column FROM a TO b
+    points    DOUBLE NOT NULL,        -- for a slope, of each unit
+    rows      BIGINT,                 -- that it applies to; for a slope, those with a value
+    actual    DOUBLE                  -- their training rate or mean
 );
 
 -- What each tested attribute was like in training. It only prompts notices, so the checksum leaves it out.

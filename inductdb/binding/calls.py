@@ -88,7 +88,7 @@ def check_fitness(learner: Learner[Any], target: Question, attributes: Sequence[
 
 def _check_estimating(learner: Learner[Any], target: Question) -> None:
     if method := learner.class_learner:
-        able = listed((each.name for each in methods_for(RuleFamily) if each.estimates), "or")
+        able = listed((each.name for each in METHODS.values() if each.estimates and each.is_default), "or")
         raise Error(f"{method.name} learns only classes; {able} learns a {target.noun}")
     if learner.setting("weights") or learner.setting("otherwise") == "unknown":
         raise Error(f"weights and otherwise = unknown are for classes; every row gets its {target.noun}, unweighted")

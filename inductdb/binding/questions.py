@@ -42,10 +42,31 @@ def question_of(roles: Roles, context: Context, *, may_estimate: bool) -> tuple[
     return roles, Classification.of(column, class_rows(context.engine, roles.source.sql, column))
 
 
+def for_an_estimate(roles: Roles, context: Context) -> Roles:
+    """Roles that ask for a risk or a quantity, for a model that gives no classes."""
+    if roles.risk or roles.is_quantity:
+        return roles
+    column, rows = roles.attribute(roles.target), roles.source.sql
+    [found] = profile(context.engine, rows, [column])
+    name, values = identifier(column.name), found.distinct or 0
+    if values == 2:
+        classes = class_rows(context.engine, rows, column)
+        rarer = min(reversed(classes), key=classes.__getitem__)  # of equals the later, such as 1, TRUE or 'yes'
+        context.notice(f"the risk is that of {name} = {literal(rarer)}, the rarer class; RISK names another")
+        return replace(roles, risk=nodes.Literal(rarer, roles.source.at or 0))
+    if values > 2 and column.domain.numeric and column.name not in roles.nominal:
+        context.notice(f"{name} has {values:,} different values, so it is taken as a QUANTITY")
+        return replace(roles, is_quantity=True)
+    raise Error(
+        f"{name} has {how_many(values, 'class', 'classes')}, and a scorecard gives the risk of one against the "
+        "others: name it, as in RISK 'bad', or name a QUANTITY"
+    )
+
+
 def _no_class(found: Profile, is_number: bool) -> Error:
     classes = found.distinct or 0
     limit = f" (the limit is {limits.CLASSES:,} classes)" if classes > limits.CLASSES else ""
-    estimating = "; anneal alone learns it as a QUANTITY" if is_number else ""
+    estimating = "; anneal and points learn it as a QUANTITY" if is_number else ""
     return Error(
         f"the target {identifier(found.attribute.name)} has {classes:,} different values in "
         f"{how_many(found.present, 'row')}{limit}, so it is no class; name another with TARGET, "

@@ -4,12 +4,25 @@ from dataclasses import replace
 
 from inductdb import limits
 from inductdb.binding.context import Context
-from inductdb.binding.literals import written_value
+from inductdb.binding.literals import number, written_value
 from inductdb.binding.roles import Roles
 from inductdb.binding.sources import Relation, known_name
 from inductdb.errors import Error, placed, suggestion
 from inductdb.language import nodes
-from inductdb.models import Attribute, Node, Question, Term, Test, Value, caseless, identifier, literal, plain
+from inductdb.models import (
+    Attribute,
+    Line,
+    Node,
+    Question,
+    Slope,
+    Term,
+    Test,
+    Value,
+    caseless,
+    identifier,
+    literal,
+    plain,
+)
 from inductdb.models.conditions import RANGE_OPERATORS
 from inductdb.storage.profile import profile, with_legal_values
 
@@ -32,6 +45,16 @@ class Vocabulary:
 
     def rule(self, rule: nodes.Rule) -> Node:
         return Node(tuple(map(self.test, rule.tests)), self.label(rule.label))
+
+    def line(self, line: nodes.Line) -> Line:
+        if isinstance(line, nodes.Rule):
+            return Line(number(line.label), tuple(map(self.test, line.tests)))
+        attribute, low, high = self._attribute(line.column), number(line.low), number(line.high)
+        if attribute.nominal or not attribute.domain.numeric:
+            raise Error(f"a slope takes numbers, and {identifier(attribute.name)} is not a quantity", line.column.at)
+        if not low < high:
+            raise Error("a slope runs FROM its lower end TO its higher; negative points make it fall", line.low.at)
+        return Line(number(line.points), slope=Slope(attribute.name, low, high))
 
     def label(self, given: nodes.Literal) -> Value:
         before = self.target

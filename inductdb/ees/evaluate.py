@@ -1,12 +1,13 @@
 """Models run on encoded examples. Tests hold this equal to the generated SQL."""
 
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from inductdb.ees.examples import Examples, Floats, Ints, Mask
-from inductdb.models import Condition, FirstMatch, Node, Term, Test
+from inductdb.models import Condition, FirstMatch, Node, Predictor, Term, Test
 
 UNKNOWN = -1
 C = TypeVar("C", bound=FirstMatch)
@@ -68,14 +69,25 @@ def predict(model: FirstMatch, examples: Examples) -> Ints:
     return predictions
 
 
-def answers(model: FirstMatch, examples: Examples) -> Floats | Ints:
+@dataclass(frozen=True)
+class _Rows:
+    examples: Examples
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def matching(self, condition: Condition) -> Mask:
+        return matches(condition, self.examples)
+
+    def values(self, column: str) -> Floats:
+        return term_values(Term.of(column), self.examples)
+
+
+def answers(model: Predictor, examples: Examples) -> Floats | Ints:
     """Each row's prediction in the terms of `examples.actual`. An unknown estimate is NaN."""
     if examples.amounts is None:
-        return predict(model, examples)
-    estimates = np.full(len(examples), np.nan)
-    for node, rows in stops(model, examples):
-        if node.decides:
-            estimates[rows] = node.label
+        return predict(cast(FirstMatch, model), examples)  # only those give classes
+    estimates: Floats = model.estimates(_Rows(examples))
     return estimates
 
 

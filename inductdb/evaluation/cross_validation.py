@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from threading import Lock
 from time import perf_counter
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from inductdb.ees.evaluate import answers, with_counts
 from inductdb.ees.examples import Examples, Ints
 from inductdb.learners.registry import Learner
-from inductdb.models import FirstMatch, Question, Value
+from inductdb.models import FirstMatch, Predictor, Question, Value
 from inductdb.work import Work
 
 _WARM_UP_ROWS = 30
@@ -36,7 +36,7 @@ class Classes(NamedTuple):
 
 
 def cross_validated(
-    learners: Sequence[Learner[FirstMatch]],
+    learners: Sequence[Learner[Predictor]],
     examples: Examples,
     deals: Sequence[Ints],
     folds: int,
@@ -69,7 +69,7 @@ def _classed(
 
 
 def run_trial(
-    learner: Learner[FirstMatch], examples: Examples, deal: Ints, repeat: int, fold: int, risk: Value | None, work: Work
+    learner: Learner[Predictor], examples: Examples, deal: Ints, repeat: int, fold: int, risk: Value | None, work: Work
 ) -> Trial:
     learner = learner.reseeded(repeat)
     _warm_up(learner, examples, work)
@@ -80,13 +80,13 @@ def run_trial(
     seconds = perf_counter() - started
     test = examples.take(held_out)
     if risk is not None:
-        model = with_counts(model, training).for_risk(risk)
+        model = with_counts(cast(FirstMatch, model), training).for_risk(risk)
         test = replace(test, amounts=(test.labels == test.target.values.index(risk)).astype(np.float64))
     figures = model.target.judge(answers(model, test), test.actual)
     return Trial(repeat, fold, (*figures, model.size, model.conditions), seconds)
 
 
-def _warm_up(learner: Learner[FirstMatch], examples: Examples, work: Work) -> None:
+def _warm_up(learner: Learner[Predictor], examples: Examples, work: Work) -> None:
     """Load the kernels before any clock runs, or the first learner would be charged for it."""
     methods = (examples.target.noun, *(each.method.name for each in learner.chain()))
     with _warming:

@@ -18,8 +18,9 @@ def measures_query(tests: Sequence[tuple[Stored[Predictor], str]], by: str | Non
             for name, sql_type in measure.columns.items()
         )
         figures = measure.query(model.target, model.answers)
+        outcomes = model.rule_outcome_query(rows) if by == "RULE" else model.outcome_query(rows)
         parts.append(
-            f"(WITH {OUTCOMES} AS ({model.outcome_query(rows)}) "
+            f"(WITH {OUTCOMES} AS ({outcomes}) "
             f"SELECT {literal(stored.name)} AS model, {stored.version} AS version, {columns}, "
             f"{position} AS position, place FROM ({figures}))"
         )

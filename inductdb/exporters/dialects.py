@@ -7,7 +7,8 @@ from datetime import date, datetime, time
 from sqlglot import exp
 
 from inductdb.exporters.heading import heading
-from inductdb.models import Domain, FirstMatch, Stored, Test, Value, literal
+from inductdb.models import Condition, Domain, FirstMatch, Predictor, Scorecard, Stored, Test, Value, literal
+from inductdb.models.adding import added
 
 DIALECTS = ("duckdb", "postgres", "sqlite", "spark")
 # A cast keeps a column's collation, except in Spark.
@@ -15,19 +16,33 @@ _BINARY_COLLATIONS = {"duckdb": ' COLLATE "C"', "postgres": ' COLLATE "C"', "sql
 _ALIAS = "t"  # unless qualified, a column that is absent would be read as text by SQLite
 
 
-def select(stored: Stored[FirstMatch], dialect: str, relation: str, column: str) -> str:
-    """A relation's rows with the prediction in a new column. A tree has a WHEN for each leaf."""
-    model = stored.model
-    writer = _Writer(model, dialect)
-    rules = model.flat
-    lines = [*heading(stored, "--"), f"SELECT {_ALIAS}.*,", "  CASE"]
+def select(stored: Stored[Predictor], dialect: str, relation: str, column: str, prediction: list[str]) -> str:
+    """A relation's rows with the lines of an expression in a new column."""
+    *first, last = (f"  {line}" for line in prediction)
+    ending = [f"{last} AS {name_in(dialect, column)}", f"FROM {relation} AS {_ALIAS}", ""]
+    return "\n".join([*heading(stored, "--"), f"SELECT {_ALIAS}.*,", *first, *ending])
+
+
+def first_match(model: FirstMatch, dialect: str) -> list[str]:
+    """A tree has a WHEN for each leaf."""
+    writer, rules, lines = _Writer(model, dialect), model.flat, []
     for rule in rules:
         assert rule.label is not None
-        tests = "\n     AND ".join(map(writer.test, rule.condition)) or "1 = 1"
         is_else = not rule.condition and rule is rules[-1] and model.size > 1
-        lines.append(f"    -- {model.part} {rule.number}: {model.target.describe(rule)}")
-        lines.append(f"    {'ELSE' if is_else else f'WHEN {tests} THEN'} {writer.label(rule.label)}")
-    return "\n".join([*lines, f"  END AS {name_in(dialect, column)}", f"FROM {relation} AS {_ALIAS}", ""])
+        opening = "ELSE" if is_else else f"WHEN {writer.condition(rule.condition)} THEN"
+        lines.append(f"  -- {model.part} {rule.number}: {model.target.describe(rule)}")
+        lines.append(f"  {opening} {writer.label(rule.label)}")
+    return ["CASE", *lines, "END"]
+
+
+def sum_of_points(card: Scorecard, dialect: str) -> list[str]:
+    writer, least = _Writer(card, dialect), "MIN" if dialect == "sqlite" else "LEAST"
+    lines = [f"  {writer.label(card.lines[0].points)}"]
+    for number, line in enumerate(card.lines[1:], 1):
+        lines.append(f"  -- {card.part} {number}: {card.describe(line)}")
+        lines.append(f"  + {added(line, writer.condition(line.condition), writer.read, least)}")
+    opening, closing = card.target.spell_estimate("(\n)").split("\n")
+    return [opening, *lines, closing]
 
 
 def name_in(dialect: str, *parts: str) -> str:
@@ -36,11 +51,14 @@ def name_in(dialect: str, *parts: str) -> str:
 
 @dataclass(frozen=True)
 class _Writer:
-    model: FirstMatch
+    model: Predictor
     dialect: str
 
+    def condition(self, condition: Condition) -> str:
+        return "\n     AND ".join(map(self.test, condition)) or "1 = 1"
+
     def test(self, test: Test) -> str:
-        term = test.term.spell(lambda name: self._read(name, test.is_exact))
+        term = test.term.spell(lambda name: self.read(name, test.is_exact))
         return test.spell(self._number(term) if test.term.weights else term, self._operand)
 
     def label(self, value: Value) -> str:
@@ -66,7 +84,7 @@ class _Writer:
         # SQLite turns NaN into NULL by itself, and would read 'NaN' as 0.
         return double if self.dialect == "sqlite" else f"NULLIF({double}, {self._cast(literal('NaN'), 'DOUBLE')})"
 
-    def _read(self, name: str, exact: bool) -> str:
+    def read(self, name: str, exact: bool = False) -> str:
         column, domain = f"{_ALIAS}.{name_in(self.dialect, name)}", self.model.used[name].domain
         if domain is Domain.BOOLEAN or (exact and domain is Domain.INTEGER):
             return column

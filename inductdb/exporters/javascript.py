@@ -61,11 +61,20 @@ class JavaScript(Program):
     comment, indent, both, either = "//", "  ", "&&", "||"
     operators = MappingProxyType({"=": "===", "<>": "!=="})
     reserved = frozenset(_RESERVED.split())
+    null, let, end, least, power = "null", "let ", ";", "Math.min", "Math.pow"
 
-    def module(self, body: list[str]) -> list[str]:
+    def function(self, name: str, result: str, body: list[str]) -> list[str]:
+        return [
+            f"/** {result} The row is an object. */",
+            f"export function {name}(row) {{",
+            *self.indented(body),
+            "}",
+            "",
+        ]
+
+    def module(self, functions: list[str]) -> list[str]:
         self._require_same_order()
-        lines = [f"/** The {self.model.target.noun} of a row, given as an object, or null if it is unknown. */"]
-        lines += ["export function predict(row) {", *body, "}", *[dedent(_CELL).rstrip()] * bool(self.readers)]
+        lines = [*functions, *[dedent(_CELL).strip()] * bool(self.readers)]
         readers = set(self.readers.values())
         for reader in sorted(readers | {"moment"} if readers & {"day", "clock"} else readers):
             steps = dedent(_READERS[reader]).strip().splitlines()
@@ -75,7 +84,7 @@ class JavaScript(Program):
 
     def _require_same_order(self) -> None:
         """JavaScript orders text by UTF-16 units, which is by code points only below the surrogates."""
-        for test in (test for node in self.model.root.walk() for test in node.condition):
+        for test in self.model.tests:
             if test.operator in RANGE_OPERATORS and max("".join(map(str, test.operands)), default="") >= "\ud800":
                 raise Error(f"JavaScript orders text otherwise than SQL does around {test}; list the values instead")
 
@@ -102,6 +111,3 @@ class JavaScript(Program):
     def branch(self, condition: list[str], body: list[str]) -> list[str]:
         opening = [f"if ({condition[0]}) {{"] if len(condition) == 1 else ["if (", *self.indented(condition), ") {"]
         return [*opening, *body, "}"]
-
-    def returning(self, label: Value | None) -> str:
-        return f"return {self.constant(label)};"

@@ -8,7 +8,19 @@ from itertools import count
 from typing import ClassVar
 
 from inductdb.exporters.heading import heading
-from inductdb.models import Attribute, Domain, FirstMatch, Node, Stored, Test, Value
+from inductdb.models import (
+    Attribute,
+    Condition,
+    Domain,
+    FirstMatch,
+    Line,
+    Node,
+    Predictor,
+    Scorecard,
+    Stored,
+    Test,
+    Value,
+)
 
 _WIDTH = 88
 _READERS = {
@@ -32,11 +44,15 @@ class Program(ABC):
     either: ClassVar[str]
     operators: ClassVar[Mapping[str, str]]
     reserved: ClassVar[frozenset[str]]
+    null: ClassVar[str]
+    let: ClassVar[str]  # what declares a variable
+    end: ClassVar[str]  # of a statement
+    least: ClassVar[str]
+    power: ClassVar[str]
 
-    def __init__(self, stored: Stored[FirstMatch]) -> None:
+    def __init__(self, stored: Stored[Predictor]) -> None:
         self.stored, self.model = stored, stored.model
-        tests = [test for node in self.model.root.walk() for test in node.condition]
-        large = {test.term.column for test in tests if test.is_exact}
+        large = {test.term.column for test in self.model.tests if test.is_exact}
         self.readers = {
             name: "whole" if name in large and each.domain is Domain.INTEGER else _READERS[each.domain]
             for name, each in self.model.used.items()
@@ -46,8 +62,12 @@ class Program(ABC):
             self.variables[name] = self._free_variable(name)
 
     @abstractmethod
-    def module(self, body: list[str]) -> list[str]:
-        """The function with this body, and what it needs around it."""
+    def module(self, functions: list[str]) -> list[str]:
+        """Some functions, and what they need around them."""
+
+    @abstractmethod
+    def function(self, name: str, result: str, body: list[str]) -> list[str]:
+        """A function of a row, and the gap after it."""
 
     @abstractmethod
     def constant(self, value: Value | None, reader: str = "") -> str:
@@ -68,13 +88,30 @@ class Program(ABC):
     @abstractmethod
     def branch(self, condition: list[str], body: list[str]) -> list[str]: ...
 
-    @abstractmethod
-    def returning(self, label: Value | None) -> str: ...
+    def answer(self, label: Value | None) -> str:
+        return self.constant(label)
 
-    def text(self) -> str:
+    def deciding(self, model: FirstMatch) -> str:
+        result = f"The {model.target.noun} of a row, or {self.null} if it is unknown."
+        return self._text(self.function("predict", result, [*self._readings(), *self._decision(model.root, 1)]))
+
+    def adding(self, card: Scorecard) -> str:
+        steps = [f"{self.let}total = {card.lines[0].points!r}{self.end}"]
+        for number, line in enumerate(card.lines[1:], 1):
+            steps += self._addition(line, f"{card.part} {number}: {card.describe(line)}")
+        estimate = card.target.spell_estimate("points(row)", self.power)
+        predict = self.function("predict", f"The {card.target.noun} of a row.", [f"return {estimate}{self.end}"])
+        points = self.function(
+            "points", "The sum of its points.", [*self._readings(), *steps, f"return total{self.end}"]
+        )
+        return self._text([*predict, *points])
+
+    def _text(self, functions: list[str]) -> str:
+        return "\n".join([*heading(self.stored, self.comment), "", *self.module(functions)]).rstrip() + "\n"
+
+    def _readings(self) -> list[str]:
         readings = [self.reading(self.variables[name], reader, name) for name, reader in self.readers.items()]
-        body = [*readings, *[""] * bool(readings), *self._decision(self.model.root, 1)]
-        return "\n".join([*heading(self.stored, self.comment), "", *self.module(self.indented(body)), ""])
+        return [*readings, *[""] * bool(readings)]
 
     def indented(self, lines: list[str]) -> list[str]:
         return [line and self.indent + line for line in lines]
@@ -82,24 +119,37 @@ class Program(ABC):
     def _free_variable(self, name: str) -> str:
         letters = unicodedata.normalize("NFKD", name.casefold()).encode("ascii", "ignore").decode()
         stem = re.sub(r"^(?=\d)", "x", re.sub(r"\W+", "_", letters).strip("_")) or "x"
-        taken = {*self.reserved, *self.variables.values()}
+        taken = {"total", *self.reserved, *self.variables.values()}
         return next(each for number in count(1) if (each := f"{stem}_{number}" if number > 1 else stem) not in taken)
 
     def _decision(self, node: Node, depth: int) -> Iterator[str]:
         if not node.children:
             remark = f"{self.model.part} {node.number}: {self.model.target.describe(node)}"
-            yield f"{self.returning(node.label)}  {self.comment} {remark}"
+            yield f"return {self.answer(node.label)}{self.end}  {self.comment} {remark}"
             return
         for child in node.children:
             body = list(self._decision(child, depth + 1))
             if not child.condition:
                 yield from body
                 return
-            first, *others = map(self._test, child.condition)
-            condition = [first, *(f"{self.both} {test}" for test in others)]
-            fits = len(" ".join(condition)) + depth * len(self.indent) + 7 <= _WIDTH
-            yield from self.branch([" ".join(condition)] if fits else condition, self.indented(body))
-        yield self.returning(None)
+            yield from self._under(child.condition, body, depth)
+        yield f"return {self.null}{self.end}"
+
+    def _addition(self, line: Line, remark: str) -> list[str]:
+        amount = repr(line.points)
+        if line.slope:
+            column, low, high = line.slope
+            amount += f" * ({self.least}({self._summand(column)}, {high!r}) - {low!r})"
+        body = [f"total += {amount}{self.end}  {self.comment} {remark}"]
+        if line.slope:
+            return self.branch([f"{self._summand(column)} > {low!r}"], self.indented(body))
+        return self._under(line.condition, body, 1) if line.condition else body
+
+    def _under(self, condition: Condition, body: list[str], depth: int) -> list[str]:
+        first, *others = map(self._test, condition)
+        tests = [first, *(f"{self.both} {test}" for test in others)]
+        fits = len(" ".join(tests)) + depth * len(self.indent) + 7 <= _WIDTH
+        return self.branch([" ".join(tests)] if fits else tests, self.indented(body))
 
     def _test(self, test: Test) -> str:
         attribute: Attribute = self.model.used[test.term.columns[0]]

@@ -35,20 +35,18 @@ _READERS = {
 class Python(Program):
     comment, indent, both, either = "#", "    ", "and", "or"
     operators = MappingProxyType({"=": "==", "<>": "!="})
-    reserved = frozenset([*keyword.kwlist, "row", "math", "datetime", "decimal", "float"])
+    reserved = frozenset([*keyword.kwlist, "row", "math", "datetime", "decimal", "float", "min"])
+    null, let, end, least, power = "None", "", "", "min", "pow"
 
-    def module(self, body: list[str]) -> list[str]:
-        lines = [
-            "def predict(row):",
-            f'    """The {self.model.target.noun} of a row, given as a mapping, or None if it is unknown."""',
-            *body,
-        ]
-        if self.readers:
-            lines += ["", dedent(_CELL).rstrip()]
+    def module(self, functions: list[str]) -> list[str]:
+        lines = [*functions, *[dedent(_CELL).strip()] * bool(self.readers)]
         for reader in sorted(set(self.readers.values())):
             lines += ["", "", f"def _{reader}(row, name):", "    value = _cell(row, name)", f"    {_READERS[reader]}"]
         needed = [name for name in ("datetime", "decimal", "math") if any(f"{name}." in line for line in lines)]
         return [*(f"import {name}" for name in needed), *[""] * (1 + bool(needed)), *lines]
+
+    def function(self, name: str, result: str, body: list[str]) -> list[str]:
+        return [f"def {name}(row):", *self.indented([f'"""{result} The row is a mapping."""', *body]), "", ""]
 
     def constant(self, value: Value | None, reader: str = "") -> str:
         if isinstance(value, float) and math.isinf(value):
@@ -74,7 +72,7 @@ class Python(Program):
             [f"if {condition[0]}:", *body] if len(condition) == 1 else ["if (", *self.indented(condition), "):", *body]
         )
 
-    def returning(self, label: Value | None) -> str:
+    def answer(self, label: Value | None) -> str:
         if label is not None and self.model.target.answer.type.startswith("DECIMAL"):
-            return f"return decimal.Decimal({str(label)!r})"
-        return f"return {self.constant(label)}"
+            return f"decimal.Decimal({str(label)!r})"
+        return self.constant(label)

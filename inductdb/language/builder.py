@@ -54,7 +54,7 @@ class Builder:
     def _many(self, meta: Any, *parts: Any) -> tuple[Any, ...]:
         return parts
 
-    _condition = _rules = _many
+    _condition = _rules = _lines = _many
 
     def _name(self, meta: Any, token: Token) -> Name:
         if token == '""':
@@ -148,6 +148,11 @@ class Builder:
         if sum(len(test.summands) for test in tests) > limits.RULE_TESTS:
             raise Error(f"a rule has at most {limits.RULE_TESTS:,} tests", meta.start_pos)
         return nodes.Rule(tests, label)
+
+    _step = _rule
+
+    def _slope(self, meta: Any, *parts: Any) -> nodes.Slope:
+        return nodes.Slope(*parts)
 
     def _otherwise(self, meta: Any, label: Literal) -> nodes.Rule:
         return nodes.Rule((), label)

@@ -100,6 +100,17 @@ class Rule:
 
 
 @dataclass(frozen=True)
+class Slope:
+    points: Literal
+    column: Name
+    low: Literal
+    high: Literal
+
+
+Line = Rule | Slope  # of a scorecard; a rule's label is its points
+
+
+@dataclass(frozen=True)
 class CommonTable:
     """One table of a WITH clause. Both ranges are of offsets into the script."""
 

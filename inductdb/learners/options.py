@@ -12,18 +12,19 @@ from inductdb.wording import listed
 
 @dataclass(frozen=True)
 class Option:
-    """What an option may be: a number in a range, one of some words, or a special `form`."""
+    """What an option may be: a number in a range, one of some words, a truth value, or a special `form`."""
 
     default: Any
     help: str
     integer: tuple[int, int] | None = None
     number: tuple[float, float] | None = None
     words: tuple[str, ...] = ()
+    truth: bool = False
     form: Literal["weights", "cuts", "rules"] | None = None
 
     @property
     def allowed(self) -> str:
-        kinds = [*self.words]
+        kinds = [*self.words, *(("TRUE", "FALSE") if self.truth else ())]
         if self.integer:
             kinds.insert(0, f"a whole number from {self.integer[0]:,} to {self.integer[1]:,}")
         if self.number:
@@ -35,6 +36,8 @@ class Option:
     def checked(self, name: str, value: object) -> Any:
         if isinstance(value, str) and value.lower() in self.words:
             return value.lower()
+        if type(value) is bool and self.truth:
+            return value
         if type(value) is int and self.integer and self.integer[0] <= value <= self.integer[1]:
             return value
         if type(value) in (int, float) and self.number and self.number[0] <= value <= self.number[1]:  # type: ignore[operator]
@@ -63,6 +66,15 @@ MOST_LEAVES = 1000
 
 _OTHERWISE: dict[str, Any] = {"help": "what a row gets that no rule matches", "words": ("unknown", "majority")}
 _SIMPLICITY: dict[str, Any] = {"help": "how much a condition must earn; higher gives shorter rules", "number": (0, 100)}
+_EFFORT: dict[str, Any] = {"help": "how long to search, as a multiple of the usual", "number": (0, 1000)}
+_MAX_VALUES: dict[str, Any] = {"help": "the most values that one test lists", "integer": (1, limits.NOMINAL_VALUES)}
+_CUTS: dict[str, Any] = {"help": "the only thresholds to use", "form": "cuts"}
+_SEED: dict[str, Any] = {"help": "the same seed gives the same model", "integer": (0, limits.SEED)}
+_SAMPLE: dict[str, Any] = {
+    "help": "the most rows to search, 100,000 unless the table is wide",
+    "integer": (2, 2**40),
+    "words": ("all",),
+}
 _BINS: dict[str, Any] = {"help": "the most intervals for a column", "integer": (1, limits.BINS)}
 
 
@@ -71,26 +83,37 @@ class LearnerOptions:
     weights: str | Mapping[Value, float] | None = option(
         None, "the cost of missing a row of each class", words=("balanced",), form="weights"
     )
-    sample: int | str | None = option(
-        None, "the most rows to search, 100,000 unless the table is wide", integer=(2, 2**40), words=("all",)
-    )
-    seed: int = option(0, "the same seed gives the same model", integer=(0, limits.SEED))
+    sample: int | str | None = option(None, **_SAMPLE)
+    seed: int = option(0, **_SEED)
 
 
 @dataclass(frozen=True, kw_only=True)
 class RuleOptions(LearnerOptions):
     max_rules: int | None = option(None, "the most rules, the ELSE included", integer=(1, limits.RULES))
     max_conditions: int | None = option(None, "the most conditions in one rule", integer=(1, limits.RULE_TESTS))
-    cuts: Any = option(None, "the only thresholds to use", form="cuts")
+    cuts: Any = option(None, **_CUTS)
     otherwise: str = option("majority", **_OTHERWISE)
 
 
 @dataclass(frozen=True, kw_only=True)
 class AnnealOptions(RuleOptions):
     simplicity: float = option(1.0, **_SIMPLICITY)
-    effort: float = option(1.0, "how long to search, as a multiple of the usual", number=(0, 1000))
+    effort: float = option(1.0, **_EFFORT)
     min_rows: int | None = option(None, "the fewest training rows that a rule takes", integer=(1, 2**40))
-    max_values: int | None = option(None, "the most values that one test lists", integer=(1, limits.NOMINAL_VALUES))
+    max_values: int | None = option(None, **_MAX_VALUES)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PointsOptions:
+    budget: int = option(20, "the most conditions in all", integer=(1, limits.BUDGET))
+    max_conditions: int = option(3, "the most conditions in one line", integer=(1, limits.BUDGET))
+    slopes: bool | None = option(None, "whether a line may add per unit; by default for a quantity only", truth=True)
+    min_rows: int | None = option(None, "the fewest training rows that a line applies to", integer=(1, 2**40))
+    max_values: int | None = option(None, **_MAX_VALUES)
+    cuts: Any = option(None, **_CUTS)
+    sample: int | str | None = option(None, **_SAMPLE)
+    seed: int = option(0, **_SEED)
+    effort: float = option(1.0, **_EFFORT)
 
 
 @dataclass(frozen=True, kw_only=True)

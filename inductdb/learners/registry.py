@@ -10,7 +10,7 @@ import numpy as np
 from inductdb.ees.examples import Examples
 from inductdb.learners import options
 from inductdb.learners.options import Option, declared
-from inductdb.models import Discretization, Model, Predictor, Question, RuleFamily, Stored, Tree, Value
+from inductdb.models import Discretization, Model, Predictor, Question, RuleFamily, Scorecard, Stored, Tree, Value
 from inductdb.work import Work
 
 M = TypeVar("M", bound=Model)
@@ -27,7 +27,7 @@ class Method:
     summary: str
     is_default: bool = False  # for its kind of model
     needs_target: bool = True
-    estimates: bool = False  # it learns a risk and a quantity as well as a class
+    estimates: bool = False  # it learns a risk and a quantity
     is_monotone: bool = False  # it honours MONOTONE
 
     @property
@@ -60,6 +60,16 @@ METHODS = {
         Method("c45", Tree, "c45:fit", options.C45Options, "grows and prunes a C4.5 tree", is_default=True),
         Method(
             "aqdt", Tree, "aqdt:fit", options.AqdtOptions, "learns rules, and converts them to a tree", estimates=True
+        ),
+        Method(
+            "points",
+            Scorecard,
+            "points:fit",
+            options.PointsOptions,
+            "optimises a scorecard as a whole",
+            is_default=True,
+            estimates=True,
+            is_monotone=True,
         ),
         _discretizer("one_r", options.OneROptions, "intervals of one majority class each", is_default=True),
         _discretizer("usd", options.BinOptions, "many intervals, as pure as can be"),

@@ -5,10 +5,12 @@ from inductdb.models.conditions import Condition, Term, Test, spell_condition, t
 from inductdb.models.discretization import Discretization, Interval
 from inductdb.models.first_match import FirstMatch
 from inductdb.models.kinds import KINDS
+from inductdb.models.lines import Line, Slope
 from inductdb.models.model import Model, Predictor
 from inductdb.models.node import Counts, Node, Score
 from inductdb.models.questions import Classification, Estimate, Quantity, Question, Risk, Unlabelled
 from inductdb.models.rulefamily import RuleFamily
+from inductdb.models.scorecard import Scorecard
 from inductdb.models.spelling import Value, caseless, exactly, identifier, literal, plain, quoted
 from inductdb.models.stored import Provenance, Stored, Summary
 from inductdb.models.tree import Tree
@@ -24,6 +26,7 @@ __all__ = [
     "Estimate",
     "FirstMatch",
     "Interval",
+    "Line",
     "Model",
     "Node",
     "Predictor",
@@ -33,6 +36,8 @@ __all__ = [
     "Risk",
     "RuleFamily",
     "Score",
+    "Scorecard",
+    "Slope",
     "Stored",
     "Summary",
     "Term",

@@ -1,4 +1,4 @@
-"""First-match decisions as SQL."""
+"""Conditions, and first-match decisions, as SQL."""
 
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
@@ -13,37 +13,14 @@ _SUM = Attribute("sum", "DOUBLE")
 
 
 @dataclass(frozen=True)
-class Decider:
-    """Writes expressions that follow a row down from a root. `column` gives the SQL for a column's name."""
+class Tester:
+    """Writes conditions. `column` gives the SQL for a column's name."""
 
-    root: Node
     attributes: Mapping[str, Attribute]
     column: Callable[[str], str] = quoted
     is_read: Container[str] = ()  # columns that a subquery has already read as their attributes
 
-    def stop(self) -> str:
-        """The number of the node at which a row stops, whether or not that gives an answer."""
-        return self._case(self.root, lambda node: str(node.number))
-
-    def rule(self) -> str:
-        """The number of the rule or leaf that decides, and NULL where none does."""
-        return f"CAST({self._case(self.root, lambda node: literal(node.number if node.decides else None))} AS INTEGER)"
-
-    def looked_up(self, number: str, outcome: Callable[[Node], Value | None], sql_type: str) -> str:
-        """The outcome of the deciding node that has a number."""
-        nodes = (node for node in self.root.walk() if node.number)
-        outcomes = (outcome(node) if node.decides else None for node in nodes)
-        return f"list_extract({list_literal(outcomes, sql_type)}, {number})"
-
-    def _case(self, node: Node, outcome: Callable[[Node], str]) -> str:
-        if not node.children:
-            return outcome(node)
-        branches = (
-            f"WHEN {self._condition(each.condition)} THEN {self._case(each, outcome)}" for each in node.children
-        )
-        return f"CASE {' '.join(branches)} ELSE {outcome(node)} END"
-
-    def _condition(self, condition: Condition) -> str:
+    def condition(self, condition: Condition) -> str:
         return " AND ".join(map(self._test, condition)) or "TRUE"
 
     def _test(self, test: Test) -> str:
@@ -63,6 +40,36 @@ class Decider:
         return test.spell(_SUM.read(term) if test.term.weights else term)
 
 
+@dataclass(frozen=True)
+class Decider:
+    """Writes expressions that follow a row down from a root."""
+
+    root: Node
+    tester: Tester
+
+    def stop(self) -> str:
+        """The number of the node at which a row stops, whether or not that gives an answer."""
+        return self._case(self.root, lambda node: str(node.number))
+
+    def rule(self) -> str:
+        """The number of the rule or leaf that decides, and NULL where none does."""
+        return f"CAST({self._case(self.root, lambda node: literal(node.number if node.decides else None))} AS INTEGER)"
+
+    def looked_up(self, number: str, outcome: Callable[[Node], Value | None], sql_type: str) -> str:
+        """The outcome of the deciding node that has a number."""
+        nodes = (node for node in self.root.walk() if node.number)
+        outcomes = (outcome(node) if node.decides else None for node in nodes)
+        return f"list_extract({list_literal(outcomes, sql_type)}, {number})"
+
+    def _case(self, node: Node, outcome: Callable[[Node], str]) -> str:
+        if not node.children:
+            return outcome(node)
+        branches = (
+            f"WHEN {self.tester.condition(each.condition)} THEN {self._case(each, outcome)}" for each in node.children
+        )
+        return f"CASE {' '.join(branches)} ELSE {outcome(node)} END"
+
+
 def stopped_rows(
     roots: Mapping[str, Node], attributes: Mapping[str, Attribute], target: Question, relation: str
 ) -> str:
@@ -78,5 +85,6 @@ def stopped_rows(
         for name, attribute in attributes.items()
     ]
     readings.append(f"{target.actual(quoted(target.name))} AS {quoted(target.name)}")
-    stops = ", ".join(f"{Decider(root, attributes, is_read=is_read).stop()} AS {name}" for name, root in roots.items())
+    tester = Tester(attributes, is_read=is_read)
+    stops = ", ".join(f"{Decider(root, tester).stop()} AS {name}" for name, root in roots.items())
     return f"(SELECT {stops}, {quoted(target.name)} AS actual FROM (SELECT {', '.join(readings)} FROM {relation}))"

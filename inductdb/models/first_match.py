@@ -1,30 +1,26 @@
 """What rulefamilies and trees share: of the branches of a node, a row takes the first that matches."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import ClassVar, Self
+from typing import Any, Self
 
-from inductdb.models.attributes import Attribute
-from inductdb.models.conditions import Condition, spell_condition, terms_of
-from inductdb.models.deciding import Decider, stopped_rows
+import numpy as np
+
+from inductdb.models.conditions import Condition, Test, spell_condition, terms_of
+from inductdb.models.deciding import Decider, Tester, stopped_rows
 from inductdb.models.flowchart import Arrow, Box
-from inductdb.models.model import Predictor
+from inductdb.models.model import Predictor, Rows
+from inductdb.models.monotone import breach
 from inductdb.models.node import Node
 from inductdb.models.questions.question import Tally
-from inductdb.models.ranks import as_stored, with_listed_ranks
 from inductdb.models.records import Record
 from inductdb.models.spelling import Value, literal, quoted
-
-LINE_WIDTH = 80
-_LONGEST_TEST = 72  # that fits a line after ELSE IF
 
 
 @dataclass(frozen=True)
 class FirstMatch(Predictor):
-    part: ClassVar[str]  # what its numbers number
-
     root: Node
 
     @cached_property
@@ -41,13 +37,16 @@ class FirstMatch(Predictor):
         return sum(len(terms_of(path)) for path, _ in self.root.paths())
 
     @cached_property
-    def used(self) -> dict[str, Attribute]:
-        names = {name for node in self.root.walk() for test in node.condition for name in test.term.columns}
-        return {attribute.name: attribute for attribute in self.attributes if attribute.name in names}
+    def tests(self) -> tuple[Test, ...]:
+        return tuple(test for node in self.root.walk() for test in node.condition)
 
     @property
-    def answers(self) -> dict[int, Value]:
-        return {leaf.number: leaf.label for leaf in self.leaves if leaf.label is not None}
+    def answers(self) -> dict[int, Value | None]:
+        return {leaf.number: leaf.label for leaf in self.leaves}
+
+    @property
+    def fewest_rows(self) -> int:
+        return min(self.target.total(leaf.counts or self.target.no_rows) for leaf in self.leaves)
 
     @property
     @abstractmethod
@@ -63,21 +62,27 @@ class FirstMatch(Predictor):
 
     def stop(self) -> str:
         """SQL for the number of the node at which a row stops."""
-        return Decider(self.root, self.used).stop()
+        return self._decider().stop()
 
     def prediction(self, column: Callable[[str], str]) -> str:
-        decider = Decider(self.root, self.used, column)
+        decider = self._decider(column)
         return self.target.cast_answer(self._answer(decider.rule()))
 
     def prediction_query(self, relation: str, column: Callable[[str], str], names: Sequence[str]) -> str:
-        decider, rule, target = Decider(self.root, self.used, column), quoted("inductdb rule"), self.target
+        decider, rule, target = self._decider(column), quoted("inductdb rule"), self.target
         details = (decider.looked_up(rule, partial(target.detail, name), "DOUBLE") for name in target.details)
         added = zip((target.cast_answer(self._answer(rule)), *details, rule), names, strict=True)
         columns = ", ".join(f"{sql} AS {quoted(name)}" for sql, name in added)
         return f"SELECT * EXCLUDE ({rule}), {columns} FROM (SELECT *, {decider.rule()} AS {rule} FROM {relation})"
 
     def unanswered(self, column: Callable[[str], str]) -> str | None:
-        return f"{Decider(self.root, self.used, column).rule()} IS NULL"
+        return f"{self._decider(column).rule()} IS NULL"
+
+    def estimates(self, rows: Rows) -> Any:
+        estimates = np.full(len(rows), np.nan)
+        for path, leaf in reversed(list(self.root.paths())):
+            estimates[rows.matching(path)] = leaf.label
+        return estimates
 
     def outcome_query(self, relation: str) -> str:
         rows = stopped_rows({"rule": self.root}, self.used, self.target, relation)
@@ -111,6 +116,10 @@ class FirstMatch(Predictor):
 
         return replace(self, root=self.root.mapped(widen))
 
+    def breach(self, trends: Mapping[str, int]) -> str | None:
+        pair = breach(self.flat, self.with_trends(trends)) if trends else None
+        return pair and f"rules {pair[0].number} and {pair[1].number}"
+
     def for_risk(self, value: Value) -> Self:
         risk, chance = self.target.as_risk(value)
 
@@ -119,15 +128,14 @@ class FirstMatch(Predictor):
 
         return replace(self, target=risk, root=self.root.mapped(answered))
 
-    def with_ranks_spelt(self) -> Self:
-        ranked = {each.name: each for each in self.attributes if each.is_ranked}
-        if not ranked:
-            return self
-        root = self.root.mapped(lambda node: replace(node, condition=with_listed_ranks(node.condition, ranked)))
-        return replace(self, attributes=tuple(map(as_stored, self.attributes)), root=root)
+    def with_conditions(self, change: Callable[[Condition], Condition]) -> Self:
+        return replace(self, root=self.root.mapped(lambda node: replace(node, condition=change(node.condition))))
+
+    def _decider(self, column: Callable[[str], str] = quoted) -> Decider:
+        return Decider(self.root, Tester(self.used, column))
 
     def _answer(self, number: str) -> str:
-        return Decider(self.root, self.used).looked_up(number, lambda node: node.label, self.target.answer.domain.value)
+        return self._decider().looked_up(number, lambda node: node.label, self.target.answer.domain.value)
 
     def _node_record(self, node: Node) -> Record:
         return {"condition": spell_condition(node.condition), **self.target.node_record(node)}
@@ -135,23 +143,3 @@ class FirstMatch(Predictor):
     def _answer_box(self, name: str, node: Node) -> Box:
         answer = "unknown" if node.label is None else literal(node.label)
         return Box(name, (f"[{node.number}] {answer}", self.target.describe(node)), "answer")
-
-
-def wrapped(phrases: list[str], room: int, indent: str = "    ") -> list[str]:
-    """Lines of whole phrases. Only the last needs to leave room for the counts."""
-    lines = [phrases[0]]
-    for number, phrase in enumerate(phrases[1:], 2):
-        if len(lines[-1]) + 1 + len(phrase) <= (room if number == len(phrases) else LINE_WIDTH):
-            lines[-1] += f" {phrase}"
-        else:
-            lines.append(indent + phrase)
-    return lines
-
-
-def condition_phrases(condition: Condition, opening: str) -> list[str]:
-    """The pieces between which a condition's line may break: its tests, and the values of a long list."""
-    phrases = []
-    for place, test in enumerate(condition):
-        first, *others = test.pieces() if len(str(test)) > _LONGEST_TEST else [str(test)]
-        phrases += [f"{'AND' if place else opening} {first}", *others]
-    return phrases

@@ -9,9 +9,10 @@ from inductdb.models.model import Model
 from inductdb.models.questions import QUESTIONS
 from inductdb.models.records import Records, attribute_record, read_attribute
 from inductdb.models.rulefamily import RuleFamily
+from inductdb.models.scorecard import Scorecard
 from inductdb.models.tree import Tree
 
-_KINDS: tuple[type[Model], ...] = (RuleFamily, Tree, Discretization)
+_KINDS: tuple[type[Model], ...] = (RuleFamily, Tree, Scorecard, Discretization)
 KINDS = {each.kind: each for each in _KINDS}
 
 # Tables of the knowledge base, each with the columns that order its rows.

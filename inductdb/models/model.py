@@ -2,12 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, Self
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 from inductdb.models.attributes import Attribute, Domain
+from inductdb.models.conditions import Condition, Test
 from inductdb.models.node import Node
 from inductdb.models.questions.question import Question, Tally
+from inductdb.models.ranks import as_stored, with_listed_ranks
 from inductdb.models.records import Records
 from inductdb.models.spelling import Value, quoted
 
@@ -23,6 +26,16 @@ class Listing(NamedTuple):
     hidden: tuple[str, ...]
 
 
+class Rows(Protocol):
+    """Rows that a model can be run on in memory. Both methods give an array."""
+
+    def __len__(self) -> int: ...
+
+    def matching(self, condition: Condition) -> Any: ...
+
+    def values(self, column: str) -> Any: ...
+
+
 @dataclass(frozen=True)
 class Model(ABC):
     kind: ClassVar[str]  # as induct.models has it
@@ -33,6 +46,7 @@ class Model(ABC):
     learner_noun: ClassVar[str]
     tables: ClassVar[Mapping[str, tuple[str, ...]]]  # of the knowledge base, with the columns that order their rows
     listing: ClassVar[Listing]
+    gives_classes: ClassVar[bool] = True  # or else it needs a risk or a quantity
 
     attributes: tuple[Attribute, ...]
     target: Question
@@ -99,6 +113,7 @@ class Predictor(Model):
     """A model that answers its question for any row. PREDICT, the macros and the stored counts all run its SQL."""
 
     learner_noun = "learner"
+    part: ClassVar[str]  # what its numbers number
 
     @property
     @abstractmethod
@@ -106,8 +121,32 @@ class Predictor(Model):
 
     @property
     @abstractmethod
-    def answers(self) -> dict[int, Value]:
-        """What each rule or leaf gives, by its number."""
+    def tests(self) -> tuple[Test, ...]: ...
+
+    @cached_property
+    def used(self) -> dict[str, Attribute]:
+        names = {name for test in self.tests for name in test.term.columns}
+        return {attribute.name: attribute for attribute in self.attributes if attribute.name in names}
+
+    @abstractmethod
+    def with_conditions(self, change: Callable[[Condition], Condition]) -> Self: ...
+
+    def with_ranks_spelt(self) -> Self:
+        ranked = {each.name: each for each in self.attributes if each.is_ranked}
+        if not ranked:
+            return self
+        spelt = self.with_conditions(lambda condition: with_listed_ranks(condition, ranked))
+        return replace(spelt, attributes=tuple(map(as_stored, self.attributes)))
+
+    @property
+    @abstractmethod
+    def answers(self) -> dict[int, Value | None]:
+        """What each part gives, by its number. It is None for one that only adds to an answer."""
+
+    @property
+    @abstractmethod
+    def fewest_rows(self) -> int:
+        """The training rows of its smallest part."""
 
     @property
     @abstractmethod
@@ -123,8 +162,16 @@ class Predictor(Model):
         """A relation's rows with the `added_columns` under these names."""
 
     @abstractmethod
+    def estimates(self, rows: Rows) -> Any:
+        """The array of some rows' risks or quantities, with NaN where it gives none."""
+
+    @abstractmethod
     def outcome_query(self, relation: str) -> str:
         """What the question's measures read, of rows with a known answer."""
+
+    def rule_outcome_query(self, relation: str) -> str:
+        """The same for the measures BY RULE."""
+        return self.outcome_query(relation)
 
     @abstractmethod
     def tally_query(self, relation: str) -> str:
@@ -137,6 +184,13 @@ class Predictor(Model):
     def reestimated(self) -> Self:
         """This model with the estimates that its statistics call for."""
         return self
+
+    @abstractmethod
+    def breach(self, trends: Mapping[str, int]) -> str | None:
+        """In words, the parts that might make an estimate go against some columns' trends."""
+
+    def with_trends(self, trends: Mapping[str, int]) -> dict[str, Attribute]:
+        return {name: replace(each, trend=trends.get(name, 0)) for name, each in self.used.items()}
 
     def in_plainer_words(self, flags: Collection[str]) -> Self:
         """This model with its bounds on whole numbers as people write them. `flags` are only ever 0 or 1."""

@@ -6,8 +6,9 @@ from types import MappingProxyType
 from typing import Self
 
 from inductdb.models.attributes import Attribute
-from inductdb.models.first_match import LINE_WIDTH, FirstMatch, condition_phrases, wrapped
+from inductdb.models.first_match import FirstMatch
 from inductdb.models.flowchart import Arrow, Box
+from inductdb.models.layout import annotated, condition_phrases
 from inductdb.models.model import Listing
 from inductdb.models.monotone import held_monotone
 from inductdb.models.node import Node
@@ -54,9 +55,7 @@ class RuleFamily(FirstMatch):
         return self.of(self.attributes, self.target, held_monotone(rules, self.used, self.target))
 
     def in_plainer_words(self, flags: Collection[str]) -> Self:
-        attributes = self.used
-        rules = [replace(rule, condition=plainer(rule.condition, attributes, flags)) for rule in self.rules]
-        return self.of(self.attributes, self.target, rules)
+        return self.with_conditions(lambda condition: plainer(condition, self.used, flags))
 
     def unanswered(self, column: Callable[[str], str]) -> str | None:
         return super().unanswered(column) if self.rules[-1].condition else None
@@ -64,12 +63,7 @@ class RuleFamily(FirstMatch):
     def text(self, depth: int | None = None) -> str:
         """It is valid in CREATE RULES."""
         notes = [f"-- {rule.number}: {self.target.describe(rule)}" for rule in self.rules]
-        room = LINE_WIDTH - 2 - max(map(len, notes))
-        blocks = [wrapped(self._phrases(rule), room) for rule in self.rules]
-        column = max((len(block[-1]) for block in blocks if len(block[-1]) <= room), default=0)
-        lines = []
-        for (*first, last), note in zip(blocks, notes, strict=True):
-            lines += [*first, f"{last:<{column}}  {note}"]
+        lines = annotated(list(map(self._phrases, self.rules)), notes)
         return "\n".join([*lines, "ELSE UNKNOWN"] if self.rules[-1].condition else lines)
 
     def _phrases(self, rule: Node) -> list[str]:

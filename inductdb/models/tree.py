@@ -11,8 +11,9 @@ from inductdb import limits
 from inductdb.models.attributes import Attribute
 from inductdb.models.cells import cells_of, merged
 from inductdb.models.conditions import spell_condition
-from inductdb.models.first_match import LINE_WIDTH, FirstMatch, condition_phrases, wrapped
+from inductdb.models.first_match import FirstMatch
 from inductdb.models.flowchart import Arrow, Box
+from inductdb.models.layout import LINE_WIDTH, condition_phrases, wrapped
 from inductdb.models.model import Listing
 from inductdb.models.node import Node, Score
 from inductdb.models.questions import Question

@@ -11,7 +11,7 @@ from inductdb.binding.calls import check_fitness, learner_of
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.literals import whole_number
 from inductdb.binding.problems import Problem, problem_of
-from inductdb.binding.questions import question_of
+from inductdb.binding.questions import for_an_estimate, question_of
 from inductdb.binding.roles import Roles, roles_of
 from inductdb.binding.sources import open_source
 from inductdb.ees.examples import Examples, Ints, canonical_order, stratified_folds
@@ -19,7 +19,7 @@ from inductdb.errors import Error
 from inductdb.evaluation.cross_validation import Classes, Trial, cross_validated
 from inductdb.language import nodes
 from inductdb.learners.registry import Learner
-from inductdb.models import Attribute, FirstMatch, Question, Value, identifier, literal, plain
+from inductdb.models import Attribute, Predictor, Question, Value, identifier, literal, plain
 from inductdb.statements.declaration import Statement
 from inductdb.storage.encoding import examples_of, load_columns
 from inductdb.storage.engine import Row
@@ -41,7 +41,7 @@ class Compare(nodes.Queryable, nodes.Roles):
 
 
 def compare(node: Compare, context: Context) -> Outcome:
-    learners = [learner_of(call, FirstMatch, context) for call in node.methods]
+    learners = [learner_of(call, Predictor, context) for call in node.methods]
     if node.folds and node.folds_by:
         raise Error("give FOLDS n or FOLDS BY a column, not both", node.folds.at)
     for stored in dict.fromkeys(str(each.stored_cuts) for each in learners if each.stored_cuts):
@@ -52,7 +52,7 @@ def compare(node: Compare, context: Context) -> Outcome:
         problem, names, trials = _trials_on(source, node, learners, context)
         nouns.add(problem.target.noun)
         if len(nouns) > 1:
-            raise Error("some sources ask for a class and others for a quantity; compare them apart", source.at)
+            raise Error("the sources ask different questions; compare them apart", source.at)
         for call, own in zip(node.methods, trials, strict=True):
             rows += [
                 (problem.source.text, call.text, *row)
@@ -83,7 +83,7 @@ def _means(trials: list[Trial]) -> Row:
 
 
 def _trials_on(
-    source: nodes.Source, node: Compare, learners: list[Learner[FirstMatch]], context: Context
+    source: nodes.Source, node: Compare, learners: list[Learner[Predictor]], context: Context
 ) -> tuple[Problem, Sequence[Value], list[list[Trial]]]:
     """What a source asks, the names of its folds, and each learner's trials."""
     repeats = whole_number(node.repeat, "REPEAT", 1, limits.REPEATS, 1)
@@ -92,6 +92,8 @@ def _trials_on(
     relation = open_source(source, context, steady=True)
     fold_column = [relation.require(node.folds_by)] if node.folds_by else []
     roles = roles_of(node, relation, context, fold_column)
+    if not all(each.method.makes.gives_classes for each in learners):
+        roles = for_an_estimate(roles, context)
     problem = problem_of(roles, context, may_estimate=not any(each.class_learner for each in learners))
     classes = _classes(roles, learners, context)
     for learner in learners:
@@ -108,7 +110,7 @@ def _trials_on(
     return problem, names, cross_validated(learners, examples, deals, len(names), context.work, stand_in)
 
 
-def _classes(roles: Roles, learners: list[Learner[FirstMatch]], context: Context) -> Question | None:
+def _classes(roles: Roles, learners: list[Learner[Predictor]], context: Context) -> Question | None:
     """What a learner of classes is asked in place of a risk, if one takes part."""
     if not roles.risk or not any(each.class_learner for each in learners):
         return None

@@ -12,7 +12,6 @@ from inductdb.binding.vocabulary import Vocabulary
 from inductdb.binding.written_rules import checked_family
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models.monotone import breach
 from inductdb.statements.declaration import Statement
 
 
@@ -30,9 +29,9 @@ def create_rules(node: CreateRules, context: Context) -> Outcome:
     problem = problem_of(roles, context, learning=False)
     vocabulary = Vocabulary(problem.attributes, problem.target, source, source.title, context, roles)
     family = checked_family(vocabulary, list(map(vocabulary.rule, node.rules)), context)
-    if roles.trends and (pair := breach(family.rules, family.used)):
+    if breaching := family.breach(roles.trends):
         raise Error(
-            f"rules {pair[0].number} and {pair[1].number} cannot be shown to follow MONOTONE; bound each such column "
+            f"{breaching} cannot be shown to follow MONOTONE; bound each such column "
             "on one side in a rule, with the rules from the most extreme estimate inwards"
         )
     family = recounted(family, problem.labelled, context)

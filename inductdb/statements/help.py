@@ -18,6 +18,7 @@ _TERMS = {
     "roles": "[TARGET column [RISK value] | QUANTITY column] [ATTRIBUTES (column, ...)] [IGNORE (column, ...)] "
     "[NOMINAL (column, ...)] [ORDERED (column, ...)] [MONOTONE (column UP | DOWN, ...)]",
     "answer": "a class, or the number that estimates a risk or a quantity",
+    "line": "of a scorecard: IF condition THEN ADD number, or ADD number PER column FROM a TO b",
     "model": "name, or name@version",
     "condition": "tests joined by AND, as in SQL: x > 3, x BETWEEN 1 AND 2, x - 0.5 * y <= 1, "
     "colour IN ('red', 'blue'), x IS NULL, (x > 3 OR x IS NULL)",

@@ -21,7 +21,8 @@ def show_model(node: ShowModel, context: Context) -> Outcome:
     rows = context.rows_of(table, stored)
     if depth is not None and (keys := stored.model.keys_within(depth)):
         rows += f" AND {key} IN ({', '.join(map(str, keys))})"
-    return Outcome(f"SELECT * EXCLUDE ({', '.join(hidden)}) {rows} ORDER BY {key} ASC", stored.shown(depth))
+    columns = f"* EXCLUDE ({', '.join(hidden)})" if hidden else "*"
+    return Outcome(f"SELECT {columns} {rows} ORDER BY {key} ASC", stored.shown(depth))
 
 
 STATEMENT = Statement(

@@ -43,10 +43,19 @@ def version_of(engine: Engine, catalog: str) -> int:
 
 def upgrade(engine: Engine, version: int) -> None:
     """Call this while writing, so that a file is upgraded whole or not at all."""
-    if (old := version_of(engine, CATALOG)) < version:
-        engine.run(
-            f"{_definitions(CATALOG, slice(old, version))} UPDATE {CATALOG}.induct.format SET version = {version}"
-        )
+    if (old := version_of(engine, CATALOG)) >= version:
+        return
+    if old == 1:
+        _remake_models(engine)
+    engine.run(f"{_definitions(CATALOG, slice(old, version))} UPDATE {CATALOG}.induct.format SET version = {version}")
+
+
+def _remake_models(engine: Engine) -> None:
+    """Format 1 allowed three kinds by a CHECK, which DuckDB cannot drop."""
+    models, aside = f"{CATALOG}.induct.models", f"{CATALOG}.induct.models_aside"
+    [definition] = re.findall(rf"CREATE TABLE {models} .*?^\);", _definitions(CATALOG), re.DOTALL | re.MULTILINE)
+    engine.run(f"CREATE TABLE {aside} AS FROM {models}; DROP TABLE {models}; {definition}")
+    engine.run(f"INSERT INTO {models} FROM {aside}; DROP TABLE {aside}")
 
 
 @cache

@@ -1,5 +1,6 @@
 """AQDT parts classes, so to it each different estimate of a list is a class."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -11,9 +12,10 @@ from inductdb.models import Classification, Estimate, Node, RuleFamily, Tree, Va
 
 def as_classes(family: RuleFamily, examples: Examples | None) -> tuple[RuleFamily, Examples | None]:
     """The list with all the rows of each rule in the class of its estimate, and the examples classed likewise."""
-    rows: dict[Value, int] = dict.fromkeys(family.answers.values(), 0)
+    rows: dict[Value, int] = defaultdict(int)
     for rule in family.rules:
-        rows[family.answers[rule.number]] += family.target.total(rule.counts) if rule.counts else 0
+        assert rule.label is not None
+        rows[rule.label] += family.target.total(rule.counts) if rule.counts else 0
     target = Classification.of(family.target.answer, rows)
 
     def classed(rule: Node) -> Node:

@@ -1,15 +1,15 @@
-"""The `cuts` option of the rule learners."""
+"""The `cuts` option of the learners."""
 
 import numpy as np
 
 from inductdb.ees.examples import Examples
 from inductdb.ees.index import Cuts
-from inductdb.learners.options import RuleOptions
+from inductdb.learners.options import PointsOptions, RuleOptions
 from inductdb.models import Discretization, Stored, caseless
 from inductdb.work import Work
 
 
-def allowed_cuts(options: RuleOptions, examples: Examples, work: Work) -> Cuts:
+def allowed_cuts(options: RuleOptions | PointsOptions, examples: Examples, work: Work) -> Cuts:
     """The thresholds that the `cuts` option allows: a stored discretization's, or those of one fitted now."""
     if options.cuts is None:
         return {}

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from types import MappingProxyType
-from typing import Self
+from typing import Any, ClassVar, Self
 
 from inductdb.models.attributes import Attribute
 from inductdb.models.node import Counts, Node
@@ -22,6 +22,7 @@ class Estimate(Question):
     format_version = 2
     tables = MappingProxyType({"questions": ("question",), "estimates": ("rule",)})
     details = ()
+    most_points: ClassVar[float]  # of a scorecard, past which its estimate could overflow
 
     @property
     @abstractmethod
@@ -35,6 +36,20 @@ class Estimate(Question):
     @abstractmethod
     def shortened(self, estimate: float) -> float:
         """With the digits that matter."""
+
+    # A scorecard's points, which are the estimate itself unless the question says otherwise
+
+    def points_for(self, estimate: float) -> float:
+        return estimate
+
+    def estimate_of(self, points: Any) -> Any:
+        return points
+
+    def spell_estimate(self, points: str, power: str = "POWER") -> str:
+        """`estimate_of` in SQL or in code, given the name of the function that raises to a power."""
+        return points
+
+    # A rule's statistics
 
     @property
     def no_rows(self) -> Counts:

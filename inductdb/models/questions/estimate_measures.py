@@ -5,10 +5,9 @@ their mean `distance` from the prediction.
 """
 
 import sys
-from collections.abc import Mapping
 
-from inductdb.models.questions.question import OUTCOMES, Measure, Question
-from inductdb.models.spelling import Value, list_literal, literal
+from inductdb.models.questions.question import OUTCOMES, Answers, Measure, Question
+from inductdb.models.spelling import list_literal, literal
 
 _BANDS = 10
 _Z = 1.959963984540054  # a 95% interval reaches this many standard errors to either side
@@ -23,7 +22,7 @@ def _mean(value: str) -> str:
 _MEANS = f'coalesce(sum(n), 0) AS "rows", {_mean("mean")} AS actual, {_mean("prediction")} AS predicted'
 
 
-def _risk(target: Question, answers: Mapping[int, Value]) -> str:
+def _risk(target: Question, answers: Answers) -> str:
     """Equal predictions rank a case above another half of the time. A certainty that fails costs 36 nats."""
     least = f"CAST({sys.float_info.epsilon} AS DOUBLE)"
 
@@ -40,7 +39,7 @@ def _risk(target: Question, answers: Mapping[int, Value]) -> str:
     """
 
 
-def _quantity(target: Question, answers: Mapping[int, Value]) -> str:
+def _quantity(target: Question, answers: Answers) -> str:
     return f"""
         SELECT {_MEANS}, 1 - sum(n * {_SQUARED_ERROR}) / nullif(sum(n * (variance + pow(mean - overall, 2))), 0) AS r2,
                sqrt({_mean(_SQUARED_ERROR)}) AS rmse, {_mean("distance")} AS mae, 1 AS place
@@ -49,17 +48,18 @@ def _quantity(target: Question, answers: Mapping[int, Value]) -> str:
     """
 
 
-def _by_rule(answers: Mapping[int, Value], centre: str, reach: str, clipped: str = "{}") -> str:
+def _by_rule(answers: Answers, centre: str, reach: str, clipped: str = "{}") -> str:
     estimates = list_literal(answers.values(), "DOUBLE")
-    rules = f"SELECT unnest({list(answers)}) AS rule, unnest({estimates}) AS predicted"
+    rules = f"SELECT unnest({list(answers)}) AS rule, unnest({estimates}) AS answer"
     low, high = (f"CASE WHEN n > 0 THEN {clipped.format(f'{centre} {sign} {reach}')} END" for sign in "-+")
     return f"""
-        SELECT rule, coalesce(n, 0) AS "rows", mean AS actual, predicted, {low} AS low, {high} AS high, rule AS place
+        SELECT rule, coalesce(n, 0) AS "rows", mean AS actual, coalesce(answer, prediction) AS predicted,
+               {low} AS low, {high} AS high, rule AS place
         FROM ({rules}) LEFT JOIN (SELECT * REPLACE (CAST(n AS DOUBLE) AS n) FROM {OUTCOMES}) USING (rule)
     """
 
 
-def _risk_by_rule(target: Question, answers: Mapping[int, Value]) -> str:
+def _risk_by_rule(target: Question, answers: Answers) -> str:
     """Wilson's interval, which holds for few rows and near 0 and 1."""
     z, squared = literal(_Z), literal(_Z**2)
     centre = f"(n * mean + {squared} / 2) / (n + {squared})"
@@ -67,7 +67,7 @@ def _risk_by_rule(target: Question, answers: Mapping[int, Value]) -> str:
     return _by_rule(answers, centre, reach, "least(greatest({}, 0), 1)")
 
 
-def _quantity_by_rule(target: Question, answers: Mapping[int, Value]) -> str:
+def _quantity_by_rule(target: Question, answers: Answers) -> str:
     """Student's interval. Past the table, his quantile is a series in the degrees of freedom (Cornish and Fisher)."""
     z = _Z
     terms = [
@@ -83,7 +83,7 @@ def _quantity_by_rule(target: Question, answers: Mapping[int, Value]) -> str:
     return _by_rule(answers, "mean", f"{quantile} * sqrt(variance / {freedom})")
 
 
-def _by_band(target: Question, answers: Mapping[int, Value]) -> str:
+def _by_band(target: Question, answers: Answers) -> str:
     """Each prediction is a band if there are few. Otherwise it goes to the tenth of the rows that holds its middle."""
     return f"""
         SELECT *, row_number() OVER highest_first AS band, row_number() OVER highest_first AS place,

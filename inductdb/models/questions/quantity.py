@@ -33,6 +33,7 @@ class Quantity(Estimate):
     known = "a number"
     measures = QUANTITY_MEASURES
     trial_figures = ("r2", "rmse")
+    most_points = LARGEST
 
     average: float = 0.0
     deviation: float = 0.0

@@ -14,15 +14,14 @@ OUTCOMES = quoted("inductdb outcomes")  # the rows of `outcome_query`
 ANSWER = "the target's type"
 
 Tally = Iterable[Sequence[Any]]  # the number of a node, then the question's own columns, and last the rows
+Answers = Mapping[int, Value | None]  # of each rule, by its number
 
 
 class Measure(NamedTuple):
     """One form of TEST's result."""
 
     columns: Mapping[str, str]  # names and types
-    query: Callable[
-        ["Question", Mapping[int, Value]], str
-    ]  # given the rules' answers: the columns, and a row's `place`
+    query: Callable[["Question", Answers], str]  # for the columns, and a row's `place`
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """How likely is one value of the target? All others are its opposite."""
 
+import math
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from inductdb.models.spelling import Value, identifier, literal, plain
 from inductdb.wording import how_many, one_line
 
 PRIOR_ROWS = 10  # at the overall rate, added to a rule's own; more keep small rules further from 0 and 1
+POINTS_TO_DOUBLE = 20  # the odds; 0 points are even odds
 _DIGITS = 2  # of a risk, or of what it lacks to 1
 
 
@@ -27,6 +29,7 @@ class Risk(Estimate):
     noun = "risk"
     measures = RISK_MEASURES
     trial_figures = ("auc", "log_loss")
+    most_points = 1000 * POINTS_TO_DOUBLE
 
     fallback: float | None = None  # for a row that a model of classes leaves unknown
 
@@ -84,6 +87,15 @@ class Risk(Estimate):
     def shortened(self, estimate: float) -> float:
         nearest_end = min(estimate, 1 - estimate)
         return round(estimate, decimals_for(nearest_end, _DIGITS)) if nearest_end > 0 else estimate
+
+    def points_for(self, estimate: float) -> float:
+        return float(round(POINTS_TO_DOUBLE * math.log2(estimate / (1 - estimate))))
+
+    def estimate_of(self, points: Any) -> Any:
+        return 1 / (1 + 2.0 ** (-points / POINTS_TO_DOUBLE))
+
+    def spell_estimate(self, points: str, power: str = "POWER") -> str:
+        return f"1 / (1 + {power}(2, -{points} / {POINTS_TO_DOUBLE}))"
 
     def admitting(self, answer: Value) -> Self:
         if not 0 <= typed(answer, float) <= 1:

@@ -1,20 +1,22 @@
 """ALTER MODEL: one edit, stored as a new version."""
 
 import json
-from dataclasses import replace
-from typing import Any, get_args
+from collections.abc import Callable
+from types import UnionType
+from typing import Any, NamedTuple, cast, get_args
 
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recounted, training_rows
 from inductdb.binding.literals import number
-from inductdb.binding.sources import Relation, recorded_source
+from inductdb.binding.sources import recorded_source
 from inductdb.binding.storing import provenance_of, store
 from inductdb.binding.vocabulary import Vocabulary
+from inductdb.binding.written_lines import checked_card
 from inductdb.binding.written_rules import checked_family
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import FirstMatch, RuleFamily, Stored, Tree
-from inductdb.models.monotone import breach
+from inductdb.models import Predictor, RuleFamily, Scorecard, Stored, Tree
+from inductdb.statements.alter_model.line_edits import LineEdit, edited_lines
 from inductdb.statements.alter_model.rule_edits import RuleEdit, edited_rules
 from inductdb.statements.alter_model.tree_edits import SplitNode, TreeEdit, edited_root, with_majorities
 from inductdb.statements.declaration import Statement
@@ -23,19 +25,46 @@ from inductdb.statements.declaration import Statement
 @nodes.node
 class AlterModel(nodes.Statement):
     model: nodes.ModelName
-    edit: RuleEdit | TreeEdit
+    edit: RuleEdit | TreeEdit | LineEdit
     alias: nodes.Name | None = None
 
 
+class _Editor(NamedTuple):
+    takes: type[Predictor]
+    edits: UnionType
+    edited: Callable[[Any, Any, Vocabulary, Context], Predictor]
+    syntax: str
+
+
+def _family(family: RuleFamily, edit: RuleEdit, vocabulary: Vocabulary, context: Context) -> RuleFamily:
+    return checked_family(vocabulary, edited_rules(family, edit, vocabulary), context).widened()
+
+
+def _tree(tree: Tree, edit: TreeEdit, vocabulary: Vocabulary, context: Context) -> Tree:
+    root = edited_root(tree, edit, vocabulary)
+    return Tree.of(vocabulary.attributes, vocabulary.target, root).widened()
+
+
+def _card(card: Scorecard, edit: LineEdit, vocabulary: Vocabulary, context: Context) -> Scorecard:
+    return checked_card(vocabulary, edited_lines(card, edit, vocabulary), context)
+
+
+_EDITORS = [
+    _Editor(RuleFamily, RuleEdit, _family, "DROP RULE, SET ELSE, and ADD or SET RULE with IF condition THEN answer"),
+    _Editor(Tree, TreeEdit, _tree, "PRUNE NODE, SET NODE and SPLIT NODE"),
+    _Editor(Scorecard, LineEdit, _card, "DROP RULE, SET START, and ADD or SET RULE with IF ... THEN ADD or a slope"),
+]
+
+
 def alter_model(node: AlterModel, context: Context) -> Outcome:
-    edit = node.edit
-    if isinstance(edit, RuleEdit):
-        stored: Stored[FirstMatch] = context.load(node.model, RuleFamily)
-    else:
-        stored = context.load(node.model, Tree)
+    stored, edit = context.load(node.model, Predictor), node.edit
+    model, editor = stored.model, next(each for each in _EDITORS if stored.suits(each.takes))
+    if not isinstance(edit, editor.edits):
+        raise Error(f"{stored.name} is a {model.noun}, whose edits are {editor.syntax}", node.model.at)
     context.require_writable()
     source = recorded_source(stored, context)
-    edited = _edited(stored, edit, source, context).widened()
+    vocabulary = Vocabulary(model.attributes, model.target, source, source.title if source else stored.name, context)
+    edited = editor.edited(model, edit, vocabulary, context)
     if rows := training_rows(edited, source, context):
         edited = recounted(edited, rows, context)
     elif isinstance(edit, SplitNode):
@@ -43,45 +72,33 @@ def alter_model(node: AlterModel, context: Context) -> Outcome:
     else:
         context.notice(f"the source of {stored} is gone, so nothing is recounted; counts that changed are NULL")
     if isinstance(edit, SplitNode):
-        edited = with_majorities(edited, int(number(edit.place)))
+        edited = with_majorities(cast(Tree, edited), int(number(edit.place)))
     options = _checked_trends(stored, edited, context)
     provenance = provenance_of(edited, "alter", options, context, source=source if rows else None, parent=stored)
     return store(node.alias.text if node.alias else stored.name, edited, provenance, context, stored.summaries)
 
 
-def _checked_trends(stored: Stored[FirstMatch], edited: FirstMatch, context: Context) -> dict[str, Any]:
-    """The MONOTONE that a list was made under, which later edits are checked against too."""
+def _checked_trends(stored: Stored[Predictor], edited: Predictor, context: Context) -> dict[str, Any]:
+    """The MONOTONE that a model was made under, which later edits are checked against too."""
     trends = json.loads(stored.provenance.options).get("monotone")
     if not (edited.target.is_estimated and isinstance(trends, dict)):
         return {}
-    signs = {name: 1 if trend == "up" else -1 for name, trend in trends.items()}
-    attributes = {name: replace(each, trend=signs.get(name, 0)) for name, each in edited.used.items()}
-    if pair := breach(edited.flat, attributes):
-        context.notice(f"rules {pair[0].number} and {pair[1].number} may go against the MONOTONE of {stored.name}")
+    if breaching := edited.breach({name: 1 if trend == "up" else -1 for name, trend in trends.items()}):
+        context.notice(f"{breaching} may go against the MONOTONE of {stored.name}")
     return {"monotone": trends}
-
-
-def _edited(
-    stored: Stored[FirstMatch], edit: RuleEdit | TreeEdit, source: Relation | None, context: Context
-) -> FirstMatch:
-    model = stored.model
-    vocabulary = Vocabulary(model.attributes, model.target, source, source.title if source else stored.name, context)
-    if isinstance(edit, RuleEdit):
-        return checked_family(vocabulary, edited_rules(model, edit, vocabulary), context)
-    root = edited_root(model, edit, vocabulary)
-    return Tree.of(vocabulary.attributes, vocabulary.target, root)
 
 
 STATEMENT = Statement(
     name="ALTER MODEL",
     node=AlterModel,
     run=alter_model,
-    summary="correct a rule or a node, as a new version",
+    summary="correct a rule, a node or a line, as a new version",
     syntax="""\
         ALTER MODEL model edit [AS name]
         edit: DROP RULE n | ADD RULE [AT n] IF condition THEN answer
           | SET RULE n IF condition THEN answer | SET ELSE (answer | UNKNOWN)
+          | ADD RULE [AT n] line | SET RULE n line | SET START number
           | PRUNE NODE n | SET NODE n THEN answer | SPLIT NODE n ON test""",
     example="ALTER MODEL mine ADD RULE AT 1 IF holding = 'sword' THEN 'bad'",
-    parts=(*get_args(RuleEdit), *get_args(TreeEdit)),
+    parts=get_args(RuleEdit | TreeEdit | LineEdit),
 )

@@ -1,7 +1,7 @@
 """What each extension is written as. sqlglot and jinja2 are imported only for the formats that need them."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from inductdb.binding.context import Context
 from inductdb.binding.settings import simple_value
@@ -10,12 +10,14 @@ from inductdb.exporters.attributional import attributional_text
 from inductdb.exporters.dot import graph
 from inductdb.exporters.heading import heading
 from inductdb.exporters.javascript import JavaScript
+from inductdb.exporters.programs import Program
 from inductdb.exporters.python import Python
 from inductdb.language import nodes
 from inductdb.learners.options import Option
-from inductdb.models import FirstMatch, Model, Stored
+from inductdb.models import FirstMatch, Model, Predictor, Scorecard, Stored
 from inductdb.storage.portable import to_json
 
+P = TypeVar("P", bound=Predictor)
 Settings = dict[str, nodes.Setting]
 
 
@@ -34,13 +36,26 @@ def _text(stored: Stored[Model], settings: Settings, context: Context) -> str:
 
 
 def _sql(stored: Stored[FirstMatch], settings: Settings, context: Context) -> str:
+    from inductdb.exporters.dialects import first_match
+
+    return _query(stored, first_match, settings, context)
+
+
+def _card_sql(stored: Stored[Scorecard], settings: Settings, context: Context) -> str:
+    from inductdb.exporters.dialects import sum_of_points
+
+    return _query(stored, sum_of_points, settings, context)
+
+
+def _query(stored: Stored[P], spell: Callable[[P, str], list[str]], settings: Settings, context: Context) -> str:
     from inductdb.exporters.dialects import DIALECTS
     from inductdb.statements.export_model.scoring import scoring_query
 
-    return scoring_query(stored, _word(settings, "dialect", DIALECTS), _table(settings, "table"), context)
+    dialect = _word(settings, "dialect", DIALECTS)
+    return scoring_query(stored, dialect, _table(settings, "table"), spell(stored.model, dialect), context)
 
 
-def _measured_page(stored: Stored[FirstMatch], settings: Settings, context: Context) -> str:
+def _measured_page(stored: Stored[Predictor], settings: Settings, context: Context) -> str:
     from inductdb.statements.export_model.report import report
 
     return report(stored, _table(settings, "test"), context)
@@ -52,14 +67,22 @@ def _page(stored: Stored[Model], settings: Settings, context: Context) -> str:
     return page(stored, None)
 
 
+def _programs(extension: str, language: type[Program]) -> list[Format]:
+    return [
+        Format(extension, FirstMatch, lambda stored, *_: language(stored).deciding(stored.model)),
+        Format(extension, Scorecard, lambda stored, *_: language(stored).adding(stored.model)),
+    ]
+
+
 # Of two for one extension, a model gets the first that takes it.
 FORMATS = [
     Format(".json", Model, lambda stored, *_: to_json(stored)),
     Format(".sql", FirstMatch, _sql, ("dialect", "table")),
-    Format(".py", FirstMatch, lambda stored, *_: Python(stored).text()),
-    Format(".js", FirstMatch, lambda stored, *_: JavaScript(stored).text()),
-    Format(".mjs", FirstMatch, lambda stored, *_: JavaScript(stored).text()),
-    Format(".html", FirstMatch, _measured_page, ("test",)),
+    Format(".sql", Scorecard, _card_sql, ("dialect", "table")),
+    *_programs(".py", Python),
+    *_programs(".js", JavaScript),
+    *_programs(".mjs", JavaScript),
+    Format(".html", Predictor, _measured_page, ("test",)),
     Format(".html", Model, _page),
     Format(".dot", FirstMatch, lambda stored, *_: graph(stored)),
     Format(".txt", Model, _text, ("notation",)),

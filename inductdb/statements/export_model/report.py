@@ -8,7 +8,7 @@ from inductdb.evaluation.measures import measures_query
 from inductdb.exporters.html import Evidence, Figures, page
 from inductdb.exporters.regions import Picture, picture, plane_of
 from inductdb.language import nodes
-from inductdb.models import FirstMatch, Stored, Value, quoted
+from inductdb.models import FirstMatch, Predictor, Stored, Value, quoted
 from inductdb.storage.tables import fingerprint
 
 _MOST_POINTS = 2000
@@ -19,7 +19,7 @@ _HEADINGS = {
 }
 
 
-def report(stored: Stored[FirstMatch], test: nodes.Table | None, context: Context) -> str:
+def report(stored: Stored[Predictor], test: nodes.Table | None, context: Context) -> str:
     model = stored.model
     source = open_source(test, context, steady=True) if test else recorded_source(stored, context)
     rows = training_rows(model, source, context)
@@ -35,10 +35,12 @@ def report(stored: Stored[FirstMatch], test: nodes.Table | None, context: Contex
     read = model.target.coerce
     confusion = {(read(actual), None if given is None else read(given)): count for *_, actual, given, count in cells}
     classes = sorted({*model.target.values, *(actual for actual, _ in confusion)})
-    return page(stored, Evidence(which, classes, confusion, _picture(model, source, context)))
+    return page(
+        stored, Evidence(which, classes, confusion, _picture(stored.taken_as(FirstMatch).model, source, context))
+    )
 
 
-def _figures(stored: Stored[FirstMatch], which: str, rows: str, context: Context) -> Figures:
+def _figures(stored: Stored[Predictor], which: str, rows: str, context: Context) -> Figures:
     tables = {}
     for by, heading in _HEADINGS.items():
         found = context.engine.run(f"SELECT * EXCLUDE (model, version) FROM ({measures_query([(stored, rows)], by)})")
@@ -46,7 +48,7 @@ def _figures(stored: Stored[FirstMatch], which: str, rows: str, context: Context
     return Figures(which, tables)
 
 
-def _from_counts(model: FirstMatch) -> Evidence | None:
+def _from_counts(model: Predictor) -> Evidence | None:
     """The confusion matrix that the stored counts give, if they are all known."""
     if model.target.is_estimated or any(leaf.counts is None for leaf in model.leaves) or not any(model.target.rows):
         return None

@@ -10,10 +10,12 @@ from inductdb.binding.context import Context
 from inductdb.errors import Error
 from inductdb.exporters.dialects import name_in, select
 from inductdb.language import nodes
-from inductdb.models import FirstMatch, Stored, literal
+from inductdb.models import Predictor, Stored, literal
 
 
-def scoring_query(stored: Stored[FirstMatch], dialect: str, table: nodes.Table | None, context: Context) -> str:
+def scoring_query(
+    stored: Stored[Predictor], dialect: str, table: nodes.Table | None, prediction: list[str], context: Context
+) -> str:
     relation = name_in(dialect, *table.parts) if table else _own_source(stored, dialect, context)
     if relation is None:
         relation = name_in(dialect, "source")
@@ -23,10 +25,10 @@ def scoring_query(stored: Stored[FirstMatch], dialect: str, table: nodes.Table |
     column = free_name("prediction", [each.name for each in (*stored.model.attributes, stored.model.target)])
     if column != "prediction":
         context.notice(f"the source has a column prediction, so the new one is {column}")
-    return select(stored, dialect, relation, column)
+    return select(stored, dialect, relation, column, prediction)
 
 
-def _own_source(stored: Stored[FirstMatch], dialect: str, context: Context) -> str | None:
+def _own_source(stored: Stored[Predictor], dialect: str, context: Context) -> str | None:
     with suppress(Error, sqlglot.errors.SqlglotError):
         match context.interpreter.parser.parse_source(stored.provenance.source or ""):
             case nodes.Table(parts=parts):

@@ -6,6 +6,7 @@ from inductdb.binding.calls import check_fitness, learner_of, recorded_constrain
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recounted
 from inductdb.binding.problems import Problem, problem_of
+from inductdb.binding.questions import for_an_estimate
 from inductdb.binding.roles import roles_of
 from inductdb.binding.shifts import summaries_of
 from inductdb.binding.sources import open_source
@@ -31,7 +32,10 @@ def learn(node: Learn, context: Context) -> Outcome:
     learner = learner_of(node.method, _kind(node), context)
     context.require_writable()
     source = open_source(node.source, context, steady=True)
-    problem = problem_of(roles_of(node, source, context), context, may_estimate=not learner.class_learner)
+    roles = roles_of(node, source, context)
+    if not learner.method.makes.gives_classes:
+        roles = for_an_estimate(roles, context)
+    problem = problem_of(roles, context, may_estimate=not learner.class_learner)
     check_fitness(learner, problem.target, problem.attributes)
     rows, most = sum(problem.target.rows), learner.most_rows(len(problem.attributes))
     examples = load_examples(context.engine, problem.labelled, problem.attributes, problem.target, most, learner.seed)
@@ -72,10 +76,11 @@ STATEMENT = Statement(
     name="LEARN",
     node=Learn,
     run=learn,
-    summary="learn rules or a tree for a class, a risk or a quantity",
+    summary="learn rules, a tree or a scorecard",
     syntax="""\
         LEARN RULES FROM source roles [USING learner] [AS name]
         LEARN TREE FROM source roles [USING learner] [AS name]
+        LEARN SCORECARD FROM source roles [USING learner] [AS name]
         LEARN learner FROM source roles [AS name]""",
     example="LEARN RULES FROM robots USING hider(max_rules = 5) AS mine",
 )

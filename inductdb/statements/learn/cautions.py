@@ -26,9 +26,10 @@ def cautions(model: Predictor, learner: Learner[Predictor], examples: Examples) 
             f"the model tests the date in {listed(dates)}, and new rows may lie beyond all that it has seen; "
             "IGNORE it, or learn from its month, its weekday or an age"
         )
-    fewest = min(model.target.total(leaf.counts or ()) for leaf in model.leaves)
+    fewest = model.fewest_rows
     if fewest < (getattr(learner.options, "min_rows", None) or 0):
-        yield f"a rule met min_rows in the sample, but takes only {how_many(fewest, 'row')}; sample = all makes sure"
+        rows = how_many(fewest, "row")
+        yield f"a {model.part} met min_rows in the sample, but takes only {rows}; sample = all makes sure"
 
 
 def _neglected_classes(model: Predictor, learner: Learner[Predictor]) -> Iterator[str]:

@@ -1,0 +1,220 @@
+"""A scorecard: every line that applies to a row adds its points."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, Self
+
+import numpy as np
+
+from inductdb import limits
+from inductdb.errors import Error
+from inductdb.models.adding import Adder, reasons, total
+from inductdb.models.attributes import Attribute
+from inductdb.models.card_trends import follows_trend
+from inductdb.models.conditions import Condition, Test, terms_of
+from inductdb.models.layout import annotated, condition_phrases
+from inductdb.models.lines import Line
+from inductdb.models.model import Listing, Predictor, Rows
+from inductdb.models.phrasing import plainer
+from inductdb.models.questions import Estimate, Question
+from inductdb.models.questions.question import Tally
+from inductdb.models.records import Record, Records, grouped, typed
+from inductdb.models.spelling import Value, identifier, literal, quoted
+
+
+@dataclass(frozen=True)
+class Scorecard(Predictor):
+    """A line's number is its place, and the first is START."""
+
+    kind = noun = "scorecard"
+    part = "line"
+    units = "line", "lines"
+    made_by, learner_noun = "LEARN SCORECARD", "scorecard learner"
+    example = "LEARN SCORECARD FROM robots RISK 'bad'"
+    tables = MappingProxyType({"points": ("rule",), "conditions": ("rule", "position")})
+    listing = Listing("points", "rule", hidden=())
+    gives_classes = False
+
+    target: Estimate
+    lines: tuple[Line, ...]
+
+    @classmethod
+    def of(cls, attributes: tuple[Attribute, ...], target: Question, lines: Sequence[Line]) -> Self:
+        if not isinstance(target, Estimate):
+            raise Error("a scorecard gives a risk or a quantity")
+        if len(lines) > limits.LINES:
+            raise Error(f"a scorecard has at most {limits.LINES:,} lines, not {len(lines):,}")
+        if not sum(abs(line.most) for line in lines) <= target.most_points:
+            raise Error(f"the points of a {target.noun}, without their signs, add up to {target.most_points:g} at most")
+        return cls(attributes, target, tuple(lines))
+
+    @classmethod
+    def constant(cls, attributes: tuple[Attribute, ...], target: Question, answer: Value) -> Self:
+        assert isinstance(target, Estimate)
+        return cls.of(attributes, target, [Line(target.points_for(typed(answer, float)))])
+
+    @property
+    def size(self) -> int:
+        return len(self.lines)
+
+    @property
+    def conditions(self) -> int:
+        return sum(len(terms_of(line.tests)) for line in self.lines)
+
+    @cached_property
+    def tests(self) -> tuple[Test, ...]:
+        return tuple(test for line in self.lines for test in line.tests)
+
+    @property
+    def answers(self) -> dict[int, Value | None]:
+        return dict.fromkeys(range(self.size))
+
+    @property
+    def fewest_rows(self) -> int:
+        return min(self.target.total(line.counts or self.target.no_rows) for line in self.lines)
+
+    def with_conditions(self, change: Callable[[Condition], Condition]) -> Self:
+        return replace(self, lines=tuple(replace(line, condition=change(line.condition)) for line in self.lines))
+
+    def in_plainer_words(self, flags: Collection[str]) -> Self:
+        return self.with_conditions(lambda condition: plainer(condition, self.used, flags))
+
+    def breach(self, trends: Mapping[str, int]) -> str | None:
+        for name, attribute in self.with_trends(trends).items():
+            if attribute.trend and not follows_trend(self.lines, attribute):
+                return f"the lines on {identifier(name)}"
+        return None
+
+    def for_risk(self, value: Value) -> Self:
+        self.target.as_risk(value)
+        return self
+
+    def text(self, depth: int | None = None) -> str:
+        """It is valid in CREATE SCORECARD."""
+        start, *others = self.lines
+        notes = [f"-- {number}: {self.describe(line)}" for number, line in enumerate(self.lines)]
+        return "\n".join(annotated([[f"START {literal(start.points)}"], *map(_phrases, others)], notes))
+
+    def describe(self, line: Line) -> str:
+        if line.counts is None:
+            return "not counted"
+        return self.target.describe_rows(line.counts) if self.target.total(line.counts) else "0 rows"
+
+    # Running it
+
+    @property
+    def added_columns(self) -> tuple[str, ...]:
+        return "prediction", "points", "reasons"
+
+    def amounts(self, column: Callable[[str], str] = quoted) -> list[str]:
+        """SQL for what each line after START adds to a row."""
+        return list(map(Adder(self.used, column).amount, self.lines[1:]))
+
+    def prediction(self, column: Callable[[str], str]) -> str:
+        return self.target.spell_estimate(total(self.lines[0].points, self.amounts(column)))
+
+    def prediction_query(self, relation: str, column: Callable[[str], str], names: Sequence[str]) -> str:
+        amounts = {quoted(f"inductdb line {number}"): sql for number, sql in enumerate(self.amounts(column), 1)}
+        points = total(self.lines[0].points, list(amounts))
+        added = zip((self.target.spell_estimate(points), points, reasons(list(amounts))), names, strict=True)
+        columns = ", ".join(f"{sql} AS {quoted(name)}" for sql, name in added)
+        if not amounts:
+            return f"SELECT *, {columns} FROM {relation}"
+        scored = f"SELECT *, {', '.join(f'{sql} AS {name}' for name, sql in amounts.items())} FROM {relation}"
+        return f"SELECT * EXCLUDE ({', '.join(amounts)}), {columns} FROM ({scored})"
+
+    def unanswered(self, column: Callable[[str], str]) -> None:
+        return None
+
+    def estimates(self, rows: Rows) -> Any:
+        points = np.zeros(len(rows))
+        for line in self.lines:
+            if line.slope:
+                column, low, high = line.slope
+                points += line.points * np.nan_to_num(rows.values(column).clip(low, high) - low)
+            else:
+                points += line.points * rows.matching(line.condition)
+        return self.target.estimate_of(points)
+
+    # Measuring it
+
+    def outcome_query(self, relation: str) -> str:
+        rows = f"(SELECT 0 AS rule, {self.prediction(quoted)} AS estimate, {self._actual} FROM {relation})"
+        return self.target.outcome_query(rows, "estimate")
+
+    def rule_outcome_query(self, relation: str) -> str:
+        """A row counts for every line that applies to it, and a line's prediction is the mean of its rows'."""
+        rows = f"SELECT {_numbers(self._flags)} AS rules, {self.prediction(quoted)} AS estimate, {self._actual}"
+        return f"""
+            SELECT rule, avg(estimate) AS prediction, count(*) AS n, avg(actual) AS mean, var_pop(actual) AS variance
+            FROM (SELECT unnest(rules) AS rule, estimate, actual FROM ({rows} FROM {relation})) GROUP BY rule
+        """
+
+    def tally_query(self, relation: str) -> str:
+        # A query for each line would read the source as often, so rows that the same lines apply to are joined first.
+        names = [f"line{number}" for number in range(self.size)]
+        flags, keys = ", ".join(map("{} AS {}".format, self._flags, names)), ", ".join(names)
+        groups = self.target.tally_query(keys, f"(SELECT {flags}, {self._actual} FROM {relation})")
+        return f"""
+            SELECT rule, exponent, sum(total), sum(n)
+            FROM (SELECT unnest({_numbers(names)}) AS rule, exponent, total, n
+                  FROM ({groups}) AS alike({keys}, exponent, total, n))
+            GROUP BY rule, exponent
+        """
+
+    def with_tally(self, tally: Tally) -> Self:
+        rows = list(tally)
+        target, _ = self.target.statistics(row for row in rows if row[0] == 0)
+        _, counts = self.target.statistics(rows)
+        lines = (replace(line, counts=counts.get(number, target.no_rows)) for number, line in enumerate(self.lines))
+        return replace(self, target=target, lines=tuple(lines))
+
+    @property
+    def _actual(self) -> str:
+        return f"{self.target.actual(quoted(self.target.name))} AS actual"
+
+    @property
+    def _flags(self) -> list[str]:
+        return [f"({Adder(self.used).applies(line)}) IS TRUE" for line in self.lines]
+
+    # Storing it
+
+    def records(self) -> Records:
+        records: Records = {"points": [], "conditions": []}
+        for number, line in enumerate(self.lines):
+            rows, mean = line.counts or (None, None)
+            figures = {"points": line.points, "rows": rows, "actual": mean if rows else None}
+            records["points"].append({"rule": number, "condition": line.subject, **figures})
+            records["conditions"] += line.test_records(number)
+        return records
+
+    @classmethod
+    def from_records(cls, attributes: tuple[Attribute, ...], target: Question, records: Records) -> Self:
+        tests, by_name = grouped(records["conditions"], "rule"), {each.name: each for each in attributes}
+
+        def line(row: Record) -> Line:
+            read = Line.from_test_records(typed(row["points"], float), tests[row["rule"]], by_name)
+            if row["rows"] is None:
+                return read
+            if not 0 <= typed(row["rows"], int) < 2**63:
+                raise ValueError(f"{row['rows']} is no number of rows")
+            target.admitting(mean := typed(row["actual"], float) if row["rows"] else 0.0)
+            return replace(read, counts=(row["rows"], mean))
+
+        lines = list(map(line, records["points"]))
+        if lines[0].tests:
+            raise ValueError("a scorecard begins with START")
+        return cls.of(attributes, target, lines)
+
+
+def _phrases(line: Line) -> list[str]:
+    if line.slope:
+        return [f"ADD {literal(line.points)}", str(line.slope)]
+    return [*(condition_phrases(line.condition, "IF") or ["IF TRUE"]), f"THEN ADD {literal(line.points)}"]
+
+
+def _numbers(flags: Sequence[str]) -> str:
+    """SQL for the list of the places of the true ones."""
+    return f"list_where(range({len(flags)}), [{', '.join(flags)}])"

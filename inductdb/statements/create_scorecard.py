@@ -1,0 +1,52 @@
+"""CREATE SCORECARD: a card that people write, counted on a source."""
+
+from inductdb.binding.calls import recorded_constraints
+from inductdb.binding.context import Context, Outcome
+from inductdb.binding.counting import recounted
+from inductdb.binding.literals import number
+from inductdb.binding.problems import problem_of
+from inductdb.binding.questions import for_an_estimate
+from inductdb.binding.roles import roles_of
+from inductdb.binding.shifts import summaries_of
+from inductdb.binding.sources import open_source
+from inductdb.binding.storing import provenance_of, store
+from inductdb.binding.vocabulary import Vocabulary
+from inductdb.binding.written_lines import checked_card
+from inductdb.errors import Error
+from inductdb.language import nodes
+from inductdb.models import Line
+from inductdb.statements.declaration import Statement
+
+
+@nodes.node
+class CreateScorecard(nodes.Roles):
+    title: nodes.Name
+    source: nodes.Source
+    starting_points: nodes.Literal
+    lines: tuple[nodes.Line, ...] = ()
+
+
+def create_scorecard(node: CreateScorecard, context: Context) -> Outcome:
+    context.require_writable()
+    source = open_source(node.source, context, steady=True)
+    roles = for_an_estimate(roles_of(node, source, context), context)
+    problem = problem_of(roles, context, learning=False)
+    vocabulary = Vocabulary(problem.attributes, problem.target, source, source.title, context, roles)
+    card = checked_card(vocabulary, [Line(number(node.starting_points)), *map(vocabulary.line, node.lines)], context)
+    if breaching := card.breach(roles.trends):
+        raise Error(f"{breaching} cannot be shown to follow MONOTONE")
+    card = recounted(card, problem.labelled, context)
+    provenance = provenance_of(card, "written", recorded_constraints(problem.attributes), context, source=source)
+    return store(node.title.text, card, provenance, context, summaries_of(card, problem, context))
+
+
+STATEMENT = Statement(
+    name="CREATE SCORECARD",
+    node=CreateScorecard,
+    run=create_scorecard,
+    summary="store a scorecard that you write, counted on a source",
+    syntax="""\
+        CREATE SCORECARD name FOR source roles AS
+          START number { line }""",
+    example="CREATE SCORECARD card FOR robots RISK 'bad' AS\n    START -60 IF head = 'square' THEN ADD 80;",
+)
