@@ -1,109 +1,22 @@
-"""Classes, risks and quantities on real tables, beside CART, a linear model and LightGBM, all in one run."""
+"""Classes, risks and quantities on real tables, beside the peers, all in one run. It draws the README's plot."""
 
-import time
 import warnings
 from collections.abc import Callable, Sequence
-from statistics import fmean
-from typing import Any, NamedTuple
+from pathlib import Path
 
-import lightgbm
 import numpy as np
-import pandas as pd
 from sklearn import metrics
-from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegressionCV, RidgeCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
-import inductdb
+from benchmarks.field_peers import Fitted, answers, cart, figs, fitted, ours, peers
 from benchmarks.field_tables import QUANTITIES, RISKS, Table
 from benchmarks.measure import print_table
-from inductdb.models import literal, quoted
 
+PLOT = Path(__file__).parent.parent / "docs" / "budgets.svg"
+BALANCED = "anneal(weights = balanced)"
+BUDGETS = (5, 10, 15, 20, 30, 40, 60)
 
-class Fitted(NamedTuple):
-    predictions: np.ndarray  # for the test rows: the risk, or the quantity
-    conditions: int  # or splits, or weights
-    cpu: float  # seconds of fitting
-
-
-Peer = Callable[[Table, pd.DataFrame, pd.DataFrame], Fitted]
-
-
-def answers(table: Table, rows: pd.DataFrame) -> np.ndarray:
-    return (rows[table.target] if table.risk is None else rows[table.target] == table.risk).to_numpy(np.float64)
-
-
-def ours(*, classes: bool = False, options: str = "") -> Peer:
-    """The whole LEARN statement. A model of classes gives 1 for the value in question, and 0 for the other."""
-
-    def fit(table: Table, training: pd.DataFrame, test: pd.DataFrame) -> Fitted:
-        roles = f"{'QUANTITY' if table.risk is None else 'TARGET'} {quoted(table.target)}"
-        roles += "" if classes or table.risk is None else f" RISK {literal(table.risk)}"
-        answer = f"prediction = {literal(table.risk)}" if classes else "prediction"
-        with inductdb.connect() as db:
-            for name, rows in (("training", training), ("test", test)):
-                db.register("frame", rows)
-                db.execute(f"SET threads = 1; CREATE TABLE {name} AS FROM frame")
-            started = time.process_time()
-            made = db.execute(f"LEARN anneal({options}) FROM training {roles} AS m")
-            cpu = time.process_time() - started
-            predicted = db.execute(f"SELECT CAST({answer} AS DOUBLE) FROM (PREDICT test USING m)").rows
-        return Fitted(np.array(predicted)[:, 0], made.rows[0][made.columns.index("conditions")], cpu)
-
-    return fit
-
-
-def scikit(classifier: Callable[[], Any], regressor: Callable[[], Any], size: Callable[[Any], int]) -> Peer:
-    """On one-hot text, and on scaled numbers with medians and marks where they are missing."""
-
-    def fit(table: Table, training: pd.DataFrame, test: pd.DataFrame) -> Fitted:
-        numbers = make_pipeline(SimpleImputer(strategy="median", add_indicator=True), StandardScaler())
-        encoder = make_column_transformer(
-            (numbers, make_column_selector(dtype_include="number")),
-            remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
-        )
-        model = make_pipeline(encoder, (regressor if table.risk is None else classifier)())
-        started = time.process_time()
-        model.fit(training.drop(columns=table.target), answers(table, training))
-        cpu = time.process_time() - started
-        predictions = model.predict(test) if table.risk is None else model.predict_proba(test)[:, 1]
-        return Fitted(predictions, size(model[-1]), cpu)
-
-    return fit
-
-
-def boosted(table: Table, training: pd.DataFrame, test: pd.DataFrame) -> Fitted:
-    """LightGBM with 15 leaves at a rate of 0.05, for as many rounds as three folds call for."""
-    inputs = pd.concat([training, test]).drop(columns=table.target)
-    inputs = inputs.astype(dict.fromkeys(inputs.select_dtypes(exclude=["number", "bool"]), "category"))
-    inputs.columns = [f"x{place}" for place in range(inputs.shape[1])]
-    objective = "regression" if table.risk is None else "binary"
-    settings = {"objective": objective, "num_leaves": 15, "learning_rate": 0.05, "num_threads": 1, "verbose": -1}
-    started = time.process_time()
-    rows = lightgbm.Dataset(inputs[: len(training)], answers(table, training), free_raw_data=False)
-    stopping = [lightgbm.early_stopping(30, verbose=False)]
-    curves = lightgbm.cv(settings, rows, 1500, nfold=3, stratified=table.risk is not None, callbacks=stopping)
-    model = lightgbm.train(settings, rows, len(next(iter(curves.values()))))
-    cpu = time.process_time() - started
-    return Fitted(model.predict(inputs[len(training) :]), int(model.feature_importance("split").sum()), cpu)
-
-
-_TREE = {"max_leaf_nodes": 21, "min_samples_leaf": 20, "random_state": 0}
-PEERS = {
-    "CART": scikit(
-        lambda: DecisionTreeClassifier(**_TREE), lambda: DecisionTreeRegressor(**_TREE), lambda m: m.get_n_leaves() - 1
-    ),
-    "linear": scikit(
-        lambda: LogisticRegressionCV(Cs=6, cv=3, scoring="neg_log_loss", max_iter=300),
-        lambda: RidgeCV(np.logspace(-2, 4, 13)),
-        lambda model: model.coef_.size,
-    ),
-    "LightGBM": boosted,
-}
+Results = dict[str, list[Fitted]]
 
 
 def error(actual: np.ndarray, risks: np.ndarray, training: np.ndarray) -> float:
@@ -124,35 +37,73 @@ MEASURES: dict[str, Callable[[np.ndarray, np.ndarray, np.ndarray], float]] = {
 }
 
 
-def fitted(peer: Peer, tables: Sequence[Table]) -> list[Fitted]:
-    peer(tables[-1], *tables[-1].parts())  # unmeasured, to load or compile whatever it needs
-    return [peer(table, *table.parts()) for table in tables]
+def measured(table: Table, fit: Fitted, measures: Sequence[str]) -> list[float]:
+    """Each measure, and then the conditions."""
+    training, test = (answers(table, part) for part in table.parts())
+    return [*(MEASURES[each](test, fit.predictions, training) for each in measures), fit.conditions]
 
 
-def print_results(tables: Sequence[Table], results: dict[str, list[Fitted]], measures: Sequence[str]) -> None:
-    """A cell has each measure, and then the conditions."""
+def means(tables: Sequence[Table], fits: list[Fitted], measures: Sequence[str]) -> list[float]:
+    return np.mean([measured(*each, measures) for each in zip(tables, fits, strict=True)], axis=0).tolist()
 
-    def measured(table: Table, fit: Fitted) -> list[float]:
-        training, test = (answers(table, part) for part in table.parts())
-        return [*(MEASURES[each](test, fit.predictions, training) for each in measures), fit.conditions]
 
-    figures = {name: list(map(measured, tables, fits)) for name, fits in results.items()}
+def cell(figures: Sequence[float]) -> str:
+    return " / ".join([*(f"{each:#.4g}" for each in figures[:-1]), f"{figures[-1]:,.1f}".removesuffix(".0")])
 
-    def cell(row: Sequence[float]) -> str:
-        return " / ".join([*(f"{each:#.4g}" for each in row[:-1]), f"{row[-1]:,.1f}".removesuffix(".0")])
 
-    rows = [[table.name, *(cell(each[place]) for each in figures.values())] for place, table in enumerate(tables)]
-    rows.append(["**mean**", *(cell(list(map(fmean, zip(*each, strict=True)))) for each in figures.values())])
+def print_results(tables: Sequence[Table], results: Results, measures: Sequence[str]) -> None:
+    rows = [
+        [table.name, *(cell(measured(table, fits[place], measures)) for fits in results.values())]
+        for place, table in enumerate(tables)
+    ]
+    rows.append(["**mean**", *(cell(means(tables, fits, measures)) for fits in results.values())])
     rows.append(["CPU seconds", *(f"{sum(fit.cpu for fit in fits):.1f}" for fits in results.values())])
     print_table([" / ".join([*measures, "conditions"]), *results], rows)
+
+
+def by_budget(tables: Sequence[Table], measure: str, has_figs: bool) -> dict[str, list[list[float]]]:
+    """Prints and returns the mean of a measure, and of the conditions used, for each budget."""
+    sized = {"points": lambda budget: ours(f"points(budget = {budget})"), "CART": cart}
+    if has_figs:
+        sized["FIGS"] = figs
+    curves = {
+        name: [means(tables, fitted(peer(budget), tables), [measure]) for budget in BUDGETS]
+        for name, peer in sized.items()
+    }
+    rows = zip(BUDGETS, *(map(cell, curve) for curve in curves.values()), strict=True)
+    print_table([f"budget: {measure} / conditions", *curves], rows)
+    return curves
+
+
+def plot(curves: dict[str, list[list[float]]], risks: Results) -> None:
+    from matplotlib import pyplot, rcParams
+
+    rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "budgets", "font.family": "sans-serif"})
+    figure, axes = pyplot.subplots(figsize=(6.4, 3.8), layout="constrained")
+    single = {name: means(RISKS, fits, ["AUC"]) for name, fits in risks.items() if name not in curves}
+    for name, curve in (curves | {"anneal": [single.pop("anneal")]}).items():
+        colour = "#0072b2" if name.islower() else "#777777"
+        axes.plot([each[1] for each in curve], [each[0] for each in curve], "o-", color=colour, markersize=4)
+        axes.annotate(name, curve[-1][::-1], (5, -10), textcoords="offset points", color=colour)
+    best = max(single, key=lambda name: single[name][0])
+    for name, (auc, size) in single.items():
+        axes.axhline(auc, color="#777777", linestyle=":", linewidth=1)
+        label = f"{name.replace('linear', 'logistic regression')}, {size:,.0f} parts"
+        axes.annotate(label, (69, auc), (0, 3 if name == best else -10), textcoords="offset points", ha="right")
+    axes.set(xlim=(0, 70), xlabel="conditions in the model, for budgets from 5 to 60", ylabel="AUC on held-out rows")
+    axes.set_title("Means over ten real tables; inductdb in blue. Upper left is better.", fontsize=10)
+    axes.margins(y=0.1)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(PLOT, metadata={"Date": None, "Creator": None})
 
 
 def print_shuffled() -> None:
     """With the target shuffled there is nothing to find."""
     learners = {
-        "classes": ours(classes=True),
-        "classes, balanced": ours(classes=True, options="weights = balanced"),
-        "risk": ours(),
+        "classes": ours("anneal", classes=True),
+        "classes, balanced": ours(BALANCED, classes=True),
+        "risk": ours("anneal"),
+        "scorecard": ours("points"),
     }
     empty = dict.fromkeys(learners, 0)
     for table in RISKS:
@@ -160,20 +111,23 @@ def print_shuffled() -> None:
         training = training.assign(**{table.target: np.random.default_rng(0).permutation(training[table.target])})
         for name, learner in learners.items():
             empty[name] += learner(table, training, test).conditions == 0
-    print_table(["shuffled target", f"the ELSE alone, of {len(RISKS)}"], empty.items())
+    print_table(["shuffled target", f"the ELSE or START alone, of {len(RISKS)}"], empty.items())
 
 
 def main() -> None:
     warnings.simplefilter("ignore", FutureWarning)  # of scikit-learn's coming defaults
+    others = peers()
+    learners = {"points": ours("points"), "anneal": ours("anneal")} | others
     with threadpool_limits(1):
-        peers = {name: fitted(peer, RISKS) for name, peer in PEERS.items()}
-        print_results(RISKS, {"anneal": fitted(ours(), RISKS)} | peers, ["AUC", "log loss"])
-        print_results(RISKS, {"anneal": fitted(ours(classes=True), RISKS)} | peers, ["error"])
-        balanced = fitted(ours(classes=True, options="weights = balanced"), RISKS)
-        print_results(RISKS, {"anneal": balanced} | peers, ["balanced error"])
-        estimators = {"anneal": ours()} | PEERS
-        print_results(QUANTITIES, {name: fitted(peer, QUANTITIES) for name, peer in estimators.items()}, ["R²"])
+        risks = {name: fitted(peer, RISKS) for name, peer in learners.items()}
+        print_results(RISKS, risks, ["AUC", "log loss"])
+        for learner, measure in (("anneal", "error"), (BALANCED, "balanced error")):
+            classes = fitted(ours(learner, classes=True), RISKS)
+            print_results(RISKS, {"anneal": classes} | {name: risks[name] for name in others}, [measure])
+        print_results(QUANTITIES, {name: fitted(peer, QUANTITIES) for name, peer in learners.items()}, ["R²"])
         print_shuffled()
+        plot(by_budget(RISKS, "AUC", "FIGS" in others), risks)
+        by_budget(QUANTITIES, "R²", "FIGS" in others)
 
 
 if __name__ == "__main__":

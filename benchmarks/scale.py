@@ -17,8 +17,8 @@ from inductdb.models import literal
 
 RUNS = [
     *((rows, 20, "anneal", "table") for rows in (10_000, 100_000, 1_000_000)),
-    *((1_000_000, 20, learner, "table") for learner in ("hider", "dq", "aq", "c45")),
-    *((10_000_000, 20, "anneal", source) for source in ("table", "Parquet")),
+    *((1_000_000, 20, learner, "table") for learner in ("hider", "dq", "aq", "c45", "points")),
+    *((10_000_000, 20, learner, source) for learner in ("anneal", "points") for source in ("table", "Parquet")),
     *((20_000, columns, "anneal", "table") for columns in (20, 100, 1000)),
 ]
 MOST_CART_ROWS = 1_000_000
@@ -37,12 +37,14 @@ def peak_gigabytes() -> float:
     return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e9
 
 
-def learn(path: Path, learner: str, source: str) -> tuple[float, float, float, int]:
+def learn(path: Path, learner: str, source: str) -> tuple[float, float, float | str, int]:
+    """A scorecard is of the risk of one class, so its error is not comparable and is left out."""
+    roles = "RISK 'c'" if learner == "points" else ""
     with inductdb.connect(path) as db:
-        db.execute(f"LEARN {learner} FROM (FROM t LIMIT 100)")  # loads the kernels
+        db.execute(f"LEARN {learner} FROM (FROM t LIMIT 1000) {roles}")  # loads the kernels
         relation = "t" if source == "table" else literal(f"{path}.parquet")
-        elapsed, peak = seconds(lambda: db.execute(f"LEARN {learner} FROM {relation} AS m")), peak_gigabytes()
-        [(error,)] = db.execute("SELECT 100 * (1 - accuracy) FROM (TEST m ON fresh)").rows
+        elapsed, peak = seconds(lambda: db.execute(f"LEARN {learner} FROM {relation} {roles} AS m")), peak_gigabytes()
+        [(error,)] = [("",)] if roles else db.execute("SELECT 100 * (1 - accuracy) FROM (TEST m ON fresh)").rows
         [(size,)] = db.execute("SELECT arg_max(size, version) FROM induct.models WHERE name = 'm'").rows
     return elapsed, peak, error, size
 

@@ -52,12 +52,14 @@ def estimating(folder: Path) -> Iterator[list[object]]:
         db.execute((folder / "planted.sql").read_text())
         db.execute(f"CREATE TABLE t AS SELECT *, {price} AS price FROM planted(1000000, 1)")
 
-        def learn(roles: str) -> Action:
-            return lambda: db.execute(f"LEARN RULES FROM t {roles}")
+        def learn(roles: str, kind: str = "RULES") -> Action:
+            return lambda: db.execute(f"LEARN {kind} FROM t {roles}")
 
         classes = learn("TARGET class IGNORE (price)")
-        yield beside("LEARN a risk", learn("TARGET class RISK 'c' IGNORE (price)"), "LEARN classes", classes, 3)
-        yield beside("LEARN a quantity", learn("QUANTITY price IGNORE (class)"), "LEARN classes", classes, 3)
+        questions = {"risk": "TARGET class RISK 'c' IGNORE (price)", "quantity": "QUANTITY price IGNORE (class)"}
+        for question, roles in questions.items():
+            for kind in ("RULES", "SCORECARD"):
+                yield beside(f"LEARN {kind}, a {question}", learn(roles, kind), "LEARN RULES, classes", classes, 3)
 
 
 def comparing(folder: Path, learners: str, cores: int) -> Action:

@@ -50,7 +50,8 @@ def by_text(db, model, roles):
     if db.model(model).kind == "tree":
         db.execute(f"CONVERT {model} TO RULES AS flat")
         model = "flat"
-    db.execute(f"CREATE RULES retyped FOR training {roles} AS\n{exported(db, model, 'm.txt')}")
+    kind = db.model(model).kind
+    db.execute(f"CREATE {kind} retyped FOR training {roles} AS\n{exported(db, model, 'm.txt')}")
     return by_predict(db, "retyped")
 
 
@@ -61,18 +62,18 @@ def by_json(db, model):
     return by_predict(db, "imported")
 
 
-def by_python(db, model):
+def by_python(db, model, function="predict"):
     exported(db, model, "m.py")
-    predict = runpy.run_path("m.py")["predict"]
-    return list(map(predict, probes(db)))
+    return list(map(runpy.run_path("m.py")[function], probes(db)))
 
 
-def by_node(db, model):
+def by_node(db, model, function="predict"):
     exported(db, model, "m.js")
     Path("package.json").write_text('{"type": "module"}')
     rows = (", ".join(f"[{json.dumps(key)}]: {_js(value)}" for key, value in row.items()) for row in probes(db))
     listed = ", ".join(f"{{{row}}}" for row in rows)
-    Path("run.js").write_text(f'import {{predict}} from "./m.js"; console.log(JSON.stringify([{listed}].map(predict)))')
+    script = f'import * as m from "./m.js"; console.log(JSON.stringify([{listed}].map(m.{function})))'
+    Path("run.js").write_text(script)
     return json.loads(subprocess.run([program("node"), "run.js"], stdout=subprocess.PIPE, check=True).stdout)
 
 

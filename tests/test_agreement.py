@@ -12,8 +12,8 @@ import runners
 from support import LEARNERS, column
 
 import inductdb
-from inductdb.ees.evaluate import UNKNOWN, predict
-from inductdb.models import Attribute, literal, quoted
+from inductdb.ees.evaluate import UNKNOWN, answers, predict
+from inductdb.models import Attribute, Quantity, literal, quoted
 from inductdb.storage.encoding import load_examples
 from inductdb.storage.profile import with_legal_values
 
@@ -57,6 +57,28 @@ RANKED = (
     """IF "größe" <= 'None' THEN 0.1 ELSE IF "größe" BETWEEN 'b' AND 'red' THEN 1 ELSE IF "größe" > 'two' THEN 1e-7"""
 )
 
+# Its sums depend on the order of adding, and its numbers on being read as the nearest DOUBLE.
+LINES = r"""
+    START 0.1
+    IF big = 9007199254740993 AND "a=b" <> 3 THEN ADD 0.2
+    ADD 0.30000000000000004 PER "order" FROM -0.1 TO 0.7
+    IF "order" - 0.1 * "2nd arm" + "a=b" BETWEEN 2.3 AND 3.5 THEN ADD -123.456789012345
+    ADD -7 PER "a=b" FROM 1 TO 4
+    IF ("größe" IN ('6'' arm', 'back\slash', '${x}', '') OR "größe" IS NULL) AND "2nd arm" <= 0.1 THEN ADD 1e-9
+    ADD 1e-3 PER big FROM 9007199254740990 TO 9007199254740998
+    IF rules > DATE '2024-03-05' AND "row" <= TIMESTAMP '2024-02-29 12:00:03.5' THEN ADD 3000
+    ADD 33.3 PER __proto__ FROM 0.15 TO 0.85
+    ADD -2.5 PER "2nd arm" FROM 0.1 TO 0.9
+    IF "order" IS NULL THEN ADD -3000
+    IF TRUE THEN ADD 0.7
+"""
+CARDS = {
+    "risk_card": RISK,
+    "quantity_card": ROLES["quantity"],
+    "written_risk_card": RISK,
+    "written_quantity_card": ROLES["quantity"],
+}
+
 
 def _row(draw):
     row = [
@@ -94,6 +116,7 @@ def _beside_thresholds(db, draw):
     for name, operands in db.execute("SELECT DISTINCT attribute, operands FROM induct.conditions ORDER BY ALL").rows:
         for operand in operands if name in ("order", "2nd arm", "a=b", "rules", "row", "math", "big") else ():
             value = Attribute(name, COLUMNS[name]).coerce(operand)
+            value = round(value) if "INT" in COLUMNS[name] else value  # a slope's end may lie between whole numbers
             if isinstance(value, float):
                 value = np.float32(value) if name == "2nd arm" else np.float64(value)
                 near = [float(np.nextafter(value, type(value)(towards))) for towards in (-np.inf, value, np.inf)]
@@ -117,7 +140,11 @@ def db():
             LEARN RULES FROM training {RISK} AS risk; AQDT risk MAX LEAVES 200;
             CREATE RULES ranked FOR training {ROLES["ranked"]} AS {RANKED};
             ALTER TABLE training ADD COLUMN amount DOUBLE; UPDATE training SET amount = 1000 * length(c) - "a=b" / 7;
-            LEARN RULES FROM training {ROLES["quantity"]} AS quantity""")
+            LEARN RULES FROM training {ROLES["quantity"]} AS quantity;
+            LEARN SCORECARD FROM training {RISK} IGNORE (amount) USING points(slopes = TRUE) AS risk_card;
+            LEARN SCORECARD FROM training {ROLES["quantity"]} AS quantity_card;
+            CREATE SCORECARD written_risk_card FOR training {RISK} AS {LINES};
+            CREATE SCORECARD written_quantity_card FOR training {ROLES["quantity"]} AS {LINES}""")
         unseen = [[*row[:3], "Unseen", *row[4:]] for row in rows[:30]]
         probes = [*rows[:250], *unseen, *_beside_thresholds(db, draw), [None] * len(COLUMNS)]
         _create(db, "probes", {"n": "INTEGER"} | COLUMNS, [[n, *row] for n, row in enumerate(probes)])
@@ -142,6 +169,33 @@ def test_every_form_of_a_model_agrees(db, request, model, form):
     expected = runners.by_predict(db, model)
     assert len(set(expected)) >= 3
     assert run(db, model) == expected
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("card", CARDS)
+def test_every_form_of_a_card_agrees(db, request, card, form):
+    """A quantity is its points, so those are equal. A risk also passes through each system's own power function."""
+    run = request.getfixturevalue(form) if form == "postgres" else getattr(runners, f"by_{form}")
+    found = run(db, card, CARDS[card]) if form == "text" else run(db, card)
+    expected = runners.by_predict(db, card)
+    assert len(set(expected)) >= 3
+    assert found == (pytest.approx(expected, rel=0, abs=1e-12) if "risk" in card else expected)
+
+
+@pytest.mark.parametrize("run", [runners.by_python, runners.by_node])
+@pytest.mark.parametrize("card", ["risk_card", "written_risk_card"])
+def test_exported_code_gives_a_risks_very_points(db, card, run):
+    assert run(db, card, "points") == column(db, f"SELECT points FROM (PREDICT probes USING {card}) ORDER BY n")
+
+
+@pytest.mark.parametrize("name", ["risk_card", "quantity_card"])
+def test_a_card_gives_in_memory_what_it_gives_in_sql(db, name):
+    card, engine = db.model(name)._stored.model, db._session.engine
+    labelled = f"(SELECT *, predict.{name}(p) AS y FROM probes p WHERE big <= {2**53})"
+    [(rows,)] = engine.run(f"SELECT count(*) FROM {labelled}")
+    attributes = with_legal_values(engine, labelled, list(card.attributes))
+    examples = load_examples(engine, labelled, attributes, Quantity.of(Attribute("y", "DOUBLE"), rows, 0, 1), rows, 0)
+    assert answers(card, examples) == pytest.approx(examples.amounts, rel=0, abs=1e-12)
 
 
 @pytest.mark.parametrize("name", LEARNERS)
@@ -182,9 +236,10 @@ def spark():
 
 
 @pytest.mark.spark
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [*MODELS, *CARDS])
 def test_spark_agrees(db, spark, model, tmp_path):
     db.execute("COPY (SELECT * REPLACE (math::VARCHAR AS math) FROM probes) TO 'probes.parquet'")
     spark.read.parquet(str(tmp_path / "probes.parquet")).createOrReplaceTempView("probes")
     labels = [label for (label,) in spark.sql(runners.scoring(db, model, "spark")).collect()]
-    assert labels == runners.by_predict(db, model)
+    expected = runners.by_predict(db, model)
+    assert labels == (pytest.approx(expected, rel=0, abs=1e-12) if "risk_card" in model else expected)

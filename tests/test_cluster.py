@@ -18,7 +18,8 @@ COMPARISON = "SELECT * EXCLUDE (seconds) FROM (COMPARE anneal, hider, c45 ON t R
 def answers(cluster=None):
     with inductdb.connect(cluster=cluster) as db:
         generated(db, "t", 400, "u(i, 0) x, u(i, 1) y, 'v' || i % 3 k", "x + y * u(i, 2) > 0.7")
-        return db.execute(COMPARISON).rows, repr(db.execute("LEARN RULES FROM t"))
+        cards = db.execute("SELECT * EXCLUDE (seconds) FROM (COMPARE points ON t FOLDS 2)").rows
+        return db.execute(COMPARISON).rows, repr(db.execute("LEARN RULES FROM t")), cards
 
 
 def test_results_equal_the_local_ones_even_if_a_worker_is_killed():

@@ -15,6 +15,7 @@ import inductdb
 
 FROZEN = ROOT / "tests" / "frozen"
 RISK = "CREATE RULES chance FOR few RISK 'b' AS IF x > 1 THEN 0.9 ELSE 0.1"
+CARD = "CREATE SCORECARD chance FOR few RISK 'b' AS START -40 IF x > 1 THEN ADD 80"
 
 
 def assert_as_frozen(db):
@@ -30,7 +31,7 @@ def test_what_a_format_stored_still_opens_whole(folder, file):
     shutil.copy(folder / file, "old.duckdb")
     with inductdb.connect("old.duckdb") as db:
         expected = assert_as_frozen(db)
-        assert {db.model(name).kind for name, *_ in expected} == {"rules", "tree", "discretization"}
+        assert {db.model(name).kind for name, *_ in expected} >= {"rules", "tree", "discretization"}
         for name, text, answers in expected:
             db.execute(f"IMPORT MODEL '{folder / name}.json' AS copy")
             assert str(db.model("copy")) == text
@@ -72,6 +73,17 @@ def test_only_a_model_that_needs_format_2_upgrades_a_file(old):
     assert [json.loads(Path(name).read_text())["format_version"] for name in ("m.json", "chance.json")] == [1, 2]
 
 
+def test_a_file_of_format_1_takes_a_scorecard_and_keeps_its_models_table(old):
+    with inductdb.connect(old) as db:
+        before = db.execute("CREATE VIEW mine AS FROM induct.models; FROM mine").rows, db.execute("DESCRIBE mine").rows
+        assert one(db, f"BEGIN; {CARD}; ROLLBACK; FROM induct.format") == 1
+        db.execute(CARD)
+    with inductdb.connect(old) as db:
+        assert predictions(db, "few", "chance") == [0.2, 0.8]
+        assert (db.execute("FROM mine WHERE name <> 'chance'").rows, db.execute("DESCRIBE mine").rows) == before
+        assert_as_frozen(db)
+
+
 def test_text_in_a_range_needs_format_2_too(old):
     with inductdb.connect(old) as db:
         db.execute("CREATE RULES m FOR few TARGET x ORDERED (c) AS IF c > 'a' THEN 2")
@@ -93,7 +105,10 @@ inductdb.connect("old.duckdb").execute(sys.argv[2])
 """
 
 
-@pytest.mark.parametrize(("after", "version"), [("SET version = 2", 1), ("CREATE MACRO", 1), ("COMMIT", 2)])
+@pytest.mark.parametrize(
+    ("after", "version"),
+    [("DROP TABLE inductdb.induct.models;", 1), ("SET version = 2", 1), ("CREATE MACRO", 1), ("COMMIT", 2)],
+)
 def test_a_kill_during_the_upgrade_leaves_one_format_or_the_other(old, after, version):
     assert subprocess.run([sys.executable, "-c", DYING, after, RISK]).returncode == -signal.SIGKILL
     with inductdb.connect(old) as db:

@@ -60,6 +60,8 @@ LIMITS = {
     "NOMINAL_VALUES": "values of",
     "RULES": "rules in",
     "RULE_TESTS": "tests in",
+    "LINES": "lines of",
+    "BUDGET": "`budget`",
     "LEAVES": "`MAX LEAVES`",
     "TREE_DEPTH": "depth of",
     "POPULATION": "`population`",

@@ -12,10 +12,10 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import check_estimator
-from support import ROBOT_RULES, accuracy
+from support import ROBOT_RULES, accuracy, predictions
 
 import inductdb
-from inductdb.sklearn import RuleClassifier, TreeClassifier
+from inductdb.sklearn import RuleClassifier, ScorecardClassifier, ScorecardRegressor, TreeClassifier
 
 DATA = {"x": [1.0, 2.0, None, 4.0] * 10, "k": ["a", "b", "b", None] * 10, "c": ["<p>", "q", "q", "q"] * 10}
 
@@ -55,7 +55,10 @@ def test_a_model_is_found_by_name_and_version(robots):
     assert (robots.model("paper").name, robots.model("paper").version) == ("paper", 2)
 
 
-@pytest.mark.parametrize("estimator", [RuleClassifier(), TreeClassifier()], ids=str)
+@pytest.mark.parametrize(
+    "estimator", [RuleClassifier(), TreeClassifier(), ScorecardClassifier(), ScorecardRegressor()], ids=str
+)
+@pytest.mark.filterwarnings("ignore::UserWarning")  # notices, of the checks' tiny tables
 def test_the_estimators_pass_scikit_learns_checks(estimator):
     assert {each["status"] for each in check_estimator(estimator, on_skip=None)} <= {"passed", "skipped"}
 
@@ -107,3 +110,38 @@ def test_one_option_can_be_searched_over():
     assert (estimator.options, estimator.learner, given) == ({"seed": 1, "max_rules": 3}, "hider", {"seed": 1})
     search = GridSearchCV(RuleClassifier(), {"options__max_rules": [2, 3]}, cv=2).fit(STEPS[:, None], STEPS // 2)
     assert search.best_params_ == {"options__max_rules": 3}
+
+
+@pytest.fixture
+def drawn():
+    draw = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"idle": draw.random(2000), "strong": draw.random(2000), "weak": draw.choice(["a", "b", None], 2000)}
+    )
+    return X, 4 * (X.strong > 0.7) + 2 * (X.weak == "a") - 3 + draw.logistic(size=2000) / 2
+
+
+@pytest.mark.parametrize("kind", [RuleClassifier, TreeClassifier, ScorecardClassifier, ScorecardRegressor])
+def test_importances_follow_the_columns_and_add_up_to_one(kind, drawn):
+    X, amounts = drawn
+    y = amounts if kind is ScorecardRegressor else amounts > -1.5 * (kind is not ScorecardClassifier)
+    idle, strong, weak = kind().fit(X, y).feature_importances_
+    assert idle < 0.05 < weak < strong
+    assert idle + strong + weak == pytest.approx(1)
+
+
+def test_a_trees_importances_are_those_of_its_gini_gains():
+    X = pd.DataFrame({"a": [0] * 40 + [1] * 40, "b": ([0] * 20 + [1] * 20) * 2})
+    # The root's impurity is 30 rows. The first test leaves 20 of them, and the second none.
+    assert sorted(TreeClassifier().fit(X, X.a & X.b).feature_importances_) == pytest.approx([1 / 3, 2 / 3])
+
+
+@pytest.mark.parametrize("rare", ["bad", "worse"])
+def test_a_cards_probabilities_are_predicts_whichever_class_is_rarer(db, drawn, rare):
+    X, amounts = drawn
+    y = pd.Series(np.where(amounts > 0, rare, "good"), name="status")
+    fitted = pickle.loads(pickle.dumps(ScorecardClassifier(options={"budget": 5}).fit(X, y)))
+    db.register("t", X.assign(status=y))
+    db.execute(f"CREATE SCORECARD m FOR t RISK '{rare}' AS {fitted.text_}")
+    assert fitted.predict_proba(X)[:, fitted.classes_.tolist().index(rare)].tolist() == predictions(db, "t")
+    assert fitted.score(X, y) > 0.9
