@@ -28,10 +28,10 @@ def weka_learners() -> Iterator[dict[str, list[Fit]]]:
 
 
 def _fit(name: str) -> Fit:
-    from weka.classifiers import Evaluation, FirstMatch
+    from weka.classifiers import Evaluation, Classifier
 
     def fit(training: Examples, test: Examples) -> Figures:
-        rows, model = _instances(training), FirstMatch(classname=f"weka.classifiers.{_CLASSES[name]}")
+        rows, model = _instances(training), Classifier(classname=f"weka.classifiers.{_CLASSES[name]}")
         started = time.process_time()
         model.build_classifier(rows)
         cpu = time.process_time() - started
