@@ -3,7 +3,10 @@
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import Executor, ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,30 +21,35 @@ _CLASSES = {"J48": "trees.J48", "JRip": "rules.JRip", "PART": "rules.PART"}
 
 @contextmanager
 def weka_learners() -> Iterator[dict[str, list[Fit]]]:
+    """Each has a JVM of its own. In a shared one, Java's compiler serves none well, and JRip takes twice as long."""
+    with ExitStack() as stack:
+        context = get_context("spawn")
+        pools = {name: stack.enter_context(ProcessPoolExecutor(1, context, _start_java)) for name in _CLASSES}
+        yield {name: [partial(_fit_in, pool, name)] for name, pool in pools.items()}
+
+
+def _start_java() -> None:
     from weka.core import jvm
 
     jvm.start(logging_level=40, packages=False)
-    try:
-        yield {name: [_fit(name)] for name in _CLASSES}
-    finally:
-        jvm.stop()
 
 
-def _fit(name: str) -> Fit:
-    from weka.classifiers import Evaluation, Classifier
+def _fit_in(pool: Executor, name: str, training: Examples, test: Examples) -> Figures:
+    return pool.submit(_fit, name, training, test).result()
 
-    def fit(training: Examples, test: Examples) -> Figures:
-        rows, model = _instances(training), Classifier(classname=f"weka.classifiers.{_CLASSES[name]}")
-        started = time.process_time()
-        model.build_classifier(rows)
-        cpu = time.process_time() - started
-        evaluation = Evaluation(rows)
-        evaluation.test_model(model, _instances(test))
-        rules = list(_paths(str(model))) if name == "J48" else re.findall(r"(?s)(.*?)c\d+ \([\d./]+\)", str(model))
-        conditions = sum(len(set(re.findall(r"\ba\d+\b", rule))) for rule in rules)
-        return Figures(100 - evaluation.percent_correct, len(rules), conditions, cpu)
 
-    return fit
+def _fit(name: str, training: Examples, test: Examples) -> Figures:
+    from weka.classifiers import Classifier, Evaluation
+
+    rows, model = _instances(training), Classifier(classname=f"weka.classifiers.{_CLASSES[name]}")
+    started = time.process_time()
+    model.build_classifier(rows)
+    cpu = time.process_time() - started
+    evaluation = Evaluation(rows)
+    evaluation.test_model(model, _instances(test))
+    rules = list(_paths(str(model))) if name == "J48" else re.findall(r"(?s)(.*?)c\d+ \([\d./]+\)", str(model))
+    conditions = sum(len(set(re.findall(r"\ba\d+\b", rule))) for rule in rules)
+    return Figures(100 - evaluation.percent_correct, len(rules), conditions, cpu)
 
 
 def _paths(tree: str) -> Iterator[str]:
