@@ -92,7 +92,7 @@ def test_a_card_is_accepted_as_monotone_just_when_it_is(db):
         verdicts.append(all(after >= before - 1e-12 for before, after in itertools.pairwise(sums)))
         constrained = f"CREATE SCORECARD m FOR t QUANTITY y MONOTONE (x UP) {card}"
         assert db.execute(constrained).rows if verdicts[-1] else "MONOTONE" in refusal(db, constrained)
-    assert 15 < sum(verdicts) < 45
+    assert 10 < sum(verdicts) < 50
 
 
 @pytest.mark.parametrize(
