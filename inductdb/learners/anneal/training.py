@@ -12,6 +12,7 @@ from inductdb.ees.examples import Examples, Floats, Ints, Mask
 from inductdb.ees.index import Ees, bitmaps_of
 from inductdb.learners.anneal import tuning
 from inductdb.learners.anneal.bands import Bands
+from inductdb.learners.common.sampling import least_rows
 from inductdb.learners.options import AnnealOptions
 
 # What a rule is scored by. For all but the first, the classes of the search are bands of an amount.
@@ -73,14 +74,6 @@ def band_data(ees: Ees, bands: Bands, loss: int, scale: float, options: AnnealOp
         words_read=max(tuning.BAND_WORDS_READ * data.words_read // len(bands.levels), 1),
         hot=tuning.BAND_HOT,
     )
-
-
-def least_rows(examples: Examples, min_rows: int | None) -> float:
-    """The source's rows that a rule must seem to take, with a margin for the luck of a sample."""
-    if min_rows is None:
-        return 0.0
-    unseen, margin = max(float(examples.stands_for.max()) - 1, 0.0), tuning.SAMPLE_DEVIATIONS
-    return min_rows + margin * math.sqrt(min_rows * unseen) + margin**2 * unseen / 2
 
 
 def _unweighted(ees: Ees, codes: Ints, labels: Ints, classes: int, options: AnnealOptions) -> TrainingData:

@@ -86,22 +86,11 @@ PILOT_EFFORT = 0.15  # of that search; lower leaves more unexplained, which is t
 CLEAN_SHARE = 0.3  # of the classes' uncertainty; a table is noisy if the pilot leaves more
 CRISP_SHARE, CRISP_CHAINS = 0.02, 2  # if it leaves less there is no chance to fit, and only a shorter list to find
 NOISE_PRICE = 2.0  # prices rise by this times the share past that; higher gives noisy tables shorter lists
-SKILL_NATS = 3.0  # that a teacher must save on rows not seen; lower lets chance pass for skill more often
 CLASSES_TRIED = 3  # by a teacher, to bear out a list that does not pay; more give chance more tries
 HONEST_ROWS = 100  # from here a list of estimates without a teacher pays its full code length; fewer rows pay a part
-SAMPLE_DEVIATIONS = 4.0  # by which a rule's rows in a sample must exceed `min_rows`; lower lets more fall short
 
 # The teacher
-TEACHER_FOLDS = 3  # more let each model see more rows, each at the cost of a model
-TEACHER_ROUNDS = 200  # the most trees of a model; more help only clean tables, which hardly need a teacher
 TEACHER_DEPTH = 3  # deeper trees see more interactions, and more chance
-TEACHER_RATE = 0.15  # lower is smoother, and needs more trees
-TEACHER_RIDGE = 10.0  # added to a node's curvature; higher keeps small leaves closer to no opinion
-TEACHER_ROW_SHARE, TEACHER_ATTRIBUTE_SHARE = 0.6, 0.5  # for a tree and for a level; lower is smoother, and faster
-TEACHER_MOST_ROWS = 8000  # for a tree, which bounds its time; a shallow one gains little from more
-TEACHER_BOUNDS = 24  # about as many of an attribute are tried at a node; more are sharper, and slower
-ROUNDS_PER_CHECK = 5  # of the loss on rows not seen; fewer stop more exactly, and more slowly
-TEACHER_PATIENCE = 20  # rounds without a gain; more outlast longer plateaus
 TAUGHT_LIST_FACTOR = 2.0  # smoothing lowers prices, but is no evidence for a value; higher lists fewer
 
 # Searching in bands

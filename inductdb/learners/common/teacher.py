@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from inductdb.ees.examples import Floats, Ints, Mask, Words, random_keys, stratified_folds
 from inductdb.ees.index import Ees
 from inductdb.ees.jit import inlined, kernel, random_below, uniform, unsigned
-from inductdb.learners.anneal import tuning
+from inductdb.learners.common import tuning
 from inductdb.work import Work
 
 _ATTRIBUTE, _LOW, _HIGH, _MISSING = range(4)  # a node's test, which passes the codes in [_LOW, _HIGH)
@@ -44,6 +44,7 @@ class _Booster(NamedTuple):
     nominal: Mask
     amounts: Floats
     is_chance: bool  # so that margins are log odds
+    depth: int
     folds: Ints
     margins: Floats  # by the fold left out, and row
     nodes: NDArray[np.uint8]  # of each row; node k has the children 2k and 2k + 1
@@ -56,9 +57,9 @@ class _Booster(NamedTuple):
     random: Words
 
 
-def opinion_of(ees: Ees, amounts: Floats, seed: int, work: Work, *, is_chance: bool) -> Opinion:
+def opinion_of(ees: Ees, amounts: Floats, seed: int, work: Work, *, is_chance: bool, depth: int) -> Opinion:
     """What the teacher makes of some amounts, which are 1 and 0 for a chance and else have a variance of 1."""
-    booster, rows = _new_booster(ees, amounts, seed, is_chance), np.arange(len(amounts))
+    booster, rows = _new_booster(ees, amounts, seed, is_chance, depth), np.arange(len(amounts))
     null_loss = least_loss = _mean_loss(booster.margins[0], amounts, is_chance)
     best, best_round = booster.margins.copy(), 0
     share = min(tuning.TEACHER_ROW_SHARE, tuning.TEACHER_MOST_ROWS / len(rows))
@@ -76,14 +77,15 @@ def opinion_of(ees: Ees, amounts: Floats, seed: int, work: Work, *, is_chance: b
     return Opinion(margins, unexplained, -len(rows) * math.log(unexplained) / 2)
 
 
-def _new_booster(ees: Ees, amounts: Floats, seed: int, is_chance: bool) -> _Booster:
-    rows, nodes, mean = len(amounts), 2 ** (tuning.TEACHER_DEPTH + 1), float(amounts.mean())
+def _new_booster(ees: Ees, amounts: Floats, seed: int, is_chance: bool, depth: int) -> _Booster:
+    rows, nodes, mean = len(amounts), 2 ** (depth + 1), float(amounts.mean())
     return _Booster(
         codes=ees.codes.astype(np.uint16),
         sizes=ees.bitmaps.sizes,
         nominal=ees.nominal,
         amounts=amounts,
         is_chance=is_chance,
+        depth=depth,
         folds=stratified_folds(ees.examples.labels, tuning.TEACHER_FOLDS, seed),
         margins=np.full((tuning.TEACHER_FOLDS, rows), math.log(mean / (1 - mean)) if is_chance else mean),
         nodes=np.empty(rows, dtype=np.uint8),
@@ -107,7 +109,7 @@ def _boost(booster: _Booster, rounds: int, share: float) -> None:
     for tree in range(rounds * len(booster.margins)):
         fold = tree % len(booster.margins)
         count = _draw_rows(booster, fold, share)
-        for level in range(tuning.TEACHER_DEPTH):
+        for level in range(booster.depth):
             first = 1 << level
             _sum_by_node(booster, count)
             for node in range(first, 2 * first):

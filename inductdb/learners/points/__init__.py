@@ -1,0 +1,55 @@
+"""points: a scorecard, chosen as a whole from pools of lines that are priced exactly."""
+
+import math
+
+import numpy as np
+
+from inductdb.ees.examples import Examples, Floats
+from inductdb.learners.common.cuts import allowed_cuts
+from inductdb.learners.options import PointsOptions
+from inductdb.learners.points import tuning
+from inductdb.learners.points.grid import Grid
+from inductdb.learners.points.rounding import start_for
+from inductdb.learners.points.search import Search, start_alone
+from inductdb.learners.points.teaching import consensus, honest, taught
+from inductdb.learners.points.writing import written
+from inductdb.models import Scorecard
+from inductdb.models.lines import Line
+from inductdb.models.questions.quantity import Quantity
+from inductdb.models.questions.risk import POINTS_TO_DOUBLE
+from inductdb.work import Work
+
+
+def fit(examples: Examples, options: PointsOptions, work: Work) -> Scorecard:
+    target = examples.target
+    is_chance = not isinstance(target, Quantity)
+    amounts, centre, unit = (
+        (examples.labels.astype(np.float64), 0.0, POINTS_TO_DOUBLE / math.log(2))
+        if is_chance
+        else _standardised(examples)
+    )
+    slopes = not is_chance if options.slopes is None else options.slopes
+    grid = Grid(examples, amounts, allowed_cuts(options, examples, work), options, slopes)
+    opinion = consensus(grid, amounts, options.seed, work, is_chance=is_chance)
+    aim = final = real = honest(amounts, opinion, is_chance=is_chance)
+    search, nothing = Search(grid, options, work), start_alone(real)
+    draft = search.improved(nothing, real, math.ceil(tuning.RIVAL_ROUNDS * options.effort) or 1)
+    if opinion.is_skilled:
+        saved = nothing.score - draft.score
+        if saved < real.explained:
+            aim, final = taught(real, opinion), taught(real, opinion, tuning.FINAL_TRUST)
+        draft = search.improved(
+            draft, aim, math.ceil((tuning.ROUNDS if is_chance else tuning.QUANTITY_ROUNDS) * options.effort) or 1
+        )
+    lines, margins = written(search.appraiser, draft, aim, final, unit)
+    start = centre + unit * start_for(real, margins, grid.stands_for)
+    start = target.shortened(start) if isinstance(target, Quantity) else float(round(start))
+    return Scorecard.of(examples.attributes, target, [Line(start), *lines])
+
+
+def _standardised(examples: Examples) -> tuple[Floats, float, float]:
+    """The amounts with a mean of 0 and a variance of 1, and the mean and the deviation that they had."""
+    centre = float(examples.actual.mean())
+    largest = float(np.abs(examples.actual - centre).max())  # scaled by it first, no square overflows
+    scaled = (examples.actual - centre) / largest
+    return scaled / scaled.std(), centre, largest * float(scaled.std())

@@ -1,0 +1,140 @@
+"""Features worth a place in the pool: new lines, and variants of the present ones."""
+
+from collections.abc import Iterator
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from inductdb.ees.examples import Floats
+from inductdb.learners.points import tuning
+from inductdb.learners.points.features import CodeTest, Conjunction, Feature, Ramp, code_range, joined, opposite
+from inductdb.learners.points.gram import Quadratic, covers_of
+from inductdb.learners.points.grid import Grid
+from inductdb.learners.points.objective import Objective
+from inductdb.learners.points.scanning import CURVATURE, GRADIENT, Terms, new_scan, scan_slopes, scan_tests, sum_by_code
+
+
+class Draft(NamedTuple):
+    """A card during the search. Its first line is START."""
+
+    features: list[Feature]
+    points: Floats
+    heights: Floats  # by line and row
+    score: float
+
+
+class Probe(NamedTuple):
+    """A look for a further test among the rows of some tests."""
+
+    base: Conjunction
+    freed: int = 0  # the line that the result would replace, if any
+    splits: bool = False  # whether the card already sets these rows apart
+
+
+class Proposer:
+    def __init__(self, grid: Grid, objective: Objective, most_conditions: int, random: Random) -> None:
+        self.grid, self.objective, self.most_conditions, self.random = grid, objective, most_conditions, random
+        self.scan, self.has_slopes = new_scan(len(grid.sizes)), not np.isnan(grid.columns.knots).all()
+
+    def proposals(self, draft: Draft, quadratic: Quadratic) -> list[Feature]:
+        """Some may be no valid features, and some may repeat."""
+        found = self._probed(Probe(()), draft, quadratic, tuning.ROOT_TESTS)
+        singles = [each[0] for each in found if not isinstance(each, Ramp)]
+        beam = singles[: tuning.BEAM // 2] + self.random.sample(singles, min(len(singles), tuning.BEAM // 2))
+        probes = [Probe((side,)) for test in beam for side in (test, opposite(self.grid, test))]
+        near = [probe for line in range(1, len(draft.features)) for probe in self._probes_near(draft, line)]
+        count = round(tuning.PROBES * max(len(draft.features) / 20, 1))
+        for probe in probes + self.random.sample(near, min(len(near), count)):
+            found += self._probed(probe, draft, quadratic, tuning.PROBE_TESTS)
+        return found + [variant for feature in draft.features[1:] for variant in self._variants(feature)]
+
+    def _probes_near(self, draft: Draft, line: int) -> Iterator[Probe]:
+        feature = draft.features[line]
+        if isinstance(feature, Ramp):
+            yield Probe((), line)
+            low = (feature.attribute, (1 << (feature.low + feature.high) // 2) - 1)
+            yield Probe((self.random.choice([low, opposite(self.grid, low)]),), splits=True)
+            return
+        yield from (Probe(feature, line), Probe(feature, splits=True))
+        yield from (Probe(rest, line) for rest in _shortened(feature))
+        if len(feature) == 1:
+            other = (opposite(self.grid, feature[0]),)
+            yield from (Probe(other, line), Probe(other, splits=True))
+
+    def _probed(self, probe: Probe, draft: Draft, quadratic: Quadratic, most: int) -> list[Feature]:
+        grid, scan, base = self.grid, self.scan, probe.base
+        if not self._summed(probe, draft, quadratic):
+            return []
+        scan_tests(grid.columns, scan, self._terms(probe, quadratic))
+        if len(base) >= self.most_conditions:
+            scan.gains[np.isin(np.arange(len(scan.gains)), [test[0] for test in base], invert=True)] = -np.inf
+        tests = [(each, int(scan.codes[each]) & grid.all_codes[each]) for each in self._best_attributes(most)]
+        if probe.splits:
+            tests += [opposite(grid, test) for test in tests]
+        found: list[Feature] = [joined(base, test) for test in tests]
+        if self.has_slopes and not base:
+            scan_slopes(grid.columns, scan)
+            found += [Ramp(each, *scan.ends[each].tolist()) for each in self._best_attributes((most + 1) // 2)]
+        return found
+
+    def _summed(self, probe: Probe, draft: Draft, quadratic: Quadratic) -> bool:
+        """Fill the scan with the sums of a probe's rows, and say whether it has any."""
+        cover, scan = covers_of(quadratic, [probe.base])[0], self.scan
+        stride = 1 + int(np.bitwise_count(cover).sum()) // tuning.PROBED_ROWS
+        heights = draft.heights[probe.freed]  # START's are constant, so it frees nothing
+        freed = draft.points[probe.freed] * (heights - np.einsum("i,i", heights, quadratic.shares))
+        scan.sums.fill(0.0)
+        sum_by_code(self.grid.columns, quadratic, cover, freed, self.random.randrange(stride), stride, scan.sums)
+        scan.totals[:] = scan.sums[0].sum(axis=0)
+        return bool(scan.totals[CURVATURE] > 0)
+
+    def _terms(self, probe: Probe, quadratic: Quadratic) -> Terms:
+        objective, totals = self.objective, self.scan.totals
+        is_local = probe.splits or not probe.base
+        gradient, curvature = totals[[GRADIENT, CURVATURE]] if is_local else (0.0, 64 * quadratic.weights.sum())
+        value_price = tuning.VALUE_SHARE * objective.explained
+        least = max(self.grid.least_rows, 1e-3)
+        return Terms(float(gradient), float(curvature), objective.ridge, least, objective.nat_price, value_price)
+
+    def _best_attributes(self, most: int) -> list[int]:
+        gains = self.scan.gains
+        return [each for each in (-gains).argsort(kind="stable")[:most].tolist() if gains[each] > -np.inf]
+
+    def _variants(self, feature: Feature) -> Iterator[Feature]:
+        if isinstance(feature, Ramp):
+            attribute, low, high = feature
+            knot = self.random.randint(0, self.grid.sizes[attribute])
+            yield from (Ramp(attribute, *sorted((end, knot))) for end in (low, high))
+            for _ in range(tuning.NUDGES - 1):
+                yield self.random.choice(
+                    [feature._replace(low=low + self._step()), feature._replace(high=high + self._step())]
+                )
+            return
+        shorter = list(_shortened(feature))
+        yield from shorter
+        for rest, test in zip(shorter, feature, strict=True):
+            yield from (joined(rest, self._nudged(test)) for _ in range(tuning.NUDGES))
+            if rest:
+                yield from ((test,), joined(rest, opposite(self.grid, test)))
+
+    def _nudged(self, test: CodeTest) -> CodeTest:
+        """With a value toggled, or a bound shifted."""
+        (attribute, codes), size = test, self.grid.sizes[test[0]]
+        all_codes, (low, high) = self.grid.all_codes[attribute], code_range(self.grid, test)
+        if self.grid.columns.nominal[attribute]:
+            return attribute, codes ^ 1 << self.random.randrange(all_codes.bit_length())
+        if all_codes >> size and self.random.random() < 0.2:
+            return attribute, codes ^ 1 << size
+        if low > 0 and (high == size or self.random.random() < 0.5):
+            low = min(max(low + self._step(), 0), high)
+        else:
+            high = max(min(high + self._step(), size), low)
+        return attribute, (1 << high) - (1 << low) | codes & 1 << size
+
+    def _step(self) -> int:
+        return self.random.choice((-1, 1)) * self.random.choice((1, 1, 2, 3, 5))
+
+
+def _shortened(tests: Conjunction) -> Iterator[Conjunction]:
+    return (tests[:place] + tests[place + 1 :] for place in range(len(tests)))
