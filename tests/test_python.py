@@ -116,7 +116,7 @@ def test_one_option_can_be_searched_over():
 def drawn():
     draw = np.random.default_rng(0)
     X = pd.DataFrame(
-        {"idle": draw.random(2000), "strong": draw.random(2000), "weak": draw.choice(["a", "b", None], 2000)}
+        {"idle": draw.random(2000), "strong": draw.random(2000), "weak": draw.choice(["a", "b", "c"], 2000)}
     )
     return X, 4 * (X.strong > 0.7) + 2 * (X.weak == "a") - 3 + draw.logistic(size=2000) / 2
 

@@ -54,7 +54,7 @@ def _gains(model: FirstMatch) -> dict[str, float]:
     """The Gini impurity that each rule or branch removes from the rows that reach it, shared among its columns."""
     gains: dict[str, float] = defaultdict(float)
     for node in model.root.walk():
-        left = np.multiply(node.counts or (), model.target.weights)
+        left = np.multiply(node.counts or model.target.rows, model.target.weights)
         for child in node.children:
             taken = np.multiply(child.counts or (), model.target.weights)
             gain = max(_impurity(left) - _impurity(taken) - _impurity(left - taken), 0.0)

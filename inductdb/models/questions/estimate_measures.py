@@ -86,7 +86,8 @@ def _quantity_by_rule(target: Question, answers: Answers) -> str:
 def _by_band(target: Question, answers: Answers) -> str:
     """Each prediction is a band if there are few. Otherwise it goes to the tenth of the rows that holds its middle."""
     return f"""
-        SELECT *, row_number() OVER highest_first AS band, row_number() OVER highest_first AS place,
+        SELECT * REPLACE (least(greatest(predicted, lowest), highest) AS predicted),
+               row_number() OVER highest_first AS band, row_number() OVER highest_first AS place,
                actual / nullif(sum(total) OVER () / CAST(sum("rows") OVER () AS DOUBLE), 0) AS lift,
                sum("rows") OVER highest_first / CAST(sum("rows") OVER () AS DOUBLE) AS share_of_rows,
                sum(total) OVER highest_first / nullif(sum(total) OVER (), 0) AS share_of_target
