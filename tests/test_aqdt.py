@@ -1,9 +1,8 @@
 """Rules to trees."""
 
-import random
-
 import pytest
 from support import ROBOT_RULES, column, generated, notices, one, predictions, record, refusal, table
+from written import with_random_rules
 
 from inductdb import limits
 
@@ -132,32 +131,9 @@ def test_a_wrong_clause_is_named(robots):
     assert "this needs a tree" in refusal(robots, "CONVERT paper TO RULES")
 
 
-def _random_rules(draw):
-    def test():
-        term = draw.choice(["x", "n", "k", "x - 0.5 * n"])
-        values = sorted(draw.sample(["'a'", "'b'", "'c'", "'new'"] if term == "k" else ["0", "1", "1.5", "2"], 2))
-        forms = [f"= {values[0]}", f"<> {values[0]}", "IS NULL", "IS NOT NULL"]
-        if term != "k":
-            forms += [f"{each} {values[1]}" for each in ("<", "<=", ">", ">=")] + [f"BETWEEN {' AND '.join(values)}"]
-        if " " not in term:
-            forms += [f"{each} ({', '.join(values)})" for each in ("IN", "NOT IN")]
-        plain = f"{term} {draw.choice(forms)}"
-        return f"({plain} OR {term} IS NULL)" if draw.random() < 0.2 else plain
-
-    rules = [
-        f"IF {' AND '.join(test() for _ in range(draw.randint(1, 3)))} THEN {draw.randrange(3)}"
-        for _ in range(draw.randint(2, 5))
-    ]
-    return " ELSE ".join(rules + ["0"] * draw.randrange(2))
-
-
 @pytest.mark.parametrize("seed", range(25))
 def test_an_exact_tree_gives_the_class_that_its_rules_give(db, seed):
-    table(db, "t", "x, n, k, c", "0e0, 0, 'a', 0 / 1, 1, 'b', 1 / 2.5, 2, 'c', 2", 2)
-    db.execute(f"""
-        CREATE TABLE probes AS FROM unnest('[NULL, nan, -inf, 0, 0.5, 1, 1.2, 1.5, 1.7, 2, 3]'::DOUBLE[]) a(x),
-            unnest([NULL, -1, 0, 1, 2, 3]) b(n), unnest([NULL, 'a', 'b', 'c', 'new', 'unseen']) d(k);
-        CREATE RULES r FOR t AS {_random_rules(random.Random(seed))}""")
+    with_random_rules(db, seed)
     ruled = predictions(db, "probes", "r")
     db.execute(f"CREATE RULES again FOR t AS {db.model('r')}")
     assert predictions(db, "probes", "again") == ruled
@@ -169,3 +145,52 @@ def test_an_exact_tree_gives_the_class_that_its_rules_give(db, seed):
         ]
         db.execute("CONVERT m TO RULES AS back")
         assert predictions(db, "probes", "back") == grown
+        if any(each is not None for each in ruled):
+            db.execute(f"AQDT r MODE {mode} KEEP UNKNOWN AS m")
+            assert predictions(db, "probes") == ruled
+
+
+def test_the_criteria_see_a_rule_net_of_those_before_it(robots):
+    robots.execute("LEARN RULES FROM robots USING hider AS paper")
+    assert root(robots) == "head"
+    assert scores(robots, "disjointness") == {"head": 13, "body": 2}
+    assert record(robots, "AQDT paper")["size"] == 4
+    assert record(robots, "AQDT paper MODE NORMAL LEGAL VALUES AS m")["size"] == 8
+    odd = "(FROM (VALUES (NULL, 'round'), ('oval', 'round'), ('square', 'oval'), ('round', NULL)) v(head, body))"
+    assert predictions(robots, odd) == [None, None, None, "good"]
+
+
+def test_a_rule_that_earlier_ones_hide_adds_no_branch(db, grid):
+    grid("IF a IN (0, 1) THEN 'x' ELSE IF a = 0 AND b = 1 THEN 'y' ELSE 'y'")
+    assert (root(db, "COSTS (a = 9)"), one(db, "SELECT size FROM induct.models WHERE name = 'tree'")) == ("a", 2)
+
+
+def test_legal_values_tells_of_the_rows_that_it_leaves_unknown(db):
+    table(db, "t", "x, c", "1, 'a' / 2, 'b' / NULL, 'b' / 3, 'b'")
+    result = db.execute("CREATE RULES r FOR t AS IF x <= 1 THEN 'a' ELSE 'b'; AQDT r LEGAL VALUES AS m")
+    assert "under LEGAL VALUES" in result.notices[-1]
+    assert (predictions(db, "t"), result.rows[0][result.columns.index("fidelity")]) == (["a", "b", None, "b"], 0.75)
+
+
+def test_a_notice_counts_the_rows_that_a_tree_guesses(iris):
+    iris.execute("CREATE RULES two FOR iris AS IF petal_length <= 2 THEN 'setosa'")
+    assert "guesses for 100 rows that the rules leave unknown; KEEP UNKNOWN" in notices(iris, "AQDT two")
+    assert notices(iris, "AQDT two KEEP UNKNOWN AS m") == ""
+    assert record(iris, "TEST m ON iris")["unknown"] == 100
+
+
+def test_empty_branches_fold_in_print_but_are_stored_and_exported(db):
+    generated(db, "t", 60, "u(i, 0) x, u(i, 1) y, u(i, 2) z, u(i, 3) w", "x > y")
+    rules = (
+        f"IF x > 0.{at} AND y <= 0.{at + 1} AND z > 0.0{at} AND w < 0.9{at} THEN {at % 2 == 0}" for at in range(1, 7)
+    )
+    result = db.execute(f"CREATE RULES r FOR t AS {' ELSE '.join(rules)} ELSE FALSE; AQDT r AS m")
+    leaves, empty = db.execute(
+        "SELECT count(*), count(*) FILTER (correct + wrong = 0) FROM induct.nodes WHERE attribute IS NULL"
+    ).rows[0]
+    small = record(db, "AQDT r FIDELITY 1 AS small")["size"]
+    assert f"no row reaches {empty} of the {leaves} leaves; FIDELITY 1 gives a tree with {small} " in result.notices[-1]
+    assert result._text.count("→") == leaves - empty
+    assert f"folded away: {empty} leaves" in result._text
+    depth = result._text.split("DEPTH ")[1].split()[0]
+    assert db.execute(f"SHOW MODEL m DEPTH {depth}")._text.count("→") == str(db.model("m")).count("→") == leaves

@@ -8,7 +8,7 @@ from inductdb.binding.literals import number
 from inductdb.binding.settings import settings_of, simple_value
 from inductdb.errors import Error, placed, suggestion
 from inductdb.language import nodes
-from inductdb.learners.options import Option
+from inductdb.learners.options import CRITERIA, Option
 from inductdb.learners.registry import METHODS, Learner, methods_for
 from inductdb.models import (
     Attribute,
@@ -56,6 +56,8 @@ def _value(name: str, option: Option, setting: nodes.Setting, context: Context) 
             if not 1e-9 <= number(cost) <= 1e9:
                 raise Error(f"a weight is a number above 0, from 1e-9 to 1e9, not {literal(cost.value)}", cost.at)
         return {label.value: number(cost) for label, cost in value.items()}
+    if option.form == "lef" and isinstance(value, list):
+        return criteria_of([nodes.Name(plain(each.value), each.at) for each in value])
     if option.form in ("rules", "cuts") and isinstance(value, nodes.Literal) and isinstance(value.value, str):
         value = nodes.Call(nodes.Name(value.value, value.at))
     if option.form == "rules" and isinstance(value, nodes.Call):
@@ -67,6 +69,18 @@ def _value(name: str, option: Option, setting: nodes.Setting, context: Context) 
     if option.form == "cuts" and isinstance(value, nodes.ModelName):
         return context.load(value, Discretization)
     return option.checked(name, simple_value(setting))
+
+
+def criteria_of(names: Sequence[nodes.Name]) -> tuple[str, ...]:
+    """AQDT's criteria, each known and given once."""
+    criteria = tuple(caseless(name.text) for name in names)
+    for place, (name, criterion) in enumerate(zip(names, criteria, strict=True)):
+        if criterion not in CRITERIA:
+            hint = suggestion(criterion, CRITERIA) or f"; choose {listed(CRITERIA, 'or')}"
+            raise Error(f'no criterion "{name.text}"{hint}', name.at)
+        if criterion in criteria[:place]:
+            raise Error(f"{criterion} is given twice", name.at)
+    return criteria
 
 
 def check_fitness(learner: Learner[Any], target: Question, attributes: Sequence[Attribute]) -> None:

@@ -1,23 +1,32 @@
 """Rules in the notation of Michalski's attributional calculus."""
 
 import re
+from collections.abc import Iterator
 
-from inductdb.models import FirstMatch, Test, Value, literal, plain
+from inductdb.exporters.rulesets import rulesets
+from inductdb.models import Condition, FirstMatch, Node, Question, Test, Value, literal, plain
 
 
 def attributional_text(model: FirstMatch) -> str:
-    target, lines = model.target, []
-    for rule in model.flat:
-        assert rule.label is not None
-        p, n = target.outcome(rule)
-        premise = " ".join(map(_selector, rule.condition)) or "[true]"
-        counts = "" if p is None else f" : p = {p}, n = {n}"
-        if target.is_estimated and rule.counts:
-            counts = f" : rows = {target.total(rule.counts)}"
-        lines.append(
-            f"[{target.title} {'is' if target.is_estimated else '='} {_word(rule.label)}] <= {premise}{counts}"
-        )
-    return "\n".join(lines)
+    return rulesets(model, _rule)
+
+
+def _rule(target: Question, rule: Node, exceptions: list[Condition]) -> Iterator[str]:
+    assert rule.label is not None
+    p, n = target.outcome(rule)
+    counts = "" if p is None else f" : p = {p}, n = {n}"
+    if target.is_estimated and rule.counts:
+        counts = f" : rows = {target.total(rule.counts)}"
+    decision = f"[{target.title} {'is' if target.is_estimated else '='} {_word(rule.label)}]"
+    *first, last = [
+        f"{decision} <= {_complex(rule.condition)}",
+        *(f"    except {_complex(each)}" for each in exceptions),
+    ]
+    yield from (*first, last + counts)
+
+
+def _complex(condition: Condition) -> str:
+    return " ".join(map(_selector, condition)) or "[true]"
 
 
 def _word(value: Value) -> str:

@@ -1,6 +1,6 @@
 """Each method's options, declared once. Checks, HELP and completion all read these declarations."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
@@ -20,7 +20,7 @@ class Option:
     number: tuple[float, float] | None = None
     words: tuple[str, ...] = ()
     truth: bool = False
-    form: Literal["weights", "cuts", "rules"] | None = None
+    form: Literal["weights", "cuts", "rules", "lef"] | None = None
 
     @property
     def allowed(self) -> str:
@@ -50,6 +50,7 @@ _FORMS = {
     "weights": ["a map from class to cost such as {'bad': 5}"],
     "cuts": ["a discretizer", "a stored discretization"],
     "rules": ["a rule learner"],
+    "lef": ["a list of criteria such as ['importance', 'dominance']"],
 }
 
 
@@ -142,13 +143,17 @@ class AqOptions(RuleOptions):
 class C45Options(LearnerOptions):
     confidence: float = option(0.25, "of the error estimates; lower prunes more", number=(1e-6, 0.5))
     small: int = option(2, "the fewest rows in each of two branches of a test", integer=(1, 2**31))
+    max_leaves: int | None = option(None, "the most leaves", integer=(1, limits.LEAVES))
+    max_depth: int | None = option(None, "the most tests on the way to a leaf", integer=(1, limits.TREE_DEPTH))
 
 
 @dataclass(frozen=True, kw_only=True)
 class AqdtOptions:
     rules: Any = option(None, "what learns the rules to convert, anneal unless given", form="rules")
     mode: str = option("compact", "normal gives each value a branch", words=("compact", "normal"))
-    max_leaves: int = option(MOST_LEAVES, "past this the tree approximates", integer=(1, limits.LEAVES))
+    max_leaves: int = option(MOST_LEAVES, "the most leaves, whatever the fidelity", integer=(1, limits.LEAVES))
+    fidelity: float = option(0.99, "the share of the rows on which the tree agrees with the rules", number=(0, 1))
+    lef: Sequence[str] | None = option(None, "what chooses each node's attribute, in place of counting", form="lef")
 
 
 @dataclass(frozen=True, kw_only=True)

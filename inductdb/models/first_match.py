@@ -54,6 +54,10 @@ class FirstMatch(Predictor):
         """The leaves as rules in order, each with its whole condition."""
 
     @abstractmethod
+    def exceptions(self) -> dict[int, list[Condition]]:
+        """By the number of a `flat` rule, the cases in which its condition holds but an earlier rule decides."""
+
+    @abstractmethod
     def flowchart(self) -> Iterator[Box | Arrow]: ...
 
     @property

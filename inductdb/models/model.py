@@ -86,6 +86,10 @@ class Model(ABC):
     def text(self, depth: int | None = None) -> str:
         """As people read it, down to a depth if it has levels."""
 
+    def glance(self) -> str:
+        """Its text for a screen, which may fold away what says little."""
+        return self.text()
+
     def keys_within(self, depth: int) -> list[int] | None:
         """The keys of its listing's rows down to a depth, if it has levels."""
         return None

@@ -41,6 +41,10 @@ class Node:
     def tested(self) -> Term | None:
         return next((test.term for child in self.children for test in child.condition), None)
 
+    @property
+    def height(self) -> int:
+        return max((1 + child.height for child in self.children), default=0)
+
     def walk(self, depth: int = -1) -> Iterator["Node"]:
         """This node and those below it, in reading order, down to a depth if one is given."""
         yield self

@@ -6,6 +6,8 @@ from types import MappingProxyType
 from typing import Self
 
 from inductdb.models.attributes import Attribute
+from inductdb.models.conditions import Condition
+from inductdb.models.exceptions import exceptions_of
 from inductdb.models.first_match import FirstMatch
 from inductdb.models.flowchart import Arrow, Box
 from inductdb.models.layout import annotated, condition_phrases
@@ -45,6 +47,10 @@ class RuleFamily(FirstMatch):
     @property
     def flat(self) -> tuple[Node, ...]:
         return self.rules
+
+    def exceptions(self) -> dict[int, list[Condition]]:
+        found = exceptions_of([rule.condition for rule in self.rules], self.attributes)
+        return {rule.number: own for rule, own in zip(self.rules, found, strict=True)}
 
     def reestimated(self) -> Self:
         if not self.target.is_estimated:

@@ -83,4 +83,4 @@ class Stored(Generic[M_co]):
         return one_line(f"{self}: {', '.join(facts)}")
 
     def shown(self, depth: int | None = None) -> str:
-        return f"-- {self.summary}\n{self.model.text(depth)}"
+        return f"-- {self.summary}\n{self.model.glance() if depth is None else self.model.text(depth)}"

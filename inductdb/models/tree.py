@@ -10,7 +10,7 @@ from typing import Self
 from inductdb import limits
 from inductdb.models.attributes import Attribute
 from inductdb.models.cells import cells_of, merged
-from inductdb.models.conditions import spell_condition
+from inductdb.models.conditions import Condition, spell_condition
 from inductdb.models.first_match import FirstMatch
 from inductdb.models.flowchart import Arrow, Box
 from inductdb.models.layout import LINE_WIDTH, condition_phrases, wrapped
@@ -54,6 +54,9 @@ class Tree(FirstMatch):
         cells = cells_of((path for path, _ in paths), self.attributes)
         return tuple(Node(merged(path, cells), leaf.label, (), leaf.number, leaf.counts) for path, leaf in paths)
 
+    def exceptions(self) -> dict[int, list[Condition]]:
+        return {}
+
     def reestimated(self) -> Self:
         """Leaves that share an estimate, as those of one rule do, go on sharing one."""
         if not self.target.is_estimated:
@@ -69,6 +72,33 @@ class Tree(FirstMatch):
 
     def text(self, depth: int | None = None) -> str:
         return "\n".join(self._lines(self.root, "", "", depth))
+
+    @property
+    def empty_leaves(self) -> int:
+        """Those that no training row reaches, if any row was counted."""
+        return 0 if self._is_empty(self.root) else sum(map(self._is_empty, self.leaves))
+
+    def glance(self) -> str:
+        shown = replace(self, root=self._reached(self.root))
+        lines = [shown.text()]
+        if folded := self.size - shown.size:
+            leaves = how_many(folded, *self.units)
+            lines.append(
+                f"-- folded away: {leaves} that no row reaches; SHOW MODEL with DEPTH {self.root.height} has all"
+            )
+        if self.root.counts and all(leaf.counts for leaf in self.leaves):
+            unknown = self.target.total(self.root.counts) - sum(
+                self.target.total(leaf.counts or ()) for leaf in self.leaves
+            )
+            lines += [f"-- unknown, since no branch takes them: {how_many(unknown, 'row')}"] * (unknown > 0)
+        return "\n".join(lines)
+
+    def _is_empty(self, node: Node) -> bool:
+        return node.counts is not None and not self.target.total(node.counts)
+
+    def _reached(self, node: Node) -> Node:
+        reached = [child for child in node.children if not self._is_empty(child)]
+        return replace(node, children=tuple(map(self._reached, reached))) if reached else node
 
     def shares_text(self, node: Node) -> str:
         shares = sorted(zip(node.shares or (), self.target.values, strict=False), key=lambda each: -each[0])

@@ -131,7 +131,9 @@ def _roles(database: Database, frame: pd.DataFrame, target: str, is_class: bool)
 def _spelt(value: Any) -> str:
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{_spelt(key)}: {_spelt(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_spelt, value))}]"
     value = value.item() if isinstance(value, np.generic) else value
     if not isinstance(value, Value):
-        raise Error(f"an option takes a number, text or a mapping, not {value!r}")
+        raise Error(f"an option takes a number, text, a list or a mapping, not {value!r}")
     return literal(value)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inductdb.learners.aqdt.branching import Brancher, Split, Subproblem, join
-from inductdb.models import Node
+from inductdb.models import Node, Value
 
 
 class Subtree(NamedTuple):
@@ -25,12 +25,13 @@ class Assembler:
     def leaf(self, problem: Subproblem) -> Subtree:
         node = self._labelled(problem)
         if not problem.is_settled:
-            node = replace(node, shares=self._shares([problem]))
+            if node.decides and self._shows_shares(problem):
+                node = replace(node, shares=self._shares([problem]))
             if problem.at_depth_limit and self._brancher.candidates(problem):
                 self.too_deep = True
             else:
                 self.otherwise_unsure = True
-        return Subtree(node, 1, (node.label,))
+        return Subtree(node, int(node.decides), (node.label,))
 
     def fork(self, problem: Subproblem, split: Split, children: list[Subtree]) -> Subtree:
         """A node with a child for each branch of a split, or that child alone if its test would decide nothing."""
@@ -40,21 +41,36 @@ class Assembler:
             joined = join(cells, masks, [child.shape for child in children])
             masks = [mask for mask, _ in joined]
             children = [self._as_one(split, children, members) for _, members in joined]
-        if len(children) == 1 and (masks[0] == cells.everything or not children[0].node.children):
+        # Where the rules say unknown the tree may answer, unless that is to be kept.
+        may_generalise = not self._brancher.plan.keeps_unknown
+        takes_all = masks == [self._brancher.allowed(split.term)]
+        if len(children) == 1 and (takes_all or (may_generalise and not children[0].node.children)):
             return children[0]
-        branches = list(zip(masks, children, strict=True))
+        branches = [(mask, child) for mask, child in zip(masks, children, strict=True) if child.leaves]
+        if not branches:
+            return Subtree(Node((), None), 0, (None,))
         nodes = tuple(replace(child.node, condition=cells.condition(mask)) for mask, child in branches)
-        node = replace(self._labelled(problem), children=nodes, scores=split.scores)
+        node = Node((), self._main_class(problem), nodes, scores=split.scores)
         outline = split.term, *((mask, child.shape) for mask, child in branches)
         shape = self._shapes.setdefault(outline, len(self._shapes))
         return Subtree(node, sum(child.leaves for child in children), shape)
+
+    def _shows_shares(self, problem: Subproblem) -> bool:
+        """Under FIDELITY every leaf is a little unsure, which is not worth saying of each."""
+        plan = self._brancher.plan
+        return bool(plan.without) or (
+            plan.fidelity is None and bool(np.count_nonzero(self._brancher.masses(problem)) > 1)
+        )
 
     def _labelled(self, problem: Subproblem) -> Node:
         if not problem.rules:
             return Node((), None)
         if problem.is_settled:
             return Node((), problem.rules[0].label)
-        return Node((), self._brancher.family.target.values[self._brancher.masses(problem).argmax()])
+        return Node((), self._brancher.labels[self._brancher.choice(problem)])
+
+    def _main_class(self, problem: Subproblem) -> Value | None:
+        return self._brancher.labels[self._brancher.masses(problem)[:-1].argmax()]
 
     def _as_one(self, split: Split, children: list[Subtree], members: list[int]) -> Subtree:
         """Equal subtrees as one. Leaves that are unsure pool their shares."""
@@ -65,5 +81,5 @@ class Assembler:
         return first._replace(node=replace(first.node, shares=shares))
 
     def _shares(self, problems: list[Subproblem]) -> tuple[float, ...]:
-        masses = np.sum([self._brancher.masses(problem) for problem in problems], axis=0)
+        masses = np.sum([self._brancher.masses(problem) for problem in problems], axis=0)[:-1]
         return tuple((masses / (masses.sum() or 1)).tolist())

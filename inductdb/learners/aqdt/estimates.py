@@ -5,13 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from inductdb.ees.evaluate import UNKNOWN, predict
-from inductdb.ees.examples import Examples
 from inductdb.models import Classification, Estimate, Node, RuleFamily, Tree, Value
 
 
-def as_classes(family: RuleFamily, examples: Examples | None) -> tuple[RuleFamily, Examples | None]:
-    """The list with all the rows of each rule in the class of its estimate, and the examples classed likewise."""
+def as_classes(family: RuleFamily) -> RuleFamily:
+    """The list with all the rows of each rule in the class of its estimate."""
     rows: dict[Value, int] = defaultdict(int)
     for rule in family.rules:
         assert rule.label is not None
@@ -22,12 +20,7 @@ def as_classes(family: RuleFamily, examples: Examples | None) -> tuple[RuleFamil
         taken = rule.counts and family.target.total(rule.counts)
         return replace(rule, counts=rule.counts and tuple(taken if label == rule.label else 0 for label in rows))
 
-    classes = RuleFamily.of(family.attributes, target, list(map(classed, family.rules)))
-    if examples is None:
-        return classes, None
-    examples = replace(examples, target=target, amounts=None)
-    verdicts = predict(classes, examples)
-    return classes, replace(examples, labels=np.where(verdicts == UNKNOWN, 0, verdicts).astype(np.int32))
+    return RuleFamily.of(family.attributes, target, list(map(classed, family.rules)))
 
 
 def as_estimates(tree: Tree, target: Estimate) -> Tree:

@@ -5,33 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from math import prod
-from typing import NamedTuple
 
+from inductdb.learners.aqdt.plan import Lef
+from inductdb.learners.aqdt.rules import Rule
 from inductdb.models import Score, Term, Value
 from inductdb.models.cells import Cells
 
-Lef = Sequence[tuple[str, float]]  # criteria with their tolerances
 _ROUNDING = 1e-12
 _MOST_DOMINANCE = 10**300  # still fits a float
-
-
-class Rule(NamedTuple):
-    """A rule on its way down the tree. Terms are known by their index in the list of all."""
-
-    number: int
-    label: Value
-    untested: dict[int, int]  # the cells that pass, for each term not yet tested
-    weight: float  # the rows that it gets right
-    mass: float  # the part of that weight that would come this far, were it spread evenly
-    is_else: bool
-
-    def past(self, term: int) -> "Rule":
-        if term not in self.untested:
-            return self
-        return self._replace(untested={other: mask for other, mask in self.untested.items() if other != term})
-
-    def scaled(self, share: float) -> "Rule":
-        return Rule(self.number, self.label, self.untested, self.weight, self.mass * share, self.is_else)
 
 
 def legal_values(cells: Cells, masks: Sequence[int]) -> list[int]:
@@ -53,13 +34,13 @@ def _interval_starts(masks: Iterable[int]) -> int:
 
 @dataclass(frozen=True)
 class Ranking:
-    """The rules that reach one node, as the criteria see them."""
+    """The rules that reach one node, as the criteria see them: each net of those before it."""
 
     rules: Sequence[Rule]
     cells: Sequence[Cells]
     costs: Mapping[str, float]
 
-    def best(self, candidates: list[int], lef: Lef) -> tuple[int, tuple[Score, ...]]:
+    def survivors(self, candidates: list[int], lef: Lef) -> tuple[list[int], tuple[Score, ...]]:
         scores = []
         for criterion, tolerance in lef:
             measure: Callable[[int], float] = getattr(self, criterion)
@@ -69,17 +50,17 @@ class Ranking:
             for term, value, survived in zip(candidates, values, passed, strict=True):
                 scores.append(Score(_name(self.cells[term].term), criterion, value, survived))
             candidates = [term for term, survived in zip(candidates, passed, strict=True) if survived]
-        return candidates[0], tuple(scores)
+        return candidates, tuple(scores)
 
     def cost(self, term: int) -> float:
         return max(self.costs.get(column, 1.0) for column in self.cells[term].term.columns)
 
     def disjointness(self, term: int) -> float:
         legal = self._legal[term]
-        allowed: dict[Value, int] = {}
+        allowed: dict[Value | None, int] = {}
         for rule in self.rules:
             if not rule.is_else:
-                allowed[rule.label] = allowed.get(rule.label, 0) | rule.untested.get(term, legal) & legal
+                allowed[rule.label] = allowed.get(rule.label, 0) | rule.net.get(term, legal) & legal
         return sum(_separation(one, other) for one in allowed.values() for other in allowed.values())
 
     def importance(self, term: int) -> float:
@@ -90,7 +71,7 @@ class Ranking:
 
     def dominance(self, term: int) -> float:
         def multiplied_out(rule: Rule) -> int:
-            return prod(max((mask & self._legal[each]).bit_count(), 1) for each, mask in rule.untested.items())
+            return prod(max((mask & self._legal[each]).bit_count(), 1) for each, mask in rule.net.items())
 
         return min(sum(map(multiplied_out, self._mentioning[term])), _MOST_DOMINANCE)
 
@@ -98,7 +79,7 @@ class Ranking:
     def _mentioning(self) -> dict[int, list[Rule]]:
         mentioning: dict[int, list[Rule]] = {}
         for rule in self.rules:
-            for term in rule.untested:
+            for term in () if rule.is_else else rule.net:
                 mentioning.setdefault(term, []).append(rule)
         return mentioning
 
@@ -111,7 +92,7 @@ class Ranking:
             if cells.nominal:
                 firsts[term] = cells.present & ~cells.unseen
             else:
-                firsts[term] = cells.present & _interval_starts(rule.untested[term] for rule in rules)
+                firsts[term] = cells.present & _interval_starts(rule.net[term] for rule in rules)
         return firsts
 
 

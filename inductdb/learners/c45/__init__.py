@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 
+from inductdb import limits
 from inductdb.ees.examples import Examples
+from inductdb.learners.c45.bounding import bounded
 from inductdb.learners.c45.decoding import Decoder
 from inductdb.learners.c45.pruning import confidence_of
 from inductdb.learners.c45.training import training_data
@@ -25,6 +27,8 @@ def fit(examples: Examples, options: C45Options, work: Work) -> Tree:
         while (depth := resume(depth)) >= 0:
             work.check()
 
-    walk_from_root(lambda depth: grow(data, tree, stack, depth))
+    walk_from_root(lambda depth: grow(data, tree, stack, depth, options.max_depth or limits.TREE_DEPTH))
     walk_from_root(lambda depth: prune(data, tree, stack, depth, confidence))
-    return Tree.of(examples.attributes, examples.target, Decoder(examples, distinct, tree).subtree())
+    decoder = Decoder(examples, distinct, tree)
+    root = decoder.subtree() if options.max_leaves is None else bounded(decoder, options.max_leaves)
+    return Tree.of(examples.attributes, examples.target, root)

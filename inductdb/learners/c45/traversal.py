@@ -24,6 +24,7 @@ class TreeArrays(NamedTuple):
     size: Ints  # one number, in an array so that kernels can change it
     loads: Floats  # the weight at each node
     errors: Floats  # of each subtree: first on its training rows, then as estimated
+    leaf_errors: Floats  # of each node if it were a leaf, as estimated
     shares: Floats  # of the rows that its parent last dealt
 
 
@@ -45,6 +46,7 @@ def new_tree(rows: int) -> TreeArrays:
         size=np.ones(1, dtype=np.int64),
         loads=np.zeros(most_nodes),
         errors=np.zeros(most_nodes),
+        leaf_errors=np.zeros(most_nodes),
         shares=np.zeros(most_nodes),
     )
 

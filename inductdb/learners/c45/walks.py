@@ -26,13 +26,12 @@ from inductdb.learners.c45.traversal import (
     descend,
     weigh,
 )
-from inductdb.limits import TREE_DEPTH
 
 _ROWS_BETWEEN_CHECKS = 2_000_000  # compiled code ignores Ctrl-C, so it returns to Python this often
 
 
 @kernel
-def grow(data: TrainingData, tree: TreeArrays, stack: Stack, depth: int) -> int:
+def grow(data: TrainingData, tree: TreeArrays, stack: Stack, depth: int, most_depth: int) -> int:
     """Split nodes on the way down, and on the way up undo a split that mends no training error.
 
     It goes on from the frame at a depth, and returns the depth at which it paused, or -1 at the end.
@@ -44,7 +43,7 @@ def grow(data: TrainingData, tree: TreeArrays, stack: Stack, depth: int) -> int:
         rows_seen += frame[STOP] - frame[START]
         if frame[NEXT] == UNVISITED:
             _rate_as_leaf(data, tree, stack, frame)
-            if tree.errors[at] >= tuning.ALLOWANCE and tree.loads[at] >= 2 * data.small and depth < TREE_DEPTH:
+            if tree.errors[at] >= tuning.ALLOWANCE and tree.loads[at] >= 2 * data.small and depth < most_depth:
                 _split(data, tree, stack, frame)
             deal(data, tree, stack, frame)
         elif frame[NEXT] < node[CHILDREN]:
@@ -73,7 +72,7 @@ def prune(data: TrainingData, tree: TreeArrays, stack: Stack, depth: int, confid
         rows_seen += frame[STOP] - frame[START]
         if frame[NEXT] == UNVISITED:
             _rate_as_leaf(data, tree, stack, frame)
-            tree.errors[at] = estimated_errors(confidence, tree.loads[at], tree.errors[at])
+            tree.errors[at] = tree.leaf_errors[at] = estimated_errors(confidence, tree.loads[at], tree.errors[at])
             deal(data, tree, stack, frame)
             _find_gap(data, node, stack.rows[frame[START] : frame[STOP]])
         elif frame[NEXT] < node[CHILDREN]:

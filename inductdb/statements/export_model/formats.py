@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, TypeVar
 from inductdb.binding.context import Context
 from inductdb.binding.settings import simple_value
 from inductdb.errors import Error, placed
-from inductdb.exporters.attributional import attributional_text
 from inductdb.exporters.dot import graph
 from inductdb.exporters.heading import heading
 from inductdb.exporters.javascript import JavaScript
+from inductdb.exporters.notations import NOTATIONS
 from inductdb.exporters.programs import Program
 from inductdb.exporters.python import Python
 from inductdb.language import nodes
@@ -30,8 +30,8 @@ class Format(NamedTuple):
 
 def _text(stored: Stored[Model], settings: Settings, context: Context) -> str:
     with placed(settings["notation"].at if settings else None):
-        is_attributional = _word(settings, "notation", ("rules", "attributional")) == "attributional"
-        text = attributional_text(stored.taken_as(FirstMatch).model) if is_attributional else stored.model.text()
+        notation = NOTATIONS.get(_word(settings, "notation", ("rules", *NOTATIONS)))
+        text = notation(stored.taken_as(FirstMatch).model) if notation else stored.model.text()
     return "\n".join([*heading(stored, "--"), text, ""])
 
 
@@ -93,7 +93,7 @@ OPTIONS = {
     "dialect": "of .sql: duckdb (default), postgres, sqlite or spark",
     "table": "that .sql reads; by default the model's source",
     "test": "the table that .html measures the model on; by default its source",
-    "notation": "of .txt: rules (default) or attributional",
+    "notation": "of .txt: rules (default), attributional or english",
 }
 
 

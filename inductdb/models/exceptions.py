@@ -1,0 +1,30 @@
+"""What each rule of an ordered list must except, so as to be true when read alone."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from inductdb.models.attributes import Attribute
+from inductdb.models.cells import cells_of
+from inductdb.models.conditions import Condition
+
+Masks = dict[int, int]  # the cells that pass, by the place of each term tested
+
+
+def exceptions_of(conditions: Sequence[Condition], attributes: Iterable[Attribute]) -> Iterator[list[Condition]]:
+    """For each condition, the earlier ones that share rows with it, less the tests that it implies itself."""
+    cells = cells_of(conditions, attributes)
+    places = {term: place for place, term in enumerate(cells)}
+    masks = [{places[test.term]: cells[test.term].mask(each) for test in each} for each in conditions]
+    for place, own in enumerate(masks):
+        kept: list[Condition] = []
+        taken: list[Masks] = []  # by those
+        for condition, earlier in zip(conditions[:place], masks, strict=False):
+            shared = own | {term: mask & own.get(term, mask) for term, mask in earlier.items()}
+            if all(shared.values()) and not any(_holds(each, shared) for each in taken):
+                further = {term: shared[term] for term in earlier if shared[term] != own.get(term)}
+                kept.append(tuple(test for test in condition if places[test.term] in further))
+                taken.append(further)
+        yield kept
+
+
+def _holds(wider: Masks, narrower: Masks) -> bool:
+    return all(term in narrower and not narrower[term] & ~mask for term, mask in wider.items())

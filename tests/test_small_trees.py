@@ -1,0 +1,188 @@
+"""FIDELITY's trees, and trees of bounded size."""
+
+import itertools
+import random
+from functools import cache
+
+import numpy as np
+import pytest
+from support import ROBOT_RULES, accuracy, column, generated, notices, one, predictions, record, refusal
+from written import with_random_rules
+
+from inductdb.learners.aqdt import counting
+from inductdb.learners.common.pruning import Prunable
+
+
+def agreement(db, source="t"):
+    return one(
+        db,
+        f"SELECT avg((predict.m(s) IS NOT DISTINCT FROM predict.r(s))::INT) FROM {source} s WHERE predict.r(s) NOT NULL",
+    )
+
+
+def attributes(db):
+    return column(
+        db, "SELECT attribute FROM induct.nodes WHERE model = 'm' QUALIFY version = max(version) OVER () ORDER BY node"
+    )
+
+
+@pytest.fixture
+def boxes(db):
+    """Eight overlapping rules on six columns."""
+    draw = random.Random(1)
+    generated(db, "t", 2000, ", ".join(f"u(i, {at}) x{at}" for at in range(6)), "i % 3")
+    rules = (
+        " AND ".join(f"x{at} {draw.choice('<>')} 0.{draw.randint(3, 7)}" for at in draw.sample(range(6), 3))
+        for _ in range(8)
+    )
+    written = " ELSE ".join(f"IF {tests} THEN {at % 3}" for at, tests in enumerate(rules))
+    db.execute(f"CREATE RULES r FOR t AS {written} ELSE 0")
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_small_tree_has_the_fidelity_asked_and_reported(db, seed):
+    with_random_rules(db, seed)
+    ruled = predictions(db, "probes", "r")
+    for clauses, fidelity in [("", 1), ("", 0.9), ("MODE NORMAL", 0.95), ("LEF (dominance) PRIORS (0 = 0.9)", 0.95)]:
+        made = record(db, f"AQDT r ON probes FIDELITY {fidelity} {clauses} AS m")
+        assert made["fidelity"] == pytest.approx(agreement(db, "probes"))
+        assert made["fidelity"] >= fidelity
+    db.execute("AQDT r ON probes FIDELITY 0.9 KEEP UNKNOWN AS m")
+    assert all(own is None for own, rules in zip(predictions(db, "probes"), ruled, strict=True) if rules is None)
+    if '"exact":true' in record(db, "AQDT r FIDELITY 1 AS m")["options"] if any(predictions(db, "t", "r")) else False:
+        assert agreement(db, "probes") == 1
+
+
+def test_less_fidelity_takes_fewer_leaves_and_only_the_rules_own_thresholds(db, boxes):
+    sizes = [
+        record(db, f"AQDT r {clause} AS m")["size"] for clause in ("", "FIDELITY 1", "FIDELITY 0.95", "FIDELITY 0")
+    ]
+    assert sizes[0] > sizes[1] > sizes[2] > sizes[3] == 1
+    thresholds = "SELECT attribute, unnest(operands)::DOUBLE FROM induct."
+    assert db.execute(f"{thresholds}branches EXCEPT {thresholds}conditions").rows == []
+
+
+def test_looking_ahead_finds_smaller_trees_than_greed(db, boxes, monkeypatch):
+    searched = record(db, "AQDT r FIDELITY 0.99")["size"]
+    monkeypatch.setattr("inductdb.learners.aqdt.tuning.SEARCHES", ())
+    assert searched < 0.9 * record(db, "AQDT r FIDELITY 0.99")["size"]
+
+
+def test_the_user_steers_a_small_tree(db, boxes):
+    for name in ("x1", "x4"):
+        db.execute(f"AQDT r FIDELITY 0.9 COSTS ({name} = 0.5) AS m")
+        assert attributes(db)[0] == name
+        assert f"without {name}" in notices(db, f"AQDT r FIDELITY 1 WITHOUT ({name}) AS m")
+        assert name not in attributes(db)
+    for criterion in ("importance", "disjointness"):
+        db.execute(f"AQDT r LEF ({criterion}) AS m")
+        root = "SELECT attribute FROM induct.scores WHERE node = 1 AND survived QUALIFY version = max(version) OVER ()"
+        survivors = column(db, root)
+        db.execute(f"AQDT r LEF ({criterion}) FIDELITY 0.9 AS m")
+        assert attributes(db)[0] in survivors
+    shares = []
+    for priors in ("", "PRIORS (2 = 0.9)"):
+        db.execute(f"AQDT r FIDELITY 0.7 {priors} AS m")
+        shares.append(one(db, "SELECT avg((predict.m(t) = 2)::INT) FROM t WHERE predict.r(t) = 2"))
+    assert shares[1] > shares[0]
+
+
+def test_max_leaves_wins_over_fidelity_and_says_so(db, boxes):
+    assert "with at most 5 leaves" in notices(db, "AQDT r FIDELITY 0.99 MAX LEAVES 5 AS m")
+    assert attributes(db).count(None) <= 5
+
+
+def test_with_the_source_gone_the_stored_counts_stand_in(db, boxes):
+    db.execute("ALTER TABLE t RENAME TO elsewhere")
+    assert "stored counts" in notices(db, "AQDT r FIDELITY 0.9 AS m")
+    assert 0.8 < agreement(db, "elsewhere") < 0.97
+    assert "needs rows" in refusal(db, "ALTER MODEL r ADD RULE AT 1 IF x0 > 0.9 THEN 1; AQDT r FIDELITY 0.9")
+    assert record(db, "AQDT r MAX LEAVES 10")["size"] <= 10
+
+
+def test_a_sample_that_misses_a_corner_gives_way_to_all_rows(db, boxes, monkeypatch):
+    monkeypatch.setattr("inductdb.learners.registry._SAMPLE_ROWS", 50)
+    assert record(db, "AQDT r FIDELITY 1 AS m")["fidelity"] == agreement(db) == 1
+
+
+def test_the_learner_takes_a_fidelity_and_a_lef(db, boxes):
+    db.execute("UPDATE t SET c = predict.r(t)")
+    sizes = [record(db, f"LEARN aqdt({each}) FROM t AS m")["size"] for each in ("", "fidelity = 0.8")]
+    assert (sizes[0] > sizes[1], 0.79 < accuracy(db, "t") < 0.85) == (True, True)
+    db.execute("LEARN aqdt(lef = ['importance']) FROM t AS m")
+    assert column(db, "SELECT DISTINCT criterion FROM induct.scores") == ["importance"]
+    assert 'did you mean "importance"' in refusal(db, "LEARN aqdt(lef = ['importanse']) FROM t")
+
+
+def test_a_small_tree_that_is_exact_says_so(robots):
+    assert "not exact" not in robots.execute(f"{ROBOT_RULES}; AQDT paper FIDELITY 0.99")._text
+    assert "not exact" in robots.execute("AQDT paper FIDELITY 0.8")._text
+
+
+@pytest.mark.parametrize("detours", [0, 1])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_compiled_search_takes_the_test_that_its_slow_twin_does(seed, detours):
+    draw, price = np.random.default_rng(seed), 1.5
+    tests = draw.random((7, 128)) < 0.5 + 0.3 * draw.random((7, 1)) * np.where(np.arange(128) < 64, 1, -1)
+    masks = [frozenset(np.flatnonzero(each).tolist()) for each in tests]
+
+    def classes(rows):
+        return np.bincount([row // 64 for row in rows], minlength=2)
+
+    def entropy(rows):
+        return -sum(count * np.log(count / len(rows)) for count in classes(rows) if count)
+
+    @cache
+    def cost(rows, detours):
+        parting = sorted(
+            (m for m in masks if rows & m and rows - m), key=lambda m: round(entropy(rows & m) + entropy(rows - m), 9)
+        )
+        forks = [forked(rows, mask, detours - (rank > 0)) for rank, mask in enumerate(parting[: 3 if detours else 1])]
+        return min([classes(rows).min() + price, *forks])
+
+    def forked(rows, mask, detours):
+        return cost(rows & mask, detours) + cost(rows - mask, detours)
+
+    passing = np.ascontiguousarray(np.packbits(tests, axis=1, bitorder="little").view(np.uint64).T)
+    counter = counting.new_counter(passing, np.arange(3), np.ones(2), 3)
+    counter.rows[0] = np.uint64(2**64 - 1)
+    costs = [forked(frozenset(range(128)), mask, detours) for mask in masks]
+    for rivals in itertools.combinations(range(7), 2):
+        assert costs[counting.best_test(counter, np.array(rivals), price, detours)] == min(
+            costs[each] for each in rivals
+        )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_pruning_finds_the_least_errors_of_any_way_to_cut_a_tree(seed):
+    draw, names = random.Random(seed), itertools.count()
+
+    def grown(depth):
+        """A tree, and each way to cut it: its forks, with its leaves and errors."""
+        below = [grown(depth - 1) for _ in range(draw.choice([0, 2, 2, 3]) if depth else 0)]
+        name, errors = next(names), draw.randrange(3 ** (depth + 1))
+        cuts = {frozenset(): (1, errors)}
+        for parts in itertools.product(*(own.items() for _, own in below)) if below else ():
+            forks = frozenset([name]).union(*(forks for forks, _ in parts))
+            cuts[forks] = tuple(map(sum, zip(*(figures for _, figures in parts), strict=True)))
+        return Prunable(name, errors, [tree for tree, _ in below], 12), cuts
+
+    tree, cuts = grown(3)
+    for most in range(1, 13):
+        leaves, errors = cuts[frozenset(tree.forks(most))]
+        assert leaves <= most
+        assert errors == min(errors for leaves, errors in cuts.values() if leaves <= most)
+
+
+def test_c45_keeps_to_its_bounds_and_uses_them(db):
+    generated(db, "t", 2000, "u(i, 0) x, u(i, 1) y, 'k' || i % 12 AS k", "(i % 12 < 6) = (x + y < 1.6)")
+    free, last = record(db, "LEARN TREE FROM t AS m")["size"], 0
+    for most in (1, 2, 4, 9, free):
+        assert record(db, f"LEARN c45(max_leaves = {most}) FROM t AS m")["size"] <= most
+        assert accuracy(db, "t") >= last
+        last = accuracy(db, "t")
+        assert last > (0.9 if most > 1 else 0.4)
+    for depth in (1, 2):
+        db.execute(f"LEARN c45(max_depth = {depth}) FROM t AS m")
+        assert 1 <= db.model("m")._stored.model.root.height <= depth
+    assert free > 9
