@@ -69,12 +69,16 @@ def test_cost_alone_decides_unless_within_its_tolerance(db, grid):
 
 
 def test_importance_alone_decides_and_follows_priors(db, grid):
-    # The first rule gets 8 rows right. The second takes b = 0 of the other 24, and gets those 6 right.
+    # The rules get 4, 3 and 3 rows right, and none takes rows from another.
+    grid("IF a = 0 AND d = 0 THEN 'x' ELSE IF b = 0 AND d = 1 THEN 'y' ELSE IF b = 1 AND d = 1 THEN 'y'")
+    lef = "COSTS (d = 2) LEF (cost, importance)"
+    assert root(db, lef) == "b"
+    assert scores(db, "importance") == {"a": 4, "b": 6}
+    assert root(db, f"{lef} PRIORS ('x' = 0.5, 'y' = 0.5)") == "a"
+    assert root(db, f"{lef} ON (FROM t WHERE b > 1)") == "a"
+    # Now the later rules hold only where a is not 0, so they mention it too: 8 + 6 + 6 rows.
     grid("IF a = 0 THEN 'x' ELSE IF b = 0 THEN 'y' ELSE IF b = 1 THEN 'y'")
-    assert root(db, "LEF (importance)") == "b"
-    assert scores(db, "importance") == {"a": 8, "b": 12}
-    assert root(db, "LEF (importance) PRIORS ('x' = 0.5, 'y' = 0.5)") == "a"
-    assert root(db, "LEF (importance) ON (FROM t WHERE b > 0)") == "a"
+    assert (root(db, "LEF (importance)"), scores(db, "importance")) == ("a", {"a": 20, "b": 12})
 
 
 def test_distribution_alone_decides(db, grid):
@@ -86,9 +90,9 @@ def test_distribution_alone_decides(db, grid):
 
 def test_dominance_alone_decides(db, grid):
     # Multiplied out, the rules count 1, 2 and 3.
-    grid("IF a = 0 THEN 'x' ELSE IF a IN (1, 2) AND d = 0 THEN 'y' ELSE IF b IN (0, 1, 2) AND d = 1 THEN 'y'")
+    grid("IF a = 0 AND d = 0 THEN 'x' ELSE IF a IN (1, 2) AND d = 0 THEN 'y' ELSE IF b IN (0, 1, 2) AND d = 1 THEN 'y'")
     assert root(db, "LEF (dominance)") == "d"
-    assert scores(db, "dominance") == {"a": 3, "b": 3, "d": 5}
+    assert scores(db, "dominance") == {"a": 3, "b": 3, "d": 6}
 
 
 def test_without_an_attribute_a_leaf_gives_shares(robots):

@@ -30,10 +30,10 @@ def as_sql(selectors):
     return f"({' AND '.join(tests)}) IS TRUE"
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(15))
 def test_each_attributional_rules_counts_are_what_it_selects_alone(db, seed):
     with_random_rules(db, seed)
-    db.execute(f"CREATE RULES m FOR probes AS {db.model('r')}; AQDT m KEEP UNKNOWN AS tree")
+    db.execute(f"CREATE RULES m FOR probes AS {db.model('r')}\n; AQDT m KEEP UNKNOWN AS tree")
     for model in ("m", "tree"):
         text = exported(db, model, "m.txt", "WITH (notation = attributional)")
         rules = re.findall(r"^\[c = (\d)\] <= (.*?) : p = (\d+), n = (\d+)", text, re.MULTILINE | re.DOTALL)

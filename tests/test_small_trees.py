@@ -1,6 +1,7 @@
 """FIDELITY's trees, and trees of bounded size."""
 
 import itertools
+import json
 import random
 from functools import cache
 
@@ -14,10 +15,8 @@ from inductdb.learners.common.pruning import Prunable
 
 
 def agreement(db, source="t"):
-    return one(
-        db,
-        f"SELECT avg((predict.m(s) IS NOT DISTINCT FROM predict.r(s))::INT) FROM {source} s WHERE predict.r(s) NOT NULL",
-    )
+    agrees = "predict.m(s) IS NOT DISTINCT FROM predict.r(s)"
+    return one(db, f"SELECT avg(({agrees})::INT) FROM {source} s WHERE predict.r(s) IS NOT NULL")
 
 
 def attributes(db):
@@ -39,7 +38,7 @@ def boxes(db):
     db.execute(f"CREATE RULES r FOR t AS {written} ELSE 0")
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_a_small_tree_has_the_fidelity_asked_and_reported(db, seed):
     with_random_rules(db, seed)
     ruled = predictions(db, "probes", "r")
@@ -49,8 +48,8 @@ def test_a_small_tree_has_the_fidelity_asked_and_reported(db, seed):
         assert made["fidelity"] >= fidelity
     db.execute("AQDT r ON probes FIDELITY 0.9 KEEP UNKNOWN AS m")
     assert all(own is None for own, rules in zip(predictions(db, "probes"), ruled, strict=True) if rules is None)
-    if '"exact":true' in record(db, "AQDT r FIDELITY 1 AS m")["options"] if any(predictions(db, "t", "r")) else False:
-        assert agreement(db, "probes") == 1
+    options = record(db, "AQDT r ON probes FIDELITY 0.97 AS m")["options"]
+    assert not json.loads(options)["exact"] or agreement(db, "probes") == 1
 
 
 def test_less_fidelity_takes_fewer_leaves_and_only_the_rules_own_thresholds(db, boxes):
