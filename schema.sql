@@ -167,7 +167,7 @@ CREATE TABLE induct.points (
     actual    DOUBLE                  -- their training rate or mean
 );
 
--- What each tested attribute was like in training. It only prompts notices, so the checksum leaves it out.
+-- What each tested attribute was like in training. It is no part of the model, so the checksum leaves it out.
 CREATE TABLE induct.summaries (
     model     VARCHAR NOT NULL,
     version   INTEGER NOT NULL,
@@ -175,5 +175,33 @@ CREATE TABLE induct.summaries (
     missing   DOUBLE NOT NULL,        -- as a share of the rows
     mean      DOUBLE,
     deviation DOUBLE,
-    seen      VARCHAR[]               -- the values of ORDERED text
+    seen      VARCHAR[],              -- its values, where they are not its legal ones
+    values    VARCHAR[],              -- the commonest, if it is nominal or has few
+    edges     DOUBLE[],               -- or else the least, some quantiles and the greatest, as in induct.intervals
+    counts    BIGINT[]                -- of each value, other known and unseen ones; or below, up to each edge and
+                                      -- above; and last the missing
+);
+
+-- The last of a name's rows is name@approved.
+CREATE TABLE induct.approvals (
+    name        VARCHAR NOT NULL,
+    version     INTEGER NOT NULL,
+    approved_at TIMESTAMP NOT NULL,   -- UTC
+    note        VARCHAR
+);
+
+CREATE TABLE induct.scouts (
+    name       VARCHAR NOT NULL,
+    parameters VARCHAR[] NOT NULL,
+    statement  VARCHAR NOT NULL,      -- the whole CREATE SCOUT, from which an error counts its line
+    created_at TIMESTAMP NOT NULL     -- UTC
+);
+
+-- A row is written when its run ends. It outlives DROP SCOUT.
+CREATE TABLE induct.runs (
+    scout      VARCHAR NOT NULL,
+    started_at TIMESTAMP NOT NULL,    -- UTC
+    seconds    DOUBLE NOT NULL,
+    succeeded  BOOLEAN NOT NULL,
+    message    VARCHAR                -- the error
 );

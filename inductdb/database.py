@@ -129,12 +129,14 @@ class Database:
             self._session.engine.register(name, readable(frame))
 
     def model(self, name: str) -> Model:
-        """The newest version of a model, or with `name@2` an exact one."""
+        """The newest version of a model, or with `name@2` or `name@approved` that one."""
         stem, at, version = name.rpartition("@")
         with self._session.held():
             knowledge = self._session.knowledge
             if at and version.isdecimal() and not knowledge.versions(name):
                 return Model(knowledge.load(stem, int(version)))
+            if at and version.lower() == models.APPROVED and not knowledge.versions(name):
+                return Model(knowledge.load(stem, models.APPROVED))
             return Model(knowledge.load(name))
 
     def close(self) -> None:

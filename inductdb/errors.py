@@ -16,10 +16,14 @@ class Error(Exception):
         self.at = at
         self.line: int | None = None
         self.column: int | None = None
+        self.within: str | None = None  # the scout or file that the line is of
         self._excerpt = ""
 
-    def locate(self, script: str, fallback: int) -> None:
-        """Turn the offset into a line, a column and an excerpt of the script."""
+    def locate(self, script: str, fallback: int, within: str | None = None) -> None:
+        """Turn the offset into a line, a column and an excerpt of the script. The innermost script's stand."""
+        if self.line is not None:
+            return
+        self.within = within
         at = fallback if self.at is None else self.at
         line_start = script.rfind("\n", 0, at) + 1
         self.line = script.count("\n", 0, at) + 1
@@ -32,7 +36,8 @@ class Error(Exception):
     def __str__(self) -> str:
         if self.line is None:
             return self.message
-        return f"line {self.line}, column {self.column}: {self.message}{self._excerpt}"
+        within = f"in {self.within}, " if self.within else ""
+        return f"{within}line {self.line}, column {self.column}: {self.message}{self._excerpt}"
 
 
 class OpenError(Error):

@@ -13,7 +13,7 @@ import pytest
 from support import COMMAND, ROBOT_RULES, shell
 
 from inductdb.language import tokens
-from inductdb.language.tokens import whole_statements
+from inductdb.language.scripts import whole_statements
 from inductdb.shell.completion import Catalog, completions
 from inductdb.shell.repl import is_ready
 

@@ -4,7 +4,7 @@ import re
 from textwrap import indent
 
 import inductdb
-from inductdb.language.tokens import split
+from inductdb.language.scripts import split
 
 _CLOCK_COLUMNS = ("created_at", "seconds")
 _CLOCK_TEXT = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d UTC")

@@ -23,6 +23,12 @@ class Binding:
     def column(self, name: str) -> str:
         return self.expressions[name]
 
+    @property
+    def rows(self) -> str:
+        """All of them, with the columns named as in the model."""
+        columns = ", ".join(f"{sql} AS {quoted(name)}" for name, sql in self.expressions.items())
+        return f"(SELECT {columns or 'NULL'} FROM {self.source.sql})"
+
     def labelled(self, target: Attribute, *, in_place: bool = False) -> str:
         """The rows that have a class, with the columns named as in the model."""
         columns = ", ".join(f"{sql} AS {quoted(name)}" for name, sql in self.expressions.items())
@@ -90,7 +96,8 @@ def _reading(attribute: Attribute, name: str, source: Relation, context: Context
 
 def notice_unseen(stored: Stored[Model], binding: Binding, context: Context) -> None:
     seen = {each.attribute: tuple(each.seen) for each in stored.summaries if each.seen}
-    attributes = [replace(each, values=seen.get(name, each.values)) for name, each in stored.model.used.items()]
+    used = stored.model.used.items()
+    attributes = [replace(each, values=seen.get(name, ())) if each.is_ranked else each for name, each in used]
     for batch in _with_few_combinations([each for each in attributes if each.values]):
         # Grouping first is quicker than testing each row.
         columns = ", ".join(f"{binding.column(each.name)} AS c{at}" for at, each in enumerate(batch))

@@ -1,6 +1,6 @@
 """What a statement is given, and what it hands back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any, Protocol, TypeVar
@@ -9,14 +9,26 @@ from inductdb.binding.scope import Scope
 from inductdb.errors import Error, placed
 from inductdb.language import nodes
 from inductdb.language.parser import Parser
+from inductdb.language.scripts import Script
 from inductdb.language.topics import Topic
 from inductdb.models import Model, Stored, exactly, literal
 from inductdb.storage.engine import Engine
 from inductdb.storage.knowledge import KnowledgeBase
 from inductdb.storage.tables import holding
+from inductdb.storage.variables import Content
 from inductdb.work import Work
 
 M = TypeVar("M", bound=Model)
+
+
+@dataclass(frozen=True)
+class Block:
+    """Statements to be run one by one, with some variables set for as long."""
+
+    script: Script
+    statements: nodes.Body
+    variables: Mapping[str, Content] = field(default_factory=dict)
+    ended: Callable[["Context", str | None], None] | None = None  # is told why it failed, if it did
 
 
 @dataclass(frozen=True)
@@ -27,6 +39,7 @@ class Outcome:
     text: str | None = None  # stands in for the table
     brief: str | None = None  # a query with fewer columns
     made_model: bool = False  # so its text is worth showing beside any format
+    blocks: Iterable[Block] = ()  # to be run next
 
 
 class Interpreter(Protocol):
@@ -47,6 +60,7 @@ class Context:
     engine: Engine
     knowledge: KnowledgeBase
     work: Work
+    script: Script
     statement: str
     interpreter: Interpreter
     scope: Scope = field(default_factory=Scope)

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator
 
 from inductdb.binding.columns import Binding
 from inductdb.binding.context import Context
-from inductdb.binding.problems import Problem
-from inductdb.models import Attribute, Model, Stored, Summary, identifier, plain, quoted
+from inductdb.models import Attribute, Model, Stored, Summary, identifier, quoted
 from inductdb.models.questions.quantity import amount
 from inductdb.storage.engine import Engine
+from inductdb.storage.histograms import with_bins
 
 _GLANCE_ROWS = 10_000  # only what looks odd in so many first rows is worth a pass over all
 _FEWEST_ROWS = 20  # to judge a scale by
@@ -20,10 +20,11 @@ _MORE_MISSING = 0.25  # of the rows, than in training
 _SEQUENCE = re.compile(r"\bnextval\s*\(", re.IGNORECASE)
 
 
-def summaries_of(model: Model, problem: Problem, context: Context) -> tuple[Summary, ...]:
-    as_read = {each.name: each for each in problem.attributes}  # a model no longer lists the values of ORDERED text
-    columns = {as_read.get(name, attribute): quoted(name) for name, attribute in model.used.items()}
-    return _summarised(context.engine, problem.labelled, columns)[1]
+def summaries_of(model: Model, relation: str, context: Context) -> tuple[Summary, ...]:
+    """What a model's attributes are like in some rows, which have them under their names."""
+    columns = {attribute: quoted(name) for name, attribute in model.used.items()}
+    rows, summaries = _summarised(context.engine, relation, columns)
+    return tuple(with_bins(context.engine, relation, rows, dict(zip(columns, summaries, strict=False))))
 
 
 def notice_shifts(stored: Stored[Model], binding: Binding, context: Context) -> None:
@@ -69,14 +70,10 @@ def _summarised(engine: Engine, relation: str, columns: dict[Attribute, str]) ->
         figures.append(f"count({attribute.read(column)}), avg({number}), stddev_pop({number})")
     [(rows, *found)] = engine.run(f"SELECT count(*), {', '.join(figures)} FROM {relation}")
     summaries = (
-        Summary(attribute.name, 1 - present / rows, _steady(mean), _steady(deviation), _seen(attribute))
+        Summary(attribute.name, 1 - present / rows, _steady(mean), _steady(deviation))
         for attribute, present, mean, deviation in zip(columns, found[::3], found[1::3], found[2::3], strict=True)
     )
     return rows, tuple(summaries) if rows else ()
-
-
-def _seen(attribute: Attribute) -> list[str] | None:
-    return list(map(plain, attribute.values)) if attribute.is_ranked and not attribute.declared_order else None
 
 
 def _steady(figure: float | None) -> float | None:

@@ -54,8 +54,11 @@ def store(
         stored = context.knowledge.store(
             name, model, provenance, [each for each in summaries if each.attribute in model.used]
         )
-        is_taken = macros.replace(engine, stored.name, definitions)
-    if definitions and is_taken:
+        approved = context.knowledge.approved(stored.name)
+        is_taken = not approved and macros.replace(engine, stored.name, definitions)
+    if approved:
+        context.notice(f"the macros go on running {stored.name}@{approved}, until APPROVE MODEL {stored}")
+    elif definitions and is_taken:
         context.notice(f"your macro predict.{identifier(name)} stays, and does not run {stored}; PREDICT does")
     elif definitions and caseless(Path(engine.open_files.get(engine, "")).name.partition(".")[0]) == "predict":
         context.notice(

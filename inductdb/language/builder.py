@@ -11,9 +11,10 @@ from lark import Token, Tree
 from inductdb import limits
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.language.grammar import opening_words
+from inductdb.language.grammar import Reader, opening_words
 from inductdb.language.nodes import Literal, Name
-from inductdb.models import caseless
+from inductdb.language.scripts import statements_in
+from inductdb.models import APPROVED, caseless
 
 _LONGEST_WHOLE_NUMBER = 38
 
@@ -21,9 +22,12 @@ _LONGEST_WHOLE_NUMBER = 38
 class Builder:
     """Builds a rule's node with the method `_<rule>`, with the class of its name, or as the grammar's heading says."""
 
-    def __init__(self, script: str, classes: Mapping[str, type], parse_query: Callable[[int], nodes.Query]) -> None:
+    def __init__(
+        self, script: str, classes: Mapping[str, type], reader: Reader, parse_query: Callable[[int], nodes.Query]
+    ) -> None:
         self._script = script
         self._classes = classes
+        self._reader = reader
         self._parse_query = parse_query
 
     def build(self, tree: Tree[Token]) -> Any:
@@ -54,7 +58,7 @@ class Builder:
     def _many(self, meta: Any, *parts: Any) -> tuple[Any, ...]:
         return parts
 
-    _condition = _rules = _lines = _many
+    _condition = _rules = _lines = _parameters = _many
 
     def _name(self, meta: Any, token: Token) -> Name:
         if token == '""':
@@ -103,9 +107,20 @@ class Builder:
     def _query(self, meta: Any, token: Token) -> nodes.Query:
         return self._parse_query(meta.start_pos)
 
-    def _model(self, meta: Any, name: Name, version: Literal | None = None) -> nodes.ModelName:
-        if version is None:
-            return nodes.ModelName(name.text, None, name.at)
+    def _arguments(self, meta: Any, token: Token) -> nodes.Query | None:
+        return self._parse_query(meta.start_pos) if self._reader.queries[meta.start_pos][1:-1] else None
+
+    def _deferred(self, meta: Any, token: Token) -> nodes.Tokens:
+        if not (inner := self._reader.queries[meta.start_pos][1:-1]):
+            raise Error("expected a query between these parentheses", meta.start_pos)
+        return inner
+
+    def _body(self, meta: Any, token: Token) -> nodes.Body:
+        return tuple(statements_in(self._reader.bodies[meta.start_pos]))
+
+    def _model(self, meta: Any, name: Name, version: Literal | str | None = None) -> nodes.ModelName:
+        if not isinstance(version, Literal):
+            return nodes.ModelName(name.text, APPROVED if version else None, name.at)
         if not isinstance(version.value, int) or not 1 <= version.value < 2**31:
             raise Error("a version is a whole number from 1", version.at)
         return nodes.ModelName(name.text, version.value, name.at)

@@ -10,6 +10,7 @@ from lark.parsers.lalr_analysis import Shift
 
 from inductdb import limits
 from inductdb.errors import Error, suggestion
+from inductdb.language.scripts import end_of_body
 from inductdb.language.tokens import Kind, Token, closing
 from inductdb.resources import read_resource
 from inductdb.wording import listed
@@ -21,6 +22,7 @@ _DESCRIPTIONS = {
     "STRING": "'text' in quotes",
     "NUMBER": "a number",
     "QUERY": "a (query)",
+    "BODY": "a statement",
     END: "the end of the statement",
 }
 
@@ -37,7 +39,7 @@ class _NoLexer(Lexer):
 def _lark() -> lark.Lark:
     return lark.Lark(
         read_resource("grammar/inductdb.lark"),
-        start=["start", "source"],
+        start=["start", "source", "call"],
         parser="lalr",
         lexer=_NoLexer,
         propagate_positions=True,
@@ -69,9 +71,17 @@ class Reader:
         self._end = tokens[-1].end if tokens else 0
         self.seen: list[tuple[str, Token]] = []
         self.queries: dict[int, list[Token]] = {}
+        self.bodies: dict[int, list[Token]] = {}
         index = depth = 0
         while index < len(tokens):
             token = tokens[index]
+            if tokens[index - 1].word in ("DO", "THEN", "ELSE", "AS") and self._takes("BODY"):
+                end = end_of_body(tokens, index)
+                self.bodies[token.start] = tokens[index:end]
+                self._feed("BODY", token, max(tokens[end - 1].end, token.start))
+                if end == len(tokens):
+                    return
+                index, token = end, tokens[end]
             if token.word == "(" and self._takes("QUERY"):
                 last = closing(tokens, index)
                 if last is None:

@@ -6,9 +6,13 @@ from dataclasses import dataclass
 from typing import TypeVar, dataclass_transform
 
 from inductdb.errors import Error
-from inductdb.models import Value, identifier, literal
+from inductdb.language.tokens import Token
+from inductdb.models import Value, Version, identifier, literal
 
 T = TypeVar("T")
+
+Tokens = list[Token]  # of a statement that is parsed only when its turn comes, since it may name variables
+Body = tuple[Tokens, ...]
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
@@ -64,7 +68,7 @@ Source = Table | File | Query
 @dataclass(frozen=True)
 class ModelName:
     name: str
-    version: int | None
+    version: Version
     at: int | None = None
 
     def __str__(self) -> str:

@@ -10,10 +10,12 @@ from inductdb.language import nodes
 from inductdb.language.builder import Builder
 from inductdb.language.common_tables import common_tables
 from inductdb.language.grammar import Reader
+from inductdb.language.scripts import block_at
 from inductdb.language.tokens import Kind, Token, closing, significant
 from inductdb.wording import listed
 
 _SQL_OPENINGS = ("SELECT", "FROM", "WITH", "CREATE", "INSERT", "UPDATE", "DELETE", "DROP", "ALTER", "COPY")
+_BEFORE_A_TABLE = ("FROM", "JOIN", "LATERAL", "COPY", "AS", "EXISTS", "DESCRIBE", "SUMMARIZE", "PIVOT", "ON", "(", ",")
 _SHOWING = ("SHOW", "DESCRIBE")  # in SQL, any table's name may follow these
 
 
@@ -27,11 +29,21 @@ class Parser:
 
     def name_of(self, tokens: list[Token]) -> str | None:
         """The opening words of the statement that some tokens begin, if it is ours."""
+        if block_at(tokens, 0) == "SCOUT":
+            return "CREATE SCOUT"
         words = tuple(token.word for token in tokens[:3])
         is_in_a_schema = words[0] in _SHOWING and words[2:] == (".",)
         if words[:2] == ("IMPORT", "DATABASE") or is_in_a_schema:
             return None
         return next((" ".join(each) for each in (words[:2], words[:1]) if each in self._openings), None)
+
+    def opens_a_query(self, tokens: list[Token], index: int) -> bool:
+        """Whether a token of some SQL is the parenthesis before one of our statements."""
+        name = (
+            self.name_of(tokens[index + 1 : index + 4]) if tokens[index].word == "(" and tokens[index + 1 :] else None
+        )
+        # "(patterns INTEGER)" would parse as ours, but a list of columns never stands where a table can.
+        return name in self._queries and (name != "PATTERNS" or tokens[index - 1].word in _BEFORE_A_TABLE)
 
     def second_words(self, first: str) -> list[str]:
         """The words that make a statement ours, after one that SQL has too."""
@@ -57,7 +69,9 @@ class Parser:
         return source
 
     def _built(self, script: str, reader: Reader, depth: int) -> Any:
-        builder = Builder(script, self._classes, lambda start: self._query(script, reader.queries[start], depth))
+        builder = Builder(
+            script, self._classes, reader, lambda start: self._query(script, reader.queries[start], depth)
+        )
         return builder.build(reader.finish())
 
     def _query(self, script: str, tokens: list[Token], depth: int) -> nodes.Query:
@@ -74,8 +88,7 @@ class Parser:
         doubt = self._misspelt_opening(tokens)
         index = 1
         while index < len(tokens) - 1:
-            opens = tokens[index].word == "(" and self.name_of(tokens[index + 1 : index + 4]) in self._queries
-            if opens and (last := closing(tokens, index)):
+            if self.opens_a_query(tokens, index) and (last := closing(tokens, index)):
                 # "(test JOIN other ...)" opens the same way, so what does not parse is left to DuckDB.
                 try:
                     queries.append(self._query(script, tokens[index : last + 1], depth))

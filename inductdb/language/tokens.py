@@ -1,8 +1,7 @@
 """SQL's tokens, and the statements of a script."""
 
 import re
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from enum import Enum
 from typing import NamedTuple
 
@@ -81,19 +80,6 @@ def significant(text: str) -> Iterator[Token]:
     return (token for token in scan(text) if token.kind not in (Kind.SPACE, Kind.COMMENT))
 
 
-def split(script: str) -> Iterator[list[Token]]:
-    """The tokens of each statement, without its semicolon."""
-    tokens: list[Token] = []
-    for token in significant(script):
-        if token.word != ";":
-            tokens.append(token)
-        elif tokens:
-            yield tokens
-            tokens = []
-    if tokens:
-        yield tokens
-
-
 def closing(tokens: list[Token], opening: int) -> int | None:
     """The index of the parenthesis that closes the one at `opening`."""
     depth = 0
@@ -102,45 +88,3 @@ def closing(tokens: list[Token], opening: int) -> int | None:
         if depth == 0:
             return index
     return None
-
-
-def ends_statement(text: str) -> bool:
-    """Whether the last thing in a text, comments aside, is a semicolon."""
-    last = _last_token(text)
-    return last is not None and last.word == ";"
-
-
-def whole_statements(lines: Iterable[str]) -> Iterator[str]:
-    """Lines as they arrive, gathered until they end a statement, so that a program can wait for each answer."""
-    gathered: list[str] = []
-    unclosed: list[str] = []  # the lines of a quote or a comment that is still open
-    closer, is_ended = "", False
-    for line in lines:
-        gathered.append(line)
-        unclosed.append(line)
-        if closer not in line:
-            continue
-        last = _last_token("".join(unclosed))
-        is_ended = last.word == ";" if last else is_ended
-        if last and last.kind is Kind.UNCLOSED:
-            unclosed, closer = [last.text], _closer(last.text)
-            continue
-        unclosed, closer = [], ""
-        if is_ended:
-            yield "".join(gathered)
-            gathered, is_ended = [], False
-    yield "".join(gathered)
-
-
-def _last_token(text: str) -> Token | None:
-    last = deque(significant(text), maxlen=1)
-    return last[0] if last else None
-
-
-def _closer(unclosed: str) -> str:
-    """What a line must hold to have a chance of closing a quote or a comment."""
-    if unclosed.startswith("/*"):
-        return "*/"
-    if unclosed.startswith("$"):
-        return unclosed[: unclosed.index("$", 1) + 1]
-    return '"' if unclosed.startswith('"') else "'"

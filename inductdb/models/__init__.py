@@ -12,10 +12,11 @@ from inductdb.models.questions import Classification, Estimate, Quantity, Questi
 from inductdb.models.rulefamily import RuleFamily
 from inductdb.models.scorecard import Scorecard
 from inductdb.models.spelling import Value, caseless, exactly, identifier, literal, plain, quoted
-from inductdb.models.stored import Provenance, Stored, Summary
+from inductdb.models.stored import APPROVED, Provenance, Stored, Summary, Version
 from inductdb.models.tree import Tree
 
 __all__ = [
+    "APPROVED",
     "KINDS",
     "Attribute",
     "Classification",
@@ -45,6 +46,7 @@ __all__ = [
     "Tree",
     "Unlabelled",
     "Value",
+    "Version",
     "caseless",
     "domain_of",
     "exactly",

@@ -45,8 +45,8 @@ class FirstMatch(Predictor):
         return {leaf.number: leaf.label for leaf in self.leaves}
 
     @property
-    def fewest_rows(self) -> int:
-        return min(self.target.total(leaf.counts or self.target.no_rows) for leaf in self.leaves)
+    def part_rows(self) -> dict[int, int | None]:
+        return {leaf.number: self.target.total(leaf.counts) if leaf.counts else None for leaf in self.leaves}
 
     @property
     @abstractmethod
@@ -71,6 +71,12 @@ class FirstMatch(Predictor):
     def prediction(self, column: Callable[[str], str]) -> str:
         decider = self._decider(column)
         return self.target.cast_answer(self._answer(decider.rule()))
+
+    def deciding_part(self, column: Callable[[str], str]) -> str:
+        return self._decider(column).rule()
+
+    def parts_query(self, relation: str) -> str:
+        return f"SELECT {self.deciding_part(quoted)}, count(*) FROM {relation} GROUP BY 1"
 
     def prediction_query(self, relation: str, column: Callable[[str], str], names: Sequence[str]) -> str:
         decider, rule, target = self._decider(column), quoted("inductdb rule"), self.target

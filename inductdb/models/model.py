@@ -118,6 +118,7 @@ class Predictor(Model):
 
     learner_noun = "learner"
     part: ClassVar[str]  # what its numbers number
+    parts_overlap: ClassVar[bool] = False  # so a row may meet several
 
     @property
     @abstractmethod
@@ -149,8 +150,8 @@ class Predictor(Model):
 
     @property
     @abstractmethod
-    def fewest_rows(self) -> int:
-        """The training rows of its smallest part."""
+    def part_rows(self) -> dict[int, int | None]:
+        """The training rows of each part, where they were counted."""
 
     @property
     @abstractmethod
@@ -160,6 +161,14 @@ class Predictor(Model):
     @abstractmethod
     def prediction(self, column: Callable[[str], str]) -> str:
         """SQL for a row's answer, given the SQL for each of its columns."""
+
+    def deciding_part(self, column: Callable[[str], str]) -> str:
+        """SQL for the number of the part that gives a row its answer, if one part does."""
+        return "CAST(NULL AS INTEGER)"
+
+    @abstractmethod
+    def parts_query(self, relation: str) -> str:
+        """The number of each part that some rows meet, and how many do. It needs no target."""
 
     @abstractmethod
     def prediction_query(self, relation: str, column: Callable[[str], str], names: Sequence[str]) -> str:

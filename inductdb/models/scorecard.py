@@ -36,6 +36,7 @@ class Scorecard(Predictor):
     tables = MappingProxyType({"points": ("rule",), "conditions": ("rule", "position")})
     listing = Listing("points", "rule", hidden=())
     gives_classes = False
+    parts_overlap = True
 
     target: Estimate
     lines: tuple[Line, ...]
@@ -72,8 +73,10 @@ class Scorecard(Predictor):
         return dict.fromkeys(range(self.size))
 
     @property
-    def fewest_rows(self) -> int:
-        return min(self.target.total(line.counts or self.target.no_rows) for line in self.lines)
+    def part_rows(self) -> dict[int, int | None]:
+        return {
+            number: self.target.total(line.counts) if line.counts else None for number, line in enumerate(self.lines)
+        }
 
     def with_conditions(self, change: Callable[[Condition], Condition]) -> Self:
         return replace(self, lines=tuple(replace(line, condition=change(line.condition)) for line in self.lines))
@@ -124,6 +127,9 @@ class Scorecard(Predictor):
             return f"SELECT *, {columns} FROM {relation}"
         scored = f"SELECT *, {', '.join(f'{sql} AS {name}' for name, sql in amounts.items())} FROM {relation}"
         return f"SELECT * EXCLUDE ({', '.join(amounts)}), {columns} FROM ({scored})"
+
+    def parts_query(self, relation: str) -> str:
+        return f"SELECT rule, count(*) FROM (SELECT unnest({_numbers(self._flags)}) AS rule FROM {relation}) GROUP BY 1"
 
     def unanswered(self, column: Callable[[str], str]) -> None:
         return None

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Generic, TypeVar, cast
+from typing import Final, Generic, Literal, TypeVar, cast
 
 from inductdb.errors import Error
 from inductdb.models.kinds import KINDS
@@ -12,6 +12,9 @@ from inductdb.wording import how_many, one_line
 
 M = TypeVar("M", bound=Model)
 M_co = TypeVar("M_co", bound=Model, covariant=True)
+
+APPROVED: Final = "approved"
+Version = int | Literal["approved"] | None  # None is the newest
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +45,12 @@ class Summary:
     missing: float  # as a share of the rows
     mean: float | None
     deviation: float | None
-    seen: list[str] | None = None  # the values of ORDERED text, which has no legal ones
+    seen: list[str] | None = None  # its values, where they are not its legal ones: ORDERED text has none
+    # Its profile: the rows of each of `values`, of other known ones and of unseen ones; or those below the first of
+    # `edges`, up to each, and above the last. The missing ones come last.
+    values: list[str] | None = None
+    edges: list[float] | None = None
+    counts: list[int] | None = None
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,31 @@
 """Running scripts against one knowledge system. The shell and the Python API both come through here."""
 
 import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
 from threading import Event, Lock, Thread
+from typing import TypeVar
 
-from inductdb.binding.context import Context, Outcome
+from inductdb import limits
+from inductdb.binding.context import Block, Context, Outcome
+from inductdb.binding.variables import bound
 from inductdb.errors import Cancelled, Error
 from inductdb.language import nodes
-from inductdb.language.tokens import Token, split
+from inductdb.language.scripts import Script, require_encodable, split
+from inductdb.language.tokens import Token
 from inductdb.statements.registry import LANGUAGE
 from inductdb.statements.sql import explained
+from inductdb.storage import variables
 from inductdb.storage.engine import Engine, Parameters, SqlError
 from inductdb.storage.knowledge import KnowledgeBase
 from inductdb.storage.results import Rows
+from inductdb.storage.variables import Content
 from inductdb.work import Work, compilation_watchers
+
+T = TypeVar("T")
 
 _POLL_SECONDS = 0.05
 _COMPILING = "compiling this learner for your machine; that happens once, and takes some seconds"
@@ -39,15 +48,6 @@ class Listener:
 
     def finished(self) -> None:
         """A statement has ended, well or badly."""
-
-
-@dataclass(frozen=True)
-class _Job:
-    script: str
-    tokens: list[Token]
-    parameters: Parameters
-    listener: Listener
-    work: Work
 
 
 class Session:
@@ -79,39 +79,60 @@ class Session:
 
     def run(self, script: str, listener: Listener, parameters: Parameters = None) -> None:
         """Run a script up to its first error. The parameters are for its last statement."""
-        _require_encodable(script)
+        require_encodable(Script(script))
         statements = list(split(script))
         with self.held():
             for tokens in statements:
-                work = Work(self._executor, notice=listener.notice)
-                try:
-                    self._watch(_Job(script, tokens, parameters if tokens is statements[-1] else None, listener, work))
-                except Error as error:
-                    error.locate(script, tokens[0].start)
-                    raise
-                finally:
-                    listener.finished()
+                self._statement(Script(script), tokens, listener, parameters if tokens is statements[-1] else None, 0)
 
-    def _watch(self, job: _Job) -> None:
-        """Run a statement in its own thread, so that this one is free to hear Ctrl-C at once."""
-        done, failures = Event(), []
+    def _statement(
+        self, script: Script, tokens: list[Token], listener: Listener, parameters: Parameters, depth: int
+    ) -> None:
+        """`depth` counts the blocks and scouts around it."""
+        try:
+            outcome = self._watch(script, listener, partial(_execute, tokens, parameters, listener))
+            for block in outcome.blocks:
+                if depth >= limits.BLOCKS:
+                    raise Error(f"blocks, scouts and scripts nest at most {limits.BLOCKS} deep")
+                self._block(block, listener, depth + 1)
+        except Error as error:
+            error.locate(script.text, tokens[0].start, script.title)
+            raise
+
+    def _block(self, block: Block, listener: Listener, depth: int) -> None:
+        """Each statement is stored as it ends, so a failure keeps those before it."""
+        before = self._watch(block.script, listener, lambda _: variables.swapped(self.engine, block.variables))
+        failure = None
+        try:
+            for tokens in block.statements:
+                self._statement(block.script, tokens, listener, None, depth)
+        except BaseException as cause:
+            failure = "interrupted" if isinstance(cause, KeyboardInterrupt) else str(cause)
+            raise
+        finally:
+            self._watch(block.script, listener, partial(_leave, block, before, failure))
+
+    def _watch(self, script: Script, listener: Listener, step: Callable[[Context], T]) -> T:
+        """Run a step in its own thread, so that this one is free to hear Ctrl-C at once."""
+        work, done = Work(self._executor, notice=listener.notice), Event()
+        future: Future[T] = Future()
 
         def attempt() -> None:
             try:
-                with self.engine.statement(job.work.stop), _announcing_compilation(job.listener):
-                    self._execute(job)
+                with self.engine.statement(work.stop), _announcing_compilation(listener):
+                    result = step(Context(self.engine, self.knowledge, work, script, "", LANGUAGE))
+                future.set_result(result)
             except BaseException as failure:
-                failures.append(failure)
+                future.set_exception(KeyboardInterrupt() if isinstance(failure, Cancelled) else failure)
             done.set()
 
         thread = Thread(target=attempt, name="inductdb-statement")
         try:
             thread.start()
             while not done.wait(_POLL_SECONDS):
-                share = job.work.share
-                job.listener.progress(job.work.task, self.engine.progress() if share is None else share)
+                listener.progress(work.task, self.engine.progress() if work.share is None else work.share)
         except BaseException:
-            job.work.stop.set()
+            work.stop.set()
             while thread.is_alive():
                 try:
                     self.engine.interrupt()
@@ -119,34 +140,38 @@ class Session:
                 except KeyboardInterrupt:
                     continue
             raise
-        if failures:
-            job.work.stop.set()  # for the jobs that outlive a failed one
-            raise KeyboardInterrupt if isinstance(failures[0], Cancelled) else failures[0]
+        finally:
+            listener.finished()
+        if future.exception():
+            work.stop.set()  # for the jobs that outlive a failed one
+        return future.result()
 
-    def _execute(self, job: _Job) -> None:
-        node = LANGUAGE.parser.parse(job.script, job.tokens)
-        if job.parameters and not isinstance(node, nodes.Sql):
+
+def _execute(tokens: list[Token], parameters: Parameters, listener: Listener, context: Context) -> Outcome:
+    engine = context.engine
+    with bound(tokens, context, parameters if isinstance(parameters, Mapping) else ()) as statement:
+        node = LANGUAGE.parser.parse(statement.script, statement.tokens)
+        if parameters and not isinstance(node, nodes.Sql):
             raise Error("parameters are for SQL statements; store the rows in a table first")
-        text = job.script[job.tokens[0].start : job.tokens[-1].end]
         try:
-            outcome = LANGUAGE.run(node, Context(self.engine, self.knowledge, job.work, text, LANGUAGE))
-            job.listener.result(outcome, lambda sql: Rows(self.engine, sql, job.parameters or None))
+            outcome = LANGUAGE.run(node, replace(context, statement=statement.text))
+            listener.result(outcome, lambda sql: Rows(engine, sql, parameters or None))
         except SqlError as error:
-            if self.engine.aborted() and "is aborted" not in error.message:
+            if engine.aborted() and "is aborted" not in error.message:
                 error.message += (
                     "\nThis failed the open transaction: nothing since BEGIN can be saved. ROLLBACK to go on."
                 )
-            raise explained(error, node, self.engine) if isinstance(node, nodes.Sql) else error from None
+            raise explained(error, node, engine) if isinstance(node, nodes.Sql) else error from None
         except MemoryError:
             raise Error("out of memory; a smaller sample, population or table needs less") from None
+    return outcome
 
 
-def _require_encodable(script: str) -> None:
-    for place, character in enumerate(script if "\0" in script or not script.isascii() else ""):
-        if character == "\0" or "\ud800" <= character <= "\udfff":
-            error = Error(f"the text holds U+{ord(character):04X}, which is no character; save it as UTF-8")
-            error.locate(script, place)
-            raise error
+def _leave(block: Block, before: Mapping[str, Content | None], failure: str | None, context: Context) -> None:
+    if block.ended:
+        block.ended(context, failure)
+    if not context.engine.aborted():  # a failed transaction takes no statement
+        variables.swapped(context.engine, before)
 
 
 @contextmanager

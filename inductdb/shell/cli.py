@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import NoReturn
 
 from inductdb.errors import Error, OpenError
-from inductdb.language.tokens import whole_statements
+from inductdb.language.scripts import whole_statements
 from inductdb.readers.decoding import read_text
 from inductdb.runtime.session import Session
 from inductdb.shell.demo import add_robots
 from inductdb.shell.formats import FORMATS
 from inductdb.shell.printer import Printer
+from inductdb.storage import variables
 
 DONE, FAILED, USAGE, UNOPENED, INTERRUPTED = 0, 1, 2, 3, 130
 
@@ -53,12 +54,22 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("database", nargs="?", metavar="DATABASE", help="a DuckDB file (default: in memory)")
     parser.add_argument("-c", metavar="TEXT", **scripts, help="run these statements")  # type: ignore[arg-type]
     parser.add_argument("-f", metavar="SCRIPT", type=Path, **scripts, help="run this file")  # type: ignore[arg-type]
+    parser.add_argument(
+        "--set", metavar="NAME=VALUE", type=_setting, action="append", default=[], help="set $NAME to this text"
+    )
     parser.add_argument("--format", choices=FORMATS, default="table", help="of results (default: table)")
     parser.add_argument("--demo", action="store_true", help="add the sample table robots, if it is absent")
     parser.add_argument("--read-only", action="store_true", help="change nothing, and let others read too")
     parser.add_argument("--cluster", metavar="ADDRESS", help="run fits on this Dask scheduler")
     parser.add_argument("--version", action="version", version=f"inductdb {version('inductdb')}")
     return parser
+
+
+def _setting(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals) or text != text.encode(errors="replace").decode():
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE in UTF-8, not {text!r}")
+    return name, value
 
 
 def _serve(arguments: argparse.Namespace, printer: Printer) -> int:
@@ -75,6 +86,8 @@ def _serve(arguments: argparse.Namespace, printer: Printer) -> int:
 def _run(arguments: argparse.Namespace, scripts: list[str], printer: Printer) -> None:
     session = Session(arguments.database, read_only=arguments.read_only, cluster=arguments.cluster)
     try:
+        for name, value in arguments.set:
+            variables.assign(session.engine, name, variables.Content(value))
         if arguments.demo:
             add_robots(session)
         if scripts:
@@ -98,6 +111,7 @@ def _run_piped(session: Session, printer: Printer) -> None:
         try:
             session.run(script, printer)
         except Error as error:
-            error.line = error.line and error.line + lines_before
+            if error.line and not error.within:
+                error.line += lines_before
             raise
         lines_before += script.count("\n")

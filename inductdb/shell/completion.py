@@ -1,14 +1,16 @@
 """What may be typed next. The grammar says which kind of word fits, and the catalog which words there are."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from inductdb.errors import Error
 from inductdb.language.grammar import Reader
+from inductdb.language.scripts import is_in_a_block, open_statement
 from inductdb.language.tokens import Kind, Token, closing, significant
 from inductdb.learners.options import CRITERIA
 from inductdb.learners.registry import METHODS, methods_for
-from inductdb.models import KINDS, Discretization, Model, Predictor, RuleFamily, caseless, identifier
+from inductdb.models import APPROVED, KINDS, Discretization, Model, Predictor, RuleFamily, caseless, identifier
 from inductdb.statements.registry import LANGUAGE
 
 _SQL_WORDS = "SELECT FROM WHERE GROUP BY ORDER LIMIT JOIN ON AS AND OR NOT IN IS NULL DISTINCT TABLE VALUES"
@@ -19,6 +21,8 @@ _BEFORE_A_TABLE = ("FROM", "JOIN", "INTO", "TABLE", "UPDATE", "DESCRIBE", "SUMMA
 class Catalog:
     columns: Mapping[str, Sequence[str]]  # by the name of their table, spelt as in SQL
     models: Sequence[str]
+    scouts: Sequence[str] = ()
+    variables: Sequence[str] = ()
 
 
 def completions(text: str, cursor: int, catalog: Catalog) -> tuple[str, list[str]]:
@@ -28,11 +32,38 @@ def completions(text: str, cursor: int, catalog: Catalog) -> tuple[str, list[str
     while tokens and tokens[-1].end == start and (tokens[-1].kind in _NAME_KINDS or tokens[-1].word == "."):
         start = tokens.pop().start
     typed = caseless(text[start:cursor].lstrip('"'))
-    words = _candidates(_innermost(tokens), _mentioned_columns(text, catalog), catalog)
+    if tokens and tokens[-1].word == "$" and tokens[-1].end == start:
+        words: Iterable[str] = [*_declared(tokens), *catalog.variables]
+    elif tokens and tokens[-1].word == "@":
+        words = [APPROVED]
+    else:
+        statement = _innermost(_without_variables(open_statement(tokens)))
+        words = _candidates(statement, _mentioned_columns(text, catalog), catalog)
+        if is_in_a_block(tokens) and [token.word for token in statement] in ([], ["END"]):
+            words = ["FOR", "IF", "SCOUT"] if statement else [*words, "ELSE", "END"]
     return text[start:cursor], [word for word in dict.fromkeys(words) if caseless(word.lstrip('"')).startswith(typed)]
 
 
 _NAME_KINDS = (Kind.WORD, Kind.QUOTED, Kind.UNCLOSED)
+
+
+def _declared(tokens: list[Token]) -> Iterator[str]:
+    """The variables that the text itself sets: by FOR, by SET VARIABLE, or as a scout's parameters."""
+    for index, (before, token) in enumerate(pairwise(tokens)):
+        if before.word in ("FOR", "VARIABLE") and token.kind is Kind.WORD:
+            yield token.text
+        if before.word == "SCOUT" and [each.word for each in tokens[index + 2 : index + 3]] == ["("]:
+            yield from (each.text for each in tokens[index + 3 : closing(tokens, index + 2)] if each.kind is Kind.WORD)
+
+
+def _without_variables(tokens: list[Token]) -> list[Token]:
+    """A variable mostly stands for a name, so it is read as one."""
+    previous = ["", *(token.word for token in tokens)]
+    named = (
+        token._replace(kind=Kind.QUOTED) if word == "$" else token
+        for word, token in zip(previous, tokens, strict=False)
+    )
+    return [token for token in named if token.word != "$"]
 
 
 def _innermost(tokens: list[Token]) -> list[Token]:
@@ -64,7 +95,9 @@ def _candidates(tokens: list[Token], columns: list[str], catalog: Catalog) -> It
     except Error:
         return []
     keywords = [
-        word for word in reader.expected() if word.isalpha() and word not in ("NAME", "STRING", "NUMBER", "QUERY")
+        word
+        for word in reader.expected()
+        if word.isalpha() and word not in ("NAME", "STRING", "NUMBER", "QUERY", "BODY")
     ]
     rules = reader.opening_rules()
     return [*_names(statement, rules, tokens, columns, catalog), *(() if "version" in rules else keywords)]
@@ -83,7 +116,13 @@ def _names(statement: str, rules: set[str], tokens: list[Token], columns: list[s
     if "call" in rules:
         made = [kind for kind in KINDS.values() if " ".join(words).startswith(f"{kind.made_by} ")]
         return _methods(made[0] if made else Predictor)
-    choices = {"table": catalog.columns, "model": models, "criterion": CRITERIA, "topic": [*LANGUAGE.topics, *METHODS]}
+    choices = {
+        "table": catalog.columns,
+        "model": models,
+        "scout": map(identifier, catalog.scouts),
+        "criterion": CRITERIA,
+        "topic": [*LANGUAGE.topics, *METHODS],
+    }
     for rule, names in choices.items():
         if rule in rules:
             return names

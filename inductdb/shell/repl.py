@@ -18,13 +18,14 @@ from prompt_toolkit.lexers import Lexer
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.language.grammar import Reader
-from inductdb.language.tokens import Kind, closing, ends_statement, significant, split
+from inductdb.language.scripts import ends_statement, is_in_a_block, split
+from inductdb.language.tokens import Kind, closing, significant
 from inductdb.runtime.session import Session
 from inductdb.shell.colours import coloured
 from inductdb.shell.completion import Catalog, completions
 from inductdb.shell.printer import Printer
 from inductdb.statements.registry import LANGUAGE
-from inductdb.storage import tables
+from inductdb.storage import tables, variables
 
 _CONTINUING = "The line before was a whole statement, so Enter ran it. Alt-Enter continues a line."
 _FAREWELLS = ("quit", "exit", ".quit", ".exit", "\\q")
@@ -96,8 +97,11 @@ def is_ready(text: str, *, pasted: bool) -> bool:
         or tokens[0].word == "CREATE"
         or tokens[-1].kind is Kind.UNCLOSED
         or still_open
+        or is_in_a_block(tokens)
     ):
         return False
+    if any(token.word == "$" for token in tokens):  # only its values could say whether it is whole
+        return True
     try:
         return not isinstance(LANGUAGE.parser.parse(text, tokens), nodes.Sql)
     except Error as error:
@@ -161,4 +165,7 @@ class _Completer(Completer):
         engine = self._session.engine
         if engine.aborted():  # a failed transaction answers nothing
             return Catalog({}, [])
-        return Catalog(tables.columns_by_table(engine), self._session.knowledge.names())
+        scouts = self._session.knowledge.scouts.names()
+        return Catalog(
+            tables.columns_by_table(engine), self._session.knowledge.names(), scouts, list(variables.current(engine))
+        )

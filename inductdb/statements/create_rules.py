@@ -36,7 +36,7 @@ def create_rules(node: CreateRules, context: Context) -> Outcome:
         )
     family = recounted(family, problem.labelled, context)
     provenance = provenance_of(family, "written", recorded_constraints(problem.attributes), context, source=source)
-    return store(node.title.text, family, provenance, context, summaries_of(family, problem, context))
+    return store(node.title.text, family, provenance, context, summaries_of(family, problem.labelled, context))
 
 
 STATEMENT = Statement(

@@ -37,7 +37,7 @@ def create_scorecard(node: CreateScorecard, context: Context) -> Outcome:
         raise Error(f"{breaching} cannot be shown to follow MONOTONE")
     card = recounted(card, problem.labelled, context)
     provenance = provenance_of(card, "written", recorded_constraints(problem.attributes), context, source=source)
-    return store(node.title.text, card, provenance, context, summaries_of(card, problem, context))
+    return store(node.title.text, card, provenance, context, summaries_of(card, problem.labelled, context))
 
 
 STATEMENT = Statement(

@@ -3,6 +3,7 @@
 from inductdb.binding.context import Context, Outcome
 from inductdb.errors import Error, placed
 from inductdb.language import nodes
+from inductdb.models import APPROVED
 from inductdb.statements.declaration import Statement
 from inductdb.storage import macros
 from inductdb.storage.engine import SqlError
@@ -21,10 +22,20 @@ def drop_model(node: DropModel, context: Context) -> Outcome:
         with placed(name.at):
             knowledge.find(name.name, name.version)
     versions = knowledge.versions(name.name)
-    doomed = [row for row in versions if name.version in (None, row["version"])]
+    approved = knowledge.approved(name.name)
+    doomed = [
+        row
+        for row in versions
+        if name.version in (None, row["version"]) or (name.version, row["version"]) == (APPROVED, approved)
+    ]
     if doomed:
         kept = [row for row in versions if row not in doomed]
-        definitions = _surviving_macros(name.name, kept[-1]["version"], context) if kept else []
+        living = [row["version"] for row in kept]
+        # The macros run the version last approved, or else the newest.
+        running = [*living, *(row["version"] for row in knowledge.approvals(name.name) if row["version"] in living)]
+        definitions = _surviving_macros(name.name, running[-1], context) if kept else []
+        if kept and approved and approved not in living:
+            context.notice(f"that was the approved version, so the macros now run {kept[0]['name']}@{running[-1]}")
         with context.engine.writing():
             knowledge.drop(doomed[0]["name"], [row["version"] for row in doomed])
             macros.replace(context.engine, doomed[0]["name"], definitions)

@@ -19,7 +19,7 @@ _TERMS = {
     "[NOMINAL (column, ...)] [ORDERED (column, ...)] [MONOTONE (column UP | DOWN, ...)]",
     "answer": "a class, or the number that estimates a risk or a quantity",
     "line": "of a scorecard: IF condition THEN ADD number, or ADD number PER column FROM a TO b",
-    "model": "name, or name@version",
+    "model": "name, name@version, or name@approved",
     "condition": "tests joined by AND, as in SQL: x > 3, x BETWEEN 1 AND 2, x - 0.5 * y <= 1, "
     "colour IN ('red', 'blue'), x IS NULL, (x > 3 OR x IS NULL)",
 }
@@ -27,6 +27,7 @@ _CLAUSES = {
     "RISK": "TARGET status RISK 'bad' asks how likely that value is; TEST ... RISK 'bad' ranks by a model of classes",
     "QUANTITY": "QUANTITY price asks how much; each rule gives the mean of its rows",
     "ORDERED": "ORDERED (grade) makes tests on it ranges: text in the order of its letters, an ENUM as declared",
+    "VARIABLES": "SET VARIABLE n = 3 makes $n, which may stand for a table, file, column, model, learner or value",
     "MONOTONE": "under MONOTONE (debt UP, income DOWN) an estimate never falls as debt grows, nor rises with income",
 }
 
@@ -44,7 +45,11 @@ def show_help(node: Help, context: Context) -> Outcome:
     elif asked.lower() in METHODS and asked not in topics:
         pages = {asked.lower(): _method_page(METHODS[asked.lower()])}
     elif asked in _CLAUSES:
-        pages = {asked: _definitions({asked: _CLAUSES[asked], "roles": _TERMS["roles"]})}
+        pages = {
+            asked: _definitions(
+                {asked: _CLAUSES[asked]} | ({"roles": _TERMS["roles"]} if asked in _TERMS["roles"] else {})
+            )
+        }
     elif asked not in topics and (terms := {term: text for term, text in _TERMS.items() if f"[{asked} " in text}):
         pages = {asked: _definitions(terms)}
     else:

@@ -116,5 +116,6 @@ def _is_unused(engine: Engine) -> bool:
     ours = f"database_name = {literal(CATALOG)} AND lower(schema_name) IN ('induct', 'predict')"
     listings = ("tables", "views", "functions", "sequences", "types")
     counts = " + ".join(f"(SELECT count(*) FROM duckdb_{each}() WHERE {ours})" for each in listings)
-    [(entries, names)] = engine.run(f"SELECT {counts}, (SELECT count(*) FROM {CATALOG}.induct.names)")
-    return bool(entries == len(tables_in(version_of(engine, CATALOG))) and not names)
+    tables = tables_in(version_of(engine, CATALOG))
+    rows = " + ".join(f"(SELECT count(*) FROM {CATALOG}.induct.{each})" for each in tables if each != "format")
+    return engine.run(f"SELECT {counts}, {rows}") == [(len(tables), 0)]

@@ -64,11 +64,17 @@ def from_json(content: bytes) -> Stored[Model]:
 
 
 def _summary(given: dict[str, Any]) -> Summary:
+    def listed(field: str, kind: type[T]) -> list[T] | None:
+        return None if given[field] is None else [typed(each, kind) for each in typed(given[field], list)]
+
     mean, deviation = (None if given[each] is None else typed(given[each], float) for each in ("mean", "deviation"))
     if not 0 <= typed(given["missing"], float) <= 1:
         raise ValueError("a share is from 0 to 1")
-    seen = None if given["seen"] is None else [typed(each, str) for each in typed(given["seen"], list)]
-    return Summary(typed(given["attribute"], str), float(given["missing"]), mean, deviation, seen)
+    values, edges, counts = listed("values", str), listed("edges", float), listed("counts", int)
+    if counts is None or len(counts) != len(edges or values or ()) + 3 or not all(0 <= each < 2**63 for each in counts):
+        raise ValueError("a profile has a number of rows for each of its bins")
+    name = typed(given["attribute"], str)
+    return Summary(name, float(given["missing"]), mean, deviation, listed("seen", str), values, edges, counts)
 
 
 def _provenance(given: dict[str, Any]) -> Provenance:

@@ -70,6 +70,16 @@ def exists(engine: Engine, name: Sequence[str]) -> bool:
     return True
 
 
+def has_schema(engine: Engine, name: Sequence[str]) -> bool:
+    """Whether a name is that of a schema, of a catalog, or of both with a dot between."""
+    found = engine.run("SELECT catalog_name, schema_name FROM information_schema.schemata")
+    wanted = tuple(map(caseless, name))
+    return any(
+        wanted in ((catalog,), (schema,), (catalog, schema))
+        for catalog, schema in (map(caseless, row) for row in found)
+    )
+
+
 def is_view(engine: Engine, name: str) -> bool:
     """Whether some view written in SQL has this name. A registered data frame is none."""
     matching = f"lower(view_name) = lower({literal(name)}) AND sql NOT LIKE '%__duckdb_source%'"

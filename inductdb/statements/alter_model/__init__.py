@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, cast, get_args
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recounted, training_rows
 from inductdb.binding.literals import number
+from inductdb.binding.shifts import summaries_of
 from inductdb.binding.sources import recorded_source
 from inductdb.binding.storing import provenance_of, store
 from inductdb.binding.vocabulary import Vocabulary
@@ -75,7 +76,8 @@ def alter_model(node: AlterModel, context: Context) -> Outcome:
         edited = with_majorities(cast(Tree, edited), int(number(edit.place)))
     options = _checked_trends(stored, edited, context)
     provenance = provenance_of(edited, "alter", options, context, source=source if rows else None, parent=stored)
-    return store(node.alias.text if node.alias else stored.name, edited, provenance, context, stored.summaries)
+    summaries = summaries_of(edited, rows, context) if rows else stored.summaries
+    return store(node.alias.text if node.alias else stored.name, edited, provenance, context, summaries)
 
 
 def _checked_trends(stored: Stored[Predictor], edited: Predictor, context: Context) -> dict[str, Any]:

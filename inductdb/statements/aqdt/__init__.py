@@ -8,6 +8,7 @@ from inductdb.binding.columns import bind
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recounted, training_rows
 from inductdb.binding.literals import number, share, whole_number
+from inductdb.binding.shifts import summaries_of
 from inductdb.binding.sources import Relation, known_name, open_source, recorded_source
 from inductdb.binding.storing import provenance_of, store
 from inductdb.errors import Error, placed
@@ -62,7 +63,9 @@ def aqdt(node: Aqdt, context: Context) -> Outcome:
         made.tree, "aqdt", options, context, source=source, parent=stored, fidelity=made.fidelity
     )
     name = node.alias.text if node.alias else f"{stored.name}_tree"
-    return store(name, made.tree, provenance, context, stored.summaries)
+    return store(
+        name, made.tree, provenance, context, summaries_of(made.tree, rows, context) if rows else stored.summaries
+    )
 
 
 def _has_counts(family: RuleFamily) -> bool:

@@ -55,7 +55,7 @@ def learn(node: Learn, context: Context) -> Outcome:
     method, options = learner.method.name, recorded_options(learner) | recorded_constraints(problem.attributes)
     provenance = provenance_of(model, method, options, context, source=source, parent=stored_cuts)
     name = node.alias.text if node.alias else f"{source.stem}_{method}"
-    return store(name, model, provenance, context, summaries_of(model, problem, context))
+    return store(name, model, provenance, context, summaries_of(model, problem.labelled, context))
 
 
 def _stored_cuts(learner: Learner[Predictor], problem: Problem, context: Context) -> Stored[Model] | None:

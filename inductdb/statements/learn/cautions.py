@@ -26,7 +26,7 @@ def cautions(model: Predictor, learner: Learner[Predictor], examples: Examples) 
             f"the model tests the date in {listed(dates)}, and new rows may lie beyond all that it has seen; "
             "IGNORE it, or learn from its month, its weekday or an age"
         )
-    fewest = model.fewest_rows
+    fewest = min(rows or 0 for rows in model.part_rows.values())
     if fewest < (getattr(learner.options, "min_rows", None) or 0):
         rows = how_many(fewest, "row")
         yield f"a {model.part} met min_rows in the sample, but takes only {rows}; sample = all makes sure"

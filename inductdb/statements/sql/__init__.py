@@ -34,7 +34,8 @@ def run(node: nodes.Sql, context: Context) -> Outcome:
     sql = expanded(node, replace(context, scope=scope))
     if scope.is_lasting and engine.has_temporaries:
         raise Error(
-            "a view, a macro or a prepared statement runs again later, which COMPARE and a file as a source cannot; "
+            "a view, a macro or a prepared statement runs again later, which COMPARE, DRIFT, PATTERNS and a file "
+            "as a source cannot; "
             "store the result, or IMPORT the file, INTO a table first"
         )
     return Outcome(sql)

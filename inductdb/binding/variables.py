@@ -1,0 +1,171 @@
+"""A statement with the value of each `$name` in its place, as one quoted thing of the kind that fits there.
+
+So a model's history holds the values that it was made with, and its source can be read again without them.
+"""
+
+import re
+from bisect import bisect
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from inductdb.binding.context import Context
+from inductdb.errors import Error, placed, suggestion
+from inductdb.language.grammar import Reader, keywords
+from inductdb.language.scripts import block_at
+from inductdb.language.tokens import Kind, Token, significant
+from inductdb.learners.registry import METHODS
+from inductdb.models import Domain, caseless, domain_of, identifier, literal, quoted
+from inductdb.storage import tables, variables
+from inductdb.storage.variables import Content
+
+_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_VERSIONED = re.compile(r"(.+)@([0-9]+|approved)", re.IGNORECASE | re.DOTALL)
+_MOMENTS = {
+    Domain.DATE: "DATE",
+    Domain.TIME: "TIME",
+    Domain.TIMESTAMP: "TIMESTAMP",
+    Domain.INSTANT: "TIMESTAMPTZ",
+}
+
+
+class Bound(NamedTuple):
+    script: str
+    tokens: list[Token]
+
+    @property
+    def text(self) -> str:
+        return self.script[self.tokens[0].start : self.tokens[-1].end]
+
+
+@contextmanager
+def bound(tokens: list[Token], context: Context, parameters: Collection[str] = ()) -> Iterator[Bound]:
+    """The statement as it is to be parsed. The errors raised meanwhile point into the script as it was written."""
+    script, start = context.script.text, tokens[0].start
+    is_deferred = block_at(tokens, 0) or tokens[0].word == "PREPARE"  # whose `$name` is its own parameter
+    places = [] if is_deferred else [at for at in _variables_among(tokens) if tokens[at + 1].name not in parameters]
+    if not places:
+        yield Bound(script, tokens)
+        return
+    known, text, done = variables.current(context.engine), "", start
+    shifts = [(0, start)]  # from each offset of the new text on, the offset in the script
+    for at in places:
+        text += script[done : tokens[at].start]
+        with placed(tokens[at].start):
+            value = _spelt(tokens[at + 1].name, known, list(significant(text)), context)
+        # Blanks keep a value from joining its neighbours into one token.
+        value = (
+            " " * _could_join(text[-1:]) + value + " " * _could_join(script[tokens[at + 1].end : tokens[-1].end][:1])
+        )
+        shifts += [(len(text), tokens[at].start), (len(text) + len(value), tokens[at + 1].end)]
+        text, done = text + value, tokens[at + 1].end
+    text += script[done : tokens[-1].end]
+    try:
+        yield Bound(text, list(significant(text)))
+    except Error as error:
+        if error.at is not None and error.line is None:
+            place = bisect(shifts, error.at, key=lambda shift: shift[0]) - 1
+            new, old = shifts[place]
+            error.at = old if place % 2 else old + error.at - new
+        raise
+
+
+def _could_join(neighbour: str) -> bool:
+    return neighbour not in " \n(),@"
+
+
+def _variables_among(tokens: list[Token]) -> Iterator[int]:
+    for at, (dollar, name) in enumerate(pairwise(tokens)):
+        if dollar.word == "$" and name.start == dollar.end and name.kind in (Kind.WORD, Kind.QUOTED):
+            yield at
+
+
+def _spelt(name: str, known: dict[str, Content], before: list[Token], context: Context) -> str:
+    if (content := known.get(caseless(name))) is None:
+        raise Error(f"${name} is not set{suggestion(name, known) or '; SET VARIABLE, or --set, sets it'}")
+    reader = _reader_at(before, context)
+    if reader is None:
+        return _in_sql(name, content)
+    if content.text is None or domain_of(content.type) is None or "\0" in content.text:
+        holding = "NULL" if content.text is None else f"a {content.type}"
+        raise Error(f"${name} holds {holding}, and here it must be one name, number or text")
+    return _in_a_statement(content.text, content.type, reader, before, context)
+
+
+def _reader_at(before: list[Token], context: Context) -> Reader | None:
+    """The reading so far of the statement of ours that some tokens stop in, unless they stop in SQL."""
+    parser = context.interpreter.parser
+    opened: list[int] = []
+    for index, token in enumerate(before):
+        opened = [*opened, index] if token.word == "(" else opened[:-1] if token.word == ")" else opened
+    starts = [index + 1 for index in reversed(opened) if parser.opens_a_query(before, index)]
+    for start in [*starts, *([0] if before else [])]:
+        if before[start:] and parser.name_of(before[start:]):
+            try:
+                return Reader(before[start:])
+            except Error:
+                continue  # SQL that begins like ours, or a query that is still open
+    return None
+
+
+def _in_sql(name: str, content: Content) -> str:
+    if content.text is None or domain_of(content.type) is None or "\0" in content.text:
+        return f"getvariable({literal(name)})"
+    text = literal(content.text)
+    return text if content.type == "VARCHAR" else f"CAST({text} AS {content.type})"
+
+
+def _in_a_statement(text: str, sql_type: str, reader: Reader, before: list[Token], context: Context) -> str:
+    expected, rules, domain = reader.expected(), reader.opening_rules(), domain_of(sql_type)
+    is_option = "version" in rules
+    if "NUMBER" in expected and _NUMBER.fullmatch(text):
+        takes_no_text = "STRING" not in expected or (is_option and _is_a_learners(before[-2].name))
+        if takes_no_text or (domain and domain.numeric):
+            return text
+    if "TRUE" in expected and domain is Domain.BOOLEAN:
+        return text
+    if "DATE" in expected and domain in _MOMENTS:
+        return f"{_MOMENTS[domain]} {literal(text)}"
+    if "call" in rules and _is_call(text):
+        return text
+    model, versions = _VERSIONED.fullmatch(text), context.knowledge.versions
+    if model and ("model" in rules or (is_option and versions(model[1]))) and not versions(text):
+        return f"{_name(model[1])}@{model[2]}"
+    if "table" in rules:
+        return _table_or_file(text, "STRING" in expected, context)
+    if "STRING" in expected or "NAME" not in expected:
+        return literal(text)
+    return _name(text)
+
+
+def _name(text: str) -> str:
+    """In quotes wherever it could be read as a keyword."""
+    return quoted(text) if text.upper() in keywords() else identifier(text)
+
+
+def _is_a_learners(option: str) -> bool:
+    return any(caseless(option) in method.options for method in METHODS.values())
+
+
+def _is_call(text: str) -> bool:
+    """Whether a text is a method with its options, and nothing more."""
+    tokens = list(significant(text))
+    if len(tokens) < 3 or caseless(tokens[0].name) not in METHODS or tokens[-1].end != len(text):
+        return False
+    try:
+        return Reader(tokens, "call").unfinished() is None
+    except Error:
+        return False
+
+
+def _table_or_file(text: str, may_be_a_file: bool, context: Context) -> str:
+    """A table of just this name; else one in a schema; else, where the name has an extension, a file."""
+    if text and not tables.exists(context.engine, [text]):
+        *schema, name = parts = text.split(".")
+        if all(parts) and 0 < len(schema) <= 2 and tables.has_schema(context.engine, schema):
+            return ".".join(map(_name, [*schema, name]))
+        if may_be_a_file and Path(text).suffix:
+            return literal(text)
+    return _name(text)

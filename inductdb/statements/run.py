@@ -1,0 +1,99 @@
+"""RUN: a stored scout, or a script in a file."""
+
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from time import perf_counter
+
+from inductdb.binding.context import Block, Context, Outcome
+from inductdb.errors import Error, placed
+from inductdb.language import nodes
+from inductdb.language.scripts import Script, require_encodable, split
+from inductdb.models import identifier
+from inductdb.readers.decoding import read_text
+from inductdb.statements.create_scout import CreateScout
+from inductdb.statements.declaration import Statement
+from inductdb.storage import variables
+from inductdb.storage.open_files import require_no_database
+from inductdb.storage.variables import Content
+from inductdb.wording import how_many, listed
+
+
+@nodes.node
+class Run(nodes.Statement):
+    scout: nodes.Name | None = None
+    arguments: nodes.Query | None = None
+    file: nodes.File | None = None
+
+
+def run(node: Run, context: Context) -> Outcome:
+    if node.scout:
+        return Outcome("", blocks=[_scout(node.scout, node.arguments, context)])
+    assert node.file
+    path = Path(node.file.path).expanduser()
+    with placed(node.file.at):
+        require_no_database(context.engine, path)
+        script = Script(read_text(path)[0], str(node.file))
+    require_encodable(script)
+    return Outcome("", blocks=[Block(script, tuple(split(script.text)))])
+
+
+def _scout(name: nodes.Name, arguments: nodes.Query | None, context: Context) -> Block:
+    with placed(name.at):
+        row = context.knowledge.scouts.find(name.text)
+    script = Script(row["statement"], f"scout {identifier(row['name'])}")
+    scout = _parsed(script, context)
+    parameters, values = [each.text for each in scout.parameters], _values(arguments, context)
+    if len(values) != len(parameters):
+        takes = f"{how_many(len(parameters), 'value')} ({listed(parameters)})" if parameters else "no values"
+        raise Error(f"{script.title} takes {takes}, not {len(values)}", name.at)
+    if context.engine.read_only:
+        context.notice("the database is open read-only, so this run is not recorded")
+    started = datetime.now(UTC).replace(tzinfo=None)
+    ended = partial(_record, row["name"], started, perf_counter(), context.engine.in_transaction())
+    return Block(script, scout.body, dict(zip(parameters, values, strict=True)), ended)
+
+
+def _parsed(script: Script, context: Context) -> CreateScout:
+    try:
+        found = [context.interpreter.parser.parse(script.text, tokens) for tokens in split(script.text)]
+    except Error as error:
+        error.locate(script.text, 0, script.title)
+        raise
+    if len(found) != 1 or not isinstance(found[0], CreateScout):
+        raise Error(f"{script.title} is damaged: its row of induct.scouts was changed by hand")
+    return found[0]
+
+
+def _values(arguments: nodes.Query | None, context: Context) -> list[Content]:
+    """They are expressions of SQL."""
+    if arguments is None:
+        return []
+    with placed(arguments.at):
+        expressions = context.interpreter.query(arguments.statement, context)
+        _, rows = variables.rows_of(context.engine, f"SELECT {expressions}")
+        if len(rows) != 1:
+            raise Error("a scout takes one value for each parameter; FOR runs it for many")
+    return rows[0]
+
+
+def _record(
+    name: str, started: datetime, clock: float, was_in_transaction: bool, context: Context, failure: str | None
+) -> None:
+    engine = context.engine
+    if failure and not was_in_transaction and (engine.aborted() or engine.in_transaction()):
+        engine.run("ROLLBACK")
+        context.notice(f"the transaction that scout {identifier(name)} began was rolled back")
+    if not (engine.read_only or engine.aborted()):
+        with engine.writing():
+            context.knowledge.scouts.record_run(name, started, perf_counter() - clock, failure)
+
+
+STATEMENT = Statement(
+    name="RUN",
+    node=Run,
+    run=run,
+    summary="run a stored scout, or a script in a file",
+    syntax="RUN SCOUT name [(value, ...)]\nRUN 'script.kql'",
+    example="RUN SCOUT survey('robots')",
+)
