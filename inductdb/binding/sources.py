@@ -90,7 +90,9 @@ def _why_unreadable(source: nodes.Source, error: SqlError, context: Context) -> 
         if _same(source.parts[-1], known) is None:
             listing = f"; the tables are {listed(known)}" if known else "; IMPORT 'file' INTO a table first"
             quoting = f"; a file stands in quotes: '{'.'.join(source.parts)}'" if len(source.parts) > 1 else ""
-            return Error(f'no table "{source}"{suggestion(source.parts[-1], known) or quoting or listing}')
+            return Error(
+                f'no table "{".".join(source.parts)}"{suggestion(source.parts[-1], known) or quoting or listing}'
+            )
     return error
 
 
