@@ -20,7 +20,8 @@ def blocks(page, language):
 @pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.kql")), ids=lambda path: path.name)
 def test_an_example_runs(example):
     done = shell("--demo", "-f", str(example))
-    assert done.returncode == 0, done.stderr
+    is_alarm = "may has drifted: see the table changes" in done.stderr
+    assert (done.returncode, is_alarm) == ((1, True) if example.stem == "watch" else (0, False)), done.stderr
 
 
 def test_the_analysts_check_fails_when_accuracy_drops():
@@ -55,6 +56,7 @@ def test_the_manual_names_every_option():
 LIMITS = {
     "STATEMENT_CHARACTERS": "characters in",
     "NESTING": "statements nested",
+    "BLOCKS": "blocks, scouts",
     "COLUMNS": "columns of",
     "CLASSES": "classes",
     "NOMINAL_VALUES": "values of",

@@ -144,6 +144,22 @@ def test_the_prompt_says_how_to_continue_a_line():
     child.close()
 
 
+def test_a_scout_is_typed_over_several_lines_completed_and_stopped():
+    child = prompt("--demo", NO_COLOR="1")
+    for line in ("CREATE SCOUT endless(src) AS", "FOR n IN (FROM range(100000)) DO", "SELECT 40 + $n + 2;", "END FOR;"):
+        child.send(f"{line}\r")
+        child.expect(r"\.\.\.>")
+    enter(child, "END SCOUT;", "stored scout endless")
+    child.send("RUN SCOUT en\t")
+    child.expect(r"ess\x1b")
+    child.send("('robots')\r")
+    child.expect(" 44 ")
+    child.sendintr()
+    child.expect("error: interrupted")
+    enter(child, "SELECT upper(message) FROM induct.runs WHERE NOT succeeded;", "INTERRUPTED")
+    child.close()
+
+
 def test_notices_break_between_words_in_a_terminal():
     arguments = ["--demo", "-c", "LEARN c45(sample = 100) FROM robots"]
     child = pexpect.spawn(
@@ -183,7 +199,23 @@ def test_enter_runs_what_is_complete(text, ready):
         ("PREDICT robots USING ", ["mine"]),
         ("SELECT * FROM (TEST m", ["mine"]),
         ("DESCRIBE MODEL ", ["mine"]),
+        ("DRIFT mine@a", ["approved"]),
+        ("DRIFT mine ON robots SINCE r", ["robots"]),
+        ("DIFF mine, m", ["mine"]),
+        ("APPROVE MODEL mine N", ["NOTE"]),
+        ("REVISE mine ON robots KEEP ", ["ALL", "RULES"]),
+        ("PATTERNS robots TARGET h", ["head"]),
+        ("RUN SCOUT ", ["watch"]),
+        ("DROP SCOUT w", ["watch"]),
+        ("SHOW SC", ["SCOUTS"]),
+        ("CREATE SC", ["SCORECARD", "SCOUT"]),
+        ("CREATE SCOUT s(src) AS FOR step IN (SELECT 1) DO TEST mine ON $s", ["step", "src", "since"]),
+        ("FOR y IN (SELECT 1) DO\n SHOW MODELS;\n LEARN RULES FROM $y USING h", ["hider"]),
+        ("IF (SELECT 1) THEN APP", ["APPLY", "APPROVE"]),
+        ("IF (SELECT 1) T", ["THEN"]),
+        ("IF (SELECT 1) THEN SHOW MODELS; END I", ["IF"]),
     ],
 )
 def test_completion_follows_the_context(text, words):
-    assert completions(text, len(text), Catalog({"robots": ["head", "group"]}, ["mine"]))[1] == words
+    catalog = Catalog({"robots": ["head", "group"]}, ["mine"], ["watch"], ["since"])
+    assert sorted(completions(text, len(text), catalog)[1]) == sorted(words)

@@ -6,7 +6,7 @@ from textwrap import indent
 import inductdb
 from inductdb.language.scripts import split
 
-_CLOCK_COLUMNS = ("created_at", "seconds")
+_CLOCK_COLUMNS = ("created_at", "approved_at", "seconds")
 _CLOCK_TEXT = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d UTC")
 
 

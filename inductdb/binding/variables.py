@@ -73,7 +73,7 @@ def bound(tokens: list[Token], context: Context, parameters: Collection[str] = (
 
 
 def _could_join(neighbour: str) -> bool:
-    return neighbour not in " \n(),@"
+    return neighbour not in " \n(){}[],@"
 
 
 def _variables_among(tokens: list[Token]) -> Iterator[int]:

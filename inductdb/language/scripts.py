@@ -109,35 +109,34 @@ def _after_statement(tokens: list[Token], start: int) -> int:
 
 def ends_statement(text: str) -> bool:
     """Whether the last thing in a text, comments aside, is a semicolon outside any block."""
-    tokens = list(significant(text))
-    return bool(tokens) and tokens[-1].word == ";" and not is_in_a_block(tokens)
+    return _are_ended(list(significant(text)))
 
 
 def whole_statements(lines: Iterable[str]) -> Iterator[str]:
     """Lines as they arrive, gathered until they end a statement, so that a program can wait for each answer."""
     gathered: list[str] = []
+    tokens: list[Token] = []
     unclosed: list[str] = []  # the lines of a quote or a comment that is still open
-    closer, is_ended = "", False
+    closer = ""
     for line in lines:
         gathered.append(line)
         unclosed.append(line)
         if closer not in line:
             continue
-        last = _last_token("".join(unclosed))
-        is_ended = last.word == ";" if last else is_ended
-        if last and last.kind is Kind.UNCLOSED:
-            unclosed, closer = [last.text], _closer(last.text)
+        tokens += significant("".join(unclosed))
+        if tokens and tokens[-1].kind is Kind.UNCLOSED:
+            unclosed = [tokens.pop().text]
+            closer = _closer(unclosed[0])
             continue
         unclosed, closer = [], ""
-        if is_ended and ends_statement("".join(gathered)):
+        if _are_ended(tokens):
             yield "".join(gathered)
-            gathered, is_ended = [], False
+            gathered, tokens = [], []
     yield "".join(gathered)
 
 
-def _last_token(text: str) -> Token | None:
-    last = deque(significant(text), maxlen=1)
-    return last[0] if last else None
+def _are_ended(tokens: list[Token]) -> bool:
+    return bool(tokens) and tokens[-1].word == ";" and not is_in_a_block(tokens)
 
 
 def _closer(unclosed: str) -> str:

@@ -1,0 +1,167 @@
+"""Variables, blocks and scouts."""
+
+import subprocess
+from datetime import date
+from pathlib import Path
+
+import pytest
+from support import COMMAND, ROBOT_RULES, column, notices, one, record, refusal, shell, table
+
+import inductdb
+from inductdb import limits
+from inductdb.language.scripts import split
+
+BEST_FOR = """
+CREATE SCOUT best_for(src) AS
+  FOR goal IN (SELECT unnest(['group', 'holding'])) DO
+    SET VARIABLE winner = (SELECT arg_min(learner, error) FROM (
+      COMPARE anneal, hider(rc = 0.1) ON $src TARGET $goal FOLDS 2));
+    SET VARIABLE title = 'best_' || $goal;
+    LEARN RULES FROM $src TARGET $goal USING $winner AS $title;
+  END FOR;
+END SCOUT;
+"""
+AWKWARD = ["x; DROP TABLE y", "it's", 'say "hi"', "a.b", "a@2", "$src", "--", "END SCOUT", "TARGET", "two\nlines", "7"]
+
+
+def test_a_scout_runs_after_a_restart_on_a_table_of_any_name():
+    assert shell("k.duckdb", "--demo", "-c", BEST_FOR).returncode == 0
+    with inductdb.connect("k.duckdb") as db:
+        assert db.execute("FROM induct.runs").rows == db.execute("SHOW MODELS").rows == []
+        db.execute('CREATE TABLE y (a INT); CREATE TABLE "x; DROP TABLE y" AS FROM robots')
+        assert record(db, "RUN SCOUT best_for('x; DROP TABLE y')")["name"] == "best_holding"
+        assert column(db, "SELECT source FROM (SHOW MODELS)") == ['"x; DROP TABLE y"'] * 2
+        assert db.execute("SELECT scout, succeeded, message, (SELECT count(*) FROM y) FROM induct.runs").rows == [
+            ("best_for", True, None, 0)
+        ]
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_a_value_is_one_table_column_model_or_value_whatever_it_holds(db, name):
+    quoted = '"' + name.replace('"', '""') + '"'
+    db.execute(f"CREATE TABLE {quoted} AS SELECT i AS x, if(i > 5, ?, 'other') AS {quoted} FROM range(9) t(i)", [name])
+    db.execute("SET VARIABLE v = ?", [name])
+    db.execute("CREATE RULES $v FOR $v TARGET $v RISK $v AS IF x > 5 THEN 0.9 ELSE 0.1")
+    assert record(db, "TEST $v ON $v")["model"] == name
+    assert one(db, "SELECT auc FROM (TEST $v ON $v) WHERE model = $v") == 1
+    assert one(db, "SELECT'<'||$v||'>'") == f"<{name}>"
+
+
+def test_a_variable_stands_for_a_file_a_version_a_number_a_schemas_table_and_an_option(robots):
+    robots.execute(f"""{ROBOT_RULES}; ALTER MODEL paper DROP RULE 1; COPY robots TO 'r.csv';
+        CREATE SCHEMA s; CREATE TABLE s.few AS FROM robots LIMIT 50""")
+    for name, value in {"f": "r.csv", "m": "paper@1", "t": "s.few", "n": "3", "w": 2, "mode": "theory"}.items():
+        robots.execute(f"SET VARIABLE {name} = ?", [value])
+    assert robots.execute(
+        "SELECT version, rows FROM (TEST $m ON $f) UNION ALL SELECT 0, rows FROM (TEST $m ON $t)"
+    ).rows == [
+        (1, 200),
+        (0, 50),
+    ]
+    made = record(
+        robots, "LEARN aq(max_rules = $n, mode = $mode, weights = {'bad': $w}) FROM (FROM robots LIMIT 40 * $w)"
+    )
+    assert made["statement"].startswith("LEARN aq(max_rules = 3, mode = 'theory', weights = {'bad': 2})")
+    robots.execute("RESET VARIABLE w")
+    assert dict(robots.execute("DESCRIBE MODEL query_aq").rows)["source_rows"] == "unchanged"
+    robots.execute("SET VARIABLE how = 'hider(rc = 0.1) AS other'")
+    assert "no rule learner" in refusal(robots, "LEARN RULES FROM robots USING $how")
+
+
+def test_parameters_and_prepared_statements_keep_their_own_names(db):
+    assert db.execute("SET VARIABLE x = 1; SELECT $x", {"x": 2}).rows == [(2,)]
+    assert one(db, "PREPARE q AS SELECT $x; EXECUTE q(x := 3)") == 3
+    assert one(db, "SELECT '$x' || $$ $x $$") == "$x $x "
+
+
+@pytest.mark.parametrize(
+    "value", ["NULL", "0.1::DOUBLE / 3", "DATE '2024-02-29'", "['a''b', NULL]", "{'k': 'a, b'}", "1.50", "'NULL'", "''"]
+)
+def test_a_value_keeps_its_type_through_a_loop_and_a_scout(db, value):
+    db.execute("CREATE SCOUT echo(x) AS SELECT $x, typeof($x); END SCOUT")
+    given = f"FOR v IN (SELECT {value}) DO RUN SCOUT echo($v); END FOR"
+    assert db.execute(given).rows[0][0] == one(db, f"SELECT {value}")
+
+
+def test_a_block_gives_its_variables_back_even_when_it_fails(db):
+    db.execute("SET VARIABLE n = DATE '2020-01-01'; CREATE TABLE log (n INT)")
+    body = "INSERT INTO log VALUES ($n); SELECT error('too small') WHERE $n < 3"
+    loop = f"FOR n IN (FROM range(5) ORDER BY 1 DESC) DO FOR k IN (SELECT 1) DO {body} END FOR END FOR"
+    assert "too small" in refusal(db, loop)
+    assert column(db, "FROM log") == [4, 3, 2]
+    assert (one(db, "SELECT $n"), "$k is not set" in refusal(db, "SELECT $k")) == (date(2020, 1, 1), True)
+
+
+@pytest.mark.parametrize(
+    ("script", "answer"),
+    [
+        ("IF (SELECT true) THEN SELECT CASE WHEN false THEN 1 ELSE 2 END ELSE SELECT 3 END IF", 2),
+        ("IF (SELECT NULL) THEN SELECT 1; ELSE IF (SELECT true) THEN SELECT 2; END IF; END IF", 2),
+        ("IF (SELECT true WHERE false) THEN ELSE SELECT if(true, 2, 1) AS for_ END IF", 2),
+        ("IF (SELECT true) THEN BEGIN; END; SELECT 2 END IF", 2),
+        (
+            "IF (SELECT true) THEN CREATE RULES m FOR t AS IF x > 1 THEN 1 ELSE 2; SELECT 2 END IF",
+            2,
+        ),
+        ("IF (SELECT true) THEN DROP TABLE IF EXISTS u; SELECT 'END IF' = 'END IF' /* END IF */ END IF", True),
+    ],
+)
+def test_a_block_ends_where_its_own_words_say(db, script, answer):
+    table(db, "t", "x, c", "1, 2 / 2, 1")
+    assert len(list(split(f"{script}; SELECT 0"))) == 2
+    assert one(db, script) == answer
+
+
+def test_an_error_names_its_line_inside_the_scout_or_file_and_the_run_records_it(robots):
+    Path("inner.kql").write_text("SELECT 1;\n\nRUN SCOUT broken('a long name of a model');")
+    robots.execute("SELECT 1;\nCREATE SCOUT broken(m) AS\n  SELECT 1;\n  DIFF $m, $m ON robots INTO;\nEND SCOUT")
+    message = refusal(robots, "RUN 'inner.kql'")
+    assert message.startswith("in scout broken, line 3, column 29: the statement ends too early")
+    assert record(robots, "SELECT succeeded, message FROM induct.runs") == {"succeeded": False, "message": message}
+    Path("inner.kql").write_text("SELECT 1;\n\n  TEST nothing ON robots;")
+    assert refusal(robots, "RUN 'inner.kql'").startswith("in 'inner.kql', line 3, column 8: no model")
+
+
+def test_recursion_stops_at_its_limit(db):
+    db.execute("CREATE SCOUT down(n) AS IF (SELECT $n > 0) THEN RUN SCOUT down($n - 1); END IF; SELECT $n; END SCOUT")
+    assert one(db, "RUN SCOUT down(5)") == 5
+    Path("self.kql").write_text("RUN 'self.kql'")
+    assert f"at most {limits.BLOCKS} deep" in refusal(db, "RUN 'self.kql'")
+
+
+def test_a_failed_scout_undoes_its_own_transaction_and_is_still_recorded(db):
+    db.execute("CREATE SCOUT half AS BEGIN; CREATE TABLE t (x INT); SELECT error('stop'); COMMIT; END SCOUT")
+    assert "stop" in refusal(db, "RUN SCOUT half")
+    assert (column(db, "SHOW TABLES"), one(db, "SELECT succeeded FROM induct.runs")) == ([], False)
+
+
+def test_piped_blocks_wait_for_their_end_and_take_values_from_the_command_line():
+    script = "CREATE SCOUT s AS\n SELECT $a AS a;\n SELECT 1 + $b::INT AS b;\nEND SCOUT;\nRUN SCOUT s;\n"
+    done = shell("k.duckdb", "--format", "csv", "--set", "a=007; x=1", "--set", "b=2", stdin=script)
+    assert (done.returncode, done.stdout) == (0, "name\ns\na\n007; x=1\nb\n3\n")
+    assert shell("--set", "nothing", "-c", "SELECT 1").returncode == 2
+    with inductdb.connect("k.duckdb", read_only=True) as db:
+        assert "b is not set" in refusal(db, "SET VARIABLE a = 1; RUN SCOUT s")
+
+
+def test_a_kill_in_mid_scout_leaves_each_finished_statement_and_no_partial_one():
+    rules = ROBOT_RULES.replace("paper", "$name")
+    scout = f"CREATE SCOUT s AS FOR name IN (SELECT 'm' || i FROM range(1000) t(i)) DO {rules}; END FOR; END SCOUT"
+    assert shell("k.duckdb", "--demo", "-c", scout).returncode == 0
+    command = [*COMMAND, "k.duckdb", "--format", "json", "-c", "RUN SCOUT s"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as running:
+        for _ in range(5):
+            running.stdout.readline()
+        running.kill()
+    with inductdb.connect("k.duckdb") as db:
+        names = column(db, "SHOW MODELS")
+        assert 5 <= len(names) < 1000
+        assert set(names) == {f"m{at}" for at in range(len(names))} == set(column(db, "SELECT model FROM induct.rules"))
+        assert [db.model(name).name for name in names] == names
+
+
+def test_tables_and_columns_named_like_the_new_statements_keep_working(db):
+    db.execute("CREATE TABLE drift (patterns INTEGER, diff TEXT); CREATE TABLE patterns AS SELECT 1 AS run")
+    assert db.execute("SELECT count(patterns), max(run) FROM (drift d RIGHT JOIN patterns p ON true)").rows == [(0, 1)]
+    assert "your table scouts" in notices(db, "CREATE TABLE scouts (troop INT); SHOW scouts")
+    assert column(db, "SHOW scouts") == ["troop"]
