@@ -10,7 +10,8 @@ from inductdb.learners.anneal.bands import bands_of_chances
 from inductdb.learners.anneal.chains import ChainResult, best_chain, run_chains
 from inductdb.learners.anneal.distillation import distilled_rows
 from inductdb.learners.anneal.evidence import evidence_for
-from inductdb.learners.common.teacher import Opinion, opinion_of
+from inductdb.learners.common.opinions import Opinion
+from inductdb.learners.common.teacher import opinion_of
 from inductdb.learners.anneal.training import DECISION_LOSS, TrainingData, band_data, class_data
 from inductdb.learners.options import AnnealOptions
 from inductdb.work import Work
@@ -88,14 +89,7 @@ def _borne_out(result: ChainResult, ees: Ees, options: AnnealOptions, work: Work
 
 
 def _opinion_on(label: int, ees: Ees, options: AnnealOptions, work: Work) -> Opinion:
-    return opinion_of(
-        ees,
-        (ees.examples.labels == label).astype(np.float64),
-        options.seed,
-        work,
-        is_chance=True,
-        depth=tuning.TEACHER_DEPTH,
-    )
+    return opinion_of(ees, (ees.examples.labels == label).astype(np.float64), options.seed, work, is_chance=True)
 
 
 def _real_data(ees: Ees, options: AnnealOptions) -> TrainingData:

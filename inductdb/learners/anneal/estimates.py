@@ -8,7 +8,8 @@ from inductdb.learners.anneal import tuning
 from inductdb.learners.anneal.bands import bands_of, bands_of_chances
 from inductdb.learners.anneal.chains import ChainResult, best_chain, run_chains
 from inductdb.learners.anneal.evidence import evidence_for, standardised
-from inductdb.learners.common.teacher import Opinion, opinion_of
+from inductdb.learners.common.opinions import Opinion
+from inductdb.learners.common.teacher import opinion_of
 from inductdb.learners.anneal.training import LOG_LOSS, SQUARED_LOSS, TrainingData, band_data
 from inductdb.learners.options import AnnealOptions
 from inductdb.models.questions.quantity import Quantity
@@ -20,7 +21,7 @@ def search_estimates(ees: Ees, options: AnnealOptions, work: Work) -> ChainResul
     examples = ees.examples
     is_chance = not isinstance(examples.target, Quantity)
     amounts = examples.labels.astype(np.float64) if is_chance else standardised(examples)
-    opinion = opinion_of(ees, amounts, options.seed, work, is_chance=is_chance, depth=tuning.TEACHER_DEPTH)
+    opinion = opinion_of(ees, amounts, options.seed, work, is_chance=is_chance)
     honest_price = min(len(examples) / tuning.HONEST_ROWS, 1.0)
     real = _training_data(ees, amounts, opinion, honest_price, options)
     if not opinion.is_skilled:

@@ -90,7 +90,6 @@ CLASSES_TRIED = 3  # by a teacher, to bear out a list that does not pay; more gi
 HONEST_ROWS = 100  # from here a list of estimates without a teacher pays its full code length; fewer rows pay a part
 
 # The teacher
-TEACHER_DEPTH = 3  # deeper trees see more interactions, and more chance
 TAUGHT_LIST_FACTOR = 2.0  # smoothing lowers prices, but is no evidence for a value; higher lists fewer
 
 # Searching in bands

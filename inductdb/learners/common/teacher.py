@@ -10,32 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from inductdb.ees.examples import Floats, Ints, Mask, Words, random_keys, stratified_folds
+from inductdb.ees.examples import Floats, Ints, Mask, Words, random_keys
 from inductdb.ees.index import Ees
 from inductdb.ees.jit import inlined, kernel, random_below, uniform, unsigned
 from inductdb.learners.common import tuning
+from inductdb.learners.common.opinions import Course, Opinion
 from inductdb.work import Work
 
 _ATTRIBUTE, _LOW, _HIGH, _MISSING = range(4)  # a node's test, which passes the codes in [_LOW, _HIGH)
 _GRADIENT, _CURVATURE = range(2)
-_LEAST_LOSS = 1e-9
-
-
-class Opinion(NamedTuple):
-    expected: Floats  # for each row
-    unexplained: float  # the share of the target's loss that is left on rows not seen
-    evidence: float  # the nats saved on those rows
-
-    @property
-    def is_skilled(self) -> bool:
-        return self.evidence > tuning.SKILL_NATS
-
-    def trust(self, per_noise: float, most: float) -> float:
-        """The share of the way by which amounts move towards what is expected: the noisier, the further."""
-        return min(self.unexplained * per_noise, most)
-
-    def smoothed(self, amounts: Floats, trust: float) -> Floats:
-        return amounts + trust * (self.expected - amounts)
 
 
 class _Booster(NamedTuple):
@@ -44,7 +27,6 @@ class _Booster(NamedTuple):
     nominal: Mask
     amounts: Floats
     is_chance: bool  # so that margins are log odds
-    depth: int
     folds: Ints
     margins: Floats  # by the fold left out, and row
     nodes: NDArray[np.uint8]  # of each row; node k has the children 2k and 2k + 1
@@ -57,37 +39,36 @@ class _Booster(NamedTuple):
     random: Words
 
 
-def opinion_of(ees: Ees, amounts: Floats, seed: int, work: Work, *, is_chance: bool, depth: int) -> Opinion:
-    """What the teacher makes of some amounts, which are 1 and 0 for a chance and else have a variance of 1."""
-    booster, rows = _new_booster(ees, amounts, seed, is_chance, depth), np.arange(len(amounts))
-    null_loss = least_loss = _mean_loss(booster.margins[0], amounts, is_chance)
-    best, best_round = booster.margins.copy(), 0
-    share = min(tuning.TEACHER_ROW_SHARE, tuning.TEACHER_MOST_ROWS / len(rows))
+def opinion_of(ees: Ees, amounts: Floats, seed: int, work: Work, *, is_chance: bool) -> Opinion:
+    course = Course.of(ees.examples, amounts, seed, is_chance=is_chance)
+    return course.opinion(boosted(ees, course, course.no_opinion(), seed, work))
+
+
+def boosted(ees: Ees, course: Course, start: Floats, seed: int, work: Work) -> Floats:
+    """Some margins, with as many trees added as the rows not seen call for."""
+    booster, best, best_round = _new_booster(ees, course, start.copy(), seed), start, 0
+    least_loss = course.loss(start)
+    share = min(tuning.TEACHER_ROW_SHARE, tuning.TEACHER_MOST_ROWS / len(course.amounts))
     for rounds in range(0, tuning.TEACHER_ROUNDS, tuning.ROUNDS_PER_CHECK):
         work.check()
         _boost(booster, tuning.ROUNDS_PER_CHECK, share)
-        loss = _mean_loss(booster.margins[booster.folds, rows], amounts, is_chance)
-        if loss < least_loss:
+        if (loss := course.loss(booster.margins)) < least_loss:
             least_loss, best, best_round = loss, booster.margins.copy(), rounds
         elif rounds - best_round >= tuning.TEACHER_PATIENCE:
             break
-    margins, unexplained = best.mean(axis=0), max(least_loss / null_loss, _LEAST_LOSS)
-    if is_chance:
-        return Opinion(1 / (1 + np.exp(-margins)), unexplained, len(rows) * (null_loss - least_loss))
-    return Opinion(margins, unexplained, -len(rows) * math.log(unexplained) / 2)
+    return best
 
 
-def _new_booster(ees: Ees, amounts: Floats, seed: int, is_chance: bool, depth: int) -> _Booster:
-    rows, nodes, mean = len(amounts), 2 ** (depth + 1), float(amounts.mean())
+def _new_booster(ees: Ees, course: Course, margins: Floats, seed: int) -> _Booster:
+    rows, nodes = len(course.amounts), 2 ** (tuning.TEACHER_DEPTH + 1)
     return _Booster(
         codes=ees.codes.astype(np.uint16),
         sizes=ees.bitmaps.sizes,
         nominal=ees.nominal,
-        amounts=amounts,
-        is_chance=is_chance,
-        depth=depth,
-        folds=stratified_folds(ees.examples.labels, tuning.TEACHER_FOLDS, seed),
-        margins=np.full((tuning.TEACHER_FOLDS, rows), math.log(mean / (1 - mean)) if is_chance else mean),
+        amounts=course.amounts,
+        is_chance=course.is_chance,
+        folds=course.folds,
+        margins=margins,
         nodes=np.empty(rows, dtype=np.uint8),
         drawn=np.empty(rows, dtype=np.uint32),
         slopes=np.empty((rows, 2)),
@@ -99,17 +80,13 @@ def _new_booster(ees: Ees, amounts: Floats, seed: int, is_chance: bool, depth: i
     )
 
 
-def _mean_loss(margins: Floats, amounts: Floats, is_chance: bool) -> float:
-    return float((np.log1p(np.exp(margins)) - amounts * margins if is_chance else (margins - amounts) ** 2).mean())
-
-
 @kernel
 def _boost(booster: _Booster, rounds: int, share: float) -> None:
     """Add trees to each fold's model, level by level, each fitted to a share of the rows and of the attributes."""
     for tree in range(rounds * len(booster.margins)):
         fold = tree % len(booster.margins)
         count = _draw_rows(booster, fold, share)
-        for level in range(booster.depth):
+        for level in range(tuning.TEACHER_DEPTH):
             first = 1 << level
             _sum_by_node(booster, count)
             for node in range(first, 2 * first):

@@ -11,7 +11,7 @@ from inductdb.learners.points import tuning
 from inductdb.learners.points.grid import Grid
 from inductdb.learners.points.rounding import start_for
 from inductdb.learners.points.search import Search, start_alone
-from inductdb.learners.points.teaching import consensus, honest, taught
+from inductdb.learners.points.teaching import best_draft
 from inductdb.learners.points.writing import written
 from inductdb.models import Scorecard
 from inductdb.models.lines import Line
@@ -30,19 +30,10 @@ def fit(examples: Examples, options: PointsOptions, work: Work) -> Scorecard:
     )
     slopes = not is_chance if options.slopes is None else options.slopes
     grid = Grid(examples, amounts, allowed_cuts(options, examples, work), options, slopes)
-    opinion = consensus(grid, amounts, options.seed, work, is_chance=is_chance)
-    aim = final = real = honest(amounts, opinion, is_chance=is_chance)
-    search, nothing = Search(grid, options, work), start_alone(real)
-    draft = search.improved(nothing, real, math.ceil(tuning.RIVAL_ROUNDS * options.effort) or 1)
-    if opinion.is_skilled:
-        saved = nothing.score - draft.score
-        if saved < real.explained:
-            aim, final = taught(real, opinion), taught(real, opinion, tuning.FINAL_TRUST)
-        draft = search.improved(
-            draft, aim, math.ceil((tuning.ROUNDS if is_chance else tuning.QUANTITY_ROUNDS) * options.effort) or 1
-        )
-    lines, margins = written(search.appraiser, draft, aim, final, unit)
-    start = centre + unit * start_for(real, margins, grid.stands_for)
+    search = Search(grid, options, work)
+    draft, objective = best_draft(search, amounts, options, is_chance=is_chance)
+    lines, margins = written(search.appraiser, draft, objective, objective, unit)
+    start = centre + unit * start_for(objective._replace(amounts=amounts), margins, grid.stands_for)
     start = target.shortened(start) if isinstance(target, Quantity) else float(round(start))
     return Scorecard.of(examples.attributes, target, [Line(start), *lines])
 

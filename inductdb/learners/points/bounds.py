@@ -1,6 +1,8 @@
 """From codes to thresholds: each bound moves to a short number among those that fit the rows about equally well."""
 
+import math
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +15,7 @@ from inductdb.learners.points.features import Conjunction, Ramp, verdicts
 from inductdb.learners.points.grid import Grid
 from inductdb.learners.points.objective import Objective, weighed
 from inductdb.learners.points.proposing import Draft
+from inductdb.models import Attribute, Domain
 
 
 class Settler:
@@ -47,20 +50,17 @@ class Settler:
         self, attribute: int, bound: float, others: Mask, covered: Mask, points: float, is_upper: bool
     ) -> float:
         """`others` are the rows that pass all but this bound."""
-        values = self.grid.examples.values[attribute]
+        values, column = self.grid.examples.values[attribute], self.grid.examples.attributes[attribute]
         stops, losses = self._losses_near(attribute, bound, others, covered, points, is_upper)
         if len(stops) < 2:
-            return threshold_between(
-                bound, values[values > bound].min(), self.grid.examples.attributes[attribute].domain
-            )
-        best, slack = int(losses.argmin()), tuning.SLACK + tuning.SLACK_SHARE * self.objective.explained
-        too_poor = np.flatnonzero(losses > losses[best] + slack)
-        low, high = (
-            stops[too_poor[too_poor < best].max(initial=-1) + 1],
-            stops[too_poor[too_poor > best].min(initial=len(losses))],
-        )
-        again = [each for each in self.used[attribute] if low <= each < high]
-        return again[0] if again else threshold_between(low, high, self.grid.examples.attributes[attribute].domain)
+            stops, losses = np.array([bound, values[values > bound].min()]), np.zeros(1)
+        best = int(losses.argmin())
+        central = threshold_between(stops[best], stops[best + 1], column.domain)
+        candidates = [np.array(self.used[attribute]), *_round_numbers(stops, central, column), np.array([central])]
+        # Each step towards a longer number must gain the slack.
+        lengths, numbers = np.repeat(np.arange(len(candidates)), list(map(len, candidates))), np.concatenate(candidates)
+        costs = np.r_[np.inf, losses, np.inf][stops.searchsorted(numbers, side="right")] + self.objective.slack * lengths
+        return float(numbers[np.lexsort((np.abs(numbers / 2 - central / 2), costs))[0]])
 
     def _losses_near(
         self, attribute: int, bound: float, others: Mask, covered: Mask, points: float, is_upper: bool
@@ -79,3 +79,18 @@ class Settler:
         present = stops.searchsorted(bound, side="right") - 1
         is_too_few = (rows - rows[present] + grid.stands_for[covered].sum() < grid.least_rows) & (rows < rows[present])
         return stops, np.where(is_too_few, np.inf, losses)
+
+
+def _round_numbers(stops: Floats, central: float, column: Attribute) -> Iterator[Floats]:
+    """The numbers beside a threshold at ever finer steps: of 100, 50, 10, 5 and so on."""
+    width = float(stops[-1]) - float(stops[0])
+    if not column.domain.numeric or not 1e-30 < width < 1e30:
+        return
+    coarsest = math.ceil(math.log10(width))
+    for exponent in range(coarsest, coarsest - tuning.MOST_DIGITS, -1):
+        for step, power in ((1, exponent), (5, exponent - 1)):
+            if power >= 0 or column.domain is Domain.REAL:
+                nearest = round(central / (step * 10.0**power))
+                numbers = np.array([float(f"{(nearest + each) * step}e{power}") for each in range(-2, 3)])
+                # A FLOAT that prints as the threshold may lie above it.
+                yield numbers[~np.isin(numbers.astype(np.float32), stops)] if column.type == "FLOAT" else numbers

@@ -117,8 +117,8 @@ class Appraiser:
             listed = int(columns.listed[attribute, high] - columns.listed[attribute, low]) if choices else 0
         if listed > columns.most_values:
             return None
-        nats = self._column_nats + choices * float(columns.choice_nats[attribute]) + (codes >> size) * math.log(2)
-        return Traits(1, nats, max(choices - 1, 0), sign)
+        nats = self._column_nats + choices * float(columns.choice_nats[attribute]) + (codes >> size)
+        return Traits(1, nats, max(choices + (codes >> size) - 1, 0), sign)
 
 
 def is_negated(grid: Grid, test: CodeTest) -> bool:

@@ -26,7 +26,7 @@ class Quadratic(NamedTuple):
     gradients: Floats  # by bit, as are the next two
     margins: Floats
     stands_for: Floats
-    shares: Floats  # of all curvature, by row
+    curvatures: Floats  # by row
 
 
 class Products(NamedTuple):
@@ -46,7 +46,7 @@ def quadratic_at(grid: Grid, margins: Floats, gradients: Floats, curvatures: Flo
     fill_nodes(bitmaps, grid.ees.codes, bits)
     weights = np.add.reduceat(curvatures[order], starts) / np.diff(starts, append=len(order))
     return Quadratic(
-        bitmaps, order, weights, gradients[order], margins[order], grid.stands_for[order], curvatures / curvatures.sum()
+        bitmaps, order, weights, gradients[order], margins[order], grid.stands_for[order], weights[bits >> 6]
     )
 
 

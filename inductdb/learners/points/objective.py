@@ -22,6 +22,11 @@ class Objective(NamedTuple):
     def ridge(self) -> float:
         return tuning.RISK_RIDGE if self.is_chance else tuning.QUANTITY_RIDGE
 
+    @property
+    def slack(self) -> float:
+        """The loss that is worth a plainer spelling."""
+        return tuning.SLACK + tuning.SLACK_SHARE * self.explained
+
     def price(self, traits: Traits) -> float:
         """Stating a line guards against chance, and a share of what is explained against trifles."""
         share = tuning.CONDITION_SHARE * traits.conditions + tuning.VALUE_SHARE * traits.values

@@ -47,7 +47,9 @@ class Proposer:
         count = round(tuning.PROBES * max(len(draft.features) / 20, 1))
         for probe in probes + self.random.sample(near, min(len(near), count)):
             found += self._probed(probe, draft, quadratic, tuning.PROBE_TESTS)
-        return found + [variant for feature in draft.features[1:] for variant in self._variants(feature)]
+        ramps = [each for each in draft.features if isinstance(each, Ramp)]
+        found += [variant for each in draft.features if not isinstance(each, Ramp) for variant in self._variants(each)]
+        return [*found, *self._bent(ramps, [each for each in found if isinstance(each, Ramp)])]
 
     def _probes_near(self, draft: Draft, line: int) -> Iterator[Probe]:
         feature = draft.features[line]
@@ -83,7 +85,7 @@ class Proposer:
         cover, scan = covers_of(quadratic, [probe.base])[0], self.scan
         stride = 1 + int(np.bitwise_count(cover).sum()) // tuning.PROBED_ROWS
         heights = draft.heights[probe.freed]  # START's are constant, so it frees nothing
-        freed = draft.points[probe.freed] * (heights - np.einsum("i,i", heights, quadratic.shares))
+        freed = draft.points[probe.freed] * (heights - np.einsum("i,i", heights, quadratic.curvatures) / quadratic.curvatures.sum())
         scan.sums.fill(0.0)
         sum_by_code(self.grid.columns, quadratic, cover, freed, self.random.randrange(stride), stride, scan.sums)
         scan.totals[:] = scan.sums[0].sum(axis=0)
@@ -101,22 +103,25 @@ class Proposer:
         gains = self.scan.gains
         return [each for each in (-gains).argsort(kind="stable")[:most].tolist() if gains[each] > -np.inf]
 
-    def _variants(self, feature: Feature) -> Iterator[Feature]:
-        if isinstance(feature, Ramp):
-            attribute, low, high = feature
-            knot = self.random.randint(0, self.grid.sizes[attribute])
-            yield from (Ramp(attribute, *sorted((end, knot))) for end in (low, high))
-            for _ in range(tuning.NUDGES - 1):
-                yield self.random.choice(
-                    [feature._replace(low=low + self._step()), feature._replace(high=high + self._step())]
-                )
-            return
+    def _variants(self, feature: Conjunction) -> Iterator[Feature]:
         shorter = list(_shortened(feature))
         yield from shorter
         for rest, test in zip(shorter, feature, strict=True):
             yield from (joined(rest, self._nudged(test)) for _ in range(tuning.NUDGES))
             if rest:
                 yield from ((test,), joined(rest, opposite(self.grid, test)))
+
+    def _bent(self, ramps: list[Ramp], offered: list[Ramp]) -> Iterator[Ramp]:
+        """The slopes with an end moved. Neighbours get the same new knots, so that they can move as one."""
+        for attribute in dict.fromkeys(ramp.attribute for ramp in ramps):
+            own, size = [ramp for ramp in ramps if ramp.attribute == attribute], self.grid.sizes[attribute]
+            ends = sorted({end for ramp in own for end in ramp[1:]})
+            knots = [end + self._step() for end in ends] + [self.random.randint(0, size) for _ in own]
+            knots += [end for ramp in offered if ramp.attribute == attribute for end in ramp[1:]][:2]
+            for knot in knots + ends:
+                below, above = [end for end in ends if end < knot][-2:], [end for end in ends if end > knot][:2]
+                yield from (Ramp(attribute, end, knot) for end in below)
+                yield from (Ramp(attribute, knot, end) for end in above)
 
     def _nudged(self, test: CodeTest) -> CodeTest:
         """With a value toggled, or a bound shifted."""

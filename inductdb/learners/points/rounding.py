@@ -35,7 +35,7 @@ def rounded(
 ) -> Floats:
     """Each line's points as they are written, in which a margin of 1 is its `unit`. START's are left at 0."""
     points, covariance, written = points.copy(), covariance.copy(), np.zeros(len(points))
-    slack = (tuning.SLACK + tuning.SLACK_SHARE * objective.explained) / 10
+    slack = objective.slack / 4
     for line in 1 + (-np.abs(points[1:])).argsort(kind="stable"):
         exact, variance = float(points[line] * units[line]), covariance[line, line]
         if exact * signs[line] >= 0:

@@ -55,7 +55,9 @@ class Search:
             dict(zip(draft.features, draft.heights, strict=True)),
         )
         table = np.array([known[each] if each in known else heights(self.grid, each) for each in chosen])
-        points, loss = newton(objective, table, ridges[choice.features], choice.inverse, choice.points)
+        # The quadratic may promise too much, so the new lines start as near as they can to the old margins.
+        old = np.einsum("ij,j->i", table, quadratic.curvatures * weighed(draft.points, draft.heights))
+        points, loss = newton(objective, table, ridges[choice.features], choice.inverse, weighed(old, choice.inverse))
         return Draft(chosen, points, table, loss + float(pool.prices[choice.features].sum()))
 
     def _pool(
@@ -69,7 +71,7 @@ class Search:
         variances = (gram.diagonal() - gram[0] ** 2 / gram[0, 0]).clip(0)
         ridges = np.full(len(features), objective.ridge)
         ridges[0] = 0.0
-        ridges[len(rows) :] *= tuning.SLOPE_RIDGE * 4 * variances[len(rows) :] / gram[0, 0]
+        ridges[len(rows) :] *= tuning.SLOPE_RIDGE
         gram[np.diag_indices(len(gram))] += ridges
         traits = [valid[each] for each in features]
         prices = np.array(list(map(objective.price, traits)))
@@ -83,4 +85,5 @@ class Search:
         conditions, signs = (
             np.array(each) for each in zip(*((each.conditions, each.sign) for each in traits), strict=True)
         )
-        return features, Pool(gram, pulls.copy(), conditions, prices, signs, floors, self.budget), ridges
+        spans = np.array([(0, 0)] * len(rows) + [(64 * each + low, 64 * each + high) for each, low, high in ramps])
+        return features, Pool(gram, pulls.copy(), conditions, prices, signs, floors, spans, self.budget), ridges

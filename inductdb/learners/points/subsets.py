@@ -25,6 +25,7 @@ class Pool(NamedTuple):
     prices: Floats
     signs: Ints
     floors: Floats  # a feature with no more variance left than this says too little that the others do not
+    spans: Ints  # of each slope, in knots counted over all attributes; two that overlap are hard to read
     budget: int
 
 
@@ -117,9 +118,17 @@ def _best_feature(pool: Pool, subset: Subset, barred: int, thrift: float) -> int
         gain = pulls[feature] ** 2 / (2 * variances[feature]) - pool.prices[feature]
         if gain > most and variances[feature] > pool.floors[feature] and pool.conditions[feature] <= room:
             gain /= 1 + thrift * (pool.conditions[feature] - 1)
-            if gain > most and feature != barred and pulls[feature] * pool.signs[feature] >= 0:
+            if gain > most and feature != barred and pulls[feature] * pool.signs[feature] >= 0 and not _overlaps(pool.spans, subset.chosen, feature):
                 best, most = feature, gain
     return best
+
+
+@subroutine
+def _overlaps(spans: Ints, chosen: Ints, feature: int) -> bool:
+    for other in chosen:  # noqa: SIM110, since numba compiles no generator here
+        if other != _FREE and spans[other, 0] < spans[feature, 1] and spans[feature, 0] < spans[other, 1]:
+            return True
+    return False
 
 
 @subroutine

@@ -12,7 +12,7 @@ from inductdb.ees.examples import Floats
 from inductdb.learners.common.selectors import Selector
 from inductdb.learners.points import tuning
 from inductdb.learners.points.bounds import Settler
-from inductdb.learners.points.features import Appraiser, CodeTest, Feature, Ramp, code_range, ends, is_negated, opposite
+from inductdb.learners.points.features import Appraiser, CodeTest, Feature, Ramp, code_range, ends, heights, is_negated, opposite
 from inductdb.learners.points.grid import Grid
 from inductdb.learners.points.objective import Objective, weighed
 from inductdb.learners.points.proposing import Draft
@@ -26,7 +26,7 @@ def written(
     appraiser: Appraiser, draft: Draft, taught: Objective, final: Objective, unit: float
 ) -> tuple[list[Line], Floats]:
     """The lines after START, in which a margin of 1 is `unit` points, and the margins that they give."""
-    grid, draft = appraiser.grid, _made_positive(appraiser, draft)
+    grid, draft = appraiser.grid, _made_positive(appraiser, draft, taught)
     settler, lines, heights = Settler(grid, draft, taught), [Line(0.0)], draft.heights.copy()
     for place, feature in enumerate(draft.features[1:], 1):
         if isinstance(feature, Ramp):
@@ -36,7 +36,7 @@ def written(
             lines.append(Line(1.0, tuple(test for each in spelt for test in _tests(grid, *each))))
             heights[place] = matches(lines[-1].condition, grid.examples)
     sloped = np.array([line.slope is not None for line in lines])
-    ridges = final.ridge * np.where(sloped, tuning.SLOPE_RIDGE * 4 * heights.var(axis=1), 1.0)
+    ridges = final.ridge * np.where(sloped, tuning.SLOPE_RIDGE, 1.0)
     ridges[0] = 0.0
     units = unit / np.array([line.most or 1.0 for line in lines])
     signs = np.array([traits.sign for traits in map(appraiser.traits, draft.features) if traits])
@@ -52,19 +52,25 @@ def written(
     return lines, weighed(points / units, heights)
 
 
-def _made_positive(appraiser: Appraiser, draft: Draft) -> Draft:
+def _made_positive(appraiser: Appraiser, draft: Draft, objective: Objective) -> Draft:
     """A lone test becomes its opposite if that is shorter, or as short and adds points: only those are reasons."""
-    grid, features, points, heights = appraiser.grid, list(draft.features), draft.points.copy(), draft.heights.copy()
+    grid, features, points, table = appraiser.grid, list(draft.features), draft.points.copy(), draft.heights.copy()
+    margins = weighed(points, table)
     for line, feature in enumerate(draft.features):
         if isinstance(feature, Ramp) or len(feature) != 1:
             continue
-        other = opposite(grid, feature[0])
-        if not appraiser.traits((other,)) or grid.stands_for[heights[line] == 0].sum() < grid.least_rows:
-            continue
-        if (_length(grid, other), points[line] > 0) < (_length(grid, feature[0]), points[line] < 0):
+        attribute, codes = opposite(grid, feature[0])
+        missing = np.flatnonzero(grid.ees.codes[attribute] == grid.sizes[attribute])
+        moved = objective.losses(margins[missing] + points[line], missing) - objective.losses(margins[missing], missing)
+        if codes >> grid.sizes[attribute] and codes.bit_count() > 1 and moved.sum() < 2 * objective.slack:
+            codes ^= 1 << grid.sizes[attribute]  # missing values hardly care which side they are on
+        other = ((attribute, codes),)
+        is_plainer = (_length(grid, other[0]), points[line] > 0) < (_length(grid, feature[0]), points[line] < 0)
+        if is_plainer and appraiser.traits(other) and (heights(grid, other) * grid.stands_for).sum() >= grid.least_rows:
             points[0] += points[line]
-            features[line], points[line], heights[line] = (other,), -points[line], 1 - heights[line]
-    return Draft(features, points, heights, draft.score)
+            features[line], points[line], table[line] = other, -points[line], heights(grid, other)
+            margins = weighed(points, table)
+    return Draft(features, points, table, draft.score)
 
 
 def _length(grid: Grid, test: CodeTest) -> int:
