@@ -10,9 +10,9 @@ from inductdb.learners.anneal.bands import bands_of_chances
 from inductdb.learners.anneal.chains import ChainResult, best_chain, run_chains
 from inductdb.learners.anneal.distillation import distilled_rows
 from inductdb.learners.anneal.evidence import evidence_for
+from inductdb.learners.anneal.training import DECISION_LOSS, TrainingData, band_data, class_data
 from inductdb.learners.common.opinions import Opinion
 from inductdb.learners.common.teacher import opinion_of
-from inductdb.learners.anneal.training import DECISION_LOSS, TrainingData, band_data, class_data
 from inductdb.learners.options import AnnealOptions
 from inductdb.work import Work
 

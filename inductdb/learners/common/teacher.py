@@ -41,25 +41,25 @@ class _Booster(NamedTuple):
 
 def opinion_of(ees: Ees, amounts: Floats, seed: int, work: Work, *, is_chance: bool) -> Opinion:
     course = Course.of(ees.examples, amounts, seed, is_chance=is_chance)
-    return course.opinion(boosted(ees, course, course.no_opinion(), seed, work))
+    return course.opinion(boosted(ees, course, seed, work))
 
 
-def boosted(ees: Ees, course: Course, start: Floats, seed: int, work: Work) -> Floats:
-    """Some margins, with as many trees added as the rows not seen call for."""
-    booster, best, best_round = _new_booster(ees, course, start.copy(), seed), start, 0
-    least_loss = course.loss(start)
+def boosted(ees: Ees, course: Course, seed: int, work: Work, pace: float = 1.0) -> Floats:
+    """The margins of as many trees as the rows not seen call for. A faster pace takes fewer, larger steps."""
+    booster, best, best_round = _new_booster(ees, course, seed), course.no_opinion(), 0
+    least_loss = course.loss(best)
     share = min(tuning.TEACHER_ROW_SHARE, tuning.TEACHER_MOST_ROWS / len(course.amounts))
-    for rounds in range(0, tuning.TEACHER_ROUNDS, tuning.ROUNDS_PER_CHECK):
+    for rounds in range(0, round(tuning.TEACHER_ROUNDS / pace), tuning.ROUNDS_PER_CHECK):
         work.check()
-        _boost(booster, tuning.ROUNDS_PER_CHECK, share)
+        _boost(booster, tuning.ROUNDS_PER_CHECK, share, tuning.TEACHER_RATE * pace)
         if (loss := course.loss(booster.margins)) < least_loss:
             least_loss, best, best_round = loss, booster.margins.copy(), rounds
-        elif rounds - best_round >= tuning.TEACHER_PATIENCE:
+        elif rounds - best_round >= tuning.TEACHER_PATIENCE / pace:
             break
     return best
 
 
-def _new_booster(ees: Ees, course: Course, margins: Floats, seed: int) -> _Booster:
+def _new_booster(ees: Ees, course: Course, seed: int) -> _Booster:
     rows, nodes = len(course.amounts), 2 ** (tuning.TEACHER_DEPTH + 1)
     return _Booster(
         codes=ees.codes.astype(np.uint16),
@@ -68,7 +68,7 @@ def _new_booster(ees: Ees, course: Course, margins: Floats, seed: int) -> _Boost
         amounts=course.amounts,
         is_chance=course.is_chance,
         folds=course.folds,
-        margins=margins,
+        margins=course.no_opinion(),
         nodes=np.empty(rows, dtype=np.uint8),
         drawn=np.empty(rows, dtype=np.uint32),
         slopes=np.empty((rows, 2)),
@@ -81,7 +81,7 @@ def _new_booster(ees: Ees, course: Course, margins: Floats, seed: int) -> _Boost
 
 
 @kernel
-def _boost(booster: _Booster, rounds: int, share: float) -> None:
+def _boost(booster: _Booster, rounds: int, share: float, rate: float) -> None:
     """Add trees to each fold's model, level by level, each fitted to a share of the rows and of the attributes."""
     for tree in range(rounds * len(booster.margins)):
         fold = tree % len(booster.margins)
@@ -101,9 +101,7 @@ def _boost(booster: _Booster, rounds: int, share: float) -> None:
             _descend(booster)
         _sum_by_node(booster, count)
         for node in range(len(booster.totals)):
-            booster.totals[node, _GRADIENT] *= tuning.TEACHER_RATE / (
-                booster.totals[node, _CURVATURE] + tuning.TEACHER_RIDGE
-            )
+            booster.totals[node, _GRADIENT] *= rate / (booster.totals[node, _CURVATURE] + tuning.TEACHER_RIDGE)
         for row in range(len(booster.nodes)):
             booster.margins[fold, row] += booster.totals[booster.nodes[row], _GRADIENT]
 

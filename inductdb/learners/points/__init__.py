@@ -7,10 +7,8 @@ import numpy as np
 from inductdb.ees.examples import Examples, Floats
 from inductdb.learners.common.cuts import allowed_cuts
 from inductdb.learners.options import PointsOptions
-from inductdb.learners.points import tuning
 from inductdb.learners.points.grid import Grid
 from inductdb.learners.points.rounding import start_for
-from inductdb.learners.points.search import Search, start_alone
 from inductdb.learners.points.teaching import best_draft
 from inductdb.learners.points.writing import written
 from inductdb.models import Scorecard
@@ -21,21 +19,22 @@ from inductdb.work import Work
 
 
 def fit(examples: Examples, options: PointsOptions, work: Work) -> Scorecard:
+    """A sample of a risk is searched unweighted: taking more than its share of cases shifts only START."""
     target = examples.target
     is_chance = not isinstance(target, Quantity)
-    amounts, centre, unit = (
-        (examples.labels.astype(np.float64), 0.0, POINTS_TO_DOUBLE / math.log(2))
-        if is_chance
-        else _standardised(examples)
-    )
+    amounts, centre, unit = _as_chances(examples) if is_chance else _standardised(examples)
     slopes = not is_chance if options.slopes is None else options.slopes
-    grid = Grid(examples, amounts, allowed_cuts(options, examples, work), options, slopes)
-    search = Search(grid, options, work)
-    draft, objective = best_draft(search, amounts, options, is_chance=is_chance)
-    lines, margins = written(search.appraiser, draft, objective, objective, unit)
+    grid = Grid(examples, amounts, allowed_cuts(options, examples, work), options, slopes=slopes)
+    draft, objective = best_draft(grid, amounts, options, work, is_chance=is_chance)
+    lines, margins = written(grid, draft, objective, unit, work)
     start = centre + unit * start_for(objective._replace(amounts=amounts), margins, grid.stands_for)
     start = target.shortened(start) if isinstance(target, Quantity) else float(round(start))
     return Scorecard.of(examples.attributes, target, [Line(start), *lines])
+
+
+def _as_chances(examples: Examples) -> tuple[Floats, float, float]:
+    """The amounts, and the points of a margin of 0 and for each further 1."""
+    return examples.labels.astype(np.float64), 0.0, POINTS_TO_DOUBLE / math.log(2)
 
 
 def _standardised(examples: Examples) -> tuple[Floats, float, float]:

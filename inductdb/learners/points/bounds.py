@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,11 +12,18 @@ from inductdb.ees.examples import Floats, Mask
 from inductdb.learners.common.selectors import Selector, passing, selector_of
 from inductdb.learners.common.thresholds import threshold_between
 from inductdb.learners.points import tuning
-from inductdb.learners.points.features import Conjunction, Ramp, verdicts
+from inductdb.learners.points.features import Conjunction
 from inductdb.learners.points.grid import Grid
-from inductdb.learners.points.objective import Objective, weighed
-from inductdb.learners.points.proposing import Draft
+from inductdb.learners.points.objective import Draft, Objective
 from inductdb.models import Attribute, Domain
+
+
+class _Bound(NamedTuple):
+    attribute: int
+    at: float
+    side: int  # 1 for an upper bound, and -1 for a lower
+    others: Mask  # the rows that pass the rest of its line
+    covered: Mask  # and those that pass it too
 
 
 class Settler:
@@ -23,61 +31,59 @@ class Settler:
 
     def __init__(self, grid: Grid, draft: Draft, objective: Objective) -> None:
         self.grid, self.draft, self.objective = grid, draft, objective
-        self.margins = weighed(draft.points, draft.heights)
+        self.margins = draft.margins
         self.used: dict[int, list[float]] = defaultdict(list)  # by attribute, the thresholds so far
 
     def selectors(self, line: int, tests: Conjunction) -> list[Selector]:
         grid, points = self.grid, self.draft.points[line]
-        selectors = [selector_of(grid.ees, test[0], verdicts(grid, test)) for test in tests]
+        selectors = [selector_of(grid.ees, test[0], grid.verdicts(test)) for test in tests]
         self.margins -= points * self.draft.heights[line]
         for place, (attribute, _) in enumerate(tests):
             column = grid.examples.attributes[attribute]
             if column.lists_values or column.name in grid.cuts or selectors[place].low == np.inf:
                 continue
-            for side in ("low", "high"):
-                if (bound := getattr(selectors[place], side)) is not None:
-                    covered = passing(selectors, grid.examples)
-                    selectors[place] = replace(selectors[place], **{side: None})
-                    settled = self._settled(
-                        attribute, bound, passing(selectors, grid.examples), covered, points, side == "high"
-                    )
-                    selectors[place] = replace(selectors[place], **{side: settled})
-                    self.used[attribute].append(settled)
+            if (low := selectors[place].low) is not None:
+                others = [*selectors[:place], replace(selectors[place], low=None), *selectors[place + 1 :]]
+                bound = _Bound(attribute, low, -1, passing(others, grid.examples), passing(selectors, grid.examples))
+                selectors[place] = replace(selectors[place], low=self._settled(bound, points))
+            if (high := selectors[place].high) is not None:
+                others = [*selectors[:place], replace(selectors[place], high=None), *selectors[place + 1 :]]
+                bound = _Bound(attribute, high, 1, passing(others, grid.examples), passing(selectors, grid.examples))
+                selectors[place] = replace(selectors[place], high=self._settled(bound, points))
         self.margins += points * passing(selectors, grid.examples)
         return selectors
 
-    def _settled(
-        self, attribute: int, bound: float, others: Mask, covered: Mask, points: float, is_upper: bool
-    ) -> float:
-        """`others` are the rows that pass all but this bound."""
-        values, column = self.grid.examples.values[attribute], self.grid.examples.attributes[attribute]
-        stops, losses = self._losses_near(attribute, bound, others, covered, points, is_upper)
+    def _settled(self, bound: _Bound, points: float) -> float:
+        """Each step towards a longer number must gain the slack. Shortest is one that the card already has."""
+        examples, used = self.grid.examples, self.used[bound.attribute]
+        values, column = examples.values[bound.attribute], examples.attributes[bound.attribute]
+        stops, losses = self._losses_near(bound, points)
         if len(stops) < 2:
-            stops, losses = np.array([bound, values[values > bound].min()]), np.zeros(1)
+            stops, losses = np.array([bound.at, values[values > bound.at].min()]), np.zeros(1)
         best = int(losses.argmin())
         central = threshold_between(stops[best], stops[best + 1], column.domain)
-        candidates = [np.array(self.used[attribute]), *_round_numbers(stops, central, column), np.array([central])]
-        # Each step towards a longer number must gain the slack.
-        lengths, numbers = np.repeat(np.arange(len(candidates)), list(map(len, candidates))), np.concatenate(candidates)
-        costs = np.r_[np.inf, losses, np.inf][stops.searchsorted(numbers, side="right")] + self.objective.slack * lengths
-        return float(numbers[np.lexsort((np.abs(numbers / 2 - central / 2), costs))[0]])
+        candidates = [np.array(used), *_round_numbers(stops, central, column), np.array([central])]
+        numbers = np.concatenate(candidates)
+        costs = np.repeat(self.objective.slack * np.arange(len(candidates)), list(map(len, candidates)))
+        costs += np.r_[np.inf, losses, np.inf][stops.searchsorted(numbers, side="right")]
+        used.append(float(numbers[np.lexsort((np.abs(numbers / 2 - central / 2), costs))[0]]))
+        return used[-1]
 
-    def _losses_near(
-        self, attribute: int, bound: float, others: Mask, covered: Mask, points: float, is_upper: bool
-    ) -> tuple[Floats, Floats]:
+    def _losses_near(self, bound: _Bound, points: float) -> tuple[Floats, Floats]:
         """The distinct values near a bound, and the loss with the bound in each gap between them."""
-        grid, values = self.grid, self.grid.examples.values[attribute]
-        code, codes = int(grid.edges(attribute).searchsorted(bound)), grid.ees.codes[attribute]
-        is_near = (codes >= code - tuning.REACH + 1) & (codes <= min(code + tuning.REACH, grid.sizes[attribute] - 1))
-        near = np.flatnonzero(is_near & others)
-        stops, places = np.unique(values[near], return_inverse=True)
-        if not len(stops) or not stops[0] <= bound < stops[-1]:
+        grid, attribute = self.grid, bound.attribute
+        code, codes = int(grid.edges(attribute).searchsorted(bound.at)), grid.ees.codes[attribute]
+        is_near = (codes > code - tuning.REACH) & (codes <= min(code + tuning.REACH, grid.sizes[attribute] - 1))
+        near = np.flatnonzero(is_near & bound.others)
+        stops, places = np.unique(grid.examples.values[attribute, near], return_inverse=True)
+        if not len(stops) or not stops[0] <= bound.at < stops[-1]:
             return stops[:0], stops[:0]
-        without, sign = self.margins[near], 1 if is_upper else -1
-        changes = self.objective.losses(without + points, near) - self.objective.losses(without, near)
-        losses, rows = (sign * np.bincount(places, each).cumsum()[:-1] for each in (changes, grid.stands_for[near]))
-        present = stops.searchsorted(bound, side="right") - 1
-        is_too_few = (rows - rows[present] + grid.stands_for[covered].sum() < grid.least_rows) & (rows < rows[present])
+        changes = self.objective.changes(self.margins, points, near)
+        losses, rows = (
+            bound.side * np.bincount(places, each).cumsum()[:-1] for each in (changes, grid.stands_for[near])
+        )
+        gained = rows - rows[stops.searchsorted(bound.at, side="right") - 1]
+        is_too_few = (gained < 0) & (grid.stands_for[bound.covered].sum() + gained < grid.least_rows)
         return stops, np.where(is_too_few, np.inf, losses)
 
 

@@ -13,7 +13,7 @@ from inductdb.ees.bitmaps import Bitmaps, fill_nodes
 from inductdb.ees.examples import Floats, Ints, Words
 from inductdb.ees.index import bitmap_of
 from inductdb.ees.jit import ONE, ZERO, inlined, kernel, lowest_bit, popcount, unsigned
-from inductdb.learners.points.features import Conjunction, Ramp, ends
+from inductdb.learners.points.features import Conjunction, Ramp
 from inductdb.learners.points.grid import Grid
 
 _PULL, _ROWS, _RAMPS = range(3)  # the columns of a block
@@ -64,7 +64,7 @@ def products_of(
     gram, sums = np.zeros((steps + len(ramps),) * 2), np.zeros((steps + len(ramps), _RAMPS + len(ramps)))
     _count_pairs(covers, quadratic.weights, gram)
     attributes = np.array([ramp.attribute for ramp in ramps], dtype=np.int64)
-    spans = np.array([ends(grid, ramp) for ramp in ramps]).reshape(-1, 2)
+    spans = np.array([grid.ends(ramp) for ramp in ramps]).reshape(-1, 2)
     _sum_blocks(quadratic, covers, grid.examples.values, attributes, spans, np.empty((64, sums.shape[1])), sums)
     gram[steps:, :steps], gram[steps:, steps:] = sums[:steps, _RAMPS:].T, sums[steps:, _RAMPS:]
     gram += np.tril(gram, -1).T

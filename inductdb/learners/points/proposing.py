@@ -6,22 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.ees.examples import Floats
 from inductdb.learners.points import tuning
-from inductdb.learners.points.features import CodeTest, Conjunction, Feature, Ramp, code_range, joined, opposite
+from inductdb.learners.points.features import CodeTest, Conjunction, Feature, Ramp, joined, shortened
 from inductdb.learners.points.gram import Quadratic, covers_of
 from inductdb.learners.points.grid import Grid
-from inductdb.learners.points.objective import Objective
+from inductdb.learners.points.objective import Draft, Objective
 from inductdb.learners.points.scanning import CURVATURE, GRADIENT, Terms, new_scan, scan_slopes, scan_tests, sum_by_code
-
-
-class Draft(NamedTuple):
-    """A card during the search. Its first line is START."""
-
-    features: list[Feature]
-    points: Floats
-    heights: Floats  # by line and row
-    score: float
 
 
 class Probe(NamedTuple):
@@ -33,8 +23,8 @@ class Probe(NamedTuple):
 
 
 class Proposer:
-    def __init__(self, grid: Grid, objective: Objective, most_conditions: int, random: Random) -> None:
-        self.grid, self.objective, self.most_conditions, self.random = grid, objective, most_conditions, random
+    def __init__(self, grid: Grid, objective: Objective, random: Random) -> None:
+        self.grid, self.objective, self.random = grid, objective, random
         self.scan, self.has_slopes = new_scan(len(grid.sizes)), not np.isnan(grid.columns.knots).all()
 
     def proposals(self, draft: Draft, quadratic: Quadratic) -> list[Feature]:
@@ -42,9 +32,9 @@ class Proposer:
         found = self._probed(Probe(()), draft, quadratic, tuning.ROOT_TESTS)
         singles = [each[0] for each in found if not isinstance(each, Ramp)]
         beam = singles[: tuning.BEAM // 2] + self.random.sample(singles, min(len(singles), tuning.BEAM // 2))
-        probes = [Probe((side,)) for test in beam for side in (test, opposite(self.grid, test))]
+        probes = [Probe((side,)) for test in beam for side in (test, self.grid.opposite(test))]
         near = [probe for line in range(1, len(draft.features)) for probe in self._probes_near(draft, line)]
-        count = round(tuning.PROBES * max(len(draft.features) / 20, 1))
+        count = max(tuning.PROBES, round(tuning.PROBES_PER_LINE * len(draft.features)))
         for probe in probes + self.random.sample(near, min(len(near), count)):
             found += self._probed(probe, draft, quadratic, tuning.PROBE_TESTS)
         ramps = [each for each in draft.features if isinstance(each, Ramp)]
@@ -56,12 +46,12 @@ class Proposer:
         if isinstance(feature, Ramp):
             yield Probe((), line)
             low = (feature.attribute, (1 << (feature.low + feature.high) // 2) - 1)
-            yield Probe((self.random.choice([low, opposite(self.grid, low)]),), splits=True)
+            yield Probe((self.random.choice([low, self.grid.opposite(low)]),), splits=True)
             return
         yield from (Probe(feature, line), Probe(feature, splits=True))
-        yield from (Probe(rest, line) for rest in _shortened(feature))
+        yield from (Probe(rest, line) for rest in shortened(feature))
         if len(feature) == 1:
-            other = (opposite(self.grid, feature[0]),)
+            other = (self.grid.opposite(feature[0]),)
             yield from (Probe(other, line), Probe(other, splits=True))
 
     def _probed(self, probe: Probe, draft: Draft, quadratic: Quadratic, most: int) -> list[Feature]:
@@ -69,11 +59,11 @@ class Proposer:
         if not self._summed(probe, draft, quadratic):
             return []
         scan_tests(grid.columns, scan, self._terms(probe, quadratic))
-        if len(base) >= self.most_conditions:
+        if len(base) >= grid.most_conditions:
             scan.gains[np.isin(np.arange(len(scan.gains)), [test[0] for test in base], invert=True)] = -np.inf
         tests = [(each, int(scan.codes[each]) & grid.all_codes[each]) for each in self._best_attributes(most)]
         if probe.splits:
-            tests += [opposite(grid, test) for test in tests]
+            tests += [grid.opposite(test) for test in tests]
         found: list[Feature] = [joined(base, test) for test in tests]
         if self.has_slopes and not base:
             scan_slopes(grid.columns, scan)
@@ -85,7 +75,9 @@ class Proposer:
         cover, scan = covers_of(quadratic, [probe.base])[0], self.scan
         stride = 1 + int(np.bitwise_count(cover).sum()) // tuning.PROBED_ROWS
         heights = draft.heights[probe.freed]  # START's are constant, so it frees nothing
-        freed = draft.points[probe.freed] * (heights - np.einsum("i,i", heights, quadratic.curvatures) / quadratic.curvatures.sum())
+        freed = draft.points[probe.freed] * (
+            heights - np.einsum("i,i", heights, quadratic.curvatures) / quadratic.curvatures.sum()
+        )
         scan.sums.fill(0.0)
         sum_by_code(self.grid.columns, quadratic, cover, freed, self.random.randrange(stride), stride, scan.sums)
         scan.totals[:] = scan.sums[0].sum(axis=0)
@@ -95,7 +87,7 @@ class Proposer:
         objective, totals = self.objective, self.scan.totals
         is_local = probe.splits or not probe.base
         gradient, curvature = totals[[GRADIENT, CURVATURE]] if is_local else (0.0, 64 * quadratic.weights.sum())
-        value_price = tuning.VALUE_SHARE * objective.explained
+        value_price = tuning.EXTRA_SHARE * objective.explained
         least = max(self.grid.least_rows, 1e-3)
         return Terms(float(gradient), float(curvature), objective.ridge, least, objective.nat_price, value_price)
 
@@ -104,12 +96,12 @@ class Proposer:
         return [each for each in (-gains).argsort(kind="stable")[:most].tolist() if gains[each] > -np.inf]
 
     def _variants(self, feature: Conjunction) -> Iterator[Feature]:
-        shorter = list(_shortened(feature))
+        shorter = list(shortened(feature))
         yield from shorter
         for rest, test in zip(shorter, feature, strict=True):
             yield from (joined(rest, self._nudged(test)) for _ in range(tuning.NUDGES))
             if rest:
-                yield from ((test,), joined(rest, opposite(self.grid, test)))
+                yield from ((test,), joined(rest, self.grid.opposite(test)))
 
     def _bent(self, ramps: list[Ramp], offered: list[Ramp]) -> Iterator[Ramp]:
         """The slopes with an end moved. Neighbours get the same new knots, so that they can move as one."""
@@ -126,10 +118,10 @@ class Proposer:
     def _nudged(self, test: CodeTest) -> CodeTest:
         """With a value toggled, or a bound shifted."""
         (attribute, codes), size = test, self.grid.sizes[test[0]]
-        all_codes, (low, high) = self.grid.all_codes[attribute], code_range(self.grid, test)
+        all_codes, (low, high) = self.grid.all_codes[attribute], self.grid.code_range(test)
         if self.grid.columns.nominal[attribute]:
             return attribute, codes ^ 1 << self.random.randrange(all_codes.bit_length())
-        if all_codes >> size and self.random.random() < 0.2:
+        if all_codes >> size and self.random.random() < tuning.MISSING_SHARE:
             return attribute, codes ^ 1 << size
         if low > 0 and (high == size or self.random.random() < 0.5):
             low = min(max(low + self._step(), 0), high)
@@ -138,8 +130,4 @@ class Proposer:
         return attribute, (1 << high) - (1 << low) | codes & 1 << size
 
     def _step(self) -> int:
-        return self.random.choice((-1, 1)) * self.random.choice((1, 1, 2, 3, 5))
-
-
-def _shortened(tests: Conjunction) -> Iterator[Conjunction]:
-    return (tests[:place] + tests[place + 1 :] for place in range(len(tests)))
+        return self.random.choice((-1, 1)) * self.random.choice(tuning.STEPS)

@@ -4,12 +4,45 @@ import math
 
 import numpy as np
 
-from inductdb.ees.examples import Floats, Ints
+from inductdb.ees.examples import Floats
 from inductdb.learners.points import tuning
-from inductdb.learners.points.objective import Objective, newton, weighed
+from inductdb.learners.points.features import Ramp
+from inductdb.learners.points.objective import Draft, Objective, newton
+from inductdb.work import Work
 
 
-def inverse_of(matrix: Floats) -> Floats:
+def rounded(objective: Objective, draft: Draft, units: Floats, signs: list[int], work: Work) -> Floats:
+    """Each line's points as written, of which its unit makes a margin of 1. They are 0 for START, or to drop a line."""
+    points, covariance = _fitted(objective, draft, work)
+    written = np.zeros(len(points))
+    for line in 1 + (-np.abs(points[1:])).argsort(kind="stable"):
+        exact, variance = float(points[line] * units[line]), covariance[line, line]
+        if exact * signs[line] < 0:
+            written[line] = 0.0
+        elif objective.is_chance and not isinstance(draft.features[line], Ramp):
+            written[line] = round(exact)
+        else:
+            short, long = (float(f"{exact:.{digits}g}") for digits in (2, 3))
+            loss = ((short - exact) / units[line]) ** 2 / (2 * variance)
+            written[line] = short if loss < tuning.DIGIT_SLACK * objective.slack else long
+        shares = covariance[line] / variance
+        points += shares * (written[line] / units[line] - points[line])
+        covariance -= np.outer(shares, shares * variance)
+    return written
+
+
+def _fitted(objective: Objective, draft: Draft, work: Work) -> tuple[Floats, Floats]:
+    """The best points, and their covariance."""
+    curvatures, ridges = objective.derivatives(draft.margins)[1], objective.ridges(draft.features)
+    hessian = np.diag(ridges)
+    for line, own in enumerate(draft.heights):
+        work.check()
+        hessian[line, : line + 1] += np.einsum("ij,j->i", draft.heights[: line + 1], own * curvatures)
+    covariance = _inverse(hessian + np.tril(hessian, -1).T)
+    return newton(objective, draft.heights, ridges, covariance, draft.points.copy())[0], covariance
+
+
+def _inverse(matrix: Floats) -> Floats:
     """Of a positive definite matrix, by sweeping, since LAPACK's last digits may depend on its threads."""
     swept = matrix.copy()
     for place in range(len(swept)):
@@ -18,34 +51,6 @@ def inverse_of(matrix: Floats) -> Floats:
         swept[place] = swept[:, place] = row / pivot
         swept[place, place] = -1 / pivot
     return -swept
-
-
-def fitted(objective: Objective, heights: Floats, ridges: Floats, points: Floats) -> tuple[Floats, Floats]:
-    """The best points from a good start, and their covariance."""
-    curvatures = objective.derivatives(weighed(points, heights))[1]
-    hessian = np.diag(ridges / 2)
-    for line, own in enumerate(heights):
-        hessian[line, : line + 1] += np.einsum("ij,j->i", heights[: line + 1], own * curvatures)
-    covariance = inverse_of(hessian + np.tril(hessian, -1).T + np.diag(ridges / 2))
-    return newton(objective, heights, ridges, covariance, points)[0], covariance
-
-
-def rounded(
-    objective: Objective, points: Floats, covariance: Floats, units: Floats, signs: Ints, whole: list[bool]
-) -> Floats:
-    """Each line's points as they are written, in which a margin of 1 is its `unit`. START's are left at 0."""
-    points, covariance, written = points.copy(), covariance.copy(), np.zeros(len(points))
-    slack = objective.slack / 4
-    for line in 1 + (-np.abs(points[1:])).argsort(kind="stable"):
-        exact, variance = float(points[line] * units[line]), covariance[line, line]
-        if exact * signs[line] >= 0:
-            short, long = (float(f"{exact:.{digits}g}") for digits in (2, 3))
-            is_close = ((short - exact) / units[line]) ** 2 / (2 * variance) < slack
-            written[line] = round(exact) if whole[line] else short if is_close else long
-        shares = covariance[line] / variance
-        points += shares * (written[line] / units[line] - points[line])
-        covariance -= np.outer(shares, shares * variance)
-    return written
 
 
 def start_for(objective: Objective, margins: Floats, weights: Floats) -> float:

@@ -12,7 +12,8 @@ from inductdb.ees.examples import Floats, Ints
 from inductdb.ees.jit import inlined, kernel, unsigned
 from inductdb.learners.common.opinions import Course
 from inductdb.learners.points import tuning
-from inductdb.learners.points.grid import MOST_CODES, Grid
+from inductdb.learners.points.coding import MOST_CODES
+from inductdb.learners.points.grid import Grid
 from inductdb.work import Work
 
 
@@ -30,7 +31,15 @@ def smooth_margins(grid: Grid, course: Course, work: Work) -> Floats:
     """By the fold left out, and row."""
     curves = [_curves(grid, attribute) for attribute in range(len(grid.sizes))]
     first, rows = np.cumsum([0, *map(len, curves)]), len(course.amounts)
-    net = _Net(grid.ees.codes, grid.columns.sizes, first, np.vstack(curves), np.empty(rows), np.empty(rows), np.empty((3, MOST_CODES + 1)))
+    net = _Net(
+        grid.ees.codes,
+        grid.columns.sizes,
+        first,
+        np.vstack(curves),
+        np.empty(rows),
+        np.empty(rows),
+        np.empty((3, MOST_CODES + 1)),
+    )
     margins = course.no_opinion()
     weights, best, least_loss, misses = np.zeros((len(margins), first[-1])), margins.copy(), course.loss(margins), 0
     # Penalties are in units of the noise in a curve's product with the target.
@@ -48,7 +57,7 @@ def smooth_margins(grid: Grid, course: Course, work: Work) -> Floats:
             own += working - net.residuals
         if (loss := course.loss(margins)) < least_loss:
             best, least_loss, misses = margins.copy(), loss, 0
-        elif (misses := misses + 1) > 1 and step > 3:
+        elif (misses := misses + 1) > 1 and step + 1 >= tuning.LEAST_NET_STEPS:
             break
     return best
 
@@ -59,7 +68,7 @@ def _curves(grid: Grid, attribute: int) -> Floats:
     shares = np.bincount(grid.ees.codes[attribute], minlength=MOST_CODES + 1) / len(grid.examples)
     marks = np.eye(size + 1, MOST_CODES + 1)
     if grid.columns.nominal[attribute] or size < 3:
-        curves = marks[shares[: size + 1] > 0] * tuning.MARK
+        curves = marks[shares[: size + 1] > 0]
     else:
         ranks = (shares[:size].cumsum() - shares[:size] / 2) / shares[:size].sum()
         steps = np.linspace(0, 1, size)
@@ -67,9 +76,9 @@ def _curves(grid: Grid, attribute: int) -> Floats:
         bends = (steps * count - np.arange(count)[:, None]).clip(0, 1) * tuning.BEND
         lines = np.array([ranks, steps])
         lines -= np.average(lines, axis=1, weights=shares[:size])[:, None]
-        lines /= np.sqrt(np.average(lines**2, axis=1, weights=shares[:size]))[:, None] * 2 if tuning.STANDARD else 0.6
+        lines /= np.sqrt(np.average(lines**2, axis=1, weights=shares[:size]))[:, None] * 2
         present = np.vstack([lines, bends - np.average(bends, axis=1, weights=shares[:size])[:, None]])
-        curves = np.vstack([np.pad(present, ((0, 0), (0, MOST_CODES + 1 - size))), marks[-1] * tuning.MARK])
+        curves = np.vstack([np.pad(present, ((0, 0), (0, MOST_CODES + 1 - size))), marks[-1]])
     centred: Floats = curves - (curves * shares).sum(axis=1, keepdims=True)
     return centred
 

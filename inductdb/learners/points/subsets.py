@@ -25,7 +25,7 @@ class Pool(NamedTuple):
     prices: Floats
     signs: Ints
     floors: Floats  # a feature with no more variance left than this says too little that the others do not
-    spans: Ints  # of each slope, in knots counted over all attributes; two that overlap are hard to read
+    spans: Ints  # features whose spans overlap cannot share a card
     budget: int
 
 
@@ -68,14 +68,13 @@ def _anneal(
     present_score = best_score = -np.inf
     for move in range(moves + 1):
         barred = _drop(pool, trial, min(move, 1 + random_below(random, tuning.MOST_DROPPED)), random)
-        _refill(pool, trial, barred, 1.2 * uniform(random), entries)
+        _refill(pool, trial, barred, tuning.MOST_THRIFT * uniform(random), entries)
         score, weakest = _pruned(pool, trial)
         if score > best_score:
             best_score = score
             _copy(trial, best)
-        if score > present_score + tuning.HEAT * weakest * (1 - move / (moves + 1)) * math.log(
-            uniform(random) + 1e-300
-        ):
+        temperature = tuning.HEAT * weakest * (1 - move / (moves + 1))
+        if score > present_score + temperature * math.log(1 - uniform(random)):
             present_score = score
             _copy(trial, present)
         else:
@@ -118,14 +117,19 @@ def _best_feature(pool: Pool, subset: Subset, barred: int, thrift: float) -> int
         gain = pulls[feature] ** 2 / (2 * variances[feature]) - pool.prices[feature]
         if gain > most and variances[feature] > pool.floors[feature] and pool.conditions[feature] <= room:
             gain /= 1 + thrift * (pool.conditions[feature] - 1)
-            if gain > most and feature != barred and pulls[feature] * pool.signs[feature] >= 0 and not _overlaps(pool.spans, subset.chosen, feature):
+            if (
+                gain > most
+                and feature != barred
+                and pulls[feature] * pool.signs[feature] >= 0
+                and not _overlaps(pool.spans, subset.chosen, feature)
+            ):
                 best, most = feature, gain
     return best
 
 
 @subroutine
 def _overlaps(spans: Ints, chosen: Ints, feature: int) -> bool:
-    for other in chosen:  # noqa: SIM110, since numba compiles no generator here
+    for other in chosen:
         if other != _FREE and spans[other, 0] < spans[feature, 1] and spans[feature, 0] < spans[other, 1]:
             return True
     return False

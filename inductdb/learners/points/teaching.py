@@ -1,70 +1,61 @@
 """What the search aims at: the real amounts, or those smoothed by teachers that average chance away."""
 
 import math
-from typing import NamedTuple
-
-import numpy as np
 
 from inductdb.ees.examples import Floats
 from inductdb.learners.common.opinions import Course, Opinion
 from inductdb.learners.common.teacher import boosted
-from inductdb.learners.points.smoothing import smooth_margins
+from inductdb.learners.options import PointsOptions
 from inductdb.learners.points import tuning
 from inductdb.learners.points.grid import Grid
-from inductdb.learners.points.objective import Objective, weighed
-from inductdb.learners.points.search import Search, start_alone
-from inductdb.learners.points.proposing import Draft
-from inductdb.learners.options import PointsOptions
+from inductdb.learners.points.objective import Draft, Objective, ridge_shares
+from inductdb.learners.points.search import Search
+from inductdb.learners.points.smoothing import smooth_margins
 from inductdb.work import Work
 
 
-def consensus(grid: Grid, amounts: Floats, seed: int, work: Work, *, is_chance: bool) -> Opinion:
-    course = Course.of(grid.examples, amounts, seed, is_chance=is_chance)
+def best_draft(
+    grid: Grid, amounts: Floats, options: PointsOptions, work: Work, *, is_chance: bool
+) -> tuple[Draft, Objective]:
+    """A card, and what it was fitted to. A pilot on the real amounts, at honest prices, shows if a teacher can help."""
+    price = tuning.HONEST_PRICE * min(len(amounts) / tuning.HONEST_ROWS, 1.0)
+    ridge = tuning.RISK_RIDGE if is_chance else tuning.QUANTITY_RIDGE
+    objective, search = Objective(amounts, is_chance, price, ridge), Search(grid, options, work)
+    draft = objective.start_alone()
+    for _ in range(tuning.PILOT_ROUNDS):
+        draft = search.improved(draft, objective, 1)
+        objective = objective.calibrated(objective.unexplained(draft))._replace(ridge=_loosened(ridge, draft))
+    stated = [traits for traits in map(grid.traits, draft.features) if traits]
+    if sum(each.conditions for each in stated) < options.budget:  # else there is more evidence than room
+        opinion = _consensus(grid, Course.of(grid.examples, amounts, options.seed, is_chance=is_chance), options, work)
+        surplus = _saved(objective) - tuning.RIVAL_PRICE * price * sum(each.nats for each in stated)
+        if opinion.evidence > max(tuning.SKILL_NATS, surplus):
+            objective = _taught(objective, opinion)
+    rounds = (tuning.RISK_ROUNDS if is_chance else tuning.QUANTITY_ROUNDS) * options.effort
+    return search.improved(draft, objective, max(math.ceil(rounds), 1)), objective
+
+
+def _loosened(ridge: float, draft: Draft) -> float:
+    """Where lines have many points, a firm ridge would pay a second line just to share them."""
+    squares = float((ridge_shares(draft.features) * draft.points**2).sum())
+    return min(ridge, tuning.MOST_SHRINKAGE * (len(draft.features) - 1) / squares) if squares else ridge
+
+
+def _saved(objective: Objective) -> float:
+    """The nats that the card which calibrated an objective saves."""
+    return objective.explained if objective.is_chance else -len(objective.amounts) * math.log(objective.noise) / 2
+
+
+def _consensus(grid: Grid, course: Course, options: PointsOptions, work: Work) -> Opinion:
+    """The blend of smooth curves and of trees that does best on the rows not seen."""
     smooth = smooth_margins(grid, course, work)
-    if tuning.MODE == 'smooth':
-        return course.opinion(smooth)
-    trees = boosted(grid.ees, course, {'stack': smooth, 'blend': course.no_opinion(), 'half': (smooth+course.no_opinion())/2}[tuning.MODE], seed, work)
-    blends = (smooth + share * (trees - smooth) for share in (0.2, 0.4, 0.6, 0.8, 1.0))
+    trees = boosted(grid.ees, course, options.seed, work, tuning.RISK_PACE if course.is_chance else 1.0)
+    blends = (smooth + share * (trees - smooth) for share in tuning.TREE_SHARES)
     return course.opinion(min(blends, key=course.loss))
 
 
-def honest(amounts: Floats, *, is_chance: bool) -> Objective:
-    """The real amounts, with a line's price what it takes to state. A few rows pay a part of that."""
-    return Objective(amounts, is_chance, 1.0, tuning.HONEST_PRICE * min(len(amounts) / tuning.HONEST_ROWS, 1.0), 0.0)
-
-
-def calibrated(objective: Objective, unexplained: float) -> Objective:
-    """With the noise and the stakes of a model that leaves this share of the loss."""
-    if not objective.is_chance:
-        objective = objective._replace(noise=max(unexplained, tuning.LEAST_NOISE))
-    return objective._replace(explained=start_alone(objective).score * max(1 - unexplained, 0.0))
-
-
-def unexplained_by(draft: Draft, objective: Objective) -> float:
-    return float(objective.losses(weighed(draft.points, draft.heights)).sum()) / start_alone(objective).score
-
-
-def taught(real: Objective, opinion: Opinion) -> Objective:
+def _taught(real: Objective, opinion: Opinion) -> Objective:
     trust = opinion.trust(*(tuning.RISK_TRUST if real.is_chance else tuning.QUANTITY_TRUST))
     # What chance can gain falls with the square of the part that the real amounts keep.
-    price = max(tuning.TAUGHT_PRICE, tuning.CHANCE_PRICE * real.nat_price * (1 - trust) ** 2)
-    smoothed = real._replace(amounts=opinion.smoothed(real.amounts, trust), nat_price=price)
-    return calibrated(real, opinion.unexplained)._replace(amounts=smoothed.amounts, nat_price=price)
-
-
-def best_draft(search: Search, amounts: Floats, options: PointsOptions, *, is_chance: bool) -> tuple[Draft, Objective]:
-    """A card, and what it was fitted to."""
-    objective = honest(amounts, is_chance=is_chance)
-    draft = start_alone(objective)
-    for _ in range(tuning.RIVAL_ROUNDS):
-        draft = search.improved(draft, objective, 1)
-        objective = calibrated(objective, unexplained_by(draft, objective))
-    traits = [search.appraiser.traits(feature) for feature in draft.features]
-    if sum(each.conditions for each in traits) < tuning.AMPLE * options.budget:
-        opinion = consensus(search.grid, amounts, options.seed, search.work, is_chance=is_chance)
-        unexplained = max(unexplained_by(draft, objective), 1e-12)
-        saved = objective.explained if is_chance else -len(amounts) * math.log(unexplained) / 2
-        if opinion.is_skilled and opinion.evidence > saved - objective.nat_price * sum(each.nats for each in traits):
-            objective = taught(objective, opinion)
-    rounds = math.ceil((tuning.ROUNDS if is_chance else tuning.QUANTITY_ROUNDS) * options.effort) or 1
-    return search.improved(draft, objective, rounds), objective
+    price = tuning.CHANCE_PRICE * real.nat_price * (1 - trust) ** 2
+    return real.calibrated(opinion.unexplained)._replace(amounts=opinion.smoothed(real.amounts, trust), nat_price=price)

@@ -1,56 +1,68 @@
-"""points's tuned numbers, each with what it trades. Losses and prices are in nats."""
+"""points's tuned numbers. Losses and prices are in nats. See the note on the cache in ees/jit.py."""
 
-CUTS_PER_ROOT = 0.6
-LEAST_CUTS = 16
-FREQUENT_ROWS = 5
-USUAL_MOST_VALUES = 6
-RISK_RIDGE = 2.0
-QUANTITY_RIDGE = 15.0
-SLOPE_RIDGE = 0.3
-CONDITION_NATS = 1.0
-CONJUNCTION_NATS = 2.0
-SLOPE_NATS = 0.5
-HONEST_ROWS = 100
-HONEST_PRICE = 0.8
-TAUGHT_PRICE = 0.02
-CHANCE_PRICE = 0.4
-CONDITION_SHARE = 0.0001
-VALUE_SHARE = 0.0002
-RISK_TRUST = 1.0, 0.7
-QUANTITY_TRUST = 1.0, 0.7
-FINAL_TRUST = 1.0
-DEPTHS = 1, 3
-RIVAL_ROUNDS = 3
-ROUNDS = 4
-QUANTITY_ROUNDS = 20
-MOVES = 250
-MOST_DROPPED = 4
-HEAT = 0.6
-LEAST_NOVELTY = 0.05
-KEPT = 80
-PROBES = 20
-PROBED_ROWS = 4000
-ROOT_TESTS = 30
-PROBE_TESTS = 3
-BEAM = 6
-NUDGES = 3
-NEWTON_STEPS = 4
-MOST_DIGITS = 4
-SLACK = 0.15
-SLACK_SHARE = 0.0001
-SLIVER = 0.3
-SETTLED_NATS = 0.02
-BLEND = 0.15
-REACH = 2
-NET_STEPS = 12
-FIRST_LASSO = 2.0
-LOOSENING = 0.65
-NET_RIDGE = 2.0
-MARK = 1.0
-BENDS = 10
-BEND = 0.6
-STANDARD = 1
-MODE = 'blend'
-AMPLE = 1.0
-RATE = 0.15
-LEAST_NOISE = 1e-4
+# What the search may choose from
+LEAST_CUTS, CUTS_PER_ROOT = 16, 0.6  # an attribute gets 16 + 0.6 √rows cuts; more are finer, and slow each scan
+TAIL_FOCUS = 0.75  # higher moves more of those from the middle to the tails, where a few rows can matter much
+FINE_CODES = 40  # from here lines may not differ by one code alone; fewer forbid real steps that lie close
+FREQUENT_ROWS = 20  # that one of very many values needs to be listed; fewer let chance pick among more values
+TELLING, PRIOR_ROWS = 1.5, 5  # or its evidence, shrunk by these rows, against chance's most; lower lets in more chance
+USUAL_MOST_VALUES = 6  # that a test lists, unless `max_values` is given; more fit a little better, and read worse
+
+# The score, which the search lowers
+RISK_RIDGE = 2.0  # the precision of the prior on a line's log odds; higher steadies small tables, and blunts crisp ones
+QUANTITY_RIDGE = 15.0  # the same, in deviations of the target; higher also keeps lines off a few outliers
+SLOPE_RIDGE = 0.3  # times that, on a slope's whole rise, which few rows get; lower allows steeper tails
+MOST_SHRINKAGE = 4.0  # the ridge times a line's mean square; higher lets twin lines share a large effect
+CONDITION_NATS = 1.0  # to state a condition, besides its column and its values; higher gives shorter cards
+CONJUNCTION_NATS = 2.0  # for each condition of a line past the first; higher gives more lines of one
+SLOPE_NATS = 0.5  # for a slope beyond a step; higher gives more steps, which are easier to add up
+CONDITION_SHARE = 0.0001  # of all that is explained, which a condition must earn; higher shortens cards of large tables
+EXTRA_SHARE = 0.0002  # the same, for a further value, a second bound or OR IS NULL; higher gives plainer tests
+LEAST_NOVELTY = 0.05  # of a line's variance, that the others must leave; lower allows lines that nearly cancel
+LEAST_NOISE = 1e-4  # the share of a quantity's variance taken for noise; lower chases exact targets with more lines
+
+# Telling evidence from chance
+HONEST_PRICE = 1.0  # of a nat that states a line, without a teacher; lower finds more in pure noise
+HONEST_ROWS = 100  # fewer rows pay a part of that, so that a few clean ones are still learned
+SKILL_NATS = 6.0  # that the teachers must save on rows not seen; lower lets chance pass for skill more often
+RIVAL_PRICE = 0.3  # of the honest price, as the pilot competes with them; higher lets them blur more crisp cards
+RISK_TRUST = 1.0, 0.7  # the teachers' part in a target, per share unexplained and at most; higher is smoother
+QUANTITY_TRUST = 3.0, 0.85  # the same; higher, since a few outliers can sway a line
+CHANCE_PRICE = 0.4  # of the honest price, for the noise that smoothing leaves; higher shortens cards of small tables
+
+# The teachers
+NET_STEPS, LOOSENING = 12, 0.65  # of the net's penalty, and its factor at each; finer steps stop more exactly, slowly
+FIRST_LASSO = 2.0  # in deviations of chance; higher spends steps on nothing, and lower may start past the best
+LEAST_NET_STEPS = 5  # before the net may stop; fewer can stop before a weak cause has entered
+NET_RIDGE = 2.0  # times the lasso; higher shares weight among alike columns, and shrinks strong causes
+BENDS, BEND = 10, 0.6  # ramps of an ordered attribute, and their height; more of either give less straight curves
+RISK_PACE = 1.5  # of the trees' learning, against a quantity's; higher is faster, and rougher
+TREE_SHARES = 0.2, 0.4, 0.6, 0.8, 1.0  # that are tried for the blend; more choose more finely, and fit more chance
+
+# The rounds
+PILOT_ROUNDS = 3  # on the real amounts; more find deeper crisp patterns before a teacher is asked, in more time
+RISK_ROUNDS, QUANTITY_ROUNDS = 4, 20  # times `effort`; more find better cards, but noise soon hides that for a risk
+RUNNERS_UP = 80  # features that stay in the pool for the next round; more combine better, and slow each move
+NEWTON_STEPS, SETTLED_NATS = 4, 0.02  # the most steps of a refit, and the gain at which it stops; more is more exact
+
+# Proposing features
+ROOT_TESTS = 30  # attributes whose best test is proposed alone; more widen the pool, whose cost is quadratic
+BEAM = 6  # of those tests, that are extended at once; more find more interactions whose parts say little
+PROBES, PROBES_PER_LINE = 20, 1.0  # the least scans around the card's lines; more vary them more, each at a pass
+PROBE_TESTS = 3  # as ROOT_TESTS, for each of those
+PROBED_ROWS = 4000  # past this a scan samples its rows; more propose more surely, and more slowly
+NUDGES = 3  # variants of each test of the card; more settle it in fewer rounds, with a wider pool
+STEPS = 1, 1, 2, 3, 5  # in codes, of a nudge; larger ones explore more, and gain less often
+MISSING_SHARE = 0.2  # of nudges, that move the missing values where there are any; the others move a bound
+
+# Choosing from the pool
+RISK_MOVES, QUANTITY_MOVES = 100, 250  # in a round; more find better subsets, in more time
+MOST_DROPPED = 4  # lines in a move; more escape deeper minima, and undo more that was good
+MOST_THRIFT = 1.2  # a refill divides a gain by up to 1 + this for each further condition; lower favours long lines
+HEAT = 0.6  # the first temperature, in the worth of a weak line; higher wanders further
+
+# Writing the card
+SLACK, SLACK_SHARE = 0.15, 0.0001  # the loss, and share of what is explained, worth a rounder threshold
+DIGIT_SLACK = 0.25  # of that, which is worth dropping a third digit of some points; higher gives shorter points
+REACH = 2  # codes by which a threshold may move; more find rounder ones, and may change what a line is about
+MOST_DIGITS = 4  # tried within that reach, before the middle of the best gap is taken as it is

@@ -1,107 +1,102 @@
 """From a draft to the lines that people read."""
 
-import math
 from collections import defaultdict
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from inductdb.ees.evaluate import matches
 from inductdb.ees.examples import Floats
 from inductdb.learners.common.selectors import Selector
-from inductdb.learners.points import tuning
 from inductdb.learners.points.bounds import Settler
-from inductdb.learners.points.features import Appraiser, CodeTest, Feature, Ramp, code_range, ends, heights, is_negated, opposite
+from inductdb.learners.points.features import CodeTest, Feature, Ramp
 from inductdb.learners.points.grid import Grid
-from inductdb.learners.points.objective import Objective, weighed
-from inductdb.learners.points.proposing import Draft
-from inductdb.learners.points.rounding import fitted, rounded
+from inductdb.learners.points.objective import Draft, Objective, weighed
+from inductdb.learners.points.rounding import rounded
 from inductdb.models import Condition, Test
 from inductdb.models.conditions import membership
 from inductdb.models.lines import Line, Slope
+from inductdb.work import Work
 
 
-def written(
-    appraiser: Appraiser, draft: Draft, taught: Objective, final: Objective, unit: float
-) -> tuple[list[Line], Floats]:
+def written(grid: Grid, draft: Draft, objective: Objective, unit: float, work: Work) -> tuple[list[Line], Floats]:
     """The lines after START, in which a margin of 1 is `unit` points, and the margins that they give."""
-    grid, draft = appraiser.grid, _made_positive(appraiser, draft, taught)
-    settler, lines, heights = Settler(grid, draft, taught), [Line(0.0)], draft.heights.copy()
-    for place, feature in enumerate(draft.features[1:], 1):
-        if isinstance(feature, Ramp):
-            lines.append(Line(1.0, slope=Slope(grid.examples.attributes[feature.attribute].name, *ends(grid, feature))))
-        else:
-            spelt = zip(feature, settler.selectors(place, feature), strict=True)
-            lines.append(Line(1.0, tuple(test for each in spelt for test in _tests(grid, *each))))
-            heights[place] = matches(lines[-1].condition, grid.examples)
-    sloped = np.array([line.slope is not None for line in lines])
-    ridges = final.ridge * np.where(sloped, tuning.SLOPE_RIDGE, 1.0)
-    ridges[0] = 0.0
-    units = unit / np.array([line.most or 1.0 for line in lines])
-    signs = np.array([traits.sign for traits in map(appraiser.traits, draft.features) if traits])
-    points = rounded(
-        final, *fitted(final, heights, ridges, draft.points), units, signs, (~sloped & final.is_chance).tolist()
-    )
-    order = _reading_order(grid, draft.features, np.abs(points / units) * heights.std(axis=1))
-    lines = [
-        _led_by(replace(lines[place], points=float(points[place])), grid.examples.attributes[lead].name)
-        for place, lead in order
-        if points[place]
-    ]
-    return lines, weighed(points / units, heights)
+    lines, draft = _spelt(grid, _made_positive(grid, draft, objective), objective, work)
+    units = unit / np.array([line.most for line in lines])
+    signs = [traits.sign for traits in map(grid.traits, draft.features) if traits]
+    points = rounded(objective, draft, units, signs, work)
+    order = _reading_order(grid, draft.features, np.abs(points / units) * draft.heights.std(axis=1))
+    finished = [_finished(lines[line], float(points[line]), lead) for line, lead in order if points[line]]
+    return finished, weighed(points / units, draft.heights)
 
 
-def _made_positive(appraiser: Appraiser, draft: Draft, objective: Objective) -> Draft:
+def _made_positive(grid: Grid, draft: Draft, objective: Objective) -> Draft:
     """A lone test becomes its opposite if that is shorter, or as short and adds points: only those are reasons."""
-    grid, features, points, table = appraiser.grid, list(draft.features), draft.points.copy(), draft.heights.copy()
-    margins = weighed(points, table)
-    for line, feature in enumerate(draft.features):
+    draft = Draft(list(draft.features), draft.points.copy(), draft.heights.copy(), draft.score)
+    for line, (feature, points) in enumerate(zip(draft.features, draft.points.tolist(), strict=True)):
         if isinstance(feature, Ramp) or len(feature) != 1:
             continue
-        attribute, codes = opposite(grid, feature[0])
-        missing = np.flatnonzero(grid.ees.codes[attribute] == grid.sizes[attribute])
-        moved = objective.losses(margins[missing] + points[line], missing) - objective.losses(margins[missing], missing)
-        if codes >> grid.sizes[attribute] and codes.bit_count() > 1 and moved.sum() < 2 * objective.slack:
-            codes ^= 1 << grid.sizes[attribute]  # missing values hardly care which side they are on
-        other = ((attribute, codes),)
-        is_plainer = (_length(grid, other[0]), points[line] > 0) < (_length(grid, feature[0]), points[line] < 0)
-        if is_plainer and appraiser.traits(other) and (heights(grid, other) * grid.stands_for).sum() >= grid.least_rows:
-            points[0] += points[line]
-            features[line], points[line], table[line] = other, -points[line], heights(grid, other)
-            margins = weighed(points, table)
-    return Draft(features, points, table, draft.score)
+        other = _other_side(grid, feature[0], points, draft.margins, objective)
+        is_plainer = (_length(grid, other), points > 0) < (_length(grid, feature[0]), points < 0)
+        heights = grid.heights((other,))
+        if is_plainer and grid.traits((other,)) and (heights * grid.stands_for).sum() >= grid.least_rows:
+            draft.points[0] += points
+            draft.features[line], draft.points[line], draft.heights[line] = (other,), -points, heights
+    return draft
+
+
+def _other_side(grid: Grid, test: CodeTest, points: float, margins: Floats, objective: Objective) -> CodeTest:
+    """A test's opposite, without the missing values if it hardly matters which side they are on."""
+    (attribute, codes), size = grid.opposite(test), grid.sizes[test[0]]
+    if codes >> size and codes.bit_count() > 1:
+        rows = np.flatnonzero(grid.ees.codes[attribute] == size)
+        if objective.changes(margins, points, rows).sum() < 2 * objective.slack:
+            return attribute, codes ^ 1 << size
+    return attribute, codes
 
 
 def _length(grid: Grid, test: CodeTest) -> int:
     """What a test's spelling may have more of than its opposite's: OR IS NULL, and the values of a ranked ENUM."""
-    (attribute, codes), (low, high) = test, code_range(grid, test)
+    (attribute, codes), (low, high) = test, grid.code_range(test)
     size, listed = grid.sizes[attribute], grid.columns.listed[attribute]
-    if codes in (1 << size, (1 << size) - 1):
-        return 0
-    return int((codes >> size) + listed[high] - listed[low])
+    return 0 if codes in (1 << size, (1 << size) - 1) else int((codes >> size) + listed[high] - listed[low])
+
+
+def _spelt(grid: Grid, draft: Draft, objective: Objective, work: Work) -> tuple[list[Line], Draft]:
+    """Lines of one point each, and the draft as they stand. Lines whose bounds settle alike become one."""
+    settler = Settler(grid, draft, objective)
+    places: dict[Line, list[int]] = defaultdict(list)
+    for place, feature in enumerate(draft.features):
+        work.check()
+        if isinstance(feature, Ramp):
+            line = Line(1.0, slope=Slope(grid.examples.attributes[feature.attribute].name, *grid.ends(feature)))
+        else:
+            selectors = zip(feature, settler.selectors(place, feature), strict=True)
+            line = Line(1.0, tuple(test for each in selectors for test in _tests(grid, *each)))
+        places[line].append(place)
+    features = [draft.features[own[0]] for own in places.values()]
+    points = np.array([draft.points[own].sum() for own in places.values()])
+    heights = [
+        draft.heights[own[0]] if line.slope else matches(line.condition, grid.examples) for line, own in places.items()
+    ]
+    return list(places), Draft(features, points, np.array(heights, dtype=np.float64), draft.score)
 
 
 def _tests(grid: Grid, test: CodeTest, selector: Selector) -> Condition:
-    attribute, term = grid.examples.attributes[test[0]], selector.term
-    if selector.allowed is not None:
-        groups, negated = grid.ees.codings[test[0]].groups, is_negated(grid, test)
-        assert groups is not None
+    attribute, term, or_null = grid.examples.attributes[test[0]], selector.term, selector.missing
+    if (groups := grid.ees.codings[test[0]].groups) is not None:
+        negated = grid.is_negated(test)
         listed = np.flatnonzero((selector.allowed != negated) & (groups >= 0))
-        return membership(
-            term, tuple(attribute.values[each] for each in listed), negated=negated, or_null=selector.missing
-        )
+        return membership(term, tuple(attribute.values[each] for each in listed), negated=negated, or_null=or_null)
     if selector.low == np.inf:
         return (Test(term, "IS NULL"),)
-    bounds = [
-        (operator, bound) for operator, bound in ((">", selector.low), ("<=", selector.high)) if bound is not None
-    ]
-    tests = tuple(Test(term, operator, (attribute.value_at(bound),), selector.missing) for operator, bound in bounds)
-    return tests or (Test(term, "IS NOT NULL"),)
+    bounds = (">", selector.low), ("<=", selector.high)
+    tests = [Test(term, operator, (attribute.value_at(at),), or_null) for operator, at in bounds if at is not None]
+    return tuple(tests) or (Test(term, "IS NOT NULL"),)
 
 
-def _reading_order(grid: Grid, features: list[Feature], effects: Floats) -> list[tuple[int, int]]:
-    """Each line after START with its weightiest attribute: by the weight of those, lone tests first, by threshold."""
+def _reading_order(grid: Grid, features: list[Feature], effects: Floats) -> list[tuple[int, str]]:
+    """Each line after START with its weightiest column: by the weight of those, lone tests first, by threshold."""
     places = [_places(grid, feature) for feature in features]
     weights: dict[int, float] = defaultdict(float)
     for own, effect in zip(places, effects, strict=True):
@@ -109,19 +104,20 @@ def _reading_order(grid: Grid, features: list[Feature], effects: Floats) -> list
             weights[attribute] += effect / len(own)
     leads = {line: max(places[line], key=lambda each: (weights[each], -each)) for line in range(1, len(features))}
 
-    def key(line: int, lead: int) -> tuple[float, ...]:
-        return -weights[lead], lead, len(places[line]) > 1, places[line][lead], -effects[line]
+    def key(line: int) -> tuple[float, ...]:
+        return -weights[leads[line]], leads[line], len(places[line]) > 1, places[line][leads[line]], -effects[line]
 
-    return sorted(leads.items(), key=lambda each: key(*each))
+    return [(line, grid.examples.attributes[leads[line]].name) for line in sorted(leads, key=key)]
 
 
 def _places(grid: Grid, feature: Feature) -> dict[int, int]:
     """For each attribute of a line, the code at which it first changes; 0 for a nominal one."""
     if isinstance(feature, Ramp):
         return {feature.attribute: feature.low}
-    ranges = {test[0]: code_range(grid, test) for test in feature}
+    ranges = {test[0]: grid.code_range(test) for test in feature}
     return {each: 0 if grid.columns.nominal[each] else low or high for each, (low, high) in ranges.items()}
 
 
-def _led_by(line: Line, column: str) -> Line:
-    return replace(line, condition=tuple(sorted(line.condition, key=lambda test: test.term.column != column)))
+def _finished(line: Line, points: float, lead: str) -> Line:
+    condition = tuple(sorted(line.condition, key=lambda test: test.term.column != lead))
+    return replace(line, points=points, condition=condition)
