@@ -6,29 +6,40 @@ import numpy as np
 
 from inductdb.ees.examples import Floats
 from inductdb.learners.points import tuning
-from inductdb.learners.points.features import Ramp
+from inductdb.learners.points.features import Ramp, Traits
 from inductdb.learners.points.objective import Draft, Objective, newton
 from inductdb.work import Work
 
 
-def rounded(objective: Objective, draft: Draft, units: Floats, signs: list[int], work: Work) -> Floats:
+def rounded(objective: Objective, draft: Draft, units: Floats, traits: list[Traits], work: Work) -> Floats:
     """Each line's points as written, of which its unit makes a margin of 1. They are 0 for START, or to drop a line."""
     points, covariance = _fitted(objective, draft, work)
-    written = np.zeros(len(points))
-    for line in 1 + (-np.abs(points[1:])).argsort(kind="stable"):
-        exact, variance = float(points[line] * units[line]), covariance[line, line]
-        if exact * signs[line] < 0:
+    written, prices = np.zeros(len(points)), np.array(list(map(objective.price, traits)))
+    left = list(range(1, len(points)))
+    while left:  # a line that only made up for a coarse threshold no longer earns its price
+        surpluses = points[left] ** 2 / (2 * covariance.diagonal()[left]) - prices[left]
+        if surpluses.min() >= 0:
+            break
+        _fix(points, covariance, left.pop(surpluses.argmin()), 0.0)
+    for line in sorted(left, key=lambda line: -abs(points[line])):
+        exact = float(points[line] * units[line])
+        if exact * traits[line].sign < 0:
             written[line] = 0.0
         elif objective.is_chance and not isinstance(draft.features[line], Ramp):
             written[line] = round(exact)
         else:
             short, long = (float(f"{exact:.{digits}g}") for digits in (2, 3))
-            loss = ((short - exact) / units[line]) ** 2 / (2 * variance)
+            loss = ((short - exact) / units[line]) ** 2 / (2 * covariance[line, line])
             written[line] = short if loss < tuning.DIGIT_SLACK * objective.slack else long
-        shares = covariance[line] / variance
-        points += shares * (written[line] / units[line] - points[line])
-        covariance -= np.outer(shares, shares * variance)
+        _fix(points, covariance, line, written[line] / units[line])
     return written
+
+
+def _fix(points: Floats, covariance: Floats, line: int, value: float) -> None:
+    """Hold a line's points at a value, and refit the others."""
+    shares = covariance[line] / covariance[line, line]
+    points += shares * (value - points[line])
+    covariance -= np.outer(shares, shares * covariance[line, line])
 
 
 def _fitted(objective: Objective, draft: Draft, work: Work) -> tuple[Floats, Floats]:

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from inductdb.ees.examples import Floats
 from inductdb.learners.common.opinions import Course, Opinion
 from inductdb.learners.common.teacher import boosted
@@ -27,9 +29,11 @@ def best_draft(
         objective = objective.calibrated(objective.unexplained(draft))._replace(ridge=_loosened(ridge, draft))
     stated = [traits for traits in map(grid.traits, draft.features) if traits]
     if sum(each.conditions for each in stated) < options.budget:  # else there is more evidence than room
-        opinion = _consensus(grid, Course.of(grid.examples, amounts, options.seed, is_chance=is_chance), options, work)
-        surplus = _saved(objective) - tuning.RIVAL_PRICE * price * sum(each.nats for each in stated)
-        if opinion.evidence > max(tuning.SKILL_NATS, surplus):
+        course = Course.of(grid.examples, amounts, options.seed, is_chance=is_chance)
+        margins = _consensus(grid, course, options.seed, work)
+        opinion = course.opinion(margins)
+        surplus = _saved(objective) - price * sum(each.nats for each in stated)
+        if opinion.evidence > max(tuning.SKILL_NATS, surplus) and _adds_to(draft, margins, course):
             objective = _taught(objective, opinion)
     rounds = (tuning.RISK_ROUNDS if is_chance else tuning.QUANTITY_ROUNDS) * options.effort
     return search.improved(draft, objective, max(math.ceil(rounds), 1)), objective
@@ -46,12 +50,19 @@ def _saved(objective: Objective) -> float:
     return objective.explained if objective.is_chance else -len(objective.amounts) * math.log(objective.noise) / 2
 
 
-def _consensus(grid: Grid, course: Course, options: PointsOptions, work: Work) -> Opinion:
-    """The blend of smooth curves and of trees that does best on the rows not seen."""
+def _consensus(grid: Grid, course: Course, seed: int, work: Work) -> Floats:
+    """The margins of the blend of smooth curves and of trees that does best on the rows not seen."""
     smooth = smooth_margins(grid, course, work)
-    trees = boosted(grid.ees, course, options.seed, work, tuning.RISK_PACE if course.is_chance else 1.0)
+    trees = boosted(grid.ees, course, seed, work, tuning.RISK_PACE if course.is_chance else 1.0)
     blends = (smooth + share * (trees - smooth) for share in tuning.TREE_SHARES)
-    return course.opinion(min(blends, key=course.loss))
+    return min(blends, key=course.loss)
+
+
+def _adds_to(pilot: Draft, margins: Floats, course: Course) -> bool:
+    """Whether the teachers know something that the pilot does not, rather than only blur what it does."""
+    own = np.broadcast_to(pilot.margins, margins.shape)
+    blended = course.opinion(own + tuning.ADDED_SHARE * (margins - own))
+    return blended.evidence - course.opinion(own).evidence > tuning.ADDED_NATS
 
 
 def _taught(real: Objective, opinion: Opinion) -> Objective:

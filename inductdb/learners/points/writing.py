@@ -23,8 +23,8 @@ def written(grid: Grid, draft: Draft, objective: Objective, unit: float, work: W
     """The lines after START, in which a margin of 1 is `unit` points, and the margins that they give."""
     lines, draft = _spelt(grid, _made_positive(grid, draft, objective), objective, work)
     units = unit / np.array([line.most for line in lines])
-    signs = [traits.sign for traits in map(grid.traits, draft.features) if traits]
-    points = rounded(objective, draft, units, signs, work)
+    traits = [each for each in map(grid.traits, draft.features) if each]
+    points = rounded(objective, draft, units, traits, work)
     order = _reading_order(grid, draft.features, np.abs(points / units) * draft.heights.std(axis=1))
     finished = [_finished(lines[line], float(points[line]), lead) for line, lead in order if points[line]]
     return finished, weighed(points / units, draft.heights)
