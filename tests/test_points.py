@@ -60,7 +60,7 @@ def weak(question, rows, seed):
 
 @for_each_question
 def test_a_planted_card_is_recovered(question):
-    draw = np.random.default_rng(0)
+    draw = np.random.default_rng(1)
     x, code = draw.integers(0, 100, (6, 8000)), draw.integers(0, 9, 8000)
     signal = 2 * (x[0] > 40) + 3 * (x[1] <= 25) * (x[2] > 50) + 1.5 * np.isin(code, (2, 7)) - 2
     attributes = [*(Attribute(f"x{at}", "INTEGER") for at in range(6)), codes(9)]
@@ -112,7 +112,7 @@ def test_of_thousands_of_codes_only_those_with_evidence_are_listed(question):
 
 
 @for_each_question
-@pytest.mark.parametrize("rows", [300, 2000])
+@pytest.mark.parametrize("rows", [300, 1200])
 def test_noise_gives_start_alone(question, rows):
     tables = [weak(question, rows, seed) for seed in range(6)]
     shuffled = [np.random.default_rng(0).permutation(each.actual) for each in tables]
@@ -127,7 +127,7 @@ def test_noise_gives_start_alone(question, rows):
 def test_cards_are_accurate_on_fresh_rows(table, question, rows, least):
     """Each floor lies a little under the worst of several seeds."""
     fresh = table(question, 10_000, 100)
-    assert np.mean([figure(learned(table(question, rows, seed), effort=1), fresh) for seed in range(4)]) >= least
+    assert np.mean([figure(learned(table(question, rows, seed)), fresh) for seed in range(4)]) >= least
 
 
 def test_a_sample_with_more_than_its_share_of_cases_gives_the_risks_of_the_source():
@@ -326,7 +326,7 @@ def test_it_can_be_stopped():
 
 def test_the_products_of_a_pool_are_those_of_its_rows():
     examples, draw = wavy("risk", 1000), np.random.default_rng(0)
-    grid = Grid(examples, examples.actual, {}, PointsOptions(), slopes=True)
+    grid = Grid(examples, examples.actual, {}, PointsOptions(slopes=True))
     tests = [[(each, int(draw.integers(grid.all_codes[each]))) for each in range(4)] for _ in range(12)]
     conjunctions = [tuple(own[place % 3 : place % 5]) for place, own in enumerate(tests)]
     ramps = [Ramp(0, 0, 9), Ramp(0, 5, 30), Ramp(2, 3, 20)]

@@ -23,9 +23,8 @@ def fit(examples: Examples, options: PointsOptions, work: Work) -> Scorecard:
     target = examples.target
     is_chance = not isinstance(target, Quantity)
     amounts, centre, unit = _as_chances(examples) if is_chance else _standardised(examples)
-    slopes = not is_chance if options.slopes is None else options.slopes
-    grid = Grid(examples, amounts, allowed_cuts(options, examples, work), options, slopes=slopes)
-    draft, objective = best_draft(grid, amounts, options, work, is_chance=is_chance)
+    grid = Grid(examples, amounts, allowed_cuts(options, examples, work), options)
+    grid, draft, objective = best_draft(grid, amounts, options, work, is_chance=is_chance)
     lines, margins = written(grid, draft, objective, unit, work)
     start = centre + unit * start_for(objective._replace(amounts=amounts), margins, grid.stands_for)
     start = target.shortened(start) if isinstance(target, Quantity) else float(round(start))

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from inductdb.ees.examples import Floats, Mask
+from inductdb.ees.index import Cuts
 from inductdb.learners.common.selectors import Selector, passing, selector_of
 from inductdb.learners.common.thresholds import threshold_between
 from inductdb.learners.points import tuning
-from inductdb.learners.points.features import Conjunction
+from inductdb.learners.points.features import Conjunction, Ramp
 from inductdb.learners.points.grid import Grid
 from inductdb.learners.points.objective import Draft, Objective
 from inductdb.models import Attribute, Domain
@@ -85,6 +86,20 @@ class Settler:
         gained = rows - rows[stops.searchsorted(bound.at, side="right") - 1]
         is_too_few = (gained < 0) & (grid.stands_for[bound.covered].sum() + gained < grid.least_rows)
         return stops, np.where(is_too_few, np.inf, losses)
+
+
+def missed_thresholds(grid: Grid, draft: Draft, objective: Objective) -> Cuts:
+    """Those of the lines that the grid's coarseness costs much. A search would spend further lines to mend them."""
+    settler, loss = Settler(grid, draft, objective), objective.losses(draft.margins).sum()
+    missed: dict[str, Floats] = {}
+    for line, feature in enumerate(draft.features):
+        if not isinstance(feature, Ramp):
+            settler.selectors(line, feature)
+            before, loss = loss, objective.losses(settler.margins).sum()
+            if before - loss > tuning.MISSED_NATS:
+                for attribute, _ in feature:
+                    missed[grid.examples.attributes[attribute].name] = np.array(settler.used[attribute])
+    return missed
 
 
 def _round_numbers(stops: Floats, central: float, column: Attribute) -> Iterator[Floats]:

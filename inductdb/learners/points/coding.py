@@ -28,11 +28,14 @@ class Columns(NamedTuple):
     most_values: int
 
 
-def indexed(examples: Examples, amounts: Floats, cuts: Cuts) -> Ees:
+def indexed(examples: Examples, amounts: Floats, cuts: Cuts, wanted: Cuts) -> Ees:
+    """`wanted` thresholds take the places of the nearest quantiles."""
     edges, pooled = {}, {}
     for attribute, values in zip(examples.attributes, examples.values, strict=True):
         if not attribute.nominal:
-            edges[attribute.name] = _edges(values, cuts.get(attribute.name))
+            edges[attribute.name] = _moved(
+                _edges(values, cuts.get(attribute.name)), wanted.get(attribute.name, np.empty(0))
+            )
         elif coding := _pooled_coding(values, len(attribute.values), amounts):
             pooled[attribute.name] = coding
     return Ees(examples, edges, given=pooled)
@@ -71,6 +74,13 @@ def _edges(values: Floats, cuts: Floats | None) -> Floats:
     shares = even + tuning.TAIL_FOCUS * (np.sin(even * np.pi / 2) ** 2 - even)
     below = rows.clip(max=len(values) / count).cumsum()  # so that a common value, such as 0, takes few of the cuts
     return np.unique(distinct[below.searchsorted(shares * below[-1]).clip(max=len(distinct) - 2)])
+
+
+def _moved(edges: Floats, wanted: Floats) -> Floats:
+    moved = edges.copy()
+    for threshold in wanted:
+        moved[np.abs(edges - threshold).argmin()] = threshold
+    return np.unique(moved)
 
 
 def _pooled_coding(values: Floats, legal: int, amounts: Floats) -> Coding | None:

@@ -11,16 +11,18 @@ from inductdb.learners.options import PointsOptions
 from inductdb.learners.points import tuning
 from inductdb.learners.points.coding import columns_of, indexed
 from inductdb.learners.points.features import CodeTest, Feature, Ramp, Traits
+from inductdb.models.questions.quantity import Quantity
 
 
 class Grid:
     def __init__(
-        self, examples: Examples, amounts: Floats, cuts: Cuts, options: PointsOptions, *, slopes: bool
+        self, examples: Examples, amounts: Floats, cuts: Cuts, options: PointsOptions, wanted: Cuts | None = None
     ) -> None:
-        self.examples, self.cuts, self.ees = examples, cuts, indexed(examples, amounts, cuts)
+        self.examples, self.cuts, self.ees = examples, cuts, indexed(examples, amounts, cuts, wanted or {})
         self.most_conditions = min(options.max_conditions, options.budget)
         self.least_rows = least_rows(examples, options.min_rows)
         self.stands_for: Floats = examples.stands_for[examples.labels]
+        slopes = isinstance(examples.target, Quantity) if options.slopes is None else options.slopes
         sloping = [slopes and self.stands_for[~np.isnan(each)].sum() >= self.least_rows for each in examples.values]
         self.columns = columns_of(self.ees, cuts, np.array(sloping), options.max_values or tuning.USUAL_MOST_VALUES)
         self.sizes: list[int] = self.columns.sizes.tolist()

@@ -63,6 +63,9 @@ class Objective(NamedTuple):
             return softplus - self.amounts * margins
         return (margins - self.amounts) ** 2 / (2 * self.noise)
 
+    def loss(self, margins: Floats, points: Floats, ridges: Floats) -> float:
+        return float(self.losses(margins).sum() + (ridges * points**2).sum() / 2)
+
     def changes(self, margins: Floats, points: float, rows: Ints) -> Floats:
         """How the loss of each of some rows rises if it gets more points."""
         own = self._replace(amounts=self.amounts[rows])
@@ -96,7 +99,7 @@ def newton(
 
     def judged(points: Floats) -> tuple[Floats, float]:
         margins = weighed(points, heights)
-        return margins, float(objective.losses(margins).sum() + (ridges * points**2).sum() / 2)
+        return margins, objective.loss(margins, points, ridges)
 
     margins, loss = judged(points)
     for _ in range(tuning.NEWTON_STEPS if objective.is_chance else 1):

@@ -25,7 +25,11 @@ class Search:
 
     def improved(self, draft: Draft, objective: Objective, rounds: int) -> Draft:
         """The best card of some rounds. Each goes on from the last, since a round only approximates the loss."""
-        proposer, best = Proposer(self.grid, objective, self.random), objective.start_alone()
+        proposer = Proposer(self.grid, objective, self.random)
+        prices = sum(objective.price(traits) for traits in map(self.grid.traits, draft.features) if traits)
+        best = draft._replace(
+            score=objective.loss(draft.margins, draft.points, objective.ridges(draft.features)) + prices
+        )
         for done in range(rounds):
             self.work.advance(done / rounds)
             margins = draft.margins

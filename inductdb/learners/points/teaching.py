@@ -2,13 +2,12 @@
 
 import math
 
-import numpy as np
-
 from inductdb.ees.examples import Floats
 from inductdb.learners.common.opinions import Course, Opinion
 from inductdb.learners.common.teacher import boosted
 from inductdb.learners.options import PointsOptions
 from inductdb.learners.points import tuning
+from inductdb.learners.points.bounds import missed_thresholds
 from inductdb.learners.points.grid import Grid
 from inductdb.learners.points.objective import Draft, Objective, ridge_shares
 from inductdb.learners.points.search import Search
@@ -18,25 +17,43 @@ from inductdb.work import Work
 
 def best_draft(
     grid: Grid, amounts: Floats, options: PointsOptions, work: Work, *, is_chance: bool
-) -> tuple[Draft, Objective]:
+) -> tuple[Grid, Draft, Objective]:
     """A card, and what it was fitted to. A pilot on the real amounts, at honest prices, shows if a teacher can help."""
-    price = tuning.HONEST_PRICE * min(len(amounts) / tuning.HONEST_ROWS, 1.0)
+    honesty = min(len(amounts) / tuning.HONEST_ROWS, 1.0)
     ridge = tuning.RISK_RIDGE if is_chance else tuning.QUANTITY_RIDGE
-    objective, search = Objective(amounts, is_chance, price, ridge), Search(grid, options, work)
-    draft = objective.start_alone()
+    honest = Objective(amounts, is_chance, honesty * tuning.HONEST_PRICE, honesty * ridge)
+    search = Search(grid, options, work)
+    draft, objective = _pilot(search, honest)
+    if missed := missed_thresholds(grid, draft, objective):
+        grid = Grid(grid.examples, amounts, grid.cuts, options, missed)
+        search = Search(grid, options, work)
+        draft, objective = _pilot(search, objective)
+    if opinion := _better_opinion(grid, draft, objective, options, work):
+        objective = _taught(objective, opinion)
+    rounds = (tuning.RISK_ROUNDS if is_chance else tuning.QUANTITY_ROUNDS) * options.effort
+    return grid, search.improved(draft, objective, max(math.ceil(rounds), 1)), objective
+
+
+def _pilot(search: Search, first: Objective) -> tuple[Draft, Objective]:
+    """Each round tells more of the noise, and of how large points are."""
+    draft, objective = first.start_alone(), first
     for _ in range(tuning.PILOT_ROUNDS):
         draft = search.improved(draft, objective, 1)
-        objective = objective.calibrated(objective.unexplained(draft))._replace(ridge=_loosened(ridge, draft))
-    stated = [traits for traits in map(grid.traits, draft.features) if traits]
-    if sum(each.conditions for each in stated) < options.budget:  # else there is more evidence than room
-        course = Course.of(grid.examples, amounts, options.seed, is_chance=is_chance)
-        margins = _consensus(grid, course, options.seed, work)
-        opinion = course.opinion(margins)
-        surplus = _saved(objective) - price * sum(each.nats for each in stated)
-        if opinion.evidence > max(tuning.SKILL_NATS, surplus) and _adds_to(draft, margins, course):
-            objective = _taught(objective, opinion)
-    rounds = (tuning.RISK_ROUNDS if is_chance else tuning.QUANTITY_ROUNDS) * options.effort
-    return search.improved(draft, objective, max(math.ceil(rounds), 1)), objective
+        objective = objective.calibrated(objective.unexplained(draft))._replace(ridge=_loosened(first.ridge, draft))
+    return draft, objective
+
+
+def _better_opinion(
+    grid: Grid, pilot: Draft, objective: Objective, options: PointsOptions, work: Work
+) -> Opinion | None:
+    """The teachers', if they explain more than the pilot does. They would only blur a crisp card."""
+    stated = [traits for traits in map(grid.traits, pilot.features) if traits]
+    if sum(each.conditions for each in stated) >= options.budget:
+        return None  # there is more evidence than room
+    course = Course.of(grid.examples, objective.amounts, options.seed, is_chance=objective.is_chance)
+    opinion = _consensus(grid, course, options.seed, work)
+    surplus = _saved(objective) - objective.nat_price * sum(each.nats for each in stated)
+    return opinion if opinion.evidence > max(tuning.SKILL_NATS, surplus) else None
 
 
 def _loosened(ridge: float, draft: Draft) -> float:
@@ -50,19 +67,12 @@ def _saved(objective: Objective) -> float:
     return objective.explained if objective.is_chance else -len(objective.amounts) * math.log(objective.noise) / 2
 
 
-def _consensus(grid: Grid, course: Course, seed: int, work: Work) -> Floats:
-    """The margins of the blend of smooth curves and of trees that does best on the rows not seen."""
+def _consensus(grid: Grid, course: Course, seed: int, work: Work) -> Opinion:
+    """The blend of smooth curves and of trees that does best on the rows not seen."""
     smooth = smooth_margins(grid, course, work)
     trees = boosted(grid.ees, course, seed, work, tuning.RISK_PACE if course.is_chance else 1.0)
     blends = (smooth + share * (trees - smooth) for share in tuning.TREE_SHARES)
-    return min(blends, key=course.loss)
-
-
-def _adds_to(pilot: Draft, margins: Floats, course: Course) -> bool:
-    """Whether the teachers know something that the pilot does not, rather than only blur what it does."""
-    own = np.broadcast_to(pilot.margins, margins.shape)
-    blended = course.opinion(own + tuning.ADDED_SHARE * (margins - own))
-    return blended.evidence - course.opinion(own).evidence > tuning.ADDED_NATS
+    return course.opinion(min(blends, key=course.loss))
 
 
 def _taught(real: Objective, opinion: Opinion) -> Objective:

@@ -4,6 +4,7 @@
 LEAST_CUTS, CUTS_PER_ROOT = 16, 0.6  # an attribute gets 16 + 0.6 √rows cuts; more are finer, and slow each scan
 TAIL_FOCUS = 0.75  # higher moves more of those from the middle to the tails, where a few rows can matter much
 FINE_CODES = 40  # from here lines may not differ by one code alone; fewer forbid real steps that lie close
+MISSED_NATS = 5.0  # that exact thresholds must gain a line to become cuts; lower repeats the pilot more often
 FREQUENT_ROWS = 20  # that one of very many values needs to be listed; fewer let chance pick among more values
 TELLING, PRIOR_ROWS = 1.5, 5  # or its evidence, shrunk by these rows, against chance's most; lower lets in more chance
 USUAL_MOST_VALUES = 6  # that a test lists, unless `max_values` is given; more fit a little better, and read worse
@@ -23,9 +24,8 @@ LEAST_NOISE = 1e-4  # the share of a quantity's variance taken for noise; lower 
 
 # Telling evidence from chance
 HONEST_PRICE = 1.0  # of a nat that states a line, without a teacher; lower finds more in pure noise
-HONEST_ROWS = 100  # fewer rows pay a part of that, so that a few clean ones are still learned
+HONEST_ROWS = 100  # fewer rows pay a part of that and of the ridge, so that a few clean ones are still learned
 SKILL_NATS = 6.0  # that the teachers must save on rows not seen; lower lets chance pass for skill more often
-ADDED_SHARE, ADDED_NATS = 0.3, 1.5  # this share of their opinion must gain the pilot so much; less blurs crisp cards
 RISK_TRUST = 1.0, 0.7  # the teachers' part in a target, per share unexplained and at most; higher is smoother
 QUANTITY_TRUST = 3.0, 0.85  # the same; higher, since a few outliers can sway a line
 CHANCE_PRICE = 0.4  # of the honest price, for the noise that smoothing leaves; higher shortens cards of small tables
