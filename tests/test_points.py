@@ -122,7 +122,12 @@ def test_noise_gives_start_alone(question, rows):
 
 @pytest.mark.parametrize(
     ("table", "question", "rows", "least"),
-    [(weak, "risk", 800, 0.0), (weak, "quantity", 400, 0.0), (wavy, "risk", 3000, 0.0), (wavy, "quantity", 3000, 0.0)],
+    [
+        (weak, "risk", 800, 0.761),
+        (weak, "quantity", 400, 0.283),
+        (wavy, "risk", 3000, 0.909),
+        (wavy, "quantity", 3000, 0.698),
+    ],
 )
 def test_cards_are_accurate_on_fresh_rows(table, question, rows, least):
     """Each floor lies a little under the worst of several seeds."""
