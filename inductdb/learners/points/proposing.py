@@ -1,6 +1,7 @@
 """Features worth a place in the pool: new lines, and variants of the present ones."""
 
 from collections.abc import Iterator
+from itertools import combinations
 from random import Random
 from typing import NamedTuple
 
@@ -39,7 +40,7 @@ class Proposer:
             found += self._probed(probe, draft, quadratic, tuning.PROBE_TESTS)
         ramps = [each for each in draft.features if isinstance(each, Ramp)]
         found += [variant for each in draft.features if not isinstance(each, Ramp) for variant in self._variants(each)]
-        return [*found, *self._bent(ramps, [each for each in found if isinstance(each, Ramp)])]
+        return [*found, *_bands(draft.features), *self._bent(ramps, [each for each in found if isinstance(each, Ramp)])]
 
     def _probes_near(self, draft: Draft, line: int) -> Iterator[Probe]:
         feature = draft.features[line]
@@ -131,3 +132,13 @@ class Proposer:
 
     def _step(self) -> int:
         return self.random.choice((-1, 1)) * self.random.choice(tuning.STEPS)
+
+
+def _bands(features: list[Feature]) -> Iterator[Conjunction]:
+    """For two lines that differ in one test, the rows that just one of them takes. It may do for both."""
+    alike: dict[tuple[Conjunction, int], list[int]] = {}
+    for tests in (each for each in features if not isinstance(each, Ramp)):
+        for rest, (attribute, codes) in zip(shortened(tests), tests, strict=True):
+            alike.setdefault((rest, attribute), []).append(codes)
+    for (rest, attribute), sets in alike.items():
+        yield from (joined(rest, (attribute, one ^ other)) for one, other in combinations(sets, 2))

@@ -48,8 +48,9 @@ def _better_opinion(
 ) -> Opinion | None:
     """The teachers', if they explain more than the pilot does. They would only blur a crisp card."""
     stated = [traits for traits in map(grid.traits, pilot.features) if traits]
-    if sum(each.conditions for each in stated) >= options.budget:
-        return None  # there is more evidence than room
+    room = options.budget - sum(each.conditions for each in stated)
+    if room <= (tuning.AMPLE_ROOM * options.budget if len(objective.amounts) > tuning.AMPLE_ROWS else 0):
+        return None  # the rows bear out about as much as the card can hold
     course = Course.of(grid.examples, objective.amounts, options.seed, is_chance=objective.is_chance)
     opinion = _consensus(grid, course, options.seed, work)
     surplus = _saved(objective) - objective.nat_price * sum(each.nats for each in stated)

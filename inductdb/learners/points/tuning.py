@@ -25,6 +25,7 @@ LEAST_NOISE = 1e-4  # the share of a quantity's variance taken for noise; lower 
 # Telling evidence from chance
 HONEST_PRICE = 1.0  # of a nat that states a line, without a teacher; lower finds more in pure noise
 HONEST_ROWS = 100  # fewer rows pay a part of that and of the ridge, so that a few clean ones are still learned
+AMPLE_ROWS, AMPLE_ROOM = 10_000, 0.4  # past these rows a pilot may leave this of the budget untaught; more is faster
 SKILL_NATS = 6.0  # that the teachers must save on rows not seen; lower lets chance pass for skill more often
 RISK_TRUST = 1.0, 0.7  # the teachers' part in a target, per share unexplained and at most; higher is smoother
 QUANTITY_TRUST = 3.0, 0.85  # the same; higher, since a few outliers can sway a line
@@ -50,7 +51,7 @@ ROOT_TESTS = 30  # attributes whose best test is proposed alone; more widen the 
 BEAM = 6  # of those tests, that are extended at once; more find more interactions whose parts say little
 PROBES, PROBES_PER_LINE = 20, 1.0  # the least scans around the card's lines; more vary them more, each at a pass
 PROBE_TESTS = 3  # as ROOT_TESTS, for each of those
-PROBED_ROWS = 4000  # past this a scan samples its rows; more propose more surely, and more slowly
+PROBED_ROWS = 2000  # past this a scan samples its rows; more propose more surely, and more slowly
 NUDGES = 3  # variants of each test of the card; more settle it in fewer rounds, with a wider pool
 STEPS = 1, 1, 2, 3, 5  # in codes, of a nudge; larger ones explore more, and gain less often
 MISSING_SHARE = 0.2  # of nudges, that move the missing values where there are any; the others move a bound
