@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from inductdb.ees.examples import Floats
 from inductdb.learners.common.opinions import Course, Opinion
 from inductdb.learners.common.teacher import boosted
@@ -52,9 +54,10 @@ def _better_opinion(
     if room <= (tuning.AMPLE_ROOM * options.budget if len(objective.amounts) > tuning.AMPLE_ROWS else 0):
         return None  # the rows bear out about as much as the card can hold
     course = Course.of(grid.examples, objective.amounts, options.seed, is_chance=objective.is_chance)
-    opinion = _consensus(grid, course, options.seed, work)
+    margins = _consensus(grid, course, options.seed, work)
+    opinion = course.opinion(margins)
     surplus = _saved(objective) - objective.nat_price * sum(each.nats for each in stated)
-    return opinion if opinion.evidence > max(tuning.SKILL_NATS, surplus) else None
+    return opinion if opinion.evidence > max(tuning.SKILL_NATS, surplus) and _adds_to(pilot, margins, course) else None
 
 
 def _loosened(ridge: float, draft: Draft) -> float:
@@ -68,12 +71,18 @@ def _saved(objective: Objective) -> float:
     return objective.explained if objective.is_chance else -len(objective.amounts) * math.log(objective.noise) / 2
 
 
-def _consensus(grid: Grid, course: Course, seed: int, work: Work) -> Opinion:
-    """The blend of smooth curves and of trees that does best on the rows not seen."""
+def _consensus(grid: Grid, course: Course, seed: int, work: Work) -> Floats:
+    """The margins of the blend of smooth curves and of trees that does best on the rows not seen."""
     smooth = smooth_margins(grid, course, work)
     trees = boosted(grid.ees, course, seed, work, tuning.RISK_PACE if course.is_chance else 1.0)
     blends = (smooth + share * (trees - smooth) for share in tuning.TREE_SHARES)
-    return course.opinion(min(blends, key=course.loss))
+    return min(blends, key=course.loss)
+
+
+def _adds_to(pilot: Draft, margins: Floats, course: Course) -> bool:
+    """Whether a little of the teachers' opinion improves the pilot. If not, they know nothing that it does not."""
+    own = np.broadcast_to(pilot.margins, margins.shape)
+    return course.loss(own + tuning.ADDED_SHARE * (margins - own)) < course.loss(own)
 
 
 def _taught(real: Objective, opinion: Opinion) -> Objective:

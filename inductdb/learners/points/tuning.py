@@ -27,6 +27,7 @@ HONEST_PRICE = 1.0  # of a nat that states a line, without a teacher; lower find
 HONEST_ROWS = 100  # fewer rows pay a part of that and of the ridge, so that a few clean ones are still learned
 AMPLE_ROWS, AMPLE_ROOM = 10_000, 0.4  # past these rows a pilot may leave this of the budget untaught; more is faster
 SKILL_NATS = 6.0  # that the teachers must save on rows not seen; lower lets chance pass for skill more often
+ADDED_SHARE = 0.15  # of their opinion, which must improve the pilot; higher leaves more weak tables untaught
 RISK_TRUST = 1.0, 0.7  # the teachers' part in a target, per share unexplained and at most; higher is smoother
 QUANTITY_TRUST = 3.0, 0.85  # the same; higher, since a few outliers can sway a line
 CHANCE_PRICE = 0.4  # of the honest price, for the noise that smoothing leaves; higher shortens cards of small tables
