@@ -249,6 +249,16 @@ def test_lines_stand_by_column_and_threshold_and_add_points(question):
         assert all(line.points > 0 for line in lines)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_slopes_of_a_curve_follow_one_another(seed):
+    draw = np.random.default_rng(seed)
+    x = draw.uniform(0, 10, (2, 3000))
+    card = learned(noisy("quantity", numbers(2), x, x[0] ** 2 + 80 / (1 + np.exp(5 - x[1])), draw), budget=8)
+    pairs = list(itertools.pairwise(line.slope for line in card.lines if line.slope))
+    assert len(pairs) > 2
+    assert all(a.column != b.column or a.high <= b.low for a, b in pairs)
+
+
 # Awkward tables
 
 
