@@ -109,7 +109,9 @@ class PointsOptions:
     max_conditions: int = option(3, "the most conditions in one line", integer=(1, limits.BUDGET))
     slopes: bool | None = option(None, "whether a line may add per unit; by default for a quantity only", truth=True)
     min_rows: int | None = option(None, "the fewest training rows that a line applies to", integer=(1, 2**40))
-    max_values: int | None = option(None, **_MAX_VALUES)
+    max_values: int | None = option(
+        None, **_MAX_VALUES | {"help": "the most values that one test lists, 6 unless given"}
+    )
     cuts: Any = option(None, **_CUTS)
     sample: int | str | None = option(None, **_SAMPLE)
     seed: int = option(0, **_SEED)
