@@ -29,9 +29,9 @@ def exported(db, model, file, options=""):
     return Path(file).read_text(encoding="utf-8")
 
 
-def scoring(db, model, dialect):
-    sql = exported(db, model, "m.sql", f"WITH (dialect = {dialect}, table = probes)")
-    return f"SELECT prediction FROM (\n{sql}) AS scored ORDER BY n"
+def scoring(db, model, dialect, name="prediction"):
+    sql = exported(db, model, "m.sql", f"WITH (dialect = {dialect}, table = probes, explain = {name != 'prediction'})")
+    return f"SELECT {name} FROM (\n{sql}) AS scored ORDER BY n"
 
 
 def by_predict(db, model):
@@ -83,21 +83,21 @@ def _js(value):
     return json.dumps(float(value) if isinstance(value, Decimal) else value, default=str)
 
 
-def by_duckdb(db, model):
+def by_duckdb(db, model, name="prediction"):
     db.execute("COPY probes TO 'probes.parquet'")
     with duckdb.connect() as other:
         other.execute("CREATE TABLE probes AS FROM 'probes.parquet'")
-        return [label for (label,) in other.execute(scoring(db, model, "duckdb")).fetchall()]
+        return [label for (label,) in other.execute(scoring(db, model, "duckdb", name)).fetchall()]
 
 
-def by_sqlite(db, model):
+def by_sqlite(db, model, name="prediction"):
     rows = probes(db)
     other = sqlite3.connect(":memory:")
     other.execute(f"CREATE TABLE probes ({', '.join(map(quoted, rows[0]))})")
     other.executemany(
         f"INSERT INTO probes VALUES ({', '.join('?' * len(rows[0]))})", [list(map(_lite, row.values())) for row in rows]
     )
-    labels = [label for (label,) in other.execute(scoring(db, model, "sqlite"))]
+    labels = [label for (label,) in other.execute(scoring(db, model, "sqlite", name))]
     other.close()
     return labels
 
@@ -106,14 +106,14 @@ def _lite(value):
     return str(value) if isinstance(value, date | time) else float(value) if isinstance(value, Decimal) else value
 
 
-def by_postgres(db, model, psql):
+def by_postgres(db, model, name="prediction", *, psql):
     types = {"DOUBLE": "float8", "FLOAT": "float4"}
     described = db.execute("DESCRIBE probes").rows
     columns = ", ".join(f"{quoted(name)} {types.get(kind, kind)}" for name, kind, *_ in described)
     db.execute("COPY probes TO 'probes.csv' (HEADER false)")
     Path("run.sql").write_text(
         f"CREATE TEMP TABLE probes ({columns});\n\\copy probes FROM 'probes.csv' CSV\n"
-        f"SELECT json_agg(prediction) FROM ({scoring(db, model, 'postgres')}) AS labels;",
+        f"SELECT json_agg({name}) FROM ({scoring(db, model, 'postgres', name)}) AS labels;",
         encoding="utf-8",
     )
     return json.loads(subprocess.run([*psql, "-f", "run.sql"], stdout=subprocess.PIPE, check=True).stdout)

@@ -182,10 +182,15 @@ def test_every_form_of_a_card_agrees(db, request, card, form):
     assert found == (pytest.approx(expected, rel=0, abs=1e-12) if "risk" in card else expected)
 
 
-@pytest.mark.parametrize("run", [runners.by_python, runners.by_node])
-@pytest.mark.parametrize("card", ["risk_card", "written_risk_card"])
-def test_exported_code_gives_a_risks_very_points(db, card, run):
-    assert run(db, card, "points") == column(db, f"SELECT points FROM (PREDICT probes USING {card}) ORDER BY n")
+@pytest.mark.parametrize("form", ["python", "node", "duckdb", "sqlite", "postgres"])
+def test_exports_give_the_other_columns_of_predict(db, request, form):
+    run = request.getfixturevalue(form) if form == "postgres" else getattr(runners, f"by_{form}")
+    asked = [(card, name) for card in ("risk_card", "written_risk_card") for name in ("points", "reasons")]
+    if form in ("duckdb", "sqlite", "postgres"):
+        asked += [(model, name) for model in ("written", "hider_tree") for name in ("rule", "confidence")]
+    for model, name in asked:
+        if (form, name) != ("sqlite", "reasons"):
+            assert run(db, model, name) == column(db, f"SELECT {name} FROM (PREDICT probes USING {model}) ORDER BY n")
 
 
 @pytest.mark.parametrize("name", ["risk_card", "quantity_card"])

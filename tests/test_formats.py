@@ -9,7 +9,7 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from support import ROOT, column, one, predictions
+from support import ROOT, column, one, predictions, refusal
 
 import inductdb
 
@@ -80,11 +80,14 @@ def test_only_a_model_that_needs_format_2_upgrades_a_file(old):
 
 def test_a_file_of_format_1_takes_a_scorecard_and_keeps_its_models_table(old):
     with inductdb.connect(old) as db:
+        db.execute("CREATE INDEX by_target ON induct.models (target); COMMENT ON TABLE induct.models IS 'ours'")
         before = db.execute("CREATE VIEW mine AS FROM induct.models; FROM mine").rows, db.execute("DESCRIBE mine").rows
         assert one(db, f"BEGIN; {CARD}; ROLLBACK; FROM induct.format") == 1
         db.execute(CARD)
     with inductdb.connect(old) as db:
         assert predictions(db, "few", "chance") == [0.2, 0.8]
+        assert one(db, "SELECT comment FROM duckdb_tables() WHERE table_name = 'models'") == "ours"
+        assert one(db, "SELECT index_name FROM duckdb_indexes()") == "by_target"
         assert (db.execute("FROM mine WHERE name <> 'chance'").rows, db.execute("DESCRIBE mine").rows) == before
         assert_as_frozen(db)
 
@@ -112,7 +115,7 @@ inductdb.connect("old.duckdb").execute(sys.argv[2])
 
 @pytest.mark.parametrize(
     ("after", "version"),
-    [("DROP TABLE inductdb.induct.models;", 1), ("SET version = 2", 1), ("CREATE MACRO", 1), ("COMMIT", 2)],
+    [("SET version = 2", 1), ("CREATE MACRO", 1), ("COMMIT", 2)],
 )
 def test_a_kill_during_the_upgrade_leaves_one_format_or_the_other(old, after, version):
     assert subprocess.run([sys.executable, "-c", DYING, after, RISK]).returncode == -signal.SIGKILL
@@ -120,6 +123,19 @@ def test_a_kill_during_the_upgrade_leaves_one_format_or_the_other(old, after, ve
         assert_as_frozen(db)
         assert (format_of(db), "chance" in column(db, "SHOW MODELS")) == (version, version == 2)
         assert column(db, f"{RISK}; SELECT DISTINCT estimate FROM induct.estimates ORDER BY 1") == [0.1, 0.9]
+
+
+def test_a_kill_while_the_models_table_is_made_again_loses_nothing(old):
+    assert subprocess.run([sys.executable, "-c", DYING, "DROP TABLE", CARD]).returncode == -signal.SIGKILL
+    with inductdb.connect(old) as db:
+        assert (len(assert_as_frozen(db)), format_of(db)) == (5, 1)
+
+
+def test_a_foreign_key_to_the_models_table_stops_only_a_scorecard(old):
+    with inductdb.connect(old) as db:
+        db.execute(f"CREATE TABLE induct.mine (n VARCHAR, v INT, FOREIGN KEY (n, v) REFERENCES induct.models); {RISK}")
+        assert "needs induct.models made again" in refusal(db, CARD)
+        assert_as_frozen(db)
 
 
 def test_a_backup_of_format_1_restores_into_a_new_file(old, db):

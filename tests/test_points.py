@@ -97,7 +97,8 @@ def test_missing_values_can_be_the_cause(question):
     x = np.where(draw.random((2, 3000)) < 0.2, np.nan, draw.integers(0, 9, (2, 3000)))
     attributes = [Attribute(name, "INTEGER") for name in "ab"]
     card = learned(noisy(question, attributes, x, 3 * np.isnan(x[0]) + 3 * ~(x[1] <= 5) - 2, draw))
-    assert {line.subject for line in card.lines[1:]} == {"a IS NULL", "b <= 5"}
+    second = "(b > 5 OR b IS NULL)" if question == "risk" else "b <= 5"  # a risk needs it as a reason
+    assert {line.subject for line in card.lines[1:]} == {"a IS NULL", second}
 
 
 @for_each_question
@@ -243,10 +244,13 @@ def test_lines_stand_by_column_and_threshold_and_add_points(question):
     card = learned(noisy(question, numbers(3), x, x[0] - 3 * x[1] - 0.4 * x[2], draw), max_conditions=1, slopes=False)
     columns = [(name, list(lines)) for name, lines in itertools.groupby(card.lines[1:], lambda line: line.columns[0])]
     assert [name for name, _ in columns] == ["x1", "x0", "x2"]
-    for _, lines in columns:
+    for name, lines in columns:
         thresholds = [line.condition[0].operands[0] for line in lines]
         assert thresholds == sorted(thresholds)
-        assert all(line.points > 0 for line in lines)
+        for line, threshold in zip(lines, thresholds, strict=True):
+            below = (x[int(name[1])] <= threshold).mean()
+            share = below if line.condition[0].operator == "<=" else 1 - below
+            assert share < (0.82 if line.points > 0 else 0.22)  # what nearly all rows have is no reason
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -154,3 +154,23 @@ def test_another_client_runs_the_macros_of_a_closed_file():
         db.execute("CREATE SCORECARD m FOR t AS START 1 ADD 4 PER x FROM 1 TO 3")
     with duckdb.connect("f.duckdb", read_only=True) as other:
         assert other.sql("SELECT points, reasons FROM predict.m(t)").fetchall() == [(1, []), (5, [1]), (9, [1])]
+
+
+def test_an_edit_that_deserves_a_second_look_gets_a_notice(db):
+    generated(db, "t", 400, "u(i, 0) x, i % 2 AS secret", "x > 0.5")
+    assert (
+        notices(db, "CREATE SCORECARD m FOR t RISK TRUE IGNORE (secret) AS START -80 IF x > 0.5 THEN ADD 160").count(
+            "\n"
+        )
+        == 0
+    )
+    for line, words in [
+        ("IF secret = 1 THEN ADD 1", "secret was not among the attributes"),
+        ("IF x > 50 THEN ADD 1", "line 2 applies to no row"),
+        ("IF x > 0.5 THEN ADD 1", "the same condition as line 1"),
+        ("IF x > 0 THEN ADD 600", "mean risk on these rows is 0.99"),
+    ]:
+        assert words in notices(db, f"ALTER MODEL m@1 ADD RULE {line}")
+    assert "x is missing in 1 row, and never was" in notices(
+        db, "PREDICT (FROM t UNION ALL BY NAME SELECT 1 secret) USING m"
+    )

@@ -57,8 +57,10 @@ def for_an_estimate(roles: Roles, context: Context) -> Roles:
     if values > 2 and column.domain.numeric and column.name not in roles.nominal:
         context.notice(f"{name} has {values:,} different values, so it is taken as a QUANTITY")
         return replace(roles, is_quantity=True)
+    if values < 2:
+        raise Error(f"{name} has {how_many(values, 'value')} in {how_many(found.rows, 'row')}; a scorecard needs two")
     raise Error(
-        f"{name} has {how_many(values, 'class', 'classes')}, and a scorecard gives the risk of one against the "
+        f"{name} has {values:,} classes, and a scorecard gives the risk of one against the "
         "others: name it, as in RISK 'bad', or name a QUANTITY"
     )
 

@@ -10,6 +10,7 @@ from inductdb.binding.problems import Problem
 from inductdb.models import Attribute, Model, Stored, Summary, identifier, plain, quoted
 from inductdb.models.questions.quantity import amount
 from inductdb.storage.engine import Engine
+from inductdb.wording import how_many
 
 _GLANCE_ROWS = 10_000  # only what looks odd in so many first rows is worth a pass over all
 _FEWEST_ROWS = 20  # to judge a scale by
@@ -48,6 +49,8 @@ def _shifts(rows: int, summaries: Collection[Summary], training: Collection[Summ
             yield f"{name} is missing in {now.missing:.0%} of the rows, and was in {then.missing:.0%} in training"
         elif rows * (1 - now.missing) >= _FEWEST_ROWS and _is_off_scale(now, then):
             yield f"{name} is on another scale: its mean is {now.mean:,.6g} here, and was {then.mean:,.6g} in training"
+        elif now.attribute in before and now.missing and not then.missing:
+            yield f"{name} is missing in {how_many(round(now.missing * rows), 'row')}, and never was in training"
 
 
 def _is_off_scale(now: Summary, then: Summary) -> bool:

@@ -1,14 +1,19 @@
 """A model as one SELECT for another database. sqlglot spells names, text and types for each dialect."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, time
+from functools import partial
+from typing import cast
 
 from sqlglot import exp
 
 from inductdb.exporters.heading import heading
-from inductdb.models import Condition, Domain, FirstMatch, Predictor, Scorecard, Stored, Test, Value, literal
-from inductdb.models.adding import added
+from inductdb.models import Condition, Domain, FirstMatch, Node, Predictor, Scorecard, Stored, Test, Value, literal
+from inductdb.models.adding import REASONS, added
+
+Columns = dict[str, str]  # the SQL for what PREDICT adds, by name
 
 DIALECTS = ("duckdb", "postgres", "sqlite", "spark")
 # A cast keeps a column's collation, except in Spark.
@@ -16,33 +21,47 @@ _BINARY_COLLATIONS = {"duckdb": ' COLLATE "C"', "postgres": ' COLLATE "C"', "sql
 _ALIAS = "t"  # unless qualified, a column that is absent would be read as text by SQLite
 
 
-def select(stored: Stored[Predictor], dialect: str, relation: str, column: str, prediction: list[str]) -> str:
-    """A relation's rows with the lines of an expression in a new column."""
-    *first, last = (f"  {line}" for line in prediction)
-    ending = [f"{last} AS {name_in(dialect, column)}", f"FROM {relation} AS {_ALIAS}", ""]
-    return "\n".join([*heading(stored, "--"), f"SELECT {_ALIAS}.*,", *first, *ending])
+def select(stored: Stored[Predictor], dialect: str, relation: str, columns: Columns) -> str:
+    """A relation's rows with some new columns."""
+    added = (f"{sql} AS {name_in(dialect, name)}" for name, sql in columns.items())
+    selected = ",\n  ".join([f"{_ALIAS}.*", *added])
+    return "\n".join([*heading(stored, "--"), f"SELECT {selected}", f"FROM {relation} AS {_ALIAS}", ""])
 
 
-def first_match(model: FirstMatch, dialect: str) -> list[str]:
+def first_match(model: FirstMatch, dialect: str) -> Columns:
     """A tree has a WHEN for each leaf."""
-    writer, rules, lines = _Writer(model, dialect), model.flat, []
-    for rule in rules:
-        assert rule.label is not None
-        is_else = not rule.condition and rule is rules[-1] and model.size > 1
-        opening = "ELSE" if is_else else f"WHEN {writer.condition(rule.condition)} THEN"
-        lines.append(f"  -- {model.part} {rule.number}: {model.target.describe(rule)}")
-        lines.append(f"  {opening} {writer.label(rule.label)}")
-    return ["CASE", *lines, "END"]
+    writer, rules = _Writer(model, dialect), model.flat
+
+    def case(outcome: Callable[[Node], str]) -> str:
+        lines = ["CASE"]
+        for rule in rules:
+            is_else = not rule.condition and rule is rules[-1] and model.size > 1
+            opening = "ELSE" if is_else else f"WHEN {writer.condition(rule.condition)} THEN"
+            lines += [f"  -- {model.part} {rule.number}: {model.target.describe(rule)}", f"  {opening} {outcome(rule)}"]
+        return "\n  ".join([*lines, "END"])
+
+    def detail(name: str, rule: Node) -> str:
+        return writer.cast(literal(model.target.detail(name, rule)), "DOUBLE")
+
+    details = {name: case(partial(detail, name)) for name in model.target.details}
+    prediction = case(lambda rule: writer.label(cast(Value, rule.label)))
+    return {"prediction": prediction, **details, "rule": case(lambda rule: str(rule.number))}
 
 
-def sum_of_points(card: Scorecard, dialect: str) -> list[str]:
+def sum_of_points(card: Scorecard, dialect: str) -> Columns:
+    """Only DuckDB and PostgreSQL get the reasons."""
     writer, least = _Writer(card, dialect), "MIN" if dialect == "sqlite" else "LEAST"
-    lines = [f"  {writer.label(card.lines[0].points)}"]
-    for number, line in enumerate(card.lines[1:], 1):
-        lines.append(f"  -- {card.part} {number}: {card.describe(line)}")
-        lines.append(f"  + {added(line, writer.condition(line.condition), writer.read, least)}")
-    opening, closing = card.target.spell_estimate("(\n)").split("\n")
-    return [opening, *lines, closing]
+    amounts = [added(line, writer.condition(line.condition), writer.read, least) for line in card.lines[1:]]
+    lines = ["(", f"  {writer.label(card.lines[0].points)}"]
+    for number, (line, amount) in enumerate(zip(card.lines[1:], amounts, strict=True), 1):
+        lines += [f"  -- {card.part} {number}: {card.describe(line)}", f"  + {amount}"]
+    points = "\n  ".join([*lines, ")"])
+    columns = {"prediction": card.target.spell_estimate(points), "points": points}
+    if dialect in ("duckdb", "postgres"):
+        rows = "".join(f",\n    ({number}, {writer.cast(each, 'DOUBLE')})" for number, each in enumerate(amounts, 1))
+        ranked = f"WHERE amount > 0 ORDER BY amount DESC, line ASC LIMIT {REASONS}"
+        columns["reasons"] = f"ARRAY(SELECT line FROM (VALUES (0, 0){rows}\n  ) AS lines(line, amount) {ranked})"
+    return columns
 
 
 def name_in(dialect: str, *parts: str) -> str:
@@ -64,7 +83,7 @@ class _Writer:
     def label(self, value: Value) -> str:
         target = self.model.target
         if target.is_estimated:
-            return self._cast(literal(value), "DOUBLE")
+            return self.cast(literal(value), "DOUBLE")
         if self.dialect == "sqlite":
             return self._text(str(value)) if isinstance(value, date | time) else self._operand(value)
         own_type = target.type if self.dialect == "duckdb" else None
@@ -72,7 +91,7 @@ class _Writer:
             return f"CAST({literal(value)} AS {own_type})"
         return self._operand(value)
 
-    def _cast(self, sql: str, sql_type: str) -> str:
+    def cast(self, sql: str, sql_type: str) -> str:
         return f"CAST({sql} AS {exp.DataType.build(sql_type, dialect='duckdb').sql(self.dialect)})"
 
     def _text(self, text: str) -> str:
@@ -80,9 +99,9 @@ class _Writer:
         return spelt.replace("${", "$\\{") if self.dialect == "spark" else spelt  # or Spark would substitute it
 
     def _number(self, sql: str) -> str:
-        double = self._cast(sql, "DOUBLE")
+        double = self.cast(sql, "DOUBLE")
         # SQLite turns NaN into NULL by itself, and would read 'NaN' as 0.
-        return double if self.dialect == "sqlite" else f"NULLIF({double}, {self._cast(literal('NaN'), 'DOUBLE')})"
+        return double if self.dialect == "sqlite" else f"NULLIF({double}, {self.cast(literal('NaN'), 'DOUBLE')})"
 
     def read(self, name: str, exact: bool = False) -> str:
         column, domain = f"{_ALIAS}.{name_in(self.dialect, name)}", self.model.used[name].domain
@@ -93,17 +112,17 @@ class _Writer:
         if self.dialect == "sqlite" and domain is not Domain.TEXT:
             return _sortable_text(column, domain)
         if self.dialect == "spark" and domain is Domain.TIME:
-            return self._cast(f"CONCAT('1970-01-01 ', CAST({column} AS STRING))", "TIMESTAMP")
+            return self.cast(f"CONCAT('1970-01-01 ', CAST({column} AS STRING))", "TIMESTAMP")
         if domain is Domain.TEXT:
-            return self._cast(column, "TEXT") + _BINARY_COLLATIONS[self.dialect]
-        return self._cast(column, domain.value)
+            return self.cast(column, "TEXT") + _BINARY_COLLATIONS[self.dialect]
+        return self.cast(column, domain.value)
 
     def _operand(self, value: Value) -> str:
         if isinstance(value, str):
             return self._text(value)
         if isinstance(value, float) and math.isinf(value):
             sign = "-" * (value < 0)
-            return f"{sign}9e999" if self.dialect == "sqlite" else self._cast(f"'{sign}Infinity'", "DOUBLE")
+            return f"{sign}9e999" if self.dialect == "sqlite" else self.cast(f"'{sign}Infinity'", "DOUBLE")
         if not isinstance(value, date | time):
             return literal(value)
         if self.dialect == "sqlite":
@@ -111,7 +130,7 @@ class _Writer:
             return self._text(f"{value.isoformat()[:10] if isinstance(value, date) else ''} {clock}".strip())
         if self.dialect == "spark" and isinstance(value, time):  # it has no type for a time of day
             value = datetime.combine(date(1970, 1, 1), value)
-        return self._cast(self._text(str(value)), literal(value).partition(" ")[0])
+        return self.cast(self._text(str(value)), literal(value).partition(" ")[0])
 
 
 def _sortable_text(column: str, domain: Domain) -> str:

@@ -8,6 +8,7 @@ from types import MappingProxyType
 from inductdb.errors import Error
 from inductdb.exporters.programs import Program
 from inductdb.models import Value
+from inductdb.models.adding import REASONS
 from inductdb.models.attributes import too_large
 from inductdb.models.conditions import RANGE_OPERATORS
 
@@ -61,7 +62,13 @@ class JavaScript(Program):
     comment, indent, both, either = "//", "  ", "&&", "||"
     operators = MappingProxyType({"=": "===", "<>": "!=="})
     reserved = frozenset(_RESERVED.split())
-    null, let, end, least, power = "null", "let ", ";", "Math.min", "Math.pow"
+    null, end, least, power = "null", ";", "Math.min", "Math.pow"
+    summing = ("return added(row).reduce((total, amount) => total + amount);",)
+    ranking = (
+        "const lines = added(row);",
+        "const adding = [...lines.keys()].filter((number) => number > 0 && lines[number] > 0);",
+        f"return adding.sort((one, other) => lines[other] - lines[one]).slice(0, {REASONS});",
+    )
 
     def function(self, name: str, result: str, body: list[str]) -> list[str]:
         return [
@@ -101,6 +108,9 @@ class JavaScript(Program):
 
     def member(self, term: str, values: list[str], *, negated: bool) -> str:
         return f"{'!' * negated}[{', '.join(values)}].includes({term})"
+
+    def zeros(self, variable: str, count: int) -> str:
+        return f"const {variable} = Array({count}).fill(0);"
 
     def as_fraction(self, whole: str) -> str:
         return f"Number({whole})"

@@ -45,10 +45,11 @@ class Program(ABC):
     operators: ClassVar[Mapping[str, str]]
     reserved: ClassVar[frozenset[str]]
     null: ClassVar[str]
-    let: ClassVar[str]  # what declares a variable
     end: ClassVar[str]  # of a statement
     least: ClassVar[str]
     power: ClassVar[str]
+    summing: ClassVar[tuple[str, ...]]  # the body of a card's `points`
+    ranking: ClassVar[tuple[str, ...]]  # and of its `reasons`
 
     def __init__(self, stored: Stored[Predictor]) -> None:
         self.stored, self.model = stored, stored.model
@@ -88,6 +89,9 @@ class Program(ABC):
     @abstractmethod
     def branch(self, condition: list[str], body: list[str]) -> list[str]: ...
 
+    @abstractmethod
+    def zeros(self, variable: str, count: int) -> str: ...
+
     def answer(self, label: Value | None) -> str:
         return self.constant(label)
 
@@ -96,15 +100,19 @@ class Program(ABC):
         return self._text(self.function("predict", result, [*self._readings(), *self._decision(model.root, 1)]))
 
     def adding(self, card: Scorecard) -> str:
-        steps = [f"{self.let}total = {card.lines[0].points!r}{self.end}"]
+        steps = [self.zeros("lines", card.size), f"lines[0] = {card.lines[0].points!r}{self.end}"]
         for number, line in enumerate(card.lines[1:], 1):
-            steps += self._addition(line, f"{card.part} {number}: {card.describe(line)}")
+            steps += self._addition(number, line, f"{card.part} {number}: {card.describe(line)}")
         estimate = card.target.spell_estimate("points(row)", self.power)
-        predict = self.function("predict", f"The {card.target.noun} of a row.", [f"return {estimate}{self.end}"])
-        points = self.function(
-            "points", "The sum of its points.", [*self._readings(), *steps, f"return total{self.end}"]
+        added = [*self._readings(), *steps, f"return lines{self.end}"]
+        return self._text(
+            [
+                *self.function("predict", f"The {card.target.noun} of a row.", [f"return {estimate}{self.end}"]),
+                *self.function("points", "The sum of its lines, from top to bottom.", list(self.summing)),
+                *self.function("reasons", "The numbers of the lines that added most.", list(self.ranking)),
+                *self.function("added", "What each line adds, START first.", added),
+            ]
         )
-        return self._text([*predict, *points])
 
     def _text(self, functions: list[str]) -> str:
         return "\n".join([*heading(self.stored, self.comment), "", *self.module(functions)]).rstrip() + "\n"
@@ -119,7 +127,7 @@ class Program(ABC):
     def _free_variable(self, name: str) -> str:
         letters = unicodedata.normalize("NFKD", name.casefold()).encode("ascii", "ignore").decode()
         stem = re.sub(r"^(?=\d)", "x", re.sub(r"\W+", "_", letters).strip("_")) or "x"
-        taken = {"total", *self.reserved, *self.variables.values()}
+        taken = {"lines", *self.reserved, *self.variables.values()}
         return next(each for number in count(1) if (each := f"{stem}_{number}" if number > 1 else stem) not in taken)
 
     def _decision(self, node: Node, depth: int) -> Iterator[str]:
@@ -135,12 +143,12 @@ class Program(ABC):
             yield from self._under(child.condition, body, depth)
         yield f"return {self.null}{self.end}"
 
-    def _addition(self, line: Line, remark: str) -> list[str]:
+    def _addition(self, number: int, line: Line, remark: str) -> list[str]:
         amount = repr(line.points)
         if line.slope:
             column, low, high = line.slope
             amount += f" * ({self.least}({self._summand(column)}, {high!r}) - {low!r})"
-        body = [f"total += {amount}{self.end}  {self.comment} {remark}"]
+        body = [f"lines[{number}] = {amount}{self.end}  {self.comment} {remark}"]
         if line.slope:
             return self.branch([f"{self._summand(column)} > {low!r}"], self.indented(body))
         return self._under(line.condition, body, 1) if line.condition else body

@@ -8,6 +8,7 @@ from types import MappingProxyType
 
 from inductdb.exporters.programs import Program
 from inductdb.models import Value
+from inductdb.models.adding import REASONS
 
 _CELL = '''
     def _cell(row, name):
@@ -36,7 +37,14 @@ class Python(Program):
     comment, indent, both, either = "#", "    ", "and", "or"
     operators = MappingProxyType({"=": "==", "<>": "!="})
     reserved = frozenset([*keyword.kwlist, "row", "math", "datetime", "decimal", "float", "min"])
-    null, let, end, least, power = "None", "", "", "min", "pow"
+    null, end, least, power = "None", "", "min", "pow"
+    # The built-in sum makes up for rounding, so it would differ from SQL's.
+    summing = "total = 0.0", "for amount in added(row):", "    total += amount", "return total"
+    ranking = (
+        "lines = added(row)",
+        "adding = [number for number in range(1, len(lines)) if lines[number] > 0]",
+        f"return sorted(adding, key=lambda number: -lines[number])[:{REASONS}]",
+    )
 
     def module(self, functions: list[str]) -> list[str]:
         lines = [*functions, *[dedent(_CELL).strip()] * bool(self.readers)]
@@ -60,6 +68,9 @@ class Python(Program):
 
     def member(self, term: str, values: list[str], *, negated: bool) -> str:
         return f"{term} {'not ' * negated}in {{{', '.join(values)}}}"
+
+    def zeros(self, variable: str, count: int) -> str:
+        return f"{variable} = [0.0] * {count}"
 
     def as_fraction(self, whole: str) -> str:
         return f"float({whole})"

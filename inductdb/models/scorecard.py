@@ -211,8 +211,13 @@ class Scorecard(Predictor):
 
 def _phrases(line: Line) -> list[str]:
     if line.slope:
-        return [f"ADD {literal(line.points)}", str(line.slope)]
-    return [*(condition_phrases(line.condition, "IF") or ["IF TRUE"]), f"THEN ADD {literal(line.points)}"]
+        return [f"ADD {_number(line.points)}", str(line.slope)]
+    return [*(condition_phrases(line.condition, "IF") or ["IF TRUE"]), f"THEN ADD {_number(line.points)}"]
+
+
+def _number(points: float) -> str:
+    """A small number without an exponent, as for a pencil."""
+    return np.format_float_positional(points) if 1e-9 <= abs(points) < 1e-4 else literal(points)
 
 
 def _numbers(flags: Sequence[str]) -> str:

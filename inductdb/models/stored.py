@@ -8,7 +8,7 @@ from typing import Generic, TypeVar, cast
 from inductdb.errors import Error
 from inductdb.models.kinds import KINDS
 from inductdb.models.model import Model
-from inductdb.wording import how_many, one_line
+from inductdb.wording import how_many, listed, one_line
 
 M = TypeVar("M", bound=Model)
 M_co = TypeVar("M_co", bound=Model, covariant=True)
@@ -62,7 +62,7 @@ class Stored(Generic[M_co]):
     def taken_as(self, kind: type[M]) -> "Stored[M]":
         """This model, for something that takes only one kind, or those kinds that share a base."""
         if not self.suits(kind):
-            needed = " or ".join(f"a {each.noun}" for each in KINDS.values() if issubclass(each, kind))
+            needed = listed((f"a {each.noun}" for each in KINDS.values() if issubclass(each, kind)), "or")
             raise Error(f"{self.name} is a {self.model.noun}; this needs {needed}")
         return cast(Stored[M], self)
 

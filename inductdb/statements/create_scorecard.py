@@ -11,7 +11,7 @@ from inductdb.binding.shifts import summaries_of
 from inductdb.binding.sources import open_source
 from inductdb.binding.storing import provenance_of, store
 from inductdb.binding.vocabulary import Vocabulary
-from inductdb.binding.written_lines import checked_card
+from inductdb.binding.written_lines import checked_card, notice_misfits
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.models import Line
@@ -36,6 +36,7 @@ def create_scorecard(node: CreateScorecard, context: Context) -> Outcome:
     if breaching := card.breach(roles.trends):
         raise Error(f"{breaching} cannot be shown to follow MONOTONE")
     card = recounted(card, problem.labelled, context)
+    notice_misfits(card, problem.labelled, context)
     provenance = provenance_of(card, "written", recorded_constraints(problem.attributes), context, source=source)
     return store(node.title.text, card, provenance, context, summaries_of(card, problem, context))
 

@@ -26,6 +26,7 @@ _TERMS = {
 _CLAUSES = {
     "RISK": "TARGET status RISK 'bad' asks how likely that value is; TEST ... RISK 'bad' ranks by a model of classes",
     "QUANTITY": "QUANTITY price asks how much; each rule gives the mean of its rows",
+    "REASONS": "PREDICT with a scorecard gives the numbers of up to four lines that added most, largest first",
     "ORDERED": "ORDERED (grade) makes tests on it ranges: text in the order of its letters, an ENUM as declared",
     "MONOTONE": "under MONOTONE (debt UP, income DOWN) an estimate never falls as debt grows, nor rises with income",
 }

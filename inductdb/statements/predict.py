@@ -34,7 +34,7 @@ STATEMENT = Statement(
     name="PREDICT",
     node=Predict,
     run=predict,
-    summary="add a model's prediction, and the rule that gives it, to each row",
+    summary="add a model's prediction to each row, with its rule, or its points and reasons",
     syntax="PREDICT source USING model [INTO table [REPLACE]]",
     example="PREDICT robots USING mine INTO verdicts",
 )

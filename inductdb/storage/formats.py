@@ -45,17 +45,36 @@ def upgrade(engine: Engine, version: int) -> None:
     """Call this while writing, so that a file is upgraded whole or not at all."""
     if (old := version_of(engine, CATALOG)) >= version:
         return
-    if old == 1:
-        _remake_models(engine)
     engine.run(f"{_definitions(CATALOG, slice(old, version))} UPDATE {CATALOG}.induct.format SET version = {version}")
 
 
-def _remake_models(engine: Engine) -> None:
-    """Format 1 allowed three kinds by a CHECK, which DuckDB cannot drop."""
+def admit(engine: Engine, kind: str) -> None:
+    """Make room for a kind of model. Call this while writing.
+
+    A file that began in format 1 allows three kinds by a CHECK. DuckDB cannot drop that, so the table is made again.
+    """
+    is_models = f"database_name = {literal(CATALOG)} AND schema_name = 'induct' AND table_name = 'models'"
+    checks = engine.run(f"SELECT expression FROM duckdb_constraints() WHERE {is_models} AND constraint_type = 'CHECK'")
+    if not any("kind" in check and literal(kind) not in check for (check,) in checks):
+        return
     models, aside = f"{CATALOG}.induct.models", f"{CATALOG}.induct.models_aside"
     [definition] = re.findall(rf"CREATE TABLE {models} .*?^\);", _definitions(CATALOG), re.DOTALL | re.MULTILINE)
-    engine.run(f"CREATE TABLE {aside} AS FROM {models}; DROP TABLE {models}; {definition}")
+    # What the user has put on it.
+    indexes = engine.run(f"SELECT sql FROM duckdb_indexes() WHERE {is_models}")
+    comments = engine.run(f"""
+        SELECT 'TABLE {models}', comment FROM duckdb_tables() WHERE {is_models} AND comment IS NOT NULL UNION ALL
+        SELECT 'COLUMN {models}.' || column_name, comment FROM duckdb_columns()
+        WHERE {is_models} AND comment IS NOT NULL
+    """)
+    try:
+        engine.run(f"CREATE TABLE {aside} AS FROM {models}; DROP TABLE {models}; {definition}")
+    except SqlError as error:
+        raise Error(f"to hold a {kind}, this older file needs induct.models made again: {error.message}") from None
     engine.run(f"INSERT INTO {models} FROM {aside}; DROP TABLE {aside}")
+    for (index,) in indexes:
+        engine.run(re.sub(r" ON \S+?\(", f" ON {models}(", index, count=1))
+    for owner, comment in comments:
+        engine.run(f"COMMENT ON {owner} IS {literal(comment)}")
 
 
 @cache

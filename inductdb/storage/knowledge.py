@@ -74,6 +74,8 @@ class KnowledgeBase:
     def store(self, name: str, model: Model, provenance: Provenance, summaries: Sequence[Summary]) -> Stored[Model]:
         """Add the next version of a name. Call this while writing."""
         formats.upgrade(self._engine, model.format_version)
+        if model.format_version > 1:
+            formats.admit(self._engine, model.kind)
         names = self._table("names")
         used = [
             row

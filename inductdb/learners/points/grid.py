@@ -20,7 +20,8 @@ class Grid:
     ) -> None:
         self.examples, self.cuts, self.ees = examples, cuts, indexed(examples, amounts, cuts, wanted or {})
         self.most_conditions = min(options.max_conditions, options.budget)
-        self.least_rows = least_rows(examples, options.min_rows)
+        usual_least = min(tuning.USUAL_LEAST_ROWS, tuning.USUAL_LEAST_SHARE * len(examples))
+        self.least_rows = least_rows(examples, options.min_rows) or usual_least
         self.stands_for: Floats = examples.stands_for[examples.labels]
         slopes = isinstance(examples.target, Quantity) if options.slopes is None else options.slopes
         sloping = [slopes and self.stands_for[~np.isnan(each)].sum() >= self.least_rows for each in examples.values]

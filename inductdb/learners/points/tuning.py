@@ -7,6 +7,7 @@ FINE_CODES = 40  # from here lines may not differ by one code alone; fewer forbi
 MISSED_NATS = 5.0  # that exact thresholds must gain a line to become cuts; lower repeats the pilot more often
 FREQUENT_ROWS = 20  # that one of very many values needs to be listed; fewer let chance pick among more values
 TELLING, PRIOR_ROWS = 1.5, 5  # or its evidence, shrunk by these rows, against chance's most; lower lets in more chance
+USUAL_LEAST_ROWS, USUAL_LEAST_SHARE = 8, 0.02  # the lesser, unless `min_rows` is given; fewer allow lines for outliers
 USUAL_MOST_VALUES = 6  # that a test lists, unless `max_values` is given; more fit a little better, and read worse
 
 # The score, which the search lowers
@@ -68,3 +69,6 @@ SLACK, SLACK_SHARE = 0.15, 0.0001  # the loss, and share of what is explained, w
 DIGIT_SLACK = 0.25  # of that, which is worth dropping a third digit of some points; higher gives shorter points
 REACH = 2  # codes by which a threshold may move; more find rounder ones, and may change what a line is about
 MOST_DIGITS = 4  # tried within that reach, before the middle of the best gap is taken as it is
+COMMON_SHARE = (
+    0.8  # of the rows, past which a test takes points from the others; higher gives more, and duller, reasons
+)

@@ -8,6 +8,7 @@ import numpy as np
 from inductdb.ees.evaluate import matches
 from inductdb.ees.examples import Floats
 from inductdb.learners.common.selectors import Selector
+from inductdb.learners.points import tuning
 from inductdb.learners.points.bounds import Settler
 from inductdb.learners.points.features import CodeTest, Feature, Ramp
 from inductdb.learners.points.grid import Grid
@@ -31,14 +32,23 @@ def written(grid: Grid, draft: Draft, objective: Objective, unit: float, work: W
 
 
 def _made_positive(grid: Grid, draft: Draft, objective: Objective) -> Draft:
-    """A lone test becomes its opposite if that is shorter, or as short and adds points: only those are reasons."""
+    """A lone test may become its opposite.
+
+    Only lines that add points are reasons, and what nearly every row has is no reason. So a line should add, unless
+    it would then do so for nearly all. That is worth an OR IS NULL for a risk, whose reasons go to people.
+    """
     draft = Draft(list(draft.features), draft.points.copy(), draft.heights.copy(), draft.score)
     for line, (feature, points) in enumerate(zip(draft.features, draft.points.tolist(), strict=True)):
         if isinstance(feature, Ramp) or len(feature) != 1:
             continue
         other = _other_side(grid, feature[0], points, draft.margins, objective)
-        is_plainer = (_length(grid, other), points > 0) < (_length(grid, feature[0]), points < 0)
         heights = grid.heights((other,))
+        adding = np.average(heights if points < 0 else draft.heights[line], weights=grid.stands_for)
+        is_better = (points < 0) == (adding <= tuning.COMMON_SHARE)
+        growth = _length(grid, other) - _length(grid, feature[0])
+        is_plainer = (
+            growth <= objective.is_chance * (points < 0) if is_better else growth < 0 and not objective.is_chance
+        )
         if is_plainer and grid.traits((other,)) and (heights * grid.stands_for).sum() >= grid.least_rows:
             draft.points[0] += points
             draft.features[line], draft.points[line], draft.heights[line] = (other,), -points, heights

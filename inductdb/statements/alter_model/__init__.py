@@ -11,11 +11,11 @@ from inductdb.binding.literals import number
 from inductdb.binding.sources import recorded_source
 from inductdb.binding.storing import provenance_of, store
 from inductdb.binding.vocabulary import Vocabulary
-from inductdb.binding.written_lines import checked_card
+from inductdb.binding.written_lines import checked_card, notice_misfits
 from inductdb.binding.written_rules import checked_family
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import Predictor, RuleFamily, Scorecard, Stored, Tree
+from inductdb.models import Predictor, RuleFamily, Scorecard, Stored, Tree, identifier
 from inductdb.statements.alter_model.line_edits import LineEdit, edited_lines
 from inductdb.statements.alter_model.rule_edits import RuleEdit, edited_rules
 from inductdb.statements.alter_model.tree_edits import SplitNode, TreeEdit, edited_root, with_majorities
@@ -34,6 +34,7 @@ class _Editor(NamedTuple):
     edits: UnionType
     edited: Callable[[Any, Any, Vocabulary, Context], Predictor]
     syntax: str
+    review: Callable[[Any, str, Context], None] = lambda *_: None  # of the edited model, on its rows
 
 
 def _family(family: RuleFamily, edit: RuleEdit, vocabulary: Vocabulary, context: Context) -> RuleFamily:
@@ -52,7 +53,7 @@ def _card(card: Scorecard, edit: LineEdit, vocabulary: Vocabulary, context: Cont
 _EDITORS = [
     _Editor(RuleFamily, RuleEdit, _family, "DROP RULE, SET ELSE, and ADD or SET RULE with IF condition THEN answer"),
     _Editor(Tree, TreeEdit, _tree, "PRUNE NODE, SET NODE and SPLIT NODE"),
-    _Editor(Scorecard, LineEdit, _card, "DROP RULE, SET START, and ADD or SET RULE with IF ... THEN ADD or a slope"),
+    _Editor(Scorecard, LineEdit, _card, "DROP RULE, SET START, and ADD or SET RULE with a line", notice_misfits),
 ]
 
 
@@ -65,8 +66,11 @@ def alter_model(node: AlterModel, context: Context) -> Outcome:
     source = recorded_source(stored, context)
     vocabulary = Vocabulary(model.attributes, model.target, source, source.title if source else stored.name, context)
     edited = editor.edited(model, edit, vocabulary, context)
+    for added in vocabulary.attributes[len(model.attributes) :]:
+        context.notice(f"{identifier(added.name)} was not among the attributes that {stored.name} was made with")
     if rows := training_rows(edited, source, context):
         edited = recounted(edited, rows, context)
+        editor.review(edited, rows, context)
     elif isinstance(edit, SplitNode):
         raise Error(f"SPLIT NODE needs the rows of {stored.provenance.source}, which is gone", edit.place.at)
     else:

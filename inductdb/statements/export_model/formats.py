@@ -16,6 +16,7 @@ from inductdb.language import nodes
 from inductdb.learners.options import Option
 from inductdb.models import FirstMatch, Model, Predictor, Scorecard, Stored
 from inductdb.storage.portable import to_json
+from inductdb.wording import listed
 
 P = TypeVar("P", bound=Predictor)
 Settings = dict[str, nodes.Setting]
@@ -47,12 +48,17 @@ def _card_sql(stored: Stored[Scorecard], settings: Settings, context: Context) -
     return _query(stored, sum_of_points, settings, context)
 
 
-def _query(stored: Stored[P], spell: Callable[[P, str], list[str]], settings: Settings, context: Context) -> str:
+def _query(stored: Stored[P], spell: Callable[[P, str], dict[str, str]], settings: Settings, context: Context) -> str:
     from inductdb.exporters.dialects import DIALECTS
     from inductdb.statements.export_model.scoring import scoring_query
 
     dialect = _word(settings, "dialect", DIALECTS)
-    return scoring_query(stored, dialect, _table(settings, "table"), spell(stored.model, dialect), context)
+    columns = spell(stored.model, dialect)
+    if not _is_set(settings, "explain"):
+        columns = {"prediction": columns["prediction"]}
+    elif absent := [name for name in stored.model.added_columns if name not in columns]:
+        context.notice(f"the SQL for {dialect} has no {listed(absent, 'or')}")
+    return scoring_query(stored, dialect, _table(settings, "table"), columns, context)
 
 
 def _measured_page(stored: Stored[Predictor], settings: Settings, context: Context) -> str:
@@ -74,11 +80,12 @@ def _programs(extension: str, language: type[Program]) -> list[Format]:
     ]
 
 
+_SQL_OPTIONS = "dialect", "table", "explain"
 # Of two for one extension, a model gets the first that takes it.
 FORMATS = [
     Format(".json", Model, lambda stored, *_: to_json(stored)),
-    Format(".sql", FirstMatch, _sql, ("dialect", "table")),
-    Format(".sql", Scorecard, _card_sql, ("dialect", "table")),
+    Format(".sql", FirstMatch, _sql, _SQL_OPTIONS),
+    Format(".sql", Scorecard, _card_sql, _SQL_OPTIONS),
     *_programs(".py", Python),
     *_programs(".js", JavaScript),
     *_programs(".mjs", JavaScript),
@@ -92,6 +99,7 @@ FORMATS = [
 OPTIONS = {
     "dialect": "of .sql: duckdb (default), postgres, sqlite or spark",
     "table": "that .sql reads; by default the model's source",
+    "explain": "TRUE gives .sql the other columns of PREDICT too",
     "test": "the table that .html measures the model on; by default its source",
     "notation": "of .txt: rules (default) or attributional",
 }
@@ -102,6 +110,13 @@ def _word(settings: Settings, name: str, words: tuple[str, ...]) -> str:
         return words[0]
     with placed(settings[name].at):
         return str(Option(words[0], "", words=words).checked(name, simple_value(settings[name])))
+
+
+def _is_set(settings: Settings, name: str) -> bool:
+    if name not in settings:
+        return False
+    with placed(settings[name].at):
+        return bool(Option(False, "", truth=True).checked(name, simple_value(settings[name])))
 
 
 def _table(settings: Settings, name: str) -> nodes.Table | None:

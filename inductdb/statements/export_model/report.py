@@ -24,7 +24,7 @@ def report(stored: Stored[Predictor], test: nodes.Table | None, context: Context
     source = open_source(test, context, steady=True) if test else recorded_source(stored, context)
     rows = training_rows(model, source, context)
     if source is None or not (test or (rows and context.engine.run(f"SELECT 1 FROM {rows} LIMIT 1"))):
-        return page(stored, _from_counts(model))
+        return page(stored, None if model.target.is_estimated else _from_counts(stored.taken_as(FirstMatch).model))
     if fingerprint(context.engine, source.sql) == stored.provenance.fingerprint:
         which = f"the training rows ({source.title}), which flatter a model"
     else:
@@ -48,9 +48,9 @@ def _figures(stored: Stored[Predictor], which: str, rows: str, context: Context)
     return Figures(which, tables)
 
 
-def _from_counts(model: Predictor) -> Evidence | None:
+def _from_counts(model: FirstMatch) -> Evidence | None:
     """The confusion matrix that the stored counts give, if they are all known."""
-    if model.target.is_estimated or any(leaf.counts is None for leaf in model.leaves) or not any(model.target.rows):
+    if any(leaf.counts is None for leaf in model.leaves) or not any(model.target.rows):
         return None
     confusion: dict[tuple[Value, Value | None], int] = {}
     for place, (actual, unknown) in enumerate(zip(model.target.values, model.target.rows, strict=True)):

@@ -8,13 +8,13 @@ import sqlglot
 from inductdb.binding.columns import free_name
 from inductdb.binding.context import Context
 from inductdb.errors import Error
-from inductdb.exporters.dialects import name_in, select
+from inductdb.exporters.dialects import Columns, name_in, select
 from inductdb.language import nodes
 from inductdb.models import Predictor, Stored, literal
 
 
 def scoring_query(
-    stored: Stored[Predictor], dialect: str, table: nodes.Table | None, prediction: list[str], context: Context
+    stored: Stored[Predictor], dialect: str, table: nodes.Table | None, columns: Columns, context: Context
 ) -> str:
     relation = name_in(dialect, *table.parts) if table else _own_source(stored, dialect, context)
     if relation is None:
@@ -22,10 +22,12 @@ def scoring_query(
         context.notice(
             f"the SQL cannot read the source of {stored}, so it reads {relation}; the option table sets that"
         )
-    column = free_name("prediction", [each.name for each in (*stored.model.attributes, stored.model.target)])
-    if column != "prediction":
-        context.notice(f"the source has a column prediction, so the new one is {column}")
-    return select(stored, dialect, relation, column, prediction)
+    known = [each.name for each in (*stored.model.attributes, stored.model.target)]
+    names = {name: free_name(name, known) for name in columns}
+    for name, free in names.items():
+        if free != name:
+            context.notice(f"the source has a column {name}, so the new one is {free}")
+    return select(stored, dialect, relation, {names[name]: sql for name, sql in columns.items()})
 
 
 def _own_source(stored: Stored[Predictor], dialect: str, context: Context) -> str | None:
