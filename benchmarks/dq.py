@@ -1,12 +1,13 @@
-"""DQ against HIDER and C4.5, on turned shapes and on the all-numeric data sets."""
+"""DQ, tuned and as published, against HIDER and C4.5: on turned shapes, with noise too, and on numeric data sets."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from benchmarks.datasets import DataSet, load
 from benchmarks.measure import data_folder, ours, print_comparison, seeded
-from inductdb.ees.examples import Examples, stratified_folds
+from inductdb.ees.examples import Examples, Floats, Ints, stratified_folds
 from inductdb.learners.registry import Learner
 from inductdb.models import Attribute, Classification
 
@@ -15,6 +16,30 @@ SHAPES = {
     "squares": lambda p, q: np.digitize(np.maximum(abs(p), abs(q)), [0.15, 0.3]),
     "bands": lambda p, q: np.floor(p / 0.3) % 2,
 }
+FLIPPED_SHARE = 0.02
+
+
+@dataclass(frozen=True)
+class Flipped(DataSet):
+    """In each fold some training rows get another class, while the test rows keep the true one."""
+
+    def splits(self) -> list[tuple[Examples, Examples]]:
+        draw = np.random.default_rng(list(self.name.encode()))
+        return [(_flipped(training, draw), test) for training, test in super().splits()]
+
+
+def _flipped(examples: Examples, draw: np.random.Generator) -> Examples:
+    labels, classes = examples.labels.copy(), len(examples.target.values)
+    rows = draw.choice(len(labels), round(FLIPPED_SHARE * len(labels)), replace=False)
+    labels[rows] = (labels[rows] + draw.integers(1, classes, len(rows))) % classes
+    return _examples(examples.values, labels)
+
+
+def _examples(points: Floats, labels: Ints) -> Examples:
+    order, counts = labels.argsort(kind="stable"), tuple(np.bincount(labels).tolist())
+    target = Classification("c", "INTEGER", True, tuple(range(len(counts))), counts, (1.0,) * len(counts))
+    attributes = Attribute("x", "DOUBLE"), Attribute("y", "DOUBLE")
+    return Examples(attributes, target, points.take(order, axis=1), labels[order].astype(np.int32))
 
 
 def shapes() -> Iterator[DataSet]:
@@ -25,10 +50,7 @@ def shapes() -> Iterator[DataSet]:
             x, y = draw.random((2, 1000)) - 0.5
             cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
             labels = shape(x * cos + y * sin, y * cos - x * sin).astype(np.int32)
-            order, counts = labels.argsort(kind="stable"), tuple(np.bincount(labels).tolist())
-            target = Classification("c", "INTEGER", True, tuple(range(len(counts))), counts, (1.0,) * len(counts))
-            attributes = Attribute("x", "DOUBLE"), Attribute("y", "DOUBLE")
-            examples = Examples(attributes, target, np.array([x[order] * stretch, y[order]]), labels[order])
+            examples = _examples(np.array([x * stretch, y]), labels)
             folds = stratified_folds(examples.labels, 10, 0)
             yield DataSet(
                 f"{name}, {degrees}°, x {stretch}", examples, [np.flatnonzero(folds == at) for at in range(10)]
@@ -37,8 +59,15 @@ def shapes() -> Iterator[DataSet]:
 
 def main() -> None:
     folder = data_folder(__doc__)
-    learners = {name: seeded(Learner.of(name)) for name in ("dq", "hider")} | {"c45": [ours(Learner.of("c45"))]}
-    print_comparison(list(shapes()), learners)
+    learners = {
+        "dq": seeded(Learner.of("dq")),
+        "published dq": [ours(Learner.of("dq", variant="published"))],
+        "hider": seeded(Learner.of("hider")),
+        "c45": [ours(Learner.of("c45"))],
+    }
+    clean = list(shapes())
+    print_comparison(clean, learners)
+    print_comparison([Flipped(f"{each.name}, flipped", each.examples, each.parts) for each in clean], learners)
     for names in (["iris", "wine", "breast_cancer", "pima", "bupa", "glass"], ["sonar", "vehicle"]):
         print_comparison([load(folder, name) for name in names], learners)
 

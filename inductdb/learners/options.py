@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from inductdb import limits
 from inductdb.errors import Error
-from inductdb.models import Value, literal
+from inductdb.models import Value, literal, plain
 from inductdb.wording import listed
 
 
@@ -116,20 +116,41 @@ class PointsOptions:
     effort: float = option(1.0, **_EFFORT)
 
 
+def _by_variant(tuned: Any, help: str, **allowed: Any) -> Any:
+    """An option whose default depends on the variant. It starts as None, which tells that it was not given."""
+    return field(default=None, metadata={"option": Option(tuned, help, **allowed)})
+
+
 @dataclass(frozen=True, kw_only=True)
 class HiderOptions(RuleOptions):
     otherwise: str = option("unknown", **_OTHERWISE)
     population: int = option(100, "rules in each generation", integer=(2, limits.POPULATION))
     generations: int = option(300, "generations for each rule", integer=(1, limits.GENERATIONS))
     rc: float = option(0.0, "errors that a rule makes for free, as a share of the rows it gets right", number=(0, 1))
-    simplicity: float = option(1.0, **_SIMPLICITY)
+    simplicity: float = _by_variant(1.0, **_SIMPLICITY)
+    mutation: float = option(0.5, "the share of each generation that mutates", number=(0, 1))
+    variant: str = option("tuned", "published is the paper's algorithm, unrefined", words=("tuned", "published"))
+
+    # The options that the paper leaves no choice in, with the only values that describe it.
+    _PUBLISHED: ClassVar[Mapping[str, Any]] = {"simplicity": 0.0, "max_conditions": None, "cuts": None}
+
+    def __post_init__(self) -> None:
+        is_published = self.variant == "published"
+        for name, published in self._PUBLISHED.items():
+            if (given := getattr(self, name)) is None:
+                object.__setattr__(self, name, published if is_published else declared(type(self))[name].default)
+            elif is_published and given != published:
+                setting = name if published is None else f"{name} = {plain(given)}"
+                raise Error(f"{setting} is not in the paper, so it needs variant = tuned, not published")
 
 
 @dataclass(frozen=True, kw_only=True)
 class DqOptions(HiderOptions):
-    fitness: str = option(
-        "adaptive", "what ranks the rules; dq is the published one", words=("adaptive", "dq", "hider")
+    fitness: str = _by_variant(
+        "adaptive", "what ranks the rules; dq and hider are after those papers", words=("adaptive", "dq", "hider")
     )
+
+    _PUBLISHED: ClassVar[Mapping[str, Any]] = {**HiderOptions._PUBLISHED, "fitness": "dq"}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from inductdb.ees.index import Cuts, Ees
 from inductdb.learners.common.covering import cover
 from inductdb.learners.common.cuts import allowed_cuts
 from inductdb.learners.common.selectors import Selector, passing
-from inductdb.learners.evolutionary import adaptive, tuning
+from inductdb.learners.evolutionary import adaptive, published, tuning
 from inductdb.learners.evolutionary.boxes import Box, best_box, enclosing_box
 from inductdb.learners.evolutionary.evolution import evolve
 from inductdb.learners.evolutionary.face_fitting import FaceFitter
@@ -20,6 +20,8 @@ from inductdb.work import Work
 
 
 def fit(examples: Examples, options: DqOptions, work: Work) -> RuleFamily:
+    if options.variant == "published":
+        return published.fit(examples, options, work, is_dq=True)
     cuts = allowed_cuts(options, examples, work)
     search = _RuleSearch(examples, options, cuts, work)
     return cover(examples, options, cuts, search.best_rule, tuning.NEGLIGIBLE_SHARE, work)

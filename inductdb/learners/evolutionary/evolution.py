@@ -40,7 +40,7 @@ def evolve(
     for start in range(0, options.generations, batch):
         work.check()
         stop = min(start + batch, options.generations)
-        _run_generations(data, frame, scoring, rules, children, start, stop, options.generations)
+        _run_generations(data, frame, scoring, rules, children, start, stop, options.generations, options.mutation)
     return rules
 
 
@@ -54,6 +54,7 @@ def _run_generations(
     start: int,
     stop: int,
     generations: int,
+    mutation: float,
 ) -> None:
     """Each generation holds the best individual unchanged, then copies of selected ones, and then crosses."""
     size, random, best = len(rules.label), data.random, as_int64(BEST)
@@ -68,7 +69,7 @@ def _run_generations(
             else:
                 copy_rule(rules, best if child == best else select(random, rules), children, child)
                 changed = False
-            if generation > 0 and child != best and uniform(random) < tuning.MUTATED_SHARE:
+            if generation > 0 and child != best and uniform(random) < mutation:
                 mutate(data, children, child)
                 changed = True
             if changed:

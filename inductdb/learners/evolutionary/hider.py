@@ -5,7 +5,7 @@ from inductdb.ees.index import Ees
 from inductdb.learners.common.covering import cover
 from inductdb.learners.common.cuts import allowed_cuts
 from inductdb.learners.common.selectors import Selector
-from inductdb.learners.evolutionary import tuning
+from inductdb.learners.evolutionary import published, tuning
 from inductdb.learners.evolutionary.evolution import evolve
 from inductdb.learners.evolutionary.fitness import hider_scoring
 from inductdb.learners.evolutionary.population import BEST, MOST_GROUPS, best_selectors
@@ -16,6 +16,8 @@ from inductdb.work import Work
 
 
 def fit(examples: Examples, options: HiderOptions, work: Work) -> RuleFamily:
+    if options.variant == "published":
+        return published.fit(examples, options, work, is_dq=False)
     random, cuts = random_keys(1, options.seed), allowed_cuts(options, examples, work)
     scoring, no_axes = hider_scoring(examples, options), Axes.of([], examples.values)
 

@@ -24,12 +24,12 @@ class Axes(NamedTuple):
     scales: Floats
 
     @classmethod
-    def of(cls, attributes: list[int], values: Floats) -> "Axes":
+    def of(cls, attributes: list[int], values: Floats, outlier_share: float = tuning.OUTLIER_SHARE) -> "Axes":
         origins, scales = np.zeros(len(attributes)), np.ones(len(attributes))
         for axis, column in enumerate(values[attributes]):
             finite = column[np.abs(column) < _HUGE]
             if len(finite):
-                low, high = np.quantile(finite, [tuning.OUTLIER_SHARE, 1 - tuning.OUTLIER_SHARE])
+                low, high = np.quantile(finite, [outlier_share, 1 - outlier_share])
                 origins[axis], scales[axis] = low, max(high - low, 0) or np.ptp(finite) or 1
         return cls(np.array(attributes, dtype=np.int64), origins, np.maximum(scales, _TINY))
 

@@ -12,7 +12,6 @@ COPIED_SHARE = 0.5  # of a generation, the rest being crossed; higher keeps good
 ROULETTE_SPINS = 64  # before the best is taken instead; more follow the fitness more exactly where most are unfit
 # A crossed interval lies between its parents' bounds. A draw in these ranges, which overlap, puts a bound outside them.
 WIDEN_LOW_FROM, WIDEN_LOW_TO, WIDEN_HIGH_FROM = 0.85, 0.95, 0.9  # wider ranges generalise faster
-MUTATED_SHARE = 0.5  # of individuals; higher explores more, and spoils more
 CLEARED_SHARE = 0.2  # of a gene's mutations, that drop its condition; higher presses for shorter rules
 REDRAWN_SHARE = 0.3  # of an interval's other mutations, that draw a bound anew; the rest widen it by one code
 MISSING_ONE_IN = 3  # of that rest, which toggle missing values instead where there are any
