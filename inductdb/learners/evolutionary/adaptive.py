@@ -28,7 +28,12 @@ def is_informative(selectors: list[Selector], examples: Examples, weights: Float
     outside = np.bincount(examples.labels[~covered], minlength=len(weights)) * weights
     gain = _class_nats(inside + outside) - _class_nats(inside) - _class_nats(outside)
     terms = sum(len(selector.term.columns) for selector in selectors)
-    return gain >= simplicity * tuning.NATS_PER_TERM * terms
+    nats = tuning.NATS_PER_TERM * terms
+    if (inside + outside).max() >= tuning.NEARLY_PURE * (inside + outside).sum():
+        # The others may be noise, which rules that fit between its rows would herd into a last rule of its own.
+        bounds = sum(max((each.low is not None) + (each.high is not None), 1) for each in selectors)
+        nats += tuning.NATS_PER_BOUND * bounds
+    return gain >= simplicity * nats
 
 
 def _class_nats(totals: Floats) -> float:

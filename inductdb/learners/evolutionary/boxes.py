@@ -1,17 +1,14 @@
-"""A DQ rule as a box with faces, read from an individual or drawn directly around a class."""
+"""A DQ rule as a box with faces, read from an individual."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats
+from inductdb.ees.examples import Floats
 from inductdb.ees.index import Ees
 from inductdb.learners.common.selectors import Selector
-from inductdb.learners.evolutionary import tuning
 from inductdb.learners.evolutionary.population import BEST, Population, best_selectors
 from inductdb.learners.evolutionary.rotation import Axes, Frame, turn
-
-_JUST_BELOW = 1e-9  # an interval is open at its lower end
 
 
 class Face(NamedTuple):
@@ -45,33 +42,3 @@ def best_box(ees: Ees, frame: Frame, axes: Axes, rules: Population) -> Box:
             high = np.inf if selector.high is None else float(axes.scaled(np.array(selector.high), axis))
             faces.append(Face(np.eye(1, len(axes.attributes), axis)[0], low, high, selector.missing))
     return Box(int(rules.label[BEST]), list(selectors.values()), faces)
-
-
-def enclosing_box(examples: Examples, axes: Axes) -> Box | None:
-    """A box in a plane that holds all of one class and nearly nothing else, trying the rarest class first.
-
-    Evolution seldom finds such a box, since it is drawn to the half-planes around it.
-    """
-    coordinates = np.nan_to_num(axes.coordinates(examples), nan=0.5)
-    angles = np.radians(np.arange(0, 90, tuning.ENCLOSING_DEGREES))[:, None]
-    sides = [(np.cos(angles), np.sin(angles)), (-np.sin(angles), np.cos(angles))]  # at right angles
-    units = np.eye(len(coordinates))
-    for label in np.argsort(examples.class_counts, kind="stable").tolist():
-        own = examples.labels == label
-        if own.sum() < tuning.FEWEST_ENCLOSED:
-            continue
-        # The plane is that of the two axes along which the class is narrowest.
-        one, other = np.argsort(np.ptp(coordinates[:, own], axis=1), kind="stable")[:2]
-        projections = np.array([a * coordinates[one] + b * coordinates[other] for a, b in sides])  # side, angle, row
-        lows = projections[..., own].min(axis=2, keepdims=True)
-        highs = projections[..., own].max(axis=2, keepdims=True)
-        inside = ((projections >= lows) & (projections <= highs)).all(axis=0)
-        intruders = inside[:, ~own].sum(axis=1)
-        best = intruders.argmin()
-        if intruders[best] <= tuning.INTRUDER_SHARE * min(own.sum(), (~own).sum()):
-            faces = [
-                Face(a[best] * units[one] + b[best] * units[other], low[best, 0] - _JUST_BELOW, high[best, 0], False)
-                for (a, b), low, high in zip(sides, lows, highs, strict=True)
-            ]
-            return Box(label, [], faces)
-    return None

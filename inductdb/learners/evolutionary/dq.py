@@ -8,7 +8,8 @@ from inductdb.learners.common.covering import cover
 from inductdb.learners.common.cuts import allowed_cuts
 from inductdb.learners.common.selectors import Selector, passing
 from inductdb.learners.evolutionary import adaptive, published, tuning
-from inductdb.learners.evolutionary.boxes import Box, best_box, enclosing_box
+from inductdb.learners.evolutionary.boxes import Box, best_box
+from inductdb.learners.evolutionary.enclosing import enclosing_box
 from inductdb.learners.evolutionary.evolution import evolve
 from inductdb.learners.evolutionary.face_fitting import FaceFitter
 from inductdb.learners.evolutionary.fitness import Scoring, hider_scoring
@@ -45,20 +46,25 @@ class _RuleSearch:
         """One unlucky evolution must not end a list that has many rows left, so that gets several attempts."""
         scoring = self._scoring
         if self._is_adaptive:
+            if selectors := self._enclosing_rule(remaining):
+                return selectors
             totals = remaining.class_counts * self._weights
             scoring = scoring._replace(error_costs=adaptive.error_costs(totals, self._usual_error_cost))
         for _ in range(min(len(remaining) // tuning.ROWS_PER_ATTEMPT + 1, tuning.MOST_ATTEMPTS)):
-            box = self._rough_box(remaining, scoring)
-            selectors = self._fitted(box, remaining, scoring) if box else []
-            if selectors and self._is_worth_keeping(selectors, remaining):
+            box = self._evolved_box(remaining, scoring)
+            if box and (selectors := self._rule(box, remaining, 1.0, _error_cost(scoring, box.label))):
                 return selectors
         return []
 
-    def _rough_box(self, remaining: Examples, scoring: Scoring) -> Box | None:
+    def _enclosing_rule(self, remaining: Examples) -> list[Selector]:
+        """No later rule will take the rows that this one misses, so a miss costs as much as an error."""
+        if not len(self._axes.attributes) or self._scoring.max_conditions < 2:
+            return []
+        box = enclosing_box(self._sample(remaining, tuning.EVOLVED_ROWS)[0], self._axes)
+        return self._rule(box, remaining, self._usual_error_cost, self._usual_error_cost) if box else []
+
+    def _evolved_box(self, remaining: Examples, scoring: Scoring) -> Box | None:
         sample, weights = self._sample(remaining, tuning.EVOLVED_ROWS)
-        may_enclose = self._is_adaptive and len(self._axes.attributes) > 0 and scoring.max_conditions > 1
-        if may_enclose and (box := enclosing_box(sample, self._axes)):
-            return box
         # On a sample the rows count for their own number, and costs shrink with its root, as chance gains do.
         share = len(sample) / len(remaining)
         scoring = scoring._replace(
@@ -69,18 +75,19 @@ class _RuleSearch:
         rules = evolve(ees, frame, weights * share, scoring, self._options, self._random, self._work)
         return best_box(ees, frame, self._axes, rules) if rules.fitness[BEST] else None
 
-    def _fitted(self, box: Box, remaining: Examples, scoring: Scoring) -> list[Selector]:
-        if not box.faces:
-            return box.fixed
-        sample, weights = self._sample(remaining, tuning.FITTED_ROWS)
-        gains = weights[sample.labels] * np.where(sample.labels == box.label, 1.0, -_error_cost(scoring, box.label))
-        fitter = FaceFitter(sample, self._axes, gains, scoring.condition_cost, scoring.term_cost)
-        return box.fixed + fitter.selectors(box.faces, passing(box.fixed, sample))
-
-    def _is_worth_keeping(self, selectors: list[Selector], remaining: Examples) -> bool:
-        if not self._is_adaptive:
-            return True
-        return adaptive.is_informative(selectors, remaining, self._weights, self._options.simplicity)
+    def _rule(self, box: Box, remaining: Examples, miss_cost: float, error_cost: float) -> list[Selector]:
+        """A box with its faces fitted, or nothing if it is not worth keeping."""
+        selectors = box.fixed
+        if box.faces:
+            sample, weights = self._sample(remaining, tuning.FITTED_ROWS)
+            gains = weights[sample.labels] * np.where(sample.labels == box.label, miss_cost, -error_cost)
+            fitter = FaceFitter(sample, self._axes, gains, self._scoring.condition_cost, self._scoring.term_cost)
+            selectors = box.fixed + fitter.selectors(box.faces, passing(box.fixed, sample))
+        if self._is_adaptive and not adaptive.is_informative(
+            selectors, remaining, self._weights, self._options.simplicity
+        ):
+            return []
+        return selectors
 
     def _sample(self, remaining: Examples, size: int) -> tuple[Examples, Floats]:
         """At most `size` rows, and what one of each class counts for if they are to stand for all."""

@@ -25,6 +25,8 @@ DOMINANT_COST = 1.5  # an error costs at least this times the class's odds; abov
 OVERLAP_ROWS, OVERLAP_PROBES = 1000, 250  # rows searched for the neighbours of so many; more measure it more surely
 NOMINAL_DISTANCE = 0.5  # between unequal values, where an ordered attribute spans 1; higher makes them matter more
 NATS_PER_TERM = 2.0  # that a rule must tell for each term, times `simplicity`; higher ends the list sooner
+NEARLY_PURE = 0.88  # rows left with this share in one class may differ only by noise; lower bears more of it
+NATS_PER_BOUND = 3.0  # that a rule for such rows must tell besides; higher overlooks more small groups
 ROWS_PER_ATTEMPT, MOST_ATTEMPTS = 500, 5  # evolutions before the list ends; more outlast bad luck, in more time
 
 # DQ: evolution
@@ -36,8 +38,10 @@ CLIMB_NUDGE = 0.05  # the most that a bound moves with each turn, as a share of 
 
 # DQ: a class that one box encloses
 FEWEST_ENCLOSED = 20  # rows of the class; fewer could fit in a box by chance
-INTRUDER_SHARE = 0.05  # rows of other classes allowed in the box, as a share of the smaller side; higher admits more
-ENCLOSING_DEGREES = 1  # between the angles tried; finer fits thinner boxes, in more time
+TRIMMED_SHARE = 0.15  # of the class at each end, left out of its core; higher bears more noise, and starts further off
+INTRUDER_SHARE = 0.1  # other rows allowed in the core, as a share of the smaller side; higher searches more, in vain
+MISFIT_SHARE = 0.04  # of that side, that the box may get wrong beyond noise; higher takes other shapes for boxes
+ENCLOSING_DEGREES = 2  # between the angles tried; finer fits thinner boxes, in more time
 
 # DQ: fitting the faces
 FITTED_ROWS = 20_000  # the most that it sees; more place a face more exactly, in more time

@@ -23,7 +23,7 @@ def initialise(rows: Rows, random: Words, rules: Population, rule: int) -> None:
         start, stop = rows.first_bit[gene], rows.first_bit[gene + 1]
         own = start + rows.codes[rows.nominal[gene], row]
         for value in range(start, stop):
-            rules.bits[rule, value] = own == value or own == stop
+            rules.bits[rule, value] = own in (value, stop)
     for plane in range(rules.angle.shape[1]):
         rules.angle[rule, plane] = _between(random, 0.0, math.pi / 2)
     rules.label[rule] = rows.labels[row]
