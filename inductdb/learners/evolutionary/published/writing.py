@@ -49,7 +49,8 @@ def _bound_tests(space: Space, rules: Population, attributes: tuple[Attribute, .
         names, or_null = tuple(each.name for each in columns), bool(space.has_missing[axes.attributes[terms]].any())
         # The term is in the unit of its leading column, and its bounds lie about its value at the box's centre.
         unit = axes.scales[leading] / abs(direction[leading])
-        weights = tuple(float(f"{weight:.{digits}g}") for weight in (direction / axes.scales * unit)[terms])
+        exact = direction[terms] / abs(direction[leading]) * (axes.scales[leading] / axes.scales[terms])
+        weights = tuple(float(f"{weight:.{digits}g}") for weight in exact)
         middle = math.fsum(weights * (axes.origins + centre * axes.scales)[terms])
         term = Term(names, () if weights == (1,) else weights)
         for operator, bound, is_inside in ((">", lows[axis], lows[axis] > 0), ("<=", highs[axis], highs[axis] < 1)):
