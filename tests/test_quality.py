@@ -4,13 +4,14 @@ Each limit lies a little past the worst of several seeds, so a search may change
 C4.5 and the discretizers draw no random numbers, so their limits lie a little past their one result.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 import pytest
 from drawn import codes, examples_for, learned, noisy, numbers
 from sklearn import datasets
-from support import generated, one, record
+from support import accuracy, generated, one, record
 
 from inductdb.ees.evaluate import answers
 
@@ -19,6 +20,8 @@ CALLS = {
     "anneal": "anneal({})",
     "hider": "hider({})",
     "dq": "dq({})",
+    "hider_published": "hider(variant = published, {})",
+    "dq_published": "dq(variant = published, {})",
     "aq": "aq({})",
     "aq_theory": "aq(mode = theory, {})",
     "c45": "c45({})",
@@ -77,10 +80,12 @@ LIMITS = [
     ("anneal", "digits", 0.168, 77),
     ("hider", "planted", 0.147, 17.5),
     ("hider", "wine", 0.107, 10),
-    ("dq", "band", 0.072, 12.5),
+    ("dq", "band", 0.069, 7),
     ("dq", "box", 0.015, 4),
     ("dq", "step", 0.192, 12),
     ("dq", "wine", 0.11, 9.5),
+    ("hider_published", "breast_cancer", 0.105, 13),
+    ("dq_published", "box", 0.033, 15.5),
     ("aq", "slope", 0.335, 20),
     ("aq", "planted", 0.163, 51),
     ("aq", "digits", 0.165, 120),
@@ -118,6 +123,37 @@ def test_a_learner_is_accurate_and_small(db, learner, name, most_error, most_siz
     error, size = measured(db, learner, name)
     assert error <= most_error
     assert size <= most_size
+
+
+def shape_figures(db, shape, flipped, seed=0):
+    """dq's mean error against the true classes, and its mean rules, with a share of the training labels flipped."""
+    figures = []
+    for angle in (0.2, 0.6, 1.0, 1.9):
+        x, y, cos, sin = f"(u(i, {angle}) - 0.5)", f"(u(i, {-angle}) - 0.5)", math.cos(angle), math.sin(angle)
+        turned = f"{x} * {cos} + {y} * {sin} p, {y} * {cos} - {x} * {sin} q"
+        generated(db, "t", 4000, f"i, {x} x, {y} y, {turned}", f"({shape})::INT")
+        label = f"if(u(i, 90) < {flipped}, (c + 1 + i % max(c) OVER ()) % (max(c) OVER () + 1), c)::INT AS c"
+        training = f"(SELECT x, y, {label} FROM t WHERE i < 1000)"
+        size = record(db, f"LEARN dq(seed = {seed}) FROM {training} AS m")["size"]
+        figures.append((1 - accuracy(db, "(FROM t WHERE i >= 1000)"), size))
+    return np.mean(figures, axis=0)
+
+
+SHAPES = {
+    "squares": "floor(greatest(abs(p), abs(q)) / 0.15).least(2)",
+    "bar": "abs(p) < 0.4 AND abs(q) < 0.12",
+    "triangle": "q > -0.2 AND q + 1.5 * abs(p) < 0.35",  # nearly fills a box, and must not be taken for one
+}
+
+
+@pytest.mark.parametrize(
+    ("shape", "flipped", "most_error", "most_rules"),
+    [("squares", 0.01, 0.01, 3.5), ("squares", 0.04, 0.03, 7), ("bar", 0.02, 0.006, 2.5), ("triangle", 0, 0.012, 5)],
+)
+def test_dq_finds_turned_shapes_through_noise(db, shape, flipped, most_error, most_rules):
+    error, rules = shape_figures(db, SHAPES[shape], flipped)
+    assert error <= most_error
+    assert rules <= most_rules
 
 
 def field_table(question, rows, seed):

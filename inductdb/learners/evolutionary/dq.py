@@ -83,11 +83,12 @@ class _RuleSearch:
             gains = weights[sample.labels] * np.where(sample.labels == box.label, miss_cost, -error_cost)
             fitter = FaceFitter(sample, self._axes, gains, self._scoring.condition_cost, self._scoring.term_cost)
             selectors = box.fixed + fitter.selectors(box.faces, passing(box.fixed, sample))
-        if self._is_adaptive and not adaptive.is_informative(
-            selectors, remaining, self._weights, self._options.simplicity
-        ):
-            return []
-        return selectors
+        return selectors if self._is_worth_keeping(selectors, remaining) else []
+
+    def _is_worth_keeping(self, selectors: list[Selector], remaining: Examples) -> bool:
+        if not self._is_adaptive:
+            return True
+        return adaptive.is_informative(selectors, remaining, self._weights, self._options.simplicity)
 
     def _sample(self, remaining: Examples, size: int) -> tuple[Examples, Floats]:
         """At most `size` rows, and what one of each class counts for if they are to stand for all."""

@@ -14,7 +14,7 @@ from inductdb.learners.options import HiderOptions
 
 
 class Scoring(NamedTuple):
-    ratio: bool  # DQ's published fitness, in place of goals less errors
+    ratio: bool  # the DQ paper's ratio, in place of goals less errors
     error_costs: Floats  # in goals, for a rule of each class
     rc: float
     condition_cost: float

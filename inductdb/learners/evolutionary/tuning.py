@@ -1,4 +1,4 @@
-"""The tuned numbers of HIDER and DQ. Kernels freeze them when compiled: see the note on the cache in ees/jit.py."""
+"""The numbers of the tuned HIDER and DQ. Kernels freeze them when compiled: see the note on the cache in ees/jit.py."""
 
 # Both: covering and fitness. Costs are in goals, which are the covered rows of the rule's class.
 NEGLIGIBLE_SHARE = 0.025  # of the rows, left without a search; higher gives fewer rules for stray rows
