@@ -9,9 +9,9 @@ from inductdb.learners.anneal.coding import coarse_cuts, indexed
 from inductdb.learners.anneal.conditions import ATTRIBUTE, accepted_codes
 from inductdb.learners.anneal.estimates import search_estimates
 from inductdb.learners.anneal.refining import first_matches, refined, refined_estimates
+from inductdb.learners.common.sampling import least_rows
 from inductdb.learners.common.cuts import allowed_cuts
 from inductdb.learners.common.rule_lists import estimate_family, rule_family
-from inductdb.learners.common.sampling import least_rows
 from inductdb.learners.common.selectors import Selector, selector_of
 from inductdb.learners.options import AnnealOptions
 from inductdb.models import RuleFamily

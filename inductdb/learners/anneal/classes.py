@@ -10,8 +10,8 @@ from inductdb.learners.anneal.bands import bands_of_chances
 from inductdb.learners.anneal.chains import ChainResult, best_chain, run_chains
 from inductdb.learners.anneal.distillation import distilled_rows
 from inductdb.learners.anneal.evidence import evidence_for
-from inductdb.learners.anneal.training import DECISION_LOSS, TrainingData, band_data, class_data
 from inductdb.learners.common.teacher import Opinion, opinion_of
+from inductdb.learners.anneal.training import DECISION_LOSS, TrainingData, band_data, class_data
 from inductdb.learners.options import AnnealOptions
 from inductdb.work import Work
 

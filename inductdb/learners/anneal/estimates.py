@@ -8,8 +8,8 @@ from inductdb.learners.anneal import tuning
 from inductdb.learners.anneal.bands import bands_of, bands_of_chances
 from inductdb.learners.anneal.chains import ChainResult, best_chain, run_chains
 from inductdb.learners.anneal.evidence import evidence_for, standardised
-from inductdb.learners.anneal.training import LOG_LOSS, SQUARED_LOSS, TrainingData, band_data
 from inductdb.learners.common.teacher import Opinion, opinion_of
+from inductdb.learners.anneal.training import LOG_LOSS, SQUARED_LOSS, TrainingData, band_data
 from inductdb.learners.options import AnnealOptions
 from inductdb.models.questions.quantity import Quantity
 from inductdb.work import Work

@@ -9,7 +9,7 @@ from inductdb.ees.examples import Floats, Mask
 from inductdb.learners.common.selectors import Selector, passing, selector_of
 from inductdb.learners.common.thresholds import threshold_between
 from inductdb.learners.points import tuning
-from inductdb.learners.points.features import Conjunction, verdicts
+from inductdb.learners.points.features import Conjunction, Ramp, verdicts
 from inductdb.learners.points.grid import Grid
 from inductdb.learners.points.objective import Objective, weighed
 from inductdb.learners.points.proposing import Draft

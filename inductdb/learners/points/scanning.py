@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inductdb.ees.examples import Floats, Ints, Words
-from inductdb.ees.jit import ONE, inlined, kernel, lowest_bit, unsigned
+from inductdb.ees.jit import ONE, inlined, kernel, lowest_bit, subroutine, unsigned
 from inductdb.learners.points.gram import Quadratic
 from inductdb.learners.points.grid import MOST_CODES, Columns
 

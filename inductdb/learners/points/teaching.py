@@ -1,6 +1,7 @@
 """What the search aims at: the real amounts, or those smoothed by teachers that average chance away."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 

@@ -1,7 +1,9 @@
 """From a draft to the lines that people read."""
 
+import math
 from collections import defaultdict
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
