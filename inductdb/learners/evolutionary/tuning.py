@@ -1,4 +1,4 @@
-"""The tuned numbers of HIDER and DQ. Kernels freeze them when compiled: see the note on the cache in ees/jit.py."""
+"""The numbers of the tuned HIDER and DQ. Kernels freeze them when compiled: see the note on the cache in ees/jit.py."""
 
 # Both: covering and fitness. Costs are in goals, which are the covered rows of the rule's class.
 NEGLIGIBLE_SHARE = 0.025  # of the rows, left without a search; higher gives fewer rules for stray rows
@@ -12,7 +12,6 @@ COPIED_SHARE = 0.5  # of a generation, the rest being crossed; higher keeps good
 ROULETTE_SPINS = 64  # before the best is taken instead; more follow the fitness more exactly where most are unfit
 # A crossed interval lies between its parents' bounds. A draw in these ranges, which overlap, puts a bound outside them.
 WIDEN_LOW_FROM, WIDEN_LOW_TO, WIDEN_HIGH_FROM = 0.85, 0.95, 0.9  # wider ranges generalise faster
-MUTATED_SHARE = 0.5  # of individuals; higher explores more, and spoils more
 CLEARED_SHARE = 0.2  # of a gene's mutations, that drop its condition; higher presses for shorter rules
 REDRAWN_SHARE = 0.3  # of an interval's other mutations, that draw a bound anew; the rest widen it by one code
 MISSING_ONE_IN = 3  # of that rest, which toggle missing values instead where there are any
@@ -26,6 +25,8 @@ DOMINANT_COST = 1.5  # an error costs at least this times the class's odds; abov
 OVERLAP_ROWS, OVERLAP_PROBES = 1000, 250  # rows searched for the neighbours of so many; more measure it more surely
 NOMINAL_DISTANCE = 0.5  # between unequal values, where an ordered attribute spans 1; higher makes them matter more
 NATS_PER_TERM = 2.0  # that a rule must tell for each term, times `simplicity`; higher ends the list sooner
+NEARLY_PURE = 0.88  # rows left with this share in one class may differ only by noise; lower bears more of it
+NATS_PER_BOUND = 3.0  # that a rule for such rows must tell besides; higher overlooks more small groups
 ROWS_PER_ATTEMPT, MOST_ATTEMPTS = 500, 5  # evolutions before the list ends; more outlast bad luck, in more time
 
 # DQ: evolution
@@ -37,8 +38,10 @@ CLIMB_NUDGE = 0.05  # the most that a bound moves with each turn, as a share of 
 
 # DQ: a class that one box encloses
 FEWEST_ENCLOSED = 20  # rows of the class; fewer could fit in a box by chance
-INTRUDER_SHARE = 0.05  # rows of other classes allowed in the box, as a share of the smaller side; higher admits more
-ENCLOSING_DEGREES = 1  # between the angles tried; finer fits thinner boxes, in more time
+TRIMMED_SHARE = 0.15  # of the class at each end, left out of its core; higher bears more noise, and starts further off
+INTRUDER_SHARE = 0.1  # other rows allowed in the core, as a share of the smaller side; higher searches more, in vain
+MISFIT_SHARE = 0.04  # of that side, that the box may get wrong beyond noise; higher takes other shapes for boxes
+ENCLOSING_DEGREES = 2  # between the angles tried; finer fits thinner boxes, in more time
 
 # DQ: fitting the faces
 FITTED_ROWS = 20_000  # the most that it sees; more place a face more exactly, in more time
