@@ -44,6 +44,14 @@ def test_what_a_format_stored_still_opens_whole(folder, file):
             assert dict(db.execute(f"DESCRIBE MODEL {name}").rows)["source_rows"] == "unchanged"
 
 
+def test_format_2_keeps_its_approvals_scouts_runs_and_profiles():
+    shutil.copy(FROZEN / "format2" / "format2.duckdb", "old.duckdb")
+    with inductdb.connect("old.duckdb") as db:
+        assert one(db, "RUN SCOUT rows_of('risk@approved')") == one(db, "SELECT count(c) FROM t")
+        assert column(db, "SELECT succeeded FROM induct.runs") == [True, True]
+        assert set(column(db, "ALTER TABLE t RENAME TO u; SELECT psi FROM (DRIFT card ON u)")) == {0}
+
+
 @pytest.fixture
 def old():
     shutil.copy(FROZEN / "format1.duckdb", "old.duckdb")
