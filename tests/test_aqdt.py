@@ -1,5 +1,7 @@
 """Rules to trees."""
 
+import json
+
 import pytest
 from support import ROBOT_RULES, column, generated, notices, one, predictions, record, refusal, table
 from written import with_random_rules
@@ -198,3 +200,12 @@ def test_empty_branches_fold_in_print_but_are_stored_and_exported(db):
     assert f"folded away: {empty} leaves" in result._text
     depth = result._text.split("DEPTH ")[1].split()[0]
     assert db.execute(f"SHOW MODEL m DEPTH {depth}")._text.count("→") == str(db.model("m")).count("→") == leaves
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_under_legal_values_a_tree_gives_its_rules_class_or_none_and_knows_if_it_is_exact(db, seed):
+    with_random_rules(db, seed)
+    is_exact = json.loads(record(db, "AQDT r LEGAL VALUES AS m")["options"])["exact"]
+    pairs = set(zip(predictions(db, "probes", "r"), predictions(db, "probes"), strict=True))
+    assert all(own in (rules, None) or rules is None for rules, own in pairs)
+    assert not is_exact or all(own == rules or rules is None for rules, own in pairs)

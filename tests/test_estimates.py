@@ -188,7 +188,7 @@ def test_many_numbers_become_a_quantity_and_few_stay_classes(loans):
     assert "r2" in loans.execute("TEST m ON t").columns
     assert "QUANTITY band" in notices(loans, "LEARN TREE FROM (SELECT x, floor(25 * x) AS band FROM t) AS m")
     assert "accuracy" in loans.execute("TEST m ON (SELECT 0.5 AS x, 12 AS band)").columns
-    assert "anneal alone learns it as a QUANTITY" in refusal(loans, "LEARN TREE FROM t TARGET price")
+    assert "anneal and points learn it as a QUANTITY" in refusal(loans, "LEARN TREE FROM t TARGET price")
 
 
 def test_the_new_words_are_not_reserved(db):

@@ -49,12 +49,11 @@ def test_each_attributional_rules_counts_are_what_it_selects_alone(db, seed):
 
 def test_hiders_robots_carry_their_exceptions(robots):
     robots.execute("LEARN RULES FROM robots USING hider AS m")
-    rule = (
-        '["group" = bad] <= [body <> triangle]\n    except [head = round]\n    except [head = pentagon] : p = 77, n = 0'
-    )
+    rule = '["group" = bad] <= [body <> triangle]\n    except [head = pentagon v round] : p = 77, n = 0'
     assert rule in exported(robots, "m", "m.txt", "WITH (notation = attributional)")
     assert rule in robots.execute("SHOW MODEL m NOTATION attributional")._text
-    sentence = "\"group\" is 'bad' if body is not 'triangle',\n  except if head is 'round',\n  and except if head is"
+    sentence = "\"group\" is 'bad' if body is not 'triangle',\n  except if head is 'pentagon' or 'round'."
     assert sentence in exported(robots, "m", "m.txt", "WITH (notation = english)")
+    assert dict(robots.execute("SHOW MODEL m NOTATION attributional").rows)["bad"] == rule
     robots.execute("CREATE SCORECARD card FOR robots RISK 'bad' AS START 0")
     assert "needs a rulefamily or a tree" in refusal(robots, "SHOW MODEL card NOTATION english")

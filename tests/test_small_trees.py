@@ -185,3 +185,23 @@ def test_c45_keeps_to_its_bounds_and_uses_them(db):
         db.execute(f"LEARN c45(max_depth = {depth}) FROM t AS m")
         assert 1 <= db.model("m")._stored.model.root.height <= depth
     assert free > 9
+
+
+@pytest.mark.parametrize("clauses", ["FIDELITY 0.6", "FIDELITY 0.6 WITHOUT (z)", "MAX LEAVES 2", "FIDELITY 0"])
+def test_a_leaf_that_mixes_estimates_gives_their_mean(db, clauses):
+    generated(db, "t", 300, "i % 10 AS x, i // 10 % 10 AS y, i % 7 AS z", "x > 4")
+    db.execute("CREATE RULES r FOR t RISK TRUE AS IF x > 6 THEN 0.9 ELSE IF y > 4 THEN 0.3 ELSE 0.2")
+    made = record(db, f"AQDT r {clauses} AS m")
+    assert made["fidelity"] == pytest.approx(agreement(db))
+    assert made["fidelity"] >= 0.6 * ("0.6" in clauses)
+    leaves = "SELECT prediction, avg(predict.r(p)) FROM (PREDICT t USING m) p GROUP BY rule, prediction"
+    assert all(own == pytest.approx(mean, abs=0.005) for own, mean in db.execute(leaves).rows)
+
+
+def test_the_learner_gives_an_exact_tree_if_asked_and_tells_of_a_shortfall(db, boxes):
+    db.execute("UPDATE t SET c = predict.r(t)")
+    assert (
+        record(db, "LEARN aqdt(fidelity = exact) FROM t")["size"]
+        == record(db, "LEARN RULES FROM t; AQDT t_anneal")["size"]
+    )
+    assert "keeps the tree from fidelity = 0.99" in notices(db, "LEARN aqdt(max_leaves = 3) FROM t")

@@ -3,15 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from inductdb.exporters.rulesets import rulesets
-from inductdb.models import Condition, FirstMatch, Node, Question, Test, Value, literal, plain
+from inductdb.models import Condition, Node, Question, Test, Value, literal, plain
 
 
-def attributional_text(model: FirstMatch) -> str:
-    return rulesets(model, _rule)
-
-
-def _rule(target: Question, rule: Node, exceptions: list[Condition]) -> Iterator[str]:
+def attributional_rule(target: Question, rule: Node, exceptions: list[Condition]) -> Iterator[str]:
     assert rule.label is not None
     p, n = target.outcome(rule)
     counts = "" if p is None else f" : p = {p}, n = {n}"

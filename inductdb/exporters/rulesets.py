@@ -1,23 +1,22 @@
 """A model as a ruleset for each answer, in which every rule is true when read alone."""
 
-from collections.abc import Callable, Iterator
-from itertools import groupby
+from inductdb.exporters.attributional import attributional_rule
+from inductdb.exporters.english import english_rule
+from inductdb.models import FirstMatch, Value
 
-from inductdb.models import Condition, FirstMatch, Node, Question
-
-# The lines for a rule, given its exceptions.
-RuleWriter = Callable[[Question, Node, list[Condition]], Iterator[str]]
+NOTATIONS = {"attributional": attributional_rule, "english": english_rule}
+_FOOTNOTES = {"english": ["A missing value meets a condition only where that says so."]}
 
 
-def rulesets(model: FirstMatch, write: RuleWriter) -> str:
-    """Classes come in the model's order, and estimates from the highest. A blank line parts two rulesets."""
-    target, exceptions = model.target, model.exceptions()
+def rulesets(model: FirstMatch, notation: str) -> dict[Value, str]:
+    """Classes come in the model's order, and estimates from the highest."""
+    target, exceptions, rules = model.target, model.exceptions(), model.flat
+    answers = sorted({rule.label or 0 for rule in rules}, reverse=True) if target.is_estimated else target.values
+    lines: dict[Value | None, list[str]] = {answer: [] for answer in answers}
+    for rule in rules:
+        lines[rule.label] += NOTATIONS[notation](target, rule, exceptions.get(rule.number, []))
+    return {answer: "\n".join(lines[answer]) for answer in answers if lines[answer]}
 
-    def rank(rule: Node) -> float:
-        return -float(str(rule.label)) if target.is_estimated else target.values.index(rule.label)
 
-    sets = (
-        "\n".join(line for rule in rules for line in write(target, rule, exceptions.get(rule.number, [])))
-        for _, rules in groupby(sorted(model.flat, key=rank), rank)
-    )
-    return "\n\n".join(sets)
+def as_text(sets: dict[Value, str], notation: str) -> str:
+    return "\n\n".join([*sets.values(), *_FOOTNOTES.get(notation, [])])

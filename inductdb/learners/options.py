@@ -175,7 +175,9 @@ class AqdtOptions:
     rules: Any = option(None, "what learns the rules to convert, anneal unless given", form="rules")
     mode: str = option("compact", "normal gives each value a branch", words=("compact", "normal"))
     max_leaves: int = option(MOST_LEAVES, "the most leaves, whatever the fidelity", integer=(1, limits.LEAVES))
-    fidelity: float = option(0.99, "the share of the rows on which the tree agrees with the rules", number=(0, 1))
+    fidelity: float | str = option(
+        0.99, "the share of the rows on which the tree agrees with the rules", number=(0, 1), words=("exact",)
+    )
     lef: Sequence[str] | None = option(None, "what chooses each node's attribute, in place of counting", form="lef")
 
 

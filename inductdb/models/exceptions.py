@@ -1,10 +1,10 @@
 """What each rule of an ordered list must except, so as to be true when read alone."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from inductdb.models.attributes import Attribute
-from inductdb.models.cells import cells_of
-from inductdb.models.conditions import Condition
+from inductdb.models.cells import Cells, cells_of
+from inductdb.models.conditions import Condition, Term, terms_of
 
 Masks = dict[int, int]  # the cells that pass, by the place of each term tested
 
@@ -23,7 +23,22 @@ def exceptions_of(conditions: Sequence[Condition], attributes: Iterable[Attribut
                 further = {term: shared[term] for term in earlier if shared[term] != own.get(term)}
                 kept.append(tuple(test for test in condition if places[test.term] in further))
                 taken.append(further)
-        yield kept
+        yield _joined(kept, cells)
+
+
+def _joined(exceptions: list[Condition], cells: Mapping[Term, Cells]) -> list[Condition]:
+    """Exceptions on one and the same term as one, where that is a set of values or an interval."""
+    joined: list[Condition] = []
+    for condition in exceptions:
+        for place, other in enumerate(joined if len(terms_of(condition)) == 1 else ()):
+            own = cells[condition[0].term]
+            union = own.mask(condition) | own.mask(other)
+            if terms_of(other) == (own.term,) and (own.nominal or own.can_spell(union)):
+                joined[place] = own.condition(union)
+                break
+        else:
+            joined.append(condition)
+    return joined
 
 
 def _holds(wider: Masks, narrower: Masks) -> bool:

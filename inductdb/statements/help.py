@@ -26,6 +26,9 @@ _TERMS = {
 _CLAUSES = {
     "RISK": "TARGET status RISK 'bad' asks how likely that value is; TEST ... RISK 'bad' ranks by a model of classes",
     "QUANTITY": "QUANTITY price asks how much; each rule gives the mean of its rows",
+    "FIDELITY": "AQDT m FIDELITY 0.99 gives the smallest tree found that agrees with the rules on 99% of the rows",
+    "COSTS": "AQDT tests the cheapest attribute that the rules need first, however little cheaper it is, which can "
+    "give a much larger tree; LEF (cost 0.5) lets any within half of the least cost compete",
     "REASONS": "PREDICT with a scorecard gives the numbers of up to four lines that added most, largest first",
     "ORDERED": "ORDERED (grade) makes tests on it ranges: text in the order of its letters, an ENUM as declared",
     "VARIABLES": "SET VARIABLE n = 3 makes $n, which may stand for a table, file, column, model, learner or value",

@@ -3,10 +3,9 @@
 from inductdb import limits
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.literals import whole_number
-from inductdb.errors import placed
-from inductdb.exporters.notations import NOTATIONS
+from inductdb.exporters.rulesets import as_text, rulesets
 from inductdb.language import nodes
-from inductdb.models import FirstMatch, Model
+from inductdb.models import FirstMatch, Model, Stored, plain
 from inductdb.statements.declaration import Statement
 
 
@@ -18,18 +17,24 @@ class ShowModel(nodes.Statement):
 
 
 def show_model(node: ShowModel, context: Context) -> Outcome:
+    if node.notation:
+        return _rulesets(context.load(node.model, FirstMatch), node.notation.lower(), context)
     stored = context.load(node.model, Model)
     depth = whole_number(node.depth, "DEPTH", 0, limits.LEAVES) if node.depth else None
     table, key, hidden = stored.model.listing
     rows = context.rows_of(table, stored)
     if depth is not None and (keys := stored.model.keys_within(depth)):
         rows += f" AND {key} IN ({', '.join(map(str, keys))})"
-    text = stored.shown(depth)
-    if node.notation:
-        with placed(node.model.at):
-            text = f"-- {stored.summary}\n{NOTATIONS[node.notation.lower()](stored.taken_as(FirstMatch).model)}"
     columns = f"* EXCLUDE ({', '.join(hidden)})" if hidden else "*"
-    return Outcome(f"SELECT {columns} {rows} ORDER BY {key} ASC", text)
+    return Outcome(f"SELECT {columns} {rows} ORDER BY {key} ASC", stored.shown(depth))
+
+
+def _rulesets(stored: Stored[FirstMatch], notation: str, context: Context) -> Outcome:
+    sets = rulesets(stored.model, notation)
+    rows = [(plain(answer), text) for answer, text in sets.items()]
+    return context.table(
+        {"class": "VARCHAR", "ruleset": "VARCHAR"}, rows, f"-- {stored.summary}\n{as_text(sets, notation)}"
+    )
 
 
 STATEMENT = Statement(

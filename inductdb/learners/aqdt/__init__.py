@@ -6,12 +6,12 @@ from inductdb.ees.evaluate import with_counts
 from inductdb.ees.examples import Examples
 from inductdb.learners.aqdt.assembly import Assembler
 from inductdb.learners.aqdt.branching import Brancher, terms_in
-from inductdb.learners.aqdt.estimates import as_classes, as_estimates
+from inductdb.learners.aqdt.estimates import as_classes
 from inductdb.learners.aqdt.exact import exact_tree
 from inductdb.learners.aqdt.plan import Plan
 from inductdb.learners.aqdt.rows import imagined, observed
 from inductdb.learners.options import AqdtOptions
-from inductdb.models import Estimate, RuleFamily, Tree
+from inductdb.models import RuleFamily, Tree
 from inductdb.work import Work
 
 
@@ -20,6 +20,8 @@ class Conversion(NamedTuple):
     too_large: bool  # the exact tree did not fit
     too_deep: bool  # some branch stopped at the limit on depth
     unsettled: bool  # the rules differ at some other leaf
+    narrowed: bool  # LEGAL VALUES left out a value that the rules accept
+    agrees: bool  # on as many of the rows as was asked
 
 
 def fit(examples: Examples, options: AqdtOptions, work: Work) -> Tree:
@@ -28,24 +30,24 @@ def fit(examples: Examples, options: AqdtOptions, work: Work) -> Tree:
         lef=tuple((criterion, 0.0) for criterion in options.lef or ()),
         compact=options.mode == "compact",
         max_leaves=options.max_leaves,
-        fidelity=options.fidelity,
+        fidelity=None if isinstance(options.fidelity, str) else options.fidelity,
     )
-    return convert(family, plan, examples, work).tree
+    conversion = convert(family, plan, examples, work)
+    if conversion.too_large or not conversion.agrees:
+        work.notice(f"max_leaves = {options.max_leaves} keeps the tree from fidelity = {options.fidelity}")
+    return conversion.tree
 
 
 def convert(family: RuleFamily, plan: Plan, examples: Examples | None, work: Work) -> Conversion:
-    if isinstance(family.target, Estimate):
-        conversion = convert(as_classes(family), plan, examples, work)
-        return conversion._replace(tree=as_estimates(conversion.tree, family.target))
-    terms = terms_in(family)
-    rows = None if examples is None else observed(family, terms, examples)
+    terms, classes = terms_in(family), as_classes(family) if family.target.is_estimated else family
+    rows = None if examples is None else observed(classes, terms, examples)
     brancher = Brancher(family, plan, terms, rows)
-    assembler = Assembler(brancher)
+    assembler, agrees = Assembler(brancher), True
     root = exact_tree(brancher, assembler, work) if plan.fidelity is None else None
     too_large = root is None and plan.fidelity is None
     if root is None:
         from inductdb.learners.aqdt.small import small_tree  # an exact tree needs no numba
 
-        root, assembler = small_tree(Brancher(family, plan, terms, rows or imagined(family, terms)), work)
+        root, assembler, agrees = small_tree(Brancher(family, plan, terms, rows or imagined(classes, terms)), work)
     tree = Tree.of(family.attributes, family.target, root.node)
-    return Conversion(tree, too_large, assembler.too_deep, assembler.otherwise_unsure)
+    return Conversion(tree, too_large, assembler.too_deep, assembler.otherwise_unsure, assembler.narrowed, agrees)

@@ -21,6 +21,7 @@ class Assembler:
         self._shapes: dict[object, int] = {}  # a number for each, so that comparing two does not walk them
         self.too_deep = False  # whether the limit on depth left some leaf unsure
         self.otherwise_unsure = False  # whether anything else did
+        self.narrowed = False  # whether LEGAL VALUES left a value that the rules accept without a branch
 
     def leaf(self, problem: Subproblem) -> Subtree:
         node = self._labelled(problem)
@@ -41,9 +42,12 @@ class Assembler:
             joined = join(cells, masks, [child.shape for child in children])
             masks = [mask for mask, _ in joined]
             children = [self._as_one(split, children, members) for _, members in joined]
+        if illegal := cells.everything & ~self._brancher.allowed(split.term):
+            accepted = (rule.untested.get(split.term, illegal) for rule in problem.rules if rule.label is not None)
+            self.narrowed |= any(mask & illegal for mask in accepted)
         # Where the rules say unknown the tree may answer, unless that is to be kept.
-        may_generalise = not self._brancher.plan.keeps_unknown
-        takes_all = masks == [self._brancher.allowed(split.term)]
+        may_generalise = not (self._brancher.plan.keeps_unknown or self._brancher.plan.legal_only)
+        takes_all = masks == [cells.everything]
         if len(children) == 1 and (takes_all or (may_generalise and not children[0].node.children)):
             return children[0]
         branches = [(mask, child) for mask, child in zip(masks, children, strict=True) if child.leaves]
@@ -58,6 +62,8 @@ class Assembler:
     def _shows_shares(self, problem: Subproblem) -> bool:
         """Under FIDELITY every leaf is a little unsure, which is not worth saying of each."""
         plan = self._brancher.plan
+        if self._brancher.estimate:
+            return False
         return bool(plan.without) or (
             plan.fidelity is None and bool(np.count_nonzero(self._brancher.masses(problem)) > 1)
         )
@@ -67,7 +73,7 @@ class Assembler:
             return Node((), None)
         if problem.is_settled:
             return Node((), problem.rules[0].label)
-        return Node((), self._brancher.labels[self._brancher.choice(problem)])
+        return Node((), self._brancher.answer(problem))
 
     def _main_class(self, problem: Subproblem) -> Value | None:
         return self._brancher.labels[self._brancher.masses(problem)[:-1].argmax()]

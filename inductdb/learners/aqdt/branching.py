@@ -8,11 +8,12 @@ import numpy as np
 from inductdb import limits
 from inductdb.ees.examples import Floats, Ints
 from inductdb.learners.aqdt import tuning
+from inductdb.learners.aqdt.estimates import as_classes
 from inductdb.learners.aqdt.lef import Ranking, legal_values
 from inductdb.learners.aqdt.plan import PUBLISHED_LEF, Plan
 from inductdb.learners.aqdt.rows import Rows, as_flags
 from inductdb.learners.aqdt.rules import Rule, decisive, netted, reachable
-from inductdb.models import RuleFamily, Score, Value
+from inductdb.models import Estimate, RuleFamily, Score, Value
 from inductdb.models.cells import Cells, cells_of
 
 _Group = tuple[int, list[int]]  # some cells, and the indexes of the rules that accept them
@@ -51,6 +52,9 @@ class Brancher:
     """Splits the nodes of one conversion. A term is known by its index in `cells`."""
 
     def __init__(self, family: RuleFamily, plan: Plan, cells: list[Cells], rows: Rows | None) -> None:
+        # AQDT parts classes, so to it each different estimate is one.
+        self.estimate = family.target if isinstance(family.target, Estimate) else None
+        family = as_classes(family) if self.estimate else family
         self.family, self.plan, self.cells = family, plan, cells
         self.measurable = [plan.without.isdisjoint(each.term.columns) for each in cells]
         target = family.target
@@ -88,10 +92,26 @@ class Brancher:
                 masses[self._places[rule.label]] += rule.mass
         return masses
 
-    def choice(self, problem: Subproblem) -> int:
-        """The place of a leaf's class. Where a row is to stay unknown, no class is guessed."""
+    def answer(self, problem: Subproblem) -> Value | None:
+        """A leaf's: the main class, or the mean estimate. Where a row is to stay unknown, nothing is guessed."""
         masses = self.masses(problem)
-        return len(masses) - 1 if masses[-1] else int(masses.argmax())
+        if masses[-1] or not masses.any():
+            return None
+        if self.estimate is None or np.count_nonzero(masses) == 1:
+            return self.labels[masses.argmax()]
+        return self.estimate.shortened(float(np.average(self._estimates, weights=masses[:-1])))
+
+    def errors(self, problem: Subproblem) -> float:
+        """The rows on which a leaf differs from the rules. With no fidelity to meet, estimates count by how far."""
+        counts, answer = self.counts(problem.rows), self.answer(problem)
+        if self.estimate and self.plan.fidelity is None and answer is not None:
+            distances = (self._estimates - answer) / (np.ptp(self._estimates) or 1)
+            return float(counts[:-1] @ distances**2)
+        return float(counts.sum() - (counts[self._places[answer]] if answer in self._places else 0))
+
+    @property
+    def _estimates(self) -> Floats:
+        return np.array(self.family.target.values, dtype=np.float64)
 
     def candidates(self, problem: Subproblem) -> list[int]:
         """The terms that can be measured and could change the class."""

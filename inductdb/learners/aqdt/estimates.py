@@ -3,9 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
-import numpy as np
-
-from inductdb.models import Classification, Estimate, Node, RuleFamily, Tree, Value
+from inductdb.models import Classification, Node, RuleFamily, Value
 
 
 def as_classes(family: RuleFamily) -> RuleFamily:
@@ -21,15 +19,3 @@ def as_classes(family: RuleFamily) -> RuleFamily:
         return replace(rule, counts=rule.counts and tuple(taken if label == rule.label else 0 for label in rows))
 
     return RuleFamily.of(family.attributes, target, list(map(classed, family.rules)))
-
-
-def as_estimates(tree: Tree, target: Estimate) -> Tree:
-    """A leaf that mixes several rules gives the mean of their estimates."""
-    estimates = np.array(tree.target.values, dtype=np.float64)
-
-    def estimated(node: Node) -> Node:
-        if not node.shares or not any(node.shares):
-            return replace(node, shares=None)
-        return replace(node, label=target.shortened(float((estimates * node.shares).sum())), shares=None)
-
-    return replace(tree, target=target, root=tree.root.mapped(estimated))

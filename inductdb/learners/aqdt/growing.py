@@ -60,8 +60,7 @@ class Grower:
         """`paths` has the cells that lead here, for each term that was tested on the way."""
         self._work.check()
         brancher, node, price = self._brancher, Grown(problem), search.price
-        counts = brancher.counts(problem.rows)
-        errors = float(counts.sum() - counts[brancher.choice(problem)])
+        errors = brancher.errors(problem)
         below: list[Prunable[Grown]] = []
         lost = 0.0
         if errors > price * tuning.SPARE_GROWTH and not problem.at_depth_limit:

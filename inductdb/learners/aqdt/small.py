@@ -18,8 +18,11 @@ class _Candidate(NamedTuple):
     errors: float
 
 
-def small_tree(brancher: Brancher, work: Work) -> tuple[Subtree, Assembler]:
-    """With no fidelity asked, or one out of reach, it is the most faithful that fits in the leaves allowed."""
+def small_tree(brancher: Brancher, work: Work) -> tuple[Subtree, Assembler, bool]:
+    """With no fidelity asked, or one out of reach, it is the most faithful that fits in the leaves allowed.
+
+    Also returns whether it agrees on enough rows.
+    """
     grower, root = Grower(brancher, work), brancher.root()
     allowed = _allowed_errors(brancher, float(brancher.counts(root.rows).sum()))
     greedy = grower.grow(root, GREEDY, {})
@@ -30,7 +33,7 @@ def small_tree(brancher: Brancher, work: Work) -> tuple[Subtree, Assembler]:
     best = min(
         candidates, key=lambda each: (not each.tree.leaves, max(each.errors, allowed), each.tree.leaves, each.errors)
     )
-    return best.tree, best.assembler
+    return best.tree, best.assembler, best.errors <= allowed + 1e-9
 
 
 def _cut_back(grown: Prunable[Grown], allowed: float, brancher: Brancher) -> _Candidate:

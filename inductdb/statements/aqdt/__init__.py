@@ -1,5 +1,6 @@
 """AQDT, and its other spelling CONVERT ... TO TREE: stored rules as a tree."""
 
+import json
 from typing import Any
 
 from inductdb import limits
@@ -55,9 +56,12 @@ def aqdt(node: Aqdt, context: Context) -> Outcome:
         raise Error(f"FIDELITY needs rows, and {stored} has neither its source nor all its counts; ON names a source")
     made = converted(family, plan, rows, context)
     if not made.tree.size:
-        raise Error(f"no rule of {stored} would decide any row, so there is no tree to make")
+        cause = "within MAX LEAVES, " if made.conversion.too_large else ""
+        raise Error(f"{cause}no leaf of a tree of {stored} would decide any row, so there is no tree to make")
     for remark in remarks(made, family, plan, context.work):
         context.notice(remark)
+    if not made.is_exact and "monotone" in json.loads(stored.provenance.options):
+        context.notice(f"the tree is not exact, so it need not follow the MONOTONE of {stored.name}")
     options = _recorded(plan) | {"exact": made.is_exact}
     provenance = provenance_of(
         made.tree, "aqdt", options, context, source=source, parent=stored, fidelity=made.fidelity

@@ -24,7 +24,7 @@ class Measured(NamedTuple):
 
     @property
     def is_exact(self) -> bool:
-        return not (self.conversion.too_deep or self.conversion.unsettled) and self.agreement in (None, 1)
+        return not (self.conversion.too_deep or self.conversion.unsettled or self.conversion.narrowed)
 
     @property
     def fidelity(self) -> float | None:

@@ -15,20 +15,19 @@ _FEWEST_EMPTY, _EMPTY_SHARE = 3, 0.25  # of the leaves, for a smaller tree to be
 
 
 def remarks(made: Measured, family: RuleFamily, plan: Plan, work: Work) -> Iterator[str]:
-    measured = (
-        "unknown without rows" if made.fidelity is None else f"{made.fidelity:.6g} on the rows that the rules classify"
-    )
+    rows = "all rows" if plan.keeps_unknown else "the rows that the rules classify"
+    measured = "unknown without rows" if made.fidelity is None else f"{made.fidelity:.6g} on {rows}"
     if family.target.is_estimated:
-        measured += " (the share with just the same estimate), and it need not be MONOTONE"
+        measured += " (the share with just the same estimate)"
     if plan.fidelity is None and not made.is_exact:
-        yield from (
-            f"the tree is not exact{cause}; its fidelity is {measured}" for cause in _causes(made, family, plan)
-        )
+        yield from (f"the tree is not exact{each}; its fidelity is {measured}" for each in _causes(made, family, plan))
     elif made.falls_short(plan):
         yield f"the fidelity is only {made.fidelity:.6g}: no tree was found that does better{_bounds(plan)}"
     elif made.examples is None and not made.is_exact:
         yield "the tree was grown on rows drawn from the rules' stored counts, so its true fidelity is unknown"
-    if made.guessed:
+    if plan.keeps_unknown and made.conversion.unsettled:
+        yield "the tree is not exact, so it may guess for a new row that the rules leave unknown"
+    elif made.guessed:
         yield (
             f"the tree guesses for {how_many(made.guessed, 'row')} that the rules leave unknown; "
             "KEEP UNKNOWN leaves them so"
@@ -52,7 +51,7 @@ def _causes(made: Measured, family: RuleFamily, plan: Plan) -> Iterator[str]:
     if conversion.unsettled and not plan.without.isdisjoint(family.used):
         guess = "a mean estimate" if family.target.is_estimated else "the likeliest class"
         yield f": without {_unmeasured(plan)}, some leaves give {guess}"
-    if plan.legal_only:
+    if conversion.narrowed and made.agreement != 1:
         yield ": under LEGAL VALUES, a missing or unseen value is unknown"
 
 

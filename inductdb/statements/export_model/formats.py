@@ -9,9 +9,9 @@ from inductdb.errors import Error, placed
 from inductdb.exporters.dot import graph
 from inductdb.exporters.heading import heading
 from inductdb.exporters.javascript import JavaScript
-from inductdb.exporters.notations import NOTATIONS
 from inductdb.exporters.programs import Program
 from inductdb.exporters.python import Python
+from inductdb.exporters.rulesets import NOTATIONS, as_text, rulesets
 from inductdb.language import nodes
 from inductdb.learners.options import Option
 from inductdb.models import FirstMatch, Model, Predictor, Scorecard, Stored
@@ -31,8 +31,9 @@ class Format(NamedTuple):
 
 def _text(stored: Stored[Model], settings: Settings, context: Context) -> str:
     with placed(settings["notation"].at if settings else None):
-        notation = NOTATIONS.get(_word(settings, "notation", ("rules", *NOTATIONS)))
-        text = notation(stored.taken_as(FirstMatch).model) if notation else stored.model.text()
+        notation, text = _word(settings, "notation", ("rules", *NOTATIONS)), stored.model.text()
+        if notation in NOTATIONS:
+            text = as_text(rulesets(stored.taken_as(FirstMatch).model, notation), notation)
     return "\n".join([*heading(stored, "--"), text, ""])
 
 
