@@ -15,6 +15,7 @@ from inductdb.learners.aqdt.rows import Rows, as_flags
 from inductdb.learners.aqdt.rules import Rule, decisive, netted, reachable
 from inductdb.models import Estimate, RuleFamily, Score, Value
 from inductdb.models.cells import Cells, cells_of
+from inductdb.models.records import typed
 
 _Group = tuple[int, list[int]]  # some cells, and the indexes of the rules that accept them
 
@@ -105,7 +106,7 @@ class Brancher:
         """The rows on which a leaf differs from the rules. With no fidelity to meet, estimates count by how far."""
         counts, answer = self.counts(problem.rows), self.answer(problem)
         if self.estimate and self.plan.fidelity is None and answer is not None:
-            distances = (self._estimates - answer) / (np.ptp(self._estimates) or 1)
+            distances = (self._estimates - typed(answer, float)) / (np.ptp(self._estimates) or 1)
             return float(counts[:-1] @ distances**2)
         return float(counts.sum() - (counts[self._places[answer]] if answer in self._places else 0))
 
