@@ -1,0 +1,101 @@
+"""All the tests that a search may choose, with the rows and the cost of each.
+
+A cost is minus the logarithm of a test's share of the chance of a false alarm. The shares add up to 1 at most, so
+charging a pattern for its tests is Bonferroni's correction for every pattern that could have been found.
+"""
+
+import math
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from inductdb.ees.examples import Floats, Mask, Words
+from inductdb.ees.index import Coding, Ees
+from inductdb.learners.patterns import tuning
+from inductdb.learners.patterns.scanning import Table
+from inductdb.learners.patterns.significance import log_choose
+
+
+class Choice(NamedTuple):
+    """A test in codes. It names the lowest codes of an ordered attribute, or the `listed` of a nominal one."""
+
+    attribute: int
+    negated: int  # 1 if it takes the values that it does not name
+    missing: int  # 1 if it takes missing ones too
+    named: int  # how many codes
+    listed: tuple[int, ...] = ()
+
+
+Description = tuple[Choice, ...]  # sorted
+
+
+def without(description: Description, choice: Choice) -> Description:
+    return tuple(each for each in description if each != choice)
+
+
+def size(rows: Words) -> int:
+    return int(np.bitwise_count(rows).sum())
+
+
+def packed(rows: Mask) -> Words:
+    return np.packbits(np.append(rows, np.zeros(-len(rows) % 64, dtype=np.bool_)), bitorder="little").view(np.uint64)
+
+
+class Space:
+    def __init__(self, ees: Ees, with_nan: Collection[str]) -> None:
+        self.ees = ees
+        sizes = ees.bitmaps.sizes
+        widest = max(int(sizes[~ees.nominal].max(initial=0)), tuning.MOST_VALUES + 1)
+        costs = np.full((len(sizes), 2, 2, widest), np.inf)
+        for place, (attribute, coding) in enumerate(zip(ees.examples.attributes, ees.codings, strict=True)):
+            own = _costs(coding, bool(ees.has_missing[place]), attribute.name in with_nan)
+            costs[place, :, :, : own.shape[2]] = own + math.log(len(sizes))
+        pooled = np.array([coding.is_pooled for coding in ees.codings], dtype=np.int64)
+        codes = np.ascontiguousarray((ees.codes + ees.bitmaps.first[:, None]).T, dtype=np.uint32)
+        self.table = Table(codes, ees.bitmaps.first, sizes, ees.nominal, pooled, costs)
+
+    def cost(self, choice: Choice) -> float:
+        return float(self.table.costs[choice[:4]])
+
+    def total_cost(self, description: Description) -> float:
+        """Each length has an equal share, and the order of the tests is no choice."""
+        return sum(map(self.cost, description)) + math.log(tuning.MOST_TESTS / math.factorial(len(description)))
+
+    def rows(self, description: Description) -> Words:
+        rows = self.ees.bitmaps.rows
+        for choice in description:
+            rows = rows & self._passing(choice)
+        return rows
+
+    def mask(self, rows: Words) -> Mask:
+        return np.unpackbits(rows.view(np.uint8), count=len(self.ees.examples), bitorder="little").view(np.bool_)
+
+    def _passing(self, choice: Choice) -> Words:
+        index = self.ees.bitmaps
+        below = index.nodes[index.first[choice.attribute] :]
+        present = below[index.sizes[choice.attribute]]
+        rows: Words = below[0 if choice.listed else choice.named]
+        for code in choice.listed:
+            rows = rows | below[code] ^ below[code + 1]
+        if choice.negated:
+            rows = rows ^ present
+        return rows | ~present if choice.missing else rows
+
+
+def _costs(coding: Coding, has_missing: bool, has_nan: bool) -> Floats:
+    """Those of one attribute's tests, by `negated`, `missing` and `named`. One that is not allowed is infinite."""
+    is_nominal, listable = coding.groups is not None, coding.size - coding.is_pooled
+    counts = np.arange(min(listable, tuning.MOST_VALUES) + 1 if is_nominal else coding.size)
+    odds = np.ones((2, 2, len(counts)))
+    odds[:, 1] = tuning.MISSING_ODDS * has_missing
+    if has_nan:  # SQL puts NaN above and beside every number, so it could not mean by these what rules do
+        odds[0, 1] = 0
+        odds[1, 0] *= not is_nominal
+    elif is_nominal and not coding.is_pooled:  # a set takes its shorter spelling
+        odds[0, :, 2 * counts > listable] = odds[1, :, 2 * counts >= listable] = 0
+    odds[:, :, 0] = [[0, has_missing], [has_missing, 0]]  # naming nothing is IS NULL, or IS NOT NULL
+    lists = [log_choose(listable, count) if is_nominal else 0.0 for count in counts.tolist()]
+    with np.errstate(divide="ignore"):
+        costs: Floats = lists - np.log(odds / max(odds.sum(), 1))
+    return costs
