@@ -91,12 +91,10 @@ def _rated(found: Sequence[Pattern], problem: Problem, context: Context) -> Iter
             continue
         if goal.stratum is None:
             mean, usual = _mean(target, amounts, 1 << at), _mean(target, amounts, 0)
-            spread = 1.0  # high and low share theirs
         else:
             mean, usual = inside[1] / inside[0], everyone[1] / everyone[0]
-            spread = math.sqrt(usual * (1 - usual))
         share, lift = inside[0] / everyone[0], mean / usual if usual > 0 else None
-        if (quality := math.sqrt(share) * goal.sign * (mean - usual) / spread) > 0:
+        if (quality := math.sqrt(share) * goal.sign * (mean - usual)) > 0:
             yield quality, (pattern.text(attributes), goal.label, inside[0], share, mean, lift, p_value)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats, Ints, Words
+from inductdb.ees.examples import Floats, Words
 from inductdb.learners.patterns import tuning
 from inductdb.learners.patterns.goals import Goal
 from inductdb.learners.patterns.significance import bernstein, surprise
@@ -18,14 +18,16 @@ class Subgroup:
     goal: Goal
     description: Description
     rows: Words
+    size: int
     cost: float  # in nats, of having searched for it
-    quality: float  # sqrt(share) * (mean - overall mean), in standard deviations, so that goals compare
+    quality: float  # sqrt(share) * (mean - overall mean)
 
 
 class Judge:
     """Tests count the rows at hand. Qualities weigh them as the source's rows that they stand for."""
 
-    def __init__(self, goal: Goal, goals: int, examples: Examples, space: Space) -> None:
+    def __init__(self, goal: Goal, goals: int, space: Space) -> None:
+        examples = space.examples
         self.goal, self.space, self._goal_cost = goal, space, math.log(goals)
         scores = goal.scores(examples)
         self.scores = goal.tamed(scores)
@@ -33,8 +35,7 @@ class Judge:
         self._marks = np.array([space.rows(()), *(packed(scores > level) for level in goal.levels)])
         self._everyone = self._counts(space.rows(()))
         self._shares = self.weights / self.weights.sum()
-        deviations = scores - (self._shares * scores).sum()
-        self._excesses = self._shares * deviations / math.sqrt((self._shares * deviations**2).sum())
+        self._excesses = self._shares * (scores - (self._shares * scores).sum())
 
     def pruned(self, description: Description) -> Description:
         """Without the tests that turn away rows no poorer than the best of so many tests would by chance."""
@@ -59,7 +60,7 @@ class Judge:
             return None
         members = np.flatnonzero(self.space.mask(rows))
         quality = float(self._excesses[members].sum() / math.sqrt(self._shares[members].sum()))
-        return Subgroup(self.goal, description, rows, cost, quality) if quality > 0 else None
+        return Subgroup(self.goal, description, rows, len(members), cost, quality) if quality > 0 else None
 
     def _counts(self, rows: Words) -> list[int]:
         counts: list[int] = np.bitwise_count(self._marks & rows).sum(axis=1).tolist()
@@ -69,17 +70,15 @@ class Judge:
 class Known:
     """What some subgroups of one goal say: each row is expected to be like those that share its first subgroup."""
 
-    def __init__(self, judge: Judge) -> None:
-        self._judge = judge
-        self._subgroups: list[Subgroup] = []
-        self._cells: Ints = np.zeros(len(judge.scores), dtype=np.intp)  # 0 for a row in no subgroup
-        self._mean = float(judge.scores.mean())
-        self._summarise()
-
-    def add(self, subgroup: Subgroup) -> None:
-        self._subgroups.append(subgroup)
-        self._cells[self._judge.space.mask(subgroup.rows) & (self._cells == 0)] = len(self._subgroups)
-        self._summarise()
+    def __init__(self, judge: Judge, subgroups: Sequence[Subgroup]) -> None:
+        self._judge, self._subgroups = judge, subgroups
+        self._cells = np.zeros(len(judge.scores), dtype=np.intp)  # 0 for a row in no subgroup
+        for cell, subgroup in enumerate(reversed(subgroups), 1):
+            self._cells[judge.space.mask(subgroup.rows)] = cell
+        self._rows = np.bincount(self._cells).clip(min=1)
+        self._mean, self._means = float(judge.scores.mean()), np.bincount(self._cells, judge.scores) / self._rows
+        deviations = judge.scores - self._means[self._cells]
+        self._variances, self._reach = np.bincount(self._cells, deviations**2) / self._rows, float(deviations.max())
 
     def residuals(self) -> Floats:
         scores, weights = self._judge.scores, self._judge.weights
@@ -102,13 +101,6 @@ class Known:
         variance = float((inside * (1 - inside / self._rows) * self._variances).sum())
         return bernstein(excess, variance, self._reach) >= tuning.NEW_COST * subgroup.cost - math.log(tuning.LEVEL)
 
-    def _summarise(self) -> None:
-        self._rows = np.bincount(self._cells).clip(min=1)
-        self._means = np.bincount(self._cells, self._judge.scores) / self._rows
-        deviations = self._judge.scores - self._means[self._cells]
-        self._variances = np.bincount(self._cells, deviations**2) / self._rows
-        self._reach = float(deviations.max())
-
 
 def overlap(one: Words, other: Words) -> float:
     """Jaccard's index."""
@@ -117,4 +109,6 @@ def overlap(one: Words, other: Words) -> float:
 
 def mirrors(subgroup: Subgroup, others: Sequence[Subgroup], space: Space) -> bool:
     """Whether it is little else than the rows that one of the others leaves."""
-    return any(overlap(subgroup.rows, space.rows(()) ^ each.rows) > tuning.MOST_MIRRORING for each in others)
+    least = len(space.examples) - subgroup.size / tuning.MOST_MIRRORING  # a smaller one leaves too many
+    complements = (space.rows(()) ^ each.rows for each in others if each.size > least)
+    return any(overlap(subgroup.rows, each) > tuning.MOST_MIRRORING for each in complements)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.ees.examples import Floats, Mask, Words
+from inductdb.ees.examples import Examples, Floats, Mask, Words
 from inductdb.ees.index import Coding, Ees
 from inductdb.learners.patterns import tuning
 from inductdb.learners.patterns.scanning import Table
@@ -43,12 +43,12 @@ def packed(rows: Mask) -> Words:
 
 
 class Space:
-    def __init__(self, ees: Ees, with_nan: Collection[str]) -> None:
-        self.ees = ees
+    def __init__(self, examples: Examples, ees: Ees, with_nan: Collection[str]) -> None:
+        self.examples, self.ees = examples, ees
         sizes = ees.bitmaps.sizes
         widest = max(int(sizes[~ees.nominal].max(initial=0)), tuning.MOST_VALUES + 1)
         costs = np.full((len(sizes), 2, 2, widest), np.inf)
-        for place, (attribute, coding) in enumerate(zip(ees.examples.attributes, ees.codings, strict=True)):
+        for place, (attribute, coding) in enumerate(zip(examples.attributes, ees.codings, strict=True)):
             own = _costs(coding, bool(ees.has_missing[place]), attribute.name in with_nan)
             costs[place, :, :, : own.shape[2]] = own + math.log(len(sizes))
         pooled = np.array([coding.is_pooled for coding in ees.codings], dtype=np.int64)
@@ -69,7 +69,7 @@ class Space:
         return rows
 
     def mask(self, rows: Words) -> Mask:
-        return np.unpackbits(rows.view(np.uint8), count=len(self.ees.examples), bitorder="little").view(np.bool_)
+        return np.unpackbits(rows.view(np.uint8), count=len(self.examples), bitorder="little").view(np.bool_)
 
     def _passing(self, choice: Choice) -> Words:
         index = self.ees.bitmaps
@@ -94,7 +94,8 @@ def _costs(coding: Coding, has_missing: bool, has_nan: bool) -> Floats:
         odds[1, 0] *= not is_nominal
     elif is_nominal and not coding.is_pooled:  # a set takes its shorter spelling
         odds[0, :, 2 * counts > listable] = odds[1, :, 2 * counts >= listable] = 0
-    odds[:, :, 0] = [[0, has_missing], [has_missing, 0]]  # naming nothing is IS NULL, or IS NOT NULL
+    odds[:, :, 0] = 0
+    odds[0, 1, 0] = odds[1, 0, 0] = tuning.NULLNESS_ODDS * len(counts) * has_missing  # IS NULL, and IS NOT NULL
     lists = [log_choose(listable, count) if is_nominal else 0.0 for count in counts.tolist()]
     with np.errstate(divide="ignore"):
         costs: Floats = lists - np.log(odds / max(odds.sum(), 1))
