@@ -52,7 +52,8 @@ def peer(table: Table, training: pd.DataFrame, test: pd.DataFrame) -> Found:
         result_set_size=10,
         depth=3,
     )
-    found = pysubgroup.BeamSearch().execute(task).to_descriptions()
+    with np.errstate(invalid="ignore"):  # it divides by the rows of empty subgroups
+        found = pysubgroup.BeamSearch().execute(task).to_descriptions()
     cpu = time.process_time() - started
     return Found([np.asarray(subgroup.covers(test)) for _, subgroup in found], cpu)
 

@@ -95,7 +95,8 @@ def _costs(coding: Coding, has_missing: bool, has_nan: bool) -> Floats:
     elif is_nominal and not coding.is_pooled:  # a set takes its shorter spelling
         odds[0, :, 2 * counts > listable] = odds[1, :, 2 * counts >= listable] = 0
     odds[:, :, 0] = 0
-    odds[0, 1, 0] = odds[1, 0, 0] = tuning.NULLNESS_ODDS * len(counts) * has_missing  # IS NULL, and IS NOT NULL
+    if has_missing and not (has_nan and is_nominal):  # only a range could take NaN for missing in SQL
+        odds[0, 1, 0] = odds[1, 0, 0] = tuning.NULLNESS_ODDS * len(counts)  # IS NULL, and IS NOT NULL
     lists = [log_choose(listable, count) if is_nominal else 0.0 for count in counts.tolist()]
     with np.errstate(divide="ignore"):
         costs: Floats = lists - np.log(odds / max(odds.sum(), 1))

@@ -1,0 +1,302 @@
+"""PATTERNS: what it finds, what it refuses to find, and its figures against plain SQL and SciPy."""
+
+import itertools
+import math
+import re
+
+import numpy as np
+import pytest
+from scipy import stats
+from support import column, generated, one, refusal
+
+import inductdb
+from inductdb.ees.evaluate import matches
+from inductdb.ees.examples import Examples
+from inductdb.errors import Cancelled
+from inductdb.learners.patterns import beam, tuning
+from inductdb.learners.patterns.coding import indexed
+from inductdb.learners.patterns.discovery import discover
+from inductdb.learners.patterns.scanning import Aim, Best, merit, scan
+from inductdb.learners.patterns.significance import surprise
+from inductdb.learners.patterns.space import Choice, Space, packed
+from inductdb.learners.patterns.spelling import condition_of
+from inductdb.models import Attribute, Quantity, Risk
+from inductdb.statements import patterns as statement
+from inductdb.work import Work
+
+COLUMNS = "u(i, 1) x, u(i, 2) z, 'k' || floor(8 * u(i, 3))::INT k, floor(50 * u(i, 4))::INT n"
+ADDITIVE = "u(i, 0) < 0.5 * x * x + if(k < 'k4', 0.3 * z, 0) + if(n < 10, 0.2, 0)"
+
+
+def found(db, rest="RISK TRUE", source="t"):
+    result = db.execute(f"PATTERNS {source} {rest}")
+    return [dict(zip(result.columns, row, strict=True)) for row in result.rows]
+
+
+def texts(db, rest="RISK TRUE"):
+    return [each["pattern"] for each in found(db, rest)]
+
+
+def covered(db, condition):
+    return np.array(column(db, f"SELECT coalesce({condition}, FALSE) FROM t ORDER BY rowid"))
+
+
+def jaccard(one, other):
+    return (one & other).sum() / (one | other).sum()
+
+
+def planted(db, rows, columns, condition, inside=0.8, outside=0.1):
+    generated(db, "t", rows, columns, f"u(i, 0) < if({condition}, {inside}, {outside})")
+
+
+@pytest.mark.parametrize(
+    ("columns", "condition", "roles"),
+    [
+        (COLUMNS, "x > 0.7 AND k IN ('k1', 'k2')", ""),
+        (COLUMNS, "x > 0.3 AND x <= 0.6 AND z > 0.4", ""),
+        (COLUMNS, "z <= 0.5 AND k NOT IN ('k0', 'k5')", ""),
+        ("u(i, 1) x, i % 12 n", "n BETWEEN 4 AND 6", ""),
+        ("u(i, 1) x, i % 12 n", "n IN (2, 7)", "NOMINAL (n)"),
+        ("u(i, 1) < 0.5 b, i % 2 flag, u(i, 2) x", "b = TRUE AND flag = 1", ""),
+        ("u(i, 1) x, if(i % 5 > 0, u(i, 2), NULL) z", "z IS NULL", ""),
+        ("u(i, 1) x, if(i % 5 > 0, u(i, 2), NULL) z", "(z <= 0.2 OR z IS NULL)", ""),
+        ("u(i, 1) x, DATE '2024-03-01' + (i % 20)::INT AS sold", "sold > DATE '2024-03-15'", ""),
+        ("u(i, 1) x, 'v' || i % 200 v", "v IN ('v150', 'v7')", ""),
+        ("u(i, 1) x, chr(65 + (i % 9)::INT) g", "g > 'D'", "ORDERED (g)"),
+        ("u(i, 1) x, 'lmh'[1 + i % 3]::ENUM('l', 'm', 'h', 'top') e", "e IN ('m', 'h', 'top')", "ORDERED (e)"),
+        (", ".join(f"u(i, {j}) < 0.5 b{j}" for j in range(1, 100)), "b7 = TRUE AND b70 = FALSE", ""),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_a_planted_subgroup_is_found_in_its_own_words_and_alone(db, columns, condition, roles):
+    planted(db, 3000, columns, condition, 0.9, 0.05)
+    assert texts(db, f"RISK TRUE {roles}") == [condition]
+
+
+def test_a_weak_subgroup_is_not_hidden_by_variants_of_a_strong_one(db):
+    generated(db, "t", 5000, COLUMNS, "u(i, 0) < if(x > 0.6, 0.9, if(k = 'k3', 0.4, 0.05))")
+    assert texts(db) == ["x > 0.6", "k = 'k3'"]
+
+
+def test_tests_that_help_only_together_are_found(db):
+    generated(db, "t", 2000, "u(i, 1) < 0.5 a, u(i, 2) < 0.5 b, u(i, 3) x", "a <> b")
+    assert sorted(texts(db)) == ["a = FALSE AND b = TRUE", "a = TRUE AND b = FALSE"]
+
+
+def test_a_segment_gets_a_broad_description_and_not_its_purest_sliver(db):
+    generated(db, "t", 4000, COLUMNS, "u(i, 0) < if(z > 0.98, 1, if(x > 0.6, 0.6, 0.1))")
+    assert texts(db)[0] == "x > 0.6"
+
+
+def test_each_pattern_is_short_and_significant_and_its_tests_matter_and_it_is_news(db):
+    generated(db, "t", 8000, COLUMNS, ADDITIVE)
+    rows, cases = found(db), covered(db, "c")
+    assert len(rows) >= 5
+    qualities = [each["share"] ** 0.5 * (each["actual"] - cases.mean()) for each in rows]
+    assert qualities == sorted(qualities, reverse=True)
+    expected, is_free, above = np.full(len(cases), cases.mean()), np.ones(len(cases), dtype=bool), []
+    for each in rows:
+        tests, inside = (
+            re.sub(r"(BETWEEN \d+) AND", r"\1 and", each["pattern"]).split(" AND "),
+            covered(db, each["pattern"]),
+        )
+        assert len(tests) <= 3 and not re.search(r"\d{4}", each["pattern"])
+        assert all(test.count(",") < tuning.MOST_VALUES for test in tests)
+        for left_out in tests:
+            others = covered(db, " AND ".join(test for test in ["TRUE", *tests] if test != left_out))
+            assert stats.hypergeom.sf(cases[inside].sum() - 1, others.sum(), cases[others].sum(), inside.sum()) < 0.01
+        alone = stats.hypergeom.sf(cases[inside].sum() - 1, len(cases), cases.sum(), inside.sum())
+        assert 10 * alone <= each["p_value"] <= 0.05
+        assert all(jaccard(inside, other) <= 0.5 for other in above)
+        assert (cases - expected)[inside].sum() > cases.std() * inside.sum() ** 0.5
+        for cell in filter(np.any, (is_free & inside, is_free & ~inside)):
+            expected[cell] = cases[cell].mean()
+        is_free &= ~inside
+        above.append(inside)
+
+
+def test_the_complement_of_a_pattern_is_not_another(db):
+    planted(db, 2000, COLUMNS, "x > 0.7")
+    assert [(each["pattern"], each["class"]) for each in found(db, "")] == [("x > 0.7", "true")]
+
+
+def test_every_class_has_its_turn_and_a_short_list_is_part_of_the_usual_one(db):
+    generated(db, "t", 6000, COLUMNS, f"if(k = 'k0' AND n > 45, 'rare', if({ADDITIVE}, 'yes', 'no'))")
+    three, ten = found(db, "TOP 3"), found(db, "")
+    assert sorted(each["class"] for each in three) == ["no", "rare", "yes"]
+    assert len(ten) == 10 and [each for each in ten if each in three] == three
+
+
+def test_of_a_thousand_classes_the_few_that_have_a_pattern_are_found(db):
+    generated(db, "t", 4000, "u(i, 1) < 0.5 b, 'k' || i % 200 k", "if(k = 'k7', 998, if(k = 'k9', 999, i % 997))")
+    assert sorted((each["pattern"], each["class"]) for each in found(db, "")) == [
+        ("k = 'k7'", "998"),
+        ("k = 'k9'", "999"),
+    ]
+
+
+def test_a_quantity_has_high_and_low_patterns(db):
+    generated(db, "t", 2000, COLUMNS, "100 + 20 * u(i, 0) + if(x > 0.8, 30, if(k = 'k1', -40, 0))")
+    rows = found(db, "QUANTITY c TOP 2")
+    assert sorted((each["class"], each["pattern"]) for each in rows) == [
+        ("high", "x > 0.8"),
+        ("low", "x <= 0.8 AND k = 'k1'"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "amount", ["if(k = 'k3', 8, 1) / (u(i, 0) + 1e-4)", "(u(i, 0) < if(k = 'k3', 0.1, 0.002))::INT * 99 * z"]
+)
+def test_a_heavy_tail_does_not_mislead(db, amount):
+    generated(db, "t", 3000, COLUMNS, amount)
+    assert [each["pattern"] for each in found(db, "QUANTITY c") if each["class"] == "high"] == ["k = 'k3'"]
+
+
+def test_lift_is_missing_where_the_overall_mean_is_not_positive(db):
+    generated(db, "t", 500, COLUMNS, "u(i, 0) - if(x > 0.8, 9, 0)")
+    assert [each["lift"] for each in found(db, "QUANTITY c")] == [None]
+
+
+@pytest.mark.parametrize(("roles", "actual"), [("RISK TRUE IGNORE (y)", "c::INT"), ("QUANTITY y IGNORE (c)", "y")])
+def test_figures_are_those_of_all_rows_in_any_order_on_any_cores(db, monkeypatch, roles, actual):
+    monkeypatch.setattr(statement, "usual_sample", lambda attributes: 2000)
+    generated(db, "t", 6000, f"{COLUMNS}, exp(3 * x + z + u(i, 5)) y", ADDITIVE)
+    assert "a sample of 2,000" in db.execute(f"SET threads = 4; PATTERNS t {roles}").notices[-1]
+    rows, usual = found(db, roles), one(db, f"SELECT avg({actual}) FROM t")
+    assert len(rows) > 2
+    for each in rows:
+        [(count, mean)] = db.execute(f"SELECT count(*), avg({actual}) FROM t WHERE {each['pattern']}").rows
+        assert [each[name] for name in ("rows", "share", "actual", "lift")] == pytest.approx(
+            [count, count / 6000, mean, mean / usual], rel=1e-12
+        )
+    db.execute("SET threads = 1")
+    assert found(db, roles, "(FROM t ORDER BY z)") == rows
+
+
+def test_a_rare_class_is_found_in_a_sample(db, monkeypatch):
+    monkeypatch.setattr(statement, "usual_sample", lambda attributes: 2000)
+    planted(db, 20000, "i % 10 n, 'k' || i % 7 k, i % 11 m", "n = 9 AND k = 'k2'", 0.1, 0.0002)
+    assert texts(db) == ["n > 8 AND k = 'k2'"]
+
+
+@pytest.mark.parametrize(
+    ("condition", "roles"),
+    [
+        ("x > 0.7 AND NOT isnan(x)", ""),
+        ("x <= 0.3 OR coalesce(isnan(x), TRUE)", ""),
+        ("x > 0.7 OR x IS NULL", ""),
+        ("coalesce(isnan(x), TRUE)", ""),
+        ("NOT isnan(x)", ""),
+        ("f > 0.305", ""),
+        ("code <> 2 AND NOT isnan(code)", "NOMINAL (code)"),
+        ("code = 2 OR coalesce(isnan(code), TRUE)", "NOMINAL (code)"),
+    ],
+)
+def test_a_pattern_selects_the_same_rows_in_sql_and_in_rules(db, condition, roles):
+    gaps = "CASE i % {} WHEN 0 THEN 'NaN'::DOUBLE WHEN 1 THEN NULL ELSE {} END".format
+    planted(db, 1500, f"{gaps(7, 'u(i, 1)')} x, {gaps(11, 'i % 8')} code, round(u(i, 2), 2)::FLOAT f", condition)
+    rows = found(db, f"RISK TRUE {roles}")
+    assert rows
+    for each in rows:
+        db.execute(f"CREATE RULES m FOR t {roles} AS IF {each['pattern']} THEN TRUE ELSE FALSE")
+        query = f"SELECT count_if(prediction), bool_and(prediction = coalesce({each['pattern']}, FALSE))"
+        assert db.execute(f"{query} FROM (PREDICT t USING m)").rows == [(each["rows"], True)]
+
+
+def test_a_tiny_table_gives_a_pattern_only_if_chance_could_not(db):
+    for rows, patterns in ((2, 0), (6, 0), (20, 1)):
+        generated(db, "t", rows, "i % 2 = 0 b", "b")
+        assert len(found(db)) == patterns
+
+
+def test_only_the_chosen_attributes_are_tested(db):
+    planted(db, 1000, COLUMNS, "x > 0.5 AND z > 0.5")
+    assert {each.split()[0] for each in texts(db, "RISK TRUE IGNORE (x)")} == {"z"}
+    assert {each.split()[0] for each in texts(db, "RISK TRUE ATTRIBUTES (x, k)")} == {"x"}
+    assert "MONOTONE" in refusal(db, "PATTERNS t RISK TRUE MONOTONE (x UP)")
+
+
+def test_it_runs_read_only_and_in_parentheses():
+    with inductdb.connect("file.duckdb") as db:
+        planted(db, 500, COLUMNS, "k = 'k1'")
+    with inductdb.connect("file.duckdb", read_only=True) as db:
+        assert column(db, "SELECT pattern FROM (PATTERNS t RISK TRUE)") == ["k = 'k1'"]
+
+
+def drawn(rng, amounts):
+    """Examples whose attributes tell nothing of these amounts, which are a risk's if they are 0 and 1."""
+    rows, is_risk = len(amounts), set(amounts) == {0, 1}
+    attributes = (Attribute("x", "DOUBLE"), Attribute("z", "DOUBLE"), Attribute("n", "INTEGER"))
+    attributes += tuple(Attribute(name, "VARCHAR", True, tuple("abcdefghijkl")) for name in ("k", "m"))
+    values = np.array([*rng.normal(size=(2, rows)), *rng.integers(11, size=(3, rows))])
+    values[1::2, :][rng.random((2, rows)) < 0.2] = np.nan
+    target = Attribute("c", "INTEGER")
+    target = Risk.of(target, 1, rows, int(amounts.sum())) if is_risk else Quantity.of(target, rows, 0, 1)
+    return Examples(attributes, target, values, (amounts * is_risk).astype(np.int32), amounts)
+
+
+@pytest.mark.parametrize("kind", ["even", "rare", "heavy-tailed"])
+def test_noise_seldom_gives_a_pattern(kind):
+    rng = np.random.default_rng(0)
+    amounts = (
+        rng.pareto(1, 400) if kind == "heavy-tailed" else 1.0 * (np.arange(400) >= (200 if kind == "even" else 388))
+    )
+    assert sum(bool(discover(drawn(rng, amounts), 10, (), Work())) for _ in range(60)) <= 3
+
+
+def test_a_search_can_be_stopped(monkeypatch):
+    rng, work, scans = np.random.default_rng(0), Work(), []
+    monkeypatch.setattr(beam, "scan", lambda *given: (work.stop.set(), scans.append(1), scan(*given))[-1])
+    with pytest.raises(Cancelled):
+        discover(drawn(rng, rng.random(400)), 10, (), work)
+    assert len(scans) == 1
+
+
+def test_surprise_is_close_to_fishers_test_and_never_above_it():
+    for rows, cases, all_rows, all_cases in [
+        (10, 10, 20, 10),
+        (50, 30, 1000, 200),
+        (900, 9, 90000, 12),
+        (400, 250, 900, 500),
+    ]:
+        exact = -stats.hypergeom.logsf(cases - 1, all_rows, all_cases, rows)
+        assert exact - 0.1 < surprise([rows, cases], [all_rows, all_cases]) <= exact + 1e-9
+
+
+@pytest.fixture
+def space():
+    rng = np.random.default_rng(1)
+    examples = drawn(rng, rng.random(300))
+    return Space(examples, indexed(examples, (), Work()), ())
+
+
+def all_choices(space, attribute):
+    table = space.table
+    codes = range(table.pooled[attribute], table.sizes[attribute])
+    for negated, missing, named in np.argwhere(np.isfinite(table.costs[attribute])).tolist():
+        for listed in itertools.combinations(codes, named) if table.nominal[attribute] else [()]:
+            yield Choice(attribute, negated, missing, named, listed)
+
+
+def test_the_costs_of_all_tests_are_shares_of_one_chance(space):
+    choices = [choice for attribute in range(5) for choice in all_choices(space, attribute)]
+    assert sum(math.exp(-space.cost(choice)) for choice in choices) == pytest.approx(1)
+
+
+def test_the_kernel_agrees_with_trying_every_test_row_by_row(space):
+    rng, examples = np.random.default_rng(2), space.examples
+    within = rng.random(300) < 0.7
+    aim = Aim(rng.uniform(0.5, 2, 300) + 1j * (rng.normal(size=300) + 2 * (examples.values[3] % 5 == 1)), 3.0, 0.5)
+    best = Best(np.empty((5, 2)), np.zeros((5, 2, 2 + tuning.MOST_VALUES), dtype=np.int64))
+    sums = np.empty(len(space.ees.bitmaps.nodes), dtype=np.complex128)
+    assert scan(space.table, aim, packed(within), sums, best) == pytest.approx(aim.terms[within].sum())
+    for attribute, negated in itertools.product(range(5), range(2)):
+        merits = {}
+        for choice in (each for each in all_choices(space, attribute) if each.negated == negated):
+            rows = matches(condition_of((choice,), space.ees, ()), examples)
+            assert (rows == space.mask(space.rows((choice,)))).all()
+            merits[choice] = merit(aim.terms[rows & within].sum(), aim.prior) - aim.thrift * space.cost(choice)
+        missing, named, *codes = best.forms[attribute, negated].tolist()
+        listed = tuple(sorted(codes[:named])) if space.table.nominal[attribute] else ()
+        chosen = merits[Choice(attribute, negated, missing, named, listed)]
+        assert best.merits[attribute, negated] == pytest.approx(chosen) == max(merits.values())
