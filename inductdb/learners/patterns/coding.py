@@ -10,7 +10,7 @@ from inductdb.ees.examples import Examples, Floats
 from inductdb.ees.index import Coding, Ees
 from inductdb.learners.common.thresholds import threshold_between
 from inductdb.learners.patterns import tuning
-from inductdb.models import Attribute
+from inductdb.models import Attribute, Domain
 from inductdb.work import Work
 
 
@@ -43,7 +43,7 @@ def _round_cuts(ordered: Floats, attribute: Attribute, has_nan: bool) -> Floats:
     """A cut in each gap between few values. Among many, the roundest number near each quantile."""
     distinct, rows = np.unique(ordered, return_counts=True)
     most = min(int(tuning.CUTS_PER_ROOT * len(ordered) ** 0.5) + tuning.FEWEST_CUTS, tuning.MOST_CUTS)
-    if len(distinct) <= most:
+    if len(distinct) <= (most if attribute.domain is Domain.REAL else tuning.MOST_CUTS):  # whole numbers are short
         windows = list(pairwise(distinct))
     else:
         marks = np.unique(ordered[_ranks(len(ordered), most)])
