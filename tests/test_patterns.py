@@ -115,6 +115,12 @@ def test_each_pattern_is_short_and_significant_and_its_tests_matter_and_it_is_ne
         above.append(inside)
 
 
+def test_a_test_that_only_fits_chance_is_dropped(db, monkeypatch):
+    monkeypatch.setattr(tuning, "THRIFT", 0.0)  # so that the search adds such tests freely
+    planted(db, 1000, COLUMNS, "k = 'k1'", 0.5)
+    assert texts(db) == ["k = 'k1'"]
+
+
 def test_the_complement_of_a_pattern_is_not_another(db):
     planted(db, 2000, COLUMNS, "x > 0.7")
     assert [(each["pattern"], each["class"]) for each in found(db, "")] == [("x > 0.7", "true")]
