@@ -7,11 +7,9 @@ import numpy as np
 from inductdb.ees.examples import Examples, Floats
 from inductdb.learners.common.cuts import allowed_cuts
 from inductdb.learners.options import PointsOptions
-from inductdb.learners.points import tuning
 from inductdb.learners.points.grid import Grid
 from inductdb.learners.points.rounding import start_for
-from inductdb.learners.points.search import Search, start_alone
-from inductdb.learners.points.teaching import consensus, honest, taught
+from inductdb.learners.points.teaching import best_draft
 from inductdb.learners.points.writing import written
 from inductdb.models import Scorecard
 from inductdb.models.lines import Line
@@ -21,30 +19,21 @@ from inductdb.work import Work
 
 
 def fit(examples: Examples, options: PointsOptions, work: Work) -> Scorecard:
+    """A sample of a risk is searched unweighted: taking more than its share of cases shifts only START."""
     target = examples.target
     is_chance = not isinstance(target, Quantity)
-    amounts, centre, unit = (
-        (examples.labels.astype(np.float64), 0.0, POINTS_TO_DOUBLE / math.log(2))
-        if is_chance
-        else _standardised(examples)
-    )
-    slopes = not is_chance if options.slopes is None else options.slopes
-    grid = Grid(examples, amounts, allowed_cuts(options, examples, work), options, slopes)
-    opinion = consensus(grid, amounts, options.seed, work, is_chance=is_chance)
-    aim = final = real = honest(amounts, opinion, is_chance=is_chance)
-    search, nothing = Search(grid, options, work), start_alone(real)
-    draft = search.improved(nothing, real, math.ceil(tuning.RIVAL_ROUNDS * options.effort) or 1)
-    if opinion.is_skilled:
-        saved = nothing.score - draft.score
-        if saved < real.explained:
-            aim, final = taught(real, opinion), taught(real, opinion, tuning.FINAL_TRUST)
-        draft = search.improved(
-            draft, aim, math.ceil((tuning.ROUNDS if is_chance else tuning.QUANTITY_ROUNDS) * options.effort) or 1
-        )
-    lines, margins = written(search.appraiser, draft, aim, final, unit)
-    start = centre + unit * start_for(real, margins, grid.stands_for)
+    amounts, centre, unit = _as_chances(examples) if is_chance else _standardised(examples)
+    grid = Grid(examples, amounts, allowed_cuts(options, examples, work), options)
+    grid, draft, objective = best_draft(grid, amounts, options, work, is_chance=is_chance)
+    lines, margins = written(grid, draft, objective, unit, work)
+    start = centre + unit * start_for(objective._replace(amounts=amounts), margins, grid.stands_for)
     start = target.shortened(start) if isinstance(target, Quantity) else float(round(start))
     return Scorecard.of(examples.attributes, target, [Line(start), *lines])
+
+
+def _as_chances(examples: Examples) -> tuple[Floats, float, float]:
+    """The amounts, and the points of a margin of 0 and for each further 1."""
+    return examples.labels.astype(np.float64), 0.0, POINTS_TO_DOUBLE / math.log(2)
 
 
 def _standardised(examples: Examples) -> tuple[Floats, float, float]:

@@ -13,7 +13,7 @@ from inductdb.ees.bitmaps import Bitmaps, fill_nodes
 from inductdb.ees.examples import Floats, Ints, Words
 from inductdb.ees.index import bitmap_of
 from inductdb.ees.jit import ONE, ZERO, inlined, kernel, lowest_bit, popcount, unsigned
-from inductdb.learners.points.features import Conjunction, Ramp, ends
+from inductdb.learners.points.features import Conjunction, Ramp
 from inductdb.learners.points.grid import Grid
 
 _PULL, _ROWS, _RAMPS = range(3)  # the columns of a block
@@ -26,7 +26,7 @@ class Quadratic(NamedTuple):
     gradients: Floats  # by bit, as are the next two
     margins: Floats
     stands_for: Floats
-    shares: Floats  # of all curvature, by row
+    curvatures: Floats  # by row
 
 
 class Products(NamedTuple):
@@ -46,7 +46,7 @@ def quadratic_at(grid: Grid, margins: Floats, gradients: Floats, curvatures: Flo
     fill_nodes(bitmaps, grid.ees.codes, bits)
     weights = np.add.reduceat(curvatures[order], starts) / np.diff(starts, append=len(order))
     return Quadratic(
-        bitmaps, order, weights, gradients[order], margins[order], grid.stands_for[order], curvatures / curvatures.sum()
+        bitmaps, order, weights, gradients[order], margins[order], grid.stands_for[order], weights[bits >> 6]
     )
 
 
@@ -64,7 +64,7 @@ def products_of(
     gram, sums = np.zeros((steps + len(ramps),) * 2), np.zeros((steps + len(ramps), _RAMPS + len(ramps)))
     _count_pairs(covers, quadratic.weights, gram)
     attributes = np.array([ramp.attribute for ramp in ramps], dtype=np.int64)
-    spans = np.array([ends(grid, ramp) for ramp in ramps]).reshape(-1, 2)
+    spans = np.array([grid.ends(ramp) for ramp in ramps]).reshape(-1, 2)
     _sum_blocks(quadratic, covers, grid.examples.values, attributes, spans, np.empty((64, sums.shape[1])), sums)
     gram[steps:, :steps], gram[steps:, steps:] = sums[:steps, _RAMPS:].T, sums[steps:, _RAMPS:]
     gram += np.tril(gram, -1).T
