@@ -1,0 +1,1 @@
+"""Revision: a search that starts from a stored model, and pays for each change to it."""

@@ -1,0 +1,118 @@
+"""The search over lists of rules, whatever they answer."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import cast
+
+import numpy as np
+
+from inductdb.ees.evaluate import matches
+from inductdb.ees.examples import Examples, Floats, Ints, Words
+from inductdb.learners.revision import tuning
+from inductdb.learners.revision.losses import Loss, packed
+from inductdb.learners.revision.remit import Remit
+from inductdb.learners.revision.search import BREACH, Draft, Part, Parts, Search
+from inductdb.models import Condition, Node, RuleFamily, Value
+from inductdb.work import Work
+
+
+def before_else(family: RuleFamily) -> tuple[Node, ...]:
+    return family.rules if family.rules[-1].condition else family.rules[:-1]
+
+
+class ListSearch(Search):
+    loss: Loss
+
+    def __init__(self, family: RuleFamily, fresh: RuleFamily, examples: Examples, remit: Remit, work: Work) -> None:
+        stored, offered = ([rule.condition for rule in before_else(each)] for each in (family, fresh))
+        super().__init__(stored, offered, examples, remit, work)
+        self.family, self.has_else = family, len(stored) < family.size
+        self._everything = packed(np.ones(len(examples), dtype=np.bool_))
+        self._bits = cache(lambda part: packed(matches(part.subject, examples)))
+        self.stored_answers, fresh_answers = self._answers(family), self._answers(fresh)
+        afresh = fresh_answers[self._takers(tuple(self.part(each, None) for each in offered))]
+        self.loss = self.loss_between(self.stored_answers[self._takers(self.stored)], afresh)
+        self.yardstick = float(self.loss.of_rows(afresh).sum())
+        taken = self.taken(self.stored)
+        # A rule for cases that these rows lack may stay, but no change may leave a rule without rows.
+        self._idle = {part for part, rows in zip(self.stored, taken, strict=False) if not rows.any()}
+        self.refuted = self.refuted_by(taken)
+
+    @abstractmethod
+    def loss_between(self, stored: Floats, fresh: Floats) -> Loss:
+        """The loss, on a scale that suits two models' answers for the rows."""
+
+    @abstractmethod
+    def number(self, answer: Value) -> float: ...
+
+    @abstractmethod
+    def value(self, answer: float) -> Value: ...
+
+    @abstractmethod
+    def answered(self, parts: Parts, taken: Words, *, exactly: bool) -> tuple[Floats, float, float]:
+        """The best answers, their loss, and their price."""
+
+    @abstractmethod
+    def refuted_by(self, taken: Words) -> set[int]: ...
+
+    def judged(self, parts: Parts, *, exactly: bool = True) -> Draft:
+        taken = self.taken(parts)
+        answers, loss, price = self.answered(parts, taken, exactly=exactly)
+        return Draft(parts, answers, self.score(parts, loss) + price + BREACH * self._breaches(parts, taken))
+
+    def promise(self, parts: Parts, draft: Draft) -> float:
+        return self.judged(parts, exactly=False).score
+
+    def gains(self, draft: Draft, place: int) -> tuple[Ints, Floats]:
+        parts, answers, _ = draft
+        otherwise = self._takers(parts[:place] + parts[place + 1 :])
+        gains = self.loss.of_rows(np.delete(answers, place)[otherwise])
+        gains -= self.loss.of_rows(np.full(len(gains), answers[place]))
+        rows = np.flatnonzero(otherwise >= place)
+        return rows, gains[rows]
+
+    def leanings(self, draft: Draft) -> Iterable[Floats]:
+        return self.loss.leanings(draft.answers[self._takers(draft.parts)])
+
+    def insertions(self, parts: Parts, new: Part) -> Iterator[Parts]:
+        for place in dict.fromkeys(len(parts) * step // (tuning.PLACES - 1) for step in range(tuning.PLACES)):
+            yield *parts[:place], new, *parts[place:]
+
+    def own_moves(self, draft: Draft, place: int) -> Iterator[Parts]:
+        return self.insertions(draft.parts[:place] + draft.parts[place + 1 :], draft.parts[place])
+
+    def taken(self, parts: Parts) -> Words:
+        """The rows that each rule decides, and last those that are left."""
+        taken = np.array([*map(self._bits, parts), self._everything])
+        taken[1:] &= ~np.bitwise_or.accumulate(taken[:-1])
+        return taken
+
+    def rules(self, parts: Parts, answers: Floats) -> list[Node]:
+        conditions = [*(cast(Condition, part.subject) for part in parts), *[()] * self.has_else]
+        numbered = enumerate(zip(conditions, answers.tolist(), strict=False), 1)
+        return [Node(condition, self.value(answer), number=number) for number, (condition, answer) in numbered]
+
+    def origins(self, parts: Parts) -> list[int | None]:
+        """With the ELSE's, which has a number here even if it is unknown."""
+        return [*(part.origin for part in parts), len(self.stored) + 1]
+
+    def _answers(self, family: RuleFamily) -> Floats:
+        given = [self.number(rule.label) for rule in family.rules if rule.label is not None]
+        return np.array([*given, np.nan] if family.rules[-1].condition else given)
+
+    def _takers(self, parts: Parts) -> Ints:
+        """The place of the rule that decides each row: the number of times that it is still undecided."""
+        undecided = ~np.bitwise_or.accumulate(self.taken(parts)[:-1])
+        takers: Ints = np.unpackbits(undecided.view(np.uint8), axis=1, count=len(self.examples)).sum(0, np.int16)
+        return takers.astype(np.intp)
+
+    def _breaches(self, parts: Parts, taken: Words) -> float:
+        size = len(parts) + self.has_else
+        breaches = float(self.remit.excess("max_rules", size) + (not size))
+        breaches += sum(parts[place] not in self._idle for place in np.flatnonzero(~taken[:-1].any(axis=1)))
+        if self.least_rows:
+            for origin, rows in zip(self.origins(parts)[:size], self.loss.source_rows(taken), strict=False):
+                if rows < self.least_rows and origin not in self.remit.kept:
+                    breaches += 2 - rows / self.least_rows  # so that coming nearer is progress
+        return breaches
