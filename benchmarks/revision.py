@@ -115,9 +115,8 @@ def drifts() -> None:
                     flagged["unchanged"].append(drifted)
                     for way, sql in spoilings(quoted(name), is_number=types[name] in ("BIGINT", "DOUBLE")).items():
                         if way != "a fifth new" or types[name] != "BOOLEAN":
-                            db.execute(
-                                f"CREATE OR REPLACE TABLE spoilt AS SELECT * REPLACE ({sql} AS {quoted(name)}) FROM test"
-                            )
+                            spoilt = f"SELECT * REPLACE ({sql} AS {quoted(name)}) FROM test"
+                            db.execute(f"CREATE OR REPLACE TABLE spoilt AS {spoilt}")
                             flagged.setdefault(way, []).append(dict(db.execute(findings.format("spoilt")).rows)[name])
     rows = [[way, len(each), sum(each), 100 * sum(each) / len(each)] for way, each in flagged.items()]
     print_table(["the column is", "columns", "flagged", "%"], rows)

@@ -46,12 +46,14 @@ class Loss(ABC):
 
 
 class DecisionLoss(Loss):
-    """Weighted errors, and a little for each decision that is no longer the stored model's."""
+    """Weighted errors, and a little for each decision against the stored model's, or against a fresh fit's.
+
+    The first spares decisions. The second lends the learner's guard against chance, which mere errors lack.
+    """
 
     def __init__(self, examples: Examples, stored: Floats, fresh: Floats) -> None:
         super().__init__(examples)
-        self.stored, self.flip = stored, 0.0
-        self.decided = [packed(stored == label) for label in range(len(self.strata))]
+        self._advice: list[tuple[float, Floats]] = []
         usual = float((examples.class_counts * examples.class_weights).argmax())
         errors, best = min(((self.of_rows(each), each) for each in (stored, fresh)), key=lambda each: each[0].sum())
         unexplained = errors.sum() / self.of_rows(np.full(len(examples), usual)).sum()
@@ -60,19 +62,22 @@ class DecisionLoss(Loss):
         heft = (errors * self.weights).sum() / errors.sum() if errors.any() else lightest
         self.scale = 1 / (heft * (tuning.ERRORS_PER_NAT[0] + tuning.ERRORS_PER_NAT[1] * unexplained))
         self._temper(usual, best)
-        self.flip = tuning.FLIP_ERRORS * lightest
+        self._advice = [(tuning.FLIP_ERRORS * lightest, stored), (tuning.DISSENT_ERRORS * lightest, fresh)]
+        classes = range(len(self.strata))
+        self._advised = [(price, [packed(advice == label) for label in classes]) for price, advice in self._advice]
 
     def of_rows(self, answers: Floats) -> Floats:
-        errors = np.where(np.isnan(answers), tuning.UNKNOWN_ERRORS, answers != self.examples.labels)
-        losses: Floats = self.weights * errors + self.flip * ((answers != self.stored) & ~np.isnan(self.stored))
+        losses: Floats = self.weights * np.where(np.isnan(answers), tuning.UNKNOWN_ERRORS, answers != self.examples.labels)
+        for price, advice in self._advice:
+            losses += price * ((answers != advice) & ~np.isnan(advice + answers))
         return self.scale * losses
 
     def of_rules(self, taken: Words) -> Floats:
         """For each rule, the loss of its rows under each class, and last if they are left unknown."""
         weighed = _counts(taken, self.strata).T * self.examples.class_weights
-        decided = self.flip * _counts(taken, self.decided).T
-        total, flips = weighed.sum(axis=1, keepdims=True), decided.sum(axis=1, keepdims=True)
-        losses: Floats = np.hstack([total - weighed + flips - decided, tuning.UNKNOWN_ERRORS * total + flips])
+        advised = np.sum([price * _counts(taken, planes).T for price, planes in self._advised], axis=0)
+        total, dissent = weighed.sum(axis=1, keepdims=True), advised.sum(axis=1, keepdims=True)
+        losses: Floats = np.hstack([total - weighed + dissent - advised, tuning.UNKNOWN_ERRORS * total])
         return self.scale * losses
 
     def leanings(self, answers: Floats) -> list[Floats]:

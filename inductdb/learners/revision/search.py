@@ -88,7 +88,7 @@ class Search(ABC):
         if (subject, origin) not in self._made:
             width = len(self.attributes)
             if origin is None:
-                price = price_of_new(subject, width) * (tuning.FRESH_SHARE if subject in self.fresh else 1)
+                price = price_of_new(subject, width) * (tuning.FRESH_SHARE if self._is_news(subject) else 1)
             else:
                 price = price_of_edit(self._subjects[origin], subject, width)
             if not isinstance(subject, Slope) and origin not in self.remit.kept:
@@ -102,7 +102,7 @@ class Search(ABC):
             return math.inf
         dropped = self._subjects.keys() - origins
         price = math.fsum(part.price for part in parts) + tuning.ORDER_NATS * (len(origins) - len(in_order(origins)))
-        price += tuning.DROPPED_RULE_NATS * (len(dropped - self.refuted) - len(dropped & self.refuted))
+        price += tuning.DROPPED_RULE_NATS * len(dropped - self.refuted) - tuning.STALE_NATS * len(dropped & self.refuted)
         return price + max(loss - self.yardstick, tuning.SURPLUS_SHARE * (loss - self.yardstick))
 
     def best(self) -> Draft:
@@ -110,6 +110,12 @@ class Search(ABC):
         stored, fresh = self.judged(self.stored), self.judged(self._fresh_start())
         starts = [stored, fresh] if fresh.score < stored.score else [stored]
         return min(map(self._descended, starts), key=lambda draft: draft.score)
+
+    def _is_news(self, subject: Subject) -> bool:
+        """Whether the fresh fit vouches for it. A near twin of a stored part pays in full, so that is mended."""
+        terms = set(subject_terms(subject))
+        others = (set(subject_terms(each)) for each in self._subjects.values())
+        return subject in self.fresh and not any(len(terms ^ each) <= 1 and terms & each for each in others)
 
     def _fresh_start(self) -> Parts:
         """The fresh parts, each as an edit of a stored one where that is cheaper, after any other kept ones."""
