@@ -62,12 +62,15 @@ class DecisionLoss(Loss):
         heft = (errors * self.weights).sum() / errors.sum() if errors.any() else lightest
         self.scale = 1 / (heft * (tuning.ERRORS_PER_NAT[0] + tuning.ERRORS_PER_NAT[1] * unexplained))
         self._temper(usual, best)
-        self._advice = [(tuning.FLIP_ERRORS * lightest, stored), (tuning.DISSENT_ERRORS * lightest, fresh)]
+        dissent = tuning.DISSENT_ERRORS * min(unexplained / tuning.NOISY_SHARE, 1.0)
+        self._advice = [(tuning.FLIP_ERRORS * lightest, stored), (dissent * lightest, fresh)]
         classes = range(len(self.strata))
         self._advised = [(price, [packed(advice == label) for label in classes]) for price, advice in self._advice]
 
     def of_rows(self, answers: Floats) -> Floats:
-        losses: Floats = self.weights * np.where(np.isnan(answers), tuning.UNKNOWN_ERRORS, answers != self.examples.labels)
+        losses: Floats = self.weights * np.where(
+            np.isnan(answers), tuning.UNKNOWN_ERRORS, answers != self.examples.labels
+        )
         for price, advice in self._advice:
             losses += price * ((answers != advice) & ~np.isnan(advice + answers))
         return self.scale * losses

@@ -57,7 +57,9 @@ class _Classes(ListSearch):
         return np.where(best == unknown, np.nan, best), float(losses[chosen].sum()), float(prices[chosen].sum())
 
     def refuted_by(self, taken: Words) -> set[int]:
-        return set()  # a wrong class costs errors, which pay for dropping its rule
+        losses = self.loss.of_rules(taken)[:-1, :-1]
+        stale = losses[np.arange(len(losses)), self.stored_answers[:-1].astype(np.intp)]
+        return set((np.flatnonzero(stale - losses.min(axis=1) > tuning.REFUTING_NATS) + 1).tolist())
 
 
 class _Estimates(ListSearch):

@@ -45,7 +45,7 @@ class Search(ABC):
     """It lowers the loss on the rows plus the price of all that differs from the stored model."""
 
     yardstick: float  # the loss of a fresh fit
-    refuted: set[int]  # the stored parts whose estimates these rows speak against
+    refuted: set[int]  # the stored parts whose answers these rows speak against
 
     def __init__(
         self, stored: Sequence[Subject], fresh: Sequence[Subject], examples: Examples, remit: Remit, work: Work
@@ -102,7 +102,9 @@ class Search(ABC):
             return math.inf
         dropped = self._subjects.keys() - origins
         price = math.fsum(part.price for part in parts) + tuning.ORDER_NATS * (len(origins) - len(in_order(origins)))
-        price += tuning.DROPPED_RULE_NATS * len(dropped - self.refuted) - tuning.STALE_NATS * len(dropped & self.refuted)
+        price += tuning.DROPPED_RULE_NATS * len(dropped - self.refuted) - tuning.STALE_NATS * len(
+            dropped & self.refuted
+        )
         return price + max(loss - self.yardstick, tuning.SURPLUS_SHARE * (loss - self.yardstick))
 
     def best(self) -> Draft:
@@ -167,12 +169,12 @@ class Search(ABC):
         if part in self.kept:
             return
         yield before + after
-        edits = [edit for subject in self.fresh for edit in self._edits(subject, [part])]
-        edits += [self.stored[part.origin - 1]] if part.origin else self._edits(part.subject, self._absent(draft))
+        edits = [self.stored[part.origin - 1]] if part.origin else self._edits(part.subject, self._absent(draft))
         if not isinstance(tests := part.subject, Slope):
             for at, new in variations(tests, *self.gains(draft, place), self.scanner):
                 if condition := tests[:at] + (new if tests[at : at + 1] == new else self._spelt(new)) + tests[at + 1 :]:
                     edits.append(self.part(condition, part.origin))
+        edits += [edit for subject in self.fresh for edit in self._edits(subject, [part])]
         yield from ((*before, edit, *after) for edit in edits)
 
     def _additions(self, draft: Draft) -> Iterator[Parts]:

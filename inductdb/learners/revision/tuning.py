@@ -6,21 +6,22 @@ BOUND_NATS = 3.0  # to move or to state a threshold; higher ignores smaller shif
 VALUE_NATS = 1.5  # to list or unlist a value, or the missing ones; higher keeps lists as they are
 TEST_NATS = 1.0  # to add a test, besides naming its column and its values; higher gives shorter rules
 DROPPED_TEST_NATS = 1.0  # higher keeps tests that turn away a few good rows
-RULE_NATS = 3.0  # to add a rule, besides its tests; higher stretches old rules instead
+RULE_NATS = 5.0  # to add a rule, besides its tests; below TOUCH_NATS, a new rule patches one that should be mended
 DROPPED_RULE_NATS = 7.0  # higher keeps rules that do a little harm
 CLASS_NATS = 7.5  # to change a class; below the last, a rule that has lost its point takes that of the ELSE, and stays
 ORDER_NATS = 4.0  # for each rule that is out of its order; higher changes conditions instead
 POINTS_NATS = 0.5  # for each line, to refit an unchanged card; higher keeps its points for longer
-FRESH_SHARE = 0.15  # of its price, that a rule of a fresh fit pays; lower follows that fit sooner
+FRESH_SHARE = 0.13  # of its price, that a rule of a fresh fit pays; lower follows that fit sooner
 
 # What a change earns
 EXPLAINED_SHARE = 0.0004  # of what is explained, below which no nat is priced; higher spares large tables trifles
 SURPLUS_SHARE = 0.25  # that counts, of a gain beyond a fresh fit; higher improves on the learner, and fits more chance
-REFUTING_NATS = 8.0  # against an estimate, for its rule to lose its standing; lower clears stale rules away sooner
+REFUTING_NATS = 8.0  # against its answer, for its rule to lose its standing; lower clears stale rules away sooner
 STALE_NATS = 2.0  # that dropping such a rule earns; higher clears away some that still help
 ERRORS_PER_NAT = 0.25, 2.0  # on clean rows, and more per share unexplained; higher changes fewer classes by chance
 FLIP_ERRORS = 0.1  # for each row whose class changes; higher changes fewer decisions, and mends less
 DISSENT_ERRORS = 0.4  # for each row that a fresh fit decides otherwise; higher follows it further, and keeps less
+NOISY_SHARE = 0.33  # unexplained, below which that falls, as errors then speak clearly; higher trusts them sooner
 UNKNOWN_ERRORS = 0.5  # for a row left unknown; higher answers more of them, less surely
 LEAST_NOISE = 1e-4  # the share of a quantity's variance taken for noise; lower chases exact targets with more changes
 

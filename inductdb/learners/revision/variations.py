@@ -18,13 +18,16 @@ def variations(condition: Condition, rows: Ints, gains: Floats, scanner: Scanner
     """Each says which test to replace, and by what. The place past the last adds a test."""
     verdicts = [passes(test, scanner.examples, rows) for test in condition]
     failures = sum((~verdict for verdict in verdicts), np.zeros(len(rows), dtype=np.int16))
+    covered = failures == 0
     for place, (test, verdict) in enumerate(zip(condition, verdicts, strict=True)):
         deciding = failures == ~verdict  # the rows that pass all the other tests
         own, own_gains = rows[deciding], gains[deciding]
         others = terms_of(condition[:place] + condition[place + 1 :])
         yield from ((place, tests) for tests in [(), scanner.best_test(own, own_gains, others)])
         yield from ((place, tests) for tests in _adjusted(test, own, own_gains, scanner))
-    covered = failures == 0
+        if test.operator in ("<", "<=", ">", ">=") and test.term not in others:
+            opposite = replace(test, operator=">" if "<" in test.operator else "<=")
+            yield place, (test, *scanner.best_bound(opposite, rows[covered], gains[covered]))
     yield len(condition), scanner.best_test(rows[covered], gains[covered], terms_of(condition))
 
 
@@ -54,10 +57,6 @@ def _adjusted(test: Test, rows: Ints, gains: Floats, scanner: Scanner) -> Iterat
             yield other
             if moved := scanner.best_bound(bound, rows[within], gains[within]):
                 yield _joined(bounds[:side] + moved + bounds[side + 1 :])
-        if test.operator in ("<", "<=", ">", ">="):
-            within = passes(test, scanner.examples, rows)
-            opposite = replace(test, operator=">" if "<" in test.operator else "<=")
-            yield test, *scanner.best_bound(opposite, rows[within], gains[within])
 
 
 def _relisted(test: Test, attribute: Attribute, gains: Floats, most: int | None) -> Iterator[Condition]:

@@ -22,7 +22,7 @@ from inductdb.statements.revise.changes import Entry, changes, line_entries, rul
 from inductdb.statements.revise.inheritance import inherited_options, settings_of, trends_of
 from inductdb.statements.revise.reading import problem_for
 from inductdb.storage.encoding import load_examples
-from inductdb.wording import how_many
+from inductdb.wording import how_many, one_line
 
 
 @nodes.node
@@ -83,8 +83,10 @@ def revise(node: Revise, context: Context) -> Outcome:
     provenance = provenance_of(model, "revise", options, context, source=source, parent=stored)
     name = node.alias.text if node.alias else stored.name
     outcome = store(name, model, provenance, context, summaries_of(model, problem.labelled, context))
-    report = changes(stored, reviser.entries(stored.model), reviser.entries(model), origins)
-    return replace(outcome, text="\n".join([outcome.text or "", *report]))
+    old, new = reviser.entries(stored.model), reviser.entries(model)
+    is_sound = old == new and not remit.kept  # what is kept may need a change that it cannot have
+    report = [f"nothing in {stored} needs to change"] if is_sound else changes(stored, old, new, origins)
+    return replace(outcome, text="\n".join([outcome.text or "", *(f"-- {one_line(line)}" for line in report)]))
 
 
 def _loaded(name: nodes.ModelName, context: Context) -> tuple[_Reviser, Stored[Predictor]]:

@@ -1,11 +1,11 @@
-"""What a revision did, as comments under the model's text."""
+"""What a revision did, in words."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from inductdb.learners.revision.prices import in_order
 from inductdb.models import Predictor, RuleFamily, Scorecard, Stored, literal, spell_condition
-from inductdb.wording import listed, one_line
+from inductdb.wording import listed
 
 
 class Entry(NamedTuple):
@@ -40,16 +40,7 @@ def line_entries(card: Scorecard) -> dict[int, Entry]:
 def changes(
     stored: Stored[Predictor], old: Mapping[int, Entry], new: Mapping[int, Entry], origins: Mapping[int, int]
 ) -> Iterator[str]:
-    return (f"-- {one_line(line)}" for line in _changes(stored, old, new, origins))
-
-
-def _changes(
-    stored: Stored[Predictor], old: Mapping[int, Entry], new: Mapping[int, Entry], origins: Mapping[int, int]
-) -> Iterator[str]:
     part = stored.model.part
-    if old == new:
-        yield f"nothing in {stored} needs to change; it is only counted again"
-        return
 
     def named(number: int) -> str:
         return f"{number}" if origins[number] == number else f"{number} (was {origins[number]})"
