@@ -1,17 +1,17 @@
 """Revision's tuned numbers. Losses and prices are in nats."""
 
 # The price of a change
-TOUCH_NATS = 5.0  # to change a rule's condition at all; higher gathers the changes in fewer rules
+TOUCH_NATS = 8.0  # to change a rule's condition at all; higher gathers the changes in fewer rules
 BOUND_NATS = 3.0  # to move or to state a threshold; higher ignores smaller shifts
 VALUE_NATS = 1.5  # to list or unlist a value, or the missing ones; higher keeps lists as they are
 TEST_NATS = 1.0  # to add a test, besides naming its column and its values; higher gives shorter rules
 DROPPED_TEST_NATS = 1.0  # higher keeps tests that turn away a few good rows
-RULE_NATS = 5.0  # to add a rule, besides its tests; below TOUCH_NATS, a new rule patches one that should be mended
-DROPPED_RULE_NATS = 7.0  # higher keeps rules that do a little harm
-CLASS_NATS = 7.5  # to change a class; below the last, a rule that has lost its point takes that of the ELSE, and stays
+RULE_NATS = 8.0  # to add a rule, besides its tests; below TOUCH_NATS, a new rule patches one that should be mended
+DROPPED_RULE_NATS = 12.0  # higher keeps rules that do a little harm
+CLASS_NATS = 12.5  # to change a class; below the last, a rule that has lost its point takes the ELSE's, and stays
 ORDER_NATS = 4.0  # for each rule that is out of its order; higher changes conditions instead
 POINTS_NATS = 0.5  # for each line, to refit an unchanged card; higher keeps its points for longer
-FRESH_SHARE = 0.13  # of its price, that a rule of a fresh fit pays; lower follows that fit sooner
+FRESH_SHARE = 0.1  # of its price, that a rule of a fresh fit pays; lower follows that fit sooner
 
 # What a change earns
 EXPLAINED_SHARE = 0.0004  # of what is explained, below which no nat is priced; higher spares large tables trifles

@@ -23,8 +23,9 @@ def variations(condition: Condition, rows: Ints, gains: Floats, scanner: Scanner
         deciding = failures == ~verdict  # the rows that pass all the other tests
         own, own_gains = rows[deciding], gains[deciding]
         others = terms_of(condition[:place] + condition[place + 1 :])
-        yield from ((place, tests) for tests in [(), scanner.best_test(own, own_gains, others)])
+        # Of equals the first wins, which keeps the test's own operator.
         yield from ((place, tests) for tests in _adjusted(test, own, own_gains, scanner))
+        yield from ((place, tests) for tests in [(), scanner.best_test(own, own_gains, others)])
         if test.operator in ("<", "<=", ">", ">=") and test.term not in others:
             opposite = replace(test, operator=">" if "<" in test.operator else "<=")
             yield place, (test, *scanner.best_bound(opposite, rows[covered], gains[covered]))
