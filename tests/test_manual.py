@@ -20,7 +20,7 @@ def blocks(page, language):
 @pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.kql")), ids=lambda path: path.name)
 def test_an_example_runs(example):
     done = shell("--demo", "-f", str(example))
-    is_alarm = "may has drifted: see the table changes" in done.stderr
+    is_alarm = "may needs a look: see the table changes" in done.stderr
     assert (done.returncode, is_alarm) == ((1, True) if example.stem == "watch" else (0, False)), done.stderr
 
 

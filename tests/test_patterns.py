@@ -306,3 +306,9 @@ def test_the_kernel_agrees_with_trying_every_test_row_by_row(space):
         listed = tuple(sorted(codes[:named])) if space.table.nominal[attribute] else ()
         chosen = merits[Choice(attribute, negated, missing, named, listed)]
         assert best.merits[attribute, negated] == pytest.approx(chosen) == max(merits.values())
+
+
+def test_a_column_named_patterns_is_still_a_column(db):
+    assert db.execute("SELECT 1, (patterns NOTNULL), (patterns ISNULL) FROM (SELECT 2 AS patterns)").rows == [
+        (1, True, False)
+    ]

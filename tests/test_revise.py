@@ -58,7 +58,7 @@ def test_a_rule_moves_and_one_is_dropped(written):
     assert "moved rule" in report(written, "REVISE m ON t AS r")
     assert conditions(written) == [SECOND, FIRST, "TRUE"]
     world(written, "t", first="FALSE")
-    assert f"dropped rule 1: IF {FIRST} THEN 'p'" in report(written, "REVISE m ON t")
+    assert f"dropped old rule 1: IF {FIRST} THEN 'p'" in report(written, "REVISE m ON t")
 
 
 def test_a_new_class_on_an_unseen_value_gets_a_rule(written):
@@ -158,3 +158,10 @@ def test_only_the_tested_columns_must_be_there(written):
     world(written, "t", first=f"{FIRST} AND z < 0.5")
     written.execute("REVISE m ON t AS r")
     assert " AND z <= 0." in conditions(written)[0]
+
+
+def test_a_few_rows_do_not_overrule_estimates(db):
+    generated(db, "t", 3000, "i, u(i, 0) x", "u(i, 1) < x")
+    db.execute("LEARN RULES FROM t TARGET c RISK TRUE IGNORE (i) AS m")
+    assert "add the old rows too" in notices(db, "REVISE m ON (FROM t WHERE i < 20)")
+    assert db.execute("DIFF m@1, m@2 ON t").rows == []

@@ -165,3 +165,45 @@ def test_tables_and_columns_named_like_the_new_statements_keep_working(db):
     assert db.execute("SELECT count(patterns), max(run) FROM (drift d RIGHT JOIN patterns p ON true)").rows == [(0, 1)]
     assert "your table scouts" in notices(db, "CREATE TABLE scouts (troop INT); SHOW scouts")
     assert column(db, "SHOW scouts") == ["troop"]
+
+
+@pytest.mark.parametrize(
+    ("slip", "words"),
+    [
+        ("REVIZE m ON t", 'did you mean "REVISE"'),
+        ("REVIZE m ON $t", 'did you mean "REVISE"'),
+        ("SELECT 1 FORM t", "syntax error"),
+        ("LEARN RULES FORM $t", 'did you mean "FROM"'),
+    ],
+)
+def test_a_scout_with_a_slip_is_not_stored(db, slip, words):
+    assert words in refusal(
+        db, f"CREATE SCOUT s(t) AS SET VARIABLE a = $t; IF (SELECT TRUE) THEN {slip}; END IF; END SCOUT"
+    )
+    assert db.execute("SHOW SCOUTS").rows == []
+
+
+def test_named_parameters_are_still_duckdbs(db):
+    db.execute("SET VARIABLE v = 5; EXPLAIN PREPARE p AS SELECT $a")
+    assert db.execute("SELECT $A + 1, $v", {"a": 2, "V": 1}).rows == [(3, 1)]
+
+
+def test_a_list_is_recorded_in_a_models_source(db):
+    db.execute("""CREATE TABLE t AS SELECT i, i % 3 AS b, (i > 50)::VARCHAR AS y FROM range(99) r(i);
+        FOR l IN (SELECT [1, 2]) DO
+          CREATE RULES m FOR (FROM t WHERE list_contains($l, b)) TARGET y AS IF i > 50 THEN 'true' ELSE 'false';
+        END FOR""")
+    assert record(db, "ALTER MODEL m DROP RULE 1")["training_rows"] == 66
+
+
+def test_a_variable_comes_back_after_a_failed_transaction(db):
+    db.execute("CREATE TABLE t (a INT PRIMARY KEY); SET VARIABLE z = 'outer'; BEGIN")
+    assert "failed the open transaction" in refusal(
+        db, "FOR z IN (SELECT 'inner') DO INSERT INTO t VALUES (1), (1); END FOR"
+    )
+    assert one(db, "ROLLBACK; SELECT $z") == "outer"
+
+
+def test_a_value_does_not_join_the_text_beside_it(db):
+    db.execute("SET VARIABLE s = 'b'")
+    assert "syntax error" in refusal(db, "SELECT 'a'\n$s")

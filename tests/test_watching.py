@@ -113,3 +113,17 @@ def test_the_macros_run_the_version_last_approved(db):
     assert running() == (2, 2)
     db.execute("DROP MODEL m; CREATE RULES m FOR t AS IF TRUE THEN 4")
     assert running() == (4, 4)
+
+
+def test_a_large_table_of_few_values_is_profiled_whole(db):
+    db.execute("""CREATE TABLE g AS SELECT i % 20 AS x, i % 5 AS k, (x > 2)::VARCHAR AS y FROM range(100000) r(i);
+        CREATE RULES m FOR g TARGET y AS IF x > 0 AND k < 9 THEN 'true' ELSE 'false'""")
+    assert drifted(db, "g") == {}
+    assert set(drifted(db, "(SELECT if(x > 0, 1, 0) AS x, k FROM g)")) == {"x"}
+
+
+def test_show_models_tells_of_an_older_approved_version(db, months):
+    db.execute("APPROVE MODEL m")
+    assert not notices(db, "SHOW MODELS")
+    db.execute("ALTER MODEL m DROP RULE 1")
+    assert "m@1 is the approved version" in notices(db, "SHOW MODELS")

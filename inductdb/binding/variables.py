@@ -44,9 +44,9 @@ class Bound(NamedTuple):
 def bound(tokens: list[Token], context: Context, parameters: Collection[str] = ()) -> Iterator[Bound]:
     """The statement as it is to be parsed. The errors raised meanwhile point into the script as it was written."""
     script, start = context.script.text, tokens[0].start
-    is_deferred = block_at(tokens, 0) or tokens[0].word == "PREPARE"  # whose `$name` is its own parameter
-    places = [] if is_deferred else [at for at in _variables_among(tokens) if tokens[at + 1].name not in parameters]
-    if not places:
+    given = set(map(caseless, parameters))
+    places = [at for at in _variables_among(tokens) if caseless(tokens[at + 1].name) not in given]
+    if not places or block_at(tokens, 0) or _prepares(tokens):
         yield Bound(script, tokens)
         return
     known, text, done = variables.current(context.engine), "", start
@@ -55,6 +55,10 @@ def bound(tokens: list[Token], context: Context, parameters: Collection[str] = (
         text += script[done : tokens[at].start]
         with placed(tokens[at].start):
             value = _spelt(tokens[at + 1].name, known, list(significant(text)), context)
+        if value.startswith("'") and any(
+            each.kind is Kind.STRING for each in (*tokens[at - 1 : at], *tokens[at + 2 : at + 3])
+        ):
+            value = f"({value})"  # SQL would join two texts on two lines into one
         # Blanks keep a value from joining its neighbours into one token.
         value = (
             " " * _could_join(text[-1:]) + value + " " * _could_join(script[tokens[at + 1].end : tokens[-1].end][:1])
@@ -70,6 +74,11 @@ def bound(tokens: list[Token], context: Context, parameters: Collection[str] = (
             new, old = shifts[place]
             error.at = old if place % 2 else old + error.at - new
         raise
+
+
+def _prepares(tokens: list[Token]) -> bool:
+    """In PREPARE, `$name` is a parameter."""
+    return next((each.word for each in tokens if each.word not in ("EXPLAIN", "ANALYZE", "ANALYSE")), "") == "PREPARE"
 
 
 def _could_join(neighbour: str) -> bool:
@@ -111,7 +120,7 @@ def _reader_at(before: list[Token], context: Context) -> Reader | None:
 
 
 def _in_sql(name: str, content: Content) -> str:
-    if content.text is None or domain_of(content.type) is None or "\0" in content.text:
+    if content.text is None or "\0" in content.text or "UNION(" in content.type:  # which no text spells
         return f"getvariable({literal(name)})"
     text = literal(content.text)
     return text if content.type == "VARCHAR" else f"CAST({text} AS {content.type})"

@@ -43,7 +43,10 @@ class Parser:
             self.name_of(tokens[index + 1 : index + 4]) if tokens[index].word == "(" and tokens[index + 1 :] else None
         )
         # "(patterns INTEGER)" would parse as ours, but a list of columns never stands where a table can.
-        return name in self._queries and (name != "PATTERNS" or tokens[index - 1].word in _BEFORE_A_TABLE)
+        if name == "PATTERNS":
+            is_tested = any(each.word in ("ISNULL", "NOTNULL") for each in tokens[index + 2 : index + 3])
+            return tokens[index - 1].word in _BEFORE_A_TABLE and not is_tested
+        return name in self._queries
 
     def second_words(self, first: str) -> list[str]:
         """The words that make a statement ours, after one that SQL has too."""

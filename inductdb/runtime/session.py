@@ -61,6 +61,7 @@ class Session:
             raise
         self._lock = Lock()
         self._closed = False
+        self._hidden: dict[str, Content | None] = {}  # what blocks hid, while a failed transaction takes no statement
 
     def close(self) -> None:
         with self._lock:
@@ -90,6 +91,8 @@ class Session:
     ) -> None:
         """`depth` counts the blocks and scouts around it."""
         try:
+            if self._hidden:
+                self._watch(script, listener, self._restore)
             outcome = self._watch(script, listener, partial(_execute, tokens, parameters, listener))
             for block in outcome.blocks:
                 if depth >= limits.BLOCKS:
@@ -110,7 +113,18 @@ class Session:
             failure = "interrupted" if isinstance(cause, KeyboardInterrupt) else str(cause)
             raise
         finally:
-            self._watch(block.script, listener, partial(_leave, block, before, failure))
+            self._watch(block.script, listener, partial(self._leave, block, before, failure))
+
+    def _leave(self, block: Block, before: Mapping[str, Content | None], failure: str | None, context: Context) -> None:
+        if block.ended:
+            block.ended(context, failure)
+        self._hidden |= before
+        self._restore(context)
+
+    def _restore(self, context: Context) -> None:
+        if not context.engine.aborted():
+            variables.swapped(context.engine, self._hidden)
+            self._hidden = {}
 
     def _watch(self, script: Script, listener: Listener, step: Callable[[Context], T]) -> T:
         """Run a step in its own thread, so that this one is free to hear Ctrl-C at once."""
@@ -158,20 +172,12 @@ def _execute(tokens: list[Token], parameters: Parameters, listener: Listener, co
             listener.result(outcome, lambda sql: Rows(engine, sql, parameters or None))
         except SqlError as error:
             if engine.aborted() and "is aborted" not in error.message:
-                error.message += (
-                    "\nThis failed the open transaction: nothing since BEGIN can be saved. ROLLBACK to go on."
-                )
+                error.message += "\nThis failed the open transaction: nothing since BEGIN can be saved."
+                error.message += "" if context.script.title else " ROLLBACK to go on."
             raise explained(error, node, engine) if isinstance(node, nodes.Sql) else error from None
         except MemoryError:
             raise Error("out of memory; a smaller sample, population or table needs less") from None
     return outcome
-
-
-def _leave(block: Block, before: Mapping[str, Content | None], failure: str | None, context: Context) -> None:
-    if block.ended:
-        block.ended(context, failure)
-    if not context.engine.aborted():  # a failed transaction takes no statement
-        variables.swapped(context.engine, before)
 
 
 @contextmanager

@@ -1,11 +1,17 @@
 """CREATE SCOUT: a script stored under a name."""
 
+from itertools import takewhile
+
 from inductdb.binding.context import Context, Outcome
-from inductdb.errors import Error
+from inductdb.errors import Error, suggestion
 from inductdb.language import nodes
+from inductdb.language.grammar import Reader
 from inductdb.language.scripts import block_at
+from inductdb.language.tokens import Token
 from inductdb.models import caseless, identifier
 from inductdb.statements.declaration import Statement
+from inductdb.statements.sql import explained
+from inductdb.storage.engine import SqlError
 
 
 @nodes.node
@@ -31,13 +37,33 @@ def create_scout(node: CreateScout, context: Context) -> Outcome:
 
 
 def _check_syntax(body: nodes.Body, context: Context) -> None:
-    """A slip should show now, and not when the scout runs unwatched. Values can change how a statement parses."""
+    """A slip should show now, and not when the scout runs unwatched."""
     waiting = list(body)
     while waiting:
         tokens = waiting.pop(0)
-        if block_at(tokens, 0) or all(token.word != "$" for token in tokens):
-            node = context.interpreter.parser.parse(context.script.text, tokens)
-            waiting[:0] = [*getattr(node, "body", ()), *getattr(node, "alternative", ())]
+        first_variable = next((at for at, token in enumerate(tokens) if token.word == "$"), None)
+        if first_variable is not None and not block_at(tokens, 0):
+            _check_opening(tokens[:first_variable], context)
+            continue
+        node = context.interpreter.parser.parse(context.script.text, tokens)
+        if isinstance(node, nodes.Sql) and not node.queries:
+            try:
+                context.engine.parse(node.text)
+            except SqlError as error:
+                raise explained(error, node, context.engine) from None
+        waiting[:0] = [*getattr(node, "body", ()), *getattr(node, "alternative", ())]
+
+
+def _check_opening(tokens: list[Token], context: Context) -> None:
+    """What comes after a variable can depend on its value."""
+    parser, opening = context.interpreter.parser, list(takewhile(lambda token: token.word != "(", tokens))
+    if opening and parser.name_of(opening):
+        Reader(opening)
+    elif opening and opening[0].word not in parser.first_words:
+        is_keyword = context.engine.run("FROM duckdb_keywords() WHERE keyword_name = ?", [opening[0].text.lower()])
+        if not is_keyword:
+            near = suggestion(opening[0].text, parser.first_words)
+            raise Error(f'no statement starts with "{opening[0].text}"{near}', opening[0].start)
 
 
 STATEMENT = Statement(

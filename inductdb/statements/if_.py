@@ -21,7 +21,8 @@ def if_then(node: If, context: Context) -> Outcome:
     if len(values) > 1 or any(value.text is not None and value.type != "BOOLEAN" for value in values):
         given = how_many(len(values), "row") if len(values) > 1 else f"a value of type {values[0].type}"
         raise Error(
-            f"IF takes one TRUE or FALSE, and this gives {given}; try bool_or or EXISTS", node.deferred[0].start
+            f"IF takes one TRUE or FALSE, and this gives {given}; try (SELECT bool_or(...) FROM ...)",
+            node.deferred[0].start,
         )
     holds = bool(values) and values[0].text == "true"
     return Outcome("", blocks=[Block(context.script, node.body if holds else node.alternative)])

@@ -2,7 +2,7 @@
 
 from inductdb.binding.context import Context, Outcome
 from inductdb.language import nodes
-from inductdb.models import exactly
+from inductdb.models import exactly, identifier
 from inductdb.statements.declaration import Statement
 
 
@@ -16,6 +16,9 @@ def show_models(node: ShowModels, context: Context) -> Outcome:
         f"QUALIFY version = max(version) OVER (PARTITION BY {exactly('name')}) ORDER BY {exactly('lower(name)')} ASC"
     )
     rows = f"FROM {context.knowledge.relation('models')} {newest}"
+    for name, version in context.engine.run(f"SELECT name, version {rows}"):
+        if (approved := context.knowledge.approved(name)) not in (None, version):
+            context.notice(f"{identifier(name)}@{approved} is the approved version, which the macros run")
     return Outcome(f"SELECT * {rows}", brief=f"SELECT name, version, kind, operator, source, size {rows}")
 
 

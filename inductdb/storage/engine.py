@@ -94,6 +94,11 @@ class Engine:
         with self.guarded():
             return self.connection.execute(sql, parameters).fetchall()
 
+    def parse(self, sql: str) -> None:
+        """Check the syntax alone."""
+        with self.guarded():
+            self.connection.extract_statements(sql)
+
     def arrays(self, sql: str) -> list[NDArray[Any]]:
         with self.guarded():
             return list(self.connection.execute(sql).fetchnumpy().values())

@@ -1,8 +1,10 @@
 """A small profile of each of some columns: bins that suit one set of rows, and the rows of any set in them."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from inductdb.models import Attribute, Summary, Value, literal, plain, quoted
 from inductdb.models.spelling import list_literal
@@ -13,6 +15,7 @@ from inductdb.storage.profile import with_legal_values
 _QUANTILES = [0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99]
 _MOST_VALUES = 30  # of a nominal column, that have a bin each
 _FEW_NUMBERS = 10  # so few are values, and any other is unseen
+_COUNTED_VALUES = 1000  # so few are counted in all rows
 _SAMPLE_ROWS = 20_000  # that are enough to place the edges
 
 
@@ -89,20 +92,29 @@ def _ordered_bins(
     """The values of each attribute if it has few, or else its edges."""
     if not attributes:
         return {}
-    # The sample follows from the rows' content, so that their order plays no part.
+    names = [f"c{at}" for at in range(len(attributes))]
+    positions = ", ".join(f"{encoded(each)} AS {name}" for each, name in zip(attributes, names, strict=True))
+    # The sample follows from the rows' content, so that their order plays no part. But it takes equal rows together,
+    # so a column that repeats its values is counted whole.
     is_sampled = f"hash(*COLUMNS(*)) % {math.ceil(rows / _SAMPLE_ROWS)} = 0" if rows > _SAMPLE_ROWS else "TRUE"
-    positions = ", ".join(f"{encoded(each)} AS c{at}" for at, each in enumerate(attributes))
+    numbers = f"(SELECT {positions}, {is_sampled} AS sampled FROM {relation})"
+    [distinct] = engine.run(f"SELECT {', '.join(f'approx_count_distinct({name})' for name in names)} FROM {numbers}")
     figures = ", ".join(
-        f"[min(c{at}) FILTER (isfinite(c{at})), max(c{at}) FILTER (isfinite(c{at}))]"
-        f" || coalesce(quantile_disc(c{at}, {_QUANTILES}) FILTER (sampled AND isfinite(c{at})), []),"
-        f" min(DISTINCT c{at}, {_FEW_NUMBERS + 1}) FILTER (sampled AND isfinite(c{at}))"
-        for at in range(len(attributes))
+        f"[min({name}) FILTER (isfinite({name})), max({name}) FILTER (isfinite({name}))],"
+        f" histogram({name}) FILTER (isfinite({name}) AND {'sampled' if count > _COUNTED_VALUES else 'TRUE'})"
+        for name, count in zip(names, distinct, strict=True)
     )
-    [found] = engine.run(f"SELECT {figures} FROM (SELECT {positions}, {is_sampled} AS sampled FROM {relation})")
+    [found] = engine.run(f"SELECT {figures} FROM {numbers}")
     bins: dict[Attribute, tuple[list[str] | None, list[float] | None]] = {}
-    for attribute, edges, lowest in zip(attributes, found[::2], found[1::2], strict=True):
-        if len(lowest or ()) <= _FEW_NUMBERS and attribute.domain.numeric and set(edges) <= {None, *(lowest or ())}:
-            bins[attribute] = [plain(attribute.value_at(each)) for each in lowest or ()], None
+    for attribute, ends, counts in zip(attributes, found[::2], found[1::2], strict=True):
+        counts = dict(sorted((counts or {}).items()))
+        if len(counts) <= _FEW_NUMBERS and attribute.domain.numeric and set(ends) <= {None, *counts}:
+            bins[attribute] = [plain(attribute.value_at(each)) for each in counts], None
         else:
-            bins[attribute] = None, sorted({each for each in edges if each is not None}) or None
+            bins[attribute] = None, sorted({*_quantiles(counts), *ends} - {None}) or None
     return bins
+
+
+def _quantiles(counts: dict[float, int]) -> list[float]:
+    values, totals = list(counts), list(accumulate(counts.values()))
+    return [values[bisect_left(totals, share * totals[-1])] for share in _QUANTILES if values]

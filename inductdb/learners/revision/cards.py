@@ -9,6 +9,7 @@ import numpy as np
 
 from inductdb.ees.evaluate import answers, matches, term_values
 from inductdb.ees.examples import Examples, Floats, Ints
+from inductdb.learners.points.tuning import USUAL_MOST_VALUES
 from inductdb.learners.revision import tuning
 from inductdb.learners.revision.fitting import (
     Column,
@@ -35,6 +36,8 @@ _CACHED_CELLS = 20_000_000
 
 def revised(card: Scorecard, examples: Examples, remit: Remit, work: Work) -> Revision[Scorecard]:
     fresh = card if remit.keeps_all else remit.learner("points").fit(examples, work)
+    lists = (len(test.operands) for line in card.lines for test in line.condition)
+    remit = replace(remit, settings={"max_values": max([USUAL_MOST_VALUES, *lists]), **remit.settings})
     search = _Cards(card, fresh, examples, remit, work)
     parts = search.stored if remit.keeps_all else search.best().parts
     origins = {0: 0} | {number: part.origin for number, part in enumerate(parts, 1) if part.origin}

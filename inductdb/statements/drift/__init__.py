@@ -81,7 +81,7 @@ def _training(stored: Stored[Predictor], context: Context) -> _Baseline:
         return _measured(model, rows, total, context)
     if not own.summaries:
         raise Error(
-            f"{stored} has no profile of its training rows, and they are gone; SINCE names rows to compare with"
+            f"{stored} has no profile of its training rows, and none are to be found; SINCE names rows to compare with"
         )
     return own
 

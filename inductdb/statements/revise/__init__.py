@@ -14,7 +14,7 @@ from inductdb.binding.storing import provenance_of, store
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.learners.revision.remit import Remit
-from inductdb.models import Model, Predictor, RuleFamily, Scorecard, Stored
+from inductdb.models import Model, Predictor, RuleFamily, Scorecard, Stored, Value
 from inductdb.models.monotone import held_monotone
 from inductdb.models.ranks import as_stored
 from inductdb.statements.declaration import Statement
@@ -23,6 +23,8 @@ from inductdb.statements.revise.inheritance import inherited_options, settings_o
 from inductdb.statements.revise.reading import problem_for
 from inductdb.storage.encoding import load_examples
 from inductdb.wording import how_many, one_line
+
+_FEWEST_ROWS = 30  # to estimate a rule again
 
 
 @nodes.node
@@ -37,17 +39,19 @@ class _Reviser(NamedTuple):
     takes: type[Predictor]
     module: str  # under inductdb.learners.revision, imported when first used
     learner: str
-    estimated: Callable[[Any, dict[str, int]], Predictor]
+    estimated: Callable[[Any, dict[str, int], dict[int, Value]], Predictor]
     entries: Callable[[Any], dict[int, Entry]]
 
 
-def _reestimated(family: RuleFamily, trends: dict[str, int]) -> RuleFamily:
+def _reestimated(family: RuleFamily, trends: dict[str, int], standing: dict[int, Value]) -> RuleFamily:
     """A rule that takes no rows keeps its estimate."""
     target = family.target
     if not target.is_estimated:
         return family
     rules = [
-        replace(rule, label=target.best_answer(rule.counts)) if rule.counts and target.total(rule.counts) else rule
+        replace(rule, label=standing.get(rule.number, target.best_answer(rule.counts)))
+        if rule.counts and target.total(rule.counts)
+        else replace(rule, label=standing.get(rule.number, rule.label))
         for rule in family.rules
     ]
     return RuleFamily.of(family.attributes, target, held_monotone(rules, family.with_trends(trends), target))
@@ -55,7 +59,7 @@ def _reestimated(family: RuleFamily, trends: dict[str, int]) -> RuleFamily:
 
 _REVISERS = [
     _Reviser(RuleFamily, "rules", "anneal", _reestimated, rule_entries),
-    _Reviser(Scorecard, "cards", "points", lambda card, _: card, line_entries),
+    _Reviser(Scorecard, "cards", "points", lambda card, *_: card, line_entries),
 ]
 
 
@@ -78,7 +82,10 @@ def revise(node: Revise, context: Context) -> Outcome:
     context.work.begin(f"revising {stored.name}")
     search = import_module(f"inductdb.learners.revision.{reviser.module}").revised
     model, origins = context.work.aside(lambda: search(start, examples, remit, context.work))
-    model = reviser.estimated(recounted(model, problem.labelled, context), trends_of(options))
+    model = recounted(model, problem.labelled, context)
+    model = reviser.estimated(model, trends_of(options), _standing(stored.model, model, origins))
+    if rows < (before := sum(stored.model.target.rows)) / 2:
+        context.notice(f"{stored} rests on {before:,} rows, and this revision on {rows:,} alone; add the old rows too")
     _notice_breaches(model, remit, trends_of(options), context)
     provenance = provenance_of(model, "revise", options, context, source=source, parent=stored)
     name = node.alias.text if node.alias else stored.name
@@ -87,6 +94,16 @@ def revise(node: Revise, context: Context) -> Outcome:
     is_sound = old == new and not remit.kept  # what is kept may need a change that it cannot have
     report = [f"nothing in {stored} needs to change"] if is_sound else changes(stored, old, new, origins)
     return replace(outcome, text="\n".join([outcome.text or "", *(f"-- {one_line(line)}" for line in report)]))
+
+
+def _standing(old: Predictor, new: Predictor, origins: dict[int, int]) -> dict[int, Value]:
+    """The stored answers of the parts that now have too few rows to overrule what their many rows said."""
+    return {
+        number: answer
+        for number, origin in origins.items()
+        if (answer := old.answers[origin]) is not None
+        and (new.part_rows.get(number) or 0) < min(_FEWEST_ROWS, (old.part_rows.get(origin) or 0) / 2)
+    }
 
 
 def _loaded(name: nodes.ModelName, context: Context) -> tuple[_Reviser, Stored[Predictor]]:

@@ -59,7 +59,9 @@ def changes(
             yield f"from: {before.text}"
             yield f"into: {entry.text}"
         elif before.answer != entry.answer:
-            yield f"estimated {part} {number} again: from {before.answer} to {entry.answer}"
+            yield f"estimated {part} {named(number)} again: from {before.answer} to {entry.answer}"
         if origins[number] not in unmoved:
             yield f"moved {part} {named(number)}"
-    yield from (f"dropped {part} {each}: {entry.text}" for each, entry in old.items() if each not in origins.values())
+    yield from (
+        f"dropped old {part} {each}: {entry.text}" for each, entry in old.items() if each not in origins.values()
+    )
