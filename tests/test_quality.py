@@ -97,7 +97,7 @@ LIMITS = [
     ("c45", "digits", 0.162, 69),
     ("aqdt", "planted", 0.082, 56),
     ("aqdt_of_hider", "breast_cancer", 0.078, 15),
-    ("aqdt_inexact", "planted", 0.27, 32),
+    ("aqdt_inexact", "planted", 0.16, 38),
 ]
 
 
