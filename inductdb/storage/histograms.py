@@ -1,11 +1,12 @@
 """A small profile of each of some columns: bins that suit one set of rows, and the rows of any set in them."""
 
 import math
-from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
 
+import numpy as np
+
+from inductdb.ees.examples import Floats, Ints
 from inductdb.models import Attribute, Summary, Value, literal, plain, quoted
 from inductdb.models.spelling import list_literal
 from inductdb.storage.encoding import encoded
@@ -90,31 +91,37 @@ def _ordered_bins(
     engine: Engine, relation: str, rows: int, attributes: list[Attribute]
 ) -> dict[Attribute, tuple[list[str] | None, list[float] | None]]:
     """The values of each attribute if it has few, or else its edges."""
-    if not attributes:
-        return {}
-    names = [f"c{at}" for at in range(len(attributes))]
-    positions = ", ".join(f"{encoded(each)} AS {name}" for each, name in zip(attributes, names, strict=True))
-    # The sample follows from the rows' content, so that their order plays no part. But it takes equal rows together,
-    # so a column that repeats its values is counted whole.
-    is_sampled = f"hash(*COLUMNS(*)) % {math.ceil(rows / _SAMPLE_ROWS)} = 0" if rows > _SAMPLE_ROWS else "TRUE"
-    numbers = f"(SELECT {positions}, {is_sampled} AS sampled FROM {relation})"
-    [distinct] = engine.run(f"SELECT {', '.join(f'approx_count_distinct({name})' for name in names)} FROM {numbers}")
-    figures = ", ".join(
-        f"[min({name}) FILTER (isfinite({name})), max({name}) FILTER (isfinite({name}))],"
-        f" histogram({name}) FILTER (isfinite({name}) AND {'sampled' if count > _COUNTED_VALUES else 'TRUE'})"
-        for name, count in zip(names, distinct, strict=True)
-    )
-    [found] = engine.run(f"SELECT {figures} FROM {numbers}")
     bins: dict[Attribute, tuple[list[str] | None, list[float] | None]] = {}
-    for attribute, ends, counts in zip(attributes, found[::2], found[1::2], strict=True):
-        counts = dict(sorted((counts or {}).items()))
-        if len(counts) <= _FEW_NUMBERS and attribute.domain.numeric and set(ends) <= {None, *counts}:
-            bins[attribute] = [plain(attribute.value_at(each)) for each in counts], None
+    for attribute, (values, counts) in zip(attributes, _value_counts(engine, relation, rows, attributes), strict=True):
+        if len(values) <= _FEW_NUMBERS and attribute.domain.numeric:
+            bins[attribute] = [plain(attribute.value_at(each)) for each in values.tolist()], None
+        elif len(values):
+            quantiles = np.searchsorted(counts.cumsum(), np.multiply(_QUANTILES, counts.sum()))
+            bins[attribute] = None, np.unique(values[[0, *quantiles, -1]]).tolist()
         else:
-            bins[attribute] = None, sorted({*_quantiles(counts), *ends} - {None}) or None
+            bins[attribute] = None, None
     return bins
 
 
-def _quantiles(counts: dict[float, int]) -> list[float]:
-    values, totals = list(counts), list(accumulate(counts.values()))
-    return [values[bisect_left(totals, share * totals[-1])] for share in _QUANTILES if values]
+def _value_counts(
+    engine: Engine, relation: str, rows: int, attributes: list[Attribute]
+) -> Iterator[tuple[Floats, Ints]]:
+    """The finite positions of each attribute in order, with their rows: of many, a sample and the two ends.
+
+    The sample follows from the rows' content, so that their order plays no part. But it takes equal rows together,
+    so a column that repeats its values is counted whole.
+    """
+    if not attributes:
+        return
+    positions = ", ".join(f"{encoded(each)} AS c{at}" for at, each in enumerate(attributes))
+    numbers = f"(SELECT {positions} FROM {relation})"
+    step = max(math.ceil(rows / _SAMPLE_ROWS), 1)
+    samples = engine.arrays(f"FROM {numbers} WHERE {step} = 1 OR hash(*COLUMNS(*)) % {step} = 0")
+    for at, sample in enumerate(samples):
+        values, counts = np.unique(sample[np.isfinite(sample)], return_counts=True)
+        finite = f"(SELECT c{at} AS x FROM {numbers} WHERE isfinite(x))"
+        if step > 1 and len(values) <= _COUNTED_VALUES:
+            values, counts = engine.arrays(f"SELECT x, count(*) FROM {finite} GROUP BY x ORDER BY x ASC")
+        elif step > 1:
+            [(values[0], values[-1])] = engine.run(f"SELECT min(x), max(x) FROM {finite}")
+        yield values, counts
