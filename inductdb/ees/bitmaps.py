@@ -14,8 +14,10 @@ from numpy.typing import NDArray
 
 from inductdb.ees.examples import Ints, Words
 from inductdb.ees.jit import ALL, ZERO, bit, inlined, kernel, popcount
+from inductdb.ees.references import by_reference
 
 
+@by_reference
 class Bitmaps(NamedTuple):
     nodes: Words
     first: Ints  # each attribute's first node

@@ -12,9 +12,11 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numba import njit
 from numba.core import event
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 from inductdb.ees.examples import Words
+from inductdb.ees.linking import KernelCompiler, link
 from inductdb.work import compilation_watchers
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -30,7 +32,13 @@ def kernel(function: F) -> F:
 
     So a kernel cannot allocate: Python hands it every array that it needs.
     """
-    options = {"nogil": True, "error_model": "numpy", "_nrt": False}
+    options = {
+        "nogil": True,
+        "error_model": "numpy",
+        "_nrt": False,
+        "no_cfunc_wrapper": True,
+        "pipeline_class": KernelCompiler,
+    }
     try:
         return cast(F, njit(cache=True, **options)(function))
     except RuntimeError as error:
@@ -41,19 +49,15 @@ def kernel(function: F) -> F:
 
 
 def inlined(function: F) -> F:
-    """A kernel that only other kernels call."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return cast(F, njit(error_model="numpy", _nrt=False, **options)(function))
+    """A function that kernels inline. Python runs it as it stands."""
+    link(function, inline=True)
+    return function
 
 
 def subroutine(function: F) -> F:
-    """A kernel that only other kernels call, too large to copy into each."""
-    return cast(F, njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)(function))
-
-
-def plain_or_compiled(function: F) -> F:
-    """A function that Python runs as it stands, and that kernels inline."""
-    return cast(F, register_jitable(_nrt=False, forceinline=True)(function))
+    """A function that kernels call, too large to copy into each."""
+    link(function, inline=False)
+    return function
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
@@ -78,10 +82,17 @@ def _popcount(typing_context: Any, word: Any) -> Any:
 popcount: Callable[[Any], int] = intrinsic(_popcount)
 
 
-@plain_or_compiled
+@inlined
 def as_int64(number: Any) -> int:
     """A 64-bit integer. Given a constant or a narrower type, numba would compile a callee once more for it."""
     return int(np.int64(number))
+
+
+@inlined
+def fill(array: NDArray[Any], value: float) -> None:
+    """numba's own assignment to a slice takes long to compile."""
+    for at in range(len(array)):
+        array[at] = value
 
 
 @inlined

@@ -8,7 +8,7 @@ import numpy as np
 
 from inductdb.ees.examples import Ints, Mask, Words
 from inductdb.ees.index import Ees
-from inductdb.ees.jit import ALL, ZERO, inlined, popcount
+from inductdb.ees.jit import ALL, ZERO, inlined, popcount, subroutine
 from inductdb.learners.anneal.training import TrainingData
 
 ATTRIBUTE, LOW, HIGH, MISSING, FLAGS = range(5)
@@ -76,7 +76,7 @@ def passes(data: TrainingData, test: Ints, code: int) -> bool:
     return bool(test[LOW] <= code < test[HIGH])
 
 
-@inlined
+@subroutine
 def conjoin(tests: Ints, length: int, test: Ints) -> int:
     """Add a test to a rule, which keeps one test for each attribute. Returns the rule's new length."""
     for at in range(length):
@@ -93,7 +93,7 @@ def conjoin(tests: Ints, length: int, test: Ints) -> int:
     return length + 1
 
 
-@inlined
+@subroutine
 def fill_cover(data: TrainingData, tests: Ints, length: int, cover: Words) -> None:
     """Put in `cover` the rows that pass a rule's tests."""
     nodes, rows = data.bitmaps.nodes, data.bitmaps.rows

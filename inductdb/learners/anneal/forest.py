@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from inductdb.ees.examples import Floats, Ints, Mask, Words
 from inductdb.ees.index import Ees
-from inductdb.ees.jit import as_int64, inlined, kernel, random_below, unsigned
+from inductdb.ees.jit import as_int64, fill, inlined, kernel, random_below, unsigned
+from inductdb.ees.references import by_reference
 from inductdb.learners.anneal import tuning
 from inductdb.work import Work
 
@@ -19,6 +20,7 @@ _REAL_START, _REAL_STOP, _BLEND_START, _BLEND_STOP = range(4)  # a node's two st
 _NO_TEST = -1
 
 
+@by_reference
 class _Forest(NamedTuple):
     codes: Codes  # by attribute and row: the real rows, then the blends
     nominal: Mask
@@ -64,7 +66,7 @@ def _grow_trees(forest: _Forest, trees: int, tries: int) -> None:
             node = forest.stack[waiting - 1]
             real = forest.rows[node[_REAL_START] : node[_REAL_STOP]]
             blends = forest.rows[node[_BLEND_START] : node[_BLEND_STOP]]
-            counts[:] = 0.0
+            fill(counts, 0.0)
             for row in real:
                 counts[forest.labels[row]] += 1
             attribute, low, width = _NO_TEST, 0, 0
@@ -120,10 +122,12 @@ def _best_test(forest: _Forest, rows: _Rows, tries: int) -> tuple[int, int, int]
 def _purity(forest: _Forest, rows: _Rows, codes: Codes, low: int, width: int) -> float:
     """The rows of a node less the Gini impurity that a test leaves in them."""
     passing = forest.passing_counts
-    passing[:] = 0.0
+    fill(passing, 0.0)
     for row in rows:
         passing[unsigned(forest.labels[row])] += _in_range(codes[row], low, width)  # an `if` here measures slower
-    size, purity = passing.sum(), 0.0
+    size = purity = 0.0
+    for label in range(len(passing)):
+        size += passing[label]
     for label in range(len(passing)):
         failing = forest.node_counts[label] - passing[label]
         purity += passing[label] ** 2 / size + failing**2 / (len(rows) - size)

@@ -3,7 +3,7 @@
 import math
 
 from inductdb.ees.examples import Floats, Ints
-from inductdb.ees.jit import inlined, unsigned
+from inductdb.ees.jit import inlined, subroutine, unsigned
 from inductdb.learners.anneal import tuning
 from inductdb.learners.anneal.conditions import ATTRIBUTE, HIGH, LOW, MISSING, listed_values
 from inductdb.learners.anneal.state import RuleList
@@ -19,7 +19,7 @@ def code_nats(data: TrainingData, attribute: int) -> float:
     return float(data.log_factorials[choices] - data.log_factorials[choices - 1])
 
 
-@inlined
+@subroutine
 def test_nats(data: TrainingData, test: Ints) -> float:
     """The logarithm of the number of tests that are as simple as this one."""
     size, nats = data.bitmaps.sizes[test[ATTRIBUTE]], 0.0
@@ -42,7 +42,7 @@ def test_nats(data: TrainingData, test: Ints) -> float:
     return nats
 
 
-@inlined
+@subroutine
 def rule_score(data: TrainingData, rules: RuleList, slot: int) -> float:
     """A rule's score once its counts have shifted. It is 0 if the rule would take no row."""
     return _class_score(data, rules, slot) if data.loss == CLASS_LOSS else _band_score(data, rules, slot)

@@ -7,12 +7,14 @@ from numpy.typing import NDArray
 
 from inductdb.ees.examples import Floats, Ints, Mask, Words
 from inductdb.ees.jit import inlined
+from inductdb.ees.references import by_reference
 from inductdb.learners.anneal.conditions import fields_per_test
 from inductdb.learners.anneal.training import TrainingData
 
 ELSE = 0  # the slot of the last rule, which has no tests
 
 
+@by_reference
 class RuleList(NamedTuple):
     """Rules stay in their slots. `order` names the `size` slots of the list, then the draft's, then the free.
 
@@ -35,6 +37,7 @@ class RuleList(NamedTuple):
     is_touched: Mask
 
 
+@by_reference
 class Scratch(NamedTuple):
     random: Words  # the state of the random numbers
     rows: NDArray[np.uint32]  # the bits of the rows that the draft would take

@@ -10,6 +10,7 @@ from inductdb import limits
 from inductdb.ees.bitmaps import Bitmaps
 from inductdb.ees.examples import Examples, Floats, Ints, Mask
 from inductdb.ees.index import Ees, bitmaps_of
+from inductdb.ees.references import by_reference
 from inductdb.learners.anneal import tuning
 from inductdb.learners.anneal.bands import Bands
 from inductdb.learners.common.sampling import least_rows
@@ -24,6 +25,7 @@ _LEAST_RULE_PRICE = 1e-6  # never 0, since a score of 0 marks a rule that takes 
 TRAITS = np.dtype([("trend", np.int8), ("is_pooled", np.bool_), ("has_missing", np.bool_), ("is_listed", np.bool_)])
 
 
+@by_reference
 class TrainingData(NamedTuple):
     bitmaps: Bitmaps
     codes: NDArray[np.uint16]  # by attribute and by bit of a bitmap

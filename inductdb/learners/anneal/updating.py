@@ -4,7 +4,7 @@ Every change puts the draft at one position, before the rule there or in its pla
 reaches costs nothing and is dropped. So an empty draft deletes a rule, and a copy moves one forward.
 """
 
-from inductdb.ees.jit import ZERO, inlined, popcount, unsigned
+from inductdb.ees.jit import ZERO, inlined, popcount, subroutine, unsigned
 from inductdb.learners.anneal.constraints import leaves_enough_rows, stays_monotone
 from inductdb.learners.anneal.score import moments, rule_score
 from inductdb.learners.anneal.state import ELSE, RuleList, position_behind
@@ -38,7 +38,7 @@ def try_draft(data: TrainingData, rules: RuleList, position: int, replacing: boo
         _insert_draft(rules, position, replacing)
 
 
-@inlined
+@subroutine
 def apply_shifts(data: TrainingData, rules: RuleList, slot: int) -> None:
     """Make a slot's shifted counts its own, with the score and the answer that they give."""
     rules.scores[slot] = rule_score(data, rules, slot)

@@ -9,7 +9,8 @@ import numpy as np
 from inductdb.ees.bitmaps import count_class
 from inductdb.ees.examples import Floats, Ints, Words
 from inductdb.ees.index import Ees
-from inductdb.ees.jit import as_int64, bit, plain_or_compiled, popcount, subroutine
+from inductdb.ees.jit import as_int64, bit, inlined, popcount, subroutine
+from inductdb.ees.references import by_reference
 from inductdb.learners.aq import tuning
 from inductdb.learners.aq.training import TrainingData
 from inductdb.learners.common.selectors import Selector
@@ -28,6 +29,7 @@ POSITIVES, NEGATIVES, QUALITY, CONDITIONS = range(4)
 FOUND, BEST, TRIAL, PARENT, BEAMS = range(5)
 
 
+@by_reference
 class Complexes(NamedTuple):
     constraints: Ints
     lengths: Ints
@@ -74,7 +76,7 @@ def _narrowed(selector: Selector, ees: Ees, attribute: int, kind: int, operand: 
     return replace(selector, high=bound if selector.high is None else min(bound, selector.high))
 
 
-@plain_or_compiled
+@inlined
 def quality(p: float, n: float, positives: float, negatives: float) -> float:
     """Michalski's Q with w = 0.5, of a rule that covers p of the positives and n of the negatives."""
     gain = (p / max(p + n, 1e-300) - positives / (positives + negatives)) * (positives + negatives) / negatives

@@ -9,9 +9,11 @@ from inductdb import limits
 from inductdb.ees.bitmaps import Bitmaps
 from inductdb.ees.examples import Floats, Ints, Mask, Words, random_keys
 from inductdb.ees.index import Cuts, Ees, bitmap_of
+from inductdb.ees.references import by_reference
 from inductdb.learners.options import AqOptions
 
 
+@by_reference
 class TrainingData(NamedTuple):
     bitmaps: Bitmaps  # whose rows are the trusted ones
     codes: NDArray[np.int32]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from inductdb import limits
 from inductdb.ees.examples import Floats, Ints, Words
 from inductdb.ees.jit import ALL, ZERO, as_int64, inlined, kernel, popcount, subroutine
+from inductdb.ees.references import by_reference
 
 _DEPTH = limits.TREE_DEPTH + 2
 NO_GAIN = -1.0  # of a test that does not part the rows
@@ -25,6 +26,7 @@ _FRAME = np.dtype(
 )
 
 
+@by_reference
 class Counter(NamedTuple):
     passing: Words  # the rows that pass, by word and test
     class_start: Ints

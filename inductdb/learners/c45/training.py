@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from inductdb.ees.examples import Examples, Floats, Ints, Mask
 from inductdb.ees.jit import subroutine
+from inductdb.ees.references import by_reference
 from inductdb.learners.c45 import tuning
 
 # A key holds a row's rank above its index at the node, so that sorting plain integers sorts the rows.
@@ -15,6 +16,7 @@ INDEX_MASK = (1 << RANK_SHIFT) - 1
 _FEW_KEYS = 40  # up to this, insertion sort does less work than counting 256 bins
 
 
+@by_reference
 class TrainingData(NamedTuple):
     """The rows, with the scratch arrays for choosing a test."""
 

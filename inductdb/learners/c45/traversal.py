@@ -6,6 +6,7 @@ import numpy as np
 
 from inductdb.ees.examples import Floats, Ints
 from inductdb.ees.jit import inlined, subroutine
+from inductdb.ees.references import by_reference
 from inductdb.learners.c45.training import TrainingData
 from inductdb.limits import TREE_DEPTH
 
@@ -19,6 +20,7 @@ UNVISITED = -1  # as NEXT
 _NO_BRANCH = -1
 
 
+@by_reference
 class TreeArrays(NamedTuple):
     nodes: Ints
     size: Ints  # one number, in an array so that kernels can change it
@@ -28,6 +30,7 @@ class TreeArrays(NamedTuple):
     shares: Floats  # of the rows that its parent last dealt
 
 
+@by_reference
 class Stack(NamedTuple):
     """A frame for each depth on the way to a node. The rows of each frame lie after those of its parent."""
 

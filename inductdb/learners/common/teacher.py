@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from inductdb.ees.examples import Floats, Ints, Mask, Words, random_keys
 from inductdb.ees.index import Ees
 from inductdb.ees.jit import inlined, kernel, random_below, uniform, unsigned
+from inductdb.ees.references import by_reference
 from inductdb.learners.common import tuning
 from inductdb.learners.common.opinions import Course, Opinion
 from inductdb.work import Work
@@ -21,6 +22,7 @@ _ATTRIBUTE, _LOW, _HIGH, _MISSING = range(4)  # a node's test, which passes the 
 _GRADIENT, _CURVATURE = range(2)
 
 
+@by_reference
 class _Booster(NamedTuple):
     codes: NDArray[np.uint16]  # by attribute and row
     sizes: Ints

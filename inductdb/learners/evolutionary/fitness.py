@@ -7,12 +7,14 @@ import numpy as np
 from inductdb.ees.bitmaps import count_class, cover
 from inductdb.ees.examples import Examples, Floats
 from inductdb.ees.jit import ONE, ZERO, as_int64, bit, inlined, lowest_bit, popcount, subroutine
+from inductdb.ees.references import by_reference
 from inductdb.learners.evolutionary import tuning
 from inductdb.learners.evolutionary.population import Population, TrainingData, code_range
 from inductdb.learners.evolutionary.rotation import Frame, keep_inside, turn
 from inductdb.learners.options import HiderOptions
 
 
+@by_reference
 class Scoring(NamedTuple):
     ratio: bool  # the DQ paper's ratio, in place of goals less errors
     error_costs: Floats  # in goals, for a rule of each class

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from inductdb.ees.bitmaps import Bitmaps
 from inductdb.ees.examples import Floats, Ints, Mask, Words
 from inductdb.ees.index import Ees
-from inductdb.ees.jit import ALL, inlined, plain_or_compiled
+from inductdb.ees.jit import ALL, inlined
+from inductdb.ees.references import by_reference
 from inductdb.learners.common.selectors import Selector, selector_of
 from inductdb.learners.evolutionary import tuning
 
@@ -22,6 +23,7 @@ BOTTOM, TOP = -tuning.OVERHANG, 1 + tuning.OVERHANG
 BEST = 0  # the fittest individual stands first
 
 
+@by_reference
 class Population(NamedTuple):
     low: Floats
     high: Floats
@@ -32,6 +34,7 @@ class Population(NamedTuple):
     fitness: Floats
 
 
+@by_reference
 class TrainingData(NamedTuple):
     """The rows, with the scratch arrays of one evolution."""
 
@@ -81,7 +84,7 @@ def best_selectors(ees: Ees, rules: Population) -> dict[int, Selector]:
     return selectors
 
 
-@plain_or_compiled
+@inlined
 def code_range(rules: Population, rule: int, attribute: int, size: int) -> tuple[int, int]:
     """The first code that an ordered gene accepts, and the first past it."""
     start = min(max(int(rules.low[rule, attribute] * size + 0.5), 0), size)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from inductdb.ees.examples import Examples, Floats, Ints, Mask, Words
 from inductdb.ees.index import Ees
 from inductdb.ees.jit import ZERO, inlined, kernel
+from inductdb.ees.references import by_reference
 from inductdb.learners.evolutionary import tuning
 from inductdb.learners.evolutionary.population import Population, code_range
 
@@ -16,6 +17,7 @@ _FAR = 1e6  # an outlier's coordinate on a scale where most rows lie in [0, 1]
 _HUGE, _TINY = 1e150, 1e-150  # between these, a quotient cannot overflow
 
 
+@by_reference
 class Axes(NamedTuple):
     """The attributes that may be turned, each scaled so that nearly all rows lie in [0, 1]."""
 
@@ -43,6 +45,7 @@ class Axes(NamedTuple):
         return np.array([self.scaled(values, axis) for axis, values in enumerate(examples.values[self.attributes])])
 
 
+@by_reference
 class Frame(NamedTuple):
     """The rows along each axis, and the turned faces of the individual last given to `turn`."""
 

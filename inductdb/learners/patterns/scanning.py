@@ -6,9 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inductdb.ees.examples import Floats, Ints, Mask, Words
-from inductdb.ees.jit import ONE, ZERO, inlined, kernel, lowest_bit, plain_or_compiled
+from inductdb.ees.jit import ONE, ZERO, inlined, kernel, lowest_bit
+from inductdb.ees.references import by_reference
 
 
+@by_reference
 class Table(NamedTuple):
     codes: NDArray[np.uint32]  # row by row, each as the number of its node in the EES
     first: Ints  # each attribute's first node
@@ -18,6 +20,7 @@ class Table(NamedTuple):
     costs: Floats  # by a Choice's attribute, negated, missing and named
 
 
+@by_reference
 class Aim(NamedTuple):
     """A row's weight and excess are the parts of a complex number, so that one addition sums both."""
 
@@ -26,6 +29,7 @@ class Aim(NamedTuple):
     thrift: float  # the share of a test's cost that is charged
 
 
+@by_reference
 class Best(NamedTuple):
     """For each attribute, the best test that takes what it names and the best that is negated."""
 
@@ -33,7 +37,7 @@ class Best(NamedTuple):
     forms: Ints  # a Choice's missing and named, and then the codes that it lists
 
 
-@plain_or_compiled
+@inlined
 def merit(total: complex, prior: float) -> float:
     """Half the square of the standard score, which ranks as sqrt(share) * (mean - overall mean) does, but in nats."""
     return total.imag * abs(total.imag) / (2 * (total.real + prior))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from inductdb.ees.examples import Examples, Floats, Ints, Mask, spread
 from inductdb.ees.index import Coding, Cuts, Ees
+from inductdb.ees.references import by_reference
 from inductdb.learners.points import tuning
 from inductdb.models import Attribute, Domain
 
@@ -15,6 +16,7 @@ MOST_CODES = 62  # one more bit stands for a missing value, and one for the end 
 _WIDEST = 1e100  # of a slope, and its inverse the narrowest, so that points for a unit stay finite
 
 
+@by_reference
 class Columns(NamedTuple):
     """The attributes as kernels read them."""
 

@@ -13,12 +13,14 @@ from inductdb.ees.bitmaps import Bitmaps, fill_nodes
 from inductdb.ees.examples import Floats, Ints, Words
 from inductdb.ees.index import bitmap_of
 from inductdb.ees.jit import ONE, ZERO, inlined, kernel, lowest_bit, popcount, unsigned
+from inductdb.ees.references import by_reference
 from inductdb.learners.points.features import Conjunction, Ramp
 from inductdb.learners.points.grid import Grid
 
 _PULL, _ROWS, _RAMPS = range(3)  # the columns of a block
 
 
+@by_reference
 class Quadratic(NamedTuple):
     bitmaps: Bitmaps
     order: Ints  # the row of each bit

@@ -10,12 +10,14 @@ import numpy as np
 
 from inductdb.ees.examples import Floats, Ints, Words
 from inductdb.ees.jit import ONE, inlined, kernel, lowest_bit, unsigned
+from inductdb.ees.references import by_reference
 from inductdb.learners.points.coding import MOST_CODES, Columns
 from inductdb.learners.points.gram import Quadratic
 
 GRADIENT, CURVATURE, ROWS = range(3)
 
 
+@by_reference
 class Scan(NamedTuple):
     sums: Floats  # by attribute and code
     totals: Floats  # over the rows scanned
@@ -25,6 +27,7 @@ class Scan(NamedTuple):
     order: Ints  # room to sort codes in
 
 
+@by_reference
 class Terms(NamedTuple):
     """How a test is judged: against all rows, or against the scanned ones if those have a line of their own."""
 

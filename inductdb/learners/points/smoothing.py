@@ -10,6 +10,7 @@ import numpy as np
 
 from inductdb.ees.examples import Floats, Ints
 from inductdb.ees.jit import inlined, kernel, unsigned
+from inductdb.ees.references import by_reference
 from inductdb.learners.common.opinions import Course
 from inductdb.learners.points import tuning
 from inductdb.learners.points.coding import MOST_CODES
@@ -17,6 +18,7 @@ from inductdb.learners.points.grid import Grid
 from inductdb.work import Work
 
 
+@by_reference
 class _Net(NamedTuple):
     codes: Ints  # by attribute and row
     sizes: Ints

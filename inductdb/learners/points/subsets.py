@@ -11,11 +11,13 @@ import numpy as np
 
 from inductdb.ees.examples import Floats, Ints, Words
 from inductdb.ees.jit import kernel, random_below, subroutine, uniform
+from inductdb.ees.references import by_reference
 from inductdb.learners.points import tuning
 
 _FREE = -1
 
 
+@by_reference
 class Pool(NamedTuple):
     """Feature 0 is START."""
 
@@ -29,6 +31,7 @@ class Pool(NamedTuple):
     budget: int
 
 
+@by_reference
 class Subset(NamedTuple):
     """Each chosen feature has a slot. The tableau has a column for each feature, the target, and each slot."""
 

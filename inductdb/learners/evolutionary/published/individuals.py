@@ -6,6 +6,7 @@ import numpy as np
 
 from inductdb.ees.examples import Floats, Ints, Mask
 from inductdb.ees.jit import inlined
+from inductdb.ees.references import by_reference
 from inductdb.learners.evolutionary.published import tuning
 from inductdb.learners.evolutionary.published.space import Space
 
@@ -13,6 +14,7 @@ BOTTOM, TOP = -tuning.OVERHANG, 1 + tuning.OVERHANG
 BEST = 0  # the fittest individual stands first
 
 
+@by_reference
 class Population(NamedTuple):
     low: Floats
     high: Floats

@@ -8,6 +8,7 @@ import numpy as np
 from inductdb.ees.bitmaps import Bitmaps
 from inductdb.ees.examples import Examples, Floats, Ints, Mask, Words, spread
 from inductdb.ees.index import Coding, Ees
+from inductdb.ees.references import by_reference
 from inductdb.learners.evolutionary.published import tuning
 from inductdb.learners.evolutionary.rotation import Axes
 
@@ -43,6 +44,7 @@ class Space:
         )
 
 
+@by_reference
 class Rows(NamedTuple):
     """The rows left, with what kernels need of the space, and their scratch arrays."""
 
