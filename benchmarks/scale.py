@@ -1,18 +1,15 @@
 """LEARN on planted.sql as tables grow, beside scikit-learn's CART with 256 leaves. Each run has its own process."""
 
 import re
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import duckdb
 import numpy as np
 
 import inductdb
-from benchmarks.measure import data_folder, print_table, seconds
+from benchmarks import growth
+from benchmarks.measure import apart, data_folder, print_table, seconds
 from inductdb.models import literal
 
 RUNS = [
@@ -64,11 +61,6 @@ def cart(path: Path) -> tuple[float, float, float]:
     return seconds(lambda: model.fit(*training)), peak_gigabytes(), 100 * (1 - model.score(*arrays("fresh")))
 
 
-def apart(job: Callable[..., Any], *arguments: object) -> Any:
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(job, *arguments).result()
-
-
 def main() -> None:
     folder, carts, table = data_folder(__doc__), {}, []
     with TemporaryDirectory() as scratch:
@@ -83,6 +75,7 @@ def main() -> None:
     print_table(
         ["source", "learner", "seconds", "peak GB", "error", "size", "CART: seconds", "peak GB", "error"], table
     )
+    growth.report(list(growth.SIZES))
 
 
 if __name__ == "__main__":

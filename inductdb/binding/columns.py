@@ -60,9 +60,11 @@ def _require_no_swapped_twins(
     found = _original_names(source.columns)
     for attribute, column in needed.items():
         wanted, taken = own[attribute.name], found[column or ""]
+        if column == attribute.name or wanted == taken:
+            continue
         is_elsewhere = any(spelt == wanted and name not in own for name, spelt in found.items())
         is_a_twins = any(spelt == taken and name not in found for name, spelt in own.items())
-        if column != attribute.name and wanted != taken and (is_elsewhere or is_a_twins):
+        if is_elsewhere or is_a_twins:
             raise Error(
                 f'columns that differ only in case, "{wanted}" and "{taken}", leave in doubt which one {owner} needs '
                 f'as "{attribute.name}"; name it so in a query',

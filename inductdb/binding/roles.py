@@ -55,9 +55,8 @@ def roles_of(
         {source.require(name): name for name in clause}
         for clause in (node.attributes, node.ignore, node.nominal, node.ordered, [name for name, _ in node.monotone])
     )
-    free = [
-        name for name in source.columns if name not in {*chosen, *ignored, *nominal, *ordered, *trending, *reserved}
-    ]
+    taken = {*chosen, *ignored, *nominal, *ordered, *trending, *reserved}
+    free = [name for name in source.columns if name not in taken]
     named = node.target or node.quantity
     target = source.require(named) if named else _default_target(free, source, context, needs_target)
     quantity = [target] if node.quantity else []
@@ -67,13 +66,13 @@ def roles_of(
     _require_one_role(ordered | trending, [target, *nominal])
     if target in reserved:
         raise Error(f"{identifier(target)} cannot both be the target and give the folds")
-    inputs = tuple(name for name in source.columns if name in chosen or not chosen)
+    unused = {target, *ignored, *reserved}
     roles = Roles(
         source=source,
         target=target,
         risk=node.risk,
         is_quantity=bool(node.quantity),
-        inputs=tuple(name for name in inputs if name not in {target, *ignored, *reserved}),
+        inputs=tuple(name for name in source.columns if name not in unused and (name in chosen or not chosen)),
         nominal=frozenset(nominal),
         ordered=frozenset(ordered),
         trends=_trends(node, source),

@@ -30,6 +30,7 @@ class Examples:
     values: Floats
     labels: NDArray[np.int32]
     amounts: Floats | None = None  # what is to be estimated: a quantity, or for a risk 1 and 0
+    has_rest: bool = False  # whether the last class pools those that no rule is sought for
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -38,6 +39,10 @@ class Examples:
     def actual(self) -> Floats | Ints:
         """What predictions are compared with."""
         return self.labels if self.amounts is None else self.amounts
+
+    @property
+    def sought_classes(self) -> int:
+        return len(self.target.rows) - self.has_rest
 
     @cached_property
     def class_counts(self) -> Ints:
@@ -65,7 +70,7 @@ class Examples:
         counts = np.bincount(labels, minlength=len(self.target.rows)) * self.stands_for
         target = replace(self.target, rows=tuple(round(count) for count in counts.tolist()))
         amounts = None if self.amounts is None else self.amounts[rows]
-        return Examples(self.attributes, target, self.values.take(rows, axis=1), labels, amounts)
+        return Examples(self.attributes, target, self.values.take(rows, axis=1), labels, amounts, self.has_rest)
 
     def sample(self, rows: Ints, size: int, seed: int) -> "Examples":
         """These rows, or past `size` a stratified sample that stands for them."""

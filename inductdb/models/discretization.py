@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from types import MappingProxyType
 from typing import Self
 
-from inductdb.models.attributes import Attribute, too_large
+from inductdb.models.attributes import Attribute
+from inductdb.models.conditions import Term, Test
+from inductdb.models.deciding import Tester
 from inductdb.models.model import Listing, Model
 from inductdb.models.node import Counts
 from inductdb.models.questions import Question
@@ -45,23 +48,29 @@ class Discretization(Model):
     def conditions(self) -> None:
         return None
 
-    @property
+    @cached_property
     def used(self) -> dict[str, Attribute]:
         return {attribute.name: attribute for attribute in self.attributes}
 
     def intervals_of(self, attribute: str) -> Iterator[Interval]:
-        return (interval for interval in self.intervals if interval.attribute == attribute)
+        return iter(self._by_attribute.get(attribute, ()))
+
+    @cached_property
+    def _by_attribute(self) -> dict[str, list[Interval]]:
+        found: dict[str, list[Interval]] = {}
+        for interval in self.intervals:
+            found.setdefault(interval.attribute, []).append(interval)
+        return found
 
     def cuts(self, attribute: str) -> list[Value]:
         return [interval.high for interval in self.intervals_of(attribute) if interval.high is not None]
 
     def label(self, name: str, column: str) -> str:
         """SQL for the label of the interval that holds a column's value."""
-        value = self.used[name].read(column, exact=too_large(self.cuts(name)))
-        branches = []
+        tester, term, branches = Tester(self.used, lambda _: column), Term.of(name), []
         for interval in self.intervals_of(name):
-            test = "IS NOT NULL" if interval.high is None else f"<= {literal(interval.high)}"
-            branches.append(f"WHEN {value} {test} THEN {literal(str(interval))}")
+            test = Test(term, "IS NOT NULL") if interval.high is None else Test(term, "<=", (interval.high,))
+            branches.append(f"WHEN {tester.condition((test,))} THEN {literal(str(interval))}")
         return f"CASE {' '.join(branches)} END"
 
     def text(self, depth: int | None = None) -> str:

@@ -3,21 +3,19 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from inductdb.models.attributes import Attribute
-from inductdb.models.cells import Cells, cells_of
+from inductdb.models.cells import Cells
 from inductdb.models.conditions import Condition, Term, terms_of
-
-Masks = dict[int, int]  # the cells that pass, by the place of each term tested
+from inductdb.models.overlaps import Masks, Overlaps
 
 
 def exceptions_of(conditions: Sequence[Condition], attributes: Iterable[Attribute]) -> Iterator[list[Condition]]:
     """For each condition, the earlier ones that share rows with it, less the tests that it implies itself."""
-    cells = cells_of(conditions, attributes)
-    places = {term: place for place, term in enumerate(cells)}
-    masks = [{places[test.term]: cells[test.term].mask(each) for test in each} for each in conditions]
-    for place, own in enumerate(masks):
+    overlaps = Overlaps(conditions, attributes)
+    cells, places = overlaps.cells, overlaps.places
+    for place, own in enumerate(overlaps.masks):
         kept: list[Condition] = []
         taken: list[Masks] = []  # by those
-        for condition, earlier in zip(conditions[:place], masks, strict=False):
+        for condition, earlier in ((conditions[at], overlaps.masks[at]) for at in overlaps.before(place)):
             shared = own | {term: mask & own.get(term, mask) for term, mask in earlier.items()}
             if all(shared.values()) and not any(_holds(each, shared) for each in taken):
                 further = {term: shared[term] for term in earlier if shared[term] != own.get(term)}

@@ -27,10 +27,10 @@ def apply(node: Apply, context: Context) -> Outcome:
     if absent:
         context.notice(f"{source.title} lacks {absent}, which {stored.name} also cuts")
     binding = bind(model, present, source, stored.name, context)
-    labels = (
-        f"{model.label(each.name, binding.column(each.name))} AS {quoted(column)}" for each, column in present.items()
-    )
-    return Outcome(f"SELECT * REPLACE ({', '.join(labels)}) FROM {source.in_place}")
+    labels = {column: model.label(each.name, binding.column(each.name)) for each, column in present.items()}
+    # DuckDB copies a REPLACE list for each column, so on a wide table that takes minutes.
+    columns = (f"{labels.get(name, quoted(name))} AS {quoted(name)}" for name in source.columns)
+    return Outcome(f"SELECT {', '.join(columns)} FROM {source.in_place}")
 
 
 STATEMENT = Statement(

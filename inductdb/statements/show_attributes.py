@@ -9,7 +9,7 @@ from inductdb.binding.sources import open_source
 from inductdb.language import nodes
 from inductdb.models import Attribute, domain_of, quoted
 from inductdb.statements.declaration import Statement
-from inductdb.storage.profile import count_distinct
+from inductdb.storage.profile import count_distinct, count_missing
 
 _COLUMNS = {
     **dict.fromkeys(("attribute", "role", "kind"), "VARCHAR"),
@@ -32,7 +32,7 @@ def show_attributes(node: ShowAttributes, context: Context) -> Outcome:
         attributes[name].read(quoted(name), exact=True) if name in attributes else quoted(name)
         for name in source.columns
     ]
-    [missing] = context.engine.run(f"SELECT {', '.join(f'count(*) - count({v})' for v in values)} FROM {source.sql}")
+    missing = count_missing(context.engine, source.sql, values)
     distinct = count_distinct(context.engine, source.sql, values)
     rows = []
     for name, *figures in zip(source.columns, missing, distinct, strict=True):

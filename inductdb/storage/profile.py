@@ -23,6 +23,9 @@ _FEWEST_ROWS_IN_A_SEQUENCE = 20
 _MOST_VALUES_WITH_FEW_ROWS = 100
 _MOST_SPAN_FOR_A_ROW = 4  # of whole numbers that may still be row numbers, after a split or a filter
 _FEWEST_ROWS_WITH_GAPS = 100
+_PLAIN_BATCH = 250  # columns in one query, since DuckDB's planning grows with their square
+_DISTINCT_BATCH = 32  # each holds a hash table
+_MOST_QUERIES = 40
 
 
 @dataclass(frozen=True)
@@ -116,8 +119,8 @@ def _reading(attribute: Attribute) -> str:
 
 
 def profile(engine: Engine, relation: str, attributes: list[Attribute]) -> list[Profile]:
-    parts = "".join(f", count({read}), min({read}), max({read})" for read in map(_reading, attributes))
-    rows, *figures = engine.run(f"SELECT count(*){parts} FROM {relation}")[0]
+    readings = [*map(_reading, attributes), "1"]
+    *figures, rows, _, _ = _aggregated(engine, relation, "count({0}), min({0}), max({0})", readings, _PLAIN_BATCH)
     figures = [int(each) if isinstance(each, Decimal) else each for each in figures]  # only whole ones are read so
     profiles = [Profile(attribute, rows, *figures[3 * i : 3 * i + 3]) for i, attribute in enumerate(attributes)]
     wanted = [each.attribute for each in profiles if each.needs_distinct]
@@ -137,12 +140,16 @@ def _with_common_values(engine: Engine, relation: str, found: Profile) -> Profil
 
 
 def count_distinct(engine: Engine, relation: str, expressions: list[str]) -> list[int]:
-    return _aggregated(engine, relation, [f"count(DISTINCT {expression})" for expression in expressions])
+    return _aggregated(engine, relation, "count(DISTINCT {0})", expressions, _DISTINCT_BATCH)
+
+
+def count_missing(engine: Engine, relation: str, expressions: list[str]) -> list[int]:
+    return _aggregated(engine, relation, "count(*) - count({0})", expressions, _PLAIN_BATCH)
 
 
 def with_legal_values(engine: Engine, relation: str, attributes: list[Attribute]) -> list[Attribute]:
     listing = [attribute for attribute in attributes if attribute.lists_values]
-    lists = _aggregated(engine, relation, [f"list(DISTINCT {_reading(attribute)})" for attribute in listing])
+    lists = _aggregated(engine, relation, "list(DISTINCT {0})", list(map(_reading, listing)), _DISTINCT_BATCH)
     values = {
         attribute: tuple(sorted({attribute.coerce(value) for value in found or () if value is not None}))
         for attribute, found in zip(listing, lists, strict=True)
@@ -177,7 +184,14 @@ def _require_spellable(engine: Engine, relation: str, attribute: Attribute, valu
         )
 
 
-def _aggregated(engine: Engine, relation: str, aggregates: list[str], batch: int = 32) -> list[Any]:
-    """DISTINCT aggregates, a few at a time, since each holds a hash table."""
-    batches = (", ".join(aggregates[start : start + batch]) for start in range(0, len(aggregates), batch))
-    return [figure for each in batches for figure in engine.run(f"SELECT {each} FROM {relation}")[0]]
+def _aggregated(engine: Engine, relation: str, aggregates: str, expressions: list[str], batch: int) -> list[Any]:
+    """The same aggregates of each expression. Each query binds all the relation's columns, so they are few."""
+    figures: list[Any] = []
+    batch = max(batch, -(-len(expressions) // _MOST_QUERIES))
+    for start in range(0, len(expressions), batch):
+        named = {f"c{at}": sql for at, sql in enumerate(expressions[start : start + batch])}
+        columns = ", ".join(f"{sql} AS {name}" for name, sql in named.items())
+        figures += engine.run(
+            f"SELECT {', '.join(map(aggregates.format, named))} FROM (SELECT {columns} FROM {relation})"
+        )[0]
+    return figures

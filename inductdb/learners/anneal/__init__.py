@@ -10,6 +10,7 @@ from inductdb.learners.anneal.conditions import ATTRIBUTE, accepted_codes
 from inductdb.learners.anneal.estimates import search_estimates
 from inductdb.learners.anneal.refining import first_matches, refined, refined_estimates
 from inductdb.learners.common.cuts import allowed_cuts
+from inductdb.learners.common.grouping import in_groups
 from inductdb.learners.common.rule_lists import estimate_family, rule_family
 from inductdb.learners.common.sampling import least_rows
 from inductdb.learners.common.selectors import Selector, selector_of
@@ -19,6 +20,10 @@ from inductdb.work import Work
 
 
 def fit(examples: Examples, options: AnnealOptions, work: Work) -> RuleFamily:
+    return _fit(examples, options, work) if examples.target.is_estimated else in_groups(_fit, examples, options, work)
+
+
+def _fit(examples: Examples, options: AnnealOptions, work: Work) -> RuleFamily:
     cuts = allowed_cuts(options, examples, work)
     coarse = {name: edges for name, edges in coarse_cuts(examples).items() if name not in cuts}
     ees, is_estimated = indexed(examples, {**coarse, **cuts}), examples.target.is_estimated

@@ -6,7 +6,7 @@ from inductdb.ees.examples import Floats, Ints
 from inductdb.ees.jit import inlined, subroutine, unsigned
 from inductdb.learners.anneal import tuning
 from inductdb.learners.anneal.conditions import ATTRIBUTE, HIGH, LOW, MISSING, listed_values
-from inductdb.learners.anneal.state import RuleList
+from inductdb.learners.anneal.state import ELSE, RuleList
 from inductdb.learners.anneal.training import CLASS_LOSS, DECISION_LOSS, SQUARED_LOSS, TrainingData
 
 _LEAST_CHANCE = 1e-12
@@ -56,7 +56,8 @@ def _class_score(data: TrainingData, rules: RuleList, slot: int) -> float:
         if rows:
             weight = rows * data.weights[label]
             total += weight
-            most = max(most, weight)
+            if label < data.sought_classes or slot == ELSE:
+                most = max(most, weight)
             nats -= _interpolated(data.class_nats, weight)
     if total == 0:
         return 0.0

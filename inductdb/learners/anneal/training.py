@@ -33,6 +33,7 @@ class TrainingData(NamedTuple):
     traits: NDArray[np.void]
     loss: int
     class_counts: Ints
+    sought_classes: int  # the first so many; only the ELSE may answer with another
     weights: Floats  # of a row of each class
     levels: Floats  # the amount of a row of each band
     stands_for: Floats  # the source's rows for a row of each class
@@ -96,6 +97,7 @@ def _unweighted(ees: Ees, codes: Ints, labels: Ints, classes: int, options: Anne
         traits=np.array(traits, dtype=TRAITS),
         loss=CLASS_LOSS,
         class_counts=np.bincount(labels, minlength=classes),
+        sought_classes=classes - examples.has_rest,
         weights=unset,
         levels=unset,
         stands_for=unset,

@@ -47,7 +47,7 @@ def apply_shifts(data: TrainingData, rules: RuleList, slot: int) -> None:
     for label in range(len(data.weights)):
         rules.counts[slot, label] += rules.shifts[slot, label]
         weight = rules.counts[slot, label] * data.weights[label]
-        if data.loss == CLASS_LOSS and weight > most:
+        if data.loss == CLASS_LOSS and weight > most and (label < data.sought_classes or slot == ELSE):
             rules.answers[slot], most = label, weight
 
 

@@ -14,6 +14,7 @@ from inductdb.learners.aq.ranking import Rule, bitmap_totals, ranked
 from inductdb.learners.aq.stars import find_rule
 from inductdb.learners.aq.training import TrainingData, training_data, uncontradicted
 from inductdb.learners.common.cuts import allowed_cuts
+from inductdb.learners.common.grouping import in_groups
 from inductdb.learners.common.rule_lists import with_last_rule
 from inductdb.learners.common.selectors import condition_of
 from inductdb.learners.options import AqOptions
@@ -22,13 +23,17 @@ from inductdb.work import Work
 
 
 def fit(examples: Examples, options: AqOptions, work: Work) -> RuleFamily:
+    return in_groups(_fit, examples, options, work)
+
+
+def _fit(examples: Examples, options: AqOptions, work: Work) -> RuleFamily:
     cuts, is_theory = allowed_cuts(options, examples, work), options.mode == "theory"
     ees = Ees(examples, cuts, tuning.MOST_CODES, most_groups=None if is_theory else tuning.MOST_CODES)
     trusted = uncontradicted(ees, cuts) if is_theory else np.ones(len(examples), np.bool_)
     classes = np.unique(examples.labels[trusted]).tolist()
     rules: list[Rule] = []
     if len(classes) > 1:
-        for done, label in enumerate(classes):
+        for done, label in enumerate(each for each in classes if each < examples.sought_classes):
             work.advance(done / len(classes))
             rules += _cover_class(ees, training_data(ees, cuts, options, trusted, label), options.maxstar, work)
     nodes, left = [], np.ones(len(examples), dtype=np.bool_)

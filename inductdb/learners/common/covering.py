@@ -24,16 +24,19 @@ def cover(
     """Add rules until one class, or a negligible share of the rows, is left."""
     rules: list[Node] = []
     left = np.ones(len(examples), dtype=np.bool_)
+    sought = examples.sought_classes
+    at_first = len(examples) - class_totals(examples, left)[sought:].sum()
     while len(rules) < (options.max_rules or limits.RULES) - 1:
         totals = class_totals(examples, left)
-        work.advance(1 - totals.sum() / len(examples))
-        if np.count_nonzero(totals) < 2 or totals.sum() <= negligible_share * len(examples):
+        work.advance(1 - totals[:sought].sum() / at_first)
+        if np.count_nonzero(totals) < 2 or totals[:sought].sum() <= negligible_share * at_first:
             break
         remaining = examples.take(left)
         condition = condition_of(search(remaining), remaining, cuts)
         covered = left & matches(condition, examples)
-        if not condition or not covered.any():
+        label = class_totals(examples, covered).argmax()
+        if not condition or not covered.any() or label >= sought:
             break
-        rules.append(Node(condition, examples.target.values[class_totals(examples, covered).argmax()]))
+        rules.append(Node(condition, examples.target.values[label]))
         left &= ~covered
     return with_last_rule(rules, examples, left, options, cuts)

@@ -58,7 +58,8 @@ def _spelt(
     listed = {each.name: each for each in examples.attributes if most_values and each.is_ranked and each.declared_order}
     left = np.ones(len(examples), dtype=np.bool_)
     for selectors in rules:
-        if selectors is rules[-1] and len(selectors) == 1 and selectors[0].term.column not in listed:
+        is_last = selectors is rules[-1] and not examples.has_rest
+        if is_last and len(selectors) == 1 and selectors[0].term.column not in listed:
             selectors = [_plainer_side(selectors[0], examples, left)]
         if (left & passing(selectors, examples)).any():
             condition = condition_of(selectors, examples, cuts, np.flatnonzero(left))

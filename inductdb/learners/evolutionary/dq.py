@@ -6,6 +6,7 @@ from inductdb.ees.examples import Examples, Floats, random_keys
 from inductdb.ees.index import Cuts, Ees
 from inductdb.learners.common.covering import cover
 from inductdb.learners.common.cuts import allowed_cuts
+from inductdb.learners.common.grouping import in_groups
 from inductdb.learners.common.selectors import Selector, passing
 from inductdb.learners.evolutionary import adaptive, published, tuning
 from inductdb.learners.evolutionary.boxes import Box, best_box
@@ -23,6 +24,10 @@ from inductdb.work import Work
 def fit(examples: Examples, options: DqOptions, work: Work) -> RuleFamily:
     if options.variant == "published":
         return published.fit(examples, options, work, is_dq=True)
+    return in_groups(_fit, examples, options, work)
+
+
+def _fit(examples: Examples, options: DqOptions, work: Work) -> RuleFamily:
     cuts = allowed_cuts(options, examples, work)
     search = _RuleSearch(examples, options, cuts, work)
     return cover(examples, options, cuts, search.best_rule, tuning.NEGLIGIBLE_SHARE, work)

@@ -16,7 +16,7 @@ _JUST_BELOW = 1e-9  # an interval is open at its lower end
 def enclosing_box(examples: Examples, axes: Axes) -> Box | None:
     """A box in a plane that holds nearly all of one class and nearly nothing else, trying the rarest class first."""
     coordinates = np.nan_to_num(axes.coordinates(examples), nan=0.5)
-    for label in np.argsort(examples.class_counts, kind="stable").tolist():
+    for label in np.argsort(examples.class_counts[: examples.sought_classes], kind="stable").tolist():
         own = examples.labels == label
         if own.sum() >= tuning.FEWEST_ENCLOSED and (faces := _enclosing_faces(coordinates, own)):
             return Box(label, [], faces)

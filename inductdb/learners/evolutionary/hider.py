@@ -4,6 +4,7 @@ from inductdb.ees.examples import Examples, random_keys
 from inductdb.ees.index import Ees
 from inductdb.learners.common.covering import cover
 from inductdb.learners.common.cuts import allowed_cuts
+from inductdb.learners.common.grouping import in_groups
 from inductdb.learners.common.selectors import Selector
 from inductdb.learners.evolutionary import published, tuning
 from inductdb.learners.evolutionary.evolution import evolve
@@ -18,6 +19,10 @@ from inductdb.work import Work
 def fit(examples: Examples, options: HiderOptions, work: Work) -> RuleFamily:
     if options.variant == "published":
         return published.fit(examples, options, work, is_dq=False)
+    return in_groups(_fit, examples, options, work)
+
+
+def _fit(examples: Examples, options: HiderOptions, work: Work) -> RuleFamily:
     random, cuts = random_keys(1, options.seed), allowed_cuts(options, examples, work)
     scoring, no_axes = hider_scoring(examples, options), Axes.of([], examples.values)
 

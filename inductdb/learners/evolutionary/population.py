@@ -41,6 +41,7 @@ class TrainingData(NamedTuple):
     bitmaps: Bitmaps
     codes: NDArray[np.int32]
     labels: NDArray[np.int32]
+    seeds: int  # the first so many rows are of the classes that a rule is sought for
     nominal: Mask
     has_missing: Mask
     weights: Floats  # of a row of each class
@@ -64,8 +65,10 @@ def new_population(size: int, attributes: int, angles: int) -> Population:
 def training_data(ees: Ees, weights: Floats, random: Words) -> TrainingData:
     spans = np.empty((len(ees.codings) * (MOST_GROUPS // 2 + 2), 2), dtype=np.int64)
     covered = np.empty(ees.words, dtype=np.uint64)
+    examples = ees.examples
+    seeds = int(examples.class_counts[: examples.sought_classes].sum())
     return TrainingData(
-        ees.bitmaps, ees.codes, ees.examples.labels, ees.nominal, ees.has_missing, weights, spans, covered, random
+        ees.bitmaps, ees.codes, examples.labels, seeds, ees.nominal, ees.has_missing, weights, spans, covered, random
     )
 
 

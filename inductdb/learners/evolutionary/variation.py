@@ -11,7 +11,7 @@ from inductdb.learners.evolutionary.population import BEST, BOTTOM, TOP, Populat
 @inlined
 def initialise(data: TrainingData, rules: Population, rule: int) -> None:
     """A box around a random row, of that row's class. Half of DQ's start turned, in one plane."""
-    row, attributes = random_below(data.random, len(data.labels)), len(data.nominal)
+    row, attributes = random_below(data.random, data.seeds), len(data.nominal)
     for attribute in range(attributes):
         clear_gene(rules, rule, attribute)
     for _ in range(1 + random_below(data.random, 2 * tuning.FIRST_CONDITIONS - 1)):
@@ -78,7 +78,7 @@ def mutate(data: TrainingData, rules: Population, rule: int) -> None:
     attributes, angles, random = len(data.nominal), rules.angle.shape[1], data.random
     gene = random_below(random, attributes + 1 + angles)
     if gene == attributes:
-        rules.label[rule] = data.labels[random_below(random, len(data.labels))]
+        rules.label[rule] = data.labels[random_below(random, data.seeds)]
     elif gene > attributes:
         axis = gene - attributes - 1
         rules.angle[rule, axis] = 0.0

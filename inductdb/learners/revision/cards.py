@@ -24,9 +24,9 @@ from inductdb.learners.revision.fitting import (
 )
 from inductdb.learners.revision.losses import EstimateLoss
 from inductdb.learners.revision.pointing import held_to_trends, rounded
-from inductdb.learners.revision.prices import Subject, subject_terms
+from inductdb.learners.revision.prices import Part, Parts, Subject, subject_terms
 from inductdb.learners.revision.remit import Remit, Revision
-from inductdb.learners.revision.search import BREACH, Draft, Part, Parts, Search
+from inductdb.learners.revision.search import BREACH, Draft, Search
 from inductdb.models import Line, Scorecard, Slope, Term
 from inductdb.models.questions.risk import POINTS_TO_DOUBLE
 from inductdb.work import Work
@@ -60,7 +60,7 @@ class _Cards(Search):
         before, afresh = (answers(each, examples).astype(np.float64) for each in (card, fresh))
         self.card, self.loss = card, EstimateLoss(examples, before, afresh)
         self._is_relearned = np.array_equal(before, afresh)
-        self.yardstick = float(self.loss.of_rows(afresh).sum())
+        self.fresh_losses = self.loss.of_rows(afresh)
         self._unit = POINTS_TO_DOUBLE / math.log(2) if self.loss.is_chance else self.loss.unit  # points for a margin
         self._ridge = self.loss.scale * (tuning.RISK_RIDGE if self.loss.is_chance else tuning.QUANTITY_RIDGE)
         self._start = Column(np.ones(len(examples)), (card.lines[0].points - self.loss.centre) / self._unit, 0.0)
@@ -87,8 +87,11 @@ class _Cards(Search):
         without = self._margins(draft) - points * self._column(draft.parts[place]).heights
         return np.arange(len(without)), losses(self.loss, without) - losses(self.loss, without + points)
 
+    def row_losses(self, draft: Draft) -> Floats:
+        return self.loss.of_rows(self._estimates(draft))
+
     def leanings(self, draft: Draft) -> Iterable[Floats]:
-        return self.loss.leanings(self.loss.centre + self.loss.unit * expectation(self.loss, self._margins(draft)))
+        return self.loss.leanings(self._estimates(draft))
 
     def insertions(self, parts: Parts, new: Part) -> Iterator[Parts]:
         """After the last line that opens with the same column, or else last."""
@@ -167,6 +170,9 @@ class _Cards(Search):
     def _rows(self, part: Part) -> float:
         applies = matches(_line(part.subject, 0.0).tests, self.examples)
         return float(self.examples.stands_for[self.examples.labels[applies]].sum())
+
+    def _estimates(self, draft: Draft) -> Floats:
+        return self.loss.centre + self.loss.unit * expectation(self.loss, self._margins(draft))
 
     def _margins(self, draft: Draft) -> Floats:
         return margins_of(self._columns(draft.parts), draft.answers)

@@ -2,17 +2,16 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
-from functools import cache
 from typing import cast
 
 import numpy as np
 
-from inductdb.ees.evaluate import matches
 from inductdb.ees.examples import Examples, Floats, Ints, Words
 from inductdb.learners.revision import tuning
 from inductdb.learners.revision.losses import Loss, packed
+from inductdb.learners.revision.prices import Part, Parts
 from inductdb.learners.revision.remit import Remit
-from inductdb.learners.revision.search import BREACH, Draft, Part, Parts, Search
+from inductdb.learners.revision.search import BREACH, Draft, Search
 from inductdb.models import Condition, Node, RuleFamily, Value
 from inductdb.work import Work
 
@@ -29,11 +28,10 @@ class ListSearch(Search):
         super().__init__(stored, offered, examples, remit, work)
         self.family, self.has_else = family, len(stored) < family.size
         self._everything = packed(np.ones(len(examples), dtype=np.bool_))
-        self._bits = cache(lambda part: packed(matches(part.subject, examples)))
         self.stored_answers, fresh_answers = self._answers(family), self._answers(fresh)
         afresh = fresh_answers[self._takers(tuple(self.part(each, None) for each in offered))]
         self.loss = self.loss_between(self.stored_answers[self._takers(self.stored)], afresh)
-        self.yardstick = float(self.loss.of_rows(afresh).sum())
+        self.fresh_losses = self.loss.of_rows(afresh)
         taken = self.taken(self.stored)
         # A rule for cases that these rows lack may stay, but no change may leave a rule without rows.
         self._idle = {part for part, rows in zip(self.stored, taken, strict=False) if not rows.any()}
@@ -72,6 +70,9 @@ class ListSearch(Search):
         rows = np.flatnonzero(otherwise >= place)
         return rows, gains[rows]
 
+    def row_losses(self, draft: Draft) -> Floats:
+        return self.loss.of_rows(draft.answers[self._takers(draft.parts)])
+
     def leanings(self, draft: Draft) -> Iterable[Floats]:
         return self.loss.leanings(draft.answers[self._takers(draft.parts)])
 
@@ -84,7 +85,7 @@ class ListSearch(Search):
 
     def taken(self, parts: Parts) -> Words:
         """The rows that each rule decides, and last those that are left."""
-        taken = np.array([*map(self._bits, parts), self._everything])
+        taken = np.array([*map(self.covers.of, parts), self._everything])
         taken[1:] &= ~np.bitwise_or.accumulate(taken[:-1])
         return taken
 
@@ -102,10 +103,12 @@ class ListSearch(Search):
         return np.array([*given, np.nan] if family.rules[-1].condition else given)
 
     def _takers(self, parts: Parts) -> Ints:
-        """The place of the rule that decides each row: the number of times that it is still undecided."""
-        undecided = ~np.bitwise_or.accumulate(self.taken(parts)[:-1])
-        takers: Ints = np.unpackbits(undecided.view(np.uint8), axis=1, count=len(self.examples)).sum(0, np.int16)
-        return takers.astype(np.intp)
+        """The place of the rule that decides each row."""
+        taken, takers = self.taken(parts), np.zeros(len(self.examples), dtype=np.intp)
+        places, words = np.nonzero(taken)
+        found, bits = np.divmod(np.flatnonzero(np.unpackbits(taken[places, words].view(np.uint8))), 64)
+        takers[64 * words[found] + bits] = places[found]
+        return takers
 
     def _breaches(self, parts: Parts, taken: Words) -> float:
         size = len(parts) + self.has_else

@@ -1,11 +1,10 @@
 """How badly some answers fit the rows, in nats. A class is its place among the classes, and NaN is unknown."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats, Mask, Words
+from inductdb.ees.examples import Examples, Floats, Ints, Mask, Words
 from inductdb.learners.revision import tuning
 from inductdb.models import Quantity
 from inductdb.models.questions.risk import PRIOR_ROWS
@@ -17,15 +16,21 @@ def packed(rows: Mask) -> Words:
     return np.packbits(np.append(rows, np.zeros(-len(rows) % 64, dtype=np.bool_))).view(np.uint64)
 
 
-def _counts(taken: Words, planes: Iterable[Words]) -> Floats:
+def _planes(labels: Floats | Ints, classes: int) -> Words:
+    return np.array([packed(labels == label) for label in range(classes)])
+
+
+def _counts(taken: Words, planes: Words) -> Floats:
     """For each plane and each rule, the rows that are in both."""
+    if len(planes) > len(taken):
+        return _counts(planes, taken).T
     return np.array([np.bitwise_count(taken & plane).sum(axis=1) for plane in planes], dtype=np.float64)
 
 
 class Loss(ABC):
     def __init__(self, examples: Examples) -> None:
         self.examples, self.weights = examples, examples.class_weights[examples.labels]
-        self.strata = [packed(examples.labels == label) for label in range(len(examples.class_weights))]
+        self.strata = _planes(examples.labels, len(examples.class_weights))
         self.scale = 1.0
 
     @abstractmethod
@@ -64,8 +69,7 @@ class DecisionLoss(Loss):
         self._temper(usual, best)
         dissent = tuning.DISSENT_ERRORS * min(unexplained / tuning.NOISY_SHARE, 1.0)
         self._advice = [(tuning.FLIP_ERRORS * lightest, stored), (dissent * lightest, fresh)]
-        classes = range(len(self.strata))
-        self._advised = [(price, [packed(advice == label) for label in classes]) for price, advice in self._advice]
+        self._advised = [(price, _planes(advice, len(self.strata))) for price, advice in self._advice]
 
     def of_rows(self, answers: Floats) -> Floats:
         losses: Floats = self.weights * np.where(
@@ -110,7 +114,7 @@ class EstimateLoss(Loss):
         self.steps = 1 if self.is_chance else 2**tuning.AMOUNT_BITS - 1
         self.lowest = 0.0 if self.is_chance else float(self.levels.min())
         whole = np.rint((self.levels - self.lowest) * self.steps).astype(np.int64)
-        self.bits = [packed(whole >> bit & 1 == 1) for bit in range(self.steps.bit_length())]
+        self.bits = np.array([packed(whole >> bit & 1 == 1) for bit in range(self.steps.bit_length())])
 
     def of_rows(self, answers: Floats) -> Floats:
         return self._of_groups(self.weights, self.levels, answers)

@@ -3,12 +3,25 @@
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from inductdb.learners.revision import tuning
 from inductdb.models import Condition, Slope, Term, terms_of
 from inductdb.models.conditions import RANGE_OPERATORS
 
 Subject = Condition | Slope  # what a rule or a line is about
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A rule without its answer, or a line without its points. Each is made once."""
+
+    subject: Subject
+    origin: int | None  # the number of the stored one that it descends from
+    price: float
+
+
+Parts = tuple[Part, ...]  # without the ELSE or START, which are always there
 
 
 def subject_terms(subject: Subject) -> tuple[Term, ...]:
@@ -63,8 +76,13 @@ def _statements(condition: Condition, term: Term) -> dict[tuple[str, object], fl
 
 def in_order(numbers: Sequence[int]) -> list[int]:
     """The longest rising subsequence: the rules that can be said not to have moved."""
-    runs: list[list[int]] = []
+    ends: list[int] = []  # the lowest last number of a run of each length
+    before = {}
     for number in numbers:
-        length = bisect_left(runs, number, key=lambda run: run[-1])
-        runs[length : length + 1] = [[*runs[length - 1], number] if length else [number]]
-    return runs[-1] if runs else []
+        length = bisect_left(ends, number)
+        ends[length : length + 1] = [number]
+        before[number] = ends[length - 1] if length else number
+    run = ends[-1:]
+    while len(run) < len(ends):
+        run.append(before[run[-1]])
+    return run[::-1]

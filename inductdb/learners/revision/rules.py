@@ -1,6 +1,7 @@
 """The revision of a rulefamily: of classes, or of estimates."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import cast
 
 import numpy as np
@@ -9,8 +10,9 @@ from inductdb.ees.examples import Examples, Floats, Words
 from inductdb.learners.revision import tuning
 from inductdb.learners.revision.lists import ListSearch
 from inductdb.learners.revision.losses import DecisionLoss, EstimateLoss
+from inductdb.learners.revision.prices import Parts
 from inductdb.learners.revision.remit import Remit, Revision
-from inductdb.learners.revision.search import BREACH, Parts
+from inductdb.learners.revision.search import BREACH
 from inductdb.models import RuleFamily, Value
 from inductdb.models.monotone import held_monotone
 from inductdb.models.records import typed
@@ -44,17 +46,30 @@ class _Classes(ListSearch):
         return self.examples.target.values[int(answer)]
 
     def answered(self, parts: Parts, taken: Words, *, exactly: bool) -> tuple[Floats, float, float]:
-        losses = self.loss.of_rules(taken)
-        prices, unknown = np.zeros_like(losses), losses.shape[1] - 1
-        for place, origin in enumerate(self.origins(parts)):
-            if origin:
-                stored = self.stored_answers[origin - 1]
-                prices[place] = BREACH if origin in self.remit.kept or np.isnan(stored) else tuning.CLASS_NATS
-                prices[place, unknown if np.isnan(stored) else int(stored)] = 0
-        prices[: len(parts) + self.has_else, unknown] = np.inf
-        best = (losses + prices).argmin(axis=1)
-        chosen = np.arange(len(best)), best
-        return np.where(best == unknown, np.nan, best), float(losses[chosen].sum()), float(prices[chosen].sum())
+        # A draft leaves most rules the rows that they had, so each choice of a class is remembered.
+        origins, answering = self.origins(parts), len(parts) + self.has_else
+        keys = [(hash(rows.tobytes()), origins[place], place < answering) for place, rows in enumerate(taken)]
+        if new := [place for place, key in enumerate(keys) if key not in self._choices]:
+            for place, losses in zip(new, self.loss.of_rules(taken[new]), strict=True):
+                self._choices[keys[place]] = self._chosen(losses, origins[place], must_answer=place < answering)
+        answers, losses, prices = np.array([self._choices[key] for key in keys]).T
+        return answers.copy(), float(losses.sum()), float(prices.sum())
+
+    @cached_property
+    def _choices(self) -> dict[tuple[int, int | None, bool], tuple[float, float, float]]:
+        return {}
+
+    def _chosen(self, losses: Floats, origin: int | None, *, must_answer: bool) -> tuple[float, float, float]:
+        """A rule's best class, with its loss and its price."""
+        prices, unknown = np.zeros_like(losses), len(losses) - 1
+        if origin:
+            stored = self.stored_answers[origin - 1]
+            prices[:] = BREACH if origin in self.remit.kept or np.isnan(stored) else tuning.CLASS_NATS
+            prices[unknown if np.isnan(stored) else int(stored)] = 0
+        if must_answer:
+            prices[unknown] = np.inf
+        best = int((losses + prices).argmin())
+        return np.nan if best == unknown else float(best), float(losses[best]), float(prices[best])
 
     def refuted_by(self, taken: Words) -> set[int]:
         losses = self.loss.of_rules(taken)[:-1, :-1]

@@ -31,6 +31,8 @@ SLACK = 0.3  # the loss that is worth a rounder threshold; higher gives shorter 
 GROWN_TESTS = 4  # in a rule that is grown from the errors; more find narrower ones, each at a pass over the rows
 GROWN_CLASSES = 3  # the most missed, for which a rule is grown; more mend more in a round, in more time
 PLACES = 8  # that are tried for a new rule; more spare reordering it, and slow long lists
+KIN = 16  # of the fresh or the dropped parts, that are tried at one site; more suit long models, in more time
+EFFORT = 1_000_000  # parts, over all the drafts that a descent tries; more let longer models finish, in more time
 FINALISTS = 3  # of a site's proposals, that are judged exactly; more outlast more that only look good
 AMOUNT_BITS = 20  # of a quantity, as rules' sums are counted; more resolve it beside an outlier, more slowly
 
