@@ -52,11 +52,11 @@ def columns(count: int, folder: Path) -> Steps:
 
 
 def classes(count: int, folder: Path) -> Steps:
-    """The same 10,000 rows, whose class is the cell of a grid on two of five columns."""
+    """The same 40,000 rows, whose class is the cell of a grid on two of five columns."""
     listed = ", ".join(f"hash(i, {at}) % 1000 AS x{at}" for at in range(1, 6))
     label = f"'c' || (x1 // 100 + 10 * (x2 * {count // 10} // 1000))"
     return {
-        "-rows": f"CREATE TABLE t AS SELECT *, {label} AS c FROM (SELECT {listed} FROM range(10000) r(i))",
+        "-rows": f"CREATE TABLE t AS SELECT *, {label} AS c FROM (SELECT {listed} FROM range(40000) r(i))",
         "RANK ATTRIBUTES": "RANK ATTRIBUTES FROM t",
         "LEARN anneal": "LEARN RULES FROM t AS m",
         **{f"LEARN {name}": f"LEARN {name} FROM t" for name in LEARNERS},

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import inductdb
 from benchmarks.measure import data_folder, print_table, seconds
@@ -25,6 +26,18 @@ def beside(title: str, action: Action, baseline: str, plain: Action, repeats: in
 
 def python(*arguments: str) -> Action:
     return lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+
+
+def first_answers() -> Iterator[list[object]]:
+    """With a new folder for numba's cache, nothing is compiled yet."""
+    for learner in ("hider", "anneal"):
+        warm = python("-m", "inductdb", "--demo", "-c", f"LEARN RULES FROM robots USING {learner}")
+
+        def cold(learning: Action = warm) -> None:
+            with TemporaryDirectory() as empty, patch.dict(os.environ, NUMBA_CACHE_DIR=empty):
+                learning()
+
+        yield beside(f"the demo's first LEARN, {learner}", cold, "once compiled", warm)
 
 
 def on_a_million_rows(folder: Path, path: Path | None) -> Iterator[list[object]]:
@@ -80,6 +93,7 @@ def main() -> None:
     rows = [
         beside("the demo's LEARN", learning, "four imports", python("-c", "import duckdb, sqlalchemy, lark, numba"))
     ]
+    rows += first_answers()
     with TemporaryDirectory() as scratch:
         rows += [*on_a_million_rows(folder, None), *on_a_million_rows(folder, Path(scratch, "t.duckdb"))]
     rows += estimating(folder)

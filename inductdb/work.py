@@ -11,7 +11,9 @@ from inductdb.errors import Cancelled
 T = TypeVar("T")
 _POLL_SECONDS = 0.05
 
-# Called whenever a kernel has to be compiled. It lives here so that watching does not import numba.
+AHEAD = "inductdb-ahead"  # the name of the thread that compiles ahead of need, for which nobody waits
+
+# Called whenever a job has to wait for a kernel to be compiled. It lives here so that watching does not import numba.
 compilation_watchers: list[Callable[[], None]] = []
 
 

@@ -14,8 +14,12 @@ from support import COMMAND, ROBOT_RULES, shell
 
 from inductdb.language import tokens
 from inductdb.language.scripts import whole_statements
+from inductdb.learners.ahead import rehearse
+from inductdb.learners.registry import Learner, methods_for
+from inductdb.models import Predictor
 from inductdb.shell.completion import Catalog, completions
 from inductdb.shell.repl import is_ready
+from inductdb.work import Work
 
 ROWS = "FROM (VALUES (1, 'a,\"b\"|'), (NULL, '')) t(n, s)"
 
@@ -119,6 +123,28 @@ def test_a_visit_to_the_prompt():
     child.close()
     assert child.exitstatus == 0
     assert "48 correct" in shell("k.duckdb", "-c", "SHOW MODEL robots_hider").stdout
+
+
+def test_a_learner_is_compiled_while_its_name_is_typed(tmp_path):
+    child = prompt("--demo", NUMBA_CACHE_DIR=str(tmp_path / "kernels"))
+    child.send("LEARN RULES FROM robots USING aq")
+    for _ in range(1200):
+        if list(tmp_path.glob("kernels/**/stars.find_rule*.nbc")):
+            break
+        child.expect(pexpect.TIMEOUT, timeout=0.1)
+    else:
+        pytest.fail("nothing was compiled before Enter")
+    assert "compiling" not in child.before
+    enter(child, "", "robots_aq")
+    child.close()
+
+
+@pytest.mark.parametrize("name", [method.name for method in methods_for(Predictor)])
+def test_each_learner_can_be_rehearsed(name, monkeypatch):
+    models, fit = [], Learner.fit
+    monkeypatch.setattr(Learner, "fit", lambda *arguments: models.append(fit(*arguments)) or models[-1])
+    rehearse(name, Work())
+    assert min(model.size for model in models) > 1  # so its search ran
 
 
 def test_tab_completes_a_table_a_column_and_a_model_at_a_real_terminal():

@@ -7,6 +7,7 @@ those files, so a kernel must read constants from no others.
 """
 
 from collections.abc import Callable
+from threading import current_thread
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 
 from inductdb.ees.examples import Words
 from inductdb.ees.linking import KernelCompiler, link
-from inductdb.work import compilation_watchers
+from inductdb.work import AHEAD, compilation_watchers
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -61,16 +62,30 @@ def subroutine(function: F) -> F:
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
+    """A job waits if it compiles a kernel, or if it wants numba's lock while another thread does."""
+
+    compiling = 0
+
     def on_start(self, started: Any) -> None:
-        if started.data["dispatcher"].py_func.__module__.startswith("inductdb."):
+        if _is_of_a_kernel(started):
+            self.compiling += 1
+        if self.compiling and current_thread().name != AHEAD:
             for watcher in list(compilation_watchers):
                 watcher()
 
     def on_end(self, ended: Any) -> None:
-        pass
+        if _is_of_a_kernel(ended):
+            self.compiling -= 1
 
 
-event.register("numba:compile", _Announcer())
+def _is_of_a_kernel(happening: Any) -> bool:
+    is_compilation = happening.kind == "numba:compile"
+    return bool(is_compilation and happening.data["dispatcher"].py_func.__module__.startswith("inductdb."))
+
+
+_ANNOUNCER = _Announcer()
+event.register("numba:compile", _ANNOUNCER)
+event.register("numba:compiler_lock", _ANNOUNCER)
 
 
 def _popcount(typing_context: Any, word: Any) -> Any:

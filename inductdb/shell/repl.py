@@ -20,6 +20,8 @@ from inductdb.language import nodes
 from inductdb.language.grammar import Reader
 from inductdb.language.scripts import ends_statement, is_in_a_block, split
 from inductdb.language.tokens import Kind, closing, significant
+from inductdb.learners.ahead import Rehearsals
+from inductdb.learners.registry import METHODS
 from inductdb.runtime.session import Session
 from inductdb.shell.colours import coloured
 from inductdb.shell.completion import Catalog, completions
@@ -28,6 +30,7 @@ from inductdb.statements.registry import LANGUAGE
 from inductdb.storage import tables, variables
 
 _CONTINUING = "The line before was a whole statement, so Enter ran it. Alt-Enter continues a line."
+_LEARNER_WORDS = {name: name for name in METHODS} | {"tree": "c45", "scorecard": "points"}
 _FAREWELLS = ("quit", "exit", ".quit", ".exit", "\\q")
 
 
@@ -48,6 +51,10 @@ def converse(session: Session, printer: Printer, path: str | None, *, demo: bool
         complete_while_typing=False,
         key_bindings=_bindings(),
     )
+    rehearsals = Rehearsals()
+    prompt.default_buffer.on_text_changed += lambda buffer: _foresee(buffer.document, rehearsals)
+    for name in () if session.engine.read_only else ("anneal", "hider") if demo else ("anneal",):
+        rehearsals.want(name)
     script = ""
     while True:
         try:
@@ -59,11 +66,18 @@ def converse(session: Session, printer: Printer, path: str | None, *, demo: bool
         if _is_farewell(script):
             return
         try:
-            session.run(script, printer)
+            with rehearsals.paused():
+                session.run(script, printer)
         except Error as error:
             printer.error(f"{error}\n{_CONTINUING}" if _continues(previous, script) else str(error))
         except KeyboardInterrupt:
             printer.error("interrupted")
+
+
+def _foresee(typed: Document, rehearsals: Rehearsals) -> None:
+    """Compile a learner as soon as its name is typed, or that of the kind of model which it is the default for."""
+    if name := _LEARNER_WORDS.get(typed.get_word_before_cursor().lower()):
+        rehearsals.want(name)
 
 
 def _continues(previous: str, script: str) -> bool:

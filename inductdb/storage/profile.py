@@ -191,7 +191,6 @@ def _aggregated(engine: Engine, relation: str, aggregates: str, expressions: lis
     for start in range(0, len(expressions), batch):
         named = {f"c{at}": sql for at, sql in enumerate(expressions[start : start + batch])}
         columns = ", ".join(f"{sql} AS {name}" for name, sql in named.items())
-        figures += engine.run(
-            f"SELECT {', '.join(map(aggregates.format, named))} FROM (SELECT {columns} FROM {relation})"
-        )[0]
+        wanted = ", ".join(map(aggregates.format, named))
+        figures += engine.run(f"SELECT {wanted} FROM (SELECT {columns} FROM {relation})")[0]
     return figures
