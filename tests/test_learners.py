@@ -197,3 +197,20 @@ def test_any_table_and_options_give_a_model_that_counts_every_row(db, seed):
         call = f"{learner}({draw.choice(options)}, {draw.choice(shared if learner == 'c45' else of_rules)})"
         assert record(db, f"LEARN {call} FROM t AS m")["training_rows"] == rows
         assert record(db, "TEST m ON t")["unknown"] == 0 or "sample" in call
+
+
+@pytest.mark.parametrize("learner", ["anneal", "aq", "hider(generations = 20)", "dq(generations = 20)"])
+def test_more_than_a_hundred_classes_are_learned_in_groups(db, learner):
+    db.execute("CREATE TABLE t AS SELECT 'v' || i % 3 AS a, 'w' || i % 35 AS b, i % 105 AS c FROM range(4200) r(i)")
+    db.execute(f"LEARN {learner} FROM t NOMINAL (c) TARGET c AS m")
+    assert db.execute("SELECT accuracy FROM (TEST m ON t)").rows[0][0] > 0.9
+
+
+def test_groups_of_classes_share_the_most_rules(db):
+    db.execute("CREATE TABLE t AS SELECT 'v' || i % 14 AS a, 'w' || i % 15 AS b, 'c' || i % 210 AS c FROM range(4200) r(i)")
+
+    def size_of(most):
+        db.execute(f"LEARN aq(max_rules = {most}) FROM t AS m{most}")
+        return db.execute(f"SELECT size FROM induct.models WHERE name = 'm{most}'").rows[0][0]
+
+    assert [size_of(most) for most in (1, 7, 150)] == [1, 7, 150]

@@ -165,3 +165,12 @@ def test_a_few_rows_do_not_overrule_estimates(db):
     db.execute("LEARN RULES FROM t TARGET c RISK TRUE IGNORE (i) AS m")
     assert "add the old rows too" in notices(db, "REVISE m ON (FROM t WHERE i < 20)")
     assert db.execute("DIFF m@1, m@2 ON t").rows == []
+
+
+def test_a_list_too_long_for_the_effort_is_mended_where_it_errs(db, monkeypatch):
+    monkeypatch.setattr("inductdb.learners.revision.tuning.EFFORT", 20_000)
+    db.execute("CREATE TABLE t AS SELECT i % 60 AS x, if(x % 2 = 0 OR x = 51, 'a', 'b') AS c FROM range(6000) r(i)")
+    rules = " ELSE ".join(f"IF x = {x} THEN '{'ab'[x % 2]}'" for x in range(59))
+    db.execute(f"CREATE RULES m FOR t TARGET c AS {rules} ELSE 'b'")
+    assert "too long to try every change" in " ".join(db.execute("REVISE m ON t").notices)
+    assert db.execute("SELECT accuracy FROM (TEST m ON t)").rows == [(1.0,)]

@@ -34,9 +34,8 @@ def cover(
         remaining = examples.take(left)
         condition = condition_of(search(remaining), remaining, cuts)
         covered = left & matches(condition, examples)
-        label = class_totals(examples, covered).argmax()
-        if not condition or not covered.any() or label >= sought:
+        if not condition or not covered.any():
             break
-        rules.append(Node(condition, examples.target.values[label]))
+        rules.append(Node(condition, examples.target.values[class_totals(examples, covered).argmax()]))
         left &= ~covered
     return with_last_rule(rules, examples, left, options, cuts)

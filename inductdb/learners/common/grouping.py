@@ -36,14 +36,13 @@ def in_groups(fit: Callable[[Examples, R, Work], RuleFamily], examples: Examples
         work.advance(done / len(groups))
         if not np.isin(examples.labels[left], group).any():
             continue
-        own = [examples.target.values[label] for label in group]
         share = (most_rules - 1 - len(rules)) // (len(groups) - done) + 1
         family = fit(
             _pooled(examples, left, group), replace(options, max_rules=share, otherwise="majority"), work.silent()
         )
         for rule in family.rules:
-            if rule.condition and rule.label in own and (taken := left & matches(rule.condition, examples)).any():
-                rules.append(Node(rule.condition, rule.label))
+            if rule.condition and (taken := left & matches(rule.condition, examples)).any():
+                rules.append(Node(rule.condition, examples.target.values[class_totals(examples, taken).argmax()]))
                 left &= ~taken
     return with_last_rule(rules, examples, left, options, allowed_cuts(options, examples, work))
 
