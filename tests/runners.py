@@ -11,6 +11,7 @@ import tempfile
 from contextlib import contextmanager
 from datetime import date, time
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -117,6 +118,49 @@ def by_postgres(db, model, name="prediction", *, psql):
         encoding="utf-8",
     )
     return json.loads(subprocess.run([*psql, "-f", "run.sql"], stdout=subprocess.PIPE, check=True).stdout)
+
+
+@cache
+def _java():
+    """One virtual machine for all tests, in a process of its own that ends with this one."""
+    from jpmml_evaluator import _classpath
+    from jpmml_evaluator.py4j import Py4JBackend
+    from py4j.java_gateway import JavaGateway
+
+    quick_start = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+    gateway = JavaGateway.launch_gateway(
+        classpath=os.pathsep.join(_classpath([])), java_path=program("java"), javaopts=quick_start, die_on_exit=True
+    )
+    return Py4JBackend(gateway), gateway.jvm.org.jpmml.model.JAXBUtil.getSchema().newValidator()
+
+
+def pmml_results(db, model, rows):
+    """What JPMML makes of some rows, by the name of each result. The file must be valid against the schema."""
+    from jpmml_evaluator import PythonEvaluatorUtil, make_evaluator
+
+    backend, validator = _java()
+    exported(db, model, "m.pmml")
+    path = Path("m.pmml").resolve()
+    validator.validate(backend.newObject("javax.xml.transform.stream.StreamSource", path.as_uri()))
+    evaluator = make_evaluator(path, backend).javaEvaluator
+    cells = {"columns": list(rows[0]), "data": [[_xml(row[name]) for row in rows] for name in rows[0]]}
+    results = PythonEvaluatorUtil.evaluateAll(backend, evaluator, cells, None, 1)
+    if errors := [each for each in results["errors"] or () if each]:
+        raise ValueError(errors[0])
+    return dict(zip(results["columns"], results["data"], strict=True))
+
+
+def _xml(value):
+    return value.isoformat() if isinstance(value, date | time) else _lite(value)
+
+
+def by_pmml(db, model):
+    """All the columns that PREDICT adds, by name."""
+    results = pmml_results(db, model, probes(db))
+    if "rule" in results:
+        return results | {"rule": [each and int(each) for each in results["rule"]]}
+    ranks = zip(*(results[f"reason_{rank}"] for rank in range(1, 5)), strict=True)
+    return results | {"reasons": [[int(code) for code in codes if code] for codes in ranks]}
 
 
 @contextmanager

@@ -2,6 +2,8 @@
 
 import math
 import random
+import re
+import subprocess
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import partial
@@ -152,9 +154,14 @@ def db():
 
 
 @pytest.fixture(scope="module")
-def postgres():
-    with runners.postgres_server() as psql:
-        yield partial(runners.by_postgres, psql=psql)
+def psql():
+    with runners.postgres_server() as command:
+        yield command
+
+
+@pytest.fixture(scope="module")
+def postgres(psql):
+    return partial(runners.by_postgres, psql=psql)
 
 
 FORMS = ["scalar_macro", "table_macro", "text", "json", "python", "node", "duckdb", "sqlite", "postgres"]
@@ -191,6 +198,38 @@ def test_exports_give_the_other_columns_of_predict(db, request, form):
     for model, name in asked:
         if (form, name) != ("sqlite", "reasons"):
             assert run(db, model, name) == column(db, f"SELECT {name} FROM (PREDICT probes USING {model}) ORDER BY n")
+
+
+def _for_pmml(db, name):
+    """A written model without its test on a number past 2^53, which PMML cannot say."""
+    if not name.startswith("written"):
+        return name
+    written = f"CREATE SCORECARD written FOR training {CARDS[name]} AS {LINES}" if name in CARDS else WRITTEN
+    db.execute(written.replace(" written ", " rounded ", 1).replace("big = 9007199254740993", "big < 9007199254740991"))
+    if name == "written_tree":
+        db.execute("AQDT rounded MAX LEAVES 200 AS rounded")
+    return "rounded"
+
+
+@pytest.mark.parametrize("name", [each for each in (*MODELS, *CARDS) if each != "ranked"])
+def test_pmml_agrees(db, name):
+    model = _for_pmml(db, name)
+    found, result = runners.by_pmml(db, model), db.execute(f"FROM (PREDICT probes USING {model}) ORDER BY n")
+    expected = dict(zip(result.columns, map(list, zip(*result.rows, strict=True)), strict=True))
+    assert len(set(expected["prediction"])) >= 3
+    if "risk_card" in name:
+        expected["prediction"] = pytest.approx(expected["prediction"], rel=0, abs=1e-12)
+    for added in result.columns[1 + len(COLUMNS) :]:
+        assert found[added] == expected[added]
+
+
+def test_postgres_reads_unquoted_names_through_the_view_that_the_heading_advises(psql):
+    with inductdb.connect() as db:
+        db.execute("CREATE RULES m FOR (SELECT 1 AS Age, 'old' AS c) AS IF Age > 60 THEN 'old'")
+        sql = runners.exported(db, "m", "m.sql", "WITH (dialect = postgres, table = people)")
+    [renaming] = re.findall(r"^-- .*a view that has (.*)\.$", sql, re.MULTILINE)
+    made = f"CREATE TEMP TABLE t AS SELECT 70 AS Age; CREATE TEMP VIEW people AS SELECT {renaming} FROM t"
+    assert subprocess.check_output([*psql, "-c", made, "-f", "m.sql"], text=True) == "70|old\n"
 
 
 @pytest.mark.parametrize("name", ["risk_card", "quantity_card"])
@@ -248,3 +287,15 @@ def test_spark_agrees(db, spark, model, tmp_path):
     labels = [label for (label,) in spark.sql(runners.scoring(db, model, "spark")).collect()]
     expected = runners.by_predict(db, model)
     assert labels == (pytest.approx(expected, rel=0, abs=1e-12) if "risk_card" in model else expected)
+
+
+@pytest.mark.spark
+@pytest.mark.parametrize("ansi", [False, True])
+def test_spark_stops_at_text_that_it_cannot_read(db, spark, ansi):
+    db.execute("""CREATE RULES low FOR training TARGET c AS IF "order" < 2 THEN '<5' ELSE 'R&D'""")
+    sql = runners.exported(db, "low", "m.sql", "WITH (dialect = spark, table = arrived)")
+    session = spark.newSession()
+    session.conf.set("spark.sql.ansi.enabled", ansi)
+    assert session.sql(f"WITH arrived AS (SELECT '1' AS `order`)\n{sql}").first().prediction == "<5"
+    with pytest.raises(Exception, match="1,5"):
+        session.sql(f"WITH arrived AS (SELECT '1,5' AS `order`)\n{sql}").collect()

@@ -4,28 +4,72 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, time
-from functools import partial
+from functools import lru_cache, partial
 from typing import cast
 
 from sqlglot import exp
 
+from inductdb.errors import Error
+from inductdb.exporters.doubts import harmless_text
 from inductdb.exporters.heading import heading
-from inductdb.models import Condition, Domain, FirstMatch, Node, Predictor, Scorecard, Stored, Test, Value, literal
+from inductdb.exporters.sqlite import reading, text_reading
+from inductdb.models import (
+    Attribute,
+    Condition,
+    Domain,
+    FirstMatch,
+    Node,
+    Predictor,
+    Scorecard,
+    Stored,
+    Test,
+    Value,
+    literal,
+)
 from inductdb.models.adding import REASONS, added
 
 Columns = dict[str, str]  # the SQL for what PREDICT adds, by name
 
-DIALECTS = ("duckdb", "postgres", "sqlite", "spark")
 # A cast keeps a column's collation, except in Spark.
 _BINARY_COLLATIONS = {"duckdb": ' COLLATE "C"', "postgres": ' COLLATE "C"', "sqlite": " COLLATE BINARY", "spark": ""}
 _ALIAS = "t"  # unless qualified, a column that is absent would be read as text by SQLite
+_CELLS = "cells"  # a row as SQLite has read it
+_MOST_JOINED = 50  # tests outside parentheses; SQLite nests each AND, and stops at a depth of 1,000
+_NOTES = {
+    "postgres": [
+        'Names are quoted, so their case must match. PostgreSQL stores Age, written without quotes, as "age":',
+        'read such a table through a view that has age AS "Age".',
+    ],
+    "sqlite": ["A cell that cannot be read stops the query, with the reason in an error about a JSON path."],
+}
 
 
 def select(stored: Stored[Predictor], dialect: str, relation: str, columns: Columns) -> str:
     """A relation's rows with some new columns."""
+    writer = _Writer(stored.model, dialect)
+    if dialect == "sqlite" and stored.model.used:
+        cells = _sqlite_cells(stored, writer)
+        columns = {name: f"(SELECT {sql} FROM (SELECT\n{cells}\n  ) AS {_CELLS})" for name, sql in columns.items()}
     added = (f"{sql} AS {name_in(dialect, name)}" for name, sql in columns.items())
     selected = ",\n  ".join([f"{_ALIAS}.*", *added])
-    return "\n".join([*heading(stored, "--"), f"SELECT {selected}", f"FROM {relation} AS {_ALIAS}", ""])
+    notes = [f"-- {line}" for line in _NOTES.get(dialect, ())]
+    checks = writer.spark_checks() if dialect == "spark" else []
+    return "\n".join(
+        [*heading(stored, "--"), *notes, f"SELECT {selected}", f"FROM {relation} AS {_ALIAS}", *checks, ""]
+    )
+
+
+def _sqlite_cells(stored: Stored[Predictor], writer: "_Writer") -> str:
+    """Each column is read once, whichever tests a row meets."""
+    used, harmless = stored.model.used, harmless_text(stored)
+    number = next((writer.column(name) for name, each in used.items() if each.domain.numeric), None)
+
+    def cell(name: str, attribute: Attribute) -> str:
+        if name in harmless:
+            return text_reading(attribute, writer.column(name), harmless[name], number)
+        return reading(attribute, writer.column(name))
+
+    return ",\n".join(f"    {cell(name, each)} AS {name_in('sqlite', name)}" for name, each in used.items())
 
 
 def first_match(model: FirstMatch, dialect: str) -> Columns:
@@ -68,15 +112,25 @@ def name_in(dialect: str, *parts: str) -> str:
     return ".".join(exp.to_identifier(part, quoted=True).sql(dialect) for part in parts)
 
 
+@lru_cache
+def _type_in(dialect: str, sql_type: str) -> str:
+    return exp.DataType.build(sql_type, dialect="duckdb").sql(dialect)
+
+
 @dataclass(frozen=True)
 class _Writer:
     model: Predictor
     dialect: str
 
     def condition(self, condition: Condition) -> str:
-        return "\n     AND ".join(map(self.test, condition)) or "1 = 1"
+        tests, both = list(map(self.test, condition)), "\n     AND "
+        if len(tests) > _MOST_JOINED:
+            tests = [f"({both.join(tests[at : at + _MOST_JOINED])})" for at in range(0, len(tests), _MOST_JOINED)]
+        return both.join(tests) or "1 = 1"
 
     def test(self, test: Test) -> str:
+        if self.dialect == "sqlite" and any(type(each) is int and abs(each) >= 2**63 for each in test.operands):
+            raise Error(f"SQLite cannot say {test}: its whole numbers end at 2^63")
         term = test.term.spell(lambda name: self.read(name, test.is_exact))
         return test.spell(self._number(term) if test.term.weights else term, self._operand)
 
@@ -92,7 +146,7 @@ class _Writer:
         return self._operand(value)
 
     def cast(self, sql: str, sql_type: str) -> str:
-        return f"CAST({sql} AS {exp.DataType.build(sql_type, dialect='duckdb').sql(self.dialect)})"
+        return f"CAST({sql} AS {_type_in(self.dialect, sql_type)})"
 
     def _text(self, text: str) -> str:
         spelt = exp.Literal.string(text).sql(self.dialect)
@@ -100,22 +154,38 @@ class _Writer:
 
     def _number(self, sql: str) -> str:
         double = self.cast(sql, "DOUBLE")
-        # SQLite turns NaN into NULL by itself, and would read 'NaN' as 0.
+        # SQLite turns NaN into NULL by itself.
         return double if self.dialect == "sqlite" else f"NULLIF({double}, {self.cast(literal('NaN'), 'DOUBLE')})"
 
+    def column(self, name: str) -> str:
+        return f"{_ALIAS}.{name_in(self.dialect, name)}"
+
     def read(self, name: str, exact: bool = False) -> str:
-        column, domain = f"{_ALIAS}.{name_in(self.dialect, name)}", self.model.used[name].domain
+        domain, is_lite = self.model.used[name].domain, self.dialect == "sqlite"
+        column = f"{_CELLS}.{name_in(self.dialect, name)}" if is_lite else self.column(name)
         if domain is Domain.BOOLEAN or (exact and domain is Domain.INTEGER):
             return column
         if domain.numeric:
             return self._number(column)
-        if self.dialect == "sqlite" and domain is not Domain.TEXT:
-            return _sortable_text(column, domain)
+        if domain is Domain.TEXT:
+            return (column if is_lite else self.cast(column, "TEXT")) + _BINARY_COLLATIONS[self.dialect]
+        return column if is_lite else self._typed(column, domain)
+
+    def _typed(self, column: str, domain: Domain) -> str:
         if self.dialect == "spark" and domain is Domain.TIME:
             return self.cast(f"CONCAT('1970-01-01 ', CAST({column} AS STRING))", "TIMESTAMP")
-        if domain is Domain.TEXT:
-            return self.cast(column, "TEXT") + _BINARY_COLLATIONS[self.dialect]
-        return self.cast(column, domain.value)
+        return self.cast(column, "DOUBLE" if domain.numeric else domain.value)
+
+    def spark_checks(self) -> list[str]:
+        """Outside its ANSI mode, Spark casts what it cannot read to NULL."""
+        checks = []
+        for name, attribute in self.model.used.items():
+            if attribute.domain is not Domain.TEXT:
+                column, text = self.column(name), self.cast(self.column(name), "TEXT")
+                failure = self._text(f"the column {name} must hold {attribute.domain.noun}, not ")
+                unread = f"{self._typed(column, attribute.domain)} IS NULL AND {text} <> ''"
+                checks.append(f"  WHEN {unread} THEN RAISE_ERROR(CONCAT({failure}, {text}))")
+        return ["WHERE CASE", *checks, "  ELSE TRUE", "END"] if checks else []
 
     def _operand(self, value: Value) -> str:
         if isinstance(value, str):
@@ -131,12 +201,3 @@ class _Writer:
         if self.dialect == "spark" and isinstance(value, time):  # it has no type for a time of day
             value = datetime.combine(date(1970, 1, 1), value)
         return self.cast(self._text(str(value)), literal(value).partition(" ")[0])
-
-
-def _sortable_text(column: str, domain: Domain) -> str:
-    """SQLite keeps dates and times as ISO text, and its own functions drop the microseconds."""
-    if domain is Domain.DATE:
-        return f"DATE({column})"
-    function, fraction_at = ("TIME", 9) if domain is Domain.TIME else ("DATETIME", 20)
-    fraction = f"CAST('0' || SUBSTR({column}, {fraction_at}) AS REAL)"
-    return f"({function}({column}) || SUBSTR(PRINTF('%.6f', {fraction}), 2))"

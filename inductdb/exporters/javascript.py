@@ -24,31 +24,78 @@ _CELL = """
 """
 _READERS = {
     "number": r"""
-        if (value === null || value === "" || /^nan$/i.test(value)) return NaN;
-        const number = Number(typeof value === "string" ? value.replace(/inf$/i, "Infinity") : value);
-        if (Number.isNaN(number)) throw new TypeError(`${name} is not a number: ${value}`);
-        return number;""",
+        function readNumber(row, name) {
+          const value = readCell(row, name);
+          if (value === null || value === "") return NaN;
+          const text = String(value).trim().replace(/inf(inity)?$/i, "Infinity");
+          if (/^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|Infinity|nan)$/i.test(text)) return Number(text);
+          throw new TypeError(`${name} is not a number: "${value}"`);
+        }""",
     "whole": """
-        return value === null || value === "" ? NaN : BigInt(value);""",
+        function readWhole(row, name) {
+          const number = readNumber(row, name), value = readCell(row, name);
+          if (!Number.isFinite(number)) return number;
+          if (typeof value === "number" && Math.abs(value) >= 2 ** 53) {
+            throw new RangeError(`${name} may have lost digits; pass it as a BigInt or as text: ${value}`);
+          }
+          return BigInt(Math.abs(number) < 2 ** 53 ? number : value);
+        }""",
     "text": """
-        return value === null ? null : String(value);""",
+        function readText(row, name, ...harmless) {
+          const value = readCell(row, name);
+          if (typeof value !== "string") return value === null ? null : String(value);
+          // A row of text alone may be a line of a CSV, where IMPORT would trim this or take it as missing.
+          if (/^[?]?$|^ | $/.test(value) && !harmless.includes(value)) {
+            if (Object.values(row).every((each) => typeof each === "string")) {
+              throw new TypeError(`${name} must be trimmed, and null where it is missing: "${value}"`);
+            }
+          }
+          return value;
+        }""",
     "truth": """
-        if (value === null || value === "") return null;
-        if (!/^(true|false|1|0)$/i.test(value)) throw new TypeError(`${name} is not a boolean: ${value}`);
-        return /^(true|1)$/i.test(value);""",
+        function readTruth(row, name) {
+          const value = readCell(row, name);
+          if (value === null || value === "") return null;
+          if (/^(1|true|t|yes|y)$/i.test(value)) return true;
+          if (/^(0|false|f|no|n)$/i.test(value)) return false;
+          throw new TypeError(`${name} is not a boolean: "${value}"`);
+        }""",
     "day": """
-        return readMoment(row, name)?.slice(0, 10) ?? null;""",
+        function readDay(row, name) {
+          const value = readCell(row, name);
+          if (value instanceof Date && value % 86400000 && value.getDate() !== value.getUTCDate()) {
+            throw new RangeError(`${name} is on another day here than in UTC; pass it as text: ${value}`);
+          }
+          return readIso(row, name)?.written.slice(0, 10) ?? null;
+        }""",
     "clock": """
-        if (value === null || value === "") return null;
-        return readMoment({ [name]: `1970-01-01 ${value}` }, name).slice(11);""",
-    "moment": r"""
-        if (value === null || value === "") return null;
-        const iso = /^([\d-]{10})(?:[ T]([\d:]{5,8})(?:\.(\d+))?)?(Z|[+-]\d\d(?::\d\d)?)?$/;
-        const parts = iso.exec(value instanceof Date ? value.toISOString() : value);
-        if (!parts) throw new TypeError(`${name} is not in ISO form: ${value}`);
-        const [, day, clock = "00:00", fraction = "", zone = "Z"] = parts;
-        const utc = new Date(`${day}T${clock}${zone}${zone.length === 3 ? ":00" : ""}`).toISOString();
-        return `${utc.slice(0, 10)} ${utc.slice(11, 19)}.${fraction.padEnd(6, "0").slice(0, 6)}`;""",
+        function readClock(row, name) {
+          return readIso(row, name, "1970-01-01 ")?.written.slice(11) ?? null;
+        }""",
+    "moment": """
+        function readMoment(row, name) {
+          const moment = readIso(row, name);
+          if (moment?.written === moment?.utc) return moment?.written ?? null;
+          throw new RangeError(`${name} has an offset, but the model knows no time zone: ${readCell(row, name)}`);
+        }""",
+    "instant": """
+        function readInstant(row, name) {
+          return readIso(row, name)?.utc ?? null;
+        }""",
+    "iso": r"""
+        function readIso(row, name, prefix = "") {
+          const value = readCell(row, name);
+          if (value === null || value === "") return null;
+          const iso = /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d)(?::(\d\d)(?:\.(\d+))?)?(?:Z|([+-]\d\d)(?::?(\d\d))?)?)?$/;
+          const [, day, clock = "00:00", second = "00", fraction = "", hours = "+00", minutes = "00"] =
+            iso.exec(prefix + (value instanceof Date ? value.toISOString() : value)) ?? [];
+          const [written, utc] = ["Z", `${hours}:${minutes}`].map((zone) =>
+            new Date(`${day}T${clock}:${second}${zone}`).toJSON()?.slice(0, 19).replace("T", " "));
+          // A Date takes 30 February as a day in March.
+          if (!utc || !written.startsWith(day)) throw new TypeError(`${name} is not in ISO form: "${value}"`);
+          const micros = fraction.padEnd(6, "0").slice(0, 6);
+          return { written: `${written}.${micros}`, utc: `${utc}.${micros}` };
+        }""",
 }
 _RESERVED = """
     arguments await break case catch class const continue debugger default delete do else enum eval export
@@ -82,11 +129,8 @@ class JavaScript(Program):
     def module(self, functions: list[str]) -> list[str]:
         self._require_same_order()
         lines = [*functions, *[dedent(_CELL).strip()] * bool(self.readers)]
-        readers = set(self.readers.values())
-        for reader in sorted(readers | {"moment"} if readers & {"day", "clock"} else readers):
-            steps = dedent(_READERS[reader]).strip().splitlines()
-            steps = steps if reader == "day" else ["const value = readCell(row, name);", *steps]
-            lines += ["", f"function read{reader.title()}(row, name) {{", *self.indented(steps), "}"]
+        for reader in self.needed_readers():
+            lines += ["", dedent(_READERS[reader]).strip()]
         return lines
 
     def _require_same_order(self) -> None:
@@ -115,8 +159,8 @@ class JavaScript(Program):
     def as_fraction(self, whole: str) -> str:
         return f"Number({whole})"
 
-    def reading(self, variable: str, reader: str, name: str) -> str:
-        return f"const {variable} = read{reader.title()}(row, {self.constant(name)});"
+    def reading(self, variable: str, reader: str, arguments: str) -> str:
+        return f"const {variable} = read{reader.title()}(row, {arguments});"
 
     def branch(self, condition: list[str], body: list[str]) -> list[str]:
         opening = [f"if ({condition[0]}) {{"] if len(condition) == 1 else ["if (", *self.indented(condition), ") {"]

@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import ClassVar
 
+from inductdb.exporters.doubts import harmless_text
 from inductdb.exporters.heading import heading
 from inductdb.models import (
     Attribute,
@@ -28,11 +30,12 @@ _READERS = {
     Domain.REAL: "number",
     Domain.DATE: "day",
     Domain.TIMESTAMP: "moment",
-    Domain.INSTANT: "moment",
+    Domain.INSTANT: "instant",
     Domain.TIME: "clock",
     Domain.BOOLEAN: "truth",
     Domain.TEXT: "text",
 }
+_CALLS = {"whole": "number", "day": "iso", "clock": "iso", "moment": "iso", "instant": "iso"}
 
 
 class Program(ABC):
@@ -58,9 +61,7 @@ class Program(ABC):
             name: "whole" if name in large and each.domain is Domain.INTEGER else _READERS[each.domain]
             for name, each in self.model.used.items()
         }
-        self.variables: dict[str, str] = {}
-        for name in self.model.used:
-            self.variables[name] = self._free_variable(name)
+        self.variables = dict(self._variables())
 
     @abstractmethod
     def module(self, functions: list[str]) -> list[str]:
@@ -84,7 +85,7 @@ class Program(ABC):
     def as_fraction(self, whole: str) -> str: ...
 
     @abstractmethod
-    def reading(self, variable: str, reader: str, name: str) -> str: ...
+    def reading(self, variable: str, reader: str, arguments: str) -> str: ...
 
     @abstractmethod
     def branch(self, condition: list[str], body: list[str]) -> list[str]: ...
@@ -118,17 +119,31 @@ class Program(ABC):
         return "\n".join([*heading(self.stored, self.comment), "", *self.module(functions)]).rstrip() + "\n"
 
     def _readings(self) -> list[str]:
-        readings = [self.reading(self.variables[name], reader, name) for name, reader in self.readers.items()]
+        harmless, readings = harmless_text(self.stored), []
+        for name, reader in self.readers.items():
+            arguments = ", ".join(map(self.constant, [name, *harmless.get(name, ())]))
+            readings.append(self.reading(self.variables[name], reader, arguments))
         return [*readings, *[""] * bool(readings)]
+
+    def needed_readers(self) -> list[str]:
+        """Those of the columns, and the ones that they call."""
+        readers = set(self.readers.values())
+        return sorted(readers | {_CALLS[each] for each in readers if each in _CALLS})
 
     def indented(self, lines: list[str]) -> list[str]:
         return [line and self.indent + line for line in lines]
 
-    def _free_variable(self, name: str) -> str:
-        letters = unicodedata.normalize("NFKD", name.casefold()).encode("ascii", "ignore").decode()
-        stem = re.sub(r"^(?=\d)", "x", re.sub(r"\W+", "_", letters).strip("_")) or "x"
-        taken = {"lines", *self.reserved, *self.variables.values()}
-        return next(each for number in count(1) if (each := f"{stem}_{number}" if number > 1 else stem) not in taken)
+    def _variables(self) -> Iterator[tuple[str, str]]:
+        """Each column with a name of its own."""
+        taken = {"lines", *self.reserved}
+        numbers: dict[str, Iterator[int]] = defaultdict(lambda: count(2))
+        for name in self.model.used:
+            letters = unicodedata.normalize("NFKD", name.casefold()).encode("ascii", "ignore").decode()
+            variable = stem = re.sub(r"^(?=\d)", "x", re.sub(r"\W+", "_", letters).strip("_")) or "x"
+            while variable in taken:
+                variable = f"{stem}_{next(numbers[stem])}"
+            taken.add(variable)
+            yield name, variable
 
     def _decision(self, node: Node, depth: int) -> Iterator[str]:
         if not node.children:

@@ -2,6 +2,7 @@
 
 import keyword
 import math
+import re
 from datetime import datetime
 from textwrap import dedent
 from types import MappingProxyType
@@ -13,24 +14,79 @@ from inductdb.models.adding import REASONS
 _CELL = '''
     def _cell(row, name):
         """A column's value, or None where it is missing. A name may differ in case."""
-        if name not in row:
-            name = next((key for key in row if str(key).lower() == name.lower()), name)
+        if name not in row.keys():
+            name = next((key for key in row.keys() if str(key).lower() == name.lower()), name)
         value = row[name]
         is_blank = not isinstance(value, str) and str(value).lower() in ("none", "nan", "nat", "<na>")
         return None if is_blank else value
 '''
 _READERS = {
-    "number": 'return math.nan if value in (None, "") else float(value)',
-    "whole": 'return math.nan if value in (None, "") else value if isinstance(value, float) else int(value)',
-    "text": "return None if value is None else str(value).lower() if isinstance(value, bool) else str(value)",
-    "truth": 'return None if value in (None, "") else {"true": True, "false": False, "1": True, "0": False}[\n'
-    "        str(value).lower()\n    ]",
-    "day": 'return None if value in (None, "") else datetime.datetime.fromisoformat(str(value)).date()',
-    "clock": 'return None if value in (None, "") else datetime.time.fromisoformat(str(value))',
-    "moment": 'if value in (None, ""):\n        return None\n'
-    "    moment = datetime.datetime.fromisoformat(str(value))\n"
-    "    return moment.replace(tzinfo=None) - (moment.utcoffset() or datetime.timedelta())",
+    "number": """
+        def _number(row, name):
+            value = _cell(row, name)
+            if value is None or value == "":
+                return math.nan
+            if str(value) not in ("True", "False"):
+                with contextlib.suppress(TypeError, ValueError):
+                    return float(value)
+            raise ValueError(f"{name} is not a number: {value!r}")""",
+    "whole": """
+        def _whole(row, name):
+            number, value = _number(row, name), _cell(row, name)
+            if not 2**53 <= abs(number) < math.inf:
+                return number
+            if isinstance(value, float):
+                raise ValueError(f"{name} may have lost digits as a float: {value!r}")
+            return int(value)""",
+    "text": """
+        def _text(row, name, *harmless):
+            value = _cell(row, name)
+            if not isinstance(value, str):
+                return None if value is None else {"True": "true", "False": "false"}.get(str(value), str(value))
+            # A row of text alone may be a line of a CSV, where IMPORT would trim this or take it as missing.
+            if (value in ("", "?") or value != value.strip(" ")) and value not in harmless:
+                if all(isinstance(row[key], str) for key in row.keys()):
+                    raise ValueError(f"{name} must be trimmed, and None where it is missing: {value!r}")
+            return value""",
+    "truth": """
+        def _truth(row, name):
+            value = _cell(row, name)
+            if value is None or value == "":
+                return None
+            if str(value).lower() in ("1", "true", "t", "yes", "y"):
+                return True
+            if str(value).lower() in ("0", "false", "f", "no", "n"):
+                return False
+            raise ValueError(f"{name} is not a boolean: {value!r}")""",
+    "day": """
+        def _day(row, name):
+            moment = _iso(row, name)
+            return moment and moment.date()""",
+    "clock": """
+        def _clock(row, name):
+            moment = _iso(row, name, "1970-01-01 ")
+            return moment and moment.time()""",
+    "moment": """
+        def _moment(row, name):
+            moment = _iso(row, name)
+            if moment and moment.utcoffset():
+                raise ValueError(f"{name} has an offset, but the model knows no time zone: {moment}")
+            return moment and moment.replace(tzinfo=None)""",
+    "instant": """
+        def _instant(row, name):
+            moment = _iso(row, name)
+            return moment and moment.replace(tzinfo=None) - (moment.utcoffset() or datetime.timedelta())""",
+    "iso": r"""
+        def _iso(row, name, day=""):
+            value = _cell(row, name)
+            if value is None or value == "":
+                return None
+            if re.match(r"\d{4}-\d\d-\d\d($|[ T]\d\d:)", text := day + str(value)):
+                with contextlib.suppress(ValueError):
+                    return datetime.datetime.fromisoformat(text)
+            raise ValueError(f"{name} is not in ISO form: {value!r}")""",
 }
+_MODULES = "contextlib", "datetime", "decimal", "math", "re"
 
 
 class Python(Program):
@@ -48,9 +104,10 @@ class Python(Program):
 
     def module(self, functions: list[str]) -> list[str]:
         lines = [*functions, *[dedent(_CELL).strip()] * bool(self.readers)]
-        for reader in sorted(set(self.readers.values())):
-            lines += ["", "", f"def _{reader}(row, name):", "    value = _cell(row, name)", f"    {_READERS[reader]}"]
-        needed = [name for name in ("datetime", "decimal", "math") if any(f"{name}." in line for line in lines)]
+        for reader in self.needed_readers():
+            lines += ["", "", dedent(_READERS[reader]).strip()]
+        text = "\n".join(lines)
+        needed = [name for name in _MODULES if re.search(rf"\b{name}\.\w", text)]
         return [*(f"import {name}" for name in needed), *[""] * (1 + bool(needed)), *lines]
 
     def function(self, name: str, result: str, body: list[str]) -> list[str]:
@@ -75,8 +132,8 @@ class Python(Program):
     def as_fraction(self, whole: str) -> str:
         return f"float({whole})"
 
-    def reading(self, variable: str, reader: str, name: str) -> str:
-        return f"{variable} = _{reader}(row, {name!r})"
+    def reading(self, variable: str, reader: str, arguments: str) -> str:
+        return f"{variable} = _{reader}(row, {arguments})"
 
     def branch(self, condition: list[str], body: list[str]) -> list[str]:
         return (

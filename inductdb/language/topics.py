@@ -11,3 +11,5 @@ class Topic:
     syntax: str
     example: str
     options: Mapping[str, str] = field(default_factory=dict)  # of its WITH clause, and what each means
+    words: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # that some options may be
+    table_options: tuple[str, ...] = ()  # those that name a table

@@ -107,7 +107,10 @@ def _names(statement: str, rules: set[str], tokens: list[Token], columns: list[s
     words = [token.word for token in tokens]
     models = list(map(identifier, catalog.models))
     if "version" in rules:  # the value of an option
-        option = getattr(METHODS.get(_caller(tokens)), "options", {}).get(caseless(tokens[-2].text))
+        name, topic = caseless(tokens[-2].text), LANGUAGE.topics[statement]
+        if _caller(tokens) == "with":
+            return catalog.columns if name in topic.table_options else topic.words.get(name, ())
+        option = getattr(METHODS.get(_caller(tokens)), "options", {}).get(name)
         forms = {"cuts": [*_methods(Discretization), *models], "rules": _methods(RuleFamily)}
         return [*option.words, *forms.get(option.form, ())] if option else []
     if "setting" in rules:

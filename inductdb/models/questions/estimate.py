@@ -23,6 +23,7 @@ class Estimate(Question):
     tables = MappingProxyType({"questions": ("question",), "estimates": ("rule",)})
     details = ()
     most_points: ClassVar[float]  # of a scorecard, past which its estimate could overflow
+    points_to_double: ClassVar[int | None] = None  # the odds, where a scorecard's points stand for odds
 
     @property
     @abstractmethod

@@ -30,6 +30,7 @@ class Risk(Estimate):
     measures = RISK_MEASURES
     trial_figures = ("auc", "log_loss")
     most_points = 1000 * POINTS_TO_DOUBLE
+    points_to_double = POINTS_TO_DOUBLE
 
     fallback: float | None = None  # for a row that a model of classes leaves unknown
 

@@ -8,7 +8,7 @@ from inductdb.errors import Error, placed
 from inductdb.language import nodes
 from inductdb.models import Model, Stored
 from inductdb.statements.declaration import Statement
-from inductdb.statements.export_model.formats import FORMATS, OPTIONS, Format
+from inductdb.statements.export_model.formats import FORMATS, OPTIONS, WORDS, Format
 from inductdb.storage.open_files import require_no_database
 from inductdb.storage.portable import write_whole
 from inductdb.wording import listed
@@ -54,8 +54,10 @@ STATEMENT = Statement(
     name="EXPORT MODEL",
     node=ExportModel,
     run=export_model,
-    summary="write a model as .json, .sql, .py, .js, .html, .dot or .txt",
+    summary="write a model as .json, .sql, .py, .js, .pmml, .html, .dot or .txt",
     syntax="EXPORT MODEL model TO 'file' [REPLACE] [WITH (option = value, ...)]",
     example="EXPORT MODEL mine TO 'mine.json'",
     options=OPTIONS,
+    words=WORDS,
+    table_options=("table", "test"),
 )

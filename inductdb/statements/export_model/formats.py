@@ -9,6 +9,7 @@ from inductdb.errors import Error, placed
 from inductdb.exporters.dot import graph
 from inductdb.exporters.heading import heading
 from inductdb.exporters.javascript import JavaScript
+from inductdb.exporters.pmml import scorecard, tree_model
 from inductdb.exporters.programs import Program
 from inductdb.exporters.python import Python
 from inductdb.exporters.rulesets import NOTATIONS, as_text, rulesets
@@ -31,7 +32,7 @@ class Format(NamedTuple):
 
 def _text(stored: Stored[Model], settings: Settings, context: Context) -> str:
     with placed(settings["notation"].at if settings else None):
-        notation, text = _word(settings, "notation", ("rules", *NOTATIONS)), stored.model.text()
+        notation, text = _word(settings, "notation"), stored.model.text()
         if notation in NOTATIONS:
             text = as_text(rulesets(stored.taken_as(FirstMatch).model, notation), notation)
     return "\n".join([*heading(stored, "--"), text, ""])
@@ -50,10 +51,9 @@ def _card_sql(stored: Stored[Scorecard], settings: Settings, context: Context) -
 
 
 def _query(stored: Stored[P], spell: Callable[[P, str], dict[str, str]], settings: Settings, context: Context) -> str:
-    from inductdb.exporters.dialects import DIALECTS
     from inductdb.statements.export_model.scoring import scoring_query
 
-    dialect = _word(settings, "dialect", DIALECTS)
+    dialect = _word(settings, "dialect")
     columns = spell(stored.model, dialect)
     if not _is_set(settings, "explain"):
         columns = {"prediction": columns["prediction"]}
@@ -90,6 +90,8 @@ FORMATS = [
     *_programs(".py", Python),
     *_programs(".js", JavaScript),
     *_programs(".mjs", JavaScript),
+    Format(".pmml", FirstMatch, lambda stored, *_: tree_model(stored)),
+    Format(".pmml", Scorecard, lambda stored, *_: scorecard(stored)),
     Format(".html", Predictor, _measured_page, ("test",)),
     Format(".html", Model, _page),
     Format(".dot", FirstMatch, lambda stored, *_: graph(stored)),
@@ -104,9 +106,16 @@ OPTIONS = {
     "test": "the table that .html measures the model on; by default its source",
     "notation": "of .txt: rules (default), attributional or english",
 }
+# The first is the default.
+WORDS = {
+    "dialect": ("duckdb", "postgres", "sqlite", "spark"),
+    "explain": ("FALSE", "TRUE"),
+    "notation": ("rules", *NOTATIONS),
+}
 
 
-def _word(settings: Settings, name: str, words: tuple[str, ...]) -> str:
+def _word(settings: Settings, name: str) -> str:
+    words = WORDS[name]
     if name not in settings:
         return words[0]
     with placed(settings[name].at):

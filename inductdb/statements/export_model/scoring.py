@@ -12,6 +12,8 @@ from inductdb.exporters.dialects import Columns, name_in, select
 from inductdb.language import nodes
 from inductdb.models import Predictor, Stored, literal
 
+_REMEDY = "WITH (table = name) reads a table instead"
+
 
 def scoring_query(
     stored: Stored[Predictor], dialect: str, table: nodes.Table | None, columns: Columns, context: Context
@@ -38,11 +40,24 @@ def _own_source(stored: Stored[Predictor], dialect: str, context: Context) -> st
             case _ if stored.provenance.imported:  # a stranger's text is never made into SQL
                 return None
             case nodes.Query(statement=nodes.Sql(text=text, queries=())):
-                return f"(\n{text if dialect == 'duckdb' else sqlglot.transpile(text, 'duckdb', dialect)[0]}\n)"
+                return f"(\n{text if dialect == 'duckdb' else _translated(text, dialect, context)}\n)"
             case nodes.File(path=path) if dialect == "duckdb" and Path(path).suffix.lower() == ".parquet":
                 return f"read_parquet({literal(path)})"
             case nodes.File(path=path) if dialect == "duckdb" and Path(path).suffix.lower() in (".csv", ".tsv"):
+                context.notice(
+                    f"the SQL reads {literal(path)} with DuckDB's read_csv, which does not clean cells as IMPORT does; "
+                    f"{_REMEDY}"
+                )
                 # Without this, DuckDB would read yes and no as booleans.
                 types = ", ".join(f"{literal(name)}: 'VARCHAR'" for name in sorted(stored.model.text_columns))
                 return f"read_csv({literal(path)}, sample_size = -1, comment = ''{types and f', types = {{{types}}}'})"
     return None
+
+
+def _translated(query: str, dialect: str, context: Context) -> str:
+    [translation, *_] = sqlglot.transpile(query, "duckdb", dialect)
+    context.notice(
+        f"the model's source is a query, translated for {dialect}, where LIKE, CAST or a function may give other "
+        f"values and so other predictions; {_REMEDY}"
+    )
+    return translation

@@ -1,0 +1,78 @@
+"""SQL that reads a cell in SQLite, where a column holds anything and a cast never fails: 'n/a' would be 0."""
+
+from collections.abc import Sequence
+
+from inductdb.exporters.doubts import MARKS
+from inductdb.models import Attribute, Domain, literal
+
+_NUMBER = """CASE
+      WHEN typeof({cell}) IN ('integer', 'real') OR CAST({cell} AS NUMERIC) = {cell} THEN CAST({cell} AS NUMERIC)
+      WHEN {cell} IS NULL OR lower({cell}) IN ('', 'nan') THEN NULL
+      WHEN lower({cell}) IN ('inf', 'infinity') THEN 9e999
+      WHEN lower({cell}) IN ('-inf', '-infinity') THEN -9e999
+      ELSE {failure}
+    END"""
+_TRUTH = """CASE
+      WHEN {cell} IS NULL OR {cell} = '' THEN NULL
+      WHEN lower({cell}) IN ('1', '1.0', 'true', 't', 'yes', 'y') THEN 1
+      WHEN lower({cell}) IN ('0', '0.0', 'false', 'f', 'no', 'n') THEN 0
+      ELSE {failure}
+    END"""
+# SQLite's own functions drop microseconds, take 30 February as it stands, and give NULL for an offset such as +01.
+_MOMENT = """(
+      SELECT CASE
+        WHEN {cell} IS NULL OR {cell} = '' THEN NULL
+        WHEN datetime(second, '+0 days') = second AND fraction GLOB '.*' AND datetime(second || shift) NOT NULL{also}
+        THEN {result}
+        ELSE {failure}
+      END
+      FROM (
+        SELECT substr(moment, 1, 19) AS second, substr(moment || '00000', 20, 7) AS fraction,
+          CASE WHEN zone IN ('', 'Z') THEN '+00:00' WHEN length(zone) = 3 THEN zone || ':00'
+          ELSE substr(zone, 1, 3) || ':' || ltrim(substr(zone, 4), ':') END AS shift
+        FROM (
+          SELECT zone, replace(substr(iso, 1, length(iso) - length(zone)), 'T', ' ')
+            || substr(' 00:00:00.0', length(iso) - length(zone) - 9) AS moment
+          FROM (SELECT {iso} AS iso, ltrim(substr({iso}, 12), '0123456789:.') AS zone)
+        )
+      )
+    )"""
+_MOMENTS = {
+    Domain.DATE: "substr(second, 1, 10)",
+    Domain.TIME: "substr(second, 12) || fraction",
+    Domain.TIMESTAMP: "second || fraction",
+    Domain.INSTANT: "datetime(second || shift) || fraction",
+}
+
+
+def reading(attribute: Attribute, cell: str) -> str:
+    """A cell that is not text as a number, or as ISO text that sorts. A blank is missing."""
+    domain = attribute.domain
+    if domain.numeric:
+        return _NUMBER.format(cell=cell, failure=_failure(attribute, cell, "is not a number"))
+    if domain is Domain.BOOLEAN:
+        return _TRUTH.format(cell=cell, failure=_failure(attribute, cell, "is not a boolean"))
+    is_local = domain is Domain.TIMESTAMP
+    return _MOMENT.format(
+        cell=cell,
+        iso=f"'1970-01-01 ' || {cell}" if domain is Domain.TIME else cell,
+        also=" AND substr(shift, 2) = '00:00'" * is_local,
+        result=_MOMENTS[domain],
+        failure=_failure(attribute, cell, "is not in ISO form" + " without an offset" * is_local),
+    )
+
+
+def text_reading(attribute: Attribute, cell: str, harmless: Sequence[str], number: str | None) -> str:
+    """`number` is a cell of the same row that should hold one. If it does, the row's padding is taken as meant."""
+    text = f"CAST({cell} AS TEXT) COLLATE BINARY"
+    padded = f"{text} <> trim({cell})" + (f" AND typeof({number}) = 'text'" if number else "")
+    doubtful = f"{text} IN ({', '.join(map(literal, MARKS))}) OR {padded}"
+    if harmless:
+        doubtful = f"({doubtful}) AND {text} NOT IN ({', '.join(map(literal, harmless))})"
+    failure = _failure(attribute, cell, "must be trimmed, and NULL where it is missing")
+    return f"CASE\n      WHEN {doubtful}\n      THEN {failure}\n      ELSE {text}\n    END"
+
+
+def _failure(attribute: Attribute, cell: str, fault: str) -> str:
+    """Only a trigger may RAISE, but a bad JSON path is an error that quotes the path."""
+    return f"json_extract('0', {literal(f'the column {attribute.name} {fault}: ')} || quote({cell}))"

@@ -1,0 +1,219 @@
+"""Exported code on rows as they arrive: it gives PREDICT's answers, or stops with an error."""
+
+import csv
+import io
+import json
+import os
+import runpy
+import sqlite3
+import subprocess
+from contextlib import closing
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from runners import exported
+from support import column, notices, predictions, program, refusal, table
+
+from inductdb.models import literal
+
+ERROR = "an error"
+NODE = """
+    import { predict } from "./m.mjs";
+    console.log(JSON.stringify(ROWS.map((row) => { try { return predict(row); } catch { return "an error"; } })));
+"""
+
+
+def in_python(db, rows):
+    exported(db, "m", "m.py")
+    predict = runpy.run_path("m.py")["predict"]
+
+    def answer(row):
+        try:
+            return predict(row)
+        except ValueError:
+            return ERROR
+
+    return list(map(answer, rows))
+
+
+def in_node(db, rows, **environment):
+    """The rows are dictionaries, or JavaScript's own text."""
+    exported(db, "m", "m.mjs")
+    Path("run.mjs").write_text(NODE.replace("ROWS", rows if isinstance(rows, str) else json.dumps(rows)))
+    return json.loads(subprocess.check_output([program("node"), "run.mjs"], env=os.environ | environment))
+
+
+def in_sqlite(db, rows):
+    sql = exported(db, "m", "m.sql", "WITH (dialect = sqlite, table = arrived)")
+
+    def answer(row):
+        cells = ", ".join(f":{name} AS {name}" for name in row)
+        try:
+            return lite.execute(f"WITH arrived AS (SELECT {cells})\n{sql}", row).fetchone()[-1]
+        except sqlite3.OperationalError as error:
+            assert "the column" in str(error)
+            return ERROR
+
+    with closing(sqlite3.connect(":memory:")) as lite:
+        return list(map(answer, rows))
+
+
+for_each_engine = pytest.mark.parametrize("run", [in_python, in_node, in_sqlite])
+DAYS = ["2020-01-01", "2020-01-02", "2020-01-03", "2020-01-02 00:00", "2020-01-02T00:00:00.000Z"]
+MOMENTS = [*DAYS, "2020-01-02 00:00:00+00", "2020-01-02T00:00:00.0000009", "2020-01-02 00:00:00.000001-00:00"]
+OFFSETS = [
+    "2020-01-02T00:30:00+01:00",
+    "2020-01-02 01:00:00+01",
+    "2020-01-01T22:30:00-0130",
+    "2020-01-01 23:30:00.5-05",
+]
+NO_DAYS = [" ", "NA", "01/02/2020", "20200102", "1577923200", "2020-02-30", "2020-01-02 25:00", "2020-01-02+01:00"]
+# A value of each type, text that must be read as PREDICT reads it, and text that must be an error.
+CELLS = {
+    "DOUBLE": (
+        "1",
+        ["1", " 1 ", "+1", "1.", ".5", "1e0", "1E3", "-0", "nan", "NaN", "inf", "-inf", "Infinity", "1e999"],
+        [" ", "NA", "?", "1,5", "1 kg", "$1", "0x10", "1e", "true", "-"],
+    ),
+    "BOOLEAN": ("true", ["true", "True", "FALSE", "t", "f", "yes", "No", "y", "n", "1", "0"], [" ", "2", "on", "NA"]),
+    "DATE": ("2020-01-02", MOMENTS + OFFSETS, NO_DAYS),
+    "TIMESTAMP": ("2020-01-02", MOMENTS, NO_DAYS + OFFSETS),
+    "TIMESTAMPTZ": ("2020-01-02", MOMENTS + OFFSETS, NO_DAYS),
+    "TIME": (
+        "09:00:00",
+        ["09:00", "09:00:00", "08:59:59.999999", "09:00:00.000001", "09:00:00+01", "09:00:00Z"],
+        [" ", "0900", "25:00", "9 am", "09:00:00 PM"],
+    ),
+}
+
+
+def with_rules_around(db, kind, value):
+    table(db, "t", "x, c", f"'{value}'::{kind}, 'at'")
+    below = "" if kind == "BOOLEAN" else f"ELSE IF x < '{value}' THEN 'below'"
+    db.execute(f"""
+        SET TimeZone = 'UTC';
+        CREATE RULES m FOR t AS IF x IS NULL THEN 'missing' ELSE IF x = '{value}' THEN 'at' {below} ELSE 'other'""")
+
+
+@for_each_engine
+@pytest.mark.parametrize("kind", CELLS)
+def test_text_is_read_as_predict_reads_it_or_is_an_error(db, run, kind):
+    value, readable, unreadable = CELLS[kind]
+    with_rules_around(db, kind, value)
+    expected = predictions(db, f"(SELECT unnest([{', '.join(map(literal, readable))}]) AS x)")
+    cells = [*readable, "", None, *unreadable]
+    assert {"at", "other"} <= set(expected)
+    expected += ["missing", "missing", *[ERROR] * len(unreadable)]
+    assert dict(zip(cells, run(db, [{"x": cell} for cell in cells]), strict=True)) == dict(
+        zip(cells, expected, strict=True)
+    )
+
+
+@for_each_engine
+def test_long_whole_numbers_keep_their_digits(db, run):
+    with_rules_around(db, "BIGINT", 2**53 + 1)
+    cells = [str(2**53), str(2**53 + 1), str(2**53 + 2), "7.0", 7, "", " ", "0x10"]
+    expected = ["below", "at", "other", "below", "below", "missing", ERROR, ERROR]
+    assert run(db, [{"x": cell} for cell in cells]) == expected
+
+
+@pytest.mark.parametrize("run", [in_python, in_node])
+def test_a_value_of_another_type_is_an_error(db, run):
+    with_rules_around(db, "BIGINT", 2**53 + 1)
+    assert run(db, [{"x": cell} for cell in (float(2**53), True, [], {})]) == [ERROR] * 4
+
+
+def test_sqlite_refuses_a_number_that_it_cannot_hold(db):
+    with_rules_around(db, "HUGEINT", 2**63)
+    assert f"x = {2**63}" in refusal(db, "EXPORT MODEL m TO 'm.sql' WITH (dialect = sqlite)")
+
+
+@for_each_engine
+def test_text_that_import_would_clean_is_an_error_where_it_matters(db, run):
+    table(db, "t", "x, k, c", "1, 'a', 'p' / 2, ' b', 'q'")
+    rows = [{"x": "1", "k": cell} for cell in ("a", " b", "new", "", "?", " a")]
+    db.execute("CREATE RULES m FOR t AS IF x > 0 AND k <> 'a' THEN 'q' ELSE 'p'")
+    assert run(db, rows) == ["p", "q", "q", ERROR, ERROR, ERROR]
+    assert run(db, [{"x": 1, "k": " a"}]) == predictions(db, "(SELECT 1 AS x, ' a' AS k)") == ["q"]
+    db.execute("CREATE RULES m FOR t AS IF k = 'a' THEN 'p' ELSE 'q'")
+    assert run(db, rows) == ["p", "q", "q", "q", "q", ERROR]
+
+
+LINES = """x,k,b,d,moment,c
+1.5,a,true,2020-01-02,2020-01-02 03:00:00+00,p
+,b,false,2020-01-01,2020-01-02 03:00:00+01,q
+2,,true,,2020-01-02 02:59:59.5+00,p
+-3,a,,2020-01-03,,q
+1e3,b,TRUE,2020-01-02,2020-01-01 22:00:00-05,p
+"""
+CARD = """START 0
+    IF x IS NULL THEN ADD 1  IF x < 1.6 THEN ADD 2  IF k = 'a' THEN ADD 4  IF b = TRUE THEN ADD 8
+    IF b <> TRUE THEN ADD 16  IF d >= '2020-01-02' THEN ADD 32  IF d IS NULL THEN ADD 64
+    IF moment >= '2020-01-02 03:00:00+00' THEN ADD 128  IF moment IS NULL THEN ADD 256"""
+
+
+@pytest.fixture
+def expected(db):
+    """What a card, whose sum shows each line that applies, makes of a file."""
+    Path("rows.csv").write_text(LINES)
+    db.execute(f"CREATE SCORECARD m FOR (SELECT *, length(c) + b::INT AS y FROM 'rows.csv') QUANTITY y AS {CARD}")
+    return predictions(db, "'rows.csv'")
+
+
+def test_a_csv_that_sqlite3_imported(db, expected):
+    exported(db, "m", "m.sql", "WITH (dialect = sqlite, table = arrived)")
+    typed = "CREATE TABLE arrived (x REAL, k TEXT, b BOOLEAN, d DATE, moment DATETIME, c TEXT)"
+    for loading in ([".import --csv rows.csv arrived"], [typed, ".import --csv --skip 1 rows.csv arrived"]):
+        printed = subprocess.check_output([program("sqlite3"), "-json", ":memory:", *loading, ".read m.sql"])
+        assert [row["prediction"] for row in json.loads(printed)] == expected
+
+
+@for_each_engine
+def test_rows_of_a_csv_reader_and_of_json(db, expected, run):
+    assert run(db, list(csv.DictReader(io.StringIO(LINES)))) == expected
+    assert run(db, list(map(json.loads, column(db, "SELECT to_json(r) FROM 'rows.csv' r")))) == expected
+
+
+def test_rows_of_pandas(db, expected):
+    plain = pd.read_csv("rows.csv")
+    moments = pd.to_datetime(plain.moment, format="ISO8601", utc=True).dt.tz_convert("Asia/Tokyo")
+    parsed = plain.assign(d=pd.to_datetime(plain.d), moment=moments).rename(columns=str.upper)
+    for frame in (plain, parsed, parsed.convert_dtypes(), parsed.convert_dtypes(dtype_backend="pyarrow")):
+        assert in_python(db, frame.to_dict("records")) == expected
+        assert in_python(db, [row for _, row in frame.iterrows()]) == expected
+
+
+def test_scalars_of_numpy_and_decimals(db):
+    table(db, "t", "x, k, d, c", "1, 'true', DATE '2020-01-02', 'p'")
+    db.execute("CREATE RULES m FOR t AS IF x = 1 AND k = 'true' AND d = '2020-01-02' THEN 'p' ELSE 'q'")
+    row = {"x": np.float32(1), "k": np.True_, "d": np.datetime64("2020-01-02T10:00", "ns")}
+    others = [row | {"x": Decimal(1)}, row | {"x": Decimal("NaN")}, row | {"d": np.datetime64("NaT")}]
+    assert in_python(db, [row, *others]) == ["p", "p", "q", "q"]
+
+
+def test_a_javascript_date_whose_day_is_in_doubt_is_an_error(db):
+    with_rules_around(db, "DATE", "2020-01-02")
+    rows = '[new Date("2020-01-02"), new Date(2020, 0, 2, 12), new Date(2020, 0, 2)].map((x) => ({x}))'
+    assert in_node(db, rows, TZ="Europe/Paris") == ["at", "at", ERROR]
+    assert in_node(db, rows, TZ="America/New_York") == ["at", "at", "at"]
+
+
+@for_each_engine
+def test_a_rule_of_the_most_tests_runs(db, run):
+    table(db, "t", "x, c", "1, 'p'")
+    db.execute(f"CREATE RULES m FOR t AS IF {' AND '.join(f'x <> {each}' for each in range(1000))} THEN 'p' ELSE 'q'")
+    assert run(db, [{"x": each} for each in (-1, 0, 50, 999, 1000)]) == ["p", "q", "q", "q", "p"]
+
+
+def test_sql_that_may_read_other_rows_than_predict_says_so(robots):
+    robots.execute("""
+        COPY robots TO 'robots.csv';
+        CREATE RULES m FOR (SELECT head LIKE 'R%' AS r, "group" FROM robots) AS IF r = TRUE THEN 'good' ELSE 'bad';
+        CREATE RULES filed FOR 'robots.csv' AS IF head = 'round' THEN 'good'""")
+    export = "EXPORT MODEL m TO 'm.sql' REPLACE"
+    assert all(part in notices(robots, f"{export} WITH (dialect = sqlite)") for part in ("translated", "table ="))
+    assert notices(robots, export) == notices(robots, f"{export} WITH (dialect = sqlite, table = t)") == ""
+    assert all(part in notices(robots, "EXPORT MODEL filed TO 'filed.sql'") for part in ("read_csv", "table ="))

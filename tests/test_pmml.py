@@ -1,0 +1,157 @@
+"""Exported PMML in JPMML, on what the agreement test's models lack."""
+
+from pathlib import Path
+
+import pytest
+from runners import by_pmml, pmml_results
+from support import column, refusal, table
+from written import with_random_rules
+
+from inductdb.models import literal
+
+
+def with_probes(db, query):
+    db.execute(f"CREATE OR REPLACE TABLE probes AS SELECT row_number() OVER () AS n, * FROM ({query})")
+
+
+def assert_agrees(db, model, *names):
+    found = by_pmml(db, model)
+    for name in ("prediction", *names):
+        assert found[name] == column(db, f"SELECT {name} FROM (PREDICT probes USING {model}) ORDER BY n")
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_rules_and_their_trees_agree(db, seed):
+    with_random_rules(db, seed)
+    db.execute("AQDT r KEEP UNKNOWN AS tree")
+    rows = [dict(zip("xnk", row, strict=True)) for row in db.execute("SELECT x, n, k FROM probes").rows]
+    for model in ("r", "tree"):
+        results = pmml_results(db, model, rows)
+        expected = db.execute(f"SELECT prediction, confidence, rule::VARCHAR FROM (PREDICT probes USING {model})").rows
+        assert list(zip(results["prediction"], results["confidence"], results["rule"], strict=True)) == expected
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "x >= 0",
+        "x < 0",
+        "x = 0",
+        "x <> 0",
+        "x IN (0, 'inf')",
+        "x NOT IN (0, 1)",
+        "x > '-inf'",
+        "-x - y >= 0",
+        "-x - y = 0",
+        "x + y > 0",
+        "x + y <> 0",
+        "x + y IS NULL",
+        "x + y IS NOT NULL",
+        "(x - y < 0 OR x - y IS NULL)",
+        "0 * x + y < 1",
+    ],
+)
+def test_zeros_and_infinities_compare_as_in_sql(db, test):
+    numbers = "unnest('[NULL, nan, -inf, -0.0, 0, 1, inf]'::DOUBLE[])"
+    with_probes(db, f"SELECT *, 'a' AS c FROM {numbers} a(x), {numbers} b(y)")
+    db.execute(f"CREATE RULES m FOR probes AS IF {test} THEN 'a' ELSE 'b'")
+    assert_agrees(db, "m")
+
+
+def test_text_stays_text(db):
+    words = ["", " ", " a ", 'say "hi"', '"', "a\\", '\\"', "a\r\nb", "a\tb", "<&>]]>", "NaN", "1.0", "1", "\U0001f600"]
+    table(db, "t", '"<k> & \'", c', " / ".join(f"{literal(each)}, {literal(each)}" for each in words), 3)
+    with_probes(db, "FROM t UNION ALL VALUES (NULL, NULL), ('a', NULL)")
+    for operator in ("IN", "NOT IN"):
+        for word in map(literal, words):
+            db.execute(f"""CREATE RULES m FOR t AS IF "<k> & '" {operator} ({word}, 'z') THEN {word}""")
+            assert_agrees(db, "m")
+
+
+@pytest.mark.parametrize(
+    ("low", "high"),
+    [
+        ("DATE '2020-01-01'", "DATE '2020-01-02'"),
+        ("TIME '09:00:00'", "TIME '09:00:00.000001'"),
+        ("TIMESTAMP '2020-01-01'", "TIMESTAMP '2020-01-01 00:00:00.000001'"),
+        ("FALSE", "TRUE"),
+        ("-1", "7"),
+        ("0.1::DOUBLE", "0.5::DOUBLE"),
+    ],
+)
+def test_each_type_is_compared_exactly(db, low, high):
+    with_probes(db, f"FROM (VALUES ({low}), ({high}), (NULL)) v(x), (VALUES (1), (2)) w(c)")
+    low, high = (each.removesuffix("::DOUBLE") for each in (low, high))
+    db.execute(f"""CREATE RULES m FOR probes AS
+        IF x IN ({low}, {high}) AND x <> {low} THEN 2 ELSE IF x = {low} THEN 1""")
+    assert_agrees(db, "m")
+
+
+def test_a_moment_with_a_zone_is_taken_in_utc(db):
+    table(db, "t", "x, c", "TIMESTAMPTZ '2020-01-01 00:00:00+00', 'a'")
+    db.execute("CREATE RULES m FOR t AS IF x >= TIMESTAMPTZ '2020-01-01 01:00:00+01' THEN 'late' ELSE 'early'")
+    rows = [{"x": "2020-01-01T00:00:00"}, {"x": "2019-12-31T23:59:59"}]
+    assert pmml_results(db, "m", rows)["prediction"] == ["late", "early"]
+    with pytest.raises(ValueError, match="x"):
+        pmml_results(db, "m", [{"x": "2020-01-01T00:30:00+01:00"}])
+
+
+@pytest.mark.parametrize(
+    ("label", "answer"),
+    [
+        ("TRUE", True),
+        ("-7", -7),
+        ("0.1", 0.1),
+        ("9007199254740993", "9007199254740993"),
+        ("DATE '2020-01-02'", "2020-01-02"),
+    ],
+)
+def test_a_class_keeps_its_type_if_it_is_a_truth_or_a_number_that_fits(db, label, answer):
+    table(db, "t", "x, c", f"1, {label}")
+    db.execute(f"CREATE RULES m FOR t TARGET c AS IF x = 1 THEN {label}")
+    [found] = pmml_results(db, "m", [{"x": 1}])["prediction"]
+    assert (found, type(found)) == (answer, type(answer))
+
+
+def test_a_result_gives_way_to_a_column_of_its_name(db):
+    table(db, "t", "prediction, rule", "1, 'a' / 2, 'b'")
+    db.execute("CREATE RULES m FOR t AS IF prediction = 1 THEN 'a' ELSE 'b'")
+    results = pmml_results(db, "m", [{"prediction": 2}])
+    assert (results["prediction_1"], results["rule_1"]) == (["b"], ["2"])
+
+
+def test_of_equal_reasons_the_earlier_comes_first(db):
+    with_probes(db, "SELECT range AS x, range AS y FROM range(14)")
+    lines = " ".join(f"IF x > {bound} THEN ADD {2 if bound == 11 else 1}" for bound in range(12, 0, -1))
+    db.execute(f"CREATE SCORECARD m FOR probes QUANTITY y AS START 5 IF x < 3 THEN ADD 0 {lines}")
+    assert_agrees(db, "m", "points", "reasons")
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        "CREATE SCORECARD m FOR probes QUANTITY y AS START 5",
+        "CREATE RULES m FOR probes AS IF TRUE THEN 1",
+        "CREATE RULES r FOR probes AS IF TRUE THEN 1; AQDT r AS m",
+    ],
+)
+def test_a_model_with_no_tests_runs(db, made):
+    with_probes(db, "SELECT range AS x, range AS y FROM range(3)")
+    db.execute(made)
+    assert_agrees(db, "m")
+
+
+@pytest.mark.parametrize(
+    ("rules", "message"),
+    [
+        ("IF x = 9007199254740993 THEN 'a'", "cannot say x = 9007199254740993"),
+        ("IF k < 'm' THEN 'a'", "cannot say k < 'm'"),
+        ("IF k = 'bell\a' THEN 'a'", "U+0007, as in 'bell\\x07'"),
+        ("IF x = 1 THEN 'bell\a'", "U+0007"),
+    ],
+)
+def test_what_pmml_cannot_say_is_refused_by_name(db, rules, message):
+    table(db, "t", "x, k, c", "1::BIGINT, 'k', 'a' / 2, 'z', 'b'")
+    db.execute(f"CREATE RULES m FOR t ORDERED (k) AS {rules}")
+    assert message in refusal(db, "EXPORT MODEL m TO 'm.pmml'")
+    assert not list(Path().iterdir())
