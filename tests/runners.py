@@ -35,8 +35,8 @@ def scoring(db, model, dialect, name="prediction"):
     return f"SELECT {name} FROM (\n{sql}) AS scored ORDER BY n"
 
 
-def by_predict(db, model):
-    return column(db, f"SELECT prediction FROM (PREDICT probes USING {model}) ORDER BY n")
+def by_predict(db, model, name="prediction"):
+    return column(db, f"SELECT {name} FROM (PREDICT probes USING {model}) ORDER BY n")
 
 
 def by_scalar_macro(db, model):
@@ -100,7 +100,7 @@ def by_sqlite(db, model, name="prediction"):
     )
     labels = [label for (label,) in other.execute(scoring(db, model, "sqlite", name))]
     other.close()
-    return labels
+    return list(map(json.loads, labels)) if name == "reasons" else labels
 
 
 def _lite(value):

@@ -189,15 +189,35 @@ def test_every_form_of_a_card_agrees(db, request, card, form):
     assert found == (pytest.approx(expected, rel=0, abs=1e-12) if "risk" in card else expected)
 
 
-@pytest.mark.parametrize("form", ["python", "node", "duckdb", "sqlite", "postgres"])
-def test_exports_give_the_other_columns_of_predict(db, request, form):
+EXPLAINED = {
+    "written": ("confidence", "rule"),
+    "hider_tree": ("confidence", "rule"),
+    "risk_tree": ("rule",),
+    "quantity": ("rule",),
+    "written_risk_card": ("points", "reasons"),
+    "quantity_card": ("points", "reasons"),
+}
+
+
+@pytest.mark.parametrize("form", ["duckdb", "sqlite", "postgres"])
+@pytest.mark.parametrize("model", EXPLAINED)
+def test_explain_gives_the_other_columns_of_predict(db, request, model, form):
     run = request.getfixturevalue(form) if form == "postgres" else getattr(runners, f"by_{form}")
-    asked = [(card, name) for card in ("risk_card", "written_risk_card") for name in ("points", "reasons")]
-    if form in ("duckdb", "sqlite", "postgres"):
-        asked += [(model, name) for model in ("written", "hider_tree") for name in ("rule", "confidence")]
-    for model, name in asked:
-        if (form, name) != ("sqlite", "reasons"):
-            assert run(db, model, name) == column(db, f"SELECT {name} FROM (PREDICT probes USING {model}) ORDER BY n")
+    for name in EXPLAINED[model]:
+        assert run(db, model, name) == runners.by_predict(db, model, name)
+
+
+@pytest.mark.parametrize("model", EXPLAINED)
+def test_explain_gives_the_names_and_types_of_predict(db, model):
+    sql = runners.exported(db, model, "m.sql", "WITH (table = probes, explain = TRUE)")
+    assert db.execute(f"DESCRIBE {sql}").rows == db.execute(f"DESCRIBE FROM (PREDICT probes USING {model})").rows
+
+
+@pytest.mark.parametrize("run", [runners.by_python, runners.by_node])
+@pytest.mark.parametrize("name", ["points", "reasons"])
+def test_code_gives_the_points_and_reasons_of_a_card(db, run, name):
+    for card in ("risk_card", "written_risk_card"):
+        assert run(db, card, name) == runners.by_predict(db, card, name)
 
 
 def _for_pmml(db, name):
@@ -220,7 +240,8 @@ def test_pmml_agrees(db, name):
     if "risk_card" in name:
         expected["prediction"] = pytest.approx(expected["prediction"], rel=0, abs=1e-12)
     for added in result.columns[1 + len(COLUMNS) :]:
-        assert found[added] == expected[added]
+        if added != "confidence" or added in found or name in LEARNERS:  # test_pmml.py says when it is left out
+            assert found[added] == expected[added]
 
 
 def test_postgres_reads_unquoted_names_through_the_view_that_the_heading_advises(psql):
@@ -270,23 +291,32 @@ def test_dq_stores_the_counts_that_its_printed_sums_select(db):
 
 
 @pytest.fixture(scope="module")
-def spark():
+def spark(db, tmp_path_factory):
     from pyspark.sql import SparkSession
 
     settings = {"spark.driver.bindAddress": "127.0.0.1", "spark.driver.host": "127.0.0.1", "spark.ui.enabled": False}
     session = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
+    path = str(tmp_path_factory.mktemp("spark") / "probes.parquet")
+    db.execute(f"COPY (SELECT * REPLACE (math::VARCHAR AS math) FROM probes) TO {literal(path)}")
+    session.read.parquet(path).createOrReplaceTempView("probes")
     yield session
     session.stop()
 
 
 @pytest.mark.spark
 @pytest.mark.parametrize("model", [*MODELS, *CARDS])
-def test_spark_agrees(db, spark, model, tmp_path):
-    db.execute("COPY (SELECT * REPLACE (math::VARCHAR AS math) FROM probes) TO 'probes.parquet'")
-    spark.read.parquet(str(tmp_path / "probes.parquet")).createOrReplaceTempView("probes")
+def test_spark_agrees(db, spark, model):
     labels = [label for (label,) in spark.sql(runners.scoring(db, model, "spark")).collect()]
     expected = runners.by_predict(db, model)
     assert labels == (pytest.approx(expected, rel=0, abs=1e-12) if "risk_card" in model else expected)
+
+
+@pytest.mark.spark
+@pytest.mark.parametrize("model", EXPLAINED)
+def test_spark_explains(db, spark, model):
+    for name in EXPLAINED[model]:
+        found = [each for (each,) in spark.sql(runners.scoring(db, model, "spark", name)).collect()]
+        assert found == runners.by_predict(db, model, name)
 
 
 @pytest.mark.spark

@@ -216,4 +216,4 @@ def test_sql_that_may_read_other_rows_than_predict_says_so(robots):
     export = "EXPORT MODEL m TO 'm.sql' REPLACE"
     assert all(part in notices(robots, f"{export} WITH (dialect = sqlite)") for part in ("translated", "table ="))
     assert notices(robots, export) == notices(robots, f"{export} WITH (dialect = sqlite, table = t)") == ""
-    assert all(part in notices(robots, "EXPORT MODEL filed TO 'filed.sql'") for part in ("read_csv", "table ="))
+    assert all(part in notices(robots, "EXPORT MODEL filed TO 'm.sql' REPLACE") for part in ("read_csv", "table ="))

@@ -8,6 +8,7 @@ from runners import exported
 from support import ROBOT_RULES, column, notices, predictions, refusal, table
 
 from inductdb.models.kinds import TABLES, checksum
+from inductdb.shell.completion import Catalog, completions
 
 HOSTILE = "</script><b>"
 
@@ -18,7 +19,7 @@ def paper(robots):
     return robots
 
 
-@pytest.mark.parametrize("extension", ["json", "sql", "py", "js", "html", "dot", "txt"])
+@pytest.mark.parametrize("extension", ["json", "sql", "py", "js", "pmml", "html", "dot", "txt"])
 def test_a_file_has_its_provenance_and_is_kept_without_replace(paper, extension):
     Path(f"m.{extension}").write_text("mine")
     assert "add REPLACE" in refusal(paper, f"EXPORT MODEL paper TO 'm.{extension}'")
@@ -40,6 +41,20 @@ def test_a_file_has_its_provenance_and_is_kept_without_replace(paper, extension)
 def test_a_failed_export_writes_nothing(paper, clause, message):
     assert message in refusal(paper, f"EXPORT MODEL paper TO {clause}")
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [
+        ("ex", ["explain"]),
+        ("explain = ", ["FALSE", "TRUE"]),
+        ("dialect = s", ["spark", "sqlite"]),
+        ("dialect = sqlite, table = r", ["robots"]),
+    ],
+)
+def test_options_and_their_values_are_completed(typed, words):
+    text = f"EXPORT MODEL m TO 'm.sql' WITH ({typed}"
+    assert sorted(completions(text, len(text), Catalog({"robots": ["head"]}, ["m"], [], []))[1]) == words
 
 
 def test_the_attributional_notation(paper):

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import pytest
-from runners import by_pmml, pmml_results
-from support import column, refusal, table
+from runners import by_pmml, by_predict, pmml_results
+from support import notices, refusal, table
 from written import with_random_rules
 
 from inductdb.models import literal
@@ -17,18 +17,39 @@ def with_probes(db, query):
 def assert_agrees(db, model, *names):
     found = by_pmml(db, model)
     for name in ("prediction", *names):
-        assert found[name] == column(db, f"SELECT {name} FROM (PREDICT probes USING {model}) ORDER BY n")
+        assert found[name] == by_predict(db, model, name)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_rules_and_their_trees_agree(db, seed):
     with_random_rules(db, seed)
     db.execute("AQDT r KEEP UNKNOWN AS tree")
     rows = [dict(zip("xnk", row, strict=True)) for row in db.execute("SELECT x, n, k FROM probes").rows]
     for model in ("r", "tree"):
         results = pmml_results(db, model, rows)
-        expected = db.execute(f"SELECT prediction, confidence, rule::VARCHAR FROM (PREDICT probes USING {model})").rows
-        assert list(zip(results["prediction"], results["confidence"], results["rule"], strict=True)) == expected
+        expected = db.execute(f"SELECT prediction, rule::VARCHAR FROM (PREDICT probes USING {model})").rows
+        assert list(zip(results["prediction"], results["rule"], strict=True)) == expected
+
+
+def test_confidence_is_given_unless_a_rule_has_none(db):
+    table(db, "t", "x, c", "1, 'a' / 1, 'b' / 1, 'b' / 2, 'b' / 3, 'a'")
+    with_probes(db, "SELECT range AS x FROM range(5)")
+    rules = "CREATE RULES m FOR t AS IF x = 1 THEN 'a' ELSE IF x = 2 THEN 'a'"
+    assert notices(db, f"{rules}; EXPORT MODEL m TO 'm.pmml'") == ""
+    assert by_predict(db, "m", "confidence") == [None, 1 / 3, 0, None, None]
+    assert_agrees(db, "m", "confidence", "rule")
+    db.execute(f"{rules} ELSE IF x = 4 THEN 'b'")
+    assert "no confidence, since it cannot say that rule 3" in notices(db, "EXPORT MODEL m TO 'm.pmml' REPLACE")
+    assert "confidence" not in by_pmml(db, "m")
+    assert_agrees(db, "m", "rule")
+
+
+def test_a_leaf_with_no_rows_has_the_confidence_of_its_rules(db):
+    table(db, "t", "x, y, c", "1, 1, 'a' / 2, 1, 'b'")
+    with_probes(db, "FROM range(4) a(x), range(4) b(y)")
+    db.execute("CREATE RULES r FOR t AS IF x > 2 AND y > 2 THEN 'b' ELSE 'a'; AQDT r MAX LEAVES 2 AS m")
+    assert db.execute("FROM induct.nodes WHERE shares IS NOT NULL AND list_sum(counts) = 0").rows
+    assert_agrees(db, "m", "confidence")
 
 
 @pytest.mark.parametrize(

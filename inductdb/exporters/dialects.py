@@ -76,13 +76,16 @@ def first_match(model: FirstMatch, dialect: str) -> Columns:
     """A tree has a WHEN for each leaf."""
     writer, rules = _Writer(model, dialect), model.flat
 
+    def opening(rule: Node) -> str:
+        is_else = not rule.condition and rule is rules[-1] and model.size > 1
+        branch = "ELSE" if is_else else f"WHEN {writer.condition(rule.condition)} THEN"
+        return f"  -- {model.part} {rule.number}: {model.target.describe(rule)}\n    {branch}"
+
+    openings = list(map(opening, rules))
+
     def case(outcome: Callable[[Node], str]) -> str:
-        lines = ["CASE"]
-        for rule in rules:
-            is_else = not rule.condition and rule is rules[-1] and model.size > 1
-            opening = "ELSE" if is_else else f"WHEN {writer.condition(rule.condition)} THEN"
-            lines += [f"  -- {model.part} {rule.number}: {model.target.describe(rule)}", f"  {opening} {outcome(rule)}"]
-        return "\n  ".join([*lines, "END"])
+        branches = (f"{each} {outcome(rule)}" for each, rule in zip(openings, rules, strict=True))
+        return "\n  ".join(["CASE", *branches, "END"])
 
     def detail(name: str, rule: Node) -> str:
         return writer.cast(literal(model.target.detail(name, rule)), "DOUBLE")
@@ -93,21 +96,31 @@ def first_match(model: FirstMatch, dialect: str) -> Columns:
 
 
 def sum_of_points(card: Scorecard, dialect: str) -> Columns:
-    """Only DuckDB and PostgreSQL get the reasons."""
     writer, least = _Writer(card, dialect), "MIN" if dialect == "sqlite" else "LEAST"
     amounts = [added(line, writer.condition(line.condition), writer.read, least) for line in card.lines[1:]]
     lines = ["(", f"  {writer.label(card.lines[0].points)}"]
     for number, (line, amount) in enumerate(zip(card.lines[1:], amounts, strict=True), 1):
         lines += [f"  -- {card.part} {number}: {card.describe(line)}", f"  + {amount}"]
     points = "\n  ".join([*lines, ")"])
-    columns = {"prediction": card.target.spell_estimate(points), "points": points}
-    if dialect in ("duckdb", "postgres"):
-        rows = "".join(f",\n    ({number}, {writer.cast(each, 'DOUBLE')})" for number, each in enumerate(amounts, 1))
-        ranked = f"WHERE amount > 0 ORDER BY amount DESC, line ASC LIMIT {REASONS}"
-        columns["reasons"] = f"ARRAY(SELECT line FROM (VALUES (0, 0){rows}\n  ) AS lines(line, amount) {ranked})"
-    return columns
+    reasons = _reasons([writer.cast(each, "DOUBLE") for each in ("0", *amounts)], dialect)
+    return {"prediction": card.target.spell_estimate(points), "points": points, "reasons": reasons}
 
 
+def _reasons(amounts: list[str], dialect: str) -> str:
+    """The places of the largest amounts above 0, as an array. SQLite's is JSON."""
+    if dialect == "spark":  # its VALUES cannot see the row
+        pairs = ",\n    ".join(f"STRUCT(-{each}, {number})" for number, each in enumerate(amounts))
+        ranked = f"SORT_ARRAY(FILTER(ARRAY(\n    {pairs}\n  ), line -> line.col1 < 0))"
+        return f"SLICE({ranked}, 1, {REASONS}).col2"
+    rows = ",\n    ".join(f"({number}, {each})" for number, each in enumerate(amounts))
+    ranked = (
+        f"WITH lines(line, amount) AS (VALUES\n    {rows}\n  ) "
+        f"SELECT line FROM lines WHERE amount > 0 ORDER BY amount DESC, line ASC LIMIT {REASONS}"
+    )
+    return f"(SELECT json_group_array(line) FROM ({ranked}))" if dialect == "sqlite" else f"ARRAY({ranked})"
+
+
+@lru_cache
 def name_in(dialect: str, *parts: str) -> str:
     return ".".join(exp.to_identifier(part, quoted=True).sql(dialect) for part in parts)
 

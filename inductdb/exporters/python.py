@@ -53,9 +53,9 @@ _READERS = {
             value = _cell(row, name)
             if value is None or value == "":
                 return None
-            if str(value).lower() in ("1", "true", "t", "yes", "y"):
+            if str(value).lower() in ("1", "1.0", "true", "t", "yes", "y"):
                 return True
-            if str(value).lower() in ("0", "false", "f", "no", "n"):
+            if str(value).lower() in ("0", "0.0", "false", "f", "no", "n"):
                 return False
             raise ValueError(f"{name} is not a boolean: {value!r}")""",
     "day": """

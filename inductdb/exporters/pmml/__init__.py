@@ -24,11 +24,11 @@ def tree_model(stored: Stored[FirstMatch]) -> str:
     question = model.target
     prediction, rule = fields.new("prediction"), fields.new("rule")
     outputs = [_output(prediction, "predictedValue", _answer_type(question)), _output(rule, "entityId", _WORD)]
-    for name in question.details:
-        outputs.append(_output(fields.new(name), "transformedValue", _NUMBER, _detail(name, model, rule)))
     if question.is_estimated:
         target = element("DataField", name=fields.new(question.noun), **_NUMBER)
     else:
+        if not lacking_confidence(model):
+            outputs.append(_output(fields.new("confidence"), "confidence", _NUMBER))
         classes = (element("Value", value=each) for each in question.values)
         target = element("DataField", *classes, name=question.name, **_answer_type(question))
     root = next(_nodes(model.root, question, fields), element("Node", element("False")))
@@ -44,6 +44,12 @@ def tree_model(stored: Stored[FirstMatch]) -> str:
         noTrueChildStrategy="returnNullPrediction",
     )
     return _document(stored, fields.dictionary(target), tree)
+
+
+def lacking_confidence(model: FirstMatch) -> list[int]:
+    """The rules or leaves whose confidence is NULL. An evaluator would give 0 for it, or an error."""
+    question = model.target
+    return [leaf.number for leaf in model.leaves for name in question.details if question.detail(name, leaf) is None]
 
 
 def scorecard(stored: Stored[Scorecard]) -> str:
@@ -108,21 +114,18 @@ def _nodes(node: Node, question: Question, fields: Fields) -> Iterator[Element]:
 
 
 def _distribution(leaf: Node, question: Question) -> list[Element]:
-    if question.is_estimated or not leaf.counts:
+    """The classes of a leaf's training rows or, where it has none, their shares by the rules."""
+    if (confidence := question.detail("confidence", leaf)) is None:
         return []
-    classes = zip(question.values, leaf.counts, strict=True)
-    return [element("ScoreDistribution", value=label, recordCount=rows) for label, rows in classes if rows]
-
-
-def _detail(name: str, model: FirstMatch, rule: str) -> Element:
-    """Looked up by the rule, since PMML's own confidence is an error at a leaf that no training row reached."""
-    rows = (
-        element("row", element("rule", text=leaf.number), element(name, text=detail))
-        for leaf in model.leaves
-        if (detail := model.target.detail(name, leaf)) is not None
-    )
-    key = element("FieldColumnPair", field=rule, column="rule")
-    return element("MapValues", key, element("InlineTable", *rows), outputColumn=name, dataType="double")
+    if leaf.counts and any(leaf.counts):
+        figures = [{"recordCount": rows} for rows in leaf.counts]
+    else:
+        figures = [{"recordCount": 0, "probability": share} for share in leaf.shares or ()]
+    return [
+        element("ScoreDistribution", value=label, **own, confidence=confidence if label == leaf.label else None)
+        for label, own in zip(question.values, figures, strict=True)
+        if label == leaf.label or any(own.values())
+    ]
 
 
 def _characteristic(number: int, line: Line, fields: Fields) -> Element:

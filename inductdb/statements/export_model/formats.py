@@ -9,7 +9,7 @@ from inductdb.errors import Error, placed
 from inductdb.exporters.dot import graph
 from inductdb.exporters.heading import heading
 from inductdb.exporters.javascript import JavaScript
-from inductdb.exporters.pmml import scorecard, tree_model
+from inductdb.exporters.pmml import lacking_confidence, scorecard, tree_model
 from inductdb.exporters.programs import Program
 from inductdb.exporters.python import Python
 from inductdb.exporters.rulesets import NOTATIONS, as_text, rulesets
@@ -17,7 +17,6 @@ from inductdb.language import nodes
 from inductdb.learners.options import Option
 from inductdb.models import FirstMatch, Model, Predictor, Scorecard, Stored
 from inductdb.storage.portable import to_json
-from inductdb.wording import listed
 
 P = TypeVar("P", bound=Predictor)
 Settings = dict[str, nodes.Setting]
@@ -57,9 +56,17 @@ def _query(stored: Stored[P], spell: Callable[[P, str], dict[str, str]], setting
     columns = spell(stored.model, dialect)
     if not _is_set(settings, "explain"):
         columns = {"prediction": columns["prediction"]}
-    elif absent := [name for name in stored.model.added_columns if name not in columns]:
-        context.notice(f"the SQL for {dialect} has no {listed(absent, 'or')}")
     return scoring_query(stored, dialect, _table(settings, "table"), columns, context)
+
+
+def _pmml(stored: Stored[FirstMatch], settings: Settings, context: Context) -> str:
+    document = tree_model(stored)
+    if lacking := lacking_confidence(stored.model):
+        context.notice(
+            f"the PMML has no confidence, since it cannot say that {stored.model.part} {lacking[0]}, "
+            "with no training rows, has none"
+        )
+    return document
 
 
 def _measured_page(stored: Stored[Predictor], settings: Settings, context: Context) -> str:
@@ -90,7 +97,7 @@ FORMATS = [
     *_programs(".py", Python),
     *_programs(".js", JavaScript),
     *_programs(".mjs", JavaScript),
-    Format(".pmml", FirstMatch, lambda stored, *_: tree_model(stored)),
+    Format(".pmml", FirstMatch, _pmml),
     Format(".pmml", Scorecard, lambda stored, *_: scorecard(stored)),
     Format(".html", Predictor, _measured_page, ("test",)),
     Format(".html", Model, _page),
