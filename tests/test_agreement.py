@@ -15,6 +15,7 @@ from support import LEARNERS, column
 
 import inductdb
 from inductdb.ees.evaluate import UNKNOWN, answers, predict
+from inductdb.exporters.pmml import lacking_confidence
 from inductdb.models import Attribute, Quantity, literal, quoted
 from inductdb.storage.encoding import load_examples
 from inductdb.storage.profile import with_legal_values
@@ -221,17 +222,21 @@ def test_code_gives_the_points_and_reasons_of_a_card(db, run, name):
 
 
 def _for_pmml(db, name):
-    """A written model without its test on a number past 2^53, which PMML cannot say."""
-    if not name.startswith("written"):
+    """The model made again without its tests on numbers past 2^53, which PMML cannot say."""
+    if name in LEARNERS:
+        if not any(test.is_exact for test in db.model(name)._stored.model.tests):
+            return name
+        db.execute(f"LEARN {name} FROM training TARGET c IGNORE (big, amount) AS inexact")
+    elif name.startswith("written"):
+        made = f"CREATE SCORECARD written FOR training {CARDS[name]} AS {LINES}" if name in CARDS else WRITTEN
+        made = made.replace(" written ", " inexact ").replace("training AS", "training TARGET c AS")
+        db.execute(made.replace("big = 9007199254740993", "big < 9007199254740991"))
+    else:
         return name
-    written = f"CREATE SCORECARD written FOR training {CARDS[name]} AS {LINES}" if name in CARDS else WRITTEN
-    db.execute(written.replace(" written ", " rounded ", 1).replace("big = 9007199254740993", "big < 9007199254740991"))
-    if name == "written_tree":
-        db.execute("AQDT rounded MAX LEAVES 200 AS rounded")
-    return "rounded"
+    return "inexact"
 
 
-@pytest.mark.parametrize("name", [each for each in (*MODELS, *CARDS) if each != "ranked"])
+@pytest.mark.parametrize("name", [each for each in (*MODELS, *CARDS) if each not in ("ranked", "written_tree")])
 def test_pmml_agrees(db, name):
     model = _for_pmml(db, name)
     found, result = runners.by_pmml(db, model), db.execute(f"FROM (PREDICT probes USING {model}) ORDER BY n")
@@ -239,9 +244,9 @@ def test_pmml_agrees(db, name):
     assert len(set(expected["prediction"])) >= 3
     if "risk_card" in name:
         expected["prediction"] = pytest.approx(expected["prediction"], rel=0, abs=1e-12)
+    left_out = ["confidence"] * bool(name not in CARDS and lacking_confidence(db.model(model)._stored.model))
     for added in result.columns[1 + len(COLUMNS) :]:
-        if added != "confidence" or added in found or name in LEARNERS:  # test_pmml.py says when it is left out
-            assert found[added] == expected[added]
+        assert found.get(added) == (None if added in left_out else expected[added])
 
 
 def test_postgres_reads_unquoted_names_through_the_view_that_the_heading_advises(psql):

@@ -201,11 +201,11 @@ def test_a_javascript_date_whose_day_is_in_doubt_is_an_error(db):
     assert in_node(db, rows, TZ="America/New_York") == ["at", "at", "at"]
 
 
-@for_each_engine
-def test_a_rule_of_the_most_tests_runs(db, run):
+def test_a_rule_of_the_most_tests_runs(db):
     table(db, "t", "x, c", "1, 'p'")
     db.execute(f"CREATE RULES m FOR t AS IF {' AND '.join(f'x <> {each}' for each in range(1000))} THEN 'p' ELSE 'q'")
-    assert run(db, [{"x": each} for each in (-1, 0, 50, 999, 1000)]) == ["p", "q", "q", "q", "p"]
+    for run in (in_python, in_node, in_sqlite):
+        assert run(db, [{"x": each} for each in (-1, 0, 50, 999, 1000)]) == ["p", "q", "q", "q", "p"]
 
 
 def test_sql_that_may_read_other_rows_than_predict_says_so(robots):

@@ -1,12 +1,16 @@
 """Exported files, beyond their agreement on rows."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 from runners import exported
 from support import ROBOT_RULES, column, notices, predictions, refusal, table
 
+from inductdb import Error, limits
+from inductdb.models import Attribute, Term, Test
+from inductdb.models.exceptions import exceptions_of
 from inductdb.models.kinds import TABLES, checksum
 from inductdb.shell.completion import Catalog, completions
 
@@ -74,6 +78,30 @@ def test_text_stays_text_in_a_graph(db):
     db.execute("""CREATE RULES m FOR t AS IF x = 'a"b\\' THEN 'R&D' ELSE 'two\nlines'""")
     graph = exported(db, "m", "m.dot")
     assert all(part in graph for part in ('a\\"b\\\\', "R&amp;D", "two\\nlines"))
+
+
+def test_a_long_list_of_values_is_wrapped_in_a_graph(db):
+    table(db, "t", "x, c", "'v0', 'a'")
+    values = ", ".join(f"'v{each}'" for each in range(300))
+    db.execute(f"CREATE RULES m FOR t AS IF x IN ({values}) THEN 'a'")
+    [label] = re.findall(r'label="(x IN .*)"', exported(db, "m", "m.dot"))
+    lines = label.split("\\n")
+    assert " ".join(lines) == f"x IN ({values})"
+    assert max(map(len, lines)) <= 200
+
+
+def test_exceptions_are_found_for_the_most_rules_unless_too_many_overlap():
+    x = Attribute("x", "DOUBLE")
+
+    def exceptions(operator):
+        conditions = [(Test(Term.of("x"), operator, (float(each),)),) for each in range(limits.RULES - 1)]
+        return list(exceptions_of([*conditions, ()], [x]))
+
+    *others, [(last,)] = exceptions("=")
+    assert not any(others)
+    assert (last.operator, last.operands) == ("IN", tuple(range(limits.RULES - 1)))
+    with pytest.raises(Error, match="250,000 pairs of these rules overlap"):
+        exceptions("<=")
 
 
 def test_every_kind_comes_back_whole_from_json(iris):

@@ -49,7 +49,11 @@ def select(stored: Stored[Predictor], dialect: str, relation: str, columns: Colu
     writer = _Writer(stored.model, dialect)
     if dialect == "sqlite" and stored.model.used:
         cells = _sqlite_cells(stored, writer)
-        columns = {name: f"(SELECT {sql} FROM (SELECT\n{cells}\n  ) AS {_CELLS})" for name, sql in columns.items()}
+        # Outside a FROM, SQLite would count an expression's depth twice against its limit.
+        columns = {
+            name: f"(SELECT * FROM (SELECT {sql} FROM (SELECT\n{cells}\n  ) AS {_CELLS}))"
+            for name, sql in columns.items()
+        }
     added = (f"{sql} AS {name_in(dialect, name)}" for name, sql in columns.items())
     selected = ",\n  ".join([f"{_ALIAS}.*", *added])
     notes = [f"-- {line}" for line in _NOTES.get(dialect, ())]

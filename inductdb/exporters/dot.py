@@ -1,11 +1,14 @@
 """A model's flowchart as a Graphviz graph."""
 
+import textwrap
+
 from inductdb.exporters.heading import heading
 from inductdb.models import FirstMatch, Stored
 from inductdb.models.flowchart import Arrow, Box
 from inductdb.wording import visible
 
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "&": "&amp;"})
+_WIDTH = 200  # Graphviz cannot read a line of 16,384 bytes, nor lay out a box of thousands
 _STYLES = {"question": "", "answer": ', style="rounded,filled"', "unknown": ", style=dashed"}
 
 
@@ -24,4 +27,5 @@ def _line(part: Box | Arrow) -> str:
 
 
 def _label(*lines: str) -> str:
-    return 'label="' + visible("\n".join(lines)).translate(_ESCAPES) + '"'
+    parts = (part for line in lines for part in (textwrap.wrap(line, _WIDTH) if len(line) > _WIDTH else [line]))
+    return 'label="' + visible("\n".join(parts)).translate(_ESCAPES) + '"'
