@@ -33,12 +33,13 @@ Columns = dict[str, str]  # the SQL for what PREDICT adds, by name
 # A cast keeps a column's collation, except in Spark.
 _BINARY_COLLATIONS = {"duckdb": ' COLLATE "C"', "postgres": ' COLLATE "C"', "sqlite": " COLLATE BINARY", "spark": ""}
 _ALIAS = "t"  # unless qualified, a column that is absent would be read as text by SQLite
-_CELLS = "cells"  # a row as SQLite has read it
+_CELLS = "cells"  # a row as SQLite or Spark has read it
 _MOST_JOINED = 50  # tests outside parentheses; SQLite nests each AND, and stops at a depth of 1,000
 _NOTES = {
     "postgres": [
         'Names are quoted, so their case must match. PostgreSQL stores Age, written without quotes, as "age":',
         'read such a table through a view that has age AS "Age".',
+        "For a model of thousands of tests, SET jit = off, or PostgreSQL may spend minutes in compiling them.",
     ],
     "sqlite": ["A cell that cannot be read stops the query, with the reason in an error about a JSON path."],
 }
@@ -57,7 +58,7 @@ def select(stored: Stored[Predictor], dialect: str, relation: str, columns: Colu
     added = (f"{sql} AS {name_in(dialect, name)}" for name, sql in columns.items())
     selected = ",\n  ".join([f"{_ALIAS}.*", *added])
     notes = [f"-- {line}" for line in _NOTES.get(dialect, ())]
-    checks = writer.spark_checks() if dialect == "spark" else []
+    checks = [*writer.spark_cells(), *writer.spark_checks()] if dialect == "spark" else []
     return "\n".join(
         [*heading(stored, "--"), *notes, f"SELECT {selected}", f"FROM {relation} AS {_ALIAS}", *checks, ""]
     )
@@ -178,20 +179,33 @@ class _Writer:
         return f"{_ALIAS}.{name_in(self.dialect, name)}"
 
     def read(self, name: str, exact: bool = False) -> str:
-        domain, is_lite = self.model.used[name].domain, self.dialect == "sqlite"
-        column = f"{_CELLS}.{name_in(self.dialect, name)}" if is_lite else self.column(name)
-        if domain is Domain.BOOLEAN or (exact and domain is Domain.INTEGER):
-            return column
+        domain, cell = self.model.used[name].domain, f"{_CELLS}.{name_in(self.dialect, name)}"
+        is_whole = exact and domain is Domain.INTEGER
+        if self.dialect == "sqlite":
+            if domain is Domain.TEXT:
+                return cell + _BINARY_COLLATIONS[self.dialect]
+            return cell if is_whole or not domain.numeric else self._number(cell)
+        if is_whole:
+            return self.column(name)
+        return cell if self.dialect == "spark" else self._reading(name)
+
+    def _reading(self, name: str) -> str:
+        column, domain = self.column(name), self.model.used[name].domain
         if domain.numeric:
             return self._number(column)
         if domain is Domain.TEXT:
-            return (column if is_lite else self.cast(column, "TEXT")) + _BINARY_COLLATIONS[self.dialect]
-        return column if is_lite else self._typed(column, domain)
+            return self.cast(column, "TEXT") + _BINARY_COLLATIONS[self.dialect]
+        return column if domain is Domain.BOOLEAN else self._typed(column, domain)
 
     def _typed(self, column: str, domain: Domain) -> str:
         if self.dialect == "spark" and domain is Domain.TIME:
             return self.cast(f"CONCAT('1970-01-01 ', CAST({column} AS STRING))", "TIMESTAMP")
         return self.cast(column, "DOUBLE" if domain.numeric else domain.value)
+
+    def spark_cells(self) -> list[str]:
+        """Each column is read once, since Spark runs out of memory in planning thousands of casts."""
+        cells = ",\n".join(f"  {self._reading(name)} AS {name_in('spark', name)}" for name in self.model.used)
+        return [f"LATERAL VIEW INLINE(ARRAY(STRUCT(\n{cells}\n))) {_CELLS}"] if cells else []
 
     def spark_checks(self) -> list[str]:
         """Outside its ANSI mode, Spark casts what it cannot read to NULL."""
