@@ -8,6 +8,7 @@ import runpy
 import sqlite3
 import subprocess
 from contextlib import closing
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
@@ -17,7 +18,10 @@ import pytest
 from runners import exported
 from support import column, notices, predictions, program, refusal, table
 
-from inductdb.models import literal
+from inductdb import limits
+from inductdb.exporters.dialects import first_match, select
+from inductdb.exporters.python import Python
+from inductdb.models import Attribute, Node, RuleFamily, Term, Test, Tree, literal
 
 ERROR = "an error"
 NODE = """
@@ -206,6 +210,36 @@ def test_a_rule_of_the_most_tests_runs(db):
     db.execute(f"CREATE RULES m FOR t AS IF {' AND '.join(f'x <> {each}' for each in range(1000))} THEN 'p' ELSE 'q'")
     for run in (in_python, in_node, in_sqlite):
         assert run(db, [{"x": each} for each in (-1, 0, 50, 999, 1000)]) == ["p", "q", "q", "q", "p"]
+
+
+def assert_runs(db, rows, expected, kind, root):
+    """In the engines that limit nesting. The model is built, since a statement would profile each of its columns."""
+    db.execute("CREATE RULES m FOR (SELECT 1 AS x, 'p' AS c UNION SELECT 2, 'q') AS IF TRUE THEN 'p'")
+    stored = db.model("m")._stored
+    model = kind.of(tuple(Attribute(name, "DOUBLE") for name in rows[0]), stored.model.target, root)
+    stored = replace(stored, model=model)
+    Path("m.py").write_text(Python(stored).deciding(model))
+    assert list(map(runpy.run_path("m.py")["predict"], rows)) == expected
+    sql = select(stored, "sqlite", "arrived", first_match(model, "sqlite"))
+    with closing(sqlite3.connect(":memory:")) as lite:
+        pd.DataFrame(rows).to_sql("arrived", lite, index=False)
+        assert [row[len(rows[0])] for row in lite.execute(sql)] == expected
+
+
+def test_the_deepest_tree_runs(db):
+    names, below = [f"x{depth}" for depth in range(limits.TREE_DEPTH)], Node((), "q")
+    for term in map(Term.of, names):
+        branches = Node((Test(term, ">", (0.0,)),), "p"), replace(below, condition=(Test(term, "<=", (0.0,)),))
+        below = Node((), None, branches)
+    zeros = dict.fromkeys(names, 0)
+    assert_runs(db, [zeros, zeros | {"x0": 1}], ["q", "p"], Tree, below)
+
+
+def test_a_long_sum_runs(db):
+    names = tuple(f"x{place}" for place in range(900))
+    rules = [Node((Test(Term(names, (2.0,) * len(names)), ">", (1799.0,)),), "p"), Node((), "q")]
+    ones = dict.fromkeys(names, 1)
+    assert_runs(db, [ones, ones | {"x899": 0}], ["p", "q"], RuleFamily, rules)
 
 
 def test_sql_that_may_read_other_rows_than_predict_says_so(robots):

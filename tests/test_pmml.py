@@ -47,7 +47,9 @@ def test_confidence_is_given_unless_a_rule_has_none(db):
 def test_a_leaf_with_no_rows_has_the_confidence_of_its_rules(db):
     table(db, "t", "x, y, c", "1, 1, 'a' / 2, 1, 'b'")
     with_probes(db, "FROM range(4) a(x), range(4) b(y)")
-    db.execute("CREATE RULES r FOR t AS IF x <= 2 THEN 'a' ELSE IF y > 1 THEN 'b' ELSE 'a'; AQDT r WITHOUT (y) AS m")
+    db.execute("""
+        CREATE RULES r FOR t AS IF x <= 2 THEN 'a' ELSE IF y > 1 THEN 'b' ELSE IF y > 0 THEN 'c' ELSE 'b';
+        AQDT r WITHOUT (y) AS m""")
     assert db.execute("FROM induct.nodes WHERE shares IS NOT NULL AND list_sum(counts) = 0").rows
     assert_agrees(db, "m", "confidence")
 

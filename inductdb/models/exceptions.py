@@ -54,7 +54,7 @@ def _overlaps(masks: Sequence[Masks]) -> list[list[int]]:
             others, first, last = spans[term]
             is_near[others[(first > mask.bit_length()) | (last < (mask & -mask).bit_length())]] = False
         near = np.flatnonzero(is_near[:place]).tolist()
-        overlaps.append([each for each in near if all(mask & own.get(term, mask) for term, mask in masks[each].items())])
+        overlaps.append([each for each in near if _meet(own, masks[each])])
         if (pairs := pairs + len(overlaps[-1])) > MOST_OVERLAPS:
             raise Error(
                 f"more than {MOST_OVERLAPS:,} pairs of these rules overlap, too many to list as exceptions; "
@@ -82,6 +82,10 @@ def _joined(exceptions: list[Condition], cells: Mapping[Term, Cells]) -> list[Co
         joined[place] = condition
     joined |= {first: cells[term].condition(unions[term][first]) for term, first in grown}
     return list(joined.values())
+
+
+def _meet(one: Masks, other: Masks) -> bool:
+    return all(mask & one.get(term, mask) for term, mask in other.items())
 
 
 def _holds(wider: Masks, narrower: Masks) -> bool:
