@@ -41,6 +41,7 @@ _NOTES = {
         'read such a table through a view that has age AS "Age".',
         "For a model of thousands of tests, SET jit = off, or PostgreSQL may spend minutes in compiling them.",
     ],
+    "spark": ["For thousands of tests, SET spark.sql.codegen.wholeStage = false, or Spark may run out of memory."],
     "sqlite": ["A cell that cannot be read stops the query, with the reason in an error about a JSON path."],
 }
 
@@ -203,7 +204,7 @@ class _Writer:
         return self.cast(column, "DOUBLE" if domain.numeric else domain.value)
 
     def spark_cells(self) -> list[str]:
-        """Each column is read once, since Spark runs out of memory in planning thousands of casts."""
+        """Each column is read once, since Spark runs out of memory on a cast in each of thousands of tests."""
         cells = ",\n".join(f"  {self._reading(name)} AS {name_in('spark', name)}" for name in self.model.used)
         return [f"LATERAL VIEW INLINE(ARRAY(STRUCT(\n{cells}\n))) {_CELLS}"] if cells else []
 
