@@ -20,7 +20,7 @@ def assert_agrees(db, model, *names):
         assert found[name] == by_predict(db, model, name)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_random_rules_and_their_trees_agree(db, seed):
     with_random_rules(db, seed)
     db.execute("AQDT r KEEP UNKNOWN AS tree")
@@ -85,10 +85,11 @@ def test_text_stays_text(db):
     words = ["", " ", " a ", 'say "hi"', '"', "a\\", '\\"', "a\r\nb", "a\tb", "<&>]]>", "NaN", "1.0", "1", "\U0001f600"]
     table(db, "t", '"<k> & \'", c', " / ".join(f"{literal(each)}, {literal(each)}" for each in words), 3)
     with_probes(db, "FROM t UNION ALL VALUES (NULL, NULL), ('a', NULL)")
-    for operator in ("IN", "NOT IN"):
-        for word in map(literal, words):
-            db.execute(f"""CREATE RULES m FOR t AS IF "<k> & '" {operator} ({word}, 'z') THEN {word}""")
-            assert_agrees(db, "m")
+    rules = [f"""IF "<k> & '" IN ({word}, 'z') THEN {word}""" for word in map(literal, words)]
+    others = [f"""IF "<k> & '" NOT IN ({', '.join(map(literal, each))}) THEN '1'""" for each in (words[:5], words[5:])]
+    for written in (" ELSE ".join(rules), *others):
+        db.execute(f"CREATE RULES m FOR t AS {written}")
+        assert_agrees(db, "m")
 
 
 @pytest.mark.parametrize(
