@@ -4,63 +4,43 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
-import numpy as np
-
 from inductdb.errors import Error
 from inductdb.models.attributes import Attribute
-from inductdb.models.cells import Cells, cells_of
+from inductdb.models.cells import Cells
 from inductdb.models.conditions import Condition, Term, terms_of
+from inductdb.models.overlaps import Masks, Overlaps
 
-Masks = dict[int, int]  # the cells that pass, by the place of each term tested
 MOST_OVERLAPS = 250_000  # each may be a line of text, and is compared with the others of its rule
 _MOST_TRIED = 50  # partners for an exception; one that finds none stands alone, and is as true
 
 
 def exceptions_of(conditions: Sequence[Condition], attributes: Iterable[Attribute]) -> Iterator[list[Condition]]:
     """For each condition, the earlier ones that share rows with it, less the tests that it implies itself."""
-    cells = cells_of(conditions, attributes)
-    places = {term: place for place, term in enumerate(cells)}
-    masks: list[Masks] = [{} for _ in conditions]
-    for own, condition in zip(masks, conditions, strict=True):
-        for test in condition:
-            place = places[test.term]
-            own[place] = own.get(place, -1) & cells[test.term].mask((test,))
-    overlaps = _overlaps(masks)
-    for own, rivals in zip(masks, overlaps, strict=True):
+    overlaps = Overlaps(conditions, attributes)
+    masks, rivals = overlaps.masks, _rivals(overlaps)
+    for own, earlier in zip(masks, rivals, strict=True):
         kept: list[Condition] = []
         taken: dict[int, Masks] = {}  # by those
-        for rival in rivals:
-            shared = own | {term: mask & own.get(term, mask) for term, mask in masks[rival].items()}
-            if not any(_holds(taken[each], shared) for each in overlaps[rival] if each in taken):
+        for rival in earlier:
+            shared = _shared(own, masks[rival])
+            if not any(_holds(taken[each], shared) for each in rivals[rival] if each in taken):
                 further = {term: shared[term] for term in masks[rival] if shared[term] != own.get(term)}
-                kept.append(tuple(test for test in conditions[rival] if places[test.term] in further))
+                kept.append(tuple(test for test in conditions[rival] if overlaps.places[test.term] in further))
                 taken[rival] = further
-        yield _joined(kept, cells)
+        yield _joined(kept, overlaps.cells)
 
 
-def _overlaps(masks: Sequence[Masks]) -> list[list[int]]:
+def _rivals(overlaps: Overlaps) -> list[list[int]]:
     """For each condition, the places of the earlier ones that share rows with it."""
-    # Most pairs are told apart by the first and last cells that they pass, for all conditions at once.
-    ends = defaultdict(list)
-    for place, own in enumerate(masks):
-        for term, mask in own.items():
-            ends[term].append((place, (mask & -mask).bit_length(), mask.bit_length()))
-    spans = {term: np.array(rows).T for term, rows in ends.items()}
-    is_possible = np.array([all(own.values()) for own in masks])
-    overlaps, pairs = [], 0
-    for place, own in enumerate(masks):
-        is_near = is_possible & is_possible[place]
-        for term, mask in own.items():
-            others, first, last = spans[term]
-            is_near[others[(first > mask.bit_length()) | (last < (mask & -mask).bit_length())]] = False
-        near = np.flatnonzero(is_near[:place]).tolist()
-        overlaps.append([each for each in near if _meet(own, masks[each])])
-        if (pairs := pairs + len(overlaps[-1])) > MOST_OVERLAPS:
+    rivals, pairs = [], 0
+    for place, own in enumerate(overlaps.masks):
+        rivals.append([each for each in overlaps.before(place) if all(_shared(own, overlaps.masks[each]).values())])
+        if (pairs := pairs + len(rivals[-1])) > MOST_OVERLAPS:
             raise Error(
                 f"more than {MOST_OVERLAPS:,} pairs of these rules overlap, too many to list as exceptions; "
                 "leave out the notation to get them in order"
             )
-    return overlaps
+    return rivals
 
 
 def _joined(exceptions: list[Condition], cells: Mapping[Term, Cells]) -> list[Condition]:
@@ -84,8 +64,8 @@ def _joined(exceptions: list[Condition], cells: Mapping[Term, Cells]) -> list[Co
     return list(joined.values())
 
 
-def _meet(one: Masks, other: Masks) -> bool:
-    return all(mask & one.get(term, mask) for term, mask in other.items())
+def _shared(one: Masks, other: Masks) -> Masks:
+    return one | {term: mask & one.get(term, mask) for term, mask in other.items()}
 
 
 def _holds(wider: Masks, narrower: Masks) -> bool:

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from inductdb.ees.bitmaps import Bitmaps
 from inductdb.ees.examples import Floats, Ints, Mask, Words
 from inductdb.ees.index import Ees
-from inductdb.ees.jit import ALL, inlined, plain_or_compiled
+from inductdb.ees.jit import ALL, inlined
+from inductdb.ees.references import by_reference
 from inductdb.learners.common.selectors import Selector, selector_of
 from inductdb.learners.evolutionary import tuning
 
@@ -22,6 +23,7 @@ BOTTOM, TOP = -tuning.OVERHANG, 1 + tuning.OVERHANG
 BEST = 0  # the fittest individual stands first
 
 
+@by_reference
 class Population(NamedTuple):
     low: Floats
     high: Floats
@@ -32,12 +34,14 @@ class Population(NamedTuple):
     fitness: Floats
 
 
+@by_reference
 class TrainingData(NamedTuple):
     """The rows, with the scratch arrays of one evolution."""
 
     bitmaps: Bitmaps
     codes: NDArray[np.int32]
     labels: NDArray[np.int32]
+    seeds: int  # the first so many rows are of the classes that a rule is sought for
     nominal: Mask
     has_missing: Mask
     weights: Floats  # of a row of each class
@@ -61,8 +65,10 @@ def new_population(size: int, attributes: int, angles: int) -> Population:
 def training_data(ees: Ees, weights: Floats, random: Words) -> TrainingData:
     spans = np.empty((len(ees.codings) * (MOST_GROUPS // 2 + 2), 2), dtype=np.int64)
     covered = np.empty(ees.words, dtype=np.uint64)
+    examples = ees.examples
+    seeds = int(examples.class_counts[: examples.sought_classes].sum())
     return TrainingData(
-        ees.bitmaps, ees.codes, ees.examples.labels, ees.nominal, ees.has_missing, weights, spans, covered, random
+        ees.bitmaps, ees.codes, examples.labels, seeds, ees.nominal, ees.has_missing, weights, spans, covered, random
     )
 
 
@@ -81,7 +87,7 @@ def best_selectors(ees: Ees, rules: Population) -> dict[int, Selector]:
     return selectors
 
 
-@plain_or_compiled
+@inlined
 def code_range(rules: Population, rule: int, attribute: int, size: int) -> tuple[int, int]:
     """The first code that an ordered gene accepts, and the first past it."""
     start = min(max(int(rules.low[rule, attribute] * size + 0.5), 0), size)
