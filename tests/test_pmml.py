@@ -86,7 +86,7 @@ def test_text_stays_text(db):
     table(db, "t", '"<k> & \'", c', " / ".join(f"{literal(each)}, {literal(each)}" for each in words), 3)
     with_probes(db, "FROM t UNION ALL VALUES (NULL, NULL), ('a', NULL)")
     rules = [f"""IF "<k> & '" IN ({word}, 'z') THEN {word}""" for word in map(literal, words)]
-    others = [f"""IF "<k> & '" NOT IN ({', '.join(map(literal, each))}) THEN '1'""" for each in (words[:5], words[5:])]
+    others = [f"""IF "<k> & '" NOT IN ({", ".join(map(literal, each))}) THEN '1'""" for each in (words[:5], words[5:])]
     for written in (" ELSE ".join(rules), *others):
         db.execute(f"CREATE RULES m FOR t AS {written}")
         assert_agrees(db, "m")
