@@ -2,6 +2,8 @@
 
 import math
 import random
+import re
+import subprocess
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import partial
@@ -13,6 +15,7 @@ from support import LEARNERS, column
 
 import inductdb
 from inductdb.ees.evaluate import UNKNOWN, answers, predict
+from inductdb.exporters.pmml import lacking_confidence
 from inductdb.models import Attribute, Quantity, literal, quoted
 from inductdb.storage.encoding import load_examples
 from inductdb.storage.profile import with_legal_values
@@ -152,9 +155,14 @@ def db():
 
 
 @pytest.fixture(scope="module")
-def postgres():
-    with runners.postgres_server() as psql:
-        yield partial(runners.by_postgres, psql=psql)
+def psql():
+    with runners.postgres_server() as command:
+        yield command
+
+
+@pytest.fixture(scope="module")
+def postgres(psql):
+    return partial(runners.by_postgres, psql=psql)
 
 
 FORMS = ["scalar_macro", "table_macro", "text", "json", "python", "node", "duckdb", "sqlite", "postgres"]
@@ -182,15 +190,72 @@ def test_every_form_of_a_card_agrees(db, request, card, form):
     assert found == (pytest.approx(expected, rel=0, abs=1e-12) if "risk" in card else expected)
 
 
-@pytest.mark.parametrize("form", ["python", "node", "duckdb", "sqlite", "postgres"])
-def test_exports_give_the_other_columns_of_predict(db, request, form):
+EXPLAINED = {
+    "written": ("confidence", "rule"),
+    "hider_tree": ("confidence", "rule"),
+    "risk_tree": ("rule",),
+    "quantity": ("rule",),
+    "written_risk_card": ("points", "reasons"),
+    "quantity_card": ("points", "reasons"),
+}
+
+
+@pytest.mark.parametrize("form", ["duckdb", "sqlite", "postgres"])
+@pytest.mark.parametrize("model", EXPLAINED)
+def test_explain_gives_the_other_columns_of_predict(db, request, model, form):
     run = request.getfixturevalue(form) if form == "postgres" else getattr(runners, f"by_{form}")
-    asked = [(card, name) for card in ("risk_card", "written_risk_card") for name in ("points", "reasons")]
-    if form in ("duckdb", "sqlite", "postgres"):
-        asked += [(model, name) for model in ("written", "hider_tree") for name in ("rule", "confidence")]
-    for model, name in asked:
-        if (form, name) != ("sqlite", "reasons"):
-            assert run(db, model, name) == column(db, f"SELECT {name} FROM (PREDICT probes USING {model}) ORDER BY n")
+    for name in EXPLAINED[model]:
+        assert run(db, model, name) == runners.by_predict(db, model, name)
+
+
+@pytest.mark.parametrize("model", EXPLAINED)
+def test_explain_gives_the_names_and_types_of_predict(db, model):
+    sql = runners.exported(db, model, "m.sql", "WITH (table = probes, explain = TRUE)")
+    assert db.execute(f"DESCRIBE {sql}").rows == db.execute(f"DESCRIBE FROM (PREDICT probes USING {model})").rows
+
+
+@pytest.mark.parametrize("run", [runners.by_python, runners.by_node])
+@pytest.mark.parametrize("name", ["points", "reasons"])
+def test_code_gives_the_points_and_reasons_of_a_card(db, run, name):
+    for card in ("risk_card", "written_risk_card"):
+        assert run(db, card, name) == runners.by_predict(db, card, name)
+
+
+def _for_pmml(db, name):
+    """The model made again without its tests on numbers past 2^53, which PMML cannot say."""
+    if name in LEARNERS:
+        if not any(test.is_exact for test in db.model(name)._stored.model.tests):
+            return name
+        db.execute(f"LEARN {name} FROM training TARGET c IGNORE (big, amount) AS inexact")
+    elif name.startswith("written"):
+        made = f"CREATE SCORECARD written FOR training {CARDS[name]} AS {LINES}" if name in CARDS else WRITTEN
+        made = made.replace(" written ", " inexact ").replace("training AS", "training TARGET c AS")
+        db.execute(made.replace("big = 9007199254740993", "big < 9007199254740991"))
+    else:
+        return name
+    return "inexact"
+
+
+@pytest.mark.parametrize("name", [each for each in (*MODELS, *CARDS) if each not in ("ranked", "written_tree")])
+def test_pmml_agrees(db, name):
+    model = _for_pmml(db, name)
+    found, result = runners.by_pmml(db, model), db.execute(f"FROM (PREDICT probes USING {model}) ORDER BY n")
+    expected = dict(zip(result.columns, map(list, zip(*result.rows, strict=True)), strict=True))
+    assert len(set(expected["prediction"])) >= 3
+    if "risk_card" in name:
+        expected["prediction"] = pytest.approx(expected["prediction"], rel=0, abs=1e-12)
+    left_out = ["confidence"] * bool(name not in CARDS and lacking_confidence(db.model(model)._stored.model))
+    for added in result.columns[1 + len(COLUMNS) :]:
+        assert found.get(added) == (None if added in left_out else expected[added])
+
+
+def test_postgres_reads_unquoted_names_through_the_view_that_the_heading_advises(psql):
+    with inductdb.connect() as db:
+        db.execute("CREATE RULES m FOR (SELECT 1 AS Age, 'old' AS c) AS IF Age > 60 THEN 'old'")
+        sql = runners.exported(db, "m", "m.sql", "WITH (dialect = postgres, table = people)")
+    [renaming] = re.findall(r"^-- .*a view that has (.*)\.$", sql, re.MULTILINE)
+    made = f"CREATE TEMP TABLE t AS SELECT 70 AS Age; CREATE TEMP VIEW people AS SELECT {renaming} FROM t"
+    assert subprocess.check_output([*psql, "-c", made, "-f", "m.sql"], text=True) == "70|old\n"
 
 
 @pytest.mark.parametrize("name", ["risk_card", "quantity_card"])
@@ -231,20 +296,41 @@ def test_dq_stores_the_counts_that_its_printed_sums_select(db):
 
 
 @pytest.fixture(scope="module")
-def spark():
+def spark(db, tmp_path_factory):
     from pyspark.sql import SparkSession
 
     settings = {"spark.driver.bindAddress": "127.0.0.1", "spark.driver.host": "127.0.0.1", "spark.ui.enabled": False}
     session = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
+    path = str(tmp_path_factory.mktemp("spark") / "probes.parquet")
+    db.execute(f"COPY (SELECT * REPLACE (math::VARCHAR AS math) FROM probes) TO {literal(path)}")
+    session.read.parquet(path).createOrReplaceTempView("probes")
     yield session
     session.stop()
 
 
 @pytest.mark.spark
 @pytest.mark.parametrize("model", [*MODELS, *CARDS])
-def test_spark_agrees(db, spark, model, tmp_path):
-    db.execute("COPY (SELECT * REPLACE (math::VARCHAR AS math) FROM probes) TO 'probes.parquet'")
-    spark.read.parquet(str(tmp_path / "probes.parquet")).createOrReplaceTempView("probes")
+def test_spark_agrees(db, spark, model):
     labels = [label for (label,) in spark.sql(runners.scoring(db, model, "spark")).collect()]
     expected = runners.by_predict(db, model)
     assert labels == (pytest.approx(expected, rel=0, abs=1e-12) if "risk_card" in model else expected)
+
+
+@pytest.mark.spark
+@pytest.mark.parametrize("model", EXPLAINED)
+def test_spark_explains(db, spark, model):
+    for name in EXPLAINED[model]:
+        found = [each for (each,) in spark.sql(runners.scoring(db, model, "spark", name)).collect()]
+        assert found == runners.by_predict(db, model, name)
+
+
+@pytest.mark.spark
+@pytest.mark.parametrize("ansi", [False, True])
+def test_spark_stops_at_text_that_it_cannot_read(db, spark, ansi):
+    db.execute("""CREATE RULES low FOR training TARGET c AS IF "order" < 2 THEN '<5' ELSE 'R&D'""")
+    sql = runners.exported(db, "low", "m.sql", "WITH (dialect = spark, table = arrived)")
+    session = spark.newSession()
+    session.conf.set("spark.sql.ansi.enabled", ansi)
+    assert session.sql(f"WITH arrived AS (SELECT '1' AS `order`)\n{sql}").first().prediction == "<5"
+    with pytest.raises(Exception, match="1,5"):
+        session.sql(f"WITH arrived AS (SELECT '1,5' AS `order`)\n{sql}").collect()

@@ -1,42 +1,71 @@
 """What each rule of an ordered list must except, so as to be true when read alone."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 
+from inductdb.errors import Error
 from inductdb.models.attributes import Attribute
 from inductdb.models.cells import Cells
 from inductdb.models.conditions import Condition, Term, terms_of
 from inductdb.models.overlaps import Masks, Overlaps
 
+MOST_OVERLAPS = 250_000  # each may be a line of text, and is compared with the others of its rule
+_MOST_TRIED = 50  # partners for an exception; one that finds none stands alone, and is as true
+
 
 def exceptions_of(conditions: Sequence[Condition], attributes: Iterable[Attribute]) -> Iterator[list[Condition]]:
     """For each condition, the earlier ones that share rows with it, less the tests that it implies itself."""
     overlaps = Overlaps(conditions, attributes)
-    cells, places = overlaps.cells, overlaps.places
-    for place, own in enumerate(overlaps.masks):
+    masks, rivals = overlaps.masks, _rivals(overlaps)
+    for own, earlier in zip(masks, rivals, strict=True):
         kept: list[Condition] = []
-        taken: list[Masks] = []  # by those
-        for condition, earlier in ((conditions[at], overlaps.masks[at]) for at in overlaps.before(place)):
-            shared = own | {term: mask & own.get(term, mask) for term, mask in earlier.items()}
-            if all(shared.values()) and not any(_holds(each, shared) for each in taken):
-                further = {term: shared[term] for term in earlier if shared[term] != own.get(term)}
-                kept.append(tuple(test for test in condition if places[test.term] in further))
-                taken.append(further)
-        yield _joined(kept, cells)
+        taken: dict[int, Masks] = {}  # by those
+        for rival in earlier:
+            shared = _shared(own, masks[rival])
+            if not any(_holds(taken[each], shared) for each in rivals[rival] if each in taken):
+                further = {term: shared[term] for term in masks[rival] if shared[term] != own.get(term)}
+                kept.append(tuple(test for test in conditions[rival] if overlaps.places[test.term] in further))
+                taken[rival] = further
+        yield _joined(kept, overlaps.cells)
+
+
+def _rivals(overlaps: Overlaps) -> list[list[int]]:
+    """For each condition, the places of the earlier ones that share rows with it."""
+    rivals, pairs = [], 0
+    for place, own in enumerate(overlaps.masks):
+        rivals.append([each for each in overlaps.before(place) if all(_shared(own, overlaps.masks[each]).values())])
+        if (pairs := pairs + len(rivals[-1])) > MOST_OVERLAPS:
+            raise Error(
+                f"more than {MOST_OVERLAPS:,} pairs of these rules overlap, too many to list as exceptions; "
+                "leave out the notation to get them in order"
+            )
+    return rivals
 
 
 def _joined(exceptions: list[Condition], cells: Mapping[Term, Cells]) -> list[Condition]:
     """Exceptions on one and the same term as one, where that is a set of values or an interval."""
-    joined: list[Condition] = []
-    for condition in exceptions:
-        for place, other in enumerate(joined if len(terms_of(condition)) == 1 else ()):
+    unions: dict[Term, dict[int, int]] = defaultdict(dict)  # the cells of each, by the place of its first exception
+    joined: dict[int, Condition] = {}
+    grown = set()
+    for place, condition in enumerate(exceptions):
+        if len(terms_of(condition)) == 1:
             own = cells[condition[0].term]
-            union = own.mask(condition) | own.mask(other)
-            if terms_of(other) == (own.term,) and (own.nominal or own.can_spell(union)):
-                joined[place] = own.condition(union)
-                break
-        else:
-            joined.append(condition)
-    return joined
+            mask, others = own.mask(condition), unions[own.term]
+            tried = islice(others.items(), _MOST_TRIED)
+            fitting = (each for each, other in tried if own.nominal or own.can_spell(mask | other))
+            first = next(fitting, place)
+            others[first] = others.get(first, 0) | mask
+            if first != place:
+                grown.add((own.term, first))
+                continue
+        joined[place] = condition
+    joined |= {first: cells[term].condition(unions[term][first]) for term, first in grown}
+    return list(joined.values())
+
+
+def _shared(one: Masks, other: Masks) -> Masks:
+    return one | {term: mask & one.get(term, mask) for term, mask in other.items()}
 
 
 def _holds(wider: Masks, narrower: Masks) -> bool:
