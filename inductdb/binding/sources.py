@@ -63,7 +63,7 @@ def open_source(source: nodes.Source, context: Context, *, steady: bool, text: C
             sql, stem = table_sql(source), source.parts[-1]
             computed = steady and tables.is_view(engine, stem)
         elif isinstance(source, nodes.File):
-            sql = readers.read(engine, source.path, readers.ReadOptions(), context.notice, text)
+            sql = readers.read(engine, source.path, context.notice, text)
             stem, computed = Path(source.path).name.lstrip(".").partition(".")[0], False
         else:
             sql, stem, computed = f"({context.interpreter.query(source.statement, context)}\n)", "query", True

@@ -1,165 +1,113 @@
 """From cells of text to named, typed columns. A column gets a type only if all of its cells allow it."""
 
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from itertools import count
+from typing import NamedTuple
 
-from inductdb.errors import Error
+from inductdb.errors import Error, suggestion
 from inductdb.models import caseless, exactly, identifier, literal, quoted
 from inductdb.readers.reading import Reading
-from inductdb.readers.spellings import MISSING_WORDS, SPELLINGS, Spelling, dates_as, looks_typed
+from inductdb.readers.spellings import BLANKS, SPELLINGS, TEXT, Spelling, dates_as, looks_typed, unit_of, with_unit
+from inductdb.readers.survey import TRIMMED, Survey, findings, settle
 from inductdb.wording import listed
 
-_SAMPLED_CELLS = 200
-_WITH_UNIT = re.compile(r"-?[$€£¥] ?-?[\d.,]+|-?[\d.,]+( ?[%$€£¥]| [^\W\d]{1,3})")
+_SAMPLED_ROWS = 50
 _ORDERS = ("day first", "month first")
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(NamedTuple):
+    place: int  # among the cells
     name: str
-    declared: Sequence[Spelling] | None = None  # the spellings that it must have; none at all is text
-    place: int | None = None  # among the cells, if not its own
+    spellings: Sequence[Spelling] = (*SPELLINGS, TEXT)  # that its format allows; none if it is typed already
 
 
-@dataclass(frozen=True)
-class _Cells:
-    """One column's cells."""
-
-    reading: Reading
-    table: str
-    sql: str
-    sample: list[str]
-
-    def present(self, *, typed: bool) -> str:
-        """SQL for a cell, with the marks of a missing value as NULL."""
-        given = self.reading.options.missing
-        marks = ", ".join(map(literal, given if given is not None else MISSING_WORDS if typed else ["?"]))
-        cell = f"lower({self.sql})" if typed and given is None else self.sql
-        return f"CASE WHEN {exactly(cell)} NOT IN ({marks}) THEN {self.sql} END"
-
-    @property
-    def values(self) -> list[str]:
-        given = self.reading.options.missing
-        return [cell for cell in self.sample if (cell not in given if given else cell.lower() not in MISSING_WORDS)]
-
-    def first(self, condition: str) -> str | None:
-        rows = self.reading.engine.run(f"SELECT {self.sql} FROM {self.table} WHERE {condition} LIMIT 1")
-        return rows[0][0] if rows else None
-
-    def misfit(self, spelling: Spelling) -> str | None:
-        fits = f"regexp_full_match({self.sql}, {literal(spelling.pattern)}) AND {spelling.read(self.sql)} IS NOT NULL"
-        in_sample = next((cell for cell in self.values if not spelling.fits(cell)), None)
-        return in_sample or self.first(f"NOT ({fits}) AND {self.present(typed=True)} IS NOT NULL")
-
-    def fitting(self, spellings: Sequence[Spelling]) -> list[Spelling]:
-        """The first spelling that fits all cells, and the first of a rival convention if it reads them otherwise."""
-        found: list[Spelling] = []
-        for each in spellings:
-            rival = not found or (each.convention not in (None, found[0].convention) and each.kind == found[0].kind)
-            if rival and self.misfit(each) is None:
-                found.append(each)
-                if len(found) == 2 or each.convention is None:
-                    break
-        return found
-
-    def disputed(self, one: Spelling, other: Spelling) -> str | None:
-        return self.first(f"{one.read(self.sql)} <> {other.read(self.sql)}")
-
-
-def typed_table(reading: Reading, table: str, columns: list[Column], delimiter: str = ",") -> str:
-    """A relation over a table of cells, as `Reading.cells` makes it."""
-    sample = reading.engine.run(f"SELECT * FROM {table} LIMIT {_SAMPLED_CELLS}")
-    text = set(map(caseless, reading.text_columns))
-    found: list[tuple[Column, _Cells, list[Spelling]]] = []
-    for place, column in enumerate(columns):
-        place = place if column.place is None else column.place
-        cells = _Cells(reading, table, f"c{place}", [row[place] for row in sample if row[place] is not None])
-        if column.name or cells.sample or cells.first(f"{cells.sql} IS NOT NULL"):  # else it is a margin
-            found.append((column, cells, [] if caseless(column.name) in text else _spellings(column, cells)))
-    if not found:
+def typed_table(
+    reading: Reading, cells: str, columns: list[Column], text_marks: Sequence[str] = ("?",), delimiter: str = ","
+) -> str:
+    """A relation over the columns c0, c1 and so on of `cells`."""
+    engine, names = reading.engine, list(_names([each.name for each in columns], reading))
+    for name in reading.options.text or ():
+        if caseless(name) not in map(caseless, names):
+            raise Error(f'text names no column "{name}"{suggestion(name, names) or f"; it has {listed(names)}"}')
+    sample, text = engine.run(f"FROM {cells} LIMIT {_SAMPLED_ROWS}"), set(map(caseless, reading.text_columns))
+    surveys = {}
+    for name, (place, _, spellings) in zip(names, columns, strict=True):
+        if spellings:
+            first = [row[place].strip(BLANKS) for row in sample if row[place]]
+            surveys[name] = survey = Survey(place, spellings, reading.options.missing, text_marks, first)
+            as_typed = [spellings[-1] if spellings[-1].kind == "text" else TEXT]
+            survey.spellings = as_typed if caseless(name) in text else _allowed(survey, reading)
+    settle(engine, cells, list(surveys.values()))
+    chosen = _chosen(reading, cells, surveys, delimiter)
+    selected = [
+        f"{_value(surveys[name], chosen[name]) if each.spellings else f'c{each.place}'} AS {quoted(name)}"
+        for name, each in zip(names, columns, strict=True)
+        if each.name or not each.spellings or not surveys[name].is_blank  # else it is a margin
+    ]
+    if not selected:
         raise Error("it is empty")
-    settled = {fits[0].convention for *_, fits in found if len(fits) == 1}
-    selected, gaps, assumed = [], [], set()
-    for name, (_, cells, fits) in zip(_names([each.name for each, *_ in found], reading), found, strict=True):
-        spelling = _chosen(name, cells, fits, settled, delimiter) if fits else None
-        value = cells.present(typed=spelling is not None)
-        selected.append(f"{spelling.read(value) if spelling else value} AS {quoted(name)}")
-        gaps.append(f"list(DISTINCT {exactly(cells.sql)}) FILTER ({cells.sql} IS NOT NULL AND {value} IS NULL)")
-        assumed.add(spelling.convention if spelling else None)
-    _report(reading, table, gaps, assumed, declared=all(each.declared is not None for each in columns))
-    return f"(SELECT {', '.join(selected)} FROM {table})"
+    _report(reading, surveys, chosen)
+    return f"(SELECT {', '.join(selected)} FROM {cells})"
 
 
-def _spellings(column: Column, cells: _Cells) -> list[Spelling]:
-    options = cells.reading.options
-    if column.declared is not None:
-        fits = cells.fitting(column.declared)
-        if column.declared and not fits:
-            wrong = literal(cells.misfit(column.declared[-1]))
-            raise Error(f"{identifier(column.name)} is declared as a {column.declared[0].kind}, but holds {wrong}")
-        return fits[:1]
-    if not cells.values and (late := cells.first(f"{cells.present(typed=True)} IS NOT NULL")):
-        cells = replace(cells, sample=[late])
-    if not cells.values:
-        return []
-    allowed = [each for each in SPELLINGS if not options.decimal or each.convention != _other_mark(options.decimal)]
-    if options.dateformat:
+def _allowed(survey: Survey, reading: Reading) -> list[Spelling]:
+    """The spellings that the options leave, or add."""
+    options, allowed = reading.options, list(survey.spellings)
+    if options.decimal:
+        allowed = [each for each in allowed if each.convention != {".": ",", ",": "."}[options.decimal]]
+    if options.dateformat and any(each.convention in _ORDERS for each in allowed):
         allowed = [*dates_as([options.dateformat]), *(each for each in allowed if each.convention not in _ORDERS)]
-    fits = cells.fitting(allowed)
-    if not fits:
-        _explain_text(column.name, cells, allowed)
-    return fits
+    if options.units and (unit := unit_of(survey.values)):
+        allowed = [with_unit(each, unit) if each.kind == "number" else each for each in allowed]
+    return allowed
 
 
-def _other_mark(mark: str) -> str:
-    return "," if mark == "." else "."
+def _value(survey: Survey, spelling: Spelling) -> str:
+    cell = f"c{survey.place}"
+    if marks := survey.proven[spelling]:
+        # Naming the column only once keeps DuckDB's search for common subexpressions from being quadratic.
+        trimmed = f"list_transform([{cell}], lambda cell: {TRIMMED})"
+        unmarked = f"{exactly('cell')} NOT IN ({', '.join(map(literal, marks))})"
+        cell = f"list_filter({trimmed}, lambda cell: {unmarked})[1]"
+    return spelling.read(cell)
 
 
-def _explain_text(name: str, cells: _Cells, spellings: list[Spelling]) -> None:
-    """Say which cell keeps a column that is nearly all numbers, or dates, from being so."""
-    values = cells.values
-    if sum(bool(_WITH_UNIT.fullmatch(each)) for each in values) >= 0.75 * len(values):
-        cells.reading.assume(f"{identifier(name)} is text, since its numbers carry a unit, as in {literal(values[0])}")
-    elif sum(map(looks_typed, values)) >= 0.75 * len(values):
-        nearest = max(reversed(spellings), key=lambda each: (sum(map(each.fits, values)), each.convention == "."))
-        wrong = cells.misfit(nearest) or ""
-        if nearest.pattern != ".*" and not wrong.isdecimal():
-            remedy = (
-                "dateformat = '...'"
-                if looks_typed(wrong) and nearest.kind == "date"
-                else f"missing = {literal(wrong[:40])}"
-            )
-            cells.reading.assume(f"{identifier(name)} is text, since it holds {literal(wrong[:40])}", remedy)
+def _chosen(reading: Reading, cells: str, surveys: dict[str, Survey], delimiter: str) -> dict[str, Spelling]:
+    """Each column's spelling. Of two that read it differently, the one that the file's other columns bear out."""
+    fitting = {name: survey.contenders() for name, survey in surveys.items()}
+    for name, survey in surveys.items():
+        if not fitting[name]:
+            declared, wrong = survey.spellings[-1], literal(survey.misfit(survey.spellings[-1]))
+            raise Error(f"{identifier(name)} is declared as a {declared.kind}, but holds {wrong}")
+    chosen = {name: fits[0] for name, fits in fitting.items()}
+    settled = {fits[0].convention for fits in fitting.values() if len(fits) == 1}
+    rivals = {name: fits for name, fits in fitting.items() if len(fits) == 2}
+    trials = [
+        (surveys[name].place, f"if({one.read(TRIMMED)} <> {other.read(TRIMMED)}, {TRIMMED}, NULL)")
+        for name, (one, other) in rivals.items()
+    ]
+    for (name, fits), disputed in zip(rivals.items(), findings(reading.engine, cells, trials), strict=True):
+        if len(borne_out := [each for each in fits if each.convention in settled]) == 1:
+            chosen[name] = borne_out[0]
+        elif disputed:
+            chosen[name] = _by_custom(reading, name, disputed[0], fits, delimiter)
+    return chosen
 
 
-def _chosen(name: str, cells: _Cells, fits: list[Spelling], settled: set[str | None], delimiter: str) -> Spelling:
-    """Of two spellings that both fit, the one that the file's other columns bear out."""
-    if len(fits) == 1 or (example := cells.disputed(*fits)) is None:
-        return fits[0]
+def _by_custom(reading: Reading, name: str, example: str, fits: list[Spelling], delimiter: str) -> Spelling:
     doubt = f"{identifier(name)} holds {literal(example)}"
-    if len(borne_out := [each for each in fits if each.convention in settled]) == 1:
-        return borne_out[0]
     if fits[0].kind == "date":
-        spelt = _year_format(example)
+        gap = "/" if "/" in example else "-"
+        year = "%Y" if len(example.split()[0].rpartition(gap)[2]) == 4 else "%y"
         raise Error(
-            f"{doubt}, and nothing tells the day from the month; IMPORT it WITH (dateformat = '%d{spelt[0]}%m{spelt}') "
-            f"or WITH (dateformat = '%m{spelt[0]}%d{spelt}')"
+            f"{doubt}, and nothing tells the day from the month; IMPORT it WITH (dateformat = '%d{gap}%m{gap}{year}') "
+            f"or WITH (dateformat = '%m{gap}%d{gap}{year}')"
         )
-    if "." in example:
-        if delimiter == ";":
-            cells.reading.assume(f"{doubt}, whose point is read as the decimal mark", "decimal = ','")
-        return fits[0]
-    if delimiter == ";":
-        return fits[1]
-    raise Error(f"{doubt}, whose comma may mark a fraction or thousands; IMPORT it WITH (decimal = ',') or '.'")
-
-
-def _year_format(example: str) -> str:
-    """The separator and the year of a date, as strptime spells them."""
-    separator = "/" if "/" in example else "-"
-    return separator + ("%Y" if len(example.split()[0].rpartition(separator)[2]) == 4 else "%y")
+    if "." in example and delimiter == ";":
+        reading.assume(f"{doubt}, whose point is read as the decimal mark", "decimal = ','")
+    if "." not in example and delimiter != ";":
+        raise Error(f"{doubt}, whose comma may mark a fraction or thousands; IMPORT it WITH (decimal = ',') or '.'")
+    return fits[0] if "." in example else fits[1]
 
 
 def _names(given: list[str], reading: Reading) -> Iterator[str]:
@@ -177,16 +125,29 @@ def _names(given: list[str], reading: Reading) -> Iterator[str]:
         yield stem
 
 
-def _report(reading: Reading, table: str, gaps: list[str], conventions: set[str | None], *, declared: bool) -> None:
-    options = reading.options
-    for (label,) in reading.engine.run(f"SELECT c0 FROM {table} ORDER BY rowid DESC LIMIT 1"):
-        if re.fullmatch(r"(?i)(grand )?totals?:?|sum(me)?", label or ""):
-            reading.assume(f"the last row, {literal(label)}, is kept as data; if it is a total, delete it")
-    if "," in conventions and not options.decimal:
+def _report(reading: Reading, surveys: dict[str, Survey], chosen: dict[str, Spelling]) -> None:
+    for name, survey in surveys.items():
+        if chosen[name] is TEXT and len(survey.spellings) > 1 and survey.values:
+            _explain_text(reading, identifier(name), survey)
+    conventions = {each.convention for each in chosen.values()}
+    if "," in conventions and not reading.options.decimal:
         reading.assume("the decimal mark is a comma", "decimal = '.'")
     for order in filter(conventions.__contains__, _ORDERS):
         reading.assume(f"dates are read {order}", "dateformat = '...'")
-    if options.missing is None and not declared:
-        [lists] = reading.engine.run(f"SELECT {', '.join(gaps)} FROM {table}")
-        if marks := sorted({mark for found in lists for mark in found or ()}):
-            reading.assume(f"{listed(map(literal, marks))} marks a missing value", "missing = ''")
+    marks = sorted({mark for name, survey in surveys.items() for mark in survey.proven[chosen[name]] if mark})
+    if marks and reading.options.missing is None:
+        reading.assume(f"{listed(map(literal, marks))} marks a missing value", "missing = ''")
+
+
+def _explain_text(reading: Reading, name: str, survey: Survey) -> None:
+    """Say which cell keeps a column that is nearly all numbers, or dates, from being so."""
+    values = survey.values
+    if unit_of(values) and not reading.options.units:
+        reading.assume(f"{name} is text, since its numbers carry a unit, as in {literal(values[0])}", "units = TRUE")
+    elif unit_of(values) or sum(map(looks_typed, values)) >= 0.75 * len(values):
+        typed = reversed(survey.spellings[:-1])
+        nearest = max(typed, key=lambda each: (sum(map(each.fits, values)), each.convention == "."))
+        if not (wrong := survey.misfit(nearest)[:40]).isdecimal():
+            option = "dateformat" if nearest.kind == "date" else "decimal"
+            remedy = f"{option} = '...'" if looks_typed(wrong) else f"missing = {literal(wrong)}"
+            reading.assume(f"{name} is text, since it holds {literal(wrong)}", remedy)

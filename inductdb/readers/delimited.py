@@ -1,120 +1,146 @@
-"""CSV and its kin. The dialect and the layout come from the first rows; DuckDB reads the rest."""
+"""CSV and its kin. The dialect and the layout come from the first lines; DuckDB reads the rows."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 from itertools import islice
+from pathlib import Path
 
 from inductdb.errors import Error
 from inductdb.models import literal
 from inductdb.readers.columns import Column, typed_table
-from inductdb.readers.layout import ROWS_EXAMINED, layout_of, usual_width
-from inductdb.readers.reading import Reading
+from inductdb.readers.decoding import lines_of
+from inductdb.readers.ending import without_footer
+from inductdb.readers.layout import ROWS_EXAMINED, Cells, layout_of, usual_width
+from inductdb.readers.reading import TYPING, Reading, csv_cells
 from inductdb.readers.spellings import looks_typed
-from inductdb.storage.engine import SqlError
-from inductdb.wording import how_many
+from inductdb.wording import how_many, listed
 
+Layout = Callable[[Sequence[Cells], Reading], tuple[int, int, list[Column]]]  # first row, width, columns
 _DELIMITERS = ("\t", ";", "|", ",")  # a comma is likeliest to be a part of a value, so it loses ties
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
 _QUOTED = r'"(?:[^"]|"")*+"'
-_CHARACTERS_EXAMINED = 4_000_000
+_LINES_EXAMINED = 1000
 
 
-def table(reading: Reading, text: str) -> str:
-    reading.allow("header", "delimiter", "missing", "skip", "encoding", "decimal", "dateformat")
-    delimiter, skipped = reading.options.delimiter, reading.options.skip or 0
-    if hint := _EXCEL_HINT.match(text):
-        delimiter, skipped = delimiter or hint[1], max(skipped, 1)
-    text = _after_lines(text, skipped)
-    if delimiter is None:
-        delimiter = _likeliest_delimiter(text[:_CHARACTERS_EXAMINED], reading.suffix)
-        if delimiter != ("\t" if reading.suffix == ".tsv" else ","):
-            reading.assume(f"cells are separated by {delimiter!r}", "delimiter = '...'")
-    text = _unpadded(text, delimiter)
-    first_rows = list(islice(_rows(text[:_CHARACTERS_EXAMINED], delimiter, skipped), ROWS_EXAMINED))
-    layout = layout_of([cells for _, cells in first_rows], reading)
-    start = first_rows[layout.first_row][0] if layout.first_row < len(first_rows) else skipped + text.count("\n") + 2
-    names = layout.names
-    while len(names) > usual_width([cells for _, cells in first_rows[layout.first_row :]]) > 0 and not names[-1]:
+def plain_layout(rows: Sequence[Cells], reading: Reading) -> tuple[int, int, list[Column]]:
+    start, names = layout_of(rows, reading)
+    while len(names) > usual_width(rows[start:]) > 0 and not names[-1]:
         names.pop()
-    body = _after_lines(text, start - 1 - skipped)
-    try:
-        cells = reading.cells(body, len(names), delimiter)
-    except SqlError:
-        # DuckDB takes no stray quote and no short row of empty cells, and counts rows rather than lines.
-        cells = reading.cells_of(_checked_rows(body, delimiter, len(names), start - 1), len(names))
-    return typed_table(reading, cells, [Column(name) for name in names], delimiter)
+    if len(names) > 1 and all(len(row) == len(names) + 1 and row[-1] for row in rows[start : start + 3] or [[]]):
+        reading.assume("the header is one cell short, so the first column is taken as the rows' names")
+        names.insert(0, "")
+    return start, len(names), [Column(*each) for each in enumerate(names)]
 
 
-def _after_lines(text: str, count: int) -> str:
-    parts = text.split("\n", count)
-    return parts[-1] if len(parts) > count else ""
+def table(reading: Reading, path: Path, layout: Layout = plain_layout) -> str:
+    reading.allow("header", "delimiter", "skip", "footer", "encoding", "escape", "bad_rows", *TYPING)
+    delimiter, skipped, escape = reading.options.delimiter, reading.options.skip or 0, reading.options.escape
+    if hint := re.fullmatch(r'"?sep=(.)"?\n', next(lines_of(path), "")):
+        delimiter, skipped = delimiter or hint[1], max(skipped, 1)
+    head = "".join(islice(lines_of(path), skipped, skipped + _LINES_EXAMINED))
+    if delimiter is None:
+        delimiter = _likeliest_delimiter(head, reading.suffix)
+        if delimiter != ("\t" if reading.suffix in (".tsv", ".tab") else ","):
+            reading.assume(f"cells are separated by {delimiter!r}", "delimiter = '...'")
+    edge = re.escape(delimiter) + r"\n"
+    quotings = {
+        bool(cell[1]) for cell in re.finditer(rf'(?<![^{edge}]) *(?:({_QUOTED}) *(?![^{edge}])|"[^"\n]*")', head)
+    }
+    if escape is None and quotings == {False} and '\\"' not in head:
+        escape = ""
+        reading.assume("no cell stands in quotes, so quotes are kept as text", "escape = '\"'")
+    dialect = {"delim": delimiter, "quote": "" if escape == "" else '"', "escape": '"' if escape is None else escape}
+    path = _tidied(reading, path, head, delimiter, skipped)
+    start, width, columns = layout(_first_rows(reading, path, skipped, dialect), reading)
+
+    def cells(**settings: str | int) -> str:
+        rows = csv_cells(path, width, skip=skipped + start, **dialect, **settings)
+        return f"(FROM {rows} WHERE trim(c0) <> '' OR trim(concat(*COLUMNS(*))) <> '')"
+
+    count = _checked_count(reading, path, cells, delimiter, width)
+    return typed_table(reading, without_footer(reading, cells(ignore_errors=True), count), columns, delimiter=delimiter)
 
 
-def _rows(text: str, delimiter: str, lines_before: int = 0) -> Iterator[tuple[int, list[str]]]:
-    """Each row's first line, and its trimmed cells."""
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != " ")
-    line = 1
-    for cells in reader:
-        yield lines_before + line, [cell.strip() for cell in cells]
-        line = reader.line_num + 1
+def _likeliest_delimiter(head: str, suffix: str) -> str:
+    """The one that parts most lines alike. Failing that, the one in the first line, or one that splits nothing."""
+    lines = [line for line in re.sub(rf"(?<![^\s,;|]){_QUOTED}", "q", head).split("\n") if line.strip()][:ROWS_EXAMINED]
 
+    def merit(delimiter: str) -> tuple[float, int]:
+        rows = [line.split(delimiter.strip(" ") or None) for line in lines]
+        width = usual_width([row for row in rows if len(row) > 1])
+        regular = [row for row in rows if len(row) == width]
+        if (
+            not regular
+            or 2 * len(regular) < len(rows)
+            or (len(rows[0]) == 1 and looks_typed(delimiter.join(regular[0])))
+        ):
+            return 0, 0
+        return len(regular) / len(rows), width * (1 if delimiter == "," else 2)  # so that decimal commas cannot win
 
-def _likeliest_delimiter(text: str, suffix: str) -> str:
-    merits = {delimiter: _merit(text, delimiter) for delimiter in _DELIMITERS}
-    best = max(merits, key=merits.__getitem__)
-    if merits[best][0]:
+    if merit(best := max(_DELIMITERS, key=merit))[0]:
         return best
-    return " " if suffix not in (".csv", ".tsv") and _merit(text, " ")[0] == 1 else _absent_delimiter(text)
+    if suffix not in (".csv", ".tsv") and merit(" ")[0] == 1:
+        return " "
+    best = max(_DELIMITERS, key="".join(lines[:1]).count)
+    return best if best in "".join(lines[:1]) else ";" if "," in head and ";" not in head else ","
 
 
-def _merit(text: str, delimiter: str) -> tuple[float, int]:
-    """The share of rows that a delimiter parts alike, and how many cells it gives them."""
-    rows = [cells for _, cells in islice(_rows(_unpadded(text, delimiter), delimiter), 200) if any(cells)]
-    width = usual_width([cells for cells in rows if len(cells) > 1])
-    regular = [cells for cells in rows if len(cells) == width]
-    if not regular or 2 * len(regular) < len(rows):
-        return 0, 0
-    if delimiter != ",":
-        return len(regular) / len(rows), 2 * width  # so that decimal commas cannot outnumber it
-    one_column_of_fractions = width == 2 and len(rows[0]) == 1 and looks_typed(",".join(regular[0]))
-    return (0, 0) if one_column_of_fractions else (len(regular) / len(rows), width)
-
-
-def _absent_delimiter(text: str) -> str:
-    """For a file that no delimiter parts evenly: the one in its first line, else one that splits nothing."""
-    first = text.lstrip().partition("\n")[0]
-    found = [each for each in _DELIMITERS if each in first]
-    return max(found, key=first.count) if found else ";" if "," in text and ";" not in text else ","
-
-
-def _unpadded(text: str, delimiter: str) -> str:
-    """The text without blanks around quoted cells, and with single spaces if spaces part the cells."""
-    if delimiter == " ":
-        spaced = re.sub(rf"({_QUOTED})|[ \t]+", lambda match: match[1] or " ", text)
-        return re.sub(r"(?m)^ | $", "", spaced)
-    if ' "' not in text and '" ' not in text:
-        return text
+def _tidied(reading: Reading, path: Path, head: str, delimiter: str, skipped: int) -> Path:
+    """The file itself, unless DuckDB would trip on it: at runs of blanks, or at what stands around the table."""
     edge = re.escape(delimiter) + r"\n"
-    return re.sub(rf"(?<![^{edge}]) *+({_QUOTED}) *+(?![^{edge}])", r"\1", text)
+    padded = rf"(?<![^{edge}]) +({_QUOTED}) *(?![^{edge}])"
+    is_padded = delimiter == " " or re.search(rf'(?<![^{edge}])  +"', head)
+    if not (is_padded or reading.options.footer or any('"' in line for line in islice(lines_of(path), skipped))):
+        return path
+
+    def tidy(line: str) -> str:
+        if delimiter == " ":
+            return re.sub(rf"({_QUOTED})|[ \t]+", lambda match: match[1] or " ", line.strip()) + "\n"
+        return re.sub(padded, r"\1", line) if is_padded else line
+
+    end = max((number for number, line in enumerate(lines_of(path), 1) if line.strip()), default=0)
+    lines = enumerate(islice(lines_of(path), max(end - (reading.options.footer or 0), 0)))
+    return reading.staged("\n" if number < skipped else tidy(line) for number, line in lines)
 
 
-def _checked_rows(text: str, delimiter: str, width: int, lines_before: int) -> Iterator[list[str]]:
-    _require_closed_quotes(text, delimiter, lines_before)
-    for line, cells in _rows(text, delimiter, lines_before):
-        if any(cells) and (len(cells) < width or any(cells[width:])):
-            excerpt = literal(delimiter.join(cells)[:60])
-            raise Error(f"line {line} has {how_many(len(cells), 'cell')}, where the table has {width}: {excerpt}")
-        if any(cells):
-            yield cells[:width]
+def _first_rows(reading: Reading, path: Path, skipped: int, dialect: dict[str, str]) -> list[Cells]:
+    """The trimmed cells of the first rows, however many each has. A space keeps DuckDB from dropping a blank line."""
+    head = re.sub(r"(?m)^\n", " \n", "".join(islice(lines_of(path), skipped, skipped + _LINES_EXAMINED)))
+    unquoted = re.sub(rf"(?<![^\s{re.escape(dialect['delim'])}]){_QUOTED}", "", head) if dialect["quote"] else head
+    width = 1 + max(line.count(dialect["delim"]) for line in unquoted.split("\n"))
+    lenient = {"null_padding": True, "nullstr": "\r", "strict_mode": False, "parallel": False}
+    rows = reading.engine.run(
+        f"FROM {csv_cells(reading.staged([head]), width, **dialect, **lenient)} LIMIT {ROWS_EXAMINED}"
+    )
+    return [[cell.strip() for cell in row if cell is not None] for row in rows]
 
 
-def _require_closed_quotes(text: str, delimiter: str, lines_before: int) -> None:
-    """A quote that opens a cell and is not closed at a cell's end would swallow the rows after it."""
-    edge = re.escape(delimiter) + r"\n"
-    for cell in re.finditer(rf'(?<![^{edge}])(?:{_QUOTED}(?![^{edge}])|"[^"\n]*"|(?P<open>"))', text):
-        if cell["open"]:
-            line = lines_before + text.count("\n", 0, cell.start()) + 1
-            raise Error(f"line {line} opens a quote that is never closed")
+def _checked_count(reading: Reading, path: Path, cells: Callable[..., str], delimiter: str, width: int) -> int:
+    """The number of rows, once those that DuckDB rejects have been refused or listed."""
+    engine, rejects = reading.engine, reading.engine.scratch_name()
+    try:
+        [(count,)] = engine.run(f"SELECT count(*) FROM {cells(rejects_table=rejects, rejects_scan=f'{rejects}_scan')}")
+        found = engine.run(f"SELECT DISTINCT ON (line) line, csv_line, error_type FROM {rejects} ORDER BY line")
+    finally:
+        engine.run(f"DROP TABLE IF EXISTS temp.{rejects}; DROP TABLE IF EXISTS temp.{rejects}_scan")
+    lines, skipped = enumerate(lines_of(path), 1), []
+    for row, text, fault in found:
+        if not text.strip(f'{delimiter}" \t\r\n'):
+            continue
+        first = re.split("[\r\n]", text.strip("\r\n"))[0]
+        # DuckDB counts rows, of which one may take several lines.
+        number = next((number for number, line in lines if number >= row and line.startswith(first[:20])), row)
+        if fault not in ("MISSING COLUMNS", "TOO MANY COLUMNS"):
+            cause = "is too long" if "SIZE" in fault else "opens a quote that is not closed at the end of a cell"
+            remedy = "IMPORT it WITH (escape = '\\') if that marks a quote inside quotes, or '' if nothing is quoted"
+            raise Error(f"line {number} {cause}: {literal(first[:60])}; {remedy}")
+        if reading.options.bad_rows != "skip":
+            raise Error(
+                f"line {number} has {'fewer' if 'MISSING' in fault else 'more'} cells than the table's {width}: "
+                f"{literal(first[:60])}; IMPORT it WITH (bad_rows = skip), or WITH (footer = n) to drop the last n lines"
+            )
+        skipped.append(number)
+    if skipped:
+        reading.assume(
+            f"skipped {how_many(len(skipped), 'row')} with too few or too many cells: line {listed(skipped)}"
+        )
+    return int(count)

@@ -1,8 +1,8 @@
-"""Where a table starts among a file's first rows, and whether it has a header."""
+"""Where a table starts among a file's first rows, and what its columns are named."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from inductdb.errors import Error
 from inductdb.models import caseless, literal
@@ -11,17 +11,36 @@ from inductdb.readers.spellings import MISSING_WORDS, looks_typed
 from inductdb.wording import how_many
 
 Cells = Sequence[str]
-ROWS_EXAMINED = 1000
+ROWS_EXAMINED = 200
 _MOST_TITLE_ROWS = 30
-_VALUES_EXAMINED = 50
+_MOST_HEADER_ROWS = 4
 _TYPED_SHARE = 0.8  # a column of numbers may hold a few marks or notes
 _REPEATS = 4  # of the average value, in a column of categories
+_AMOUNT = re.compile(r"[-<>~$€£¥]+ ?\d.*|\d[^/]*")  # such as <5 or 3 kg, but not 1/s
 
 
-@dataclass(frozen=True)
-class Layout:
-    first_row: int  # of the data
-    names: list[str]  # empty where the header leaves a column unnamed
+def layout_of(rows: Sequence[Cells], reading: Reading) -> tuple[int, list[str]]:
+    """The first row of data, and the columns' names, which are empty where the header gives none."""
+    filled = [place for place, row in enumerate(rows) if any(row)]
+    if not filled:
+        raise Error("it is empty")
+    if titles := 0 if reading.options.skip is not None else _title_rows(rows, filled):
+        title = literal(next(filter(None, rows[filled[0]]))[:40])
+        reading.assume(f"skipped {how_many(titles, 'row')} above the table as a title, {title}", "skip = 0")
+    names, *body = (list(rows[place]) for place in filled[titles:])
+    header = reading.options.header
+    if header is None and (header := _header_evidence(names, body, reading)) is None:
+        reading.assume("the first row is taken as the header", "header = FALSE")
+    if header is False:
+        if reading.options.header is None:
+            reading.assume("no header found, so the columns are column1, column2 and so on", "header = TRUE")
+        return filled[titles], [""] * len(names)
+    depth = 1
+    while reading.options.header is None and depth < _MOST_HEADER_ROWS and _continues_header(names, body):
+        row = body.pop(0)
+        reading.assume(f"{literal(', '.join(filter(None, row))[:60])} is a row of the header", "header = TRUE")
+        names, depth = _below_groups(names, row) if _has_groups(names, row) else names, depth + 1
+    return filled[titles + depth - 1] + 1, names
 
 
 def usual_width(rows: Sequence[Cells]) -> int:
@@ -30,56 +49,32 @@ def usual_width(rows: Sequence[Cells]) -> int:
     return max(widths, key=lambda width: (widths[width], width), default=0)
 
 
-def layout_of(rows: Sequence[Cells], reading: Reading) -> Layout:
-    filled = [place for place, row in enumerate(rows) if any(row)]
-    if not filled:
-        raise Error("it is empty")
-    titles = 0 if reading.options.skip is not None else _title_rows(rows, filled)
-    if titles:
-        title = literal(next(filter(None, rows[filled[0]]))[:40])
-        reading.assume(f"skipped {how_many(titles, 'row')} above the table as a title, {title}", "skip = 0")
-    first, *body = (rows[place] for place in filled[titles:])
-    header = reading.options.header
-    if header is None:
-        header = _header_evidence(first, body, reading)
-        if header is None:
-            reading.assume("the first row is taken as the header", "header = FALSE")
-        elif not header:
-            reading.assume("no header found, so the columns are column1, column2 and so on", "header = TRUE")
-    if header is False:
-        return Layout(filled[titles], [""] * len(first))
-    return Layout(filled[titles] + 1, list(first))
-
-
 def _title_rows(rows: Sequence[Cells], filled: list[int]) -> int:
     """How many of the `filled` rows are a title: the most that look like one, and stand above a likely header."""
-    sizes = [_size(rows[place]) for place in filled]
-    width = usual_width(rows)
+    sizes, width = [sum(map(bool, rows[place])) for place in filled], usual_width(rows)
     for count in range(min(len(filled) - 2, _MOST_TITLE_ROWS), 0, -1):
         above, place, below = filled[count - 1 : count + 2]
-        header = rows[place]
-        # A header may leave one column unnamed, and does not begin with a number or a date.
-        if len(header) < width or sizes[count] < max(sizes[count:]) - 1 or looks_typed(header[0]):
+        header, is_set_apart = rows[place], place - above > 1 and below - place == 1
+        # A header does not begin with a number or a date, and leaves at most one column unnamed unless set apart.
+        if (
+            len(header) < width
+            or looks_typed(header[0])
+            or sizes[count] < (2 if is_set_apart else max(sizes[count:]) - 1)
+        ):
             continue
-        is_set_apart = place - above > 1 and below - place == 1
-        if all(_could_be_title(rows[each], header, width, is_set_apart) for each in filled[:count]):
+        if all(_could_be_title(rows[each], sizes[count], width, is_set_apart) for each in filled[:count]):
             return count
-        if count == 1 and is_set_apart and _heads_typed_columns(header, rows[place + 1 :]):
+        if count == 1 and is_set_apart and any(_words_above_numbers(header, rows[place + 1 :])):
             return count
     return 0
 
 
-def _could_be_title(row: Cells, header: Cells, width: int, is_set_apart: bool) -> bool:
+def _could_be_title(row: Cells, header_size: int, width: int, is_set_apart: bool) -> bool:
     """Words in fewer cells than the header has: a lone cell, a short line, or anything before a blank line."""
-    if looks_typed(next(filter(None, row))) or _size(row) >= _size(header):
-        return False
+    words = list(filter(None, row))
     # Above two columns, a lone second cell is more likely a header with an unnamed index.
-    is_lone = _size(row) == 1 and (bool(row[0]) or _size(header) > 2)
-    return is_lone or len(row) < width - 1 or is_set_apart
-
-
-def _size(row: Cells) -> int:
-    return len([cell for cell in row if cell])
+    is_lone = len(words) == 1 and (bool(row[0]) or header_size > 2)
+    return not looks_typed(words[0]) and len(words) < header_size and (is_lone or len(row) < width - 1 or is_set_apart)
 
 
 def _columns(first: Cells, body: Sequence[Cells]) -> list[tuple[str, list[str]]]:
@@ -91,36 +86,63 @@ def _columns(first: Cells, body: Sequence[Cells]) -> list[tuple[str, list[str]]]
 
 
 def _is_typed(values: list[str]) -> bool:
-    first = values[:_VALUES_EXAMINED]
-    return sum(map(looks_typed, first)) > _TYPED_SHARE * len(first)
+    """Of the last values, since the first may be more of the header."""
+    last = values[min(_MOST_HEADER_ROWS, len(values) // 2) :][-20:]
+    return sum(map(looks_typed, last)) > _TYPED_SHARE * len(last)
 
 
-def _heads_typed_columns(first: Cells, body: Sequence[Cells]) -> bool:
-    """Whether some cell of a row is a word above a column of numbers or dates."""
-    return any(
-        _is_typed(values) and cell.lower() not in MISSING_WORDS and not looks_typed(cell) and cell not in values
-        for cell, values in _columns(first, body)
-    )
+def _is_repetitive(values: list[str]) -> bool:
+    return len(values) > _REPEATS * len(set(values))
+
+
+def _words_above_numbers(first: Cells, body: Sequence[Cells]) -> list[str]:
+    columns = _columns(first, body)
+    words = [(cell, values) for cell, values in columns if cell.lower() not in MISSING_WORDS and not looks_typed(cell)]
+    return [cell for cell, values in words if cell not in values and _is_typed(values)]
 
 
 def _header_evidence(first: Cells, body: Sequence[Cells], reading: Reading) -> bool | None:
     """Whether a row is a header, or None if nothing tells."""
-    names_a_known_column = not set(map(caseless, first)).isdisjoint(map(caseless, reading.text_columns))
-    if names_a_known_column or _heads_typed_columns(first, body):
+    if set(map(caseless, first)) & set(map(caseless, reading.text_columns)) or _words_above_numbers(first, body):
         return True
     columns = _columns(first, body)
     typed = [cell for cell, values in columns if looks_typed(cell) and (_is_typed(values) or not values)]
     recurring = [cell for cell, values in columns if cell in values]
-    if not recurring and len(typed) < len(first) and _counts_up(typed):
-        return None
+    # Years or wavelengths head a wide table: beside a word, they rise in even steps, unlike the values below them.
+    numbers = [int(cell) for cell in typed if cell.isdecimal() and 2 < len(cell) < 10]
+    steps = {later - earlier for earlier, later in zip(numbers, numbers[1:], strict=False)}
+    if not recurring and len(first) > len(typed) == len(numbers) and len(steps) == 1 and min(steps) > 0:
+        is_unlike = all(not values[-1].isdecimal() for cell, values in columns if values and cell in typed)
+        return None if steps == {1} or len(numbers) > 2 or is_unlike else False
     if typed or len(recurring) > len(first) / 2 or "?" in first:
         return False
     # Above columns that keep repeating a few values, a row that shares none of them is no row of theirs.
-    repetitive = [values for _, values in columns if len(values) > _REPEATS * len(set(values))]
-    return True if not recurring and len(repetitive) > 1 else None
+    return True if not recurring and sum(_is_repetitive(values) for _, values in columns) > 1 else None
 
 
-def _counts_up(cells: list[str]) -> bool:
-    """Whether cells are years in a row, as above the columns of a wide table."""
-    years = [int(cell) for cell in cells if len(cell) == 4 and cell.isdecimal()]
-    return len(years) == len(cells) > 1 and years == list(range(years[0], years[0] + len(years)))
+def _continues_header(names: Cells, body: Sequence[Cells]) -> bool:
+    """Whether the first row below a header holds units, questions or more names: nothing that could be a value."""
+    if len(body) < 3 or len(names) < 2 or len(row := body[0]) != len(names):
+        return False
+    columns = [(cell, values) for cell, values in _columns(row, body[1:]) if cell.lower() not in MISSING_WORDS]
+    if any(looks_typed(cell) or _AMOUNT.fullmatch(cell) or cell in values for cell, values in columns):
+        return False
+    words = _words_above_numbers(row, body[1:])
+    # A cell above names or free text could well be one of them, so then one odd word is not enough.
+    is_foreign = all(_is_typed(values) or _is_repetitive(values) for _, values in columns)
+    return len(set(words)) > 1 or bool(words) + is_foreign + _has_groups(names, row) > 1
+
+
+def _has_groups(names: Cells, row: Cells) -> bool:
+    """Whether some name spans several cells of the row below, by being repeated or followed by gaps."""
+    named = [name for name, cell in zip(names, row, strict=True) if cell]
+    return "" in named[1:] or len(set(named)) < len(named)
+
+
+def _below_groups(groups: Cells, row: Cells) -> list[str]:
+    """The lower names, after their group's where they recur."""
+    names, group, times = [], "", Counter(row)
+    for upper, lower in zip(groups, row, strict=True):
+        group = upper or group
+        names.append(f"{group} {lower}".strip() if lower and times[lower] > 1 else lower or upper)
+    return names

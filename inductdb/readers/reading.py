@@ -2,22 +2,20 @@
 
 import csv
 import glob
-import io
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from inductdb import limits
 from inductdb.errors import Error
 from inductdb.models import literal, plain
-from inductdb.readers.decoding import read_text
+from inductdb.readers.decoding import is_packed, line_ends, lines_of, read_text
 from inductdb.storage.engine import Engine
 from inductdb.storage.open_files import require_no_database
 from inductdb.wording import listed
 
+TYPING = ("missing", "decimal", "dateformat", "text", "units")  # the options for cells of unknown type
 _LONGEST_LINE = 2**24
 
 
@@ -29,7 +27,7 @@ def _option(help: str) -> Any:
 class ReadOptions:
     """Each settles something that is otherwise worked out from the file."""
 
-    header: bool | None = _option("TRUE or FALSE: whether the first row names the columns")
+    header: bool | None = _option("TRUE or FALSE: whether the first row, and no other, names the columns")
     delimiter: str | None = _option("the character between cells, such as ';' or '\\t'")
     missing: tuple[str, ...] | None = _option("what marks a missing value, such as 'NA' or ['?', '-1']")
     sheet: str | int | None = _option("a worksheet's name, or its number from 1")
@@ -37,18 +35,27 @@ class ReadOptions:
     encoding: str | None = _option("the text's encoding, such as 'cp1250'")
     decimal: str | None = _option("the decimal mark, '.' or ','")
     dateformat: str | None = _option("how dates are spelt, such as '%d/%m/%Y'")
+    text: tuple[str, ...] | None = _option("the columns that stay as typed, such as ['code']")
+    units: bool | None = _option("TRUE or FALSE: whether 12.5% or $1.50 becomes a number")
+    escape: str | None = _option("the character before a quote inside quotes, such as '\\'; '' if nothing is quoted")
+    footer: int | None = _option("how many lines stand below the table")
+    bad_rows: str | None = _option("error or skip: what becomes of a row with too few or too many cells")
 
     def having(self, name: str, value: Any) -> "ReadOptions":
         match name, value:
-            case "missing", _ if value is not None:
+            case "missing" | "text", _ if value is not None:
                 value = tuple(plain(each).strip() for each in (value if isinstance(value, list) else [value]))
             case "delimiter", "\\t" | "tab":
                 value = "\t"
-            case "delimiter", str() if len(value) == 1 and value not in '"\r\n':
+            case "bad_rows", str() if value.lower() in ("error", "skip"):
+                value = value.lower()
+            case "delimiter" | "escape", str() if len(value) == 1 and value not in '"\r\n':
                 pass
-            case "sheet" | "skip", int() if type(value) is int and (name == "sheet") <= value < 2**31:
+            case "sheet" | "skip" | "footer", int() if type(value) is int and (name == "sheet") <= value < 2**31:
                 pass
-            case ("header", bool()) | ("sheet" | "encoding" | "dateformat", str()) | ("decimal", "." | ","):
+            case ("header" | "units", bool()) | ("sheet" | "encoding" | "dateformat", str()):
+                pass
+            case ("decimal", "." | ",") | ("escape", "" | '"'):
                 pass
             case _:
                 raise Error(f"{name} takes {self.__dataclass_fields__[name].metadata['help']}")
@@ -62,6 +69,7 @@ class Reading:
     options: ReadOptions
     notice: Callable[[str], None]
     text_columns: Collection[str]
+    scratch: Path  # a folder that lasts as long as the reading
 
     @property
     def suffix(self) -> str:
@@ -76,36 +84,40 @@ class Reading:
         remedy = f"; if not, use IMPORT ... WITH ({option})" if option else ""
         self.notice(f"{self.path.name}: {assumption}{remedy}")
 
-    def text(self, path: Path | None = None) -> str:
-        if path is not None:
-            require_no_database(self.engine, path)
-        text, encoding = read_text(path or self.path, self.options.encoding)
+    def in_utf8(self, path: Path) -> Path:
+        """The file itself if it is UTF-8 with one kind of line end, as DuckDB needs. Otherwise a copy that is."""
+        require_no_database(self.engine, path)
+        if not self.options.encoding and (ends := line_ends(path)):
+            return path if isinstance(ends, str) else self.staged(lines_of(path))
+        text, encoding = read_text(path, self.options.encoding)
         if encoding == "cp1252" and not self.options.encoding:
             self.assume("read as Windows-1252", "encoding = '...'")
-        return text
+        return self.staged([text])
 
-    @contextmanager
-    def staged(self, text: str) -> Iterator[str]:
-        """The SQL for a file that holds a text as DuckDB likes it."""
-        with TemporaryDirectory(prefix="inductdb-") as folder:
-            path = Path(folder, "staged")
-            path.write_text(text, encoding="utf-8", newline="", errors="replace")
-            yield literal(glob.escape(str(path)))
-
-    def cells(self, text: str, width: int, delimiter: str = ",") -> str:
-        """A table of the trimmed cells of CSV text, as c0, c1 and so on. Empty ones are NULL; empty rows go."""
-        if width > limits.COLUMNS:
-            raise Error(f"it has {width:,} columns; the limit is {limits.COLUMNS:,}")
-        names = [f"c{place}" for place in range(width)]
-        dialect = f"""delim = {literal(delimiter)}, quote = '"', escape = '"', comment = '', new_line = '\\n'"""
-        columns = ", ".join(f"{name}: 'VARCHAR'" for name in names)
-        settings = f"auto_detect = false, header = false, max_line_size = {_LONGEST_LINE}, columns = {{{columns}}}"
-        trimmed = "SELECT nullif(trim(COLUMNS(*), ' \t\u00a0'), '') AS \"\\0\""
-        with self.staged(text) as path:
-            rows = f"{trimmed} FROM read_csv({path}, {dialect}, {settings}, buffer_size = {2 * _LONGEST_LINE})"
-            return self.engine.temporary(f"SELECT * FROM ({rows}) WHERE coalesce({', '.join(names)}) IS NOT NULL")
+    def staged(self, lines: Iterable[str]) -> Path:
+        path = self.scratch / self.engine.scratch_name()
+        with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+            file.writelines(lines)
+        return path
 
     def cells_of(self, rows: Iterable[Sequence[str]], width: int) -> str:
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(rows)
-        return self.cells(text.getvalue(), width)
+        """Rows that another reader found, as `csv_cells`."""
+        path = self.scratch / self.engine.scratch_name()
+        with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+            csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(rows)
+        return csv_cells(path, width)
+
+
+def file_sql(path: Path) -> str:
+    return f"{literal(glob.escape(str(path.absolute())))}, hive_partitioning = false"
+
+
+def csv_cells(path: Path, width: int, **settings: str | int) -> str:
+    """A relation of a file's cells as text, in the columns c0, c1 and so on. DuckDB is left nothing to guess."""
+    if width > limits.COLUMNS:
+        raise Error(f"it has {width:,} columns; the limit is {limits.COLUMNS:,}")
+    fixed = {"auto_detect": False, "header": False, "max_line_size": _LONGEST_LINE, "buffer_size": 2 * _LONGEST_LINE}
+    settings = {"quote": '"', "escape": '"', "compression": "gzip" if is_packed(path) else "none", **settings}
+    spelt = ", ".join(f"{name} = {literal(value)}" for name, value in (fixed | settings).items())
+    columns = ", ".join(f"c{place}: 'VARCHAR'" for place in range(width))
+    return f"read_csv({file_sql(path)}, {spelt}, columns = {{{columns}}})"

@@ -1,43 +1,82 @@
-"""Spreadsheets. Their cells are spelt out as text, and then laid out and typed as those of a CSV file are."""
+"""Spreadsheets. They are laid out as CSV files are, but a cell that holds a number or a date stays just that."""
 
-from datetime import datetime, time
+import re
+import zipfile
+from collections.abc import Sequence
+from datetime import date, datetime, time
 from typing import Any
 
 from inductdb.errors import Error, suggestion
 from inductdb.models import literal, plain
 from inductdb.readers.columns import Column, typed_table
+from inductdb.readers.ending import without_footer
 from inductdb.readers.layout import ROWS_EXAMINED, layout_of
-from inductdb.readers.reading import Reading
-from inductdb.readers.spellings import DECLARED_NUMBERS
-from inductdb.wording import listed
+from inductdb.readers.reading import TYPING, Reading
+from inductdb.readers.spellings import DECLARED_NUMBERS, ISO_DATES, TEXT
+from inductdb.wording import how_many, listed
+
+_UNCOMPUTED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f\b[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
 
 
 def table(reading: Reading) -> str:
     from python_calamine import CalamineError, CalamineWorkbook
 
-    reading.allow("header", "missing", "sheet", "skip", "decimal", "dateformat")
+    reading.allow("header", "sheet", "skip", "footer", *TYPING)
+    options, skipped = reading.options, reading.options.skip or 0
     try:
         with reading.path.open("rb") as file:
             sheet = _sheet(CalamineWorkbook.from_filelike(file), reading)
-            values = sheet.to_python(skip_empty_area=False)[reading.options.skip or 0 :]
     except CalamineError as failure:
+        if "password" in str(failure) or "EncryptedPackage".encode("utf-16-le") in reading.path.read_bytes():
+            raise Error("it is protected by a password; save a copy without one") from None
         raise Error(f"it is damaged, or no spreadsheet: {failure}") from None
-    rows = [list(map(_spelt, row)) for row in values]
-    margin = next((place for place, column in enumerate(zip(*rows, strict=True)) if any(column)), 0)
-    rows = [row[margin:] for row in rows]
-    layout = layout_of(rows[:ROWS_EXAMINED], reading)
-    cells = reading.cells_of(rows[layout.first_row :], len(layout.names))
-    # Number cells need no guessing: as text, 1.234 might be taken for a number with thousands.
-    columns = [
-        Column(name, DECLARED_NUMBERS if _holds_numbers(values[layout.first_row :], place) else None)
-        for place, name in enumerate(layout.names, margin)
-    ]
-    return typed_table(reading, cells, columns)
+    margin = sheet.start[1] if sheet.start else 0
+    values = sheet.to_python(skip_empty_area=False)
+    values = values[: max(len(values) - (options.footer or 0), 0)]
+    head = [list(map(spelt, row[margin:])) for row in values[skipped : skipped + ROWS_EXAMINED]]
+    start, names = layout_of(head, reading)
+    _fill_merged(reading, values, [each for each in sheet.merged_cell_ranges or () if each[0][0] >= skipped + start])
+    _notice_uncomputed(reading)
+    body = [row[margin:] for row in values[skipped + start :] if any(map(spelt, row))]
+    cells = reading.cells_of(([spelt(value, options.decimal or ".") for value in row] for row in body), len(names))
+    columns = [_column(place, name, [row[place] for row in body], reading) for place, name in enumerate(names)]
+    return typed_table(reading, without_footer(reading, cells, len(body)), columns)
 
 
-def _holds_numbers(rows: list[list[Any]], place: int) -> bool:
-    kinds = {type(row[place]) for row in rows if row[place] != ""}
-    return bool(kinds) and kinds <= {int, float}
+def spelt(value: Any, decimal: str = ".") -> str:
+    """A typed cell as text that gives back exactly its value."""
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() and abs(value) < 1e15 else repr(value).replace(".", decimal)
+    if isinstance(value, datetime) and value.time() == time():
+        value = value.date()
+    return plain(value).strip().replace("\0", "")
+
+
+def _column(place: int, name: str, values: Sequence[Any], reading: Reading) -> Column:
+    """Beside typed cells, text must be spelt as they are. No convention can then make 1234 of 1.234."""
+    if not reading.options.decimal and any(isinstance(each, float) and "." in spelt(each) for each in values):
+        return Column(place, name, [*DECLARED_NUMBERS, TEXT])
+    has_dates = any(isinstance(each, date) for each in values)
+    return Column(place, name, [*ISO_DATES, TEXT]) if has_dates else Column(place, name)
+
+
+def _fill_merged(reading: Reading, values: list[list[Any]], ranges: list[Any]) -> None:
+    """A cell merged downwards holds for each of its rows. One merged across is a heading or a note, and stays one."""
+    downwards = [(top, left, bottom) for (top, left), (bottom, _) in ranges if top < min(bottom, len(values) - 1)]
+    for top, left, bottom in downwards:
+        for row in values[top : bottom + 1]:
+            row[left : left + 1] = values[top][left : left + 1]
+    if downwards:
+        reading.assume(f"the value of {how_many(len(downwards), 'merged cell')} is repeated in each of its rows")
+
+
+def _notice_uncomputed(reading: Reading) -> None:
+    if reading.suffix in (".xlsx", ".xlsm") and zipfile.is_zipfile(reading.path):
+        with zipfile.ZipFile(reading.path) as book:
+            sheets = [name for name in book.namelist() if name.startswith("xl/worksheets/")]
+            if found := sum(len(_UNCOMPUTED.findall(book.read(name))) for name in sheets):
+                remedy = "read as missing; open the workbook in a spreadsheet program and save it"
+                reading.assume(f"the workbook has {how_many(found, 'formula')} with no stored value, {remedy}")
 
 
 def _sheet(book: Any, reading: Reading) -> Any:
@@ -55,15 +94,15 @@ def _sheet(book: Any, reading: Reading) -> Any:
     if not (filled := [each for each in sheets if each.height]):
         raise Error("it is empty")
     # A cover sheet of notes has one column, or one row.
-    chosen = next((each for each in filled if min(each.width, each.height) > 1), filled[0])
+    tables = [each for each in filled if min(each.width, each.height) > 1] or filled
+    chosen = next((each for each in tables[1:] if _describes(tables[0], each)), tables[0])
     if len(filled) > 1:
         reading.assume(f"reading the sheet {literal(chosen.name)} ({choices})", "sheet = '...'")
     return chosen
 
 
-def _spelt(value: Any) -> str:
-    if isinstance(value, float):
-        return str(int(value)) if value.is_integer() and abs(value) < 1e15 else repr(value)
-    if isinstance(value, datetime) and value.time() == time():
-        value = value.date()
-    return plain(value).strip().replace("\r\n", "\n").replace("\0", "")
+def _describes(sheet: Any, other: Any) -> bool:
+    """Whether a shorter sheet lists most of another's column names down one of its columns."""
+    header = set(other.to_python(nrows=1)[0]) - {""}
+    columns = zip(*sheet.to_python(nrows=other.width + ROWS_EXAMINED), strict=True)
+    return sheet.height < other.height and any(len(header & set(each)) > max(len(header) / 2, 1) for each in columns)

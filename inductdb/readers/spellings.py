@@ -1,8 +1,8 @@
 """The ways in which files spell numbers, dates and truth values."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from inductdb.models import literal
 
@@ -27,10 +27,12 @@ class Spelling:
         return self.sql.replace("$$", column)
 
 
+BLANKS = " \t\u00a0"
+TEXT = Spelling("text", f"[^{BLANKS}\r]([^\r]*[^{BLANKS}\r])?", "$$")
 _WHOLE = r"(0|[1-9]\d*)"  # a leading zero makes a code of it
 _MINUS = "\u2212"
 _SIGN, _EXPONENT, _INFINITY = f"[-+{_MINUS}]?", r"([eE][+-]?\d+)?", r"[-+]?(?i:inf(inity)?)"
-_BLANKS = " \u00a0\u202f'\u2019"
+_GAPS = " \u00a0\u202f'\u2019"
 _ISO_DATE, _CLOCK = r"\d{4}-\d\d?-\d\d?", r"\d\d?:\d\d(:\d\d(\.\d+)?)?"
 _CLOCK_FORMATS = [f" {hour}:%M{seconds}{noon}" for hour, noon in (("%H", ""), ("%I", " %p")) for seconds in ("", ":%S")]
 
@@ -43,8 +45,8 @@ def _numbers() -> Iterator[Spelling]:
         point = re.escape(mark)
         short = rf"[-{_MINUS}]?(0|[1-9]\d{{0,17}})|\+(0|[1-9]\d{{0,5}})"
         fraction = rf"{_SIGN}({_WHOLE}{point}\d*|{point}\d+){_EXPONENT}|{_SIGN}{_WHOLE}[eE][+-]?\d+|{_INFINITY}"
-        grouped = rf"{_SIGN}[1-9]\d{{0,2}}([{other}{_BLANKS}]\d{{3}})+"
-        digits = f"translate($$, {literal(f'{mark}{_MINUS}{other}{_BLANKS}')}, '.-')"
+        grouped = rf"{_SIGN}[1-9]\d{{0,2}}([{other}{_GAPS}]\d{{3}})+"
+        digits = f"translate($$, {literal(f'{mark}{_MINUS}{other}{_GAPS}')}, '.-')"
         if mark == ".":
             yield Spelling("number", rf"{short}|{fraction}", f"TRY_CAST(replace($$, '{_MINUS}', '-') AS DOUBLE)", mark)
         yield Spelling("number", rf"{short}|{grouped}", f"TRY_CAST({digits} AS BIGINT)", mark)
@@ -82,11 +84,28 @@ def _dates() -> Iterator[Spelling]:
 
 
 SPELLINGS = [*_numbers(), Spelling("truth", "(?i:true|false)", "TRY_CAST($$ AS BOOLEAN)"), *_dates()]
+ISO_DATES = [each for each in SPELLINGS if each.pattern.startswith(_ISO_DATE)]
 # A declared number may have leading zeros, since it cannot be a code.
-DECLARED_NUMBERS = [SPELLINGS[0], Spelling("number", ".*", "TRY_CAST($$ AS DOUBLE)")]
+DECLARED_NUMBERS = [SPELLINGS[0], Spelling("number", rf"[-+]?[\d.]+{_EXPONENT}|{_INFINITY}", "TRY_CAST($$ AS DOUBLE)")]
 _ANY = re.compile("|".join(rf"(?:{each.pattern})" for each in SPELLINGS) + r"|\d+", re.ASCII)
+_WITH_UNIT = re.compile(
+    r"-?([$€£¥]) ?-?[\d.,]+|[-+]?[\d.,]*\d[ \u00a0]?([%$€£¥]|°[CF]?|(?<= )[^\W\d][\w/]*|[a-z]{1,3})"
+)
 
 
 def looks_typed(cell: str) -> bool:
     """Whether a cell reads as a number, a date or a truth value, rather than as a name."""
     return _ANY.fullmatch(cell) is not None
+
+
+def unit_of(cells: Sequence[str]) -> str | None:
+    """The one unit that most of some cells carry, as in 12.5%, $1.50 or 36 months."""
+    units = [match[1] or match[2] for match in map(_WITH_UNIT.fullmatch, cells) if match]
+    is_one = len({unit.removesuffix("s") for unit in units}) == 1
+    return max(units, key=len) if is_one and 2 * len(units) > len(cells) else None
+
+
+def with_unit(number: Spelling, unit: str) -> Spelling:
+    sign = "[ \u00a0]?" + re.escape(unit) + "?" * (len(unit) > 3 and unit.endswith("s")) + " ?"
+    bare = f"regexp_replace($$, {literal(sign)}, '')"
+    return replace(number, pattern=f"(-?{sign})?({number.pattern})({sign})?", sql=number.read(bare))

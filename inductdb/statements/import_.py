@@ -29,16 +29,15 @@ def import_table(node: ImportTable, context: Context) -> Outcome:
             options = options.having(name, value)
     destination = destination_of(node.into, node.replace, context)
     context.work.begin(f"importing {node.file}")
-    with placed(node.file.at):
-        relation = readers.read(context.engine, node.file.path, options, context.notice)
-    return write_tables({destination: f"SELECT * FROM {relation}"}, context)
+    with placed(node.file.at), readers.opened(context.engine, node.file.path, options, context.notice) as relation:
+        return write_tables({destination: f"SELECT * FROM {relation}"}, context)
 
 
 STATEMENT = Statement(
     name="IMPORT",
     node=ImportTable,
     run=import_table,
-    summary="read a file into a table: CSV, TSV, Parquet, JSON, xlsx, ARFF, KEEL, C4.5",
+    summary="read a file into a table: CSV, Parquet, JSON, xlsx, ARFF, C4.5, Orange, SPSS, Stata, SAS",
     syntax="IMPORT 'file' INTO table [REPLACE] [WITH (option = value, ...)]",
     example="IMPORT 'loans.csv' INTO loans WITH (missing = ['?', '-1'])",
     options=_OPTIONS,

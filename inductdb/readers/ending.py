@@ -1,0 +1,48 @@
+"""Where a table ends: above its notes, and above a row that adds up the others."""
+
+import re
+from math import isclose
+
+from inductdb.models import literal
+from inductdb.readers.reading import Reading
+from inductdb.readers.spellings import looks_typed
+
+_ROWS_EXAMINED = 10
+_TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum(me)?|gesamt|all|overall|average|mean)\b.{0,20}")
+_NOTE = re.compile(r"(?is)((data )?sources?|notes?) ?:.*|[*©].*")
+
+
+def without_footer(reading: Reading, cells: str, count: int) -> str:
+    """The rows of the table, of the `count` that `cells` has."""
+    if reading.options.footer is not None:
+        return cells
+    last = reading.engine.run(f"FROM {cells} OFFSET {max(count - _ROWS_EXAMINED, 0)}")
+    rows, kept = [[(cell or "").strip() for cell in row] for row in last], count
+    while len(rows) > 2 and len(row := rows.pop()) > 1:
+        words = list(filter(None, row))
+        label, shown = "".join(words[:1]), literal(", ".join(words)[:60])
+        is_labelled = any(_TOTAL.fullmatch(each) and all(each not in other for other in rows) for each in words[:2])
+        is_lone = words == row[:1] and not looks_typed(label) and all(any(other[1:]) for other in rows[:2])
+        sums = _sums(reading, cells, kept) if is_labelled or (not row[0] and rows[-1][0]) else 0
+        if (sums > 0 if is_labelled else sums == len(words) > 1) or (is_lone and _NOTE.fullmatch(label)):
+            reading.assume(f"{shown} is left out as {'a row of totals' if sums else 'a note'}", "footer = 0")
+            kept -= 1
+            continue
+        if is_labelled or (is_lone and len(row) > 2):
+            reading.assume(f"the last row, {shown}, is kept as data", f"footer = {count - kept + 1}")
+        break
+    return cells if kept == count else f"(FROM {cells} LIMIT {kept})"
+
+
+def _sums(reading: Reading, cells: str, count: int) -> int:
+    """How many cells in the last of some rows are the sum of those above, with either decimal mark."""
+    found = set()
+    for mark in ".,":
+        number = f"TRY_CAST(replace(regexp_replace(COLUMNS(*), '[^0-9{mark}-]', '', 'g'), ',', '.') AS DOUBLE)"
+        [above], [last] = (
+            reading.engine.run(f"SELECT sum({number}) FROM (FROM {cells} {rows})")
+            for rows in (f"LIMIT {count - 1}", f"LIMIT 1 OFFSET {count - 1}")
+        )
+        pairs = enumerate(zip(above, last, strict=True))
+        found |= {place for place, (one, other) in pairs if one and other and isclose(one, other, rel_tol=1e-3)}
+    return len(found)

@@ -1,0 +1,60 @@
+"""The files of SPSS, Stata and SAS, read by pyreadstat."""
+
+from datetime import date, time
+from typing import Any
+
+from inductdb.errors import Error
+from inductdb.models import identifier
+from inductdb.readers.columns import Column, typed_table
+from inductdb.readers.reading import Reading
+from inductdb.readers.sheets import spelt
+from inductdb.readers.spellings import DECLARED_NUMBERS, TEXT
+from inductdb.wording import listed
+
+READERS = {
+    ".sav": "read_sav",
+    ".zsav": "read_sav",
+    ".dta": "read_dta",
+    ".sas7bdat": "read_sas7bdat",
+    ".xpt": "read_xport",
+}
+
+
+def table(reading: Reading) -> str:
+    reading.allow("missing", "encoding", "text")
+    try:
+        import pyreadstat
+    except ImportError:
+        raise Error("files of SPSS, Stata and SAS need an extra: pip install 'inductdb[stats]'") from None
+    read = getattr(pyreadstat, READERS[reading.suffix])
+    try:
+        values, about = read(str(reading.path), output_format="dict", encoding=reading.options.encoding)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as failure:
+        raise Error(f"it is damaged, or no {reading.suffix} file: {failure}") from None
+    if not values:
+        raise Error("it is empty")
+    values = {name: [None if each != each else each for each in column] for name, column in values.items()}
+    _apply_labels(reading, values, about.variable_value_labels)
+    rows = (["" if each is None else spelt(each) for each in row] for row in zip(*values.values(), strict=True))
+    columns = [_column(place, name, values[name]) for place, name in enumerate(values)]
+    return typed_table(reading, reading.cells_of(rows, len(columns)), columns, text_marks=())
+
+
+def _apply_labels(reading: Reading, values: dict[str, list[Any]], labels: dict[str, dict[Any, str]]) -> None:
+    """Labels replace codes if each code has its own. A scale with only its ends labelled stays a number."""
+    missing, kept = reading.options.missing or (), []
+    for name, labelled in labels.items():
+        codes = {each for each in values[name] if each not in (None, "") and spelt(each) not in missing}
+        if codes <= labelled.keys() and len({labelled[code] for code in codes}) == len(codes):
+            values[name] = [labelled[each] if each in codes else None for each in values[name]]
+        elif codes & labelled.keys():
+            kept.append(identifier(name))
+    if kept:
+        reading.assume(f"codes are kept in {listed(kept)}, since not every value has a label of its own")
+
+
+def _column(place: int, name: str, values: list[Any]) -> Column:
+    first = next((each for each in values if each is not None), 0)
+    if isinstance(first, date | time):
+        return Column(place, name)
+    return Column(place, name, [TEXT] if isinstance(first, str) else DECLARED_NUMBERS)
