@@ -7,8 +7,8 @@ from typing import NamedTuple
 from inductdb.errors import Error, suggestion
 from inductdb.models import caseless, exactly, identifier, literal, quoted
 from inductdb.readers.reading import Reading
-from inductdb.readers.spellings import BLANKS, SPELLINGS, TEXT, Spelling, dates_as, looks_typed, unit_of, with_unit
-from inductdb.readers.survey import TRIMMED, Survey, findings, settle
+from inductdb.readers.spellings import BLANKS, CELL, SPELLINGS, TEXT, Spelling, dates_as, looks_typed, unit_of, with_unit
+from inductdb.readers.survey import Survey, findings, settle, trimmed
 from inductdb.wording import listed
 
 _SAMPLED_ROWS = 50
@@ -33,14 +33,14 @@ def typed_table(
     surveys = {}
     for name, (place, _, spellings) in zip(names, columns, strict=True):
         if spellings:
-            first = [row[place].strip(BLANKS) for row in sample if row[place]]
+            first = [row[place] for row in sample if row[place]]
             surveys[name] = survey = Survey(place, spellings, reading.options.missing, text_marks, first)
             as_typed = [spellings[-1] if spellings[-1].kind == "text" else TEXT]
             survey.spellings = as_typed if caseless(name) in text else _allowed(survey, reading)
     settle(engine, cells, list(surveys.values()))
     chosen = _chosen(reading, cells, surveys, delimiter)
     selected = [
-        f"{_value(surveys[name], chosen[name]) if each.spellings else f'c{each.place}'} AS {quoted(name)}"
+        f"{surveys[name].value(chosen[name]) if each.spellings else f'c{each.place}'} AS {quoted(name)}"
         for name, each in zip(names, columns, strict=True)
         if each.name or not each.spellings or not surveys[name].is_blank  # else it is a margin
     ]
@@ -62,16 +62,6 @@ def _allowed(survey: Survey, reading: Reading) -> list[Spelling]:
     return allowed
 
 
-def _value(survey: Survey, spelling: Spelling) -> str:
-    cell = f"c{survey.place}"
-    if marks := survey.proven[spelling]:
-        # Naming the column only once keeps DuckDB's search for common subexpressions from being quadratic.
-        trimmed = f"list_transform([{cell}], lambda cell: {TRIMMED})"
-        unmarked = f"{exactly('cell')} NOT IN ({', '.join(map(literal, marks))})"
-        cell = f"list_filter({trimmed}, lambda cell: {unmarked})[1]"
-    return spelling.read(cell)
-
-
 def _chosen(reading: Reading, cells: str, surveys: dict[str, Survey], delimiter: str) -> dict[str, Spelling]:
     """Each column's spelling. Of two that read it differently, the one that the file's other columns bear out."""
     fitting = {name: survey.contenders() for name, survey in surveys.items()}
@@ -79,18 +69,17 @@ def _chosen(reading: Reading, cells: str, surveys: dict[str, Survey], delimiter:
         if not fitting[name]:
             declared, wrong = survey.spellings[-1], literal(survey.misfit(survey.spellings[-1]))
             raise Error(f"{identifier(name)} is declared as a {declared.kind}, but holds {wrong}")
-    chosen = {name: fits[0] for name, fits in fitting.items()}
     settled = {fits[0].convention for fits in fitting.values() if len(fits) == 1}
-    rivals = {name: fits for name, fits in fitting.items() if len(fits) == 2}
+    fitting = {name: [each for each in fits if each.convention in settled] or fits for name, fits in fitting.items()}
+    chosen = {name: fits[0] for name, fits in fitting.items()}
+    rivals, cell = {name: fits for name, fits in fitting.items() if len(fits) == 2}, trimmed(CELL)
     trials = [
-        (surveys[name].place, f"if({one.read(TRIMMED)} <> {other.read(TRIMMED)}, {TRIMMED}, NULL)")
+        (surveys[name].place, f"if({one.read(cell)} <> {other.read(cell)}, {cell}, NULL)")
         for name, (one, other) in rivals.items()
     ]
-    for (name, fits), disputed in zip(rivals.items(), findings(reading.engine, cells, trials), strict=True):
-        if len(borne_out := [each for each in fits if each.convention in settled]) == 1:
-            chosen[name] = borne_out[0]
-        elif disputed:
-            chosen[name] = _by_custom(reading, name, disputed[0], fits, delimiter)
+    for name, disputed in zip(rivals, findings(reading.engine, cells, trials), strict=True):
+        if disputed:
+            chosen[name] = _by_custom(reading, name, disputed[0], rivals[name], delimiter)
     return chosen
 
 
@@ -134,8 +123,8 @@ def _report(reading: Reading, surveys: dict[str, Survey], chosen: dict[str, Spel
         reading.assume("the decimal mark is a comma", "decimal = '.'")
     for order in filter(conventions.__contains__, _ORDERS):
         reading.assume(f"dates are read {order}", "dateformat = '...'")
-    marks = sorted({mark for name, survey in surveys.items() for mark in survey.proven[chosen[name]] if mark})
-    if marks and reading.options.missing is None:
+    met = {mark.strip(BLANKS) for name, survey in surveys.items() for mark in survey.proven[chosen[name]]}
+    if (marks := sorted(met - {""})) and reading.options.missing is None:
         reading.assume(f"{listed(map(literal, marks))} marks a missing value", "missing = ''")
 
 

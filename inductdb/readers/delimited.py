@@ -9,10 +9,11 @@ from inductdb.errors import Error
 from inductdb.models import literal
 from inductdb.readers.columns import Column, typed_table
 from inductdb.readers.decoding import lines_of
-from inductdb.readers.ending import without_footer
+from inductdb.readers.ending import last_rows, without_footer
 from inductdb.readers.layout import ROWS_EXAMINED, Cells, layout_of, usual_width
 from inductdb.readers.reading import TYPING, Reading, csv_cells
 from inductdb.readers.spellings import looks_typed
+from inductdb.storage.engine import Row
 from inductdb.wording import how_many, listed
 
 Layout = Callable[[Sequence[Cells], Reading], tuple[int, int, list[Column]]]  # first row, width, columns
@@ -54,10 +55,16 @@ def table(reading: Reading, path: Path, layout: Layout = plain_layout) -> str:
 
     def cells(**settings: str | int) -> str:
         rows = csv_cells(path, width, skip=skipped + start, **dialect, **settings)
-        return f"(FROM {rows} WHERE trim(c0) <> '' OR trim(concat(*COLUMNS(*))) <> '')"
+        return f"(FROM {rows} WHERE if(c0 >= '0', TRUE, trim(concat(*COLUMNS(*))) <> ''))"
 
-    count = _checked_count(reading, path, cells, delimiter, width)
-    return typed_table(reading, without_footer(reading, cells(ignore_errors=True), count), columns, delimiter=delimiter)
+    engine, rejects = reading.engine, reading.engine.scratch_name()
+    try:
+        last = last_rows(reading, cells(rejects_table=rejects, rejects_scan=f"{rejects}_scan"))
+        bad = engine.run(f"SELECT DISTINCT ON (line) line, csv_line, error_type FROM {rejects} ORDER BY line")
+    finally:
+        engine.run(f"DROP TABLE IF EXISTS temp.{rejects}; DROP TABLE IF EXISTS temp.{rejects}_scan")
+    _refuse_or_list(reading, path, [each for each in bad if each[1].strip(f'{delimiter}" \t\r\n')], width)
+    return typed_table(reading, without_footer(reading, cells(ignore_errors=True), last), columns, delimiter=delimiter)
 
 
 def _likeliest_delimiter(head: str, suffix: str) -> str:
@@ -114,18 +121,9 @@ def _first_rows(reading: Reading, path: Path, skipped: int, dialect: dict[str, s
     return [[cell.strip() for cell in row if cell is not None] for row in rows]
 
 
-def _checked_count(reading: Reading, path: Path, cells: Callable[..., str], delimiter: str, width: int) -> int:
-    """The number of rows, once those that DuckDB rejects have been refused or listed."""
-    engine, rejects = reading.engine, reading.engine.scratch_name()
-    try:
-        [(count,)] = engine.run(f"SELECT count(*) FROM {cells(rejects_table=rejects, rejects_scan=f'{rejects}_scan')}")
-        found = engine.run(f"SELECT DISTINCT ON (line) line, csv_line, error_type FROM {rejects} ORDER BY line")
-    finally:
-        engine.run(f"DROP TABLE IF EXISTS temp.{rejects}; DROP TABLE IF EXISTS temp.{rejects}_scan")
+def _refuse_or_list(reading: Reading, path: Path, bad_rows: list[Row], width: int) -> None:
     lines, skipped = enumerate(lines_of(path), 1), []
-    for row, text, fault in found:
-        if not text.strip(f'{delimiter}" \t\r\n'):
-            continue
+    for row, text, fault in bad_rows:
         first = re.split("[\r\n]", text.strip("\r\n"))[0]
         # DuckDB counts rows, of which one may take several lines.
         number = next((number for number, line in lines if number >= row and line.startswith(first[:20])), row)
@@ -143,4 +141,3 @@ def _checked_count(reading: Reading, path: Path, cells: Callable[..., str], deli
         reading.assume(
             f"skipped {how_many(len(skipped), 'row')} with too few or too many cells: line {listed(skipped)}"
         )
-    return int(count)

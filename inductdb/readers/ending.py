@@ -6,18 +6,23 @@ from math import isclose
 from inductdb.models import literal
 from inductdb.readers.reading import Reading
 from inductdb.readers.spellings import looks_typed
+from inductdb.storage.engine import Row
 
 _ROWS_EXAMINED = 10
 _TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum(me)?|gesamt|all|overall|average|mean)\b.{0,20}")
 _NOTE = re.compile(r"(?is)((data )?sources?|notes?) ?:.*|[*©].*")
 
 
-def without_footer(reading: Reading, cells: str, count: int) -> str:
-    """The rows of the table, of the `count` that `cells` has."""
-    if reading.options.footer is not None:
+def last_rows(reading: Reading, cells: str) -> list[Row]:
+    """The last rows, each after its number. One pass thus also counts them."""
+    return reading.engine.run(f"SELECT row_number() OVER (), * FROM {cells} ORDER BY 1 DESC LIMIT {_ROWS_EXAMINED}")
+
+
+def without_footer(reading: Reading, cells: str, last: list[Row]) -> str:
+    if reading.options.footer is not None or not last:
         return cells
-    last = reading.engine.run(f"FROM {cells} OFFSET {max(count - _ROWS_EXAMINED, 0)}")
-    rows, kept = [[(cell or "").strip() for cell in row] for row in last], count
+    rows = [[(cell or "").strip() for cell in row] for _, *row in reversed(last)]
+    kept = count = last[0][0]
     while len(rows) > 2 and len(row := rows.pop()) > 1:
         words = list(filter(None, row))
         label, shown = "".join(words[:1]), literal(", ".join(words)[:60])

@@ -3,11 +3,11 @@
 from inductdb.models import literal
 from inductdb.readers.columns import Column, typed_table
 from inductdb.readers.reading import Reading, file_sql
-from inductdb.readers.spellings import SPELLINGS, Spelling
+from inductdb.readers.spellings import CELL, SPELLINGS, Spelling
 
 _SETTINGS = "records = true, maximum_object_size = 1073741824"
 _DETECTION = "sample_size = -1, map_inference_threshold = -1, field_appearance_threshold = 0"
-_STRINGS = [*(each for each in SPELLINGS if each.kind in ("date", "time")), Spelling("text", "(?s).*", "$$")]
+_STRINGS = [*(each for each in SPELLINGS if each.kind in ("date", "time")), Spelling("text", "(?s).*", CELL)]
 
 
 def parquet(reading: Reading) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from inductdb.errors import Error, suggestion
 from inductdb.models import literal, plain
 from inductdb.readers.columns import Column, typed_table
-from inductdb.readers.ending import without_footer
+from inductdb.readers.ending import last_rows, without_footer
 from inductdb.readers.layout import ROWS_EXAMINED, layout_of
 from inductdb.readers.reading import TYPING, Reading
 from inductdb.readers.spellings import DECLARED_NUMBERS, ISO_DATES, TEXT
@@ -40,7 +40,7 @@ def table(reading: Reading) -> str:
     body = [row[margin:] for row in values[skipped + start :] if any(map(spelt, row))]
     cells = reading.cells_of(([spelt(value, options.decimal or ".") for value in row] for row in body), len(names))
     columns = [_column(place, name, [row[place] for row in body], reading) for place, name in enumerate(names)]
-    return typed_table(reading, without_footer(reading, cells, len(body)), columns)
+    return typed_table(reading, without_footer(reading, cells, last_rows(reading, cells)), columns)
 
 
 def spelt(value: Any, decimal: str = ".") -> str:

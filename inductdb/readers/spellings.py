@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from inductdb.models import literal
 
+CELL = "\0"  # stands for a cell in SQL, since no text of a user's can put it there
 # In a column of text only "?" marks a gap: NA may be Namibia.
 _SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
 MISSING_WORDS = (*_SPREADSHEET_ERRORS, "", "?", "na", "n/a", "nan", "null", "none", "-", "--", ".", "\\n")
@@ -13,7 +14,7 @@ MISSING_WORDS = (*_SPREADSHEET_ERRORS, "", "?", "na", "n/a", "nan", "null", "non
 
 @dataclass(frozen=True)
 class Spelling:
-    """Cells that match `pattern`, in Python's and DuckDB's regular expressions, are read by `sql` from `$$`."""
+    """Cells that match `pattern`, in Python's and DuckDB's regular expressions, are read by `sql` from `CELL`."""
 
     kind: str
     pattern: str
@@ -24,11 +25,11 @@ class Spelling:
         return re.fullmatch(self.pattern, cell, re.ASCII) is not None
 
     def read(self, column: str) -> str:
-        return self.sql.replace("$$", column)
+        return self.sql.replace(CELL, column)
 
 
 BLANKS = " \t\u00a0"
-TEXT = Spelling("text", f"[^{BLANKS}\r]([^\r]*[^{BLANKS}\r])?", "$$")
+TEXT = Spelling("text", f"[^{BLANKS}\r]([^\r]*[^{BLANKS}\r])?", CELL)
 _WHOLE = r"(0|[1-9]\d*)"  # a leading zero makes a code of it
 _MINUS = "\u2212"
 _SIGN, _EXPONENT, _INFINITY = f"[-+{_MINUS}]?", r"([eE][+-]?\d+)?", r"[-+]?(?i:inf(inity)?)"
@@ -39,25 +40,25 @@ _CLOCK_FORMATS = [f" {hour}:%M{seconds}{noon}" for hour, noon in (("%H", ""), ("
 
 def _numbers() -> Iterator[Spelling]:
     whole = rf"-?{_WHOLE}|\+(0|[1-9]\d{{0,5}})"  # a longer one with a plus is a telephone number
-    yield Spelling("number", whole, "TRY_CAST($$ AS BIGINT)")
-    yield Spelling("number", whole, "TRY_CAST($$ AS HUGEINT)")
+    yield Spelling("number", whole, f"TRY_CAST({CELL} AS BIGINT)")
+    yield Spelling("number", whole, f"TRY_CAST({CELL} AS HUGEINT)")
     for mark, other in (".,", ",."):
         point = re.escape(mark)
         short = rf"[-{_MINUS}]?(0|[1-9]\d{{0,17}})|\+(0|[1-9]\d{{0,5}})"
         fraction = rf"{_SIGN}({_WHOLE}{point}\d*|{point}\d+){_EXPONENT}|{_SIGN}{_WHOLE}[eE][+-]?\d+|{_INFINITY}"
         grouped = rf"{_SIGN}[1-9]\d{{0,2}}([{other}{_GAPS}]\d{{3}})+"
-        digits = f"translate($$, {literal(f'{mark}{_MINUS}{other}{_GAPS}')}, '.-')"
+        digits = f"translate({CELL}, {literal(f'{mark}{_MINUS}{other}{_GAPS}')}, '.-')"
         if mark == ".":
-            yield Spelling("number", rf"{short}|{fraction}", f"TRY_CAST(replace($$, '{_MINUS}', '-') AS DOUBLE)", mark)
+            yield Spelling("number", rf"{short}|{fraction}", f"TRY_CAST({CELL} AS DOUBLE)", mark)
         yield Spelling("number", rf"{short}|{grouped}", f"TRY_CAST({digits} AS BIGINT)", mark)
         yield Spelling("number", rf"{short}|{fraction}|{grouped}({point}\d*)?", f"TRY_CAST({digits} AS DOUBLE)", mark)
 
 
-def dates_as(formats: list[str], pattern: str = ".*", convention: str | None = None) -> Iterator[Spelling]:
+def dates_as(formats: list[str], pattern: str = ".+", convention: str | None = None) -> Iterator[Spelling]:
     """A date in one of some strptime formats, and then such a date with the time of day."""
 
     def parsed(spelt: list[str]) -> str:
-        return f"try_strptime($$, [{', '.join(map(literal, spelt))}])"
+        return f"try_strptime({CELL}, [{', '.join(map(literal, spelt))}])"
 
     if not re.search("%-?[HIMSTXc]", formats[0]):
         yield Spelling("date", pattern, f"CAST({parsed(formats)} AS DATE)", convention)
@@ -66,10 +67,10 @@ def dates_as(formats: list[str], pattern: str = ".*", convention: str | None = N
 
 
 def _dates() -> Iterator[Spelling]:
-    yield Spelling("date", _ISO_DATE, "TRY_CAST($$ AS DATE)")
-    yield Spelling("date", rf"{_ISO_DATE}([ T]{_CLOCK})?", "TRY_CAST($$ AS TIMESTAMP)")
-    yield Spelling("date", rf"{_ISO_DATE}[ T]{_CLOCK} ?(Z|UTC|[+-]\d\d(:?\d\d)?)", "TRY_CAST($$ AS TIMESTAMPTZ)")
-    yield Spelling("time", _CLOCK, "TRY_CAST($$ AS TIME)")
+    yield Spelling("date", _ISO_DATE, f"TRY_CAST({CELL} AS DATE)")
+    yield Spelling("date", rf"{_ISO_DATE}([ T]{_CLOCK})?", f"TRY_CAST({CELL} AS TIMESTAMP)")
+    yield Spelling("date", rf"{_ISO_DATE}[ T]{_CLOCK} ?(Z|UTC|[+-]\d\d(:?\d\d)?)", f"TRY_CAST({CELL} AS TIMESTAMPTZ)")
+    yield Spelling("time", _CLOCK, f"TRY_CAST({CELL} AS TIME)")
     yield from dates_as(["%Y/%m/%d", "%Y.%m.%d"], r"\d{4}[/.]\d\d?[/.]\d\d?")
     for year, digits in (("%Y", r"\d{4}"), ("%y", r"\d\d")):
         # With a short year, one-digit parts are more likely a version number.
@@ -83,10 +84,10 @@ def _dates() -> Iterator[Spelling]:
     yield from dates_as(named, r"[A-Za-z]{3,9} \d\d?,? \d{4}")
 
 
-SPELLINGS = [*_numbers(), Spelling("truth", "(?i:true|false)", "TRY_CAST($$ AS BOOLEAN)"), *_dates()]
+SPELLINGS = [*_numbers(), Spelling("truth", "(?i:true|false)", f"TRY_CAST({CELL} AS BOOLEAN)"), *_dates()]
 ISO_DATES = [each for each in SPELLINGS if each.pattern.startswith(_ISO_DATE)]
 # A declared number may have leading zeros, since it cannot be a code.
-DECLARED_NUMBERS = [SPELLINGS[0], Spelling("number", rf"[-+]?[\d.]+{_EXPONENT}|{_INFINITY}", "TRY_CAST($$ AS DOUBLE)")]
+DECLARED_NUMBERS = [SPELLINGS[0], Spelling("number", rf"[-+]?[\d.]+{_EXPONENT}|{_INFINITY}", f"TRY_CAST({CELL} AS DOUBLE)")]
 _ANY = re.compile("|".join(rf"(?:{each.pattern})" for each in SPELLINGS) + r"|\d+", re.ASCII)
 _WITH_UNIT = re.compile(
     r"-?([$€£¥]) ?-?[\d.,]+|[-+]?[\d.,]*\d[ \u00a0]?([%$€£¥]|°[CF]?|(?<= )[^\W\d][\w/]*|[a-z]{1,3})"
@@ -107,5 +108,5 @@ def unit_of(cells: Sequence[str]) -> str | None:
 
 def with_unit(number: Spelling, unit: str) -> Spelling:
     sign = "[ \u00a0]?" + re.escape(unit) + "?" * (len(unit) > 3 and unit.endswith("s")) + " ?"
-    bare = f"regexp_replace($$, {literal(sign)}, '')"
+    bare = f"regexp_replace({CELL}, {literal(sign)}, '')"
     return replace(number, pattern=f"(-?{sign})?({number.pattern})({sign})?", sql=number.read(bare))

@@ -1,15 +1,19 @@
 """Which spellings fit all of a column's cells. The first cells give a guess, and DuckDB tries it on the rest."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from inductdb.models import exactly, literal
-from inductdb.readers.spellings import BLANKS, MISSING_WORDS, Spelling
+from inductdb.readers.spellings import BLANKS, CELL, MISSING_WORDS, TEXT, Spelling
 from inductdb.storage.engine import Engine
 
-_NOTHING = Spelling("nothing", r"[^\s\S]", "$$")
+_NOTHING = Spelling("nothing", r"[^\s\S]", CELL)
 _FINDINGS = 1000  # more than there are marks of a missing value, so that a misfit is among them
-TRIMMED = f"trim(regexp_replace(cell, '\r\n?', '\n', 'g'), {literal(BLANKS)})"
+
+
+def trimmed(cell: str) -> str:
+    return f"trim(regexp_replace({cell}, '\r\n?', '\n', 'g'), {literal(BLANKS)})"
 
 
 @dataclass
@@ -19,21 +23,26 @@ class Survey:
     missing: Sequence[str] | None  # the user's marks
     text_marks: Sequence[str]  # otherwise, those among text
     cells: list[str]  # the first ones, and then any that a spelling did not fit
-    proven: dict[Spelling, list[str]] = field(default_factory=dict)  # with the marks met; '' also stands for padding
+    proven: dict[Spelling, list[str]] = field(default_factory=dict)  # with the marks met, and '' if padding was
     refuted: dict[Spelling, str] = field(default_factory=dict)  # with a cell that does not fit
 
-    def is_mark(self, cell: str, kind: str = "") -> bool:
-        if self.missing is not None or kind == "text":
-            return not cell or cell in (self.text_marks if self.missing is None else self.missing)
-        return cell.lower() in MISSING_WORDS
+    @property
+    def marks(self) -> Sequence[str]:
+        return self.text_marks if self.missing is None else self.missing
+
+    def unmarked(self, cells: list[str], kind: str = "") -> list[str]:
+        bare = (cell.strip(BLANKS) for cell in cells)
+        if self.missing is None and kind != "text":
+            return [cell for cell in bare if cell.lower() not in MISSING_WORDS]
+        return [cell for cell in bare if cell and cell not in self.marks]
 
     @property
     def values(self) -> list[str]:
-        return [cell for cell in self.cells if not self.is_mark(cell)]
+        return self.unmarked(self.cells)
 
     @property
     def is_blank(self) -> bool:
-        return _NOTHING in self.proven and not any(self.proven[_NOTHING])
+        return _NOTHING in self.proven and not "".join(self.proven[_NOTHING]).strip(BLANKS)
 
     def misfit(self, spelling: Spelling) -> str:
         return self.refuted.get(spelling) or next(cell for cell in self.values if not spelling.fits(cell))
@@ -54,13 +63,21 @@ class Survey:
 
     def trial(self, spelling: Spelling) -> str:
         """SQL that is NULL for a cell that fits as it is, '' if it fits when trimmed, and otherwise the cell."""
-        marks = ", ".join(map(literal, ["", *(self.text_marks if self.missing is None else self.missing)]))
-        as_it_is, trimmed = (
-            f"{exactly(cell)} NOT IN ({marks}) AND regexp_full_match({cell}, {literal(spelling.pattern)}) "
-            f"AND {spelling.read(cell)} IS NOT NULL"
-            for cell in ("cell", TRIMMED)
+        as_it_is, when_trimmed = (
+            f"regexp_full_match({cell}, {literal(spelling.pattern)}) AND {spelling.read(cell)} IS NOT NULL"
+            + "".join(f" AND {exactly(cell)} <> {literal(mark)}" for mark in self.marks if spelling.fits(mark))
+            for cell in (CELL, trimmed(CELL))
         )
-        return f"CASE WHEN {as_it_is} THEN NULL WHEN {trimmed} THEN '' ELSE {TRIMMED} END"
+        is_bare = f"regexp_full_match({CELL}, {literal(TEXT.pattern)})"  # trimming is slow
+        padded = f"WHEN {is_bare} THEN {CELL} WHEN {when_trimmed} THEN ''"
+        return f"CASE WHEN {CELL} IS NULL OR {as_it_is} THEN NULL {padded} ELSE {CELL} END"
+
+    def value(self, spelling: Spelling) -> str:
+        """SQL for the column. It is named but once, or DuckDB would plan in the square of the number of columns."""
+        cell, marks = f"c{self.place}", self.proven[spelling]
+        if any(marks):
+            cell = f"list_filter([{cell}], lambda cell: {exactly('cell')} NOT IN ({', '.join(map(literal, marks))}))[1]"
+        return spelling.read(trimmed(cell) if "" in marks else cell)
 
 
 def settle(engine: Engine, cells: str, surveys: list[Survey]) -> None:
@@ -68,7 +85,7 @@ def settle(engine: Engine, cells: str, surveys: list[Survey]) -> None:
     while trials := [(each, one) for each in surveys for one in each.contenders() if one not in each.proven]:
         found = findings(engine, cells, [(survey.place, survey.trial(spelling)) for survey, spelling in trials])
         for (survey, spelling), odd in zip(trials, found, strict=True):
-            if misfits := [cell for cell in odd if not survey.is_mark(cell, spelling.kind)]:
+            if misfits := survey.unmarked(odd, spelling.kind):
                 survey.refuted[spelling] = misfits[0]
                 survey.cells += misfits[:5]
             else:
@@ -76,18 +93,19 @@ def settle(engine: Engine, cells: str, surveys: list[Survey]) -> None:
 
 
 def findings(engine: Engine, cells: str, trials: list[tuple[int, str]]) -> list[list[str]]:
-    """For each column and expression of `cell`, some of the distinct values that it gives.
+    """For each column and expression of a cell, some of the distinct values that it gives.
 
-    The columns are stacked into one, since an aggregate for each takes memory by the square of their number.
+    Columns with the same expression are stacked into one, so that DuckDB plans it once.
     """
     if not trials:
         return []
-    kinds = {sql: kind for kind, sql in enumerate(dict.fromkeys(sql for _, sql in trials))}
-    names = [f"{kinds[sql]}:{number}" for number, (_, sql) in enumerate(trials)]
-    columns = ", ".join(f'c{place} AS "{name}"' for (place, _), name in zip(trials, names, strict=True))
-    stacked = f"UNPIVOT (SELECT {columns} FROM {cells}) ON COLUMNS(*) INTO NAME trial VALUE cell"
-    finding = " ".join(f"WHEN starts_with(trial, '{kind}:') THEN {sql}" for sql, kind in kinds.items())
-    found = f"SELECT trial, {exactly(f'(CASE {finding} END)')} AS finding FROM ({stacked})"
-    distinct = f"SELECT DISTINCT * FROM ({found}) WHERE finding IS NOT NULL"
-    lists = dict(engine.run(f"SELECT trial, min(finding, {_FINDINGS}) FROM ({distinct}) GROUP BY trial"))
-    return [lists.get(name, []) for name in names]
+    depths: dict[str, dict[str, int]] = defaultdict(dict)
+    for place, sql in trials:
+        depths[sql][f"c{place}"] = len(depths[sql])
+    stacks = {sql: f"stack{number}" for number, sql in enumerate(depths)}
+    stacked = ", ".join(f"unnest([{', '.join(depths[sql])}]) AS {stack}" for sql, stack in stacks.items())
+    rows = f"SELECT unnest(range({max(map(len, depths.values()))})) AS depth, {stacked} FROM {cells}"
+    tried = ", ".join(f"{exactly(f'({sql})').replace(CELL, stack)} AS {stack}" for sql, stack in stacks.items())
+    distinct = f"SELECT DISTINCT * FROM (UNPIVOT (SELECT depth, {tried} FROM ({rows})) ON COLUMNS('stack'))"
+    found = dict(engine.run(f"SELECT (name, depth), min(value, {_FINDINGS}) FROM ({distinct}) GROUP BY name, depth"))
+    return [found.get((stacks[sql], depths[sql][f"c{place}"]), []) for place, sql in trials]
