@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 from openpyxl import Workbook
-from support import column, notices, refusal
+from files import imported
+from support import column, refusal
 
 import inductdb
 
@@ -19,14 +20,6 @@ ROWS = [
     ("Saft", None, date(2024, 12, 3), "no"),
 ]
 GERMAN = "name;price;day;sold\nCafé;1,5;31.01.2024;yes\nTee;20,25;01.02.2024;no\nSaft;;03.12.2024;no\n"
-
-
-def imported(db, content, name="f.csv", options=""):
-    if content is not None:
-        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    told = notices(db, f"IMPORT '{name}' INTO t REPLACE {options}")
-    result = db.execute("FROM t")
-    return result.columns, result.rows, told
 
 
 @pytest.mark.parametrize(
@@ -81,11 +74,11 @@ def test_a_workbooks_numbers_are_never_reinterpreted(db):
     assert imported(db, None, "f.xlsx")[1] == [(1.234, 1.5, "2.5"), (5.678, 2.5, "none of it")]
 
 
-def test_units_and_a_row_of_totals_are_pointed_out(db):
-    _, rows, told = imported(db, "item,price,n\ntea,$1.50,1\njam,$2.00,#DIV/0!\nTotal,$3.50,1\n")
-    assert rows[1] == ("jam", "$2.00", None)
+def test_units_and_a_total_that_does_not_add_up_are_pointed_out(db):
+    _, rows, told = imported(db, "item,price,n\ntea,$1.50,1\njam,$2.00,#DIV/0!\nTotal,$9.50,7\n")
+    assert rows[1:] == [("jam", "$2.00", None), ("Total", "$9.50", 7)]
     assert "price is text, since its numbers carry a unit" in told
-    assert "the last row, 'Total', is kept as data" in told
+    assert "the last row, 'Total, $9.50, 7', is kept as data" in told
 
 
 def test_words_for_truth_stay_text(db):

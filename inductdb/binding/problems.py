@@ -9,8 +9,11 @@ from inductdb.binding.roles import Roles
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error
 from inductdb.models import Attribute, Question, domain_of, identifier, literal
+from inductdb.readers.spellings import unit_of
 from inductdb.storage.profile import Profile, profile, with_legal_values
 from inductdb.wording import how_many, listed
+
+_UNITS = "text, since its numbers carry a unit; IMPORT ... WITH (units = TRUE) reads them as numbers"
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,13 @@ def survey(roles: Roles, relation: str, context: Context) -> tuple[dict[str, Pro
         if name not in profiles:
             flaws[name] = f"of type {types[name]}, which rules cannot test"
         elif flaw := profiles[name].flaw(others=[each for each in roles.inputs[:2] if each != name]):
-            flaws[name] = flaw
+            flaws[name] = _UNITS if _has_unit(profiles[name]) else flaw
     return profiles, flaws
+
+
+def _has_unit(column: Profile) -> bool:
+    ends = [each for each in {column.low, column.high} if isinstance(each, str)]
+    return len(ends) == 2 and unit_of(ends) is not None
 
 
 def problem_of(roles: Roles, context: Context, *, learning: bool = True, may_estimate: bool = True) -> Problem:

@@ -78,6 +78,11 @@ def open_source(source: nodes.Source, context: Context, *, steady: bool, text: C
     return Relation(sql, in_place, columns, str(source), stem, source.at)
 
 
+def open_examples(source: nodes.Source, roles: nodes.Roles, context: Context) -> Relation:
+    """A steady source for a statement with roles. In a file, NOMINAL columns stay as typed: 250.10 is not 250.1."""
+    return open_source(source, context, steady=True, text=[each.text for each in roles.nominal])
+
+
 def _why_unreadable(source: nodes.Source, error: SqlError, context: Context) -> Error:
     if UNFINISHED in error.message:
         return Error("a recursive WITH table that is still being defined cannot be a source")

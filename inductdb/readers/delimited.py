@@ -12,7 +12,7 @@ from inductdb.readers.decoding import lines_of
 from inductdb.readers.ending import last_rows, without_footer
 from inductdb.readers.layout import ROWS_EXAMINED, Cells, layout_of, usual_width
 from inductdb.readers.reading import TYPING, Reading, csv_cells
-from inductdb.readers.spellings import looks_typed
+from inductdb.readers.spellings import BLANKS, looks_typed
 from inductdb.storage.engine import Row
 from inductdb.wording import how_many, listed
 
@@ -50,20 +50,20 @@ def table(reading: Reading, path: Path, layout: Layout = plain_layout) -> str:
         escape = ""
         reading.assume("no cell stands in quotes, so quotes are kept as text", "escape = '\"'")
     dialect = {"delim": delimiter, "quote": "" if escape == "" else '"', "escape": '"' if escape is None else escape}
-    path = _tidied(reading, path, head, delimiter, skipped)
-    start, width, columns = layout(_first_rows(reading, path, skipped, dialect), reading)
+    padding = rf'(?<![^{edge}])(  +"| +$)'
+    tidy = _tidied(reading, path, delimiter, skipped, is_padded=bool(re.search(padding, head)))
+    start, width, columns = layout(_first_rows(reading, tidy, skipped, dialect), reading)
 
     def cells(**settings: str | int) -> str:
-        rows = csv_cells(path, width, skip=skipped + start, **dialect, **settings)
-        return f"(FROM {rows} WHERE if(c0 >= '0', TRUE, trim(concat(*COLUMNS(*))) <> ''))"
+        rows = csv_cells(tidy, width, skip=skipped + start, **dialect, **settings)
+        first, whole = (f"regexp_matches({each}, '[^{BLANKS}]')" for each in ("c0", "concat(*COLUMNS(*))"))
+        return f"(FROM {rows} WHERE if({first}, TRUE, {whole}))"
 
-    engine, rejects = reading.engine, reading.engine.scratch_name()
-    try:
-        last = last_rows(reading, cells(rejects_table=rejects, rejects_scan=f"{rejects}_scan"))
-        bad = engine.run(f"SELECT DISTINCT ON (line) line, csv_line, error_type FROM {rejects} ORDER BY line")
-    finally:
-        engine.run(f"DROP TABLE IF EXISTS temp.{rejects}; DROP TABLE IF EXISTS temp.{rejects}_scan")
-    _refuse_or_list(reading, path, [each for each in bad if each[1].strip(f'{delimiter}" \t\r\n')], width)
+    last, bad = _last_and_bad_rows(reading, cells)
+    if any(re.search(padding, text.rstrip("\r\n")) for _, text, _ in bad):
+        tidy = _tidied(reading, path, delimiter, skipped, is_padded=True)
+        last, bad = _last_and_bad_rows(reading, cells)
+    _refuse_or_list(reading, tidy, [each for each in bad if each[1].strip(f'{delimiter}" \t\r\n')], width)
     return typed_table(reading, without_footer(reading, cells(ignore_errors=True), last), columns, delimiter=delimiter)
 
 
@@ -91,22 +91,21 @@ def _likeliest_delimiter(head: str, suffix: str) -> str:
     return best if best in "".join(lines[:1]) else ";" if "," in head and ";" not in head else ","
 
 
-def _tidied(reading: Reading, path: Path, head: str, delimiter: str, skipped: int) -> Path:
+def _tidied(reading: Reading, path: Path, delimiter: str, skipped: int, *, is_padded: bool) -> Path:
     """The file itself, unless DuckDB would trip on it: at runs of blanks, or at what stands around the table."""
-    edge = re.escape(delimiter) + r"\n"
-    padded = rf"(?<![^{edge}]) +({_QUOTED}) *(?![^{edge}])"
-    is_padded = delimiter == " " or re.search(rf'(?<![^{edge}])  +"', head)
-    if not (is_padded or reading.options.footer or any('"' in line for line in islice(lines_of(path), skipped))):
+    is_quote_skipped = any('"' in line for line in islice(lines_of(path), skipped))
+    if not (is_padded or delimiter == " " or reading.options.footer or is_quote_skipped):
         return path
+    edge = re.escape(delimiter) + r"\n"
 
-    def tidy(line: str) -> str:
+    def unpadded(line: str) -> str:
         if delimiter == " ":
             return re.sub(rf"({_QUOTED})|[ \t]+", lambda match: match[1] or " ", line.strip()) + "\n"
-        return re.sub(padded, r"\1", line) if is_padded else line
+        return re.sub(rf"(?<![^{edge}]) *+(?:({_QUOTED}) *(?![^{edge}])|$)", r"\1", line) if is_padded else line
 
     end = max((number for number, line in enumerate(lines_of(path), 1) if line.strip()), default=0)
     lines = enumerate(islice(lines_of(path), max(end - (reading.options.footer or 0), 0)))
-    return reading.staged("\n" if number < skipped else tidy(line) for number, line in lines)
+    return reading.staged("\n" if number < skipped else unpadded(line) for number, line in lines)
 
 
 def _first_rows(reading: Reading, path: Path, skipped: int, dialect: dict[str, str]) -> list[Cells]:
@@ -119,6 +118,15 @@ def _first_rows(reading: Reading, path: Path, skipped: int, dialect: dict[str, s
         f"FROM {csv_cells(reading.staged([head]), width, **dialect, **lenient)} LIMIT {ROWS_EXAMINED}"
     )
     return [[cell.strip() for cell in row if cell is not None] for row in rows]
+
+
+def _last_and_bad_rows(reading: Reading, cells: Callable[..., str]) -> tuple[list[Row], list[Row]]:
+    engine, rejects = reading.engine, reading.engine.scratch_name()
+    try:
+        last = last_rows(reading, cells(rejects_table=rejects, rejects_scan=f"{rejects}_scan"))
+        return last, engine.run(f"SELECT DISTINCT ON (line) line, csv_line, error_type FROM {rejects} ORDER BY line")
+    finally:
+        engine.run(f"DROP TABLE IF EXISTS temp.{rejects}; DROP TABLE IF EXISTS temp.{rejects}_scan")
 
 
 def _refuse_or_list(reading: Reading, path: Path, bad_rows: list[Row], width: int) -> None:

@@ -10,7 +10,7 @@ from inductdb.storage.engine import Row
 
 _ROWS_EXAMINED = 10
 _TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum(me)?|gesamt|all|overall|average|mean)\b.{0,20}")
-_NOTE = re.compile(r"(?is)((data )?sources?|notes?) ?:.*|[*©].*")
+_NOTE = re.compile(r"(?is)((data )?sources?|notes?) ?:.*|[*©].* .*")
 
 
 def last_rows(reading: Reading, cells: str) -> list[Row]:
@@ -28,7 +28,8 @@ def without_footer(reading: Reading, cells: str, last: list[Row]) -> str:
         label, shown = "".join(words[:1]), literal(", ".join(words)[:60])
         is_labelled = any(_TOTAL.fullmatch(each) and all(each not in other for other in rows) for each in words[:2])
         is_lone = words == row[:1] and not looks_typed(label) and all(any(other[1:]) for other in rows[:2])
-        sums = _sums(reading, cells, kept) if is_labelled or (not row[0] and rows[-1][0]) else 0
+        lacks_label = not row[0] and all(other[0] for other in rows) and all(map(looks_typed, words))
+        sums = _sums(reading, cells, kept) if is_labelled or lacks_label else 0
         if (sums > 0 if is_labelled else sums == len(words) > 1) or (is_lone and _NOTE.fullmatch(label)):
             reading.assume(f"{shown} is left out as {'a row of totals' if sums else 'a note'}", "footer = 0")
             kept -= 1

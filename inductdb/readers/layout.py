@@ -124,6 +124,8 @@ def _continues_header(names: Cells, body: Sequence[Cells]) -> bool:
     """Whether the first row below a header holds units, questions or more names: nothing that could be a value."""
     if len(body) < 3 or len(names) < 2 or len(row := body[0]) != len(names):
         return False
+    if set(row) <= {"", "-", "--"}:  # a rule, or the units of columns that have none
+        return True
     columns = [(cell, values) for cell, values in _columns(row, body[1:]) if cell.lower() not in MISSING_WORDS]
     if any(looks_typed(cell) or _AMOUNT.fullmatch(cell) or cell in values for cell, values in columns):
         return False

@@ -12,7 +12,7 @@ from inductdb.readers.columns import Column, typed_table
 from inductdb.readers.ending import last_rows, without_footer
 from inductdb.readers.layout import ROWS_EXAMINED, layout_of
 from inductdb.readers.reading import TYPING, Reading
-from inductdb.readers.spellings import DECLARED_NUMBERS, ISO_DATES, TEXT
+from inductdb.readers.spellings import DECLARED_NUMBERS, ISO_DATES, SPELLINGS, TEXT
 from inductdb.wording import how_many, listed
 
 _UNCOMPUTED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f\b[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
@@ -55,7 +55,7 @@ def spelt(value: Any, decimal: str = ".") -> str:
 def _column(place: int, name: str, values: Sequence[Any], reading: Reading) -> Column:
     """Beside typed cells, text must be spelt as they are. No convention can then make 1234 of 1.234."""
     if not reading.options.decimal and any(isinstance(each, float) and "." in spelt(each) for each in values):
-        return Column(place, name, [*DECLARED_NUMBERS, TEXT])
+        return Column(place, name, [*DECLARED_NUMBERS, *(each for each in SPELLINGS if each.convention == "."), TEXT])
     has_dates = any(isinstance(each, date) for each in values)
     return Column(place, name, [*ISO_DATES, TEXT]) if has_dates else Column(place, name)
 

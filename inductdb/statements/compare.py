@@ -13,7 +13,7 @@ from inductdb.binding.literals import whole_number
 from inductdb.binding.problems import Problem, problem_of
 from inductdb.binding.questions import for_an_estimate, question_of
 from inductdb.binding.roles import Roles, roles_of
-from inductdb.binding.sources import open_source
+from inductdb.binding.sources import open_examples
 from inductdb.ees.examples import Examples, Ints, canonical_order, stratified_folds
 from inductdb.errors import Error
 from inductdb.evaluation.cross_validation import Classes, Trial, cross_validated
@@ -89,7 +89,7 @@ def _trials_on(
     repeats = whole_number(node.repeat, "REPEAT", 1, limits.REPEATS, 1)
     seed = whole_number(node.seed, "SEED", 0, limits.SEED)
     folds = whole_number(node.folds, "FOLDS", 2, limits.FOLDS, _FOLDS)
-    relation = open_source(source, context, steady=True)
+    relation = open_examples(source, node, context)
     fold_column = [relation.require(node.folds_by)] if node.folds_by else []
     roles = roles_of(node, relation, context, fold_column)
     if not all(each.method.makes.gives_classes for each in learners):

@@ -8,7 +8,7 @@ from inductdb.binding.problems import problem_of
 from inductdb.binding.questions import for_an_estimate
 from inductdb.binding.roles import roles_of
 from inductdb.binding.shifts import summaries_of
-from inductdb.binding.sources import open_source
+from inductdb.binding.sources import open_examples
 from inductdb.binding.storing import provenance_of, store
 from inductdb.binding.vocabulary import Vocabulary
 from inductdb.binding.written_lines import checked_card, notice_misfits
@@ -28,7 +28,7 @@ class CreateScorecard(nodes.Roles):
 
 def create_scorecard(node: CreateScorecard, context: Context) -> Outcome:
     context.require_writable()
-    source = open_source(node.source, context, steady=True)
+    source = open_examples(node.source, node, context)
     roles = for_an_estimate(roles_of(node, source, context), context)
     problem = problem_of(roles, context, learning=False)
     vocabulary = Vocabulary(problem.attributes, problem.target, source, source.title, context, roles)

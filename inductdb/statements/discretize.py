@@ -6,7 +6,7 @@ from inductdb.binding.calls import learner_of, recorded_options
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.problems import problem_of
 from inductdb.binding.roles import roles_of
-from inductdb.binding.sources import open_source
+from inductdb.binding.sources import open_examples
 from inductdb.binding.storing import provenance_of, store
 from inductdb.ees.examples import Examples
 from inductdb.errors import Error
@@ -28,7 +28,7 @@ class Discretize(nodes.Roles):
 def discretize(node: Discretize, context: Context) -> Outcome:
     learner = learner_of(node.method, Discretization, context)
     context.require_writable()
-    source = open_source(node.source, context, steady=True)
+    source = open_examples(node.source, node, context)
     if node.risk or node.quantity:
         raise Error("DISCRETIZE cuts by classes, so it takes neither RISK nor QUANTITY")
     roles = roles_of(node, source, context, needs_target=learner.method.needs_target)

@@ -10,7 +10,7 @@ from inductdb.binding.context import Context, Outcome
 from inductdb.binding.literals import whole_number
 from inductdb.binding.problems import Problem, problem_of
 from inductdb.binding.roles import roles_of
-from inductdb.binding.sources import open_source
+from inductdb.binding.sources import open_examples
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.learners.patterns.goals import Goal
@@ -40,7 +40,7 @@ def patterns(node: Patterns, context: Context) -> Outcome:
     top = whole_number(node.top, "TOP", 1, limits.RULES, USUAL_TOP)
     if node.monotone:
         raise Error("MONOTONE holds a model's estimate to a trend, and PATTERNS makes no model", node.monotone[0][0].at)
-    source = open_source(node.source, context, steady=True)
+    source = open_examples(node.source, node, context)
     problem = problem_of(roles_of(node, source, context), context)
     found = _search(problem, top, context) if problem.attributes else []
     context.work.begin("counting")

@@ -3,7 +3,7 @@
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.problems import problem_of
 from inductdb.binding.roles import roles_of
-from inductdb.binding.sources import open_source
+from inductdb.binding.sources import open_examples
 from inductdb.evaluation.strength import leak, strength
 from inductdb.language import nodes
 from inductdb.learners.registry import usual_sample
@@ -19,7 +19,7 @@ class RankAttributes(nodes.Queryable, nodes.Roles):
 
 
 def rank_attributes(node: RankAttributes, context: Context) -> Outcome:
-    source = open_source(node.source, context, steady=True)
+    source = open_examples(node.source, node, context)
     problem = problem_of(roles_of(node, source, context), context)
     most = usual_sample(len(problem.attributes))
     examples = load_examples(context.engine, problem.labelled, problem.attributes, problem.target, most, 0)

@@ -9,7 +9,7 @@ from inductdb.binding.problems import Problem, problem_of
 from inductdb.binding.questions import for_an_estimate
 from inductdb.binding.roles import roles_of
 from inductdb.binding.shifts import summaries_of
-from inductdb.binding.sources import open_source
+from inductdb.binding.sources import open_examples
 from inductdb.binding.storing import provenance_of, store
 from inductdb.language import nodes
 from inductdb.learners.registry import Learner
@@ -31,7 +31,7 @@ class Learn(nodes.Roles):
 def learn(node: Learn, context: Context) -> Outcome:
     learner = learner_of(node.method, _kind(node), context)
     context.require_writable()
-    source = open_source(node.source, context, steady=True)
+    source = open_examples(node.source, node, context)
     roles = roles_of(node, source, context)
     if not learner.method.makes.gives_classes:
         roles = for_an_estimate(roles, context)
