@@ -44,7 +44,7 @@ def test_arff_and_c45_files_are_read_as_weka_reads_them(db):
     with zipfile.ZipFile(Path(package("weka").__file__).with_name("lib") / "weka.jar") as jar:
         samples = {Path(name).name: jar.read(name).decode() for name in jar.namelist() if name.endswith(".arff")}
     files = {name: f"@relation r\n{text}" for name, text in ARFF.items()} | samples | {"f.names": NAMES}
-    for name, text in (files | {"f.data": "3.5, fine, sun, go\n?, poor, ?, stay.\n"}).items():
+    for name, text in (files | {"f.data": "3.5,fine,sun,go\n?,poor,?,stay\n"}).items():
         Path(name).write_text(text)
     assert samples
     assert {name: as_we_read(db, name) for name in files} == as_weka_reads(files)
@@ -81,6 +81,12 @@ def test_value_labels_replace_codes_where_each_has_one(db, suffix):
     assert columns == list(FRAME)
     assert rows == [(1.234, "007", date(2020, 1, 2), "male", 1), (None, "NA", None, "female", 3)]
     assert "codes are kept in mood" in told
+
+
+def test_statas_single_precision_keeps_its_digits(db):
+    package("pyreadstat")
+    pandas.DataFrame({"x": [5.1, None], "n": [1, 2]}, dtype="float32").to_stata("f.dta", write_index=False)
+    assert imported(db, None, "f.dta")[1] == [(5.1, 1), (None, 2)]
 
 
 def test_a_sas_transport_file_is_read(db):

@@ -23,7 +23,14 @@ LAYOUTS = {
     "totals": ([HEADER, *ROWS, ["Total", *TOTALS]], "'Total, 72, 12' is left out as a row of totals"),
     "bare totals": ([HEADER, *ROWS, [None, *TOTALS]], "left out as a row of totals"),
     "everything": (
-        [["Survey", *[None] * 3], HEADER, [None, "kg", "cm", None], *ROWS, ["Sum", *TOTALS], ["Source: us", *[None] * 3]],
+        [
+            ["Survey", *[None] * 3],
+            HEADER,
+            [None, "kg", "cm", None],
+            *ROWS,
+            ["Sum", *TOTALS],
+            ["Source: us", *[None] * 3],
+        ],
         "'Source: us' is left out as a note",
     ),
 }
@@ -132,6 +139,8 @@ def test_a_nominal_number_of_a_file_still_matches_a_tables_number(db):
     imported(db, "grade,c\n" + "1,a\n2,b\n" * 9)
     db.execute("CREATE RULES m FOR 'f.csv' NOMINAL (grade) AS IF grade = 1 THEN 'a' ELSE 'b'")
     assert predictions(db, "t") == predictions(db, "'f.csv'") == ["a", "b"] * 9
+    db.execute("CREATE RULES r FOR 'f.csv' RISK 2 TARGET grade NOMINAL (grade) AS IF c = 'b' THEN 1 ELSE 0")
+    assert predictions(db, "t", "r") == [0, 1] * 9
 
 
 def test_both_notices_about_a_unit_name_the_option(db):
@@ -182,4 +191,7 @@ def test_a_bad_row_does_not_fail_the_users_transaction(db):
 
 
 def test_a_mark_is_never_taken_for_sql(db):
-    assert imported(db, "x,c\n1,$$\n2,a'b\n3,z\n", options="WITH (missing = ['$$', 'a''b'])")[1][:2] == [(1, None), (2, None)]
+    assert imported(db, "x,c\n1,$$\n2,a'b\n3,z\n", options="WITH (missing = ['$$', 'a''b'])")[1][:2] == [
+        (1, None),
+        (2, None),
+    ]

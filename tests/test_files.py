@@ -6,8 +6,8 @@ from datetime import date, datetime
 from pathlib import Path
 
 import pytest
-from openpyxl import Workbook
 from files import imported
+from openpyxl import Workbook
 from support import column, refusal
 
 import inductdb

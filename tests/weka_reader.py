@@ -6,10 +6,11 @@ from datetime import UTC, datetime
 
 
 def rows_of(name):
-    from weka.core.converters import Loader
+    from jpype import JClass
 
-    loader = Loader(f"weka.core.converters.{'C45' if name.endswith('.names') else 'Arff'}Loader")
-    rows = loader.load_file(name).jobject
+    loader = JClass(f"weka.core.converters.{'C45' if name.endswith('.names') else 'Arff'}Loader")()
+    loader.setSource(JClass("java.io.File")(name).getAbsoluteFile())
+    rows = loader.getDataSet()
 
     def value(row, place):
         attribute = rows.attribute(place)

@@ -5,9 +5,19 @@ from itertools import count
 from typing import NamedTuple
 
 from inductdb.errors import Error, suggestion
-from inductdb.models import caseless, exactly, identifier, literal, quoted
+from inductdb.models import caseless, identifier, literal, quoted
 from inductdb.readers.reading import Reading
-from inductdb.readers.spellings import BLANKS, CELL, SPELLINGS, TEXT, Spelling, dates_as, looks_typed, unit_of, with_unit
+from inductdb.readers.spellings import (
+    BLANKS,
+    CELL,
+    SPELLINGS,
+    TEXT,
+    Spelling,
+    dates_as,
+    looks_typed,
+    unit_of,
+    with_unit,
+)
 from inductdb.readers.survey import Survey, findings, settle, trimmed
 from inductdb.wording import listed
 

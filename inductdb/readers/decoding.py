@@ -39,8 +39,13 @@ def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
     return text, encoding
 
 
-def _open(path: Path) -> TextIO:
-    return gzip.open(path, "rt", encoding="utf-8-sig") if is_packed(path) else path.open(encoding="utf-8-sig")
+def _open(path: Path, encoding: str = "utf-8-sig") -> TextIO:
+    return gzip.open(path, "rt", encoding=encoding) if is_packed(path) else path.open(encoding=encoding)
+
+
+def has_byte_order_mark(path: Path) -> bool:
+    with _open(path, "utf-8") as file:
+        return file.read(1) == "\ufeff"
 
 
 def lines_of(path: Path) -> Iterator[str]:

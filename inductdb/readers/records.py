@@ -2,6 +2,7 @@
 
 from inductdb.models import literal
 from inductdb.readers.columns import Column, typed_table
+from inductdb.readers.decoding import has_byte_order_mark, lines_of
 from inductdb.readers.reading import Reading, file_sql
 from inductdb.readers.spellings import CELL, SPELLINGS, Spelling
 
@@ -20,7 +21,8 @@ def parquet(reading: Reading) -> str:
 def json(reading: Reading) -> str:
     """JSON has no dates, so its strings are read as text, and then as the dates of any other file are."""
     reading.allow("encoding", "dateformat", "text")
-    file = f"{file_sql(reading.in_utf8(reading.path))}, {_SETTINGS}"
+    path = reading.in_utf8(reading.path)
+    file = f"{file_sql(reading.staged(lines_of(path)) if has_byte_order_mark(path) else path)}, {_SETTINGS}"
     iso = "dateformat = '%Y-%m-%d', timestampformat = '%Y-%m-%dT%H:%M:%S'"  # for nested strings
     types = reading.engine.columns(f"read_json({file}, {_DETECTION}, {iso})")
     strings = {name for name, kind in types.items() if kind in ("VARCHAR", "DATE", "TIME", "TIMESTAMP")}

@@ -58,7 +58,8 @@ def dates_as(formats: list[str], pattern: str = ".+", convention: str | None = N
     """A date in one of some strptime formats, and then such a date with the time of day."""
 
     def parsed(spelt: list[str]) -> str:
-        return f"try_strptime({CELL}, [{', '.join(map(literal, spelt))}])"
+        cell = f"regexp_replace({CELL}, 'Z$', '+00')" if "%z" in spelt[0] else CELL
+        return f"try_strptime({cell}, [{', '.join(map(literal, spelt))}])"
 
     if not re.search("%-?[HIMSTXc]", formats[0]):
         yield Spelling("date", pattern, f"CAST({parsed(formats)} AS DATE)", convention)
@@ -87,7 +88,10 @@ def _dates() -> Iterator[Spelling]:
 SPELLINGS = [*_numbers(), Spelling("truth", "(?i:true|false)", f"TRY_CAST({CELL} AS BOOLEAN)"), *_dates()]
 ISO_DATES = [each for each in SPELLINGS if each.pattern.startswith(_ISO_DATE)]
 # A declared number may have leading zeros, since it cannot be a code.
-DECLARED_NUMBERS = [SPELLINGS[0], Spelling("number", rf"[-+]?[\d.]+{_EXPONENT}|{_INFINITY}", f"TRY_CAST({CELL} AS DOUBLE)")]
+DECLARED_NUMBERS = [
+    SPELLINGS[0],
+    Spelling("number", rf"[-+]?[\d.]+{_EXPONENT}|{_INFINITY}", f"TRY_CAST({CELL} AS DOUBLE)"),
+]
 _ANY = re.compile("|".join(rf"(?:{each.pattern})" for each in SPELLINGS) + r"|\d+", re.ASCII)
 _WITH_UNIT = re.compile(
     r"-?([$€£¥]) ?-?[\d.,]+|[-+]?[\d.,]*\d[ \u00a0]?([%$€£¥]|°[CF]?|(?<= )[^\W\d][\w/]*|[a-z]{1,3})"

@@ -3,6 +3,8 @@
 from datetime import date, time
 from typing import Any
 
+import numpy as np
+
 from inductdb.errors import Error
 from inductdb.models import identifier
 from inductdb.readers.columns import Column, typed_table
@@ -34,6 +36,9 @@ def table(reading: Reading) -> str:
     if not values:
         raise Error("it is empty")
     values = {name: [None if each != each else each for each in column] for name, column in values.items()}
+    for name in (name for name, kind in about.readstat_variable_types.items() if kind == "float"):
+        # Stata's default type is single precision, whose 5.1 would otherwise be 5.099999904632568.
+        values[name] = [float(str(np.float32(each))) if isinstance(each, float) else each for each in values[name]]
     _apply_labels(reading, values, about.variable_value_labels)
     rows = (["" if each is None else spelt(each) for each in row] for row in zip(*values.values(), strict=True))
     columns = [_column(place, name, values[name]) for place, name in enumerate(values)]
