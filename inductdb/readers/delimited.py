@@ -113,7 +113,7 @@ def _first_rows(reading: Reading, path: Path, skipped: int, dialect: dict[str, s
     head = re.sub(r"(?m)^\n", " \n", "".join(islice(lines_of(path), skipped, skipped + _LINES_EXAMINED)))
     unquoted = re.sub(rf"(?<![^\s{re.escape(dialect['delim'])}]){_QUOTED}", "", head) if dialect["quote"] else head
     width = 1 + max(line.count(dialect["delim"]) for line in unquoted.split("\n"))
-    lenient = {"null_padding": True, "nullstr": "\r", "strict_mode": False, "parallel": False}
+    lenient: dict[str, str | int] = {"null_padding": True, "nullstr": "\r", "strict_mode": False, "parallel": False}
     rows = reading.engine.run(
         f"FROM {csv_cells(reading.staged([head]), width, **dialect, **lenient)} LIMIT {ROWS_EXAMINED}"
     )
@@ -142,7 +142,7 @@ def _refuse_or_list(reading: Reading, path: Path, bad_rows: list[Row], width: in
         if reading.options.bad_rows != "skip":
             raise Error(
                 f"line {number} has {'fewer' if 'MISSING' in fault else 'more'} cells than the table's {width}: "
-                f"{literal(first[:60])}; IMPORT it WITH (bad_rows = skip), or WITH (footer = n) to drop the last n lines"
+                f"{literal(first[:60])}; IMPORT it WITH (bad_rows = skip), or (footer = n) to drop the last n lines"
             )
         skipped.append(number)
     if skipped:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from inductdb.errors import Error
 from inductdb.models import caseless, literal
@@ -110,7 +111,7 @@ def _header_evidence(first: Cells, body: Sequence[Cells], reading: Reading) -> b
     recurring = [cell for cell, values in columns if cell in values]
     # Years or wavelengths head a wide table: beside a word, they rise in even steps, unlike the values below them.
     numbers = [int(cell) for cell in typed if cell.isdecimal() and 2 < len(cell) < 10]
-    steps = {later - earlier for earlier, later in zip(numbers, numbers[1:], strict=False)}
+    steps = {later - earlier for earlier, later in pairwise(numbers)}
     if not recurring and len(first) > len(typed) == len(numbers) and len(steps) == 1 and min(steps) > 0:
         is_unlike = all(not values[-1].isdecimal() for cell, values in columns if values and cell in typed)
         return None if steps == {1} or len(numbers) > 2 or is_unlike else False
