@@ -19,8 +19,8 @@ ARFF = {
     "blanks.arff": "@attribute a {a b}\n@attribute n integer\n@data\na 1\nb\t-2e3 % a remark\n",
     "sparse.arff": "@attribute a {u, 'v w'}\n@attribute n real\n@data\n{}\n{0 'v w', 1 ?}\n{1 2.5}\n",
     "quotes.arff": "@attribute 'a, b' string\n@attribute c {\"x'y\", '%'}\n@data\n'it\\'s\\na', \"x'y\"\n'{', '%'\n",
-    "dates.arff": """@attribute a date "EEE, d MMM yyyy"\n@attribute b date "yyyy-MM-dd'T'HH:mm:ssXXX"\n@attribute c date
-        @data\n"Thu, 2 Jan 2020", 2020-01-02T03:04:05+01:00, 2020-01-02T03:04:05
+    "dates.arff": """@attribute a date "EEE, d MMM yyyy"\n@attribute b date "yyyy-MM-dd'T'HH:mm:ssXXX"
+        @attribute c date\n@data\n"Thu, 2 Jan 2020", 2020-01-02T03:04:05+01:00, 2020-01-02T03:04:05
         "Fri, 3 Jan 2020", 2020-01-03T00:00:00Z, ?\n""",
 }
 NAMES = "go, stay. | the classes\n\nwind: continuous.\nverdict: ignore.\nsky: sun, rain.\n"
@@ -61,8 +61,8 @@ def test_c45_leaves_out_what_is_ignored_and_reads_what_is_ordered(db):
 
 
 def test_oranges_rows_of_types_and_roles_are_obeyed(db):
-    content = "c\tmass\tgrade\tname\tjunk\nd\tcontinuous\t1 2\tstring\tc\nclass\t\t\tmeta\tignore\n0\t1.5\t1\tAda\t7\n1\t?\t2\tBo\t8\n"
-    columns, rows, told = imported(db, content, "f.tab")
+    content = "c\tmass\tgrade\tname\tjunk\nd\tcontinuous\t1 2\tstring\tc\nclass\t\t\tmeta\tignore\n"
+    columns, rows, told = imported(db, content + "0\t1.5\t1\tAda\t7\n1\t?\t2\tBo\t8\n", "f.tab")
     assert (columns, rows) == (["mass", "grade", "name", "c"], [(1.5, "1", "Ada", "0"), (None, "2", "Bo", "1")])
     assert "IGNORE (name)" in told
     assert imported(db, "x\tc\n1\ta\n2\tb\n3\tc\n", "f.tab")[1] == [(1, "a"), (2, "b"), (3, "c")]

@@ -37,7 +37,8 @@ def arff_or_delimited(reading: Reading) -> str:
 def _arff(reading: Reading, path: Path) -> str:
     worded = ([word for word in _WORD.findall(line) if word[0] != "%"] for line in lines_of(path))
     lines = ((number, words) for number, words in enumerate(worded, 1) if words)
-    declarations, outputs = [], ["class"]  # the class is last by custom, unless another is plainly named so
+    declarations: list[_Declaration] = []
+    outputs = ["class"]  # the class is last by custom, unless another is plainly named so
     for number, (keyword, *words) in lines:
         if keyword.lower() == "@data":
             return _table(reading, declarations, _arff_rows(reading, lines, declarations), outputs)

@@ -107,5 +107,6 @@ def findings(engine: Engine, cells: str, trials: list[tuple[int, str]]) -> list[
     rows = f"SELECT unnest(range({max(map(len, depths.values()))})) AS depth, {stacked} FROM {cells}"
     tried = ", ".join(f"{exactly(f'({sql})').replace(CELL, stack)} AS {stack}" for sql, stack in stacks.items())
     distinct = f"SELECT DISTINCT * FROM (UNPIVOT (SELECT depth, {tried} FROM ({rows})) ON COLUMNS('stack'))"
-    found = dict(engine.run(f"SELECT (name, depth), min(value, {_FINDINGS}) FROM ({distinct}) GROUP BY name, depth"))
+    grouped = engine.run(f"SELECT name, depth, min(value, {_FINDINGS}) FROM ({distinct}) GROUP BY name, depth")
+    found = {(stack, depth): values for stack, depth, values in grouped}
     return [found.get((stacks[sql], depths[sql][f"c{place}"]), []) for place, sql in trials]
