@@ -63,7 +63,7 @@ def open_source(source: nodes.Source, context: Context, *, steady: bool, text: C
             sql, stem = table_sql(source), source.parts[-1]
             computed = steady and tables.is_view(engine, stem)
         elif isinstance(source, nodes.File):
-            sql = readers.read(engine, source.path, readers.ReadOptions(), context.notice, text)
+            sql = readers.read(engine, source.path, context.notice, text)
             stem, computed = Path(source.path).name.lstrip(".").partition(".")[0], False
         else:
             sql, stem, computed = f"({context.interpreter.query(source.statement, context)}\n)", "query", True
@@ -76,6 +76,11 @@ def open_source(source: nodes.Source, context: Context, *, steady: bool, text: C
             kept = engine.temporary(f"SELECT * FROM {sql}")
             in_place, sql = kept if in_place == sql else in_place, kept
     return Relation(sql, in_place, columns, str(source), stem, source.at)
+
+
+def open_examples(source: nodes.Source, roles: nodes.Roles, context: Context) -> Relation:
+    """A steady source for a statement with roles. In a file, NOMINAL columns stay as typed: 250.10 is not 250.1."""
+    return open_source(source, context, steady=True, text=[each.text for each in roles.nominal])
 
 
 def _why_unreadable(source: nodes.Source, error: SqlError, context: Context) -> Error:
