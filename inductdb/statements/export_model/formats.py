@@ -64,14 +64,16 @@ def _query(stored: Stored[P], spell: Callable[[P, str], dict[str, str]], setting
 
 def _measured_page(stored: Stored[Predictor], settings: Settings, context: Context) -> str:
     from inductdb.statements.export_model.report import report
+    from inductdb.statements.export_model.samples import recounted, tested
 
-    return report(stored, _table(settings, "test"), context)
+    return report(stored, _table(settings, "test"), context, tested, recounted)
 
 
-def _page(stored: Stored[Model], settings: Settings, context: Context) -> str:
-    from inductdb.exporters.html import page
+def _page(stored: Stored[Any], settings: Settings, context: Context) -> str:
+    from inductdb.statements.export_model.report import report
+    from inductdb.statements.export_model.samples import binned
 
-    return page(stored, None)
+    return report(stored, _table(settings, "test"), context, binned)
 
 
 def _programs(extension: str, language: type[Program]) -> list[Format]:

@@ -1,0 +1,116 @@
+"""The form that tries one case. It runs the JavaScript export, so no condition is evaluated by code of the page."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from typing import NamedTuple
+
+from inductdb.exporters.html.intervals import bins_of
+from inductdb.exporters.javascript import JavaScript
+from inductdb.models import (
+    Attribute,
+    Discretization,
+    Domain,
+    FirstMatch,
+    Line,
+    Node,
+    Predictor,
+    Quantity,
+    Scorecard,
+    Stored,
+    Value,
+    literal,
+    plain,
+    spell_condition,
+)
+
+_INPUTS = {
+    Domain.INTEGER: "number",
+    Domain.REAL: "number",
+    Domain.DATE: "date",
+    Domain.TIMESTAMP: "datetime-local",
+    Domain.INSTANT: "datetime-local",
+    Domain.TIME: "time",
+}
+
+
+class Field(NamedTuple):
+    name: str
+    input: str  # its type in HTML
+    choices: list[str]  # if it is picked from a list
+    other: str | None  # a text that is none of them
+    is_utc: bool
+
+
+class Form(NamedTuple):
+    script: str  # the template that shows what the code gives
+    code: str
+    fields: list[Field]
+    parts: object  # what that template knows of each, as JSON
+
+
+def deciding(stored: Stored[FirstMatch]) -> Form:
+    """The code is that of the model with each answer replaced by the number of the node at which a row stops."""
+    model = stored.model
+
+    def numbering(node: Node) -> Node:
+        stop = Node((), node.number, number=node.number)
+        if not node.children:
+            return replace(stop, condition=node.condition)
+        return replace(node, children=(*map(numbering, node.children), stop))
+
+    numbered = replace(model, root=numbering(model.root))
+    places = {name: place for place, name in enumerate(model.used)}
+    parents = {child.number: node.number for node in model.root.walk() for child in node.children}
+    parts = {
+        node.number: {
+            "parent": parents.get(node.number),
+            "children": [child.number for child in node.children],
+            "fields": [places[name] for test in node.condition for name in test.term.columns],
+            "condition": spell_condition(node.condition) if node.condition else "otherwise",
+            "answer": _answer(node.label) if node.label is not None and node.decides else None,
+        }
+        for node in model.root.walk()
+    }
+    code = JavaScript(replace(stored, model=numbered)).deciding(numbered)
+    return Form("forms/deciding.js", _inert(code), _fields(model), parts)
+
+
+def adding(stored: Stored[Scorecard]) -> Form:
+    card = stored.model
+    parts = ["START", *(line.subject for line in card.lines[1:])]
+    return Form("forms/adding.js", _inert(JavaScript(stored).adding(card)), _fields(card), parts)
+
+
+def binning(stored: Stored[Discretization]) -> Form:
+    """The code is that of a card with a point for each interval that holds the case."""
+    bins = bins_of(stored.model).values()
+    lines = Line(0.0), *(Line(1.0, each.condition) for each in bins)
+    card = Scorecard(stored.model.attributes, Quantity.of(Attribute("intervals", "DOUBLE"), 0, 0, 0), lines)
+    code = JavaScript(Stored(stored.name, stored.version, card, stored.provenance)).adding(card)
+    parts = [None, *((each.column, each.interval and str(each.interval)) for each in bins)]
+    return Form("forms/binning.js", _inert(code), _fields(card), parts)
+
+
+def _answer(label: Value) -> str:
+    return literal(label) if isinstance(label, float) else plain(label)
+
+
+def _inert(code: str) -> str:
+    """Code that cannot end its script element. Such text stands only in its comments and strings."""
+    return re.sub(r"<(?=/?script|!--)", r"\\u003c", code, flags=re.IGNORECASE)
+
+
+def _fields(model: Predictor) -> list[Field]:
+    named: dict[str | None, list[Value]] = defaultdict(list)
+    for test in model.tests:
+        named[test.term.column] += test.operands
+    return [_field(attribute, named[name]) for name, attribute in model.used.items()]
+
+
+def _field(attribute: Attribute, named: list[Value]) -> Field:
+    domain, values = attribute.domain, {*attribute.values, *named}
+    is_listed = domain is Domain.TEXT and attribute.nominal
+    choices = ["false", "true"] if domain is Domain.BOOLEAN else sorted(map(plain, values)) if is_listed else []
+    other = max(choices) + "?" if choices and is_listed else None
+    return Field(attribute.name, _INPUTS.get(domain, "text"), choices, other, domain is Domain.INSTANT)
