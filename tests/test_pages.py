@@ -1,12 +1,19 @@
-"""The HTML page of a model."""
+"""What the HTML page of a model says."""
 
-from pathlib import Path
+import html
+import re
 
 import pytest
 from runners import exported
-from support import ROBOT_RULES, generated, program, table
+from support import ROBOT_RULES, generated, record, table
 
-HOSTILE = "</script><b>"
+from inductdb.exporters.html.numbers import percent
+
+RISK = "CREATE RULES m FOR t TARGET c RISK TRUE AS IF x > 0.7 THEN 0.8 ELSE IF y > 0.5 THEN 0.4 ELSE 0.1"
+CARD = """
+    CREATE SCORECARD m FOR t TARGET c RISK TRUE AS START -40
+    IF x > 0.3 THEN ADD 10 IF y > 0.5 THEN ADD 5 IF x > 0.7 THEN ADD 30
+"""
 
 
 @pytest.fixture
@@ -15,42 +22,207 @@ def paper(robots):
     return robots
 
 
-def test_a_page_says_which_rows_it_was_measured_on(paper):
-    paper.execute("CREATE TABLE few AS FROM robots LIMIT 10")
-    assert "the training rows (robots), which flatter a model: 200 of 200" in exported(paper, "paper", "m.html")
-    assert "the rows of few: 10 of 10" in exported(paper, "paper", "m.html", "WITH (test = few)")
+@pytest.fixture
+def noisy(db):
+    generated(db, "everything", 600, "u(i, 0) x, u(i, 1) y", "x + y / 2 + u(i, 2) > 1.4")
+    db.execute("SPLIT everything INTO t, unseen")
+    return db
+
+
+def words(markup):
+    text = re.sub(r"(?s)<style>.*?</style>|<script.*?</script>|</?(b|i|span|code)\b[^>]*>", "", markup)
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", text)).split())
+
+
+def element(page, name):
+    """The markup of the element that has an id, and holds no other of its tag."""
+    return re.search(rf'(?s)<(\w+)[^<>]* id="{name}".*?</\1>', page)[0]
+
+
+def said(page, name):
+    return words(element(page, name)).replace("\N{EN DASH}", "-")
+
+
+def page_of(db, test=None, model="m"):
+    return exported(db, model, "m.html", f"WITH (test = {test})" if test else "")
+
+
+def test_a_rule_has_training_beside_held_out_figures(db):
+    table(db, "t", "x, c", "1, 'a' / 1, 'a' / 1, 'a' / 1, 'a' / 1, 'a' / 1, 'b' / 5, 'b'", 20)
+    table(db, "unseen", "x, c", "2, 'a' / 2, 'b' / 9, 'a' / 2, NULL", 20)
+    db.execute("CREATE RULES m FOR t AS IF x < 3 THEN 'a' ELSE IF x < 7 THEN 'b'")
+    page = page_of(db, "unseen")
+    assert "Rule Condition Answer Training Held out" in words(page)
+    assert said(page, "part-1") == "1 IF x < 3 a 83% (76-89%) 120 rows 50% (35-65%) 40 rows ▼ below training"
+    assert said(page, "part-2") == "2 IF x < 7 b 100% (84-100%) 20 rows no rows"
+    assert "ELSE unknown no rows 20 rows" in words(page)
+    assert said(page, "rows").endswith("None of them is a training row. Left out: 20 rows with no known c.")
+
+
+@pytest.mark.parametrize("model", [RISK, CARD])
+def test_the_figures_of_a_risk_are_those_of_test(noisy, model):
+    noisy.execute(model)
+    page = page_of(noisy, "unseen")
+    training, held_out = (noisy.execute(f"TEST m ON {name} BY RULE").rows for name in ("t", "unseen"))
+    for both in zip(training, held_out, strict=True):
+        figures = [
+            f"{percent(actual)} ({percent(low)[:-1]}-{percent(high)}) {rows} rows"
+            for *_, rows, actual, _, low, high in both
+        ]
+        assert " ".join(figures) in said(page, f"part-{both[0][2]}")
+    auc = record(noisy, "TEST m ON unseen")["auc"]
+    assert said(page, "lead").endswith(
+        f"the risk that c is TRUE from x and y, and on 180 held-out rows it ranks one that is TRUE above one that is "
+        f"not {auc:.0%} of the time."
+    )
+    bands = noisy.execute("SELECT share_of_rows, share_of_target, predicted, actual FROM (TEST m ON unseen BY BAND)")
+    rows, found, predicted, actual = zip(*bands.rows, strict=True)
+    line = re.search(r'class="line" points="([^"]*)"', element(page, "gains"))[1]
+    assert line.split()[1:] == [f"{280 * x:.1f},{220 * (1 - y):.1f}" for x, y in zip(rows, found, strict=True)]
+    dots = re.findall(r'cx="(.*?)" cy="(.*?)"', element(page, "calibration"))
+    slopes = [(1 - float(y) / 220) / (float(x) / 280) for x, y in dots]
+    assert slopes == pytest.approx([y / x for x, y in zip(predicted, actual, strict=True)], abs=0.01)
+
+
+def test_a_quantity_is_drawn_against_its_estimates_from_a_sample(db):
+    generated(db, "t", 5000, "i % 2 x", "100 * x + if(i % 4 < 2, 10, -10)")
+    db.execute("CREATE RULES m FOR t QUANTITY c AS IF x = 1 THEN 100 ELSE 0")
+    page = page_of(db)
+    assert said(page, "lead") == (
+        "With 2 rules, this model estimates c from x, and on 5,000 training rows it is off by 10.0 on average, "
+        "where the mean is 50.0."
+    )
+    dots = re.findall(r"<circle [^>]*>", element(page, "agreement"))
+    assert (len(dots), len(set(dots))) == (1000, 4)
+
+
+def test_a_card_has_its_points_by_column(noisy):
+    noisy.execute(CARD)
+    page = page_of(noisy)
+    assert re.findall(r'id="part-(\d)"|class="group"><th[^>]*>(\w)', page) == [
+        ("0", ""), ("", "x"), ("1", ""), ("3", ""), ("", "y"), ("2", ""),
+    ]  # fmt: skip
+    [curve] = re.findall(r'class="line" points="([^"]*)"', element(page, "model"))
+    heights = [float(point.split(",")[1]) for point in curve.split()]
+    assert [round(40 * (heights[0] - y) / (heights[0] - heights[-1])) for y in heights] == [0, 0, 10, 10, 40, 40]
+
+
+@pytest.mark.parametrize(
+    ("rows", "sentence"),
+    [
+        ("FROM unseen", "None of them is a training row."),
+        ("FROM unseen UNION ALL (FROM t LIMIT 7)", "7 of the 187 rows of other are also training rows"),
+        ("SELECT c, y::VARCHAR y, x X, 1 more FROM t LIMIT 1", "1 of the 1 row of other is also a training row"),
+        ("FROM t", "420 of the 420 rows of other are also training rows"),
+    ],
+)
+def test_a_page_counts_the_test_rows_that_are_training_rows(noisy, rows, sentence):
+    noisy.execute(f"{RISK}; CREATE TABLE other AS {rows}")
+    page = page_of(noisy, "other")
+    assert sentence in said(page, "rows")
+    assert ("held" in words(page).lower()) == sentence.startswith("None")
+
+
+def test_rows_that_an_earlier_version_was_made_from_are_not_held_out(noisy):
+    noisy.execute(f"{RISK}; CREATE TABLE first AS FROM t; DROP TABLE t; CREATE TABLE t AS FROM unseen")
+    noisy.execute("ALTER MODEL m DROP RULE 2")
+    assert "420 of the 420 rows of first are also training rows of m@1" in said(page_of(noisy, "first"), "rows")
+
+
+def test_a_source_that_has_changed_or_gone_is_not_taken_for_held_out(paper):
+    assert "All figures are of the training rows, which flatter" in said(page_of(paper, model="paper"), "rows")
+    paper.execute("CREATE TABLE few AS FROM robots LIMIT 10; INSERT INTO robots FROM few")
+    page = page_of(paper, model="paper")
+    assert "today's rows of robots, which have changed" in said(page, "rows")
+    assert re.search(r"Training 200 100% .* Test 210 100%", words(page))
+    assert "10 of the 10 rows of few are also in robots, which has changed" in words(page_of(paper, "few", "paper"))
     paper.execute("DROP TABLE robots")
-    assert "by the stored counts: 200 of 200" in exported(paper, "paper", "m.html")
+    assert "may be a training row, since robots cannot be read" in said(page_of(paper, "few", "paper"), "rows")
+    assert "right for 100% of 200 training rows" in said(page_of(paper, model="paper"), "lead")
+
+
+@pytest.mark.parametrize("model", [RISK, CARD])
+def test_a_risk_without_its_source_keeps_its_counts(noisy, model):
+    noisy.execute(model)
+    before = said(page_of(noisy), "part-1")
+    noisy.execute("DROP TABLE t")
+    page = page_of(noisy)
+    assert said(page, "part-1") == before
+    assert said(page, "lead").endswith("but there are no rows to measure it on.")
+
+
+def test_the_first_sentence_says_what_from_what_and_how_well(db):
+    table(db, "t", "x, y, c", "1, 1, 'a' / 2, 1, 'a' / 2, 2, 'b' / 3, 3, 'a'")
+    table(db, "unseen", "x, y, c", "0, 0, 'a'")
+    db.execute("CREATE RULES m FOR t AS IF x < 3 AND y < 2 THEN 'a' ELSE 'b'; AQDT m AS tree")
+    assert said(page_of(db), "lead").startswith(
+        "With 2 rules, this model predicts c from x and y, and is right for 75% of 4 training rows."
+    )
+    text = words(page_of(db, "unseen", "tree"))
+    assert "of 1 held-out row." in text
+    assert not re.search(r"\b1 (rows|leaves)|max_leaves|\[\[", text)
+
+
+def test_lineage_and_approvals_are_in_words(paper):
+    paper.execute("APPROVE MODEL paper NOTE 'on Monday'; ALTER MODEL paper SET ELSE 'bad'; AQDT paper AS tree")
+    assert said(page_of(paper, model="paper@1"), "approval") == "This is the approved version."
+    page = page_of(paper, model="paper")
+    assert said(page, "approval") == "This version is not the approved one, which is paper@1."
+    assert re.search(r"paper@1 was approved on .* UTC, with the note “on Monday”", said(page, "history"))
+    page = page_of(paper, model="tree")
+    assert said(page, "approval") == "No version of tree is approved."
+    steps = "paper@1 was written by hand.*paper@2 was edited by hand from paper@1.*tree@1 was built as a tree from"
+    assert re.search(steps, said(page, "history"))
+    paper.execute("DROP MODEL paper")
+    assert "paper@2 is not in this database." in said(page_of(paper, model="tree"), "history")
+
+
+def test_very_many_classes_list_their_mistakes_instead_of_a_matrix(db):
+    generated(db, "t", 600, "i % 60 x", "'k' || x")
+    db.execute("CREATE RULES m FOR t TARGET c AS IF x < 2 THEN 'k0' ELSE 'k59'")
+    page = page_of(db)
+    assert 'class="matrix' not in page
+    assert "k0 10 100% k1 10 0% k0: 10" in said(page, "confusion")
 
 
 def test_a_page_draws_a_turned_region(db):
     generated(db, "t", 300, "u(i, 0) x, u(i, 1) y", "x + y > 1.5")
     db.execute("CREATE RULES m FOR t AS IF x + y > 1.5 THEN TRUE ELSE FALSE")
-    page = exported(db, "m", "m.html")
+    page = page_of(db)
     corners = [len(polygon.partition('"')[0].split()) for polygon in page.split('<polygon points="')[1:]]
     assert (corners, page.count("<circle")) == ([4, 3], 300)
     assert "http" not in page.replace("http-equiv", "")
 
 
-def test_in_a_browser_nodes_fold_and_a_class_stays_text(db):
-    from selenium import webdriver
+def test_each_region_that_shows_has_its_number_inside_it(db):
+    generated(db, "t", 300, "u(i, 0) x, u(i, 1) y", "x > 0.5")
+    rules = (
+        "IF x < 0.8 AND y < 0.8 THEN TRUE ELSE IF x < 0.1 AND y < 0.1 THEN FALSE ELSE IF y < 0.8 THEN TRUE ELSE FALSE"
+    )
+    db.execute(f"CREATE RULES m FOR t AS {rules}")
+    page = page_of(db)
+    numbers = re.findall(r'class="number" x="(.*?)" y="(.*?)">(\d)', page)
+    places = {number: (float(x) / 280 > 0.8, 1 - float(y) / 220 > 0.8) for x, y, number in numbers}
+    assert (list(places), places["1"], places["3"], places["4"][1]) == (list("134"), (0, 0), (1, 0), True)
+    assert "4 for false; 1, 3 for true." in said(page, "regions")
 
-    options = webdriver.ChromeOptions()
-    options.binary_location, service = program("chromium"), webdriver.ChromeService(program("chromedriver"))
-    for flag in ("headless", "no-sandbox", "disable-gpu", "disable-background-networking", "disable-component-update"):
-        options.add_argument(f"--{flag}")
-    table(db, "t", "x, y, c", f"0, 0, '{HOSTILE}' / 0, 1, 'b' / 1, 0, 'c' / 1, 1, 'c'", 10)
-    db.execute("LEARN TREE FROM t AS m; EXPORT MODEL m TO 'm.html'")
-    with webdriver.Chrome(options, service) as browser:
-        browser.get(Path("m.html").absolute().as_uri())
-        leaf, fork = browser.find_element("id", "node-3"), browser.find_element("css selector", "#node-2 > summary")
-        assert HOSTILE in leaf.text
-        assert [each.text for each in browser.find_elements("tag name", "b")] == ["m@1"]
-        seen = []
-        for control in (fork, fork, browser.find_element("id", "fold"), browser.find_element("id", "unfold")):
-            control.click()
-            seen.append(browser.execute_script("return arguments[0].checkVisibility()", leaf))
-        assert seen == [False, True, False, True]
-        browser.execute_script("navigator.clipboard.writeText = async (text) => (window.copied = text)")
-        browser.find_element("id", "copy").click()
-        assert browser.execute_script("return window.copied") == str(db.model("m"))
+
+def test_the_intervals_of_a_column_and_its_missing_values_hold_all_rows(db):
+    table(db, "t", "x, y, c", "1, 1, 'a' / 2, 2, 'b' / NULL, 2, 'b'", 10)
+    db.execute("DISCRETIZE t USING mdl AS m")
+    page = page_of(db)
+    assert re.findall(r"(missing)? (?:[ab]: \d+ )+[ab] \S+ \S+ (\d+) rows", words(page)) == [
+        ("", "10"), ("", "10"), ("missing", "10"), ("", "10"), ("", "20"),
+    ]  # fmt: skip
+    assert said(page, "lead").startswith("This model cuts x and y into 4 intervals")
+
+
+def test_a_model_that_javascript_cannot_run_has_a_page_without_a_form(db):
+    table(db, "t", "x, c", "'a', 1 / 'b', 2")
+    db.execute("CREATE RULES m FOR t TARGET c ORDERED (x) AS IF x < '\U0001f600' THEN 1 ELSE 2")
+    assert "There is no form, since JavaScript orders text otherwise" in said(page_of(db), "try")
+
+
+def test_only_none_and_all_are_round_percentages():
+    shares = 0, 1e-7, 0.0004, 0.042, 0.5, 0.996, 0.9996, 1 - 1e-7, 1
+    assert " ".join(map(percent, shares)) == "0% <0.01% 0.04% 4.2% 50% 99.6% 99.96% >99.99% 100%"

@@ -39,7 +39,7 @@ class Field(NamedTuple):
     input: str  # its type in HTML
     choices: list[str]  # if it is picked from a list
     other: str | None  # a text that is none of them
-    is_utc: bool
+    type: str  # in SQL
 
 
 class Form(NamedTuple):
@@ -112,5 +112,5 @@ def _field(attribute: Attribute, named: list[Value]) -> Field:
     domain, values = attribute.domain, {*attribute.values, *named}
     is_listed = domain is Domain.TEXT and attribute.nominal
     choices = ["false", "true"] if domain is Domain.BOOLEAN else sorted(map(plain, values)) if is_listed else []
-    other = max(choices) + "?" if choices and is_listed else None
-    return Field(attribute.name, _INPUTS.get(domain, "text"), choices, other, domain is Domain.INSTANT)
+    other = "x" * (max(map(len, choices)) + 1) if choices and is_listed else None
+    return Field(attribute.name, _INPUTS.get(domain, "text"), choices, other, attribute.type)

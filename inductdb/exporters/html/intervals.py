@@ -37,7 +37,8 @@ def bins_of(model: Discretization) -> dict[int, Bin]:
         known = target.pooled([each.counts for each in own])
         missing = tuple(rows - counted for rows, counted in zip(target.rows, known, strict=True))
         for held, counts in [*((each, each.counts) for each in own), (None, missing)]:
-            bins.append(Bin(name, held, target.best_answer(counts if any(counts) else target.rows), counts))
+            votes = counts if any(counts) else target.rows
+            bins.append(Bin(name, held, target.values[votes.index(max(votes))], counts))
     return dict(enumerate(bins, 1))
 
 

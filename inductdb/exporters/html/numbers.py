@@ -16,7 +16,7 @@ def percent(share: float | None) -> str:
     if share is None:
         return _NONE
     nearest_end = min(share, 1 - share)
-    if nearest_end <= 0 or nearest_end >= 0.0995:
+    if nearest_end <= 0 or 0.0995 <= share <= 0.99:
         return f"{share:.0%}"
     if nearest_end < 0.00005:
         return "<0.01%" if share < 0.5 else ">99.99%"

@@ -1,4 +1,4 @@
-// predict(row) gives the number of the node at which the row stops.
+// The code above is the model with the number of each node for its answer, so it tells where a row stops.
 function explain(row) {
   const stop = predict(row);
   const path = [];
@@ -18,6 +18,6 @@ function explain(row) {
 
   const { answer } = parts[stop];
   const part = {{ model.part | capitalize | tojson }};
-  const reasons = path.slice(1).map((number) => [number, `${part} ${number}:`, parts[number].condition]);
+  const reasons = path.slice(1).map((number) => [`${part} ${number}:`, parts[number].condition]);
   show(answer === null ? "Unknown: the model has no answer for this case" : `${ {{- subject | tojson -}} }: ${answer}`, reasons);
 }

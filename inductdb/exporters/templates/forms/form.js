@@ -2,11 +2,14 @@
 const form = document.getElementById("case");
 const labels = [...form.children];
 
-function valueOf([name, , choices, other, isUtc], place) {
+function entered([name, , choices, other, type], place) {
   const control = labels[place].lastElementChild;
   if (choices.length) return [null, ...choices, other][control.selectedIndex];
   if (control.validity.badInput && !labels[place].hidden) throw new TypeError(`${name} is not complete or not valid`);
-  return control.value ? control.value + (isUtc ? "Z" : "") : null;
+  if (!control.value) return null;
+  // As the column would hold it. Other numbers stay text, which keeps every digit of a long one.
+  if (type === "FLOAT") return Math.fround(control.value);
+  return type === "TIMESTAMP WITH TIME ZONE" ? `${control.value}Z` : control.value;
 }
 
 function element(tag, ...children) {
@@ -15,17 +18,15 @@ function element(tag, ...children) {
   return made;
 }
 
-// An answer, and its reasons: each has the number of a part, some words, and the part's own text.
+// An answer, and its reasons: each has some words, and the text of a part.
 function show(answer, reasons) {
-  for (const marked of document.querySelectorAll(".deciding")) marked.classList.remove("deciding");
-  for (const [number] of reasons) document.getElementById(`part-${number}`)?.classList.add("deciding");
-  const items = reasons.map(([, words, text]) => element("li", words, " ", element("code", text)));
+  const items = reasons.map(([words, text]) => element("li", words, " ", element("code", text)));
   document.getElementById("outcome").replaceChildren(element("p", answer), element("ul", ...items));
 }
 
 function update() {
   try {
-    explain(Object.fromEntries(fields.map((field, place) => [field[0], valueOf(field, place)])));
+    explain(Object.fromEntries(fields.map((field, place) => [field[0], entered(field, place)])));
   } catch (error) {
     show(`No answer: ${error.message}`, []);
   }

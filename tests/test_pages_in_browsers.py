@@ -1,0 +1,226 @@
+"""The HTML page of a model on a screen, on a phone and on paper, and its form."""
+
+import re
+from pathlib import Path
+
+import browsers
+import pytest
+from runners import exported
+from support import generated, table
+
+import inductdb
+
+HOSTILE = "</script><!--<script><b>"
+PHONE = 390
+DISEASES = "'leaf_spot_of_the_kind_' || chr(97 + {}::INT) || '_q'"
+
+# Gives the fields that are asked for, and the outcome, of each row in turn.
+FILL = """(rows) => rows.map((row) => {
+    const form = document.getElementById("case"), name = (label) => label.firstChild.data.trim().replace(" (UTC)", "");
+    for (const label of form.children) label.lastElementChild.value = "";
+    form.dispatchEvent(new Event("input"));
+    const asked = [];
+    for (let label; (label = [...form.children].find((each) => !each.hidden && !asked.includes(name(each)))); ) {
+        const control = label.lastElementChild, value = row[name(label)] ?? "";
+        control.value = value;
+        if (control.options && control.selectedIndex < 0) control.value = "(any other value)";
+        control.dispatchEvent(new Event("input", { bubbles: true }));
+        asked.push(name(label));
+    }
+    return [asked, [...document.querySelectorAll("#outcome p, #outcome li")].map((each) => each.textContent)];
+})"""
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    with browsers.chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    with browsers.firefox(tmp_path_factory.mktemp("profile")) as browser:
+        yield browser
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def browser(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="module")
+def pages(tmp_path_factory):
+    """A deep tree of 98 leaves and 19 classes, a discretization of 26, rules with long conditions, and a card."""
+    folder = tmp_path_factory.mktemp("pages")
+    with inductdb.connect() as db:
+        generated(db, "t", 980, "i % 98 AS measured_length", DISEASES.format("(measured_length % 19)"))
+        generated(
+            db, "unseen", 400, "i % 98 + 0.0 AS measured_length", DISEASES.format("(i % 98 + (i % 7 = 0)::INT) % 19")
+        )
+        db.execute("LEARN TREE FROM t USING c45 AS tree")
+        assert db.model("tree")._stored.model.size == 98
+        generated(db, "letters", 520, "i % 52 x", DISEASES.format("(x // 2)"))
+        generated(db, "loans", 300, "u(i, 0) years_at_the_present_address, u(i, 1) y", "y + u(i, 2) > 1")
+        db.execute(f"""
+            DISCRETIZE letters USING equal_width(bins = 2) AS bins;
+            CREATE RULES rules FOR loans QUANTITY y AS IF years_at_the_present_address > 0.5 THEN 0.6 ELSE 0.4;
+            CREATE SCORECARD card FOR loans TARGET c RISK TRUE AS START -10
+                IF y > 0.3 THEN ADD 10 ADD 20 PER y FROM 0.5 TO 1 IF years_at_the_present_address > 0.5 THEN ADD -5;
+            EXPORT MODEL tree TO '{folder}/tree.html' WITH (test = unseen);
+            EXPORT MODEL bins TO '{folder}/bins.html';
+            EXPORT MODEL rules TO '{folder}/rules.html' WITH (test = loans);
+            EXPORT MODEL card TO '{folder}/card.html' WITH (test = loans)
+        """)
+    return folder
+
+
+def tried(browser, db, rows):
+    """For each of a query's rows, what the form of m asks for and what it shows."""
+    exported(db, "m", "m.html")
+    browser.open("m.html")
+    result = db.execute(f"SELECT COLUMNS(*)::VARCHAR FROM ({rows})")
+    return browser.run(FILL, [dict(zip(result.columns, row, strict=True)) for row in result.rows])
+
+
+def test_print_has_every_leaf_and_class_though_the_tree_is_folded(browser, pages):
+    browser.open(pages / "tree.html")
+    browser.click("#fold")
+    assert len(browser.texts(".tree .leaf[id]")) < 3
+    text = browser.printed().replace(" ", "")
+    matrix = text[text.index("actual↓") : text.index("Rightanswersareboxed")]
+    assert sorted(re.findall(r"kind_(\w)_q", matrix)) == sorted("abcdefghijklmnopqrs" * 2)
+    assert len(set(re.findall(r"\[(\d+)\][^\[]*?→leaf_spot", text))) == 98
+    assert len(re.findall(r"100%\(72.100%\)10rows", text)) >= 98
+
+
+def test_print_has_every_class_of_a_discretization(browser, pages):
+    browser.open(pages / "bins.html")
+    assert len(set(re.findall(r"kind_(\w)_q:20", "".join(browser.printed().split())))) == 26
+
+
+@pytest.mark.parametrize("name", ["tree", "bins", "rules", "card"])
+def test_a_page_reads_on_a_phone(browser, pages, name):
+    browser.open(pages / f"{name}.html", PHONE)
+    browser.click("#unfold")
+    screen, page, conditions, letters = browser.run("""() => {
+        const all = (selector) => [...document.querySelectorAll(selector)].filter((each) => each.checkVisibility());
+        return [
+            innerWidth,
+            document.documentElement.scrollWidth,
+            all(".condition, summary").map((each) => each.getBoundingClientRect().width),
+            all("svg text").map((each) => parseFloat(getComputedStyle(each).fontSize) * each.ownerSVGElement.getScreenCTM().a),
+        ];
+    }""")
+    assert page <= screen == PHONE
+    assert min(conditions) > 200
+    assert all(size >= 10 for size in letters)
+
+
+def test_a_matrix_of_many_classes_shows_its_mistakes_and_keeps_its_headings(browser, pages):
+    browser.open(pages / "tree.html", PHONE)
+    assert re.fullmatch(r"\d+ of the \d+ rows of leaf_\w+ were taken for leaf_\w+\.", browser.texts("#mistakes li")[0])
+    looks, offsets = browser.run("""() => {
+        const box = document.querySelector("#confusion .scrolls"), at = (each) => box.querySelector(each);
+        const look = (each) => [getComputedStyle(each).backgroundColor, getComputedStyle(each).fontWeight];
+        box.style.maxHeight = "400px";
+        box.scrollTo(9999, 9999);
+        const [frame, top, left] = [box, at("thead .count"), at("tbody th")].map((each) => each.getBoundingClientRect());
+        return [[look(at(".miss")), look(at("td.quiet"))], [box.scrollLeft, box.scrollTop, top.y - frame.y, left.x - frame.x]];
+    }""")
+    assert all(mistake != empty for mistake, empty in zip(*looks, strict=True))
+    assert [round(each) > 0 for each in offsets[:2]] + [round(each) for each in offsets[2:]] == [True, True, 0, 0]
+    assert "--colour:" not in (pages / "tree.html").read_text(encoding="utf-8")
+
+
+def test_the_form_of_a_tree_asks_along_the_path_and_agrees_with_predict(browser, db):
+    columns = "if(i % 11 = 0, NULL, ['p', 'q', 'r'][1 + i % 3]) k, i % 10 x, if(i % 13 = 0, NULL, i % 7) y, 1 unused"
+    generated(
+        db, "t", 420, columns, "CASE k WHEN 'p' THEN 'a' WHEN 'q' THEN if(x > 4, 'b', 'c') ELSE if(y > 2, 'd', 'e') END"
+    )
+    db.execute("LEARN TREE FROM t USING c45 AS m; CREATE TABLE cases AS FROM t LIMIT 60")
+    db.execute("INSERT INTO cases VALUES ('new', 1, 5, 1, 'a')")
+    outcomes = tried(browser, db, "FROM cases")
+    expected = db.execute("SELECT 'c: ' || prediction, 'Node ' || rule FROM (PREDICT cases USING m)").rows
+    assert [(shown[0], shown[-1].partition(":")[0]) for _, shown in outcomes] == expected
+    asked = {shown[0]: fields for fields, shown in outcomes}
+    assert (asked["c: a"], asked["c: b"], asked["c: d"]) == (["k"], ["k", "x"], ["k", "y"])
+    assert max(len(shown) for _, shown in outcomes) > 2
+
+
+def test_the_form_reads_every_type_as_predict_does(browser, db):
+    db.execute("""
+        SET TimeZone = 'UTC';
+        CREATE TABLE t (f FLOAT, n BIGINT, b BOOLEAN, d DATE, h TIME, s TIMESTAMP, z TIMESTAMPTZ, k VARCHAR, c INT);
+        INSERT INTO t (f) VALUES (0.1), (0.09);
+        INSERT INTO t (n) VALUES (9007199254740992), (9007199254740993);
+        INSERT INTO t (b) VALUES (TRUE), (FALSE);
+        INSERT INTO t (d) VALUES ('2024-02-29'), ('2024-03-01');
+        INSERT INTO t (h) VALUES ('12:00:00'), ('12:00:01');
+        INSERT INTO t (s) VALUES ('2024-01-01 10:00:00'), ('2024-01-01 10:00:01');
+        INSERT INTO t (z) VALUES ('2024-01-01 10:00:00+00'), ('2024-01-01 10:00:01+00');
+        INSERT INTO t (k) VALUES ('a'), ('b');
+        UPDATE t SET c = rowid % 2;
+        CREATE RULES m FOR t TARGET c AS IF f > 0.1 THEN 0 ELSE IF n > 9007199254740992 THEN 1 ELSE IF b = FALSE THEN 0
+        ELSE IF d > '2024-02-29' THEN 1 ELSE IF h > '12:00:00' THEN 0 ELSE IF s > '2024-01-01 10:00:00' THEN 1
+        ELSE IF z > '2024-01-01 10:00:00+00' THEN 0 ELSE IF k <> 'a' THEN 1
+    """)
+    outcomes = tried(browser, db, "SELECT * REPLACE (z::TIMESTAMP AS z) FROM t")
+    rules = [rule for (rule,) in db.execute("SELECT rule FROM (PREDICT t USING m)").rows]
+    assert set(rules) == {None, *range(1, 9)}
+    assert [shown[-1].partition(":")[0] for _, shown in outcomes] == [f"Rule {n}" if n else "Unknown" for n in rules]
+
+
+@pytest.mark.parametrize("question", ["TARGET c RISK TRUE", "QUANTITY q"])
+def test_the_form_of_a_card_shows_its_lines_and_agrees_with_predict(browser, db, question):
+    generated(db, "t", 30, "if(i % 7 = 0, NULL, i) x, ['p', 'q'][1 + i % 2] k, i * 1.5 q, i % 3 unused", "i % 3 = 0")
+    lines = "START -12 IF x > 9 THEN ADD 7 ADD 0.25 PER x FROM 5 TO 20 IF k = 'p' THEN ADD 3"
+    db.execute(f"CREATE SCORECARD m FOR t {question} AS {lines}")
+    expected = db.execute("SELECT prediction, points, reasons FROM (PREDICT t USING m)").rows
+    for (asked, (answer, *adding)), (prediction, points, reasons) in zip(
+        tried(browser, db, "FROM t"), expected, strict=True
+    ):
+        amounts = dict(re.match(r"Line (\d) adds (\S+):", line).groups() for line in adding)
+        assert float(re.search(r": ([-\d.]+)", answer)[1]) == pytest.approx(prediction, rel=1e-5)
+        assert (sum(map(float, amounts.values())), sorted(map(int, amounts))) == (points, [0, *sorted(reasons)])
+        assert asked == ["x", "k"]
+
+
+def test_the_form_of_a_discretization_agrees_with_apply(chromium, db):
+    generated(db, "t", 30, "if(i = 3, NULL, i) x", "i // 10")
+    db.execute("DISCRETIZE t TARGET c USING equal_frequency(bins = 3) AS m")
+    intervals = [f"x is in {x}" if x else "Every value is missing" for x, _ in db.execute("APPLY m TO t").rows]
+    assert [shown[-1] for _, shown in tried(chromium, db, "FROM t")] == intervals
+
+
+def test_typing_keeps_the_focus_and_half_a_number_gets_no_answer(chromium, db):
+    table(db, "t", "x, y, c", "1, 1, 'a' / 20, 2, 'b'")
+    db.execute("CREATE RULES m FOR t AS IF x < 5 THEN 'a' ELSE IF y > 1 THEN 'b' ELSE 'a'; EXPORT MODEL m TO 'm.html'")
+    chromium.open("m.html")
+    chromium.driver.find_element("css selector", "#case input").click()
+    seen = []
+    for key in "12e":
+        chromium.driver.switch_to.active_element.send_keys(key)
+        seen.append((chromium.texts("#case label"), *chromium.texts("#outcome")))
+    assert seen[:2] == [(["x"], "c: a Rule 1: x < 5"), (["x", "y"], "c: a Rule 3: otherwise")]
+    assert seen[2][1].startswith("No answer: x is not")
+
+
+def test_nodes_fold_and_text_stays_text(browser, db):
+    table(db, "t", f'x, "{HOSTILE}", "{HOSTILE}c"', f"0, '{HOSTILE}', '{HOSTILE}' / 0, 'v', 'b' / 1, 'v', 'c'", 10)
+    db.execute(f"INSERT INTO t SELECT 1, '{HOSTILE}', 'c' FROM range(10)")
+    db.execute(f'LEARN TREE FROM t AS "{HOSTILE}"; APPROVE MODEL "{HOSTILE}" NOTE \'{HOSTILE}\'')
+    db.execute(f"EXPORT MODEL \"{HOSTILE}\" TO 'm.html'")
+    assert HOSTILE not in Path("m.html").read_text(encoding="utf-8")
+    browser.open("m.html")
+    [(_, shown)] = browser.run(FILL, [{"x": "0", HOSTILE: HOSTILE}])
+    assert shown[0] == f"{HOSTILE}c: {HOSTILE}"
+    assert browser.texts("h1") == [f"{HOSTILE}@1"]
+    assert browser.run("() => [document.scripts.length, performance.getEntriesByType('resource').length]") == [3, 0]
+    seen = []
+    for control in ("#part-2 > summary", "#part-2 > summary", "#fold", "#unfold"):
+        browser.click(control)
+        seen.append(any(HOSTILE in text for text in browser.texts("#part-3")))
+    assert seen == [False, True, False, True]
+    browser.run("() => { navigator.clipboard.writeText = async (text) => (window.copied = text); }")
+    browser.click("#copy")
+    assert browser.run("() => window.copied") == str(db.model(f'"{HOSTILE}"'))
