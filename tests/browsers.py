@@ -1,7 +1,6 @@
 """Chromium and Firefox, each able to open a page at a width, run a script in it, and print it."""
 
 import base64
-import io
 import itertools
 import json
 import re
@@ -29,18 +28,9 @@ class Browser:
         self.run("(selector) => document.querySelector(selector).click()", selector)
 
     def printed(self):
-        """The text that lies within the sheets of its PDF."""
-        from pypdf import PdfReader
-
-        pieces = []
-        for sheet in PdfReader(io.BytesIO(self.pdf())).pages:
-
-            def keep(text, outer, inner, *_, width=sheet.mediabox.width):
-                pieces.append(text if inner[4] * outer[0] + inner[5] * outer[2] + outer[4] < width else " ")
-
-            sheet.extract_text(visitor_text=keep)
-            pieces.append(" ")
-        return " ".join("".join(pieces).split())
+        """The text that lies within the sheets of its PDF, with no white space."""
+        command = [program("pdftotext"), "-raw", "-", "-"]
+        return "".join(subprocess.run(command, input=self.pdf(), capture_output=True, check=True).stdout.decode().split())
 
 
 class Chromium(Browser):

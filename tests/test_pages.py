@@ -53,7 +53,10 @@ def test_a_rule_has_training_beside_held_out_figures(db):
     db.execute("CREATE RULES m FOR t AS IF x < 3 THEN 'a' ELSE IF x < 7 THEN 'b'")
     page = page_of(db, "unseen")
     assert "Rule Condition Answer Training Held out" in words(page)
-    assert said(page, "part-1") == "1 IF x < 3 a 83% (76-89%) 120 rows 50% (35-65%) 40 rows ▼ below training"
+    assert said(page, "part-1") == "1 IF x < 3 a 83% (76-89%) 120 rows 50% (35-65%) 40 rows ↓ below training"
+    assert said(page, "differing") == (
+        "1 rule does so differently on the held-out rows that the two intervals do not meet: number 1."
+    )
     assert said(page, "part-2") == "2 IF x < 7 b 100% (84-100%) 20 rows no rows"
     assert "ELSE unknown no rows 20 rows" in words(page)
     assert said(page, "rows").endswith("None of them is a training row. Left out: 20 rows with no known c.")
@@ -72,8 +75,8 @@ def test_the_figures_of_a_risk_are_those_of_test(noisy, model):
         assert " ".join(figures) in said(page, f"part-{both[0][2]}")
     auc = record(noisy, "TEST m ON unseen")["auc"]
     assert said(page, "lead").endswith(
-        f"the risk that c is TRUE from x and y, and on 180 held-out rows it ranks one that is TRUE above one that is "
-        f"not {auc:.0%} of the time."
+        f"the risk that c is TRUE from x and y, with an AUC of {auc:.3f} on 180 held-out rows. "
+        f"Of two rows, one TRUE and one not, it ranks the first higher {auc:.0%} of the time."
     )
     bands = noisy.execute("SELECT share_of_rows, share_of_target, predicted, actual FROM (TEST m ON unseen BY BAND)")
     rows, found, predicted, actual = zip(*bands.rows, strict=True)
@@ -105,6 +108,16 @@ def test_a_card_has_its_points_by_column(noisy):
     [curve] = re.findall(r'class="line" points="([^"]*)"', element(page, "model"))
     heights = [float(point.split(",")[1]) for point in curve.split()]
     assert [round(40 * (heights[0] - y) / (heights[0] - heights[-1])) for y in heights] == [0, 0, 10, 10, 40, 40]
+    assert said(page, "sums").endswith("Sum -120 -80 -40 0 40 80 Risk 1.5% 5.9% 20% 50% 80% 94%")
+
+
+def test_the_numbers_of_a_model_keep_every_digit(noisy):
+    noisy.execute("CREATE RULES m FOR t TARGET c RISK TRUE AS IF x > 0.7 THEN 0.07123456 ELSE 0.5")
+    assert said(page_of(noisy), "part-1").startswith("1 IF x > 0.7 7.123456% ")
+    noisy.execute("CREATE SCORECARD m2 FOR t QUANTITY y AS START -1234567.125 ADD 4000 PER x FROM 0 TO 0.5")
+    page = page_of(noisy, model="m2")
+    assert said(page, "part-0").startswith("0 START -1,234,567.125 ")
+    assert said(page, "part-1") == "1 PER x FROM 0 TO 0.5 +4,000 a unit, up to +2,000 420 rows"
 
 
 @pytest.mark.parametrize(
@@ -156,7 +169,7 @@ def test_the_first_sentence_says_what_from_what_and_how_well(db):
     table(db, "unseen", "x, y, c", "0, 0, 'a'")
     db.execute("CREATE RULES m FOR t AS IF x < 3 AND y < 2 THEN 'a' ELSE 'b'; AQDT m AS tree")
     assert said(page_of(db), "lead").startswith(
-        "With 2 rules, this model predicts c from x and y, and is right for 75% of 4 training rows."
+        "With 2 rules, this model predicts c from x and y, and is right for 75% of 4 training rows. Always answering 'a'"
     )
     text = words(page_of(db, "unseen", "tree"))
     assert "of 1 held-out row." in text

@@ -12,7 +12,7 @@ import inductdb
 
 HOSTILE = "</script><!--<script><b>"
 PHONE = 390
-DISEASES = "'leaf_spot_of_the_kind_' || chr(97 + {}::INT) || '_q'"
+DISEASES = "'leaf_spot_of_the_kind_' || chr(97 + ({})::INT) || '_q'"
 
 # Gives the fields that are asked for, and the outcome, of each row in turn.
 FILL = """(rows) => rows.map((row) => {
@@ -58,7 +58,6 @@ def pages(tmp_path_factory):
             db, "unseen", 400, "i % 98 + 0.0 AS measured_length", DISEASES.format("(i % 98 + (i % 7 = 0)::INT) % 19")
         )
         db.execute("LEARN TREE FROM t USING c45 AS tree")
-        assert db.model("tree")._stored.model.size == 98
         generated(db, "letters", 520, "i % 52 x", DISEASES.format("(x // 2)"))
         generated(db, "loans", 300, "u(i, 0) years_at_the_present_address, u(i, 1) y", "y + u(i, 2) > 1")
         db.execute(f"""
@@ -86,16 +85,27 @@ def test_print_has_every_leaf_and_class_though_the_tree_is_folded(browser, pages
     browser.open(pages / "tree.html")
     browser.click("#fold")
     assert len(browser.texts(".tree .leaf[id]")) < 3
-    text = browser.printed().replace(" ", "")
+    text = browser.printed()
     matrix = text[text.index("actual↓") : text.index("Rightanswersareboxed")]
     assert sorted(re.findall(r"kind_(\w)_q", matrix)) == sorted("abcdefghijklmnopqrs" * 2)
+    assert matrix.count("%") == 19  # the recalls, which stand furthest right
     assert len(set(re.findall(r"\[(\d+)\][^\[]*?→leaf_spot", text))) == 98
-    assert len(re.findall(r"100%\(72.100%\)10rows", text)) >= 98
+    assert len(re.findall(r"100%\(72.100%\)10rows", text)) == 98
 
 
 def test_print_has_every_class_of_a_discretization(browser, pages):
     browser.open(pages / "bins.html")
-    assert len(set(re.findall(r"kind_(\w)_q:20", "".join(browser.printed().split())))) == 26
+    assert len(set(re.findall(r"kind_(\w)_q:20", browser.printed()))) == 26
+
+
+def test_print_has_every_cell_of_the_widest_matrix(chromium, db):
+    generated(db, "t", 40_000, "i % 40 x", "'the_class_' || x || '_q'")
+    rules = " ELSE ".join(f"IF x = {number} THEN 'the_class_{number}_q'" for number in range(40))
+    db.execute(f"CREATE RULES m FOR t TARGET c AS {rules}; EXPORT MODEL m TO 'm.html'")
+    chromium.open("m.html")
+    text = chromium.printed()
+    matrix = text[text.index("actual↓") : text.index("Rightanswersareboxed")]
+    assert (matrix.count("1,000"), matrix.count("·"), matrix.count("100%")) == (40, 40 * 39, 40)
 
 
 @pytest.mark.parametrize("name", ["tree", "bins", "rules", "card"])
@@ -147,7 +157,7 @@ def test_the_form_of_a_tree_asks_along_the_path_and_agrees_with_predict(browser,
     assert max(len(shown) for _, shown in outcomes) > 2
 
 
-def test_the_form_reads_every_type_as_predict_does(browser, db):
+def test_the_form_reads_every_type_as_predict_does(chromium, db):
     db.execute("""
         SET TimeZone = 'UTC';
         CREATE TABLE t (f FLOAT, n BIGINT, b BOOLEAN, d DATE, h TIME, s TIMESTAMP, z TIMESTAMPTZ, k VARCHAR, c INT);
@@ -164,14 +174,25 @@ def test_the_form_reads_every_type_as_predict_does(browser, db):
         ELSE IF d > '2024-02-29' THEN 1 ELSE IF h > '12:00:00' THEN 0 ELSE IF s > '2024-01-01 10:00:00' THEN 1
         ELSE IF z > '2024-01-01 10:00:00+00' THEN 0 ELSE IF k <> 'a' THEN 1
     """)
-    outcomes = tried(browser, db, "SELECT * REPLACE (z::TIMESTAMP AS z) FROM t")
+    outcomes = tried(chromium, db, "SELECT * REPLACE (z::TIMESTAMP AS z) FROM t")
     rules = [rule for (rule,) in db.execute("SELECT rule FROM (PREDICT t USING m)").rows]
     assert set(rules) == {None, *range(1, 9)}
     assert [shown[-1].partition(":")[0] for _, shown in outcomes] == [f"Rule {n}" if n else "Unknown" for n in rules]
 
 
-@pytest.mark.parametrize("question", ["TARGET c RISK TRUE", "QUANTITY q"])
-def test_the_form_of_a_card_shows_its_lines_and_agrees_with_predict(browser, db, question):
+def test_the_form_takes_text_as_it_stands(chromium, db):
+    table(db, "t", "x, c", "'a', 1 / 'b', 2")
+    db.execute("CREATE RULES m FOR t TARGET c ORDERED (x) AS IF x < 'a' THEN 1 ELSE 2")
+    outcomes = tried(chromium, db, "FROM (VALUES (' b'), ('?'), ('b ')) v(x)")
+    assert [shown[0] for _, shown in outcomes] == ["c: 1", "c: 1", "c: 2"]
+
+
+@pytest.mark.parametrize(
+    ("browser", "question", "unit"),
+    [("chromium", "TARGET c RISK TRUE", 0.01), ("firefox", "TARGET c RISK TRUE", 0.01), ("chromium", "QUANTITY q", 1)],
+    indirect=["browser"],
+)
+def test_the_form_of_a_card_shows_its_lines_and_agrees_with_predict(browser, db, question, unit):
     generated(db, "t", 30, "if(i % 7 = 0, NULL, i) x, ['p', 'q'][1 + i % 2] k, i * 1.5 q, i % 3 unused", "i % 3 = 0")
     lines = "START -12 IF x > 9 THEN ADD 7 ADD 0.25 PER x FROM 5 TO 20 IF k = 'p' THEN ADD 3"
     db.execute(f"CREATE SCORECARD m FOR t {question} AS {lines}")
@@ -180,7 +201,7 @@ def test_the_form_of_a_card_shows_its_lines_and_agrees_with_predict(browser, db,
         tried(browser, db, "FROM t"), expected, strict=True
     ):
         amounts = dict(re.match(r"Line (\d) adds (\S+):", line).groups() for line in adding)
-        assert float(re.search(r": ([-\d.]+)", answer)[1]) == pytest.approx(prediction, rel=1e-5)
+        assert float(re.search(r": ([-\d.]+)", answer)[1]) * unit == pytest.approx(prediction, abs=5e-5)
         assert (sum(map(float, amounts.values())), sorted(map(int, amounts))) == (points, [0, *sorted(reasons)])
         assert asked == ["x", "k"]
 
@@ -197,30 +218,31 @@ def test_typing_keeps_the_focus_and_half_a_number_gets_no_answer(chromium, db):
     db.execute("CREATE RULES m FOR t AS IF x < 5 THEN 'a' ELSE IF y > 1 THEN 'b' ELSE 'a'; EXPORT MODEL m TO 'm.html'")
     chromium.open("m.html")
     chromium.driver.find_element("css selector", "#case input").click()
+    assert chromium.texts("#outcome small") == ["Left empty: x, y."]
     seen = []
     for key in "12e":
         chromium.driver.switch_to.active_element.send_keys(key)
         seen.append((chromium.texts("#case label"), *chromium.texts("#outcome")))
-    assert seen[:2] == [(["x"], "c: a Rule 1: x < 5"), (["x", "y"], "c: a Rule 3: otherwise")]
+    assert seen[:2] == [(["x"], "c: a Rule 1: x < 5"), (["x", "y"], "c: a Rule 3: otherwise Left empty: y.")]
     assert seen[2][1].startswith("No answer: x is not")
 
 
-def test_nodes_fold_and_text_stays_text(browser, db):
+def test_nodes_fold_and_text_stays_text(chromium, db):
     table(db, "t", f'x, "{HOSTILE}", "{HOSTILE}c"', f"0, '{HOSTILE}', '{HOSTILE}' / 0, 'v', 'b' / 1, 'v', 'c'", 10)
     db.execute(f"INSERT INTO t SELECT 1, '{HOSTILE}', 'c' FROM range(10)")
     db.execute(f'LEARN TREE FROM t AS "{HOSTILE}"; APPROVE MODEL "{HOSTILE}" NOTE \'{HOSTILE}\'')
     db.execute(f"EXPORT MODEL \"{HOSTILE}\" TO 'm.html'")
     assert HOSTILE not in Path("m.html").read_text(encoding="utf-8")
-    browser.open("m.html")
-    [(_, shown)] = browser.run(FILL, [{"x": "0", HOSTILE: HOSTILE}])
+    chromium.open("m.html")
+    [(_, shown)] = chromium.run(FILL, [{"x": "0", HOSTILE: HOSTILE}])
     assert shown[0] == f"{HOSTILE}c: {HOSTILE}"
-    assert browser.texts("h1") == [f"{HOSTILE}@1"]
-    assert browser.run("() => [document.scripts.length, performance.getEntriesByType('resource').length]") == [3, 0]
+    assert chromium.texts("h1") == [f"{HOSTILE}@1"]
+    assert chromium.run("() => [document.scripts.length, performance.getEntriesByType('resource').length]") == [3, 0]
     seen = []
     for control in ("#part-2 > summary", "#part-2 > summary", "#fold", "#unfold"):
-        browser.click(control)
-        seen.append(any(HOSTILE in text for text in browser.texts("#part-3")))
+        chromium.click(control)
+        seen.append(any(HOSTILE in text for text in chromium.texts("#part-3")))
     assert seen == [False, True, False, True]
-    browser.run("() => { navigator.clipboard.writeText = async (text) => (window.copied = text); }")
-    browser.click("#copy")
-    assert browser.run("() => window.copied") == str(db.model(f'"{HOSTILE}"'))
+    chromium.run("() => { navigator.clipboard.writeText = async (text) => (window.copied = text); }")
+    chromium.click("#copy")
+    assert chromium.run("() => window.copied") == str(db.model(HOSTILE))

@@ -33,6 +33,8 @@ _TEMPLATES.filters |= {
     "how_many": how_many,
     "listed": listed,
     "grouped": "{:,}".format,
+    "exact": numbers.exact,
+    "estimate": numbers.estimate,
     "figure": numbers.figure,
     "percent": numbers.percent,
     "signed": numbers.signed,
@@ -70,5 +72,5 @@ def _about(stored: Stored[Model], evidence: Evidence) -> dict[str, Any]:
         "samples": evidence.samples,
         "main": evidence.samples[-1],
         "colours": dict(zip(classes, _COLOURS, strict=False)) if len(classes) <= len(_COLOURS) else {},
-        "amount": numbers.percent if model.target.noun != "quantity" else numbers.figure,
+        "amount": numbers.percent if classes else numbers.figure,
     }

@@ -121,6 +121,13 @@ class Evidence(NamedTuple):
     def labels(self) -> list[str]:
         return ["Training", "Held out" if self.test.is_held_out else "Test"] if self.test else ["Training"]
 
+    @property
+    def differing(self) -> list[int]:
+        """The parts whose interval on the test rows does not meet that of training."""
+        before, after = self.training.parts, self.samples[-1].parts
+        both = sorted(before.keys() & after.keys())
+        return [each for each in both if after[each].lies_below(before[each]) or before[each].lies_below(after[each])]
+
 
 class History(NamedTuple):
     versions: Sequence[Record]  # rows of induct.models: this one, the one that it was made from, and so on

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from inductdb.exporters.html.intervals import bins_of
+from inductdb.exporters.html.numbers import estimate
 from inductdb.exporters.javascript import JavaScript
 from inductdb.models import (
     Attribute,
@@ -16,10 +17,10 @@ from inductdb.models import (
     Node,
     Predictor,
     Quantity,
+    Question,
     Scorecard,
     Stored,
     Value,
-    literal,
     plain,
     spell_condition,
 )
@@ -68,7 +69,7 @@ def deciding(stored: Stored[FirstMatch]) -> Form:
             "children": [child.number for child in node.children],
             "fields": [places[name] for test in node.condition for name in test.term.columns],
             "condition": spell_condition(node.condition) if node.condition else "otherwise",
-            "answer": _answer(node.label) if node.label is not None and node.decides else None,
+            "answer": _answer(node.label, model.target) if node.label is not None and node.decides else None,
         }
         for node in model.root.walk()
     }
@@ -92,8 +93,8 @@ def binning(stored: Stored[Discretization]) -> Form:
     return Form("forms/binning.js", _inert(code), _fields(card), parts)
 
 
-def _answer(label: Value) -> str:
-    return literal(label) if isinstance(label, float) else plain(label)
+def _answer(label: Value, target: Question) -> str:
+    return estimate(float(str(label)), target) if target.is_estimated else plain(label)
 
 
 def _inert(code: str) -> str:

@@ -1,6 +1,8 @@
 """Numbers with the digits that a reader needs."""
 
-from inductdb.models import literal
+from decimal import Decimal
+
+from inductdb.models import Question, literal
 
 _NONE = "\N{EN DASH}"
 
@@ -23,5 +25,15 @@ def percent(share: float | None) -> str:
     return f"{share:.1%}" if nearest_end >= 0.001 else f"{share:.2%}"
 
 
+def exact(number: float) -> str:
+    """A model's own number, with every digit."""
+    return f"{Decimal(literal(number)):,f}" if 1 <= abs(number) < 1e15 else literal(number)
+
+
+def estimate(number: float, target: Question) -> str:
+    """A risk is a percentage, like the figures beside it."""
+    return f"{Decimal(literal(number)):%}" if target.values and not 0 < number < 1e-9 else exact(number)
+
+
 def signed(points: float) -> str:
-    return "+" * (points > 0) + literal(points)
+    return "+" * (points > 0) + exact(points)

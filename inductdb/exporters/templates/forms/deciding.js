@@ -19,5 +19,5 @@ function explain(row) {
   const { answer } = parts[stop];
   const part = {{ model.part | capitalize | tojson }};
   const reasons = path.slice(1).map((number) => [`${part} ${number}:`, parts[number].condition]);
-  show(answer === null ? "Unknown: the model has no answer for this case" : `${ {{- subject | tojson -}} }: ${answer}`, reasons);
+  show(answer === null ? "Unknown: the model has no answer for this case" : `${subject}: ${answer}`, reasons);
 }

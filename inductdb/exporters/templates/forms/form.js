@@ -21,12 +21,16 @@ function element(tag, ...children) {
 // An answer, and its reasons: each has some words, and the text of a part.
 function show(answer, reasons) {
   const items = reasons.map(([words, text]) => element("li", words, " ", element("code", text)));
-  document.getElementById("outcome").replaceChildren(element("p", answer), element("ul", ...items));
+  const empty = fields.filter((_, place) => !labels[place].hidden && !labels[place].lastElementChild.value);
+  const note = empty.length ? [element("small", `Left empty: ${empty.map(([name]) => name).join(", ")}.`)] : [];
+  document.getElementById("outcome").replaceChildren(element("p", answer), element("ul", ...items), ...note);
 }
 
 function update() {
   try {
-    explain(Object.fromEntries(fields.map((field, place) => [field[0], entered(field, place)])));
+    const cells = fields.map((field, place) => [field[0], entered(field, place)]);
+    // The null shows the code that this is no raw line of a CSV, so it takes text as it stands.
+    explain(Object.fromEntries([["", null], ...cells]));
   } catch (error) {
     show(`No answer: ${error.message}`, []);
   }
