@@ -30,7 +30,9 @@ class Browser:
     def printed(self):
         """The text that lies within the sheets of its PDF, with no white space."""
         command = [program("pdftotext"), "-raw", "-", "-"]
-        return "".join(subprocess.run(command, input=self.pdf(), capture_output=True, check=True).stdout.decode().split())
+        return "".join(
+            subprocess.run(command, input=self.pdf(), capture_output=True, check=True).stdout.decode().split()
+        )
 
 
 class Chromium(Browser):

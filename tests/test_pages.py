@@ -164,6 +164,14 @@ def test_a_risk_without_its_source_keeps_its_counts(noisy, model):
     assert said(page, "lead").endswith("but there are no rows to measure it on.")
 
 
+def test_rows_without_an_estimate_are_counted(db):
+    generated(db, "t", 50, "i x", "i % 2 = 0")
+    db.execute("CREATE RULES m FOR t TARGET c RISK TRUE AS IF x < 10 THEN 0.5")
+    page = page_of(db)
+    assert "on 10 training rows" in said(page, "lead")
+    assert said(page, "rows").endswith("The model gives no estimate for 40 training rows.")
+
+
 def test_the_first_sentence_says_what_from_what_and_how_well(db):
     table(db, "t", "x, y, c", "1, 1, 'a' / 2, 1, 'a' / 2, 2, 'b' / 3, 3, 'a'")
     table(db, "unseen", "x, y, c", "0, 0, 'a'")

@@ -86,7 +86,7 @@ def test_print_has_every_leaf_and_class_though_the_tree_is_folded(browser, pages
     browser.click("#fold")
     assert len(browser.texts(".tree .leaf[id]")) < 3
     text = browser.printed()
-    matrix = text[text.index("actual↓") : text.index("Rightanswersareboxed")]
+    matrix = text[text.index("actual↓") : text.index("Themodel")]
     assert sorted(re.findall(r"kind_(\w)_q", matrix)) == sorted("abcdefghijklmnopqrs" * 2)
     assert matrix.count("%") == 19  # the recalls, which stand furthest right
     assert len(set(re.findall(r"\[(\d+)\][^\[]*?→leaf_spot", text))) == 98
@@ -104,7 +104,7 @@ def test_print_has_every_cell_of_the_widest_matrix(chromium, db):
     db.execute(f"CREATE RULES m FOR t TARGET c AS {rules}; EXPORT MODEL m TO 'm.html'")
     chromium.open("m.html")
     text = chromium.printed()
-    matrix = text[text.index("actual↓") : text.index("Rightanswersareboxed")]
+    matrix = text[text.index("actual↓") : text.index("Themodel")]
     assert (matrix.count("1,000"), matrix.count("·"), matrix.count("100%")) == (40, 40 * 39, 40)
 
 
