@@ -29,10 +29,8 @@ class Browser:
 
     def printed(self):
         """The text that lies within the sheets of its PDF, with no white space."""
-        command = [program("pdftotext"), "-raw", "-", "-"]
-        return "".join(
-            subprocess.run(command, input=self.pdf(), capture_output=True, check=True).stdout.decode().split()
-        )
+        text = subprocess.check_output([program("pdftotext"), "-raw", "-", "-"], input=self.pdf())
+        return "".join(text.decode().split())
 
 
 class Chromium(Browser):

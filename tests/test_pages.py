@@ -176,8 +176,9 @@ def test_the_first_sentence_says_what_from_what_and_how_well(db):
     table(db, "t", "x, y, c", "1, 1, 'a' / 2, 1, 'a' / 2, 2, 'b' / 3, 3, 'a'")
     table(db, "unseen", "x, y, c", "0, 0, 'a'")
     db.execute("CREATE RULES m FOR t AS IF x < 3 AND y < 2 THEN 'a' ELSE 'b'; AQDT m AS tree")
-    assert said(page_of(db), "lead").startswith(
-        "With 2 rules, this model predicts c from x and y, and is right for 75% of 4 training rows. Always answering 'a'"
+    assert said(page_of(db), "lead") == (
+        "With 2 rules, this model predicts c from x and y, and is right for 75% of 4 training rows. "
+        "Always answering 'a' would be right for 75%."
     )
     text = words(page_of(db, "unseen", "tree"))
     assert "of 1 held-out row." in text

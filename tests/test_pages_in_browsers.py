@@ -114,11 +114,12 @@ def test_a_page_reads_on_a_phone(browser, pages, name):
     browser.click("#unfold")
     screen, page, conditions, letters = browser.run("""() => {
         const all = (selector) => [...document.querySelectorAll(selector)].filter((each) => each.checkVisibility());
+        const size = (text) => parseFloat(getComputedStyle(text).fontSize) * text.ownerSVGElement.getScreenCTM().a;
         return [
             innerWidth,
             document.documentElement.scrollWidth,
             all(".condition, summary").map((each) => each.getBoundingClientRect().width),
-            all("svg text").map((each) => parseFloat(getComputedStyle(each).fontSize) * each.ownerSVGElement.getScreenCTM().a),
+            all("svg text").map(size),
         ];
     }""")
     assert page <= screen == PHONE
@@ -134,8 +135,9 @@ def test_a_matrix_of_many_classes_shows_its_mistakes_and_keeps_its_headings(brow
         const look = (each) => [getComputedStyle(each).backgroundColor, getComputedStyle(each).fontWeight];
         box.style.maxHeight = "400px";
         box.scrollTo(9999, 9999);
-        const [frame, top, left] = [box, at("thead .count"), at("tbody th")].map((each) => each.getBoundingClientRect());
-        return [[look(at(".miss")), look(at("td.quiet"))], [box.scrollLeft, box.scrollTop, top.y - frame.y, left.x - frame.x]];
+        const [frame, top, left] = [box, at("thead .count"), at("tbody th")].map((e) => e.getBoundingClientRect());
+        const offsets = [box.scrollLeft, box.scrollTop, top.y - frame.y, left.x - frame.x];
+        return [[look(at(".miss")), look(at("td.quiet"))], offsets];
     }""")
     assert all(mistake != empty for mistake, empty in zip(*looks, strict=True))
     assert [round(each) > 0 for each in offsets[:2]] + [round(each) for each in offsets[2:]] == [True, True, 0, 0]
