@@ -99,8 +99,9 @@ def test_print_has_every_class_of_a_discretization(browser, pages):
 
 
 def test_print_has_every_cell_of_the_widest_matrix(chromium, db):
-    generated(db, "t", 40_000, "i % 40 x", "'the_class_' || x || '_q'")
-    rules = " ELSE ".join(f"IF x = {number} THEN 'the_class_{number}_q'" for number in range(40))
+    # A list in the form makes Chromium lay the page out anew, which can widen the columns.
+    generated(db, "t", 40_000, "'v' || i % 40 x", "'class_' || x")
+    rules = " ELSE ".join(f"IF x = 'v{number}' THEN 'class_v{number}'" for number in range(40))
     db.execute(f"CREATE RULES m FOR t TARGET c AS {rules}; EXPORT MODEL m TO 'm.html'")
     chromium.open("m.html")
     text = chromium.printed()
