@@ -1,0 +1,41 @@
+// What all forms share. The script that follows defines explain(row).
+const form = document.getElementById("case");
+const labels = [...form.children];
+
+function entered([name, , choices, other, type], place) {
+  const control = labels[place].lastElementChild;
+  if (choices.length) return [null, ...choices, other][control.selectedIndex];
+  if (control.validity.badInput && !labels[place].hidden) throw new TypeError(`${name} is not complete or not valid`);
+  if (!control.value) return null;
+  // As the column would hold it. Other numbers stay text, which keeps every digit of a long one.
+  if (type === "FLOAT") return Math.fround(control.value);
+  return type === "TIMESTAMP WITH TIME ZONE" ? `${control.value}Z` : control.value;
+}
+
+function element(tag, ...children) {
+  const made = document.createElement(tag);
+  made.append(...children);
+  return made;
+}
+
+// An answer, and its reasons: each has some words, and the text of a part.
+function show(answer, reasons) {
+  const items = reasons.map(([words, text]) => element("li", words, " ", element("code", text)));
+  const empty = fields.filter((_, place) => !labels[place].hidden && !labels[place].lastElementChild.value);
+  const note = empty.length ? [element("small", `Left empty: ${empty.map(([name]) => name).join(", ")}.`)] : [];
+  document.getElementById("outcome").replaceChildren(element("p", answer), element("ul", ...items), ...note);
+}
+
+function update() {
+  try {
+    const cells = fields.map((field, place) => [field[0], entered(field, place)]);
+    // The null shows the code that this is no raw line of a CSV, so it takes text as it stands.
+    explain(Object.fromEntries([["", null], ...cells]));
+  } catch (error) {
+    show(`No answer: ${error.message}`, []);
+  }
+}
+
+form.addEventListener("input", update);
+form.addEventListener("change", update);
+form.addEventListener("submit", (event) => event.preventDefault());
