@@ -239,6 +239,16 @@ def test_the_intervals_of_a_column_and_its_missing_values_hold_all_rows(db):
     assert said(page, "lead").startswith("This model cuts x and y into 4 intervals")
 
 
+def test_an_interval_has_held_out_figures(db):
+    table(db, "t", "x, c", "1, 'a' / 3, 'b'", 10)
+    table(db, "unseen", "x, c", "0, 'a' / 0, 'b' / NULL, 'a' / 9, 'b'", 5)
+    db.execute("DISCRETIZE t USING mdl AS m")
+    page = page_of(db, "unseen")
+    assert said(page, "part-1").endswith("100% (72-100%) 10 rows 50% (24-76%) 10 rows")
+    assert said(page, "part-3") == "missing a no rows 100% (57-100%) 5 rows"
+    assert "right c for 75% of 20 held-out rows" in said(page, "lead")
+
+
 def test_a_model_that_javascript_cannot_run_has_a_page_without_a_form(db):
     table(db, "t", "x, c", "'a', 1 / 'b', 2")
     db.execute("CREATE RULES m FOR t TARGET c ORDERED (x) AS IF x < '\U0001f600' THEN 1 ELSE 2")

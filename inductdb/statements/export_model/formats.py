@@ -102,7 +102,7 @@ FORMATS = [
     Format(".pmml", FirstMatch, _pmml),
     Format(".pmml", Scorecard, lambda stored, *_: scorecard(stored)),
     Format(".html", Predictor, _measured_page, ("test",)),
-    Format(".html", Model, _page),
+    Format(".html", Model, _page, ("test",)),
     Format(".dot", FirstMatch, lambda stored, *_: graph(stored)),
     Format(".txt", Model, _text, ("notation",)),
 ]
