@@ -8,7 +8,7 @@ import pytest
 from runners import exported
 from support import ROBOT_RULES, column, notices, predictions, refusal, table
 
-from inductdb import Error, limits
+from inductdb import limits
 from inductdb.models import Attribute, Term, Test
 from inductdb.models.exceptions import exceptions_of
 from inductdb.models.kinds import TABLES, checksum
@@ -95,13 +95,20 @@ def test_exceptions_are_found_for_the_most_rules_unless_too_many_overlap():
 
     def exceptions(operator):
         conditions = [(Test(Term.of("x"), operator, (float(each),)),) for each in range(limits.RULES - 1)]
-        return list(exceptions_of([*conditions, ()], [x]))
+        return exceptions_of([*conditions, ()], [x])
 
     *others, [(last,)] = exceptions("=")
     assert not any(others)
     assert (last.operator, last.operands) == ("IN", tuple(range(limits.RULES - 1)))
-    with pytest.raises(Error, match="250,000 pairs of these rules overlap"):
-        exceptions("<=")
+    assert exceptions("<=") is None
+
+
+def test_rules_with_too_many_exceptions_are_numbered(db, monkeypatch):
+    monkeypatch.setattr("inductdb.models.exceptions.MOST_OVERLAPS", 1)
+    db.execute("CREATE TABLE t AS SELECT 1 AS x, 'a' AS c")
+    db.execute("CREATE RULES m FOR t AS IF x < 1 THEN 'a' ELSE IF x < 2 THEN 'b' ELSE 'a'")
+    db.execute("EXPORT MODEL m TO 'm.txt' WITH (notation = attributional)")
+    assert "Rule 2, where none with a lower number applies:\n[c = b] <= [x < 2]" in Path("m.txt").read_text()
 
 
 def test_every_kind_comes_back_whole_from_json(iris):

@@ -123,8 +123,9 @@ def test_json_has_the_dates_of_a_csv_file(db, cell, read):
 
 def test_an_ambiguous_date_in_json_is_not_guessed(db):
     Path("f.json").write_text('[{"at": "10-11-12"}]')
-    assert "dateformat = '%d-%m-%y'" in refusal(db, "IMPORT 'f.json' INTO t")
-    assert imported(db, None, "f.json", "WITH (text = 'at')")[1] == [("10-11-12",)]
+    assert "nothing tells the day from the month" in db.execute("IMPORT 'f.json' INTO u").notices[0]
+    assert db.execute("FROM u").rows == [("10-11-12",)]
+    assert imported(db, None, "f.json", "WITH (dateformat = '%d-%m-%y')")[1] == [(date(2012, 11, 10),)]
 
 
 def test_codes_stay_as_typed_when_asked(db):

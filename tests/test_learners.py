@@ -207,9 +207,7 @@ def test_more_than_a_hundred_classes_are_learned_in_groups(db, learner):
 
 
 def test_groups_of_classes_share_the_most_rules(db):
-    db.execute(
-        "CREATE TABLE t AS SELECT 'v' || i % 14 AS a, 'w' || i % 15 AS b, 'c' || i % 210 AS c FROM range(4200) r(i)"
-    )
+    db.execute("CREATE TABLE t AS SELECT 'v' || i % 14 a, 'w' || i % 15 b, 'c' || i % 210 c FROM range(4200) r(i)")
 
     def size_of(most):
         db.execute(f"LEARN aq(max_rules = {most}) FROM t AS m{most}")

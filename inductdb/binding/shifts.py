@@ -18,6 +18,7 @@ _SCALE = 20  # times smaller or larger than in training
 _SHIFT = 4  # of training's deviations, that the mean may move
 _CHANCE = 0.01  # of so many rows all missing, below which it is no accident
 _MORE_MISSING = 0.25  # of the rows, than in training
+_BATCH = 100  # columns in one query, since DuckDB's planning grows with their square
 _SEQUENCE = re.compile(r"\bnextval\s*\(", re.IGNORECASE)
 
 
@@ -71,7 +72,10 @@ def _summarised(engine: Engine, relation: str, columns: dict[Attribute, str]) ->
         is_number = attribute.domain.numeric and not attribute.nominal
         number = amount(column) if is_number else "CAST(NULL AS DOUBLE)"
         figures.append(f"count({attribute.read(column)}), avg({number}), stddev_pop({number})")
-    [(rows, *found)] = engine.run(f"SELECT count(*), {', '.join(figures)} FROM {relation}")
+    found = []
+    for start in range(0, len(figures), _BATCH):
+        [(rows, *some)] = engine.run(f"SELECT count(*), {', '.join(figures[start : start + _BATCH])} FROM {relation}")
+        found += some
     summaries = (
         Summary(attribute.name, 1 - present / rows, _steady(mean), _steady(deviation))
         for attribute, present, mean, deviation in zip(columns, found[::3], found[1::3], found[2::3], strict=True)

@@ -14,7 +14,9 @@ def rulesets(model: FirstMatch, notation: str) -> dict[Value, str]:
     answers = sorted({rule.label or 0 for rule in rules}, reverse=True) if target.is_estimated else target.values
     lines: dict[Value | None, list[str]] = {answer: [] for answer in answers}
     for rule in rules:
-        lines[rule.label] += NOTATIONS[notation](target, rule, exceptions.get(rule.number, []))
+        if exceptions is None:
+            lines[rule.label].append(f"Rule {rule.number}, where none with a lower number applies:")
+        lines[rule.label] += NOTATIONS[notation](target, rule, (exceptions or {}).get(rule.number, []))
     return {answer: "\n".join(lines[answer]) for answer in answers if lines[answer]}
 
 

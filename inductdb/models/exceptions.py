@@ -1,10 +1,9 @@
 """What each rule of an ordered list must except, so as to be true when read alone."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
-from inductdb.errors import Error
 from inductdb.models.attributes import Attribute
 from inductdb.models.cells import Cells
 from inductdb.models.conditions import Condition, Term, terms_of
@@ -14,10 +13,15 @@ MOST_OVERLAPS = 250_000  # each may be a line of text, and is compared with the 
 _MOST_TRIED = 50  # partners for an exception; one that finds none stands alone, and is as true
 
 
-def exceptions_of(conditions: Sequence[Condition], attributes: Iterable[Attribute]) -> Iterator[list[Condition]]:
-    """For each condition, the earlier ones that share rows with it, less the tests that it implies itself."""
-    overlaps = Overlaps(conditions, attributes)
+def exceptions_of(conditions: Sequence[Condition], attributes: Iterable[Attribute]) -> list[list[Condition]] | None:
+    """For each condition, the earlier ones that share rows with it, less the tests that it implies itself.
+
+    None if too many pairs overlap to list them.
+    """
+    overlaps, found = Overlaps(conditions, attributes), []
     masks, rivals = overlaps.masks, _rivals(overlaps)
+    if rivals is None:
+        return None
     for own, earlier in zip(masks, rivals, strict=True):
         kept: list[Condition] = []
         taken: dict[int, Masks] = {}  # by those
@@ -27,19 +31,17 @@ def exceptions_of(conditions: Sequence[Condition], attributes: Iterable[Attribut
                 further = {term: shared[term] for term in masks[rival] if shared[term] != own.get(term)}
                 kept.append(tuple(test for test in conditions[rival] if overlaps.places[test.term] in further))
                 taken[rival] = further
-        yield _joined(kept, overlaps.cells)
+        found.append(_joined(kept, overlaps.cells))
+    return found
 
 
-def _rivals(overlaps: Overlaps) -> list[list[int]]:
+def _rivals(overlaps: Overlaps) -> list[list[int]] | None:
     """For each condition, the places of the earlier ones that share rows with it."""
     rivals, pairs = [], 0
     for place, own in enumerate(overlaps.masks):
         rivals.append([each for each in overlaps.before(place) if all(_shared(own, overlaps.masks[each]).values())])
         if (pairs := pairs + len(rivals[-1])) > MOST_OVERLAPS:
-            raise Error(
-                f"more than {MOST_OVERLAPS:,} pairs of these rules overlap, too many to list as exceptions; "
-                "leave out the notation to get them in order"
-            )
+            return None
     return rivals
 
 

@@ -54,8 +54,11 @@ class FirstMatch(Predictor):
         """The leaves as rules in order, each with its whole condition."""
 
     @abstractmethod
-    def exceptions(self) -> dict[int, list[Condition]]:
-        """By the number of a `flat` rule, the cases in which its condition holds but an earlier rule decides."""
+    def exceptions(self) -> dict[int, list[Condition]] | None:
+        """By the number of a `flat` rule, the cases in which its condition holds but an earlier rule decides.
+
+        None if they are too many to list.
+        """
 
     @abstractmethod
     def flowchart(self) -> Iterator[Box | Arrow]: ...

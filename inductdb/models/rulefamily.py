@@ -48,9 +48,9 @@ class RuleFamily(FirstMatch):
     def flat(self) -> tuple[Node, ...]:
         return self.rules
 
-    def exceptions(self) -> dict[int, list[Condition]]:
+    def exceptions(self) -> dict[int, list[Condition]] | None:
         found = exceptions_of([rule.condition for rule in self.rules], self.attributes)
-        return {rule.number: own for rule, own in zip(self.rules, found, strict=True)}
+        return None if found is None else {rule.number: own for rule, own in zip(self.rules, found, strict=True)}
 
     def reestimated(self) -> Self:
         if not self.target.is_estimated:

@@ -8,6 +8,7 @@ from inductdb.errors import Error, suggestion
 from inductdb.models import caseless, identifier, literal, quoted
 from inductdb.readers.reading import Reading
 from inductdb.readers.spellings import (
+    AS_WRITTEN,
     BLANKS,
     CELL,
     SPELLINGS,
@@ -88,7 +89,11 @@ def _chosen(reading: Reading, cells: str, surveys: dict[str, Survey], delimiter:
         for name, (one, other) in rivals.items()
     ]
     for name, disputed in zip(rivals, findings(reading.engine, cells, trials), strict=True):
-        if disputed:
+        if disputed and surveys[name].spellings[-1] is AS_WRITTEN:
+            doubt = f"{identifier(name)} is text, since nothing tells the day from the month in {literal(disputed[0])}"
+            reading.assume(doubt, "dateformat = '...'")
+            chosen[name], surveys[name].proven[AS_WRITTEN] = AS_WRITTEN, []
+        elif disputed:
             chosen[name] = _by_custom(reading, name, disputed[0], rivals[name], delimiter)
     return chosen
 

@@ -4,11 +4,11 @@ from inductdb.models import literal
 from inductdb.readers.columns import Column, typed_table
 from inductdb.readers.decoding import has_byte_order_mark, lines_of
 from inductdb.readers.reading import Reading, file_sql
-from inductdb.readers.spellings import CELL, SPELLINGS, Spelling
+from inductdb.readers.spellings import AS_WRITTEN, SPELLINGS
 
 _SETTINGS = "records = true, maximum_object_size = 1073741824"
 _DETECTION = "sample_size = -1, map_inference_threshold = -1, field_appearance_threshold = 0"
-_STRINGS = [*(each for each in SPELLINGS if each.kind in ("date", "time")), Spelling("text", "(?s).*", CELL)]
+_STRINGS = [*(each for each in SPELLINGS if each.kind in ("date", "time")), AS_WRITTEN]
 
 
 def parquet(reading: Reading) -> str:

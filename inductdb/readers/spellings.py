@@ -30,6 +30,7 @@ class Spelling:
 
 BLANKS = " \t\u00a0"
 TEXT = Spelling("text", f"[^{BLANKS}\r]([^\r]*[^{BLANKS}\r])?", CELL)
+AS_WRITTEN = Spelling("text", "(?s).*", CELL)  # of a string that its file declares, and so may stay one
 _WHOLE = r"(0|[1-9]\d*)"  # a leading zero makes a code of it
 _MINUS = "\u2212"
 _SIGN, _EXPONENT, _INFINITY = f"[-+{_MINUS}]?", r"([eE][+-]?\d+)?", r"[-+]?(?i:inf(inity)?)"

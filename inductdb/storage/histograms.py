@@ -11,12 +11,13 @@ from inductdb.models import Attribute, Summary, Value, literal, plain, quoted
 from inductdb.models.spelling import list_literal
 from inductdb.storage.encoding import encoded
 from inductdb.storage.engine import Engine
-from inductdb.storage.profile import with_legal_values
+from inductdb.storage.profile import aggregated, with_legal_values
 
 _QUANTILES = [0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99]
 _MOST_VALUES = 30  # of a nominal column, that have a bin each
 _FEW_NUMBERS = 10  # so few are values, and any other is unseen
 _COUNTED_VALUES = 1000  # so few are counted in all rows
+_BATCH = 25  # columns in one query, since DuckDB's planning grows with the square of their tests
 _SAMPLE_ROWS = 20_000  # that are enough to place the edges
 
 
@@ -40,10 +41,7 @@ def with_bins(engine: Engine, relation: str, rows: int, summaries: dict[Attribut
 
 def counted(engine: Engine, relation: str, summaries: dict[Attribute, Summary]) -> list[list[int]]:
     """A relation's rows in the bins of each summary."""
-    if not summaries:
-        return []
-    histograms = ", ".join(f"histogram({_bin(*each)})" for each in summaries.items())
-    [found] = engine.run(f"SELECT {histograms} FROM {relation}")
+    found = aggregated(engine, relation, "histogram({0})", [_bin(*each) for each in summaries.items()], _BATCH)
     sizes = (len(each.edges or each.values or ()) + 3 for each in summaries.values())
     return [[(own or {}).get(place, 0) for place in range(size)] for own, size in zip(found, sizes, strict=True)]
 

@@ -25,7 +25,7 @@ _MOST_SPAN_FOR_A_ROW = 4  # of whole numbers that may still be row numbers, afte
 _FEWEST_ROWS_WITH_GAPS = 100
 _PLAIN_BATCH = 250  # columns in one query, since DuckDB's planning grows with their square
 _DISTINCT_BATCH = 32  # each holds a hash table
-_MOST_QUERIES = 40
+_MOST_QUERIES = 40  # of DISTINCT aggregates, since each query binds all the relation's columns
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ def _reading(attribute: Attribute) -> str:
 
 def profile(engine: Engine, relation: str, attributes: list[Attribute]) -> list[Profile]:
     readings = [*map(_reading, attributes), "1"]
-    *figures, rows, _, _ = _aggregated(engine, relation, "count({0}), min({0}), max({0})", readings, _PLAIN_BATCH)
+    *figures, rows, _, _ = aggregated(engine, relation, "count({0}), min({0}), max({0})", readings, _PLAIN_BATCH)
     figures = [int(each) if isinstance(each, Decimal) else each for each in figures]  # only whole ones are read so
     profiles = [Profile(attribute, rows, *figures[3 * i : 3 * i + 3]) for i, attribute in enumerate(attributes)]
     wanted = [each.attribute for each in profiles if each.needs_distinct]
@@ -140,16 +140,16 @@ def _with_common_values(engine: Engine, relation: str, found: Profile) -> Profil
 
 
 def count_distinct(engine: Engine, relation: str, expressions: list[str]) -> list[int]:
-    return _aggregated(engine, relation, "count(DISTINCT {0})", expressions, _DISTINCT_BATCH)
+    return _distinct(engine, relation, "count", expressions)
 
 
 def count_missing(engine: Engine, relation: str, expressions: list[str]) -> list[int]:
-    return _aggregated(engine, relation, "count(*) - count({0})", expressions, _PLAIN_BATCH)
+    return aggregated(engine, relation, "count(*) - count({0})", expressions, _PLAIN_BATCH)
 
 
 def with_legal_values(engine: Engine, relation: str, attributes: list[Attribute]) -> list[Attribute]:
     listing = [attribute for attribute in attributes if attribute.lists_values]
-    lists = _aggregated(engine, relation, "list(DISTINCT {0})", list(map(_reading, listing)), _DISTINCT_BATCH)
+    lists = _distinct(engine, relation, "list", list(map(_reading, listing)))
     values = {
         attribute: tuple(sorted({attribute.coerce(value) for value in found or () if value is not None}))
         for attribute, found in zip(listing, lists, strict=True)
@@ -184,10 +184,14 @@ def _require_spellable(engine: Engine, relation: str, attribute: Attribute, valu
         )
 
 
-def _aggregated(engine: Engine, relation: str, aggregates: str, expressions: list[str], batch: int) -> list[Any]:
-    """The same aggregates of each expression. Each query binds all the relation's columns, so they are few."""
+def _distinct(engine: Engine, relation: str, function: str, expressions: list[str]) -> list[Any]:
+    batch = max(_DISTINCT_BATCH, len(expressions) // _MOST_QUERIES)
+    return aggregated(engine, relation, f"{function}(DISTINCT {{0}})", expressions, batch)
+
+
+def aggregated(engine: Engine, relation: str, aggregates: str, expressions: list[str], batch: int) -> list[Any]:
+    """The same aggregates of each expression, a batch of expressions at a time."""
     figures: list[Any] = []
-    batch = max(batch, -(-len(expressions) // _MOST_QUERIES))
     for start in range(0, len(expressions), batch):
         named = {f"c{at}": sql for at, sql in enumerate(expressions[start : start + batch])}
         columns = ", ".join(f"{sql} AS {name}" for name, sql in named.items())
