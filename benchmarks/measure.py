@@ -1,6 +1,7 @@
 """What the benchmarks share."""
 
 import argparse
+import re
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -101,6 +102,10 @@ def seconds(action: Callable[[], object]) -> float:
     started = time.perf_counter()
     action()
     return time.perf_counter() - started
+
+
+def peak_gigabytes() -> float:
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e9
 
 
 def apart(job: Callable[..., Any], *arguments: object) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 
 import inductdb
 from benchmarks import growth
-from benchmarks.measure import apart, data_folder, print_table, seconds
+from benchmarks.measure import apart, data_folder, peak_gigabytes, print_table, seconds
 from inductdb.models import literal
 
 RUNS = [
@@ -28,10 +28,6 @@ def generate(folder: Path, path: Path, rows: int, columns: int) -> None:
         for name, count, seed in [("t", rows, 1), ("fresh", 100_000, 2)]:
             connection.execute(f"CREATE TABLE {name} AS SELECT {noise} * FROM planted({count}, {seed})")
         connection.execute(f"COPY t TO {literal(f'{path}.parquet')}")
-
-
-def peak_gigabytes() -> float:
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e9
 
 
 def learn(path: Path, learner: str, source: str) -> tuple[float, float, float | str, int]:
