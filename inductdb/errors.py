@@ -1,6 +1,6 @@
 """The errors that a user can mend."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -58,8 +58,8 @@ def placed(at: int | None) -> Iterator[None]:
         raise
 
 
-def suggestion(given: str, known: Iterable[str]) -> str:
+def suggestion(given: str, known: Iterable[str], spelt: Callable[[str], str] = '"{}"'.format) -> str:
     """The end of an error message that offers the nearest known name, if one is near."""
     spellings = {name.lower(): name for name in known}
     nearest = get_close_matches(given[:100].lower(), spellings, n=1, cutoff=0.67)
-    return f'; did you mean "{spellings[nearest[0]]}"?' if nearest else ""
+    return f"; did you mean {spelt(spellings[nearest[0]])}?" if nearest else ""

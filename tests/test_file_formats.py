@@ -89,6 +89,15 @@ def test_statas_single_precision_keeps_its_digits(db):
     assert imported(db, None, "f.dta")[1] == [(5.1, 1), (None, 2)]
 
 
+def test_a_month_of_statas_is_its_first_day(db):
+    package("pyreadstat")
+    frame = pandas.DataFrame(
+        {"month": pandas.to_datetime(["1988-04-01"]), "quarter": pandas.to_datetime(["1959-10-01"])}
+    )
+    frame.to_stata("f.dta", write_index=False, convert_dates={"month": "tm", "quarter": "tq"})
+    assert imported(db, None, "f.dta")[1] == [(date(1988, 4, 1), date(1959, 10, 1))]
+
+
 def test_a_sas_transport_file_is_read(db):
     package("pyreadstat").write_xport(FRAME, "f.xpt")
     assert imported(db, None, "f.xpt")[1] == [(1.234, "007", date(2020, 1, 2), 1, 1), (None, "NA", None, 2, 3)]
@@ -103,4 +112,13 @@ def test_a_damaged_sas_file_is_called_so(db):
 def test_without_the_library_the_extra_is_named(db, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
     Path("f.sav").touch()
-    assert "pip install 'inductdb[stats]'" in refusal(db, "IMPORT 'f.sav' INTO t")
+    assert "inductdb[stats]" in refusal(db, "IMPORT 'f.sav' INTO t")
+
+
+def test_an_empty_arff_cell_does_not_shift_the_words_before_it(db):
+    text = "@relation r\n@attribute a string\n@attribute b string\n@attribute class {p}\n@data\nNew York,,p\n"
+    assert imported(db, text, "f.arff")[1] == [("New York", None, "p")]
+
+
+def test_a_plain_table_of_letters_is_not_taken_for_oranges(db):
+    assert imported(db, "size\tsex\ns\tn\nm\tm\n", "f.tab")[1] == [("s", "n"), ("m", "m")]

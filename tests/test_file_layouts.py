@@ -196,3 +196,110 @@ def test_a_mark_is_never_taken_for_sql(db):
         (1, None),
         (2, None),
     ]
+
+
+def test_years_below_groups_are_a_row_of_the_header(db):
+    text = "region,Sales,,Cost,\n,2022,2023,2022,2023\n" + "N,10.5,11.5,3.5,4.5\n" * 3
+    columns, rows, _ = imported(db, text)
+    assert (columns, len(rows)) == (["region", "Sales 2022", "Sales 2023", "Cost 2022", "Cost 2023"], 3)
+
+
+@pytest.mark.parametrize("first", ["A1,young,high", "Ann,unknown,refused"])
+def test_a_first_row_with_words_for_numbers_is_data(db, first):
+    text = f"id,age,income\n{first}\n" + "".join(f"A{row},{row},{row}00\n" for row in range(2, 30))
+    assert len(imported(db, text)[1]) == 29
+
+
+def test_an_average_goes_with_the_total_above_it(db):
+    assert imported(db, "n,v\na,10\nb,20\nc,60\nTotal,90\nAverage,30\n")[1] == [("a", 10), ("b", 20), ("c", 60)]
+
+
+def test_totals_among_the_rows_are_named(db):
+    _, rows, told = imported(db, "r,i,v\nTotal,,42\nN,a,10\nN,b,20\nN Total,,30\nS,a,5\nS,b,7\n")
+    assert (len(rows), "rows named 'Total' and 'N Total' are kept as data" in told) == (6, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "first", "said"),
+    [
+        ("town;people\nA;12.500\nB;980\n", "", 12500, "people holds '12.500', whose point is read as marking"),
+        ("town;lat;price\nA;52.520;12,5\nB;48.137;1,75\n", "", 52520, "lat holds '52.520'"),
+        ("name;price\na;1 250,50 €\nb;980,00 €\n", "WITH (units = TRUE)", 1250.5, "decimal mark is a comma"),
+        ("y,born\na,25/12/58\nb,13/01/99\n", "", date(2058, 12, 25), "years of born are read as 1969 to 2068"),
+        ("n,sex\n1,NA\nNA,f\n3,m\n", "", "NA", "in sex, 'NA' is text"),
+    ],
+)
+def test_a_doubtful_reading_is_told_by_its_column(db, text, options, first, said):
+    _, rows, told = imported(db, text, options=options)
+    assert rows[0][1] == first
+    assert said in told
+
+
+def test_an_amount_is_never_advised_to_be_missing(db):
+    told = imported(db, "x,c\n" + "$1.50,a\n" * 5 + "($300.00),b\n", options="WITH (units = TRUE)")[2]
+    assert ("since it holds '($300.00)'" in told, "missing =" in told) == (True, False)
+
+
+def test_dates_typed_as_text_join_those_of_a_workbook(db):
+    save_workbook([["day", "n"], [date(2024, 1, 2), 1], ["13/02/2024", 2]])
+    rows = imported(db, None, "f.xlsx", "WITH (dateformat = '%d/%m/%Y')")[1]
+    assert rows == [(date(2024, 1, 2), 1), (date(2024, 2, 13), 2)]
+
+
+def test_json_that_is_no_even_table_says_so(db):
+    mixed = '[{"age": 30}, {"age": "old"}]'
+    assert "age has no one type" in imported(db, mixed, "f.json")[2]
+    assert imported(db, mixed, "f.json", "WITH (text = 'age')")[1] == [("30",), ("old",)]
+    assert "one nested record" in imported(db, '{"data": [{"a": 1}, {"a": 2}]}', "f.json")[2]
+
+
+@pytest.mark.parametrize(
+    ("above", "row", "below"),
+    [
+        ("site,lead,zinc\nWest,ND,BDL\n", "s{0},{0},{0}\n", ""),
+        ("ticket,c\nPC 17599,first\n", "34{0},second\n", ""),
+        ("id,,score\nAnn,x,absent\n", "n{0},y{0},{0}\n", ""),
+        ("a,b\n-,-\n", "+{0},-\n", ""),
+        ("film,oscars,c\nJaws,1,a\n", "f{0},0,a\n", "Mean Girls,1,\n"),
+        ("film,oscars,c\nJaws,1,a\n", "f{0},0,a\n", "Total Recall,1,\n"),
+        ("film,oscars,c\nJaws,1,a\nBig,1,b\n", "f{0},0,a\n", "Total Recall,2,b\n"),
+        ("x,y,z\n1,1,0\n2,0,1\n", "{0},0,0\n", ",1,1\n"),
+    ],
+)
+def test_no_row_is_lost_to_a_coincidence(db, above, row, below):
+    text = above + "".join(map(row.format, range(10, 40))) + below
+    assert len(imported(db, text)[1]) == text.count("\n") - 1
+
+
+def test_two_numbers_beside_a_name_are_no_header(db):
+    assert len(imported(db, "a,100,101\nb,300,250\nc,120,7\n")[1]) == 3
+
+
+def test_json_keys_that_differ_in_case_keep_their_values(db):
+    assert imported(db, '[{"id": 1, "ID": 7}, {"id": 2, "ID": 8}]', "f.json")[1] == [(1, 7), (2, 8)]
+
+
+def test_text_codes_beside_a_workbooks_fractions_keep_their_zeros(db):
+    save_workbook([["code", "n"], [250.1, 1], ["008.45", 2]])
+    assert imported(db, None, "f.xlsx")[1] == [("250.1", 1), ("008.45", 2)]
+
+
+def test_a_nominal_number_that_merges_no_codes_stays_a_number(db):
+    Path("f.csv").write_text("x,c\n" + "a,1\nb,2\n" * 9)
+    db.execute("LEARN c45 FROM 'f.csv' TARGET c NOMINAL (c) AS m")
+    assert predictions(db, "'f.csv'") == [1, 2] * 9
+
+
+def test_padding_is_not_taken_from_inside_quotes(db):
+    text = 'a,b\n1,  "padded"\n2,"l1,  \n   \nend"\n'
+    assert imported(db, text)[1] == [(1, "padded"), (2, "l1,  \n   \nend")]
+
+
+def test_a_cell_that_only_starts_in_quotes_keeps_them(db):
+    text = 'title,c\n"Big" pipe,lo\n"Smith, J",hi\n'
+    assert imported(db, text)[1] == [('"Big" pipe', "lo"), ("Smith, J", "hi")]
+
+
+def test_a_quoted_cell_may_cross_the_end_of_the_lines_examined(db):
+    text = "a,b\n" + "x,1\n" * 998 + '"say ""hi""\nagain",2\n'
+    assert imported(db, text)[1][-1] == ('say "hi"\nagain', 2)

@@ -63,7 +63,7 @@ def test_a_workbook_is_read_below_its_title_and_by_sheet(db):
     book.save("f.xlsx")
     assert imported(db, None, "f.xlsx")[:2] == (HEADER, ROWS)
     assert imported(db, None, "f.xlsx", "WITH (sheet = 'other')")[:2] == (["x", "y"], [(1, 2)])
-    assert 'did you mean "other"' in refusal(db, "IMPORT 'f.xlsx' INTO u WITH (sheet = 'othr')")
+    assert "did you mean 'other'" in refusal(db, "IMPORT 'f.xlsx' INTO u WITH (sheet = 'othr')")
 
 
 def test_a_workbooks_numbers_are_never_reinterpreted(db):

@@ -102,7 +102,7 @@ def check_fitness(learner: Learner[Any], target: Question, attributes: Sequence[
 
 def _check_estimating(learner: Learner[Any], target: Question) -> None:
     if method := learner.class_learner:
-        able = listed((each.name for each in METHODS.values() if each.estimates and each.is_default), "or")
+        able = listed((each.name for each in METHODS.values() if each.estimates), "or")
         raise Error(f"{method.name} learns only classes; {able} learns a {target.noun}")
     if learner.setting("weights") or learner.setting("otherwise") == "unknown":
         raise Error(f"weights and otherwise = unknown are for classes; every row gets its {target.noun}, unweighted")
@@ -114,7 +114,8 @@ def _check_estimating(learner: Learner[Any], target: Question) -> None:
 def known_class(label: Value, target: Question, clause: str) -> Value:
     value = target.coerce(label)
     if value not in target.values:
-        hint = suggestion(plain(value), map(plain, target.values)) or f"; it has {listed(map(literal, target.values))}"
+        choices = f"; it has {listed(map(literal, target.values))}"
+        hint = suggestion(plain(value), map(plain, target.values), literal) or choices
         raise Error(f"{clause} names {literal(label)}, which is no class of {identifier(target.name)}{hint}")
     return value
 

@@ -10,6 +10,7 @@ from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error, suggestion
 from inductdb.models import Attribute, Domain, Model, Stored, caseless, domain_of, identifier, literal, quoted
+from inductdb.readers.spellings import unit_of
 from inductdb.wording import how_many, listed
 
 _MOST_COMBINATIONS = 20_000
@@ -89,8 +90,10 @@ def _reading(attribute: Attribute, name: str, source: Relation, context: Context
         return text
     unfit = f"{column} IS NOT NULL AND TRY_CAST({text} AS {sql_type}) IS NULL"
     for (value,) in context.engine.run(f"SELECT {text} FROM {source.sql} WHERE {unfit} LIMIT 1"):
+        hint = "; IMPORT ... WITH (units = TRUE) reads such numbers" if wanted.numeric and unit_of([value]) else ""
         raise Error(
-            f"{identifier(name)} in {source.title} holds {literal(value[:60])}, where the model needs {wanted.noun}",
+            f"{identifier(name)} in {source.title} holds {literal(value[:60])}, "
+            f"where the model needs {wanted.noun}{hint}",
             source.at,
         )
     return f"CAST({text} AS {sql_type})"

@@ -5,7 +5,7 @@ from datetime import datetime
 from inductdb.binding.context import Context
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import Attribute, Domain, Value, literal, plain
+from inductdb.models import Attribute, Domain, Value, literal
 
 
 def whole_number(given: nodes.Literal | None, clause: str, least: int, most: int, default: int = 0) -> int:
@@ -30,8 +30,6 @@ def share(given: nodes.Literal, noun: str) -> float:
 
 def written_value(value: Value, attribute: Attribute, context: Context) -> Value:
     """A literal as a value of a column. DuckDB reads a moment, so the session's time zone applies as in SQL."""
-    if isinstance(value, int) and attribute.domain is Domain.TEXT and plain(value) in attribute.values:
-        return plain(value)  # NOMINAL keeps a file's codes as text
     coerced = attribute.coerce(value)
     if attribute.domain not in (Domain.TIMESTAMP, Domain.INSTANT):
         return coerced

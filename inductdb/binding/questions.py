@@ -8,18 +8,7 @@ from inductdb.binding.literals import written_value
 from inductdb.binding.roles import Roles
 from inductdb.errors import Error, placed, suggestion
 from inductdb.language import nodes
-from inductdb.models import (
-    Classification,
-    Domain,
-    Quantity,
-    Question,
-    Risk,
-    Unlabelled,
-    identifier,
-    literal,
-    plain,
-    quoted,
-)
+from inductdb.models import Classification, Quantity, Question, Risk, Unlabelled, identifier, literal, plain, quoted
 from inductdb.models.questions.quantity import amount
 from inductdb.storage.profile import Profile, class_rows, profile
 from inductdb.wording import how_many, listed
@@ -89,14 +78,13 @@ def _no_class(found: Profile, is_number: bool) -> Error:
 
 def _risk(roles: Roles, given: nodes.Literal, found: Profile, context: Context) -> Risk:
     column = found.attribute
-    is_code = column.name in roles.nominal and column.domain is Domain.TEXT and isinstance(given.value, int)
     with placed(given.at):
-        value = plain(given.value) if is_code else written_value(given.value, column, context)
+        value = written_value(given.value, column, context)
     is_case = Risk.of(column, value, 0, 0).stratum(quoted(column.name))
     [(cases,)] = context.engine.run(f"SELECT count(*) FILTER ({is_case} = 1) FROM {roles.source.sql}")
     if found.present and not cases:
         known = class_rows(context.engine, roles.source.sql, column) if found.could_be_a_class else {}
-        hint = suggestion(plain(value), map(plain, known)) or (
+        hint = suggestion(plain(value), map(plain, known), literal) or (
             f"; it has {listed(map(literal, known))}" if known else ""
         )
         raise Error(f"no row has {literal(value)} in {identifier(column.name)}{hint}", given.at)

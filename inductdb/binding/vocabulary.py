@@ -62,7 +62,7 @@ class Vocabulary:
             label = written_value(given.value, before.answer, self._context)
             self.target = before.admitting(label)
         if self.target.values != before.values:
-            hint = suggestion(plain(label), map(plain, before.values))
+            hint = suggestion(plain(label), map(plain, before.values), literal)
             self._context.notice(
                 f"{literal(label)} is an unknown class: no row has it in {identifier(before.name)}{hint}"
             )
@@ -90,7 +90,7 @@ class Vocabulary:
             if attribute.is_ranked and attribute.declared_order and operands[-1] not in attribute.declared_order:
                 raise Error(f"{identifier(attribute.name)} has no value {literal(operands[-1])}", operand.at)
             if attribute.nominal and attribute.values and operands[-1] not in attribute.values:
-                hint = suggestion(plain(operands[-1]), map(plain, attribute.values))
+                hint = suggestion(plain(operands[-1]), map(plain, attribute.values), literal)
                 self._context.notice(f"no row has {literal(operands[-1])} in {identifier(attribute.name)}{hint}")
         return Test(term, test.operator, tuple(operands), test.or_null)
 

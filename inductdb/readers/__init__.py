@@ -27,12 +27,17 @@ _READERS: dict[str, Callable[[Reading], str]] = {
 
 @contextmanager
 def opened(
-    engine: Engine, name: str, options: ReadOptions, notice: Callable[[str], None], text: Collection[str] = ()
+    engine: Engine,
+    name: str,
+    options: ReadOptions,
+    notice: Callable[[str], None],
+    text: Collection[str] = (),
+    codes: Collection[str] = (),
 ) -> Iterator[str]:
     """A relation that streams a file's rows. The `text` columns, if it has them, are left as text."""
     path = Path(name).expanduser() if name.startswith("~/") else Path(name)
     with TemporaryDirectory(prefix="inductdb-") as scratch:
-        reading = Reading(engine, path, options, notice, {*text, *(options.text or ())}, Path(scratch))
+        reading = Reading(engine, path, options, notice, {*text, *(options.text or ())}, codes, Path(scratch))
         try:
             require_no_database(engine, path)
             if not path.stat() or path.is_dir():
@@ -46,7 +51,13 @@ def opened(
         yield relation
 
 
-def read(engine: Engine, name: str, notice: Callable[[str], None], text: Collection[str]) -> str:
+def read(
+    engine: Engine, name: str, notice: Callable[[str], None], text: Collection[str], codes: Collection[str]
+) -> str:
     """A relation that is quick to read again, and good until the statement ends."""
-    with opened(engine, name, ReadOptions(), notice, text) as relation:
-        return relation if relation.startswith("read_parquet") else engine.temporary(f"FROM {relation}")
+    with opened(engine, name, ReadOptions(), notice, text, codes) as relation:
+        return (
+            relation
+            if _READERS.get(Path(name).suffix.lower()) is records.parquet
+            else engine.temporary(f"FROM {relation}")
+        )

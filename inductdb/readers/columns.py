@@ -1,5 +1,6 @@
 """From cells of text to named, typed columns. A column gets a type only if all of its cells allow it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
@@ -49,6 +50,11 @@ def typed_table(
             as_typed = [spellings[-1] if spellings[-1].kind == "text" else TEXT]
             survey.spellings = as_typed if caseless(name) in text else _allowed(survey, reading)
     settle(engine, cells, list(surveys.values()))
+    codes = set(map(caseless, reading.code_columns))
+    for survey in (surveys[name] for name in surveys if caseless(name) in codes):
+        if _merges_codes(reading, cells, survey):
+            survey.spellings = [TEXT]
+            settle(engine, cells, [survey])
     chosen = _chosen(reading, cells, surveys, delimiter)
     selected = [
         f"{surveys[name].value(chosen[name]) if each.spellings else f'c{each.place}'} AS {quoted(name)}"
@@ -73,6 +79,14 @@ def _allowed(survey: Survey, reading: Reading) -> list[Spelling]:
     return allowed
 
 
+def _merges_codes(reading: Reading, cells: str, survey: Survey) -> bool:
+    numbers = [each for each in survey.contenders() if each.kind == "number"]
+    if not numbers:
+        return False
+    pairs = f"SELECT DISTINCT {trimmed(f'c{survey.place}')}, {survey.value(numbers[0])} AS number FROM {cells}"
+    return reading.engine.run(f"SELECT count(number) > count(DISTINCT number) FROM ({pairs})") == [(True,)]
+
+
 def _chosen(reading: Reading, cells: str, surveys: dict[str, Survey], delimiter: str) -> dict[str, Spelling]:
     """Each column's spelling. Of two that read it differently, the one that the file's other columns bear out."""
     fitting = {name: survey.contenders() for name, survey in surveys.items()}
@@ -81,8 +95,12 @@ def _chosen(reading: Reading, cells: str, surveys: dict[str, Survey], delimiter:
             declared, wrong = survey.spellings[-1], literal(survey.misfit(survey.spellings[-1]))
             raise Error(f"{identifier(name)} is declared as a {declared.kind}, but holds {wrong}")
     settled = {fits[0].convention for fits in fitting.values() if len(fits) == 1}
-    fitting = {name: [each for each in fits if each.convention in settled] or fits for name, fits in fitting.items()}
-    chosen = {name: fits[0] for name, fits in fitting.items()}
+    narrowed = {name: [each for each in fits if each.convention in settled] or fits for name, fits in fitting.items()}
+    for name, (first, *_) in narrowed.items():
+        dotted = [cell for cell in surveys[name].values if "." in cell]
+        if first.convention == "," and len(fitting[name]) == 2 and len(narrowed[name]) == 1 and dotted:
+            _assume_thousands(reading, name, dotted[0])
+    fitting, chosen = narrowed, {name: fits[0] for name, fits in narrowed.items()}
     rivals, cell = {name: fits for name, fits in fitting.items() if len(fits) == 2}, trimmed(CELL)
     trials = [
         (surveys[name].place, f"if({one.read(cell)} <> {other.read(cell)}, {cell}, NULL)")
@@ -93,9 +111,22 @@ def _chosen(reading: Reading, cells: str, surveys: dict[str, Survey], delimiter:
             doubt = f"{identifier(name)} is text, since nothing tells the day from the month in {literal(disputed[0])}"
             reading.assume(doubt, "dateformat = '...'")
             chosen[name], surveys[name].proven[AS_WRITTEN] = AS_WRITTEN, []
+        elif disputed and delimiter == ";" and _has_thousands(surveys[name].values):
+            chosen[name] = rivals[name][1]
+            _assume_thousands(reading, name, disputed[0])
         elif disputed:
             chosen[name] = _by_custom(reading, name, disputed[0], rivals[name], delimiter)
     return chosen
+
+
+def _has_thousands(values: list[str]) -> bool:
+    """Whoever writes 980 without decimals would write 12.500 as 12.5, if it were a fraction."""
+    return any(map(str.isdecimal, values)) and any("." in each and each.endswith("0") for each in values)
+
+
+def _assume_thousands(reading: Reading, name: str, example: str) -> None:
+    doubt = f"{identifier(name)} holds {literal(example)}"
+    reading.assume(f"{doubt}, whose point is read as marking thousands", "decimal = '.'")
 
 
 def _by_custom(reading: Reading, name: str, example: str, fits: list[Spelling], delimiter: str) -> Spelling:
@@ -138,9 +169,14 @@ def _report(reading: Reading, surveys: dict[str, Survey], chosen: dict[str, Spel
         reading.assume("the decimal mark is a comma", "decimal = '.'")
     for order in filter(conventions.__contains__, _ORDERS):
         reading.assume(f"dates are read {order}", "dateformat = '...'")
+    if short := [identifier(name) for name, each in chosen.items() if "%y" in each.sql]:
+        reading.assume(f"the two-digit years of {listed(short)} are read as 1969 to 2068")
     met = {mark.strip(BLANKS) for name, survey in surveys.items() for mark in survey.proven[chosen[name]]}
     if (marks := sorted(met - {""})) and reading.options.missing is None:
         reading.assume(f"{listed(map(literal, marks))} marks a missing value", "missing = ''")
+        for name, survey in surveys.items():
+            if chosen[name] is TEXT and (kept := sorted(set(marks) & set(survey.cells) - set(survey.marks))):
+                reading.assume(f"in {identifier(name)}, {literal(kept[0])} is text", f"missing = {literal(kept[0])}")
 
 
 def _explain_text(reading: Reading, name: str, survey: Survey) -> None:
@@ -154,4 +190,5 @@ def _explain_text(reading: Reading, name: str, survey: Survey) -> None:
         if not (wrong := survey.misfit(nearest)[:40]).isdecimal():
             option = "dateformat" if nearest.kind == "date" else "decimal"
             remedy = f"{option} = '...'" if looks_typed(wrong) else f"missing = {literal(wrong)}"
-            reading.assume(f"{name} is text, since it holds {literal(wrong)}", remedy)
+            is_amount = bool(re.search(r"[1-9]", wrong)) and not looks_typed(wrong)  # which must not become missing
+            reading.assume(f"{name} is text, since it holds {literal(wrong)}", None if is_amount else remedy)

@@ -93,7 +93,8 @@ def _arff_rows(
                 cells[int(place)] = _arff_value(cell)
             yield number, cells
         else:
-            yield number, list(map(_arff_value, cells if len(cells) == len(zeros) else _between_commas(words)))
+            parted = _between_commas(words)  # Weka parts cells by blanks too
+            yield number, list(map(_arff_value, cells if len(parted) != len(cells) == len(zeros) else parted))
     if weighted:
         reading.assume(f"the weights of {how_many(weighted, 'row')} are left out, so each row counts once")
 

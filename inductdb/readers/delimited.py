@@ -1,8 +1,8 @@
 """CSV and its kin. The dialect and the layout come from the first lines; DuckDB reads the rows."""
 
 import re
-from collections.abc import Callable, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 
 from inductdb.errors import Error
@@ -11,7 +11,7 @@ from inductdb.readers.columns import Column, typed_table
 from inductdb.readers.decoding import lines_of
 from inductdb.readers.ending import last_rows, without_footer
 from inductdb.readers.layout import ROWS_EXAMINED, Cells, layout_of, usual_width
-from inductdb.readers.reading import TYPING, Reading, csv_cells
+from inductdb.readers.reading import TYPING, Reading
 from inductdb.readers.spellings import BLANKS, looks_typed
 from inductdb.storage.engine import Row
 from inductdb.wording import how_many, listed
@@ -19,7 +19,8 @@ from inductdb.wording import how_many, listed
 Layout = Callable[[Sequence[Cells], Reading], tuple[int, int, list[Column]]]  # first row, width, columns
 _DELIMITERS = ("\t", ";", "|", ",")  # a comma is likeliest to be a part of a value, so it loses ties
 _QUOTED = r'"(?:[^"]|"")*+"'
-_LINES_EXAMINED = 1000
+_ROWS_IN_HEAD = 1000
+_MOST_LINES = 100  # that are joined, since a lone quote may be an inch mark
 
 
 def plain_layout(rows: Sequence[Cells], reading: Reading) -> tuple[int, int, list[Column]]:
@@ -37,7 +38,7 @@ def table(reading: Reading, path: Path, layout: Layout = plain_layout) -> str:
     delimiter, skipped, escape = reading.options.delimiter, reading.options.skip or 0, reading.options.escape
     if hint := re.fullmatch(r'"?sep=(.)"?\n', next(lines_of(path), "")):
         delimiter, skipped = delimiter or hint[1], max(skipped, 1)
-    head = "".join(islice(lines_of(path), skipped, skipped + _LINES_EXAMINED))
+    head = _head(path, skipped)
     if delimiter is None:
         delimiter = _likeliest_delimiter(head, reading.suffix)
         if delimiter != ("\t" if reading.suffix in (".tsv", ".tab") else ","):
@@ -50,18 +51,23 @@ def table(reading: Reading, path: Path, layout: Layout = plain_layout) -> str:
         escape = ""
         reading.assume("no cell stands in quotes, so quotes are kept as text", "escape = '\"'")
     dialect = {"delim": delimiter, "quote": "" if escape == "" else '"', "escape": '"' if escape is None else escape}
-    padding = rf'(?<![^{edge}])(  +"| +$)'
-    tidy = _tidied(reading, path, delimiter, skipped, is_padded=bool(re.search(padding, head)))
+    faults = r" +$" if escape == "" else rf'  +"| +$|{_half_quoted(edge)}'
+
+    def is_untidy(text: str) -> bool:
+        unquoted = re.sub(rf"(?<![^{edge}]){_QUOTED}(?![^{edge}])", "q", text)
+        return bool(re.search(rf"(?<![^{edge}])({faults})", unquoted))
+
+    tidy = _tidied(reading, path, dialect, skipped, is_padded=is_untidy(head))
     start, width, columns = layout(_first_rows(reading, tidy, skipped, dialect), reading)
 
     def cells(**settings: str | int) -> str:
-        rows = csv_cells(tidy, width, skip=skipped + start, **dialect, **settings)
+        rows = reading.csv_cells(tidy, width, skip=skipped + start, **dialect, **settings)
         first, whole = (f"regexp_matches({each}, '[^{BLANKS}]')" for each in ("c0", "concat(*COLUMNS(*))"))
         return f"(FROM {rows} WHERE if({first}, TRUE, {whole}))"
 
     last, bad = _last_and_bad_rows(reading, cells)
-    if any(re.search(padding, text.rstrip("\r\n")) for _, text, _ in bad):
-        tidy = _tidied(reading, path, delimiter, skipped, is_padded=True)
+    if any(is_untidy(text.rstrip("\r\n")) for _, text, _ in bad):
+        tidy = _tidied(reading, path, dialect, skipped, is_padded=True)
         last, bad = _last_and_bad_rows(reading, cells)
     _refuse_or_list(reading, tidy, [each for each in bad if each[1].strip(f'{delimiter}" \t\r\n')], width)
     return typed_table(reading, without_footer(reading, cells(ignore_errors=True), last), columns, delimiter=delimiter)
@@ -91,31 +97,57 @@ def _likeliest_delimiter(head: str, suffix: str) -> str:
     return best if best in "".join(lines[:1]) else ";" if "," in head and ";" not in head else ","
 
 
-def _tidied(reading: Reading, path: Path, delimiter: str, skipped: int, *, is_padded: bool) -> Path:
+def _tidied(reading: Reading, path: Path, dialect: dict[str, str], skipped: int, *, is_padded: bool) -> Path:
     """The file itself, unless DuckDB would trip on it: at runs of blanks, or at what stands around the table."""
+    delimiter, is_quoted = dialect["delim"], bool(dialect["quote"])
     is_quote_skipped = any('"' in line for line in islice(lines_of(path), skipped))
     if not (is_padded or delimiter == " " or reading.options.footer or is_quote_skipped):
         return path
     edge = re.escape(delimiter) + r"\n"
 
-    def unpadded(line: str) -> str:
+    def bare(match: re.Match[str]) -> str:
+        if match[2] and is_quoted:
+            return '"' + match[2].replace('"', '""') + '"'
+        return match[1] or match[2] or ""
+
+    def tidy(row: str) -> str:
         if delimiter == " ":
-            return re.sub(rf"({_QUOTED})|[ \t]+", lambda match: match[1] or " ", line.strip()) + "\n"
-        return re.sub(rf"(?<![^{edge}]) *+(?:({_QUOTED}) *(?![^{edge}])|$)", r"\1", line) if is_padded else line
+            return re.sub(r"(?m)^ | $", "", re.sub(rf"({_QUOTED})|[ \t]+", lambda match: match[1] or " ", row))
+        cell = rf"(?<![^{edge}]) *+(?:({_QUOTED}) *(?![^{edge}])|({_half_quoted(edge)})|(?=\n|\Z))"
+        return re.sub(cell, bare, row) if is_padded else row
 
     end = max((number for number, line in enumerate(lines_of(path), 1) if line.strip()), default=0)
-    lines = enumerate(islice(lines_of(path), max(end - (reading.options.footer or 0), 0)))
-    return reading.staged("\n" if number < skipped else unpadded(line) for number, line in lines)
+    lines = islice(lines_of(path), skipped, max(end - (reading.options.footer or 0), 0))
+    return reading.staged(chain(["\n" * skipped], map(tidy, _rows(lines))))
+
+
+def _half_quoted(edge: str) -> str:
+    """A cell such as "Big" pipe, which some programs write without further quotes."""
+    return rf'"[^"\\{edge}]+" *[^ "{edge}][^"{edge}]*(?![^{edge}])'
+
+
+def _rows(lines: Iterator[str]) -> Iterator[str]:
+    """Lines, joined where a quoted cell runs over several."""
+    for line in lines:
+        row, is_open = [line], line.count('"') % 2
+        while is_open and len(row) < _MOST_LINES and (more := next(lines, "")):
+            row.append(more)
+            is_open ^= more.count('"') % 2
+        yield "".join(row)
+
+
+def _head(path: Path, skipped: int) -> str:
+    return "".join(islice(_rows(islice(lines_of(path), skipped, None)), _ROWS_IN_HEAD))
 
 
 def _first_rows(reading: Reading, path: Path, skipped: int, dialect: dict[str, str]) -> list[Cells]:
     """The trimmed cells of the first rows, however many each has. A space keeps DuckDB from dropping a blank line."""
-    head = re.sub(r"(?m)^\n", " \n", "".join(islice(lines_of(path), skipped, skipped + _LINES_EXAMINED)))
+    head = re.sub(r"(?m)^\n", " \n", _head(path, skipped))
     unquoted = re.sub(rf"(?<![^\s{re.escape(dialect['delim'])}]){_QUOTED}", "", head) if dialect["quote"] else head
     width = 1 + max(line.count(dialect["delim"]) for line in unquoted.split("\n"))
     lenient: dict[str, str | int] = {"null_padding": True, "nullstr": "\r", "strict_mode": False, "parallel": False}
     rows = reading.engine.run(
-        f"FROM {csv_cells(reading.staged([head]), width, **dialect, **lenient)} LIMIT {ROWS_EXAMINED}"
+        f"FROM {reading.csv_cells(reading.staged([head]), width, **dialect, **lenient)} LIMIT {ROWS_EXAMINED}"
     )
     return [[cell.strip() for cell in row if cell is not None] for row in rows]
 

@@ -5,11 +5,14 @@ from math import isclose
 
 from inductdb.models import literal
 from inductdb.readers.reading import Reading
-from inductdb.readers.spellings import looks_typed
+from inductdb.readers.spellings import MISSING_WORDS, looks_typed
 from inductdb.storage.engine import Row
+from inductdb.wording import listed
 
 _ROWS_EXAMINED = 10
-_TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum(me)?|gesamt|all|overall|average|mean)\b.{0,20}")
+_FIRST_ROWS = 2000
+_SUBTOTAL = re.compile(r"(?i)(.+ )?(sub-?)?totals?:?|gesamt|(zwischen)?summe")
+_TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum(me)?|gesamt)\b.{0,20}|all( \w+)?|overall|average|mean")
 _NOTE = re.compile(r"(?is)((data )?sources?|notes?) ?:.*|[*©].* .*")
 
 
@@ -19,25 +22,50 @@ def last_rows(reading: Reading, cells: str) -> list[Row]:
 
 
 def without_footer(reading: Reading, cells: str, last: list[Row]) -> str:
-    if reading.options.footer is not None or not last:
+    if not last:
         return cells
+    count = last[0][0]
+    kept = _rows_above_footer(reading, cells, last) if reading.options.footer is None else count
+    _notice_subtotals(reading, cells, kept)
+    return cells if kept == count else f"(FROM {cells} LIMIT {kept})"
+
+
+def _rows_above_footer(reading: Reading, cells: str, last: list[Row]) -> int:
+    """Rows such as Average go if they stand below one that adds up."""
     rows = [[(cell or "").strip() for cell in row] for _, *row in reversed(last)]
     kept = count = last[0][0]
+    doubtful: list[str] = []
     while len(rows) > 2 and len(row := rows.pop()) > 1:
         words = list(filter(None, row))
         label, shown = "".join(words[:1]), literal(", ".join(words)[:60])
         is_labelled = any(_TOTAL.fullmatch(each) and all(each not in other for other in rows) for each in words[:2])
         is_lone = words == row[:1] and not looks_typed(label) and all(any(other[1:]) for other in rows[:2])
         lacks_label = not row[0] and all(other[0] for other in rows) and all(map(looks_typed, words))
-        sums = _sums(reading, cells, kept) if is_labelled or lacks_label else 0
+        figures = sum(any(map(str.isdigit, each)) for each in words if not _TOTAL.fullmatch(each))
+        is_bare = figures + is_labelled >= sum(each.lower() not in MISSING_WORDS for each in words)
+        sums = _sums(reading, cells, kept - len(doubtful)) if is_bare and (is_labelled or lacks_label) else 0
         if (sums > 0 if is_labelled else sums == len(words) > 1) or (is_lone and _NOTE.fullmatch(label)):
-            reading.assume(f"{shown} is left out as {'a row of totals' if sums else 'a note'}", "footer = 0")
-            kept -= 1
-            continue
-        if is_labelled or (is_lone and len(row) > 2):
-            reading.assume(f"the last row, {shown}, is kept as data", f"footer = {count - kept + 1}")
-        break
-    return cells if kept == count else f"(FROM {cells} LIMIT {kept})"
+            for each in (shown, *doubtful):
+                reading.assume(f"{each} is left out as {'a row of totals' if sums else 'a note'}", "footer = 0")
+            kept, doubtful = kept - 1 - len(doubtful), []
+        elif is_labelled or (is_lone and len(row) > 2 and not doubtful):
+            doubtful.append(shown)
+            if not is_labelled:
+                break
+        else:
+            break
+    if doubtful:
+        reading.assume(f"the last row, {doubtful[0]}, is kept as data", f"footer = {count - kept + len(doubtful)}")
+    return int(kept)
+
+
+def _notice_subtotals(reading: Reading, cells: str, kept: int) -> None:
+    """A report that has them shows some early, so a long file is not read again."""
+    rows = f"FROM {cells} LIMIT {min(kept - 1, _FIRST_ROWS)}"
+    labels = reading.engine.run(f"SELECT COLUMNS('^c[01]$') FROM ({rows})")
+    if found := [cell for row in labels for cell in row if cell and _SUBTOTAL.fullmatch(cell.strip())]:
+        examples = listed(map(literal, dict.fromkeys(found)))
+        reading.assume(f"rows named {examples} are kept as data; if they add up others, DELETE them from the table")
 
 
 def _sums(reading: Reading, cells: str, count: int) -> int:
@@ -45,9 +73,10 @@ def _sums(reading: Reading, cells: str, count: int) -> int:
     found = set()
     for mark in ".,":
         number = f"TRY_CAST(replace(regexp_replace(COLUMNS(*), '[^0-9{mark}-]', '', 'g'), ',', '.') AS DOUBLE)"
+        total = f"if(count(NULLIF({number}, 0)) > 1, sum({number}), NULL)"  # one cell alone matches by chance
         [above], [last] = (
-            reading.engine.run(f"SELECT sum({number}) FROM (FROM {cells} {rows})")
-            for rows in (f"LIMIT {count - 1}", f"LIMIT 1 OFFSET {count - 1}")
+            reading.engine.run(f"SELECT {figure} FROM (FROM {cells} {rows})")
+            for figure, rows in ((total, f"LIMIT {count - 1}"), (number, f"LIMIT 1 OFFSET {count - 1}"))
         )
         pairs = enumerate(zip(above, last, strict=True))
         found |= {place for place, (one, other) in pairs if one and other and isclose(one, other, rel_tol=1e-3)}

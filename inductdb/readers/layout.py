@@ -18,6 +18,13 @@ _MOST_HEADER_ROWS = 4
 _TYPED_SHARE = 0.8  # a column of numbers may hold a few marks or notes
 _REPEATS = 4  # of the average value, in a column of categories
 _AMOUNT = re.compile(r"[-<>~$€£¥]+ ?\d.*|\d[^/]*")  # such as <5 or 3 kg, but not 1/s
+_QUESTION = re.compile(r".*\w.*\?|\{\".*\}")  # or the JSON that survey tools put below it
+_UNIT = re.compile(
+    r"(?i)[(\[].*[)\]]|.*[%/°µ²³^$€£].*|in .*|[kmcdhgu]?(m|g|s|l|pa|w|wh|j|hz|v|a|mol|bar|cal|b)[23]?|[cfknt]"
+    r"|(sec|min|h|hr|hour|day|week|month|year|yr|unit|count|point|deg|degree|lb|meter|metre|gram|dollar|euro)s?"
+    r"|usd|eur|gbp|chf|pp[mb]|ft|in|oz|mph|rpm|bpm|mmhg|psi|pcs|percent"
+)
+_YEAR = re.compile(r"(19|20)\d\d")
 
 
 def layout_of(rows: Sequence[Cells], reading: Reading) -> tuple[int, list[str]]:
@@ -37,7 +44,7 @@ def layout_of(rows: Sequence[Cells], reading: Reading) -> tuple[int, list[str]]:
             reading.assume("no header found, so the columns are column1, column2 and so on", "header = TRUE")
         return filled[titles], [""] * len(names)
     depth = 1
-    while reading.options.header is None and depth < _MOST_HEADER_ROWS and _continues_header(names, body):
+    while reading.options.header is None and depth < _MOST_HEADER_ROWS and _continues_header(names, body, reading):
         row = body.pop(0)
         reading.assume(f"{literal(', '.join(filter(None, row))[:60])} is a row of the header", "header = TRUE")
         names, depth = _below_groups(names, row) if _has_groups(names, row) else names, depth + 1
@@ -114,26 +121,41 @@ def _header_evidence(first: Cells, body: Sequence[Cells], reading: Reading) -> b
     steps = {later - earlier for earlier, later in pairwise(numbers)}
     if not recurring and len(first) > len(typed) == len(numbers) and len(steps) == 1 and min(steps) > 0:
         is_unlike = all(not values[-1].isdecimal() for cell, values in columns if values and cell in typed)
-        return None if steps == {1} or len(numbers) > 2 or is_unlike else False
+        is_series = all(map(_YEAR.fullmatch, typed)) or len(numbers) > 2 or (is_unlike and first[0] in typed)
+        return None if is_series else False
     if typed or len(recurring) > len(first) / 2 or "?" in first:
         return False
     # Above columns that keep repeating a few values, a row that shares none of them is no row of theirs.
     return True if not recurring and sum(_is_repetitive(values) for _, values in columns) > 1 else None
 
 
-def _continues_header(names: Cells, body: Sequence[Cells]) -> bool:
-    """Whether the first row below a header holds units, questions or more names: nothing that could be a value."""
+def _continues_header(names: Cells, body: Sequence[Cells], reading: Reading) -> bool:
+    """Whether the first row below a header holds units, questions or more names. Odd words alone may be data."""
     if len(body) < 3 or len(names) < 2 or len(row := body[0]) != len(names):
         return False
     if set(row) <= {"", "-", "--"}:  # a rule, or the units of columns that have none
-        return True
+        return not any(set(row) & set(other) - {""} for other in body[1:])
     columns = [(cell, values) for cell, values in _columns(row, body[1:]) if cell.lower() not in MISSING_WORDS]
-    if any(looks_typed(cell) or _AMOUNT.fullmatch(cell) or cell in values for cell, values in columns):
+    years = [cell for cell, values in columns if _YEAR.fullmatch(cell) and not any(map(_YEAR.fullmatch, values))]
+    if len(set(years)) < len(years) >= len(columns) - 1 and _has_groups(names, row):
+        return True
+    if set(row) & set(reading.options.missing or ()) - {""} or any(_could_be_a_value(*each) for each in columns):
         return False
     words = _words_above_numbers(row, body[1:])
-    # A cell above names or free text could well be one of them, so then one odd word is not enough.
+    # A cell above names or free text could well be one of them.
     is_foreign = all(_is_typed(values) or _is_repetitive(values) for _, values in columns)
-    return len(set(words)) > 1 or bool(words) + is_foreign + _has_groups(names, row) > 1
+    if _has_groups(names, row) and len(set(words)) + is_foreign > 1:
+        return True
+    if any(_QUESTION.fullmatch(cell) for cell in row) and (words or is_foreign):
+        return True
+    units = [each for each in words if _UNIT.fullmatch(each)]
+    lacks_label = not row[0] and all(other[0] for other in body[1:] if other)
+    return len(words) + is_foreign > 1 and (2 * len(units) >= len(words) or lacks_label)
+
+
+def _could_be_a_value(cell: str, values: list[str]) -> bool:
+    is_like_a_key = re.sub(r"\d+", "0", cell) in {re.sub(r"\d+", "0", each) for each in values}
+    return is_like_a_key or looks_typed(cell) or bool(_AMOUNT.fullmatch(cell))
 
 
 def _has_groups(names: Cells, row: Cells) -> bool:

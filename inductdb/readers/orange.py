@@ -44,4 +44,8 @@ def _is_declared(rows: Sequence[Cells]) -> bool:
         return False
     types = {kind for kind in rows[1] if kind and " " not in kind}
     roles = {role for cell in rows[2] for role in cell.split() if "=" not in role}
-    return bool(types or roles) and types <= _NUMERIC | _TEXT | _TIME and roles <= _CLASS | _IGNORED | _APART
+    if any(cell and cell in row[place : place + 1] for row in rows[3:] for place, cell in enumerate(rows[1])):
+        return False  # so they are values
+    is_spelt_out = any(len(each) > 1 for each in types | roles)
+    is_known = types <= _NUMERIC | _TEXT | _TIME and roles <= _CLASS | _IGNORED | _APART
+    return is_known and (is_spelt_out or (len(rows) > 3 and bool(roles or types & _NUMERIC)))

@@ -16,7 +16,7 @@ from inductdb.storage.open_files import require_no_database
 from inductdb.wording import listed
 
 TYPING = ("missing", "decimal", "dateformat", "text", "units")  # the options for cells of unknown type
-_LONGEST_LINE = 2**24
+_CSV_SETTINGS = {"auto_detect": False, "header": False, "max_line_size": 2**24, "buffer_size": 2**25}
 
 
 def _option(help: str) -> Any:
@@ -69,6 +69,7 @@ class Reading:
     options: ReadOptions
     notice: Callable[[str], None]
     text_columns: Collection[str]
+    code_columns: Collection[str]  # which stay text if as numbers two of their codes would be one
     scratch: Path  # a folder that lasts as long as the reading
 
     @property
@@ -100,24 +101,25 @@ class Reading:
             file.writelines(lines)
         return path
 
+    def csv_cells(self, path: Path, width: int, **settings: str | int) -> str:
+        """A relation of a file's cells as text, in the columns c0, c1 and so on. DuckDB is left nothing to guess."""
+        if width > limits.COLUMNS:
+            raise Error(f"it has {width:,} columns; the limit is {limits.COLUMNS:,}")
+        # A footer is found by its place, so the rows must keep their order whatever the user has set.
+        [(keeps_order,)] = self.engine.run("SELECT current_setting('preserve_insertion_order')")
+        usual = {"quote": '"', "escape": '"', "compression": "gzip" if is_packed(path) else "none"}
+        given = {**_CSV_SETTINGS, **usual, "parallel": keeps_order, **settings}
+        spelt = ", ".join(f"{name} = {literal(value)}" for name, value in given.items())
+        columns = ", ".join(f"c{place}: 'VARCHAR'" for place in range(width))
+        return f"read_csv({file_sql(path)}, {spelt}, columns = {{{columns}}})"
+
     def cells_of(self, rows: Iterable[Sequence[str]], width: int) -> str:
         """Rows that another reader found, as `csv_cells`."""
         path = self.scratch / self.engine.scratch_name()
         with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
             csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(rows)
-        return csv_cells(path, width)
+        return self.csv_cells(path, width)
 
 
 def file_sql(path: Path) -> str:
     return f"{literal(glob.escape(str(path.absolute())))}, hive_partitioning = false"
-
-
-def csv_cells(path: Path, width: int, **settings: str | int) -> str:
-    """A relation of a file's cells as text, in the columns c0, c1 and so on. DuckDB is left nothing to guess."""
-    if width > limits.COLUMNS:
-        raise Error(f"it has {width:,} columns; the limit is {limits.COLUMNS:,}")
-    fixed = {"auto_detect": False, "header": False, "max_line_size": _LONGEST_LINE, "buffer_size": 2 * _LONGEST_LINE}
-    settings = {"quote": '"', "escape": '"', "compression": "gzip" if is_packed(path) else "none", **settings}
-    spelt = ", ".join(f"{name} = {literal(value)}" for name, value in (fixed | settings).items())
-    columns = ", ".join(f"c{place}: 'VARCHAR'" for place in range(width))
-    return f"read_csv({file_sql(path)}, {spelt}, columns = {{{columns}}})"

@@ -3,16 +3,16 @@
 import re
 import zipfile
 from collections.abc import Sequence
-from datetime import date, datetime, time
+from datetime import date
 from typing import Any
 
 from inductdb.errors import Error, suggestion
-from inductdb.models import literal, plain
+from inductdb.models import literal
 from inductdb.readers.columns import Column, typed_table
 from inductdb.readers.ending import last_rows, without_footer
 from inductdb.readers.layout import ROWS_EXAMINED, layout_of
 from inductdb.readers.reading import TYPING, Reading
-from inductdb.readers.spellings import DECLARED_NUMBERS, ISO_DATES, SPELLINGS, TEXT
+from inductdb.readers.spellings import ISO_DATES, SPELLINGS, TEXT, dates_as, spelt
 from inductdb.wording import how_many, listed
 
 _UNCOMPUTED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f\b[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
@@ -43,21 +43,14 @@ def table(reading: Reading) -> str:
     return typed_table(reading, without_footer(reading, cells, last_rows(reading, cells)), columns)
 
 
-def spelt(value: Any, decimal: str = ".") -> str:
-    """A typed cell as text that gives back exactly its value."""
-    if isinstance(value, float):
-        return str(int(value)) if value.is_integer() and abs(value) < 1e15 else repr(value).replace(".", decimal)
-    if isinstance(value, datetime) and value.time() == time():
-        value = value.date()
-    return plain(value).strip().replace("\0", "")
-
-
 def _column(place: int, name: str, values: Sequence[Any], reading: Reading) -> Column:
     """Beside typed cells, text must be spelt as they are. No convention can then make 1234 of 1.234."""
     if not reading.options.decimal and any(isinstance(each, float) and "." in spelt(each) for each in values):
-        return Column(place, name, [*DECLARED_NUMBERS, *(each for each in SPELLINGS if each.convention == "."), TEXT])
-    has_dates = any(isinstance(each, date) for each in values)
-    return Column(place, name, [*ISO_DATES, TEXT]) if has_dates else Column(place, name)
+        return Column(place, name, [*(each for each in SPELLINGS if each.convention == "."), TEXT])
+    if any(isinstance(each, date) for each in values):
+        given = dates_as([reading.options.dateformat, "%Y-%m-%d"]) if reading.options.dateformat else ()
+        return Column(place, name, [*ISO_DATES, *given, TEXT])
+    return Column(place, name)
 
 
 def _fill_merged(reading: Reading, values: list[list[Any]], ranges: list[Any]) -> None:
@@ -88,7 +81,7 @@ def _sheet(book: Any, reading: Reading) -> Any:
         name = names[wanted - 1] if isinstance(wanted, int) and wanted <= len(names) else str(wanted)
         for each in (each for each in names if each.lower() == name.lower()):
             return book.get_sheet_by_name(each)
-        raise Error(f"no sheet {literal(wanted)}{suggestion(name, names) or f'; {choices}'}")
+        raise Error(f"no sheet {literal(wanted)}{suggestion(name, names, literal) or f'; {choices}'}")
     shown = (each for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible)
     sheets = [book.get_sheet_by_name(each.name) for each in shown if each.typ == SheetTypeEnum.WorkSheet]
     if not (filled := [each for each in sheets if each.height]):

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime, time
+from typing import Any
 
-from inductdb.models import literal
+from inductdb.models import literal, plain
 
 CELL = "\0"  # stands for a cell in SQL, since no text of a user's can put it there
 # In a column of text only "?" marks a gap: NA may be Namibia.
@@ -94,9 +96,19 @@ DECLARED_NUMBERS = [
     Spelling("number", rf"[-+]?[\d.]+{_EXPONENT}|{_INFINITY}", f"TRY_CAST({CELL} AS DOUBLE)"),
 ]
 _ANY = re.compile("|".join(rf"(?:{each.pattern})" for each in SPELLINGS) + r"|\d+", re.ASCII)
+_DIGITS = rf"(?!0\d)(?:[\d.,]|[{_GAPS}](?=\d{{3}}))*\d"
 _WITH_UNIT = re.compile(
-    r"-?([$€£¥]) ?-?[\d.,]+|[-+]?[\d.,]*\d[ \u00a0]?([%$€£¥]|°[CF]?|(?<= )[^\W\d][\w/]*|[a-z]{1,3})"
+    rf"-?([$€£¥]) ?-?{_DIGITS}|[-+]?{_DIGITS}[ \u00a0]?([%$€£¥]|°[CF]?|(?<= )[^\W\d][\w/]*|[a-z]{{1,3}})"
 )
+
+
+def spelt(value: Any, decimal: str = ".") -> str:
+    """A typed cell as text that gives back exactly its value."""
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() and abs(value) < 1e15 else repr(value).replace(".", decimal)
+    if isinstance(value, datetime) and value.time() == time():
+        value = value.date()
+    return plain(value).strip().replace("\0", "")
 
 
 def looks_typed(cell: str) -> bool:

@@ -9,8 +9,7 @@ from inductdb.errors import Error
 from inductdb.models import identifier
 from inductdb.readers.columns import Column, typed_table
 from inductdb.readers.reading import Reading
-from inductdb.readers.sheets import spelt
-from inductdb.readers.spellings import DECLARED_NUMBERS, TEXT
+from inductdb.readers.spellings import DECLARED_NUMBERS, TEXT, spelt
 from inductdb.wording import listed
 
 READERS = {
@@ -20,6 +19,7 @@ READERS = {
     ".sas7bdat": "read_sas7bdat",
     ".xpt": "read_xport",
 }
+_STATA_MONTHS = {"%tm": 1, "%tq": 3, "%th": 6}  # in a period, which pyreadstat leaves as a count
 
 
 def table(reading: Reading) -> str:
@@ -27,7 +27,7 @@ def table(reading: Reading) -> str:
     try:
         import pyreadstat
     except ImportError:
-        raise Error("files of SPSS, Stata and SAS need an extra: pip install 'inductdb[stats]'") from None
+        raise Error("files of SPSS, Stata and SAS need the extra inductdb[stats]: pip install pyreadstat") from None
     read = getattr(pyreadstat, READERS[reading.suffix])
     try:
         values, about = read(str(reading.path), output_format="dict", encoding=reading.options.encoding)
@@ -39,10 +39,18 @@ def table(reading: Reading) -> str:
     for name in (name for name, kind in about.readstat_variable_types.items() if kind == "float"):
         # Stata's default type is single precision, whose 5.1 would otherwise be 5.099999904632568.
         values[name] = [float(str(np.float32(each))) if isinstance(each, float) else each for each in values[name]]
+    for name, shown in about.original_variable_types.items():
+        if months := _STATA_MONTHS.get((shown or "")[:3]):
+            values[name] = [None if each is None else _first_day(int(each) * months) for each in values[name]]
     _apply_labels(reading, values, about.variable_value_labels)
     rows = (["" if each is None else spelt(each) for each in row] for row in zip(*values.values(), strict=True))
     columns = [_column(place, name, values[name]) for place, name in enumerate(values)]
     return typed_table(reading, reading.cells_of(rows, len(columns)), columns, text_marks=())
+
+
+def _first_day(months_since_1960: int) -> date:
+    years, month = divmod(months_since_1960, 12)
+    return date(min(max(1960 + years, date.min.year), date.max.year), month + 1, 1)
 
 
 def _apply_labels(reading: Reading, values: dict[str, list[Any]], labels: dict[str, dict[Any, str]]) -> None:
