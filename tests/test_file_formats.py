@@ -121,4 +121,4 @@ def test_an_empty_arff_cell_does_not_shift_the_words_before_it(db):
 
 
 def test_a_plain_table_of_letters_is_not_taken_for_oranges(db):
-    assert imported(db, "size\tsex\ns\tn\nm\tm\n", "f.tab")[1] == [("s", "n"), ("m", "m")]
+    assert imported(db, "size\tsex\ns\tn\nm\tm\nl\tw\n", "f.tab")[1] == [("s", "n"), ("m", "m"), ("l", "w")]

@@ -263,6 +263,7 @@ def test_json_that_is_no_even_table_says_so(db):
         ("film,oscars,c\nJaws,1,a\n", "f{0},0,a\n", "Mean Girls,1,\n"),
         ("film,oscars,c\nJaws,1,a\n", "f{0},0,a\n", "Total Recall,1,\n"),
         ("film,oscars,c\nJaws,1,a\nBig,1,b\n", "f{0},0,a\n", "Total Recall,2,b\n"),
+        ("text,label\n", "review {0},a\n", "Note: call me back,\n"),
         ("x,y,z\n1,1,0\n2,0,1\n", "{0},0,0\n", ",1,1\n"),
     ],
 )

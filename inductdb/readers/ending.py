@@ -39,7 +39,9 @@ def _rows_above_footer(reading: Reading, cells: str, last: list[Row]) -> int:
         words = list(filter(None, row))
         label, shown = "".join(words[:1]), literal(", ".join(words)[:60])
         is_labelled = any(_TOTAL.fullmatch(each) and all(each not in other for other in rows) for each in words[:2])
-        is_lone = words == row[:1] and not looks_typed(label) and all(any(other[1:]) for other in rows[:2])
+        # Beside one column of labels, a lone text is more likely a row still to be labelled.
+        has_room = len(row) > 2 or any(looks_typed(other[1]) for other in rows)
+        is_lone = has_room and words == row[:1] and not looks_typed(label) and all(any(each[1:]) for each in rows[:2])
         lacks_label = not row[0] and all(other[0] for other in rows) and all(map(looks_typed, words))
         figures = sum(any(map(str.isdigit, each)) for each in words if not _TOTAL.fullmatch(each))
         is_bare = figures + is_labelled >= sum(each.lower() not in MISSING_WORDS for each in words)

@@ -8,7 +8,7 @@ from inductdb.readers import delimited
 from inductdb.readers.columns import Column
 from inductdb.readers.layout import Cells
 from inductdb.readers.reading import Reading
-from inductdb.readers.spellings import DECLARED_NUMBERS, TEXT
+from inductdb.readers.spellings import DECLARED_NUMBERS, TEXT, looks_typed
 from inductdb.wording import listed
 
 _NUMERIC, _TEXT, _TIME = {"continuous", "c", "numeric", "n"}, {"discrete", "d", "string", "s", "text"}, {"time", "t"}
@@ -44,8 +44,14 @@ def _is_declared(rows: Sequence[Cells]) -> bool:
         return False
     types = {kind for kind in rows[1] if kind and " " not in kind}
     roles = {role for cell in rows[2] for role in cell.split() if "=" not in role}
-    if any(cell and cell in row[place : place + 1] for row in rows[3:] for place, cell in enumerate(rows[1])):
-        return False  # so they are values
-    is_spelt_out = any(len(each) > 1 for each in types | roles)
-    is_known = types <= _NUMERIC | _TEXT | _TIME and roles <= _CLASS | _IGNORED | _APART
-    return is_known and (is_spelt_out or (len(rows) > 3 and bool(roles or types & _NUMERIC)))
+    if not (types <= _NUMERIC | _TEXT | _TIME and roles <= _CLASS | _IGNORED | _APART):
+        return False
+    # Single letters could be values, unless numbers stand below one that declares them.
+    below = (cell for row in rows[3:] for kind, cell in zip(rows[1], row, strict=False) if kind in _NUMERIC)
+    return any(len(each) > 1 for each in types | roles) or any(map(looks_typed, below)) or _is_unlike(rows)
+
+
+def _is_unlike(rows: Sequence[Cells]) -> bool:
+    """Whether a role is declared, and no type recurs as a value of its column."""
+    recurs = any(kind and kind == cell for row in rows[2:] for kind, cell in zip(rows[1], row, strict=False))
+    return not recurs and "c" in rows[2] and len(rows) > 3
