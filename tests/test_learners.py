@@ -154,7 +154,7 @@ def test_c45_prunes_noise_away(db):
         ("hider(generations = 1000000000)", "from 1 to 100,000"),
         ("hidder", 'did you mean "hider"'),
         ("aq(mode = fast)", "theory or pattern"),
-        ("anneal(weights = {'god': 2})", 'did you mean "good"'),
+        ("anneal(weights = {'god': 2})", "did you mean 'good'"),
         ("c45", "use it with LEARN TREE"),
     ],
 )
