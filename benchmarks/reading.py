@@ -11,7 +11,7 @@ from typing import NamedTuple
 import duckdb
 
 import inductdb
-from benchmarks.measure import apart, peak_gigabytes, print_table, seconds
+from benchmarks.measure import peak_gigabytes, print_table, seconds
 from inductdb.models import literal
 
 LONG_BYTES = 200e6

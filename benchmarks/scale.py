@@ -1,6 +1,5 @@
 """LEARN on planted.sql as tables grow, beside scikit-learn's CART with 256 leaves. Each run has its own process."""
 
-import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 

@@ -12,10 +12,11 @@ from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
-from runners import exported
+from runners import exported, postgres_server
 from support import column, notices, predictions, program, refusal, table
 
 from inductdb import limits
@@ -146,6 +147,71 @@ def test_text_that_import_would_clean_is_an_error_where_it_matters(db, run):
     assert run(db, rows) == ["p", "q", "q", "q", "q", ERROR]
 
 
+# The values that a model knows, cells of another type that it reads as they print, and those that stop it.
+CODES = [
+    (["007", "x"], [8, 7.5, True], [7, 7.0]),
+    (["1", "2.5"], [1, 2.5, 3], [True]),
+    (["1", "01", "2.50"], [2], [1, 2.5]),
+    (["0", "N"], [0, 1], [False]),
+    (["yes", "No"], [2], [True, False, 1, 0]),
+    ([str(2**53), str(2**53 + 1)], [2**53], []),
+]
+
+
+def with_rules_on(db, known):
+    table(db, "t", "x, c", " / ".join(f"'{each}', 'is {each}'" for each in known))
+    rules = " ".join(f"IF x = '{each}' THEN 'is {each}' ELSE" for each in known)
+    db.execute(f"CREATE RULES m FOR t TARGET c AS {rules} 'other'")
+
+
+@for_each_engine
+@pytest.mark.parametrize(("known", "plain", "doubtful"), CODES)
+def test_a_number_or_boolean_that_may_have_been_other_text_is_an_error(db, run, known, plain, doubtful):
+    with_rules_on(db, known)
+    if run is in_sqlite:  # its booleans are numbers
+        doubtful = [each for each in doubtful if str(int(each)) not in known or type(each) is not bool]
+    cells = [*known, "7", None, *plain]
+    expected = [f"is {each}" if str(each) in known else "other" for each in cells]
+    assert run(db, [{"x": cell} for cell in cells + doubtful]) == expected + [ERROR] * len(doubtful)
+
+
+def test_pandas_may_make_a_fraction_of_a_code(db):
+    with_rules_on(db, ["1", "2"])
+    frame = pd.DataFrame({"x": [1, 2], "y": [0.5, 1.5]})
+    assert in_python(db, frame.to_dict("records")) == ["is 1", "is 2"]
+    assert in_python(db, [row for _, row in frame.iterrows()]) == [ERROR, ERROR]
+
+
+@pytest.fixture
+def psql():
+    with postgres_server() as command:
+        yield command
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "postgres"])
+def test_sql_stops_at_a_column_that_may_have_been_other_text(db, dialect, request):
+    def answer(sql, cell):
+        query = f"SELECT prediction FROM (WITH arrived AS (SELECT {literal(cell)} AS x)\n{sql}) AS scored"
+        if dialect == "postgres":
+            done = subprocess.run(
+                [*request.getfixturevalue("psql"), "-c", query], capture_output=True, text=True, check=False
+            )
+            return done.stdout.strip() or done.stderr
+        try:
+            return other.execute(query).fetchone()[0]
+        except duckdb.InvalidInputException as error:
+            return str(error)
+
+    with duckdb.connect() as other:
+        for known, plain, doubtful in CODES:
+            with_rules_on(db, known)
+            sql = exported(db, "m", "m.sql", f"WITH (dialect = {dialect}, table = arrived)")
+            for cell in [*known, "7", *plain]:
+                assert answer(sql, cell) == (f"is {cell}" if str(cell) in known else "other")
+            assert all("the column x must be text" in answer(sql, cell) for cell in doubtful)
+            db.execute("DROP TABLE t")
+
+
 LINES = """x,k,b,d,moment,c
 1.5,a,true,2020-01-02,2020-01-02 03:00:00+00,p
 ,b,false,2020-01-01,2020-01-02 03:00:00+01,q
@@ -251,3 +317,21 @@ def test_sql_that_may_read_other_rows_than_predict_says_so(robots):
     assert all(part in notices(robots, f"{export} WITH (dialect = sqlite)") for part in ("translated", "table ="))
     assert notices(robots, export) == notices(robots, f"{export} WITH (dialect = sqlite, table = t)") == ""
     assert all(part in notices(robots, "EXPORT MODEL filed TO 'm.sql' REPLACE") for part in ("read_csv", "table ="))
+
+
+@pytest.mark.parametrize(
+    ("lines", "finding"),
+    [
+        ("Preis;Anteil;y\n132.500;12,5;hi\n90.100;7,5;lo\n", "they differ in Preis, so expect wrong predictions"),
+        ("Preis,y\n132500,hi\n?,lo\n", "the SQL will fail (Could not convert string '?'"),
+        ("Preis,y\n132500,hi\n,lo\n", "they agree"),
+    ],
+)
+def test_sql_that_reads_a_csv_says_whether_it_reads_it_as_predict_does(db, lines, finding):
+    Path("c.csv").write_text(lines)
+    db.execute("CREATE RULES m FOR 'c.csv' AS IF Preis > 100000 THEN 'hi' ELSE 'lo'")
+    notice = notices(db, "EXPORT MODEL m TO 'm.sql'")
+    heading = Path("m.sql").read_text().partition("\nSELECT")[0].replace("\n-- ", " ")
+    assert all(part in text for text in (notice, heading) for part in (finding, "numbers, dates", "table ="))
+    Path("c.csv").unlink()
+    assert "cannot be read now" in notices(db, "EXPORT MODEL m TO 'm.sql' REPLACE")

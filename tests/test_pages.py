@@ -111,6 +111,19 @@ def test_a_card_has_its_points_by_column(noisy):
     assert said(page, "sums").endswith("Sum -120 -80 -40 0 40 80 Risk 1.5% 5.9% 20% 50% 80% 94%")
 
 
+@pytest.mark.parametrize("tests", [("> 1", "> 3"), (">= 2", "BETWEEN 4 AND 9"), ("> 1.2", ">= 3.9")])
+def test_each_whole_number_of_the_data_lies_on_its_own_level_of_a_curve(db, tests):
+    generated(db, "t", 70, "i % 7 x", "i * 1.5")
+    db.execute("CREATE SCORECARD m FOR t QUANTITY c AS START 0 IF x {} THEN ADD 10 IF x {} THEN ADD 30".format(*tests))
+    chart = element(page_of(db), "model")
+    points = [tuple(map(float, each.split(","))) for each in re.search(r'"line" points="(.*?)"', chart)[1].split()]
+    ticks = {int(text): float(x) for x, text in re.findall(r'<text x="([\d.]+)"[^>]*"middle">(\d+)<', chart)}
+    stretches, zero, top = list(zip(points[::2], points[1::2], strict=True)), points[0][1], points[4][1]
+    for value, expected in enumerate([0, 0, 10, 10, 40, 40, 40]):
+        [height] = [y for (left, y), (right, _) in stretches if left < ticks[value] < right]
+        assert round(40 * (zero - height) / (zero - top)) == expected
+
+
 def test_the_numbers_of_a_model_keep_every_digit(noisy):
     noisy.execute("CREATE RULES m FOR t TARGET c RISK TRUE AS IF x > 0.7 THEN 0.07123456 ELSE 0.5")
     assert said(page_of(noisy), "part-1").startswith("1 IF x > 0.7 7.123456% ")
@@ -134,6 +147,28 @@ def test_a_page_counts_the_test_rows_that_are_training_rows(noisy, rows, sentenc
     page = page_of(noisy, "other")
     assert sentence in said(page, "rows")
     assert ("held" in words(page).lower()) == sentence.startswith("None")
+
+
+@pytest.mark.parametrize(
+    ("values", "change", "is_held_out"),
+    [
+        (100_000, "", True),
+        (2000, "", True),
+        (2000, "INSERT INTO unseen FROM t LIMIT 150", False),
+        (100_000, "INSERT INTO unseen FROM t LIMIT 30", False),
+        (10**12, "INSERT INTO unseen FROM t LIMIT 100; INSERT INTO t FROM t", False),  # copies explain nothing
+        (5, "DELETE FROM unseen; INSERT INTO unseen FROM t LIMIT 100", False),
+    ],
+)
+def test_look_alikes_are_counted_but_only_a_leak_is_warned_of(db, values, change, is_held_out):
+    generated(db, "everything", 2000, f"floor(u(i, 0) * {values}) x", "x % 2 = 0")
+    db.execute(f"SPLIT everything INTO t, unseen; {change}")
+    db.execute("CREATE RULES m FOR t TARGET c AS IF x > 1 THEN TRUE ELSE FALSE")
+    [(shared, rows)] = db.execute("SELECT count(*) FILTER (x IN (SELECT x FROM t)), count(*) FROM unseen").rows
+    page = page_of(db, "unseen")
+    assert shared
+    assert f"{shared} of the {rows} " in said(page, "rows")
+    assert ("held-out" in said(page, "lead"), "flatter" in said(page, "rows")) == (is_held_out, not is_held_out)
 
 
 def test_rows_that_an_earlier_version_was_made_from_are_not_held_out(noisy):

@@ -9,6 +9,7 @@ from runners import exported
 from support import generated, table
 
 import inductdb
+from inductdb.models import quoted
 
 HOSTILE = "</script><!--<script><b>"
 PHONE = 390
@@ -221,13 +222,43 @@ def test_typing_keeps_the_focus_and_half_a_number_gets_no_answer(chromium, db):
     db.execute("CREATE RULES m FOR t AS IF x < 5 THEN 'a' ELSE IF y > 1 THEN 'b' ELSE 'a'; EXPORT MODEL m TO 'm.html'")
     chromium.open("m.html")
     chromium.driver.find_element("css selector", "#case input").click()
-    assert chromium.texts("#outcome small") == ["Left empty: x, y."]
+    assert chromium.texts("#outcome") == ["Fill in a field to see the answer."]
     seen = []
     for key in "12e":
         chromium.driver.switch_to.active_element.send_keys(key)
         seen.append((chromium.texts("#case label"), *chromium.texts("#outcome")))
     assert seen[:2] == [(["x"], "c: a Rule 1: x < 5"), (["x", "y"], "c: a Rule 3: otherwise Left empty: y.")]
     assert seen[2][1].startswith("No answer: x is not")
+
+
+def test_what_is_not_plainly_a_number_gets_a_message(chromium, db):
+    table(db, "t", "x, y, c", "0.1::FLOAT, 1, 'a' / 2, 2, 'b'")
+    db.execute("CREATE RULES m FOR t AS IF x < 1 THEN 'a' ELSE IF y > 1 THEN 'b'; EXPORT MODEL m TO 'm.html'")
+    chromium.open("m.html")
+    x, y = chromium.driver.find_elements("css selector", "#case input")
+
+    def typed(field, text):
+        field.clear()
+        field.send_keys(text)
+        return chromium.texts("#outcome p")[0]
+
+    for text in ("0,3", "1 000", "0x10"):
+        assert typed(x, text).startswith(f"No answer: x is not a plain number: “{text}”")
+    assert typed(y, "1,5").startswith("No answer: x")
+    assert typed(x, " 0.3 ") == "c: a"
+    assert typed(x, "2").startswith("No answer: y")
+
+
+def test_each_printed_sheet_has_its_number_and_the_name_of_the_model(chromium, db):
+    name = '</style>\\";}x'
+    table(db, "t", "x, c", "1, 'a' / 2, 'b'")
+    rules = " ELSE ".join(f"IF x = {number} THEN 'a'" for number in range(70))
+    db.execute(f"CREATE RULES {quoted(name)} FOR t AS {rules}; EXPORT MODEL {quoted(name)} TO 'm.html'")
+    chromium.open("m.html")
+    text = chromium.printed()
+    sheets = re.findall(rf"{re.escape(name)}@1Page(\d+)of(\d+)", text)
+    assert len(sheets) > 2
+    assert sheets == [(str(number + 1), str(len(sheets))) for number in range(len(sheets))]
 
 
 def test_nodes_fold_and_text_stays_text(chromium, db):

@@ -1,7 +1,7 @@
 """A model as one SELECT for another database. sqlglot spells names, text and types for each dialect."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from functools import lru_cache, partial
@@ -10,7 +10,7 @@ from typing import cast
 from sqlglot import exp
 
 from inductdb.errors import Error
-from inductdb.exporters.doubts import harmless_text
+from inductdb.exporters.doubts import RESPELT, Codes, codes_of, harmless_text
 from inductdb.exporters.heading import heading
 from inductdb.exporters.sqlite import reading, text_reading
 from inductdb.models import (
@@ -35,6 +35,14 @@ _BINARY_COLLATIONS = {"duckdb": ' COLLATE "C"', "postgres": ' COLLATE "C"', "sql
 _ALIAS = "t"  # unless qualified, a column that is absent would be read as text by SQLite
 _CELLS = "cells"  # a row as SQLite or Spark has read it
 _MOST_JOINED = 50  # tests outside parentheses; SQLite nests each AND, and stops at a depth of 1,000
+# Whether a column holds numbers or booleans.
+_IS_TYPED = {
+    "duckdb": "typeof({}) SIMILAR TO 'BOOLEAN|[A-Z]*INT(EGER)?|FLOAT|DOUBLE|DECIMAL.*'",
+    "postgres": "CAST(pg_typeof({}) AS TEXT) ~ '^(boolean|smallint|integer|bigint|real|double precision|numeric)$'",
+    "spark": "typeof({}) RLIKE '^(boolean|[a-z]*int|float|double|decimal.*)$'",
+}
+# PostgreSQL's SQL cannot raise an error, but a cast that fails quotes its text.
+_FAILURES = {"duckdb": "error({})", "postgres": "CAST({} AS BOOLEAN)", "spark": "RAISE_ERROR({})"}
 _NOTES = {
     "postgres": [
         'Names are quoted, so their case must match. PostgreSQL stores Age, written without quotes, as "age":',
@@ -46,8 +54,10 @@ _NOTES = {
 }
 
 
-def select(stored: Stored[Predictor], dialect: str, relation: str, columns: Columns) -> str:
-    """A relation's rows with some new columns."""
+def select(
+    stored: Stored[Predictor], dialect: str, relation: str, columns: Columns, cautions: Sequence[str] = ()
+) -> str:
+    """A relation's rows with some new columns. The cautions are lines for the heading."""
     writer = _Writer(stored.model, dialect)
     if dialect == "sqlite" and stored.model.used:
         cells = _sqlite_cells(stored, writer)
@@ -58,8 +68,10 @@ def select(stored: Stored[Predictor], dialect: str, relation: str, columns: Colu
         }
     added = (f"{sql} AS {name_in(dialect, name)}" for name, sql in columns.items())
     selected = ",\n  ".join([f"{_ALIAS}.*", *added])
-    notes = [f"-- {line}" for line in _NOTES.get(dialect, ())]
-    checks = [*writer.spark_cells(), *writer.spark_checks()] if dialect == "spark" else []
+    notes = [f"-- {line}" for line in (*cautions, *_NOTES.get(dialect, ()))]
+    stops = [] if dialect == "sqlite" else [writer.code_check(*each) for each in codes_of(stored).items()]
+    views, stops = (writer.spark_cells(), stops + writer.spark_checks()) if dialect == "spark" else ([], stops)
+    checks = [*views, "WHERE CASE", *stops, "  ELSE TRUE", "END"] if stops else views
     return "\n".join(
         [*heading(stored, "--"), *notes, f"SELECT {selected}", f"FROM {relation} AS {_ALIAS}", *checks, ""]
     )
@@ -67,12 +79,12 @@ def select(stored: Stored[Predictor], dialect: str, relation: str, columns: Colu
 
 def _sqlite_cells(stored: Stored[Predictor], writer: "_Writer") -> str:
     """Each column is read once, whichever tests a row meets."""
-    used, harmless = stored.model.used, harmless_text(stored)
+    used, harmless, codes = stored.model.used, harmless_text(stored), codes_of(stored)
     number = next((writer.column(name) for name, each in used.items() if each.domain.numeric), None)
 
     def cell(name: str, attribute: Attribute) -> str:
         if name in harmless:
-            return text_reading(attribute, writer.column(name), harmless[name], number)
+            return text_reading(attribute, writer.column(name), harmless[name], codes.get(name), number)
         return reading(attribute, writer.column(name))
 
     return ",\n".join(f"    {cell(name, each)} AS {name_in('sqlite', name)}" for name, each in used.items())
@@ -217,7 +229,19 @@ class _Writer:
                 failure = self._text(f"the column {name} must hold {attribute.domain.noun}, not ")
                 unread = f"{self._typed(column, attribute.domain)} IS NULL AND {text} <> ''"
                 checks.append(f"  WHEN {unread} THEN RAISE_ERROR(CONCAT({failure}, {text}))")
-        return ["WHERE CASE", *checks, "  ELSE TRUE", "END"] if checks else []
+        return checks
+
+    def code_check(self, name: str, codes: Codes) -> str:
+        """A WHEN that stops at a number or a boolean which may have been other text."""
+        text, is_typed = self.cast(self.column(name), "TEXT"), _IS_TYPED[self.dialect].format(self.column(name))
+        # PostgreSQL casts a constant in advance, even in a branch not taken, but not from within this CASE or a CONCAT.
+        digits = f"CASE WHEN {is_typed}\n    THEN REPLACE(REPLACE({text}, 'true', '1'), 'false', '0') END"
+        numbers, spellings = (", ".join(map(self._operand, each)) for each in codes)
+        doubtful = f"{self.cast(digits, 'DOUBLE')} IN ({numbers})"
+        if spellings:
+            doubtful += f"\n    AND {text} NOT IN ({spellings})"
+        failure = f"CONCAT({self._text(f'the column {name} {RESPELT}: ')}, {text})"
+        return f"  WHEN {doubtful}\n  THEN {_FAILURES[self.dialect].format(failure)}"
 
     def _operand(self, value: Value) -> str:
         if isinstance(value, str):

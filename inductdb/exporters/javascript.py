@@ -6,6 +6,7 @@ from textwrap import dedent
 from types import MappingProxyType
 
 from inductdb.errors import Error
+from inductdb.exporters.doubts import RESPELT
 from inductdb.exporters.programs import Program
 from inductdb.models import Value
 from inductdb.models.adding import REASONS
@@ -52,6 +53,14 @@ _READERS = {
           }
           return value;
         }""",
+    "code": f"""
+        function readCode(row, name, numbers, spellings, ...harmless) {{
+          const text = readText(row, name, ...harmless), value = readCell(row, name);
+          if (text === null || typeof value === "string" || spellings.includes(text)) return text;
+          // A reader may have made 7 of "007", or true of "yes".
+          if (!numbers.includes(Number(value))) return text;
+          throw new TypeError(`${{name}} {RESPELT}: ${{value}}`);
+        }}""",
     "truth": """
         function readTruth(row, name) {
           const value = readCell(row, name);

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import ClassVar
 
-from inductdb.exporters.doubts import harmless_text
+from inductdb.exporters.doubts import codes_of, harmless_text
 from inductdb.exporters.heading import heading
 from inductdb.models import (
     Attribute,
@@ -35,7 +35,7 @@ _READERS = {
     Domain.BOOLEAN: "truth",
     Domain.TEXT: "text",
 }
-_CALLS = {"whole": "number", "day": "iso", "clock": "iso", "moment": "iso", "instant": "iso"}
+_CALLS = {"whole": "number", "code": "text", "day": "iso", "clock": "iso", "moment": "iso", "instant": "iso"}
 
 
 class Program(ABC):
@@ -61,6 +61,8 @@ class Program(ABC):
             name: "whole" if name in large and each.domain is Domain.INTEGER else _READERS[each.domain]
             for name, each in self.model.used.items()
         }
+        self.codes = codes_of(stored)
+        self.readers |= dict.fromkeys(self.codes, "code")
         self.variables = dict(self._variables())
 
     @abstractmethod
@@ -121,7 +123,8 @@ class Program(ABC):
     def _readings(self) -> list[str]:
         harmless, readings = harmless_text(self.stored), []
         for name, reader in self.readers.items():
-            arguments = ", ".join(map(self.constant, [name, *harmless.get(name, ())]))
+            lists = (f"[{', '.join(map(self.constant, each))}]" for each in self.codes.get(name, ()))
+            arguments = ", ".join([self.constant(name), *lists, *map(self.constant, harmless.get(name, ()))])
             readings.append(self.reading(self.variables[name], reader, arguments))
         return [*readings, *[""] * bool(readings)]
 

@@ -7,6 +7,7 @@ from datetime import datetime
 from textwrap import dedent
 from types import MappingProxyType
 
+from inductdb.exporters.doubts import RESPELT
 from inductdb.exporters.programs import Program
 from inductdb.models import Value
 from inductdb.models.adding import REASONS
@@ -48,6 +49,19 @@ _READERS = {
                 if all(isinstance(row[key], str) for key in row.keys()):
                     raise ValueError(f"{name} must be trimmed, and None where it is missing: {value!r}")
             return value""",
+    "code": f"""
+        def _code(row, name, numbers, spellings, *harmless):
+            text, value = _text(row, name, *harmless), _cell(row, name)
+            if text is None or isinstance(value, str) or text in spellings:
+                return text
+            # A reader may have made 7 of "007", 1.0 of "1" or True of "yes".
+            try:
+                number = float(value if text in ("true", "false") else text)
+            except ValueError:
+                return text
+            if number in numbers:
+                raise ValueError(f"{{name}} {RESPELT}: {{value!r}}")
+            return text""",
     "truth": """
         def _truth(row, name):
             value = _cell(row, name)

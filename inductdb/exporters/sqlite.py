@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from inductdb.exporters.doubts import MARKS
+from inductdb.exporters.doubts import MARKS, RESPELT, Codes
 from inductdb.models import Attribute, Domain, literal
 
 _NUMBER = """CASE
@@ -62,15 +62,22 @@ def reading(attribute: Attribute, cell: str) -> str:
     )
 
 
-def text_reading(attribute: Attribute, cell: str, harmless: Sequence[str], number: str | None) -> str:
+def text_reading(
+    attribute: Attribute, cell: str, harmless: Sequence[str], codes: Codes | None, number: str | None
+) -> str:
     """`number` is a cell of the same row that should hold one. If it does, the row's padding is taken as meant."""
     text = f"CAST({cell} AS TEXT) COLLATE BINARY"
     padded = f"{text} <> trim({cell})" + (f" AND typeof({number}) = 'text'" if number else "")
     doubtful = f"{text} IN ({', '.join(map(literal, MARKS))}) OR {padded}"
     if harmless:
         doubtful = f"({doubtful}) AND {text} NOT IN ({', '.join(map(literal, harmless))})"
-    failure = _failure(attribute, cell, "must be trimmed, and NULL where it is missing")
-    return f"CASE\n      WHEN {doubtful}\n      THEN {failure}\n      ELSE {text}\n    END"
+    faults = {doubtful: "must be trimmed, and NULL where it is missing"}
+    if codes:
+        numbers, spellings = (", ".join(map(literal, each)) for each in codes)
+        is_code = f"typeof({cell}) IN ('integer', 'real') AND CAST({cell} AS REAL) IN ({numbers})"
+        faults[f"{is_code} AND {text} NOT IN ({spellings})"] = RESPELT
+    stops = (f"WHEN {test}\n      THEN {_failure(attribute, cell, fault)}" for test, fault in faults.items())
+    return "\n      ".join(["CASE", *stops, f"ELSE {text}\n    END"])
 
 
 def _failure(attribute: Attribute, cell: str, fault: str) -> str:

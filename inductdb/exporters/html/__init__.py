@@ -32,6 +32,7 @@ _TEMPLATES.filters |= {
     "spelt": spell_condition,
     "how_many": how_many,
     "listed": listed,
+    "css_text": lambda text: "".join(f"\\{ord(each):06x}" for each in text),  # HTML's escapes mean nothing in a style
     "grouped": "{:,}".format,
     "exact": numbers.exact,
     "estimate": numbers.estimate,

@@ -1,15 +1,20 @@
 """A scorecard's lines, gathered by the columns that they read."""
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from inductdb.exporters.html.charts import Frame, Point, Scale
-from inductdb.models import Line, Scorecard
+from inductdb.models import Domain, Line, Scorecard, Test
 
 _HEIGHT = 70
-_MARGIN = 0.15  # of the distance between the outermost thresholds, shown beyond them
+_MARGIN = 0.15  # of the distance between the outermost thresholds, shown beyond them if no rows lie there
+_REACH = 2  # such distances beyond them that rows are followed to, lest an outlier flatten the rest
+_LEVELS = 10  # and whole numbers, at the least
+
+Ranges = Mapping[str, tuple[float, float]]
 
 
 class Group(NamedTuple):
@@ -19,38 +24,62 @@ class Group(NamedTuple):
     frame: Frame | None
 
 
-def by_column(card: Scorecard) -> list[Group]:
+def by_column(card: Scorecard, ranges: Ranges) -> list[Group]:
     """START, and then the weightiest first. All curves have one scale of points."""
     groups: dict[frozenset[str], dict[int, Line]] = defaultdict(dict)
     for number, line in enumerate(card.lines):
         groups[frozenset(line.columns)][number] = line
     ordered = sorted(groups.values(), key=lambda lines: (0 not in lines, -sum(abs(e.most) for e in lines.values())))
-    curves = [_curve(card, list(lines.values())) for lines in ordered]
+    curves = [_curve(card, list(lines.values()), ranges) for lines in ordered]
     up = Scale.around([0, *(points for curve in curves for _, points in curve)])
-    frames = [Frame(Scale(curve[0][0], curve[-1][0]), up, _HEIGHT) if curve else None for curve in curves]
-    return [
-        Group(next(iter(lines.values())).columns, lines, curve, frame)
-        for lines, curve, frame in zip(ordered, curves, frames, strict=True)
-    ]
+
+    def group(lines: dict[int, Line], curve: list[Point]) -> Group:
+        columns = next(iter(lines.values())).columns
+        if not curve:
+            return Group(columns, lines, curve, None)
+        across = Scale(curve[0][0], curve[-1][0], is_whole=card.used[columns[0]].domain is Domain.INTEGER)
+        return Group(columns, lines, curve, Frame(across, up, _HEIGHT))
+
+    return list(map(group, ordered, curves))
 
 
-def _curve(card: Scorecard, lines: Sequence[Line]) -> list[Point]:
+def _curve(card: Scorecard, lines: Sequence[Line], ranges: Ranges) -> list[Point]:
     columns, tests = lines[0].columns, [test for line in lines for test in line.condition]
     if len(columns) != 1 or not card.used[columns[0]].domain.numeric:
         return []
     # Single values have no width.
     if any(test.term.weights or test.is_exact or test.operator in ("=", "<>", "IN", "NOT IN") for test in tests):
         return []
-    ends = {float(str(each)) for test in tests for each in test.operands}
+    is_whole = card.used[columns[0]].domain is Domain.INTEGER
+    ends = {end for test in tests for end in _steps(test, is_whole)}
     ends |= {end for line in lines if line.slope for end in (line.slope.low, line.slope.high)}
     edges = sorted(end for end in ends if abs(end) < 1e150)
     if len(edges) < 2 or len(lines) < 2:
         return []
-    margin = _MARGIN * (edges[-1] - edges[0])
-    stretches = pairwise([edges[0] - margin, *edges, edges[-1] + margin])
-    return [
-        (x, sum(_added(line, x, (low + high) / 2) for line in lines)) for low, high in stretches for x in (low, high)
-    ]
+    first, last = edges[0], edges[-1]
+    margin = max(_MARGIN * (last - first), float(is_whole))
+    left, right = first - margin, last + margin
+    if columns[0] in ranges:
+        (least, greatest), reach = ranges[columns[0]], max(_REACH * (last - first), _LEVELS * is_whole)
+        least, greatest = least - is_whole / 2, greatest + is_whole / 2
+        left = max(least, first - reach) if least < first else left
+        right = min(greatest, last + reach) if greatest > last else right
+    curve = []
+    for low, high in pairwise([left, *edges, right]):
+        within = round((low + high) / 2) if is_whole else (low + high) / 2
+        curve += [(x, sum(_added(line, x, within) for line in lines)) for x in (low, high)]
+    return curve
+
+
+def _steps(test: Test, is_whole: bool) -> Iterator[float]:
+    """Where a test's truth changes. For whole numbers that is halfway between two, so that each lies on its level."""
+    for place, end in enumerate(float(str(each)) for each in test.operands):
+        if not is_whole or math.isinf(end):
+            yield end
+        elif test.operator in ("<", ">=") or (test.operator, place) == ("BETWEEN", 0):
+            yield math.ceil(end) - 0.5
+        else:
+            yield math.floor(end) + 0.5
 
 
 def _added(line: Line, x: float, within: float) -> float:

@@ -13,6 +13,7 @@ from inductdb.models import Value
 from inductdb.models.records import Record
 
 _Z = NormalDist().inv_cdf(0.975)
+_CHANCE = NormalDist().inv_cdf(0.99)  # the standard errors by which two shares may differ by chance
 
 
 class Figure(NamedTuple):
@@ -82,6 +83,29 @@ class Sample:
     bands: Sequence[Record] = ()  # its rows BY BAND
     dots: Sequence[tuple[float, float]] = ()  # some rows' estimates and actual values
     picture: Picture | None = None
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # of the numeric columns that are read
+
+
+class Matches(NamedTuple):
+    """How often a test row equals a training row, and how often a training row equals another."""
+
+    shared: int
+    test_rows: int
+    repeated: int
+    training_rows: int
+
+    @property
+    def are_look_alikes(self) -> bool:
+        """Whether the two shares agree, as they do for new rows of the same population.
+
+        Far more repeats would be copies, which explain nothing. If all test rows are shared, a leak looks the same.
+        """
+        if not 0 < self.shared < self.test_rows:
+            return False
+        repeats, draws = self.repeated / 2, self.training_rows / 2  # rows repeat in pairs, so only half are independent
+        pooled = (self.shared + repeats) / (self.test_rows + draws)
+        error = math.sqrt(pooled * (1 - pooled) * (1 / self.test_rows + 1 / draws))
+        return abs(self.shared / self.test_rows - repeats / draws) <= _CHANCE * error
 
 
 class Overlap(NamedTuple):
@@ -91,6 +115,11 @@ class Overlap(NamedTuple):
     source: str
     rows: int | None  # unless the source cannot be compared
     is_unchanged: bool
+    matches: Matches | None = None  # if the rows were compared one by one
+
+    @property
+    def is_harmless(self) -> bool:
+        return self.is_unchanged and (self.rows == 0 or bool(self.matches and self.matches.are_look_alikes))
 
 
 class Test(NamedTuple):
@@ -100,13 +129,9 @@ class Test(NamedTuple):
     overlaps: Sequence[Overlap]
 
     @property
-    def shared(self) -> int:
-        return max((each.rows or 0 for each in self.overlaps), default=0)
-
-    @property
     def is_held_out(self) -> bool:
-        """Whether it is certain that no row was trained on."""
-        return bool(self.overlaps) and all(each.is_unchanged and each.rows == 0 for each in self.overlaps)
+        """Whether no more rows equal a training row than look-alikes explain."""
+        return bool(self.overlaps) and all(each.is_harmless for each in self.overlaps)
 
 
 class Evidence(NamedTuple):

@@ -37,7 +37,7 @@ _INPUTS = {
 
 class Field(NamedTuple):
     name: str
-    input: str  # its type in HTML
+    input: str  # its type in HTML; but a number is typed as text, since a browser would drop the comma of 0,3
     choices: list[str]  # if it is picked from a list
     other: str | None  # a text that is none of them
     type: str  # in SQL

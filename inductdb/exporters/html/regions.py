@@ -46,7 +46,7 @@ def plane_of(model: FirstMatch) -> list[Attribute]:
 def picture(model: FirstMatch, dots: Sequence[Dot]) -> Picture | None:
     names = plane_of(model)[0].name, plane_of(model)[1].name
     frame = Frame(Scale.around(dot.x for dot in dots), Scale.around(dot.y for dot in dots))
-    (left, right, _), (bottom, top, _) = frame.across, frame.up
+    (left, right), (bottom, top) = frame.across[:2], frame.up[:2]
     if not (right - left < math.inf and top - bottom < math.inf):
         return None
     xs, ys = np.meshgrid(np.linspace(left, right, WIDTH // _CELL), np.linspace(bottom, top, HEIGHT // _CELL))

@@ -1,12 +1,13 @@
-"""How many rows of one table are also in another."""
+"""How many rows of one table are also in another, and how many of that one repeat."""
 
 from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation
+from inductdb.exporters.html.evidence import Matches
 from inductdb.models import caseless, domain_of, exactly, quoted
 from inductdb.storage.tables import row_digest
 
 
-def shared_rows(test: Relation, training: Relation, context: Context) -> int | None:
+def matches(test: Relation, training: Relation, context: Context) -> Matches | None:
     """Rows are the same if they are equal in every column that both tables have."""
     names = {caseless(name): name for name in training.columns}
     pairs = {name: names[caseless(name)] for name in test.columns if caseless(name) in names}
@@ -21,9 +22,10 @@ def shared_rows(test: Relation, training: Relation, context: Context) -> int | N
         )
         return f"SELECT {row_digest(types)} AS digest FROM (SELECT {', '.join(columns)} FROM {source.sql})"
 
-    return int(
-        context.engine.run(f"SELECT count(*) FROM ({digests(test)}) WHERE digest IN ({digests(training)})")[0][0]
-    )
+    tested, trained = (f"(SELECT digest, count(*) AS n FROM ({digests(each)}) GROUP BY 1)" for each in (test, training))
+    sums = "sum(a.n) FILTER (b.n > 0), sum(a.n), sum(b.n) FILTER (b.n > 1), sum(b.n)"
+    [counts] = context.engine.run(f"SELECT {sums} FROM {tested} a FULL JOIN {trained} b USING (digest)")
+    return Matches(*(int(each or 0) for each in counts))
 
 
 def _common_type(one: str, other: str) -> str:

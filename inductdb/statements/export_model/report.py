@@ -11,7 +11,7 @@ from inductdb.exporters.html.kinds import counted
 from inductdb.language import nodes
 from inductdb.models import Model, Stored
 from inductdb.statements.export_model.history import history_of
-from inductdb.statements.export_model.overlap import shared_rows
+from inductdb.statements.export_model.overlap import matches
 from inductdb.storage.tables import fingerprint
 
 M = TypeVar("M", bound=Model)
@@ -50,8 +50,8 @@ def _overlaps(test: Relation, stored: Stored[Model], history: History, context: 
         if _holds_training_rows(test, version, context):
             overlaps.append(Overlap(str(version), title, _count(test, context), True))
         elif source := recorded_source(version, context):
-            shared = shared_rows(test, source, context)
-            overlaps.append(Overlap(str(version), title, shared, _holds_training_rows(source, version, context)))
+            found, is_unchanged = matches(test, source, context), _holds_training_rows(source, version, context)
+            overlaps.append(Overlap(str(version), title, found.shared if found else None, is_unchanged, found))
         else:
             overlaps.append(Overlap(str(version), title, None, False))
     return overlaps

@@ -59,7 +59,8 @@ def _sample(stored: Stored[Predictor], rows: str, source: Relation, context: Con
         parts = {row["rule"]: Figure(row["rows"], row["actual"], row["low"], row["high"]) for row in measured("RULE")}
         pairs = f"SELECT {model.prediction(quoted)} AS x, {target.actual(quoted(target.name))} AS y FROM {rows}"
         dots = [] if target.values else _some(pairs, context)  # a risk's actual values are only 0 and 1
-        return Sample(overall["rows"], parts, overall=overall, bands=measured("BAND"), dots=dots)
+        ranges = _ranges(model, rows, context)
+        return Sample(overall["rows"], parts, overall=overall, bands=measured("BAND"), dots=dots, ranges=ranges)
     parts = {row["rule"]: Figure.share(row["correct"], row["correct"] + row["wrong"]) for row in measured("RULE")}
     cells = {
         (target.coerce(row["actual"]), None if row["prediction"] is None else target.coerce(row["prediction"])): row[
@@ -69,6 +70,13 @@ def _sample(stored: Stored[Predictor], rows: str, source: Relation, context: Con
     }
     drawn = _picture(stored.taken_as(FirstMatch).model, source, context)
     return Sample(sum(cells.values()), parts, Confusion(target.values, cells), picture=drawn)
+
+
+def _ranges(model: Predictor, rows: str, context: Context) -> dict[str, tuple[float, float]]:
+    numbers = {name: each.read(quoted(name)) for name, each in model.used.items() if each.domain.numeric}
+    ends = ", ".join(f"[min({sql}), max({sql})]::DOUBLE[]" for sql in numbers.values())
+    found = context.engine.run(f"SELECT {ends} FROM {rows}")[0] if numbers else ()
+    return {name: (low, high) for name, (low, high) in zip(numbers, found, strict=True) if low is not None}
 
 
 def _picture(model: FirstMatch, source: Relation, context: Context) -> Picture | None:

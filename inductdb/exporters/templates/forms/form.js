@@ -1,12 +1,20 @@
 // What all forms share. The script that follows defines explain(row).
 const form = document.getElementById("case");
 const labels = [...form.children];
+const outcome = document.getElementById("outcome");
 
-function entered([name, , choices, other, type], place) {
+// What is wrong with the entry in a field, if anything.
+function fault([name, input], place) {
   const control = labels[place].lastElementChild;
+  if (control.validity.badInput) return `${name} is not complete or not valid`;
+  if (input !== "number" || /^([+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?)?$/i.test(control.value.trim())) return null;
+  return `${name} is not a plain number: “${control.value}”. Write it like 1250.5, with no comma, space or unit.`;
+}
+
+function entered(field, place) {
+  const [, input, choices, other, type] = field, control = labels[place].lastElementChild;
   if (choices.length) return [null, ...choices, other][control.selectedIndex];
-  if (control.validity.badInput && !labels[place].hidden) throw new TypeError(`${name} is not complete or not valid`);
-  if (!control.value) return null;
+  if (fault(field, place) || !(input === "number" ? control.value.trim() : control.value)) return null;
   // As the column would hold it. Other numbers stay text, which keeps every digit of a long one.
   if (type === "FLOAT") return Math.fround(control.value);
   return type === "TIMESTAMP WITH TIME ZONE" ? `${control.value}Z` : control.value;
@@ -23,7 +31,7 @@ function show(answer, reasons) {
   const items = reasons.map(([words, text]) => element("li", words, " ", element("code", text)));
   const empty = fields.filter((_, place) => !labels[place].hidden && !labels[place].lastElementChild.value);
   const note = empty.length ? [element("small", `Left empty: ${empty.map(([name]) => name).join(", ")}.`)] : [];
-  document.getElementById("outcome").replaceChildren(element("p", answer), element("ul", ...items), ...note);
+  outcome.replaceChildren(element("p", answer), element("ul", ...items), ...note);
 }
 
 function update() {
@@ -31,6 +39,9 @@ function update() {
     const cells = fields.map((field, place) => [field[0], entered(field, place)]);
     // The null shows the code that this is no raw line of a CSV, so it takes text as it stands.
     explain(Object.fromEntries([["", null], ...cells]));
+    // Only now is it known which fields the answer needs.
+    const wrong = fields.map(fault).find((each, place) => each && !labels[place].hidden);
+    if (wrong) show(`No answer: ${wrong}`, []);
   } catch (error) {
     show(`No answer: ${error.message}`, []);
   }
