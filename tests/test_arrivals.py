@@ -323,7 +323,7 @@ def test_sql_that_may_read_other_rows_than_predict_says_so(robots):
     ("lines", "finding"),
     [
         ("Preis;Anteil;y\n132.500;12,5;hi\n90.100;7,5;lo\n", "they differ in Preis, so expect wrong predictions"),
-        ("Preis,y\n132500,hi\n?,lo\n", "the SQL will fail (Could not convert string '?'"),
+        ("Preis,y\n132500,hi\n?,lo\n", "the SQL will fail (CSV Error on Line: 3)"),
         ("Preis,y\n132500,hi\n,lo\n", "they agree"),
     ],
 )

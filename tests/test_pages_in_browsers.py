@@ -256,7 +256,7 @@ def test_each_printed_sheet_has_its_number_and_the_name_of_the_model(chromium, d
     db.execute(f"CREATE RULES {quoted(name)} FOR t AS {rules}; EXPORT MODEL {quoted(name)} TO 'm.html'")
     chromium.open("m.html")
     text = chromium.printed()
-    sheets = re.findall(rf"{re.escape(name)}@1Page(\d+)of(\d+)", text)
+    sheets = re.findall(rf"Page(\d+)of(\d+){re.escape(name)}@1", text)
     assert len(sheets) > 2
     assert sheets == [(str(number + 1), str(len(sheets))) for number in range(len(sheets))]
 
