@@ -26,11 +26,11 @@ class Problem:
     flaws: dict[str, str]  # why each input that is not among the attributes cannot help
 
 
-def survey(roles: Roles, relation: str, context: Context) -> tuple[dict[str, Profile], dict[str, str]]:
+def survey(roles: Roles, context: Context) -> tuple[dict[str, Profile], dict[str, str]]:
     """A profile of each input that rules could test, and why some inputs cannot help."""
     types = roles.source.columns
     readable = [roles.attribute(name) for name in roles.inputs if domain_of(types[name])]
-    profiles = {each.attribute.name: each for each in profile(context.engine, relation, readable)}
+    profiles = {each.attribute.name: each for each in profile(context.engine, roles.labelled_clauses, readable)}
     flaws = {}
     for name in () if roles.chosen else roles.inputs:
         if name not in profiles:
@@ -53,7 +53,7 @@ def problem_of(roles: Roles, context: Context, *, learning: bool = True, may_est
         raise Error("MONOTONE holds an estimate to a trend, so it needs RISK or QUANTITY")
     if learning:
         _require_learnable(roles, target)
-    profiles, flaws = survey(roles, roles.labelled, context)
+    profiles, flaws = survey(roles, context)
     for flaw in dict.fromkeys(flaws.values()) if learning else ():
         names = [identifier(name) for name in flaws if flaws[name] == flaw]
         context.notice(f"left out {listed(names, most=len(names))}: {flaw}")
@@ -66,7 +66,7 @@ def problem_of(roles: Roles, context: Context, *, learning: bool = True, may_est
             context.notice(f"{name} has whole numbers past 2^53, where a learner cannot tell neighbours apart")
         if learning and each.is_like_a_row_number and not roles.chosen and len(kept) > 1:
             context.notice(f"{name} never repeats, like a row number; if it is one, IGNORE ({name})")
-    attributes = with_legal_values(context.engine, roles.labelled, [each.attribute for each in kept])
+    attributes = with_legal_values(context.engine, roles.labelled_clauses, [each.attribute for each in kept])
     for attribute in attributes:
         if attribute.is_ranked and not attribute.declared_order:
             order = listed(map(literal, attribute.values))

@@ -37,11 +37,16 @@ class Roles:
     @property
     def labelled(self) -> str:
         """The rows whose answer is known."""
+        return f"(SELECT * FROM {self.labelled_clauses})" if self.target else self.source.sql
+
+    @property
+    def labelled_clauses(self) -> str:
+        """The same to follow FROM, with its WHERE. On thousands of columns, DuckDB is slow to expand a star."""
         if not self.target:
             return self.source.sql
         column = quoted(self.target)
         known = amount(column) if self.is_quantity else self.attribute(self.target).read(column)
-        return f"(SELECT * FROM {self.source.sql} WHERE {known} IS NOT NULL)"
+        return f"{self.source.sql} WHERE {known} IS NOT NULL"
 
 
 def roles_of(

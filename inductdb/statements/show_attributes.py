@@ -26,7 +26,7 @@ class ShowAttributes(nodes.Queryable, nodes.Roles):
 def show_attributes(node: ShowAttributes, context: Context) -> Outcome:
     source = open_examples(node.source, node, context)
     roles = roles_of(node, source, context)
-    _, flaws = survey(roles, roles.labelled, context)
+    _, flaws = survey(roles, context)
     attributes = {name: roles.attribute(name) for name, sql_type in source.columns.items() if domain_of(sql_type)}
     values = [
         attributes[name].read(quoted(name), exact=True) if name in attributes else quoted(name)

@@ -1,4 +1,4 @@
-"""What a source's columns hold, and which of them can help a learner."""
+"""What a source's columns hold, and which of them can help a learner. A `relation` here may end in a WHERE."""
 
 import re
 from dataclasses import dataclass, replace
@@ -25,7 +25,6 @@ _MOST_SPAN_FOR_A_ROW = 4  # of whole numbers that may still be row numbers, afte
 _FEWEST_ROWS_WITH_GAPS = 100
 _PLAIN_BATCH = 250  # columns in one query, since DuckDB's planning grows with their square
 _DISTINCT_BATCH = 32  # each holds a hash table
-_MOST_QUERIES = 40  # of DISTINCT aggregates, since each query binds all the relation's columns
 
 
 @dataclass(frozen=True)
@@ -140,7 +139,7 @@ def _with_common_values(engine: Engine, relation: str, found: Profile) -> Profil
 
 
 def count_distinct(engine: Engine, relation: str, expressions: list[str]) -> list[int]:
-    return _distinct(engine, relation, "count", expressions)
+    return aggregated(engine, relation, "count(DISTINCT {0})", expressions, _DISTINCT_BATCH)
 
 
 def count_missing(engine: Engine, relation: str, expressions: list[str]) -> list[int]:
@@ -149,7 +148,7 @@ def count_missing(engine: Engine, relation: str, expressions: list[str]) -> list
 
 def with_legal_values(engine: Engine, relation: str, attributes: list[Attribute]) -> list[Attribute]:
     listing = [attribute for attribute in attributes if attribute.lists_values]
-    lists = _distinct(engine, relation, "list", list(map(_reading, listing)))
+    lists = aggregated(engine, relation, "list(DISTINCT {0})", list(map(_reading, listing)), _DISTINCT_BATCH)
     values = {
         attribute: tuple(sorted({attribute.coerce(value) for value in found or () if value is not None}))
         for attribute, found in zip(listing, lists, strict=True)
@@ -182,11 +181,6 @@ def _require_spellable(engine: Engine, relation: str, attribute: Attribute, valu
             f"{identifier(attribute.name)} holds {literal(spelt)}, which a rule cannot name exactly; "
             "CAST the column AS VARCHAR in a query"
         )
-
-
-def _distinct(engine: Engine, relation: str, function: str, expressions: list[str]) -> list[Any]:
-    batch = max(_DISTINCT_BATCH, len(expressions) // _MOST_QUERIES)
-    return aggregated(engine, relation, f"{function}(DISTINCT {{0}})", expressions, batch)
 
 
 def aggregated(engine: Engine, relation: str, aggregates: str, expressions: list[str], batch: int) -> list[Any]:

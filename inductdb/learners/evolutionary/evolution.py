@@ -4,7 +4,7 @@ import math
 
 from inductdb.ees.examples import Floats, Words
 from inductdb.ees.index import Ees
-from inductdb.ees.jit import as_int64, inlined, kernel, random_below, uniform
+from inductdb.ees.jit import ALL, as_int64, inlined, kernel, random_below, uniform
 from inductdb.learners.evolutionary import tuning
 from inductdb.learners.evolutionary.fitness import Scoring, evaluate
 from inductdb.learners.evolutionary.population import (
@@ -115,6 +115,9 @@ def _prune(data: TrainingData, frame: Frame, scoring: Scoring, rules: Population
     while True:
         copy_rule(rules, best, trials, leader)
         for attribute in range(len(data.nominal)):
+            is_open = rules.low[best, attribute] == BOTTOM and rules.high[best, attribute] == TOP
+            if is_open and rules.bits[best, attribute] == ALL:
+                continue
             for drop in (_DROP_CONDITION, _DROP_LOW, _DROP_HIGH):
                 copy_rule(rules, best, trials, trial)
                 if drop == _DROP_CONDITION:
