@@ -16,8 +16,29 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
+# They serve what kernels do not have: array expressions, closures, `with`, and branches on types or literals.
+_IDLE_PASSES = {
+    "DeadBranchPrune",
+    "FindLiterallyCalls",
+    "InlineClosureLikes",
+    "InlineInlinables",
+    "InlineOverloads",
+    "LiteralPropagationSubPipelinePass",
+    "LiteralUnroll",
+    "MakeFunctionToJitFunction",
+    "NopythonRewrites",
+    "RewriteSemanticConstants",
+    "WithLifting",
+}
 
-class _Part(JITCodeLibrary):  # type: ignore[misc]
+
+class _Library(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        """The passes over the whole kernel do this work again."""
+        module.data_layout = self._codegen._data_layout
+
+
+class _Part(_Library):
     def _optimize_final_module(self) -> None:
         pass
 
@@ -25,7 +46,7 @@ class _Part(JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
-class _Whole(JITCodeLibrary):  # type: ignore[misc]
+class _Whole(_Library):
     def _optimize_final_module(self) -> None:
         """numba makes a first pass to prune reference counts, of which kernels have none."""
         passes, builder = self._codegen._module_pass_manager()
@@ -42,7 +63,15 @@ class _Flags(Flags):  # type: ignore[misc]
         return hash(self.forceinline)
 
 
-class KernelCompiler(Compiler):  # type: ignore[misc]
+class _PartCompiler(Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        [pipeline] = super().define_pipelines()
+        pipeline.passes = [each for each in pipeline.passes if each[0].__name__ not in _IDLE_PASSES]
+        pipeline.finalize()
+        return [pipeline]
+
+
+class KernelCompiler(_PartCompiler):
     def define_pipelines(self) -> Any:
         self.state.library = _Whole(self.state.targetctx.codegen(), "kernel")
         self.state.library.enable_object_caching()
@@ -59,7 +88,9 @@ def link(function: Callable[..., Any], *, inline: bool) -> None:
         flags.nrt, flags.error_model, flags.forceinline = False, "numpy", inline
         typing, target = cpu_target.typing_context, cpu_target.target_context
         part = _Part(target.codegen(), function.__name__)
-        return compile_extra(typing, target, function, arguments, None, flags, {}, library=part)
+        return compile_extra(
+            typing, target, function, arguments, None, flags, {}, library=part, pipeline_class=_PartCompiler
+        )
 
     class Signatures(AbstractTemplate):  # type: ignore[misc]
         key = function

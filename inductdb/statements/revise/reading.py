@@ -16,6 +16,8 @@ from inductdb.statements.revise.inheritance import trends_of
 from inductdb.storage.profile import profile, with_legal_values
 from inductdb.wording import how_many, listed
 
+_MOST_COLUMNS_IN_PLACE = 500  # more are copied, since each of the many queries that profile them would bind all
+
 
 def problem_for(
     stored: Stored[Predictor], source: Relation, options: Mapping[str, Any], context: Context, *, learning: bool
@@ -28,6 +30,8 @@ def problem_for(
     labelled = bind(model, [*own, model.target], source, stored.name, context).labelled(model.target)
     if absent:
         context.notice(f"{source.title} lacks {listed(identifier(each.name) for each in absent)}; no test is put there")
+    if len(own) > _MOST_COLUMNS_IN_PLACE:
+        labelled = context.engine.temporary(f"FROM {labelled}")
     target = _target(model, labelled, options, context)
     _require_enough(target, source, options.get("min_rows", 0), learning=learning)
     if new := target.values[len(model.target.values) :]:
