@@ -12,7 +12,11 @@ from inductdb import limits
 from inductdb.models import literal
 
 Steps = dict[str, str]  # statements by their titles. One whose title starts with "-" is not timed.
-LEARNERS = ("hider", "dq", "aq", "c45")
+LEARNING = {
+    "RANK ATTRIBUTES": "RANK ATTRIBUTES FROM t",
+    "LEARN anneal": "LEARN RULES FROM t AS m",
+    **{f"LEARN {name}": f"LEARN {name} FROM t" for name in ("hider", "dq", "aq", "c45")},
+}
 USES = {
     "SHOW MODEL": "SHOW MODEL m",
     "DESCRIBE MODEL": "DESCRIBE MODEL m",
@@ -38,9 +42,7 @@ def columns(count: int, folder: Path) -> Steps:
     return {
         "-rows": f"CREATE TABLE t AS {rows}",
         "SHOW ATTRIBUTES": "SHOW ATTRIBUTES FROM t",
-        "RANK ATTRIBUTES": "RANK ATTRIBUTES FROM t",
-        "LEARN anneal": "LEARN RULES FROM t AS m",
-        **{f"LEARN {name}": f"LEARN {name} FROM t" for name in LEARNERS},
+        **LEARNING,
         "LEARN points": "LEARN SCORECARD FROM t RISK 'yes'",
         "DISCRETIZE": "DISCRETIZE t USING equal_frequency AS bins",
         "APPLY": "APPLY bins TO t INTO binned",
@@ -57,9 +59,7 @@ def classes(count: int, folder: Path) -> Steps:
     label = f"'c' || (x1 // 100 + 10 * (x2 * {count // 10} // 1000))"
     return {
         "-rows": f"CREATE TABLE t AS SELECT *, {label} AS c FROM (SELECT {listed} FROM range(40000) r(i))",
-        "RANK ATTRIBUTES": "RANK ATTRIBUTES FROM t",
-        "LEARN anneal": "LEARN RULES FROM t AS m",
-        **{f"LEARN {name}": f"LEARN {name} FROM t" for name in LEARNERS},
+        **LEARNING,
         "DISCRETIZE": "DISCRETIZE t USING mdl",
         "SPLIT": "SPLIT t INTO past, held_out",
         **USES,

@@ -2,8 +2,6 @@
 
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -11,7 +9,7 @@ from typing import NamedTuple
 import duckdb
 
 import inductdb
-from benchmarks.measure import peak_gigabytes, print_table, seconds
+from benchmarks.measure import apart, peak_gigabytes, print_table, seconds
 from inductdb.models import literal
 
 LONG_BYTES = 200e6
@@ -53,8 +51,7 @@ def duckdbs(path: Path) -> Cost:
 
 def costs(*runs: tuple[Callable[[Path], Cost], Path]) -> list[Cost]:
     """The least of some rounds, in which the runs take turns."""
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        rounds = [[pool.submit(*run).result() for run in runs] for _ in range(REPEATS)]
+    rounds = [[apart(*run) for run in runs] for _ in range(REPEATS)]
     return [Cost(*map(min, zip(*each, strict=True))) for each in zip(*rounds, strict=True)]
 
 

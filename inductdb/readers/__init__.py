@@ -55,9 +55,6 @@ def read(
     engine: Engine, name: str, notice: Callable[[str], None], text: Collection[str], codes: Collection[str]
 ) -> str:
     """A relation that is quick to read again, and good until the statement ends."""
+    is_parquet = _READERS.get(Path(name).suffix.lower()) is records.parquet
     with opened(engine, name, ReadOptions(), notice, text, codes) as relation:
-        return (
-            relation
-            if _READERS.get(Path(name).suffix.lower()) is records.parquet
-            else engine.temporary(f"FROM {relation}")
-        )
+        return relation if is_parquet else engine.temporary(f"FROM {relation}")

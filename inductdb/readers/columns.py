@@ -97,8 +97,8 @@ def _chosen(reading: Reading, cells: str, surveys: dict[str, Survey], delimiter:
     settled = {fits[0].convention for fits in fitting.values() if len(fits) == 1}
     narrowed = {name: [each for each in fits if each.convention in settled] or fits for name, fits in fitting.items()}
     for name, (first, *_) in narrowed.items():
-        dotted = [cell for cell in surveys[name].values if "." in cell]
-        if first.convention == "," and len(fitting[name]) == 2 and len(narrowed[name]) == 1 and dotted:
+        is_borne_out = first.convention == "," and len(narrowed[name]) < len(fitting[name])
+        if is_borne_out and (dotted := [cell for cell in surveys[name].values if "." in cell]):
             _assume_thousands(reading, name, dotted[0])
     fitting, chosen = narrowed, {name: fits[0] for name, fits in narrowed.items()}
     rivals, cell = {name: fits for name, fits in fitting.items() if len(fits) == 2}, trimmed(CELL)

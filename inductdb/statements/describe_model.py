@@ -49,16 +49,10 @@ def _lineage(stored: Stored[Model], context: Context) -> Iterator[str]:
         yield f"{row['name']}@{row['version']} ({row['operator']})"
         if row["parent"] is None:
             break
-        name, _, version = row["parent"].rpartition("@")
-        parents = [each for each in context.knowledge.versions(name) if str(each["version"]) == version]
-        # An imported model's parent lived in another database, whatever is named so here.
-        elsewhere = row["imported"] and not any(
-            each["imported"] and each["created_at"] <= row["created_at"] for each in parents
-        )
-        if not parents or elsewhere:
-            yield f"{row['parent']} ({'elsewhere' if elsewhere else 'dropped'})"
+        if (parent := context.knowledge.parent_of(row)) is None:
+            yield f"{row['parent']} ({'elsewhere' if row['imported'] else 'dropped'})"
             break
-        row = parents[0]
+        row = parent
     if row["source"]:
         yield row["source"]
 

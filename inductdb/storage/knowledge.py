@@ -37,6 +37,17 @@ class KnowledgeBase:
         models = self._core.table("models")
         return sorted({row["name"] for row in self._core.run(sa.select(models.c.name))})
 
+    def parent_of(self, row: Record) -> Record | None:
+        """The version that one was made from, if that is here."""
+        if row["parent"] is None:
+            return None
+        name, _, version = row["parent"].rpartition("@")
+        parent = next((each for each in self.versions(name) if str(each["version"]) == version), None)
+        # An imported model's parent lived in another database, whatever is named so here.
+        if parent and row["imported"] and not (parent["imported"] and parent["created_at"] <= row["created_at"]):
+            return None
+        return parent
+
     def versions(self, name: str) -> list[Record]:
         """A model's rows of induct.models, oldest first."""
         return self._core.named("models", name, "version")

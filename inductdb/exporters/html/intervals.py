@@ -29,11 +29,9 @@ class Bin(NamedTuple):
 def bins_of(model: Discretization) -> dict[int, Bin]:
     """Numbered from 1. Each column's bins hold all the training rows."""
     target = model.target
-    intervals: dict[str, list[Interval]] = {name: [] for name in model.used}
-    for interval in model.intervals:
-        intervals[interval.attribute].append(interval)
     bins = []
-    for name, own in intervals.items():
+    for name in model.used:
+        own = list(model.intervals_of(name))
         known = target.pooled([each.counts for each in own])
         missing = tuple(rows - counted for rows, counted in zip(target.rows, known, strict=True))
         for held, counts in [*((each, each.counts) for each in own), (None, missing)]:

@@ -49,7 +49,7 @@ def in_groups(fit: Callable[[Examples, R, Work], RuleFamily], examples: Examples
 
 def _groups(examples: Examples, most_rules: int) -> list[Ints]:
     """A short list has room for the commonest classes alone."""
-    totals = class_totals(examples, np.ones(len(examples), dtype=np.bool_))
+    totals = examples.class_counts * examples.class_weights
     room = min(int(np.count_nonzero(totals)), max(most_rules, MOST_CLASSES))
     rising = np.argsort(totals, kind="stable")[-room:]
     return [np.sort(group) for group in np.array_split(rising, -(-room // MOST_CLASSES))]

@@ -191,12 +191,13 @@ class Search(ABC):
 
     def _additions(self, draft: Draft) -> Iterator[Parts]:
         grown_ones = [self._spelt(each) for leanings in self.leanings(draft) for each in grown(leanings, self.scanner)]
-        fresh, absent = (self._most_wanted(each, draft) for each in (self.fresh, self._absent(draft)))
+        regrets = self._regrets(draft)
+        fresh, absent = (self._most_wanted(each, regrets) for each in (self.fresh, self._absent(draft)))
         for new in [*fresh, *(self.part(each, None) for each in grown_ones), *absent]:
             yield from self.insertions(draft.parts, new)
 
-    def _most_wanted(self, parts: Parts, draft: Draft) -> list[Part]:
-        wanted = self.covers.ranked(parts, self._regrets(draft))[: tuning.KIN]
+    def _most_wanted(self, parts: Parts, regrets: Floats) -> list[Part]:
+        wanted = self.covers.ranked(parts, regrets)[: tuning.KIN]
         return [part for part in parts if part in wanted]
 
     def _absent(self, draft: Draft) -> Parts:

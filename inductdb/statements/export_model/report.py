@@ -31,24 +31,25 @@ def report(
     training, found = own if own and is_unchanged else counted(stored), None
     if test:
         rows = open_source(test, context, steady=True, text=stored.model.text_columns)
-        sample, overlaps = tested(stored, rows, context), _overlaps(rows, stored, history, context)
-        found = Test(rows.title, _count(rows, context), sample, overlaps)
+        sample, count = tested(stored, rows, context), _count(rows, context)
+        found = Test(rows.title, count, sample, _overlaps(rows, count, stored, history, context))
     elif source and own and not is_unchanged:
         found = Test(source.title, _count(source, context), own, [Overlap(str(stored), source.title, None, False)])
     return page(stored, Evidence(training, found), history)
 
 
-def _overlaps(test: Relation, stored: Stored[Model], history: History, context: Context) -> list[Overlap]:
+def _overlaps(test: Relation, count: int, stored: Stored[Model], history: History, context: Context) -> list[Overlap]:
     """A revised model has also learned from the rows of those before it."""
     overlaps, seen = [], set()
+    digest = fingerprint(context.engine, test.sql)
     for row in history.versions:
         if row["source"] is None or (row["source"], row["fingerprint"]) in seen:
             continue
         seen.add((row["source"], row["fingerprint"]))
         version = stored if row is history.versions[0] else context.knowledge.load(row["name"], row["version"])
         title = "its query" if row["source"].startswith("(") else row["source"]
-        if _holds_training_rows(test, version, context):
-            overlaps.append(Overlap(str(version), title, _count(test, context), True))
+        if digest == version.provenance.fingerprint:
+            overlaps.append(Overlap(str(version), title, count, True))
         elif source := recorded_source(version, context):
             found, is_unchanged = matches(test, source, context), _holds_training_rows(source, version, context)
             overlaps.append(Overlap(str(version), title, found.shared if found else None, is_unchanged, found))
