@@ -304,3 +304,10 @@ def test_a_cell_that_only_starts_in_quotes_keeps_them(db):
 def test_a_quoted_cell_may_cross_the_end_of_the_lines_examined(db):
     text = "a,b\n" + "x,1\n" * 998 + '"say ""hi""\nagain",2\n'
     assert imported(db, text)[1][-1] == ('say "hi"\nagain', 2)
+
+
+def test_a_total_is_found_though_rows_need_not_keep_their_order(db):
+    rows = 700_000  # more than one of DuckDB's buffers, so that threads could overtake one another
+    Path("f.csv").write_text("name,n\n" + f"{'x' * 100},1\n" * rows + f"Total,{rows}\n")
+    db.execute("SET preserve_insertion_order = false; SET threads = 4; IMPORT 'f.csv' INTO t")
+    assert db.execute("SELECT count(*), max(n) FROM t").rows == [(rows, 1)]

@@ -18,6 +18,7 @@ from support import (
     table,
 )
 
+from inductdb.learners import aq
 from inductdb.learners.aq.complexes import quality
 
 PLANTED = """CASE WHEN u(i, 9) < 0.05 THEN ['p', 'q', 'r'][1 + i % 3] WHEN x > 0.8 AND k = 'v0' THEN 'r'
@@ -214,3 +215,10 @@ def test_groups_of_classes_share_the_most_rules(db):
         return db.execute(f"SELECT size FROM induct.models WHERE name = 'm{most}'").rows[0][0]
 
     assert [size_of(most) for most in (1, 7, 150)] == [1, 7, 150]
+
+
+def test_no_search_sees_more_than_a_group_of_classes_and_the_rest(db, monkeypatch):
+    seen, search = [], aq._fit
+    monkeypatch.setattr(aq, "_fit", lambda rows, *rest: seen.append(len(rows.class_counts)) or search(rows, *rest))
+    db.execute("LEARN aq FROM (SELECT 'v' || i % 14 a, 'w' || i % 15 b, 'c' || i % 210 c FROM range(4200) r(i))")
+    assert seen == [71, 71, 71]
