@@ -1,6 +1,7 @@
 """Each way to run a model, as a function from a stored model and the table `probes` to its predictions."""
 
 import json
+import math
 import os
 import runpy
 import shutil
@@ -15,9 +16,12 @@ from functools import cache
 from pathlib import Path
 
 import duckdb
+import pytest
 from support import column, program
 
 from inductdb.models import quoted
+
+QUICK_JAVA = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
 
 
 def probes(db):
@@ -127,15 +131,41 @@ def _java():
     from jpmml_evaluator.py4j import Py4JBackend
     from py4j.java_gateway import JavaGateway
 
-    quick_start = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
     gateway = JavaGateway.launch_gateway(
-        classpath=os.pathsep.join(_classpath([])), java_path=program("java"), javaopts=quick_start, die_on_exit=True
+        classpath=os.pathsep.join(_classpath([])), java_path=program("java"), javaopts=QUICK_JAVA, die_on_exit=True
     )
     return Py4JBackend(gateway), gateway.jvm.org.jpmml.model.JAXBUtil.getSchema().newValidator()
 
 
 def pmml_results(db, model, rows):
-    """What JPMML makes of some rows, by the name of each result. The file must be valid against the schema."""
+    """The outputs for some rows, by name. JPMML and pypmml must give the same."""
+    results, others = jpmml_results(db, model, rows), pypmml_results(db, model, rows)
+    for name, found in others.items():
+        is_risk = name == "prediction" and "points" in others  # it passes through a power function
+        assert found == (pytest.approx(results[name], rel=0, abs=1e-12) if is_risk else results[name]), (
+            f"{name}: {found[:30]} {results[name][:30]}"
+        )
+    return results
+
+
+def pypmml_results(db, model, rows):
+    from pypmml import Model, PMMLContext
+
+    # Py4J's gateway listens on loopback, and ends with this process.
+    PMMLContext.getOrCreate(java_opts=QUICK_JAVA, java_path=program("java"))
+    evaluator = Model.fromString(exported(db, model, "m.pmml"))
+    records = [{name: _json(_xml(value)) for name, value in row.items()} for row in rows]
+    results = json.loads(evaluator.predict(json.dumps(records)))
+    return {name: [each[name] for each in results] for name in evaluator.outputNames}
+
+
+def _json(value):
+    """JSON has no infinity or NaN, so these go as text."""
+    return json.dumps(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def jpmml_results(db, model, rows):
+    """The file must be valid against the schema."""
     from jpmml_evaluator import PythonEvaluatorUtil, make_evaluator
 
     backend, validator = _java()

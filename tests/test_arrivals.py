@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from runners import exported, postgres_server
-from support import column, notices, predictions, program, refusal, table
+from support import column, predictions, program, refusal, table
 
 from inductdb import limits
 from inductdb.exporters.dialects import first_match, select
@@ -306,32 +306,3 @@ def test_a_long_sum_runs(db):
     rules = [Node((Test(Term(names, (2.0,) * len(names)), ">", (1799.0,)),), "p"), Node((), "q")]
     ones = dict.fromkeys(names, 1)
     assert_runs(db, [ones, ones | {"x899": 0}], ["p", "q"], RuleFamily, rules)
-
-
-def test_sql_that_may_read_other_rows_than_predict_says_so(robots):
-    robots.execute("""
-        COPY robots TO 'robots.csv';
-        CREATE RULES m FOR (SELECT head LIKE 'R%' AS r, "group" FROM robots) AS IF r = TRUE THEN 'good' ELSE 'bad';
-        CREATE RULES filed FOR 'robots.csv' AS IF head = 'round' THEN 'good'""")
-    export = "EXPORT MODEL m TO 'm.sql' REPLACE"
-    assert all(part in notices(robots, f"{export} WITH (dialect = sqlite)") for part in ("translated", "table ="))
-    assert notices(robots, export) == notices(robots, f"{export} WITH (dialect = sqlite, table = t)") == ""
-    assert all(part in notices(robots, "EXPORT MODEL filed TO 'm.sql' REPLACE") for part in ("read_csv", "table ="))
-
-
-@pytest.mark.parametrize(
-    ("lines", "finding"),
-    [
-        ("Preis;Anteil;y\n132.500;12,5;hi\n90.100;7,5;lo\n", "they differ in Preis, so expect wrong predictions"),
-        ("Preis,y\n132500,hi\n?,lo\n", "the SQL will fail (CSV Error on Line: 3)"),
-        ("Preis,y\n132500,hi\n,lo\n", "they agree"),
-    ],
-)
-def test_sql_that_reads_a_csv_says_whether_it_reads_it_as_predict_does(db, lines, finding):
-    Path("c.csv").write_text(lines)
-    db.execute("CREATE RULES m FOR 'c.csv' AS IF Preis > 100000 THEN 'hi' ELSE 'lo'")
-    notice = notices(db, "EXPORT MODEL m TO 'm.sql'")
-    heading = Path("m.sql").read_text().partition("\nSELECT")[0].replace("\n-- ", " ")
-    assert all(part in text for text in (notice, heading) for part in (finding, "numbers, dates", "table ="))
-    Path("c.csv").unlink()
-    assert "cannot be read now" in notices(db, "EXPORT MODEL m TO 'm.sql' REPLACE")

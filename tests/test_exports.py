@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from runners import exported
-from support import ROBOT_RULES, column, notices, predictions, refusal, table
+from support import ROBOT_RULES, column, predictions, refusal, table
 
 from inductdb import limits
 from inductdb.models import Attribute, Term, Test
@@ -66,11 +66,27 @@ def test_the_attributional_notation(paper):
     assert '["group" = bad] <= [head = square v triangle] [body = square v round] : p = 77, n = 0' in text
 
 
-@pytest.mark.parametrize("source", ["robots", "(FROM robots -- all of them\n)", "'robots.csv'", "'robots.parquet'"])
-def test_exported_sql_reads_the_models_source(robots, source):
-    robots.execute("COPY robots TO 'robots.csv'; COPY robots TO 'robots.parquet'")
+@pytest.mark.parametrize("source", ["robots", "everyone"])
+def test_exported_sql_reads_the_table_or_view_that_the_model_was_made_from(robots, source):
+    robots.execute("CREATE VIEW everyone AS FROM robots")
     robots.execute(f"CREATE RULES m FOR {source} AS IF smile = 'yes' THEN 'good' ELSE 'bad'")
     assert column(robots, f"SELECT prediction FROM ({exported(robots, 'm', 'm.sql')})") == predictions(robots, "robots")
+
+
+@pytest.mark.parametrize("source", ["(FROM robots -- all of them\n)", "'robots.csv'", "'robots.parquet'"])
+def test_exported_sql_needs_a_table_if_the_source_is_a_file_or_a_query(robots, source):
+    robots.execute("COPY robots TO 'robots.csv'; COPY robots TO 'robots.parquet'")
+    robots.execute(f"CREATE RULES m FOR {source} AS IF smile = 'yes' THEN 'good' ELSE 'bad'")
+    for dialect in ("duckdb", "postgres", "sqlite", "spark"):
+        assert "WITH (table = name)" in refusal(robots, f"EXPORT MODEL m TO 'm.sql' WITH (dialect = {dialect})")
+    assert not Path("m.sql").exists()
+    sql = exported(robots, "m", "m.sql", "WITH (table = robots)")
+    assert column(robots, f"SELECT prediction FROM ({sql})") == predictions(robots, "robots")
+
+
+@pytest.mark.parametrize("name", ["'new.csv'", '"new.JSON"', "new.csv.gz"])
+def test_exported_sql_takes_no_text_file_for_its_table(paper, name):
+    assert "IMPORT the file" in refusal(paper, f"EXPORT MODEL paper TO 'm.sql' WITH (table = {name})")
 
 
 def test_text_stays_text_in_a_graph(db):
@@ -166,6 +182,6 @@ def test_nothing_in_an_imported_file_is_run(paper):
     Path("m.json").write_text(json.dumps(document))
     paper.execute("CREATE SEQUENCE runs; IMPORT MODEL 'm.json' AS m; DESCRIBE MODEL m; EXPORT MODEL m TO 'm.html'")
     paper.execute("AQDT m; ALTER MODEL m DROP RULE 4; DESCRIBE MODEL m")
-    assert "cannot read the source" in notices(paper, "EXPORT MODEL m TO 'm.sql'")
+    assert "WITH (table = name)" in refusal(paper, "EXPORT MODEL m TO 'm.sql'")
     assert column(paper, "SELECT nextval('runs')") == [1]
     assert predictions(paper, "robots", "m@1") == predictions(paper, "robots", "paper")

@@ -116,8 +116,7 @@ def test_a_moment_with_a_zone_is_taken_in_utc(db):
     db.execute("CREATE RULES m FOR t AS IF x >= TIMESTAMPTZ '2020-01-01 01:00:00+01' THEN 'late' ELSE 'early'")
     rows = [{"x": "2020-01-01T00:00:00"}, {"x": "2019-12-31T23:59:59"}]
     assert pmml_results(db, "m", rows)["prediction"] == ["late", "early"]
-    with pytest.raises(ValueError, match="x"):
-        pmml_results(db, "m", [{"x": "2020-01-01T00:30:00+01:00"}])
+    assert pmml_results(db, "m", [{"x": "2020-01-01T00:30:00+01:00"}])["prediction"] == [None]
 
 
 @pytest.mark.parametrize(

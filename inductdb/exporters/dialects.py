@@ -1,7 +1,7 @@
 """A model as one SELECT for another database. sqlglot spells names, text and types for each dialect."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from functools import lru_cache, partial
@@ -54,10 +54,8 @@ _NOTES = {
 }
 
 
-def select(
-    stored: Stored[Predictor], dialect: str, relation: str, columns: Columns, cautions: Sequence[str] = ()
-) -> str:
-    """A relation's rows with some new columns. The cautions are lines for the heading."""
+def select(stored: Stored[Predictor], dialect: str, relation: str, columns: Columns) -> str:
+    """A relation's rows with some new columns."""
     writer = _Writer(stored.model, dialect)
     if dialect == "sqlite" and stored.model.used:
         cells = _sqlite_cells(stored, writer)
@@ -68,7 +66,7 @@ def select(
         }
     added = (f"{sql} AS {name_in(dialect, name)}" for name, sql in columns.items())
     selected = ",\n  ".join([f"{_ALIAS}.*", *added])
-    notes = [f"-- {line}" for line in (*cautions, *_NOTES.get(dialect, ()))]
+    notes = [f"-- {line}" for line in _NOTES.get(dialect, ())]
     stops = [] if dialect == "sqlite" else [writer.code_check(*each) for each in codes_of(stored).items()]
     views, stops = (writer.spark_cells(), stops + writer.spark_checks()) if dialect == "spark" else ([], stops)
     checks = [*views, "WHERE CASE", *stops, "  ELSE TRUE", "END"] if stops else views

@@ -1,7 +1,7 @@
 """Values, expressions and other elements as PMML spells them."""
 
-import math
 import re
+from collections.abc import Sequence
 from datetime import date, datetime, time
 from xml.etree.ElementTree import Element
 
@@ -10,12 +10,14 @@ from inductdb.models import Value, literal
 from inductdb.models.spelling import plain
 from inductdb.wording import visible
 
+NUMBER = {"optype": "continuous", "dataType": "double"}
+TEXT = {"optype": "categorical", "dataType": "string"}
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def spelt(value: Value) -> str:
-    if isinstance(value, float) and math.isinf(value):
-        return "-" * (value < 0) + "INF"
+    if isinstance(value, float):
+        return repr(float(value))
     if isinstance(value, date | time):
         return (value.replace(tzinfo=None) if isinstance(value, datetime) else value).isoformat()
     if found := _NOT_IN_XML.search(text := plain(value)):
@@ -31,12 +33,26 @@ def element(tag: str, *children: Element, text: Value | None = None, **attribute
     return made
 
 
-def applied(function: str, *arguments: Element | float) -> Element:
+def constant(value: Value) -> Element:
+    """Constants are written without escapes, so none may hold a user's text."""
+    data_type = "boolean" if isinstance(value, bool) else "string" if isinstance(value, str) else "double"
+    return element("Constant", text=value, dataType=data_type)
+
+
+def applied(function: str, *arguments: Element | Value) -> Element:
     """A result that is no number, such as the sum of opposite infinities, is missing."""
-    constants = (
-        each if isinstance(each, Element) else element("Constant", text=each, dataType="double") for each in arguments
-    )
-    return element("Apply", *constants, function=function, invalidValueTreatment="asMissing")
+    expressions = (each if isinstance(each, Element) else constant(each) for each in arguments)
+    return element("Apply", *expressions, function=function, invalidValueTreatment="asMissing")
+
+
+def combined(function: str, expressions: Sequence[Element]) -> Element:
+    """Apply a function that takes no fewer than two arguments, such as `and`."""
+    return applied(function, *expressions) if expressions[1:] else expressions[0]
+
+
+def if_present(field: str, expression: Element) -> Element:
+    """Return an expression that is missing where a field is. Evaluators differ in what functions make of that."""
+    return applied("if", applied("isNotMissing", reference(field)), expression)
 
 
 def reference(field: str) -> Element:

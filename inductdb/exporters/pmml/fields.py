@@ -1,33 +1,41 @@
-"""The fields of a PMML document: the columns that it reads, the sums that it derives, and its results."""
+"""The fields of a PMML document: the columns that it reads, the values that it derives, and its results."""
 
+import math
+import sys
 from collections.abc import Iterator
+from datetime import date, datetime, time
 from itertools import count
 from xml.etree.ElementTree import Element
 
-from inductdb.exporters.pmml.elements import applied, element, reference
-from inductdb.models import Attribute, Domain, Predictor, Term, caseless
+from inductdb.exporters.pmml.elements import NUMBER, TEXT, applied, combined, element, if_present, reference
+from inductdb.models import Attribute, Domain, Predictor, Stored, Term, Value, caseless
 from inductdb.wording import one_line
 
-DATA_TYPES = {
-    Domain.INTEGER: "double",  # as rules read it; an evaluator's integers may have 32 bits
-    Domain.REAL: "double",
-    Domain.DATE: "date",
-    Domain.TIMESTAMP: "dateTime",
-    Domain.INSTANT: "dateTime",
-    Domain.TIME: "time",
-    Domain.BOOLEAN: "boolean",
-    Domain.TEXT: "string",
-}
 _MOST_NESTED = 40  # additions in one field, since XML's writers and readers recurse
+
+# pypmml takes PMML's dates and times for plain numbers, and a missing boolean for false. So these columns are declared
+# as text, and the file parses them.
+_DAY = r"(\d{4})-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])"
+_CLOCK = r"([01]\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:\.(\d{1,6})\d*)?)?(?:Z|[+-]00(?::?00)?)?"
+_TIMESTAMP = f"^{_DAY}(?:[T ]{_CLOCK})?$"
+# A domain's pattern, and its parts as numbers: the day as yyyymmdd, and the time of day as 0.hhmmssffffff.
+_ISO_FORMS = {
+    Domain.DATE: (_TIMESTAMP, {"day": "$1$2$3"}),
+    Domain.TIME: (f"^{_CLOCK}$", {"time": "0.$1$2$3$4"}),
+    Domain.TIMESTAMP: (_TIMESTAMP, {"day": "$1$2$3", "time": "0.$4$5$6$7"}),
+    Domain.INSTANT: (_TIMESTAMP, {"day": "$1$2$3", "time": "0.$4$5$6$7"}),
+}
+_TRUE, _FALSE = r"^(true|t|yes|y|1|1\.0)$", r"^(false|f|no|n|0|0\.0)$"
 
 
 class Fields:
-    """Inputs, sums and results share one set of names."""
+    """Inputs, derived values and results share one set of names."""
 
-    def __init__(self, model: Predictor) -> None:
+    def __init__(self, stored: Stored[Predictor]) -> None:
+        self._model = model = stored.model
         self._inputs = model.used
         self._taken = {caseless(each.name) for each in (*model.attributes, model.target)}
-        self._sums: dict[Term, str] = {}
+        self._names: dict[object, str] = {}
         self._derived: list[Element] = []
 
     def new(self, wanted: str) -> str:
@@ -37,19 +45,47 @@ class Fields:
         self._taken.add(caseless(name))
         return name
 
+    def derive(self, wanted: str, expression: Element, kind: dict[str, str] = NUMBER) -> str:
+        """Add a derived field, and return its name."""
+        name = self.new(one_line(wanted))
+        self._derived.append(element("DerivedField", expression, name=name, **kind))
+        return name
+
     def of(self, term: Term) -> str:
-        """The field that holds a term."""
-        if term.column is not None:
-            return term.column
-        if term not in self._sums:
-            self._sums[term] = self._sum(term)
-        return self._sums[term]
+        """Return the field that holds a term. Of a timestamp it holds only the day."""
+        if term not in self._names:
+            self._names[term] = self._sum(term) if term.column is None else self._reading(term.column)
+        return self._names[term]
+
+    def compared(self, term: Term, operand: Value) -> tuple[str, Value]:
+        """Return a field and a number or text that compare with each other as a term and an operand do."""
+        if isinstance(operand, bool):
+            return self.of(term), float(operand)
+        if not isinstance(operand, date | time) and operand not in (math.inf, -math.inf):
+            return self.of(term), operand
+        if (term, operand) not in self._names:
+            self._names[term, operand] = self.derive(f"{term} compared with {operand}", self._sign(term, operand))
+        return self._names[term, operand], 0.0
 
     def domain(self, term: Term) -> Domain:
         return self._inputs[term.columns[0]].domain
 
+    def answerable(self) -> Element | None:
+        """Return an expression for whether a row gets an answer, or None if every row does.
+
+        A row gets none if it lacks a required value, or has a date, a time or a boolean that cannot be parsed.
+        """
+        checks = [
+            applied("isNotMissing", reference(self.of(Term.of(name)))) for name in getattr(self._model, "required", ())
+        ]
+        for name, attribute in self._inputs.items():
+            if attribute.domain in (*_ISO_FORMS, Domain.BOOLEAN):
+                parsed = applied("isNotMissing", reference(self.of(Term.of(name))))
+                checks.append(applied("or", applied("isMissing", reference(name)), parsed))
+        return combined("and", checks) if checks else None
+
     def dictionary(self, target: Element) -> Element:
-        fields = [*map(_input, self._inputs.values()), target]
+        fields = [*map(self._input, self._inputs.values()), target]
         return element("DataDictionary", *fields, numberOfFields=len(fields))
 
     def schema(self, target: Element) -> Element:
@@ -57,29 +93,61 @@ class Fields:
         return element("MiningSchema", *inputs, element("MiningField", name=target.get("name"), usageType="target"))
 
     def transformations(self) -> Iterator[Element]:
-        """The sums that have been asked for."""
+        """The fields that have been derived so far."""
         if self._derived:
             yield element("LocalTransformations", *self._derived)
+
+    def _input(self, attribute: Attribute) -> Element:
+        """It lists no legal values, so that an unseen one is valid."""
+        name, domain = attribute.name, attribute.domain
+        if domain.numeric:  # Whole numbers are doubles too, since an evaluator's integers may have 32 bits.
+            return element("DataField", element("Value", value="NaN", property="missing"), name=name, **NUMBER)
+        if domain is Domain.TEXT:
+            return element("DataField", name=name, **TEXT)
+        return element("DataField", element("Value", value="", property="missing"), name=name, **TEXT)
+
+    def _reading(self, name: str) -> str:
+        domain = self._inputs[name].domain
+        if domain in _ISO_FORMS:
+            return next(iter(self._iso_parts(name).values()))
+        if domain is Domain.BOOLEAN:
+            word = applied("lowercase", reference(name))
+            number = applied(
+                "if", applied("matches", word, _TRUE), 1.0, applied("if", applied("matches", word, _FALSE), 0.0)
+            )
+            return self.derive(f"{name} as 1 or 0", if_present(name, number))
+        return name
 
     def _sum(self, term: Term) -> str:
         """From left to right. PMML's own `sum` would skip a missing value."""
         pairs = zip(term.columns, term.weights, strict=True)
-        total, *others = (applied("*", weight, reference(name)) for name, weight in pairs)
+        total, *others = (applied("*", weight, reference(self.of(Term.of(name)))) for name, weight in pairs)
         for number, summand in enumerate(others, 1):
             total = applied("+", total, summand)
             if number % _MOST_NESTED == 0:
-                total = reference(self._derive(f"part {len(self._derived) + 1} of a sum", total))
-        return self._derive(one_line(str(term)), total)
+                total = reference(self.derive(f"part {len(self._derived) + 1} of a sum", total))
+        return self.derive(str(term), total)
 
-    def _derive(self, wanted: str, expression: Element) -> str:
-        name = self.new(wanted)
-        self._derived.append(element("DerivedField", expression, name=name, optype="continuous", dataType="double"))
-        return name
+    def _iso_parts(self, name: str) -> dict[str, str]:
+        """Return the fields that hold the day and the time of day of a column, as far as it has them."""
+        pattern, parts = _ISO_FORMS[self._inputs[name].domain]
+        for part, digits in parts.items():
+            if (name, part) not in self._names:
+                number = applied("replace", reference(name), pattern, digits)
+                parsed = applied("if", applied("matches", reference(name), pattern), number)
+                self._names[name, part] = self.derive(f"{part} of {name}", if_present(name, parsed))
+        return {part: self._names[name, part] for part in parts}
 
-
-def _input(attribute: Attribute) -> Element:
-    """It lists no legal values, so that an unseen one is valid."""
-    domain = attribute.domain
-    missing = [element("Value", value="NaN", property="missing")] if domain.numeric else []
-    optype = "continuous" if domain.ordered else "categorical"
-    return element("DataField", *missing, name=attribute.name, optype=optype, dataType=DATA_TYPES[domain])
+    def _sign(self, term: Term, operand: Value) -> Element:
+        """Return a number with the sign of a term minus an operand that no constant can spell."""
+        if isinstance(operand, float):  # The evaluators share no spelling of infinity.
+            field, side = self.of(term), math.copysign(1.0, operand)
+            is_infinite = applied("greaterThan", applied("*", side, reference(field)), sys.float_info.max)
+            return if_present(field, applied("if", is_infinite, 0.0, -side))
+        digits = {}
+        if isinstance(operand, date):
+            digits["day"] = float(f"{operand.year}{operand:%m%d}")
+        if isinstance(operand, datetime | time):
+            digits["time"] = float(f"0.{operand:%H%M%S%f}")
+        parts = self._iso_parts(term.columns[0]).items()
+        return combined("+", [applied("-", reference(field), digits[part]) for part, field in parts])

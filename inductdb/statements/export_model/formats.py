@@ -110,7 +110,7 @@ FORMATS = [
 
 OPTIONS = {
     "dialect": "of .sql: duckdb (default), postgres, sqlite or spark",
-    "table": "that .sql reads; by default the model's source",
+    "table": "or view that .sql reads; required unless the model's source is one",
     "explain": "TRUE gives .sql the other columns of PREDICT too",
     "test": "the table that .html measures the model on; by default its source",
     "notation": "of .txt: rules (default), attributional or english",
