@@ -5,7 +5,7 @@ CREATE SCHEMA IF NOT EXISTS induct;
 CREATE SCHEMA IF NOT EXISTS predict;
 
 CREATE TABLE induct.format (version INTEGER NOT NULL);
-INSERT INTO induct.format VALUES (2);
+INSERT INTO induct.format VALUES (3);
 
 -- Outlives DROP MODEL, so that a version number is never used twice.
 CREATE TABLE induct.names (
@@ -35,6 +35,14 @@ CREATE TABLE induct.models (
     PRIMARY KEY (name, version)
 );
 
+-- How each version was made: the full name of its source, its constraints, and its learner with all options.
+-- inductdb/models/spec.py describes the fields.
+CREATE TABLE induct.specs (
+    model   VARCHAR NOT NULL,
+    version INTEGER NOT NULL,
+    spec    JSON NOT NULL
+);
+
 CREATE TABLE induct.attributes (
     model        VARCHAR NOT NULL,
     version      INTEGER NOT NULL,
@@ -42,6 +50,14 @@ CREATE TABLE induct.attributes (
     attribute    VARCHAR NOT NULL,
     type         VARCHAR NOT NULL,
     legal_values VARCHAR[]            -- NULL for an ordered attribute
+);
+
+-- The columns of REQUIRES. A row that lacks a value in one of them gets no answer.
+CREATE TABLE induct.required (
+    model     VARCHAR NOT NULL,
+    version   INTEGER NOT NULL,
+    position  INTEGER NOT NULL,
+    attribute VARCHAR NOT NULL
 );
 
 -- Every `counts` and `shares` list follows these positions.
@@ -133,8 +149,6 @@ CREATE TABLE induct.intervals (
     counts    BIGINT[] NOT NULL
 );
 
--- Format 2. A file of format 1 gets all that follows when it first stores a model that needs it.
-
 -- A model with no row here asks for a class.
 CREATE TABLE induct.questions (
     model     VARCHAR NOT NULL,
@@ -188,6 +202,11 @@ CREATE TABLE induct.approvals (
     version     INTEGER NOT NULL,
     approved_at TIMESTAMP NOT NULL,   -- UTC
     note        VARCHAR
+);
+
+-- The names whose approved version was dropped. They have no macros until a version is approved again.
+CREATE TABLE induct.withdrawn (
+    name VARCHAR NOT NULL
 );
 
 CREATE TABLE induct.scouts (

@@ -137,6 +137,8 @@ class Database:
                 return Model(knowledge.load(stem, int(version)))
             if at and version.lower() == models.APPROVED and not knowledge.versions(name):
                 return Model(knowledge.load(stem, models.APPROVED))
+            if at and version.lower() == models.LATEST and not knowledge.versions(name):
+                return Model(knowledge.load(stem))
             return Model(knowledge.load(name))
 
     def close(self) -> None:

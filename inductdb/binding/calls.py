@@ -1,4 +1,4 @@
-"""A call such as `hider(rc = 0.1)` as a learner with checked options, and back as JSON."""
+"""A call such as `hider(rc = 0.1)` as a learner with checked options."""
 
 from collections.abc import Sequence
 from typing import Any, TypeVar
@@ -8,7 +8,7 @@ from inductdb.binding.literals import number
 from inductdb.binding.settings import settings_of, simple_value
 from inductdb.errors import Error, placed, suggestion
 from inductdb.language import nodes
-from inductdb.learners.options import CRITERIA, Option
+from inductdb.learners.options import CRITERIA, WEIGHT_RANGE, Option
 from inductdb.learners.registry import METHODS, Learner, methods_for
 from inductdb.models import (
     Attribute,
@@ -16,7 +16,6 @@ from inductdb.models import (
     Model,
     Question,
     RuleFamily,
-    Stored,
     Value,
     caseless,
     identifier,
@@ -53,7 +52,7 @@ def _value(name: str, option: Option, setting: nodes.Setting, context: Context) 
     value = setting.value
     if option.form == "weights" and isinstance(value, dict):
         for cost in value.values():
-            if not 1e-9 <= number(cost) <= 1e9:
+            if not WEIGHT_RANGE[0] <= number(cost) <= WEIGHT_RANGE[1]:
                 raise Error(f"a weight is a number above 0, from 1e-9 to 1e9, not {literal(cost.value)}", cost.at)
         return {label.value: number(cost) for label, cost in value.items()}
     if option.form == "lef" and isinstance(value, list):
@@ -117,27 +116,4 @@ def known_class(label: Value, target: Question, clause: str) -> Value:
         choices = f"; it has {listed(map(literal, target.values))}"
         hint = suggestion(plain(value), map(plain, target.values), literal) or choices
         raise Error(f"{clause} names {literal(label)}, which is no class of {identifier(target.name)}{hint}")
-    return value
-
-
-def recorded_constraints(attributes: Sequence[Attribute]) -> dict[str, Any]:
-    constraints = {
-        "ordered": [each.name for each in attributes if each.is_ranked],
-        "monotone": {each.name: "up" if each.trend > 0 else "down" for each in attributes if each.trend},
-    }
-    return {name: columns for name, columns in constraints.items() if columns}
-
-
-def recorded_options(learner: Learner[Any]) -> dict[str, Any]:
-    return {name: _recorded(value) for name, value in vars(learner.options).items()}
-
-
-def _recorded(value: Any) -> Any:
-    match value:
-        case Learner():
-            return {"method": value.method.name, **recorded_options(value)}
-        case Stored():
-            return str(value)
-        case dict():
-            return {plain(label): cost for label, cost in value.items()}
     return value

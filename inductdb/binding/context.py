@@ -11,7 +11,7 @@ from inductdb.language import nodes
 from inductdb.language.parser import Parser
 from inductdb.language.scripts import Script
 from inductdb.language.topics import Topic
-from inductdb.models import Model, Stored, exactly, literal
+from inductdb.models import APPROVED, Model, Stored, Version, exactly, literal
 from inductdb.storage.engine import Engine
 from inductdb.storage.knowledge import KnowledgeBase
 from inductdb.storage.tables import holding
@@ -61,10 +61,15 @@ class Context:
     knowledge: KnowledgeBase
     work: Work
     script: Script
-    statement: str
+    statement: str  # as it was written, with the names of its variables
     interpreter: Interpreter
     scope: Scope = field(default_factory=Scope)
     started: float = field(default_factory=perf_counter)
+    written_offset: Callable[[int], int] = lambda offset: offset  # from a node's `at` to an offset into the script
+
+    def as_written(self, start: int, end: int) -> str:
+        """A part of the statement, with the names of its variables in place of their values."""
+        return self.script.text[self.written_offset(start) : self.written_offset(end - 1) + 1]
 
     def notice(self, text: str) -> None:
         self.work.notice(text)
@@ -78,8 +83,26 @@ class Context:
             raise Error("the database is open read-only, so nothing can be stored")
 
     def load(self, name: nodes.ModelName, kind: type[M]) -> Stored[M]:
+        """A bare name is the newest version."""
+        if self.scope.is_lasting and name.version == APPROVED:
+            raise Error(
+                f"a view, a macro or a prepared statement would go on running the version that is {name} today; "
+                "name a version by its number, or use plain PREDICT, which follows approvals",
+                name.at,
+            )
+        return self._loaded(name, name.version, kind)
+
+    def load_for_use(self, name: nodes.ModelName, kind: type[M]) -> Stored[M]:
+        """Load a model that is to decide real cases. A bare name is the approved version, if there is one."""
+        approved = self.knowledge.approved(name.name) if name.version is None else None
+        stored = self._loaded(name, approved or name.version, kind)
+        if approved and (newest := self.knowledge.versions(name.name)[-1]["version"]) != approved:
+            self.notice(f"this is the approved version, {stored}; {stored.name}@latest is version {newest}")
+        return stored
+
+    def _loaded(self, name: nodes.ModelName, version: Version, kind: type[M]) -> Stored[M]:
         with placed(name.at):
-            return self.knowledge.load(name.name, name.version).taken_as(kind)
+            return self.knowledge.load(name.name, version).taken_as(kind)
 
     def rows_of(self, table: str, stored: Stored[Model]) -> str:
         """The FROM and WHERE that select a model's rows from a table of the knowledge base."""

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from inductdb.binding.columns import bind, notice_unseen
 from inductdb.binding.context import Context
+from inductdb.binding.questions import require_same_spelling
 from inductdb.binding.shifts import notice_shifts
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error
@@ -42,11 +43,15 @@ def rows_to_test(stored: Stored[Predictor], source: Relation, context: Context) 
     if known < rows:
         context.notice(f"left out {how_many(rows - known, 'row')} with no {target.known.removeprefix('a ')} in {name}")
     if known and target.values:
+        require_same_spelling(target, binding.column(target.name), source.sql, context)
         _notice_strange_classes(stored, value, source, context)
     if target.is_estimated and (is_unanswered := model.unanswered(binding.column)):
         counting = f"SELECT count(*) FROM {source.sql} WHERE {value} IS NOT NULL AND {is_unanswered}"
         if unanswered := context.engine.run(counting)[0][0]:
-            context.notice(f"left out {how_many(unanswered, 'row')} for which {stored.name} has no estimate")
+            usual = "rate" if target.values else "mean"
+            context.notice(
+                f"{stored.name} has no answer for {how_many(unanswered, 'row')}, measured with the training {usual}"
+            )
     notice_unseen(stored, binding, context)
     notice_shifts(stored, binding, context)
     return binding.labelled(target, in_place=True)
@@ -57,9 +62,8 @@ def _notice_strange_classes(stored: Stored[Predictor], value: str, source: Relat
     groups = f"SELECT {value} AS label, count(*) AS n FROM {source.sql} GROUP BY 1"
     examples = f"min(CAST(label AS VARCHAR), {_EXAMPLES})"
     is_strange = f"label NOT IN ({own})"
-    if target.is_estimated:  # to a risk all other values are alike, unless its own is absent or seems misspelt
-        is_misspelt = f"lower(trim(CAST(label AS VARCHAR))) = lower(CAST({own} AS VARCHAR))"
-        is_strange += f' AND ({is_misspelt} OR {own} NOT IN (SELECT label FROM "the groups" WHERE label IS NOT NULL))'
+    if target.is_estimated:  # to a risk all other values are alike, unless its own is absent
+        is_strange += f' AND {own} NOT IN (SELECT label FROM "the groups" WHERE label IS NOT NULL)'
     counting = f'WITH "the groups" AS ({groups}) SELECT sum(n), {examples} FROM "the groups" WHERE {is_strange}'
     [(rows, strange)] = context.engine.run(counting)
     if rows:

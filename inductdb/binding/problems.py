@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 from inductdb import limits
 from inductdb.binding.context import Context
+from inductdb.binding.orders import require_known_order
 from inductdb.binding.questions import question_of
 from inductdb.binding.roles import Roles
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error
-from inductdb.models import Attribute, Question, domain_of, identifier, literal
+from inductdb.models import Attribute, Question, domain_of, identifier
 from inductdb.readers.spellings import unit_of
 from inductdb.storage.profile import Profile, profile, with_legal_values
 from inductdb.wording import how_many, listed
@@ -22,7 +23,7 @@ class Problem:
     labelled: str
     target: Question
     attributes: tuple[Attribute, ...]
-    flags: frozenset[str]  # the whole numbers that are only ever 0 or 1
+    complete: frozenset[str]  # the attributes that have a value in every labelled row
     flaws: dict[str, str]  # why each input that is not among the attributes cannot help
 
 
@@ -68,11 +69,10 @@ def problem_of(roles: Roles, context: Context, *, learning: bool = True, may_est
             context.notice(f"{name} never repeats, like a row number; if it is one, IGNORE ({name})")
     attributes = with_legal_values(context.engine, roles.labelled_clauses, [each.attribute for each in kept])
     for attribute in attributes:
-        if attribute.is_ranked and not attribute.declared_order:
-            order = listed(map(literal, attribute.values))
-            context.notice(f"{identifier(attribute.name)} is in the order {order}; an ENUM can declare another")
-    flags = frozenset(each.attribute.name for each in kept if each.is_flag)
-    return Problem(roles.source, roles.labelled, target, tuple(attributes), flags, flaws)
+        if attribute.is_ranked:
+            require_known_order(attribute, roles.labelled_clauses, context)
+    complete = frozenset(each.attribute.name for each in kept if each.present == each.rows)
+    return Problem(roles.source, roles.labelled, target, tuple(attributes), complete, flaws)
 
 
 def _require_learnable(roles: Roles, target: Question) -> None:

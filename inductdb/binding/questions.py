@@ -8,8 +8,21 @@ from inductdb.binding.literals import written_value
 from inductdb.binding.roles import Roles
 from inductdb.errors import Error, placed, suggestion
 from inductdb.language import nodes
-from inductdb.models import Classification, Quantity, Question, Risk, Unlabelled, identifier, literal, plain, quoted
+from inductdb.models import (
+    Classification,
+    Domain,
+    Quantity,
+    Question,
+    Risk,
+    Unlabelled,
+    exactly,
+    identifier,
+    literal,
+    plain,
+    quoted,
+)
 from inductdb.models.questions.quantity import amount
+from inductdb.models.spelling import list_literal
 from inductdb.storage.profile import Profile, class_rows, profile
 from inductdb.wording import how_many, listed
 
@@ -88,7 +101,27 @@ def _risk(roles: Roles, given: nodes.Literal, found: Profile, context: Context) 
             f"; it has {listed(map(literal, known))}" if known else ""
         )
         raise Error(f"no row has {literal(value)} in {identifier(column.name)}{hint}", given.at)
-    return Risk.of(column, value, found.present, cases)
+    risk = Risk.of(column, value, found.present, cases)
+    require_same_spelling(risk, quoted(column.name), roles.source.sql, context)
+    return risk
+
+
+def require_same_spelling(target: Question, column: str, rows: str, context: Context) -> None:
+    """Refuse a value that is a known class but for its case or its blanks, since it would count as another class."""
+    if target.domain is not Domain.TEXT:
+        return
+    known, value = list_literal(target.values, "VARCHAR"), target.read(column)
+    groups = f"SELECT {value} AS value, count(*) AS n FROM {rows} GROUP BY 1"
+    respelt = f"""
+        SELECT value, label, n FROM ({groups}), (SELECT unnest({known}) AS label)
+        WHERE {exactly("lower(trim(value))")} = lower(trim(label)) AND value NOT IN (SELECT unnest({known}))
+        ORDER BY n DESC, value ASC, label ASC LIMIT 1
+    """
+    for spelling, label, count in context.engine.run(respelt):
+        raise Error(
+            f"{identifier(target.name)} has {literal(spelling)} in {how_many(count, 'row')}, which looks like "
+            f"{literal(label)} but would not count as it; spell them alike, or rename one, in a query"
+        )
 
 
 def _quantity(roles: Roles, context: Context) -> Quantity:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from inductdb import limits
 from inductdb.binding.context import Context
+from inductdb.binding.orders import enum_type
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error, placed
 from inductdb.language import nodes
-from inductdb.models import Attribute, domain_of, identifier, quoted
+from inductdb.models import Attribute, TrainingSpec, domain_of, identifier, quoted
 from inductdb.models.questions.quantity import amount
 from inductdb.storage.profile import profile
 
@@ -22,16 +23,26 @@ class Roles:
     inputs: tuple[str, ...]
     nominal: frozenset[str]
     ordered: frozenset[str]
+    listed_orders: Mapping[str, str]  # the ENUM type of each column whose values ORDERED lists
     trends: Mapping[str, int]
     chosen: bool  # the user listed the inputs, so none is left out
 
     def attribute(self, name: str) -> Attribute:
-        bare = Attribute(name, self.source.columns[name])
+        bare = Attribute(name, self.listed_orders.get(name, self.source.columns[name]))
         # A type that declares its order needs no ORDERED to follow a trend.
         is_ordered = bare.domain.ordered or name in self.ordered or (name in self.trends and bool(bare.declared_order))
         is_class = name == self.target and not self.is_quantity
         return Attribute(
             name, bare.type, is_class or name in self.nominal or not is_ordered, trend=self.trends.get(name, 0)
+        )
+
+    @property
+    def spec(self) -> TrainingSpec:
+        """The constraints that these roles set."""
+        constrained = [name for name in self.inputs if name in self.ordered or name in self.trends]
+        return TrainingSpec(
+            ordered=tuple(name for name in constrained if self.attribute(name).is_ranked),
+            monotone={name: self.trends[name] for name in constrained if name in self.trends},
         )
 
     @property
@@ -56,9 +67,10 @@ def roles_of(
         raise Error(f"{source.title} has {len(source.columns):,} columns; the limit is {limits.COLUMNS:,}")
     if node.quantity and (node.target or node.risk):
         raise Error("QUANTITY names the target itself, so it takes neither TARGET nor RISK", node.quantity.at)
+    ordered_names, trend_names = [each.column for each in node.ordered], [name for name, _ in node.monotone]
     chosen, ignored, nominal, ordered, trending = (
         {source.require(name): name for name in clause}
-        for clause in (node.attributes, node.ignore, node.nominal, node.ordered, [name for name, _ in node.monotone])
+        for clause in (node.attributes, node.ignore, node.nominal, ordered_names, trend_names)
     )
     taken = {*chosen, *ignored, *nominal, *ordered, *trending, *reserved}
     free = [name for name in source.columns if name not in taken]
@@ -80,6 +92,7 @@ def roles_of(
         inputs=tuple(name for name in source.columns if name not in unused and (name in chosen or not chosen)),
         nominal=frozenset(nominal),
         ordered=frozenset(ordered),
+        listed_orders=_listed_orders(node, source),
         trends=_trends(node, source),
         chosen=bool(chosen),
     )
@@ -93,6 +106,15 @@ def _require_one_role(given: Mapping[str, nodes.Name], others: Collection[str]) 
     for name, written in given.items():
         if name in others:
             raise Error(f"{identifier(name)} is given two roles", written.at)
+
+
+def _listed_orders(node: nodes.Roles, source: Relation) -> dict[str, str]:
+    types = {}
+    for ordering in (each for each in node.ordered if each.values):
+        if (column := source.require(ordering.column)) in types:
+            raise Error(f"{identifier(column)} is given twice", ordering.column.at)
+        types[column] = enum_type(Attribute(column, source.columns[column]), ordering.values)
+    return types
 
 
 def _trends(node: nodes.Roles, source: Relation) -> dict[str, int]:
@@ -109,7 +131,10 @@ def _require_fitting_type(attribute: Attribute, *, is_quantity: bool) -> None:
     if is_quantity and not attribute.domain.numeric:
         raise Error(f"a quantity is a number, and {name} holds {attribute.domain.noun}")
     if attribute.trend and attribute.nominal:
-        raise Error(f"{name} holds text, which has no order to follow; ORDERED ({name}) gives it that of its letters")
+        raise Error(
+            f"{name} holds text, which has no order to follow; add ORDERED ({name}) for codes such as A to G, "
+            f"or list words as in ORDERED ({name} ('low', 'high'))"
+        )
 
 
 def _default_target(free: list[str], source: Relation, context: Context, needs_target: bool) -> str:

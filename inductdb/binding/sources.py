@@ -1,7 +1,7 @@
 """Tables, views, files and queries as relations that SQL can read."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from inductdb import readers
@@ -9,7 +9,7 @@ from inductdb.binding.context import Context
 from inductdb.binding.scope import PARAMETER, UNFINISHED
 from inductdb.errors import Error, placed, suggestion
 from inductdb.language import nodes
-from inductdb.models import Model, Stored, caseless, quoted
+from inductdb.models import caseless, literal, quoted
 from inductdb.storage import tables
 from inductdb.storage.engine import SqlError
 from inductdb.wording import listed
@@ -23,10 +23,16 @@ class Relation:
     text: str  # as the user wrote it
     stem: str  # for a default name
     at: int | None
+    node: nodes.Source
+    is_recorded: bool = False  # it was found again as the source of a stored model
+
+    @property
+    def is_query(self) -> bool:
+        return isinstance(self.node, nodes.Query)
 
     @property
     def title(self) -> str:
-        return "the query" if self.text.startswith("(") else self.text
+        return "the query" if self.is_query else self.text
 
     def column(self, name: str) -> str | None:
         """The source's own spelling of a name."""
@@ -77,7 +83,7 @@ def open_source(
         if steady and computed and not context.scope.is_lasting:
             kept = engine.temporary(f"SELECT * FROM {sql}")
             in_place, sql = kept if in_place == sql else in_place, kept
-    return Relation(sql, in_place, columns, str(source), stem, source.at)
+    return Relation(sql, in_place, columns, str(source), stem, source.at, source)
 
 
 def open_examples(source: nodes.Source, roles: nodes.Roles, context: Context) -> Relation:
@@ -103,20 +109,11 @@ def _why_unreadable(source: nodes.Source, error: SqlError, context: Context) -> 
     return error
 
 
-def recorded_source(stored: Stored[Model], context: Context) -> Relation | None:
-    """The source that a model was made from, if it can still be read."""
-    if stored.provenance.source is None:
-        return None
-    silent = replace(context, work=context.work.silent())
-    try:
-        source = context.interpreter.parser.parse_source(stored.provenance.source)
-        # The source of an imported model is a stranger's text: it may name a table here, but is never run.
-        if stored.provenance.imported and not _is_stored_table(source, context):
-            return None
-        return replace(open_source(source, silent, steady=True, text=stored.model.text_columns), at=None)
-    except Error:
-        return None
-
-
-def _is_stored_table(source: nodes.Source, context: Context) -> bool:
-    return isinstance(source, nodes.Table) and tables.exists(context.engine, source.parts)
+def full_name(source: Relation, context: Context) -> str | None:
+    """A name for a table or a file that leads to it whatever schema or folder is current. A query has none."""
+    match source.node:
+        case nodes.Table(parts=parts) if location := tables.location_of(context.engine, parts):
+            return location.sql
+        case nodes.File(path=path):
+            return literal(str(Path(path).expanduser().absolute()))
+    return None

@@ -1,69 +1,95 @@
-"""Adding a model to the knowledge base."""
+"""Adding a version of a model to the knowledge base."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+from inductdb.binding.columns import bind
+from inductdb.binding.constraints import require_constraints
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.sources import Relation
-from inductdb.models import Model, Provenance, Stored, Summary, caseless, identifier
+from inductdb.binding.shifts import summaries_of
+from inductdb.binding.sources import Relation, full_name
+from inductdb.learners.recording import inherited_options
+from inductdb.models import Model, Predictor, Provenance, Stored, TrainingSpec, caseless, identifier
 from inductdb.storage import macros
 from inductdb.storage.tables import fingerprint
 
 
-def provenance_of(
+def store_version(
+    name: str,
     model: Model,
-    operator: str,
-    options: Mapping[str, Any],
+    spec: TrainingSpec,
     context: Context,
     *,
+    operator: str,
     source: Relation | None,
+    options: Mapping[str, Any] | None = None,
     parent: Stored[Model] | None = None,
     fidelity: float | None = None,
-) -> Provenance:
-    """A new model's history. With no source at hand, it inherits what its parent knew of one."""
-    inherited = parent.provenance if parent and not source else None
-    digest = fingerprint(context.engine, source.sql) if source else inherited.fingerprint if inherited else None
-    before = parent.provenance if parent else None
-    if source and before and before.source == source.text and before.fingerprint != digest:
-        context.notice(f"the rows of {source.title} have changed since {parent} was made; the counts are of today's")
-    return Provenance(
+) -> Outcome:
+    """Store a model that a statement has just made, unless it breaks a constraint of its spec.
+
+    `source` holds the rows that it was counted on. With none, it keeps its parent's record of a source.
+    """
+    if source is None or source.is_recorded:
+        assert parent is not None
+        source_text, digest = parent.provenance.source, parent.provenance.fingerprint
+        is_imported = parent.provenance.imported
+    else:
+        spec = replace(spec, source=full_name(source, context), source_columns=tuple(source.columns))
+        source_text, digest = _recorded_text(source, context), fingerprint(context.engine, source.sql)
+        is_imported = False
+    provenance = Provenance(
         operator=operator,
-        source=source.text if source else inherited.source if inherited else None,
+        source=source_text,
         parent=str(parent) if parent else None,
-        options=json.dumps(options),
+        options=json.dumps({**inherited_options(spec.learner), **(options or {}), **spec.constraints()}),
         statement=context.statement,
         fidelity=fidelity,
         training_rows=sum(model.target.rows),
         fingerprint=digest,
         created_at=datetime.now(UTC).replace(tzinfo=None),
         seconds=perf_counter() - context.started,
-        imported=bool(inherited and inherited.imported),
+        imported=is_imported,
     )
+    draft = Stored(name, 0, model, provenance, spec, parent.summaries if parent else ())
+    if draft.suits(Predictor):
+        predictor = draft.taken_as(Predictor).model
+        require_constraints(predictor, spec)
+        if source is not None:
+            rows = bind(predictor, predictor.used.values(), source, name, context).rows
+            draft = replace(draft, summaries=summaries_of(predictor, rows, context))
+    return store(draft, context)
 
 
-def store(
-    name: str, model: Model, provenance: Provenance, context: Context, summaries: Sequence[Summary] = ()
-) -> Outcome:
-    definitions = model.macros()
-    engine = context.engine
+def _recorded_text(source: Relation, context: Context) -> str:
+    """A query is recorded as it was written, with the names of its variables and never their values."""
+    if source.is_query and source.at is not None:
+        return context.as_written(source.at, source.at + len(source.text))
+    return source.text
+
+
+def store(draft: Stored[Model], context: Context) -> Outcome:
+    """Store a model as the next version of its name. The macros run it unless the name is under approval."""
+    engine, definitions = context.engine, draft.model.macros()
+    summaries = tuple(summary for summary in draft.summaries if summary.attribute in draft.model.used)
     with engine.writing():
-        stored = context.knowledge.store(
-            name, model, provenance, [each for each in summaries if each.attribute in model.used]
-        )
-        approved = context.knowledge.approved(stored.name)
-        is_taken = not approved and macros.replace(engine, stored.name, definitions)
-    if approved:
-        context.notice(f"the macros go on running {stored.name}@{approved}, until APPROVE MODEL {stored}")
+        stored = context.knowledge.store(replace(draft, summaries=summaries))
+        running = context.knowledge.macro_version(stored.name)
+        is_taken = running == stored.version and macros.replace(engine, stored.name, definitions)
+    name = identifier(stored.name)
+    if running is None:
+        context.notice(f"{name} has no macros, since its approved version was dropped; APPROVE MODEL makes them")
+    elif running != stored.version:
+        context.notice(f"the macros go on running {stored.name}@{running}, until APPROVE MODEL {stored}")
     elif definitions and is_taken:
-        context.notice(f"your macro predict.{identifier(name)} stays, and does not run {stored}; PREDICT does")
+        context.notice(f"your macro predict.{name} stays, and does not run {stored}; PREDICT does")
     elif definitions and caseless(Path(engine.open_files.get(engine, "")).name.partition(".")[0]) == "predict":
-        context.notice(
-            f"this file is named like the schema of its macros, so other clients say predict.predict.{identifier(name)}"
-        )
+        context.notice(f"this file is named like the schema of its macros, so other clients say predict.predict.{name}")
     if stored.version > 1:
         context.notice(f"{stored.name} was taken, so this is version {stored.version}: {stored}")
     return Outcome(f"SELECT * {context.rows_of('models', stored)}", stored.shown(), made_model=True)

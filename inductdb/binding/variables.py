@@ -1,11 +1,11 @@
 """A statement with the value of each `$name` in its place, as one quoted thing of the kind that fits there.
 
-So a model's history holds the values that it was made with, and its source can be read again without them.
+A value may be a secret, so what a model's history records is the statement as it was written, with `$name` in it.
 """
 
 import re
 from bisect import bisect
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
@@ -22,7 +22,7 @@ from inductdb.storage import tables, variables
 from inductdb.storage.variables import Content
 
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
-_VERSIONED = re.compile(r"(.+)@([0-9]+|approved)", re.IGNORECASE | re.DOTALL)
+_VERSIONED = re.compile(r"(.+)@([0-9]+|approved|latest)", re.IGNORECASE | re.DOTALL)
 _MOMENTS = {
     Domain.DATE: "DATE",
     Domain.TIME: "TIME",
@@ -34,10 +34,18 @@ _MOMENTS = {
 class Bound(NamedTuple):
     script: str
     tokens: list[Token]
+    # Where each value, and the text after each value, begins: in this script, and in the script as it was written.
+    shifts: Sequence[tuple[int, int]] = ((0, 0),)
 
     @property
     def text(self) -> str:
         return self.script[self.tokens[0].start : self.tokens[-1].end]
+
+    def written_offset(self, offset: int) -> int:
+        """Where an offset lies in the script as it was written. One inside a value leads to its `$`."""
+        index = bisect(self.shifts, offset, key=lambda shift: shift[0]) - 1
+        new, old = self.shifts[index]
+        return old if index % 2 else old + offset - new
 
 
 @contextmanager
@@ -50,7 +58,7 @@ def bound(tokens: list[Token], context: Context, parameters: Collection[str] = (
         yield Bound(script, tokens)
         return
     known, text, done = variables.current(context.engine), "", start
-    shifts = [(0, start)]  # from each offset of the new text on, the offset in the script
+    shifts = [(0, start)]
     for at in places:
         text += script[done : tokens[at].start]
         with placed(tokens[at].start):
@@ -66,13 +74,12 @@ def bound(tokens: list[Token], context: Context, parameters: Collection[str] = (
         shifts += [(len(text), tokens[at].start), (len(text) + len(value), tokens[at + 1].end)]
         text, done = text + value, tokens[at + 1].end
     text += script[done : tokens[-1].end]
+    statement = Bound(text, list(significant(text)), shifts)
     try:
-        yield Bound(text, list(significant(text)))
+        yield statement
     except Error as error:
         if error.at is not None and error.line is None:
-            place = bisect(shifts, error.at, key=lambda shift: shift[0]) - 1
-            new, old = shifts[place]
-            error.at = old if place % 2 else old + error.at - new
+            error.at = statement.written_offset(error.at)
         raise
 
 

@@ -1,5 +1,6 @@
 """The attributes and classes that written rules may name."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from inductdb import limits
@@ -11,6 +12,7 @@ from inductdb.errors import Error, placed, suggestion
 from inductdb.language import nodes
 from inductdb.models import (
     Attribute,
+    Condition,
     Line,
     Node,
     Question,
@@ -24,6 +26,7 @@ from inductdb.models import (
     plain,
 )
 from inductdb.models.conditions import RANGE_OPERATORS
+from inductdb.models.ranks import with_listed_ranks
 from inductdb.storage.profile import profile, with_legal_values
 
 
@@ -38,17 +41,20 @@ class Vocabulary:
         owner: str,
         context: Context,
         roles: Roles | None = None,
+        ordered: Collection[str] = (),
     ) -> None:
         self.attributes, self.target = attributes, target
+        self.written_tests: list[Test] = []
         self._source, self._owner, self._context = source, owner, context
         self._roles = roles
+        self._ordered = ordered  # a stored ENUM is nominal, so only its model's spec tells that it takes ranges
 
     def rule(self, rule: nodes.Rule) -> Node:
-        return Node(tuple(map(self.test, rule.tests)), self.label(rule.label))
+        return Node(self.condition(rule.tests), self.label(rule.label))
 
     def line(self, line: nodes.Line) -> Line:
         if isinstance(line, nodes.Rule):
-            return Line(number(line.label), tuple(map(self.test, line.tests)))
+            return Line(number(line.label), self.condition(line.tests))
         attribute, low, high = self._attribute(line.column), number(line.low), number(line.high)
         if attribute.nominal or not attribute.domain.numeric:
             raise Error(f"a slope takes numbers, and {identifier(attribute.name)} is not a quantity", line.column.at)
@@ -68,9 +74,22 @@ class Vocabulary:
             )
         return label
 
-    def test(self, test: nodes.Test) -> Test:
+    def required(self, names: tuple[nodes.Name, ...]) -> list[str]:
+        return [self._attribute(name).name for name in names]
+
+    def condition(self, tests: tuple[nodes.Test, ...]) -> Condition:
+        """A range of an ENUM becomes the list of its values, which means the same in any SQL."""
+        condition = tuple(map(self._test, tests))
+        self.written_tests += condition
+        attributes = {each.name: self._in_order(each) for each in self.attributes if each.name in self._ordered}
+        return with_listed_ranks(condition, attributes) if attributes else condition
+
+    def _in_order(self, attribute: Attribute) -> Attribute:
+        return replace(attribute, nominal=False) if attribute.name in self._ordered else attribute
+
+    def _test(self, test: nodes.Test) -> Test:
         weights = tuple(weight for weight, _ in test.summands)
-        attributes = [self._attribute(name) for _, name in test.summands]
+        attributes = [self._in_order(self._attribute(name)) for _, name in test.summands]
         at = test.summands[0][1].at
         if weights == (1.0,):
             [attribute], term = attributes, Term.of(attributes[0].name)

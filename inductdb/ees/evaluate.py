@@ -57,7 +57,7 @@ def stops(model: FirstMatch, examples: Examples) -> Iterator[tuple[Node, Ints]]:
             rows = rows[~taken]
         yield node, rows
 
-    return below(model.root, np.arange(len(examples)))
+    return below(model.root, np.flatnonzero(matches(model.requirement, examples)))
 
 
 def predict(model: FirstMatch, examples: Examples) -> Ints:

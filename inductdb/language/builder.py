@@ -14,9 +14,10 @@ from inductdb.language import nodes
 from inductdb.language.grammar import Reader, opening_words
 from inductdb.language.nodes import Literal, Name
 from inductdb.language.scripts import statements_in
-from inductdb.models import APPROVED, caseless
+from inductdb.models import APPROVED, LATEST, Version, caseless
 
 _LONGEST_WHOLE_NUMBER = 38
+_VERSION_WORDS: dict[str | None, Version] = {None: None, "APPROVED": APPROVED, "LATEST": LATEST}
 
 
 class Builder:
@@ -120,12 +121,15 @@ class Builder:
 
     def _model(self, meta: Any, name: Name, version: Literal | str | None = None) -> nodes.ModelName:
         if not isinstance(version, Literal):
-            return nodes.ModelName(name.text, APPROVED if version else None, name.at)
+            return nodes.ModelName(name.text, _VERSION_WORDS[version], name.at)
         if not isinstance(version.value, int) or not 1 <= version.value < 2**31:
             raise Error("a version is a whole number from 1", version.at)
         return nodes.ModelName(name.text, version.value, name.at)
 
     _version = _model
+
+    def _ordering(self, meta: Any, column: Name, values: tuple[Literal, ...] = ()) -> nodes.Ordering:
+        return nodes.Ordering(column, values)
 
     def _call(self, meta: Any, name: Name, *settings: nodes.Setting) -> nodes.Call:
         return nodes.Call(name, settings, self._script[meta.start_pos : meta.end_pos])

@@ -115,6 +115,14 @@ Line = Rule | Slope  # of a scorecard; a rule's label is its points
 
 
 @dataclass(frozen=True)
+class Ordering:
+    """A column under ORDERED, with its values from the lowest to the highest if they are listed."""
+
+    column: Name
+    values: tuple[Literal, ...]
+
+
+@dataclass(frozen=True)
 class CommonTable:
     """One table of a WITH clause. Both ranges are of offsets into the script."""
 
@@ -152,7 +160,7 @@ class Roles(Statement):
     attributes: tuple[Name, ...] = ()
     ignore: tuple[Name, ...] = ()
     nominal: tuple[Name, ...] = ()
-    ordered: tuple[Name, ...] = ()
+    ordered: tuple[Ordering, ...] = ()
     monotone: tuple[tuple[Name, str], ...] = ()
 
 

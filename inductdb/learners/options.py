@@ -64,6 +64,7 @@ def declared(options_type: type) -> dict[str, Option]:
 
 CRITERIA = ("cost", "disjointness", "importance", "distribution", "dominance")
 MOST_LEAVES = 1000
+WEIGHT_RANGE = 1e-9, 1e9
 
 _OTHERWISE: dict[str, Any] = {"help": "what a row gets that no rule matches", "words": ("unknown", "majority")}
 _SIMPLICITY: dict[str, Any] = {"help": "how much a condition must earn; higher gives shorter rules", "number": (0, 100)}

@@ -29,6 +29,7 @@ class Method:
     needs_target: bool = True
     estimates: bool = False  # it learns a risk and a quantity
     is_monotone: bool = False  # it honours MONOTONE
+    writes_requires: bool = False  # for the tested columns that were never missing in training
 
     @property
     def options(self) -> dict[str, Option]:
@@ -51,6 +52,7 @@ METHODS = {
             is_default=True,
             estimates=True,
             is_monotone=True,
+            writes_requires=True,
         ),
         Method("hider", RuleFamily, "evolutionary.hider:fit", options.HiderOptions, "evolves one rule at a time"),
         Method(
@@ -70,6 +72,7 @@ METHODS = {
             is_default=True,
             estimates=True,
             is_monotone=True,
+            writes_requires=True,
         ),
         _discretizer("one_r", options.OneROptions, "intervals of one majority class each", is_default=True),
         _discretizer("usd", options.BinOptions, "many intervals, as pure as can be"),
@@ -104,7 +107,11 @@ class Learner(Generic[M]):
             return cast(M, constant.with_ranks_spelt())
         module, function = self.method.function.split(":")
         fit = getattr(import_module(f"inductdb.learners.{module}"), function)
-        return cast(M, fit(examples, self.options, work).with_ranks_spelt())
+        model = fit(examples, self.options, work).with_ranks_spelt()
+        if self.method.writes_requires:
+            columns = {name: examples.values[examples.attribute_index[name]] for name in model.tested}
+            model = model.requiring([name for name, values in columns.items() if not np.isnan(values).any()])
+        return cast(M, model)
 
     def chain(self) -> Iterator["Learner[Any]"]:
         """This learner, and those that its options name."""

@@ -11,13 +11,15 @@ from inductdb.models.node import Counts, Node, Score
 from inductdb.models.questions import Classification, Estimate, Quantity, Question, Risk, Unlabelled
 from inductdb.models.rulefamily import RuleFamily
 from inductdb.models.scorecard import Scorecard
+from inductdb.models.spec import LearnerCall, TrainingSpec
 from inductdb.models.spelling import Value, caseless, exactly, identifier, literal, plain, quoted
-from inductdb.models.stored import APPROVED, Provenance, Stored, Summary, Version
+from inductdb.models.stored import APPROVED, LATEST, Provenance, Stored, Summary, Version
 from inductdb.models.tree import Tree
 
 __all__ = [
     "APPROVED",
     "KINDS",
+    "LATEST",
     "Attribute",
     "Classification",
     "Condition",
@@ -27,6 +29,7 @@ __all__ = [
     "Estimate",
     "FirstMatch",
     "Interval",
+    "LearnerCall",
     "Line",
     "Model",
     "Node",
@@ -43,6 +46,7 @@ __all__ = [
     "Summary",
     "Term",
     "Test",
+    "TrainingSpec",
     "Tree",
     "Unlabelled",
     "Value",

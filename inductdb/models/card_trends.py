@@ -8,7 +8,6 @@ from itertools import pairwise
 from inductdb.models.attributes import Attribute, Domain
 from inductdb.models.conditions import Test
 from inductdb.models.lines import Line
-from inductdb.models.monotone import crossings
 from inductdb.models.ranks import accepted_ranks
 from inductdb.models.spelling import Value
 
@@ -28,9 +27,14 @@ def follows_trend(lines: Sequence[Line], attribute: Attribute) -> bool:
 
 
 def _sum_follows(line: Line, attribute: Attribute) -> bool:
-    alone = {name: Attribute(name, "DOUBLE") for name in line.columns} | {attribute.name: attribute}
-    entering, leaving = crossings(line.condition, alone)
-    return not ((entering and line.points < 0) or (leaving and line.points > 0))
+    """Whether each test on the column can only switch the line in the direction that its points call for."""
+    for test in line.condition:
+        weights = zip(test.term.columns, test.term.weights or (1.0,), strict=True)
+        direction = attribute.trend * line.points * sum(weight for name, weight in weights if name == attribute.name)
+        allowed = (">", ">=") if direction > 0 else ("<", "<=")
+        if direction and test.operator not in (*allowed, "IS NULL", "IS NOT NULL"):
+            return False
+    return True
 
 
 def _steps(lines: Sequence[Line], attribute: Attribute) -> Iterator[Fraction]:

@@ -23,6 +23,10 @@ class Tester:
     def condition(self, condition: Condition) -> str:
         return " AND ".join(map(self._test, condition)) or "TRUE"
 
+    def only_if(self, condition: Condition, value: str, otherwise: str = "NULL") -> str:
+        """SQL for a value in the rows that meet a condition."""
+        return f"(CASE WHEN {self.condition(condition)} THEN {value} ELSE {otherwise} END)" if condition else value
+
     def _test(self, test: Test) -> str:
         # NaN is above every number in DuckDB, so it fails an upper bound without the cost of making it NULL.
         is_capped = test.operator in ("<", "<=", "BETWEEN") and not test.or_null
@@ -46,14 +50,16 @@ class Decider:
 
     root: Node
     tester: Tester
+    requirement: Condition  # a row that fails it reaches no node
 
     def stop(self) -> str:
-        """The number of the node at which a row stops, whether or not that gives an answer."""
-        return self._case(self.root, lambda node: str(node.number))
+        """The number of the node at which a row stops, whether or not that gives an answer, or 0 if it reaches none."""
+        return self.tester.only_if(self.requirement, self._case(self.root, lambda node: str(node.number)), "0")
 
     def rule(self) -> str:
         """The number of the rule or leaf that decides, and NULL where none does."""
-        return f"CAST({self._case(self.root, lambda node: literal(node.number if node.decides else None))} AS INTEGER)"
+        number = self._case(self.root, lambda node: literal(node.number if node.decides else None))
+        return f"CAST({self.tester.only_if(self.requirement, number)} AS INTEGER)"
 
     def looked_up(self, number: str, outcome: Callable[[Node], Value | None], sql_type: str) -> str:
         """The outcome of the deciding node that has a number."""
@@ -71,13 +77,14 @@ class Decider:
 
 
 def stopped_rows(
-    roots: Mapping[str, Node], attributes: Mapping[str, Attribute], target: Question, relation: str
+    models: Mapping[str, tuple[Node, Condition]], attributes: Mapping[str, Attribute], target: Question, relation: str
 ) -> str:
-    """Each row's `actual` value, and under each root's name the number of the node at which it stops.
+    """Each row's `actual` value, and under each model's name the number of the node at which it stops.
 
+    A model is given as its root and its requirement.
     Each column is read once beforehand, since DuckDB is slow to plan a cast in each of a thousand tests.
     """
-    tests = (test for root in roots.values() for node in root.walk() for test in node.condition)
+    tests = (test for root, _ in models.values() for node in root.walk() for test in node.condition)
     exact = {test.term.column for test in tests if test.is_exact}
     is_read = {name for name, each in attributes.items() if name not in exact and not too_large(each.values)}
     readings = [
@@ -86,5 +93,7 @@ def stopped_rows(
     ]
     readings.append(f"{target.actual(quoted(target.name))} AS {quoted(target.name)}")
     tester = Tester(attributes, is_read=is_read)
-    stops = ", ".join(f"{Decider(root, tester).stop()} AS {name}" for name, root in roots.items())
+    stops = ", ".join(
+        f"{Decider(root, tester, requirement).stop()} AS {name}" for name, (root, requirement) in models.items()
+    )
     return f"(SELECT {stops}, {quoted(target.name)} AS actual FROM (SELECT {', '.join(readings)} FROM {relation}))"

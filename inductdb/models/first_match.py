@@ -12,11 +12,12 @@ from inductdb.models.conditions import Condition, Test, spell_condition, terms_o
 from inductdb.models.deciding import Decider, Tester, stopped_rows
 from inductdb.models.flowchart import Arrow, Box
 from inductdb.models.model import Predictor, Rows
-from inductdb.models.monotone import breach
+from inductdb.models.monotone import first_violation
 from inductdb.models.node import Node
+from inductdb.models.questions import Classification
 from inductdb.models.questions.question import Tally
 from inductdb.models.records import Record
-from inductdb.models.spelling import Value, literal, quoted
+from inductdb.models.spelling import Value, identifier, list_literal, literal, quoted
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,10 @@ class FirstMatch(Predictor):
     @property
     def part_rows(self) -> dict[int, int | None]:
         return {leaf.number: self.target.total(leaf.counts) if leaf.counts else None for leaf in self.leaves}
+
+    @property
+    def part_conditions(self) -> dict[int, Condition]:
+        return {rule.number: rule.condition for rule in self.flat}
 
     @property
     @abstractmethod
@@ -88,6 +93,18 @@ class FirstMatch(Predictor):
         columns = ", ".join(f"{sql} AS {quoted(name)}" for sql, name in added)
         return f"SELECT * EXCLUDE ({rule}), {columns} FROM (SELECT *, {decider.rule()} AS {rule} FROM {relation})"
 
+    def probabilities(self, rule: str) -> str:
+        """SQL for a MAP from each class to its probability, given SQL for the number of the deciding rule or leaf."""
+        target = self.target
+        assert isinstance(target, Classification)
+        shares = ", ".join(
+            list_literal(target.probabilities(node), "DOUBLE") if node.decides else "NULL"
+            for node in self.root.walk()
+            if node.number
+        )
+        classes = ", ".join(target.cast_answer(literal(label)) for label in target.values)
+        return f"map([{classes}], list_extract(CAST([{shares}] AS DOUBLE[][]), {rule}))"
+
     def unanswered(self, column: Callable[[str], str]) -> str | None:
         return f"{self._decider(column).rule()} IS NULL"
 
@@ -95,14 +112,14 @@ class FirstMatch(Predictor):
         estimates = np.full(len(rows), np.nan)
         for path, leaf in reversed(list(self.root.paths())):
             estimates[rows.matching(path)] = leaf.label
-        return estimates
+        return np.where(rows.matching(self.requirement), estimates, np.nan)
 
     def outcome_query(self, relation: str) -> str:
-        rows = stopped_rows({"rule": self.root}, self.used, self.target, relation)
+        rows = self._stopped_rows(relation)
         return self.target.outcome_query(rows, self._answer("rule"))
 
     def tally_query(self, relation: str) -> str:
-        return self.target.tally_query("rule", stopped_rows({"rule": self.root}, self.used, self.target, relation))
+        return self.target.tally_query("rule", self._stopped_rows(relation))
 
     def with_tally(self, tally: Tally) -> Self:
         target, stopped = self.target.statistics(tally)
@@ -130,8 +147,15 @@ class FirstMatch(Predictor):
         return replace(self, root=self.root.mapped(widen))
 
     def breach(self, trends: Mapping[str, int]) -> str | None:
-        pair = breach(self.flat, self.with_trends(trends)) if trends else None
-        return pair and f"rules {pair[0].number} and {pair[1].number}"
+        rules = self.flat if trends else ()
+        if (violation := first_violation(rules, self.with_trends(trends))) is None:
+            return None
+        higher, lower = (
+            f"{self.part} {rules[index].number} ({literal(rules[index].label)})"
+            for index in (violation.higher, violation.lower)
+        )
+        start, end = (higher, lower) if trends[violation.column] > 0 else (lower, higher)
+        return f"as {identifier(violation.column)} grows, a row can move from {start} to {end}"
 
     def for_risk(self, value: Value) -> Self:
         risk, chance = self.target.as_risk(value)
@@ -145,7 +169,10 @@ class FirstMatch(Predictor):
         return replace(self, root=self.root.mapped(lambda node: replace(node, condition=change(node.condition))))
 
     def _decider(self, column: Callable[[str], str] = quoted) -> Decider:
-        return Decider(self.root, Tester(self.used, column))
+        return Decider(self.root, Tester(self.used, column), self.requirement)
+
+    def _stopped_rows(self, relation: str) -> str:
+        return stopped_rows({"rule": (self.root, self.requirement)}, self.used, self.target, relation)
 
     def _answer(self, number: str) -> str:
         return self._decider().looked_up(number, lambda node: node.label, self.target.answer.domain.value)

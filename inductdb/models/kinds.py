@@ -5,7 +5,7 @@ import json
 
 from inductdb.errors import Error
 from inductdb.models.discretization import Discretization
-from inductdb.models.model import Model
+from inductdb.models.model import Model, Predictor
 from inductdb.models.questions import QUESTIONS
 from inductdb.models.records import Records, attribute_record, read_attribute
 from inductdb.models.rulefamily import RuleFamily
@@ -16,7 +16,7 @@ _KINDS: tuple[type[Model], ...] = (RuleFamily, Tree, Scorecard, Discretization)
 KINDS = {each.kind: each for each in _KINDS}
 
 # Tables of the knowledge base, each with the columns that order its rows.
-_SHARED_TABLES = {"attributes": ("position",)} | {
+_SHARED_TABLES = {"attributes": ("position",), "required": ("position",)} | {
     name: keys for each in QUESTIONS for name, keys in each.tables.items()
 }
 TABLES = _SHARED_TABLES | {name: keys for each in _KINDS for name, keys in each.tables.items()}
@@ -28,14 +28,20 @@ def tables_of(kind: str) -> list[str]:
 
 def to_records(model: Model) -> Records:
     attributes = [attribute_record(*each) for each in enumerate((model.target, *model.attributes))]
-    return {"attributes": attributes, **model.target.records(model.leaves), **model.records()}
+    names = model.required if isinstance(model, Predictor) else ()
+    required = [{"position": position, "attribute": name} for position, name in enumerate(names, 1)]
+    return {"attributes": attributes, "required": required, **model.target.records(model.leaves), **model.records()}
 
 
 def from_records(kind: str, records: Records) -> Model:
     try:
         column, *attributes = map(read_attribute, records["attributes"])
         target = next(filter(None, (each.from_records(column, records) for each in QUESTIONS)))
-        return KINDS[kind].from_records(tuple(attributes), target, records)
+        model = KINDS[kind].from_records(tuple(attributes), target, records)
+        required = {row["attribute"] for row in records["required"]}
+        if not required <= {attribute.name for attribute in attributes}:
+            raise ValueError("it requires a column that is not among its attributes")
+        return model.requiring(required) if isinstance(model, Predictor) else model
     except (KeyError, IndexError, TypeError, ValueError, OverflowError, AttributeError) as fault:
         raise Error(f"its rows do not describe a model ({type(fault).__name__}: {fault})") from None
 

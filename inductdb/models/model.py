@@ -2,17 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 from inductdb.models.attributes import Attribute, Domain
-from inductdb.models.conditions import Condition, Test
+from inductdb.models.conditions import Condition, Term, Test
+from inductdb.models.layout import LINE_WIDTH, wrapped
 from inductdb.models.node import Node
 from inductdb.models.questions.question import Question, Tally
 from inductdb.models.ranks import as_stored, with_listed_ranks
 from inductdb.models.records import Records
-from inductdb.models.spelling import Value, quoted
+from inductdb.models.spelling import Value, identifier, quoted
 
 # The parameters of a model's macros: names that hide no column, and that mark a macro as ours.
 MACRO_ROW, MACRO_TABLE = "the row", "the table"
@@ -69,11 +70,6 @@ class Model(ABC):
         """Its parts that give an answer."""
         return ()
 
-    @property
-    def format_version(self) -> int:
-        """The first that can store it."""
-        return 2 if any(each.is_ranked for each in self.attributes) else self.target.format_version
-
     def with_ranks_spelt(self) -> Self:
         """This model as it is stored, once what was ORDERED for a learner is said in a way that SQL shares."""
         return self
@@ -120,6 +116,9 @@ class Predictor(Model):
     part: ClassVar[str]  # what its numbers number
     parts_overlap: ClassVar[bool] = False  # so a row may meet several
 
+    # The columns of REQUIRES. A row that lacks a value in one of them gets no answer.
+    required: tuple[str, ...] = field(default=(), kw_only=True)
+
     @property
     @abstractmethod
     def conditions(self) -> int: ...
@@ -130,8 +129,31 @@ class Predictor(Model):
 
     @cached_property
     def used(self) -> dict[str, Attribute]:
-        names = {name for test in self.tests for name in test.term.columns}
+        names = self.tested.union(self.required)
         return {attribute.name: attribute for attribute in self.attributes if attribute.name in names}
+
+    @cached_property
+    def tested(self) -> frozenset[str]:
+        """The names of the columns in its conditions. A derived model may require others too."""
+        return frozenset(name for test in self.tests for name in test.term.columns)
+
+    def requiring(self, columns: Collection[str]) -> Self:
+        """This model with just these attributes under REQUIRES."""
+        return replace(self, required=tuple(each.name for each in self.attributes if each.name in columns))
+
+    @property
+    def requirement(self) -> Condition:
+        """The condition that a row must meet to get an answer."""
+        return tuple(Test(Term.of(name), "IS NOT NULL") for name in self.required)
+
+    def requires_lines(self) -> list[str]:
+        """The lines with which its text begins, if it requires any column."""
+        if not self.required:
+            return []
+        phrases = [f"{identifier(name)}," for name in self.required]
+        phrases[0] = f"REQUIRES ({phrases[0]}"
+        phrases[-1] = f"{phrases[-1].removesuffix(',')})"
+        return wrapped(phrases, LINE_WIDTH)
 
     @abstractmethod
     def with_conditions(self, change: Callable[[Condition], Condition]) -> Self: ...
@@ -152,6 +174,11 @@ class Predictor(Model):
     @abstractmethod
     def part_rows(self) -> dict[int, int | None]:
         """The training rows of each part, where they were counted."""
+
+    @property
+    @abstractmethod
+    def part_conditions(self) -> dict[int, Condition]:
+        """The whole condition of each part."""
 
     @property
     @abstractmethod
@@ -200,14 +227,10 @@ class Predictor(Model):
 
     @abstractmethod
     def breach(self, trends: Mapping[str, int]) -> str | None:
-        """In words, the parts that might make an estimate go against some columns' trends."""
+        """A clause that says where the estimate can go against a column's trend, if it can."""
 
     def with_trends(self, trends: Mapping[str, int]) -> dict[str, Attribute]:
         return {name: replace(each, trend=trends.get(name, 0)) for name, each in self.used.items()}
-
-    def in_plainer_words(self, flags: Collection[str]) -> Self:
-        """This model with its bounds on whole numbers as people write them. `flags` are only ever 0 or 1."""
-        return self
 
     @abstractmethod
     def for_risk(self, value: Value) -> Self:

@@ -1,6 +1,6 @@
 """An ordered list of rules."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Self
@@ -14,7 +14,6 @@ from inductdb.models.layout import annotated, condition_phrases
 from inductdb.models.model import Listing
 from inductdb.models.monotone import held_monotone
 from inductdb.models.node import Node
-from inductdb.models.phrasing import plainer
 from inductdb.models.questions import Question
 from inductdb.models.records import Records, condition_records, grouped, read_condition
 from inductdb.models.spelling import Value, literal
@@ -52,24 +51,25 @@ class RuleFamily(FirstMatch):
         found = exceptions_of([rule.condition for rule in self.rules], self.attributes)
         return None if found is None else {rule.number: own for rule, own in zip(self.rules, found, strict=True)}
 
+    def with_rules(self, rules: list[Node]) -> Self:
+        """This model with other rules, which are numbered anew."""
+        return replace(self, root=self.of(self.attributes, self.target, rules).root)
+
     def reestimated(self) -> Self:
         if not self.target.is_estimated:
             return self
         rules = [
             replace(rule, label=self.target.best_answer(rule.counts)) if rule.counts else rule for rule in self.rules
         ]
-        return self.of(self.attributes, self.target, held_monotone(rules, self.used, self.target))
-
-    def in_plainer_words(self, flags: Collection[str]) -> Self:
-        return self.with_conditions(lambda condition: plainer(condition, self.used, flags))
+        return self.with_rules(held_monotone(rules, self.used, self.target))
 
     def unanswered(self, column: Callable[[str], str]) -> str | None:
-        return super().unanswered(column) if self.rules[-1].condition else None
+        return super().unanswered(column) if self.rules[-1].condition or self.required else None
 
     def text(self, depth: int | None = None) -> str:
         """It is valid in CREATE RULES."""
         notes = [f"-- {rule.number}: {self.target.describe(rule)}" for rule in self.rules]
-        lines = annotated(list(map(self._phrases, self.rules)), notes)
+        lines = [*self.requires_lines(), *annotated(list(map(self._phrases, self.rules)), notes)]
         return "\n".join([*lines, "ELSE UNKNOWN"] if self.rules[-1].condition else lines)
 
     def _phrases(self, rule: Node) -> list[str]:

@@ -1,6 +1,6 @@
 """A scorecard: every line that applies to a row adds its points."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from types import MappingProxyType
@@ -14,10 +14,10 @@ from inductdb.models.adding import Adder, reasons, total
 from inductdb.models.attributes import Attribute
 from inductdb.models.card_trends import follows_trend
 from inductdb.models.conditions import Condition, Test, terms_of
+from inductdb.models.deciding import Tester
 from inductdb.models.layout import annotated, condition_phrases
 from inductdb.models.lines import Line
 from inductdb.models.model import Listing, Predictor, Rows
-from inductdb.models.phrasing import plainer
 from inductdb.models.questions import Estimate, Question
 from inductdb.models.questions.question import Tally
 from inductdb.models.records import Record, Records, grouped, typed
@@ -78,16 +78,17 @@ class Scorecard(Predictor):
             number: self.target.total(line.counts) if line.counts else None for number, line in enumerate(self.lines)
         }
 
+    @property
+    def part_conditions(self) -> dict[int, Condition]:
+        return {number: line.tests for number, line in enumerate(self.lines)}
+
     def with_conditions(self, change: Callable[[Condition], Condition]) -> Self:
         return replace(self, lines=tuple(replace(line, condition=change(line.condition)) for line in self.lines))
-
-    def in_plainer_words(self, flags: Collection[str]) -> Self:
-        return self.with_conditions(lambda condition: plainer(condition, self.used, flags))
 
     def breach(self, trends: Mapping[str, int]) -> str | None:
         for name, attribute in self.with_trends(trends).items():
             if attribute.trend and not follows_trend(self.lines, attribute):
-                return f"the lines on {identifier(name)}"
+                return f"the lines on {identifier(name)} can go against its trend"
         return None
 
     def for_risk(self, value: Value) -> Self:
@@ -98,7 +99,8 @@ class Scorecard(Predictor):
         """It is valid in CREATE SCORECARD."""
         start, *others = self.lines
         notes = [f"-- {number}: {self.describe(line)}" for number, line in enumerate(self.lines)]
-        return "\n".join(annotated([[f"START {literal(start.points)}"], *map(_phrases, others)], notes))
+        lines = annotated([[f"START {literal(start.points)}"], *map(_phrases, others)], notes)
+        return "\n".join([*self.requires_lines(), *lines])
 
     def describe(self, line: Line) -> str:
         if line.counts is None:
@@ -116,12 +118,17 @@ class Scorecard(Predictor):
         return list(map(Adder(self.used, column).amount, self.lines[1:]))
 
     def prediction(self, column: Callable[[str], str]) -> str:
-        return self.target.spell_estimate(total(self.lines[0].points, self.amounts(column)))
+        points = total(self.lines[0].points, self.amounts(column))
+        return self.target.spell_estimate(self._if_answered(points, column))
+
+    def _if_answered(self, value: str, column: Callable[[str], str]) -> str:
+        return Tester(self.used, column).only_if(self.requirement, value)
 
     def prediction_query(self, relation: str, column: Callable[[str], str], names: Sequence[str]) -> str:
         amounts = {quoted(f"inductdb line {number}"): sql for number, sql in enumerate(self.amounts(column), 1)}
-        points = total(self.lines[0].points, list(amounts))
-        added = zip((self.target.spell_estimate(points), points, reasons(list(amounts))), names, strict=True)
+        points = self._if_answered(total(self.lines[0].points, list(amounts)), column)
+        reason_list = self._if_answered(reasons(list(amounts)), column)
+        added = zip((self.target.spell_estimate(points), points, reason_list), names, strict=True)
         columns = ", ".join(f"{sql} AS {quoted(name)}" for sql, name in added)
         if not amounts:
             return f"SELECT *, {columns} FROM {relation}"
@@ -131,8 +138,8 @@ class Scorecard(Predictor):
     def parts_query(self, relation: str) -> str:
         return f"SELECT rule, count(*) FROM (SELECT unnest({_numbers(self._flags)}) AS rule FROM {relation}) GROUP BY 1"
 
-    def unanswered(self, column: Callable[[str], str]) -> None:
-        return None
+    def unanswered(self, column: Callable[[str], str]) -> str | None:
+        return f"NOT ({Tester(self.used, column).condition(self.requirement)})" if self.required else None
 
     def estimates(self, rows: Rows) -> Any:
         points = np.zeros(len(rows))
@@ -142,7 +149,7 @@ class Scorecard(Predictor):
                 points += line.points * np.nan_to_num(rows.values(column).clip(low, high) - low)
             else:
                 points += line.points * rows.matching(line.condition)
-        return self.target.estimate_of(points)
+        return np.where(rows.matching(self.requirement), self.target.estimate_of(points), np.nan)
 
     # Measuring it
 
@@ -152,7 +159,8 @@ class Scorecard(Predictor):
 
     def rule_outcome_query(self, relation: str) -> str:
         """A row counts for every line that applies to it, and a line's prediction is the mean of its rows'."""
-        rows = f"SELECT {_numbers(self._flags)} AS rules, {self.prediction(quoted)} AS estimate, {self._actual}"
+        estimate = self.target.or_training_mean(self.prediction(quoted))
+        rows = f"SELECT {_numbers(self._flags)} AS rules, {estimate} AS estimate, {self._actual}"
         return f"""
             SELECT rule, avg(estimate) AS prediction, count(*) AS n, avg(actual) AS mean, var_pop(actual) AS variance
             FROM (SELECT unnest(rules) AS rule, estimate, actual FROM ({rows} FROM {relation})) GROUP BY rule

@@ -8,13 +8,15 @@ from typing import Final, Generic, Literal, TypeVar, cast
 from inductdb.errors import Error
 from inductdb.models.kinds import KINDS
 from inductdb.models.model import Model
+from inductdb.models.spec import TrainingSpec
 from inductdb.wording import how_many, listed, one_line
 
 M = TypeVar("M", bound=Model)
 M_co = TypeVar("M_co", bound=Model, covariant=True)
 
 APPROVED: Final = "approved"
-Version = int | Literal["approved"] | None  # None is the newest
+LATEST: Final = "latest"
+Version = int | Literal["approved", "latest"] | None  # None for a bare name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +61,9 @@ class Stored(Generic[M_co]):
     version: int
     model: M_co
     provenance: Provenance
-    summaries: tuple[Summary, ...] = ()  # format 1 has none
+    spec: TrainingSpec
+    summaries: tuple[Summary, ...] = ()  # a model from format 1 has none
+    is_approved: bool = False  # whether it is now name@approved
 
     def __str__(self) -> str:
         return f"{self.name}@{self.version}"

@@ -71,7 +71,7 @@ class Tree(FirstMatch):
         return [node.number for node in self.root.walk(depth)]
 
     def text(self, depth: int | None = None) -> str:
-        return "\n".join(self._lines(self.root, "", "", depth))
+        return "\n".join([*self.requires_lines(), *self._lines(self.root, "", "", depth)])
 
     @property
     def empty_leaves(self) -> int:

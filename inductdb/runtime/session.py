@@ -168,7 +168,8 @@ def _execute(tokens: list[Token], parameters: Parameters, listener: Listener, co
         if parameters and not isinstance(node, nodes.Sql):
             raise Error("parameters are for SQL statements; store the rows in a table first")
         try:
-            outcome = LANGUAGE.run(node, replace(context, statement=statement.text))
+            written = context.script.text[tokens[0].start : tokens[-1].end]
+            outcome = LANGUAGE.run(node, replace(context, statement=written, written_offset=statement.written_offset))
             listener.result(outcome, lambda sql: Rows(engine, sql, parameters or None))
         except SqlError as error:
             if engine.aborted() and "is aborted" not in error.message:

@@ -10,7 +10,7 @@ from inductdb.language.scripts import is_in_a_block, open_statement
 from inductdb.language.tokens import Kind, Token, closing, significant
 from inductdb.learners.options import CRITERIA
 from inductdb.learners.registry import METHODS, methods_for
-from inductdb.models import APPROVED, KINDS, Discretization, Model, Predictor, RuleFamily, caseless, identifier
+from inductdb.models import APPROVED, KINDS, LATEST, Discretization, Model, Predictor, RuleFamily, caseless, identifier
 from inductdb.statements.registry import LANGUAGE
 
 _SQL_WORDS = "SELECT FROM WHERE GROUP BY ORDER LIMIT JOIN ON AS AND OR NOT IN IS NULL DISTINCT TABLE VALUES"
@@ -35,7 +35,7 @@ def completions(text: str, cursor: int, catalog: Catalog) -> tuple[str, list[str
     if tokens and tokens[-1].word == "$" and tokens[-1].end == start:
         words: Iterable[str] = [*_declared(tokens), *catalog.variables]
     elif tokens and tokens[-1].word == "@":
-        words = [APPROVED]
+        words = [APPROVED, LATEST]
     else:
         statement = _innermost(_without_variables(open_statement(tokens)))
         words = _candidates(statement, _mentioned_columns(text, catalog), catalog)

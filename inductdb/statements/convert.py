@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from inductdb import limits
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.storing import provenance_of, store
+from inductdb.binding.storing import store_version
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.models import RuleFamily, Tree
@@ -21,15 +21,17 @@ def convert(node: Convert, context: Context) -> Outcome:
     stored = context.load(node.model, Tree)
     tree = stored.model
     context.require_writable()
+    if not tree.size:
+        raise Error(f"no leaf of {stored} gives an answer, so there are no rules to make", node.model.at)
     if tree.size > limits.RULES:
         raise Error(
             f"{stored} has {tree.size:,} leaves, and a rulefamily at most {limits.RULES:,} rules", node.model.at
         )
-    family = RuleFamily.of(tree.attributes, tree.target, list(tree.flat))
-    provenance = replace(provenance_of(family, "convert", {}, context, source=None, parent=stored), fidelity=1.0)
-    return store(
-        node.alias.text if node.alias else f"{stored.name}_rules", family, provenance, context, stored.summaries
-    )
+    leaves = tree.flat
+    family = RuleFamily.of(tree.attributes, tree.target, list(leaves)).requiring(tree.required)
+    written = frozenset(number for number, leaf in enumerate(leaves, 1) if leaf.number in stored.spec.written)
+    name, spec = node.alias.text if node.alias else f"{stored.name}_rules", replace(stored.spec, written=written)
+    return store_version(name, family, spec, context, operator="convert", source=None, parent=stored, fidelity=1.0)
 
 
 STATEMENT = Statement(

@@ -4,11 +4,10 @@ import json
 from collections.abc import Iterator
 
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.sources import recorded_source
+from inductdb.binding.recorded_sources import holds_training_rows, readable_sources
 from inductdb.language import nodes
 from inductdb.models import Model, Stored, identifier
 from inductdb.statements.declaration import Statement
-from inductdb.storage.tables import fingerprint
 
 
 @nodes.node
@@ -33,6 +32,7 @@ def describe_model(node: DescribeModel, context: Context) -> Outcome:
         "options": json.dumps(json.loads(provenance.options), ensure_ascii=False),
         "statement": provenance.statement,
         "source": provenance.source,
+        "source_location": stored.spec.source,
         "training_rows": provenance.training_rows,
         "source_rows": _source_state(stored, context),
         "created_at": f"{provenance.created_at:%Y-%m-%d %H:%M:%S} UTC",
@@ -58,10 +58,12 @@ def _lineage(stored: Stored[Model], context: Context) -> Iterator[str]:
 
 
 def _source_state(stored: Stored[Model], context: Context) -> str:
-    source = recorded_source(stored, context)
-    if source is None:
-        return "gone: the source cannot be read"
-    return "unchanged" if fingerprint(context.engine, source.sql) == stored.provenance.fingerprint else "changed"
+    state = "gone: the source cannot be read"
+    for source in readable_sources(stored, context):
+        if holds_training_rows(source, stored, context):
+            return "unchanged"
+        state = "changed"
+    return state
 
 
 STATEMENT = Statement(

@@ -5,7 +5,7 @@ from inductdb.binding.context import Context, Outcome
 from inductdb.binding.sources import open_source
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import Domain, Predictor, exactly
+from inductdb.models import Domain, Predictor, Stored, caseless, exactly
 from inductdb.statements.declaration import Statement
 
 
@@ -18,8 +18,7 @@ class Diff(nodes.Queryable):
 
 def diff(node: Diff, context: Context) -> Outcome:
     one, other = (context.load(name, Predictor) for name in (node.model, node.rival))
-    if one.model.target.noun != other.model.target.noun:
-        raise Error(f"{one} gives a {one.model.target.noun} and {other} a {other.model.target.noun}", node.rival.at)
+    _require_same_question(one, other, node.rival.at)
     source = open_source(node.source, context, steady=False, text=one.model.text_columns | other.model.text_columns)
     rules, predictions = [], []
     for side, stored in (("a", one), ("b", other)):
@@ -35,6 +34,15 @@ def diff(node: Diff, context: Context) -> Outcome:
         WHERE {a} IS DISTINCT FROM {b} GROUP BY ALL
         ORDER BY "rows" DESC, rule_a ASC NULLS LAST, rule_b ASC NULLS LAST, prediction_a ASC, prediction_b ASC
     """)
+
+
+def _require_same_question(one: Stored[Predictor], other: Stored[Predictor], at: int | None) -> None:
+    """Equal numbers are no agreement if they are the risks of different values, or amounts of different things."""
+    target, rival = one.model.target, other.model.target
+    if target.noun != rival.noun:
+        raise Error(f"{one} gives a {target.noun} and {other} a {rival.noun}", at)
+    if caseless(target.name) != caseless(rival.name) or (target.is_estimated and target.values != rival.values):
+        raise Error(f"{one} predicts {target.title} and {other} {rival.title}, so their answers do not compare", at)
 
 
 STATEMENT = Statement(

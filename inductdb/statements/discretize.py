@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from inductdb.binding.calls import learner_of, recorded_options
+from inductdb.binding.calls import learner_of
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.problems import problem_of
 from inductdb.binding.roles import roles_of
 from inductdb.binding.sources import open_examples
-from inductdb.binding.storing import provenance_of, store
+from inductdb.binding.storing import store_version
 from inductdb.ees.examples import Examples
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import Discretization, Interval
+from inductdb.learners.recording import recorded
+from inductdb.models import Discretization, Interval, TrainingSpec
 from inductdb.statements.declaration import Statement
 from inductdb.storage.encoding import load_columns
 
@@ -50,8 +51,9 @@ def discretize(node: Discretize, context: Context) -> Outcome:
         examples = Examples(attributes, target, columns[:-1].take(order, axis=1), labels[order].astype(np.int32))
         intervals += learner.fit(examples, context.work).intervals
     model = Discretization(ordered, target, intervals)
-    provenance = provenance_of(model, method, recorded_options(learner), context, source=source)
-    return store(node.alias.text if node.alias else f"{source.stem}_{method}", model, provenance, context)
+    name, call = node.alias.text if node.alias else f"{source.stem}_{method}", recorded(learner)
+    spec = TrainingSpec(learner=call)
+    return store_version(name, model, spec, context, operator=method, source=source, options=call.options)
 
 
 STATEMENT = Statement(

@@ -3,7 +3,7 @@
 from inductdb.binding.context import Context, Outcome
 from inductdb.errors import Error, placed
 from inductdb.language import nodes
-from inductdb.models import APPROVED
+from inductdb.models import APPROVED, LATEST
 from inductdb.statements.declaration import Statement
 from inductdb.storage import macros
 from inductdb.storage.engine import SqlError
@@ -13,6 +13,7 @@ from inductdb.storage.engine import SqlError
 class DropModel(nodes.Statement):
     model: nodes.ModelName
     if_exists: bool = False
+    force: bool = False
 
 
 def drop_model(node: DropModel, context: Context) -> Outcome:
@@ -21,24 +22,22 @@ def drop_model(node: DropModel, context: Context) -> Outcome:
     if not node.if_exists:
         with placed(name.at):
             knowledge.find(name.name, name.version)
-    versions = knowledge.versions(name.name)
-    approved = knowledge.approved(name.name)
-    doomed = [
-        row
-        for row in versions
-        if name.version in (None, row["version"]) or (name.version, row["version"]) == (APPROVED, approved)
-    ]
+    versions, approved = knowledge.versions(name.name), knowledge.approved(name.name)
+    newest = versions[-1]["version"] if versions else None
+    wanted = {APPROVED: approved, LATEST: newest}.get(str(name.version), name.version)
+    doomed = [row for row in versions if name.version is None or row["version"] == wanted]
     if doomed:
-        kept = [row for row in versions if row not in doomed]
-        living = [row["version"] for row in kept]
-        # The macros run the version last approved, or else the newest.
-        running = [*living, *(row["version"] for row in knowledge.approvals(name.name) if row["version"] in living)]
-        definitions = _surviving_macros(name.name, running[-1], context) if kept else []
-        if kept and approved and approved not in living:
-            context.notice(f"that was the approved version, so the macros now run {kept[0]['name']}@{running[-1]}")
+        own_name, numbers = doomed[0]["name"], [row["version"] for row in doomed]
+        if approved in numbers and not node.force:
+            raise Error(f"{own_name}@{approved} is approved, and the macros run it; add FORCE to drop it", name.at)
         with context.engine.writing():
-            knowledge.drop(doomed[0]["name"], [row["version"] for row in doomed])
-            macros.replace(context.engine, doomed[0]["name"], definitions)
+            knowledge.drop(own_name, numbers)
+            running = knowledge.macro_version(own_name)
+            macros.replace(context.engine, own_name, _surviving_macros(own_name, running, context) if running else [])
+        if approved in numbers and running:
+            context.notice(f"that was the approved version, so the macros run {own_name}@{running}, approved before it")
+        elif approved in numbers and len(doomed) < len(versions):
+            context.notice(f"that was the approved version, so {own_name} has no macros until APPROVE MODEL")
     rows = [(row["name"], row["version"]) for row in doomed]
     dropped = ", ".join(f"{model}@{version}" for model, version in rows)
     text = f"dropped {dropped}" if rows else f"there is no model {name}"
@@ -59,7 +58,7 @@ STATEMENT = Statement(
     name="DROP MODEL",
     node=DropModel,
     run=drop_model,
-    summary="remove one version, or all versions",
-    syntax="DROP MODEL [IF EXISTS] model",
+    summary="remove one version, or all versions; the approved one needs FORCE",
+    syntax="DROP MODEL [IF EXISTS] model [FORCE]",
     example="DROP MODEL IF EXISTS mine@1",
 )

@@ -16,10 +16,11 @@ _WIDTH = 79
 _TERMS = {
     "source": "a table, a view, a 'file' or a (query)",
     "roles": "[TARGET column [RISK value] | QUANTITY column] [ATTRIBUTES (column, ...)] [IGNORE (column, ...)] "
-    "[NOMINAL (column, ...)] [ORDERED (column, ...)] [MONOTONE (column UP | DOWN, ...)]",
+    "[NOMINAL (column, ...)] [ORDERED (column [(value, ...)], ...)] "
+    "[MONOTONE (column UP | DOWN, ...)]",
     "answer": "a class, or the number that estimates a risk or a quantity",
     "line": "of a scorecard: IF condition THEN ADD number, or ADD number PER column FROM a TO b",
-    "model": "name, name@version, or name@approved",
+    "model": "name, name@version, name@approved or name@latest",
     "condition": "tests joined by AND, as in SQL: x > 3, x BETWEEN 1 AND 2, x - 0.5 * y <= 1, "
     "colour IN ('red', 'blue'), x IS NULL, (x > 3 OR x IS NULL)",
 }
@@ -30,7 +31,10 @@ _CLAUSES = {
     "COSTS": "AQDT tests the cheapest attribute that the rules need first, however little cheaper it is, which can "
     "give a much larger tree; LEF (cost 0.5) lets any within half of the least cost compete",
     "REASONS": "PREDICT with a scorecard gives the numbers of up to four lines that added most, largest first",
-    "ORDERED": "ORDERED (grade) makes tests on it ranges: text in the order of its letters, an ENUM as declared",
+    "ORDERED": "ORDERED (grade) makes tests on it ranges. Codes such as A to G and an ENUM have an order; "
+    "words need a list, as in ORDERED (level ('low', 'medium', 'high'))",
+    "REQUIRES": "REQUIRES (income, age) as the first line of a model leaves a row without an answer (NULL) if it "
+    "lacks one of these values; anneal and points write it for tested columns that were never missing in training",
     "VARIABLES": "SET VARIABLE n = 3 makes $n, which may stand for a table, file, column, model, learner or value",
     "MONOTONE": "under MONOTONE (debt UP, income DOWN) an estimate never falls as debt grows, nor rises with income",
 }

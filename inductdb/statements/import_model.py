@@ -1,5 +1,6 @@
 """IMPORT MODEL."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from inductdb.binding.context import Context, Outcome
@@ -26,9 +27,7 @@ def import_model(node: ImportModel, context: Context) -> Outcome:
     except (OSError, Error) as failure:
         cause = str(failure.strerror).lower() if isinstance(failure, OSError) else failure.message
         raise Error(f"cannot import {node.file}: {cause}", node.file.at) from None
-    return store(
-        node.alias.text if node.alias else stored.name, stored.model, stored.provenance, context, stored.summaries
-    )
+    return store(replace(stored, name=node.alias.text) if node.alias else stored, context)
 
 
 STATEMENT = Statement(

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import islice
 
 from inductdb import limits
@@ -19,7 +18,6 @@ from inductdb.learners.patterns.tuning import LEVEL
 from inductdb.learners.registry import usual_sample
 from inductdb.models import Counts, Question, literal, quoted
 from inductdb.models.deciding import Tester
-from inductdb.models.phrasing import plainer
 from inductdb.statements.declaration import Statement
 from inductdb.storage.encoding import load_examples, stratum
 
@@ -60,9 +58,7 @@ def _search(problem: Problem, top: int, context: Context) -> list[Pattern]:
         context.notice(f"searching a sample of {len(examples):,} of the {rows:,} rows, and counting on all")
     with_nan = _columns_with_nan(problem, context)
     context.work.begin("finding patterns")
-    found = context.work.aside(lambda: discover(examples, top, with_nan, context.work))
-    attributes = {each.name: each for each in problem.attributes}
-    return [replace(each, condition=plainer(each.condition, attributes, problem.flags)) for each in found]
+    return context.work.aside(lambda: discover(examples, top, with_nan, context.work))
 
 
 def _columns_with_nan(problem: Problem, context: Context) -> set[str]:

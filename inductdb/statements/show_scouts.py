@@ -6,8 +6,6 @@ from inductdb.models import exactly
 from inductdb.statements.declaration import Statement
 from inductdb.storage import tables
 
-_COLUMNS = {"name": "VARCHAR", "parameters": "VARCHAR[]", "statement": "VARCHAR", "created_at": "TIMESTAMP"}
-
 
 @nodes.node
 class ShowScouts(nodes.Queryable):
@@ -18,8 +16,6 @@ def show_scouts(node: ShowScouts, context: Context) -> Outcome:
     if not node.into and tables.exists(context.engine, ["scouts"]):
         context.notice("as in SQL, this shows your table scouts; the stored scouts are in induct.scouts")
         return Outcome("SHOW scouts")
-    if not context.knowledge.scouts.are_kept:
-        return context.table(_COLUMNS, [])
     rows = f"FROM {context.knowledge.relation('scouts')} ORDER BY {exactly('lower(name)')} ASC"
     return Outcome(f"SELECT * {rows}", brief=f"SELECT * EXCLUDE (statement) {rows}")
 

@@ -9,7 +9,6 @@ import sqlalchemy as sa
 
 from inductdb.models import caseless, literal, quoted
 from inductdb.models.records import Record
-from inductdb.storage import formats
 from inductdb.storage.dialect import core_connection
 from inductdb.storage.engine import Engine
 
@@ -22,20 +21,12 @@ class Tables:
     def relation(self, table: str) -> str:
         return f"{self._catalog}.induct.{table}"
 
-    def require(self, table: str) -> None:
-        """Upgrade a file whose format lacks a table. Call this while writing."""
-        if table not in self.names():
-            formats.upgrade(self._engine, formats.FORMAT_VERSION)
-
     def named(self, table: str, name: str, order: str) -> list[Record]:
         """The rows with a name, in any case."""
         rows = self.table(table)
         same = sa.func.lower(rows.c.name) == sa.func.lower(name)
         found = self.run(sa.select(rows).where(same).order_by(rows.c[order].asc()))
         return [row for row in found if caseless(row["name"]) == caseless(name)]
-
-    def names(self) -> list[str]:
-        return formats.tables_in(formats.version_of(self._engine, self._catalog))
 
     @cached_property
     def _core(self) -> sa.Connection:

@@ -1,4 +1,4 @@
-"""The knowledge base's tables in a file: making them, checking them, upgrading them, and making way for a copy's."""
+"""The knowledge base's tables in a file: making them, checking them, migrating them, and making way for a copy's."""
 
 import re
 from collections.abc import Iterator
@@ -9,83 +9,62 @@ from inductdb.errors import Error
 from inductdb.models import literal
 from inductdb.resources import read_resource
 from inductdb.storage.engine import CATALOG, Engine, SqlError
+from inductdb.storage.migrations import FORMAT_VERSION, MIGRATIONS
 from inductdb.wording import listed
 
-FORMAT_VERSION = 2
-_EMPTY_CATALOG = "inductdb_empty"
+_STAND_IN = "inductdb_stand_in"  # a catalog in memory, for a read-only file that lacks the current tables
 
 
 def prepare(engine: Engine) -> str:
-    """The catalog that holds the knowledge base, once it is checked or made."""
+    """Return the catalog that holds the knowledge base, once it is checked and in the current format."""
     present = _present_tables(engine)
-    if "format" in present:
-        _check(engine)
-    elif clashing := present.intersection(tables_in(FORMAT_VERSION)):
-        raise Error(f"induct.{min(clashing)} exists, but induct.format does not: this is no knowledge base of ours")
-    elif engine.read_only:
-        # Nothing may be added to the file, so an empty knowledge base stands in.
-        engine.run(f"ATTACH ':memory:' AS {_EMPTY_CATALOG}; {_definitions(_EMPTY_CATALOG)}")
-        engine.run(f"SET search_path = '{CATALOG}.main,{_EMPTY_CATALOG}.induct'")
-        return _EMPTY_CATALOG
-    else:
-        with engine.writing():
-            engine.run(_definitions(CATALOG))
+    if "format" not in present:
+        if clashing := present.intersection(tables_in(FORMAT_VERSION)):
+            raise Error(f"induct.{min(clashing)} exists, but induct.format does not: this is no knowledge base of ours")
+        return _create(engine)
+    version = _checked_version(engine)
+    if version == FORMAT_VERSION:
+        return CATALOG
+    if engine.read_only:
+        # The file stays as it is. Only its knowledge base is copied, and the copy is migrated.
+        engine.run(f"ATTACH ':memory:' AS {_STAND_IN}; CREATE SCHEMA {_STAND_IN}.induct")
+        for table in tables_in(version):
+            engine.run(f"CREATE TABLE {_STAND_IN}.induct.{table} AS FROM {CATALOG}.induct.{table}")
+        _migrate(engine, _STAND_IN, version)
+        return _STAND_IN
+    if clashing := present.intersection(tables_in(FORMAT_VERSION)).difference(tables_in(version)):
+        raise Error(f"format {FORMAT_VERSION} needs the name induct.{min(clashing)}; rename your table in DuckDB")
+    with engine.writing():
+        _migrate(engine, CATALOG, version)
     return CATALOG
 
 
-def version_of(engine: Engine, catalog: str) -> int:
-    """Read each time, since a ROLLBACK can undo an upgrade."""
-    match engine.run(f"SELECT TRY_CAST(version AS BIGINT) FROM {catalog}.induct.format"):
-        case [(int(version),)] if version >= 1:
-            return version
-    raise Error("the knowledge base is damaged: induct.format must hold one format version")
+def _create(engine: Engine) -> str:
+    if engine.read_only:
+        engine.run(f"ATTACH ':memory:' AS {_STAND_IN}; {_definitions(_STAND_IN)}")
+        engine.run(f"SET search_path = '{CATALOG}.main,{_STAND_IN}.induct'")
+        return _STAND_IN
+    with engine.writing():
+        engine.run(_definitions(CATALOG))
+    return CATALOG
 
 
-def upgrade(engine: Engine, version: int) -> None:
-    """Call this while writing, so that a file is upgraded whole or not at all."""
-    if (old := version_of(engine, CATALOG)) >= version:
-        return
-    engine.run(f"{_definitions(CATALOG, slice(old, version))} UPDATE {CATALOG}.induct.format SET version = {version}")
-
-
-def admit(engine: Engine, kind: str) -> None:
-    """Make room for a kind of model. Call this while writing.
-
-    A file that began in format 1 allows three kinds by a CHECK. DuckDB cannot drop that, so the table is made again.
-    """
-    is_models = f"database_name = {literal(CATALOG)} AND schema_name = 'induct' AND table_name = 'models'"
-    checks = engine.run(f"SELECT expression FROM duckdb_constraints() WHERE {is_models} AND constraint_type = 'CHECK'")
-    if not any("kind" in check and literal(kind) not in check for (check,) in checks):
-        return
-    models, aside = f"{CATALOG}.induct.models", f"{CATALOG}.induct.models_aside"
-    [definition] = re.findall(rf"CREATE TABLE {models} .*?^\);", _definitions(CATALOG), re.DOTALL | re.MULTILINE)
-    # What the user has put on it.
-    indexes = engine.run(f"SELECT sql FROM duckdb_indexes() WHERE {is_models}")
-    comments = engine.run(f"""
-        SELECT 'TABLE {models}', comment FROM duckdb_tables() WHERE {is_models} AND comment IS NOT NULL UNION ALL
-        SELECT 'COLUMN {models}.' || column_name, comment FROM duckdb_columns()
-        WHERE {is_models} AND comment IS NOT NULL
-    """)
-    try:
-        engine.run(f"CREATE TABLE {aside} AS FROM {models}; DROP TABLE {models}; {definition}")
-    except SqlError as error:
-        raise Error(f"to hold a {kind}, this older file needs induct.models made again: {error.message}") from None
-    engine.run(f"INSERT INTO {models} FROM {aside}; DROP TABLE {aside}")
-    for (index,) in indexes:
-        engine.run(re.sub(r" ON \S+?\(", f" ON {models}(", index, count=1))
-    for owner, comment in comments:
-        engine.run(f"COMMENT ON {owner} IS {literal(comment)}")
+def _migrate(engine: Engine, catalog: str, version: int) -> None:
+    for older in range(version, FORMAT_VERSION):
+        MIGRATIONS[older].migrate(engine, catalog)
+    engine.run(f"UPDATE {catalog}.induct.format SET version = {FORMAT_VERSION}")
 
 
 @cache
-def tables_in(version: int) -> list[str]:
-    return re.findall(rf"CREATE TABLE {CATALOG}\.induct\.(\w+)", _definitions(CATALOG, slice(version)))
+def tables_in(version: int) -> tuple[str, ...]:
+    if version in MIGRATIONS:
+        return MIGRATIONS[version].tables
+    return tuple(re.findall(r"CREATE TABLE induct\.(\w+)", read_resource("schema.sql")))
 
 
-def _definitions(catalog: str, formats: slice = slice(None)) -> str:
-    """What schema.sql says for some formats, whatever catalog the session uses."""
-    sections = re.split(r"^(?=-- Format \d)", read_resource("schema.sql"), flags=re.MULTILINE)
-    return re.sub(r"(?<=\s)(induct|predict)(?=[.;])", rf"{catalog}.\1", "".join(sections[formats]))
+def _definitions(catalog: str) -> str:
+    """The statements of schema.sql for a catalog, whichever catalog the session uses."""
+    return re.sub(r"(?<=\s)(induct|predict)(?=[.;])", rf"{catalog}.\1", read_resource("schema.sql"))
 
 
 def _present_tables(engine: Engine) -> set[str]:
@@ -93,14 +72,19 @@ def _present_tables(engine: Engine) -> set[str]:
     return {name for (name,) in engine.run(f"SELECT lower(table_name) FROM duckdb_tables() WHERE {in_schema}")}
 
 
-def _check(engine: Engine) -> None:
-    if (version := version_of(engine, CATALOG)) > FORMAT_VERSION:
+def _checked_version(engine: Engine) -> int:
+    """The format of the file's knowledge base, which must be whole and one that this release reads."""
+    found = [row[0] for row in engine.run(f"SELECT TRY_CAST(version AS BIGINT) FROM {CATALOG}.induct.format")]
+    if len(found) != 1 or found[0] is None or found[0] < 1:
+        raise Error("the knowledge base is damaged: induct.format must hold one format version")
+    if (version := int(found[0])) > FORMAT_VERSION:
         raise Error(
             f"the knowledge base has format {version}, which is newer than this release reads "
             f"({FORMAT_VERSION}); upgrade inductdb"
         )
     if absent := sorted(set(tables_in(version)) - _present_tables(engine)):
         raise Error(f"the knowledge base is damaged: it lacks {listed(f'induct.{name}' for name in absent)}")
+    return version
 
 
 @contextmanager
@@ -127,7 +111,7 @@ def restoring(engine: Engine, *, rows_only: bool) -> Iterator[None]:
         # A copy of the schema alone has no rows, so its tables tell its format.
         versions = [each for each in range(1, FORMAT_VERSION + 1) if present.issuperset(tables_in(each))]
         engine.run(f"INSERT INTO {marker} SELECT {max(versions, default=1)} WHERE NOT EXISTS (FROM {marker})")
-    _check(engine)
+    _migrate(engine, CATALOG, _checked_version(engine))
 
 
 def _is_unused(engine: Engine) -> bool:
@@ -135,6 +119,6 @@ def _is_unused(engine: Engine) -> bool:
     ours = f"database_name = {literal(CATALOG)} AND lower(schema_name) IN ('induct', 'predict')"
     listings = ("tables", "views", "functions", "sequences", "types")
     counts = " + ".join(f"(SELECT count(*) FROM duckdb_{each}() WHERE {ours})" for each in listings)
-    tables = tables_in(version_of(engine, CATALOG))
+    tables = tables_in(FORMAT_VERSION)
     rows = " + ".join(f"(SELECT count(*) FROM {CATALOG}.induct.{each})" for each in tables if each != "format")
     return engine.run(f"SELECT {counts}, {rows}") == [(len(tables), 0)]

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 
 from inductdb.errors import Error, OpenError, suggestion
-from inductdb.models import APPROVED, Model, Provenance, Stored, Summary, Version
+from inductdb.models import APPROVED, LATEST, Model, Provenance, Stored, Summary, TrainingSpec, Version
 from inductdb.models.kinds import TABLES, checksum, from_records, tables_of, to_records
 from inductdb.models.records import Record
 from inductdb.storage import formats
@@ -17,7 +17,7 @@ from inductdb.storage.engine import Engine, SqlError
 from inductdb.storage.scouts import Scouts
 from inductdb.wording import listed
 
-_ORDER = TABLES | {"summaries": ("attribute",)}
+_ORDER = TABLES | {"summaries": ("attribute",), "specs": ("spec",)}
 
 
 class KnowledgeBase:
@@ -54,20 +54,25 @@ class KnowledgeBase:
 
     def approvals(self, name: str) -> list[Record]:
         """A model's rows of induct.approvals, oldest first."""
-        return self._core.named("approvals", name, "approved_at") if "approvals" in self._core.names() else []
+        return self._core.named("approvals", name, "approved_at")
 
     def approved(self, name: str) -> int | None:
         return next((row["version"] for row in reversed(self.approvals(name))), None)
 
     def approve(self, stored: Stored[Model], note: str | None) -> Record:
         """Call this while writing."""
-        self._core.require("approvals")
         # The last approval must also be the latest, whatever the clock does.
         earliest = (row["approved_at"] + timedelta(microseconds=1) for row in self.approvals(stored.name))
         moment = max([datetime.now(UTC).replace(tzinfo=None), *earliest])
         row = {"name": stored.name, "version": stored.version, "approved_at": moment, "note": note}
         self._core.insert("approvals", [row])
         return row
+
+    def macro_version(self, name: str) -> int | None:
+        """The version that a name's macros run: the approved one, or the newest if none was ever approved."""
+        if (approved := self.approved(name)) or self._core.named("withdrawn", name, "name"):
+            return approved
+        return next((row["version"] for row in reversed(self.versions(name))), None)
 
     def find(self, name: str, version: Version) -> Record:
         rows = self.versions(name)
@@ -77,7 +82,7 @@ class KnowledgeBase:
             raise Error(f'no model "{name}"{hint}')
         if version == APPROVED and (version := self.approved(name)) is None:
             raise Error(f'no version of "{name}" is approved; APPROVE MODEL approves one')
-        matching = [row for row in rows if version in (None, row["version"])]
+        matching = [row for row in rows if version in (None, LATEST, row["version"])]
         if not matching:
             raise Error(f'"{name}" has no version {version}; it has {listed(row["version"] for row in rows)}')
         return matching[-1]
@@ -85,48 +90,50 @@ class KnowledgeBase:
     def load(self, name: str, version: Version = None) -> Stored[Model]:
         row = self.find(name, version)
         name, version = row["name"], row["version"]
-        present = self._core.names()
         try:
-            records = {each: self._rows_of(each, name, version) for each in tables_of(row["kind"]) if each in present}
+            records = {table: self._rows_of(table, name, version) for table in tables_of(row["kind"])}
             if checksum(records) != row["checksum"]:
                 raise Error("its rows under induct were changed by hand")
             model = from_records(row["kind"], records)
             provenance = Provenance(**{field.name: row[field.name] for field in fields(Provenance)})
+            [spec_row] = self._rows_of("specs", name, version)
+            spec = TrainingSpec.from_record(json.loads(spec_row["spec"]), model)
         except SqlError:
             raise
-        except (Error, KeyError, TypeError) as fault:
+        except (Error, KeyError, TypeError, ValueError) as fault:
             raise Error(f"model {name}@{version} is damaged: {fault}; drop it, and learn or import it again") from None
-        summaries = self._rows_of("summaries", name, version) if "summaries" in present else []
-        return Stored(name, version, model, provenance, tuple(Summary(**each) for each in summaries))
+        summaries = tuple(Summary(**summary) for summary in self._rows_of("summaries", name, version))
+        return Stored(name, version, model, provenance, spec, summaries, is_approved=self.approved(name) == version)
 
-    def store(self, name: str, model: Model, provenance: Provenance, summaries: Sequence[Summary]) -> Stored[Model]:
-        """Add the next version of a name. Call this while writing."""
-        formats.upgrade(self._engine, model.format_version)
-        if model.format_version > 1:
-            formats.admit(self._engine, model.kind)
-        names = self._core.table("names")
-        used = self._core.named("names", name, "last_version")
-        living = self.versions(name)
+    def store(self, draft: Stored[Model]) -> Stored[Model]:
+        """Add a model as the next version of its name, whatever version it says. Call this while writing."""
+        names, model, provenance = self._core.table("names"), draft.model, draft.provenance
+        used = self._core.named("names", draft.name, "last_version")
+        living = self.versions(draft.name)
         version = 1 + max([0, *(row["last_version"] for row in used), *(row["version"] for row in living)])
-        name = living[0]["name"] if living else name
+        name = living[0]["name"] if living else draft.name
         self._core.run(sa.delete(names).where(exactly(names.c.name).in_([row["name"] for row in used])))
         self._core.insert("names", [{"name": name, "last_version": version}])
+
         records = to_records(model)
         summary = {"kind": model.kind, "target": model.target.name, "size": model.size, "conditions": model.conditions}
         header = {"name": name, "version": version, **summary, **vars(provenance), "checksum": checksum(records)}
         self._core.insert("models", [header | {"options": json.loads(provenance.options)}])
-        if "summaries" in self._core.names():  # they alone are no reason to upgrade a file
-            records["summaries"] = list(map(vars, summaries))
+        records |= {"summaries": list(map(vars, draft.summaries)), "specs": [{"spec": draft.spec.to_record()}]}
         for table, rows in records.items():
             self._core.insert(table, [{"model": name, "version": version, **row} for row in rows])
-        return Stored(name, version, model, provenance, tuple(summaries))
+        return replace(draft, name=name, version=version, is_approved=False)
 
     def drop(self, name: str, versions: Sequence[int]) -> None:
-        for table in map(
-            self._core.table, (each for each in self._core.names() if each in (*_ORDER, "models", "approvals"))
-        ):
+        """Call this while writing."""
+        was_under_approval = bool(self.approvals(name) or self._core.named("withdrawn", name, "name"))
+        for table in map(self._core.table, (*_ORDER, "models", "approvals")):
             owner = table.c.name if "name" in table.c else table.c.model
             self._core.run(sa.delete(table).where(exactly(owner) == name, table.c.version.in_(versions)))
+        withdrawn = self._core.table("withdrawn")
+        self._core.run(sa.delete(withdrawn).where(exactly(withdrawn.c.name) == name))
+        if was_under_approval and self.versions(name) and not self.approvals(name):
+            self._core.insert("withdrawn", [{"name": name}])
 
     def _rows_of(self, name: str, model: str, version: int) -> list[Record]:
         table = self._core.table(name)

@@ -1,4 +1,4 @@
-"""The macros in the schema `predict`, through which any DuckDB client runs the newest version of a model."""
+"""The macros in the schema `predict`, through which any DuckDB client runs a model."""
 
 import json
 from collections.abc import Sequence
@@ -37,6 +37,10 @@ def replace(engine: Engine, name: str, definitions: Sequence[str]) -> bool:
         if definitions and owner != "user":
             engine.run(f"CREATE MACRO {macro}{definitions[place]}")
     return "user" in owners
+
+
+def is_ours(engine: Engine, name: str) -> bool:
+    return all(_owner(engine, name, form) == "ours" for form in _FORMS)
 
 
 def _owner(engine: Engine, name: str, form: _Form) -> Owner:

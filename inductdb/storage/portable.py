@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from inductdb.errors import Error
-from inductdb.models import Model, Provenance, Stored, Summary
+from inductdb.learners.recording import checked_settings, restored
+from inductdb.models import Model, Provenance, Stored, Summary, TrainingSpec
 from inductdb.models.kinds import TABLES, checksum, from_records, to_records
 from inductdb.models.records import typed
-from inductdb.storage.formats import FORMAT_VERSION
+from inductdb.storage.migrations import FORMAT_VERSION, MIGRATIONS
 
 T = TypeVar("T")
 _FORMAT = "inductdb model"
@@ -23,11 +24,12 @@ def to_json(stored: Stored[Model]) -> str:
     del provenance["imported"]
     document = {
         "format": _FORMAT,
-        "format_version": stored.model.format_version,
+        "format_version": FORMAT_VERSION,
         "name": stored.name,
         "version": stored.version,
         "kind": stored.model.kind,
         "provenance": provenance,
+        "spec": stored.spec.to_record(),
         "checksum": checksum(records),
         "summaries": list(map(vars, stored.summaries)),
         **{table: rows for table, rows in records.items() if rows},
@@ -47,16 +49,22 @@ def from_json(content: bytes) -> Stored[Model]:
     if type(version) is int and version > FORMAT_VERSION:
         raise Error(f"its format {version} is newer than this release reads ({FORMAT_VERSION}); upgrade inductdb")
     try:
-        if version not in range(1, FORMAT_VERSION + 1):
+        if type(version) is not int or version < 1:
             raise ValueError(f"there is no format {version}")
+        for older in range(version, FORMAT_VERSION):
+            document = MIGRATIONS[older].migrated_document(document)
         records = {table: typed(document.get(table, []), list) for table in TABLES}
         if checksum(records) != document["checksum"]:
             raise ValueError("the model does not match its checksum; ALTER MODEL is the way to edit one")
         name, model = typed(document["name"], str), from_records(document["kind"], records)
         if not name or "\0" in name:
             raise ValueError("its name is empty, or holds a NUL")
-        summaries = tuple(map(_summary, typed(document.get("summaries", []), list)))
-        return Stored(name, typed(document["version"], int), model, _provenance(document["provenance"]), summaries)
+        summaries = tuple(map(_summary, typed(document["summaries"], list)))
+        provenance, spec = _provenance(document["provenance"]), TrainingSpec.from_record(document["spec"], model)
+        checked_settings(document["provenance"]["options"], {})
+        if spec.learner:
+            restored(spec.learner, spec.cuts)
+        return Stored(name, typed(document["version"], int), model, provenance, spec, summaries)
     except KeyError as absent:
         raise Error(f"it is damaged: it lacks {absent}") from None
     except (Error, TypeError, ValueError, OverflowError) as fault:

@@ -66,12 +66,6 @@ class Profile:
         return bool(_UNNAMED.fullmatch(self.attribute.name))
 
     @property
-    def is_flag(self) -> bool:
-        return (
-            self.attribute.domain is Domain.INTEGER and not self.attribute.nominal and (self.low, self.high) == (0, 1)
-        )
-
-    @property
     def needs_distinct(self) -> bool:
         could_name_rows = self._could_be_sequence or self._is_dense or self._named_as_identifier or self._unnamed
         return self.attribute.lists_values or (self.attribute.domain is Domain.INTEGER and could_name_rows)

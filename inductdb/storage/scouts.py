@@ -13,17 +13,12 @@ class Scouts:
     def __init__(self, core: Tables) -> None:
         self._core = core
 
-    @property
-    def are_kept(self) -> bool:
-        """Format 1 has no table for them."""
-        return "scouts" in self._core.names()
-
     def names(self) -> list[str]:
-        rows = self._core.run(sa.select(self._core.table("scouts").c.name)) if self.are_kept else []
+        rows = self._core.run(sa.select(self._core.table("scouts").c.name))
         return sorted(row["name"] for row in rows)
 
     def get(self, name: str) -> Record | None:
-        return next(iter(self._core.named("scouts", name, "created_at")), None) if self.are_kept else None
+        return next(iter(self._core.named("scouts", name, "created_at")), None)
 
     def find(self, name: str) -> Record:
         if (row := self.get(name)) is None:
@@ -31,7 +26,6 @@ class Scouts:
         return row
 
     def store(self, name: str, parameters: list[str], statement: str) -> None:
-        self._core.require("scouts")
         self.drop(name)
         now = datetime.now(UTC).replace(tzinfo=None)
         self._core.insert(
@@ -45,5 +39,4 @@ class Scouts:
 
     def record_run(self, name: str, started_at: datetime, seconds: float, failure: str | None) -> None:
         run = {"scout": name, "started_at": started_at, "seconds": seconds, "succeeded": failure is None}
-        self._core.require("runs")
         self._core.insert("runs", [run | {"message": failure}])

@@ -34,6 +34,26 @@ def locations(engine: Engine) -> list[Location]:
     return sorted(Location(*row) for row in found if not row[2].startswith(SCRATCH))
 
 
+def location_of(engine: Engine, name: Sequence[str]) -> Location | None:
+    """The table or view that a name reaches. DuckDB prefers a temporary one, and then the current schema's."""
+    *qualifiers, table = map(caseless, name)
+    found = engine.run(
+        """
+        SELECT table_catalog, table_schema, table_name, in_search_path(table_catalog, table_schema)
+        FROM information_schema.tables WHERE lower(table_name) = lower(?)
+        ORDER BY table_catalog = 'temp' DESC, table_catalog = current_database() DESC,
+                 table_schema = current_schema() DESC, table_schema = 'main' DESC, table_catalog ASC, table_schema ASC
+        """,
+        [name[-1]],
+    )
+    for *parts, is_in_search_path in found:
+        catalog, schema, own_name = Location(*parts).key
+        is_reached = qualifiers in ([catalog], [schema], [catalog, schema]) if qualifiers else is_in_search_path
+        if is_reached and own_name == table:
+            return Location(*parts)
+    return None
+
+
 def creation_place(engine: Engine, name: Sequence[str]) -> Location:
     """Where CREATE TABLE would put a name. DuckDB tells only by doing it, so this makes an empty neighbour."""
     probe = engine.scratch_name()

@@ -88,7 +88,7 @@ def binning(stored: Stored[Discretization]) -> Form:
     bins = bins_of(stored.model).values()
     lines = Line(0.0), *(Line(1.0, each.condition) for each in bins)
     card = Scorecard(stored.model.attributes, Quantity.of(Attribute("intervals", "DOUBLE"), 0, 0, 0), lines)
-    code = JavaScript(Stored(stored.name, stored.version, card, stored.provenance)).adding(card)
+    code = JavaScript(Stored(stored.name, stored.version, card, stored.provenance, stored.spec)).adding(card)
     parts = [None, *((each.column, each.interval and str(each.interval)) for each in bins)]
     return Form("forms/binning.js", _inert(code), _fields(card), parts)
 

@@ -49,5 +49,5 @@ def convert(family: RuleFamily, plan: Plan, examples: Examples | None, work: Wor
         from inductdb.learners.aqdt.small import small_tree  # an exact tree needs no numba
 
         root, assembler, agrees = small_tree(Brancher(family, plan, terms, rows or imagined(classes, terms)), work)
-    tree = Tree.of(family.attributes, family.target, root.node)
+    tree = Tree.of(family.attributes, family.target, root.node).requiring(set(family.required) - plan.without)
     return Conversion(tree, too_large, assembler.too_deep, assembler.otherwise_unsure, assembler.narrowed, agrees)

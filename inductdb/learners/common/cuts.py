@@ -1,11 +1,13 @@
 """The `cuts` option of the learners."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from inductdb.ees.examples import Examples
 from inductdb.ees.index import Cuts
 from inductdb.learners.options import PointsOptions, RuleOptions
-from inductdb.models import Discretization, Stored, caseless
+from inductdb.models import Stored, caseless
 from inductdb.work import Work
 
 
@@ -13,12 +15,14 @@ def allowed_cuts(options: RuleOptions | PointsOptions, examples: Examples, work:
     """The thresholds that the `cuts` option allows: a stored discretization's, or those of one fitted now."""
     if options.cuts is None:
         return {}
-    model: Discretization = (
-        options.cuts.model if isinstance(options.cuts, Stored) else options.cuts.fit(examples, work.silent())
-    )
+    if isinstance(options.cuts, Mapping):  # as a training spec holds them
+        cuts = options.cuts
+    else:
+        model = options.cuts.model if isinstance(options.cuts, Stored) else options.cuts.fit(examples, work.silent())
+        cuts = {name: model.cuts(name) for name in model.used}
     ordered = {caseless(each.name): each for each in examples.attributes if not each.nominal}
     return {
-        own.name: np.unique([own.position(own.coerce(cut)) for cut in model.cuts(each.name)])
-        for each in model.attributes
-        if (own := ordered.get(caseless(each.name)))
+        attribute.name: np.unique([attribute.position(attribute.coerce(cut)) for cut in thresholds])
+        for name, thresholds in cuts.items()
+        if (attribute := ordered.get(caseless(name)))
     }

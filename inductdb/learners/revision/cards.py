@@ -32,6 +32,7 @@ from inductdb.models.questions.risk import POINTS_TO_DOUBLE
 from inductdb.work import Work
 
 _CACHED_CELLS = 20_000_000
+_FIXING_RIDGE = 1e4  # for each row; so strong that written points stay where they are, and the others adapt to them
 
 
 def revised(card: Scorecard, examples: Examples, remit: Remit, work: Work) -> Revision[Scorecard]:
@@ -42,7 +43,9 @@ def revised(card: Scorecard, examples: Examples, remit: Remit, work: Work) -> Re
     parts = search.stored if remit.keeps_all else search.best().parts
     origins = {0: 0} | {number: part.origin for number, part in enumerate(parts, 1) if part.origin}
     is_sound = not remit.keeps_all and parts == search.stored and search.has_sound_points()
-    return Revision(card if is_sound else Scorecard.of(card.attributes, card.target, search.lines(parts)), origins)
+    if is_sound:
+        return Revision(card, origins)
+    return Revision(Scorecard.of(card.attributes, card.target, search.lines(parts)).requiring(card.required), origins)
 
 
 def _subject(line: Line) -> Subject:
@@ -63,7 +66,9 @@ class _Cards(Search):
         self.fresh_losses = self.loss.of_rows(afresh)
         self._unit = POINTS_TO_DOUBLE / math.log(2) if self.loss.is_chance else self.loss.unit  # points for a margin
         self._ridge = self.loss.scale * (tuning.RISK_RIDGE if self.loss.is_chance else tuning.QUANTITY_RIDGE)
-        self._start = Column(np.ones(len(examples)), (card.lines[0].points - self.loss.centre) / self._unit, 0.0)
+        self._fixing_ridge = _FIXING_RIDGE * self.loss.scale * len(examples)
+        start = (card.lines[0].points - self.loss.centre) / self._unit
+        self._start = Column(np.ones(len(examples)), start, self._fixing_ridge if 0 in remit.fixed else 0.0)
         self._column = lru_cache(max(_CACHED_CELLS // len(examples), 4 * card.size))(self._new_column)
         self._stored_points = np.array([each.prior for each in self._columns(self.stored)])
         self._draft = Draft(self.stored, fitted(self.loss, self._columns(self.stored)).points, math.inf)
@@ -124,12 +129,17 @@ class _Cards(Search):
         lines = [_line(part.subject, 1.0) for part in parts]
         units = np.array([self._unit / line.most for line in lines])
         points = rounded(self._fitted(parts)[0], lines, units, is_chance=self.loss.is_chance)
-        lines = [replace(line, points=own) for line, own in zip(lines, points, strict=True)]
+        lines = [
+            self._as_stored(part) if part.origin in self.remit.fixed else replace(line, points=own)
+            for part, line, own in zip(parts, lines, points, strict=True)
+        ]
         if self._breach(lines):  # by rounding, among lines that follow a trend only together
             lines = [
                 self._as_stored(part) if self.trends.keys() & line.columns else line
                 for part, line in zip(parts, lines, strict=True)
             ]
+        if 0 in self.remit.fixed:
+            return [Line(self.card.lines[0].points), *lines]
         margins = margins_of(self._columns(parts), np.append([line.points for line in lines] / units, 0.0))
         start = self.loss.centre + self._unit * self._start_for(margins)
         return [Line(float(round(start)) if self.loss.is_chance else self.card.target.shortened(start)), *lines]
@@ -186,4 +196,5 @@ class _Cards(Search):
             heights = np.nan_to_num((values - slope.low) / (slope.high - slope.low))
         else:
             heights = matches(slope, self.examples).astype(np.float64)
-        return Column(heights, self._as_stored(part).most / self._unit, self._ridge)
+        ridge = self._fixing_ridge if part.origin in self.remit.fixed else self._ridge
+        return Column(heights, self._as_stored(part).most / self._unit, ridge)

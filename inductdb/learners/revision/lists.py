@@ -1,5 +1,6 @@
 """The search over lists of rules, whatever they answer."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import cast
@@ -13,6 +14,7 @@ from inductdb.learners.revision.prices import Part, Parts
 from inductdb.learners.revision.remit import Remit
 from inductdb.learners.revision.search import BREACH, Draft, Search
 from inductdb.models import Condition, Node, RuleFamily, Value
+from inductdb.models.cells import cells_of
 from inductdb.work import Work
 
 
@@ -36,6 +38,8 @@ class ListSearch(Search):
         # A rule for cases that these rows lack may stay, but no change may leave a rule without rows.
         self._idle = {part for part, rows in zip(self.stored, taken, strict=False) if not rows.any()}
         self.refuted = self.refuted_by(taken)
+        self._overlaps: dict[tuple[Part, int], bool] = {}
+        self._stored_rivals = self._rivals_of_kept(self.stored)
 
     @abstractmethod
     def loss_between(self, stored: Floats, fresh: Floats) -> Loss:
@@ -57,6 +61,8 @@ class ListSearch(Search):
     def judged(self, parts: Parts, *, exactly: bool = True) -> Draft:
         taken = self.taken(parts)
         answers, loss, price = self.answered(parts, taken, exactly=exactly)
+        if self._rivals_of_kept(parts) != self._stored_rivals:
+            price = math.inf
         return Draft(parts, answers, self.score(parts, loss) + price + BREACH * self._breaches(parts, taken))
 
     def promise(self, parts: Parts, draft: Draft) -> float:
@@ -97,6 +103,21 @@ class ListSearch(Search):
     def origins(self, parts: Parts) -> list[int | None]:
         """With the ELSE's, which has a number here even if it is unknown."""
         return [*(part.origin for part in parts), len(self.stored) + 1]
+
+    def _rivals_of_kept(self, parts: Parts) -> dict[int, set[Part]]:
+        """For each kept rule, the earlier rules that could take a row from it. While those stay, so do its rows."""
+        return {
+            origin: {part for part in parts[:index] if self._can_overlap(part, origin)}
+            for index, origin in enumerate(self.origins(parts))
+            if origin is not None and origin in self.remit.kept
+        }
+
+    def _can_overlap(self, part: Part, stored_number: int) -> bool:
+        if (part, stored_number) not in self._overlaps:
+            both = cast(Condition, part.subject) + self.family.rules[stored_number - 1].condition
+            cells = cells_of([both], self.family.attributes).values()
+            self._overlaps[part, stored_number] = all(each.mask(both) for each in cells)
+        return self._overlaps[part, stored_number]
 
     def _answers(self, family: RuleFamily) -> Floats:
         given = [self.number(rule.label) for rule in family.rules if rule.label is not None]

@@ -15,7 +15,7 @@ class Remit:
     settings: Mapping[str, Any]  # the options that the model was made under, where it has any
     kept: Collection[int]  # the numbers of the rules that must stay
     keeps_all: bool
-    flags: Collection[str]  # the whole numbers that are only ever 0 or 1
+    fixed: Collection[int] = ()  # the kept rules whose estimate or points a person wrote, and which therefore stay
 
     def learner(self, name: str) -> Learner[Any]:
         return Learner.of(name, **{key: value for key, value in self.settings.items() if key in METHODS[name].options})

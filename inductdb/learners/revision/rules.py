@@ -14,7 +14,7 @@ from inductdb.learners.revision.prices import Parts
 from inductdb.learners.revision.remit import Remit, Revision
 from inductdb.learners.revision.search import BREACH
 from inductdb.models import RuleFamily, Value
-from inductdb.models.monotone import held_monotone
+from inductdb.models.monotone import first_violation, held_monotone
 from inductdb.models.records import typed
 from inductdb.work import Work
 
@@ -30,7 +30,7 @@ def revised(family: RuleFamily, examples: Examples, remit: Remit, work: Work) ->
     parts, answers, _ = search.best()
     rules = search.rules(parts, answers)
     origins = {rule.number: origin for rule, origin in zip(rules, search.origins(parts), strict=False) if origin}
-    return Revision(RuleFamily.of(family.attributes, family.target, rules), origins)
+    return Revision(family.with_rules(rules), origins)
 
 
 class _Classes(ListSearch):
@@ -92,15 +92,22 @@ class _Estimates(ListSearch):
     def answered(self, parts: Parts, taken: Words, *, exactly: bool) -> tuple[Floats, float, float]:
         weights, means = self.loss.means(taken)
         answers = self.loss.estimates(weights, means)
+        fixed, price = [], 0.0
         for place, origin in enumerate(self.origins(parts)):
-            if origin and (not weights[place] or np.isnan(self.stored_answers[origin - 1])):
+            if origin in self.remit.fixed:
+                fixed.append(place + 1)
+            if origin and (
+                origin in self.remit.fixed or not weights[place] or np.isnan(self.stored_answers[origin - 1])
+            ):
                 answers[place] = self.stored_answers[origin - 1]
         if exactly and self.trends:
             counts = zip(np.rint(self.loss.source_rows(taken)).astype(int).tolist(), means.tolist(), strict=True)
             rules = [replace(rule, counts=own) for rule, own in zip(self.rules(parts, answers), counts, strict=False)]
-            held = held_monotone(rules, self.attributes, self.examples.target)
+            held = held_monotone(rules, self.attributes, self.examples.target, fixed)
             answers[: len(held)] = [cast(float, rule.label) for rule in held]
-        return answers, float(self.loss.of_rules(weights, means, answers).sum()), 0.0
+            if fixed and first_violation(held, self.attributes):
+                price = BREACH
+        return answers, float(self.loss.of_rules(weights, means, answers).sum()), price
 
     def refuted_by(self, taken: Words) -> set[int]:
         weights, means = self.loss.means(taken)

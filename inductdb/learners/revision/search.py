@@ -16,7 +16,6 @@ from inductdb.learners.revision.remit import Remit
 from inductdb.learners.revision.scanning import Scanner
 from inductdb.learners.revision.variations import grown, variations
 from inductdb.models import Condition, Slope
-from inductdb.models.phrasing import plainer
 from inductdb.models.ranks import with_listed_ranks
 from inductdb.work import Work
 
@@ -205,8 +204,7 @@ class Search(ABC):
         return tuple(part for part in self.stored if part.origin not in origins)
 
     def _spelt(self, tests: Condition) -> Condition:
-        tests = with_listed_ranks(tests, {name: each for name, each in self.attributes.items() if each.is_ranked})
-        return tests if self.scanner.cuts else plainer(tests, self.attributes, self.remit.flags)
+        return with_listed_ranks(tests, {name: each for name, each in self.attributes.items() if each.is_ranked})
 
 
 def _news(fresh: Sequence[Subject], stored: Sequence[Subject]) -> set[Subject]:

@@ -11,7 +11,7 @@ from inductdb.models.attributes import Attribute, Domain
 from inductdb.models.node import Counts, Node
 from inductdb.models.questions.class_measures import MEASURES
 from inductdb.models.questions.question import Question, Tally
-from inductdb.models.questions.risk import Risk
+from inductdb.models.questions.risk import PRIOR_ROWS, Risk
 from inductdb.models.records import Record, Records, typed, typed_numbers
 from inductdb.models.spelling import Value, identifier, literal, plain
 from inductdb.wording import how_many, listed
@@ -23,7 +23,6 @@ class Classification(Question):
 
     noun = "class"
     is_estimated = False
-    format_version = 1
     tables = MappingProxyType({"classes": ("position",)})
     details = ("confidence",)
     measures = MEASURES
@@ -62,7 +61,7 @@ class Classification(Question):
             share = self._share(node, place)
             return float(node.label == value) if share is None else share
 
-        return replace(risk, fallback=risk.mean), chance
+        return risk, chance
 
     def tally_query(self, keys: str, relation: str) -> str:
         return f"SELECT {keys}, actual, count(*) AS n FROM {relation} GROUP BY ALL ORDER BY ALL ASC"
@@ -117,6 +116,19 @@ class Classification(Question):
 
     def detail(self, name: str, node: Node) -> float | None:
         return self._share(node, self.values.index(node.label))
+
+    def probabilities(self, node: Node) -> tuple[float, ...]:
+        """The share of each class at a rule or leaf, shrunk as a risk is towards the overall shares, so none is 0."""
+        counts = node.counts
+        if not counts or not any(counts):
+            # With no training rows, its own answer weighs as much as the overall shares do.
+            shares = node.shares or tuple(float(label == node.label) for label in self.values)
+            counts = tuple(PRIOR_ROWS * share for share in shares)
+        all_rows, own_rows = sum(self.rows) + 0.5 * len(self.rows), sum(counts)
+        overall = ((rows + 0.5) / all_rows for rows in self.rows)
+        return tuple(
+            (rows + PRIOR_ROWS * share) / (own_rows + PRIOR_ROWS) for rows, share in zip(counts, overall, strict=True)
+        )
 
     def _share(self, node: Node, place: int) -> float | None:
         """Of a node's rows, or else of its rules, that have a class."""

@@ -19,7 +19,6 @@ from inductdb.models.spelling import literal
 @dataclass(frozen=True)
 class Estimate(Question):
     is_estimated = True
-    format_version = 2
     tables = MappingProxyType({"questions": ("question",), "estimates": ("rule",)})
     details = ()
     most_points: ClassVar[float]  # of a scorecard, past which its estimate could overflow
@@ -82,12 +81,16 @@ class Estimate(Question):
     def usual_answer(self) -> float:
         return float(self.best_answer((sum(self.rows), self.mean)))  # type: ignore[arg-type]
 
+    def or_training_mean(self, prediction: str) -> str:
+        """SQL for the estimate with which a row is measured. Leaving out those with no answer would flatter a model."""
+        return f"coalesce({prediction}, CAST({literal(self.mean)} AS DOUBLE))"
+
     def outcome_query(self, relation: str, prediction: str) -> str:
         return f"""
             SELECT rule, prediction, count(*) AS n, avg(actual) AS mean, var_pop(actual) AS variance,
                    avg(abs(actual - prediction)) AS distance
-            FROM (SELECT rule, {prediction} AS prediction, actual FROM {relation})
-            WHERE prediction IS NOT NULL GROUP BY rule, prediction
+            FROM (SELECT rule, {self.or_training_mean(prediction)} AS prediction, actual FROM {relation})
+            GROUP BY rule, prediction
         """
 
     def records(self, leaves: Sequence[Node]) -> Records:

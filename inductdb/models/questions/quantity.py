@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import numpy as np
+
 from inductdb.errors import Error
 from inductdb.models.attributes import Attribute
 from inductdb.models.node import Counts, Node
@@ -95,6 +97,7 @@ class Quantity(Estimate):
         return self
 
     def judge(self, predicted: Any, actual: Any) -> tuple[float | None, ...]:
+        predicted = np.where(np.isnan(predicted), self.mean, predicted)
         squared, variance = float(((predicted - actual) ** 2).mean()), float(actual.var())
         return 1 - squared / variance if variance else None, math.sqrt(squared)
 

@@ -35,7 +35,6 @@ class Question(Attribute, ABC):
     noun: ClassVar[str]
     known: ClassVar[str] = "a class"  # what a row must have to count
     is_estimated: ClassVar[bool]  # so its answer is a number, and not one of the column's values
-    format_version: ClassVar[int]  # the first that can store it
     tables: ClassVar[Mapping[str, tuple[str, ...]]]  # of the knowledge base, with the columns that order their rows
     details: ClassVar[tuple[str, ...]]  # the DOUBLE columns that PREDICT adds beside the prediction
     measures: ClassVar[Mapping[str | None, Measure]]  # by the word after BY

@@ -32,8 +32,6 @@ class Risk(Estimate):
     most_points = 1000 * POINTS_TO_DOUBLE
     points_to_double = POINTS_TO_DOUBLE
 
-    fallback: float | None = None  # for a row that a model of classes leaves unknown
-
     @classmethod
     def of(cls, column: Attribute, value: Value, rows: int, cases: int) -> Self:
         return cls(column.name, column.type, True, (value,), (rows - cases, cases), (1.0, 1.0))
@@ -103,13 +101,8 @@ class Risk(Estimate):
             raise Error(f"a risk is a number from 0 to 1, not {literal(answer)}")
         return self
 
-    def outcome_query(self, relation: str, prediction: str) -> str:
-        if self.fallback is not None:
-            prediction = f"coalesce({prediction}, CAST({literal(self.fallback)} AS DOUBLE))"
-        return super().outcome_query(relation, prediction)
-
     def judge(self, predicted: Any, actual: Any) -> tuple[float | None, ...]:
-        predicted = np.where(np.isnan(predicted), self.fallback or 0.0, predicted)
+        predicted = np.where(np.isnan(predicted), self.mean, predicted)
         groups = np.unique(predicted, return_inverse=True)[1]
         cases, others = np.bincount(groups, actual), np.bincount(groups, 1 - actual)
         pairs = cases.sum() * others.sum()

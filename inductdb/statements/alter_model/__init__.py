@@ -1,25 +1,29 @@
 """ALTER MODEL: one edit, stored as a new version."""
 
-import json
 from collections.abc import Callable
+from dataclasses import replace
 from types import UnionType
 from typing import Any, NamedTuple, cast, get_args
 
+from inductdb.binding.columns import bind
+from inductdb.binding.constraints import excesses, violations
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.counting import recounted, training_rows
+from inductdb.binding.counting import recounted
 from inductdb.binding.literals import number
-from inductdb.binding.shifts import summaries_of
-from inductdb.binding.sources import recorded_source
-from inductdb.binding.storing import provenance_of, store
+from inductdb.binding.questions import require_same_spelling
+from inductdb.binding.recorded_sources import recorded_source
+from inductdb.binding.sources import Relation, open_source
+from inductdb.binding.storing import store_version
 from inductdb.binding.vocabulary import Vocabulary
 from inductdb.binding.written_lines import checked_card, notice_misfits
 from inductdb.binding.written_rules import checked_family
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import Predictor, RuleFamily, Scorecard, Stored, Tree, identifier
+from inductdb.learners.recording import inherited_options
+from inductdb.models import Predictor, RuleFamily, Scorecard, Stored, TrainingSpec, Tree, identifier, quoted
 from inductdb.statements.alter_model.line_edits import LineEdit, edited_lines
-from inductdb.statements.alter_model.rule_edits import RuleEdit, edited_rules
-from inductdb.statements.alter_model.tree_edits import SplitNode, TreeEdit, edited_root, with_majorities
+from inductdb.statements.alter_model.rule_edits import RuleEdit, edited_rules, with_fresh_estimates
+from inductdb.statements.alter_model.tree_edits import PruneNode, SplitNode, TreeEdit, edited_root, with_majorities
 from inductdb.statements.declaration import Statement
 
 
@@ -27,34 +31,47 @@ from inductdb.statements.declaration import Statement
 class AlterModel(nodes.Statement):
     model: nodes.ModelName
     edit: RuleEdit | TreeEdit | LineEdit
+    on: nodes.Source | None = None
     alias: nodes.Name | None = None
+
+
+class _Edited(NamedTuple):
+    model: Predictor
+    origins: dict[int, int]  # for each part whose answer the edit did not write, its number before the edit
 
 
 class _Editor(NamedTuple):
     takes: type[Predictor]
     edits: UnionType
-    edited: Callable[[Any, Any, Vocabulary, Context], Predictor]
+    apply: Callable[[Any, Any, Vocabulary, Context], _Edited]
     syntax: str
-    review: Callable[[Any, str, Context], None] = lambda *_: None  # of the edited model, on its rows
 
 
-def _family(family: RuleFamily, edit: RuleEdit, vocabulary: Vocabulary, context: Context) -> RuleFamily:
-    return checked_family(vocabulary, edited_rules(family, edit, vocabulary), context).widened()
+def _edit_rules(family: RuleFamily, edit: RuleEdit, vocabulary: Vocabulary, context: Context) -> _Edited:
+    rules = edited_rules(family, edit, vocabulary)
+    origins = {new_number: rule.number for new_number, rule in enumerate(rules, 1) if rule.number}
+    return _Edited(checked_family(vocabulary, rules, context).widened(), origins)
 
 
-def _tree(tree: Tree, edit: TreeEdit, vocabulary: Vocabulary, context: Context) -> Tree:
+def _edit_tree(tree: Tree, edit: TreeEdit, vocabulary: Vocabulary, context: Context) -> _Edited:
     root = edited_root(tree, edit, vocabulary)
-    return Tree.of(vocabulary.attributes, vocabulary.target, root).widened()
+    origins = {new_number: node.number for new_number, node in enumerate(root.walk(), 1) if node.number}
+    return _Edited(Tree.of(vocabulary.attributes, vocabulary.target, root).widened(), origins)
 
 
-def _card(card: Scorecard, edit: LineEdit, vocabulary: Vocabulary, context: Context) -> Scorecard:
-    return checked_card(vocabulary, edited_lines(card, edit, vocabulary), context)
+def _edit_card(card: Scorecard, edit: LineEdit, vocabulary: Vocabulary, context: Context) -> _Edited:
+    lines = edited_lines(card, edit, vocabulary)
+    old_numbers = {id(line): old_number for old_number, line in enumerate(card.lines)}
+    origins = {new_number: old_numbers[id(line)] for new_number, line in enumerate(lines) if id(line) in old_numbers}
+    return _Edited(checked_card(vocabulary, lines, context), origins)
 
 
 _EDITORS = [
-    _Editor(RuleFamily, RuleEdit, _family, "DROP RULE, SET ELSE, and ADD or SET RULE with IF condition THEN answer"),
-    _Editor(Tree, TreeEdit, _tree, "PRUNE NODE, SET NODE and SPLIT NODE"),
-    _Editor(Scorecard, LineEdit, _card, "DROP RULE, SET START, and ADD or SET RULE with a line", notice_misfits),
+    _Editor(
+        RuleFamily, RuleEdit, _edit_rules, "DROP RULE, SET ELSE, and ADD or SET RULE with IF condition THEN answer"
+    ),
+    _Editor(Tree, TreeEdit, _edit_tree, "PRUNE NODE, SET NODE and SPLIT NODE"),
+    _Editor(Scorecard, LineEdit, _edit_card, "DROP RULE, SET START, and ADD or SET RULE with a line"),
 ]
 
 
@@ -64,34 +81,76 @@ def alter_model(node: AlterModel, context: Context) -> Outcome:
     if not isinstance(edit, editor.edits):
         raise Error(f"{stored.name} is a {model.noun}, whose edits are {editor.syntax}", node.model.at)
     context.require_writable()
-    source = recorded_source(stored, context)
-    vocabulary = Vocabulary(model.attributes, model.target, source, source.title if source else stored.name, context)
-    edited = editor.edited(model, edit, vocabulary, context)
+    if node.on:
+        source: Relation | None = open_source(node.on, context, steady=True, text=model.text_columns)
+    else:
+        source = recorded_source(stored, context)
+    if source is None and isinstance(edit, SplitNode):
+        raise Error(f"SPLIT NODE needs rows, and {_gone(stored)}", edit.place.at)
+    if source is not None and (node.on or None in model.part_rows.values()):
+        model = recounted(model, _labelled(model, source, stored, context), context)
+
+    owner = source.title if source else stored.name
+    vocabulary = Vocabulary(model.attributes, model.target, source, owner, context, ordered=stored.spec.ordered)
+    edited, origins = editor.apply(model, edit, vocabulary, context)
     for added in vocabulary.attributes[len(model.attributes) :]:
         context.notice(f"{identifier(added.name)} was not among the attributes that {stored.name} was made with")
-    if rows := training_rows(edited, source, context):
+    edited = _with_requirement(edited, model, vocabulary, context)
+    is_learned_edit = isinstance(edit, PruneNode | SplitNode)  # these take their answers from the rows
+    written = {new for new, old in origins.items() if old in stored.spec.written}
+    written.update(() if is_learned_edit else edited.answers.keys() - origins.keys())
+    spec = replace(stored.spec, written=frozenset(written.intersection(edited.answers)))
+
+    if source is not None:
+        rows = _labelled(edited, source, stored, context)
         edited = recounted(edited, rows, context)
-        editor.review(edited, rows, context)
-    elif isinstance(edit, SplitNode):
-        raise Error(f"SPLIT NODE needs the rows of {stored.provenance.source}, which is gone", edit.place.at)
+        if stored.suits(Scorecard):
+            notice_misfits(cast(Scorecard, edited), rows, context)
     else:
-        context.notice(f"the source of {stored} is gone, so nothing is recounted; counts that changed are NULL")
+        context.notice(f"nothing is counted again, so the counts that changed are NULL: {_gone(stored)}")
     if isinstance(edit, SplitNode):
         edited = with_majorities(cast(Tree, edited), int(number(edit.place)))
-    options = _checked_trends(stored, edited, context)
-    provenance = provenance_of(edited, "alter", options, context, source=source if rows else None, parent=stored)
-    summaries = summaries_of(edited, rows, context) if rows else stored.summaries
-    return store(node.alias.text if node.alias else stored.name, edited, provenance, context, summaries)
+    if stored.suits(RuleFamily) and edited.target.is_estimated:
+        edited = with_fresh_estimates(cast(RuleFamily, edited), cast(RuleFamily, model), origins, spec, _gone(stored))
+    _check_limits(edited, model, spec, stored, context)
+    name = node.alias.text if node.alias else stored.name
+    return store_version(name, edited, spec, context, operator="alter", source=source, parent=stored)
 
 
-def _checked_trends(stored: Stored[Predictor], edited: Predictor, context: Context) -> dict[str, Any]:
-    """The MONOTONE that a model was made under, which later edits are checked against too."""
-    trends = json.loads(stored.provenance.options).get("monotone")
-    if not (edited.target.is_estimated and isinstance(trends, dict)):
-        return {}
-    if breaching := edited.breach({name: 1 if trend == "up" else -1 for name, trend in trends.items()}):
-        context.notice(f"{breaching} may go against the MONOTONE of {stored.name}")
-    return {"monotone": trends}
+def _gone(stored: Stored[Predictor]) -> str:
+    return f"the source of {stored} is gone or has changed; ON source names the rows to count on"
+
+
+def _labelled(model: Predictor, source: Relation, stored: Stored[Predictor], context: Context) -> str:
+    target = model.target
+    rows = bind(model, [*model.used.values(), target], source, stored.name, context).labelled(target)
+    if not source.is_recorded:
+        if not context.engine.run(f"FROM {rows} LIMIT 1"):
+            raise Error(f"{source.title} has no rows with {target.known}, so there is nothing to count", source.at)
+        require_same_spelling(target, quoted(target.name), rows, context)
+    return rows
+
+
+def _with_requirement(edited: Predictor, original: Predictor, vocabulary: Vocabulary, context: Context) -> Predictor:
+    """An edit keeps REQUIRES, except for a column whose missing values it has just given an answer."""
+    decided = {test.term.column for test in vocabulary.written_tests if test.accepts_missing}
+    for name in (name for name in original.required if name in decided):
+        context.notice(f"{identifier(name)} is no longer under REQUIRES, since the edit tests whether it is missing")
+    return edited.requiring([name for name in original.required if name not in decided])
+
+
+def _check_limits(
+    edited: Predictor, original: Predictor, spec: TrainingSpec, stored: Stored[Predictor], context: Context
+) -> None:
+    """Only what the edit makes worse counts, since the leaves of a tree may already be smaller than its rules were."""
+    if "min_rows" in inherited_options(spec.learner) and None in edited.part_rows.values():
+        raise Error(f"the edit cannot be checked against min_rows, since {_gone(stored)}")
+    before, after = violations(original, spec), violations(edited, spec)
+    if len(after) > len(before):
+        raise Error(f"this would break a constraint: {next(each for each in after if each not in before)}")
+    if not excesses(original, spec) and not stored.suits(Tree):
+        for excess in excesses(edited, spec):
+            context.notice(f"{excess}; REVISE will bring it back within that limit")
 
 
 STATEMENT = Statement(
@@ -100,7 +159,7 @@ STATEMENT = Statement(
     run=alter_model,
     summary="correct a rule, a node or a line, as a new version",
     syntax="""\
-        ALTER MODEL model edit [AS name]
+        ALTER MODEL model edit [ON source] [AS name]
         edit: DROP RULE n | ADD RULE [AT n] IF condition THEN answer
           | SET RULE n IF condition THEN answer | SET ELSE (answer | UNKNOWN)
           | ADD RULE [AT n] line | SET RULE n line | SET START number

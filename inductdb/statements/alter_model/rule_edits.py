@@ -6,8 +6,9 @@ from inductdb.binding.literals import whole_number
 from inductdb.binding.vocabulary import Vocabulary
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import FirstMatch, Node
+from inductdb.models import FirstMatch, Node, RuleFamily, TrainingSpec
 from inductdb.models.cells import cells_of
+from inductdb.models.monotone import held_monotone
 
 
 @nodes.node
@@ -36,12 +37,12 @@ RuleEdit = DropRule | AddRule | SetRule | SetElse
 
 
 def edited_rules(family: FirstMatch, edit: RuleEdit, vocabulary: Vocabulary) -> list[Node]:
-    """The new rules. Those whose rows may have changed have lost their counts."""
+    """The new rules. A written one has no number yet, and those whose rows may have changed have no counts."""
     rules = list(family.flat)
     place, added = _splice(rules, edit, vocabulary)
     before, old, later = rules[: place.start], rules[place], rules[place.stop :]
     if old and added and old[0].condition == added[0].condition:
-        return [*before, replace(old[0], label=added[0].label), *later]
+        return [*before, replace(added[0], counts=old[0].counts), *later]
     if not (before or added or later):
         raise Error("that would leave no rule at all; DROP MODEL removes the model")
     changed = [each.condition for each in (*old, *added)]
@@ -51,6 +52,23 @@ def edited_rules(family: FirstMatch, edit: RuleEdit, vocabulary: Vocabulary) -> 
         return any(all(each.mask(rule.condition + other) for each in cells) for other in changed)
 
     return [*before, *added, *(replace(rule, counts=None) if overlaps(rule) else rule for rule in later)]
+
+
+def with_fresh_estimates(
+    edited: RuleFamily, original: RuleFamily, origins: dict[int, int], spec: TrainingSpec, why_uncounted: str
+) -> RuleFamily:
+    """Estimate each learned rule again whose rows the edit has changed. A written estimate stays."""
+    target, rules, has_changed = edited.target, [], False
+    for rule in edited.rules:
+        if rule.number not in spec.written and rule.counts != original.rules[origins[rule.number] - 1].counts:
+            if rule.counts is None:
+                raise Error(f"rule {rule.number} would need a new estimate, but {why_uncounted}")
+            if target.total(rule.counts):
+                rule, has_changed = replace(rule, label=target.best_answer(rule.counts)), True
+        rules.append(rule)
+    if not has_changed:
+        return edited
+    return edited.with_rules(held_monotone(rules, edited.with_trends(spec.monotone), target, fixed=spec.written))
 
 
 def _splice(rules: list[Node], edit: RuleEdit, vocabulary: Vocabulary) -> tuple[slice, list[Node]]:

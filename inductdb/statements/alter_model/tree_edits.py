@@ -33,9 +33,10 @@ TreeEdit = PruneNode | SetNode | SplitNode
 
 
 def edited_root(tree: FirstMatch, edit: TreeEdit, vocabulary: Vocabulary) -> Node:
+    """The new root. The nodes that the edit has made have no number yet."""
     all_nodes = list(tree.root.walk())
     node = all_nodes[whole_number(edit.place, "the node's number", 1, len(all_nodes)) - 1]
-    leaf = replace(node, children=(), scores=(), shares=None)
+    leaf = replace(node, number=0, children=(), scores=(), shares=None)
     match edit:
         case SetNode(label=label):
             new = replace(leaf, label=vocabulary.label(label))
@@ -48,7 +49,8 @@ def edited_root(tree: FirstMatch, edit: TreeEdit, vocabulary: Vocabulary) -> Nod
                 raise Error(f"node {node.number} is no leaf; PRUNE NODE {node.number} first", edit.place.at)
             if node.number not in (each.number for each in tree.root.walk(limits.TREE_DEPTH - 1)):
                 raise Error(f"a tree is at most {limits.TREE_DEPTH} levels deep", edit.place.at)
-            sides = _sides(vocabulary.test(test), vocabulary)
+            condition = vocabulary.condition((test,))
+            sides = _sides(condition[0], vocabulary) if len(condition) == 1 else []
             if len(sides) < 2:
                 raise Error("this test parts nothing", test.summands[0][1].at)
             new = replace(leaf, children=tuple(Node(side, node.label) for side in sides))

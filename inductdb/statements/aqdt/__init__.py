@@ -1,6 +1,6 @@
 """AQDT, and its other spelling CONVERT ... TO TREE: stored rules as a tree."""
 
-import json
+from dataclasses import replace
 from typing import Any
 
 from inductdb import limits
@@ -9,15 +9,15 @@ from inductdb.binding.columns import bind
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recounted, training_rows
 from inductdb.binding.literals import number, share, whole_number
-from inductdb.binding.shifts import summaries_of
-from inductdb.binding.sources import Relation, known_name, open_source, recorded_source
-from inductdb.binding.storing import provenance_of, store
+from inductdb.binding.recorded_sources import recorded_source
+from inductdb.binding.sources import Relation, known_name, open_source
+from inductdb.binding.storing import store_version
 from inductdb.errors import Error, placed
 from inductdb.language import nodes
 from inductdb.learners.aqdt.plan import PUBLISHED_LEF, Lef, Plan
 from inductdb.learners.options import MOST_LEAVES
-from inductdb.models import Model, Question, RuleFamily, Stored, Value, literal, plain
-from inductdb.statements.aqdt.measuring import converted
+from inductdb.models import Model, Question, RuleFamily, Stored, TrainingSpec, Value, literal, plain
+from inductdb.statements.aqdt.measuring import Measured, converted
 from inductdb.statements.aqdt.remarks import remarks
 from inductdb.statements.declaration import Statement
 
@@ -55,21 +55,46 @@ def aqdt(node: Aqdt, context: Context) -> Outcome:
     if node.fidelity and not rows and not _has_counts(family):
         raise Error(f"FIDELITY needs rows, and {stored} has neither its source nor all its counts; ON names a source")
     made = converted(family, plan, rows, context)
+    made, plan = _monotone(made, family, plan, rows, stored.spec, context)
     if not made.tree.size:
         cause = "within MAX LEAVES, " if made.conversion.too_large else ""
         raise Error(f"{cause}no leaf of a tree of {stored} would decide any row, so there is no tree to make")
     for remark in remarks(made, family, plan, context.work):
         context.notice(remark)
-    if not made.is_exact and "monotone" in json.loads(stored.provenance.options):
-        context.notice(f"the tree is not exact, so it need not follow the MONOTONE of {stored.name}")
-    options = _recorded(plan) | {"exact": made.is_exact}
-    provenance = provenance_of(
-        made.tree, "aqdt", options, context, source=source, parent=stored, fidelity=made.fidelity
+    written_answers = {answer for number, answer in family.answers.items() if number in stored.spec.written}
+    written = frozenset(number for number, answer in made.tree.answers.items() if answer in written_answers)
+    return store_version(
+        node.alias.text if node.alias else f"{stored.name}_tree",
+        made.tree,
+        replace(stored.spec, without=tuple(sorted(plan.without)), written=written),
+        context,
+        operator="aqdt",
+        source=source,
+        options=_recorded(plan) | {"exact": made.is_exact},
+        parent=stored,
+        fidelity=made.fidelity,
     )
-    name = node.alias.text if node.alias else f"{stored.name}_tree"
-    return store(
-        name, made.tree, provenance, context, summaries_of(made.tree, rows, context) if rows else stored.summaries
-    )
+
+
+def _monotone(
+    made: Measured, family: RuleFamily, plan: Plan, rows: str | None, spec: TrainingSpec, context: Context
+) -> tuple[Measured, Plan]:
+    """The tree that was made if it is monotone, or else the first of some more faithful trees that is.
+
+    Only the exact tree that keeps the rules' unknowns is sure to be as monotone as they are.
+    """
+    if (breach := made.tree.breach(spec.monotone)) is None:
+        return made, plan
+    stricter = [replace(plan, fidelity=None), replace(plan, fidelity=None, keeps_unknown=True)]
+    if plan.fidelity is not None and plan.fidelity < 1:
+        errors = 1 - plan.fidelity
+        stricter[:0] = [replace(plan, fidelity=1 - share * errors) for share in (0.5, 0.25, 0)]
+    for candidate_plan in (each for each in stricter if each != plan):
+        candidate = converted(family, candidate_plan, rows, context)
+        if not candidate.falls_short(plan) and candidate.tree.breach(spec.monotone) is None:
+            context.notice("the first tree broke MONOTONE, so this one follows the rules more closely than was asked")
+            return candidate, candidate_plan
+    raise Error(f"no tree was found that is MONOTONE, as the rules must be: {breach}")
 
 
 def _has_counts(family: RuleFamily) -> bool:
@@ -93,7 +118,7 @@ def _weighed(
     rows = training_rows(family, source, context)
     if rows and any((weighed := recounted(family, rows, context)).target.rows):
         return source, rows, weighed
-    context.notice(f"the source of {stored} is gone, so the tree has no counts; ON names another")
+    context.notice(f"the source of {stored} is gone or has changed, so the tree has no counts; ON names another")
     return None, None, family
 
 
@@ -106,7 +131,7 @@ def _plan(node: Aqdt, target: Question, attributes: list[str], columns: set[str]
         lef=_lef(node),
         compact=node.mode == "COMPACT",
         costs={known_name(name, known, stored.name): number(cost) for name, cost in node.costs},
-        without=frozenset(known_name(name, known, stored.name) for name in node.without),
+        without=frozenset(known_name(name, known, stored.name) for name in node.without).union(stored.spec.without),
         priors=_priors(node, target),
         max_leaves=whole_number(node.max_leaves, "MAX LEAVES", 1, limits.LEAVES, MOST_LEAVES),
         fidelity=share(node.fidelity, "FIDELITY") if node.fidelity else None,

@@ -48,7 +48,8 @@ def _on_rows(family: RuleFamily, plan: Plan, rows: str, most: int, context: Cont
     attributes = with_legal_values(context.engine, rows, list(family.used.values()))
     examples = load_examples(context.engine, rows, attributes, family.target, most, 0)
     conversion = context.work.aside(lambda: convert(family, plan, examples, context.work))
-    stopped = stopped_rows({"node": conversion.tree.root, "rule": family.root}, family.used, family.target, rows)
+    models = {"node": (conversion.tree.root, conversion.tree.requirement), "rule": (family.root, family.requirement)}
+    stopped = stopped_rows(models, family.used, family.target, rows)
     tally = context.engine.run(family.target.tally_query("node, rule", stopped))
     grown, ruled = conversion.tree.answers, family.answers
     verdicts = [(grown.get(node), ruled.get(rule), taken) for node, rule, *_, taken in tally]

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 from inductdb.binding.columns import bind
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import training_rows
+from inductdb.binding.recorded_sources import recorded_source
 from inductdb.binding.shifts import summaries_of
-from inductdb.binding.sources import open_source, recorded_source
+from inductdb.binding.sources import open_source
 from inductdb.errors import Error
 from inductdb.evaluation.stability import Shift
 from inductdb.language import nodes
@@ -14,7 +15,6 @@ from inductdb.models import Attribute, Predictor, Stored, Summary, quoted
 from inductdb.statements.declaration import Statement
 from inductdb.statements.drift.findings import Finding, of_edges, of_parts, of_values
 from inductdb.storage.histograms import counted, unseen
-from inductdb.storage.tables import fingerprint
 
 _COLUMNS = {"kind": "VARCHAR", "name": "VARCHAR", "psi": "DOUBLE", "drifted": "BOOLEAN", "note": "VARCHAR"}
 _UNKNOWN = Finding(None, False, "its training rows are gone, and were not counted; SINCE names others")
@@ -76,8 +76,6 @@ def _training(stored: Stored[Predictor], context: Context) -> _Baseline:
     source = recorded_source(stored, context)
     rows = training_rows(model, source, context)
     if source and rows and (total := context.engine.run(f"SELECT count(*) FROM {rows}")[0][0]):
-        if fingerprint(context.engine, source.sql) != stored.provenance.fingerprint:
-            context.notice(f"{stored} has no profile, and the rows of {source.title} have changed since it was made")
         return _measured(model, rows, total, context)
     if not own.summaries:
         raise Error(

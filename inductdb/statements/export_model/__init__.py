@@ -13,6 +13,8 @@ from inductdb.storage.open_files import require_no_database
 from inductdb.storage.portable import write_whole
 from inductdb.wording import listed
 
+_RUNNABLE = ".sql", ".py", ".js", ".mjs", ".pmml"  # for these, a bare name is the approved version
+
 
 @nodes.node
 class ExportModel(nodes.Statement):
@@ -23,7 +25,9 @@ class ExportModel(nodes.Statement):
 
 
 def export_model(node: ExportModel, context: Context) -> Outcome:
-    stored, path = context.load(node.model, Model), Path(node.file.path).expanduser()
+    path = Path(node.file.path).expanduser()
+    load = context.load_for_use if path.suffix.lower() in _RUNNABLE else context.load
+    stored = load(node.model, Model)
     try:
         require_no_database(context.engine, path)
     except Error as error:

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from inductdb.binding.context import Context
-from inductdb.binding.sources import Relation, open_source, recorded_source
+from inductdb.binding.recorded_sources import holds_training_rows, readable_sources, recorded_source
+from inductdb.binding.sources import Relation, open_source
 from inductdb.exporters.html import page
 from inductdb.exporters.html.evidence import Evidence, History, Overlap, Sample, Test
 from inductdb.exporters.html.kinds import counted
@@ -25,8 +26,8 @@ def report(
     recounted: Callable[[Stored[M], Relation, Context], Sample | None] | None = None,
 ) -> str:
     """`tested` measures a model on a table. `recounted` does so on its own source, if that still suits it."""
-    history, source = history_of(stored, context), recorded_source(stored, context)
-    is_unchanged = source is not None and _holds_training_rows(source, stored, context)
+    history, source = history_of(stored, context), _source_today(stored, context)
+    is_unchanged = source is not None and holds_training_rows(source, stored, context)
     own = recounted(stored, source, context) if recounted and source and (is_unchanged or not test) else None
     training, found = own if own and is_unchanged else counted(stored), None
     if test:
@@ -50,16 +51,16 @@ def _overlaps(test: Relation, count: int, stored: Stored[Model], history: Histor
         title = "its query" if row["source"].startswith("(") else row["source"]
         if digest == version.provenance.fingerprint:
             overlaps.append(Overlap(str(version), title, count, True))
-        elif source := recorded_source(version, context):
-            found, is_unchanged = matches(test, source, context), _holds_training_rows(source, version, context)
+        elif source := _source_today(version, context):
+            found, is_unchanged = matches(test, source, context), holds_training_rows(source, version, context)
             overlaps.append(Overlap(str(version), title, found.shared if found else None, is_unchanged, found))
         else:
             overlaps.append(Overlap(str(version), title, None, False))
     return overlaps
 
 
-def _holds_training_rows(source: Relation, stored: Stored[Model], context: Context) -> bool:
-    return fingerprint(context.engine, source.sql) == stored.provenance.fingerprint
+def _source_today(stored: Stored[Model], context: Context) -> Relation | None:
+    return recorded_source(stored, context) or next(readable_sources(stored, context), None)
 
 
 def _count(source: Relation, context: Context) -> int:

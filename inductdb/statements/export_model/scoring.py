@@ -8,7 +8,7 @@ import sqlglot
 
 from inductdb.binding.columns import bind, free_name
 from inductdb.binding.context import Context
-from inductdb.binding.sources import recorded_source
+from inductdb.binding.recorded_sources import recorded_source
 from inductdb.errors import Error
 from inductdb.exporters.dialects import Columns, name_in, select
 from inductdb.language import nodes

@@ -1,19 +1,22 @@
 """LEARN."""
 
+from dataclasses import replace
 from typing import cast
 
-from inductdb.binding.calls import check_fitness, learner_of, recorded_constraints, recorded_options
+from inductdb.binding.calls import check_fitness, learner_of
+from inductdb.binding.constraints import violations
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recounted
 from inductdb.binding.problems import Problem, problem_of
 from inductdb.binding.questions import for_an_estimate
 from inductdb.binding.roles import roles_of
-from inductdb.binding.shifts import summaries_of
 from inductdb.binding.sources import open_examples
-from inductdb.binding.storing import provenance_of, store
+from inductdb.binding.storing import store_version
+from inductdb.ees.examples import Examples
 from inductdb.language import nodes
+from inductdb.learners.recording import recorded
 from inductdb.learners.registry import Learner
-from inductdb.models import KINDS, Model, Predictor, Stored, identifier
+from inductdb.models import KINDS, Discretization, Model, Predictor, Stored, identifier, plain
 from inductdb.statements.declaration import Statement
 from inductdb.statements.learn.cautions import cautions
 from inductdb.storage.encoding import load_examples
@@ -37,25 +40,45 @@ def learn(node: Learn, context: Context) -> Outcome:
         roles = for_an_estimate(roles, context)
     problem = problem_of(roles, context, may_estimate=not learner.class_learner)
     check_fitness(learner, problem.target, problem.attributes)
-    rows, most = sum(problem.target.rows), learner.most_rows(len(problem.attributes))
-    examples = load_examples(context.engine, problem.labelled, problem.attributes, problem.target, most, learner.seed)
+    stored_cuts, call = _stored_cuts(learner, problem, context), recorded(learner)
+    spec = replace(roles.spec, learner=call, cuts=_thresholds(stored_cuts))
+    rows = sum(problem.target.rows)
+    model, examples = _fitted(learner, problem, learner.most_rows(len(problem.attributes)), context)
+    if len(examples) < rows and violations(model, spec):
+        # A rule that met min_rows in the sample can fall short of it in the whole source.
+        model, examples = _fitted(learner, problem, rows, context)
     if len(examples) < rows:
         context.notice(
             f"searching a sample of {len(examples):,} of the {rows:,} rows, and counting on all; "
             "the option sample sets its size, and sample = all lifts it"
         )
-    stored_cuts = _stored_cuts(learner, problem, context)
-    context.work.begin(f"learning with {learner.method.name}")
-    model = context.work.aside(lambda: learner.fit(examples, context.work))
-    if learner.setting("cuts") is None:  # otherwise its thresholds stay the ones asked for
-        model = model.in_plainer_words(problem.flags)
-    model = recounted(model, problem.labelled, context).reestimated()
     for caution in cautions(model, learner, examples):
         context.notice(caution)
-    method, options = learner.method.name, recorded_options(learner) | recorded_constraints(problem.attributes)
-    provenance = provenance_of(model, method, options, context, source=source, parent=stored_cuts)
-    name = node.alias.text if node.alias else f"{source.stem}_{method}"
-    return store(name, model, provenance, context, summaries_of(model, problem.labelled, context))
+    name = node.alias.text if node.alias else f"{source.stem}_{call.method}"
+    return store_version(
+        name, model, spec, context, operator=call.method, source=source, options=call.options, parent=stored_cuts
+    )
+
+
+def _fitted(
+    learner: Learner[Predictor], problem: Problem, max_rows: int, context: Context
+) -> tuple[Predictor, Examples]:
+    """The model, counted on all the rows, and the rows that were searched."""
+    examples = load_examples(
+        context.engine, problem.labelled, problem.attributes, problem.target, max_rows, learner.seed
+    )
+    context.work.begin(f"learning with {learner.method.name}")
+    model = context.work.aside(lambda: learner.fit(examples, context.work))
+    # A column can be complete in a sample, and still lack values in the whole source.
+    model = model.requiring(problem.complete.intersection(model.required))
+    return recounted(model, problem.labelled, context).reestimated(), examples
+
+
+def _thresholds(stored: Stored[Model] | None) -> dict[str, tuple[str, ...]]:
+    if stored is None:
+        return {}
+    model = stored.taken_as(Discretization).model
+    return {name: tuple(map(plain, model.cuts(name))) for name in model.used}
 
 
 def _stored_cuts(learner: Learner[Predictor], problem: Problem, context: Context) -> Stored[Model] | None:

@@ -6,7 +6,7 @@ from inductdb.ees.examples import Examples
 from inductdb.evaluation.strength import leak, strength
 from inductdb.learners.registry import Learner
 from inductdb.models import Domain, Predictor, identifier, literal
-from inductdb.wording import how_many, listed
+from inductdb.wording import listed
 
 _CALENDAR = (Domain.DATE, Domain.TIMESTAMP, Domain.INSTANT)
 
@@ -26,10 +26,6 @@ def cautions(model: Predictor, learner: Learner[Predictor], examples: Examples) 
             f"the model tests the date in {listed(dates)}, and new rows may lie beyond all that it has seen; "
             "IGNORE it, or learn from its month, its weekday or an age"
         )
-    fewest = min(rows or 0 for rows in model.part_rows.values())
-    if fewest < (getattr(learner.options, "min_rows", None) or 0):
-        rows = how_many(fewest, "row")
-        yield f"a {model.part} met min_rows in the sample, but takes only {rows}; sample = all makes sure"
 
 
 def _neglected_classes(model: Predictor, learner: Learner[Predictor]) -> Iterator[str]:

@@ -1,28 +1,29 @@
 """REVISE: the next version of a model, changed only where some rows call for it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from inductdb.binding.constraints import excesses, violations
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recounted
 from inductdb.binding.literals import whole_number
-from inductdb.binding.shifts import summaries_of
+from inductdb.binding.problems import Problem
 from inductdb.binding.sources import open_source
-from inductdb.binding.storing import provenance_of, store
+from inductdb.binding.storing import store_version
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.learners.revision.remit import Remit
+from inductdb.learners.recording import inherited_settings
+from inductdb.learners.revision.remit import Remit, Revision
 from inductdb.models import Model, Predictor, RuleFamily, Scorecard, Stored, Value
 from inductdb.models.monotone import held_monotone
 from inductdb.models.ranks import as_stored
 from inductdb.statements.declaration import Statement
 from inductdb.statements.revise.changes import Entry, changes, line_entries, rule_entries
-from inductdb.statements.revise.inheritance import inherited_options, settings_of, trends_of
-from inductdb.statements.revise.reading import problem_for
+from inductdb.statements.revise.reading import problem_for, without_leaks
 from inductdb.storage.encoding import load_examples
-from inductdb.wording import how_many, one_line
+from inductdb.wording import one_line
 
 _FEWEST_ROWS = 30  # to estimate a rule again
 
@@ -39,11 +40,13 @@ class _Reviser(NamedTuple):
     takes: type[Predictor]
     module: str  # under inductdb.learners.revision, imported when first used
     learner: str
-    estimated: Callable[[Any, dict[str, int], dict[int, Value]], Predictor]
+    estimated: Callable[[Any, Mapping[str, int], dict[int, Value], Collection[int]], Predictor]
     entries: Callable[[Any], dict[int, Entry]]
 
 
-def _reestimated(family: RuleFamily, trends: dict[str, int], standing: dict[int, Value]) -> RuleFamily:
+def _reestimated(
+    family: RuleFamily, trends: Mapping[str, int], standing: dict[int, Value], fixed: Collection[int]
+) -> RuleFamily:
     """A rule that takes no rows keeps its estimate."""
     target = family.target
     if not target.is_estimated:
@@ -54,7 +57,7 @@ def _reestimated(family: RuleFamily, trends: dict[str, int], standing: dict[int,
         else replace(rule, label=standing.get(rule.number, rule.label))
         for rule in family.rules
     ]
-    return RuleFamily.of(family.attributes, target, held_monotone(rules, family.with_trends(trends), target))
+    return family.with_rules(held_monotone(rules, family.with_trends(trends), target, fixed))
 
 
 _REVISERS = [
@@ -68,32 +71,64 @@ def revise(node: Revise, context: Context) -> Outcome:
     kept = _kept(node, stored.model)
     context.require_writable()
     source = open_source(node.source, context, steady=True, text=stored.model.text_columns)
-    options = inherited_options(stored, context)
-    problem = problem_for(stored, source, options, context, learning=node.keep is not True)
-    remit = Remit(settings_of(options, context), kept, node.keep is True, problem.flags)
-    learner, rows = remit.learner(reviser.learner), sum(problem.target.rows)
-    most = learner.most_rows(len(problem.attributes))
-    examples = load_examples(context.engine, problem.labelled, problem.attributes, problem.target, most, learner.seed)
-    if len(examples) < rows and not remit.keeps_all:
-        context.notice(f"searching a sample of {len(examples):,} of the {rows:,} rows, and counting on all")
+    spec, keeps_all = stored.spec, node.keep is True
+    problem = problem_for(stored, source, context, learning=not keeps_all)
+    remit = Remit(inherited_settings(spec), kept, keeps_all, fixed=() if keeps_all else kept & spec.written)
+    rows = sum(problem.target.rows)
+    max_rows = remit.learner(reviser.learner).most_rows(len(problem.attributes))
+    model, origins = _revised(stored, reviser, problem, remit, max_rows, context)
+    if max_rows < rows and _unmet_limits(model, origins, remit, stored):
+        # A rule that met min_rows in the sample can fall short of it in the whole source.
+        model, origins = _revised(stored, reviser, problem, remit, rows, context)
+    elif max_rows < rows and not keeps_all:
+        context.notice(f"searching a sample of {max_rows:,} of the {rows:,} rows, and counting on all")
+    if unmet := _unmet_limits(model, origins, remit, stored):
+        hint = "; the rules before a kept one stay with it, unless they cannot take its rows" if kept else ""
+        raise Error(f"no revision was found within the limits of {stored}: {unmet[0]}{hint}")
+    if rows < (before := sum(stored.model.target.rows)) / 2:
+        context.notice(f"{stored} rests on {before:,} rows, and this revision on {rows:,} alone; add the old rows too")
+    old, new = reviser.entries(stored.model), reviser.entries(model)
+    written = frozenset(
+        number for number, origin in origins.items() if origin in spec.written and new[number] == old[origin]
+    )
+    name = node.alias.text if node.alias else stored.name
+    spec = replace(spec, written=frozenset() if keeps_all else written)
+    outcome = store_version(name, model, spec, context, operator="revise", source=source, parent=stored)
+    is_sound = old == new and not remit.kept  # what is kept may need a change that it cannot have
+    report = [f"nothing in {stored} needs to change"] if is_sound else changes(stored, old, new, origins)
+    return replace(outcome, text="\n".join([outcome.text or "", *(f"-- {one_line(line)}" for line in report)]))
+
+
+def _revised(
+    stored: Stored[Predictor], reviser: _Reviser, problem: Problem, remit: Remit, max_rows: int, context: Context
+) -> Revision[Predictor]:
+    """Search at most so many rows, and then count and estimate on all of them."""
+    seed = remit.learner(reviser.learner).seed
+    examples = load_examples(context.engine, problem.labelled, problem.attributes, problem.target, max_rows, seed)
+    examples = without_leaks(examples, stored.model, context)
     read = {each.name: as_stored(each) for each in problem.attributes}
     attributes = tuple(read.get(each.name, each) for each in stored.model.attributes)
     start = replace(stored.model, attributes=attributes, target=problem.target)
     context.work.begin(f"revising {stored.name}")
     search = import_module(f"inductdb.learners.revision.{reviser.module}").revised
     model, origins = context.work.aside(lambda: search(start, examples, remit, context.work))
+    if stored.model.required or (stored.spec.learner and stored.spec.learner.method == reviser.learner):
+        newly_tested = model.tested - stored.model.tested
+        model = model.requiring({*model.required, *(newly_tested & problem.complete)})
     model = recounted(model, problem.labelled, context)
-    model = reviser.estimated(model, trends_of(options), _standing(stored.model, model, origins))
-    if rows < (before := sum(stored.model.target.rows)) / 2:
-        context.notice(f"{stored} rests on {before:,} rows, and this revision on {rows:,} alone; add the old rows too")
-    _notice_breaches(model, remit, trends_of(options), context)
-    provenance = provenance_of(model, "revise", options, context, source=source, parent=stored)
-    name = node.alias.text if node.alias else stored.name
-    outcome = store(name, model, provenance, context, summaries_of(model, problem.labelled, context))
-    old, new = reviser.entries(stored.model), reviser.entries(model)
-    is_sound = old == new and not remit.kept  # what is kept may need a change that it cannot have
-    report = [f"nothing in {stored} needs to change"] if is_sound else changes(stored, old, new, origins)
-    return replace(outcome, text="\n".join([outcome.text or "", *(f"-- {one_line(line)}" for line in report)]))
+    fixed = {
+        number: answer
+        for number, origin in origins.items()
+        if origin in remit.fixed and (answer := stored.model.answers[origin]) is not None
+    }
+    standing = _standing(stored.model, model, origins) | fixed
+    return Revision(reviser.estimated(model, stored.spec.monotone, standing, fixed), origins)
+
+
+def _unmet_limits(model: Predictor, origins: dict[int, int], remit: Remit, stored: Stored[Predictor]) -> list[str]:
+    """A kept rule is exempt from the limits."""
+    exempt = [number for number, origin in origins.items() if origin in remit.kept]
+    return [*violations(model, stored.spec, exempt), *excesses(model, stored.spec, exempt)]
 
 
 def _standing(old: Predictor, new: Predictor, origins: dict[int, int]) -> dict[int, Value]:
@@ -120,15 +155,6 @@ def _kept(node: Revise, model: Predictor) -> frozenset[int]:
     if isinstance(node.keep, bool):
         return frozenset(numbers)
     return frozenset(whole_number(each, f"a {model.part}'s number", min(numbers), max(numbers)) for each in node.keep)
-
-
-def _notice_breaches(model: Predictor, remit: Remit, trends: dict[str, int], context: Context) -> None:
-    """What is kept, or the luck of a sample, can stand in the way of a constraint."""
-    fewest = min(rows or 0 for rows in model.part_rows.values())
-    if fewest < (least := remit.settings.get("min_rows", 0)):
-        context.notice(f"min_rows is {least:,}, but a {model.part} takes only {how_many(fewest, 'row')}")
-    if breaching := model.breach(trends):
-        context.notice(f"{breaching} may go against MONOTONE")
 
 
 STATEMENT = Statement(

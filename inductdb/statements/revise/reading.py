@@ -1,30 +1,32 @@
 """A source's rows in the roles that a stored model was made under."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from inductdb import limits
 from inductdb.binding.columns import bind
 from inductdb.binding.context import Context
 from inductdb.binding.counting import recounted
+from inductdb.binding.orders import require_known_order
 from inductdb.binding.problems import Problem
+from inductdb.binding.questions import require_same_spelling
 from inductdb.binding.sources import Relation
+from inductdb.ees.examples import Examples
 from inductdb.errors import Error
-from inductdb.models import Attribute, Predictor, Quantity, Question, Stored, identifier, literal, quoted
-from inductdb.statements.revise.inheritance import trends_of
-from inductdb.storage.profile import profile, with_legal_values
+from inductdb.evaluation.strength import leak, strength
+from inductdb.learners.recording import inherited_options
+from inductdb.models import Predictor, Quantity, Question, Stored, identifier, literal, quoted
+from inductdb.models.deciding import Tester
+from inductdb.storage.profile import count_missing, profile, with_legal_values
 from inductdb.wording import how_many, listed
 
 _MOST_COLUMNS_IN_PLACE = 500  # more are copied, since each of the many queries that profile them would bind all
 
 
-def problem_for(
-    stored: Stored[Predictor], source: Relation, options: Mapping[str, Any], context: Context, *, learning: bool
-) -> Problem:
+def problem_for(stored: Stored[Predictor], source: Relation, context: Context, *, learning: bool) -> Problem:
     """Only the model's own attributes enter. Only `learning` reads those that it does not test."""
-    model = stored.model
-    spare = [each for each in model.attributes if each.name not in model.used] if learning else []
+    model, spec, options = stored.model, stored.spec, inherited_options(stored.spec.learner)
+    untested = [each for each in model.attributes if each.name not in model.used and each.name not in spec.without]
+    spare = untested if learning else []
     absent = [each for each in spare if source.column(each.name) is None]
     own = [each for each in model.attributes if each.name in model.used or (each in spare and each not in absent)]
     labelled = bind(model, [*own, model.target], source, stored.name, context).labelled(model.target)
@@ -32,35 +34,69 @@ def problem_for(
         context.notice(f"{source.title} lacks {listed(identifier(each.name) for each in absent)}; no test is put there")
     if len(own) > _MOST_COLUMNS_IN_PLACE:
         labelled = context.engine.temporary(f"FROM {labelled}")
-    target = _target(model, labelled, options, context)
+    require_same_spelling(model.target, quoted(model.target.name), labelled, context)
+    labelled = _answerable(stored, labelled, source, context)
+    target = _target(model, labelled, context, is_balanced=options.get("weights") == "balanced")
     _require_enough(target, source, options.get("min_rows", 0), learning=learning)
     if new := target.values[len(model.target.values) :]:
         context.notice(
             f"{identifier(target.name)} has classes that {stored} does not know: {listed(map(literal, new))}"
         )
     context.work.begin(f"reading {source.title}")
-    trends = trends_of(options)
-    bare = [_in_its_role(each, each.name in options.get("ordered", ()), trends.get(each.name, 0)) for each in own]
+    bare = list(map(spec.in_its_role, own))
     profiles = profile(context.engine, labelled, bare)
     for each in profiles:
         if each.attribute.lists_values and (each.distinct or 0) > limits.NOMINAL_VALUES:
             name = identifier(each.attribute.name)
             raise Error(f"{name} has {each.distinct:,} values; the limit is {limits.NOMINAL_VALUES:,}", source.at)
     found = with_legal_values(context.engine, labelled, bare)
+    for attribute in found if learning else ():
+        if attribute.is_ranked:
+            require_known_order(attribute, labelled, context)
     attributes = tuple(
         replace(now, values=tuple(sorted({*then.values, *now.values}))) if now.nominal else now
         for then, now in zip(own, found, strict=True)
     )
-    flags = frozenset(each.attribute.name for each in profiles if each.is_flag)
-    return Problem(source, labelled, target, attributes, flags, {})
+    complete = frozenset(each.attribute.name for each in profiles if each.present == each.rows)
+    return Problem(source, labelled, target, attributes, complete, {})
 
 
-def _in_its_role(attribute: Attribute, is_ordered: bool, trend: int) -> Attribute:
-    """An ORDERED ENUM is stored as nominal."""
-    return Attribute(attribute.name, attribute.type, attribute.nominal and not is_ordered, trend=trend)
+def without_leaks(examples: Examples, model: Predictor, context: Context) -> Examples:
+    """The examples without the untested columns that give the target away, since nobody would see one enter."""
+    kept = []
+    for index, attribute in enumerate(examples.attributes):
+        context.work.check()
+        if attribute.name not in model.used and (reason := leak(examples, index, strength(examples, index))):
+            context.notice(f"left out {identifier(attribute.name)}, which may leak the target: {reason}")
+        else:
+            kept.append(index)
+    if len(kept) == len(examples.attributes):
+        return examples
+    return replace(
+        examples, attributes=tuple(examples.attributes[index] for index in kept), values=examples.values[kept]
+    )
 
 
-def _target(model: Predictor, labelled: str, options: Mapping[str, Any], context: Context) -> Question:
+def _answerable(stored: Stored[Predictor], labelled: str, source: Relation, context: Context) -> str:
+    """The rows that meet the model's REQUIRES. A column with no value at all is a broken feed, and is refused."""
+    model = stored.model
+    readings = [attribute.read(quoted(name)) for name, attribute in model.used.items()]
+    rows, *missing = count_missing(context.engine, labelled, ["NULL", *readings])
+    if empty := [identifier(name) for name, count in zip(model.used, missing, strict=True) if count == rows > 0]:
+        raise Error(
+            f"{source.title} has no value at all in {listed(empty)}, which {stored} tests; mend the rows, "
+            "or remove those tests with ALTER MODEL",
+            source.at,
+        )
+    if not any(count for name, count in zip(model.used, missing, strict=True) if name in model.required):
+        return labelled
+    answerable = f"(FROM {labelled} WHERE {Tester(model.used).condition(model.requirement)})"
+    [(left,)] = context.engine.run(f"SELECT count(*) FROM {answerable}")
+    context.notice(f"left out {how_many(rows - left, 'row')} with no value in a column that {stored} REQUIRES")
+    return answerable
+
+
+def _target(model: Predictor, labelled: str, context: Context, *, is_balanced: bool) -> Question:
     """The model's question, posed by these rows."""
     target = recounted(model, labelled, context).target
     if len(target.values) > limits.CLASSES:
@@ -68,7 +104,7 @@ def _target(model: Predictor, labelled: str, options: Mapping[str, Any], context
     if isinstance(target, Quantity):
         [(deviation,)] = context.engine.run(f"SELECT stddev_pop({target.read(quoted(target.name))}) FROM {labelled}")
         return Quantity.of(target, sum(target.rows), target.mean, deviation or 0.0)
-    if options.get("weights") == "balanced" and any(target.rows):
+    if is_balanced and any(target.rows):
         mean = sum(target.rows) / sum(map(bool, target.rows))
         return replace(target, weights=tuple(mean / rows if rows else 1.0 for rows in target.rows))
     return target

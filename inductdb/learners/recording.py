@@ -1,0 +1,85 @@
+"""A learner as the JSON values that a training spec holds, and back again with every option checked."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from inductdb.errors import Error
+from inductdb.learners.options import CRITERIA, WEIGHT_RANGE, Option
+from inductdb.learners.registry import METHODS, Learner
+from inductdb.models import Discretization, LearnerCall, Model, RuleFamily, Stored, TrainingSpec, plain
+
+StoredCuts = Mapping[str, Sequence[str]]  # the thresholds of each column, as text
+
+# The options that REVISE honours, whichever learner they were first given to.
+_LIMITS = "min_rows", "max_values", "max_conditions", "max_rules", "budget"
+_INHERITED = *_LIMITS, "weights", "slopes", "cuts", "simplicity", "effort", "sample", "seed"
+
+
+def recorded(learner: Learner[Any]) -> LearnerCall:
+    options = {name: _as_json(value) for name, value in vars(learner.options).items()}
+    return LearnerCall(learner.method.name, options)
+
+
+def _as_json(value: Any) -> Any:
+    match value:
+        case Learner():
+            return {"method": value.method.name, **recorded(value).options}
+        case Stored():
+            return str(value)
+        case dict():
+            return {plain(label): cost for label, cost in value.items()}
+        case tuple():
+            return list(value)
+    return value
+
+
+def inherited_options(call: LearnerCall | None) -> dict[str, Any]:
+    """The recorded options that hold for every derived version. Those of aqdt are its rule learner's."""
+    options = call.options if call else {}
+    if isinstance(options.get("rules"), dict):
+        options = options["rules"]
+    return {name: options[name] for name in _INHERITED if options.get(name) is not None}
+
+
+def restored(call: LearnerCall, cuts: StoredCuts, makes: type[Model] = Model) -> Learner[Any]:
+    """The learner that a call records. `cuts` stands in for a stored discretization, which may have been dropped."""
+    method = METHODS.get(call.method)
+    if method is None or not issubclass(method.makes, makes):
+        raise Error(f'there is no fitting learner "{call.method}"')
+    settings = {}
+    for name, value in call.options.items():
+        if name not in method.options:
+            raise Error(f'{method.name} has no option "{name}"')
+        if value is not None:
+            settings[name] = _restored_value(name, method.options[name], value, cuts)
+    return Learner.of(method.name, **settings)
+
+
+def inherited_settings(spec: TrainingSpec) -> dict[str, Any]:
+    """The inherited options as a learner takes them."""
+    return checked_settings(inherited_options(spec.learner), spec.cuts)
+
+
+def checked_settings(options: Mapping[str, Any], cuts: StoredCuts) -> dict[str, Any]:
+    """Those of some recorded options that are inherited. A value that no learner would take is refused."""
+    settings = {}
+    for name in _INHERITED:
+        if options.get(name) is not None:
+            option = next(method.options[name] for method in METHODS.values() if name in method.options)
+            settings[name] = _restored_value(name, option, options[name], cuts)
+    return settings
+
+
+def _restored_value(name: str, option: Option, value: Any, cuts: StoredCuts) -> Any:
+    match option.form, value:
+        case "rules" | "cuts", {"method": str(method)}:
+            options = {key: setting for key, setting in value.items() if key != "method"}
+            return restored(LearnerCall(method, options), cuts, RuleFamily if name == "rules" else Discretization)
+        case "cuts", str():
+            return cuts
+        case "lef", list() if all(criterion in CRITERIA for criterion in value):
+            return tuple(value)
+        case "weights", dict():
+            weight = Option(None, "", number=WEIGHT_RANGE)
+            return {label: weight.checked("a weight", cost) for label, cost in value.items()}
+    return option.checked(name, value)

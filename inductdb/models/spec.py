@@ -1,0 +1,100 @@
+"""The training spec: how a version of a model was made.
+
+It is stored with every version, and a derived version starts from a copy of its parent's. So no statement has to
+walk up the lineage, and dropping a parent loses nothing.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self, TypeVar
+
+from inductdb.models.attributes import Attribute
+from inductdb.models.model import Model
+from inductdb.models.records import Record, typed
+
+T = TypeVar("T")
+
+_TRENDS = {"up": 1, "down": -1}
+
+
+@dataclass(frozen=True)
+class LearnerCall:
+    """A learner's name with its options as JSON values. `learners/recording.py` makes and checks these."""
+
+    method: str
+    options: Mapping[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingSpec:
+    """The target and the attributes are not repeated here, since the model itself holds them."""
+
+    source: str | None = None  # the full name of the table, or the absolute path of the file, as SQL spells it
+    source_columns: tuple[str, ...] = ()  # in order, since the fingerprint of the rows does not cover their names
+    ordered: tuple[str, ...] = ()  # the text, ENUM and boolean columns that are tested by ranges
+    monotone: Mapping[str, int] = field(default_factory=dict)  # 1 if the estimate may only rise with a column, or -1
+    without: tuple[str, ...] = ()  # the columns that no derived model may test
+    learner: LearnerCall | None = None  # None for a model that was written by hand
+    cuts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the thresholds of a stored discretization
+    written: frozenset[int] = frozenset()  # the numbers of the rules, leaves or lines whose answer a person wrote
+
+    def constraints(self) -> dict[str, Any]:
+        """The constraints that are set, as the column `options` of induct.models shows them."""
+        record = self.to_record()
+        return {name: record[name] for name in ("ordered", "monotone", "without") if record[name]}
+
+    def in_its_role(self, attribute: Attribute) -> Attribute:
+        """A stored attribute with the order and the trend that a learner must see."""
+        is_nominal = attribute.nominal and attribute.name not in self.ordered
+        return Attribute(attribute.name, attribute.type, is_nominal, trend=self.monotone.get(attribute.name, 0))
+
+    def to_record(self) -> Record:
+        return {
+            "source": self.source,
+            "source_columns": list(self.source_columns),
+            "ordered": list(self.ordered),
+            "monotone": {name: "up" if trend > 0 else "down" for name, trend in self.monotone.items()},
+            "without": list(self.without),
+            "learner": self.learner and {"method": self.learner.method, "options": dict(self.learner.options)},
+            "cuts": {name: list(cuts) for name, cuts in self.cuts.items()},
+            "written": sorted(self.written),
+        }
+
+    @classmethod
+    def from_record(cls, record: object, model: Model) -> Self:
+        """Read the spec of a model. Raises ValueError or KeyError if the record is not one."""
+        given = typed(record, dict)
+        spec = cls(
+            source=None if given["source"] is None else typed(given["source"], str),
+            source_columns=_texts(given["source_columns"]),
+            ordered=_texts(given["ordered"]),
+            monotone=_mapping(given["monotone"], _trend),
+            without=_texts(given["without"]),
+            learner=None if given["learner"] is None else _learner_call(typed(given["learner"], dict)),
+            cuts=_mapping(given["cuts"], _texts),
+            written=frozenset(typed(number, int) for number in typed(given["written"], list)),
+        )
+        if spec.monotone and not model.target.is_estimated:
+            raise ValueError("MONOTONE needs a risk or a quantity")
+        for attribute in map(spec.in_its_role, model.attributes):
+            if attribute.trend and attribute.nominal:
+                raise ValueError(f"{attribute.name} has a trend, but no order")
+        return spec
+
+
+def _texts(values: object) -> tuple[str, ...]:
+    return tuple(typed(value, str) for value in typed(values, list))
+
+
+def _mapping(entries: object, read: Callable[[object], T]) -> dict[str, T]:
+    return {name: read(value) for name, value in typed(entries, dict).items()}
+
+
+def _trend(word: object) -> int:
+    if word not in tuple(_TRENDS):
+        raise ValueError("a trend is up or down")
+    return _TRENDS[str(word)]
+
+
+def _learner_call(record: Record) -> LearnerCall:
+    return LearnerCall(typed(record["method"], str), typed(record["options"], dict))
