@@ -52,6 +52,15 @@ CREATE TABLE induct.attributes (
     legal_values VARCHAR[]            -- NULL for an ordered attribute
 );
 
+-- The columns of fractions whose tests mean on a FLOAT what they mean in SQL. A model made in format 1 or 2 has no
+-- rows here, and casts a FLOAT to DOUBLE before it compares it.
+CREATE TABLE induct.rounding (
+    model     VARCHAR NOT NULL,
+    version   INTEGER NOT NULL,
+    position  INTEGER NOT NULL,
+    attribute VARCHAR NOT NULL
+);
+
 -- The columns of REQUIRES. A row that lacks a value in one of them gets no answer.
 CREATE TABLE induct.required (
     model     VARCHAR NOT NULL,

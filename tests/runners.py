@@ -104,7 +104,7 @@ def by_sqlite(db, model, name="prediction"):
     )
     labels = [label for (label,) in other.execute(scoring(db, model, "sqlite", name))]
     other.close()
-    return list(map(json.loads, labels)) if name == "reasons" else labels
+    return [each and json.loads(each) for each in labels] if name == "reasons" else labels
 
 
 def _lite(value):
@@ -142,9 +142,7 @@ def pmml_results(db, model, rows):
     results, others = jpmml_results(db, model, rows), pypmml_results(db, model, rows)
     for name, found in others.items():
         is_risk = name == "prediction" and "points" in others  # it passes through a power function
-        assert found == (pytest.approx(results[name], rel=0, abs=1e-12) if is_risk else results[name]), (
-            f"{name}: {found[:30]} {results[name][:30]}"
-        )
+        assert found == (pytest.approx(results[name], rel=0, abs=1e-12) if is_risk else results[name]), name
     return results
 
 
@@ -190,7 +188,10 @@ def by_pmml(db, model):
     if "rule" in results:
         return results | {"rule": [each and int(each) for each in results["rule"]]}
     ranks = zip(*(results[f"reason_{rank}"] for rank in range(1, 5)), strict=True)
-    return results | {"reasons": [[int(code) for code in codes if code] for codes in ranks]}
+    reasons = [[int(code) for code in codes if code] for codes in ranks]
+    return results | {
+        "reasons": [None if points is None else own for points, own in zip(results["points"], reasons, strict=True)]
+    }
 
 
 @contextmanager

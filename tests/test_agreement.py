@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 import runners
 from support import LEARNERS, column
+from written import with_random_rules
 
 import inductdb
 from inductdb.ees.evaluate import UNKNOWN, answers, predict
@@ -37,6 +38,7 @@ CLASSES = ["<5", "R&D", "</script>", "it's\n\\"]
 NOON = datetime(2024, 2, 29, 12)
 WRITTEN = r"""
     CREATE RULES written FOR training AS
+    REQUIRES ("a=b", math)
     IF big = 9007199254740993 AND "a=b" <> 3 THEN '<5'
     ELSE IF "order" - 0.1 * "2nd arm" + "a=b" BETWEEN 2.3 AND 3.5 THEN 'R&D'
     ELSE IF ("größe" IN ('6'' arm', 'back\slash', '${x}', '') OR "größe" IS NULL) AND "2nd arm" <= 0.1 THEN '</script>'
@@ -62,6 +64,7 @@ RANKED = (
 
 # Its sums depend on the order of adding, and its numbers on being read as the nearest DOUBLE.
 LINES = r"""
+    REQUIRES ("2nd arm", "größe", "say ""hi""X", rules)
     START 0.1
     IF big = 9007199254740993 AND "a=b" <> 3 THEN ADD 0.2
     ADD 0.30000000000000004 PER "order" FROM -0.1 TO 0.7
@@ -74,7 +77,7 @@ LINES = r"""
     ADD -2.5 PER "2nd arm" FROM 0.1 TO 0.9
     IF "order" IS NULL THEN ADD -3000
     IF TRUE THEN ADD 0.7
-"""
+""".replace('""X"', '"""')
 CARDS = {
     "risk_card": RISK,
     "quantity_card": ROLES["quantity"],
@@ -247,6 +250,24 @@ def test_pmml_agrees(db, name):
     left_out = ["confidence"] * bool(name not in CARDS and lacking_confidence(db.model(model)._stored.model))
     for added in result.columns[1 + len(COLUMNS) :]:
         assert found.get(added) == (None if added in left_out else expected[added])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_rules_that_require_columns_agree_in_every_form(postgres, seed):
+    with inductdb.connect() as db:
+        with_random_rules(db, seed, requires=True)
+        # The runners order the rows by n, so the rules get another name for theirs.
+        rules = re.sub(r"\bn\b", "m", str(db.model("r")))
+        db.execute(f"""
+            ALTER TABLE probes RENAME n TO m; CREATE OR REPLACE TABLE probes AS SELECT *, row_number() OVER () AS n FROM probes;
+            CREATE RULES rules FOR probes TARGET c AS {rules}
+            ; AQDT rules AS tree""")
+        for model in ("rules", "tree"):
+            expected = runners.by_predict(db, model)
+            assert None in expected
+            for form in ("scalar_macro", "table_macro", "python", "node", "duckdb", "sqlite"):
+                assert getattr(runners, f"by_{form}")(db, model) == expected
+            assert postgres(db, model) == expected
 
 
 def test_postgres_reads_unquoted_names_through_the_view_that_the_heading_advises(psql):

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import runpy
 import sqlite3
 import subprocess
@@ -173,6 +174,52 @@ def test_a_number_or_boolean_that_may_have_been_other_text_is_an_error(db, run, 
     cells = [*known, "7", None, *plain]
     expected = [f"is {each}" if str(each) in known else "other" for each in cells]
     assert run(db, [{"x": cell} for cell in cells + doubtful]) == expected + [ERROR] * len(doubtful)
+
+
+@pytest.mark.parametrize(("known", "plain", "doubtful"), CODES)
+def test_statements_and_macros_stop_at_a_number_that_may_have_been_other_text(db, known, plain, doubtful):
+    with_rules_on(db, known)
+    forms = [
+        "SELECT prediction FROM (PREDICT arrived USING m)",
+        "SELECT predict.m(arrived) FROM arrived",
+        "SELECT prediction FROM predict.m(arrived)",
+    ]
+    for cell in [*known, *plain]:
+        table(db, "arrived", "x", literal(cell))
+        assert [column(db, sql) for sql in forms] == [[f"is {cell}" if str(cell) in known else "other"]] * 3
+    others = ["TEST m ON arrived", "DIFF m, m ON arrived", "REVISE m ON arrived", "DRIFT m ON arrived"]
+    for cell in doubtful:
+        table(db, "arrived", "x, c", f"{literal(cell)}, 'other'", 30)
+        for sql in (*forms, *others, "AQDT m ON arrived", "ALTER MODEL m SET ELSE 'other' ON arrived"):
+            assert re.search("the column x .*must be text", refusal(db, sql))
+
+
+def test_a_class_that_may_have_been_other_text_stops_a_test(db):
+    table(db, "t", "x, c", "1, 'yes' / 2, 'no'")
+    db.execute("CREATE RULES m FOR t AS IF x = 1 THEN 'yes' ELSE 'no'")
+    assert "the column c in the query must be text" in refusal(db, "TEST m ON (SELECT 1 AS x, TRUE AS c)")
+
+
+def test_ordered_codes_stop_at_a_number_that_no_test_names(db):
+    table(db, "t", "x, c", "'007', 'low' / '050', 'low' / '100', 'high'")
+    db.execute("CREATE RULES m FOR t ORDERED (x) AS IF x <= '050' THEN 'low' ELSE 'high'")
+    for sql in ("PREDICT (SELECT 7 AS x) USING m", "SELECT predict.m({x: 7})"):
+        assert "must be text" in refusal(db, sql)
+
+
+def test_a_view_stops_at_a_doubtful_number_that_comes_later(db):
+    with_rules_on(db, ["007"])
+    db.execute("CREATE TABLE arrived AS SELECT 8 AS x; CREATE VIEW scored AS FROM (PREDICT arrived USING m)")
+    assert column(db, "SELECT prediction FROM scored") == ["other"]
+    assert "must be text" in refusal(db, "INSERT INTO arrived VALUES (7); SELECT prediction FROM scored")
+
+
+@pytest.mark.parametrize("call", ["SELECT predict.m(t) FROM t", "FROM predict.m(t)"])
+def test_a_macro_plans_no_check_for_a_column_of_text(db, call):
+    with_rules_on(db, ["007", "x"])
+    [(_, plan)] = db.execute(f"EXPLAIN (FORMAT json) {call}").rows
+    assert "'007'" in plan
+    assert "must be text" not in plan
 
 
 def test_pandas_may_make_a_fraction_of_a_code(db):

@@ -1,9 +1,10 @@
-"""Exported PMML in JPMML, on what the agreement test's models lack."""
+"""Exported PMML in JPMML and pypmml, on what the agreement test's models lack."""
 
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
-from runners import by_pmml, by_predict, pmml_results
+from runners import by_pmml, by_predict, jpmml_results, pmml_results, pypmml_results
 from support import notices, refusal, table
 from written import with_random_rules
 
@@ -20,9 +21,9 @@ def assert_agrees(db, model, *names):
         assert found[name] == by_predict(db, model, name)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_rules_and_their_trees_agree(db, seed):
-    with_random_rules(db, seed)
+    with_random_rules(db, seed, requires=seed > 1)
     db.execute("AQDT r KEEP UNKNOWN AS tree")
     rows = [dict(zip("xnk", row, strict=True)) for row in db.execute("SELECT x, n, k FROM probes").rows]
     for model in ("r", "tree"):
@@ -111,6 +112,22 @@ def test_each_type_is_compared_exactly(db, low, high):
     assert_agrees(db, "m")
 
 
+@pytest.mark.parametrize(
+    ("value", "same", "unreadable"),
+    [
+        ("DATE '2020-01-02'", ["2020-01-02", "2020-01-02T10:00:00"], ["01/02/2020", "2020-13-02", 1577923200000]),
+        ("TIMESTAMP '2020-01-02'", ["2020-01-02", "2020-01-02 00:00", "2020-01-02T00:00:00.0000009Z"], ["noon"]),
+        ("TIME '09:00:00.5'", ["09:00:00.500"], ["9 am", "25:00"]),
+        ("TRUE", [True, 1, "True", "yes"], ["on", 2]),
+    ],
+)
+def test_a_date_or_a_boolean_that_cannot_be_parsed_gets_no_answer(db, value, same, unreadable):
+    table(db, "t", "x, c", f"{value}, 'at'")
+    db.execute(f"CREATE RULES m FOR t AS IF x = {value} THEN 'at' ELSE IF x IS NULL THEN 'missing' ELSE 'other'")
+    found = pmml_results(db, "m", [{"x": each} for each in (*same, None, "", *unreadable)])["prediction"]
+    assert found == ["at"] * len(same) + ["missing"] * 2 + [None] * len(unreadable)
+
+
 def test_a_moment_with_a_zone_is_taken_in_utc(db):
     table(db, "t", "x, c", "TIMESTAMPTZ '2020-01-01 00:00:00+00', 'a'")
     db.execute("CREATE RULES m FOR t AS IF x >= TIMESTAMPTZ '2020-01-01 01:00:00+01' THEN 'late' ELSE 'early'")
@@ -141,6 +158,55 @@ def test_a_result_gives_way_to_a_column_of_its_name(db):
     db.execute("CREATE RULES m FOR t AS IF prediction = 1 THEN 'a' ELSE 'b'")
     results = pmml_results(db, "m", [{"prediction": 2}])
     assert (results["prediction_1"], results["rule_1"]) == (["b"], ["2"])
+
+
+def test_a_characteristic_names_one_field(db):
+    with_probes(
+        db, "SELECT *, x AS y FROM range(3) a(x), unnest(['a', '<&]]>\r', NULL]) b(k), unnest([TRUE, NULL]) c(b)"
+    )
+    db.execute("""CREATE SCORECARD m FOR probes QUANTITY y AS START 1
+        IF x > 0 AND k = '<&]]>\r' THEN ADD 2  IF k <> 'a' AND (b = FALSE OR b IS NULL) THEN ADD 4
+        IF x NOT IN (0, 1) AND k IS NULL THEN ADD 8  IF x < 2 THEN ADD 16""")
+    assert_agrees(db, "m", "points", "reasons")
+    for characteristic in ElementTree.parse("m.pmml").iterfind(".//{*}Characteristic"):
+        assert len({each.get("field") for each in characteristic.iter()} - {None}) == 1
+
+
+def test_the_constants_of_a_long_file_are_read_whole(db):
+    with_probes(db, "SELECT range AS x, range AS y, 'value ' || range AS k FROM range(60)")
+    values = ", ".join(f"'value {each}'" for each in range(7, 1500))
+    slopes = " ".join(f"ADD {1 / each!r} PER x FROM {each / 7!r} TO {each + 0.1}" for each in range(1, 60))
+    db.execute(f"CREATE SCORECARD m FOR probes QUANTITY y AS START 0 IF k IN ({values}) THEN ADD 1 {slopes}")
+    assert_agrees(db, "m", "points", "reasons")
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        "RULES m FOR t TARGET c AS REQUIRES (x, k, b) IF x > 5 THEN 1 ELSE 2",
+        "SCORECARD m FOR t QUANTITY c AS REQUIRES (x, k, b) START 1 IF k IS NULL THEN ADD 1 IF TRUE THEN ADD 1",
+    ],
+)
+def test_a_required_field_that_is_absent_gets_no_answer(db, made):
+    table(db, "t", "x, k, b, c", "1, 'a', TRUE, 1 / 9, 'b', FALSE, 2")
+    db.execute(f"CREATE {made}")
+    row = {"x": 1, "k": "a", "b": False}
+    assert pmml_results(db, "m", [row])["prediction"] == [2]
+    for absent in row:
+        results = pmml_results(db, "m", [{name: cell for name, cell in row.items() if name != absent}])
+        assert all(found == [None] for found in results.values())
+
+
+@pytest.mark.parametrize(
+    ("known", "cell"), [("007", 7), ("007", 7.0), ("1", 1.0), ("yes", True), ("2.50", 2.5), ("12345678", 12345678.0)]
+)
+def test_a_number_that_may_have_been_other_text_is_invalid(db, known, cell):
+    table(db, "t", "x, c", f"'{known}', 'known'")
+    db.execute(f"CREATE RULES m FOR t AS IF x = '{known}' THEN 'known' ELSE 'other'")
+    assert pmml_results(db, "m", [{"x": known}, {"x": 8}])["prediction"] == ["known", "other"]
+    assert pypmml_results(db, "m", [{"x": cell}])["prediction"] == [None]
+    with pytest.raises(ValueError, match='"x"'):
+        jpmml_results(db, "m", [{"x": cell}])
 
 
 def test_of_equal_reasons_the_earlier_comes_first(db):

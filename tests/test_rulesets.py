@@ -57,3 +57,17 @@ def test_hiders_robots_carry_their_exceptions(robots):
     assert dict(robots.execute("SHOW MODEL m NOTATION attributional").rows)["bad"] == rule
     robots.execute("CREATE SCORECARD card FOR robots RISK 'bad' AS START 0")
     assert "needs a rulefamily or a tree" in refusal(robots, "SHOW MODEL card NOTATION english")
+
+
+def test_rulesets_and_the_graph_begin_with_the_required_columns(robots):
+    robots.execute("CREATE RULES m FOR robots AS REQUIRES (head, body) IF head = 'round' THEN 'good' ELSE 'bad'")
+    label, opening = robots.execute("SHOW MODEL m NOTATION attributional").rows[0]
+    assert label is None
+    assert opening.startswith('["group" = ?] <= [head = ?] v [body = ?]')
+    assert opening in exported(robots, "m", "m.txt", "WITH (notation = attributional)")
+    assert '"group" is unknown if head or body is missing.' in exported(
+        robots, "m", "m.txt", "WITH (notation = english)"
+    )
+    graph = exported(robots, "m", "m.dot")
+    assert 'required [label="head IS NOT NULL\\nbody IS NOT NULL"]' in graph
+    assert all(arrow in graph for arrow in ('required -> n1 [label="yes"]', 'required -> unanswered [label="no"]'))

@@ -24,12 +24,16 @@ def _random_rules(draw):
     return " ELSE ".join(rules + ["0"] * draw.randrange(2))
 
 
-def with_random_rules(db, seed):
-    """The rules `r` for a table `t`, and `probes` with every kind of value for them."""
+def with_random_rules(db, seed, *, requires=False):
+    """The rules `r` for a table `t`, and `probes` with every kind of value for them. They may require any column."""
+    draw = random.Random(seed)
+    rules = _random_rules(draw)
+    if requires:
+        rules = f"REQUIRES ({', '.join(draw.sample(['x', 'n', 'k'], draw.randint(1, 2)))}) {rules}"
     table(db, "t", "x, n, k, c", "0e0, 0, 'a', 0 / 1, 1, 'b', 1 / 2.5, 2, 'c', 2", 2)
     db.execute(f"""
         CREATE TABLE probes AS
         SELECT *, (hash(x, n, k) % 3)::INT AS c
         FROM unnest('[NULL, nan, -inf, 0, 0.5, 1, 1.2, 1.5, 1.7, 2, 3]'::DOUBLE[]) a(x),
              unnest([NULL, -1, 0, 1, 2, 3]) b(n), unnest([NULL, 'a', 'b', 'c', 'new', 'unseen']) d(k);
-        CREATE RULES r FOR t AS {_random_rules(random.Random(seed))}""")
+        CREATE RULES r FOR t AS {rules}""")

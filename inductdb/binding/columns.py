@@ -10,6 +10,8 @@ from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error, suggestion
 from inductdb.models import Attribute, Domain, Model, Stored, caseless, domain_of, identifier, literal, quoted
+from inductdb.models.codes import RESPELT, Codes
+from inductdb.models.model import SeenValues
 from inductdb.readers.spellings import unit_of
 from inductdb.wording import how_many, listed
 
@@ -37,7 +39,14 @@ class Binding:
         return f"(SELECT {columns} FROM {self.source.in_place if in_place else self.source.sql} WHERE {has_class})"
 
 
-def bind(model: Model, attributes: Iterable[Attribute], source: Relation, owner: str, context: Context) -> Binding:
+def bind(
+    model: Model,
+    attributes: Iterable[Attribute],
+    source: Relation,
+    owner: str,
+    context: Context,
+    seen: SeenValues | None = None,
+) -> Binding:
     needed = {attribute: source.column(attribute.name) for attribute in attributes}
     if absent := [attribute.name for attribute, column in needed.items() if column is None]:
         spare = [column for column in source.columns if column not in needed.values()]
@@ -46,7 +55,11 @@ def bind(model: Model, attributes: Iterable[Attribute], source: Relation, owner:
             f"no column {names} in {source.title}, which {owner} needs{suggestion(absent[0], spare)}", source.at
         )
     _require_no_swapped_twins(model, needed, source, owner)
-    expressions = {each.name: _reading(each, column or "", source, context) for each, column in needed.items()}
+    codes = model.codes(needed, seen or {})
+    expressions = {
+        each.name: _reading(each, column or "", codes.get(each.name), source, context)
+        for each, column in needed.items()
+    }
     return Binding(source, expressions)
 
 
@@ -80,14 +93,18 @@ def _original_names(names: Collection[str]) -> dict[str, str]:
     return {name: stem if spellings.get(caseless(stem), stem) != stem else name for name, stem in stems.items()}
 
 
-def _reading(attribute: Attribute, name: str, source: Relation, context: Context) -> str:
+def _reading(attribute: Attribute, name: str, codes: Codes | None, source: Relation, context: Context) -> str:
     """A column of another type is read through its text, if every value allows that."""
     column, wanted, found = quoted(name), attribute.domain, domain_of(source.columns[name])
-    if found is wanted or (found and found.numeric and wanted.numeric):
+    if found and found.numeric and wanted.numeric:
+        is_same_precision = (source.columns[name] == "FLOAT") == (attribute.type == "FLOAT")
+        return column if is_same_precision else attribute.at_own_precision(column)
+    if found is wanted:
         return column
-    text, sql_type = f"CAST({column} AS VARCHAR)", "DOUBLE" if wanted.numeric else wanted.value
+    text = f"CAST({column} AS VARCHAR)"
     if wanted is Domain.TEXT:
-        return text
+        return _as_code(name, codes, source, context) if codes else text
+    sql_type = "FLOAT" if attribute.is_float32 else "DOUBLE" if wanted.numeric else wanted.value
     unfit = f"{column} IS NOT NULL AND TRY_CAST({text} AS {sql_type}) IS NULL"
     for (value,) in context.engine.run(f"SELECT {text} FROM {source.sql} WHERE {unfit} LIMIT 1"):
         hint = "; IMPORT ... WITH (units = TRUE) reads such numbers" if wanted.numeric and unit_of([value]) else ""
@@ -99,10 +116,23 @@ def _reading(attribute: Attribute, name: str, source: Relation, context: Context
     return f"CAST({text} AS {sql_type})"
 
 
+def _as_code(name: str, codes: Codes, source: Relation, context: Context) -> str:
+    """Read a column as text, unless a value may have lost the spelling in which the model knows it."""
+    column = quoted(name)
+    text = f"CAST({column} AS VARCHAR)"
+    for (value,) in context.engine.run(f"SELECT {text} FROM {source.sql} WHERE {codes.in_doubt(column)} LIMIT 1"):
+        raise Error(
+            f"the column {identifier(name)} in {source.title} {RESPELT}: {value}; "
+            "read it as VARCHAR where it is loaded, or CAST it if that is how the model spells it",
+            source.at,
+        )
+    # The rows of a view may be still to come.
+    return f"CASE {codes.stop(name, column)} ELSE {text} END" if context.scope.is_lasting else text
+
+
 def notice_unseen(stored: Stored[Model], binding: Binding, context: Context) -> None:
-    seen = {each.attribute: tuple(each.seen) for each in stored.summaries if each.seen}
-    used = stored.model.used.items()
-    attributes = [replace(each, values=seen.get(name, ())) if each.is_ranked else each for name, each in used]
+    seen, used = stored.seen, stored.model.used.items()
+    attributes = [replace(each, values=tuple(seen.get(name, ()))) if each.is_ranked else each for name, each in used]
     for batch in _with_few_combinations([each for each in attributes if each.values]):
         # Grouping first is quicker than testing each row.
         columns = ", ".join(f"{binding.column(each.name)} AS c{at}" for at, each in enumerate(batch))

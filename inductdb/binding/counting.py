@@ -34,7 +34,7 @@ def training_rows(model: Predictor, source: Relation | None, context: Context) -
 def rows_to_test(stored: Stored[Predictor], source: Relation, context: Context) -> str:
     """The rows of a source that a model can be tested on, with notices of what is amiss among them."""
     model, target = stored.model, stored.model.target
-    binding = bind(model, [*model.used.values(), target], source, stored.name, context)
+    binding = bind(model, [*model.used.values(), target], source, stored.name, context, stored.seen)
     context.work.begin(f"testing {stored.name}")
     name, value = identifier(target.name), target.read(binding.column(target.name))
     [(rows, known)] = context.engine.run(f"SELECT count(*), count({value}) FROM {source.sql}")

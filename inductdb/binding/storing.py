@@ -75,7 +75,7 @@ def _recorded_text(source: Relation, context: Context) -> str:
 
 def store(draft: Stored[Model], context: Context) -> Outcome:
     """Store a model as the next version of its name. The macros run it unless the name is under approval."""
-    engine, definitions = context.engine, draft.model.macros()
+    engine, definitions = context.engine, draft.macros()
     summaries = tuple(summary for summary in draft.summaries if summary.attribute in draft.model.used)
     with engine.writing():
         stored = context.knowledge.store(replace(draft, summaries=summaries))

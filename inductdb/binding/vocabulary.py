@@ -27,6 +27,7 @@ from inductdb.models import (
 )
 from inductdb.models.conditions import RANGE_OPERATORS
 from inductdb.models.ranks import with_listed_ranks
+from inductdb.models.floats import Float64, operand_literals
 from inductdb.storage.profile import profile, with_legal_values
 
 
@@ -102,15 +103,21 @@ class Vocabulary:
                     raise Error(f"a sum takes numbers, and {identifier(each.name)} is not a quantity", name.at)
             term = Term(tuple(each.name for each in attributes), weights)
             attribute = Attribute(str(term), "DOUBLE")
+        # Beside a FLOAT, SQL rounds the operands of a test unless one of them is a DOUBLE.
+        are_doubles = attribute.type == "FLOAT" and any(operand.has_exponent for operand in test.operands)
         operands = []
         for operand in test.operands:
+            is_number = type(operand.value) in (int, float)
+            value = Float64(number(operand)) if are_doubles and is_number else operand.value
             with placed(operand.at):
-                operands.append(written_value(operand.value, attribute, self._context))
+                operands.append(written_value(value, attribute, self._context))
             if attribute.is_ranked and attribute.declared_order and operands[-1] not in attribute.declared_order:
                 raise Error(f"{identifier(attribute.name)} has no value {literal(operands[-1])}", operand.at)
             if attribute.nominal and attribute.values and operands[-1] not in attribute.values:
                 hint = suggestion(plain(operands[-1]), map(plain, attribute.values), literal)
-                self._context.notice(f"no row has {literal(operands[-1])} in {identifier(attribute.name)}{hint}")
+                self._context.notice(
+                    f"no row has {operand_literals(operands[-1:])[0]} in {identifier(attribute.name)}{hint}"
+                )
         return Test(term, test.operator, tuple(operands), test.or_null)
 
     def _attribute(self, name: nodes.Name) -> Attribute:
@@ -119,6 +126,9 @@ class Vocabulary:
             raise Error(f"{identifier(self.target.name)} is the target, so a rule cannot test it", name.at)
         column = known_name(name, [*known, *(self._source.columns if self._source else ())], self._owner)
         if column in known:
+            # What is written today means what it means in SQL, in a model of any age.
+            known[column] = replace(known[column], widens_floats=False)
+            self.attributes = tuple(known.values())
             return known[column]
         if self._roles and column not in self._roles.inputs:
             raise Error(

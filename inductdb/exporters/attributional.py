@@ -1,9 +1,9 @@
 """Rules in the notation of Michalski's attributional calculus."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from inductdb.models import Condition, Node, Question, Test, Value, literal, plain
+from inductdb.models import Condition, Node, Question, Test, Value, identifier, literal, plain
 
 
 def attributional_rule(target: Question, rule: Node, exceptions: list[Condition]) -> Iterator[str]:
@@ -18,6 +18,11 @@ def attributional_rule(target: Question, rule: Node, exceptions: list[Condition]
         *(f"    except {_complex(each)}" for each in exceptions),
     ]
     yield from (*first, last + counts)
+
+
+def attributional_requirement(target: Question, columns: Sequence[str]) -> str:
+    lacking = " v ".join(f"[{identifier(name)} = ?]" for name in columns)
+    return f"[{target.title} = ?] <= {lacking}, and then no other rule applies"
 
 
 def _complex(condition: Condition) -> str:

@@ -10,8 +10,8 @@ from typing import cast
 from sqlglot import exp
 
 from inductdb.errors import Error
-from inductdb.exporters.doubts import RESPELT, Codes, codes_of, harmless_text
 from inductdb.exporters.heading import heading
+from inductdb.exporters.raw_text import harmless_text
 from inductdb.exporters.sqlite import reading, text_reading
 from inductdb.models import (
     Attribute,
@@ -27,22 +27,27 @@ from inductdb.models import (
     literal,
 )
 from inductdb.models.adding import REASONS, added
+from inductdb.models.codes import RESPELT, Codes
 
 Columns = dict[str, str]  # the SQL for what PREDICT adds, by name
 
 # A cast keeps a column's collation, except in Spark.
 _BINARY_COLLATIONS = {"duckdb": ' COLLATE "C"', "postgres": ' COLLATE "C"', "sqlite": " COLLATE BINARY", "spark": ""}
 _ALIAS = "t"  # unless qualified, a column that is absent would be read as text by SQLite
-_CELLS = "cells"  # a row as SQLite or Spark has read it
+_CELLS = "inductdb_cells"  # the columns of a row as the model reads them
 _MOST_JOINED = 50  # tests outside parentheses; SQLite nests each AND, and stops at a depth of 1,000
 # Whether a column holds numbers or booleans.
 _IS_TYPED = {
-    "duckdb": "typeof({}) SIMILAR TO 'BOOLEAN|[A-Z]*INT(EGER)?|FLOAT|DOUBLE|DECIMAL.*'",
     "postgres": "CAST(pg_typeof({}) AS TEXT) ~ '^(boolean|smallint|integer|bigint|real|double precision|numeric)$'",
     "spark": "typeof({}) RLIKE '^(boolean|[a-z]*int|float|double|decimal.*)$'",
 }
+_IS_FLOAT = {
+    "duckdb": "typeof({}) = 'FLOAT'",
+    "postgres": "pg_typeof({}) = CAST('real' AS REGTYPE)",
+    "spark": "typeof({}) = 'float'",
+}
 # PostgreSQL's SQL cannot raise an error, but a cast that fails quotes its text.
-_FAILURES = {"duckdb": "error({})", "postgres": "CAST({} AS BOOLEAN)", "spark": "RAISE_ERROR({})"}
+_FAILURES = {"postgres": "CAST({} AS BOOLEAN)", "spark": "RAISE_ERROR({})"}
 _NOTES = {
     "postgres": [
         'Names are quoted, so their case must match. PostgreSQL stores Age, written without quotes, as "age":',
@@ -64,20 +69,18 @@ def select(stored: Stored[Predictor], dialect: str, relation: str, columns: Colu
             name: f"(SELECT * FROM (SELECT {sql} FROM (SELECT\n{cells}\n  ) AS {_CELLS}))"
             for name, sql in columns.items()
         }
-    added = (f"{sql} AS {name_in(dialect, name)}" for name, sql in columns.items())
-    selected = ",\n  ".join([f"{_ALIAS}.*", *added])
+    own_columns, tables = writer.source(relation)
+    selected = ",\n  ".join([own_columns, *(f"{sql} AS {name_in(dialect, name)}" for name, sql in columns.items())])
     notes = [f"-- {line}" for line in _NOTES.get(dialect, ())]
-    stops = [] if dialect == "sqlite" else [writer.code_check(*each) for each in codes_of(stored).items()]
-    views, stops = (writer.spark_cells(), stops + writer.spark_checks()) if dialect == "spark" else ([], stops)
-    checks = [*views, "WHERE CASE", *stops, "  ELSE TRUE", "END"] if stops else views
-    return "\n".join(
-        [*heading(stored, "--"), *notes, f"SELECT {selected}", f"FROM {relation} AS {_ALIAS}", *checks, ""]
-    )
+    stops = [] if dialect == "sqlite" else [writer.code_check(*each) for each in stored.codes.items()]
+    stops += writer.spark_checks() if dialect == "spark" else []
+    checks = ["WHERE CASE", *stops, "  ELSE TRUE", "END"] if stops else []
+    return "\n".join([*heading(stored, "--"), *notes, f"SELECT {selected}", f"FROM {tables}", *checks, ""])
 
 
 def _sqlite_cells(stored: Stored[Predictor], writer: "_Writer") -> str:
     """Each column is read once, whichever tests a row meets."""
-    used, harmless, codes = stored.model.used, harmless_text(stored), codes_of(stored)
+    used, harmless, codes = stored.model.used, harmless_text(stored), stored.codes
     number = next((writer.column(name) for name, each in used.items() if each.domain.numeric), None)
 
     def cell(name: str, attribute: Attribute) -> str:
@@ -98,10 +101,11 @@ def first_match(model: FirstMatch, dialect: str) -> Columns:
         return f"  -- {model.part} {rule.number}: {model.target.describe(rule)}\n    {branch}"
 
     openings = list(map(opening, rules))
+    unanswered = writer.unanswered()
 
     def case(outcome: Callable[[Node], str]) -> str:
         branches = (f"{each} {outcome(rule)}" for each, rule in zip(openings, rules, strict=True))
-        return "\n  ".join(["CASE", *branches, "END"])
+        return "\n  ".join(["CASE", *unanswered, *branches, "END"])
 
     def detail(name: str, rule: Node) -> str:
         return writer.cast(literal(model.target.detail(name, rule)), "DOUBLE")
@@ -119,7 +123,10 @@ def sum_of_points(card: Scorecard, dialect: str) -> Columns:
         lines += [f"  -- {card.part} {number}: {card.describe(line)}", f"  + {amount}"]
     points = "\n  ".join([*lines, ")"])
     reasons = _reasons([writer.cast(each, "DOUBLE") for each in ("0", *amounts)], dialect)
-    return {"prediction": card.target.spell_estimate(points), "points": points, "reasons": reasons}
+    columns = {"prediction": card.target.spell_estimate(points), "points": points, "reasons": reasons}
+    if unanswered := writer.unanswered():
+        return {name: "\n  ".join(["CASE", *unanswered, f"  ELSE {sql}", "END"]) for name, sql in columns.items()}
+    return columns
 
 
 def _reasons(amounts: list[str], dialect: str) -> str:
@@ -157,6 +164,12 @@ class _Writer:
             tests = [f"({both.join(tests[at : at + _MOST_JOINED])})" for at in range(0, len(tests), _MOST_JOINED)]
         return both.join(tests) or "1 = 1"
 
+    def unanswered(self) -> list[str]:
+        """Return the first lines of a CASE, which give NULL for a row that lacks a required value."""
+        if not self.model.required:
+            return []
+        return ["  -- the columns of REQUIRES", f"  WHEN NOT ({self.condition(self.model.requirement)}) THEN NULL"]
+
     def test(self, test: Test) -> str:
         if self.dialect == "sqlite" and any(type(each) is int and abs(each) >= 2**63 for each in test.operands):
             raise Error(f"SQLite cannot say {test}: its whole numbers end at 2^63")
@@ -182,7 +195,9 @@ class _Writer:
         return spelt.replace("${", "$\\{") if self.dialect == "spark" else spelt  # or Spark would substitute it
 
     def _number(self, sql: str) -> str:
-        double = self.cast(sql, "DOUBLE")
+        return self._without_nan(self.cast(sql, "DOUBLE"))
+
+    def _without_nan(self, double: str) -> str:
         # SQLite turns NaN into NULL by itself.
         return double if self.dialect == "sqlite" else f"NULLIF({double}, {self.cast(literal('NaN'), 'DOUBLE')})"
 
@@ -196,12 +211,36 @@ class _Writer:
             if domain is Domain.TEXT:
                 return cell + _BINARY_COLLATIONS[self.dialect]
             return cell if is_whole or not domain.numeric else self._number(cell)
-        if is_whole:
-            return self.column(name)
-        return cell if self.dialect == "spark" else self._reading(name)
+        return self.column(name) if is_whole else cell
+
+    def source(self, relation: str) -> tuple[str, str]:
+        """Return what selects a relation's own columns, and a FROM clause that adds the cells to its rows.
+
+        Each column is read once, which keeps the tests short. Spark would run out of memory on a cast in each.
+        """
+        own_columns, table = f"{_ALIAS}.*", f"{relation} AS {_ALIAS}"
+        if self.dialect == "sqlite" or not self.model.used:
+            return own_columns, table
+        readings = {name_in(self.dialect, name): self._reading(name) for name in self.model.used}
+        if self.dialect == "duckdb":  # A lateral join would change the order of the rows.
+            cells = ",\n".join(f"  {name}: {sql}" for name, sql in readings.items())
+            return (
+                f"{own_columns} EXCLUDE ({_CELLS})",
+                f"(SELECT *, {{\n{cells}\n}} AS {_CELLS} FROM {table}) AS {_ALIAS}",
+            )
+        cells = ",\n".join(f"  {sql} AS {name}" for name, sql in readings.items())
+        if self.dialect == "spark":
+            return own_columns, f"{table}\nLATERAL VIEW INLINE(ARRAY(STRUCT(\n{cells}\n))) {_CELLS}"
+        return own_columns, f"{table}\nCROSS JOIN LATERAL (SELECT\n{cells}\n) AS {_CELLS}"
 
     def _reading(self, name: str) -> str:
-        column, domain = self.column(name), self.model.used[name].domain
+        column, attribute = self.column(name), self.model.used[name]
+        domain = attribute.domain
+        if attribute.is_float32:
+            return self._number(self.cast(column, "FLOAT"))
+        if attribute.reads_floats_as_printed:
+            is_float, printed = _IS_FLOAT[self.dialect].format(column), self.cast(self.cast(column, "TEXT"), "DOUBLE")
+            return self._without_nan(f"CASE WHEN {is_float}\n    THEN {printed} ELSE {self.cast(column, 'DOUBLE')} END")
         if domain.numeric:
             return self._number(column)
         if domain is Domain.TEXT:
@@ -212,11 +251,6 @@ class _Writer:
         if self.dialect == "spark" and domain is Domain.TIME:
             return self.cast(f"CONCAT('1970-01-01 ', CAST({column} AS STRING))", "TIMESTAMP")
         return self.cast(column, "DOUBLE" if domain.numeric else domain.value)
-
-    def spark_cells(self) -> list[str]:
-        """Each column is read once, since Spark runs out of memory on a cast in each of thousands of tests."""
-        cells = ",\n".join(f"  {self._reading(name)} AS {name_in('spark', name)}" for name in self.model.used)
-        return [f"LATERAL VIEW INLINE(ARRAY(STRUCT(\n{cells}\n))) {_CELLS}"] if cells else []
 
     def spark_checks(self) -> list[str]:
         """Outside its ANSI mode, Spark casts what it cannot read to NULL."""
@@ -231,6 +265,8 @@ class _Writer:
 
     def code_check(self, name: str, codes: Codes) -> str:
         """A WHEN that stops at a number or a boolean which may have been other text."""
+        if self.dialect == "duckdb":
+            return f"  {codes.stop(name, self.column(name))}"
         text, is_typed = self.cast(self.column(name), "TEXT"), _IS_TYPED[self.dialect].format(self.column(name))
         # PostgreSQL casts a constant in advance, even in a branch not taken, but not from within this CASE or a CONCAT.
         digits = f"CASE WHEN {is_typed}\n    THEN REPLACE(REPLACE({text}, 'true', '1'), 'false', '0') END"

@@ -14,8 +14,23 @@ _STYLES = {"question": "", "answer": ', style="rounded,filled"', "unknown": ", s
 
 def graph(stored: Stored[FirstMatch]) -> str:
     fonts = ['node [shape=box, fontname="sans-serif"];', 'edge [fontname="sans-serif"];']
-    body = [*fonts, *map(_line, stored.model.flowchart())]
+    body = [*fonts, *map(_line, _flowchart(stored.model))]
     return "\n".join([*heading(stored, "//"), "digraph model {", *(f"  {line}" for line in body), "}", ""])
+
+
+def _flowchart(model: FirstMatch) -> list[Box | Arrow]:
+    """Return a model's boxes and arrows, after a first question for the columns that it requires."""
+    parts = list(model.flowchart())
+    if not model.required:
+        return parts
+    first = next(part.name for part in parts if isinstance(part, Box))
+    return [
+        Box("required", tuple(map(str, model.requirement)), "question"),
+        Box("unanswered", ("unknown",), "unknown"),
+        Arrow("required", first, "yes"),
+        Arrow("required", "unanswered", "no"),
+        *parts,
+    ]
 
 
 def _line(part: Box | Arrow) -> str:

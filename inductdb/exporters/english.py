@@ -1,8 +1,9 @@
 """Rules as sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from inductdb.models import Condition, Node, Question, Test, literal
+from inductdb.models import Condition, Node, Question, Test, identifier, literal
+from inductdb.models.floats import operand_literals
 from inductdb.models.layout import LINE_WIDTH, wrapped
 from inductdb.wording import how_many, listed
 
@@ -33,6 +34,11 @@ def english_rule(target: Question, rule: Node, exceptions: list[Condition]) -> I
         yield f"  {_evidence(target, rule)}."
 
 
+def english_requirement(target: Question, columns: Sequence[str]) -> str:
+    names = listed(map(identifier, columns), "or", most=len(columns))
+    return f"{target.title} is unknown if {names} is missing. The rules below are for all other rows."
+
+
 def _evidence(target: Question, rule: Node) -> str:
     correct, _ = target.outcome(rule)
     rows = target.total(rule.counts or ())
@@ -48,5 +54,5 @@ def _clause(opening: str, condition: Condition) -> list[str]:
 
 def _test(test: Test) -> str:
     operator = "<>" if test.operator == "NOT IN" and len(test.operands) == 1 else test.operator
-    values = listed(map(literal, test.operands), _JOINTS.get(operator, "or"), most=len(test.operands))
+    values = listed(operand_literals(test.operands), _JOINTS.get(operator, "or"), most=len(test.operands))
     return f"{test.term} is {'missing or ' * test.or_null}{' '.join(filter(None, (_RELATIONS[operator], values)))}"

@@ -6,11 +6,11 @@ from textwrap import dedent
 from types import MappingProxyType
 
 from inductdb.errors import Error
-from inductdb.exporters.doubts import RESPELT
 from inductdb.exporters.programs import Program
 from inductdb.models import Value
 from inductdb.models.adding import REASONS
 from inductdb.models.attributes import too_large
+from inductdb.models.codes import RESPELT
 from inductdb.models.conditions import RANGE_OPERATORS
 
 _CELL = """
@@ -31,6 +31,11 @@ _READERS = {
           const text = String(value).trim().replace(/inf(inity)?$/i, "Infinity");
           if (/^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|Infinity|nan)$/i.test(text)) return Number(text);
           throw new TypeError(`${name} is not a number: "${value}"`);
+        }""",
+    "single": """
+        // The column was a FLOAT, to which 0.3 and 0.30000001192 are the same number.
+        function readSingle(row, name) {
+          return Math.fround(readNumber(row, name));
         }""",
     "whole": """
         function readWhole(row, name) {
@@ -119,9 +124,8 @@ class JavaScript(Program):
     operators = MappingProxyType({"=": "===", "<>": "!=="})
     reserved = frozenset(_RESERVED.split())
     null, end, least, power = "null", ";", "Math.min", "Math.pow"
-    summing = ("return added(row).reduce((total, amount) => total + amount);",)
+    summing = ("return lines.reduce((total, amount) => total + amount);",)
     ranking = (
-        "const lines = added(row);",
         "const adding = [...lines.keys()].filter((number) => number > 0 && lines[number] > 0);",
         f"return adding.sort((one, other) => lines[other] - lines[one]).slice(0, {REASONS});",
     )
@@ -170,6 +174,9 @@ class JavaScript(Program):
 
     def reading(self, variable: str, reader: str, arguments: str) -> str:
         return f"const {variable} = read{reader.title()}(row, {arguments});"
+
+    def assignment(self, variable: str, value: str) -> str:
+        return f"const {variable} = {value};"
 
     def branch(self, condition: list[str], body: list[str]) -> list[str]:
         opening = [f"if ({condition[0]}) {{"] if len(condition) == 1 else ["if (", *self.indented(condition), ") {"]

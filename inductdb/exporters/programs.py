@@ -4,12 +4,12 @@ import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import ClassVar
 
-from inductdb.exporters.doubts import codes_of, harmless_text
 from inductdb.exporters.heading import heading
+from inductdb.exporters.raw_text import harmless_text
 from inductdb.models import (
     Attribute,
     Condition,
@@ -35,7 +35,16 @@ _READERS = {
     Domain.BOOLEAN: "truth",
     Domain.TEXT: "text",
 }
-_CALLS = {"whole": "number", "code": "text", "day": "iso", "clock": "iso", "moment": "iso", "instant": "iso"}
+_CALLS = {
+    "whole": "number",
+    "single": "number",
+    "double": "number",
+    "code": "text",
+    "day": "iso",
+    "clock": "iso",
+    "moment": "iso",
+    "instant": "iso",
+}
 
 
 class Program(ABC):
@@ -51,18 +60,13 @@ class Program(ABC):
     end: ClassVar[str]  # of a statement
     least: ClassVar[str]
     power: ClassVar[str]
-    summing: ClassVar[tuple[str, ...]]  # the body of a card's `points`
+    summing: ClassVar[tuple[str, ...]]  # the body of a card's `points`, given its `lines`
     ranking: ClassVar[tuple[str, ...]]  # and of its `reasons`
 
     def __init__(self, stored: Stored[Predictor]) -> None:
         self.stored, self.model = stored, stored.model
-        large = {test.term.column for test in self.model.tests if test.is_exact}
-        self.readers = {
-            name: "whole" if name in large and each.domain is Domain.INTEGER else _READERS[each.domain]
-            for name, each in self.model.used.items()
-        }
-        self.codes = codes_of(stored)
-        self.readers |= dict.fromkeys(self.codes, "code")
+        self.codes = stored.codes
+        self.readers = {name: self.reader(attribute) for name, attribute in self.model.used.items()}
         self.variables = dict(self._variables())
 
     @abstractmethod
@@ -90,32 +94,57 @@ class Program(ABC):
     def reading(self, variable: str, reader: str, arguments: str) -> str: ...
 
     @abstractmethod
+    def assignment(self, variable: str, value: str) -> str: ...
+
+    @abstractmethod
     def branch(self, condition: list[str], body: list[str]) -> list[str]: ...
 
     @abstractmethod
     def zeros(self, variable: str, count: int) -> str: ...
+
+    def reader(self, attribute: Attribute) -> str:
+        """Return the name of the function that reads a column."""
+        if attribute.name in self.codes:
+            return "code"
+        if attribute.domain is Domain.INTEGER and any(test.is_exact for test in self.model.tests_on(attribute.name)):
+            return "whole"
+        return "single" if attribute.is_float32 else _READERS[attribute.domain]
 
     def answer(self, label: Value | None) -> str:
         return self.constant(label)
 
     def deciding(self, model: FirstMatch) -> str:
         result = f"The {model.target.noun} of a row, or {self.null} if it is unknown."
-        return self._text(self.function("predict", result, [*self._readings(), *self._decision(model.root, 1)]))
+        return self._text(
+            self.function("predict", result, [*self._readings(), *self._requirement(), *self._decision(model.root, 1)])
+        )
 
     def adding(self, card: Scorecard) -> str:
         steps = [self.zeros("lines", card.size), f"lines[0] = {card.lines[0].points!r}{self.end}"]
         for number, line in enumerate(card.lines[1:], 1):
             steps += self._addition(number, line, f"{card.part} {number}: {card.describe(line)}")
-        estimate = card.target.spell_estimate("points(row)", self.power)
-        added = [*self._readings(), *steps, f"return lines{self.end}"]
-        return self._text(
-            [
-                *self.function("predict", f"The {card.target.noun} of a row.", [f"return {estimate}{self.end}"]),
-                *self.function("points", "The sum of its lines, from top to bottom.", list(self.summing)),
-                *self.function("reasons", "The numbers of the lines that added most.", list(self.ranking)),
-                *self.function("added", "What each line adds, START first.", added),
-            ]
-        )
+        added = [*self._readings(), *self._requirement(), *steps, f"return lines{self.end}"]
+        estimate = f"return {card.target.spell_estimate('total', self.power)}{self.end}"
+        functions = [
+            ("predict", f"The {card.target.noun} of a row.", self._from_call("total", "points", [estimate])),
+            ("points", "The sum of its lines, from top to bottom.", self._from_call("lines", "added", self.summing)),
+            ("reasons", "The numbers of the lines that added most.", self._from_call("lines", "added", self.ranking)),
+            ("added", "What each line adds, START first.", added),
+        ]
+        return self._text([line for function in functions for line in self.function(*function)])
+
+    def _from_call(self, variable: str, function: str, body: Sequence[str]) -> list[str]:
+        """Return a body that works on another function's result, which a row without an answer lacks."""
+        lacking = self.missing(variable, numeric=False, negated=False)
+        guard = self.branch([lacking], self.indented([f"return {self.null}{self.end}"])) if self.model.required else []
+        return [self.assignment(variable, f"{function}(row)"), *guard, *body]
+
+    def _requirement(self) -> list[str]:
+        lines = []
+        for name in self.model.required:
+            lacking = self.missing(self.variables[name], numeric=self.model.used[name].domain.numeric, negated=False)
+            lines += self.branch([lacking], self.indented([f"return {self.null}{self.end}  {self.comment} required"]))
+        return [*lines, ""] if lines else []
 
     def _text(self, functions: list[str]) -> str:
         return "\n".join([*heading(self.stored, self.comment), "", *self.module(functions)]).rstrip() + "\n"

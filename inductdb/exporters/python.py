@@ -7,10 +7,10 @@ from datetime import datetime
 from textwrap import dedent
 from types import MappingProxyType
 
-from inductdb.exporters.doubts import RESPELT
 from inductdb.exporters.programs import Program
-from inductdb.models import Value
+from inductdb.models import Attribute, Value
 from inductdb.models.adding import REASONS
+from inductdb.models.codes import RESPELT
 
 _CELL = '''
     def _cell(row, name):
@@ -31,6 +31,15 @@ _READERS = {
                 with contextlib.suppress(TypeError, ValueError):
                     return float(value)
             raise ValueError(f"{name} is not a number: {value!r}")""",
+    "single": """
+        def _single(row, name):
+            # The column was a FLOAT, to which 0.3 and 0.30000001192 are the same number.
+            return array.array("f", [_number(row, name)])[0]""",
+    "double": """
+        def _double(row, name):
+            # numpy's float32 is read as it prints, since its 0.3 would widen to 0.30000001192.
+            number, value = _number(row, name), _cell(row, name)
+            return float(str(value)) if type(value).__name__ == "float32" else number""",
     "whole": """
         def _whole(row, name):
             number, value = _number(row, name), _cell(row, name)
@@ -100,7 +109,7 @@ _READERS = {
                     return datetime.datetime.fromisoformat(text)
             raise ValueError(f"{name} is not in ISO form: {value!r}")""",
 }
-_MODULES = "contextlib", "datetime", "decimal", "math", "re"
+_MODULES = "array", "contextlib", "datetime", "decimal", "math", "re"
 
 
 class Python(Program):
@@ -109,12 +118,14 @@ class Python(Program):
     reserved = frozenset([*keyword.kwlist, "row", "math", "datetime", "decimal", "float", "min"])
     null, end, least, power = "None", "", "min", "pow"
     # The built-in sum makes up for rounding, so it would differ from SQL's.
-    summing = "total = 0.0", "for amount in added(row):", "    total += amount", "return total"
+    summing = "total = 0.0", "for amount in lines:", "    total += amount", "return total"
     ranking = (
-        "lines = added(row)",
         "adding = [number for number in range(1, len(lines)) if lines[number] > 0]",
         f"return sorted(adding, key=lambda number: -lines[number])[:{REASONS}]",
     )
+
+    def reader(self, attribute: Attribute) -> str:
+        return "double" if attribute.reads_floats_as_printed else super().reader(attribute)
 
     def module(self, functions: list[str]) -> list[str]:
         lines = [*functions, *[dedent(_CELL).strip()] * bool(self.readers)]
@@ -148,6 +159,9 @@ class Python(Program):
 
     def reading(self, variable: str, reader: str, arguments: str) -> str:
         return f"{variable} = _{reader}(row, {arguments})"
+
+    def assignment(self, variable: str, value: str) -> str:
+        return f"{variable} = {value}"
 
     def branch(self, condition: list[str], body: list[str]) -> list[str]:
         return (

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
-from inductdb.exporters.doubts import MARKS, RESPELT, Codes
+from inductdb.exporters.raw_text import MARKS
 from inductdb.models import Attribute, Domain, literal
+from inductdb.models.codes import RESPELT, Codes
+from inductdb.models.floats import FLOAT_LIMIT, SMALLEST_NORMAL, SPLIT_FACTOR, SUBNORMAL_SPLIT
 
 _NUMBER = """CASE
       WHEN typeof({cell}) IN ('integer', 'real') OR CAST({cell} AS NUMERIC) = {cell} THEN CAST({cell} AS NUMERIC)
@@ -12,6 +14,14 @@ _NUMBER = """CASE
       WHEN lower({cell}) IN ('-inf', '-infinity') THEN -9e999
       ELSE {failure}
     END"""
+# SQLite has no FLOAT to cast to, so this rounds by arithmetic.
+_FLOAT = f"""(
+      SELECT split - (split - number) FROM (
+        SELECT number, CASE WHEN abs(number) < {SMALLEST_NORMAL} THEN {SUBNORMAL_SPLIT}
+          WHEN abs(number) < {FLOAT_LIMIT} THEN number * {SPLIT_FACTOR} ELSE 0 END AS split
+        FROM (SELECT CAST({{number}} AS REAL) AS number)
+      )
+    )"""
 _TRUTH = """CASE
       WHEN {cell} IS NULL OR {cell} = '' THEN NULL
       WHEN lower({cell}) IN ('1', '1.0', 'true', 't', 'yes', 'y') THEN 1
@@ -49,7 +59,8 @@ def reading(attribute: Attribute, cell: str) -> str:
     """A cell that is not text as a number, or as ISO text that sorts. A blank is missing."""
     domain = attribute.domain
     if domain.numeric:
-        return _NUMBER.format(cell=cell, failure=_failure(attribute, cell, "is not a number"))
+        number = _NUMBER.format(cell=cell, failure=_failure(attribute, cell, "is not a number"))
+        return _FLOAT.format(number=number) if attribute.is_float32 else number
     if domain is Domain.BOOLEAN:
         return _TRUTH.format(cell=cell, failure=_failure(attribute, cell, "is not a boolean"))
     is_local = domain is Domain.TIMESTAMP

@@ -71,7 +71,7 @@ class Builder:
         whole = parts[-1].replace("_", "").isdigit() and len(parts[-1]) <= _LONGEST_WHOLE_NUMBER
         if not math.isfinite(float(text)):
             raise Error("this number is too large", meta.start_pos)
-        return Literal(int(text) if whole else float(text), meta.start_pos)
+        return Literal(int(text) if whole else float(text), meta.start_pos, has_exponent="e" in text.lower())
 
     def _text(self, meta: Any, token: Token) -> Literal:
         if token[0] == "$":

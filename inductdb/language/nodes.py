@@ -30,6 +30,7 @@ class Name:
 class Literal:
     value: Value
     at: int
+    has_exponent: bool = False  # which makes a number a DOUBLE in SQL
 
 
 @dataclass(frozen=True)

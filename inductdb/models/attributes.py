@@ -9,8 +9,10 @@ from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from functools import cached_property
+from typing import cast
 
 from inductdb.errors import Error
+from inductdb.models.floats import Float32, Float64, floor_float32, nearest_float32
 from inductdb.models.spelling import Value, exactly, identifier, literal
 
 _EXACT_INTEGERS = 2**53
@@ -78,6 +80,8 @@ class Attribute:
     nominal: bool = False
     values: tuple[Value, ...] = ()
     trend: int = field(default=0, kw_only=True)  # while learning: 1 if the estimate must not fall with it, -1 not rise
+    # True in a model of format 1 or 2, which casts every number to DOUBLE, so that a FLOAT's 0.3 is more than 0.3.
+    widens_floats: bool = field(default=False, kw_only=True)
 
     @cached_property
     def domain(self) -> Domain:
@@ -90,6 +94,16 @@ class Attribute:
     def is_ranked(self) -> bool:
         """Whether it is ordered only because ORDERED says so."""
         return not self.nominal and not self.domain.ordered
+
+    @property
+    def is_float32(self) -> bool:
+        """Whether its values, and the literals that they are compared with, are rounded to a FLOAT."""
+        return self.type == "FLOAT" and not self.widens_floats
+
+    @property
+    def reads_floats_as_printed(self) -> bool:
+        """Whether it takes 0.3 in a FLOAT column for 0.3, though it was made from a more precise column."""
+        return self.domain is Domain.REAL and self.type != "FLOAT" and not self.widens_floats
 
     @property
     def lists_values(self) -> bool:
@@ -115,16 +129,33 @@ class Attribute:
             return column
         if self.domain.numeric:
             return f"NULLIF(CAST({column} AS DOUBLE), CAST('NaN' AS DOUBLE))"
-        cast = f"CAST({column} AS {self.domain.value})"
-        return exactly(cast) if self.domain is Domain.TEXT else cast
+        typed = f"CAST({column} AS {self.domain.value})"
+        return exactly(typed) if self.domain is Domain.TEXT else typed
+
+    def at_own_precision(self, column: str) -> str:
+        """Return SQL that brings a column of any type to this attribute's precision. DuckDB plans only one branch."""
+        if self.is_float32:
+            return f"CAST({column} AS FLOAT)"
+        if self.reads_floats_as_printed:
+            printed = f"CAST(CAST({column} AS VARCHAR) AS DOUBLE)"
+            return f"CASE WHEN typeof({column}) = 'FLOAT' THEN {printed} ELSE CAST({column} AS DOUBLE) END"
+        return column
 
     def coerce(self, value: Value) -> Value:
         """A literal as a value of this column. As in SQL, text in quotes may stand for any type."""
         try:
-            return _coerced(self.domain, value)
+            coerced = _coerced(self.domain, value)
         except (ValueError, OverflowError):
             hint = f"; write {literal(str(value))}" if self.domain is Domain.TEXT else ""
             raise Error(f"{identifier(self.name)} holds {self.domain.noun}, not {literal(value)}{hint}") from None
+        if self.type != "FLOAT":
+            return coerced
+        number = cast(float, coerced)
+        rounded = nearest_float32(number) + 0.0
+        if rounded == number:
+            return Float32(number) if self.is_float32 else number
+        has_exponent = isinstance(value, Float64) or (isinstance(value, str) and "e" in value.lower())
+        return Float64(number) if has_exponent or self.widens_floats or math.isinf(rounded) else Float32(rounded)
 
     def position(self, value: Value) -> float:
         """An ordered value as the number that learners see: days for dates, microseconds for times, or a rank."""
@@ -142,6 +173,8 @@ class Attribute:
     def value_at(self, position: float) -> Value:
         if self.is_ranked:
             return self.values[int(position)]
+        if self.type == "FLOAT":
+            return floor_float32(position) if self.is_float32 else self.coerce(float(position))
         if self.domain is Domain.REAL:
             return float(position)
         if self.domain is Domain.INTEGER:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from inductdb.models.attributes import too_large
+from inductdb.models.floats import operand_literals
 from inductdb.models.spelling import Value, identifier, literal
 
 # Written so that each works on one value and on an array alike.
@@ -77,7 +78,10 @@ class Test:
         return listed ^ (self.operator in ("NOT IN", "IS NOT NULL"))
 
     def spell(self, term: str, value: Callable[[Value], str] = literal) -> str:
-        operands = [value(operand) for operand in self.operands]
+        """Its SQL, for a term that is read as a DOUBLE if it is a number."""
+        return self._joined(term, list(map(value, self.operands)))
+
+    def _joined(self, term: str, operands: list[str]) -> str:
         if self.operator in ("IN", "NOT IN"):
             operands = [f"({', '.join(operands)})"]
         text = f"{term} {self.operator} {' AND '.join(operands)}" if operands else f"{term} {self.operator}"
@@ -87,13 +91,13 @@ class Test:
         """Its text, parted after each value of a list."""
         if self.operator not in ("IN", "NOT IN"):
             return [str(self)]
-        pieces = [f"{literal(operand)}," for operand in self.operands]
+        pieces = [f"{operand}," for operand in operand_literals(self.operands)]
         pieces[0] = f"{'(' if self.or_null else ''}{self.term} {self.operator} ({pieces[0]}"
         pieces[-1] = f"{pieces[-1].removesuffix(',')})"
         return [*pieces, f"OR {self.term} IS NULL)"] if self.or_null else pieces
 
     def __str__(self) -> str:
-        return self.spell(str(self.term))
+        return self._joined(str(self.term), operand_literals(self.operands))
 
 
 Condition = tuple[Test, ...]

@@ -6,7 +6,7 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Self
 
-from inductdb.models.attributes import Attribute
+from inductdb.models.attributes import Attribute, Domain
 from inductdb.models.conditions import Term, Test
 from inductdb.models.deciding import Tester
 from inductdb.models.model import Listing, Model
@@ -114,4 +114,5 @@ def _end(attribute: Attribute, stored: object) -> Value | None:
         return None
     position = typed(stored, float)
     # Stored cuts of a long DECIMAL may lie between its whole numbers.
-    return position if attribute.domain.numeric and not position.is_integer() else attribute.value_at(position)
+    is_between = attribute.domain is Domain.INTEGER and not position.is_integer()
+    return position if is_between or attribute.widens_floats else attribute.value_at(position)

@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+from dataclasses import replace
 
 from inductdb.errors import Error
+from inductdb.models.attributes import Domain, domain_of
 from inductdb.models.discretization import Discretization
 from inductdb.models.model import Model, Predictor
 from inductdb.models.questions import QUESTIONS
@@ -16,7 +18,7 @@ _KINDS: tuple[type[Model], ...] = (RuleFamily, Tree, Scorecard, Discretization)
 KINDS = {each.kind: each for each in _KINDS}
 
 # Tables of the knowledge base, each with the columns that order its rows.
-_SHARED_TABLES = {"attributes": ("position",), "required": ("position",)} | {
+_SHARED_TABLES = {"attributes": ("position",), "required": ("position",), "rounding": ("position",)} | {
     name: keys for each in QUESTIONS for name, keys in each.tables.items()
 }
 TABLES = _SHARED_TABLES | {name: keys for each in _KINDS for name, keys in each.tables.items()}
@@ -27,16 +29,25 @@ def tables_of(kind: str) -> list[str]:
 
 
 def to_records(model: Model) -> Records:
-    attributes = [attribute_record(*each) for each in enumerate((model.target, *model.attributes))]
+    columns = list(enumerate((model.target, *model.attributes)))
+    attributes = [attribute_record(*each) for each in columns]
+    rounding = [
+        {"position": position, "attribute": column.name}
+        for position, column in columns
+        if domain_of(column.type) is Domain.REAL and not column.widens_floats
+    ]
     names = model.required if isinstance(model, Predictor) else ()
     required = [{"position": position, "attribute": name} for position, name in enumerate(names, 1)]
-    return {"attributes": attributes, "required": required, **model.target.records(model.leaves), **model.records()}
+    shared = {"attributes": attributes, "required": required, "rounding": rounding}
+    return {**shared, **model.target.records(model.leaves), **model.records()}
 
 
 def from_records(kind: str, records: Records) -> Model:
     try:
-        column, *attributes = map(read_attribute, records["attributes"])
+        rounding = {row["attribute"] for row in records["rounding"]}
+        column, *attributes = (read_attribute(row, rounding) for row in records["attributes"])
         target = next(filter(None, (each.from_records(column, records) for each in QUESTIONS)))
+        target = replace(target, widens_floats=column.widens_floats)
         model = KINDS[kind].from_records(tuple(attributes), target, records)
         required = {row["attribute"] for row in records["required"]}
         if not required <= {attribute.name for attribute in attributes}:

@@ -1,12 +1,13 @@
 """What each kind of model declares, so that no other code need ask which kind it holds."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 from inductdb.models.attributes import Attribute, Domain
+from inductdb.models.codes import Codes, codes_among
 from inductdb.models.conditions import Condition, Term, Test
 from inductdb.models.layout import LINE_WIDTH, wrapped
 from inductdb.models.node import Node
@@ -17,6 +18,8 @@ from inductdb.models.spelling import Value, identifier, quoted
 
 # The parameters of a model's macros: names that hide no column, and that mark a macro as ours.
 MACRO_ROW, MACRO_TABLE = "the row", "the table"
+
+SeenValues = Mapping[str, Sequence[str]]  # the training values of ORDERED text, which has no legal values, by column
 
 
 class Listing(NamedTuple):
@@ -103,7 +106,21 @@ class Model(ABC):
         """The model that gives every row one answer, if this kind gives answers."""
         return None
 
-    def macros(self) -> list[str]:
+    def tests_on(self, name: str) -> Sequence[Test]:
+        """Return its tests of one column."""
+        return ()
+
+    def known_text(self, attribute: Attribute, seen: SeenValues) -> set[str]:
+        """Return the values of a text column that it has met in training, or that its tests name."""
+        named = (operand for test in self.tests_on(attribute.name) for operand in test.operands)
+        return set(map(str, [*attribute.values, *seen.get(attribute.name, ()), *named]))
+
+    def codes(self, attributes: Iterable[Attribute], seen: SeenValues) -> dict[str, Codes]:
+        """Return the codes of each of these attributes that is text, and has values that look like numbers."""
+        texts = (attribute for attribute in attributes if attribute.domain is Domain.TEXT)
+        return {each.name: codes for each in texts if (codes := codes_among(self.known_text(each, seen)))}
+
+    def macros(self, seen: SeenValues) -> list[str]:
         """What follows the name in each CREATE MACRO that runs it."""
         return []
 
@@ -240,10 +257,29 @@ class Predictor(Model):
     def unanswered(self, column: Callable[[str], str]) -> str | None:
         """SQL for whether a row gets no answer, if any can."""
 
-    def macros(self) -> list[str]:
+    def tests_on(self, name: str) -> Sequence[Test]:
+        return self._tests_by_column.get(name, ())
+
+    @cached_property
+    def _tests_by_column(self) -> dict[str | None, list[Test]]:
+        tests: dict[str | None, list[Test]] = {}
+        for test in (*self.tests, *self.requirement):
+            tests.setdefault(test.term.column, []).append(test)
+        return tests
+
+    def macros(self, seen: SeenValues) -> list[str]:
         # Each holds the whole model: one that called the other would fail once its file is attached.
-        row, table = quoted(MACRO_ROW), quoted(MACRO_TABLE)
+        row, table, codes = quoted(MACRO_ROW), quoted(MACRO_TABLE), self.codes(self.used.values(), seen)
+
+        def checked(value: str, prefix: str) -> str:
+            stops = " ".join(each.stop(name, prefix + quoted(name)) for name, each in codes.items())
+            return f"CASE {stops} ELSE {value} END" if stops else value
+
+        def column(prefix: str, name: str) -> str:
+            return self.used[name].at_own_precision(prefix + quoted(name))
+
+        rows = f"(FROM query_table({table}) WHERE {checked('TRUE', '')})" if codes else f"query_table({table})"
         return [
-            f"({row}) AS {self.prediction(lambda name: f'{row}.{quoted(name)}')}",
-            f"({table}) AS TABLE {self.prediction_query(f'query_table({table})', quoted, self.added_columns)}",
+            f"({row}) AS {checked(self.prediction(partial(column, f'{row}.')), f'{row}.')}",
+            f"({table}) AS TABLE {self.prediction_query(rows, partial(column, ''), self.added_columns)}",
         ]

@@ -5,10 +5,11 @@ Exported JSON holds the same rows, so they may come from anywhere: all that coul
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
+from dataclasses import replace
 from typing import Any, TypeVar
 
-from inductdb.models.attributes import Attribute
+from inductdb.models.attributes import Attribute, Domain, domain_of
 from inductdb.models.conditions import COMPARISONS, RANGE_OPERATORS, Condition, Term, Test
 from inductdb.models.spelling import plain
 
@@ -47,12 +48,15 @@ def attribute_record(position: int, attribute: Attribute) -> Record:
     return {"position": position, "attribute": attribute.name, "type": attribute.type, "legal_values": legal_values}
 
 
-def read_attribute(row: Record) -> Attribute:
+def read_attribute(row: Record, rounding: Container[str]) -> Attribute:
+    """`rounding` has the names in induct.rounding, which formats 1 and 2 lack."""
     bare = Attribute(typed(row["attribute"], str), typed(row["type"], str))
+    if domain_of(bare.type) is Domain.REAL and bare.name not in rounding:
+        bare = replace(bare, widens_floats=True)
     if row["legal_values"] is None:
         return bare
     values = tuple(bare.coerce(typed(value, str)) for value in row["legal_values"])
-    return Attribute(bare.name, bare.type, True, values)
+    return replace(bare, nominal=True, values=values)
 
 
 def condition_records(owner: Record, condition: Condition) -> list[Record]:

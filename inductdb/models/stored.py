@@ -6,8 +6,9 @@ from datetime import datetime
 from typing import Final, Generic, Literal, TypeVar, cast
 
 from inductdb.errors import Error
+from inductdb.models.codes import Codes
 from inductdb.models.kinds import KINDS
-from inductdb.models.model import Model
+from inductdb.models.model import Model, SeenValues
 from inductdb.models.spec import TrainingSpec
 from inductdb.wording import how_many, listed, one_line
 
@@ -67,6 +68,17 @@ class Stored(Generic[M_co]):
 
     def __str__(self) -> str:
         return f"{self.name}@{self.version}"
+
+    @property
+    def seen(self) -> SeenValues:
+        return {summary.attribute: summary.seen for summary in self.summaries if summary.seen}
+
+    @property
+    def codes(self) -> dict[str, Codes]:
+        return self.model.codes(self.model.used.values(), self.seen)
+
+    def macros(self) -> list[str]:
+        return self.model.macros(self.seen)
 
     def suits(self, kind: type[Model]) -> bool:
         return isinstance(self.model, kind)

@@ -20,7 +20,7 @@ def approve_model(node: ApproveModel, context: Context) -> Outcome:
     context.require_writable()
     with context.engine.writing():
         row = context.knowledge.approve(stored, str(node.note.value) if node.note else None)
-        is_taken = macros.replace(context.engine, stored.name, stored.model.macros())
+        is_taken = macros.replace(context.engine, stored.name, stored.macros())
     if is_taken:
         context.notice(f"your macro predict.{identifier(stored.name)} stays, and does not run {stored}")
     return context.table(_COLUMNS, [[row[name] for name in _COLUMNS]], f"approved {stored}")

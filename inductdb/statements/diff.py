@@ -22,7 +22,7 @@ def diff(node: Diff, context: Context) -> Outcome:
     source = open_source(node.source, context, steady=False, text=one.model.text_columns | other.model.text_columns)
     rules, predictions = [], []
     for side, stored in (("a", one), ("b", other)):
-        binding = bind(stored.model, stored.model.used.values(), source, stored.name, context)
+        binding = bind(stored.model, stored.model.used.values(), source, stored.name, context, stored.seen)
         rules.append(f"{stored.model.deciding_part(binding.column)} AS rule_{side}")
         predictions.append(f"{stored.model.prediction(binding.column)} AS prediction_{side}")
     domains = {each.model.target.answer.domain for each in (one, other)}

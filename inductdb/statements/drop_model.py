@@ -46,7 +46,7 @@ def drop_model(node: DropModel, context: Context) -> Outcome:
 
 def _surviving_macros(name: str, version: int, context: Context) -> list[str]:
     try:
-        return context.knowledge.load(name, version).model.macros()
+        return context.knowledge.load(name, version).macros()
     except SqlError:
         raise
     except Error as damage:

@@ -17,6 +17,7 @@ from inductdb.learners.patterns.patterns import USUAL_TOP, Pattern
 from inductdb.learners.patterns.tuning import LEVEL
 from inductdb.learners.registry import usual_sample
 from inductdb.models import Counts, Question, literal, quoted
+from inductdb.models.conditions import spell_condition
 from inductdb.models.deciding import Tester
 from inductdb.statements.declaration import Statement
 from inductdb.storage.encoding import load_examples, stratum
@@ -91,7 +92,7 @@ def _rated(found: Sequence[Pattern], problem: Problem, context: Context) -> Iter
             mean, usual = inside[1] / inside[0], everyone[1] / everyone[0]
         share, lift = inside[0] / everyone[0], mean / usual if usual > 0 else None
         if (quality := math.sqrt(share) * goal.sign * (mean - usual)) > 0:
-            yield quality, (pattern.text(attributes), goal.label, inside[0], share, mean, lift, p_value)
+            yield quality, (spell_condition(pattern.condition), goal.label, inside[0], share, mean, lift, p_value)
 
 
 def _cases(cells: str, goals: Sequence[Goal], context: Context) -> dict[Goal, dict[int, list[int]]]:

@@ -24,7 +24,7 @@ def predict(node: Predict, context: Context) -> Outcome:
     if node.probabilities and model.target.is_estimated:
         raise Error(f"PROBABILITIES is for classes, and {stored.name} gives a {model.target.noun} as its prediction")
     source = open_source(node.source, context, steady=False, text=model.text_columns)
-    binding = bind(model, model.used.values(), source, stored.name, context)
+    binding = bind(model, model.used.values(), source, stored.name, context, stored.seen)
     notice_unseen(stored, binding, context)
     notice_shifts(stored, binding, context)
     added = (*model.added_columns, "probabilities") if node.probabilities else model.added_columns

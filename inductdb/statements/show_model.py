@@ -31,7 +31,7 @@ def show_model(node: ShowModel, context: Context) -> Outcome:
 
 def _rulesets(stored: Stored[FirstMatch], notation: str, context: Context) -> Outcome:
     sets = rulesets(stored.model, notation)
-    rows = [(plain(answer), text) for answer, text in sets.items()]
+    rows = [(None if answer is None else plain(answer), text) for answer, text in sets.items()]
     return context.table(
         {"class": "VARCHAR", "ruleset": "VARCHAR"}, rows, f"-- {stored.summary}\n{as_text(sets, notation)}"
     )

@@ -7,8 +7,12 @@ from datetime import date, datetime, time
 from itertools import count
 from xml.etree.ElementTree import Element
 
+import numpy as np
+
 from inductdb.exporters.pmml.elements import NUMBER, TEXT, applied, combined, element, if_present, reference
 from inductdb.models import Attribute, Domain, Predictor, Stored, Term, Value, caseless
+from inductdb.models.codes import Codes
+from inductdb.models.floats import FLOAT_LIMIT, SMALLEST_NORMAL, SPLIT_FACTOR, SUBNORMAL_SPLIT
 from inductdb.wording import one_line
 
 _MOST_NESTED = 40  # additions in one field, since XML's writers and readers recurse
@@ -33,7 +37,7 @@ class Fields:
 
     def __init__(self, stored: Stored[Predictor]) -> None:
         self._model = model = stored.model
-        self._inputs = model.used
+        self._inputs, self._codes, self._seen = model.used, stored.codes, stored.seen
         self._taken = {caseless(each.name) for each in (*model.attributes, model.target)}
         self._names: dict[object, str] = {}
         self._derived: list[Element] = []
@@ -75,9 +79,7 @@ class Fields:
 
         A row gets none if it lacks a required value, or has a date, a time or a boolean that cannot be parsed.
         """
-        checks = [
-            applied("isNotMissing", reference(self.of(Term.of(name)))) for name in getattr(self._model, "required", ())
-        ]
+        checks = [applied("isNotMissing", reference(self.of(Term.of(name)))) for name in self._model.required]
         for name, attribute in self._inputs.items():
             if attribute.domain in (*_ISO_FORMS, Domain.BOOLEAN):
                 parsed = applied("isNotMissing", reference(self.of(Term.of(name))))
@@ -103,7 +105,13 @@ class Fields:
         if domain.numeric:  # Whole numbers are doubles too, since an evaluator's integers may have 32 bits.
             return element("DataField", element("Value", value="NaN", property="missing"), name=name, **NUMBER)
         if domain is Domain.TEXT:
-            return element("DataField", name=name, **TEXT)
+            doubtful = (
+                sorted(_printed(self._codes[name]) - self._model.known_text(attribute, self._seen))
+                if name in self._codes
+                else []
+            )
+            invalid = (element("Value", value=text, property="invalid") for text in doubtful)
+            return element("DataField", *invalid, name=name, **TEXT)
         return element("DataField", element("Value", value="", property="missing"), name=name, **TEXT)
 
     def _reading(self, name: str) -> str:
@@ -116,7 +124,15 @@ class Fields:
                 "if", applied("matches", word, _TRUE), 1.0, applied("if", applied("matches", word, _FALSE), 0.0)
             )
             return self.derive(f"{name} as 1 or 0", if_present(name, number))
-        return name
+        return self._rounded(name) if self._inputs[name].is_float32 else name
+
+    def _rounded(self, name: str) -> str:
+        """Derive a column rounded to a FLOAT. This takes arithmetic, since pypmml reads `float` as `double`."""
+        size = applied("abs", reference(name))
+        scaled = applied("if", applied("lessThan", size, FLOAT_LIMIT), applied("*", reference(name), SPLIT_FACTOR), 0.0)
+        split = applied("if", applied("lessThan", size, SMALLEST_NORMAL), SUBNORMAL_SPLIT, scaled)
+        rounded = applied("-", split, applied("-", split, reference(name)))
+        return self.derive(f"{name} as a float", if_present(name, rounded))
 
     def _sum(self, term: Term) -> str:
         """From left to right. PMML's own `sum` would skip a missing value."""
@@ -151,3 +167,17 @@ class Fields:
             digits["time"] = float(f"0.{operand:%H%M%S%f}")
         parts = self._iso_parts(term.columns[0]).items()
         return combined("+", [applied("-", reference(field), digits[part]) for part, field in parts])
+
+
+def _printed(codes: Codes) -> set[str]:
+    """Return the texts that an evaluator may make of some numbers, which it does before the model sees them."""
+    texts = set()
+    for number in codes.numbers:
+        texts.add(np.format_float_positional(number, trim="0"))
+        if number and not 1e-3 <= abs(number) < 1e7:  # Java writes these with an exponent.
+            texts.add(np.format_float_scientific(number, trim="0", exp_digits=1).replace("+", "").upper())
+        if number.is_integer():
+            texts.add(str(int(number)))
+        if number in (0, 1):
+            texts.add("true" if number else "false")
+    return texts

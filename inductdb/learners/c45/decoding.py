@@ -41,7 +41,7 @@ class Decoder:
         term = Term.of(attribute.name)
         if not attribute.nominal:
             gap = values[fields[BELOW] : fields[ABOVE] + 1]
-            threshold = attribute.value_at(threshold_between(gap[0], gap[-1], attribute.domain, gap))
+            threshold = attribute.value_at(threshold_between(gap[0], gap[-1], attribute, gap))
             return [(Test(term, sign, (threshold,), side == heaviest),) for side, sign in enumerate(("<=", ">"))]
         conditions = []
         for group in groups:

@@ -108,7 +108,7 @@ def _centred(
 
     def threshold(below: float, above: float) -> float:
         if cuts is None:
-            return threshold_between(below, above, attribute.domain, avoided)
+            return threshold_between(below, above, attribute, avoided)
         candidates = cuts[(cuts >= below) & (cuts < above)]
         return float(candidates[len(candidates) // 2])
 

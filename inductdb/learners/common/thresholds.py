@@ -5,18 +5,19 @@ import sys
 from collections.abc import Iterator
 
 from inductdb.ees.examples import Floats
-from inductdb.models import Domain
+from inductdb.models import Attribute, Domain
+from inductdb.models.floats import nearest_float32
 
 _CLOCK_STEPS = (86_400_000_000, 3_600_000_000, 60_000_000, 1_000_000, 1_000, 1)
 _LEEWAY = 0.3  # how far from the middle, as a share of the gap, a threshold may go to be shorter
 
 
-def threshold_between(low: float, high: float, domain: Domain, avoided: Floats | None = None) -> float:
+def threshold_between(low: float, high: float, attribute: Attribute, avoided: Floats | None = None) -> float:
     """A finite number t with low <= t < high, near the middle and as short as can be.
 
     A fractional one equals neither end nor any `avoided` value, unless the gap holds no other number.
     """
-    low, high = float(low), float(high)
+    low, high, domain = float(low), float(high), attribute.domain
     if math.isinf(low):
         low = -1.0 if math.isinf(high) else max(high - max(abs(high), 1.0), -sys.float_info.max)
     if math.isinf(high):
@@ -25,7 +26,8 @@ def threshold_between(low: float, high: float, domain: Domain, avoided: Floats |
     leeway = 2 * _LEEWAY * (high / 2 - low / 2)
     if domain is not Domain.REAL:
         middle -= 0.5  # t parts the whole numbers at t + 0.5
-    for candidate in _roundings(middle, leeway, domain):
+    for short in _roundings(middle, leeway, domain):
+        candidate = nearest_float32(short) if attribute.is_float32 else short
         if abs(candidate - middle) <= leeway and low <= candidate < high:
             taken = candidate == low or (avoided is not None and bool((avoided == candidate).any()))
             if domain is not Domain.REAL or not taken:

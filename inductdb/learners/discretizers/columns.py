@@ -34,7 +34,7 @@ class Column(NamedTuple):
         return np.unique(gaps[np.searchsorted(middles, wanted)]) if len(gaps) else gaps
 
     def cuts_in(self, gaps: Ints) -> list[float]:
-        return [threshold_between(self.values[gap], self.values[gap + 1], self.attribute.domain) for gap in gaps]
+        return [threshold_between(self.values[gap], self.values[gap + 1], self.attribute) for gap in gaps]
 
 
 def discretized(examples: Examples, work: Work, cuts_of: Callable[[Column], list[float]]) -> Discretization:

@@ -9,6 +9,7 @@ from inductdb.learners.discretizers import tuning
 from inductdb.learners.discretizers.columns import Column, discretized
 from inductdb.learners.options import EqualOptions
 from inductdb.models import Discretization, Domain
+from inductdb.models.floats import nearest_float32
 from inductdb.work import Work
 
 
@@ -31,6 +32,8 @@ def _shortened(cut: float, width: float, column: Column) -> float:
     if column.attribute.domain is not Domain.REAL:
         return math.floor(cut)
     roundings = [float(f"{cut:.{digits}g}") for digits in range(1, 16)]
+    if column.attribute.is_float32:
+        cut, roundings = nearest_float32(cut), list(map(nearest_float32, roundings))
     rows_below = np.searchsorted(column.values, roundings, "right")
     faithful = (each for each, rows in zip(roundings, rows_below, strict=True) if rows == rows_below[-1])
     return next(each for each in faithful if abs(each - cut) <= width / tuning.ROUNDING_PARTS)

@@ -51,7 +51,7 @@ def _round_cuts(ordered: Floats, attribute: Attribute, has_nan: bool) -> Floats:
         gaps = np.flatnonzero(is_heavy[:-1] | is_heavy[1:])
         windows = [*zip(marks, marks[2:], strict=False), *zip(distinct[gaps], distinct[gaps + 1], strict=True)]
     avoided = distinct if has_nan else None  # its lower bounds are spelt with BETWEEN, which includes them
-    return np.unique([threshold_between(low, high, attribute.domain, avoided) for low, high in windows])
+    return np.unique([threshold_between(low, high, attribute, avoided) for low, high in windows])
 
 
 def _ranks(rows: int, steps: int) -> list[int]:

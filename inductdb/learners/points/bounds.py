@@ -62,7 +62,7 @@ class Settler:
         if len(stops) < 2:
             stops, losses = np.array([bound.at, values[values > bound.at].min()]), np.zeros(1)
         best = int(losses.argmin())
-        central = threshold_between(stops[best], stops[best + 1], column.domain)
+        central = threshold_between(stops[best], stops[best + 1], column)
         candidates = [np.array(used), *_round_numbers(stops, central, column), np.array([central])]
         numbers = np.concatenate(candidates)
         costs = np.repeat(self.objective.slack * np.arange(len(candidates)), list(map(len, candidates)))
@@ -113,5 +113,4 @@ def _round_numbers(stops: Floats, central: float, column: Attribute) -> Iterator
             if power >= 0 or column.domain is Domain.REAL:
                 nearest = round(central / (step * 10.0**power))
                 numbers = np.array([float(f"{(nearest + each) * step}e{power}") for each in range(-2, 3)])
-                # A FLOAT that prints as the threshold may lie above it.
-                yield numbers[~np.isin(numbers.astype(np.float32), stops)] if column.type == "FLOAT" else numbers
+                yield numbers.astype(np.float32).astype(np.float64) if column.is_float32 else numbers

@@ -63,7 +63,7 @@ class Scanner:
         if cuts is None:
             worse = np.flatnonzero(passing < passing[best] - tuning.SLACK)
             first, last = worse[worse < best].max(initial=-1) + 1, worse[worse > best].min(initial=len(passing)) - 1
-            threshold = threshold_between(lows[first], highs[last], attribute.domain, values)
+            threshold = threshold_between(lows[first], highs[last], attribute, values)
         else:
             threshold = float(cuts[best])
         if test.operator in ("<", ">=") and (attribute.is_ranked or attribute.domain in (Domain.INTEGER, Domain.DATE)):

@@ -123,7 +123,7 @@ def _gone(stored: Stored[Predictor]) -> str:
 
 def _labelled(model: Predictor, source: Relation, stored: Stored[Predictor], context: Context) -> str:
     target = model.target
-    rows = bind(model, [*model.used.values(), target], source, stored.name, context).labelled(target)
+    rows = bind(model, [*model.used.values(), target], source, stored.name, context, stored.seen).labelled(target)
     if not source.is_recorded:
         if not context.engine.run(f"FROM {rows} LIMIT 1"):
             raise Error(f"{source.title} has no rows with {target.known}, so there is nothing to count", source.at)

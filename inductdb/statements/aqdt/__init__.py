@@ -108,7 +108,7 @@ def _weighed(
     family = stored.model
     if node.on:
         on = open_source(node.on, context, steady=True, text=family.text_columns)
-        labelled = bind(family, [*family.used.values(), family.target], on, stored.name, context).labelled(
+        labelled = bind(family, [*family.used.values(), family.target], on, stored.name, context, stored.seen).labelled(
             family.target
         )
         if not any((weighed := recounted(family, labelled, context)).target.rows):

@@ -29,7 +29,7 @@ def problem_for(stored: Stored[Predictor], source: Relation, context: Context, *
     spare = untested if learning else []
     absent = [each for each in spare if source.column(each.name) is None]
     own = [each for each in model.attributes if each.name in model.used or (each in spare and each not in absent)]
-    labelled = bind(model, [*own, model.target], source, stored.name, context).labelled(model.target)
+    labelled = bind(model, [*own, model.target], source, stored.name, context, stored.seen).labelled(model.target)
     if absent:
         context.notice(f"{source.title} lacks {listed(identifier(each.name) for each in absent)}; no test is put there")
     if len(own) > _MOST_COLUMNS_IN_PLACE:

@@ -25,6 +25,9 @@ NEW_TABLES = {
     "required": """
         model VARCHAR NOT NULL, version INTEGER NOT NULL, position INTEGER NOT NULL, attribute VARCHAR NOT NULL
     """,
+    "rounding": """
+        model VARCHAR NOT NULL, version INTEGER NOT NULL, position INTEGER NOT NULL, attribute VARCHAR NOT NULL
+    """,
     "withdrawn": "name VARCHAR NOT NULL",
 }
 _MODELS_COLUMNS = """

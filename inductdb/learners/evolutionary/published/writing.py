@@ -58,6 +58,7 @@ def _bound_tests(space: Space, rules: Population, attributes: tuple[Attribute, .
                 position = float(middle + (bound - centre[axis]) * unit)
                 if term.weights or columns[0].domain is Domain.REAL:
                     threshold: Value = round(position, digits - math.ceil(math.log10(unit))) + 0.0
+                    threshold = threshold if term.weights else columns[0].coerce(threshold)
                 else:
                     threshold = columns[0].value_at(math.floor(position))
                 yield Test(term, operator, (threshold,), or_null)
