@@ -29,6 +29,11 @@ def probes(db):
     return [dict(zip(result.columns, row, strict=True)) for row in result.rows]
 
 
+def close_to(risks):
+    """Each system has its own power function."""
+    return [None if risk is None else pytest.approx(risk, rel=0, abs=1e-12) for risk in risks]
+
+
 def exported(db, model, file, options=""):
     db.execute(f"EXPORT MODEL {model} TO '{file}' REPLACE {options}")
     return Path(file).read_text(encoding="utf-8")
@@ -141,8 +146,8 @@ def pmml_results(db, model, rows):
     """The outputs for some rows, by name. JPMML and pypmml must give the same."""
     results, others = jpmml_results(db, model, rows), pypmml_results(db, model, rows)
     for name, found in others.items():
-        is_risk = name == "prediction" and "points" in others  # it passes through a power function
-        assert found == (pytest.approx(results[name], rel=0, abs=1e-12) if is_risk else results[name]), name
+        is_risk = name == "prediction" and "points" in others
+        assert found == (close_to(results[name]) if is_risk else results[name]), name
     return results
 
 

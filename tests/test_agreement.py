@@ -190,7 +190,7 @@ def test_every_form_of_a_card_agrees(db, request, card, form):
     found = run(db, card, CARDS[card]) if form == "text" else run(db, card)
     expected = runners.by_predict(db, card)
     assert len(set(expected)) >= 3
-    assert found == (pytest.approx(expected, rel=0, abs=1e-12) if "risk" in card else expected)
+    assert found == (runners.close_to(expected) if "risk" in card else expected)
 
 
 EXPLAINED = {
@@ -246,7 +246,7 @@ def test_pmml_agrees(db, name):
     expected = dict(zip(result.columns, map(list, zip(*result.rows, strict=True)), strict=True))
     assert len(set(expected["prediction"])) >= 3
     if "risk_card" in name:
-        expected["prediction"] = pytest.approx(expected["prediction"], rel=0, abs=1e-12)
+        expected["prediction"] = runners.close_to(expected["prediction"])
     left_out = ["confidence"] * bool(name not in CARDS and lacking_confidence(db.model(model)._stored.model))
     for added in result.columns[1 + len(COLUMNS) :]:
         assert found.get(added) == (None if added in left_out else expected[added])
@@ -259,7 +259,8 @@ def test_random_rules_that_require_columns_agree_in_every_form(postgres, seed):
         # The runners order the rows by n, so the rules get another name for theirs.
         rules = re.sub(r"\bn\b", "m", str(db.model("r")))
         db.execute(f"""
-            ALTER TABLE probes RENAME n TO m; CREATE OR REPLACE TABLE probes AS SELECT *, row_number() OVER () AS n FROM probes;
+            ALTER TABLE probes RENAME n TO m;
+            CREATE OR REPLACE TABLE probes AS SELECT *, row_number() OVER () AS n FROM probes;
             CREATE RULES rules FOR probes TARGET c AS {rules}
             ; AQDT rules AS tree""")
         for model in ("rules", "tree"):
@@ -334,7 +335,7 @@ def spark(db, tmp_path_factory):
 def test_spark_agrees(db, spark, model):
     labels = [label for (label,) in spark.sql(runners.scoring(db, model, "spark")).collect()]
     expected = runners.by_predict(db, model)
-    assert labels == (pytest.approx(expected, rel=0, abs=1e-12) if "risk_card" in model else expected)
+    assert labels == (runners.close_to(expected) if "risk_card" in model else expected)
 
 
 @pytest.mark.spark

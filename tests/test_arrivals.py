@@ -218,8 +218,8 @@ def test_a_view_stops_at_a_doubtful_number_that_comes_later(db):
 def test_a_macro_plans_no_check_for_a_column_of_text(db, call):
     with_rules_on(db, ["007", "x"])
     [(_, plan)] = db.execute(f"EXPLAIN (FORMAT json) {call}").rows
-    assert "'007'" in plan
-    assert "must be text" not in plan
+    assert "SEQ_SCAN" in plan
+    assert not re.search("must be text|filter", plan, re.IGNORECASE)
 
 
 def test_pandas_may_make_a_fraction_of_a_code(db):

@@ -41,11 +41,11 @@ def test_a_threshold_is_short_and_inside_a_tiny_gap(db, learner):
 
 
 @for_each_learner
-def test_a_float_column_is_parted_as_doubles(db, learner):
+def test_a_float_column_is_parted_as_in_sql(db, learner):
     table(db, "t", "x, c", "0.1::FLOAT, 'a' / 0.2::FLOAT, 'b'", 20)
     learn(db, learner)
     assert operands(db) == {"0.15"}
-    assert predictions(db, "(SELECT 0.15::FLOAT AS x)") == ["b"]  # as a DOUBLE it is just above 0.15
+    assert predictions(db, "(SELECT 0.15::FLOAT AS x)") == ["a"]
     assert predictions(db, "(SELECT 0.15 AS x)") == ["a"]
 
 

@@ -114,7 +114,7 @@ def test_learned_text_parses_back_and_selects_the_same_rows_in_sql(db, learner):
 
 def test_patterns_and_intervals_select_their_rows_in_sql(db):
     with_tenths(db)
-    patterns = db.execute('SELECT condition, "rows" FROM (PATTERNS FROM t)').rows
+    patterns = db.execute('SELECT pattern, "rows" FROM (PATTERNS t)').rows
     assert patterns
     for condition, rows in patterns:
         assert "e0" not in condition

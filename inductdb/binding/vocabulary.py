@@ -26,8 +26,8 @@ from inductdb.models import (
     plain,
 )
 from inductdb.models.conditions import RANGE_OPERATORS
-from inductdb.models.ranks import with_listed_ranks
 from inductdb.models.floats import Float64, operand_literals
+from inductdb.models.ranks import with_listed_ranks
 from inductdb.storage.profile import profile, with_legal_values
 
 

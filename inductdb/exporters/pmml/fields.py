@@ -74,8 +74,8 @@ class Fields:
     def domain(self, term: Term) -> Domain:
         return self._inputs[term.columns[0]].domain
 
-    def answerable(self) -> Element | None:
-        """Return an expression for whether a row gets an answer, or None if every row does.
+    def answered(self, further_check: Element | None = None) -> str | None:
+        """Derive a field that is missing in the rows that get no answer, and return its name, if there can be any.
 
         A row gets none if it lacks a required value, or has a date, a time or a boolean that cannot be parsed.
         """
@@ -84,7 +84,9 @@ class Fields:
             if attribute.domain in (*_ISO_FORMS, Domain.BOOLEAN):
                 parsed = applied("isNotMissing", reference(self.of(Term.of(name))))
                 checks.append(applied("or", applied("isMissing", reference(name)), parsed))
-        return combined("and", checks) if checks else None
+        if further_check is not None:
+            checks.append(further_check)
+        return self.derive("1 if there is an answer", applied("if", combined("and", checks), 1.0)) if checks else None
 
     def dictionary(self, target: Element) -> Element:
         fields = [*map(self._input, self._inputs.values()), target]

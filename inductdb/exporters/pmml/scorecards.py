@@ -3,9 +3,9 @@
 from xml.etree.ElementTree import Element
 
 from inductdb.exporters.pmml.document import document, intermediate, output
-from inductdb.exporters.pmml.elements import NUMBER, TEXT, applied, constant, element, if_present, reference
+from inductdb.exporters.pmml.elements import NUMBER, TEXT, applied, element, if_present, reference
 from inductdb.exporters.pmml.fields import Fields
-from inductdb.exporters.pmml.predicates import expression, predicate
+from inductdb.exporters.pmml.predicates import expression, is_present, predicate
 from inductdb.models import Line, Scorecard, Stored, Term
 from inductdb.models.adding import REASONS
 from inductdb.wording import one_line
@@ -19,34 +19,36 @@ def scorecard(stored: Stored[Scorecard]) -> str:
     lines = dict(enumerate(card.lines[1:], 1))
     amounts = {number: fields.derive(f"line {number}", _amount(line, fields)) for number, line in lines.items()}
     # START is a characteristic, since evaluators differ in whether they add initialScore first or last.
-    # Where it is missing the sum is too, so a row that gets no answer has no START.
-    start_points = constant(card.lines[0].points)
-    answerable = fields.answerable()
-    start = fields.derive("START", start_points if answerable is None else applied("if", answerable, start_points))
-    characteristics = [element("Characteristic", _computed(start), name="START")]
+    start = element("Attribute", element("True"), partialScore=card.lines[0].points)
+    characteristics = element("Characteristics", element("Characteristic", start, name="START"))
     for number, line in lines.items():
         attributes = _attributes(line, amounts[number], fields)
         characteristics.append(element("Characteristic", *attributes, name=f"line {number}"))
-    total = fields.new("sum of the lines")
-    outputs = [
-        intermediate(total, "predictedValue", NUMBER),
-        output(points, NUMBER, if_present(start, reference(total))),
-        output(prediction, NUMBER, if_present(start, _estimate(card, reference(total)))),
-    ]
-    adding = {number: amounts[number] for number, line in lines.items() if line.points > 0}
-    for name, reason in zip(reason_names, _reasons(adding, fields), strict=True):
-        outputs.append(output(name, TEXT, if_present(start, reason)))
-    model = element(
-        "Scorecard",
+    total, answered = fields.new("sum of the lines"), fields.answered()
+    reasons = _reasons({number: amounts[number] for number, line in lines.items() if line.points > 0}, fields)
+    results = [(points, NUMBER, reference(total)), (prediction, NUMBER, _estimate(card, reference(total)))]
+    results += [(name, TEXT, reason) for name, reason in zip(reason_names, reasons, strict=True)]
+    outputs = [output(name, kind, if_present(answered, value) if answered else value) for name, kind, value in results]
+    opening = [
         fields.schema(target),
-        element("Output", *outputs),
+        element("Output", intermediate(total, "predictedValue", NUMBER), *outputs),
         *fields.transformations(),
-        element("Characteristics", *characteristics),
-        modelName=one_line(str(stored)),
-        functionName="regression",
-        useReasonCodes=False,
-    )
+    ]
+    name = one_line(str(stored))
+    if answered is None:
+        model = _scorecard(*opening, characteristics, name=name)
+    else:
+        # A Scorecard scores every row, so it stands in a segment that takes only the rows that get an answer.
+        read = dict.fromkeys(field for each in characteristics.iter() if (field := each.get("field")))
+        schema = element("MiningSchema", *(element("MiningField", name=field) for field in read or [answered]))
+        segment = element("Segment", is_present(answered), _scorecard(schema, characteristics, name=name))
+        segments = element("Segmentation", segment, multipleModelMethod="sum")
+        model = element("MiningModel", *opening, segments, modelName=name, functionName="regression")
     return document(stored, fields.dictionary(target), model)
+
+
+def _scorecard(*children: Element, name: str) -> Element:
+    return element("Scorecard", *children, modelName=name, functionName="regression", useReasonCodes=False)
 
 
 def _amount(line: Line, fields: Fields) -> Element:

@@ -23,9 +23,7 @@ def tree_model(stored: Stored[FirstMatch]) -> str:
         results["confidence"] = "confidence", NUMBER
     names = {wanted: fields.new(wanted) for wanted in results}
     root = next(_nodes(model.root, question, fields), element("Node", element("False")))
-    checks = [each for each in (fields.answerable(), _reaches_a_leaf(model.root, fields)) if each is not None]
-    if checks:
-        answered = fields.derive("1 if there is an answer", applied("if", combined("and", checks), 1.0))
+    if answered := fields.answered(_reaches_a_leaf(model.root, fields)):
         # pypmml does not test the predicate of a root, so this one goes a level below it.
         root = element("Node", element("True"), element("Node", is_present(answered), root, id="answered"), id="all")
         outputs = []
