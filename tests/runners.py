@@ -56,12 +56,12 @@ def by_table_macro(db, model):
     return column(db, f"SELECT prediction FROM predict.{model}(probes) ORDER BY n")
 
 
-def by_text(db, model, roles):
+def by_text(db, model, roles, source="training"):
     if db.model(model).kind == "tree":
         db.execute(f"CONVERT {model} TO RULES AS flat")
         model = "flat"
     kind = db.model(model).kind
-    db.execute(f"CREATE {kind} retyped FOR training {roles} AS\n{exported(db, model, 'm.txt')}")
+    db.execute(f"CREATE {kind} retyped FOR {source} {roles} AS\n{exported(db, model, 'm.txt')}")
     return by_predict(db, "retyped")
 
 

@@ -58,9 +58,9 @@ ROLES = {
     "ranked": f'{RISK} ORDERED ("größe")',
 }
 MODELS = [*LEARNERS, "written", "hider_tree", "dq_tree", "written_tree", *ROLES]
-RANKED = (
-    """IF "größe" <= 'None' THEN 0.1 ELSE IF "größe" BETWEEN 'b' AND 'red' THEN 1 ELSE IF "größe" > 'two' THEN 1e-7"""
-)
+RANKED = """
+    IF "größe" BETWEEN '' AND 'None' THEN 0.1 ELSE IF "größe" <= 'red' THEN 1 ELSE IF "größe" > 'two' THEN 1e-7
+"""
 
 # Its sums depend on the order of adding, and its numbers on being read as the nearest DOUBLE.
 LINES = r"""
@@ -144,7 +144,8 @@ def db():
         db.execute(f"{WRITTEN}; AQDT hider; AQDT dq; AQDT written MAX LEAVES 200")
         db.execute(f"""
             LEARN RULES FROM training {RISK} AS risk; AQDT risk MAX LEAVES 200;
-            CREATE RULES ranked FOR training {ROLES["ranked"]} AS {RANKED};
+            CREATE TABLE graded AS SELECT chr(65 + "a=b") AS "größe", c FROM training;
+            CREATE RULES ranked FOR graded {ROLES["ranked"]} AS {RANKED};
             ALTER TABLE training ADD COLUMN amount DOUBLE; UPDATE training SET amount = 1000 * length(c) - "a=b" / 7;
             LEARN RULES FROM training {ROLES["quantity"]} AS quantity;
             LEARN SCORECARD FROM training {RISK} IGNORE (amount) USING points(slopes = TRUE) AS risk_card;
@@ -176,7 +177,7 @@ FORMS = ["scalar_macro", "table_macro", "text", "json", "python", "node", "duckd
 def test_every_form_of_a_model_agrees(db, request, model, form):
     run = request.getfixturevalue(form) if form == "postgres" else getattr(runners, f"by_{form}")
     if form == "text":
-        run = partial(run, roles=ROLES.get(model, "TARGET c"))
+        run = partial(run, roles=ROLES.get(model, "TARGET c"), source="graded" if model == "ranked" else "training")
     expected = runners.by_predict(db, model)
     assert len(set(expected)) >= 3
     assert run(db, model) == expected

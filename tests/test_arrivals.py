@@ -10,6 +10,7 @@ import sqlite3
 import subprocess
 from contextlib import closing
 from dataclasses import replace
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
@@ -192,6 +193,29 @@ def test_statements_and_macros_stop_at_a_number_that_may_have_been_other_text(db
         table(db, "arrived", "x, c", f"{literal(cell)}, 'other'", 30)
         for sql in (*forms, *others, "AQDT m ON arrived", "ALTER MODEL m SET ELSE 'other' ON arrived"):
             assert re.search("the column x .*must be text", refusal(db, sql))
+
+
+def test_a_date_that_may_have_been_other_text_is_an_error(db, psql):
+    with_rules_on(db, ["01/02/2020", "2020-03-04"])
+    postgres = exported(db, "m", "m.sql", "WITH (dialect = postgres, table = arrived)")
+    queries = [
+        "PREDICT arrived USING m",
+        "FROM predict.m(arrived)",
+        exported(db, "m", "m.sql", "WITH (table = arrived)"),
+    ]
+
+    def in_postgres(day):
+        query = f"WITH arrived AS (SELECT DATE '{day}' AS x)\n{postgres}"
+        return subprocess.run([*psql, "-c", query], capture_output=True, text=True, check=False)
+
+    table(db, "arrived", "x", "DATE '2020-03-04'")
+    assert [db.execute(sql).rows[0][1] for sql in queries] == ["is 2020-03-04"] * 3
+    assert "is 2020-03-04" in in_postgres("2020-03-04").stdout
+    table(db, "arrived", "x", "DATE '2020-01-02'")
+    assert all("must be text" in refusal(db, sql) for sql in queries)
+    assert "must be text" in in_postgres("2020-01-02").stderr
+    assert in_python(db, [{"x": date(2020, 3, 4)}, {"x": date(2020, 1, 2)}]) == ["is 2020-03-04", ERROR]
+    assert in_node(db, '[{x: "01/02/2020"}, {x: new Date("2020-01-02")}]') == ["is 01/02/2020", ERROR]
 
 
 def test_a_class_that_may_have_been_other_text_stops_a_test(db):

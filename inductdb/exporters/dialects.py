@@ -41,6 +41,10 @@ _IS_TYPED = {
     "postgres": "CAST(pg_typeof({}) AS TEXT) ~ '^(boolean|smallint|integer|bigint|real|double precision|numeric)$'",
     "spark": "typeof({}) RLIKE '^(boolean|[a-z]*int|float|double|decimal.*)$'",
 }
+_IS_DATE_OR_TIME = {
+    "postgres": "CAST(pg_typeof({}) AS TEXT) ~ '^(date|time|timestamp)( with.*)?$'",
+    "spark": "typeof({}) RLIKE '^(date|time)'",
+}
 _IS_FLOAT = {
     "duckdb": "typeof({}) = 'FLOAT'",
     "postgres": "pg_typeof({}) = CAST('real' AS REGTYPE)",
@@ -264,16 +268,20 @@ class _Writer:
         return checks
 
     def code_check(self, name: str, codes: Codes) -> str:
-        """A WHEN that stops at a number or a boolean which may have been other text."""
+        """A WHEN that stops at a number, a boolean or a date which may have been other text."""
         if self.dialect == "duckdb":
             return f"  {codes.stop(name, self.column(name))}"
         text, is_typed = self.cast(self.column(name), "TEXT"), _IS_TYPED[self.dialect].format(self.column(name))
         # PostgreSQL casts a constant in advance, even in a branch not taken, but not from within this CASE or a CONCAT.
         digits = f"CASE WHEN {is_typed}\n    THEN REPLACE(REPLACE({text}, 'true', '1'), 'false', '0') END"
-        numbers, spellings = (", ".join(map(self._operand, each)) for each in codes)
-        doubtful = f"{self.cast(digits, 'DOUBLE')} IN ({numbers})"
-        if spellings:
-            doubtful += f"\n    AND {text} NOT IN ({spellings})"
+        numbers, spellings, dates = (", ".join(map(self._operand, each)) for each in codes)
+        doubts = []
+        if numbers:
+            doubt = f"{self.cast(digits, 'DOUBLE')} IN ({numbers})"
+            doubts.append(f"{doubt}\n    AND {text} NOT IN ({spellings})" if spellings else doubt)
+        if dates:
+            doubts.append(f"{_IS_DATE_OR_TIME[self.dialect].format(self.column(name))} AND {text} NOT IN ({dates})")
+        doubtful = "\n    OR ".join(doubts)
         failure = f"CONCAT({self._text(f'the column {name} {RESPELT}: ')}, {text})"
         return f"  WHEN {doubtful}\n  THEN {_FAILURES[self.dialect].format(failure)}"
 

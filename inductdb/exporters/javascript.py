@@ -59,11 +59,11 @@ _READERS = {
           return value;
         }""",
     "code": f"""
-        function readCode(row, name, numbers, spellings, ...harmless) {{
+        function readCode(row, name, numbers, spellings, dates, ...harmless) {{
           const text = readText(row, name, ...harmless), value = readCell(row, name);
           if (text === null || typeof value === "string" || spellings.includes(text)) return text;
-          // A reader may have made 7 of "007", or true of "yes".
-          if (!numbers.includes(Number(value))) return text;
+          // A reader may have made 7 of "007", true of "yes" or a Date of "01/02/2020".
+          if (value instanceof Date ? !dates.length : !numbers.includes(Number(value))) return text;
           throw new TypeError(`${{name}} {RESPELT}: ${{value}}`);
         }}""",
     "truth": """

@@ -59,16 +59,16 @@ _READERS = {
                     raise ValueError(f"{name} must be trimmed, and None where it is missing: {value!r}")
             return value""",
     "code": f"""
-        def _code(row, name, numbers, spellings, *harmless):
+        def _code(row, name, numbers, spellings, dates, *harmless):
             text, value = _text(row, name, *harmless), _cell(row, name)
-            if text is None or isinstance(value, str) or text in spellings:
+            if text is None or isinstance(value, str) or text in spellings or text in dates:
                 return text
-            # A reader may have made 7 of "007", 1.0 of "1" or True of "yes".
+            # A reader may have made 7 of "007", 1.0 of "1", True of "yes" or a date of "01/02/2020".
             try:
-                number = float(value if text in ("true", "false") else text)
+                is_in_doubt = float(value if text in ("true", "false") else text) in numbers
             except ValueError:
-                return text
-            if number in numbers:
+                is_in_doubt = bool(dates)
+            if is_in_doubt:
                 raise ValueError(f"{{name}} {RESPELT}: {{value!r}}")
             return text""",
     "truth": """

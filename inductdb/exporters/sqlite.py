@@ -83,8 +83,8 @@ def text_reading(
     if harmless:
         doubtful = f"({doubtful}) AND {text} NOT IN ({', '.join(map(literal, harmless))})"
     faults = {doubtful: "must be trimmed, and NULL where it is missing"}
-    if codes:
-        numbers, spellings = (", ".join(map(literal, each)) for each in codes)
+    if codes and codes.numbers:  # SQLite has no type for dates.
+        numbers, spellings = (", ".join(map(literal, each)) for each in (codes.numbers, codes.spellings))
         is_code = f"typeof({cell}) IN ('integer', 'real') AND CAST({cell} AS REAL) IN ({numbers})"
         faults[f"{is_code} AND {text} NOT IN ({spellings})"] = RESPELT
     stops = (f"WHEN {test}\n      THEN {_failure(attribute, cell, fault)}" for test, fault in faults.items())

@@ -116,7 +116,7 @@ class Model(ABC):
         return set(map(str, [*attribute.values, *seen.get(attribute.name, ()), *named]))
 
     def codes(self, attributes: Iterable[Attribute], seen: SeenValues) -> dict[str, Codes]:
-        """Return the codes of each of these attributes that is text, and has values that look like numbers."""
+        """Return the codes of each of these attributes that is text, and has values that look like another type."""
         texts = (attribute for attribute in attributes if attribute.domain is Domain.TEXT)
         return {each.name: codes for each in texts if (codes := codes_among(self.known_text(each, seen)))}
 
