@@ -23,6 +23,12 @@ ROBOT_RULES = """
 """
 UNIFORM = "CREATE OR REPLACE TEMP MACRO u(i, j) AS (md5_number_lower(i || ' ' || j) % 1000003) / 1000003"
 
+STEP_TABLE = "CREATE TABLE t AS SELECT i % 100 AS x, i // 100 AS z, if(x < 50, 'a', 'b') AS y FROM range(1000) r(i)"
+STEP_RULES = "CREATE RULES m FOR t AS IF x < 50 THEN 'a' ELSE 'b'"
+STEP_RISK = "CREATE RULES m FOR t TARGET y RISK 'a' MONOTONE (x DOWN) AS IF x < 50 THEN 0.9 ELSE 0.1"
+# How many times longer than usual the tests of mutated input and of random chains run.
+ROUNDS = int(os.environ.get("INDUCTDB_MUTATIONS", "1"))
+
 for_each_learner = pytest.mark.parametrize("learner", LEARNERS)
 for_each_rule_learner = pytest.mark.parametrize("learner", RULE_LEARNERS)
 

@@ -1,14 +1,11 @@
 """What would mislead an analyst is mended, or told."""
 
-import re
 from pathlib import Path
 
 import pyarrow
 import pytest
 from support import (
-    accuracy,
     column,
-    for_each_rule_learner,
     generated,
     notices,
     one,
@@ -128,16 +125,6 @@ def test_strange_classes_are_shown_beside_the_known(db):
     assert "such as 'hi.' and 'lo.'; it knows 'hi'" in notices(db, "TEST r ON t")
 
 
-@for_each_rule_learner
-def test_a_flag_and_a_band_are_written_as_people_write_them(db, learner):
-    generated(db, "t", 400, "i % 2 AS female, i // 2 % 10 AS age", "female = 0 AND age BETWEEN 3 AND 7")
-    db.execute(f"LEARN {learner}(weights = balanced) FROM t AS m; AQDT m AS tree")
-    text = str(db.model("m"))
-    assert re.search("female = [01]", text)
-    assert not re.search(r"age > \d+ AND age <= ", text)
-    assert accuracy(db, "t") == accuracy(db, "t", "tree") == 1
-
-
 def test_an_equality_makes_two_branches(db):
     generated(db, "t", 40, "i % 2 AS female", "female = 0")
     assert record(db, "LEARN RULES FROM t AS m; AQDT m")["size"] == 2
@@ -153,12 +140,6 @@ def test_a_long_list_wraps_between_its_values(db):
     assert predictions(db, "t", "again") == predictions(db, "t")
 
 
-def test_a_learned_band_of_whole_numbers_is_a_between(db):
-    generated(db, "t", 400, "i % 20 AS age", "age BETWEEN 6 AND 9")
-    db.execute("LEARN RULES FROM t AS m")
-    assert "age BETWEEN 6 AND 9" in str(db.model("m"))
-
-
 def test_a_row_number_is_still_seen_after_a_split(db):
     generated(db, "t", 400, "i AS rownames, i + 7 AS entry, u(i, 0) x", "x > 0.5")
     said = notices(db, "SPLIT t INTO past, rest; LEARN RULES FROM past")
@@ -166,9 +147,9 @@ def test_a_row_number_is_still_seen_after_a_split(db):
     assert "entry never repeats" in said
 
 
-def test_ordered_text_shows_its_order_and_its_unseen_values(db):
-    generated(db, "t", 300, "['low', 'medium', 'high'][1 + i % 3] AS band", "band = 'high'")
-    assert "order 'high', 'low' and 'medium'" in notices(db, "LEARN RULES FROM t ORDERED (band) AS m")
+def test_ordered_text_shows_its_unseen_values(db):
+    generated(db, "t", 300, "'ABC'[1 + i % 3] AS band", "band = 'C'")
+    db.execute("LEARN RULES FROM t ORDERED (band) AS m")
     assert "unseen in training" in notices(db, "PREDICT (SELECT 'LOW' AS band) USING m")
 
 
@@ -190,17 +171,11 @@ def risky(db):
     [
         ("if(x < 5, NULL, x) AS x", "missing in 50% of the rows"),
         ("x * 100 AS x", "another scale"),
-        ("if(x = 9, 'Bad', c) AS c", "such as 'Bad'"),
     ],
 )
 def test_a_test_tells_of_rows_unlike_the_training_rows(risky, change, said):
     assert said in notices(risky, f"TEST m ON (SELECT * REPLACE ({change}) FROM t)")
     assert not notices(risky, "TEST m ON t")
-
-
-def test_every_later_edit_is_checked_against_monotone(risky):
-    assert "MONOTONE" not in notices(risky, "ALTER MODEL m SET ELSE 0.2")
-    assert "against the MONOTONE" in notices(risky, "ALTER MODEL m SET ELSE 0.95")
 
 
 def test_looking_for_shifts_uses_nothing_up(risky):

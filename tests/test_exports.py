@@ -128,7 +128,7 @@ def _resealed(document, table, field, value):
     ("change", "message"),
     [
         (lambda document: [document], "not a model"),
-        (lambda document: document | {"format_version": 3}, "newer than this release"),
+        (lambda document: document | {"format_version": 4}, "newer than this release"),
         (lambda document: document | {"rules": document["rules"][1:]}, "checksum"),
         (lambda document: document | {"provenance": {}}, "damaged"),
         (lambda document: _resealed(document, "conditions", "operator", "= 1 OR error('ran') ="), "damaged"),

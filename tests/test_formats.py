@@ -1,4 +1,4 @@
-"""What earlier formats stored opens whole, and is upgraded whole or not at all."""
+"""What earlier formats stored opens whole, and is migrated whole or not at all."""
 
 import json
 import shutil
@@ -9,9 +9,10 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from support import ROOT, column, one, predictions, refusal
+from support import ROOT, STEP_TABLE, column, one, predictions
 
 import inductdb
+from inductdb.storage.migrations import FORMAT_VERSION
 
 FROZEN = ROOT / "tests" / "frozen"
 RISK = "CREATE RULES chance FOR few RISK 'b' AS IF x > 1 THEN 0.9 ELSE 0.1"
@@ -52,102 +53,146 @@ def test_format_2_keeps_its_approvals_scouts_runs_and_profiles():
         assert set(column(db, "ALTER TABLE t RENAME TO u; SELECT psi FROM (DRIFT card ON u)")) == {0}
 
 
-@pytest.fixture
-def old():
-    shutil.copy(FROZEN / "format1.duckdb", "old.duckdb")
+@pytest.fixture(params=["format1.duckdb", "format2/format2.duckdb"])
+def old(request):
+    shutil.copy(FROZEN / request.param, "old.duckdb")
     with duckdb.connect("old.duckdb") as plain:
         plain.execute("CREATE TABLE few AS FROM (VALUES (1, 'a'), (2, 'b')) v(x, c)")
     return "old.duckdb"
 
 
-def format_of(db):
-    return one(db, "FROM induct.format")
+def format_of(path):
+    with duckdb.connect(path, read_only=True) as plain:
+        return plain.execute("FROM induct.format").fetchone()[0]
 
 
-def test_format_1_opens_read_only_as_it_is(old):
+def test_an_old_file_is_read_as_it_is_when_read_only(old):
     before = Path(old).read_bytes()
     with inductdb.connect(old, read_only=True) as db:
-        assert_as_frozen(db)
-        assert column(db, "SELECT attribute FROM (RANK ATTRIBUTES FROM few)") == ["x"]
+        name = assert_as_frozen(db)[0][0]
+        db.execute(f"SHOW MODELS; SHOW SCOUTS; DESCRIBE MODEL {name}; EXPORT MODEL {name} TO 'm.json'")
+        assert one(db, "FROM induct.format") < FORMAT_VERSION
     assert Path(old).read_bytes() == before
+    assert json.loads(Path("m.json").read_text())["format_version"] == FORMAT_VERSION
 
 
-def test_only_a_model_that_needs_format_2_upgrades_a_file(old):
-    with inductdb.connect(old) as db:
-        db.execute("CREATE RULES m FOR few AS IF x > 1 THEN 'b'; EXPORT MODEL m TO 'm.json'; DROP MODEL m")
-        assert format_of(db) == 1
-        assert one(db, f"BEGIN; {RISK}; FROM induct.format") == 2
-        assert one(db, "ROLLBACK; SHOW MODEL learned; FROM induct.format") == 1
-        db.execute(f"ATTACH ':memory:' AS elsewhere; USE elsewhere; CREATE TABLE few AS FROM inductdb.main.few; {RISK}")
-    with inductdb.connect(old) as db:
-        assert (format_of(db), predictions(db, "few", "chance")) == (2, [0.1, 0.9])
-        assert_as_frozen(db)
-        db.execute("EXPORT MODEL chance TO 'chance.json'")
-    assert [json.loads(Path(name).read_text())["format_version"] for name in ("m.json", "chance.json")] == [1, 2]
+def test_opening_for_writing_gives_an_old_file_the_tables_of_a_new_one(old, db):
+    tables = """
+        SELECT table_name, column_name, data_type, is_nullable FROM duckdb_columns()
+        WHERE schema_name = 'induct' ORDER BY table_name, column_index
+    """
+    with inductdb.connect(old) as migrated:
+        assert migrated.execute(tables).rows == db.execute(tables).rows
+    assert format_of(old) == FORMAT_VERSION
+    with inductdb.connect(old, read_only=True) as migrated:
+        assert_as_frozen(migrated)
 
 
-def test_a_file_of_format_1_takes_a_scorecard_and_keeps_its_models_table(old):
+def test_a_model_made_in_an_old_file_has_a_profile(old):
     with inductdb.connect(old) as db:
-        db.execute("CREATE INDEX by_target ON induct.models (target); COMMENT ON TABLE induct.models IS 'ours'")
-        before = db.execute("CREATE VIEW mine AS FROM induct.models; FROM mine").rows, db.execute("DESCRIBE mine").rows
-        assert one(db, f"BEGIN; {CARD}; ROLLBACK; FROM induct.format") == 1
-        db.execute(CARD)
+        db.execute(f"{STEP_TABLE.replace(' t ', ' steps ')}; CREATE RULES m FOR steps AS IF x < 50 THEN 'a' ELSE 'b'")
+        db.execute("UPDATE steps SET x = x * 10")
+        assert one(db, "SELECT drifted FROM (DRIFT m ON steps) WHERE name = 'x'")
+
+
+def test_migration_keeps_what_a_user_put_on_the_models_table(old):
+    with duckdb.connect(old) as plain:
+        plain.execute("CREATE INDEX by_target ON induct.models (target); COMMENT ON TABLE induct.models IS 'ours'")
+        before = plain.execute("CREATE VIEW mine AS FROM induct.models; FROM mine ORDER BY ALL").fetchall()
     with inductdb.connect(old) as db:
-        assert predictions(db, "few", "chance") == [0.2, 0.8]
+        assert db.execute("FROM mine ORDER BY ALL").rows == before
         assert one(db, "SELECT comment FROM duckdb_tables() WHERE table_name = 'models'") == "ours"
         assert one(db, "SELECT index_name FROM duckdb_indexes()") == "by_target"
-        assert (db.execute("FROM mine WHERE name <> 'chance'").rows, db.execute("DESCRIBE mine").rows) == before
-        assert_as_frozen(db)
+        db.execute(CARD)
+        assert predictions(db, "few", "chance") == [0.2, 0.8]
 
 
-def test_text_in_a_range_needs_format_2_too(old):
+def test_a_foreign_key_to_the_models_table_does_not_stop_the_migration(old):
+    with duckdb.connect(old) as plain:
+        plain.execute("CREATE TABLE induct.mine (n VARCHAR, v INT, FOREIGN KEY (n, v) REFERENCES induct.models)")
     with inductdb.connect(old) as db:
-        db.execute("CREATE RULES m FOR few TARGET x ORDERED (c) AS IF c > 'a' THEN 2")
-        assert format_of(db) == 2
+        assert_as_frozen(db)
+        db.execute(RISK)
+        assert predictions(db, "few", "chance") == [0.1, 0.9]
 
 
-# The writer kills itself as soon as it has sent DuckDB a given part of the upgrade.
+def test_a_users_table_in_the_way_of_the_migration_is_named_and_kept(old):
+    with duckdb.connect(old) as plain:
+        plain.execute("CREATE TABLE induct.specs AS SELECT 1 AS mine")
+    with pytest.raises(inductdb.Error, match=r"needs the name induct\.specs"):
+        inductdb.connect(old)
+    with inductdb.connect(old, read_only=True) as db:
+        assert_as_frozen(db)
+        assert one(db, "FROM induct.specs") == 1
+
+
+# The writer kills itself as soon as it has sent DuckDB a given part of the migration.
 DYING = """
 import os, signal, sys, inductdb
 from inductdb.storage.engine import Engine
+
 run = Engine.run
+
 def dying(self, sql, parameters=None):
     rows = run(self, sql, parameters)
     if sys.argv[1] in sql:
         os.kill(os.getpid(), signal.SIGKILL)
     return rows
+
 Engine.run = dying
-inductdb.connect("old.duckdb").execute(sys.argv[2])
+inductdb.connect("old.duckdb")
 """
 
 
-@pytest.mark.parametrize(
-    ("after", "version"),
-    [("SET version = 2", 1), ("CREATE MACRO", 1), ("COMMIT", 2)],
-)
-def test_a_kill_during_the_upgrade_leaves_one_format_or_the_other(old, after, version):
-    assert subprocess.run([sys.executable, "-c", DYING, after, RISK]).returncode == -signal.SIGKILL
-    with inductdb.connect(old) as db:
-        assert_as_frozen(db)
-        assert (format_of(db), "chance" in column(db, "SHOW MODELS")) == (version, version == 2)
-        assert column(db, f"{RISK}; SELECT DISTINCT estimate FROM induct.estimates ORDER BY 1") == [0.1, 0.9]
+@pytest.mark.parametrize("after", ["induct.required", "INSERT INTO inductdb.induct.specs", "SET version", "COMMIT"])
+def test_a_kill_during_the_migration_leaves_one_format_or_the_other(old, after):
+    version = format_of(old)
+    assert subprocess.run([sys.executable, "-c", DYING, after]).returncode == -signal.SIGKILL
+    assert format_of(old) == (FORMAT_VERSION if after == "COMMIT" else version)
+    for read_only in True, False:
+        with inductdb.connect(old, read_only=read_only) as db:
+            assert_as_frozen(db)
 
 
-def test_a_kill_while_the_models_table_is_made_again_loses_nothing(old):
-    assert subprocess.run([sys.executable, "-c", DYING, "DROP TABLE", CARD]).returncode == -signal.SIGKILL
-    with inductdb.connect(old) as db:
-        assert (len(assert_as_frozen(db)), format_of(db)) == (5, 1)
+def test_a_kill_while_the_models_table_is_made_again_loses_nothing():
+    shutil.copy(FROZEN / "format1.duckdb", "old.duckdb")
+    assert subprocess.run([sys.executable, "-c", DYING, "DROP TABLE"]).returncode == -signal.SIGKILL
+    with inductdb.connect("old.duckdb") as db:
+        assert len(assert_as_frozen(db)) == 5
 
 
-def test_a_foreign_key_to_the_models_table_stops_only_a_scorecard(old):
-    with inductdb.connect(old) as db:
-        db.execute(f"CREATE TABLE induct.mine (n VARCHAR, v INT, FOREIGN KEY (n, v) REFERENCES induct.models); {RISK}")
-        assert "needs induct.models made again" in refusal(db, CARD)
-        assert_as_frozen(db)
-
-
-def test_a_backup_of_format_1_restores_into_a_new_file(old, db):
-    db.execute(f"ATTACH '{old}' AS old; COPY FROM DATABASE old TO inductdb")
+@pytest.mark.parametrize("steps", [[""], ["(SCHEMA)", "(DATA)"]])
+def test_a_backup_of_an_old_format_restores_into_a_new_file(old, db, steps):
+    db.execute(f"ATTACH '{old}' AS old")
+    for step in steps:
+        db.execute(f"COPY FROM DATABASE old TO inductdb {step}")
     assert_as_frozen(db)
-    db.execute(RISK)
-    assert predictions(db, "few", "chance") == [0.1, 0.9]
+    db.execute(CARD)
+    assert (predictions(db, "few", "chance"), one(db, "FROM induct.format")) == ([0.2, 0.8], FORMAT_VERSION)
+
+
+def specs_of(db):
+    unknown_before = {"source": None, "source_columns": []}
+    return {
+        (name, version): json.loads(spec) | unknown_before
+        for name, version, spec in db.execute("FROM induct.specs").rows
+    }
+
+
+def test_migration_gathers_a_versions_constraints_from_its_ancestors():
+    with inductdb.connect("old.duckdb") as db:
+        db.execute(f"""
+            {STEP_TABLE}; DISCRETIZE t USING equal_width(bins = 4) AS bands;
+            LEARN RULES FROM t RISK 'a' MONOTONE (x DOWN) USING anneal(max_rules = 2, cuts = bands) AS m;
+            ALTER MODEL m SET ELSE 0.2; AQDT m WITHOUT (z) AS tree; CONVERT tree TO RULES AS r
+        """)
+        expected = specs_of(db)
+    with duckdb.connect("old.duckdb") as plain:  # as format 2 stored them
+        plain.execute("""
+            DROP TABLE induct.specs; DROP TABLE induct.withdrawn; DROP TABLE induct.required;
+            UPDATE induct.format SET version = 2;
+            UPDATE induct.models SET options = '{"without": ["z"], "exact": true}' WHERE operator = 'aqdt';
+            UPDATE induct.models SET options = '{}' WHERE operator IN ('alter', 'convert')
+        """)
+    with inductdb.connect("old.duckdb") as db:
+        assert specs_of(db) == expected

@@ -120,7 +120,7 @@ def test_monotone_knows_bands_sums_text_and_declared_orders(db, lines, is_monoto
 
 def test_with_the_source_gone_only_a_changed_line_loses_its_counts(db, rows):
     db.execute("DROP TABLE t; ALTER MODEL m SET RULE 1 IF x > 0.5 THEN ADD 1")
-    assert "nothing is recounted" in notices(db, "ALTER MODEL m SET RULE 2 IF k = 'k2' THEN ADD 1")
+    assert "nothing is counted again" in notices(db, "ALTER MODEL m SET RULE 2 IF k = 'k2' THEN ADD 1")
     assert one(db, "SELECT rule FROM induct.points WHERE version = 3 AND rows IS NULL") == 2
 
 

@@ -61,9 +61,12 @@ def test_a_variable_stands_for_a_file_a_version_a_number_a_schemas_table_and_an_
     made = record(
         robots, "LEARN aq(max_rules = $n, mode = $mode, weights = {'bad': $w}) FROM (FROM robots LIMIT 40 * $w)"
     )
-    assert made["statement"].startswith("LEARN aq(max_rules = 3, mode = 'theory', weights = {'bad': 2})")
-    robots.execute("RESET VARIABLE w")
+    assert made["statement"].startswith("LEARN aq(max_rules = $n, mode = $mode, weights = {'bad': $w})")
+    assert '"max_rules":3' in made["options"]
+    assert made["source"] == "(FROM robots LIMIT 40 * $w)"
     assert dict(robots.execute("DESCRIBE MODEL query_aq").rows)["source_rows"] == "unchanged"
+    robots.execute("RESET VARIABLE w")
+    assert dict(robots.execute("DESCRIBE MODEL query_aq").rows)["source_rows"].startswith("gone")
     robots.execute("SET VARIABLE how = 'hider(rc = 0.1) AS other'")
     assert "no rule learner" in refusal(robots, "LEARN RULES FROM robots USING $how")
 

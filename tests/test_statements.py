@@ -132,7 +132,7 @@ def test_each_edit_of_a_tree(judged, edit, classes):
 def test_without_the_source_only_counts_that_changed_are_lost(judged):
     assert "is gone" in notices(judged, "AQDT m AS tree; DROP TABLE t; ALTER MODEL m SET RULE 2 IF x > 3 THEN 'b'")
     assert column(judged, "SELECT correct FROM induct.rules WHERE version = 2 ORDER BY rule") == [2, None]
-    assert "needs the rows" in refusal(judged, "ALTER MODEL tree SPLIT NODE 2 ON x > 2")
+    assert "needs rows" in refusal(judged, "ALTER MODEL tree SPLIT NODE 2 ON x > 2")
     assert "from 1 to 2" in refusal(judged, "ALTER MODEL m DROP RULE 3")
 
 

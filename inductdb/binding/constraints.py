@@ -1,11 +1,14 @@
 """Checking a model against the constraints and the limits of its training spec."""
 
 from collections.abc import Collection
+from typing import TypeVar
 
 from inductdb.errors import Error
 from inductdb.learners.recording import inherited_options
 from inductdb.models import Predictor, TrainingSpec, identifier, terms_of
 from inductdb.wording import how_many
+
+P = TypeVar("P", bound=Predictor)
 
 
 def require_constraints(model: Predictor, spec: TrainingSpec) -> None:
@@ -14,6 +17,15 @@ def require_constraints(model: Predictor, spec: TrainingSpec) -> None:
         raise Error(f"the model may not test {identifier(forbidden[0])}, since it was made WITHOUT that column")
     if breach := model.breach(spec.monotone):
         raise Error(f"this would break MONOTONE: {breach}")
+
+
+def with_inherited_requirement(model: P, required: Collection[str], spec: TrainingSpec) -> P:
+    """A derived model under its parent's REQUIRES.
+
+    A learner requires a column only because the model tests it, so that ends with the column's last test. What a
+    person wrote stays.
+    """
+    return model.requiring(model.tested.intersection(required) if spec.learner else required)
 
 
 def violations(model: Predictor, spec: TrainingSpec, exempt: Collection[int] = ()) -> list[str]:

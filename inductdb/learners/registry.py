@@ -145,6 +145,12 @@ class Learner(Generic[M]):
             return usual_sample(attributes)
         return sample if isinstance(sample, int) else 2**62
 
+    def with_setting(self, name: str, value: Any) -> "Learner[Any]":
+        """This learner with an option changed, in itself or in the learner that it names."""
+        settings = vars(self.options)
+        nested = {key: each.with_setting(name, value) for key, each in settings.items() if isinstance(each, Learner)}
+        return Learner(self.method, replace(self.options, **({name: value} if name in settings else nested)))
+
     def reseeded(self, step: int) -> "Learner[Any]":
         settings = vars(self.options)
         changes = {name: value.reseeded(step) for name, value in settings.items() if isinstance(value, Learner)}

@@ -12,12 +12,14 @@ from inductdb.binding.context import Context, Outcome
 from inductdb.binding.literals import whole_number
 from inductdb.binding.problems import Problem, problem_of
 from inductdb.binding.questions import for_an_estimate, question_of
+from inductdb.binding.recorded_sources import holds_training_rows
 from inductdb.binding.roles import Roles, roles_of
-from inductdb.binding.sources import open_examples
+from inductdb.binding.sources import Relation, open_examples
 from inductdb.ees.examples import Examples, Ints, canonical_order, stratified_folds
 from inductdb.errors import Error
 from inductdb.evaluation.cross_validation import Classes, Trial, cross_validated
 from inductdb.language import nodes
+from inductdb.learners.recording import restored
 from inductdb.learners.registry import Learner
 from inductdb.models import Attribute, Predictor, Question, Value, identifier, literal, plain
 from inductdb.statements.declaration import Statement
@@ -44,8 +46,6 @@ def compare(node: Compare, context: Context) -> Outcome:
     learners = [learner_of(call, Predictor, context) for call in node.methods]
     if node.folds and node.folds_by:
         raise Error("give FOLDS n or FOLDS BY a column, not both", node.folds.at)
-    for stored in dict.fromkeys(str(each.stored_cuts) for each in learners if each.stored_cuts):
-        context.notice(f"{stored} was not fitted inside the folds; name its method in cuts for a fair estimate")
     rows: list[Row] = []
     nouns = set()
     for source in node.sources:
@@ -92,6 +92,7 @@ def _trials_on(
     relation = open_examples(source, node, context)
     fold_column = [relation.require(node.folds_by)] if node.folds_by else []
     roles = roles_of(node, relation, context, fold_column)
+    learners = [_with_fair_cuts(learner, relation, context) for learner in learners]
     if not all(each.method.makes.gives_classes for each in learners):
         roles = for_an_estimate(roles, context)
     problem = problem_of(roles, context, may_estimate=not any(each.class_learner for each in learners))
@@ -108,6 +109,21 @@ def _trials_on(
     context.work.begin(f"comparing on {relation.title}")
     stand_in = Classes(classes, extra[-1]) if classes else None
     return problem, names, cross_validated(learners, examples, deals, len(names), context.work, stand_in)
+
+
+def _with_fair_cuts(learner: Learner[Predictor], source: Relation, context: Context) -> Learner[Predictor]:
+    """Cuts that were fitted to the classes of these very rows have seen every test fold, so each fold refits them."""
+    stored = learner.stored_cuts
+    if stored is None or stored.spec.learner is None:
+        return learner
+    discretizer = restored(stored.spec.learner, {})
+    if not discretizer.method.needs_target:
+        return learner
+    if not holds_training_rows(source, stored, context):
+        context.notice(f"the cuts of {stored} are used as they are, since they were fitted to other rows")
+        return learner
+    context.notice(f"{stored} was fitted to these rows, so {discretizer.method.name} cuts again inside each fold")
+    return learner.with_setting("cuts", discretizer)
 
 
 def _classes(roles: Roles, learners: list[Learner[Predictor]], context: Context) -> Question | None:

@@ -35,7 +35,7 @@ def fit(examples: Examples, options: AqdtOptions, work: Work) -> Tree:
     conversion = convert(family, plan, examples, work)
     if conversion.too_large or not conversion.agrees:
         work.notice(f"max_leaves = {options.max_leaves} keeps the tree from fidelity = {options.fidelity}")
-    return conversion.tree
+    return conversion.tree.requiring(conversion.tree.tested.intersection(family.required))
 
 
 def convert(family: RuleFamily, plan: Plan, examples: Examples | None, work: Work) -> Conversion:

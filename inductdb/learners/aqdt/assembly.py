@@ -37,17 +37,22 @@ class Assembler:
     def fork(self, problem: Subproblem, split: Split, children: list[Subtree]) -> Subtree:
         """A node with a child for each branch of a split, or that child alone if its test would decide nothing."""
         cells = self._brancher.cells[split.term]
-        masks = [mask for mask, _ in split.branches]
+        possible = self._brancher.possible(split.term)
+        if possible != cells.everything:
+            kept = [index for index, (mask, _) in enumerate(split.branches) if mask & possible]
+            split = split._replace(branches=[split.branches[index] for index in kept])
+            children = [children[index] for index in kept]
+        masks = [mask & possible for mask, _ in split.branches]
         if self._brancher.plan.compact:
             joined = join(cells, masks, [child.shape for child in children])
             masks = [mask for mask, _ in joined]
             children = [self._as_one(split, children, members) for _, members in joined]
-        if illegal := cells.everything & ~self._brancher.allowed(split.term):
+        if illegal := possible & ~self._brancher.allowed(split.term):
             accepted = (rule.untested.get(split.term, illegal) for rule in problem.rules if rule.label is not None)
             self.narrowed |= any(mask & illegal for mask in accepted)
         # Where the rules say unknown the tree may answer, unless that is to be kept.
         may_generalise = not (self._brancher.plan.keeps_unknown or self._brancher.plan.legal_only)
-        takes_all = masks == [cells.everything]
+        takes_all = masks == [possible]
         if len(children) == 1 and (takes_all or (may_generalise and not children[0].node.children)):
             return children[0]
         branches = [(mask, child) for mask, child in zip(masks, children, strict=True) if child.leaves]

@@ -53,6 +53,7 @@ class Brancher:
     """Splits the nodes of one conversion. A term is known by its index in `cells`."""
 
     def __init__(self, family: RuleFamily, plan: Plan, cells: list[Cells], rows: Rows | None) -> None:
+        self._required = set(family.required)
         # AQDT parts classes, so to it each different estimate is one.
         self.estimate = family.target if isinstance(family.target, Estimate) else None
         family = as_classes(family) if self.estimate else family
@@ -119,6 +120,11 @@ class Brancher:
         if problem.is_settled:
             return []
         return sorted({term for rule in decisive(problem.rules) for term in rule.untested if self.measurable[term]})
+
+    def possible(self, term: int) -> int:
+        """The cells that a row can be in. Under REQUIRES, one without a value never reaches the tree."""
+        cells = self.cells[term]
+        return cells.present if cells.term.column in self._required else cells.everything
 
     def allowed(self, term: int) -> int:
         """The cells that may have a branch."""

@@ -37,6 +37,7 @@ class ListSearch(Search):
         taken = self.taken(self.stored)
         # A rule for cases that these rows lack may stay, but no change may leave a rule without rows.
         self._idle = {part for part, rows in zip(self.stored, taken, strict=False) if not rows.any()}
+        self.stored_unanswered = taken[-1]  # as a bitmap, if the list has no ELSE
         self.refuted = self.refuted_by(taken)
         self._overlaps: dict[tuple[Part, int], bool] = {}
         self._stored_rivals = self._rivals_of_kept(self.stored)

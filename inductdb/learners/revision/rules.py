@@ -100,6 +100,8 @@ class _Estimates(ListSearch):
                 origin in self.remit.fixed or not weights[place] or np.isnan(self.stored_answers[origin - 1])
             ):
                 answers[place] = self.stored_answers[origin - 1]
+        if not self.has_else and (taken[-1] & ~self.stored_unanswered).any():
+            price = BREACH  # the loss would not notice, since it gives a row without an answer the mean
         if exactly and self.trends:
             counts = zip(np.rint(self.loss.source_rows(taken)).astype(int).tolist(), means.tolist(), strict=True)
             rules = [replace(rule, counts=own) for rule, own in zip(self.rules(parts, answers), counts, strict=False)]

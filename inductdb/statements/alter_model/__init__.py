@@ -6,7 +6,7 @@ from types import UnionType
 from typing import Any, NamedTuple, cast, get_args
 
 from inductdb.binding.columns import bind
-from inductdb.binding.constraints import excesses, violations
+from inductdb.binding.constraints import excesses, violations, with_inherited_requirement
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recounted
 from inductdb.binding.literals import number
@@ -95,7 +95,7 @@ def alter_model(node: AlterModel, context: Context) -> Outcome:
     edited, origins = editor.apply(model, edit, vocabulary, context)
     for added in vocabulary.attributes[len(model.attributes) :]:
         context.notice(f"{identifier(added.name)} was not among the attributes that {stored.name} was made with")
-    edited = _with_requirement(edited, model, vocabulary, context)
+    edited = with_inherited_requirement(edited, _still_required(model, vocabulary, context), stored.spec)
     is_learned_edit = isinstance(edit, PruneNode | SplitNode)  # these take their answers from the rows
     written = {new for new, old in origins.items() if old in stored.spec.written}
     written.update(() if is_learned_edit else edited.answers.keys() - origins.keys())
@@ -131,12 +131,12 @@ def _labelled(model: Predictor, source: Relation, stored: Stored[Predictor], con
     return rows
 
 
-def _with_requirement(edited: Predictor, original: Predictor, vocabulary: Vocabulary, context: Context) -> Predictor:
+def _still_required(original: Predictor, vocabulary: Vocabulary, context: Context) -> list[str]:
     """An edit keeps REQUIRES, except for a column whose missing values it has just given an answer."""
     decided = {test.term.column for test in vocabulary.written_tests if test.accepts_missing}
     for name in (name for name in original.required if name in decided):
         context.notice(f"{identifier(name)} is no longer under REQUIRES, since the edit tests whether it is missing")
-    return edited.requiring([name for name in original.required if name not in decided])
+    return [name for name in original.required if name not in decided]
 
 
 def _check_limits(

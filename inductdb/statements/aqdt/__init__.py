@@ -6,6 +6,7 @@ from typing import Any
 from inductdb import limits
 from inductdb.binding.calls import criteria_of, known_class
 from inductdb.binding.columns import bind
+from inductdb.binding.constraints import with_inherited_requirement
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recounted, training_rows
 from inductdb.binding.literals import number, share, whole_number
@@ -61,11 +62,13 @@ def aqdt(node: Aqdt, context: Context) -> Outcome:
         raise Error(f"{cause}no leaf of a tree of {stored} would decide any row, so there is no tree to make")
     for remark in remarks(made, family, plan, context.work):
         context.notice(remark)
+    # An exact tree gives no answer just where the rules give none, even if it needs fewer columns.
+    tree = made.tree if made.is_exact else with_inherited_requirement(made.tree, made.tree.required, stored.spec)
     written_answers = {answer for number, answer in family.answers.items() if number in stored.spec.written}
     written = frozenset(number for number, answer in made.tree.answers.items() if answer in written_answers)
     return store_version(
         node.alias.text if node.alias else f"{stored.name}_tree",
-        made.tree,
+        tree,
         replace(stored.spec, without=tuple(sorted(plan.without)), written=written),
         context,
         operator="aqdt",

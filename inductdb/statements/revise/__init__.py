@@ -5,7 +5,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from inductdb.binding.constraints import excesses, violations
+from inductdb.binding.constraints import excesses, violations, with_inherited_requirement
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recounted
 from inductdb.binding.literals import whole_number
@@ -114,7 +114,7 @@ def _revised(
     model, origins = context.work.aside(lambda: search(start, examples, remit, context.work))
     if stored.model.required or (stored.spec.learner and stored.spec.learner.method == reviser.learner):
         newly_tested = model.tested - stored.model.tested
-        model = model.requiring({*model.required, *(newly_tested & problem.complete)})
+        model = with_inherited_requirement(model, {*model.required, *(newly_tested & problem.complete)}, stored.spec)
     model = recounted(model, problem.labelled, context)
     fixed = {
         number: answer

@@ -133,7 +133,9 @@ def _stored_cuts(engine: Engine, schema: str, options: Record) -> dict[str, list
     cuts = defaultdict(list)
     for name, sql_type, position in engine.run(ends, [rule_options["cuts"]]):
         attribute = Attribute(name, sql_type)
-        cuts[name].append(plain(position if attribute.domain.numeric else attribute.value_at(position)))
+        cuts[name].append(
+            plain(attribute.coerce(position) if attribute.domain.numeric else attribute.value_at(position))
+        )
     return dict(cuts)
 
 
