@@ -1,17 +1,4 @@
-import hashlib
-import os
-from pathlib import Path
-
 import pytest
-
-ROOT = Path(__file__).parent.parent
-
-# numba's cache misses a change in a kernel or a constant that another file uses, so each state of them gets its own.
-_kernels = {path for path in ROOT.glob("inductdb/**/*.py") if b"ees.jit" in path.read_bytes()}
-_constants = {tuning for path in _kernels for tuning in path.parent.glob("tuning.py")} | {ROOT / "inductdb/limits.py"}
-_compiled = sorted({*_kernels, *_constants, *ROOT.glob("inductdb/ees/*.py")})
-_digest = hashlib.sha256(b"".join(path.read_bytes() for path in _compiled)).hexdigest()
-os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".numba_cache" / _digest[:12])
 
 
 def pytest_addoption(parser):

@@ -1,11 +1,118 @@
-"""Learning where numba has no place for its cache."""
+"""The cache of compiled kernels never runs old or damaged code, and never stops a statement."""
 
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
+from types import ModuleType
 
+import numba
+import pytest
 from support import COMMAND, ROOT
+
+SOURCES = {
+    "tuning": """
+import numpy as np
+from typing import NamedTuple
+FACTOR, OFFSET, TABLE = 2, 0, np.array([0, 0])
+class Pair(NamedTuple):
+    first: int
+    second: int
+""",
+    "parts": """
+from inductdb.ees.jit import inlined, kernel
+from inductdb.tuning import OFFSET, TABLE
+@inlined
+def shifted(x):
+    return x + OFFSET + TABLE[1]
+@kernel
+def same(x):
+    return x * 1
+""",
+    "main": """
+from inductdb.ees.jit import kernel
+from inductdb.parts import same, shifted, tuning
+@kernel
+def answer(pair):
+    return same(shifted(pair.first)) * tuning.FACTOR
+""",
+}
+
+
+@pytest.fixture
+def run(monkeypatch):
+    """Loads some small modules afresh, as a new process would. Gives their answer, and whether it was compiled."""
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(Path("cache").absolute()))
+
+    def load(old="", new=""):
+        modules = {}
+        for name, source in SOURCES.items():
+            path = Path(f"{name}.py").absolute()
+            path.write_text(source.replace(old, new))
+            module = modules[name] = ModuleType(f"inductdb.{name}")
+            module.tuning = modules["tuning"]
+            monkeypatch.setitem(sys.modules, module.__name__, module)
+            exec(compile(path.read_text(), path, "exec"), vars(module))
+        answer = modules["main"].answer
+        return answer(modules["tuning"].Pair(first=10, second=7)), bool(answer.stats.cache_misses)
+
+    return load
+
+
+def entries():
+    return sorted(Path("cache").glob("*/*"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "answer"),
+    [
+        ("= 2, 0,", "= 3, 0,", 30),
+        ("= 2, 0,", "= 2, 1,", 22),
+        ("[0, 0]", "[0, 5]", 30),
+        ("x + OFFSET", "-x + OFFSET", -20),
+        ("x * 1", "x * 4", 80),
+        ("first: int\n    second", "second: int\n    first", 20),
+    ],
+    ids=["module's constant", "callee's constant", "array", "callee", "called kernel", "order of fields"],
+)
+def test_a_change_in_anything_that_a_kernel_reads_compiles_it_again(run, old, new, answer):
+    assert [run(), run(old, new), run(old, new)] == [(20, True), (answer, True), (answer, False)]
+
+
+def test_another_compiler_compiles_again_and_a_comment_does_not(run, monkeypatch):
+    assert [run(), run("@kernel", "# moved down a line\n@kernel")] == [(20, True), (20, False)]
+    monkeypatch.setattr("llvmlite.__version__", "another")
+    assert run() == (20, True)
+
+
+def test_superseded_and_unused_entries_are_deleted(run):
+    run()
+    unused = entries()[0].with_name("main.renamed-0-0.nbc")
+    unused.touch()
+    os.utime(unused, (0, 0))
+    run("x * 1", "x * 2")
+    assert [path.name.partition("-")[0] for path in entries()] == ["main.answer", "parts.same"]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda _: b"", lambda content: content[:-100], lambda content: content[:2000] + b"damage" + content[2006:]],
+    ids=["empty", "cut", "changed"],
+)
+def test_a_damaged_entry_is_compiled_and_stored_again(run, damage):
+    run()
+    for path in entries():
+        path.write_bytes(damage(path.read_bytes()))
+    assert [run(), run()] == [(20, True), (20, False)]
+
+
+def test_an_entry_that_can_be_neither_read_nor_written_is_compiled_each_time(run):
+    run()
+    for path in entries():
+        path.unlink()
+        path.mkdir()  # permissions would not bind root
+    assert [run(), run()] == [(20, True), (20, True)]
 
 
 def test_learning_needs_no_writable_folder():
@@ -27,4 +134,4 @@ def test_learning_needs_no_writable_folder():
     done = subprocess.run([*COMMAND, "--demo", "-c", script], capture_output=True, encoding="utf-8", env=environment)
     assert done.returncode == 0, done.stderr
     assert "head = 'round'" in done.stdout
-    assert not list(Path().glob("**/*.nbi"))
+    assert not list(Path().glob("**/*.nbc"))

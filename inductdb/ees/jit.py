@@ -1,13 +1,8 @@
-"""How kernels are compiled, and the machine-level pieces that they share.
-
-numba freezes constants into the code that it compiles, and its cache notices a change only in the file of the
-kernel that Python calls. After editing a kernel that other files call, or a constant that kernels read from a
-tuning.py or from limits.py, delete the .nbi files under __pycache__. The tests key a cache of their own on all
-those files, so a kernel must read constants from no others.
-"""
+"""How kernels are compiled, and the machine-level pieces that they share."""
 
 from collections.abc import Callable
 from threading import current_thread
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -17,6 +12,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from inductdb.ees.examples import Words
+from inductdb.ees.kernel_cache import KernelCache
 from inductdb.ees.linking import KernelCompiler, link
 from inductdb.work import AHEAD, compilation_watchers
 
@@ -40,13 +36,14 @@ def kernel(function: F) -> F:
         "no_cfunc_wrapper": True,
         "pipeline_class": KernelCompiler,
     }
+    dispatcher = njit(**options)(function)
     try:
-        return cast(F, njit(cache=True, **options)(function))
+        dispatcher._cache = KernelCache(cast(FunctionType, function))
     except RuntimeError as error:
+        # Where no folder for a cache can be written, each process compiles anew.
         if "no locator available" not in str(error):
             raise
-        # No folder for a cache can be written, so each process compiles anew.
-        return cast(F, njit(**options)(function))
+    return cast(F, dispatcher)
 
 
 def inlined(function: F) -> F:
