@@ -1,16 +1,13 @@
 """The prompt."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from importlib.metadata import version
-from pathlib import Path
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
 from prompt_toolkit.filters import is_searching
 from prompt_toolkit.formatted_text import StyleAndTextTuples
-from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.lexers import Lexer
@@ -25,6 +22,7 @@ from inductdb.learners.registry import METHODS
 from inductdb.runtime.session import Session
 from inductdb.shell.colours import coloured
 from inductdb.shell.completion import Catalog, completions
+from inductdb.shell.history import open_history
 from inductdb.shell.printer import Printer
 from inductdb.statements.registry import LANGUAGE
 from inductdb.storage import tables, variables
@@ -45,7 +43,7 @@ def converse(session: Session, printer: Printer, path: str | None, *, demo: bool
         "inductdb> ",
         prompt_continuation="     ...> ",
         multiline=True,
-        history=_history(),
+        history=open_history(),
         lexer=_Highlighter(),
         completer=_Completer(session),
         complete_while_typing=False,
@@ -142,14 +140,6 @@ def _bindings() -> KeyBindings:
         event.current_buffer.insert_text("\n")
 
     return bindings
-
-
-def _history() -> History:
-    with suppress(OSError, RuntimeError):
-        path = Path.home() / ".inductdb_history"
-        path.touch(0o600)
-        return FileHistory(path)
-    return InMemoryHistory()
 
 
 class _Highlighter(Lexer):

@@ -1,10 +1,7 @@
-"""A stored model as a JSON document, and files that are written whole or not at all."""
+"""A stored model as a JSON document."""
 
 import json
-import os
-import secrets
 from datetime import datetime
-from pathlib import Path
 from typing import Any, TypeVar
 
 from inductdb.errors import Error
@@ -94,15 +91,3 @@ def _provenance(given: dict[str, Any]) -> Provenance:
         seconds=typed(given["seconds"], float),
         imported=True,
     )
-
-
-def write_whole(path: Path, text: str) -> None:
-    draft = path.with_name(f".inductdb-{secrets.token_hex(4)}")
-    try:
-        with draft.open("x", encoding="utf-8", newline="") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

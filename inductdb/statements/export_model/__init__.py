@@ -10,7 +10,7 @@ from inductdb.models import Model, Stored
 from inductdb.statements.declaration import Statement
 from inductdb.statements.export_model.formats import FORMATS, OPTIONS, WORDS, Format
 from inductdb.storage.open_files import require_no_database
-from inductdb.storage.portable import write_whole
+from inductdb.storage.whole_files import write_whole
 from inductdb.wording import listed
 
 
