@@ -36,6 +36,16 @@ def test_results_equal_the_local_ones_even_if_a_worker_is_killed():
             assert running.result() == expected
 
 
+def test_a_worker_with_another_release_is_refused(monkeypatch):
+    monkeypatch.setattr("inductdb.runtime.cluster.version", lambda _: "99.0")  # in this process only
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=1, threads_per_worker=1, **loopback) as cluster,
+        pytest.raises(inductdb.Error, match="install the same release"),
+    ):
+        answers(cluster.scheduler_address)
+
+
 def test_an_unreachable_scheduler_is_a_clear_error():
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
+from importlib.metadata import version
 from typing import Any, TypeVar
 from weakref import finalize
 
@@ -18,7 +19,7 @@ class ClusterExecutor(Executor):
             from distributed import Client
         except ImportError:
             raise Error("a cluster needs Dask: install inductdb with its extra [dask]") from None
-        self._address = address
+        self._address, self._release = address, version("inductdb")
         try:
             self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, RuntimeError) as cause:
@@ -29,7 +30,7 @@ class ClusterExecutor(Executor):
     def submit(self, job: Callable[..., T], /, *arguments: Any, **keywords: Any) -> Future[T]:
         result: Future[T] = Future()
         try:
-            remote = self._executor.submit(job, *map(self._sent, arguments), **keywords)
+            remote = self._executor.submit(_SameRelease(job, self._release), *map(self._sent, arguments), **keywords)
         except Exception as cause:
             raise self._lost(cause) from None
 
@@ -59,6 +60,19 @@ class ClusterExecutor(Executor):
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         self._client.close()
+
+
+class _SameRelease:
+    """A job that a worker with another release refuses, since that might learn another model."""
+
+    def __init__(self, job: Callable[..., Any], release: str) -> None:
+        self._job, self._release = job, release
+        self.__name__ = getattr(job, "__name__", "job")  # Dask names the task after it
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        if (own := version("inductdb")) != self._release:
+            raise Error(f"a worker has inductdb {own}, and this is {self._release}; install the same release on all")
+        return self._job(*arguments, **keywords)
 
 
 class _Parcel:
