@@ -18,7 +18,7 @@ _DISPLAYED_ROWS = 40
 
 
 class Result:
-    """The rows of one statement, with its notices. They stay readable after the database is closed."""
+    """The rows of a script's last statement, and the notices of all. They stay readable after close()."""
 
     def __init__(self, held: HeldRows | None, notices: list[str], text: str | None = None) -> None:
         self._held = held
@@ -96,16 +96,20 @@ class Model:
 
 class _Collector(Listener):
     def __init__(self) -> None:
-        self.last = Result(None, [])
-        self._notices: list[str] = []
+        self._notices: list[str] = []  # of the whole script; every result shares this list
+        self._of_this_statement: set[str] = set()
+        self.last = Result(None, self._notices)
 
     def result(self, outcome: Outcome, rows: Callable[[str], Rows]) -> None:
         self.last = Result(rows(outcome.sql).hold(), self._notices, outcome.text)
-        self._notices = []
 
     def notice(self, text: str) -> None:
-        if text not in self._notices:
+        if text not in self._of_this_statement:
+            self._of_this_statement.add(text)
             self._notices.append(text)
+
+    def finished(self) -> None:
+        self._of_this_statement.clear()
 
     def announce(self, text: str) -> None:
         logging.getLogger("inductdb").warning(text)

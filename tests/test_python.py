@@ -38,6 +38,16 @@ def test_a_result_converts_and_outlives_the_database():
         db.execute("SELECT 1")
 
 
+def test_a_result_has_the_notices_of_every_statement(robots):
+    robots.execute(f"{ROBOT_RULES}; PREDICT robots USING paper INTO judged")
+    predict = "PREDICT judged USING paper INTO again REPLACE"
+    alone = robots.execute(predict).notices
+    assert alone
+    assert robots.execute(f"{predict}; FROM again").notices == alone
+    assert robots.execute(f"FOR n IN (FROM range(2)) DO {predict}; END FOR; SELECT 1").notices == 2 * alone
+    assert robots.execute("FROM again").notices == []
+
+
 def test_an_instant_needs_no_other_package(db):
     assert db.execute("SELECT TIMESTAMPTZ '2024-01-01 01:00+01'").rows == [(datetime(2024, 1, 1, tzinfo=UTC),)]
 

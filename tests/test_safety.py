@@ -56,7 +56,7 @@ def test_a_table_that_a_temporary_one_hides_is_pointed_out(ten):
 def test_split_needs_two_tables_however_they_are_spelt(ten):
     assert "different names" in refusal(ten, "SPLIT t INTO main.t, inductdb.t REPLACE")
     assert one(ten, "SELECT count(*) FROM t") == 10
-    assert ten.execute("CREATE SCHEMA s; SPLIT t INTO t, s.t REPLACE").rows == [("t", 7), ("s.t", 3)]
+    assert ten.execute("CREATE SCHEMA s; SPLIT t INTO u, s.u REPLACE").rows == [("u", 7), ("s.u", 3)]
 
 
 @pytest.mark.parametrize("writer", WRITERS)

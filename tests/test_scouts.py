@@ -5,7 +5,7 @@ from datetime import date
 from pathlib import Path
 
 import pytest
-from support import COMMAND, ROBOT_RULES, column, notices, one, record, refusal, shell, table
+from support import COMMAND, ROBOT_RULES, ROOT, column, notices, one, record, refusal, shell, table
 
 import inductdb
 from inductdb import limits
@@ -96,8 +96,8 @@ def test_a_block_gives_its_variables_back_even_when_it_fails(db):
     ("script", "answer"),
     [
         ("IF (SELECT true) THEN SELECT CASE WHEN false THEN 1 ELSE 2 END ELSE SELECT 3 END IF", 2),
-        ("IF (SELECT NULL) THEN SELECT 1; ELSE IF (SELECT true) THEN SELECT 2; END IF; END IF", 2),
-        ("IF (SELECT true WHERE false) THEN ELSE SELECT if(true, 2, 1) AS for_ END IF", 2),
+        ("IF (SELECT false) THEN SELECT 1; ELSE IF (SELECT true) THEN SELECT 2; END IF; END IF", 2),
+        ("IF (SELECT false) THEN ELSE SELECT if(true, 2, 1) AS for_ END IF", 2),
         ("IF (SELECT true) THEN BEGIN; END; SELECT 2 END IF", 2),
         (
             "IF (SELECT true) THEN CREATE RULES m FOR t AS IF x > 1 THEN 1 ELSE 2; SELECT 2 END IF",
@@ -207,3 +207,87 @@ def test_a_variable_comes_back_after_a_failed_transaction(db):
 def test_a_value_does_not_join_the_text_beside_it(db):
     db.execute("SET VARIABLE s = 'b'")
     assert "syntax error" in refusal(db, "SELECT 'a'\n$s")
+
+
+@pytest.mark.parametrize(
+    ("condition", "cause"),
+    [
+        ("SELECT NULL::BOOLEAN", "NULL"),
+        ("SELECT NULL", "NULL"),
+        ("SELECT max(head) > 'a' FROM robots WHERE false", "NULL"),
+        ("SELECT head > 'a' FROM robots WHERE false", "no row"),
+    ],
+)
+def test_a_check_without_an_answer_approves_nothing(robots, condition, cause):
+    check = f"IF ({condition}) THEN SELECT error('bad'); ELSE APPROVE MODEL paper; END IF"
+    assert f"this gives {cause}" in refusal(robots, f"{ROBOT_RULES}; {check}")
+    assert robots.execute("FROM induct.approvals").rows == []
+
+
+def with_values(script, **values):
+    """The lines that a script prints as CSV, given these values by --set."""
+    done = shell("--format", "csv", *(f"--set={name}={value}" for name, value in values.items()), "-c", script)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()
+
+
+def test_a_plain_number_on_the_command_line_is_a_number():
+    figures = "min(i), $a < $b, $b-$minus, $tiny * 1000, $half + 1, DATE '2024-01-01' + $a"
+    values = {"cut": "8.6", "a": "9", "b": "10", "minus": "-2", "tiny": "1e-3", "half": ".5"}
+    assert (
+        with_values(f"SELECT {figures} FROM range(20) t(i) WHERE i > $cut", **values)[1]
+        == "9,true,12,1.0,1.5,2024-01-10"
+    )
+
+
+def test_a_code_on_the_command_line_keeps_its_spelling():
+    codes = ["007", "2024-05", "+4930123", "1E5", "1_000", "nan", "1.2.3", "9" * 50, " 7", "\u0667", "250.10"]
+    script = "; ".join(f"SELECT typeof($v{at}) AS t, '<' || $v{at} AS v" for at in range(len(codes)))
+    rows = with_values(script, **{f"v{at}": code for at, code in enumerate(codes)})[1::2]
+    assert rows == [*(f"VARCHAR,<{code}" for code in codes[:-1]), '"DECIMAL(5,2)",<250.10']
+
+
+def test_a_number_on_the_command_line_still_serves_as_a_name_a_file_and_a_text_class():
+    script = """
+        CREATE TABLE "2024" AS SELECT i AS "7", if(i > 4, '1', '2.50') AS y FROM range(10) t(i);
+        CREATE RULES $year FOR $year TARGET y AS IF $x > $four THEN $one ELSE $other;
+        CREATE RULES risk FOR $year TARGET y RISK $one AS IF $x > $four THEN $p ELSE 0.1;
+        EXPORT MODEL $year TO 'm.sql' WITH (table = $year);
+        COPY (SELECT COLUMNS([$x]) FROM query_table($year) WHERE y LIKE $one) TO $year;
+        SELECT count(*), (SELECT accuracy FROM (TEST $year ON $year)) FROM read_csv($year, header = true)
+    """
+    assert with_values(script, year=2024, x=7, four=4, one=1, other="2.50", p=0.9)[-1] == "5,1.0"
+
+
+@pytest.mark.parametrize("value", ["3", "3::BIGINT", "'3'"])
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT DATE '2024-01-01' + INTERVAL $n DAY",
+        "FROM range(100) LIMIT $n OFFSET $n",
+        "FROM range(100) LIMIT $n PERCENT",
+        "SELECT count(*) FROM (FROM range(100) USING SAMPLE $n)",
+        "FROM range(100) USING SAMPLE $n PERCENT (reservoir, $n)",
+        "FROM range(100) TABLESAMPLE reservoir($n ROWS) REPEATABLE ($n)",
+        "SELECT 0.12345::DECIMAL($n, $n), [1, 2, 3]::INT[$n]",
+        "CREATE OR REPLACE SEQUENCE s START WITH $n INCREMENT BY $n; SELECT nextval('s') FROM range(2)",
+    ],
+)
+def test_a_variable_stands_where_sql_takes_only_a_literal(db, query, value):
+    assert (
+        db.execute(f"FOR n IN (SELECT {value}) DO {query}; END FOR").rows == db.execute(query.replace("$n", "3")).rows
+    )
+
+
+def test_a_variable_keeps_its_type_and_is_never_a_position(db):
+    db.execute("SET VARIABLE n = -1::BIGINT; SET VARIABLE d = DATE '2024-01-02'; SET VARIABLE names = ['b']")
+    assert db.execute("SELECT typeof($n), DATE $d + INTERVAL $n DAY = '2024-01-01'").rows == [("BIGINT", True)]
+    assert db.execute("SELECT $n, count(*) FROM range(3) GROUP BY $n").rows == [(-1, 3)]
+    assert one(db, "SELECT COLUMNS($names) FROM (SELECT 1 AS a, 2 AS b) WHERE 'b' LIKE $names[1]") == 2
+
+
+def test_the_example_scout_takes_in_a_month_only_once(db):
+    assert "may needs a look" in refusal(db, (ROOT / "examples/watch.kql").read_text())
+    db.execute("RUN SCOUT check_month('april')")
+    assert "may needs a look" in refusal(db, "RUN SCOUT check_month('may')")
+    assert db.execute("FROM history ORDER BY ALL").rows == db.execute("FROM flights ORDER BY ALL").rows

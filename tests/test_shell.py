@@ -47,6 +47,14 @@ def test_a_pipe_gets_every_row_and_may_close_early():
     assert (done.returncode, done.stdout, done.stderr) == (0, "range\n0\n", "")
 
 
+@pytest.mark.parametrize("streams", ["", "2>&1"])
+def test_a_script_runs_to_its_end_after_its_reader_has_stopped(streams):
+    script = f"FROM range(1000000); {ROBOT_RULES}; COPY (SELECT 1) TO 'reached.csv'; SELECT error('alarm')"
+    line = f"set -o pipefail; {shlex.join([*COMMAND, '--demo', '--format', 'csv', '-c', script])} {streams} | head -1"
+    done = subprocess.run(["bash", "-c", line], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, Path("reached.csv").exists()) == (1, "range\n", True)
+
+
 def test_what_learns_nothing_never_imports_numba():
     script = f"{ROBOT_RULES}; AQDT paper; TEST paper_tree ON robots; HELP hider; EXPORT MODEL paper TO 'm.html'"
     done = shell("--demo", "-c", script, PYTHONPROFILEIMPORTTIME="1")

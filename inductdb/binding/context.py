@@ -28,7 +28,7 @@ class Block:
     script: Script
     statements: nodes.Body
     variables: Mapping[str, Content] = field(default_factory=dict)
-    ended: Callable[["Context", str | None], None] | None = None  # is told why it failed, if it did
+    scout: str | None = None  # the name under which its run is logged
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,7 @@ class Context:
     statement: str
     interpreter: Interpreter
     scope: Scope = field(default_factory=Scope)
+    check_source: Callable[[nodes.Source, str], None] = lambda source, sql: None  # may refuse one before it is read
     started: float = field(default_factory=perf_counter)
 
     def notice(self, text: str) -> None:

@@ -1,7 +1,7 @@
 """The tables that INTO writes. DuckDB says where each name leads, and refuses to overwrite without REPLACE."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
 from inductdb.binding.context import Context, Outcome
 from inductdb.errors import Error, placed
@@ -31,6 +31,40 @@ def destination_of(table: nodes.Table, replacing: bool, context: Context) -> Des
     if is_hidden:
         context.notice(f"a temporary table or a frame is also named {table}; the new table is {location.sql}")
     return Destination(table, location, replacing)
+
+
+def protecting(destinations: Iterable[Destination], context: Context, copied: nodes.Source | None = None) -> Context:
+    """A context that refuses a source which reads a table that is about to be replaced, since its rows would be lost.
+
+    `copied` is a source whose every row the statement writes out. It may read the table, if it has all of its rows.
+    """
+    engine = context.engine
+    existing = [each for each in destinations if each.replacing and tables.exists(engine, each.location)]
+    read: set[Destination] = set()  # so far; the sources inside a query are opened before it
+
+    def check(source: nodes.Source, sql: str) -> None:
+        if existing and not isinstance(source, nodes.File):
+            scanned = tables.scanned(engine, sql)
+            read.update(each for each in existing if scanned & tables.scanned(engine, each.location.sql))
+        for each in filter(read.__contains__, existing):
+            if copied is None or (source is copied and not _has_all_rows(sql, each.location, context)):
+                raise Error(
+                    f"this statement reads {each.table}, and replacing that table would lose its rows; "
+                    "write INTO another table",
+                    each.table.at,
+                )
+
+    return replace(context, check_source=check)
+
+
+def _has_all_rows(relation: str, table: tables.Location, context: Context) -> bool:
+    """Whether a relation has each row of a table, in the columns that they share."""
+    engine = context.engine
+    shared = engine.columns(relation).items() & engine.columns(table.sql).items()
+    if not shared:
+        return False
+    digest = tables.row_digest(name for name, _ in shared)
+    return not engine.run(f"SELECT {digest} FROM {table.sql} EXCEPT ALL SELECT {digest} FROM {relation} LIMIT 1")
 
 
 def write_tables(queries: Mapping[Destination, str], context: Context) -> Outcome:

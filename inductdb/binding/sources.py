@@ -74,6 +74,7 @@ def open_source(
             columns = engine.columns(sql)
         except SqlError as error:
             raise _why_unreadable(source, error, context) from None
+        context.check_source(source, sql)
         if steady and computed and not context.scope.is_lasting:
             kept = engine.temporary(f"SELECT * FROM {sql}")
             in_place, sql = kept if in_place == sql else in_place, kept

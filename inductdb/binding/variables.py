@@ -23,6 +23,17 @@ from inductdb.storage.variables import Content
 
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _VERSIONED = re.compile(r"(.+)@([0-9]+|approved)", re.IGNORECASE | re.DOTALL)
+# These two match the end of the last words before a variable in SQL, joined by blanks. A literal among them is "_".
+_WORDS_OF_CONTEXT = 40
+_BEFORE_A_NUMBER = re.compile(
+    r"(^| )(LIMIT|SAMPLE|TABLESAMPLE|START( WITH)?|INCREMENT( BY)?|MINVALUE|MAXVALUE"
+    r"|(SAMPLE|TABLESAMPLE|RESERVOIR|BERNOULLI|SYSTEM|REPEATABLE) \(|\( (RESERVOIR|BERNOULLI|SYSTEM) ,"
+    r"|(DECIMAL|DEC|NUMERIC|VARCHAR|CHAR|FLOAT|TIMESTAMP) \(( _ ,)?|(\w*INT|INTEGER|FLOAT|DOUBLE) \[)$"
+)
+_BEFORE_TEXT = re.compile(
+    r"(^| )(DATE|TIME|TIMETZ|TIMESTAMP|TIMESTAMPTZ|ZONE|ATTACH|DATABASE|IS|LIKE|ILIKE|GLOB|SIMILAR TO"
+    r"|(QUERY_TABLE|COLUMNS|READ_\w+) \(( \[( _ ,)*)?)$"
+)
 _MOMENTS = {
     Domain.DATE: "DATE",
     Domain.TIME: "TIME",
@@ -96,7 +107,7 @@ def _spelt(name: str, known: dict[str, Content], before: list[Token], context: C
         raise Error(f"${name} is not set{suggestion(name, known) or '; SET VARIABLE, or --set, sets it'}")
     reader = _reader_at(before, context)
     if reader is None:
-        return _in_sql(name, content)
+        return _in_sql(name, content, before)
     if content.text is None or domain_of(content.type) is None or "\0" in content.text:
         holding = "NULL" if content.text is None else f"a {content.type}"
         raise Error(f"${name} holds {holding}, and here it must be one name, number or text")
@@ -119,20 +130,33 @@ def _reader_at(before: list[Token], context: Context) -> Reader | None:
     return None
 
 
-def _in_sql(name: str, content: Content) -> str:
+def _in_sql(name: str, content: Content, before: list[Token]) -> str:
+    """A value of the variable's own type, except where DuckDB takes only a plain number or plain text."""
+    words = " ".join(token.word or "_" for token in before[-_WORDS_OF_CONTEXT:])
     if content.text is None or "\0" in content.text or "UNION(" in content.type:  # which no text spells
-        return f"getvariable({literal(name)})"
-    text = literal(content.text)
-    return text if content.type == "VARCHAR" else f"CAST({text} AS {content.type})"
+        value = f"getvariable({literal(name)})"
+    elif _BEFORE_A_NUMBER.search(words) and _NUMBER.fullmatch(content.text):
+        return content.text
+    elif content.type == "VARCHAR" or (domain_of(content.type) and _takes_only_text(words, before)):
+        value = literal(content.text)
+    else:
+        value = f"CAST({literal(content.text)} AS {content.type})"
+    return f"({value})" if words.rpartition(" ")[2] == "INTERVAL" else value
+
+
+def _takes_only_text(last_words: str, before: list[Token]) -> bool:
+    words = [token.word for token in before]
+    is_copied_file = words[:1] == ["COPY"] and words[-1] in ("TO", "FROM") and words.count("(") == words.count(")")
+    return is_copied_file or bool(_BEFORE_TEXT.search(last_words))
 
 
 def _in_a_statement(text: str, sql_type: str, reader: Reader, before: list[Token], context: Context) -> str:
     expected, rules, domain = reader.expected(), reader.opening_rules(), domain_of(sql_type)
     is_option = "version" in rules
-    if "NUMBER" in expected and _NUMBER.fullmatch(text):
-        takes_no_text = "STRING" not in expected or (is_option and _is_a_learners(before[-2].name))
-        if takes_no_text or (domain and domain.numeric):
-            return text
+    # A column's value is spelt as text, which stands for a number if need be, whereas a number never stands for text.
+    takes_a_number = "STRING" not in expected or (is_option and _is_numeric_option(before[-2].name, domain, context))
+    if "NUMBER" in expected and takes_a_number and _NUMBER.fullmatch(text):
+        return text
     if "TRUE" in expected and domain is Domain.BOOLEAN:
         return text
     if "DATE" in expected and domain in _MOMENTS:
@@ -154,8 +178,13 @@ def _name(text: str) -> str:
     return quoted(text) if text.upper() in keywords() else identifier(text)
 
 
-def _is_a_learners(option: str) -> bool:
-    return any(caseless(option) in method.options for method in METHODS.values())
+def _is_numeric_option(option: str, domain: Domain | None, context: Context) -> bool:
+    """Whether an option gets a variable that looks like a number as one. `domain` is the variable's."""
+    option = caseless(option)
+    if any(option in method.options for method in METHODS.values()):
+        return True
+    names_a_table = any(option in topic.table_options for topic in context.interpreter.topics.values())
+    return bool(domain and domain.numeric) and not names_a_table
 
 
 def _is_call(text: str) -> bool:

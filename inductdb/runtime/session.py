@@ -6,7 +6,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from threading import Event, Lock, Thread
+from threading import Condition, Event, Lock, Thread, current_thread
 from typing import TypeVar
 
 from inductdb import limits
@@ -16,6 +16,7 @@ from inductdb.errors import Cancelled, Error
 from inductdb.language import nodes
 from inductdb.language.scripts import Script, require_encodable, split
 from inductdb.language.tokens import Token
+from inductdb.runtime.runs import Run, RunLog
 from inductdb.statements.registry import LANGUAGE
 from inductdb.statements.sql import explained
 from inductdb.storage import variables
@@ -28,6 +29,8 @@ from inductdb.work import Work, compilation_watchers
 T = TypeVar("T")
 
 _POLL_SECONDS = 0.05
+_TRANSACTION_WAIT_SECONDS = 5  # for another thread's transaction, as in Python's sqlite3
+_COMMITS, _ROLLBACKS = ("COMMIT", "END"), ("ROLLBACK", "ABORT")
 _COMPILING = "compiling this learner for your machine; that happens once, and takes some seconds"
 
 
@@ -59,30 +62,55 @@ class Session:
         except BaseException:
             self.engine.close()
             raise
-        self._lock = Lock()
+        self._runs = RunLog(self.engine, self.knowledge.scouts)
+        self._turn = Condition(Lock())
+        self._last_user = current_thread()  # an open transaction belongs to it
         self._closed = False
         self._hidden: dict[str, Content | None] = {}  # what blocks hid, while a failed transaction takes no statement
 
     def close(self) -> None:
-        with self._lock:
-            if not self._closed:
-                self._closed = True
-                self._executor.shutdown(wait=False, cancel_futures=True)
+        """Rolls back an open transaction."""
+        with self._turn:
+            if self._closed:
+                return
+            self._closed = True
+            self._turn.notify_all()
+            self._executor.shutdown(wait=False, cancel_futures=True)
+            try:
+                if self._runs.waiting and self.engine.has_open_transaction():
+                    self.engine.run("ROLLBACK")
+                self._runs.settle(committed=False)
+            finally:
                 self.engine.close()
 
     @contextmanager
-    def held(self) -> Iterator[None]:
-        """The sole use of the connection."""
-        with self._lock:
+    def held(self, *, ends_transaction: bool = False) -> Iterator[None]:
+        """The sole use of the connection. No thread may work inside a transaction that another can roll back."""
+
+        def is_free() -> bool:
+            if self._closed or self._last_user is current_thread() or not self.engine.has_open_transaction():
+                return True
+            return ends_transaction and not self._last_user.is_alive()
+
+        with self._turn:
+            if not self._turn.wait_for(is_free, _TRANSACTION_WAIT_SECONDS):
+                owner = f'thread "{self._last_user.name}"'
+                if self._last_user.is_alive():
+                    raise Error(f"{owner} has a transaction open on this database; try again when it has ended")
+                raise Error(f"{owner} has ended and left a transaction open; COMMIT or ROLLBACK it first")
             if self._closed:
                 raise Error("the database is closed")
-            yield
+            self._last_user = current_thread()
+            try:
+                yield
+            finally:
+                self._turn.notify_all()
 
     def run(self, script: str, listener: Listener, parameters: Parameters = None) -> None:
         """Run a script up to its first error. The parameters are for its last statement."""
         require_encodable(Script(script))
         statements = list(split(script))
-        with self.held():
+        with self.held(ends_transaction=bool(statements) and statements[0][0].word in (*_COMMITS, *_ROLLBACKS)):
             for tokens in statements:
                 self._statement(Script(script), tokens, listener, parameters if tokens is statements[-1] else None, 0)
 
@@ -93,7 +121,7 @@ class Session:
         try:
             if self._hidden:
                 self._watch(script, listener, self._restore)
-            outcome = self._watch(script, listener, partial(_execute, tokens, parameters, listener))
+            outcome = self._watch(script, listener, partial(self._execute_and_log, tokens, parameters, listener))
             for block in outcome.blocks:
                 if depth >= limits.BLOCKS:
                     raise Error(f"blocks, scouts and scripts nest at most {limits.BLOCKS} deep")
@@ -102,22 +130,40 @@ class Session:
             error.locate(script.text, tokens[0].start, script.title)
             raise
 
+    def _execute_and_log(
+        self, tokens: list[Token], parameters: Parameters, listener: Listener, context: Context
+    ) -> Outcome:
+        """Run a statement, and log the runs that waited for a transaction if it ends that."""
+        committed = False
+        try:
+            outcome = _execute(tokens, parameters, listener, context)
+            committed = tokens[0].word in _COMMITS
+            return outcome
+        finally:
+            if tokens[0].word in (*_COMMITS, *_ROLLBACKS):
+                self._runs.settle(committed=committed)
+
     def _block(self, block: Block, listener: Listener, depth: int) -> None:
         """Each statement is stored as it ends, so a failure keeps those before it."""
+        run = None if block.scout is None else self._runs.start(block.scout)
         before = self._watch(block.script, listener, lambda _: variables.swapped(self.engine, block.variables))
         failure = None
         try:
             for tokens in block.statements:
                 self._statement(block.script, tokens, listener, None, depth)
+            if run:
+                self._runs.require_committed(run)
         except BaseException as cause:
             failure = "interrupted" if isinstance(cause, KeyboardInterrupt) else str(cause)
             raise
         finally:
-            self._watch(block.script, listener, partial(self._leave, block, before, failure))
+            self._watch(block.script, listener, partial(self._leave, run, before, failure))
 
-    def _leave(self, block: Block, before: Mapping[str, Content | None], failure: str | None, context: Context) -> None:
-        if block.ended:
-            block.ended(context, failure)
+    def _leave(
+        self, run: Run | None, before: Mapping[str, Content | None], failure: str | None, context: Context
+    ) -> None:
+        if run:
+            self._runs.end(run, failure, context)
         self._hidden |= before
         self._restore(context)
 

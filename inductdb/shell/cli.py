@@ -3,6 +3,7 @@
 import argparse
 import io
 import os
+import re
 import sys
 from contextlib import suppress
 from importlib.metadata import version
@@ -11,6 +12,7 @@ from typing import NoReturn
 
 from inductdb.errors import Error, OpenError
 from inductdb.language.scripts import whole_statements
+from inductdb.models import quoted
 from inductdb.readers.decoding import read_text
 from inductdb.runtime.session import Session
 from inductdb.shell.demo import add_robots
@@ -19,6 +21,16 @@ from inductdb.shell.printer import Printer
 from inductdb.storage import variables
 
 DONE, FAILED, USAGE, UNOPENED, INTERRUPTED = 0, 1, 2, 3, 130
+
+# Codes such as 007, +4930123 and 1E5 are not among them, nor are whole numbers too long for DuckDB to hold exactly.
+_PLAIN_NUMBER = re.compile(
+    r"""
+      -? (0 | [1-9][0-9]{0,37})
+    | [+-]? (0 | [1-9][0-9]*)? \. [0-9]+ ([eE] [+-]? [0-9]{1,3})?
+    | [+-]? [1-9][0-9]* (e [+-]? | E [+-]) [0-9]{1,2}
+    """,
+    re.VERBOSE,
+)
 
 
 def main() -> NoReturn:
@@ -33,8 +45,6 @@ def main() -> NoReturn:
     except KeyboardInterrupt:
         printer.error("interrupted")
         status = INTERRUPTED
-    except BrokenPipeError:  # the reader, such as head, has seen enough
-        status = DONE
     except OSError as failure:
         printer.error(f"cannot write the result: {failure.strerror}")
         status = FAILED
@@ -55,7 +65,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("-c", metavar="TEXT", **scripts, help="run these statements")  # type: ignore[arg-type]
     parser.add_argument("-f", metavar="SCRIPT", type=Path, **scripts, help="run this file")  # type: ignore[arg-type]
     parser.add_argument(
-        "--set", metavar="NAME=VALUE", type=_setting, action="append", default=[], help="set $NAME to this text"
+        "--set", metavar="NAME=VALUE", type=_setting, action="append", default=[], help="set $NAME to a number or text"
     )
     parser.add_argument("--format", choices=FORMATS, default="table", help="of results (default: table)")
     parser.add_argument("--demo", action="store_true", help="add the sample table robots, if it is absent")
@@ -87,22 +97,33 @@ def _run(arguments: argparse.Namespace, scripts: list[str], printer: Printer) ->
     session = Session(arguments.database, read_only=arguments.read_only, cluster=arguments.cluster)
     try:
         for name, value in arguments.set:
-            variables.assign(session.engine, name, variables.Content(value))
+            _assign(session, name, value)
         if arguments.demo:
             add_robots(session)
-        if scripts:
-            for script in scripts:
-                session.run(script, printer)
-        elif sys.stdin.isatty():
+        is_interactive = not scripts and sys.stdin.isatty()
+        if is_interactive:
             from inductdb.shell.repl import converse
 
             converse(session, printer, arguments.database, demo=arguments.demo)
+        elif scripts:
+            for script in scripts:
+                session.run(script, printer)
         else:
             _run_piped(session, printer)
-        if session.engine.aborted() or session.engine.in_transaction():
+        if session.engine.has_open_transaction() and session.engine.roll_back():
+            if not is_interactive:
+                raise Error("the script ended inside a transaction, so nothing since BEGIN was saved; add COMMIT")
             printer.announce("the open transaction was rolled back; COMMIT would have kept it")
     finally:
         session.close()
+
+
+def _assign(session: Session, name: str, value: str) -> None:
+    """A plain number gets the type that it would have if it were written in SQL. Anything else is text."""
+    if _PLAIN_NUMBER.fullmatch(value):
+        session.engine.run(f"SET VARIABLE {quoted(name)} = {value}")
+    else:
+        variables.assign(session.engine, name, variables.Content(value))
 
 
 def _run_piped(session: Session, printer: Printer) -> None:

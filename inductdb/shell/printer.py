@@ -3,7 +3,9 @@
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from textwrap import TextWrapper
 from threading import RLock
 from time import monotonic
@@ -49,7 +51,8 @@ class Printer(Listener):
             chunks = FORMATS[self._format](result)
             self._write(map(visible, chunks) if sys.stdout.isatty() else chunks)
         if outcome.made_model and outcome.text:
-            sys.stderr.write(self._shown(outcome.text, sys.stderr))
+            with _discarding_if_closed(sys.stderr):
+                sys.stderr.write(self._shown(outcome.text, sys.stderr))
 
     def _shown(self, text: str, stream: TextIO) -> str:
         text = visible(text) if stream.isatty() else text
@@ -58,13 +61,14 @@ class Printer(Listener):
         return f"{text}\n"
 
     def _write(self, chunks: Iterable[str]) -> None:
-        for chunk in chunks:
-            if not self._printing:
-                with self._lock:
-                    self._printing = True
-                    self._clear_bar()
-            sys.stdout.write(chunk)
-        sys.stdout.flush()
+        with _discarding_if_closed(sys.stdout):
+            for chunk in chunks:
+                if not self._printing:
+                    with self._lock:
+                        self._printing = True
+                        self._clear_bar()
+                sys.stdout.write(chunk)
+            sys.stdout.flush()
 
     def notice(self, text: str) -> None:
         if text not in self._noticed:
@@ -78,7 +82,7 @@ class Printer(Listener):
         self._say("red", "error", text)
 
     def _say(self, colour: str, label: str, text: str) -> None:
-        with self._lock:
+        with self._lock, _discarding_if_closed(sys.stderr):
             self._clear_bar()
             message = _wrapped(f"{label}: {visible(text)}").removeprefix(f"{label}:")
             heading = painted(colour if wants_colour(sys.stderr) else None, f"{label}:")
@@ -106,6 +110,16 @@ class Printer(Listener):
         if self._bar:
             self._bar.stop()
             self._bar = None
+
+
+@contextmanager
+def _discarding_if_closed(stream: TextIO) -> Iterator[None]:
+    """A reader such as `head` may stop early. The rest of the script must still run, since it may store things."""
+    try:
+        yield
+    except BrokenPipeError:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def _wrapped(message: str) -> str:

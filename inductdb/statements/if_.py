@@ -7,6 +7,8 @@ from inductdb.language import nodes
 from inductdb.statements.declaration import Statement
 from inductdb.wording import how_many
 
+_TAKES = "IF takes one TRUE or FALSE, and this gives"
+
 
 @nodes.node
 class If(nodes.Statement):
@@ -16,15 +18,18 @@ class If(nodes.Statement):
 
 
 def if_then(node: If, context: Context) -> Outcome:
-    """No row and NULL count as false."""
-    values = column_of(node.deferred, "IF", context)
-    if len(values) > 1 or any(value.text is not None and value.type != "BOOLEAN" for value in values):
-        given = how_many(len(values), "row") if len(values) > 1 else f"a value of type {values[0].type}"
-        raise Error(
-            f"IF takes one TRUE or FALSE, and this gives {given}; try (SELECT bool_or(...) FROM ...)",
-            node.deferred[0].start,
-        )
-    holds = bool(values) and values[0].text == "true"
+    """Anything but one TRUE or FALSE is an error, so that a check with no answer cannot pass for one that held."""
+    values, at = column_of(node.deferred, "IF", context), node.deferred[0].start
+    if not values:
+        raise Error(f"{_TAKES} no row; to ask whether there is a row, write (SELECT EXISTS (...))", at)
+    if len(values) > 1:
+        raise Error(f"{_TAKES} {how_many(len(values), 'row')}; try (SELECT bool_or(...) FROM ...)", at)
+    [value] = values
+    if value.text is None:
+        raise Error(f"{_TAKES} NULL; if that is expected, say what it means with coalesce(..., false)", at)
+    if value.type != "BOOLEAN":
+        raise Error(f"{_TAKES} a value of type {value.type}; try (SELECT bool_or(...) FROM ...)", at)
+    holds = value.text == "true"
     return Outcome("", blocks=[Block(context.script, node.body if holds else node.alternative)])
 
 

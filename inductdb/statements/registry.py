@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.destinations import destination_of, write_tables
+from inductdb.binding.destinations import destination_of, protecting, write_tables
 from inductdb.language import nodes
 from inductdb.language.parser import Parser
 from inductdb.statements import (
@@ -96,7 +96,8 @@ class Language:
             return sql.run(node, context)
         if isinstance(node, nodes.Queryable) and node.into:
             destination = destination_of(node.into, node.replace, context)
-            return write_tables({destination: self.query(node, context)}, context)
+            copied = node.source if isinstance(node, predict.Predict | apply.Apply) else None
+            return write_tables({destination: self.query(node, protecting([destination], context, copied))}, context)
         return self._by_node[type(node)].run(node, context)
 
     def query(self, node: nodes.Statement, context: Context) -> str:

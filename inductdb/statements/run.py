@@ -1,9 +1,6 @@
 """RUN: a stored scout, or a script in a file."""
 
-from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
-from time import perf_counter
 
 from inductdb.binding.context import Block, Context, Outcome
 from inductdb.errors import Error, placed
@@ -49,9 +46,7 @@ def _scout(name: nodes.Name, arguments: nodes.Query | None, context: Context) ->
         raise Error(f"{script.title} takes {takes}, not {len(values)}", name.at)
     if context.engine.read_only:
         context.notice("the database is open read-only, so this run is not recorded")
-    started = datetime.now(UTC).replace(tzinfo=None)
-    ended = partial(_record, row["name"], started, perf_counter(), context.engine.in_transaction())
-    return Block(script, scout.body, dict(zip(parameters, values, strict=True)), ended)
+    return Block(script, scout.body, dict(zip(parameters, values, strict=True)), row["name"])
 
 
 def _parsed(script: Script, context: Context) -> CreateScout:
@@ -75,18 +70,6 @@ def _values(arguments: nodes.Query | None, context: Context) -> list[Content]:
         if len(rows) != 1:
             raise Error("a scout takes one value for each parameter; FOR runs it for many")
     return rows[0]
-
-
-def _record(
-    name: str, started: datetime, clock: float, was_in_transaction: bool, context: Context, failure: str | None
-) -> None:
-    engine = context.engine
-    if failure and not was_in_transaction and (engine.aborted() or engine.in_transaction()):
-        engine.run("ROLLBACK")
-        context.notice(f"the transaction that scout {identifier(name)} began was rolled back")
-    if not (engine.read_only or engine.aborted()):
-        with engine.writing():
-            context.knowledge.scouts.record_run(name, started, perf_counter() - clock, failure)
 
 
 STATEMENT = Statement(

@@ -24,6 +24,7 @@ SCRATCH = "inductdb_scratch_"  # begins the name of whatever lasts for one state
 # How DuckDB words it on POSIX, on Windows, and within one process.
 _SIGNS_OF_A_LOCK = ("Could not set lock", "being used by another process", "already open in", "already attached")
 _SETTINGS = """
+    SET allowed_configs = ['explain_output'];  -- tables.scanned() needs it, also under lock_configuration
     SET errors_as_json = true;
     SET python_enable_replacements = false;
     SET storage_compatibility_version = 'v1.4.0';
@@ -200,6 +201,21 @@ class Engine:
 
     def in_transaction(self) -> bool:
         return self.run("SELECT txid_current()") == self.run("SELECT txid_current()")
+
+    def has_open_transaction(self) -> bool:
+        """Whether there is one, failed or not."""
+        return self.aborted() or self.in_transaction()
+
+    def roll_back(self) -> bool:
+        """End the open transaction. Returns whether that may have discarded any work."""
+        try:
+            # DuckDB tells only by refusing to let one transaction write to a second database.
+            self.run(f"CREATE TABLE memory.main.{self.scratch_name()} (x INTEGER)")
+            has_written = False
+        except SqlError as error:
+            has_written = "read-only mode" not in error.message
+        self.run("ROLLBACK")
+        return has_written
 
     def aborted(self) -> bool:
         """Whether an error has failed the user's transaction."""

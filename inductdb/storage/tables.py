@@ -86,6 +86,26 @@ def is_view(engine: Engine, name: str) -> bool:
     return bool(engine.run(f"SELECT 1 FROM duckdb_views() WHERE NOT internal AND {matching}"))
 
 
+def scanned(engine: Engine, relation: str) -> set[str]:
+    """The full names of the tables that a relation reads, through any views and macros."""
+    # The optimizer drops a scan whose result it can foresee, so only the plan before it is complete.
+    [(setting,)] = engine.run("SELECT current_setting('explain_output')")
+    engine.run("SET explain_output = 'all'")
+    try:
+        plans = engine.run(f"EXPLAIN (FORMAT json) SELECT * FROM {relation}")
+    finally:
+        if not engine.aborted():
+            engine.run(f"SET explain_output = {literal(setting)}")
+    [steps] = (json.loads(plan) for stage, plan in plans if stage == "logical_plan")
+    names = set()
+    while steps:
+        step = steps.pop()
+        steps += step["children"]
+        if "Table" in step["extra_info"]:
+            names.add(step["extra_info"]["Table"])
+    return names
+
+
 def holding(engine: Engine, columns: Mapping[str, str], rows: Sequence[Sequence[Any]]) -> str:
     """A query for these rows, under these column names and types. It is good until the statement ends."""
     # As text, a fraction does not pass through DECIMAL, and a column may mix whole numbers with fractions.
