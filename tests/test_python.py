@@ -81,7 +81,7 @@ def test_an_estimator_takes_text_and_missing_values_in_a_search(frame):
     fitted = pickle.loads(pickle.dumps(search.best_estimator_[-1]))
     assert fitted.predict(X).tolist() == DATA["c"]
     assert "THEN '<p>'" in fitted.text_
-    assert np.array_equal(fitted.predict_proba(X)[:2], [[1, 0], [0, 1]])
+    assert fitted.predict_proba(X)[:2].round().tolist() == [[1, 0], [0, 1]]
 
 
 def test_every_column_of_a_frame_is_a_feature_and_notices_are_warnings():
@@ -155,3 +155,62 @@ def test_a_cards_probabilities_are_predicts_whichever_class_is_rarer(db, drawn, 
     db.execute(f"CREATE SCORECARD m FOR t RISK '{rare}' AS {fitted.text_}")
     assert fitted.predict_proba(X)[:, fitted.classes_.tolist().index(rare)].tolist() == predictions(db, "t")
     assert fitted.score(X, y) > 0.9
+
+
+@pytest.mark.parametrize("kind", ["object", "category"])
+@pytest.mark.parametrize("batch", [[2], [2.0], ["2"], [2, np.nan], [2, 1.5], [2, "3+"], [2, None], [np.int8(2), pd.NA]])
+def test_a_row_gets_the_same_class_in_any_batch(kind, batch):
+    X = pd.DataFrame({"rooms": pd.Series([1, 2, 2.0, "3+"] * 10, dtype=object).astype(kind)})
+    fitted = TreeClassifier().fit(X, ["no", "yes", "yes", "no"] * 10)
+    for rooms in (pd.Series(batch), pd.Series(batch, dtype=object)):
+        assert fitted.predict(rooms.to_frame("rooms"))[0] == "yes"
+
+
+def test_a_value_that_cannot_be_read_as_in_training_is_refused():
+    codes = TreeClassifier().fit(pd.DataFrame({"x": ["007", "8"] * 10}), [0, 1] * 10)
+    assert codes.predict(pd.DataFrame({"x": [8]})).tolist() == [1]
+    with pytest.raises(ValueError, match="holds 7 where training had the text '007'"):
+        codes.predict(pd.DataFrame({"x": [8, 7]}))
+    numbers = TreeClassifier().fit(pd.DataFrame({"x": [1, 2] * 10}), [0, 1] * 10)
+    assert numbers.predict(pd.DataFrame({"x": ["1", 2, None]}))[:2].tolist() == [0, 1]
+    with pytest.raises(ValueError, match="x held numbers in training"):
+        numbers.predict(pd.DataFrame({"x": [1, "many"]}))
+
+
+def test_any_name_serves_for_a_target_or_a_column():
+    X = pd.DataFrame({"a": 0, "A": STEPS % 2, "self": pd.to_timedelta(STEPS // 2, "s"), "": 1}, index=STEPS)
+    y = pd.Series(STEPS == 5, name="self")
+    for columns, target in ((list(X), y), (["a", "A"], pd.Series(STEPS % 2, name="self"))):
+        fitted = TreeClassifier().fit(X[columns], target)
+        assert fitted.predict(X[columns]).tolist() == target.tolist()
+        assert fitted.feature_importances_[1] > 0
+
+
+def test_an_ordered_categorical_of_words_keeps_its_order():
+    levels = ["low", "medium", "high"]
+    X = pd.DataFrame({"level": pd.Categorical(levels * 20, levels, ordered=True)})
+    fitted = TreeClassifier().fit(X, [0, 1, 1] * 20)
+    assert fitted.predict(pd.DataFrame({"level": levels})).tolist() == [0, 1, 1]
+
+
+def test_probabilities_are_shrunk_as_in_predict(db):
+    draw = np.random.default_rng(0)
+    X = pd.DataFrame(draw.random((300, 2)), columns=["a", "b"])
+    y = np.digitize(X.a + draw.normal(0, 0.15, 300), [0.33, 0.66])
+    db.register("t", X.assign(y=y))
+    db.execute("LEARN TREE FROM t TARGET y AS m")
+    expected = db.execute("SELECT map_values(probabilities) FROM (PREDICT t USING m PROBABILITIES)").rows
+    fitted = TreeClassifier().fit(X, y)
+    assert fitted.predict_proba(X) == pytest.approx(np.array([shares for (shares,) in expected]))
+    assert fitted.predict_proba(X).min() > 0
+    weighted = TreeClassifier(options={"weights": {2: 5}}).fit(X, y)
+    assert weighted.predict_proba(X)[:, 2].mean() > fitted.predict_proba(X)[:, 2].mean()
+
+
+@pytest.mark.parametrize("kind", [RuleClassifier, ScorecardClassifier, ScorecardRegressor])
+def test_a_row_without_a_required_value_gets_the_training_mean(kind, drawn):
+    X, amounts = drawn
+    y = amounts if kind is ScorecardRegressor else amounts > 0
+    fitted, broken = kind().fit(X, y), X[:3].assign(strong=np.nan)
+    answers = fitted.predict(broken) if kind is ScorecardRegressor else fitted.predict_proba(broken)[:, 1]
+    assert answers.tolist() == pytest.approx([y.mean()] * 3)

@@ -249,9 +249,9 @@ def test_a_code_on_the_command_line_keeps_its_spelling():
 
 def test_a_number_on_the_command_line_still_serves_as_a_name_a_file_and_a_text_class():
     script = """
-        CREATE TABLE "2024" AS SELECT i AS "7", if(i > 4, '1', '2.50') AS y FROM range(10) t(i);
-        CREATE RULES $year FOR $year TARGET y AS IF $x > $four THEN $one ELSE $other;
-        CREATE RULES risk FOR $year TARGET y RISK $one AS IF $x > $four THEN $p ELSE 0.1;
+        CREATE TABLE "2024" AS SELECT i AS "7", i, if(i > 4, '1', '2.50') AS y FROM range(10) t(i);
+        CREATE RULES $year FOR $year TARGET y AS IF i > $four THEN $one ELSE $other;
+        CREATE RULES risk FOR $year TARGET y RISK $one AS IF i > $four THEN $p ELSE 0.1;
         EXPORT MODEL $year TO 'm.sql' WITH (table = $year);
         COPY (SELECT COLUMNS([$x]) FROM query_table($year) WHERE y LIKE $one) TO $year;
         SELECT count(*), (SELECT accuracy FROM (TEST $year ON $year)) FROM read_csv($year, header = true)

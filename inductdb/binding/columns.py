@@ -132,4 +132,4 @@ def _with_few_combinations(attributes: list[Attribute]) -> list[list[Attribute]]
 
 def free_name(name: str, columns: Iterable[str]) -> str:
     taken = set(map(caseless, columns))
-    return next(each for number in count() if (each := f"{name}_{number}" if number else name) not in taken)
+    return next(each for number in count() if caseless(each := f"{name}_{number}" if number else name) not in taken)

@@ -13,10 +13,12 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from inductdb import limits
+from inductdb.binding.columns import free_name
 from inductdb.database import Database, Model, connect
 from inductdb.errors import Error
 from inductdb.models import Value, caseless, literal, quoted
 from inductdb.readers.frames import readable
+from inductdb.sklearn.columns import for_prediction, for_training
 from inductdb.storage.engine import Engine
 
 
@@ -69,7 +71,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             given = {option: value for option, value in (self.options or {}).items() if value is not None}
             settings = ", ".join(f"{quoted(option)} = {_spelt(value)}" for option, value in given.items())
             with connect() as database:
-                database.register("data", frame.assign(**{name: target.values}))
+                database.register("data", pd.concat([frame, pd.Series(target.values, name=name)], axis=1))
                 roles = f"{target.question(name)} {_roles(database, frame, name, target.is_class)}"
                 statement = f"LEARN {kind} FROM data {roles} USING {quoted(learner)}({settings}) AS model"
                 notices = database.execute(statement).notices
@@ -97,9 +99,17 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             frame = pd.DataFrame(validate_data(self, cells, reset=reset, dtype=None, ensure_all_finite=False))
         if not len(frame):
             raise Refusal("there are no rows")
-        names = getattr(self, "feature_names_in_", [f"x{place}" for place in range(frame.shape[1])])
-        frame = readable(frame.set_axis(list(names), axis=1).infer_objects())
-        return frame.assign(**{name: frame[name].dt.total_seconds() for name in frame.select_dtypes("timedelta")})
+        columns: dict[str, pd.Series] = {}
+        given_names = getattr(self, "feature_names_in_", [""] * frame.shape[1])
+        for place, (_, column) in enumerate(readable(frame.reset_index(drop=True)).items()):
+            columns[free_name(given_names[place] or f"x{place}", columns)] = column  # SQL's names ignore case
+        if reset:
+            return pd.DataFrame({name: for_training(column) for name, column in columns.items()})
+        used = self.model_._stored.model.used
+        try:
+            return pd.DataFrame({name: for_prediction(column, used.get(name)) for name, column in columns.items()})
+        except Error as error:
+            raise Refusal(error.message) from None
 
 
 def evaluated(expressions: list[str], frame: pd.DataFrame) -> list[NDArray[Any]]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
-from inductdb.models import FirstMatch, Node
+from inductdb.models import Classification, FirstMatch, Node
 from inductdb.sklearn.base import Estimator, Target, evaluated
 
 
@@ -30,10 +30,11 @@ class _Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return self.classes_[places]  # type: ignore[no-any-return]
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """The shares of the classes among the training rows at each row's rule or leaf, under `weights`."""
+        """As PREDICT ... PROBABILITIES gives them, under `weights`. A row with no answer gets the training shares."""
         frame, model = self._new_rows(X), self._model
         [stops] = evaluated([model.stop()], frame)
         shares = {node.number: _shares(model, node) for node in model.root.walk()}
+        shares[0] = _shares(model, None)  # where a row stops that lacks a required value
         reached, places = np.unique(stops, return_inverse=True)
         return np.array([shares[number] for number in reached.tolist()])[places]
 
@@ -42,10 +43,14 @@ class _Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return self.model_._stored.taken_as(FirstMatch).model
 
 
-def _shares(model: FirstMatch, node: Node) -> NDArray[np.float64]:
-    counts = node.counts if node.counts and any(node.counts) else model.target.rows
-    shares = np.array(counts) * np.array(model.target.weights)
-    if node.decides and shares.argmax() != (own := model.target.values.index(node.label)):
+def _shares(model: FirstMatch, node: Node | None) -> NDArray[np.float64]:
+    target = model.target
+    assert isinstance(target, Classification)
+    if node is None or not node.decides:
+        shares = np.multiply(target.rows, target.weights)
+        return shares / shares.sum()  # type: ignore[no-any-return]
+    shares = np.multiply(target.probabilities(node), target.weights)
+    if shares.argmax() != (own := target.values.index(node.label)):
         shares[own] = shares.max() * (1 + 1e-9)  # the likeliest class must be the one predicted
     return shares / shares.sum()  # type: ignore[no-any-return]
 

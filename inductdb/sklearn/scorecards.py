@@ -30,7 +30,7 @@ class _CardEstimator(Estimator):
 
     def _estimates(self, X: Any) -> NDArray[np.float64]:
         frame = self._new_rows(X)
-        return evaluated([self._card.prediction(quoted)], frame)[0]
+        return evaluated([self._card.target.or_training_mean(self._card.prediction(quoted))], frame)[0]
 
     @property
     def _card(self) -> Scorecard:
