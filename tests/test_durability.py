@@ -105,7 +105,7 @@ def test_a_read_only_file_answers_queries_and_stores_nothing(file):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        ("UPDATE induct.format SET version = 3", "newer than this release"),
+        ("UPDATE induct.format SET version = version + 1", "newer than this release"),
         ("DROP TABLE induct.conditions", "lacks induct.conditions"),
         ("DELETE FROM induct.format", "must hold one format version"),
     ],
