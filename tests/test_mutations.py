@@ -18,14 +18,14 @@ COLUMNS = """
     DATE '2024-01-01' + (i % 30)::INT AS day, i % 3 = 0 AS flag, 10 * x + i % 7 AS amount
 """
 MAKING = [
-    """CREATE RULES rules FOR t TARGET c IGNORE (amount) AS REQUIRES (x) IF x - 0.5 * z > 9 AND k IN ('k1', 'k2') THEN 'a'
-       ELSE IF (day <= DATE '2024-01-09' OR day IS NULL) AND flag = TRUE THEN 'b' ELSE 'a'""",
+    """CREATE RULES rules FOR t TARGET c IGNORE (amount) AS REQUIRES (x) IF x - 0.5 * z > 9 AND k IN ('k1', 'k2')
+       THEN 'a' ELSE IF (day <= DATE '2024-01-09' OR day IS NULL) AND flag = TRUE THEN 'b' ELSE 'a'""",
     """CREATE RULES risk FOR t TARGET c RISK 'a' ORDERED (k, level ('low', 'high')) MONOTONE (x UP, level DOWN)
        AS IF x > 9 AND level <= 'low' THEN 0.9 ELSE IF k >= 'k2' THEN 0.5 ELSE 0.1""",
     """CREATE SCORECARD card FOR t QUANTITY amount ATTRIBUTES (x, k, z) MONOTONE (x UP) AS REQUIRES (x)
        START 3 ADD 10 PER x FROM 0 TO 19 IF k <> 'k1' AND z BETWEEN 0.1 AND 0.5 THEN ADD -2""",
     "DISCRETIZE t TARGET c USING mdl(bins = 4) AS bands",
-    "LEARN RULES FROM t TARGET c IGNORE (amount) USING anneal(cuts = bands, weights = {'a': 2}, min_rows = 5) AS learned",
+    "LEARN RULES FROM t IGNORE (amount) USING anneal(cuts = bands, weights = {'a': 2}, min_rows = 5) AS learned",
     "AQDT rules LEF (cost 0.1, importance) COSTS (x = 2) WITHOUT (flag) PRIORS ('a' = 0.5) MAX LEAVES 9 AS tree",
     "AQDT risk KEEP UNKNOWN MODE NORMAL ON t AS risk_tree",
 ]

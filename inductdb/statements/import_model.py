@@ -1,5 +1,6 @@
 """IMPORT MODEL."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,6 +8,8 @@ from inductdb.binding.context import Context, Outcome
 from inductdb.binding.storing import store
 from inductdb.errors import Error
 from inductdb.language import nodes
+from inductdb.learners.recording import checked_settings, restored
+from inductdb.models import Model, Stored
 from inductdb.statements.declaration import Statement
 from inductdb.storage.open_files import require_no_database
 from inductdb.storage.portable import from_json
@@ -24,10 +27,21 @@ def import_model(node: ImportModel, context: Context) -> Outcome:
         path = Path(node.file.path).expanduser()
         require_no_database(context.engine, path)
         stored = from_json(path.read_bytes())
+        _check_options(stored)
     except (OSError, Error) as failure:
         cause = str(failure.strerror).lower() if isinstance(failure, OSError) else failure.message
         raise Error(f"cannot import {node.file}: {cause}", node.file.at) from None
     return store(replace(stored, name=node.alias.text) if node.alias else stored, context)
+
+
+def _check_options(stored: Stored[Model]) -> None:
+    """A later REVISE hands these to a learner, so a wrong one is refused now."""
+    try:
+        checked_settings(json.loads(stored.provenance.options), {})
+        if stored.spec.learner:
+            restored(stored.spec.learner, stored.spec.cuts)
+    except Error as fault:
+        raise Error(f"it is damaged: {fault.message}") from None
 
 
 STATEMENT = Statement(

@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from inductdb.errors import Error
-from inductdb.learners.recording import checked_settings, restored
 from inductdb.models import Model, Provenance, Stored, Summary, TrainingSpec
 from inductdb.models.kinds import TABLES, checksum, from_records, to_records
 from inductdb.models.records import typed
@@ -58,9 +57,6 @@ def from_json(content: bytes) -> Stored[Model]:
             raise ValueError("its name is empty, or holds a NUL")
         summaries = tuple(map(_summary, typed(document["summaries"], list)))
         provenance, spec = _provenance(document["provenance"]), TrainingSpec.from_record(document["spec"], model)
-        checked_settings(document["provenance"]["options"], {})
-        if spec.learner:
-            restored(spec.learner, spec.cuts)
         return Stored(name, typed(document["version"], int), model, provenance, spec, summaries)
     except KeyError as absent:
         raise Error(f"it is damaged: it lacks {absent}") from None

@@ -10,7 +10,6 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from inductdb.learners.registry import METHODS
 from inductdb.models import Attribute, literal, plain
 from inductdb.models.records import Record
 from inductdb.storage.core import Tables
@@ -114,10 +113,8 @@ def _names(*lists: Any) -> list[str]:
 
 def _learner(kind: str, operator: str, options: Record) -> Record | None:
     """A revision recorded the options that it honoured, but not the learner that they were first given to."""
-    method = {"scorecard": "points", "rules": "anneal"}.get(kind) if operator == "revise" else operator
-    if method not in METHODS:
-        return None
-    own = {name: value for name, value in options.items() if name in METHODS[method].options}
+    method = {"scorecard": "points"}.get(kind, "anneal") if operator == "revise" else operator
+    own = {name: value for name, value in options.items() if name not in ("ordered", "monotone")}
     return {"method": method, "options": own} if own else None
 
 
