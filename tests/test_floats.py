@@ -112,6 +112,23 @@ def test_learned_text_parses_back_and_selects_the_same_rows_in_sql(db, learner):
         assert predictions(db, "t") == column(db, "SELECT c FROM t")
 
 
+@pytest.mark.parametrize(
+    "made",
+    [
+        "LEARN RULES FROM t USING dq AS m",
+        "LEARN RULES FROM t USING hider(variant = published) AS m",
+        "CREATE RULES m FOR t AS IF x < 0.1 THEN 'a' ELSE 'b'; REVISE m ON t",
+    ],
+)
+def test_other_thresholds_are_stored_as_they_were_counted(db, made):
+    with_tenths(db)
+    db.execute(made)
+    db.execute(f"CREATE RULES again FOR t AS {db.model('m')}")
+    stored, again = (db.model(name)._stored.model for name in ("m", "again"))
+    assert stored.tests
+    assert (again.tests, again.part_rows) == (stored.tests, stored.part_rows)
+
+
 def test_patterns_and_intervals_select_their_rows_in_sql(db):
     with_tenths(db)
     patterns = db.execute('SELECT pattern, "rows" FROM (PATTERNS t)').rows

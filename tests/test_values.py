@@ -74,6 +74,15 @@ def test_text_is_compared_exactly_under_any_collation(db, learner):
     assert one(db, "SELECT count(*) FROM (TEST m ON t BY CLASS) JOIN t ON class = c WHERE recall = 1") == 80
 
 
+def test_exported_sql_compares_text_exactly_under_a_default_collation(db):
+    table(db, "t", "city, c", "'Oslo', 'big' / 'oslo', 'small'")
+    db.execute(
+        "CREATE RULES m FOR t AS IF city = 'Oslo' THEN 'big' ELSE IF city IN ('OSLO', 'x') THEN 'big' ELSE 'small'"
+    )
+    db.execute("SET default_collation = 'nocase'")
+    assert column(db, f"SELECT prediction FROM ({exported(db, 'm', 'm.sql')})") == ["big", "small"]
+
+
 @pytest.mark.parametrize("column_type", ["TIMESTAMPTZ", "TIMESTAMP"])
 @pytest.mark.parametrize(
     "moment",
