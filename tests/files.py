@@ -2,6 +2,8 @@
 
 import importlib
 import os
+import zipfile
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -29,6 +31,43 @@ def save_workbook(*sheets, merged=()):
     for cells in merged:
         book["s1"].merge_cells(cells)
     book.save("f.xlsx")
+
+
+def ods_cell(value, attributes=""):
+    """The XML of a cell. A value that starts with < is that already."""
+    if isinstance(value, str) and value.startswith("<"):
+        return value
+    if value is None:
+        return "<table:table-cell/>"
+    kind, key = ("date", "date-value") if isinstance(value, date) else ("float", "value")
+    typed = '"string"' if isinstance(value, str) else f'"{kind}" office:{key}="{value}"'
+    return f"<table:table-cell office:value-type={typed} {attributes}><text:p>{value}</text:p></table:table-cell>"
+
+
+def save_ods(rows):
+    """As f.ods. A row may be given as its XML."""
+    prefix, mimetype = "urn:oasis:names:tc:opendocument:xmlns", "application/vnd.oasis.opendocument.spreadsheet"
+    spaces = " ".join(f'xmlns:{name}="{prefix}:{name}:1.0"' for name in ("office", "table", "text"))
+    body = "".join(
+        row if isinstance(row, str) else f"<table:table-row>{''.join(map(ods_cell, row))}</table:table-row>"
+        for row in rows
+    )
+    sheet = f'<office:body><office:spreadsheet><table:table table:name="s1">{body}</table:table></office:spreadsheet>'
+    with zipfile.ZipFile("f.ods", "w") as book:
+        book.writestr("mimetype", mimetype)
+        book.writestr("META-INF/manifest.xml", f'<manifest:manifest xmlns:manifest="{prefix}:manifest:1.0"/>')
+        book.writestr(
+            "content.xml", f"<office:document-content {spaces}>{sheet}</office:body></office:document-content>"
+        )
+
+
+def rewrite_part(name, part, change):
+    """Change the bytes of one part of a workbook."""
+    with zipfile.ZipFile(name) as book:
+        parts = {each: book.read(each) for each in book.namelist()}
+    with zipfile.ZipFile(name, "w") as book:
+        for each, content in parts.items():
+            book.writestr(each, change(content) if each == part else content)
 
 
 def package(name):

@@ -5,17 +5,20 @@ import os
 import subprocess
 import sys
 import zipfile
-from datetime import date
+from datetime import date, datetime, time
 from pathlib import Path
 
 import pandas
 import pytest
 from files import imported, package
-from support import ROOT, program, refusal
+from support import ROOT, column, program, refusal
+
+import inductdb
 
 ARFF = {
     "marks.arff": "@attribute a {'?', C}\n@attribute s string\n@data\n'?', '?'\n?, ?\nC, NA\n",
     "weights.arff": "@attribute a {u, v}\n@attribute n real\n@data\nu, 1, {50}\n{0 v}, {2}\nv, 007\n",
+    "padded.arff": "@attribute a {a, 'a ', ' a'}\n@attribute s string\n@data\n'a ', ' x '\na, x\n' a', ' '\n",
     "blanks.arff": "@attribute a {a b}\n@attribute n integer\n@data\na 1\nb\t-2e3 % a remark\n",
     "sparse.arff": "@attribute a {u, 'v w'}\n@attribute n real\n@data\n{}\n{0 'v w', 1 ?}\n{1 2.5}\n",
     "quotes.arff": "@attribute 'a, b' string\n@attribute c {\"x'y\", '%'}\n@data\n'it\\'s\\na', \"x'y\"\n'{', '%'\n",
@@ -50,9 +53,14 @@ def test_arff_and_c45_files_are_read_as_weka_reads_them(db):
     assert {name: as_we_read(db, name) for name in files} == as_weka_reads(files)
 
 
-def test_a_quoted_question_mark_is_a_value_and_weights_are_noticed(db):
+def test_a_quoted_question_mark_is_a_value(db):
     assert imported(db, ARFF["marks.arff"], "f.arff")[1] == [("?", "?"), (None, None), ("C", "NA")]
-    assert "the weights of 2 rows are left out" in imported(db, ARFF["weights.arff"], "f.arff")[2]
+
+
+def test_arff_weights_become_a_column_before_the_class(db):
+    content = "@attribute n real\n@attribute class {u, v}\n@data\n1, u, {2.5}\n2, v\n"
+    assert imported(db, content, "f.arff")[:2] == (["n", "weight", "class"], [(1, 2.5, "u"), (2, 1, "v")])
+    assert imported(db, content.replace(" n ", " weight "), "f.arff")[0] == ["weight", "row_weight", "class"]
 
 
 def test_c45_leaves_out_what_is_ignored_and_reads_what_is_ordered(db):
@@ -96,6 +104,83 @@ def test_a_month_of_statas_is_its_first_day(db):
     )
     frame.to_stata("f.dta", write_index=False, convert_dates={"month": "tm", "quarter": "tq"})
     assert imported(db, None, "f.dta")[1] == [(date(1988, 4, 1), date(1959, 10, 1))]
+
+
+def read_back(db, suffix, display_format, numbers):
+    write = getattr(package("pyreadstat"), {"xpt": "write_xport"}.get(suffix, f"write_{suffix}"))
+    write(pandas.DataFrame({"x": numbers}, dtype=float), f"f.{suffix}", variable_format={"x": display_format})
+    return [value for (value,) in imported(db, None, f"f.{suffix}")[1]]
+
+
+DAY, NOON = date(2024, 1, 15), datetime(2024, 1, 15, 12)
+DAYS_SINCE_1960, SECONDS_SINCE_1582 = 23_390, (NOON - datetime(1582, 10, 14)).total_seconds()
+
+
+@pytest.mark.parametrize(
+    ("suffix", "formats", "stored", "read"),
+    [
+        ("xpt", "DATE9. MONYY7. WORDDATE18. YYQ6. YYMMN6. JULIAN7. NLDATE20. YEAR4.", DAYS_SINCE_1960, DAY),
+        ("xpt", "DATETIME22.3 E8601DN10. DTDATE9. NLDATM30. TOD8.", (DAYS_SINCE_1960 + 0.5) * 86_400, NOON),
+        ("xpt", "TIME8. HHMM5. TOD8.", 5400, time(1, 30)),
+        ("xpt", "TIME8. HHMM5. MMSS8. HOUR5.", 90_000, 90_000),
+        ("xpt", "BEST12. DOLLAR8.2 YEARGRP. DAYS.", 23_390, 23_390),
+        ("sav", "ADATE10 QYR8 MOYR8 WKYR10", SECONDS_SINCE_1582, DAY),
+        ("sav", "DATETIME20", SECONDS_SINCE_1582, NOON),
+        ("sav", "TIME8", 5400, time(1, 30)),
+        ("sav", "TIME8 DTIME11", 180_000, 180_000),
+        ("sav", "TIME8 DTIME11", -90.5, -90.5),
+        ("sav", "DTIME11", 5400, 5400),
+        ("dta", "%td %tdDD/NN/CCYY %-td %dM_d,_CY", DAYS_SINCE_1960, DAY),
+        ("dta", "%tc %tcCCYY.NN.DD_HH:MM %tcHH:MM", (DAYS_SINCE_1960 + 0.5) * 86_400_000, NOON),
+        ("dta", "%tcHH:MM", 5_400_000, time(1, 30)),
+        ("dta", "%tw", 64 * 52 + 2, DAY),
+        ("dta", "%ty", 2024, date(2024, 1, 1)),
+        ("dta", "%9.0g %tg", 2024, 2024),
+    ],
+)
+def test_a_number_is_read_by_the_family_of_its_format(db, suffix, formats, stored, read):
+    for each in formats.split():
+        assert read_back(db, suffix, each, [stored]) == [read], each
+
+
+def test_one_long_wait_makes_seconds_of_all(db):
+    assert read_back(db, "sav", "TIME8", [3600, 90_000, None, 180_000]) == [3600, 90_000, None, 180_000]
+
+
+@pytest.mark.parametrize(("suffix", "display_format"), [("dta", "%td"), ("dta", "%tm"), ("sav", "DATE11")])
+def test_an_impossible_date_names_its_column(db, suffix, display_format):
+    with pytest.raises(inductdb.Error, match=r"x holds 1000000000000000.* out of range") as caught:
+        read_back(db, suffix, display_format, [1e15])
+    option = caught.value.message.partition("IMPORT it ")[2]
+    assert imported(db, None, f"f.{suffix}", option)[1] == [(None,)]
+
+
+def test_statas_whole_numbers_in_single_precision_are_read_as_stored(db):
+    package("pyreadstat")
+    pandas.DataFrame({"x": [123456792, 5.1]}, dtype="float32").to_stata("f.dta", write_index=False)
+    assert imported(db, None, "f.dta")[1] == [(123456792,), (5.1,)]
+
+
+def test_a_statistics_file_takes_pythons_names_of_encodings(db):
+    package("pyreadstat")
+    pandas.DataFrame({"s": ["Cafés"]}).to_stata("f.dta", version=114, write_index=False)
+    for encoding in ("latin-1", "latin_1", "cp1252"):
+        assert imported(db, None, "f.dta", f"WITH (encoding = '{encoding}')")[1] == [("Cafés",)]
+    for encoding in ("klingon", "utf-8"):
+        assert "name the file's encoding" in refusal(db, f"IMPORT 'f.dta' INTO u WITH (encoding = '{encoding}')")
+
+
+@pytest.mark.parametrize("suffix", ["sav", "dta"])
+def test_labels_keep_the_order_of_their_codes(db, suffix):
+    labels = {10: "very good", 1: "poor", 2: "it's fair", 3: "good", 99: "refused"}
+    write = getattr(package("pyreadstat"), f"write_{suffix}")
+    write(pandas.DataFrame({"health": [10, 1, 99, 2]}), f"f.{suffix}", variable_value_labels={"health": labels})
+    imported(db, None, f"f.{suffix}", "WITH (missing = 99)")
+    db.execute("INSERT INTO t VALUES ('good')")
+    assert column(db, "FROM t ORDER BY health") == ["poor", "it's fair", "good", "very good", None]
+    assert column(db, "FROM t WHERE health IN ('poor', 'unheard of') AND health LIKE 'p%'") == ["poor"]
+    imported(db, None, f"f.{suffix}", "WITH (text = 'health')")
+    assert column(db, "INSERT INTO t VALUES ('new'); SELECT min(health) FROM t") == ["it's fair"]
 
 
 def test_a_sas_transport_file_is_read(db):

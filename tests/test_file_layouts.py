@@ -1,12 +1,14 @@
 """Where a table starts and ends in a CSV file or a workbook, and the options that settle its cells."""
 
 import json
+import re
 from datetime import UTC, date, datetime
 from pathlib import Path
 
 import pytest
-from files import imported, save_workbook
-from support import column, notices, predictions, refusal
+from files import imported, ods_cell, rewrite_part, save_ods, save_workbook
+from openpyxl import load_workbook
+from support import column, predictions, refusal
 
 HEADER = ["site", "mass", "width", "c"]
 ROWS = [(f"s{row}", row + 0.5, row % 3, "hi" if row > 5 else "lo") for row in range(12)]
@@ -73,9 +75,9 @@ def test_wavelengths_are_a_header(db):
     assert imported(db, "400,410,class\n1.5,0.25,lo\n")[:2] == (["400", "410", "class"], [(1.5, 0.25, "lo")])
 
 
-def test_hundreds_of_columns_need_little_memory(db):
-    rows = [[f"x{place}" for place in range(400)], *([row + place / 8 for place in range(400)] for row in range(200))]
-    db.execute("SET memory_limit = '300MB'")
+def test_thousands_of_columns_need_little_memory(db):
+    rows = [[f"x{place}" for place in range(2000)], *([row + place / 8 for place in range(2000)] for row in range(200))]
+    db.execute("SET memory_limit = '1GB'; SET temp_directory = ''")
     assert imported(db, as_csv(rows))[1] == list(map(tuple, rows[1:]))
 
 
@@ -87,12 +89,71 @@ def test_typed_cells_are_never_parsed_again(db):
     assert imported(db, None, "f.xlsx")[1] == [(1.234, 5), (-3.75, 1200), (1234.5, 6)]
 
 
-def test_merged_cells_fill_their_rows_and_uncomputed_formulas_are_noticed(db):
-    save_workbook([["x", "c"], [1, "lo"], [2], ["=A2+A3", "hi"], [4]], merged=["B2:B3", "B4:B5"])
-    _, rows, told = imported(db, None, "f.xlsx")
-    assert rows == [(1, "lo"), (2, "lo"), (None, "hi"), (4, "hi")]
-    assert "2 merged cells" in told
-    assert "1 formula with no stored value" in told
+def test_merged_cells_fill_their_rows(db):
+    save_workbook([["x", "c"], [1, "lo"], [2], [3, "hi"], [4]], merged=["B2:B3", "B4:B5"])
+    covered, spanning = "<table:covered-table-cell/>", 'table:number-rows-spanned="2"'
+    gap = '<table:table-row table:number-rows-repeated="3"><table:table-cell/></table:table-row>'
+    margin = '<table:table-cell table:number-columns-repeated="2"/>'
+    rows = [["x", "c"], [1, ods_cell("lo", spanning)], [2, covered], [3, ods_cell("hi", spanning)], [4, covered]]
+    save_ods([gap, *([margin, *row] for row in rows)])
+    for name in ("f.xlsx", "f.ods"):
+        _, rows, told = imported(db, None, name)
+        assert rows == [(1, "lo"), (2, "lo"), (3, "hi"), (4, "hi")]
+        assert "2 merged cells" in told
+
+
+def test_formulas_that_were_never_computed_are_refused(db):
+    save_workbook([["x", "c"], [1, "lo"], ["=A2+1", "hi"]], [["y", "z"], [1, 2]])
+    save_ods([["x", "c"], [1, "lo"], ['<table:table-cell table:formula="of:=[.A2]+1"/>', "hi"]])
+    for name in ("f.xlsx", "f.ods"):
+        assert "a formula in row 3 has no stored result" in refusal(db, f"IMPORT '{name}' INTO u")
+        assert imported(db, None, name, "WITH (footer = 1)")[1] == [(1, "lo")]
+    assert imported(db, None, "f.xlsx", "WITH (sheet = 2)")[1] == [(1, 2)]
+    sheet = "xl/worksheets/sheet1.xml"
+    rewrite_part("f.xlsx", sheet, lambda xml: re.sub(rb"<v ?/>|<v></v>", b"<v>0</v>", xml))  # as XlsxWriter does
+    assert "no stored result" in refusal(db, "IMPORT 'f.xlsx' INTO u")
+    rewrite_part("f.xlsx", sheet, lambda xml: xml.replace(b"<v>0</v>", b"<v>2</v>"))
+    assert imported(db, None, "f.xlsx")[1] == [(1, "lo"), (2, "hi")]
+
+
+def test_leading_zeros_that_a_format_shows_are_kept(db):
+    save_workbook([["place", "n"], [2134, 1], [90210, 2]])
+    book = load_workbook("f.xlsx")
+    book["s1"]["A2"].number_format = book["s1"]["A3"].number_format = "00000"
+    book.save("f.xlsx")
+    save_ods([["place", "n"], [ods_cell(2134).replace(">2134<", ">02134<"), 1], [90210, 2]])
+    assert imported(db, None, "f.xlsx")[1] == imported(db, None, "f.ods")[1] == [("02134", 1), ("90210", 2)]
+
+
+def test_a_table_that_is_spread_over_sheets_is_not_read_in_part(db):
+    save_workbook([["January"], HEADER, *ROWS[:6]], [["February"], HEADER, *ROWS[6:]])
+    assert "the sheets 's1' and 's2' have the same columns" in refusal(db, "IMPORT 'f.xlsx' INTO t")
+    assert imported(db, None, "f.xlsx", "WITH (sheet = 's2')")[1] == ROWS[6:]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_workbooks_cell_may_have_two_lines(db, end):
+    save_workbook([["n", "address"], [1, "12 High St|Leeds"], [2, "b"]])
+    for part in ("xl/sharedStrings.xml", "xl/worksheets/sheet1.xml"):
+        rewrite_part("f.xlsx", part, lambda xml: xml.replace(b"|", "".join(f"&#{ord(c)};" for c in end).encode()))
+    assert imported(db, None, "f.xlsx")[1] == [(1, "12 High St\nLeeds"), (2, "b")]
+
+
+def test_names_that_are_written_in_each_row_of_a_header_count_once(db):
+    header = [["site", "people", "people", "people"], ["site", "local", "local", "all"], ["site", "m", "f", "all"]]
+    rows = [(f"s{row}", row, 2 * row, 3 * row) for row in range(4)]
+    save_workbook([*header, *rows])
+    for read in (imported(db, None, "f.xlsx"), imported(db, as_csv([*header, *rows]))):
+        assert read[:2] == (["site", "m", "f", "all"], rows)
+
+
+@pytest.mark.parametrize("rows_between", [1, 5, 300])
+def test_a_header_that_comes_again_is_no_row(db, rows_between):
+    page = (ROWS * 25)[:rows_between]
+    save_workbook([HEADER, *page] * 3)
+    assert imported(db, None, "f.xlsx")[:2] == (HEADER, page * 3)
+    for joined in (as_csv([HEADER, *page]), "\ufeff" + as_csv([HEADER, *page]).replace('"', "")):
+        assert imported(db, joined * 3)[:2] == (HEADER, page * 3)
 
 
 def test_a_sheet_that_describes_another_is_passed_over(db):
@@ -134,20 +195,6 @@ def test_codes_stay_as_typed_when_asked(db):
     assert 'did you mean "code"' in refusal(db, "IMPORT 'f.csv' INTO u WITH (text = ['cod'])")
     db.execute("LEARN c45 FROM 'f.csv' NOMINAL (code) AS m")
     assert predictions(db, "'f.csv'") == ["a", "b"] * 9
-
-
-def test_a_nominal_number_of_a_file_still_matches_a_tables_number(db):
-    imported(db, "grade,c\n" + "1,a\n2,b\n" * 9)
-    db.execute("CREATE RULES m FOR 'f.csv' NOMINAL (grade) AS IF grade = 1 THEN 'a' ELSE 'b'")
-    assert predictions(db, "t") == predictions(db, "'f.csv'") == ["a", "b"] * 9
-    db.execute("CREATE RULES r FOR 'f.csv' RISK 2 TARGET grade NOMINAL (grade) AS IF c = 'b' THEN 1 ELSE 0")
-    assert predictions(db, "t", "r") == [0, 1] * 9
-
-
-def test_both_notices_about_a_unit_name_the_option(db):
-    Path("f.csv").write_text("rate,x,c\n" + "".join(f"{n}.5%,{n % 2},{'ab'[n % 2]}\n" for n in range(40)))
-    told = [each for each in notices(db, "LEARN c45 FROM 'f.csv'").split("\n") if "rate" in each]
-    assert ["units = TRUE" in each for each in told] == [True, True]
 
 
 def test_units_become_numbers_when_asked(db):
@@ -214,9 +261,26 @@ def test_an_average_goes_with_the_total_above_it(db):
     assert imported(db, "n,v\na,10\nb,20\nc,60\nTotal,90\nAverage,30\n")[1] == [("a", 10), ("b", 20), ("c", 60)]
 
 
-def test_totals_among_the_rows_are_named(db):
-    _, rows, told = imported(db, "r,i,v\nTotal,,42\nN,a,10\nN,b,20\nN Total,,30\nS,a,5\nS,b,7\n")
-    assert (len(rows), "rows named 'Total' and 'N Total' are kept as data" in told) == (6, True)
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "N,a,10\nN,b,20\nN Total,,30\nS,a,5\nS,b,7\n",
+        "Total,,42\nN,a,10\nN,b,20\nS,a,5\nS,b,7\n",
+        "N,a,10\nN,b,20\nN,Subtotal,30\nS,a,5\nS,b,7\nS,Subtotal,12\nTotal,,42\n",
+    ],
+)
+def test_totals_among_the_rows_are_refused(db, rows):
+    Path("f.csv").write_text(f"r,i,v\n{rows}")
+    assert "adds up other rows" in refusal(db, "IMPORT 'f.csv' INTO t")
+    assert len(imported(db, None, options="WITH (footer = 0)")[1]) == rows.count("\n")
+
+
+def test_a_row_named_total_that_adds_nothing_up_is_data(db):
+    assert len(imported(db, "firm,n\nBP,10\nEni,20\nTotal,7\nShell,5\nOMV,9\n")[1]) == 5
+
+
+def test_a_last_row_of_averages_is_left_out(db):
+    assert imported(db, "n,v\na,10\nb,20\nc,60\nAverage,30\n")[1] == [("a", 10), ("b", 20), ("c", 60)]
 
 
 @pytest.mark.parametrize(
@@ -225,7 +289,7 @@ def test_totals_among_the_rows_are_named(db):
         ("town;people\nA;12.500\nB;980\n", "", 12500, "people holds '12.500', whose point is read as marking"),
         ("town;lat;price\nA;52.520;12,5\nB;48.137;1,75\n", "", 52520, "lat holds '52.520'"),
         ("name;price\na;1 250,50 €\nb;980,00 €\n", "WITH (units = TRUE)", 1250.5, "decimal mark is a comma"),
-        ("y,born\na,25/12/58\nb,13/01/99\n", "", date(2058, 12, 25), "years of born are read as 1969 to 2068"),
+        ("y,born\na,25/12/58\nb,13/01/99\n", "", date(1958, 12, 25), "years of born are read as 1930 to 2029"),
         ("n,sex\n1,NA\nNA,f\n3,m\n", "", "NA", "in sex, 'NA' is text"),
     ],
 )
@@ -246,11 +310,23 @@ def test_dates_typed_as_text_join_those_of_a_workbook(db):
     assert rows == [(date(2024, 1, 2), 1), (date(2024, 2, 13), 2)]
 
 
-def test_json_that_is_no_even_table_says_so(db):
-    mixed = '[{"age": 30}, {"age": "old"}]'
-    assert "age has no one type" in imported(db, mixed, "f.json")[2]
-    assert imported(db, mixed, "f.json", "WITH (text = 'age')")[1] == [("30",), ("old",)]
+def test_a_json_key_of_several_types_is_typed_by_its_text(db):
+    assert imported(db, '[{"age": 30}, {"age": "old"}]', "f.json")[1] == [("30",), ("old",)]
+    assert imported(db, '[{"age": 30}, {"age": "31"}, {"age": "n/a"}]', "f.json")[1] == [(30,), (31,), (None,)]
+
+
+def test_one_nested_json_record_is_pointed_out(db):
     assert "one nested record" in imported(db, '{"data": [{"a": 1}, {"a": 2}]}', "f.json")[2]
+
+
+def test_a_json_key_that_is_always_null_is_a_text_column(db):
+    imported(db, '[{"a": 1, "note": null}, {"a": 2, "note": null}]', "f.json")
+    assert column(db, "INSERT INTO t VALUES (3, 'new'); SELECT note FROM t") == [None, None, "new"]
+
+
+def test_an_empty_json_key_gets_a_name(db):
+    content = json.dumps([{"": 0, "a": 'say "":', "b": ""}, {"": 1, "a": "x", "b": "y"}])
+    assert imported(db, content, "f.json")[:2] == (["column1", "a", "b"], [(0, 'say "":', None), (1, "x", "y")])
 
 
 @pytest.mark.parametrize(
@@ -283,12 +359,6 @@ def test_json_keys_that_differ_in_case_keep_their_values(db):
 def test_text_codes_beside_a_workbooks_fractions_keep_their_zeros(db):
     save_workbook([["code", "n"], [250.1, 1], ["008.45", 2]])
     assert imported(db, None, "f.xlsx")[1] == [("250.1", 1), ("008.45", 2)]
-
-
-def test_a_nominal_number_that_merges_no_codes_stays_a_number(db):
-    Path("f.csv").write_text("x,c\n" + "a,1\nb,2\n" * 9)
-    db.execute("LEARN c45 FROM 'f.csv' TARGET c NOMINAL (c) AS m")
-    assert predictions(db, "'f.csv'") == [1, 2] * 9
 
 
 def test_padding_is_not_taken_from_inside_quotes(db):

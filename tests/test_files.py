@@ -1,16 +1,16 @@
 """Files as people save them."""
 
 import gzip
-import random
+import re
+import shutil
 from datetime import date, datetime
 from pathlib import Path
 
+import pandas
 import pytest
-from files import imported
+from files import imported, package, save_ods, save_workbook
 from openpyxl import Workbook
-from support import column, refusal
-
-import inductdb
+from support import ROOT, column, refusal
 
 CLEAN = "name,price,day,sold\nCafé,1.5,2024-01-31,yes\nTee,20.25,2024-02-01,no\nSaft,,2024-12-03,no\n"
 HEADER = ["name", "price", "day", "sold"]
@@ -47,11 +47,88 @@ def test_every_way_of_saving_gives_the_clean_table(db, content):
     assert imported(db, content)[:2] == (HEADER, ROWS)
 
 
-def test_other_formats_give_the_same_table(db):
-    assert imported(db, gzip.compress(CLEAN.encode()), "f.csv.gz")[:2] == (HEADER, ROWS)
-    db.execute("COPY t TO 'f.parquet'; COPY t TO 'f.json' (ARRAY); COPY t TO 'f.jsonl'; COPY t TO 'f.tsv' (SEP '\t')")
-    for name in ("f.parquet", "f.json", "f.jsonl", "f.tsv"):
-        assert imported(db, None, name)[:2] == (HEADER, ROWS)
+NAMED_IN_THE_MANUAL = re.findall(r"`(\.\w+)`", (ROOT / "docs/files.md").read_text().partition("\n## ")[0])
+
+
+def save_as(db, suffix):
+    """Save ROWS in a format, and give the name of the file to read."""
+    name, frame = f"f{suffix}", pandas.DataFrame(ROWS, columns=HEADER)
+    cells = CLEAN.partition("\n")[2].replace(",,", ",?,")
+    match suffix:
+        case ".csv" | ".tsv":
+            frame.to_csv(name, sep="," if suffix == ".csv" else "\t", index=False)
+        case ".gz":
+            Path(name := "f.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
+        case ".parquet" | ".pq" | ".json" | ".jsonl" | ".ndjson":
+            imported(db, CLEAN)
+            form = "parquet" if suffix.startswith(".p") else f"json, ARRAY {suffix == '.json'}"
+            db.execute(f"COPY t TO '{name}' (FORMAT {form})")
+        case ".xlsx" | ".xlsm":
+            save_workbook([HEADER, *ROWS])
+            Path("f.xlsx").rename(name)
+        case ".ods":
+            save_ods([HEADER, *ROWS])
+        case ".xls" | ".xlsb" | ".sas7bdat":
+            shutil.copy(ROOT / f"tests/samples/sales{suffix}", name)
+        case ".arff":
+            kinds = ["string", "real", "date yyyy-MM-dd", "{yes, no}"]
+            declarations = "".join(map("@attribute {} {}\n".format, HEADER, kinds))
+            Path(name).write_text(f"@relation r\n{declarations}@data\n{cells}")
+        case ".names" | ".data" | ".test":
+            Path("f.names").write_text("sold.\nname: label.\nprice: continuous.\nday: date.\nsold: yes, no.\n")
+            Path("f.test" if suffix == ".test" else "f.data").write_text(cells)
+        case ".tab":
+            declarations = f"{','.join(HEADER)}\nstring,continuous,time,discrete\n,,,class\n"
+            Path(name).write_text((declarations + cells).replace(",", "\t"))
+        case ".sav" | ".zsav":
+            package("pyreadstat").write_sav(frame, name, compress=suffix == ".zsav")
+        case ".dta":
+            package("pyreadstat").write_dta(frame, name)
+        case ".xpt":
+            package("pyreadstat").write_xport(frame, name)
+    return name
+
+
+@pytest.mark.parametrize("suffix", NAMED_IN_THE_MANUAL)
+def test_every_format_in_the_manual_gives_the_same_table(db, suffix):
+    assert imported(db, None, save_as(db, suffix))[:2] == (HEADER, ROWS)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp949", ["서울", "부산"]),
+        ("cp1251", ["Москва", "Казань"]),
+        ("cp932", ["はい", "いいえ"]),
+        ("cp932", ["東京", "大阪"]),
+        ("gb18030", ["北京", "上海"]),
+        ("utf-16", ["東京", "Zürich"]),
+        ("cp1252", ["Café", "Größe"]),
+        ("cp1252", ["£", "£££"]),
+        ("cp1252", ["°C", "µg/m³"]),
+        ("cp1252", ["“Café”", "ação"]),
+    ],
+)
+@pytest.mark.parametrize(("plain_rows", "times"), [(0, 1), (0, 150), (30_000, 1)])
+def test_the_encoding_is_found(db, encoding, words, plain_rows, times):
+    cells = ["green tea"] * plain_rows + words * times
+    content = "word,n\n" + "".join(f"{cell},{number}\n" for number, cell in enumerate(cells))
+    assert [row[0] for row in imported(db, content.encode(encoding))[1]] == cells
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("a,c\n1,Zürich\n2,Genève\n".encode() + b"3,caf\xe9\n", "line 4 holds the byte 0xE9"),
+        ("a,c\r\n1,x\r\n".encode("utf-8-sig") + b"3,caf\xe9\r\n", "line 3 holds the byte 0xE9"),
+        (b"a,c\n" + "1,Москва\n".encode() * 5000 + b"\xff,x\n", "line 5002 holds the byte 0xFF"),
+        (b"a,c\n1,x\n2,y\0\n3,z\n", "line 3 holds a NUL"),
+    ],
+    ids=range(4),
+)
+def test_a_stray_byte_is_named_by_its_line(db, content, cause):
+    Path("f.csv").write_bytes(content)
+    assert cause in refusal(db, "IMPORT 'f.csv' INTO t")
 
 
 def test_a_workbook_is_read_below_its_title_and_by_sheet(db):
@@ -163,35 +240,3 @@ def test_an_existing_table_is_kept_without_replace(db):
     assert "add REPLACE" in refusal(db, "IMPORT 'f.csv' INTO t")
     assert "no such file" in refusal(db, "IMPORT 'absent.csv' INTO t REPLACE")
     assert column(db, "SELECT count(*) FROM t") == [3]
-
-
-@pytest.mark.parametrize(
-    ("name", "sample"),
-    [
-        ("f.csv", CLEAN),
-        ("f.csv", GERMAN),
-        ("f.arff", ARFF),
-        ("f.dat", KEEL),
-        ("f.json", '[{"a": 1}, {"a": "x"}]'),
-        ("f.xlsx", "PK"),
-        ("f.parquet", "PAR1"),
-        ("f.names", "a, b.\nx: continuous."),
-    ],
-    ids=range(8),
-)
-def test_any_bytes_end_in_a_table_or_an_error(db, name, sample):
-    draw, outcomes = random.Random(0), []
-    Path("f.data").write_text("1, a\n")
-    for _ in range(40):
-        content = bytearray(sample.encode())
-        for _ in range(draw.randint(1, 4)):
-            at = draw.randint(0, len(content))
-            content[at : at + draw.choice([0, 1, 9])] = draw.choice(
-                [b"", b'"', b"'", b",", b"\n", b"{", b"%", b"\\", b"@", draw.randbytes(2)]
-            )
-        Path(name).write_bytes(content)
-        try:
-            outcomes.append(db.execute(f"IMPORT '{name}' INTO t REPLACE").rows[0][0])
-        except inductdb.Error as error:
-            outcomes.append(error.message.partition(":")[0])
-    assert set(outcomes) <= {"t", f"cannot read '{name}'"}

@@ -21,7 +21,12 @@ def rows_of(name):
         return float(row.value(place)) if attribute.isNumeric() else str(row.stringValue(place))
 
     names = [str(rows.attribute(place).name()).lower() for place in range(rows.numAttributes())]
-    return [{name: value(row, place) for place, name in enumerate(names)} for row in rows]
+    is_weighted = any(row.weight() != 1 for row in rows)
+    return [
+        {name: value(row, place) for place, name in enumerate(names)}
+        | ({"weight": float(row.weight())} if is_weighted else {})
+        for row in rows
+    ]
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error, suggestion
 from inductdb.models import Attribute, Domain, Model, Stored, caseless, domain_of, identifier, literal, quoted
-from inductdb.readers.spellings import unit_of
+from inductdb.readers.spellings import MISSING_WORDS, unit_of
 from inductdb.wording import how_many, listed
 
 _MOST_COMBINATIONS = 20_000
@@ -88,7 +88,12 @@ def _reading(attribute: Attribute, name: str, source: Relation, context: Context
     text, sql_type = f"CAST({column} AS VARCHAR)", "DOUBLE" if wanted.numeric else wanted.value
     if wanted is Domain.TEXT:
         return text
-    unfit = f"{column} IS NOT NULL AND TRY_CAST({text} AS {sql_type}) IS NULL"
+    if wanted.numeric and source.text.startswith("'"):
+        # A file's types depend on its cells: short durations look like times, and numbers may look like codes.
+        if found is Domain.TIME:
+            return f"epoch({column})"
+        text = f"if(lower({text}) IN ({', '.join(map(literal, MISSING_WORDS))}), NULL, {text})"
+    unfit = f"{text} IS NOT NULL AND TRY_CAST({text} AS {sql_type}) IS NULL"
     for (value,) in context.engine.run(f"SELECT {text} FROM {source.sql} WHERE {unfit} LIMIT 1"):
         hint = "; IMPORT ... WITH (units = TRUE) reads such numbers" if wanted.numeric and unit_of([value]) else ""
         raise Error(

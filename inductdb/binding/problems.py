@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from inductdb import limits
 from inductdb.binding.context import Context
+from inductdb.binding.dirty_columns import require_clean_columns
 from inductdb.binding.questions import question_of
 from inductdb.binding.roles import Roles
 from inductdb.binding.sources import Relation
@@ -54,6 +55,8 @@ def problem_of(roles: Roles, context: Context, *, learning: bool = True, may_est
     if learning:
         _require_learnable(roles, target)
     profiles, flaws = survey(roles, context)
+    if learning or not may_estimate:  # DISCRETIZE learns its cuts, though it needs no classes
+        require_clean_columns(roles, profiles, context)
     for flaw in dict.fromkeys(flaws.values()) if learning else ():
         names = [identifier(name) for name in flaws if flaws[name] == flaw]
         context.notice(f"left out {listed(names, most=len(names))}: {flaw}")

@@ -51,9 +51,7 @@ def table_sql(table: nodes.Table) -> str:
     return ".".join(map(quoted, table.parts))
 
 
-def open_source(
-    source: nodes.Source, context: Context, *, steady: bool, text: Collection[str] = (), codes: Collection[str] = ()
-) -> Relation:
+def open_source(source: nodes.Source, context: Context, *, steady: bool, text: Collection[str] = ()) -> Relation:
     """A source as a relation.
 
     A `steady` one gives the same rows each time it is read, so a view or a query is run once and kept.
@@ -65,7 +63,7 @@ def open_source(
             sql, stem = table_sql(source), source.parts[-1]
             computed = steady and tables.is_view(engine, stem)
         elif isinstance(source, nodes.File):
-            sql = readers.read(engine, source.path, context.notice, text, codes)
+            sql = readers.read(engine, source.path, context.notice, text)
             stem, computed = Path(source.path).name.lstrip(".").partition(".")[0], False
         else:
             sql, stem, computed = f"({context.interpreter.query(source.statement, context)}\n)", "query", True
@@ -81,8 +79,8 @@ def open_source(
 
 
 def open_examples(source: nodes.Source, roles: nodes.Roles, context: Context) -> Relation:
-    """A steady source for a statement with roles. In a file, NOMINAL keeps 250.10 apart from 250.1."""
-    return open_source(source, context, steady=True, codes=[each.text for each in roles.nominal])
+    """A steady source for a statement with roles. In a file, a NOMINAL column stays text, as it was typed."""
+    return open_source(source, context, steady=True, text=[each.text for each in roles.nominal])
 
 
 def _why_unreadable(source: nodes.Source, error: SqlError, context: Context) -> Error:

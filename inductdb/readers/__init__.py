@@ -27,17 +27,12 @@ _READERS: dict[str, Callable[[Reading], str]] = {
 
 @contextmanager
 def opened(
-    engine: Engine,
-    name: str,
-    options: ReadOptions,
-    notice: Callable[[str], None],
-    text: Collection[str] = (),
-    codes: Collection[str] = (),
+    engine: Engine, name: str, options: ReadOptions, notice: Callable[[str], None], text: Collection[str] = ()
 ) -> Iterator[str]:
     """A relation that streams a file's rows. The `text` columns, if it has them, are left as text."""
     path = Path(name).expanduser() if name.startswith("~/") else Path(name)
     with TemporaryDirectory(prefix="inductdb-") as scratch:
-        reading = Reading(engine, path, options, notice, {*text, *(options.text or ())}, codes, Path(scratch))
+        reading = Reading(engine, path, options, notice, {*text, *(options.text or ())}, Path(scratch))
         try:
             require_no_database(engine, path)
             if not path.stat() or path.is_dir():
@@ -51,10 +46,8 @@ def opened(
         yield relation
 
 
-def read(
-    engine: Engine, name: str, notice: Callable[[str], None], text: Collection[str], codes: Collection[str]
-) -> str:
+def read(engine: Engine, name: str, notice: Callable[[str], None], text: Collection[str]) -> str:
     """A relation that is quick to read again, and good until the statement ends."""
     is_parquet = _READERS.get(Path(name).suffix.lower()) is records.parquet
-    with opened(engine, name, ReadOptions(), notice, text, codes) as relation:
+    with opened(engine, name, ReadOptions(), notice, text) as relation:
         return relation if is_parquet else engine.temporary(f"FROM {relation}")

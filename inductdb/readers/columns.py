@@ -5,13 +5,16 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
+from inductdb import limits
 from inductdb.errors import Error, suggestion
 from inductdb.models import caseless, identifier, literal, quoted
+from inductdb.readers.codes import are_codes, could_be_codes
 from inductdb.readers.reading import Reading
 from inductdb.readers.spellings import (
     AS_WRITTEN,
     BLANKS,
     CELL,
+    DURATION,
     SPELLINGS,
     TEXT,
     Spelling,
@@ -50,11 +53,7 @@ def typed_table(
             as_typed = [spellings[-1] if spellings[-1].kind == "text" else TEXT]
             survey.spellings = as_typed if caseless(name) in text else _allowed(survey, reading)
     settle(engine, cells, list(surveys.values()))
-    codes = set(map(caseless, reading.code_columns))
-    for survey in (surveys[name] for name in surveys if caseless(name) in codes):
-        if _merges_codes(reading, cells, survey):
-            survey.spellings = [TEXT]
-            settle(engine, cells, [survey])
+    _keep_codes_as_text(reading, cells, surveys)
     chosen = _chosen(reading, cells, surveys, delimiter)
     selected = [
         f"{surveys[name].value(chosen[name]) if each.spellings else f'c{each.place}'} AS {quoted(name)}"
@@ -79,12 +78,24 @@ def _allowed(survey: Survey, reading: Reading) -> list[Spelling]:
     return allowed
 
 
-def _merges_codes(reading: Reading, cells: str, survey: Survey) -> bool:
-    numbers = [each for each in survey.contenders() if each.kind == "number"]
-    if not numbers:
-        return False
-    pairs = f"SELECT DISTINCT {trimmed(f'c{survey.place}')}, {survey.value(numbers[0])} AS number FROM {cells}"
-    return reading.engine.run(f"SELECT count(number) > count(DISTINCT number) FROM ({pairs})") == [(True,)]
+def _keep_codes_as_text(reading: Reading, cells: str, surveys: dict[str, Survey]) -> None:
+    """Where a column of fractions turns out to hold codes, leave it no spelling but text."""
+    candidates = {
+        name: survey
+        for name, survey in surveys.items()
+        if survey.spellings[-1].kind == "text"
+        and any(each.convention == "." and "DOUBLE" in each.sql for each in survey.contenders())
+        and could_be_codes(name, survey.values)
+    }
+    trials = [(survey.place, CELL) for survey in candidates.values()]
+    for name, distinct in zip(candidates, findings(reading.engine, cells, trials, limits.NOMINAL_VALUES), strict=True):
+        if are_codes(name, set(surveys[name].unmarked(distinct))):
+            surveys[name].spellings = [TEXT]
+            reading.assume(
+                f"{identifier(name)} is text, since it seems to hold codes, where 2.10 is not 2.1 nor 1E2 a hundred; "
+                "if they are numbers, CAST the column"
+            )
+    settle(reading.engine, cells, list(candidates.values()))
 
 
 def _chosen(reading: Reading, cells: str, surveys: dict[str, Survey], delimiter: str) -> dict[str, Spelling]:
@@ -111,17 +122,11 @@ def _chosen(reading: Reading, cells: str, surveys: dict[str, Survey], delimiter:
             doubt = f"{identifier(name)} is text, since nothing tells the day from the month in {literal(disputed[0])}"
             reading.assume(doubt, "dateformat = '...'")
             chosen[name], surveys[name].proven[AS_WRITTEN] = AS_WRITTEN, []
-        elif disputed and delimiter == ";" and _has_thousands(surveys[name].values):
-            chosen[name] = rivals[name][1]
-            _assume_thousands(reading, name, disputed[0])
+        elif disputed and rivals[name][0].kind == "date":
+            raise _ambiguous_date(name, disputed[0])
         elif disputed:
-            chosen[name] = _by_custom(reading, name, disputed[0], rivals[name], delimiter)
+            chosen[name] = _decimal_mark(reading, name, disputed[0], surveys[name], cells, delimiter)
     return chosen
-
-
-def _has_thousands(values: list[str]) -> bool:
-    """Whoever writes 980 without decimals would write 12.500 as 12.5, if it were a fraction."""
-    return any(map(str.isdecimal, values)) and any("." in each and each.endswith("0") for each in values)
 
 
 def _assume_thousands(reading: Reading, name: str, example: str) -> None:
@@ -129,20 +134,38 @@ def _assume_thousands(reading: Reading, name: str, example: str) -> None:
     reading.assume(f"{doubt}, whose point is read as marking thousands", "decimal = '.'")
 
 
-def _by_custom(reading: Reading, name: str, example: str, fits: list[Spelling], delimiter: str) -> Spelling:
-    doubt = f"{identifier(name)} holds {literal(example)}"
-    if fits[0].kind == "date":
-        gap = "/" if "/" in example else "-"
-        year = "%Y" if len(example.split()[0].rpartition(gap)[2]) == 4 else "%y"
-        raise Error(
-            f"{doubt}, and nothing tells the day from the month; IMPORT it WITH (dateformat = '%d{gap}%m{gap}{year}') "
-            f"or WITH (dateformat = '%m{gap}%d{gap}{year}')"
-        )
-    if "." in example and delimiter == ";":
-        reading.assume(f"{doubt}, whose point is read as the decimal mark", "decimal = ','")
-    if "." not in example and delimiter != ";":
-        raise Error(f"{doubt}, whose comma may mark a fraction or thousands; IMPORT it WITH (decimal = ',') or '.'")
-    return fits[0] if "." in example else fits[1]
+def _ambiguous_date(name: str, example: str) -> Error:
+    gap = "/" if "/" in example else "-"
+    year = "%Y" if len(example.split()[0].rpartition(gap)[2]) == 4 else "%y"
+    return Error(
+        f"{identifier(name)} holds {literal(example)}, and nothing tells the day from the month; "
+        f"IMPORT it WITH (dateformat = '%d{gap}%m{gap}{year}') or WITH (dateformat = '%m{gap}%d{gap}{year}')"
+    )
+
+
+def _decimal_mark(reading: Reading, name: str, example: str, survey: Survey, cells: str, delimiter: str) -> Spelling:
+    """The spelling of a column in which every mark has three digits after it, as in 1,395 or 1.395."""
+    with_point, with_comma = survey.contenders()
+    if "." in example and delimiter != ";":
+        return with_point
+    # Thousands are marked from 1000 on, so such a column has shorter numbers without a mark, and no longer ones.
+    unmarked = f"CAST(length(NULLIF(regexp_extract({CELL}, '^ *-?(\\d+) *$', 1), '')) AS VARCHAR)"
+    [lengths] = findings(reading.engine, cells, [(survey.place, unmarked)])
+    longest = max(map(int, lengths), default=0)
+    if "." in example:
+        # Whoever writes 980 without decimals would write 12.500 as 12.5, if it were a fraction.
+        if 0 < longest <= 3 and any("." in each and each.endswith("0") for each in survey.values):
+            _assume_thousands(reading, name, example)
+            return with_comma
+    elif delimiter == ";":
+        if longest != 3:
+            return with_comma
+    elif longest == 3 or (delimiter == "," and 0 < longest < 3):
+        return with_point
+    raise Error(
+        f"{identifier(name)} holds {literal(example)}, whose {'point' if '.' in example else 'comma'} may mark a "
+        "fraction or thousands; IMPORT it WITH (decimal = ',') or WITH (decimal = '.')"
+    )
 
 
 def _names(given: list[str], reading: Reading) -> Iterator[str]:
@@ -170,7 +193,9 @@ def _report(reading: Reading, surveys: dict[str, Survey], chosen: dict[str, Spel
     for order in filter(conventions.__contains__, _ORDERS):
         reading.assume(f"dates are read {order}", "dateformat = '...'")
     if short := [identifier(name) for name, each in chosen.items() if "%y" in each.sql]:
-        reading.assume(f"the two-digit years of {listed(short)} are read as 1969 to 2068")
+        reading.assume(f"the two-digit years of {listed(short)} are read as 1930 to 2029")
+    if durations := [identifier(name) for name, each in chosen.items() if each is DURATION]:
+        reading.assume(f"the durations in {listed(durations)} are read as numbers of seconds")
     met = {mark.strip(BLANKS) for name, survey in surveys.items() for mark in survey.proven[chosen[name]]}
     if (marks := sorted(met - {""})) and reading.options.missing is None:
         reading.assume(f"{listed(map(literal, marks))} marks a missing value", "missing = ''")

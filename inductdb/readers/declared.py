@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from inductdb.readers import delimited
 from inductdb.readers.columns import Column, typed_table
 from inductdb.readers.decoding import lines_of
 from inductdb.readers.reading import Reading
-from inductdb.readers.spellings import DECLARED_NUMBERS, ISO_DATES, TEXT, Spelling, dates_as
+from inductdb.readers.spellings import AS_WRITTEN, DECLARED_NUMBERS, ISO_DATES, SPELLINGS, TEXT, Spelling, dates_as
 from inductdb.wording import how_many
 
 _WORD = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[^\s,{}%]+|[{},]|%.*""")
@@ -19,6 +20,8 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _JAVA_FIELDS = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d"}
 _JAVA_FIELDS |= {"HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S", "SSS": "%g", "a": "%p"}
 _JAVA_FIELDS |= {"EEEE": "%A", "EEE": "%a", "z": "%Z", "zzz": "%Z", "Z": "%z", "X": "%z", "XX": "%z", "XXX": "%z"}
+_C45_TYPES: dict[str, Sequence[Spelling]] = {"continuous": DECLARED_NUMBERS, "label": [TEXT], "ignore": []}
+_C45_TYPES |= dict.fromkeys(("date", "time", "timestamp"), (*SPELLINGS, TEXT))
 
 
 class _Declaration(NamedTuple):
@@ -34,14 +37,28 @@ def arff_or_delimited(reading: Reading) -> str:
     return _arff(reading, path) if is_arff else delimited.table(reading, path)
 
 
+def _words(line: str) -> list[str]:
+    return [word for word in _WORD.findall(line) if word[0] != "%"]
+
+
+def _has_weight(words: list[str]) -> bool:
+    return len(words) > 3 and words[-3::2] == ["{", "}"]
+
+
 def _arff(reading: Reading, path: Path) -> str:
-    worded = ([word for word in _WORD.findall(line) if word[0] != "%"] for line in lines_of(path))
-    lines = ((number, words) for number, words in enumerate(worded, 1) if words)
+    lines = ((number, words) for number, words in enumerate(map(_words, lines_of(path)), 1) if words)
     declarations: list[_Declaration] = []
     outputs = ["class"]  # the class is last by custom, unless another is plainly named so
     for number, (keyword, *words) in lines:
         if keyword.lower() == "@data":
-            return _table(reading, declarations, _arff_rows(reading, lines, declarations), outputs)
+            rows = _arff_rows(lines, declarations)
+            data = (_words(line) for line in islice(lines_of(path), number, None) if "}" in line)
+            if not any(map(_has_weight, data)):
+                return _table(reading, declarations, ((line, cells) for line, cells, _ in rows), outputs)
+            name = "row_weight" if any(caseless(each.name) == "weight" for each in declarations) else "weight"
+            reading.assume(f"the rows' weights are in the column {name}; to keep it out of a model, IGNORE ({name})")
+            weighted = ((line, [*cells, weight]) for line, cells, weight in rows)
+            return _table(reading, [*declarations, _Declaration(name, DECLARED_NUMBERS)], weighted, outputs)
         if keyword.lower() in ("@output", "@outputs"):
             outputs = list(map(_unquoted, words))
         elif keyword.lower() == "@attribute" and len(words) > 1:
@@ -54,9 +71,9 @@ def _arff(reading: Reading, path: Path) -> str:
 def _arff_declaration(name: str, kind: str, words: list[str], line: int) -> _Declaration:
     if kind == "{":  # a blank parts values for Weka, but may be inside one for KEEL
         values = [word for word in words if word not in ",}"]
-        return _Declaration(name, [TEXT], list(map(_unquoted, values + _between_commas(words[:-1]))))
+        return _Declaration(name, [AS_WRITTEN], list(map(_unquoted, values + _between_commas(words[:-1]))))
     if re.match(r"(?i)(numeric|real|integer|string)\b", kind):
-        return _Declaration(name, [TEXT] if kind.lower() == "string" else DECLARED_NUMBERS)
+        return _Declaration(name, [AS_WRITTEN] if kind.lower() == "string" else DECLARED_NUMBERS)
     if kind.lower() != "date":
         raise Error(f"line {line}: {identifier(name)} has the type {literal(kind[:40])}, which cannot be read")
     spelt = re.sub(
@@ -76,14 +93,13 @@ def _between_commas(words: list[str]) -> list[str]:
 
 
 def _arff_rows(
-    reading: Reading, lines: Iterable[tuple[int, list[str]]], declarations: list[_Declaration]
-) -> Iterator[tuple[int, list[str]]]:
+    lines: Iterable[tuple[int, list[str]]], declarations: list[_Declaration]
+) -> Iterator[tuple[int, list[str], str]]:
+    """Each row's line number, cells and weight."""
     # A sparse row leaves out zeros, and a nominal attribute's zero is its first value.
     zeros = [each.values[0] if each.values else "0" * (each.spellings is DECLARED_NUMBERS) for each in declarations]
-    weighted = 0
     for number, words in lines:
-        if len(words) > 3 and words[-3::2] == ["{", "}"]:
-            words, weighted = words[:-3], weighted + 1
+        words, weight = (words[:-3], words[-2]) if _has_weight(words) else (words, "1")
         cells = [word for word in words if word != ","]
         if words[0] == "{":
             given, cells = _between_commas([word for word in words if word not in "{}"]), list(zeros)
@@ -91,12 +107,10 @@ def _arff_rows(
                 if not (re.fullmatch("[0-9]{1,8}", place) and int(place) < len(cells) and cell):
                     raise Error(f"line {number}: {literal(f'{place} {cell}'[:40])} is not an index and a value")
                 cells[int(place)] = _arff_value(cell)
-            yield number, cells
+            yield number, cells, weight
         else:
             parted = _between_commas(words)  # Weka parts cells by blanks too
-            yield number, list(map(_arff_value, cells if len(parted) != len(cells) == len(zeros) else parted))
-    if weighted:
-        reading.assume(f"the weights of {how_many(weighted, 'row')} are left out, so each row counts once")
+            yield number, list(map(_arff_value, cells if len(parted) != len(cells) == len(zeros) else parted)), weight
 
 
 def _arff_value(word: str) -> str:
@@ -128,8 +142,8 @@ def _c45_names(text: str) -> tuple[list[str], list[_Declaration]]:
     for entry in entries[1:] or [text]:
         if not (match := re.fullmatch(r"(?s)(.+?)(?<!\\):\s*(?:\[ordered\])?(.+)", entry)):
             raise Error(f"{literal(entry[:60])} declares no attribute; for bare rows, read the .data file")
-        spellings = {"continuous": DECLARED_NUMBERS, "ignore": []}.get(match[2], [TEXT])
-        is_listed = not re.fullmatch(r"continuous|ignore|label|discrete \d+", match[2])
+        spellings = _C45_TYPES.get(match[2], [TEXT])
+        is_listed = match[2] not in _C45_TYPES and not re.fullmatch(r"discrete \d+", match[2])
         declarations.append(_Declaration(_c45_cells(match[1])[0], spellings, _c45_cells(match[2]) if is_listed else ()))
     return _c45_cells(entries[0]), declarations
 
@@ -151,11 +165,11 @@ def _table(
 
 
 def _checked(rows: Iterable[tuple[int, list[str]]], declarations: list[_Declaration]) -> Iterator[list[str]]:
-    legal = [{*map(str.strip, each.values), ""} if each.values else None for each in declarations]
+    legal = [{*each.values, ""} if each.values else None for each in declarations]
     for number, cells in rows:
         if len(cells) != len(declarations):
             raise Error(f"line {number} has {how_many(len(cells), 'value')}, where {len(declarations)} are declared")
         for cell, values, (name, *_) in zip(cells, legal, declarations, strict=True):
-            if values and cell.strip() not in values:
+            if values and cell not in values:
                 raise Error(f"line {number}: {literal(cell[:40])} is not a declared value of {identifier(name)}")
         yield cells

@@ -10,7 +10,7 @@ from inductdb.models import literal
 from inductdb.readers.columns import Column, typed_table
 from inductdb.readers.decoding import lines_of
 from inductdb.readers.ending import last_rows, without_footer
-from inductdb.readers.layout import ROWS_EXAMINED, Cells, layout_of, usual_width
+from inductdb.readers.layout import ROWS_EXAMINED, Cells, layout_of, repeatable, usual_width
 from inductdb.readers.reading import TYPING, Reading
 from inductdb.readers.spellings import BLANKS, looks_typed
 from inductdb.storage.engine import Row
@@ -20,6 +20,7 @@ Layout = Callable[[Sequence[Cells], Reading], tuple[int, int, list[Column]]]  # 
 _DELIMITERS = ("\t", ";", "|", ",")  # a comma is likeliest to be a part of a value, so it loses ties
 _QUOTED = r'"(?:[^"]|"")*+"'
 _ROWS_IN_HEAD = 1000
+_NAMES_COMPARED = 20
 _MOST_LINES = 100  # that are joined, since a lone quote may be an inch mark
 
 
@@ -58,12 +59,14 @@ def table(reading: Reading, path: Path, layout: Layout = plain_layout) -> str:
         return bool(re.search(rf"(?<![^{edge}])({faults})", unquoted))
 
     tidy = _tidied(reading, path, dialect, skipped, is_padded=is_untidy(head))
-    start, width, columns = layout(_first_rows(reading, tidy, skipped, dialect), reading)
+    first_rows = _first_rows(reading, tidy, skipped, dialect)
+    start, width, columns = layout(first_rows, reading)
+    is_no_header = "".join(f" AND {_differs_from(row)}" for row in repeatable(first_rows[:start], width))
 
     def cells(**settings: str | int) -> str:
         rows = reading.csv_cells(tidy, width, skip=skipped + start, **dialect, **settings)
         first, whole = (f"regexp_matches({each}, '[^{BLANKS}]')" for each in ("c0", "concat(*COLUMNS(*))"))
-        return f"(FROM {rows} WHERE if({first}, TRUE, {whole}))"
+        return f"(FROM {rows} WHERE if({first}, TRUE, {whole}){is_no_header})"
 
     last, bad = _last_and_bad_rows(reading, cells)
     if any(is_untidy(text.rstrip("\r\n")) for _, text, _ in bad):
@@ -71,6 +74,15 @@ def table(reading: Reading, path: Path, layout: Layout = plain_layout) -> str:
         last, bad = _last_and_bad_rows(reading, cells)
     _refuse_or_list(reading, tidy, [each for each in bad if each[1].strip(f'{delimiter}" \t\r\n')], width)
     return typed_table(reading, without_footer(reading, cells(ignore_errors=True), last), columns, delimiter=delimiter)
+
+
+def _differs_from(header: Cells) -> str:
+    """SQL that is false for a repeat of a header, which may keep its file's byte order mark."""
+    named = [(place, name) for place, name in enumerate(header) if name][:_NAMES_COMPARED]
+    contains = f"contains(c{named[0][0]}, {literal(named[0][1])})"
+    padding = literal(BLANKS + '\ufeff"')
+    equals = " AND ".join(f"trim(c{place}, {padding}) = trim({literal(name)}, {padding})" for place, name in named)
+    return f"if({contains}, ({equals}) IS NOT TRUE, TRUE)"  # trimming is slow, so few rows get that far
 
 
 def _likeliest_delimiter(head: str, suffix: str) -> str:

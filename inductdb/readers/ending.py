@@ -3,6 +3,7 @@
 import re
 from math import isclose
 
+from inductdb.errors import Error
 from inductdb.models import literal
 from inductdb.readers.reading import Reading
 from inductdb.readers.spellings import MISSING_WORDS, looks_typed
@@ -18,7 +19,10 @@ _NOTE = re.compile(r"(?is)((data )?sources?|notes?) ?:.*|[*©].* .*")
 
 def last_rows(reading: Reading, cells: str) -> list[Row]:
     """The last rows, each after its number. One pass thus also counts them."""
-    return reading.engine.run(f"SELECT row_number() OVER (), * FROM {cells} ORDER BY 1 DESC LIMIT {_ROWS_EXAMINED}")
+    # As one list, since sorting takes memory for each column.
+    numbered = f"SELECT row_number() OVER () AS number, list_value(*COLUMNS(*)) FROM {cells}"
+    rows = reading.engine.run(f"{numbered} ORDER BY number DESC LIMIT {_ROWS_EXAMINED}")
+    return [(number, *row) for number, row in rows]
 
 
 def without_footer(reading: Reading, cells: str, last: list[Row]) -> str:
@@ -26,7 +30,7 @@ def without_footer(reading: Reading, cells: str, last: list[Row]) -> str:
         return cells
     count = last[0][0]
     kept = _rows_above_footer(reading, cells, last) if reading.options.footer is None else count
-    _notice_subtotals(reading, cells, kept)
+    _check_subtotals(reading, cells, kept)
     return cells if kept == count else f"(FROM {cells} LIMIT {kept})"
 
 
@@ -45,7 +49,8 @@ def _rows_above_footer(reading: Reading, cells: str, last: list[Row]) -> int:
         lacks_label = not row[0] and all(other[0] for other in rows) and all(map(looks_typed, words))
         figures = sum(any(map(str.isdigit, each)) for each in words if not _TOTAL.fullmatch(each))
         is_bare = figures + is_labelled >= sum(each.lower() not in MISSING_WORDS for each in words)
-        sums = _sums(reading, cells, kept - len(doubtful)) if is_bare and (is_labelled or lacks_label) else 0
+        aggregate = "avg" if label.lower() in ("average", "mean") else "sum"
+        sums = _sums(reading, cells, kept - len(doubtful), aggregate) if is_bare and (is_labelled or lacks_label) else 0
         if (sums > 0 if is_labelled else sums == len(words) > 1) or (is_lone and _NOTE.fullmatch(label)):
             for each in (shown, *doubtful):
                 reading.assume(f"{each} is left out as {'a row of totals' if sums else 'a note'}", "footer = 0")
@@ -61,21 +66,39 @@ def _rows_above_footer(reading: Reading, cells: str, last: list[Row]) -> int:
     return int(kept)
 
 
-def _notice_subtotals(reading: Reading, cells: str, kept: int) -> None:
-    """A report that has them shows some early, so a long file is not read again."""
-    rows = f"FROM {cells} LIMIT {min(kept - 1, _FIRST_ROWS)}"
-    labels = reading.engine.run(f"SELECT COLUMNS('^c[01]$') FROM ({rows})")
-    if found := [cell for row in labels for cell in row if cell and _SUBTOTAL.fullmatch(cell.strip())]:
-        examples = listed(map(literal, dict.fromkeys(found)))
-        reading.assume(f"rows named {examples} are kept as data; if they add up others, DELETE them from the table")
+def _check_subtotals(reading: Reading, cells: str, kept: int) -> None:
+    """Refuse a report whose totals stand among its rows. It shows some early, so a long file is not read again."""
+    first = f"FROM {cells} LIMIT {min(kept, _FIRST_ROWS)}"
+    labels = reading.engine.run(f"SELECT COLUMNS('^c[0-2]$') FROM ({first})")
+    totals = {at: cell for at, row in enumerate(labels) for cell in row if cell and _SUBTOTAL.fullmatch(cell.strip())}
+    if not totals or min(totals) == kept - 1:
+        return
+    if reading.options.footer is None:
+        rows, edges = reading.engine.run(first), [-1, *totals, len(labels)]
+        for before, at, after in zip(edges, edges[1:], edges[2:], strict=False):
+            if _adds_up(rows[at], rows[before + 1 : at]) or _adds_up(rows[at], rows[at + 1 : after]):
+                raise Error(
+                    f"the row named {literal(totals[at])} adds up other rows, which would then count twice; remove "
+                    "such rows from the file, or IMPORT it WITH (footer = 0) and DELETE them from the table"
+                )
+    reading.assume(f"rows named {listed(map(literal, dict.fromkeys(totals.values())))} are kept as data")
 
 
-def _sums(reading: Reading, cells: str, count: int) -> int:
-    """How many cells in the last of some rows are the sum of those above, with either decimal mark."""
+def _adds_up(total: Row, rows: list[Row]) -> bool:
+    def number(cell: str | None, mark: str) -> float:
+        digits = re.sub(f"[^0-9{mark}-]", "", cell or "").replace(",", ".")
+        return float(digits) if re.fullmatch(r"-?\d+\.?\d*", digits) else 0
+
+    columns = ([number(cell, mark) for cell in column] for column in zip(total, *rows, strict=True) for mark in ".,")
+    return any(sum(map(bool, parts)) > 1 and isclose(whole, sum(parts), rel_tol=1e-3) for whole, *parts in columns)
+
+
+def _sums(reading: Reading, cells: str, count: int, aggregate: str) -> int:
+    """How many cells in the last of some rows are the sum or the mean of those above, with either decimal mark."""
     found = set()
     for mark in ".,":
         number = f"TRY_CAST(replace(regexp_replace(COLUMNS(*), '[^0-9{mark}-]', '', 'g'), ',', '.') AS DOUBLE)"
-        total = f"if(count(NULLIF({number}, 0)) > 1, sum({number}), NULL)"  # one cell alone matches by chance
+        total = f"if(count(NULLIF({number}, 0)) > 1, {aggregate}({number}), NULL)"  # one cell alone matches by chance
         [above], [last] = (
             reading.engine.run(f"SELECT {figure} FROM (FROM {cells} {rows})")
             for figure, rows in ((total, f"LIMIT {count - 1}"), (number, f"LIMIT 1 OFFSET {count - 1}"))

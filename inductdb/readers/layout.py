@@ -37,6 +37,8 @@ def layout_of(rows: Sequence[Cells], reading: Reading) -> tuple[int, list[str]]:
         reading.assume(f"skipped {how_many(titles, 'row')} above the table as a title, {title}", "skip = 0")
     names, *body = (list(rows[place]) for place in filled[titles:])
     header = reading.options.header
+    if header is None and _header_evidence(names, [row for row in body if row != names], reading):
+        header = True  # also if it comes again further down, as in files that were joined
     if header is None and (header := _header_evidence(names, body, reading)) is None:
         reading.assume("the first row is taken as the header", "header = FALSE")
     if header is False:
@@ -49,6 +51,11 @@ def layout_of(rows: Sequence[Cells], reading: Reading) -> tuple[int, list[str]]:
         reading.assume(f"{literal(', '.join(filter(None, row))[:60])} is a row of the header", "header = TRUE")
         names, depth = _below_groups(names, row) if _has_groups(names, row) else names, depth + 1
     return filled[titles + depth - 1] + 1, names
+
+
+def repeatable(rows_above: Sequence[Cells], width: int) -> list[Cells]:
+    """Those of the rows above a table that cannot be data where they come again."""
+    return [row for row in rows_above if len(row) == width and len(set(row) - {""}) > 1]
 
 
 def usual_width(rows: Sequence[Cells]) -> int:
@@ -133,8 +140,14 @@ def _continues_header(names: Cells, body: Sequence[Cells], reading: Reading) -> 
     """Whether the first row below a header holds units, questions or more names. Odd words alone may be data."""
     if len(body) < 3 or len(names) < 2 or len(row := body[0]) != len(names):
         return False
+    if row == names:
+        return False
     if set(row) <= {"", "-", "--"}:  # a rule, or the units of columns that have none
         return not any(set(row) & set(other) - {""} for other in body[1:])
+    # A name that spans several rows of the header is often written in each of them.
+    repeats_a_name = any(cell == name for cell, name in zip(row, names, strict=True) if cell)
+    if repeats_a_name and not any(map(looks_typed, row)) and any(_is_typed(each) for _, each in _columns(row, body)):
+        return True
     columns = [(cell, values) for cell, values in _columns(row, body[1:]) if cell.lower() not in MISSING_WORDS]
     years = [cell for cell, values in columns if _YEAR.fullmatch(cell) and not any(map(_YEAR.fullmatch, values))]
     if len(set(years)) < len(years) >= len(columns) - 1 and _has_groups(names, row):
@@ -169,5 +182,5 @@ def _below_groups(groups: Cells, row: Cells) -> list[str]:
     names, group, times = [], "", Counter(row)
     for upper, lower in zip(groups, row, strict=True):
         group = upper or group
-        names.append(f"{group} {lower}".strip() if lower and times[lower] > 1 else lower or upper)
+        names.append(f"{group} {lower}".strip() if lower not in ("", group) and times[lower] > 1 else lower or upper)
     return names

@@ -69,7 +69,6 @@ class Reading:
     options: ReadOptions
     notice: Callable[[str], None]
     text_columns: Collection[str]
-    code_columns: Collection[str]  # which stay text if as numbers two of their codes would be one
     scratch: Path  # a folder that lasts as long as the reading
 
     @property
@@ -91,8 +90,8 @@ class Reading:
         if not self.options.encoding and (ends := line_ends(path)):
             return path if isinstance(ends, str) else self.staged(lines_of(path))
         text, encoding = read_text(path, self.options.encoding)
-        if encoding == "cp1252" and not self.options.encoding:
-            self.assume("read as Windows-1252", "encoding = '...'")
+        if not (self.options.encoding or encoding.startswith("utf")):
+            self.assume(f"read in the encoding {encoding}", "encoding = '...'")
         return self.staged([text])
 
     def staged(self, lines: Iterable[str]) -> Path:
@@ -118,7 +117,7 @@ class Reading:
         path = self.scratch / self.engine.scratch_name()
         with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
             csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(rows)
-        return self.csv_cells(path, width)
+        return self.csv_cells(path, width, new_line="\\n")  # DuckDB would take the line end from inside a cell
 
 
 def file_sql(path: Path) -> str:

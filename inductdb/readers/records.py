@@ -1,6 +1,8 @@
 """Parquet and JSON, whose cells have types of their own."""
 
-from inductdb.models import caseless, identifier, literal, quoted
+import re
+
+from inductdb.models import caseless, literal, quoted
 from inductdb.readers.columns import Column, typed_table
 from inductdb.readers.decoding import has_byte_order_mark, lines_of
 from inductdb.readers.reading import Reading, file_sql
@@ -8,7 +10,10 @@ from inductdb.readers.spellings import AS_WRITTEN, SPELLINGS
 
 _SETTINGS = "records = true, maximum_object_size = 1073741824"
 _DETECTION = "sample_size = -1, map_inference_threshold = -1, field_appearance_threshold = 0"
-_STRINGS = [*(each for each in SPELLINGS if each.kind in ("date", "time")), AS_WRITTEN]
+_STRINGS = [*(each for each in SPELLINGS if each.kind in ("date", "time", "duration")), AS_WRITTEN]
+# DuckDB cannot name a column by the key "". Whole strings are matched, so that a match never starts inside one.
+_EMPTY_KEY_OR_STRING = re.compile(r'(""(?=\s*:))|"(?:[^"\\]|\\.)*+"')
+_UNNAMED = "inductdb unnamed key"
 
 
 def parquet(reading: Reading) -> str:
@@ -22,17 +27,16 @@ def json(reading: Reading) -> str:
     """JSON has no dates, so its strings are read as text, and then as the dates of any other file are."""
     reading.allow("encoding", "dateformat", "text", "missing")
     path = reading.in_utf8(reading.path)
-    file = f"{file_sql(reading.staged(lines_of(path)) if has_byte_order_mark(path) else path)}, {_SETTINGS}"
+    if has_byte_order_mark(path) or any('"":' in line or '"" :' in line for line in lines_of(path)):
+        path = reading.staged(map(_with_named_keys, lines_of(path)))
+    file = f"{file_sql(path)}, {_SETTINGS}"
     iso = "dateformat = '%Y-%m-%d', timestampformat = '%Y-%m-%dT%H:%M:%S'"  # for nested strings
     detected = f"read_json({file}, {_DETECTION}, {iso})"
     types = reading.engine.columns(detected)
     strings = {name for name, kind in types.items() if kind in ("VARCHAR", "DATE", "TIME", "TIMESTAMP")}
-    for name in (name for name, kind in types.items() if kind == "JSON"):
-        if caseless(name) in map(caseless, reading.text_columns):
-            strings.add(name)
-        else:
-            reading.assume(f"{identifier(name)} has no one type, so rules cannot test it", f"text = {literal(name)}")
-    types |= dict.fromkeys(strings, "VARCHAR")
+    # A key of several types, or of none, is typed as a column of a CSV file is.
+    untyped = {name for name, kind in types.items() if kind in ("JSON", '"NULL"', "NULL")}
+    types |= dict.fromkeys(strings | untyped, "VARCHAR")
     keys = ", ".join(f"{literal(name)}: {literal(kind)}" for name, kind in types.items())
     declared = f"read_json({file}, columns = {{{keys}}})"
     # Of two keys that differ only in case DuckDB renames one, and could not find it by its new name.
@@ -43,5 +47,10 @@ def json(reading: Reading) -> str:
     is_nested = any(kind.startswith("STRUCT") for kind in types.values())
     if is_nested and reading.engine.run(f"SELECT count(*) FROM {cells}") == [(1,)]:
         reading.assume("it holds one nested record, not a list of them; SQL's unnest can make rows of its parts")
-    columns = [Column(place, name, _STRINGS if name in strings else ()) for place, name in enumerate(types)]
+    spellings = dict.fromkeys(strings, _STRINGS) | {name: [*SPELLINGS, AS_WRITTEN] for name in untyped}
+    columns = [Column(at, "" if name == _UNNAMED else name, spellings.get(name, ())) for at, name in enumerate(types)]
     return typed_table(reading, cells, columns, text_marks=())
+
+
+def _with_named_keys(line: str) -> str:
+    return _EMPTY_KEY_OR_STRING.sub(lambda match: f'"{_UNNAMED}"' if match[1] else match[0], line)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from typing import Any
 
 from inductdb.models import literal, plain
@@ -40,6 +40,10 @@ _GAPS = " \u00a0\u202f'\u2019"
 _ISO_DATE, _CLOCK = r"\d{4}-\d\d?-\d\d?", r"\d\d?:\d\d(:\d\d(\.\d+)?)?"
 _CLOCK_FORMATS = [f" {hour}:%M{seconds}{noon}" for hour, noon in (("%H", ""), ("%I", " %p")) for seconds in ("", ":%S")]
 
+DURATION = Spelling(
+    "duration", r"(-|\d+ days?,? )?\d+:\d\d:\d\d(\.\d+)?", f"epoch(TRY_CAST(replace({CELL}, ',', '') AS INTERVAL))"
+)
+
 
 def _numbers() -> Iterator[Spelling]:
     whole = rf"-?{_WHOLE}|\+(0|[1-9]\d{{0,5}})"  # a longer one with a plus is a telephone number
@@ -62,7 +66,11 @@ def dates_as(formats: list[str], pattern: str = ".+", convention: str | None = N
 
     def parsed(spelt: list[str]) -> str:
         cell = f"regexp_replace({CELL}, 'Z$', '+00')" if "%z" in spelt[0] else CELL
-        return f"try_strptime({cell}, [{', '.join(map(literal, spelt))}])"
+        timestamp = f"try_strptime({cell}, [{', '.join(map(literal, spelt))}])"
+        if "%y" not in spelt[0]:
+            return timestamp
+        # Spreadsheets read a two-digit year as 1930 to 2029, and strptime as 1969 to 2068.
+        return f"list_transform([{timestamp}], lambda d: if(year(d) < 2030, d, d - INTERVAL 100 YEAR))[1]"
 
     if not re.search("%-?[HIMSTXc]", formats[0]):
         yield Spelling("date", pattern, f"CAST({parsed(formats)} AS DATE)", convention)
@@ -75,6 +83,7 @@ def _dates() -> Iterator[Spelling]:
     yield Spelling("date", rf"{_ISO_DATE}([ T]{_CLOCK})?", f"TRY_CAST({CELL} AS TIMESTAMP)")
     yield Spelling("date", rf"{_ISO_DATE}[ T]{_CLOCK} ?(Z|UTC|[+-]\d\d(:?\d\d)?)", f"TRY_CAST({CELL} AS TIMESTAMPTZ)")
     yield Spelling("time", _CLOCK, f"TRY_CAST({CELL} AS TIME)")
+    yield DURATION
     yield from dates_as(["%Y/%m/%d", "%Y.%m.%d"], r"\d{4}[/.]\d\d?[/.]\d\d?")
     for year, digits in (("%Y", r"\d{4}"), ("%y", r"\d\d")):
         # With a short year, one-digit parts are more likely a version number.
@@ -108,6 +117,9 @@ def spelt(value: Any, decimal: str = ".") -> str:
         return str(int(value)) if value.is_integer() and abs(value) < 1e15 else repr(value).replace(".", decimal)
     if isinstance(value, datetime) and value.time() == time():
         value = value.date()
+    if isinstance(value, timedelta):
+        hours, rest = divmod(abs(value), timedelta(hours=1))
+        return f"{'-' if value.days < 0 else ''}{hours}:{(datetime.min + rest).time().isoformat()[3:]}"
     return plain(value).strip().replace("\0", "")
 
 

@@ -92,7 +92,7 @@ def settle(engine: Engine, cells: str, surveys: list[Survey]) -> None:
                 survey.proven[spelling] = odd
 
 
-def findings(engine: Engine, cells: str, trials: list[tuple[int, str]]) -> list[list[str]]:
+def findings(engine: Engine, cells: str, trials: list[tuple[int, str]], limit: int = _FINDINGS) -> list[list[str]]:
     """For each column and expression of a cell, some of the distinct values that it gives.
 
     Columns with the same expression are stacked into one, so that DuckDB plans it once.
@@ -107,6 +107,6 @@ def findings(engine: Engine, cells: str, trials: list[tuple[int, str]]) -> list[
     rows = f"SELECT unnest(range({max(map(len, depths.values()))})) AS depth, {stacked} FROM {cells}"
     tried = ", ".join(f"{exactly(f'({sql})').replace(CELL, stack)} AS {stack}" for sql, stack in stacks.items())
     distinct = f"SELECT DISTINCT * FROM (UNPIVOT (SELECT depth, {tried} FROM ({rows})) ON COLUMNS('stack'))"
-    grouped = engine.run(f"SELECT name, depth, min(value, {_FINDINGS}) FROM ({distinct}) GROUP BY name, depth")
+    grouped = engine.run(f"SELECT name, depth, min(value, {limit}) FROM ({distinct}) GROUP BY name, depth")
     found = {(stack, depth): values for stack, depth, values in grouped}
     return [found.get((stacks[sql], depths[sql][f"c{place}"]), []) for place, sql in trials]

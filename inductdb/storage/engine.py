@@ -26,6 +26,7 @@ _SIGNS_OF_A_LOCK = ("Could not set lock", "being used by another process", "alre
 _SETTINGS = """
     SET errors_as_json = true;
     SET python_enable_replacements = false;
+    SET GLOBAL pandas_analyze_sample = 1000000000000;  -- a column of objects gets its type from all of its values
     SET storage_compatibility_version = 'v1.4.0';
     SET default_transaction_invalidation_policy = 'SYNTACTIC_ERRORS_DO_NOT_INVALIDATE';
     SET enable_progress_bar_print = false;

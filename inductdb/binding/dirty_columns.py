@@ -1,0 +1,89 @@
+"""Refuses to learn from a column of numbers or dates that is text only because of a few of its cells.
+
+A learner would leave such a column out, or take each of its numbers for a category. Either way the model is poor.
+"""
+
+import re
+
+from inductdb.binding.context import Context
+from inductdb.binding.roles import Roles
+from inductdb.errors import Error
+from inductdb.models import identifier, literal, quoted
+from inductdb.readers.codes import are_codes, is_named_as_code
+from inductdb.readers.spellings import SPELLINGS, Spelling, unit_of
+from inductdb.storage.engine import Engine
+from inductdb.storage.profile import Profile
+from inductdb.wording import how_many
+
+_TYPED_SHARE = 0.75  # of the rows, or of the distinct values where there are many
+_FEW_VALUES = 20
+_CATEGORY_SHARE, _CATEGORY_ROWS = 0.05, 3  # beside few numbers, a value this common is a category, as '3+' is
+_EXAMPLES = 1000
+# Codes such as V45, 'PC 17599' or 85123A. A single one with a letter after its digits is more likely a typing error.
+_CODE = re.compile(r"[A-Za-z]\d[\w.-]*|[A-Z][^a-z]*\d[^a-z]*|\d+([A-Z]+\d*|[a-f])")
+_PLAIN_CODE = re.compile(r"[A-Z]+-?\d[\w.-]*|0\d+(\.\d+)?")
+_TYPES = {"number": "DOUBLE", "date": "TIMESTAMP", "time": "TIME", "duration": "INTERVAL"}
+
+
+def require_clean_columns(roles: Roles, profiles: dict[str, Profile], context: Context) -> None:
+    """NOMINAL and ORDERED say that a column is meant as text, and so does a name such as zip_code."""
+    for name, column in profiles.items():
+        is_meant_as_text = name in roles.nominal or name in roles.ordered or is_named_as_code(name)
+        if is_meant_as_text or not _could_be_typed(column):
+            continue
+        if fault := _fault(context.engine, roles.labelled_clauses, column):
+            shown = identifier(name)
+            remedy = f"If it holds categories, say NOMINAL ({shown}); to leave it out, say IGNORE ({shown})"
+            raise Error(f"{shown} {fault}. {remedy}", roles.source.at)
+
+
+def _could_be_typed(column: Profile) -> bool:
+    """Digits sort before letters, so most columns of words are ruled out without reading them again."""
+    if column.attribute.type != "VARCHAR" or not isinstance(column.low, str):
+        return False
+    return column.low < "A" or any(map(str.isdigit, f"{column.low}{column.high}"))
+
+
+def _fault(engine: Engine, rows: str, column: Profile) -> str | None:
+    """What keeps a text column from being numbers or dates, and how to correct it. None if it is real text."""
+    name = column.attribute.name
+    counted = f"SELECT {quoted(name)} AS cell, count(*) AS n FROM {rows} GROUP BY 1"
+    cells = engine.temporary(f"SELECT trim(cell) AS cell, n FROM ({counted}) WHERE cell IS NOT NULL")
+    sample = [cell for (cell,) in engine.run(f"SELECT cell FROM {cells} ORDER BY md5(cell) LIMIT {_EXAMPLES}")]
+    if column.mostly_unique and unit_of(sample):
+        example = next(cell for cell in sample if unit_of([cell]))
+        return f"is text, since its numbers carry a unit, as in {literal(example)}; IMPORT it WITH (units = TRUE)"
+    if not (spellings := [each for each in SPELLINGS if each.kind in _TYPES and any(map(each.fits, sample))]):
+        return None
+    rows_and_values = ", ".join(f"[sum(n * {fits}), sum({fits})]" for fits in map(_fits, spellings))
+    [counts] = engine.run(f"SELECT {rows_and_values} FROM {cells}")
+    (typed_rows, typed_values), spelling = max(zip(counts, spellings, strict=True), key=lambda pair: pair[0])
+    misfits = engine.run(f"FROM {cells} WHERE {_fits(spelling)} = 0 ORDER BY n DESC, cell LIMIT {_EXAMPLES}")
+    cast = f"TRY_CAST({identifier(name)} AS {_TYPES[spelling.kind]})"
+    if not misfits:
+        is_identifier = all(map(str.isdecimal, sample)) or are_codes(name, set(sample))
+        if column.mostly_unique and not is_identifier:
+            return f"holds {spelling.kind}s as text, such as {literal(sample[0])}; convert it, as with {cast}"
+        return None
+    if typed_values > _FEW_VALUES:
+        is_dirty = max(typed_rows / column.present, typed_values / (column.distinct or 1)) >= _TYPED_SHARE
+    else:
+        is_category = misfits[0][1] >= max(_CATEGORY_ROWS, _CATEGORY_SHARE * column.present)
+        is_dirty = typed_values > 1 and typed_rows >= _TYPED_SHARE * column.present and not is_category
+    if not is_dirty or (spelling.kind == "number" and _look_like_codes([cell for cell, _ in misfits])):
+        return None
+    return (
+        f"holds {spelling.kind}s, but is text because of {how_many(column.present - typed_rows, 'cell')}, such as "
+        f"{literal(misfits[0][0][:60])}; correct the data, or make such cells missing with IMPORT's option missing or "
+        f"with {cast}"
+    )
+
+
+def _fits(spelling: Spelling) -> str:
+    """SQL that is 1 for a cell that the spelling reads, and otherwise 0."""
+    return f"if(regexp_full_match(cell, {literal(spelling.pattern)}) AND {spelling.read('cell')} IS NOT NULL, 1, 0)"
+
+
+def _look_like_codes(misfits: list[str]) -> bool:
+    codes = [cell for cell in misfits if _CODE.fullmatch(cell) or _PLAIN_CODE.fullmatch(cell)]
+    return 2 * len(codes) >= len(misfits) and (len(codes) > 1 or _PLAIN_CODE.fullmatch(codes[0]) is not None)
