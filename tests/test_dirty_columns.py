@@ -24,7 +24,7 @@ def register(db, cells, name="x"):
         "LEARN SCORECARD FROM 'f.csv'",
         "LEARN c45 FROM 'f.csv' ATTRIBUTES (income)",
         "COMPARE c45, aq ON 'f.csv'",
-        "PATTERNS FROM 'f.csv'",
+        "PATTERNS 'f.csv'",
         "RANK ATTRIBUTES FROM 'f.csv'",
         "DISCRETIZE 'f.csv'",
     ],
@@ -45,13 +45,14 @@ def test_every_statement_that_learns_names_the_dirty_cell(db, statement):
         (INCOMES, "1923,25"),
         (INCOMES, "USD 1923"),
         (INCOMES, ""),
+        (INCOMES + [f"({cell})" for cell in INCOMES], "(1000.0)"),
         (INCOMES + ["unknown"] * 100, "unknown"),
         ([f"{day}" for day in DAYS], "soon"),
         ([f"{day}" for day in DAYS], "2024-02-30"),
         ([f"{day:%m/%d/%Y}" for day in DAYS], "31/01/2024"),
         ([f"{day:%b %d, %Y}" for day in DAYS], "TBD"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_dirty_column_is_refused_until_its_role_is_given(db, cells, odd):
     register(db, [*cells, odd])

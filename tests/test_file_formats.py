@@ -18,7 +18,7 @@ import inductdb
 ARFF = {
     "marks.arff": "@attribute a {'?', C}\n@attribute s string\n@data\n'?', '?'\n?, ?\nC, NA\n",
     "weights.arff": "@attribute a {u, v}\n@attribute n real\n@data\nu, 1, {50}\n{0 v}, {2}\nv, 007\n",
-    "padded.arff": "@attribute a {a, 'a ', ' a'}\n@attribute s string\n@data\n'a ', ' x '\na, x\n' a', ' '\n",
+    "padded.arff": "@attribute a {a, 'a ', ' a'}\n@attribute s string\n@data\n'a ', ' x '\na, x\n' a', ' '\na, ''\n",
     "blanks.arff": "@attribute a {a b}\n@attribute n integer\n@data\na 1\nb\t-2e3 % a remark\n",
     "sparse.arff": "@attribute a {u, 'v w'}\n@attribute n real\n@data\n{}\n{0 'v w', 1 ?}\n{1 2.5}\n",
     "quotes.arff": "@attribute 'a, b' string\n@attribute c {\"x'y\", '%'}\n@data\n'it\\'s\\na', \"x'y\"\n'{', '%'\n",

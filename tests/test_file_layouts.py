@@ -326,7 +326,7 @@ def test_a_json_key_that_is_always_null_is_a_text_column(db):
 
 def test_an_empty_json_key_gets_a_name(db):
     content = json.dumps([{"": 0, "a": 'say "":', "b": ""}, {"": 1, "a": "x", "b": "y"}])
-    assert imported(db, content, "f.json")[:2] == (["column1", "a", "b"], [(0, 'say "":', None), (1, "x", "y")])
+    assert imported(db, content, "f.json")[:2] == (["column1", "a", "b"], [(0, 'say "":', ""), (1, "x", "y")])
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ _EXAMPLES = 1000
 # Codes such as V45, 'PC 17599' or 85123A. A single one with a letter after its digits is more likely a typing error.
 _CODE = re.compile(r"[A-Za-z]\d[\w.-]*|[A-Z][^a-z]*\d[^a-z]*|\d+([A-Z]+\d*|[a-f])")
 _PLAIN_CODE = re.compile(r"[A-Z]+-?\d[\w.-]*|0\d+(\.\d+)?")
+_MARKED_NUMBER = re.compile(r"[(<>~] ?[\d.,]+\)?|[\d.,]+-")  # such as <5, or an accountant's (300) and 300-
 _TYPES = {"number": "DOUBLE", "date": "TIMESTAMP", "time": "TIME", "duration": "INTERVAL"}
 
 
@@ -65,8 +66,10 @@ def _fault(engine: Engine, rows: str, column: Profile) -> str | None:
         if column.mostly_unique and not is_identifier:
             return f"holds {spelling.kind}s as text, such as {literal(sample[0])}; convert it, as with {cast}"
         return None
-    if typed_values > _FEW_VALUES:
-        is_dirty = max(typed_rows / column.present, typed_values / (column.distinct or 1)) >= _TYPED_SHARE
+    marked = [n for cell, n in misfits if _MARKED_NUMBER.fullmatch(cell)]
+    if typed_values + len(marked) > _FEW_VALUES:
+        shares = (typed_rows + sum(marked)) / column.present, (typed_values + len(marked)) / (column.distinct or 1)
+        is_dirty = max(shares) >= _TYPED_SHARE
     else:
         is_category = misfits[0][1] >= max(_CATEGORY_ROWS, _CATEGORY_SHARE * column.present)
         is_dirty = typed_values > 1 and typed_rows >= _TYPED_SHARE * column.present and not is_category

@@ -16,6 +16,7 @@ from inductdb.readers.spellings import AS_WRITTEN, DECLARED_NUMBERS, ISO_DATES, 
 from inductdb.wording import how_many
 
 _WORD = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[^\s,{}%]+|[{},]|%.*""")
+_MISSING = "\x1e"  # a control character stands for a missing cell, since '' and '?' are values in ARFF
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _JAVA_FIELDS = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d"}
 _JAVA_FIELDS |= {"HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S", "SSS": "%g", "a": "%p"}
@@ -97,7 +98,10 @@ def _arff_rows(
 ) -> Iterator[tuple[int, list[str], str]]:
     """Each row's line number, cells and weight."""
     # A sparse row leaves out zeros, and a nominal attribute's zero is its first value.
-    zeros = [each.values[0] if each.values else "0" * (each.spellings is DECLARED_NUMBERS) for each in declarations]
+    zeros = [
+        each.values[0] if each.values else "0" if each.spellings is DECLARED_NUMBERS else _MISSING
+        for each in declarations
+    ]
     for number, words in lines:
         words, weight = (words[:-3], words[-2]) if _has_weight(words) else (words, "1")
         cells = [word for word in words if word != ","]
@@ -114,7 +118,7 @@ def _arff_rows(
 
 
 def _arff_value(word: str) -> str:
-    return "" if word in ("?", "<null>") else _unquoted(word)
+    return _MISSING if word in ("", "?", "<null>") else _unquoted(word)
 
 
 def c45(reading: Reading) -> str:
@@ -144,13 +148,17 @@ def _c45_names(text: str) -> tuple[list[str], list[_Declaration]]:
             raise Error(f"{literal(entry[:60])} declares no attribute; for bare rows, read the .data file")
         spellings = _C45_TYPES.get(match[2], [TEXT])
         is_listed = match[2] not in _C45_TYPES and not re.fullmatch(r"discrete \d+", match[2])
-        declarations.append(_Declaration(_c45_cells(match[1])[0], spellings, _c45_cells(match[2]) if is_listed else ()))
+        declarations.append(
+            _Declaration(
+                _c45_cells(match[1])[0].replace(_MISSING, ""), spellings, _c45_cells(match[2]) if is_listed else ()
+            )
+        )
     return _c45_cells(entries[0]), declarations
 
 
 def _c45_cells(text: str) -> list[str]:
     cells = (re.sub(r"\\(.)", r"\1", " ".join(cell.split())) for cell in re.split(r"(?<!\\),", text))
-    return ["" if cell == "?" else cell for cell in cells]
+    return [_MISSING if cell in ("", "?") else cell for cell in cells]
 
 
 def _table(
@@ -161,11 +169,12 @@ def _table(
     if not columns:
         raise Error("it declares no attributes")
     columns.sort(key=lambda column: caseless(column.name) in map(caseless, classes))
-    return typed_table(reading, reading.cells_of(_checked(rows, declarations), len(declarations)), columns, ())
+    cells = reading.cells_of(_checked(rows, declarations), len(declarations), _MISSING)
+    return typed_table(reading, cells, columns, text_marks=())
 
 
 def _checked(rows: Iterable[tuple[int, list[str]]], declarations: list[_Declaration]) -> Iterator[list[str]]:
-    legal = [{*each.values, ""} if each.values else None for each in declarations]
+    legal = [{*each.values, _MISSING} if each.values else None for each in declarations]
     for number, cells in rows:
         if len(cells) != len(declarations):
             raise Error(f"line {number} has {how_many(len(cells), 'value')}, where {len(declarations)} are declared")

@@ -161,7 +161,7 @@ def _first_rows(reading: Reading, path: Path, skipped: int, dialect: dict[str, s
     rows = reading.engine.run(
         f"FROM {reading.csv_cells(reading.staged([head]), width, **dialect, **lenient)} LIMIT {ROWS_EXAMINED}"
     )
-    return [[cell.strip() for cell in row if cell is not None] for row in rows]
+    return [[cell.removeprefix("\ufeff").strip() for cell in row if cell is not None] for row in rows]
 
 
 def _last_and_bad_rows(reading: Reading, cells: Callable[..., str]) -> tuple[list[Row], list[Row]]:

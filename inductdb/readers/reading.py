@@ -112,12 +112,13 @@ class Reading:
         columns = ", ".join(f"c{place}: 'VARCHAR'" for place in range(width))
         return f"read_csv({file_sql(path)}, {spelt}, columns = {{{columns}}})"
 
-    def cells_of(self, rows: Iterable[Sequence[str]], width: int) -> str:
-        """Rows that another reader found, as `csv_cells`."""
+    def cells_of(self, rows: Iterable[Sequence[str]], width: int, null: str = "") -> str:
+        """Rows that another reader found, as `csv_cells`. A cell that equals `null` is missing."""
         path = self.scratch / self.engine.scratch_name()
         with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
             csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(rows)
-        return self.csv_cells(path, width, new_line="\\n")  # DuckDB would take the line end from inside a cell
+        # DuckDB would otherwise take the line end from inside a cell.
+        return self.csv_cells(path, width, new_line="\\n", nullstr=null)
 
 
 def file_sql(path: Path) -> str:
