@@ -1,14 +1,10 @@
-"""A stored model as a JSON document, and files that are written whole or not at all."""
+"""A stored model as a JSON document."""
 
 import json
-import os
-import secrets
 from datetime import datetime
-from pathlib import Path
 from typing import Any, TypeVar
 
 from inductdb.errors import Error
-from inductdb.learners.recording import checked_settings, restored
 from inductdb.models import Model, Provenance, Stored, Summary, TrainingSpec
 from inductdb.models.kinds import TABLES, checksum, from_records, to_records
 from inductdb.models.records import typed
@@ -61,9 +57,6 @@ def from_json(content: bytes) -> Stored[Model]:
             raise ValueError("its name is empty, or holds a NUL")
         summaries = tuple(map(_summary, typed(document["summaries"], list)))
         provenance, spec = _provenance(document["provenance"]), TrainingSpec.from_record(document["spec"], model)
-        checked_settings(document["provenance"]["options"], {})
-        if spec.learner:
-            restored(spec.learner, spec.cuts)
         return Stored(name, typed(document["version"], int), model, provenance, spec, summaries)
     except KeyError as absent:
         raise Error(f"it is damaged: it lacks {absent}") from None
@@ -102,15 +95,3 @@ def _provenance(given: dict[str, Any]) -> Provenance:
         seconds=typed(given["seconds"], float),
         imported=True,
     )
-
-
-def write_whole(path: Path, text: str) -> None:
-    draft = path.with_name(f".inductdb-{secrets.token_hex(4)}")
-    try:
-        with draft.open("x", encoding="utf-8", newline="") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
