@@ -322,6 +322,8 @@ def test_one_nested_json_record_is_pointed_out(db):
 def test_a_json_key_that_is_always_null_is_a_text_column(db):
     imported(db, '[{"a": 1, "note": null}, {"a": 2, "note": null}]', "f.json")
     assert column(db, "INSERT INTO t VALUES (3, 'new'); SELECT note FROM t") == [None, None, "new"]
+    imported(db, '[{"a": {"note": null}}, {"a": null}]', "f.json")
+    assert column(db, "INSERT INTO t VALUES ({note: 'new'}); SELECT a.note FROM t") == [None, None, "new"]
 
 
 def test_an_empty_json_key_gets_a_name(db):
@@ -335,6 +337,7 @@ def test_an_empty_json_key_gets_a_name(db):
         ("site,lead,zinc\nWest,ND,BDL\n", "s{0},{0},{0}\n", ""),
         ("ticket,c\nPC 17599,first\n", "34{0},second\n", ""),
         ("id,,score\nAnn,x,absent\n", "n{0},y{0},{0}\n", ""),
+        ("kind,n,c\nkind,unknown,hi\n", "k{0},{0},lo\n", ""),
         ("a,b\n-,-\n", "+{0},-\n", ""),
         ("film,oscars,c\nJaws,1,a\n", "f{0},0,a\n", "Mean Girls,1,\n"),
         ("film,oscars,c\nJaws,1,a\n", "f{0},0,a\n", "Total Recall,1,\n"),

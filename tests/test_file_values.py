@@ -131,6 +131,10 @@ def test_a_separator_in_doubt_is_refused(db, cells, delimiter):
     assert "WITH (decimal = ',')" in refusal(db, "IMPORT 'f.csv' INTO t")
 
 
+def test_a_unit_does_not_hide_what_a_separator_marks(db):
+    assert read_column(db, ["$1,395", "$477"], options="WITH (units = TRUE)") == [1395, 477]
+
+
 def test_two_digit_years_are_read_as_a_spreadsheet_reads_them(db):
     days = [date(1955, 3, 25), date(1930, 1, 13), date(2029, 12, 31), date(2000, 2, 29)]
     for spelling in ("%d/%m/%y", "%m-%d-%y", "%d.%m.%y", "%d-%b-%y"):

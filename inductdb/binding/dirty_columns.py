@@ -10,7 +10,7 @@ from inductdb.binding.roles import Roles
 from inductdb.errors import Error
 from inductdb.models import identifier, literal, quoted
 from inductdb.readers.codes import are_codes, is_named_as_code
-from inductdb.readers.spellings import SPELLINGS, Spelling, unit_of
+from inductdb.readers.spellings import CELL, SPELLINGS, Spelling, unit_of
 from inductdb.storage.engine import Engine
 from inductdb.storage.profile import Profile
 from inductdb.wording import how_many
@@ -23,7 +23,7 @@ _EXAMPLES = 1000
 _CODE = re.compile(r"[A-Za-z]\d[\w.-]*|[A-Z][^a-z]*\d[^a-z]*|\d+([A-Z]+\d*|[a-f])")
 _PLAIN_CODE = re.compile(r"[A-Z]+-?\d[\w.-]*|0\d+(\.\d+)?")
 _MARKED_NUMBER = re.compile(r"[(<>~] ?[\d.,]+\)?|[\d.,]+-")  # such as <5, or an accountant's (300) and 300-
-_TYPES = {"number": "DOUBLE", "date": "TIMESTAMP", "time": "TIME", "duration": "INTERVAL"}
+_TYPES = {"number": "DOUBLE", "date": "TIMESTAMP", "time": "TIME", "duration": "DOUBLE"}
 
 
 def require_clean_columns(roles: Roles, profiles: dict[str, Profile], context: Context) -> None:
@@ -60,11 +60,13 @@ def _fault(engine: Engine, rows: str, column: Profile) -> str | None:
     [counts] = engine.run(f"SELECT {rows_and_values} FROM {cells}")
     (typed_rows, typed_values), spelling = max(zip(counts, spellings, strict=True), key=lambda pair: pair[0])
     misfits = engine.run(f"FROM {cells} WHERE {_fits(spelling)} = 0 ORDER BY n DESC, cell LIMIT {_EXAMPLES}")
-    cast = f"TRY_CAST({identifier(name)} AS {_TYPES[spelling.kind]})"
+    # A cast would lose every value that is spelt as only the readers know, such as 1,5 or 31/01/2024.
+    is_castable = spelling.sql.startswith(f"TRY_CAST({CELL}")
+    query = f"a query with TRY_CAST({identifier(name)} AS {_TYPES[spelling.kind]})" if is_castable else "a query"
     if not misfits:
         is_identifier = all(map(str.isdecimal, sample)) or are_codes(name, set(sample))
         if column.mostly_unique and not is_identifier:
-            return f"holds {spelling.kind}s as text, such as {literal(sample[0])}; convert it, as with {cast}"
+            return f"holds {spelling.kind}s as text, such as {literal(sample[0])}; convert it in {query}"
         return None
     marked = [n for cell, n in misfits if _MARKED_NUMBER.fullmatch(cell)]
     if typed_values + len(marked) > _FEW_VALUES:
@@ -78,7 +80,7 @@ def _fault(engine: Engine, rows: str, column: Profile) -> str | None:
     return (
         f"holds {spelling.kind}s, but is text because of {how_many(column.present - typed_rows, 'cell')}, such as "
         f"{literal(misfits[0][0][:60])}; correct the data, or make such cells missing with IMPORT's option missing or "
-        f"with {cast}"
+        f"in {query}"
     )
 
 

@@ -149,7 +149,7 @@ def _decimal_mark(reading: Reading, name: str, example: str, survey: Survey, cel
     if "." in example and delimiter != ";":
         return with_point
     # Thousands are marked from 1000 on, so such a column has shorter numbers without a mark, and no longer ones.
-    unmarked = f"CAST(length(NULLIF(regexp_extract({CELL}, '^ *-?(\\d+) *$', 1), '')) AS VARCHAR)"
+    unmarked = f"CAST(length(NULLIF(regexp_extract({CELL}, '^[^0-9.,]*([0-9]+)[^0-9.,]*$', 1), '')) AS VARCHAR)"
     [lengths] = findings(reading.engine, cells, [(survey.place, unmarked)])
     longest = max(map(int, lengths), default=0)
     if "." in example:

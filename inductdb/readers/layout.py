@@ -145,8 +145,9 @@ def _continues_header(names: Cells, body: Sequence[Cells], reading: Reading) -> 
     if set(row) <= {"", "-", "--"}:  # a rule, or the units of columns that have none
         return not any(set(row) & set(other) - {""} for other in body[1:])
     # A name that spans several rows of the header is often written in each of them.
-    repeats_a_name = any(cell == name for cell, name in zip(row, names, strict=True) if cell)
-    if repeats_a_name and not any(map(looks_typed, row)) and any(_is_typed(each) for _, each in _columns(row, body)):
+    repeated = sum(cell == name for cell, name in zip(row, names, strict=True) if cell)
+    is_all_words = not any(map(looks_typed, row)) and any(_is_typed(values) for _, values in _columns(row, body))
+    if is_all_words and (repeated > 1 or (repeated and _has_groups(names, row))):
         return True
     columns = [(cell, values) for cell, values in _columns(row, body[1:]) if cell.lower() not in MISSING_WORDS]
     years = [cell for cell, values in columns if _YEAR.fullmatch(cell) and not any(map(_YEAR.fullmatch, values))]

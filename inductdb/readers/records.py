@@ -13,7 +13,7 @@ _DETECTION = "sample_size = -1, map_inference_threshold = -1, field_appearance_t
 _STRINGS = [*(each for each in SPELLINGS if each.kind in ("date", "time", "duration")), AS_WRITTEN]
 # DuckDB cannot name a column by the key "". Whole strings are matched, so that a match never starts inside one.
 _EMPTY_KEY_OR_STRING = re.compile(r'(""(?=\s*:))|"(?:[^"\\]|\\.)*+"')
-_UNNAMED = "inductdb unnamed key"
+_UNNAMED = "(unnamed)"
 
 
 def parquet(reading: Reading) -> str:
@@ -35,7 +35,8 @@ def json(reading: Reading) -> str:
     types = reading.engine.columns(detected)
     strings = {name for name, kind in types.items() if kind in ("VARCHAR", "DATE", "TIME", "TIMESTAMP")}
     # A key of several types, or of none, is typed as a column of a CSV file is.
-    untyped = {name for name, kind in types.items() if kind in ("JSON", '"NULL"', "NULL")}
+    untyped = {name for name, kind in types.items() if kind in ("JSON", '"NULL"')}
+    types = {name: re.sub(r'"NULL"(?=[\[,)])', "VARCHAR", kind) for name, kind in types.items()}  # in lists and structs
     types |= dict.fromkeys(strings | untyped, "VARCHAR")
     keys = ", ".join(f"{literal(name)}: {literal(kind)}" for name, kind in types.items())
     declared = f"read_json({file}, columns = {{{keys}}})"
