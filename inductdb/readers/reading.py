@@ -69,7 +69,6 @@ class Reading:
     options: ReadOptions
     notice: Callable[[str], None]
     text_columns: Collection[str]
-    code_columns: Collection[str]  # which stay text if as numbers two of their codes would be one
     scratch: Path  # a folder that lasts as long as the reading
 
     @property
@@ -91,8 +90,8 @@ class Reading:
         if not self.options.encoding and (ends := line_ends(path)):
             return path if isinstance(ends, str) else self.staged(lines_of(path))
         text, encoding = read_text(path, self.options.encoding)
-        if encoding == "cp1252" and not self.options.encoding:
-            self.assume("read as Windows-1252", "encoding = '...'")
+        if not (self.options.encoding or encoding.startswith("utf")):
+            self.assume(f"read in the encoding {encoding}", "encoding = '...'")
         return self.staged([text])
 
     def staged(self, lines: Iterable[str]) -> Path:
@@ -113,12 +112,13 @@ class Reading:
         columns = ", ".join(f"c{place}: 'VARCHAR'" for place in range(width))
         return f"read_csv({file_sql(path)}, {spelt}, columns = {{{columns}}})"
 
-    def cells_of(self, rows: Iterable[Sequence[str]], width: int) -> str:
-        """Rows that another reader found, as `csv_cells`."""
+    def cells_of(self, rows: Iterable[Sequence[str]], width: int, null: str = "") -> str:
+        """Rows that another reader found, as `csv_cells`. A cell that equals `null` is missing."""
         path = self.scratch / self.engine.scratch_name()
         with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
             csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(rows)
-        return self.csv_cells(path, width)
+        # DuckDB would otherwise take the line end from inside a cell.
+        return self.csv_cells(path, width, new_line="\\n", nullstr=null)
 
 
 def file_sql(path: Path) -> str:
