@@ -1,5 +1,6 @@
 """Answers and measures that must be right on values that training never saw, or else be refused."""
 
+import pandas as pd
 import pytest
 from support import (
     STEP_RISK,
@@ -116,6 +117,14 @@ def test_an_order_that_the_alphabet_may_get_wrong_must_be_listed(db, values):
     table(db, "t", "level, c", " / ".join(f"'{value}', {index}" for index, value in enumerate(values.split())), 5)
     for statement in "LEARN RULES FROM t ORDERED (level)", "CREATE RULES m FOR t ORDERED (level) AS IF TRUE THEN 0":
         assert "as in ORDERED (level ('" in refusal(db, statement)
+
+
+def test_the_categories_that_pandas_sorts_are_no_order(db):
+    frame = pd.DataFrame({"level": ["low", "medium", "high"] * 5, "c": [0, 1, 1] * 5})
+    db.register("t", frame.astype({"level": "category"}))
+    assert "as in ORDERED (level ('" in refusal(db, "LEARN RULES FROM t ORDERED (level)")
+    db.execute("CREATE RULES m FOR t ORDERED (level ('low', 'medium', 'high')) AS IF level > 'low' THEN 1 ELSE 0")
+    assert predictions(db, "t") == list(frame.c)
 
 
 @pytest.mark.parametrize(

@@ -33,12 +33,23 @@ def require_known_order(attribute: Attribute, rows: str, context: Context) -> No
     if attribute.declared_order:
         _require_listed(attribute, rows, context)
     elif not _are_codes(list(map(str, attribute.values))):
-        name, shown = identifier(attribute.name), [literal(value) for value in attribute.values[:_SHOWN_VALUES]]
-        more = ", ..." if len(attribute.values) > _SHOWN_VALUES else ""
-        raise Error(
-            f"the order of the values of {name} is not known, and that of the alphabet may be wrong; "
-            f"list them from the lowest to the highest, as in ORDERED ({name} ({', '.join(shown)}{more}))"
-        )
+        raise _unknown_order(attribute)
+
+
+def require_deliberate_enum(attribute: Attribute) -> None:
+    """Refuse an ENUM of words in alphabetical order. That is how pandas and SELECT DISTINCT list unordered values."""
+    labels = list(map(str, attribute.declared_order))
+    if len(labels) > 2 and labels == sorted(labels) and not _are_codes(labels):
+        raise _unknown_order(attribute)
+
+
+def _unknown_order(attribute: Attribute) -> Error:
+    name, shown = identifier(attribute.name), [literal(value) for value in attribute.values[:_SHOWN_VALUES]]
+    more = ", ..." if len(attribute.values) > _SHOWN_VALUES else ""
+    return Error(
+        f"the order of the values of {name} is not known, and that of the alphabet may be wrong; "
+        f"list them from the lowest to the highest, as in ORDERED ({name} ({', '.join(shown)}{more}))"
+    )
 
 
 def _require_listed(attribute: Attribute, rows: str, context: Context) -> None:

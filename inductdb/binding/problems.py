@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from inductdb import limits
 from inductdb.binding.context import Context
 from inductdb.binding.dirty_columns import require_clean_columns
-from inductdb.binding.orders import require_known_order
+from inductdb.binding.orders import require_deliberate_enum, require_known_order
 from inductdb.binding.questions import question_of
 from inductdb.binding.roles import Roles
 from inductdb.binding.sources import Relation
@@ -74,6 +74,8 @@ def problem_of(roles: Roles, context: Context, *, learning: bool = True, may_est
     for attribute in attributes:
         if attribute.is_ranked:
             require_known_order(attribute, roles.labelled_clauses, context)
+            if attribute.name not in roles.listed_orders:
+                require_deliberate_enum(attribute)
     complete = frozenset(each.attribute.name for each in kept if each.present == each.rows)
     return Problem(roles.source, roles.labelled, target, tuple(attributes), complete, flaws)
 

@@ -126,16 +126,20 @@ def _roles(database: Database, frame: pd.DataFrame, target: str, is_class: bool)
     """Every column that a rule could test is a feature, and a categorical one is ordered only if it says so."""
     survey = database.execute(f"SHOW ATTRIBUTES FROM data TARGET {quoted(target)}").rows
     # NOMINAL keeps a target of many numbers from becoming a quantity.
-    clauses: dict[str, list[str]] = {"ATTRIBUTES": [], "NOMINAL": [target] * is_class, "ORDERED": []}
+    clauses: dict[str, list[str]] = {"ATTRIBUTES": [], "NOMINAL": [quoted(target)] * is_class, "ORDERED": []}
     for (name, _, kind, _, distinct, note), dtype in zip(survey, frame.dtypes, strict=False):
         is_categorical = isinstance(dtype, pd.CategoricalDtype)
         if kind is None or ((kind == "nominal" or is_categorical) and distinct > limits.NOMINAL_VALUES):
             warnings.warn(f"left out {name}: {note or 'too many values'}", stacklevel=4)
             continue
-        clauses["ATTRIBUTES"].append(name)
-        if is_categorical:
-            clauses["ORDERED" if dtype.ordered else "NOMINAL"].append(name)
-    return " ".join(f"{clause} ({', '.join(map(quoted, names))})" for clause, names in clauses.items() if names)
+        clauses["ATTRIBUTES"].append(quoted(name))
+        if is_categorical and not dtype.ordered:
+            clauses["NOMINAL"].append(quoted(name))
+        elif is_categorical and dtype.categories.inferred_type == "string":
+            clauses["ORDERED"].append(f"{quoted(name)} ({', '.join(map(literal, dtype.categories))})")
+        elif is_categorical:
+            clauses["ORDERED"].append(quoted(name))
+    return " ".join(f"{clause} ({', '.join(names)})" for clause, names in clauses.items() if names)
 
 
 def _spelt(value: Any) -> str:
