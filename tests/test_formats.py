@@ -189,7 +189,8 @@ def test_migration_gathers_a_versions_constraints_from_its_ancestors():
         expected = specs_of(db)
     with duckdb.connect("old.duckdb") as plain:  # as format 2 stored them
         plain.execute("""
-            DROP TABLE induct.specs; DROP TABLE induct.withdrawn; DROP TABLE induct.required; DROP TABLE induct.rounding;
+            DROP TABLE induct.specs; DROP TABLE induct.withdrawn; DROP TABLE induct.required;
+            DROP TABLE induct.rounding;
             UPDATE induct.format SET version = 2;
             UPDATE induct.models SET options = '{"without": ["z"], "exact": true}' WHERE operator = 'aqdt';
             UPDATE induct.models SET options = '{}' WHERE operator IN ('alter', 'convert')
