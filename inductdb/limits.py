@@ -18,3 +18,5 @@ BINS = 10_000
 FOLDS = 1_000
 REPEATS = 100
 SEED = 2**32 - 1
+
+SHARED_ROWS = 20  # a value that no test names leaves the file in an export only if so many training rows have it

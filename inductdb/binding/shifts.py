@@ -1,4 +1,4 @@
-"""Columns that are not what they were in training: more often missing, or on another scale."""
+"""Profiles of a model's columns and outputs, and notices of columns that have changed since training."""
 
 import math
 import re
@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator
 
 from inductdb.binding.columns import Binding
 from inductdb.binding.context import Context
-from inductdb.models import Attribute, Model, Stored, Summary, identifier, quoted
+from inductdb.models import Attribute, Model, Outputs, Predictor, Stored, Summary, identifier, quoted
 from inductdb.models.questions.quantity import amount
 from inductdb.storage.engine import Engine
-from inductdb.storage.histograms import with_bins
+from inductdb.storage.histograms import counts_between, edges_of, with_bins
 from inductdb.wording import how_many
 
 _GLANCE_ROWS = 10_000  # only what looks odd in so many first rows is worth a pass over all
@@ -27,6 +27,22 @@ def summaries_of(model: Model, relation: str, context: Context) -> tuple[Summary
     columns = {attribute: quoted(name) for name, attribute in model.used.items()}
     rows, summaries = _summarised(context.engine, relation, columns)
     return tuple(with_bins(context.engine, relation, rows, dict(zip(columns, summaries, strict=False))))
+
+
+def outputs_of(model: Predictor, relation: str, context: Context, like: Outputs | None = None) -> Outputs:
+    """What a model does with some rows. Its predictions are counted in the bins of `like`, if that is given."""
+    engine = context.engine
+    [(rows,)] = engine.run(f"SELECT count(*) FROM {relation}")
+    found: dict[int, int] = dict(engine.run(model.parts_query(relation)))
+    part_rows = [found.get(number, 0) for number in model.answers]
+    if not model.parts_overlap:
+        return Outputs(rows, part_rows)
+    score = Attribute("score", "DOUBLE")
+    scores = engine.temporary(f"SELECT {model.prediction(quoted)} AS score FROM {relation}")
+    edges = (like.edges or []) if like else edges_of(engine, scores, rows, score).shareable
+    [counts] = counts_between(engine, scores, {score: edges})
+    [(mean,)] = engine.run(f"SELECT avg(score) FROM {scores}")
+    return Outputs(rows, part_rows, _steady(mean), edges, counts)
 
 
 def notice_shifts(stored: Stored[Model], binding: Binding, context: Context) -> None:

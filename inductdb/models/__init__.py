@@ -12,7 +12,7 @@ from inductdb.models.questions import Classification, Estimate, Quantity, Questi
 from inductdb.models.rulefamily import RuleFamily
 from inductdb.models.scorecard import Scorecard
 from inductdb.models.spelling import Value, caseless, exactly, identifier, literal, plain, quoted
-from inductdb.models.stored import APPROVED, Provenance, Stored, Summary, Version
+from inductdb.models.stored import APPROVED, Outputs, Provenance, Stored, Summary, Version
 from inductdb.models.tree import Tree
 
 __all__ = [
@@ -30,6 +30,7 @@ __all__ = [
     "Line",
     "Model",
     "Node",
+    "Outputs",
     "Predictor",
     "Provenance",
     "Quantity",

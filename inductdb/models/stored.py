@@ -39,16 +39,29 @@ class Provenance:
 
 @dataclass(frozen=True)
 class Summary:
-    """What a tested attribute was like in training. Only numbers have a mean and a deviation."""
+    """What a tested attribute was like in all the rows of the source. Only numbers have a mean and a deviation."""
 
     attribute: str
     missing: float  # as a share of the rows
     mean: float | None
     deviation: float | None
     seen: list[str] | None = None  # its values, where they are not its legal ones: ORDERED text has none
-    # Its profile: the rows of each of `values`, of other known ones and of unseen ones; or those below the first of
-    # `edges`, up to each, and above the last. The missing ones come last.
+    # Its profile: the rows of each of `values`, of other values among those seen, and of values that are not listed
+    # anywhere; or the rows below the first of `edges`, up to each, and above the last. The missing ones come last.
     values: list[str] | None = None
+    edges: list[float] | None = None
+    counts: list[int] | None = None
+    shareable_edges: list[float] | None = None  # those that an export may hold, since they single out no rows
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """What a model did with all the rows of its source, also with those that have no target."""
+
+    rows: int
+    part_rows: list[int]  # of each rule, leaf or line, in their order
+    # A scorecard's predictions do not follow from those counts, so they have a histogram, laid out as in a Summary.
+    mean: float | None = None
     edges: list[float] | None = None
     counts: list[int] | None = None
 
@@ -60,6 +73,7 @@ class Stored(Generic[M_co]):
     model: M_co
     provenance: Provenance
     summaries: tuple[Summary, ...] = ()  # format 1 has none
+    outputs: Outputs | None = None
 
     def __str__(self) -> str:
         return f"{self.name}@{self.version}"

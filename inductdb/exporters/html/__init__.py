@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from inductdb.errors import Error
 from inductdb.excerpt import Excerpt
-from inductdb.exporters.html import charts, numbers
+from inductdb.exporters.html import charts, grids, numbers
 from inductdb.exporters.html.cards import by_column
 from inductdb.exporters.html.evidence import Evidence, Figure, History
 from inductdb.exporters.html.intervals import right_by_column
@@ -41,7 +41,7 @@ _TEMPLATES.filters |= {
     "signed": numbers.signed,
     "by_column": by_column,
 }
-_TEMPLATES.globals |= {"charts": charts, "share": Figure.share, "right_by_column": right_by_column}
+_TEMPLATES.globals |= {"charts": charts, "grids": grids, "share": Figure.share, "right_by_column": right_by_column}
 
 
 def page(stored: Stored[Model], evidence: Evidence, history: History) -> str:
@@ -73,5 +73,7 @@ def _about(stored: Stored[Model], evidence: Evidence) -> dict[str, Any]:
         "samples": evidence.samples,
         "main": evidence.samples[-1],
         "colours": dict(zip(classes, _COLOURS, strict=False)) if len(classes) <= len(_COLOURS) else {},
+        # The mean of a quantity over very few rows all but tells their values.
+        "is_private": lambda rows: not classes and rows < grids.MIN_ROWS,
         "amount": numbers.percent if classes else numbers.figure,
     }

@@ -8,6 +8,7 @@ from functools import cached_property
 from statistics import NormalDist
 from typing import NamedTuple
 
+from inductdb.exporters.html.grids import Grid
 from inductdb.exporters.html.regions import Picture
 from inductdb.models import Value
 from inductdb.models.records import Record
@@ -81,9 +82,9 @@ class Sample:
     confusion: Confusion | None = None
     overall: Record = field(default_factory=dict)  # TEST's row
     bands: Sequence[Record] = ()  # its rows BY BAND
-    dots: Sequence[tuple[float, float]] = ()  # some rows' estimates and actual values
+    grid: Grid | None = None  # of the estimates of a quantity against its actual values
     picture: Picture | None = None
-    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # of the numeric columns that are read
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # of numeric columns, short of outliers
 
 
 class Matches(NamedTuple):

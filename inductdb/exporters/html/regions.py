@@ -1,23 +1,16 @@
 """A model on two numeric attributes as a picture: each rule or leaf is a convex polygon."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from inductdb.exporters.html.charts import HEIGHT, WIDTH, Frame, Point, Scale
+from inductdb.exporters.html.charts import HEIGHT, WIDTH, Point
+from inductdb.exporters.html.grids import Grid
 from inductdb.models import Attribute, Condition, FirstMatch, Value
 
 _CELL = 4  # pixels, of the grid on which numbers find their places
-
-
-class Dot(NamedTuple):
-    x: float
-    y: float
-    actual: Value
-    is_right: bool
 
 
 class Region(NamedTuple):
@@ -30,10 +23,9 @@ class Picture(NamedTuple):
     """Regions come in the order of painting, so an earlier rule lies on top of a later one."""
 
     axes: tuple[str, str]
-    frame: Frame
+    grid: Grid
     regions: list[Region]
     places: dict[int, Point]  # for the number of each region that shows
-    dots: Sequence[Dot]
 
 
 def plane_of(model: FirstMatch) -> list[Attribute]:
@@ -43,12 +35,9 @@ def plane_of(model: FirstMatch) -> list[Attribute]:
     return attributes if fits else []
 
 
-def picture(model: FirstMatch, dots: Sequence[Dot]) -> Picture | None:
+def picture(model: FirstMatch, grid: Grid) -> Picture:
     names = plane_of(model)[0].name, plane_of(model)[1].name
-    frame = Frame(Scale.around(dot.x for dot in dots), Scale.around(dot.y for dot in dots))
-    (left, right), (bottom, top) = frame.across[:2], frame.up[:2]
-    if not (right - left < math.inf and top - bottom < math.inf):
-        return None
+    (left, right), (bottom, top) = grid.frame.across[:2], grid.frame.up[:2]
     xs, ys = np.meshgrid(np.linspace(left, right, WIDTH // _CELL), np.linspace(bottom, top, HEIGHT // _CELL))
     regions, owners = [], np.zeros(xs.shape, int)
     for path, leaf in reversed(list(model.root.paths())):
@@ -60,7 +49,7 @@ def picture(model: FirstMatch, dots: Sequence[Dot]) -> Picture | None:
             regions.append(Region(leaf.number, leaf.label, polygon))
             owners[inside] = leaf.number
     places = {number: (float(xs[cell]), float(ys[cell])) for number, cell in _middles(owners)}
-    return Picture(names, frame, regions, places, dots)
+    return Picture(names, grid, regions, places)
 
 
 def _middles(owners: NDArray[np.int64]) -> Iterator[tuple[int, tuple[int, int]]]:

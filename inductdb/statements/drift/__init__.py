@@ -1,23 +1,23 @@
-"""DRIFT: whether a model's columns, and the shares of its rules, are still what they were."""
+"""DRIFT: whether a model's columns, the shares of its rules, and its predictions are still what they were."""
 
-from typing import Any, NamedTuple
+from contextlib import suppress
 
 from inductdb.binding.columns import bind
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.counting import training_rows
-from inductdb.binding.shifts import summaries_of
-from inductdb.binding.sources import open_source, recorded_source
+from inductdb.binding.shifts import outputs_of, summaries_of
+from inductdb.binding.sources import Relation, open_source, recorded_source
 from inductdb.errors import Error
-from inductdb.evaluation.stability import Shift
 from inductdb.language import nodes
-from inductdb.models import Attribute, Predictor, Stored, Summary, quoted
+from inductdb.models import Outputs, Predictor, Stored, Summary
 from inductdb.statements.declaration import Statement
-from inductdb.statements.drift.findings import Finding, of_edges, of_parts, of_values
-from inductdb.storage.histograms import counted, unseen
-from inductdb.storage.tables import fingerprint
+from inductdb.statements.drift.columns import of_edges, of_values
+from inductdb.statements.drift.findings import UNKNOWN, Finding
+from inductdb.statements.drift.outputs import of_parts, of_predictions
+from inductdb.storage.histograms import counts_between, value_counts
 
 _COLUMNS = {"kind": "VARCHAR", "name": "VARCHAR", "psi": "DOUBLE", "drifted": "BOOLEAN", "note": "VARCHAR"}
-_UNKNOWN = Finding(None, False, "its training rows are gone, and were not counted; SINCE names others")
+
+_Baseline = tuple[tuple[Summary, ...], Outputs | None]
 
 
 @nodes.node
@@ -27,86 +27,80 @@ class Drift(nodes.Queryable):
     since: nodes.Source | None = None
 
 
-class _Baseline(NamedTuple):
-    rows: int
-    summaries: tuple[Summary, ...]
-    part_rows: dict[int, int] | None
-
-
 def drift(node: Drift, context: Context) -> Outcome:
     stored = context.load(node.model, Predictor)
     model = stored.model
-    rows, total = _rows_of(node.source, stored, context)
+
+    def opened(source: nodes.Source) -> Relation:
+        return open_source(source, context, steady=True, text=model.text_columns)
+
+    rows = _rows_of(opened(node.source), stored, context)
     context.work.begin("profiling")
-    before = (
-        _measured(model, *_rows_of(node.since, stored, context), context) if node.since else _training(stored, context)
+    summaries, before = _measured(opened(node.since), stored, context) if node.since else _training(stored, context)
+    now = outputs_of(model, rows, context, like=before)
+    columns = dict.fromkeys(model.used, UNKNOWN) | _column_findings(model, summaries, rows, now.rows, context)
+    parts = of_parts(model, before, now) if before else UNKNOWN
+    is_comparable = before and (before.counts or not model.parts_overlap)
+    predictions = of_predictions(model, before, now) if before and is_comparable else UNKNOWN
+    return context.table(
+        _COLUMNS,
+        [
+            *(("attribute", name, *finding) for name, finding in columns.items()),
+            ("rules", stored.name, *parts),
+            ("prediction", stored.name, *predictions),
+        ],
     )
-    summaries = {model.used[each.attribute]: each for each in before.summaries if each.attribute in model.used}
-    findings = dict.fromkeys(model.used, _UNKNOWN)
-    for (attribute, summary), counts in zip(summaries.items(), counted(context.engine, rows, summaries), strict=True):
-        shift = Shift(summary.counts or (), counts)
-        if summary.edges:
-            findings[attribute.name] = of_edges(shift, attribute, summary.edges)
-        else:
-            example = _unseen_value(attribute, summary, rows, context) if counts[-2] else None
-            findings[attribute.name] = of_values(shift, attribute, summary.values or [], example)
-    shares = _UNKNOWN
-    if before.part_rows is not None:
-        shares = of_parts(model, before.part_rows, before.rows, _part_rows(model, rows, context), total)
-    attributes = [("attribute", name, *finding) for name, finding in findings.items()]
-    return context.table(_COLUMNS, [*attributes, ("rules", stored.name, *shares)])
 
 
-def _rows_of(source: nodes.Source, stored: Stored[Predictor], context: Context) -> tuple[str, int]:
-    relation = open_source(source, context, steady=True, text=stored.model.text_columns)
-    rows = bind(stored.model, stored.model.used.values(), relation, stored.name, context).rows
-    [(total,)] = context.engine.run(f"SELECT count(*) FROM {relation.sql}")
-    if not total:
-        raise Error(f"{relation.title} has no rows, so there is nothing to compare", relation.at)
-    return rows, total
+def _column_findings(
+    model: Predictor, summaries: tuple[Summary, ...], rows: str, total: int, context: Context
+) -> dict[str, Finding]:
+    profiles = {model.used[each.attribute]: each for each in summaries if each.attribute in model.used}
+    edges = {attribute: summary.edges for attribute, summary in profiles.items() if summary.edges}
+    listing = [attribute for attribute in profiles if attribute not in edges]
+    findings = {}
+    for attribute, counts in zip(edges, counts_between(context.engine, rows, edges), strict=True):
+        findings[attribute.name] = of_edges(attribute, profiles[attribute], counts)
+    for attribute, found in zip(listing, value_counts(context.engine, rows, total, listing), strict=True):
+        findings[attribute.name] = of_values(attribute, profiles[attribute], found)
+    return findings
+
+
+def _rows_of(source: Relation, stored: Stored[Predictor], context: Context) -> str:
+    rows = bind(stored.model, stored.model.used.values(), source, stored.name, context).rows
+    if not context.engine.run(f"SELECT 1 FROM {source.sql} LIMIT 1"):
+        raise Error(f"{source.title} has no rows, so there is nothing to compare", source.at)
+    return rows
+
+
+def _measured(source: Relation, stored: Stored[Predictor], context: Context) -> _Baseline:
+    rows = _rows_of(source, stored, context)
+    return summaries_of(stored.model, rows, context), outputs_of(stored.model, rows, context)
 
 
 def _training(stored: Stored[Predictor], context: Context) -> _Baseline:
-    """The stored profile, or for a model without one, its source."""
-    model, total = stored.model, sum(stored.model.target.rows)
-    counts = {number: rows for number, rows in model.part_rows.items() if rows is not None}
-    own = _Baseline(total, stored.summaries, counts if total and len(counts) == len(model.part_rows) else None)
-    if own.part_rows is not None and {each.attribute for each in own.summaries} >= set(model.used):
-        return own
-    source = recorded_source(stored, context)
-    rows = training_rows(model, source, context)
-    if source and rows and (total := context.engine.run(f"SELECT count(*) FROM {rows}")[0][0]):
-        if fingerprint(context.engine, source.sql) != stored.provenance.fingerprint:
-            context.notice(f"{stored} has no profile, and the rows of {source.title} have changed since it was made")
-        return _measured(model, rows, total, context)
-    if not own.summaries:
+    """The stored profile. If that is incomplete, the source is profiled, or else the model's own counts are used."""
+    if stored.outputs:
+        return stored.summaries, stored.outputs
+    if source := recorded_source(stored, context):
+        with suppress(Error):  # an edited model may test a column that its source lacks
+            return _measured(source, stored, context)
+    if not stored.summaries:
         raise Error(
             f"{stored} has no profile of its training rows, and none are to be found; SINCE names rows to compare with"
         )
-    return own
-
-
-def _measured(model: Predictor, rows: str, total: int, context: Context) -> _Baseline:
-    return _Baseline(total, summaries_of(model, rows, context), _part_rows(model, rows, context))
-
-
-def _part_rows(model: Predictor, rows: str, context: Context) -> dict[int, int]:
-    found: dict[int, int] = dict(context.engine.run(model.parts_query(rows)))
-    return {number: found.get(number, 0) for number in model.part_rows}
-
-
-def _unseen_value(attribute: Attribute, summary: Summary, rows: str, context: Context) -> Any:
-    """The commonest."""
-    read = attribute.read(quoted(attribute.name))
-    groups = f"SELECT {read} AS value FROM {rows} WHERE {read} IS NOT NULL AND {unseen(attribute, summary)} GROUP BY 1"
-    return context.engine.run(f"{groups} ORDER BY count(*) DESC, value ASC LIMIT 1")[0][0]
+    # A model counts only the rows that have a target, so its counts stand for the source only if all rows had one.
+    total, part_rows = sum(stored.model.target.rows), list(stored.model.part_rows.values())
+    counted = [each for each in part_rows if each is not None]
+    is_whole = len(counted) == len(part_rows) and total == sum(stored.summaries[0].counts or ())
+    return stored.summaries, Outputs(total, counted) if is_whole else None
 
 
 STATEMENT = Statement(
     name="DRIFT",
     node=Drift,
     run=drift,
-    summary="see whether a model's columns and the shares of its rules have moved",
+    summary="see whether a model's columns, rules and predictions have moved",
     syntax="DRIFT model ON source [SINCE source] [INTO table [REPLACE]]",
     example="DRIFT mine ON (FROM robots WHERE head <> 'round')",
 )

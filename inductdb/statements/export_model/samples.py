@@ -1,21 +1,23 @@
 """A model measured on some rows, for its page. DuckDB sums them up, by TEST's queries."""
 
 from collections import Counter, defaultdict
-from typing import Any
 
+from inductdb import limits
 from inductdb.binding.columns import bind
 from inductdb.binding.context import Context
 from inductdb.binding.counting import rows_to_test, training_rows
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error
 from inductdb.evaluation.measures import measures_query
+from inductdb.exporters.html.charts import Frame, Scale
 from inductdb.exporters.html.evidence import Confusion, Figure, Sample
+from inductdb.exporters.html.grids import MIN_ROWS, Cell, Grid, grid_size, rounded_range
 from inductdb.exporters.html.intervals import bins_of
-from inductdb.exporters.html.regions import Dot, Picture, picture, plane_of
-from inductdb.models import Discretization, FirstMatch, Predictor, Stored, Value, quoted
+from inductdb.exporters.html.regions import Picture, picture, plane_of
+from inductdb.models import Discretization, FirstMatch, Predictor, Question, Stored, Value, literal, quoted
 from inductdb.models.records import Record
 
-_MOST_DOTS = 1000
+_OTHER_CLASSES = "(other classes)"
 
 
 def tested(stored: Stored[Predictor], source: Relation, context: Context) -> Sample:
@@ -57,26 +59,52 @@ def _sample(stored: Stored[Predictor], rows: str, source: Relation, context: Con
     if target.is_estimated:
         [overall] = measured(None)
         parts = {row["rule"]: Figure(row["rows"], row["actual"], row["low"], row["high"]) for row in measured("RULE")}
-        pairs = f"SELECT {model.prediction(quoted)} AS x, {target.actual(quoted(target.name))} AS y FROM {rows}"
-        dots = [] if target.values else _some(pairs, context)  # a risk's actual values are only 0 and 1
+        bands = measured("BAND")
+        grid = None if target.values else _agreement(model, rows, bands, context)
         ranges = _ranges(model, rows, context)
-        return Sample(overall["rows"], parts, overall=overall, bands=measured("BAND"), dots=dots, ranges=ranges)
+        return Sample(overall["rows"], parts, overall=overall, bands=bands, grid=grid, ranges=ranges)
     parts = {row["rule"]: Figure.share(row["correct"], row["correct"] + row["wrong"]) for row in measured("RULE")}
-    cells = {
-        (target.coerce(row["actual"]), None if row["prediction"] is None else target.coerce(row["prediction"])): row[
-            "rows"
-        ]
-        for row in measured("CONFUSION")
-    }
+    cells: Counter[tuple[Value, Value | None]] = Counter()
+    for row in measured("CONFUSION"):
+        given = None if row["prediction"] is None else target.coerce(row["prediction"])
+        cells[_shown_class(target, row["actual"]), given] += row["rows"]
     drawn = _picture(stored.taken_as(FirstMatch).model, source, context)
-    return Sample(sum(cells.values()), parts, Confusion(target.values, cells), picture=drawn)
+    return Sample(cells.total(), parts, Confusion(target.values, cells), picture=drawn)
+
+
+def _shown_class(target: Question, actual: Value) -> Value:
+    """A test row's target may hold anything, so only the model's own classes are named."""
+    label = target.coerce(actual)
+    return label if label in target.values else _OTHER_CLASSES
 
 
 def _ranges(model: Predictor, rows: str, context: Context) -> dict[str, tuple[float, float]]:
+    if not model.parts_overlap:  # only a card is drawn as curves
+        return {}
     numbers = {name: each.read(quoted(name)) for name, each in model.used.items() if each.domain.numeric}
-    ends = ", ".join(f"[min({sql}), max({sql})]::DOUBLE[]" for sql in numbers.values())
-    found = context.engine.run(f"SELECT {ends} FROM {rows}")[0] if numbers else ()
-    return {name: (low, high) for name, (low, high) in zip(numbers, found, strict=True) if low is not None}
+    scales = {name: _scale(sql, rows, context) for name, sql in numbers.items()}
+    return {name: (scale.low, scale.high) for name, scale in scales.items() if scale}
+
+
+def _scale(number: str, rows: str, context: Context) -> Scale | None:
+    """An axis for some numbers, unless they are few. The outermost have no part in it, or it would give them away."""
+    outer = limits.SHARED_ROWS
+    [(count, low, high)] = context.engine.run(f"""
+        SELECT count(*), min(x, {outer})[-1], max(x, {outer})[-1]
+        FROM (SELECT CAST({number} AS DOUBLE) AS x FROM {rows}) WHERE isfinite(x)
+    """)
+    return rounded_range(low, high, is_signed=low < 0) if count >= 2 * outer else None
+
+
+def _agreement(model: Predictor, rows: str, bands: list[Record], context: Context) -> Grid | None:
+    actual = model.target.actual(quoted(model.target.name))
+    means = [band[key] for band in bands if band["rows"] >= MIN_ROWS for key in ("predicted", "actual")]
+    if not (scale := _scale(actual, rows, context)):
+        return None
+    if means and not scale.low <= min(means) <= max(means) <= scale.high:
+        scale = Scale.around([scale.low, scale.high, *means])
+    points = f"(SELECT {model.prediction(quoted)} AS x, {actual} AS y, NULL AS label FROM {rows})"
+    return _grid(points, Frame(scale, scale), model.target, context)
 
 
 def _picture(model: FirstMatch, source: Relation, context: Context) -> Picture | None:
@@ -85,14 +113,28 @@ def _picture(model: FirstMatch, source: Relation, context: Context) -> Picture |
         return None
     rows = bind(model, [*plane, target], source, "", context).labelled(target)
     x, y = (each.read(quoted(each.name)) for each in plane)
-    actual = target.actual(quoted(target.name))
-    found = _some(f"SELECT {x} AS x, {y} AS y, {actual}, {model.prediction(quoted)} FROM {rows}", context)
-    read = target.coerce
-    dots = [Dot(x, y, read(label), given is not None and read(given) == read(label)) for x, y, label, given in found]
-    return picture(model, dots) if dots else None
+    across, up = _scale(x, rows, context), _scale(y, rows, context)
+    if not (across and up):
+        return None
+    points = f"(SELECT {x} AS x, {y} AS y, {target.actual(quoted(target.name))} AS label FROM {rows})"
+    return picture(model, _grid(points, Frame(across, up), target, context))
 
 
-def _some(points: str, context: Context) -> list[Any]:
-    """As many of a query's rows as a chart can show, drawn evenly from those with an x and a y."""
-    numbered = f"SELECT *, hash(row_number() OVER ()) AS draw FROM ({points}) WHERE isfinite(x) AND isfinite(y)"
-    return context.engine.run(f"SELECT * EXCLUDE (draw) FROM ({numbered}) ORDER BY draw ASC LIMIT {_MOST_DOTS}")
+def _grid(points: str, frame: Frame, target: Question, context: Context) -> Grid:
+    """The points, each with an x, a y and perhaps a label, counted in the cells of a frame."""
+    axes = {"x": frame.across, "y": frame.up}
+    within = " AND ".join(f"{name} BETWEEN {literal(s.low)} AND {literal(s.high)}" for name, s in axes.items())
+    [(total,)] = context.engine.run(f"SELECT count(*) FROM {points} WHERE {within}")
+    size = grid_size(total)
+    indexes = ", ".join(
+        f"CAST(least(floor(({name} - {literal(s.low)}) / {literal(s.high - s.low)} * {size}), {size - 1}) AS INTEGER)"
+        for name, s in axes.items()
+    )
+    totals: Counter[tuple[int, int]] = Counter()
+    classes: dict[tuple[int, int], Counter[Value]] = defaultdict(Counter)
+    counting = f"SELECT {indexes}, label, count(*) FROM {points} WHERE {within} GROUP BY ALL ORDER BY ALL ASC"
+    for column, row, label, count in context.engine.run(counting):
+        totals[column, row] += count
+        if label is not None:
+            classes[column, row][_shown_class(target, label)] += count
+    return Grid(frame, size, [Cell(*at, rows, classes[at]) for at, rows in totals.items() if rows >= MIN_ROWS])
