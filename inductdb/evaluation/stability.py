@@ -79,6 +79,20 @@ class Shift(NamedTuple):
         before, now = (np.ceil(np.array(side, float) / max(sum(side) / _MAX_ROWS, 1)).astype(np.int64) for side in self)
         return before, now
 
+    def unseen_is_significant(self, tests: int) -> bool:
+        """Whether more rows lie in bins that were empty than chance explains, if each bin is one value.
+
+        A permutation leaves a value of n rows to the later sample alone with a chance below that sample's share to
+        the power n. These events are negatively associated, so Chernoff's bound holds for the sum of their rows.
+        """
+        before, now = np.array(self.before, float), np.array(self.now, float)
+        sizes, values = np.unique((before + now)[before + now > 0], return_counts=True)
+        log_chance = sizes * -math.log1p(before.sum() / now.sum())
+        rates = np.geomspace(1e-4, 30, 100)[:, None]
+        log_moments = np.logaddexp(np.log(-np.expm1(log_chance)), log_chance + rates * sizes) @ values
+        log_bound = (log_moments - rates[:, 0] * now[before == 0].sum()).min()
+        return bool(log_bound <= math.log(_FALSE_ALARM_RATE / tests))
+
     def with_rare_bins_merged(self) -> "Shift":
         """The fullest bins, and one for all others.
 
@@ -106,14 +120,18 @@ class Shift(NamedTuple):
         before, now = self.shares
         return abs(now - before)
 
-    def has_doubled(self, tests: int) -> bool:
-        """Whether the share of the first of two bins has at least doubled, beyond chance, to one that matters."""
+    @property
+    def has_doubled(self) -> bool:
+        """Whether the share of the first of two bins has at least doubled, to one that matters."""
         before, now = self.shares
-        return now >= max(2 * before, _MIN_NEW_SHARE) and self.is_significant(tests)
+        return now >= max(2 * before, _MIN_NEW_SHARE)
+
+    def has_risen(self, tests: int) -> bool:
+        return self.has_doubled and self.is_significant(tests)
 
     def is_new(self, tests: int) -> bool:
         """Whether the first of two bins was empty, and now is not, beyond chance."""
-        return not self.before[0] and self.has_doubled(tests)
+        return not self.before[0] and self.has_risen(tests)
 
     def __str__(self) -> str:
         before, now = map(percent, self.shares)

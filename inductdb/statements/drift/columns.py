@@ -4,9 +4,10 @@ import math
 from bisect import bisect
 from collections import Counter
 from collections.abc import Collection
+from functools import cached_property
 
 from inductdb import limits
-from inductdb.evaluation.stability import Shift
+from inductdb.evaluation.stability import Shift, percent
 from inductdb.models import Attribute, Domain, Summary, Value, literal
 from inductdb.statements.drift.findings import Finding, steady
 from inductdb.storage.histograms import ValueCounts, tolerances
@@ -30,70 +31,106 @@ def of_edges(attribute: Attribute, summary: Summary, counts: list[int]) -> Findi
         for index, side, end, edge in ends
         if shift.of([index]).is_new(_ONE_BIN)
     ]
-    has_new, has_moved = bool(notes), shift.is_drift(_ALL_BINS)
+    # The least value has a bin of its own. If only one row had it, no later row can be expected there.
+    whole = shift
+    if shift.before[1] == 1 and len(edges) > 1:
+        whole = Shift(*([side[0], side[1] + side[2], *side[3:]] for side in shift))
+    has_new, has_moved = bool(notes), whole.is_drift(_ALL_BINS)
     present = Shift(shift.before[:_MISSING], shift.now[:_MISSING])
     if has_moved and len(edges) > 1 and present.is_drift(1):
         tails = {edge: present.of(range(index + 2, len(edges) + 2)) for index, edge in enumerate(edges[:-1])}
         edge = max(tails, key=lambda edge: tails[edge].change)
         if tails[edge].change >= _MIN_CHANGE:
             notes.insert(0, f"above {spelt(edge)} in {tails[edge]}")
-    return _finding(shift.psi, shift.of([_MISSING]), has_new or has_moved, notes)
+    return _finding(whole.psi, shift.of([_MISSING]), has_new or has_moved, notes)
 
 
 def of_values(attribute: Attribute, summary: Summary, found: ValueCounts) -> Finding:
-    *listed_rows, other_known, unlisted, missing_before = counts = summary.counts or []
-    before = dict(zip(map(attribute.coerce, summary.values or ()), listed_rows, strict=True))
-    known = {*before, *(attribute.values if summary.seen is None else map(attribute.coerce, summary.seen))}
-    now = _snapped(attribute, found.rows, known)
-    rows_before, rows = sum(counts), now.total() + found.unlisted + found.missing
-
-    def single(earlier: int, later: int) -> Shift:
-        return Shift((earlier, rows_before - earlier), (later, rows - later))
-
-    # By Good and Turing, new rows bring unseen values about as often as the earlier rows had a value only once.
-    singletons = listed_rows.count(1) + min(max(2 * len(known - before.keys()) - other_known, 0), other_known)
-    unseen_rows = {value: size for value, size in now.items() if value not in known}
-    unseen = single(unlisted + singletons, sum(unseen_rows.values()) + found.unlisted)
-    notes = []
-    if unseen_rows and unseen.has_doubled(_ONE_BIN):
-        example = literal(max(unseen_rows, key=unseen_rows.__getitem__))
-        kind = "rare or unseen" if unlisted else "unseen"
-        notes.append(f"{kind} values, such as {example}, in {unseen}".removesuffix(", against 0%"))
-    has_new = bool(notes)
-
-    rest, risen = other_known + unlisted, []
-    if rest and summary.values is not None:
-        # The profile does not count these values one by one, but none of them had more rows than this.
-        bound = min(rest, max(limits.SHARED_ROWS - 1, min(listed_rows) if len(before) >= _MIN_LISTED else 0))
-        for value, size in now.most_common(len(before) + _MIN_LISTED):
-            is_counted = value in before or (value not in known and not unlisted)
-            if not is_counted and single(bound, size).has_doubled(_ONE_BIN * math.ceil(rest / bound)):
-                risen.append(value)
-    for value in risen:
-        before[value] = min(bound, rest)
-        rest -= before[value]
-    own_bins = sorted(before.keys() | (now.keys() - known if not unlisted else ()))
-    shift = Shift(
-        [*(before.get(value, 0) for value in own_bins), rest, missing_before],
-        [*(now[value] for value in own_bins), rows - found.missing - sum(now[v] for v in own_bins), found.missing],
-    )
-    merged = shift.with_rare_bins_merged()
-    has_moved = merged.is_drift(_ALL_BINS)
-    familiar = Shift(list(before.values()), [now[value] for value in before])
-    if risen:
-        value = risen[0]
-        notes.append(
-            f"{literal(value)} in {single(bound, now[value])}".replace("rows, against", "rows, against at most")
-        )
-    elif has_moved and familiar.with_rare_bins_merged().is_drift(1):
-        value = max(sorted(before), key=lambda value: single(before[value], now[value]).change)
-        notes.append(f"{literal(value)} in {single(before[value], now[value])}")
-    finding = _finding(merged.psi, single(missing_before, found.missing), has_new or has_moved, notes)
-    if unlisted and not before and not finding.drifted:
-        return finding._replace(
-            note=finding.note or "its profile lists no values, so little can be told; SINCE names rows to compare with"
-        )
+    values = _ValueComparison(attribute, summary, found)
+    whole, unseen = values.all_bins(), values.unseen_note()
+    has_moved = whole.is_drift(_ALL_BINS)
+    notes = [note for note in (unseen, values.moved_note() if has_moved else None) if note]
+    finding = _finding(whole.psi, values.missing, has_moved or bool(unseen), notes)
+    if values.unlisted and not values.before and not finding.note:
+        return finding._replace(note="its profile lists no values, so little can be told; SINCE names other rows")
     return finding
+
+
+class _ValueComparison:
+    """The rows of each value, in a profile and now.
+
+    A profile may not count every value. It counts together the values that it knows but does not list, which format 2
+    has, and those that it does not know, since they were withheld from an export or were too many.
+    """
+
+    def __init__(self, attribute: Attribute, summary: Summary, found: ValueCounts) -> None:
+        *listed, self.other_known, self.unlisted, missing = counts = summary.counts or []
+        self.before = dict(zip(map(attribute.coerce, summary.values or ()), listed, strict=True))
+        seen = attribute.values if summary.seen is None else map(attribute.coerce, summary.seen)
+        self.known = {*self.before, *seen}
+        self.now, self.beyond_limit = _snapped(attribute, found.rows, self.known), found.unlisted
+        self.rows_before, self.rows = sum(counts), self.now.total() + found.unlisted + found.missing
+        self.missing = self._single(missing, found.missing)
+        self.rest = self.other_known + self.unlisted
+        # No value of that rest had more rows than this.
+        self.bound = max(limits.SHARED_ROWS - 1, min(listed) if len(listed) >= _MIN_LISTED else 0)
+        self.bound = self.rest if summary.values is None else min(self.bound, self.rest)
+
+    def _single(self, before: int, now: int) -> Shift:
+        return Shift((before, self.rows_before - before), (now, self.rows - now))
+
+    def _is_in_the_rest(self, value: Value) -> bool:
+        return value not in self.before and (value in self.known or self.unlisted > 0)
+
+    @cached_property
+    def _risen(self) -> list[Value]:
+        """The values of the rest that are now commoner than any of them can have been."""
+        if not self.rest:
+            return []
+        candidates = [value for value, _ in self.now.most_common() if self._is_in_the_rest(value)][:_MIN_LISTED]
+        tests = _ONE_BIN * math.ceil(self.rest / self.bound)
+        return [value for value in candidates if self._single(self.bound, self.now[value]).has_risen(tests)]
+
+    def all_bins(self) -> Shift:
+        before, rest = dict(self.before), self.rest
+        for value in self._risen:
+            before[value] = min(self.bound, rest)
+            rest -= before[value]
+        values = sorted({*before, *(value for value in self.now if not self._is_in_the_rest(value))})
+        now, missing = [self.now[value] for value in values], self.missing.now[0]
+        return Shift(
+            [*(before.get(value, 0) for value in values), rest, self.missing.before[0]],
+            [*now, self.rows - sum(now) - missing, missing],
+        ).with_rare_bins_merged()
+
+    def unseen_note(self) -> str | None:
+        unseen = {value: rows for value, rows in self.now.items() if value not in self.known}
+        shift = self._single(self.unlisted, sum(unseen.values()) + self.beyond_limit)
+        if not unseen or not shift.has_doubled:
+            return None
+        example = literal(max(unseen, key=unseen.__getitem__))
+        if self.unlisted:
+            return f"rare or unseen values, such as {example}, in {shift}" if shift.is_significant(_ONE_BIN) else None
+        # A column with many rare values brings unseen ones all the time, so the test weighs every value's rows.
+        others = self.known - self.before.keys() if self.other_known else set()
+        before = self.before | dict.fromkeys(others, max(self.other_known // max(len(others), 1), 1))
+        values = list(before.keys() | self.now.keys())
+        each_value = Shift([before.get(value, 0) for value in values], [self.now[value] for value in values])
+        is_significant = each_value.unseen_is_significant if any(each_value.before) else shift.is_significant
+        note = f"unseen values, such as {example}, in {shift}".removesuffix(", against 0%")
+        return note if is_significant(_ONE_BIN) else None
+
+    def moved_note(self) -> str | None:
+        """The value whose share has moved most, if the known values have moved among themselves."""
+        if self._risen:
+            before, now = map(percent, self._single(self.bound, self.now[self._risen[0]]).shares)
+            return f"{literal(self._risen[0])} in {now} of the rows, against {before} at most"
+        listed = Shift(list(self.before.values()), [self.now[value] for value in self.before])
+        if not listed.with_rare_bins_merged().is_drift(1):
+            return None
+        shifts = {value: self._single(self.before[value], self.now[value]) for value in sorted(self.before)}
+        value = max(shifts, key=lambda value: shifts[value].change)
+        return f"{literal(value)} in {shifts[value]}"
 
 
 def _snapped(attribute: Attribute, rows: dict[Value, int], known: Collection[Value]) -> Counter[Value]:

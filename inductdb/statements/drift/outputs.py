@@ -66,7 +66,7 @@ def of_predictions(model: Predictor, before: Outputs, now: Outputs) -> Finding:
         else:
             note = _class_note(shift, answers)
     notes, unanswered, merged = [note] if note else [], shift.of([-1]), shift.with_rare_bins_merged()
-    if unanswered.has_doubled(_UNANSWERED):
+    if unanswered.has_risen(_UNANSWERED):
         notes.insert(0, f"no answer in {unanswered}")
     if not notes and merged.is_drift(_ALL_BINS):
         is_unanswered = unanswered.is_drift(1)

@@ -1,0 +1,74 @@
+"""A column's profile without the values that few rows have. The rows that had them are still counted."""
+
+import sys
+from dataclasses import replace
+from itertools import accumulate, pairwise
+
+from inductdb import limits
+from inductdb.models import Attribute, Summary, Value
+from inductdb.models.questions.estimate import decimals_for
+
+_DIGITS = 3  # of a deviation; its mean gets as many decimals
+
+
+def shareable_summary(summary: Summary, attribute: Attribute, named: set[Value] | None) -> Summary:
+    """`named` has the values that the model's tests name, and is None for a column that is only required."""
+    if named is None or not (summary.edges or summary.values is not None):
+        return _only_missing(summary)
+    return _with_shared_edges(summary) if summary.edges else _with_shared_values(summary, attribute, named)
+
+
+def _only_missing(summary: Summary) -> Summary:
+    *present, missing = summary.counts or [0]
+    return Summary(summary.attribute, summary.missing, None, None, counts=[0, sum(present), missing])
+
+
+def _with_shared_values(summary: Summary, attribute: Attribute, named: set[Value]) -> Summary:
+    *listed, other_known, unlisted, missing = summary.counts or []
+    rows = dict(zip(summary.values or (), listed, strict=True))
+    kept = {text: n for text, n in rows.items() if n >= limits.SHARED_ROWS or attribute.coerce(text) in named}
+    withheld = sum(listed) - sum(kept.values()) + other_known + unlisted
+    return replace(
+        summary,
+        mean=None if withheld else summary.mean,
+        deviation=None if withheld else summary.deviation,
+        # PREDICT takes a ranked column's `seen` for all its values, and would call the withheld ones unseen.
+        seen=None if not attribute.lists_values or (withheld and attribute.is_ranked) else sorted(kept),
+        values=list(kept),
+        counts=[*kept.values(), 0, withheld, missing],
+    )
+
+
+def _with_shared_edges(summary: Summary) -> Summary:
+    """Bins are merged across each edge that is withheld, and a bound with room to spare stands in for either end."""
+    edges, (below, *between, above, missing) = summary.edges or [], summary.counts or []
+    allowed = set(summary.shareable_edges or ())  # a profile of format 2 does not tell which are
+    rows_up_to = {edge: rows for edge, rows in zip(edges, accumulate(between), strict=True) if edge in allowed}
+    if not rows_up_to:
+        return _only_missing(summary)
+    low, high = min(rows_up_to), max(rows_up_to)
+    span = high - low
+    if low > edges[0]:
+        rows_up_to[bound if (bound := _short(low - span / 2)) < edges[0] else -sys.float_info.max] = 0
+    if high < edges[-1]:
+        rows_up_to[bound if (bound := _short(high + span / 2)) > edges[-1] else sys.float_info.max] = sum(between)
+    kept = sorted(rows_up_to)
+    counts = [later - earlier for earlier, later in pairwise([0, *map(rows_up_to.__getitem__, kept)])]
+    mean = deviation = None
+    # Only a few extreme rows can make a deviation so large, and then it would tell their values.
+    if summary.mean is not None and summary.deviation and summary.deviation <= span:
+        decimals = decimals_for(summary.deviation, _DIGITS)
+        mean, deviation = round(summary.mean, decimals), round(summary.deviation, decimals)
+    return Summary(
+        summary.attribute,
+        summary.missing,
+        mean,
+        deviation,
+        edges=kept,
+        counts=[below, *counts, above, missing],
+        shareable_edges=kept,
+    )
+
+
+def _short(number: float) -> float:
+    return float(f"{min(max(number, -1e300), 1e300):.6g}")

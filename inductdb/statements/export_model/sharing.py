@@ -1,0 +1,159 @@
+"""The form of a stored model that may leave the file. Exporters see no other.
+
+It prints and predicts as the original does. But it holds no value of an untested column, and of a tested one only
+those that a test or a declared order names, or that `limits.SHARED_ROWS` training rows share. The text of a statement
+or a query, and the folder of a file, are kept only on request.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import PureWindowsPath
+from typing import TypeVar
+
+from inductdb import limits
+from inductdb.binding.context import Context
+from inductdb.errors import Error
+from inductdb.language import nodes
+from inductdb.models import (
+    Attribute,
+    Domain,
+    FirstMatch,
+    Model,
+    Node,
+    Predictor,
+    Question,
+    Stored,
+    TrainingSpec,
+    Value,
+    literal,
+)
+from inductdb.statements.export_model.profiles import shareable_summary
+
+M = TypeVar("M", bound=Model)
+
+_A_QUERY = "(a query)"
+# DuckDB names a column without an alias after its expression, which may hold a literal or a variable.
+_QUERY_TEXT = re.compile(r"'.*'|\$[^\W\d]", re.DOTALL)
+
+
+def shareable(stored: Stored[M], context: Context, *, with_statement: bool) -> Stored[M]:
+    shared = _without_private_values(stored)
+    return shared if with_statement else _without_text(shared, context)
+
+
+def shareable_source(text: str | None, context: Context) -> str | None:
+    """A source as it was written, if it is a table. Of a file only the name is left, and of a query nothing."""
+    if text is None:
+        return None
+    try:
+        source = context.interpreter.parser.parse_source(text)
+    except Error:  # an imported model may record any text
+        return _A_QUERY
+    if isinstance(source, nodes.Table):
+        path = ".".join(source.parts)  # DuckDB takes a path in double quotes for a table, too
+        return text if PureWindowsPath(path).name == path else _file_name(path)
+    return _file_name(source.path) if isinstance(source, nodes.File) else _A_QUERY
+
+
+def _file_name(path: str) -> str:
+    """A Windows path is split at either kind of slash. What follows a question mark in a URL may be a token."""
+    return literal(PureWindowsPath(path.partition("?")[0] if "://" in path else path).name)
+
+
+def _without_text(stored: Stored[M], context: Context) -> Stored[M]:
+    model, spec = stored.model, stored.spec
+    source = shareable_source(stored.provenance.source, context)
+    is_table = source is not None and not source.startswith(("'", "("))
+    if not is_table or any(map(_QUERY_TEXT.search, spec.source_columns)):
+        spec = replace(spec, source=spec.source if is_table else None, source_columns=())
+    needed = {*model.used, *spec.ordered, *spec.monotone, *spec.without}
+    kept = {each.name for each in model.attributes if each.name in needed or not _QUERY_TEXT.search(each.name)}
+
+    def rescored(node: Node) -> Node:
+        return replace(
+            node, scores=tuple(s for s in node.scores if s.attribute in kept or not _QUERY_TEXT.search(s.attribute))
+        )
+
+    if isinstance(model, FirstMatch):
+        model = replace(model, root=model.root.mapped(rescored))
+    model = replace(model, attributes=tuple(each for each in model.attributes if each.name in kept))
+    return replace(stored, model=model, spec=spec, provenance=replace(stored.provenance, statement="", source=source))
+
+
+def _without_private_values(stored: Stored[M]) -> Stored[M]:
+    model, named = stored.model, _named_values(stored)
+    summaries = {
+        each.attribute: shareable_summary(each, model.used[each.attribute], named.get(each.attribute))
+        for each in stored.summaries
+        if each.attribute in model.used
+    }
+    attributes = []
+    for attribute in model.attributes:
+        allowed = set(named.get(attribute.name, ()))
+        if summary := summaries.get(attribute.name):
+            allowed.update(map(attribute.coerce, summary.values or ()))
+        attributes.append(_limited(attribute, allowed))
+    outputs = stored.outputs
+    if outputs and outputs.rows < limits.SHARED_ROWS:
+        outputs = replace(outputs, mean=None)
+    return replace(
+        stored,
+        model=replace(model, attributes=tuple(attributes), target=_with_only_its_classes(model.target)),
+        spec=_for_tested_columns(stored.spec, model, named),
+        summaries=tuple(summaries.values()),
+        outputs=outputs,
+    )
+
+
+def _named_values(stored: Stored[Model]) -> dict[str, set[Value]]:
+    """For each tested column, the values that the model itself gives away."""
+    model = stored.model
+    if not isinstance(model, Predictor):
+        return {name: set() for name in model.used}
+    operands: dict[str | None, set[Value]] = defaultdict(set)
+    for test in model.tests:
+        operands[test.term.column].update(test.operands)
+    for name, attribute in model.used.items():
+        if name in stored.spec.ordered or attribute.domain is Domain.BOOLEAN:
+            operands[name].update(attribute.declared_order)
+    return {name: operands[name] for name in model.tested}
+
+
+def _limited(attribute: Attribute, allowed: set[Value]) -> Attribute:
+    """A part of its legal values would make the others seem unseen in training, so it lists all or none."""
+    is_private_enum = attribute.domain is Domain.TEXT and not allowed.issuperset(attribute.declared_order)
+    return replace(
+        attribute,
+        type="VARCHAR" if is_private_enum else attribute.type,
+        values=attribute.values if allowed.issuperset(attribute.values) else (),
+    )
+
+
+def _with_only_its_classes(target: Question) -> Question:
+    """The type of an ENUM lists every label, also those that are no class of the model."""
+    if target.domain is not Domain.TEXT or set(target.declared_order).issubset(target.values):
+        return target
+    is_enum_of_classes = not target.is_estimated and set(target.values).issubset(target.declared_order)
+    labels = ", ".join(literal(label) for label in target.declared_order if label in target.values)
+    return replace(target, type=f"ENUM({labels})" if is_enum_of_classes else "VARCHAR")
+
+
+def _for_tested_columns(spec: TrainingSpec, model: Model, tested: Collection[str]) -> TrainingSpec:
+    """The order or the cuts of an untested column cannot be listed. To keep them unbroken, nothing may test it."""
+    barred = [
+        each.name
+        for each in model.attributes
+        if each.name not in tested
+        and (
+            each.name in spec.cuts or (each.name in spec.ordered and each.domain is Domain.TEXT and each.declared_order)
+        )
+    ]
+    return replace(
+        spec,
+        ordered=tuple(name for name in spec.ordered if name not in barred),
+        monotone={name: trend for name, trend in spec.monotone.items() if name not in barred},
+        without=tuple(dict.fromkeys([*spec.without, *barred])),
+        cuts={name: cuts for name, cuts in spec.cuts.items() if name in tested},
+    )
