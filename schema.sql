@@ -5,7 +5,7 @@ CREATE SCHEMA IF NOT EXISTS induct;
 CREATE SCHEMA IF NOT EXISTS predict;
 
 CREATE TABLE induct.format (version INTEGER NOT NULL);
-INSERT INTO induct.format VALUES (2);
+INSERT INTO induct.format VALUES (3);
 
 -- Outlives DROP MODEL, so that a version number is never used twice.
 CREATE TABLE induct.names (
@@ -35,6 +35,14 @@ CREATE TABLE induct.models (
     PRIMARY KEY (name, version)
 );
 
+-- How each version was made: the full name of its source, its constraints, and its learner with all options.
+-- inductdb/models/spec.py describes the fields.
+CREATE TABLE induct.specs (
+    model   VARCHAR NOT NULL,
+    version INTEGER NOT NULL,
+    spec    JSON NOT NULL
+);
+
 CREATE TABLE induct.attributes (
     model        VARCHAR NOT NULL,
     version      INTEGER NOT NULL,
@@ -42,6 +50,14 @@ CREATE TABLE induct.attributes (
     attribute    VARCHAR NOT NULL,
     type         VARCHAR NOT NULL,
     legal_values VARCHAR[]            -- NULL for an ordered attribute
+);
+
+-- The columns of REQUIRES. A row that lacks a value in one of them gets no answer.
+CREATE TABLE induct.required (
+    model     VARCHAR NOT NULL,
+    version   INTEGER NOT NULL,
+    position  INTEGER NOT NULL,
+    attribute VARCHAR NOT NULL
 );
 
 -- Every `counts` and `shares` list follows these positions.
@@ -133,8 +149,6 @@ CREATE TABLE induct.intervals (
     counts    BIGINT[] NOT NULL
 );
 
--- Format 2. A file of format 1 gets all that follows when it first stores a model that needs it.
-
 -- A model with no row here asks for a class.
 CREATE TABLE induct.questions (
     model     VARCHAR NOT NULL,
@@ -167,7 +181,8 @@ CREATE TABLE induct.points (
     actual    DOUBLE                  -- their training rate or mean
 );
 
--- What each tested attribute was like in training. It is no part of the model, so the checksum leaves it out.
+-- What each tested attribute was like in all the rows of the source. It is no part of the model, so the checksum
+-- leaves it out.
 CREATE TABLE induct.summaries (
     model     VARCHAR NOT NULL,
     version   INTEGER NOT NULL,
@@ -176,10 +191,29 @@ CREATE TABLE induct.summaries (
     mean      DOUBLE,
     deviation DOUBLE,
     seen      VARCHAR[],              -- its values, where they are not its legal ones
-    values    VARCHAR[],              -- the commonest, if it is nominal or has few
-    edges     DOUBLE[],               -- or else the least, some quantiles and the greatest, as in induct.intervals
-    counts    BIGINT[]                -- of each value, other known and unseen ones; or below, up to each edge and
+    values    VARCHAR[],              -- the commonest first, if it is nominal or has few
+    edges     DOUBLE[],               -- or else the least, some near quantiles and the greatest, as in induct.intervals
+    counts    BIGINT[]                -- of each value, other known and unlisted ones; or below, up to each edge and
                                       -- above; and last the missing
+);
+
+-- The edges of a summary that an export may hold: round numbers with many rows on both sides, and common values.
+CREATE TABLE induct.shareable_edges (
+    model     VARCHAR NOT NULL,
+    version   INTEGER NOT NULL,
+    attribute VARCHAR NOT NULL,
+    edges     DOUBLE[] NOT NULL
+);
+
+-- What a model did with all the rows of its source, also with those that have no target. DRIFT compares with it.
+CREATE TABLE induct.outputs (
+    model     VARCHAR NOT NULL,
+    version   INTEGER NOT NULL,
+    rows      BIGINT NOT NULL,
+    part_rows BIGINT[] NOT NULL,      -- of each rule, leaf or line
+    mean      DOUBLE,                 -- of a scorecard's predictions
+    edges     DOUBLE[],               -- and their histogram, as in induct.summaries
+    counts    BIGINT[]
 );
 
 -- The last of a name's rows is name@approved.
@@ -188,6 +222,11 @@ CREATE TABLE induct.approvals (
     version     INTEGER NOT NULL,
     approved_at TIMESTAMP NOT NULL,   -- UTC
     note        VARCHAR
+);
+
+-- The names whose approved version was dropped. They have no macros until a version is approved again.
+CREATE TABLE induct.withdrawn (
+    name VARCHAR NOT NULL
 );
 
 CREATE TABLE induct.scouts (

@@ -130,4 +130,6 @@ def test_rows_that_get_no_answer_are_a_drift_of_the_predictions(db, creeping, ki
     db.execute(RISKS[kind].replace(" AS ", " AS REQUIRES (x) "))
     broken = "(SELECT * REPLACE (if(i % 25 = 0, NULL, x) AS x) FROM later)"
     assert drifted(db, broken)["prediction"] == "no answer in 4.0% of the rows, against 0%"
-    assert drifted(db, "(SELECT * REPLACE (NULL::DOUBLE AS x) FROM later)")["prediction"].startswith("no answer in 100%")
+    assert drifted(db, "(SELECT * REPLACE (NULL::DOUBLE AS x) FROM later)")["prediction"].startswith(
+        "no answer in 100%"
+    )

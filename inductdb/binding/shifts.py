@@ -3,9 +3,15 @@
 import math
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeVar
 
-from inductdb.binding.columns import Binding
+from inductdb.binding.columns import Binding, bind
 from inductdb.binding.context import Context
+from inductdb.binding.recorded_sources import recorded_source
+from inductdb.binding.sources import Relation
+from inductdb.errors import Error
 from inductdb.models import Attribute, Model, Outputs, Predictor, Stored, Summary, identifier, quoted
 from inductdb.models.questions.quantity import amount
 from inductdb.storage.engine import Engine
@@ -21,8 +27,26 @@ _MORE_MISSING = 0.25  # of the rows, than in training
 _BATCH = 100  # columns in one query, since DuckDB's planning grows with their square
 _SEQUENCE = re.compile(r"\bnextval\s*\(", re.IGNORECASE)
 
+M = TypeVar("M", bound=Model)
 
-def summaries_of(model: Model, relation: str, context: Context) -> tuple[Summary, ...]:
+
+def profiled(stored: Stored[M], source: Relation, context: Context) -> Stored[M]:
+    """A predictor with the profile of all the rows of a source, also of those that have no target."""
+    model = stored.taken_as(Predictor).model
+    rows = bind(model, model.used.values(), source, stored.name, context).rows
+    outputs = outputs_of(model, rows, context)
+    return replace(stored, summaries=_summaries_of(model, rows, context), outputs=outputs if outputs.rows else None)
+
+
+def fully_profiled(stored: Stored[M], context: Context) -> Stored[M]:
+    """A model whose stored profile is incomplete is profiled now, if its training rows are still there."""
+    if stored.suits(Predictor) and not stored.outputs and (source := recorded_source(stored, context)):
+        with suppress(Error):  # an edited model may test a column that its source lacks
+            return profiled(stored, source, context)
+    return stored
+
+
+def _summaries_of(model: Model, relation: str, context: Context) -> tuple[Summary, ...]:
     """What a model's attributes are like in some rows, which have them under their names."""
     columns = {attribute: quoted(name) for name, attribute in model.used.items()}
     rows, summaries = _summarised(context.engine, relation, columns)

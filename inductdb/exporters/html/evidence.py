@@ -84,6 +84,7 @@ class Sample:
     bands: Sequence[Record] = ()  # its rows BY BAND
     grid: Grid | None = None  # of the estimates of a quantity against its actual values
     picture: Picture | None = None
+    unanswered: int = 0  # the rows that get no estimate
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # of numeric columns, short of outliers
 
 

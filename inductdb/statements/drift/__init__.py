@@ -1,11 +1,9 @@
 """DRIFT: whether a model's columns, the shares of its rules, and its predictions are still what they were."""
 
-from contextlib import suppress
-
 from inductdb.binding.columns import bind
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.shifts import outputs_of, summaries_of
-from inductdb.binding.sources import Relation, open_source, recorded_source
+from inductdb.binding.shifts import fully_profiled, outputs_of, profiled
+from inductdb.binding.sources import Relation, open_source
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.models import Outputs, Predictor, Stored, Summary
@@ -16,8 +14,6 @@ from inductdb.statements.drift.outputs import of_parts, of_predictions
 from inductdb.storage.histograms import counts_between, value_counts
 
 _COLUMNS = {"kind": "VARCHAR", "name": "VARCHAR", "psi": "DOUBLE", "drifted": "BOOLEAN", "note": "VARCHAR"}
-
-_Baseline = tuple[tuple[Summary, ...], Outputs | None]
 
 
 @nodes.node
@@ -30,13 +26,12 @@ class Drift(nodes.Queryable):
 def drift(node: Drift, context: Context) -> Outcome:
     stored = context.load(node.model, Predictor)
     model = stored.model
-
-    def opened(source: nodes.Source) -> Relation:
-        return open_source(source, context, steady=True, text=model.text_columns)
-
-    rows = _rows_of(opened(node.source), stored, context)
+    rows = bind(model, model.used.values(), _opened(node.source, model, context), stored.name, context).rows
     context.work.begin("profiling")
-    summaries, before = _measured(opened(node.since), stored, context) if node.since else _training(stored, context)
+    if node.since:
+        stored = profiled(stored, _opened(node.since, model, context), context)
+    stored = fully_profiled(stored, context)
+    summaries, before = stored.summaries, stored.outputs or _counted_outputs(stored)
     now = outputs_of(model, rows, context, like=before)
     columns = dict.fromkeys(model.used, UNKNOWN) | _column_findings(model, summaries, rows, now.rows, context)
     parts = of_parts(model, before, now) if before else UNKNOWN
@@ -66,25 +61,15 @@ def _column_findings(
     return findings
 
 
-def _rows_of(source: Relation, stored: Stored[Predictor], context: Context) -> str:
-    rows = bind(stored.model, stored.model.used.values(), source, stored.name, context).rows
-    if not context.engine.run(f"SELECT 1 FROM {source.sql} LIMIT 1"):
-        raise Error(f"{source.title} has no rows, so there is nothing to compare", source.at)
-    return rows
+def _opened(source: nodes.Source, model: Predictor, context: Context) -> Relation:
+    relation = open_source(source, context, steady=True, text=model.text_columns)
+    if not context.engine.run(f"SELECT 1 FROM {relation.sql} LIMIT 1"):
+        raise Error(f"{relation.title} has no rows, so there is nothing to compare", relation.at)
+    return relation
 
 
-def _measured(source: Relation, stored: Stored[Predictor], context: Context) -> _Baseline:
-    rows = _rows_of(source, stored, context)
-    return summaries_of(stored.model, rows, context), outputs_of(stored.model, rows, context)
-
-
-def _training(stored: Stored[Predictor], context: Context) -> _Baseline:
-    """The stored profile. If that is incomplete, the source is profiled, or else the model's own counts are used."""
-    if stored.outputs:
-        return stored.summaries, stored.outputs
-    if source := recorded_source(stored, context):
-        with suppress(Error):  # an edited model may test a column that its source lacks
-            return _measured(source, stored, context)
+def _counted_outputs(stored: Stored[Predictor]) -> Outputs | None:
+    """What a model's own counts tell of its source."""
     if not stored.summaries:
         raise Error(
             f"{stored} has no profile of its training rows, and none are to be found; SINCE names rows to compare with"
@@ -93,7 +78,8 @@ def _training(stored: Stored[Predictor], context: Context) -> _Baseline:
     total, part_rows = sum(stored.model.target.rows), list(stored.model.part_rows.values())
     counted = [each for each in part_rows if each is not None]
     is_whole = len(counted) == len(part_rows) and total == sum(stored.summaries[0].counts or ())
-    return stored.summaries, Outputs(total, counted) if is_whole else None
+    is_consistent = max(counted, default=0) <= total if stored.model.parts_overlap else sum(counted) <= total
+    return Outputs(total, counted) if is_whole and is_consistent else None
 
 
 STATEMENT = Statement(

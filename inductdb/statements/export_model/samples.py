@@ -62,7 +62,8 @@ def _sample(stored: Stored[Predictor], rows: str, source: Relation, context: Con
         bands = measured("BAND")
         grid = None if target.values else _agreement(model, rows, bands, context)
         ranges = _ranges(model, rows, context)
-        return Sample(overall["rows"], parts, overall=overall, bands=bands, grid=grid, ranges=ranges)
+        [(unanswered,)] = context.engine.run(f"SELECT count(*) FROM {rows} WHERE {model.unanswered(quoted) or 'FALSE'}")
+        return Sample(overall["rows"], parts, None, overall, bands, grid, unanswered=unanswered, ranges=ranges)
     parts = {row["rule"]: Figure.share(row["correct"], row["correct"] + row["wrong"]) for row in measured("RULE")}
     cells: Counter[tuple[Value, Value | None]] = Counter()
     for row in measured("CONFUSION"):

@@ -1,6 +1,7 @@
 // What all forms share. The script that follows defines explain(row).
 const form = document.getElementById("case");
 const labels = [...form.children];
+const required = labels.filter((_, place) => fields[place][5]);
 const outcome = document.getElementById("outcome");
 
 // What is wrong with the entry in a field, if anything.
@@ -41,7 +42,9 @@ function update() {
     explain(Object.fromEntries([["", null], ...cells]));
     // Only now is it known which fields the answer needs.
     const wrong = fields.map(fault).find((each, place) => each && !labels[place].hidden);
+    const lacking = cells.filter(([, value], place) => value === null && required.includes(labels[place]));
     if (wrong) show(`No answer: ${wrong}`, []);
+    else if (lacking.length) show(`No answer: the model requires ${lacking.map(([name]) => name).join(", ")}`, []);
   } catch (error) {
     show(`No answer: ${error.message}`, []);
   }
