@@ -104,13 +104,15 @@ def spoilings(column: str, *, is_number: bool) -> dict[str, str]:
 
 
 def drifts() -> None:
-    flagged: dict[str, list[bool]] = {"unchanged": []}
+    flagged: dict[str, list[bool]] = {"unchanged": [], "unchanged, and is the prediction": []}
     for task in (TASKS["risks"], TASKS["quantities"]):
         for table in task.tables:
             with database(table, 0, validating=False) as db:
                 db.execute(f"LEARN RULES FROM training {task.roles(table)} AS m")
                 types = dict(db.execute("SELECT column_name, column_type FROM (DESCRIBE test)").rows)
                 findings = "SELECT name, drifted FROM (DRIFT m ON {}) WHERE kind = 'attribute'"
+                [(has_moved,)] = db.execute("SELECT drifted FROM (DRIFT m ON test) WHERE kind = 'prediction'").rows
+                flagged["unchanged, and is the prediction"].append(has_moved)
                 for name, drifted in db.execute(findings.format("test")).rows:
                     flagged["unchanged"].append(drifted)
                     for way, sql in spoilings(quoted(name), is_number=types[name] in ("BIGINT", "DOUBLE")).items():

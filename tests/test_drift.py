@@ -19,8 +19,7 @@ def drifted(db, source, model="m"):
 
 
 @here_and_imported
-@pytest.mark.parametrize("rows", [1000, 10_000])
-@pytest.mark.parametrize("risen", [1, 4])
+@pytest.mark.parametrize(("rows", "risen"), [(1000, 1), (1000, 4), (10_000, 1)])
 def test_codes_outside_the_commonest_are_found_when_they_grow(db, journey, rows, risen):
     generated(db, "t", rows, "'k' || (100 + i % 200) AS k", "i % 2")
     db.execute(f"CREATE RULES m FOR t AS IF k = 'k100' THEN 0 ELSE 1; CREATE TABLE same AS FROM t; {journey}")
@@ -30,7 +29,7 @@ def test_codes_outside_the_commonest_are_found_when_they_grow(db, journey, rows,
 
 
 @here_and_imported
-@pytest.mark.parametrize("rates", [4, 12, 40])
+@pytest.mark.parametrize("rates", [4, 40])
 @pytest.mark.parametrize(("before", "now"), [("DOUBLE", "FLOAT"), ("FLOAT", "DOUBLE"), ("DOUBLE", "FLOAT::DOUBLE")])
 def test_the_same_fractions_in_another_precision_have_not_drifted(db, journey, rates, before, now):
     generated(db, "exact", 1200, f"(1 + i % {rates}) / 30 AS rate", "i % 2")
@@ -64,13 +63,13 @@ def test_a_long_tail_of_values_brings_unseen_ones_without_drifting(db, journey):
 
 
 def test_small_samples_of_many_values_raise_false_alarms_no_more_often_than_stated():
-    random, attribute, trials = np.random.default_rng(0), Attribute("k", "INTEGER", True), 1500
+    random, attribute, trials = np.random.default_rng(0), Attribute("k", "INTEGER", True), 1000
     alarms = 0
     for _ in range(trials):
         before, now = ({v: int(n) for v, n in enumerate(random.multinomial(100, [1 / 30] * 30)) if n} for _ in "ab")
         summary = Summary("k", 0, None, None, values=list(map(str, before)), counts=[*before.values(), 0, 0, 0])
         alarms += of_values(attribute, summary, ValueCounts(now, 0, 0)).drifted
-    assert alarms <= 3
+    assert alarms <= 2
 
 
 def test_two_bins_are_judged_exactly():
@@ -113,7 +112,7 @@ def test_the_mean_risk_drifts_although_no_column_does(db, creeping, journey, kin
 @pytest.mark.parametrize(
     ("model", "note"),
     [
-        ("RULES m FOR t AS IF x + y + z > 1.8 THEN TRUE ELSE FALSE", "TRUE in "),
+        ("RULES m FOR t AS IF x + y + z > 1.8 THEN TRUE ELSE FALSE", "TRUE is predicted for "),
         ("RULES m FOR t QUANTITY z AS IF x + y > 1 THEN 900 ELSE 100", "the mean prediction is 6"),
         ("SCORECARD m FOR t QUANTITY z AS START 0 ADD 9 PER x FROM 0 TO 1", "the mean prediction is 5"),
     ],

@@ -87,7 +87,7 @@ def test_the_figures_of_a_risk_are_those_of_test(noisy, model):
     assert slopes == pytest.approx([y / x for x, y in zip(predicted, actual, strict=True)], abs=0.01)
 
 
-def test_a_quantity_is_drawn_against_its_estimates_from_a_sample(db):
+def test_a_quantity_is_drawn_against_its_estimates_as_counts(db):
     generated(db, "t", 5000, "i % 2 x", "100 * x + if(i % 4 < 2, 10, -10)")
     db.execute("CREATE RULES m FOR t QUANTITY c AS IF x = 1 THEN 100 ELSE 0")
     page = page_of(db)
@@ -95,8 +95,16 @@ def test_a_quantity_is_drawn_against_its_estimates_from_a_sample(db):
         "With 2 rules, this model estimates c from x, and on 5,000 training rows it is off by 10.0 on average, "
         "where the mean is 50.0."
     )
-    dots = re.findall(r"<circle [^>]*>", element(page, "agreement"))
-    assert (len(dots), len(set(dots))) == (1000, 4)
+    assert re.findall(r"<title>(.*?)</title>", element(page, "agreement")) == ["1,250 rows"] * 4
+
+
+def test_the_mean_of_a_few_rows_is_not_shown(db):
+    generated(db, "t", 100, "i x", "i * 1.5")
+    table(db, "unseen", "x, c", "99, 4321.0 / 1, 1.0 / 2, 1.0 / 3, 1.0 / 4, 1.0 / 5, 1.0")
+    db.execute("CREATE RULES m FOR t QUANTITY c AS IF x > 50 THEN 100 ELSE 40")
+    page = page_of(db, "unseen")
+    assert said(page, "part-1").endswith("49 rows 1 row")
+    assert "4,321" not in page
 
 
 def test_a_card_has_its_points_by_column(noisy):
@@ -173,7 +181,7 @@ def test_look_alikes_are_counted_but_only_a_leak_is_warned_of(db, values, change
 
 def test_rows_that_an_earlier_version_was_made_from_are_not_held_out(noisy):
     noisy.execute(f"{RISK}; CREATE TABLE first AS FROM t; DROP TABLE t; CREATE TABLE t AS FROM unseen")
-    noisy.execute("ALTER MODEL m DROP RULE 2")
+    noisy.execute("ALTER MODEL m DROP RULE 2 ON t")
     assert "420 of the 420 rows of first are also training rows of m@1" in said(page_of(noisy, "first"), "rows")
 
 
@@ -203,8 +211,10 @@ def test_rows_without_an_estimate_are_counted(db):
     generated(db, "t", 50, "i x", "i % 2 = 0")
     db.execute("CREATE RULES m FOR t TARGET c RISK TRUE AS IF x < 10 THEN 0.5")
     page = page_of(db)
-    assert "on 10 training rows" in said(page, "lead")
-    assert said(page, "rows").endswith("The model gives no estimate for 40 training rows.")
+    assert "on 50 training rows" in said(page, "lead")
+    assert said(page, "rows").endswith(
+        "The model gives no estimate for 40 training rows. In the figures, such a row counts with the training rate."
+    )
 
 
 def test_the_first_sentence_says_what_from_what_and_how_well(db):
@@ -230,7 +240,7 @@ def test_lineage_and_approvals_are_in_words(paper):
     assert said(page, "approval") == "No version of tree is approved."
     steps = "paper@1 was written by hand.*paper@2 was edited by hand from paper@1.*tree@1 was built as a tree from"
     assert re.search(steps, said(page, "history"))
-    paper.execute("DROP MODEL paper")
+    paper.execute("DROP MODEL paper FORCE")
     assert "paper@2 is not in this database." in said(page_of(paper, model="tree"), "history")
 
 
@@ -247,7 +257,11 @@ def test_a_page_draws_a_turned_region(db):
     db.execute("CREATE RULES m FOR t AS IF x + y > 1.5 THEN TRUE ELSE FALSE")
     page = page_of(db)
     corners = [len(polygon.partition('"')[0].split()) for polygon in page.split('<polygon points="')[1:]]
-    assert (corners, page.count("<circle")) == ([4, 3], 300)
+    cells = [sum(map(int, re.findall(r"(\d+) row", title))) for title in re.findall(r'"cell"><title>(.*?)<', page)]
+    left_out = re.search(r"Not shown: (\d+)", page)
+    assert corners == [4, 3]
+    assert min(cells) >= 5
+    assert sum(cells) + int(left_out[1] if left_out else 0) == 300
     assert "http" not in page.replace("http-equiv", "")
 
 

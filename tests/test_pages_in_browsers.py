@@ -280,3 +280,25 @@ def test_nodes_fold_and_text_stays_text(chromium, db):
     chromium.run("() => { navigator.clipboard.writeText = async (text) => (window.copied = text); }")
     chromium.click("#copy")
     assert chromium.run("() => window.copied") == str(db.model(HOSTILE))
+
+
+@pytest.mark.parametrize(
+    ("model", "answer"),
+    [
+        ("RULES m FOR t QUANTITY c AS REQUIRES (x, y) IF x > 5 THEN 7 ELSE 3", "c: 7"),
+        ("SCORECARD m FOR t QUANTITY c AS REQUIRES (x, y) START 3 IF x > 5 THEN ADD 4", "c: 7"),
+    ],
+)
+def test_the_form_gives_no_answer_without_a_required_value(chromium, db, model, answer):
+    generated(db, "t", 50, "i % 10 x, i % 7 y", "i * 1.5")
+    db.execute(f"CREATE {model}")
+    outcomes = tried(chromium, db, "FROM (VALUES (9, 1), (9, NULL), (NULL, 1)) v(x, y)")
+    assert [asked for asked, _ in outcomes] == [["x", "y"]] * 3
+    assert [shown[0] for _, shown in outcomes] == [
+        answer,
+        "No answer: the model requires y",
+        "No answer: the model requires x",
+    ]
+    assert chromium.texts(".requires") == [
+        "REQUIRES (x, y): a row that lacks a value in one of these columns gets no answer."
+    ]

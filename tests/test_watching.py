@@ -24,7 +24,8 @@ def months(db):
 
 
 def drifted(db, source, model="m"):
-    return dict(db.execute(f"SELECT name, note FROM (DRIFT {model} ON {source}) WHERE drifted").rows)
+    findings = f"SELECT name, note FROM (DRIFT {model} ON {source}) WHERE drifted AND kind <> 'prediction'"
+    return dict(db.execute(findings).rows)
 
 
 @pytest.mark.parametrize(
@@ -44,8 +45,9 @@ def drifted(db, source, model="m"):
 def test_a_change_is_found_in_its_column_alone_also_once_the_source_is_gone(db, months, name, value, words):
     changed = f"(SELECT * EXCLUDE (c) REPLACE ({value} AS {name}) FROM later)"
     since = drifted(db, f"{changed} SINCE past")
-    db.execute("DROP TABLE past; EXPORT MODEL m TO 'm.json'; DROP MODEL m; IMPORT MODEL 'm.json'")
+    db.execute("DROP TABLE past; EXPORT MODEL m TO 'm.json'; IMPORT MODEL 'm.json' AS copy")
     assert drifted(db, changed) == since
+    assert set(drifted(db, changed, "copy")) - {"copy"} == {name}
     assert set(since) - {"m"} == {name}
     assert words in since[name]
 
@@ -61,7 +63,7 @@ def test_the_index_is_the_usual_one(db):
     table(db, "b", "k", "'x' / 'x' / 'x' / 'y'", 2500)
     db.execute("CREATE RULES m FOR a AS IF k = 'x' THEN 1 ELSE 0")
     psi = 0.25 * math.log(1.5) + 0.25 * math.log(2)
-    assert column(db, "SELECT psi FROM (DRIFT m ON b)") == pytest.approx([psi, psi], rel=1e-3)
+    assert column(db, "SELECT psi FROM (DRIFT m ON b)") == pytest.approx([psi] * 3, rel=1e-3)
 
 
 def test_a_rule_or_a_line_that_no_longer_fires_is_named(db, months):
@@ -78,7 +80,7 @@ def test_a_model_without_a_profile_is_compared_with_its_source():
         assert db.execute("SHOW SCOUTS").rows == []
     with inductdb.connect("old.duckdb") as db:
         assert "SINCE" in refusal(db, "ALTER TABLE t RENAME TO u; DRIFT learned ON u")
-        assert one(db, "APPROVE MODEL learned; FROM induct.format") == 2
+        assert one(db, "APPROVE MODEL learned; FROM induct.format") == 3
 
 
 def test_diff_counts_what_predict_gives(db, months):
@@ -109,9 +111,9 @@ def test_the_macros_run_the_version_last_approved(db):
         2,
         (1, 1),
     )
-    assert "now run m@2" in notices(db, "DROP MODEL m@approved")
+    assert "now run m@2" in notices(db, "DROP MODEL m@approved FORCE")
     assert running() == (2, 2)
-    db.execute("DROP MODEL m; CREATE RULES m FOR t AS IF TRUE THEN 4")
+    db.execute("DROP MODEL m FORCE; CREATE RULES m FOR t AS IF TRUE THEN 4")
     assert running() == (4, 4)
 
 

@@ -18,6 +18,7 @@ _PRIOR_ROWS = 0.5  # in each bin, so that an empty one has a logarithm
 _MIN_NEW_SHARE = 0.01  # of the rows, for a bin that was nearly empty to count on its own
 _MIN_BINS, _MAX_BINS = 30, 100  # that stay apart when there are more; the others are merged
 _ROWS_PER_BIN = 50  # of the smaller sample, which sets the number of bins between those limits
+_MIN_RANGE_ROWS = 10
 _MAX_ROWS = 10**6  # larger samples are scaled down for the tests, which only makes them more cautious
 _EXTREME_DRAWS = 10  # so many permutations as extreme as the samples show that chance explains them
 _BATCH = 1000  # permutations at a time
@@ -43,6 +44,21 @@ class Shift(NamedTuple):
 
     def is_drift(self, tests: int) -> bool:
         return any(self.before) and any(self.now) and self.psi >= _MIN_PSI and self.is_significant(tests)
+
+    def is_drift_of_ranges(self, tests: int) -> bool:
+        """The same for bins that are ranges in order, with the missing values last.
+
+        The earlier sample placed their edges, so a range of very few of its rows is narrower than it seems. For the
+        test, such a range is joined to its neighbour.
+        """
+        least, groups = min(_MIN_RANGE_ROWS, sum(self.before) // 3), [[0]]
+        for index in range(1, len(self.before) - 1):
+            is_full = sum(self.before[each] for each in groups[-1]) >= least
+            if is_full and sum(self.before[index:-1]) >= least:
+                groups.append([])
+            groups[-1].append(index)
+        joined = Shift(*([sum(side[each] for each in group) for group in [*groups, [-1]]] for side in self))
+        return self.psi >= _MIN_PSI and joined.is_significant(tests)
 
     def is_significant(self, tests: int) -> bool:
         """By Fisher's exact test for two bins, and for more by a permutation test of the G statistic."""

@@ -31,25 +31,22 @@ def of_edges(attribute: Attribute, summary: Summary, counts: list[int]) -> Findi
         for index, side, end, edge in ends
         if shift.of([index]).is_new(_ONE_BIN)
     ]
-    # The least value has a bin of its own. If only one row had it, no later row can be expected there.
-    whole = shift
-    if shift.before[1] == 1 and len(edges) > 1:
-        whole = Shift(*([side[0], side[1] + side[2], *side[3:]] for side in shift))
-    has_new, has_moved = bool(notes), whole.is_drift(_ALL_BINS)
+    has_new, has_moved = bool(notes), shift.is_drift_of_ranges(_ALL_BINS)
     present = Shift(shift.before[:_MISSING], shift.now[:_MISSING])
     if has_moved and len(edges) > 1 and present.is_drift(1):
         tails = {edge: present.of(range(index + 2, len(edges) + 2)) for index, edge in enumerate(edges[:-1])}
         edge = max(tails, key=lambda edge: tails[edge].change)
         if tails[edge].change >= _MIN_CHANGE:
             notes.insert(0, f"above {spelt(edge)} in {tails[edge]}")
-    return _finding(whole.psi, shift.of([_MISSING]), has_new or has_moved, notes)
+    return _finding(shift.psi, shift.of([_MISSING]), has_new or has_moved, notes)
 
 
 def of_values(attribute: Attribute, summary: Summary, found: ValueCounts) -> Finding:
     values = _ValueComparison(attribute, summary, found)
     whole, unseen = values.all_bins(), values.unseen_note()
     has_moved = whole.is_drift(_ALL_BINS)
-    notes = [note for note in (unseen, values.moved_note() if has_moved else None) if note]
+    moved = values.moved_note() if has_moved else None
+    notes = [note for note in (unseen, None if unseen else values.risen_note(), moved) if note]
     finding = _finding(whole.psi, values.missing, has_moved or bool(unseen), notes)
     if values.unlisted and not values.before and not finding.note:
         return finding._replace(note="its profile lists no values, so little can be told; SINCE names other rows")
@@ -120,11 +117,14 @@ class _ValueComparison:
         note = f"unseen values, such as {example}, in {shift}".removesuffix(", against 0%")
         return note if is_significant(_ONE_BIN) else None
 
+    def risen_note(self) -> str | None:
+        if not self._risen:
+            return None
+        before, now = map(percent, self._single(self.bound, self.now[self._risen[0]]).shares)
+        return f"{literal(self._risen[0])} in {now} of the rows, against {before} at most"
+
     def moved_note(self) -> str | None:
-        """The value whose share has moved most, if the known values have moved among themselves."""
-        if self._risen:
-            before, now = map(percent, self._single(self.bound, self.now[self._risen[0]]).shares)
-            return f"{literal(self._risen[0])} in {now} of the rows, against {before} at most"
+        """The value whose share has moved most, if the listed values have moved among themselves."""
         listed = Shift(list(self.before.values()), [self.now[value] for value in self.before])
         if not listed.with_rare_bins_merged().is_drift(1):
             return None

@@ -68,7 +68,8 @@ def of_predictions(model: Predictor, before: Outputs, now: Outputs) -> Finding:
     notes, unanswered, merged = [note] if note else [], shift.of([-1]), shift.with_rare_bins_merged()
     if unanswered.has_risen(_UNANSWERED):
         notes.insert(0, f"no answer in {unanswered}")
-    if not notes and merged.is_drift(_ALL_BINS):
+    is_drift = shift.is_drift_of_ranges if model.parts_overlap else merged.is_drift
+    if not notes and is_drift(_ALL_BINS):
         is_unanswered = unanswered.is_drift(1)
         notes.append(f"no answer in {unanswered}" if is_unanswered else "the predictions are spread differently")
     return Finding(merged.psi, True, "; ".join(notes)) if notes else steady(merged.psi, now.rows)
@@ -118,7 +119,7 @@ def _class_note(shift: Shift, classes: Sequence[Value]) -> str | None:
     for label in sorted(classes, key=lambda label: shifts[label].shares[0] - shifts[label].shares[1]):
         own = shifts[label]
         if own.change >= _MIN_CLASS_CHANGE and _odds_differ(*own.shares) and own.is_significant(tests):
-            return f"{literal(label)} in {own}"
+            return f"{literal(label)} is predicted for {own}"
     return None
 
 
