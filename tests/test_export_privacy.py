@@ -127,7 +127,7 @@ def test_an_imported_model_prints_and_predicts_alike_and_calls_nothing_unseen(pe
     people.execute(MODELS[kind])
     first = json.loads(export(people, "json"))
     people.execute("IMPORT MODEL 'm.json' AS copy")
-    assert people.model("copy").model.text() == people.model("m").model.text()
+    assert str(people.model("copy")).partition("\n")[2] == str(people.model("m")).partition("\n")[2]
     assert predictions(people, "people", "copy") == predictions(people, "people")
     assert "unseen" not in notices(people, "PREDICT people USING copy")
     assert people.execute("SELECT DISTINCT psi, drifted FROM (DRIFT copy ON people)").rows == [(0, False)]
@@ -151,8 +151,8 @@ def test_an_old_model_without_its_rows_exports_no_value_that_it_did_not_count(fi
     shutil.copy(ROOT / "tests/frozen" / file, "old.duckdb")
     with inductdb.connect("old.duckdb") as db:
         db.execute("ALTER TABLE t RENAME TO u")
-        document, stored = json.loads(export(db, "json", model=model)), db.model(model)
-        named = {str(value).lower() for test in stored.model.tests for value in test.operands} | {"true", "false"}
+        document = json.loads(export(db, "json", model=model))
+        named = {value.lower() for test in document["conditions"] for value in test["operands"]} | {"true", "false"}
         for summary in document["summaries"]:
             assert summary["edges"] is None
             named |= {
@@ -161,4 +161,5 @@ def test_an_old_model_without_its_rows_exports_no_value_that_it_did_not_count(fi
         assert {v.lower() for row in document["attributes"][1:] for v in row["legal_values"] or ()} <= named
         db.execute("IMPORT MODEL 'm.json' AS copy")
         assert predictions(db, "u", "copy") == predictions(db, "u", model)
-        assert not any(column(db, f"SELECT drifted FROM (DRIFT copy ON u {'' if stored.summaries else 'SINCE u'})"))
+        since = "" if document["summaries"] else "SINCE u"
+        assert not any(column(db, f"SELECT drifted FROM (DRIFT copy ON u {since})"))

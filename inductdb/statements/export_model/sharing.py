@@ -34,12 +34,12 @@ from inductdb.statements.export_model.profiles import shareable_summary
 M = TypeVar("M", bound=Model)
 
 _A_QUERY = "(a query)"
-# DuckDB names a column without an alias after its expression, which may hold a literal or a variable.
-_QUERY_TEXT = re.compile(r"'.*'|\$[^\W\d]", re.DOTALL)
+# DuckDB names a column without an alias after its expression, which may hold a literal or a variable's value.
+_EXPRESSION = re.compile(r"\(.*'.*'.*\)|^\(.*\)$|^'.*'$|^CASE .* END$", re.DOTALL)
 
 
 def shareable(stored: Stored[M], context: Context, *, with_statement: bool) -> Stored[M]:
-    shared = _without_private_values(stored)
+    shared = _without_private_values(_without_unnamed_columns(stored))
     return shared if with_statement else _without_text(shared, context)
 
 
@@ -63,23 +63,30 @@ def _file_name(path: str) -> str:
 
 
 def _without_text(stored: Stored[M], context: Context) -> Stored[M]:
-    model, spec = stored.model, stored.spec
     source = shareable_source(stored.provenance.source, context)
     is_table = source is not None and not source.startswith(("'", "("))
-    if not is_table or any(map(_QUERY_TEXT.search, spec.source_columns)):
-        spec = replace(spec, source=spec.source if is_table else None, source_columns=())
-    needed = {*model.used, *spec.ordered, *spec.monotone, *spec.without}
-    kept = {each.name for each in model.attributes if each.name in needed or not _QUERY_TEXT.search(each.name)}
+    spec = stored.spec if is_table else replace(stored.spec, source=None, source_columns=())
+    return replace(stored, spec=spec, provenance=replace(stored.provenance, statement="", source=source))
 
-    def rescored(node: Node) -> Node:
-        return replace(
-            node, scores=tuple(s for s in node.scores if s.attribute in kept or not _QUERY_TEXT.search(s.attribute))
-        )
+
+def _without_unnamed_columns(stored: Stored[M]) -> Stored[M]:
+    """Leave out the columns that are named after an expression, unless the model or a constraint needs them."""
+    model, spec = stored.model, stored.spec
+    needed = {*model.used, model.target.name, *spec.ordered, *spec.monotone, *spec.without}
+
+    def is_kept(name: str) -> bool:
+        return name in needed or not _EXPRESSION.search(name)
+
+    dropped = {each.name for each in model.attributes if not is_kept(each.name)}
+
+    def with_kept_scores(node: Node) -> Node:
+        return replace(node, scores=tuple(score for score in node.scores if score.attribute not in dropped))
 
     if isinstance(model, FirstMatch):
-        model = replace(model, root=model.root.mapped(rescored))
-    model = replace(model, attributes=tuple(each for each in model.attributes if each.name in kept))
-    return replace(stored, model=model, spec=spec, provenance=replace(stored.provenance, statement="", source=source))
+        model = replace(model, root=model.root.mapped(with_kept_scores))
+    model = replace(model, attributes=tuple(each for each in model.attributes if each.name not in dropped))
+    columns = spec.source_columns if all(map(is_kept, spec.source_columns)) else ()
+    return replace(stored, model=model, spec=replace(spec, source_columns=columns))
 
 
 def _without_private_values(stored: Stored[M]) -> Stored[M]:
