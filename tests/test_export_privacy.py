@@ -127,7 +127,7 @@ def test_an_imported_model_prints_and_predicts_alike_and_calls_nothing_unseen(pe
     people.execute(MODELS[kind])
     first = json.loads(export(people, "json"))
     people.execute("IMPORT MODEL 'm.json' AS copy")
-    assert str(people.model("copy")).partition("\n")[2] == str(people.model("m")).partition("\n")[2]
+    assert str(people.model("copy")) == str(people.model("m"))
     assert predictions(people, "people", "copy") == predictions(people, "people")
     assert "unseen" not in notices(people, "PREDICT people USING copy")
     assert people.execute("SELECT DISTINCT psi, drifted FROM (DRIFT copy ON people)").rows == [(0, False)]
