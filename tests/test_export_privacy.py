@@ -47,6 +47,7 @@ MODELS = {
     "quantity": f"CREATE RULES m FOR {QUERY} QUANTITY amount {ROLES} AS IF {TESTS} THEN 9 ELSE 5",
     "card": f"""CREATE SCORECARD m FOR {QUERY} TARGET c RISK 'yes' {ROLES} AS
         START 0 IF {TESTS} THEN ADD 9 IF x > 20 THEN ADD 5 ADD 1 PER x FROM 30 TO 90""",
+    "slope": "CREATE SCORECARD m FOR people QUANTITY y AS START 0 ADD 1 PER children FROM 0 TO 1000000",
     "discretization": f"DISCRETIZE {QUERY} TARGET c ATTRIBUTES (y, town, email) USING equal_width(bins = 2) AS m",
     "file": "COPY people TO 'MARK folder/p.parquet'; "
     "CREATE RULES m FOR 'MARK folder/p.parquet' TARGET c AS IF town = 'York' THEN 'yes' ELSE 'no'",
@@ -64,7 +65,7 @@ EXPORTS = [
     ("txt", "notation = english"),
     ("txt", "notation = attributional"),
 ]
-EXPORTS_OF = {"discretization": EXPORTS[:4], "card": EXPORTS[:8]}
+EXPORTS_OF = {"discretization": EXPORTS[:4], "card": EXPORTS[:8], "slope": EXPORTS[:3]}
 
 
 def export(db, extension, options="", model="m"):

@@ -3,13 +3,14 @@
 import json
 import os
 import secrets
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
 from inductdb.errors import Error
 from inductdb.learners.recording import checked_settings, restored
-from inductdb.models import Model, Provenance, Stored, TrainingSpec
+from inductdb.models import Model, Predictor, Provenance, Stored, TrainingSpec
 from inductdb.models.kinds import TABLES, checksum, from_records, to_records
 from inductdb.models.records import typed
 from inductdb.storage.migrations import FORMAT_VERSION, MIGRATIONS
@@ -63,12 +64,14 @@ def from_json(content: bytes) -> Stored[Model]:
         if not name or "\0" in name:
             raise ValueError("its name is empty, or holds a NUL")
         summaries = tuple(read_summary(summary, model) for summary in typed(document["summaries"], list))
-        outputs = None if document["outputs"] is None else read_outputs(document["outputs"], model)
         provenance, spec = _provenance(document["provenance"]), TrainingSpec.from_record(document["spec"], model)
         checked_settings(document["provenance"]["options"], {})
         if spec.learner:
             restored(spec.learner, spec.cuts)
-        return Stored(name, typed(document["version"], int), model, provenance, spec, summaries, outputs=outputs)
+        stored = Stored(name, typed(document["version"], int), model, provenance, spec, summaries)
+        if document["outputs"] is None:
+            return stored
+        return replace(stored, outputs=read_outputs(document["outputs"], stored.taken_as(Predictor).model))
     except KeyError as absent:
         raise Error(f"it is damaged: it lacks {absent}") from None
     except (Error, TypeError, ValueError, OverflowError) as fault:

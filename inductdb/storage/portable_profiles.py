@@ -28,9 +28,9 @@ def read_summary(given: Record, model: Model) -> Summary:
     return Summary(name, missing, mean, deviation, seen, values, edges, counts, _edges(given["shareable_edges"]))
 
 
-def read_outputs(given: Record, model: Model) -> Outputs:
+def read_outputs(given: Record, model: Predictor) -> Outputs:
     rows, part_rows = typed(given["rows"], int), _list(typed(given["part_rows"], list), int) or []
-    if not isinstance(model, Predictor) or len(part_rows) != len(model.answers):
+    if len(part_rows) != len(model.answers):
         raise ValueError("its outputs have a number of rows for each rule, leaf or line")
     most = max(part_rows, default=0) if model.parts_overlap else sum(part_rows)
     if not 0 < rows <= _MAX_ROWS or min(part_rows, default=0) < 0 or most > rows:

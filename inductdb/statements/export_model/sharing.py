@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import PureWindowsPath
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from inductdb import limits
 from inductdb.binding.context import Context
@@ -82,8 +82,9 @@ def _without_unnamed_columns(stored: Stored[M]) -> Stored[M]:
     def with_kept_scores(node: Node) -> Node:
         return replace(node, scores=tuple(score for score in node.scores if score.attribute not in dropped))
 
-    if isinstance(model, FirstMatch):
-        model = replace(model, root=model.root.mapped(with_kept_scores))
+    if stored.suits(FirstMatch):
+        tree = stored.taken_as(FirstMatch).model
+        model = cast(M, replace(tree, root=tree.root.mapped(with_kept_scores)))
     model = replace(model, attributes=tuple(each for each in model.attributes if each.name not in dropped))
     columns = spec.source_columns if all(map(is_kept, spec.source_columns)) else ()
     return replace(stored, model=model, spec=replace(spec, source_columns=columns))
@@ -116,9 +117,9 @@ def _without_private_values(stored: Stored[M]) -> Stored[M]:
 
 def _named_values(stored: Stored[Model]) -> dict[str, set[Value]]:
     """For each tested column, the values that the model itself gives away."""
-    model = stored.model
-    if not isinstance(model, Predictor):
-        return {name: set() for name in model.used}
+    if not stored.suits(Predictor):
+        return {name: set() for name in stored.model.used}
+    model = stored.taken_as(Predictor).model
     operands: dict[str | None, set[Value]] = defaultdict(set)
     for test in model.tests:
         operands[test.term.column].update(test.operands)
