@@ -1,15 +1,11 @@
-"""A stored model as a JSON document, and files that are written whole or not at all."""
+"""A stored model as a JSON document."""
 
 import json
-import os
-import secrets
 from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
 from typing import Any, TypeVar
 
 from inductdb.errors import Error
-from inductdb.learners.recording import checked_settings, restored
 from inductdb.models import Model, Predictor, Provenance, Stored, TrainingSpec
 from inductdb.models.kinds import TABLES, checksum, from_records, to_records
 from inductdb.models.records import typed
@@ -65,9 +61,6 @@ def from_json(content: bytes) -> Stored[Model]:
             raise ValueError("its name is empty, or holds a NUL")
         summaries = tuple(read_summary(summary, model) for summary in typed(document["summaries"], list))
         provenance, spec = _provenance(document["provenance"]), TrainingSpec.from_record(document["spec"], model)
-        checked_settings(document["provenance"]["options"], {})
-        if spec.learner:
-            restored(spec.learner, spec.cuts)
         stored = Stored(name, typed(document["version"], int), model, provenance, spec, summaries)
         if document["outputs"] is None:
             return stored
@@ -95,15 +88,3 @@ def _provenance(given: dict[str, Any]) -> Provenance:
         seconds=typed(given["seconds"], float),
         imported=True,
     )
-
-
-def write_whole(path: Path, text: str) -> None:
-    draft = path.with_name(f".inductdb-{secrets.token_hex(4)}")
-    try:
-        with draft.open("x", encoding="utf-8", newline="") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
