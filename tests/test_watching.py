@@ -111,7 +111,7 @@ def test_the_macros_run_the_version_last_approved(db):
         2,
         (1, 1),
     )
-    assert "now run m@2" in notices(db, "DROP MODEL m@approved FORCE")
+    assert "the macros run m@2" in notices(db, "DROP MODEL m@approved FORCE")
     assert running() == (2, 2)
     db.execute("DROP MODEL m FORCE; CREATE RULES m FOR t AS IF TRUE THEN 4")
     assert running() == (4, 4)

@@ -59,7 +59,7 @@ def _sample(stored: Stored[Predictor], rows: str, source: Relation, context: Con
     if target.is_estimated:
         [overall] = measured(None)
         parts = {row["rule"]: Figure(row["rows"], row["actual"], row["low"], row["high"]) for row in measured("RULE")}
-        bands = measured("BAND")
+        bands = _with_small_bands_joined(measured("BAND")) if model.parts_overlap else measured("BAND")
         grid = None if target.values else _agreement(model, rows, bands, context)
         ranges = _ranges(model, rows, context)
         [(unanswered,)] = context.engine.run(f"SELECT count(*) FROM {rows} WHERE {model.unanswered(quoted) or 'FALSE'}")
@@ -71,6 +71,21 @@ def _sample(stored: Stored[Predictor], rows: str, source: Relation, context: Con
         cells[_shown_class(target, row["actual"]), given] += row["rows"]
     drawn = _picture(stored.taken_as(FirstMatch).model, source, context)
     return Sample(cells.total(), parts, Confusion(target.values, cells), picture=drawn)
+
+
+def _with_small_bands_joined(bands: list[Record]) -> list[Record]:
+    """A card's estimate for one row can tell that row's values. The bands come in order, the highest first."""
+    joined = bands[:1]
+    for band in bands[1:]:
+        above = joined[-1]
+        is_small_remainder = band is bands[-1] and band["rows"] < MIN_ROWS
+        if above["rows"] >= MIN_ROWS and not is_small_remainder:
+            joined.append(band)
+            continue
+        rows = above["rows"] + band["rows"]
+        means = {key: (above[key] * above["rows"] + band[key] * band["rows"]) / rows for key in ("predicted", "actual")}
+        joined[-1] = band | means | {"rows": rows, "highest": above["highest"]}  # its shares are running totals
+    return joined
 
 
 def _shown_class(target: Question, actual: Value) -> Value:
