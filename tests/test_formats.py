@@ -50,7 +50,8 @@ def test_format_2_keeps_its_approvals_scouts_runs_and_profiles():
     with inductdb.connect("old.duckdb") as db:
         assert one(db, "RUN SCOUT rows_of('risk@approved')") == one(db, "SELECT count(c) FROM t")
         assert column(db, "SELECT succeeded FROM induct.runs") == [True, True]
-        assert set(column(db, "ALTER TABLE t RENAME TO u; SELECT psi FROM (DRIFT card ON u)")) == {0}
+        findings = db.execute("ALTER TABLE t RENAME TO u; SELECT kind, psi FROM (DRIFT card ON u)")
+        assert set(findings.rows) == {("attribute", 0), ("rules", 0), ("prediction", None)}
 
 
 @pytest.fixture(params=["format1.duckdb", "format2/format2.duckdb"])
@@ -190,6 +191,7 @@ def test_migration_gathers_a_versions_constraints_from_its_ancestors():
     with duckdb.connect("old.duckdb") as plain:  # as format 2 stored them
         plain.execute("""
             DROP TABLE induct.specs; DROP TABLE induct.withdrawn; DROP TABLE induct.required;
+            DROP TABLE induct.outputs; DROP TABLE induct.shareable_edges;
             UPDATE induct.format SET version = 2;
             UPDATE induct.models SET options = '{"without": ["z"], "exact": true}' WHERE operator = 'aqdt';
             UPDATE induct.models SET options = '{}' WHERE operator IN ('alter', 'convert')

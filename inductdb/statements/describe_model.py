@@ -30,7 +30,7 @@ def describe_model(node: DescribeModel, context: Context) -> Outcome:
         "fidelity": provenance.fidelity,
         "lineage": " <- ".join(_lineage(stored, context)),
         "options": json.dumps(json.loads(provenance.options), ensure_ascii=False),
-        "statement": provenance.statement,
+        "statement": provenance.statement or None,  # an export leaves it out
         "source": provenance.source,
         "source_location": stored.spec.source,
         "training_rows": provenance.training_rows,
