@@ -14,7 +14,7 @@ from inductdb.exporters.html.evidence import Confusion, Figure, Sample
 from inductdb.exporters.html.grids import MIN_ROWS, Cell, Grid, grid_size, rounded_range
 from inductdb.exporters.html.intervals import bins_of
 from inductdb.exporters.html.regions import Picture, picture, plane_of
-from inductdb.models import Discretization, FirstMatch, Predictor, Question, Stored, Value, literal, quoted
+from inductdb.models import Discretization, FirstMatch, Predictor, Question, Scorecard, Stored, Value, literal, quoted
 from inductdb.models.records import Record
 
 _OTHER_CLASSES = "(other classes)"
@@ -59,7 +59,7 @@ def _sample(stored: Stored[Predictor], rows: str, source: Relation, context: Con
     if target.is_estimated:
         [overall] = measured(None)
         parts = {row["rule"]: Figure(row["rows"], row["actual"], row["low"], row["high"]) for row in measured("RULE")}
-        bands = _with_small_bands_joined(measured("BAND")) if model.parts_overlap else measured("BAND")
+        bands = _with_small_bands_joined(measured("BAND")) if _has_slopes(stored) else measured("BAND")
         grid = None if target.values else _agreement(model, rows, bands, context)
         ranges = _ranges(model, rows, context)
         [(unanswered,)] = context.engine.run(f"SELECT count(*) FROM {rows} WHERE {model.unanswered(quoted) or 'FALSE'}")
@@ -73,19 +73,23 @@ def _sample(stored: Stored[Predictor], rows: str, source: Relation, context: Con
     return Sample(cells.total(), parts, Confusion(target.values, cells), picture=drawn)
 
 
+def _has_slopes(stored: Stored[Predictor]) -> bool:
+    return stored.suits(Scorecard) and any(line.slope for line in stored.taken_as(Scorecard).model.lines)
+
+
 def _with_small_bands_joined(bands: list[Record]) -> list[Record]:
-    """A card's estimate for one row can tell that row's values. The bands come in order, the highest first."""
+    """Along a slope, one row's estimate can tell that row's values. The bands come in order, the highest first."""
     joined = bands[:1]
     for band in bands[1:]:
         above = joined[-1]
-        is_small_remainder = band is bands[-1] and band["rows"] < MIN_ROWS
-        if above["rows"] >= MIN_ROWS and not is_small_remainder:
+        is_small_remainder = band is bands[-1] and band["rows"] < limits.SHARED_ROWS
+        if above["rows"] >= limits.SHARED_ROWS and not is_small_remainder:
             joined.append(band)
             continue
         rows = above["rows"] + band["rows"]
         means = {key: (above[key] * above["rows"] + band[key] * band["rows"]) / rows for key in ("predicted", "actual")}
         joined[-1] = band | means | {"rows": rows, "highest": above["highest"]}  # its shares are running totals
-    return joined
+    return [band | {end: float(f"{band[end]:.3g}") for end in ("lowest", "highest")} for band in joined]
 
 
 def _shown_class(target: Question, actual: Value) -> Value:
