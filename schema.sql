@@ -190,7 +190,8 @@ CREATE TABLE induct.points (
     actual    DOUBLE                  -- their training rate or mean
 );
 
--- What each tested attribute was like in training. It is no part of the model, so the checksum leaves it out.
+-- What each tested attribute was like in all the rows of the source. It is no part of the model, so the checksum
+-- leaves it out.
 CREATE TABLE induct.summaries (
     model     VARCHAR NOT NULL,
     version   INTEGER NOT NULL,
@@ -199,10 +200,29 @@ CREATE TABLE induct.summaries (
     mean      DOUBLE,
     deviation DOUBLE,
     seen      VARCHAR[],              -- its values, where they are not its legal ones
-    values    VARCHAR[],              -- the commonest, if it is nominal or has few
-    edges     DOUBLE[],               -- or else the least, some quantiles and the greatest, as in induct.intervals
-    counts    BIGINT[]                -- of each value, other known and unseen ones; or below, up to each edge and
+    values    VARCHAR[],              -- the commonest first, if it is nominal or has few
+    edges     DOUBLE[],               -- or else the least, some near quantiles and the greatest, as in induct.intervals
+    counts    BIGINT[]                -- of each value, other known and unlisted ones; or below, up to each edge and
                                       -- above; and last the missing
+);
+
+-- The edges of a summary that an export may hold: round numbers with many rows on both sides, and common values.
+CREATE TABLE induct.shareable_edges (
+    model     VARCHAR NOT NULL,
+    version   INTEGER NOT NULL,
+    attribute VARCHAR NOT NULL,
+    edges     DOUBLE[] NOT NULL
+);
+
+-- What a model did with all the rows of its source, also with those that have no target. DRIFT compares with it.
+CREATE TABLE induct.outputs (
+    model     VARCHAR NOT NULL,
+    version   INTEGER NOT NULL,
+    rows      BIGINT NOT NULL,
+    part_rows BIGINT[] NOT NULL,      -- of each rule, leaf or line
+    mean      DOUBLE,                 -- of a scorecard's predictions
+    edges     DOUBLE[],               -- and their histogram, as in induct.summaries
+    counts    BIGINT[]
 );
 
 -- The last of a name's rows is name@approved.

@@ -1,15 +1,21 @@
-"""Columns that are not what they were in training: more often missing, or on another scale."""
+"""Profiles of a model's columns and outputs, and notices of columns that have changed since training."""
 
 import math
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeVar
 
-from inductdb.binding.columns import Binding
+from inductdb.binding.columns import Binding, bind
 from inductdb.binding.context import Context
-from inductdb.models import Attribute, Model, Stored, Summary, identifier, quoted
+from inductdb.binding.recorded_sources import recorded_source
+from inductdb.binding.sources import Relation
+from inductdb.errors import Error
+from inductdb.models import Attribute, Model, Outputs, Predictor, Stored, Summary, identifier, quoted
 from inductdb.models.questions.quantity import amount
 from inductdb.storage.engine import Engine
-from inductdb.storage.histograms import with_bins
+from inductdb.storage.histograms import counts_between, edges_of, with_bins
 from inductdb.wording import how_many
 
 _GLANCE_ROWS = 10_000  # only what looks odd in so many first rows is worth a pass over all
@@ -21,12 +27,46 @@ _MORE_MISSING = 0.25  # of the rows, than in training
 _BATCH = 100  # columns in one query, since DuckDB's planning grows with their square
 _SEQUENCE = re.compile(r"\bnextval\s*\(", re.IGNORECASE)
 
+M = TypeVar("M", bound=Model)
 
-def summaries_of(model: Model, relation: str, context: Context) -> tuple[Summary, ...]:
+
+def profiled(stored: Stored[M], source: Relation, context: Context) -> Stored[M]:
+    """A predictor with the profile of all the rows of a source, also of those that have no target."""
+    model = stored.taken_as(Predictor).model
+    rows = bind(model, model.used.values(), source, stored.name, context).rows
+    outputs = outputs_of(model, rows, context)
+    return replace(stored, summaries=_summaries_of(model, rows, context), outputs=outputs if outputs.rows else None)
+
+
+def fully_profiled(stored: Stored[M], context: Context) -> Stored[M]:
+    """A model whose stored profile is incomplete is profiled now, if its training rows are still there."""
+    if stored.suits(Predictor) and not stored.outputs and (source := recorded_source(stored, context)):
+        with suppress(Error):  # an edited model may test a column that its source lacks
+            return profiled(stored, source, context)
+    return stored
+
+
+def _summaries_of(model: Model, relation: str, context: Context) -> tuple[Summary, ...]:
     """What a model's attributes are like in some rows, which have them under their names."""
     columns = {attribute: quoted(name) for name, attribute in model.used.items()}
     rows, summaries = _summarised(context.engine, relation, columns)
     return tuple(with_bins(context.engine, relation, rows, dict(zip(columns, summaries, strict=False))))
+
+
+def outputs_of(model: Predictor, relation: str, context: Context, like: Outputs | None = None) -> Outputs:
+    """What a model does with some rows. Its predictions are counted in the bins of `like`, if that is given."""
+    engine = context.engine
+    [(rows,)] = engine.run(f"SELECT count(*) FROM {relation}")
+    found: dict[int, int] = dict(engine.run(model.parts_query(relation)))
+    part_rows = [found.get(number, 0) for number in model.answers]
+    if not model.parts_overlap:
+        return Outputs(rows, part_rows)
+    score = Attribute("score", "DOUBLE")
+    scores = engine.temporary(f"SELECT {model.prediction(quoted)} AS score FROM {relation}")
+    edges = (like.edges or []) if like else edges_of(engine, scores, rows, score).shareable
+    [counts] = counts_between(engine, scores, {score: edges})
+    [(mean,)] = engine.run(f"SELECT avg(score) FROM {scores}")
+    return Outputs(rows, part_rows, _steady(mean), edges, counts)
 
 
 def notice_shifts(stored: Stored[Model], binding: Binding, context: Context) -> None:

@@ -8,10 +8,9 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from inductdb.binding.columns import bind
 from inductdb.binding.constraints import require_constraints
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.shifts import summaries_of
+from inductdb.binding.shifts import profiled
 from inductdb.binding.sources import Relation, full_name
 from inductdb.learners.recording import inherited_options
 from inductdb.models import Model, Predictor, Provenance, Stored, TrainingSpec, caseless, identifier
@@ -58,11 +57,9 @@ def store_version(
     )
     draft = Stored(name, 0, model, provenance, spec, parent.summaries if parent else ())
     if draft.suits(Predictor):
-        predictor = draft.taken_as(Predictor).model
-        require_constraints(predictor, spec)
+        require_constraints(draft.taken_as(Predictor).model, spec)
         if source is not None:
-            rows = bind(predictor, predictor.used.values(), source, name, context).rows
-            draft = replace(draft, summaries=summaries_of(predictor, rows, context))
+            draft = profiled(draft, source, context)
     return store(draft, context)
 
 

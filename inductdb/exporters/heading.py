@@ -7,6 +7,7 @@ from inductdb.wording import one_line
 def provenance_facts(stored: Stored[Model]) -> dict[str, str]:
     provenance = stored.provenance
     facts = {
+        "Approved": "yes" if stored.is_approved else "no",
         "Statement": provenance.statement,
         "Source": provenance.source,
         "Made from": provenance.parent,

@@ -13,7 +13,7 @@ from inductdb.models.rulefamily import RuleFamily
 from inductdb.models.scorecard import Scorecard
 from inductdb.models.spec import LearnerCall, TrainingSpec
 from inductdb.models.spelling import Value, caseless, exactly, identifier, literal, plain, quoted
-from inductdb.models.stored import APPROVED, LATEST, Provenance, Stored, Summary, Version
+from inductdb.models.stored import APPROVED, LATEST, Outputs, Provenance, Stored, Summary, Version
 from inductdb.models.tree import Tree
 
 __all__ = [
@@ -33,6 +33,7 @@ __all__ = [
     "Line",
     "Model",
     "Node",
+    "Outputs",
     "Predictor",
     "Provenance",
     "Quantity",

@@ -8,16 +8,21 @@ from datetime import UTC, datetime, timedelta
 import sqlalchemy as sa
 
 from inductdb.errors import Error, OpenError, suggestion
-from inductdb.models import APPROVED, LATEST, Model, Provenance, Stored, Summary, TrainingSpec, Version
+from inductdb.models import APPROVED, LATEST, Model, Outputs, Provenance, Stored, Summary, TrainingSpec, Version
 from inductdb.models.kinds import TABLES, checksum, from_records, tables_of, to_records
-from inductdb.models.records import Record
+from inductdb.models.records import Record, Records
 from inductdb.storage import formats
 from inductdb.storage.core import Tables, exactly
 from inductdb.storage.engine import Engine, SqlError
 from inductdb.storage.scouts import Scouts
 from inductdb.wording import listed
 
-_ORDER = TABLES | {"summaries": ("attribute",), "specs": ("spec",)}
+_ORDER = TABLES | {
+    "summaries": ("attribute",),
+    "shareable_edges": ("attribute",),
+    "outputs": ("rows",),
+    "specs": ("spec",),
+}
 
 
 class KnowledgeBase:
@@ -102,8 +107,13 @@ class KnowledgeBase:
             raise
         except (Error, KeyError, TypeError, ValueError) as fault:
             raise Error(f"model {name}@{version} is damaged: {fault}; drop it, and learn or import it again") from None
-        summaries = tuple(Summary(**summary) for summary in self._rows_of("summaries", name, version))
-        return Stored(name, version, model, provenance, spec, summaries, is_approved=self.approved(name) == version)
+        edges = {row["attribute"]: row["edges"] for row in self._rows_of("shareable_edges", name, version)}
+        summaries = tuple(
+            Summary(**row, shareable_edges=edges.get(row["attribute"]))
+            for row in self._rows_of("summaries", name, version)
+        )
+        outputs = next((Outputs(**row) for row in self._rows_of("outputs", name, version)), None)
+        return Stored(name, version, model, provenance, spec, summaries, self.approved(name) == version, outputs)
 
     def store(self, draft: Stored[Model]) -> Stored[Model]:
         """Add a model as the next version of its name, whatever version it says. Call this while writing."""
@@ -119,7 +129,7 @@ class KnowledgeBase:
         summary = {"kind": model.kind, "target": model.target.name, "size": model.size, "conditions": model.conditions}
         header = {"name": name, "version": version, **summary, **vars(provenance), "checksum": checksum(records)}
         self._core.insert("models", [header | {"options": json.loads(provenance.options)}])
-        records |= {"summaries": list(map(vars, draft.summaries)), "specs": [{"spec": draft.spec.to_record()}]}
+        records |= _profile_records(draft) | {"specs": [{"spec": draft.spec.to_record()}]}
         for table, rows in records.items():
             self._core.insert(table, [{"model": name, "version": version, **row} for row in rows])
         return replace(draft, name=name, version=version, is_approved=False)
@@ -140,3 +150,17 @@ class KnowledgeBase:
         content = [column for column in table.c if column.name not in ("model", "version")]
         owned = sa.select(*content).where(exactly(table.c.model) == model, table.c.version == version)
         return self._core.run(owned.order_by(*(table.c[key].asc() for key in _ORDER[name])))
+
+
+def _profile_records(stored: Stored[Model]) -> Records:
+    records: Records = {
+        "summaries": [],
+        "shareable_edges": [],
+        "outputs": [vars(stored.outputs)] if stored.outputs else [],
+    }
+    for summary in stored.summaries:
+        row = dict(vars(summary))
+        if edges := row.pop("shareable_edges"):
+            records["shareable_edges"].append({"attribute": summary.attribute, "edges": edges})
+        records["summaries"].append(row)
+    return records

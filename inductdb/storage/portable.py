@@ -1,14 +1,16 @@
 """A stored model as a JSON document."""
 
 import json
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, TypeVar
 
 from inductdb.errors import Error
-from inductdb.models import Model, Provenance, Stored, Summary, TrainingSpec
+from inductdb.models import Model, Predictor, Provenance, Stored, TrainingSpec
 from inductdb.models.kinds import TABLES, checksum, from_records, to_records
 from inductdb.models.records import typed
 from inductdb.storage.migrations import FORMAT_VERSION, MIGRATIONS
+from inductdb.storage.portable_profiles import read_outputs, read_summary
 
 T = TypeVar("T")
 _FORMAT = "inductdb model"
@@ -23,11 +25,13 @@ def to_json(stored: Stored[Model]) -> str:
         "format_version": FORMAT_VERSION,
         "name": stored.name,
         "version": stored.version,
+        "approved": stored.is_approved,
         "kind": stored.model.kind,
         "provenance": provenance,
         "spec": stored.spec.to_record(),
         "checksum": checksum(records),
         "summaries": list(map(vars, stored.summaries)),
+        "outputs": stored.outputs and vars(stored.outputs),
         **{table: rows for table, rows in records.items() if rows},
     }
     return json.dumps(document, indent=1, ensure_ascii=False, default=str) + "\n"
@@ -55,27 +59,16 @@ def from_json(content: bytes) -> Stored[Model]:
         name, model = typed(document["name"], str), from_records(document["kind"], records)
         if not name or "\0" in name:
             raise ValueError("its name is empty, or holds a NUL")
-        summaries = tuple(map(_summary, typed(document["summaries"], list)))
+        summaries = tuple(read_summary(summary, model) for summary in typed(document["summaries"], list))
         provenance, spec = _provenance(document["provenance"]), TrainingSpec.from_record(document["spec"], model)
-        return Stored(name, typed(document["version"], int), model, provenance, spec, summaries)
+        stored = Stored(name, typed(document["version"], int), model, provenance, spec, summaries)
+        if document["outputs"] is None:
+            return stored
+        return replace(stored, outputs=read_outputs(document["outputs"], stored.taken_as(Predictor).model))
     except KeyError as absent:
         raise Error(f"it is damaged: it lacks {absent}") from None
     except (Error, TypeError, ValueError, OverflowError) as fault:
         raise Error(f"it is damaged: {fault}") from None
-
-
-def _summary(given: dict[str, Any]) -> Summary:
-    def listed(field: str, kind: type[T]) -> list[T] | None:
-        return None if given[field] is None else [typed(each, kind) for each in typed(given[field], list)]
-
-    mean, deviation = (None if given[each] is None else typed(given[each], float) for each in ("mean", "deviation"))
-    if not 0 <= typed(given["missing"], float) <= 1:
-        raise ValueError("a share is from 0 to 1")
-    values, edges, counts = listed("values", str), listed("edges", float), listed("counts", int)
-    if counts is None or len(counts) != len(edges or values or ()) + 3 or not all(0 <= each < 2**63 for each in counts):
-        raise ValueError("a profile has a number of rows for each of its bins")
-    name = typed(given["attribute"], str)
-    return Summary(name, float(given["missing"]), mean, deviation, listed("seen", str), values, edges, counts)
 
 
 def _provenance(given: dict[str, Any]) -> Provenance:

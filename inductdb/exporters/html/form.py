@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from inductdb.models import (
     Question,
     Scorecard,
     Stored,
+    Summary,
     Value,
     plain,
     spell_condition,
@@ -41,6 +43,7 @@ class Field(NamedTuple):
     choices: list[str]  # if it is picked from a list
     other: str | None  # a text that is none of them
     type: str  # in SQL
+    is_required: bool
 
 
 class Form(NamedTuple):
@@ -51,7 +54,10 @@ class Form(NamedTuple):
 
 
 def deciding(stored: Stored[FirstMatch]) -> Form:
-    """The code is that of the model with each answer replaced by the number of the node at which a row stops."""
+    """The code is that of the model with each answer replaced by the number of the node at which a row stops.
+
+    It has no REQUIRES, so that the path so far shows which fields to ask for. The form itself insists on those.
+    """
     model = stored.model
 
     def numbering(node: Node) -> Node:
@@ -60,7 +66,7 @@ def deciding(stored: Stored[FirstMatch]) -> Form:
             return replace(stop, condition=node.condition)
         return replace(node, children=(*map(numbering, node.children), stop))
 
-    numbered = replace(model, root=numbering(model.root))
+    numbered = replace(model, root=numbering(model.root), required=())
     places = {name: place for place, name in enumerate(model.used)}
     parents = {child.number: node.number for node in model.root.walk() for child in node.children}
     parts = {
@@ -74,13 +80,15 @@ def deciding(stored: Stored[FirstMatch]) -> Form:
         for node in model.root.walk()
     }
     code = JavaScript(replace(stored, model=numbered)).deciding(numbered)
-    return Form("forms/deciding.js", _inert(code), _fields(model), parts)
+    return Form("forms/deciding.js", _inert(code), _fields(model, stored.summaries), parts)
 
 
 def adding(stored: Stored[Scorecard]) -> Form:
     card = stored.model
     parts = ["START", *(line.subject for line in card.lines[1:])]
-    return Form("forms/adding.js", _inert(JavaScript(stored).adding(card)), _fields(card), parts)
+    lenient = card.requiring(())  # the form itself insists on the required fields
+    code = JavaScript(replace(stored, model=lenient)).adding(lenient)
+    return Form("forms/adding.js", _inert(code), _fields(card, stored.summaries), parts)
 
 
 def binning(stored: Stored[Discretization]) -> Form:
@@ -90,7 +98,7 @@ def binning(stored: Stored[Discretization]) -> Form:
     card = Scorecard(stored.model.attributes, Quantity.of(Attribute("intervals", "DOUBLE"), 0, 0, 0), lines)
     code = JavaScript(Stored(stored.name, stored.version, card, stored.provenance, stored.spec)).adding(card)
     parts = [None, *((each.column, each.interval and str(each.interval)) for each in bins)]
-    return Form("forms/binning.js", _inert(code), _fields(card), parts)
+    return Form("forms/binning.js", _inert(code), _fields(card, ()), parts)
 
 
 def _answer(label: Value, target: Question) -> str:
@@ -102,16 +110,20 @@ def _inert(code: str) -> str:
     return re.sub(r"<(?=/?script|!--)", r"\\u003c", code, flags=re.IGNORECASE)
 
 
-def _fields(model: Predictor) -> list[Field]:
-    named: dict[str | None, list[Value]] = defaultdict(list)
+def _fields(model: Predictor, summaries: Sequence[Summary]) -> list[Field]:
+    known: dict[str | None, list[Value]] = defaultdict(list)
     for test in model.tests:
-        named[test.term.column] += test.operands
-    return [_field(attribute, named[name]) for name, attribute in model.used.items()]
+        known[test.term.column] += test.operands
+    for summary in summaries:
+        known[summary.attribute] += summary.values or ()
+    return [
+        _field(attribute, known[name], is_required=name in model.required) for name, attribute in model.used.items()
+    ]
 
 
-def _field(attribute: Attribute, named: list[Value]) -> Field:
-    domain, values = attribute.domain, {*attribute.values, *named}
+def _field(attribute: Attribute, known: list[Value], *, is_required: bool) -> Field:
+    domain, values = attribute.domain, {*attribute.values, *known}
     is_listed = domain is Domain.TEXT and attribute.nominal
     choices = ["false", "true"] if domain is Domain.BOOLEAN else sorted(map(plain, values)) if is_listed else []
     other = "x" * (max(map(len, choices)) + 1) if choices and is_listed else None
-    return Field(attribute.name, _INPUTS.get(domain, "text"), choices, other, attribute.type)
+    return Field(attribute.name, _INPUTS.get(domain, "text"), choices, other, attribute.type, is_required)

@@ -3,12 +3,15 @@
 from pathlib import Path
 
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.settings import settings_of
+from inductdb.binding.settings import settings_of, simple_value
+from inductdb.binding.shifts import fully_profiled
 from inductdb.errors import Error, placed
 from inductdb.language import nodes
+from inductdb.learners.options import Option
 from inductdb.models import Model, Stored
 from inductdb.statements.declaration import Statement
 from inductdb.statements.export_model.formats import FORMATS, OPTIONS, WORDS, Format
+from inductdb.statements.export_model.sharing import shareable
 from inductdb.storage.open_files import require_no_database
 from inductdb.storage.whole_files import write_whole
 from inductdb.wording import listed
@@ -34,15 +37,26 @@ def export_model(node: ExportModel, context: Context) -> Outcome:
         raise Error(f"cannot write {node.file}: {error.message}", node.file.at) from None
     with placed(node.file.at):
         chosen = _format(stored, path.suffix.lower())
-    settings = settings_of(node.settings, dict.fromkeys(chosen.options), f"EXPORT to {chosen.extension}")
+    settings = settings_of(
+        node.settings, dict.fromkeys([*chosen.options, "statement"]), f"EXPORT to {chosen.extension}"
+    )
+    with_statement = _is_true(settings.pop("statement", None))
     try:
         if path.exists() and not node.replace:
             raise Error(f"{node.file} already exists; add REPLACE to overwrite it", node.file.at)
-        write_whole(path.resolve(), chosen.write(stored, settings, context))
+        shared = shareable(fully_profiled(stored, context), context, with_statement=with_statement)
+        write_whole(path.resolve(), chosen.write(shared, settings, context))
     except OSError as failure:
         raise Error(f"cannot write {node.file}: {str(failure.strerror).lower()}", node.file.at) from None
     columns = {"model": "VARCHAR", "version": "INTEGER", "file": "VARCHAR"}
     return context.table(columns, [(stored.name, stored.version, path)], f"wrote {stored} to {path}")
+
+
+def _is_true(setting: nodes.Setting | None) -> bool:
+    if setting is None:
+        return False
+    with placed(setting.at):
+        return bool(Option(False, "", truth=True).checked("statement", simple_value(setting)))
 
 
 def _format(stored: Stored[Model], extension: str) -> Format:
@@ -61,7 +75,7 @@ STATEMENT = Statement(
     summary="write a model as .json, .sql, .py, .js, .pmml, .html, .dot or .txt",
     syntax="EXPORT MODEL model TO 'file' [REPLACE] [WITH (option = value, ...)]",
     example="EXPORT MODEL mine TO 'mine.json'",
-    options=OPTIONS,
-    words=WORDS,
+    options=OPTIONS | {"statement": "TRUE adds the text of the statement, and of its query or path"},
+    words=WORDS | {"statement": ("FALSE", "TRUE")},
     table_options=("table", "test"),
 )

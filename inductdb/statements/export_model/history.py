@@ -3,10 +3,13 @@
 from inductdb.binding.context import Context
 from inductdb.exporters.html.evidence import History
 from inductdb.models import Model, Stored
+from inductdb.statements.export_model.sharing import shareable_source
 
 
-def history_of(stored: Stored[Model], context: Context) -> History:
+def history_of(stored: Stored[Model], context: Context, *, with_statements: bool) -> History:
     versions = [context.knowledge.find(stored.name, stored.version)]
     while (parent := context.knowledge.parent_of(versions[-1])) and parent not in versions:
         versions.append(parent)
+    if not with_statements:
+        versions = [row | {"statement": "", "source": shareable_source(row["source"], context)} for row in versions]
     return History(versions, versions[-1]["parent"], context.knowledge.approvals(stored.name))

@@ -13,30 +13,43 @@ from inductdb.language import nodes
 from inductdb.models import Model, Stored
 from inductdb.statements.export_model.history import history_of
 from inductdb.statements.export_model.overlap import matches
+from inductdb.statements.export_model.sharing import shareable_source
 from inductdb.storage.tables import fingerprint
 
 M = TypeVar("M", bound=Model)
 
 
 def report(
-    stored: Stored[M],
+    shared: Stored[M],
     test: nodes.Table | None,
     context: Context,
     tested: Callable[[Stored[M], Relation, Context], Sample],
     recounted: Callable[[Stored[M], Relation, Context], Sample | None] | None = None,
 ) -> str:
-    """`tested` measures a model on a table. `recounted` does so on its own source, if that still suits it."""
-    history, source = history_of(stored, context), _source_today(stored, context)
+    """The page of a model's shareable form.
+
+    `tested` measures a model on a table. `recounted` does so on its own source, if that still suits it.
+    """
+    # Only the stored version can find its rows again. Nothing of it reaches the page but figures.
+    stored = context.knowledge.load(shared.name, shared.version).taken_as(type(shared.model))
+    history = history_of(stored, context, with_statements=bool(shared.provenance.statement))
+    source = _source_today(stored, context)
     is_unchanged = source is not None and holds_training_rows(source, stored, context)
     own = recounted(stored, source, context) if recounted and source and (is_unchanged or not test) else None
     training, found = own if own and is_unchanged else counted(stored), None
     if test:
         rows = open_source(test, context, steady=True, text=stored.model.text_columns)
         sample, count = tested(stored, rows, context), _count(rows, context)
-        found = Test(rows.title, count, sample, _overlaps(rows, count, stored, history, context))
+        found = Test(
+            _title(shareable_source(rows.text, context)),
+            count,
+            sample,
+            _overlaps(rows, count, stored, history, context),
+        )
     elif source and own and not is_unchanged:
-        found = Test(source.title, _count(source, context), own, [Overlap(str(stored), source.title, None, False)])
-    return page(stored, Evidence(training, found), history)
+        title = _title(shared.provenance.source)
+        found = Test(title, _count(source, context), own, [Overlap(str(stored), title, None, False)])
+    return page(shared, Evidence(training, found), history)
 
 
 def _overlaps(test: Relation, count: int, stored: Stored[Model], history: History, context: Context) -> list[Overlap]:
@@ -48,7 +61,7 @@ def _overlaps(test: Relation, count: int, stored: Stored[Model], history: Histor
             continue
         seen.add((row["source"], row["fingerprint"]))
         version = stored if row is history.versions[0] else context.knowledge.load(row["name"], row["version"])
-        title = "its query" if row["source"].startswith("(") else row["source"]
+        title = _title(row["source"])
         if digest == version.provenance.fingerprint:
             overlaps.append(Overlap(str(version), title, count, True))
         elif source := _source_today(version, context):
@@ -57,6 +70,10 @@ def _overlaps(test: Relation, count: int, stored: Stored[Model], history: Histor
         else:
             overlaps.append(Overlap(str(version), title, None, False))
     return overlaps
+
+
+def _title(source: str | None) -> str:
+    return source if source and not source.startswith("(") else "its query"
 
 
 def _source_today(stored: Stored[Model], context: Context) -> Relation | None:

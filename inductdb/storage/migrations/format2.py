@@ -28,6 +28,13 @@ NEW_TABLES = {
         model VARCHAR NOT NULL, version INTEGER NOT NULL, position INTEGER NOT NULL, attribute VARCHAR NOT NULL
     """,
     "withdrawn": "name VARCHAR NOT NULL",
+    "shareable_edges": """
+        model VARCHAR NOT NULL, version INTEGER NOT NULL, attribute VARCHAR NOT NULL, edges DOUBLE[] NOT NULL
+    """,
+    "outputs": """
+        model VARCHAR NOT NULL, version INTEGER NOT NULL, rows BIGINT NOT NULL, part_rows BIGINT[] NOT NULL,
+        mean DOUBLE, edges DOUBLE[], counts BIGINT[]
+    """,
 }
 _MODELS_COLUMNS = """
     name VARCHAR NOT NULL, version INTEGER NOT NULL CHECK (version >= 1), kind VARCHAR NOT NULL, operator VARCHAR
@@ -58,7 +65,8 @@ def migrated_document(document: Record) -> Record:
     provenance = document["provenance"]
     answers = {row["rule"]: None for table in ("estimates", "points") for row in document.get(table, [])}
     spec = _spec(document["kind"], provenance["operator"], provenance["options"], answers, None)
-    return {"summaries": [], **document, "spec": spec}
+    summaries = [{**summary, "shareable_edges": None} for summary in document.get("summaries", [])]
+    return {**document, "spec": spec, "summaries": summaries, "outputs": None}
 
 
 def _add_specs(engine: Engine, catalog: str) -> None:

@@ -4,8 +4,8 @@ function explain(row) {
   const path = [];
   for (let number = stop; number !== null; number = parts[number].parent) path.unshift(number);
 
-  // Only the branches that were tried on the way need their fields.
-  const needed = new Set();
+  // Only the branches that were tried on the way need their fields, besides those under REQUIRES.
+  const needed = new Set(required);
   path.forEach((number, depth) => {
     for (const child of parts[number].children) {
       parts[child].fields.forEach((place) => needed.add(labels[place]));
