@@ -140,7 +140,7 @@ def test_sqlite_refuses_a_number_that_it_cannot_hold(db):
 
 @for_each_engine
 def test_text_that_import_would_clean_is_an_error_where_it_matters(db, run):
-    table(db, "t", "x, k, c", "1, 'a', 'p' / 2, ' b', 'q'")
+    table(db, "t", "x, k, c", "1, 'a', 'p' / 2, ' b', 'q'", limits.SHARED_ROWS)
     rows = [{"x": "1", "k": cell} for cell in ("a", " b", "new", "", "?", " a")]
     db.execute("CREATE RULES m FOR t AS IF x > 0 AND k <> 'a' THEN 'q' ELSE 'p'")
     assert run(db, rows) == ["p", "q", "q", ERROR, ERROR, ERROR]
@@ -216,6 +216,15 @@ def test_a_date_that_may_have_been_other_text_is_an_error(db, psql):
     assert "must be text" in in_postgres("2020-01-02").stderr
     assert in_python(db, [{"x": date(2020, 3, 4)}, {"x": date(2020, 1, 2)}]) == ["is 2020-03-04", ERROR]
     assert in_node(db, '[{x: "01/02/2020"}, {x: new Date("2020-01-02")}]') == ["is 01/02/2020", ERROR]
+
+
+@for_each_engine
+def test_a_common_code_is_guarded_though_rare_ones_are_not_exported(db, run):
+    db.execute(
+        "CREATE TABLE t AS SELECT if(i = 0, 'rare', if(i % 2 = 0, '1', '01')) AS x, 'a' AS c FROM range(60) r(i)"
+    )
+    db.execute("CREATE RULES m FOR t AS IF x = '1' THEN 'a' ELSE 'b'")
+    assert run(db, [{"x": "1"}, {"x": "01"}, {"x": 1}]) == ["a", "b", ERROR]
 
 
 def test_a_class_that_may_have_been_other_text_stops_a_test(db):

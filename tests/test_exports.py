@@ -28,7 +28,7 @@ def test_a_file_has_its_provenance_and_is_kept_without_replace(paper, extension)
     Path(f"m.{extension}").write_text("mine")
     assert "add REPLACE" in refusal(paper, f"EXPORT MODEL paper TO 'm.{extension}'")
     assert Path(f"m.{extension}").read_text() == "mine"
-    assert "CREATE RULES paper FOR robots" in exported(paper, "paper", f"m.{extension}")
+    assert "CREATE RULES paper FOR robots" in exported(paper, "paper", f"m.{extension}", "WITH (statement = TRUE)")
     assert [path.name for path in Path().iterdir()] == [f"m.{extension}"]
 
 

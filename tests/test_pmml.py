@@ -35,7 +35,7 @@ def test_random_rules_and_their_trees_agree(db, seed):
 def test_confidence_is_given_unless_a_rule_has_none(db):
     table(db, "t", "x, c", "1, 'a' / 1, 'b' / 1, 'b' / 2, 'b' / 3, 'a'")
     with_probes(db, "SELECT range AS x FROM range(5)")
-    rules = "CREATE RULES m FOR t AS IF x = 1 THEN 'a' ELSE IF x = 2 THEN 'a'"
+    rules = "CREATE RULES m FOR t TARGET c AS IF x = 1 THEN 'a' ELSE IF x = 2 THEN 'a'"
     assert notices(db, f"{rules}; EXPORT MODEL m TO 'm.pmml'") == ""
     assert by_predict(db, "m", "confidence") == [None, 1 / 3, 0, None, None]
     assert_agrees(db, "m", "confidence", "rule")

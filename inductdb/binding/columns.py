@@ -136,8 +136,9 @@ def _as_code(name: str, codes: Codes, source: Relation, context: Context) -> str
 
 
 def notice_unseen(stored: Stored[Model], binding: Binding, context: Context) -> None:
-    seen, used = stored.seen, stored.model.used.items()
-    attributes = [replace(each, values=tuple(seen.get(name, ()))) if each.is_ranked else each for name, each in used]
+    seen = {each.attribute: tuple(each.seen) for each in stored.summaries if each.seen}
+    used = stored.model.used.items()
+    attributes = [replace(each, values=seen.get(name, ())) if each.is_ranked else each for name, each in used]
     for batch in _with_few_combinations([each for each in attributes if each.values]):
         # Grouping first is quicker than testing each row.
         columns = ", ".join(f"{binding.column(each.name)} AS c{at}" for at, each in enumerate(batch))

@@ -19,7 +19,7 @@ from inductdb.models.spelling import Value, identifier, quoted
 # The parameters of a model's macros: names that hide no column, and that mark a macro as ours.
 MACRO_ROW, MACRO_TABLE = "the row", "the table"
 
-SeenValues = Mapping[str, Sequence[str]]  # the training values of ORDERED text, which has no legal values, by column
+SeenValues = Mapping[str, Sequence[str]]  # training values by column, for attributes that list no legal values
 
 
 class Listing(NamedTuple):

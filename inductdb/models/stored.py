@@ -85,7 +85,8 @@ class Stored(Generic[M_co]):
 
     @property
     def seen(self) -> SeenValues:
-        return {summary.attribute: summary.seen for summary in self.summaries if summary.seen}
+        """A model that is being exported may list only its common values, in its profile."""
+        return {summary.attribute: summary.seen or summary.values or () for summary in self.summaries}
 
     @property
     def codes(self) -> dict[str, Codes]:
