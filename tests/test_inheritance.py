@@ -294,3 +294,10 @@ def test_the_value_of_a_variable_is_never_stored():
         assert one(db, "SELECT count(correct) FROM induct.nodes") == 3
         for name in column(db, "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'induct'"):
             assert "S3CRET" not in str(db.execute(f"FROM induct.{name}").rows)
+
+
+def test_a_column_is_not_stored_or_exported_under_a_secret_in_its_expression(steps):
+    steps.execute("SET VARIABLE salt = 'S3CRET'")
+    assert "name it with AS" in refusal(steps, "LEARN RULES FROM (SELECT x, y || $salt FROM t)")
+    steps.execute("LEARN RULES FROM (SELECT x, y = 'a' OR y = 'S3CRET' FROM t) AS m")
+    assert "named after text of the query" in refusal(steps, "EXPORT MODEL m TO 'm.py'")

@@ -82,8 +82,31 @@ ODD_WORDS = {
     ],
     Kind.WORD: [*MODELS, "x", "z", "k", "level", "day", "flag", "amount", "c", '"a b"', "TRUE", "NULL", "$n"],
 }
-ODD_VALUES = [None, True, 0, -1, 2, 2**63, 10**400, 0.5, 1e308, "", "x", "k", "nan", "a'b", "\0", [], [None], ["x"], {}]
+ODD_VALUES = [
+    None,
+    True,
+    0,
+    -1,
+    2,
+    2**63,
+    10**400,
+    0.5,
+    1e308,
+    -0.5,
+    0.0,
+    "",
+    "x",
+    "k",
+    "nan",
+    "a'b",
+    "\0",
+    [],
+    [None],
+    ["x"],
+    {},
+]
 ODD_VALUES += ["DATE", "BOOLEAN", "VARCHAR", "DOUBLE", "ENUM('z')", "IN", "PER", "tree", "up", {"x": "up"}, {"k": "up"}]
+ODD_VALUES += [False, 2**62, "c", "z", "-1", "1e999", "TIME", "HUGEINT", "FLOAT", "IS NULL", "<", "scorecard", "risk"]
 USES = [
     "SHOW MODEL m",
     "DESCRIBE MODEL m",
@@ -167,7 +190,8 @@ def mutated_document(document, draw):
         del owner[key]
         change = "deleted"
     else:
-        change = owner[key] = draw.choice(ODD_VALUES)
+        alike = [value for value in ODD_VALUES if type(value) is type(owner[key])]  # these pass more of the checks
+        change = owner[key] = draw.choice(alike if draw.random() < 0.7 else ODD_VALUES)
     with suppress(OverflowError):
         document["checksum"] = checksum({table: document.get(table, []) for table in TABLES})
     return document, f"{path} became {change!r:.40}"
@@ -184,6 +208,6 @@ def test_a_mutated_model_raises_only_our_error_on_import_and_in_use(stocked, see
         document, change = mutated_document(json.loads(file.read_text(encoding="utf-8")), draw)
         Path("mutated.txt").write_text(json.dumps(document))
         outcomes.append(attempt(stocked, "IMPORT MODEL 'mutated.txt' AS m", f"{file.name}: {change}"))
-        for statement in draw.sample(USES, 6) if outcomes[-1] else ():
+        for statement in draw.sample(USES, 6 if ROUNDS == 1 else len(USES)) if outcomes[-1] else ():
             attempt(stocked, statement, f"{file.name}: {change}")
     assert 0 < sum(outcomes) < len(outcomes)

@@ -12,8 +12,10 @@ from inductdb.binding.constraints import require_constraints
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.shifts import profiled
 from inductdb.binding.sources import Relation, full_name
+from inductdb.binding.variables import values_named_in
+from inductdb.errors import Error
 from inductdb.learners.recording import inherited_options
-from inductdb.models import Model, Predictor, Provenance, Stored, TrainingSpec, caseless, identifier
+from inductdb.models import Model, Predictor, Provenance, Stored, TrainingSpec, caseless, identifier, literal
 from inductdb.storage import macros
 from inductdb.storage.tables import fingerprint
 
@@ -65,9 +67,17 @@ def store_version(
 
 def _recorded_text(source: Relation, context: Context) -> str:
     """A query is recorded as it was written, with the names of its variables and never their values."""
-    if source.is_query and source.at is not None:
-        return context.as_written(source.at, source.at + len(source.text))
-    return source.text
+    if not source.is_query or source.at is None:
+        return source.text
+    written = context.as_written(source.at, source.at + len(source.text))
+    # DuckDB names a column that has no alias after its expression, with the values in place.
+    for name, value in values_named_in(written, context).items():
+        for position, column in enumerate(source.columns, 1):
+            if literal(value) in column:
+                raise Error(
+                    f"column {position} of the query would be stored under the value of ${name}; name it with AS"
+                )
+    return written
 
 
 def store(draft: Stored[Model], context: Context) -> Outcome:

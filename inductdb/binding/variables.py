@@ -94,6 +94,14 @@ def bound(tokens: list[Token], context: Context, parameters: Collection[str] = (
         raise
 
 
+def values_named_in(text: str, context: Context) -> dict[str, str]:
+    """The value of each variable that a text names, as text."""
+    tokens = list(significant(text))
+    names = [caseless(tokens[at + 1].name) for at in _variables_among(tokens)]
+    known = variables.current(context.engine) if names else {}
+    return {name: value for name in names if name in known and (value := known[name].text) is not None}
+
+
 def _prepares(tokens: list[Token]) -> bool:
     """In PREPARE, `$name` is a parameter."""
     return next((each.word for each in tokens if each.word not in ("EXPLAIN", "ANALYZE", "ANALYSE")), "") == "PREPARE"

@@ -12,7 +12,7 @@ from inductdb.models.deciding import Tester
 from inductdb.models.model import Listing, Model
 from inductdb.models.node import Counts
 from inductdb.models.questions import Question
-from inductdb.models.records import Record, Records, typed, typed_numbers
+from inductdb.models.records import Record, Records, row_counts, typed
 from inductdb.models.spelling import Value, identifier, literal, plain
 
 
@@ -103,7 +103,7 @@ class Discretization(Model):
 
         def interval(row: Record) -> Interval:
             attribute = by_name[row["attribute"]]
-            counts = typed_numbers(typed(row["counts"], list), int, len(target.values)) or ()
+            counts = row_counts(typed(row["counts"], list), len(target.values)) or ()
             return Interval(attribute.name, _end(attribute, row["low"]), _end(attribute, row["high"]), counts)
 
         return cls(attributes, target, tuple(map(interval, records["intervals"])))

@@ -35,6 +35,17 @@ def typed_numbers(numbers: list[Any] | None, kind: type[T], count: int) -> tuple
     return tuple(typed(number, kind) for number in numbers)
 
 
+def row_count(value: object) -> int:
+    if not 0 <= (rows := typed(value, int)) < 2**63:
+        raise ValueError(f"{rows} is no number of rows")
+    return rows
+
+
+def row_counts(values: list[Any] | None, count: int) -> tuple[int, ...] | None:
+    counts = typed_numbers(values, int, count)
+    return None if counts is None else tuple(map(row_count, counts))
+
+
 def grouped(rows: list[Record], key: str) -> dict[int | None, list[Record]]:
     groups = defaultdict(list)
     for row in rows:

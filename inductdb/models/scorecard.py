@@ -20,7 +20,7 @@ from inductdb.models.lines import Line
 from inductdb.models.model import Listing, Predictor, Rows
 from inductdb.models.questions import Estimate, Question
 from inductdb.models.questions.question import Tally
-from inductdb.models.records import Record, Records, grouped, typed
+from inductdb.models.records import Record, Records, grouped, row_count, typed
 from inductdb.models.spelling import Value, identifier, literal, quoted
 
 
@@ -212,10 +212,8 @@ class Scorecard(Predictor):
             read = Line.from_test_records(typed(row["points"], float), tests[row["rule"]], by_name)
             if row["rows"] is None:
                 return read
-            if not 0 <= typed(row["rows"], int) < 2**63:
-                raise ValueError(f"{row['rows']} is no number of rows")
             target.admitting(mean := typed(row["actual"], float) if row["rows"] else 0.0)
-            return replace(read, counts=(row["rows"], mean))
+            return replace(read, counts=(row_count(row["rows"]), mean))
 
         lines = list(map(line, records["points"]))
         if lines[0].tests:

@@ -12,7 +12,7 @@ from inductdb.models.node import Counts, Node
 from inductdb.models.questions.class_measures import MEASURES
 from inductdb.models.questions.question import Question, Tally
 from inductdb.models.questions.risk import PRIOR_ROWS, Risk
-from inductdb.models.records import Record, Records, typed, typed_numbers
+from inductdb.models.records import Record, Records, row_count, row_counts, typed
 from inductdb.models.spelling import Value, identifier, literal, plain
 from inductdb.wording import how_many, listed
 
@@ -155,12 +155,14 @@ class Classification(Question):
     @classmethod
     def from_records(cls, column: Attribute, records: Records) -> Self | None:
         classes = records["classes"]
+        if not all(typed(row["weight"], float) > 0 for row in classes):
+            raise ValueError("the weight of a class is above 0")
         return cls(
             column.name,
             column.type,
             True,
             tuple(column.coerce(typed(row["class"], str)) for row in classes),
-            tuple(typed(row["rows"], int) for row in classes),
+            tuple(row_count(row["rows"]) for row in classes),
             tuple(typed(row["weight"], float) for row in classes),
         )
 
@@ -172,7 +174,7 @@ class Classification(Question):
     def node_reader(self, records: Records) -> Callable[[int, Record], Node]:
         def read(number: int, row: Record) -> Node:
             label = None if row["class"] is None else self.values[self.values.index(self.coerce(row["class"]))]
-            return Node((), label, counts=typed_numbers(row["counts"], int, len(self.values)))
+            return Node((), label, counts=row_counts(row["counts"], len(self.values)))
 
         return read
 

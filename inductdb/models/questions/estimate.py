@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Self
 from inductdb.models.attributes import Attribute
 from inductdb.models.node import Counts, Node
 from inductdb.models.questions.question import Question, Tally
-from inductdb.models.records import Record, Records, typed, typed_numbers
+from inductdb.models.records import Record, Records, row_count, row_counts, typed
 from inductdb.models.spelling import literal
 
 
@@ -111,9 +111,7 @@ class Estimate(Question):
         return next((row for row in records.get("questions", ()) if row["question"] == cls.noun), None)
 
     def _as_stored(self, row: Record) -> Self:
-        if not 0 <= (rows := typed(row["rows"], int)) < 2**63:
-            raise ValueError(f"{rows} is no number of rows")
-        return self.of_rows(rows, self._possible(row["actual"]))
+        return self.of_rows(row_count(row["rows"]), self._possible(row["actual"]))
 
     def _possible(self, figure: object) -> float:
         self.admitting(number := typed(figure, float))
@@ -131,7 +129,7 @@ class Estimate(Question):
             label = None if row["class"] is None else self._possible(float(typed(row["class"], str)))
             if estimates.get(number, label) != label:
                 raise ValueError(f"rule {number} has two different estimates")
-            rows = typed_numbers(row["counts"], int, 1)
+            rows = row_counts(row["counts"], 1)
             # A fork of a tree has no row of its own among the estimates.
             return Node((), label, counts=rows and (rows[0], means.get(number, label or 0.0) if rows[0] else 0.0))
 

@@ -27,6 +27,7 @@ from inductdb.models import (
     Stored,
     TrainingSpec,
     Value,
+    identifier,
     literal,
 )
 from inductdb.statements.export_model.profiles import shareable_summary
@@ -64,6 +65,13 @@ def _file_name(path: str) -> str:
 
 def _without_text(stored: Stored[M], context: Context) -> Stored[M]:
     source = shareable_source(stored.provenance.source, context)
+    if source == _A_QUERY:
+        for name in (*stored.model.used, stored.model.target.name):
+            if "'" in name and _EXPRESSION.search(name):
+                raise Error(
+                    f"the column {identifier(name)} is named after text of the query; learn again with a name given "
+                    "by AS, or add WITH (statement = TRUE) to export that text"
+                )
     is_table = source is not None and not source.startswith(("'", "("))
     spec = stored.spec if is_table else replace(stored.spec, source=None, source_columns=())
     return replace(stored, spec=spec, provenance=replace(stored.provenance, statement="", source=source))
