@@ -112,7 +112,7 @@ def test_a_tree_that_is_not_exact_says_so(db):
     generated(db, "t", 400, "u(i, 0) x, u(i, 1) y, u(i, 2) z", "floor(3 * x * y + 2 * z)::INT")
     result = db.execute("LEARN HIDER FROM t AS r; AQDT r MAX LEAVES 8 AS m")
     made = dict(zip(result.columns, result.rows[0], strict=True))
-    assert "not exact" in result.notices[0]
+    assert "not exact" in result.notices[-1]
     assert made["size"] <= 8
     assert made["fidelity"] == one(db, "SELECT avg((predict.r(t) = predict.m(t))::INT) FROM t") < 1
 

@@ -34,7 +34,9 @@ PEOPLE = f"""
     SET VARIABLE salt = 'MARK variable';
     CREATE TABLE unseen AS SELECT * REPLACE (if(y < 0.01, 'MARK class', c::VARCHAR) AS c) FROM people WHERE y < 0.5
 """
-QUERY = "(SELECT *, md5($salt || 'MARK alias') < team /* MARK comment */ FROM people WHERE email <> 'MARK literal')"
+QUERY = """(
+    SELECT *, md5('MARK alias') < team /* MARK comment */ FROM people WHERE email NOT IN ('MARK literal', $salt)
+)"""
 ROLES = "ORDERED (grade, level)"
 TESTS = "x > 50 AND children = 1 AND joined > '2020-03-01' AND town = 'York' AND ward = 'south' AND grade = 'G2000'"
 RULES = f"CREATE RULES m FOR {QUERY} TARGET c {ROLES} AS REQUIRES (team) IF {TESTS} THEN 'yes' ELSE 'no'"

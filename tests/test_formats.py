@@ -9,9 +9,10 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from support import ROOT, STEP_TABLE, column, one, predictions
+from support import ROOT, STEP_TABLE, column, one, predictions, refusal
 
 import inductdb
+from inductdb.storage.formats import tables_in
 from inductdb.storage.migrations import FORMAT_VERSION
 
 FROZEN = ROOT / "tests" / "frozen"
@@ -172,6 +173,23 @@ def test_a_backup_of_an_old_format_restores_into_a_new_file(old, db, steps):
     assert (predictions(db, "few", "chance"), one(db, "FROM induct.format")) == ([0.2, 0.8], FORMAT_VERSION)
 
 
+def test_migration_gives_the_macros_todays_checks():
+    with inductdb.connect("old.duckdb") as db:
+        db.execute("CREATE TABLE t AS FROM (VALUES ('007', 'a'), ('x', 'b')) v(code, c)")
+        db.execute("CREATE RULES m FOR t AS IF code = '007' THEN 'a' ELSE 'b'")
+        db.execute('DROP MACRO predict.m; CREATE MACRO predict.m("the row") AS 1')
+    as_format_2("old.duckdb")
+    with inductdb.connect("old.duckdb") as db:
+        assert "must be text" in refusal(db, "SELECT predict.m({code: 7})")
+
+
+def as_format_2(path):
+    with duckdb.connect(path) as plain:
+        for table in set(tables_in(FORMAT_VERSION)) - set(tables_in(2)):
+            plain.execute(f"DROP TABLE induct.{table}")
+        plain.execute("UPDATE induct.format SET version = 2")
+
+
 def specs_of(db):
     unknown_before = {"source": None, "source_columns": []}
     return {
@@ -188,12 +206,9 @@ def test_migration_gathers_a_versions_constraints_from_its_ancestors():
             ALTER MODEL m SET ELSE 0.2; AQDT m WITHOUT (z) AS tree; CONVERT tree TO RULES AS r
         """)
         expected = specs_of(db)
-    with duckdb.connect("old.duckdb") as plain:  # as format 2 stored them
+    as_format_2("old.duckdb")
+    with duckdb.connect("old.duckdb") as plain:  # a derived version left its constraints to its parent
         plain.execute("""
-            DROP TABLE induct.specs; DROP TABLE induct.withdrawn; DROP TABLE induct.required;
-            DROP TABLE induct.rounding;
-            DROP TABLE induct.outputs; DROP TABLE induct.shareable_edges;
-            UPDATE induct.format SET version = 2;
             UPDATE induct.models SET options = '{"without": ["z"], "exact": true}' WHERE operator = 'aqdt';
             UPDATE induct.models SET options = '{}' WHERE operator IN ('alter', 'convert')
         """)

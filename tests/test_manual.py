@@ -82,6 +82,7 @@ LIMITS = {
     "FOLDS": "`FOLDS`",
     "REPEATS": "`REPEAT`",
     "SEED": "`seed`",
+    "SHARED_ROWS": "rows that",
 }
 
 

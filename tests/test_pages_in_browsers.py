@@ -165,7 +165,7 @@ def test_the_form_reads_every_type_as_predict_does(chromium, db):
     db.execute("""
         SET TimeZone = 'UTC';
         CREATE TABLE t (f FLOAT, n BIGINT, b BOOLEAN, d DATE, h TIME, s TIMESTAMP, z TIMESTAMPTZ, k VARCHAR, c INT);
-        INSERT INTO t (f) VALUES (0.1), (0.09);
+        INSERT INTO t (f) VALUES (0.1), (0.11);
         INSERT INTO t (n) VALUES (9007199254740992), (9007199254740993);
         INSERT INTO t (b) VALUES (TRUE), (FALSE);
         INSERT INTO t (d) VALUES ('2024-02-29'), ('2024-03-01');

@@ -44,11 +44,13 @@ def store_version(
         spec = replace(spec, source=full_name(source, context), source_columns=tuple(source.columns))
         source_text, digest = _recorded_text(source, context), fingerprint(context.engine, source.sql)
         is_imported = False
+    own_options = options or {}
+    inherited = {name: value for name, value in inherited_options(spec.learner).items() if name not in own_options}
     provenance = Provenance(
         operator=operator,
         source=source_text,
         parent=str(parent) if parent else None,
-        options=json.dumps({**inherited_options(spec.learner), **(options or {}), **spec.constraints()}),
+        options=json.dumps({**own_options, **inherited, **spec.constraints()}),
         statement=context.statement,
         fidelity=fidelity,
         training_rows=sum(model.target.rows),

@@ -1,7 +1,7 @@
 """The knowledge base's tables in a file: making them, checking them, migrating them, and making way for a copy's."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 
@@ -15,8 +15,11 @@ from inductdb.wording import listed
 _STAND_IN = "inductdb_stand_in"  # a catalog in memory, for a read-only file that lacks the current tables
 
 
-def prepare(engine: Engine) -> str:
-    """Return the catalog that holds the knowledge base, once it is checked and in the current format."""
+def prepare(engine: Engine, finish_migration: Callable[[], None]) -> str:
+    """Return the catalog that holds the knowledge base, once it is checked and in the current format.
+
+    If the file itself is migrated, `finish_migration` is called in the same transaction.
+    """
     present = _present_tables(engine)
     if "format" not in present:
         if clashing := present.intersection(tables_in(FORMAT_VERSION)):
@@ -36,6 +39,7 @@ def prepare(engine: Engine) -> str:
         raise Error(f"format {FORMAT_VERSION} needs the name induct.{min(clashing)}; rename your table in DuckDB")
     with engine.writing():
         _migrate(engine, CATALOG, version)
+        finish_migration()
     return CATALOG
 
 

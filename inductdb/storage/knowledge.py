@@ -11,9 +11,9 @@ from inductdb.errors import Error, OpenError, suggestion
 from inductdb.models import APPROVED, LATEST, Model, Outputs, Provenance, Stored, Summary, TrainingSpec, Version
 from inductdb.models.kinds import TABLES, checksum, from_records, tables_of, to_records
 from inductdb.models.records import Record, Records
-from inductdb.storage import formats
+from inductdb.storage import formats, macros
 from inductdb.storage.core import Tables, exactly
-from inductdb.storage.engine import Engine, SqlError
+from inductdb.storage.engine import CATALOG, Engine, SqlError
 from inductdb.storage.scouts import Scouts
 from inductdb.wording import listed
 
@@ -28,12 +28,25 @@ _ORDER = TABLES | {
 class KnowledgeBase:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
+        self._core = Tables(engine, CATALOG)
         try:
-            self._core = Tables(engine, formats.prepare(engine))
+            self._core = Tables(engine, formats.prepare(engine, self._renew_macros))
         except Error as error:
             engine.close()
             raise OpenError(error.message) from None
         self.scouts = Scouts(self._core)
+
+    def _renew_macros(self) -> None:
+        """A release's macros hold its checks of the input, so those of an earlier release are made again."""
+        for name in self.names():
+            if macros.is_ours(self._engine, name):
+                try:
+                    stored = self.load(name, self.macro_version(name))
+                except SqlError:
+                    raise
+                except Error:
+                    continue  # a damaged model must not keep the file from opening; using it reports the damage
+                macros.replace(self._engine, name, stored.macros())
 
     def relation(self, table: str) -> str:
         return self._core.relation(table)
