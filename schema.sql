@@ -52,8 +52,8 @@ CREATE TABLE induct.attributes (
     legal_values VARCHAR[]            -- NULL for an ordered attribute
 );
 
--- The columns of fractions whose tests mean on a FLOAT what they mean in SQL. A model made in format 1 or 2 has no
--- rows here, and casts a FLOAT to DOUBLE before it compares it.
+-- The FLOAT, DOUBLE and DECIMAL attributes for which a FLOAT holding 0.3 equals the literal 0.3, as it does in SQL.
+-- A model made in format 1 or 2 has no rows here. It widens that FLOAT to 0.30000001192 before it compares it.
 CREATE TABLE induct.rounding (
     model     VARCHAR NOT NULL,
     version   INTEGER NOT NULL,

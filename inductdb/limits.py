@@ -20,3 +20,4 @@ REPEATS = 100
 SEED = 2**32 - 1
 
 SHARED_ROWS = 20  # a value that no test names leaves the file in an export only if so many training rows have it
+GROUP_ROWS = 5  # the fewest whose mean, or whose cell in a chart, an export shows

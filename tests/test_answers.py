@@ -79,6 +79,33 @@ def test_an_edit_lifts_a_requirement_by_deciding_missing_values_or_by_dropping_t
     assert predictions(steps, "(SELECT 1 AS z)", "bare") != [None]
 
 
+@pytest.mark.parametrize(("kind", "answer"), [("RULES", "0.7"), ("SCORECARD", "ADD 50")])
+def test_a_requirement_is_lifted_only_while_all_missing_values_are_decided(db, kind, answer):
+    generated(db, "t", 2000, "i % 100 AS x, i // 100 AS z", "u(i, 0) < 0.05 + (x > 60)::INT / 2 + (z > 12)::INT / 3")
+    db.execute(f"LEARN {kind} FROM t RISK TRUE USING {'anneal' if kind == 'RULES' else 'points'}(min_rows = 50) AS m")
+    assert "decide them all" in refusal(db, f"ALTER MODEL m ADD RULE AT 1 IF x IS NULL AND z = 9 THEN {answer}")
+    db.execute(f"ALTER MODEL m ADD RULE AT 1 IF x IS NULL THEN {answer}")
+    decided = predictions(db, NO_X)
+    assert decided != [None]
+    assert predictions(db, NO_X, f"{record(db, 'REVISE m ON t')['name']}@3") == pytest.approx(decided, abs=0.02)
+    db.execute("ALTER MODEL m@2 DROP RULE 1")
+    assert predictions(db, NO_X) == [None]
+
+
+def test_a_rule_for_missing_values_must_come_before_any_that_could_take_them(steps):
+    steps.execute("CREATE RULES m FOR t AS REQUIRES (x, z) IF z > 5 THEN 'a' ELSE IF x > 5 THEN 'b' ELSE 'a'")
+    assert "AT 1" in refusal(steps, "ALTER MODEL m ADD RULE IF x IS NULL THEN 'b'")
+    steps.execute("ALTER MODEL m ADD RULE AT 1 IF x IS NULL THEN 'b'; ALTER MODEL m ADD RULE IF z IS NULL THEN 'b'")
+    assert "REQUIRES" not in str(steps.model("m"))
+
+
+@pytest.mark.parametrize("periods", ["Jan-2018, Feb-2018", "Q3 2023, Q1 2024", "11/2023, 02/2024", "3 days, 4 weeks"])
+def test_periods_that_do_not_sort_by_time_are_no_order(db, periods):
+    table(db, "t", "period, c", " / ".join(f"'{each}', {n}" for n, each in enumerate(periods.split(", "))), 5)
+    assert "with a list" in refusal(db, "LEARN RULES FROM t ORDERED (period)")
+    assert "make dates" in refusal(db, "SPLIT t INTO past, latest BY period")
+
+
 def test_a_row_without_an_estimate_is_measured_with_the_training_rate_or_mean(steps):
     steps.execute("CREATE RULES m FOR t RISK 'a' AS IF x < 5 THEN 0.9 ELSE IF x >= 95 THEN 0.1")
     found = record(steps, "TEST m ON t")
@@ -111,7 +138,8 @@ def test_diff_refuses_models_of_different_things(steps, roles):
 
 
 @pytest.mark.parametrize(
-    "values", ["low medium high", "S M L", "A AA AAA B", "A1 A2 A10", "5-9 10-14", "A A+ A-", "-1 -2", "a B c"]
+    "values",
+    ["low medium high", "S M L", "H L M N", "A AA AAA B", "A1 A2 A10", "5-9 10-14", "A A+ A-", "-1 -2", "a B c"],
 )
 def test_an_order_that_the_alphabet_may_get_wrong_must_be_listed(db, values):
     table(db, "t", "level, c", " / ".join(f"'{value}', {index}" for index, value in enumerate(values.split())), 5)

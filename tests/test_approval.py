@@ -56,3 +56,12 @@ def test_a_view_of_the_approved_version_follows_approvals_in_any_client(name):
         assert "by its number" in refusal(db, f"CREATE VIEW w AS FROM (PREDICT t USING {name} PROBABILITIES)")
     with duckdb.connect("shop.duckdb") as plain:
         assert plain.execute("SELECT DISTINCT prediction FROM v").fetchall() == [("c",)]
+
+
+def test_a_view_never_runs_a_version_other_than_the_approved_one(db):
+    db.execute(f"{STEP_TABLE}; {STEP_RULES}; CREATE VIEW early AS FROM (PREDICT t USING m); APPROVE MODEL m")
+    assert one(db, "CREATE VIEW late AS FROM (PREDICT t USING m); SELECT count(prediction) FROM early") == 1000
+    db.execute("ALTER MODEL m SET ELSE 'a'; APPROVE MODEL m")
+    assert "another version has been approved" in refusal(db, "FROM early")
+    db.execute(f"DROP MODEL m FORCE; {STEP_RULES}")
+    assert "no version of m is approved" in refusal(db, "FROM late")

@@ -166,3 +166,18 @@ def test_an_old_model_without_its_rows_exports_no_value_that_it_did_not_count(fi
         assert predictions(db, "u", "copy") == predictions(db, "u", model)
         since = "" if document["summaries"] else "SINCE u"
         assert not any(column(db, f"SELECT drifted FROM (DRIFT copy ON u {since})"))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "RULES m FOR t QUANTITY pay AS IF x = 7 THEN 5 ELSE 1",
+        "SCORECARD m FOR t QUANTITY pay AS START 1 IF x = 7 THEN ADD 4",
+    ],
+)
+def test_the_mean_of_one_row_is_not_exported(db, model):
+    db.execute(f"CREATE TABLE t AS SELECT i AS x, if(i = 7, 987654, 1000) AS pay FROM range(300) r(i); CREATE {model}")
+    assert "988000" in str(db.model("m"))
+    for extension in "json", "txt", "py", "sql", "html", "pmml":
+        db.execute(f"EXPORT MODEL m TO 'm.{extension}'")
+        assert not re.search("987,?654|988,?000", Path(f"m.{extension}").read_text(encoding="utf-8"))

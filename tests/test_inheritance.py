@@ -179,10 +179,26 @@ def test_a_kept_line_keeps_its_written_points(steps):
     assert record(steps, "TEST m ON t")["log_loss"] < 0.1
 
 
-@pytest.mark.parametrize("keeping", ["", "KEEP ALL"])
-def test_revise_refuses_a_tested_column_with_no_values(steps, keeping):
+@pytest.mark.parametrize(
+    "statement",
+    ["REVISE m ON {}", "REVISE m ON {} KEEP ALL", "AQDT m FIDELITY 0.9 ON {}", "ALTER MODEL m SET ELSE 0.2 ON {}"],
+)
+def test_rows_that_would_ruin_a_new_version_are_refused(steps, statement):
     steps.execute(STEP_RISK)
-    assert "no value at all in x" in refusal(steps, f"REVISE m ON (SELECT NULL::INT AS x, z, y FROM t) {keeping}")
+    for change, said in {
+        "NULL::INT AS x": "no value at all in x",
+        "if(x = 1, x, NULL) AS x": "no value for 990 of 1,000 rows in x",
+        "upper(y) AS y": "looks like 'a'",
+    }.items():
+        assert said in refusal(steps, statement.format(f"(SELECT * REPLACE ({change}) FROM t)"))
+
+
+def test_counting_on_other_rows_makes_learned_estimates_again(steps):
+    steps.execute("LEARN RULES FROM t RISK 'a' AS m; AQDT m AS tr")
+    other_rows = "(SELECT x, z, if(x < 25 OR x >= 90, 'a', 'b') AS y FROM t)"
+    steps.execute(f"ALTER MODEL m SET RULE 1 IF x <= 49 THEN 0.8 ON {other_rows}")
+    steps.execute(f"ALTER MODEL tr SET NODE 2 THEN 0.8 ON {other_rows}")
+    assert set(predictions(steps, "t")) == set(predictions(steps, "t", "tr")) == {0.8, 0.2}
 
 
 @pytest.mark.parametrize(
@@ -230,6 +246,8 @@ def random_test(draw):
             f"z {draw.choice('<>')} {draw.randrange(10)}",
             f"level {draw.choice(['=', '>=', '<'])} '{draw.choice(LEVELS[1:])}'",
             "w > 0",
+            "x IS NULL",
+            "x IS NULL AND z > 5",
         ]
     )
 
@@ -263,7 +281,7 @@ def test_every_constraint_holds_along_a_random_chain(db, seed):
     generated(db, "against", 1200, columns, "u(i, 1) < abs(x - 12) / 20 + (level = 'medium')::INT / 5 + w / 4")
     draw, first = random.Random(seed), FIRST_MODELS[seed % len(FIRST_MODELS)]
     db.execute(first)
-    name, forbidden, accepted = "m0", set(), 0
+    name, forbidden, is_decided, is_cut, accepted = "m0", set(), False, False, 0
     for index in range(1, 11):
         step = random_step(draw, db.model(name).kind, name, f"m{index}")
         try:
@@ -277,11 +295,17 @@ def test_every_constraint_holds_along_a_random_chain(db, seed):
         tested = set(column(db, f"SELECT attribute FROM ({tests})"))
         assert not drops(db, name, GRID, {"x": "z, level", "rank": "x, z"}), step
         assert not tested & forbidden, step
-        if "x" in tested or first.startswith("CREATE"):
+        is_decided |= "x IS NULL THEN" in step
+        if not is_decided and ("x" in tested or first.startswith("CREATE")):
             assert predictions(db, f"(SELECT * REPLACE (NULL AS x) FROM {GRID} LIMIT 1)", name) == [None], step
-        if step.startswith("REVISE") and "KEEP" not in step and first.startswith("LEARN"):
-            rows = column(db, "SELECT rows FROM induct.estimates UNION ALL SELECT rows FROM induct.points")
-            assert min(rows) >= 60, step
+        # A tree cuts rules into pieces and a kept rule is exempt, until the next plain REVISE.
+        is_revised = step.startswith("REVISE") and "KEEP" not in step
+        is_cut = not is_revised and (is_cut or step.startswith("AQDT") or "KEEP" in step)
+        if first.startswith("LEARN") and not is_cut:
+            parts = "SELECT rows, rule FROM induct.estimates UNION ALL SELECT rows, rule FROM induct.points"
+            null_rules = "SELECT rule FROM induct.conditions WHERE operator = 'IS NULL'"
+            assert min(column(db, f"SELECT rows FROM ({parts}) WHERE rule NOT IN ({null_rules})")) >= 60, step
+        if first.startswith("LEARN") and is_revised:
             assert made["size" if made["kind"] == "rules" else "conditions"] <= 5, step
     assert accepted >= 3
 

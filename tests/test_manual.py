@@ -83,6 +83,7 @@ LIMITS = {
     "REPEATS": "`REPEAT`",
     "SEED": "`seed`",
     "SHARED_ROWS": "rows that",
+    "GROUP_ROWS": "rows behind",
 }
 
 

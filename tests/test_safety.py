@@ -5,7 +5,7 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from support import ROBOT_RULES, column, notices, one, predictions, refusal, shell, table
+from support import ROBOT_RULES, STEP_RULES, STEP_TABLE, column, notices, one, predictions, refusal, shell, table
 
 import inductdb
 from inductdb.storage import engine
@@ -182,3 +182,10 @@ def test_restoring_a_plain_database_leaves_a_knowledge_base(db):
     with duckdb.connect() as plain:
         plain.execute("CREATE TABLE t AS SELECT 1 x, 'a' c; EXPORT DATABASE 'plain'")
     assert column(db, f"IMPORT DATABASE 'plain'; {RULES}; SHOW MODELS") == ["m"]
+
+
+def test_predict_in_place_may_drop_only_what_an_earlier_predict_added(db):
+    db.execute(f"{STEP_TABLE}; {STEP_RULES}")
+    assert "lose its rows or columns" in refusal(db, "PREDICT (SELECT x FROM t) USING m INTO t REPLACE")
+    db.execute("PREDICT t USING m INTO t REPLACE; PREDICT (SELECT x, z, y FROM t) USING m INTO t REPLACE")
+    assert db.execute("FROM t").columns == ["x", "z", "y", "prediction", "confidence", "rule"]

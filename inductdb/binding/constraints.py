@@ -5,7 +5,9 @@ from typing import TypeVar
 
 from inductdb.errors import Error
 from inductdb.learners.recording import inherited_options
+from inductdb.learners.registry import METHODS
 from inductdb.models import Predictor, TrainingSpec, identifier, terms_of
+from inductdb.models.conditions import is_null_test
 from inductdb.wording import how_many
 
 P = TypeVar("P", bound=Predictor)
@@ -19,6 +21,11 @@ def require_constraints(model: Predictor, spec: TrainingSpec) -> None:
         raise Error(f"this would break MONOTONE: {breach}")
 
 
+def is_learned_with_requires(spec: TrainingSpec) -> bool:
+    method = METHODS.get(spec.learner.method) if spec.learner else None
+    return method is not None and method.writes_requires
+
+
 def with_inherited_requirement(model: P, required: Collection[str], spec: TrainingSpec) -> P:
     """A derived model under its parent's REQUIRES.
 
@@ -28,11 +35,12 @@ def with_inherited_requirement(model: P, required: Collection[str], spec: Traini
     return model.requiring(model.tested.intersection(required) if spec.learner else required)
 
 
-def violations(model: Predictor, spec: TrainingSpec, exempt: Collection[int] = ()) -> list[str]:
+def broken_rule_constraints(model: Predictor, spec: TrainingSpec, exempt: Collection[int] = ()) -> list[str]:
     """A clause for each rule, leaf or line that breaks min_rows or max_values."""
     limits, found = inherited_options(spec.learner), []
     for number, condition in model.part_conditions.items():
-        if number in exempt:
+        # The rule that replaces REQUIRES for a column takes no training rows, since none lacked that column.
+        if number in exempt or (is_null_test(condition) and not model.part_rows[number]):
             continue
         rows = model.part_rows[number]
         if rows is not None and rows < limits.get("min_rows", 0):
@@ -45,7 +53,7 @@ def violations(model: Predictor, spec: TrainingSpec, exempt: Collection[int] = (
     return found
 
 
-def excesses(model: Predictor, spec: TrainingSpec, exempt: Collection[int] = ()) -> list[str]:
+def exceeded_size_limits(model: Predictor, spec: TrainingSpec, exempt: Collection[int] = ()) -> list[str]:
     """A clause for each limit on its size that a model exceeds. The limit is raised to fit the exempt parts."""
     limits = inherited_options(spec.learner)
     lengths = {number: len(terms_of(condition)) for number, condition in model.part_conditions.items()}

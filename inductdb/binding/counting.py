@@ -9,10 +9,12 @@ from inductdb.binding.questions import require_same_spelling
 from inductdb.binding.shifts import notice_shifts
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error
-from inductdb.models import Predictor, Stored, identifier, literal
+from inductdb.models import Predictor, Stored, identifier, literal, quoted
+from inductdb.storage.profile import count_missing
 from inductdb.wording import how_many, listed
 
 _EXAMPLES = 3
+_NEARLY_ALL, _USUALLY_PRESENT = 0.9, 0.5  # the shares of missing values, now and in training, of a column that broke
 
 P = TypeVar("P", bound=Predictor)
 
@@ -29,6 +31,36 @@ def training_rows(model: Predictor, source: Relation | None, context: Context) -
         if source is not None:
             return bind(model, [*model.used.values(), model.target], source, "", context).labelled(model.target)
     return None
+
+
+def rows_to_count(model: Predictor, stored: Stored[Predictor], source: Relation, context: Context) -> str:
+    """The labelled rows of a source, for a new version of a stored model."""
+    target = model.target
+    rows = bind(model, [*model.used.values(), target], source, stored.name, context, stored.seen).labelled(target)
+    if not source.is_recorded:
+        require_sound_rows(model, stored, rows, source, context)
+    return rows
+
+
+def require_sound_rows(
+    model: Predictor, stored: Stored[Predictor], rows: str, source: Relation, context: Context
+) -> None:
+    """Refuse labelled rows that would ruin a new version: none at all, a misspelt class, or a column that broke."""
+    readings = [attribute.read(quoted(name)) for name, attribute in model.used.items()]
+    total, *missing = count_missing(context.engine, rows, ["NULL", *readings])  # NULL is missing in every row
+    if not total:
+        raise Error(f"{source.title} has no rows with {model.target.known}, so there is nothing to count", source.at)
+    require_same_spelling(model.target, quoted(model.target.name), rows, context)
+    missing_before = {summary.attribute: summary.missing for summary in stored.summaries}
+    for name, count in zip(model.used, missing, strict=True):
+        share, share_before = count / total, missing_before.get(name, 0.0)
+        if (share == 1 and share_before < 1) or (share >= _NEARLY_ALL and share_before < _USUALLY_PRESENT):
+            amount = "at all" if share == 1 else f"for {count:,} of {total:,} rows"
+            raise Error(
+                f"{source.title} has no value {amount} in {identifier(name)}, which {stored} tests; mend the rows, "
+                "or remove those tests with ALTER MODEL",
+                source.at,
+            )
 
 
 def rows_to_test(stored: Stored[Predictor], source: Relation, context: Context) -> str:

@@ -1,5 +1,6 @@
 """The tables that INTO writes. DuckDB says where each name leads, and refuses to overwrite without REPLACE."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
@@ -8,6 +9,8 @@ from inductdb.errors import Error, placed
 from inductdb.language import nodes
 from inductdb.models import caseless
 from inductdb.storage import tables
+
+_PREDICTED = re.compile(r"(prediction|confidence|rule|points|reasons|probabilities)(_\d+)?")
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ def protecting(destinations: Iterable[Destination], context: Context, copied: no
         for each in filter(read.__contains__, existing):
             if copied is None or (source is copied and not _has_all_rows(sql, each.location, context)):
                 raise Error(
-                    f"this statement reads {each.table}, and replacing that table would lose its rows; "
+                    f"this statement reads {each.table}, and replacing that table would lose its rows or columns; "
                     "write INTO another table",
                     each.table.at,
                 )
@@ -58,10 +61,11 @@ def protecting(destinations: Iterable[Destination], context: Context, copied: no
 
 
 def _has_all_rows(relation: str, table: tables.Location, context: Context) -> bool:
-    """Whether a relation has each row of a table, in the columns that they share."""
+    """Whether a relation has each row of a table, and each of its columns that an earlier PREDICT did not add."""
     engine = context.engine
-    shared = engine.columns(relation).items() & engine.columns(table.sql).items()
-    if not shared:
+    kept, columns = engine.columns(relation), engine.columns(table.sql)
+    shared = kept.items() & columns.items()
+    if not shared or not all(name in kept or _PREDICTED.fullmatch(name) for name in columns):
         return False
     digest = tables.row_digest(name for name, _ in shared)
     return not engine.run(f"SELECT {digest} FROM {table.sql} EXCEPT ALL SELECT {digest} FROM {relation} LIMIT 1")

@@ -11,6 +11,13 @@ from inductdb.models import Attribute, Domain, identifier, literal, plain, quote
 from inductdb.wording import listed
 
 _CODE_PART = re.compile(r"^-[0-9]+|[0-9]+|[^\W\d_]+|.", re.DOTALL)
+_MONTH_NAME = (
+    "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?"
+)
+_MONTH = re.compile(rf"[\d\W]*({_MONTH_NAME})[\d\W]*", re.IGNORECASE)
+_DAY_OR_MONTH_FIRST = re.compile(r"\d\d?/\d\d?(/\d\d)?")
+_UNIT_OF_TIME = re.compile(r"\d\W*(minute|hour|day|week|month|year)", re.IGNORECASE)
+_YEAR_LAST = re.compile(r"(.{1,8}?[\W_]|[QH]\d)((?:19|20)\d\d)")
 _SHOWN_VALUES = 8
 
 
@@ -48,7 +55,8 @@ def _unknown_order(attribute: Attribute) -> Error:
     more = ", ..." if len(attribute.values) > _SHOWN_VALUES else ""
     return Error(
         f"the order of the values of {name} is not known, and that of the alphabet may be wrong; "
-        f"list them from the lowest to the highest, as in ORDERED ({name} ({', '.join(shown)}{more}))"
+        f"LEARN or CREATE the model with a list, as in ORDERED ({name} ({', '.join(shown)}{more})), "
+        "after you have sorted it from the lowest to the highest"
     )
 
 
@@ -65,13 +73,28 @@ def _require_listed(attribute: Attribute, rows: str, context: Context) -> None:
 
 def _are_codes(values: Sequence[str]) -> bool:
     """Whether code-point order is plainly the one that people mean, as for A to G, A1 to G5, or 2024-01."""
-    return not _are_initials(values) and all(_plainly_precedes(*pair) for pair in pairwise(values))
+    if _are_initials(values) or are_unsorted_periods(values):
+        return False
+    return all(_plainly_precedes(*pair) for pair in pairwise(values))
+
+
+def are_unsorted_periods(values: Sequence[str]) -> bool:
+    """Whether some texts name periods whose code-point order is not that of time, as 'Q3 2023' and 'Jan-2018' do."""
+    if len(values) > 1 and all(_MONTH.fullmatch(value) or _DAY_OR_MONTH_FIRST.fullmatch(value) for value in values):
+        return True
+    if len({unit.lower() for value in values for unit in _UNIT_OF_TIME.findall(value)}) > 1:
+        return True
+    ends = [found.groups() for value in values if (found := _YEAR_LAST.fullmatch(value))]
+    return len({period for period, _ in ends}) > 1 and len({year for _, year in ends}) > 1
 
 
 def _are_initials(values: Sequence[str]) -> bool:
     """S, M and L are letters, but no scale: they neither begin with A nor fill most of their span."""
     if len(values) < 2 or not all(len(value) == 1 and value.isalpha() for value in values):
         return False
+    letters = {value.upper() for value in values}
+    if {"L", "M"} <= letters and "K" not in letters:  # low and medium, or medium and large
+        return True
     return values[0] not in "Aa" and 2 * len(values) <= ord(values[-1]) - ord(values[0]) + 1
 
 

@@ -77,8 +77,14 @@ def notice_shifts(stored: Stored[Model], binding: Binding, context: Context) -> 
     rows, summaries = _summarised(context.engine, glance, columns)
     if rows == _GLANCE_ROWS and any(_shifts(rows, summaries, stored.summaries)):
         rows, summaries = _summarised(context.engine, binding.source.sql, columns)
-    for shift in _shifts(rows, summaries, stored.summaries):
-        context.notice(f"{shift}, so the predictions may be wrong")
+    required = stored.taken_as(Predictor).model.required
+    for summary in summaries:
+        if summary.attribute in required and summary.missing:
+            lacking = how_many(round(summary.missing * rows), "row")
+            context.notice(f"no answer for {lacking} without {identifier(summary.attribute)}, which is under REQUIRES")
+            continue
+        for shift in _shifts(rows, [summary], stored.summaries):
+            context.notice(f"{shift}, so the predictions may be wrong")
 
 
 def _shifts(rows: int, summaries: Collection[Summary], training: Collection[Summary]) -> Iterator[str]:

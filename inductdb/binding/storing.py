@@ -77,7 +77,8 @@ def _recorded_text(source: Relation, context: Context) -> str:
         for position, column in enumerate(source.columns, 1):
             if literal(value) in column:
                 raise Error(
-                    f"column {position} of the query would be stored under the value of ${name}; name it with AS"
+                    f"column {position} of the query has no name, and its expression holds the value of ${name}; "
+                    "name it with AS"
                 )
     return written
 

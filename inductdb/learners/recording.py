@@ -45,7 +45,7 @@ def restored(call: LearnerCall, cuts: StoredCuts, makes: type[Model] = Model) ->
     """The learner that a call records. `cuts` stands in for a stored discretization, which may have been dropped."""
     method = METHODS.get(call.method)
     if method is None or not issubclass(method.makes, makes):
-        raise Error(f'there is no fitting learner "{call.method}"')
+        raise Error(f'"{call.method}" is not a learner that can stand here')
     settings = {}
     for name, value in call.options.items():
         if name not in method.options:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from inductdb.models.spelling import Value, exactly, literal
 
-RESPELT = "must be text, since this may stand for a value that is spelt otherwise"
+RESPELT = "must be text, since this value may have lost its spelling, as when 007 is read as 7"
 _TRUTHS = dict.fromkeys(["true", "t", "yes", "y"], 1) | dict.fromkeys(["false", "f", "no", "n"], 0)
 _NUMBER_OR_BOOLEAN_TYPES = "BOOLEAN|[A-Z]*INT(EGER)?|BIGNUM|FLOAT|DOUBLE|DECIMAL.*"
 _DATE_OR_TIME = re.compile(r" *(\d{1,4}([-/.])\d{1,2}\2\d{1,4}|\d{1,2}:\d\d)")

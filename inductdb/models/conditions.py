@@ -107,6 +107,11 @@ def spell_condition(condition: Condition) -> str:
     return " AND ".join(map(str, condition)) or "TRUE"
 
 
+def is_null_test(condition: Condition) -> bool:
+    """Whether a condition says only that a term is missing."""
+    return [test.operator for test in condition] == ["IS NULL"]
+
+
 def terms_of(condition: Condition) -> tuple[Term, ...]:
     return tuple(dict.fromkeys(test.term for test in condition))
 

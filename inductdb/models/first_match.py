@@ -14,7 +14,7 @@ from inductdb.models.flowchart import Arrow, Box
 from inductdb.models.model import Predictor, Rows
 from inductdb.models.monotone import first_violation
 from inductdb.models.node import Node
-from inductdb.models.questions import Classification
+from inductdb.models.questions import Classification, Quantity
 from inductdb.models.questions.question import Tally
 from inductdb.models.records import Record
 from inductdb.models.spelling import Value, identifier, list_literal, literal, quoted
@@ -134,6 +134,15 @@ class FirstMatch(Predictor):
 
         model = replace(self, target=target, root=recounted(self.root))
         return model if target.values == self.target.values else model.widened()
+
+    def without_means_below(self, min_rows: int) -> Self:
+        def withheld(node: Node) -> Node:
+            if not isinstance(self.target, Quantity) or not node.counts or not 0 < node.counts[0] < min_rows:
+                return node
+            is_learned = self.target.best_answer(node.counts) == node.label  # so the model itself tells the rough mean
+            return replace(node, counts=(node.counts[0], node.label) if is_learned else None)
+
+        return replace(self, root=self.root.mapped(withheld))
 
     def widened(self) -> Self:
         """This model with a zero in its counts and shares for each class that the target has gained."""

@@ -1,14 +1,14 @@
 """What each kind of model declares, so that no other code need ask which kind it holds."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 from inductdb.models.attributes import Attribute, Domain
 from inductdb.models.codes import Codes, codes_among
-from inductdb.models.conditions import Condition, Term, Test
+from inductdb.models.conditions import Condition, Term, Test, is_null_test
 from inductdb.models.layout import LINE_WIDTH, wrapped
 from inductdb.models.node import Node
 from inductdb.models.questions.question import Question, Tally
@@ -163,6 +163,21 @@ class Predictor(Model):
         """The condition that a row must meet to get an answer."""
         return tuple(Test(Term.of(name), "IS NOT NULL") for name in self.required)
 
+    def decides_missing(self, column: str) -> bool:
+        """Whether every row that lacks a column gets its answer from a rule or a line that is about just that."""
+        return any(
+            len(condition) == 1 and condition[0].term.column == column and condition[0].accepts_missing
+            for condition in self._conditions_reached_without(column)
+        )
+
+    def _conditions_reached_without(self, column: str) -> Iterator[Condition]:
+        """The conditions that are tried on every row that lacks a column, but for rows that lack another one too."""
+        for condition in self.part_conditions.values():
+            yield condition
+            can_take_a_row = all(test.accepts_missing for test in condition if column in test.term.columns)
+            if can_take_a_row and not is_null_test(condition) and not self.parts_overlap:
+                return
+
     def requires_lines(self) -> list[str]:
         """The lines with which its text begins, if it requires any column."""
         if not self.required:
@@ -237,6 +252,10 @@ class Predictor(Model):
     @abstractmethod
     def with_tally(self, tally: Tally) -> Self:
         """This model with the statistics of other rows."""
+
+    @abstractmethod
+    def without_means_below(self, min_rows: int) -> Self:
+        """This model without the mean quantity of any part with so few rows that it would give a person's away."""
 
     def reestimated(self) -> Self:
         """This model with the estimates that its statistics call for."""

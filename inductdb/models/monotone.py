@@ -88,8 +88,8 @@ class _Moves:
         self._before = [self._box(condition, _BEFORE) for condition in conditions]
         self._after = [self._box(condition, _AFTER) for condition in conditions]
         self._verdicts: dict[tuple[int, int], bool] = {}
-        steady = [tuple(test for test in condition if test.term not in self._directions) for condition in conditions]
-        self.candidates = list(self._candidates(Overlaps(steady, attributes.values())))
+        unmoved = [tuple(test for test in condition if test.term not in self._directions) for condition in conditions]
+        self.candidates = list(self._candidates(Overlaps(unmoved, attributes.values())))
 
     def is_possible(self, start: int, end: int) -> bool:
         if (start, end) not in self._verdicts:

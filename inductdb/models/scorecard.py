@@ -18,7 +18,7 @@ from inductdb.models.deciding import Tester
 from inductdb.models.layout import annotated, condition_phrases
 from inductdb.models.lines import Line
 from inductdb.models.model import Listing, Predictor, Rows
-from inductdb.models.questions import Estimate, Question
+from inductdb.models.questions import Estimate, Quantity, Question
 from inductdb.models.questions.question import Tally
 from inductdb.models.records import Record, Records, grouped, row_count, typed
 from inductdb.models.spelling import Value, identifier, literal, quoted
@@ -184,6 +184,13 @@ class Scorecard(Predictor):
         _, counts = self.target.statistics(rows)
         lines = (replace(line, counts=counts.get(number, target.no_rows)) for number, line in enumerate(self.lines))
         return replace(self, target=target, lines=tuple(lines))
+
+    def without_means_below(self, min_rows: int) -> Self:
+        def withheld(line: Line) -> Line:
+            is_small = isinstance(self.target, Quantity) and line.counts and 0 < line.counts[0] < min_rows
+            return replace(line, counts=None) if is_small else line
+
+        return replace(self, lines=tuple(map(withheld, self.lines)))
 
     @property
     def _actual(self) -> str:

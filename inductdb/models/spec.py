@@ -43,7 +43,7 @@ class TrainingSpec:
         record = self.to_record()
         return {name: record[name] for name in ("ordered", "monotone", "without") if record[name]}
 
-    def in_its_role(self, attribute: Attribute) -> Attribute:
+    def for_learning(self, attribute: Attribute) -> Attribute:
         """A stored attribute with the order and the trend that a learner must see."""
         is_nominal = attribute.nominal and attribute.name not in self.ordered
         return Attribute(attribute.name, attribute.type, is_nominal, trend=self.monotone.get(attribute.name, 0))
@@ -76,7 +76,7 @@ class TrainingSpec:
         )
         if spec.monotone and not model.target.is_estimated:
             raise ValueError("MONOTONE needs a risk or a quantity")
-        for attribute in map(spec.in_its_role, model.attributes):
+        for attribute in map(spec.for_learning, model.attributes):
             if attribute.trend and attribute.nominal:
                 raise ValueError(f"{attribute.name} has a trend, but no order")
         return spec

@@ -1,7 +1,7 @@
 """A decision tree."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from itertools import count
 from types import MappingProxyType
@@ -57,15 +57,20 @@ class Tree(FirstMatch):
     def exceptions(self) -> dict[int, list[Condition]]:
         return {}
 
-    def reestimated(self) -> Self:
-        """Leaves that share an estimate, as those of one rule do, go on sharing one."""
+    def reestimated(self, fixed: Container[int] = ()) -> Self:
+        """Leaves that share an estimate, as those of one rule do, go on sharing one. The `fixed` leaves keep theirs."""
         if not self.target.is_estimated:
             return self
         shared = defaultdict(list)
-        for leaf in self.leaves:
+        for leaf in (leaf for leaf in self.leaves if leaf.number not in fixed):
             shared[leaf.label].append(leaf.counts or self.target.no_rows)
-        fresh = {old: self.target.best_answer(self.target.pooled(counts)) for old, counts in shared.items()}
-        return replace(self, root=self.root.mapped(lambda node: replace(node, label=fresh.get(node.label, node.label))))
+        pools = {old: self.target.pooled(counts) for old, counts in shared.items()}
+        fresh = {old: self.target.best_answer(counts) for old, counts in pools.items() if self.target.total(counts)}
+
+        def reestimate(node: Node) -> Node:
+            return node if node.number in fixed else replace(node, label=fresh.get(node.label, node.label))
+
+        return replace(self, root=self.root.mapped(reestimate))
 
     def keys_within(self, depth: int) -> list[int]:
         return [node.number for node in self.root.walk(depth)]

@@ -20,6 +20,7 @@ from inductdb.models import Value, caseless, literal, quoted
 from inductdb.readers.frames import readable
 from inductdb.sklearn.columns import for_prediction, for_training
 from inductdb.storage.engine import Engine
+from inductdb.wording import how_many
 
 
 class Refusal(Error, ValueError):
@@ -120,6 +121,12 @@ def evaluated(expressions: list[str], frame: pd.DataFrame) -> list[NDArray[Any]]
             return list(engine.arrays(f"SELECT {columns} FROM data"))
         except Error as error:
             raise Refusal(error.message) from None
+
+
+def warn_of_unanswered(rows: int) -> None:
+    if rows:
+        message = f"the model has no answer for {how_many(rows, 'row')}, so the overall training figures are used there"
+        warnings.warn(message, stacklevel=4)
 
 
 def _roles(database: Database, frame: pd.DataFrame, target: str, is_class: bool) -> str:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
 from inductdb.models import Classification, FirstMatch, Node
-from inductdb.sklearn.base import Estimator, Target, evaluated
+from inductdb.sklearn.base import Estimator, Target, evaluated, warn_of_unanswered
 
 
 class _Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
@@ -35,6 +35,7 @@ class _Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         [stops] = evaluated([model.stop()], frame)
         shares = {node.number: _shares(model, node) for node in model.root.walk()}
         shares[0] = _shares(model, None)  # where a row stops that lacks a required value
+        warn_of_unanswered(int(np.isin(stops, list(model.answers), invert=True).sum()))
         reached, places = np.unique(stops, return_inverse=True)
         return np.array([shares[number] for number in reached.tolist()])[places]
 

@@ -10,7 +10,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import validate_data
 
 from inductdb.models import Scorecard, quoted
-from inductdb.sklearn.base import Estimator, Refusal, Target, evaluated
+from inductdb.sklearn.base import Estimator, Refusal, Target, evaluated, warn_of_unanswered
 
 
 class _CardEstimator(Estimator):
@@ -29,8 +29,11 @@ class _CardEstimator(Estimator):
         return self
 
     def _estimates(self, X: Any) -> NDArray[np.float64]:
-        frame = self._new_rows(X)
-        return evaluated([self._card.target.or_training_mean(self._card.prediction(quoted))], frame)[0]
+        frame, prediction = self._new_rows(X), self._card.prediction(quoted)
+        columns = [self._card.target.or_training_mean(prediction), f"{prediction} IS NULL"]
+        estimates, is_unanswered = evaluated(columns, frame)
+        warn_of_unanswered(int(is_unanswered.sum()))
+        return estimates
 
     @property
     def _card(self) -> Scorecard:

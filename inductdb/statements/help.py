@@ -35,6 +35,10 @@ _CLAUSES = {
     "words need a list, as in ORDERED (level ('low', 'medium', 'high'))",
     "REQUIRES": "REQUIRES (income, age) as the first line of a model leaves a row without an answer (NULL) if it "
     "lacks one of these values; anneal and points write it for tested columns that were never missing in training",
+    "LATEST": "name@latest is the newest version. In PREDICT, and in EXPORT to SQL, code or PMML, a bare name is the "
+    "approved version if there is one",
+    "PROBABILITIES": "PREDICT source USING model PROBABILITIES adds a MAP from each class to its probability",
+    "FORCE": "DROP MODEL name FORCE also drops the approved version, which the macros run",
     "VARIABLES": "SET VARIABLE n = 3 makes $n, which may stand for a table, file, column, model, learner or value",
     "MONOTONE": "under MONOTONE (debt UP, income DOWN) an estimate never falls as debt grows, nor rises with income",
 }

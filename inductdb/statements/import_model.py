@@ -38,6 +38,9 @@ def _check_options(stored: Stored[Model]) -> None:
     """A later REVISE hands these to a learner, so a wrong one is refused now."""
     try:
         checked_settings(json.loads(stored.provenance.options), {})
+        for attribute in stored.model.attributes:
+            for cut in stored.spec.cuts.get(attribute.name, ()):
+                attribute.coerce(cut)
         if stored.spec.learner:
             restored(stored.spec.learner, stored.spec.cuts)
     except Error as fault:

@@ -9,6 +9,7 @@ from inductdb.language import nodes
 from inductdb.models import APPROVED, FirstMatch, Predictor, Stored, identifier, literal, quoted
 from inductdb.statements.declaration import Statement
 from inductdb.storage import macros
+from inductdb.storage.engine import CATALOG
 
 
 @nodes.node
@@ -34,12 +35,29 @@ def predict(node: Predict, context: Context) -> Outcome:
             context.notice(f"{source.title} has a column {name}, so the new one is {free}")
     context.work.begin("predicting")
     if context.scope.is_lasting and stored.is_approved and node.model.version in (None, APPROVED):
-        return Outcome(_following_approvals(stored, source, names, context))
+        is_approved = f"{_approved_version(stored, context)} IS NOT NULL"
+        failure = f"no version of {stored.name} is approved any more; APPROVE MODEL approves one"
+        return Outcome(_only_while(_following_approvals(stored, source, names, context), is_approved, failure))
     query = model.prediction_query(source.in_place, binding.column, [names[name] for name in model.added_columns])
     if node.probabilities:
         probabilities = stored.taken_as(FirstMatch).model.probabilities(quoted(names["rule"]))
         query = f"SELECT *, {probabilities} AS {quoted(names['probabilities'])} FROM ({query})"
+    if context.scope.is_lasting and node.model.version is None:
+        is_current = f"coalesce({_approved_version(stored, context)}, {stored.version}) = {stored.version}"
+        failure = f"this runs {stored}, but another version has been approved since; create it again"
+        query = _only_while(query, is_current, failure)
     return Outcome(query)
+
+
+def _approved_version(stored: Stored[Predictor], context: Context) -> str:
+    """SQL for the version that is approved when a view is read. Other clients know the file by another name."""
+    is_own_file = not context.engine.read_only and context.engine.run("SELECT current_database()") == [(CATALOG,)]
+    approvals = "induct.approvals" if is_own_file else context.knowledge.relation("approvals")
+    return f"(SELECT arg_max(version, approved_at) FROM {approvals} WHERE lower(name) = lower({literal(stored.name)}))"
+
+
+def _only_while(query: str, condition: str, failure: str) -> str:
+    return f"SELECT * FROM ({query}) WHERE CASE WHEN {condition} THEN TRUE ELSE error({literal(failure)}) END"
 
 
 def _following_approvals(stored: Stored[Predictor], source: Relation, names: dict[str, str], context: Context) -> str:

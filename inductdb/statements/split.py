@@ -6,6 +6,7 @@ from inductdb import limits
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.destinations import destination_of, protecting, write_tables
 from inductdb.binding.literals import number, whole_number
+from inductdb.binding.orders import are_unsorted_periods
 from inductdb.binding.roles import roles_of
 from inductdb.binding.sources import Relation, open_source
 from inductdb.errors import Error
@@ -16,6 +17,7 @@ from inductdb.storage.tables import ordered_parts, stratified_parts
 from inductdb.wording import how_many
 
 _HOLDOUT = 0.3
+_TEXTS = 1000  # different values that are enough to recognise periods
 
 
 @nodes.node
@@ -63,6 +65,15 @@ def _highest_held_out(name: nodes.Name, source: Relation, holdout: float, contex
     [(missing, varies)] = context.engine.run(f"SELECT {figures} FROM {source.sql}")
     if not varies:
         raise Error(f"{identifier(column)} needs two different values to part the rows by", name.at)
+    if source.columns[column] == "VARCHAR":
+        distinct = f"SELECT DISTINCT {value} AS value FROM {source.sql} WHERE {value} IS NOT NULL"
+        texts = [text for (text,) in context.engine.run(f"FROM ({distinct}) ORDER BY md5(value) ASC LIMIT {_TEXTS}")]
+        if are_unsorted_periods(texts):
+            raise Error(
+                f"{identifier(column)} holds periods as text, such as {literal(texts[0])}, and the alphabet does not "
+                "put the latest last; make dates of them in a query, for example with strptime",
+                name.at,
+            )
     if missing:
         context.notice(f"the first table keeps {how_many(missing, 'row')} with no value in {identifier(column)}")
     return ordered_parts(context.engine, source.sql, value, holdout)

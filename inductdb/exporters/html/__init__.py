@@ -5,6 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from inductdb import limits
 from inductdb.errors import Error
 from inductdb.excerpt import Excerpt
 from inductdb.exporters.html import charts, grids, numbers
@@ -74,6 +75,6 @@ def _about(stored: Stored[Model], evidence: Evidence) -> dict[str, Any]:
         "main": evidence.samples[-1],
         "colours": dict(zip(classes, _COLOURS, strict=False)) if len(classes) <= len(_COLOURS) else {},
         # The mean of a quantity over very few rows all but tells their values.
-        "is_private": lambda rows: not classes and rows < grids.MIN_ROWS,
+        "is_private": lambda rows: not classes and rows < limits.GROUP_ROWS,
         "amount": numbers.percent if classes else numbers.figure,
     }

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from inductdb.exporters.html.charts import Frame, Scale
 from inductdb.models import Value
 
-MIN_ROWS = 5  # fewer are left out of a grid, and their mean is not shown
 _ROWS_PER_CELL = 15  # if they were spread evenly; it sets the size of the grid
 _MIN_CELLS, _MAX_CELLS = 6, 24  # along each side
 

@@ -5,12 +5,15 @@ from dataclasses import replace
 from types import UnionType
 from typing import Any, NamedTuple, cast, get_args
 
-from inductdb.binding.columns import bind
-from inductdb.binding.constraints import excesses, violations, with_inherited_requirement
+from inductdb.binding.constraints import (
+    broken_rule_constraints,
+    exceeded_size_limits,
+    is_learned_with_requires,
+    with_inherited_requirement,
+)
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.counting import recounted
+from inductdb.binding.counting import recounted, rows_to_count
 from inductdb.binding.literals import number
-from inductdb.binding.questions import require_same_spelling
 from inductdb.binding.recorded_sources import recorded_source
 from inductdb.binding.sources import Relation, open_source
 from inductdb.binding.storing import store_version
@@ -20,7 +23,7 @@ from inductdb.binding.written_rules import checked_family
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.learners.recording import inherited_options
-from inductdb.models import Predictor, RuleFamily, Scorecard, Stored, TrainingSpec, Tree, identifier, quoted
+from inductdb.models import Predictor, RuleFamily, Scorecard, Stored, TrainingSpec, Tree, identifier
 from inductdb.statements.alter_model.line_edits import LineEdit, edited_lines
 from inductdb.statements.alter_model.rule_edits import RuleEdit, edited_rules, with_fresh_estimates
 from inductdb.statements.alter_model.tree_edits import PruneNode, SplitNode, TreeEdit, edited_root, with_majorities
@@ -87,22 +90,22 @@ def alter_model(node: AlterModel, context: Context) -> Outcome:
         source = recorded_source(stored, context)
     if source is None and isinstance(edit, SplitNode):
         raise Error(f"SPLIT NODE needs rows, and {_gone(stored)}", edit.place.at)
-    if source is not None and (node.on or None in model.part_rows.values()):
-        model = recounted(model, _labelled(model, source, stored, context), context)
+    if source is not None and isinstance(edit, PruneNode):  # it takes its answer from the counts
+        model = recounted(model, rows_to_count(model, stored, source, context), context)
 
     owner = source.title if source else stored.name
     vocabulary = Vocabulary(model.attributes, model.target, source, owner, context, ordered=stored.spec.ordered)
     edited, origins = editor.apply(model, edit, vocabulary, context)
     for added in vocabulary.attributes[len(model.attributes) :]:
         context.notice(f"{identifier(added.name)} was not among the attributes that {stored.name} was made with")
-    edited = with_inherited_requirement(edited, _still_required(model, vocabulary, context), stored.spec)
+    edited = with_inherited_requirement(edited, _required(edited, stored, vocabulary, context), stored.spec)
     is_learned_edit = isinstance(edit, PruneNode | SplitNode)  # these take their answers from the rows
     written = {new for new, old in origins.items() if old in stored.spec.written}
     written.update(() if is_learned_edit else edited.answers.keys() - origins.keys())
     spec = replace(stored.spec, written=frozenset(written.intersection(edited.answers)))
 
     if source is not None:
-        rows = _labelled(edited, source, stored, context)
+        rows = rows_to_count(edited, stored, source, context)
         edited = recounted(edited, rows, context)
         if stored.suits(Scorecard):
             notice_misfits(cast(Scorecard, edited), rows, context)
@@ -111,7 +114,10 @@ def alter_model(node: AlterModel, context: Context) -> Outcome:
     if isinstance(edit, SplitNode):
         edited = with_majorities(cast(Tree, edited), int(number(edit.place)))
     if stored.suits(RuleFamily) and edited.target.is_estimated:
-        edited = with_fresh_estimates(cast(RuleFamily, edited), cast(RuleFamily, model), origins, spec, _gone(stored))
+        original = stored.taken_as(RuleFamily).model
+        edited = with_fresh_estimates(cast(RuleFamily, edited), original, origins, spec, _gone(stored))
+    elif stored.suits(Tree) and edited.target.is_estimated and edited.target != stored.model.target:
+        edited = cast(Tree, edited).reestimated(fixed=spec.written)  # it was counted on other rows
     _check_limits(edited, model, spec, stored, context)
     name = node.alias.text if node.alias else stored.name
     return store_version(name, edited, spec, context, operator="alter", source=source, parent=stored)
@@ -121,22 +127,25 @@ def _gone(stored: Stored[Predictor]) -> str:
     return f"the source of {stored} is gone or has changed; ON source names the rows to count on"
 
 
-def _labelled(model: Predictor, source: Relation, stored: Stored[Predictor], context: Context) -> str:
-    target = model.target
-    rows = bind(model, [*model.used.values(), target], source, stored.name, context, stored.seen).labelled(target)
-    if not source.is_recorded:
-        if not context.engine.run(f"FROM {rows} LIMIT 1"):
-            raise Error(f"{source.title} has no rows with {target.known}, so there is nothing to count", source.at)
-        require_same_spelling(target, quoted(target.name), rows, context)
-    return rows
-
-
-def _still_required(original: Predictor, vocabulary: Vocabulary, context: Context) -> list[str]:
-    """An edit keeps REQUIRES, except for a column whose missing values it has just given an answer."""
-    decided = {test.term.column for test in vocabulary.written_tests if test.accepts_missing}
-    for name in (name for name in original.required if name in decided):
-        context.notice(f"{identifier(name)} is no longer under REQUIRES, since the edit tests whether it is missing")
-    return [name for name in original.required if name not in decided]
+def _required(edited: Predictor, stored: Stored[Predictor], vocabulary: Vocabulary, context: Context) -> set[str]:
+    """An edit lifts REQUIRES from a column by deciding all its missing values, and restores it by undoing that."""
+    original, required = stored.model, set(stored.model.required)
+    for name in dict.fromkeys(test.term.column for test in vocabulary.written_tests if test.accepts_missing):
+        if name is None or name not in required:
+            continue
+        column = identifier(name)
+        if not edited.decides_missing(name):
+            raise Error(
+                f"{column} is under REQUIRES, so no row that lacks it gets this far. To answer such rows, decide "
+                f"them all first, in rules or a scorecard, with ADD RULE AT 1 IF {column} IS NULL THEN ..."
+            )
+        required.remove(name)
+        context.notice(f"{column} is no longer under REQUIRES, since the edit decides the rows that lack it")
+    if is_learned_with_requires(stored.spec):
+        never_missing = (summary.attribute for summary in stored.summaries if not summary.missing)
+        undecided = (name for name in never_missing if not edited.decides_missing(name))
+        required.update(filter(original.decides_missing, undecided))
+    return required
 
 
 def _check_limits(
@@ -145,11 +154,11 @@ def _check_limits(
     """Only what the edit makes worse counts, since the leaves of a tree may already be smaller than its rules were."""
     if "min_rows" in inherited_options(spec.learner) and None in edited.part_rows.values():
         raise Error(f"the edit cannot be checked against min_rows, since {_gone(stored)}")
-    before, after = violations(original, spec), violations(edited, spec)
+    before, after = broken_rule_constraints(original, spec), broken_rule_constraints(edited, spec)
     if len(after) > len(before):
         raise Error(f"this would break a constraint: {next(each for each in after if each not in before)}")
-    if not excesses(original, spec) and not stored.suits(Tree):
-        for excess in excesses(edited, spec):
+    if not exceeded_size_limits(original, spec) and not stored.suits(Tree):
+        for excess in exceeded_size_limits(edited, spec):
             context.notice(f"{excess}; REVISE will bring it back within that limit")
 
 

@@ -5,10 +5,9 @@ from typing import Any
 
 from inductdb import limits
 from inductdb.binding.calls import criteria_of, known_class
-from inductdb.binding.columns import bind
 from inductdb.binding.constraints import with_inherited_requirement
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.counting import recounted, training_rows
+from inductdb.binding.counting import recounted, rows_to_count, training_rows
 from inductdb.binding.literals import number, share, whole_number
 from inductdb.binding.recorded_sources import recorded_source
 from inductdb.binding.sources import Relation, known_name, open_source
@@ -111,12 +110,8 @@ def _weighed(
     family = stored.model
     if node.on:
         on = open_source(node.on, context, steady=True, text=family.text_columns)
-        labelled = bind(family, [*family.used.values(), family.target], on, stored.name, context, stored.seen).labelled(
-            family.target
-        )
-        if not any((weighed := recounted(family, labelled, context)).target.rows):
-            raise Error(f"{on.title} has no rows with {family.target.known}, so it cannot weigh the rules", on.at)
-        return on, labelled, weighed
+        labelled = rows_to_count(family, stored, on, context)
+        return on, labelled, recounted(family, labelled, context)
     source = recorded_source(stored, context)
     rows = training_rows(family, source, context)
     if rows and any((weighed := recounted(family, rows, context)).target.rows):

@@ -49,51 +49,55 @@ def of_values(attribute: Attribute, summary: Summary, found: ValueCounts) -> Fin
     notes = [note for note in (unseen, None if unseen else values.risen_note(), moved) if note]
     finding = _finding(whole.psi, values.missing, has_moved or bool(unseen), notes)
     if values.unlisted and not values.before and not finding.note:
-        return finding._replace(note="its profile lists no values, so little can be told; SINCE names other rows")
+        return finding._replace(
+            note="its values were too rare to export, so only large shifts show; add SINCE with earlier rows"
+        )
     return finding
 
 
 class _ValueComparison:
     """The rows of each value, in a profile and now.
 
-    A profile may not count every value. It counts together the values that it knows but does not list, which format 2
+    A profile may not count every value. It pools the values that it knows but does not list, which format 2
     has, and those that it does not know, since they were withheld from an export or were too many.
     """
 
     def __init__(self, attribute: Attribute, summary: Summary, found: ValueCounts) -> None:
-        *listed, self.other_known, self.unlisted, missing = counts = summary.counts or []
+        *listed, self.known_unlisted, self.unlisted, missing = counts = summary.counts or []
         self.before = dict(zip(map(attribute.coerce, summary.values or ()), listed, strict=True))
         seen = attribute.values if summary.seen is None else map(attribute.coerce, summary.seen)
         self.known = {*self.before, *seen}
         self.now, self.beyond_limit = _snapped(attribute, found.rows, self.known), found.unlisted
         self.rows_before, self.rows = sum(counts), self.now.total() + found.unlisted + found.missing
         self.missing = self._single(missing, found.missing)
-        self.rest = self.other_known + self.unlisted
-        # No value of that rest had more rows than this.
-        self.bound = max(limits.SHARED_ROWS - 1, min(listed) if len(listed) >= _MIN_LISTED else 0)
-        self.bound = self.rest if summary.values is None else min(self.bound, self.rest)
+        self.pooled_rows = self.known_unlisted + self.unlisted
+        # No single pooled value had more rows than this.
+        self.max_pooled_rows = max(limits.SHARED_ROWS - 1, min(listed) if len(listed) >= _MIN_LISTED else 0)
+        self.max_pooled_rows = (
+            self.pooled_rows if summary.values is None else min(self.max_pooled_rows, self.pooled_rows)
+        )
 
     def _single(self, before: int, now: int) -> Shift:
         return Shift((before, self.rows_before - before), (now, self.rows - now))
 
-    def _is_in_the_rest(self, value: Value) -> bool:
+    def _is_pooled(self, value: Value) -> bool:
         return value not in self.before and (value in self.known or self.unlisted > 0)
 
     @cached_property
     def _risen(self) -> list[Value]:
-        """The values of the rest that are now commoner than any of them can have been."""
-        if not self.rest:
+        """The pooled values that are now more common than any one of them can have been."""
+        if not self.pooled_rows:
             return []
-        candidates = [value for value, _ in self.now.most_common() if self._is_in_the_rest(value)][:_MIN_LISTED]
-        tests = _ONE_BIN * math.ceil(self.rest / self.bound)
-        return [value for value in candidates if self._single(self.bound, self.now[value]).has_risen(tests)]
+        candidates = [value for value, _ in self.now.most_common() if self._is_pooled(value)][:_MIN_LISTED]
+        tests = _ONE_BIN * math.ceil(self.pooled_rows / self.max_pooled_rows)
+        return [value for value in candidates if self._single(self.max_pooled_rows, self.now[value]).has_risen(tests)]
 
     def all_bins(self) -> Shift:
-        before, rest = dict(self.before), self.rest
+        before, rest = dict(self.before), self.pooled_rows
         for value in self._risen:
-            before[value] = min(self.bound, rest)
+            before[value] = min(self.max_pooled_rows, rest)
             rest -= before[value]
-        values = sorted({*before, *(value for value in self.now if not self._is_in_the_rest(value))})
+        values = sorted({*before, *(value for value in self.now if not self._is_pooled(value))})
         now, missing = [self.now[value] for value in values], self.missing.now[0]
         return Shift(
             [*(before.get(value, 0) for value in values), rest, self.missing.before[0]],
@@ -109,8 +113,8 @@ class _ValueComparison:
         if self.unlisted:
             return f"rare or unseen values, such as {example}, in {shift}" if shift.is_significant(_ONE_BIN) else None
         # A column with many rare values brings unseen ones all the time, so the test weighs every value's rows.
-        others = self.known - self.before.keys() if self.other_known else set()
-        before = self.before | dict.fromkeys(others, max(self.other_known // max(len(others), 1), 1))
+        others = self.known - self.before.keys() if self.known_unlisted else set()
+        before = self.before | dict.fromkeys(others, max(self.known_unlisted // max(len(others), 1), 1))
         values = list(before.keys() | self.now.keys())
         each_value = Shift([before.get(value, 0) for value in values], [self.now[value] for value in values])
         is_significant = each_value.unseen_is_significant if any(each_value.before) else shift.is_significant
@@ -120,7 +124,7 @@ class _ValueComparison:
     def risen_note(self) -> str | None:
         if not self._risen:
             return None
-        before, now = map(percent, self._single(self.bound, self.now[self._risen[0]]).shares)
+        before, now = map(percent, self._single(self.max_pooled_rows, self.now[self._risen[0]]).shares)
         return f"{literal(self._risen[0])} in {now} of the rows, against {before} at most"
 
     def moved_note(self) -> str | None:

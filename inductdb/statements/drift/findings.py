@@ -9,11 +9,11 @@ _FEW_ROWS = 30  # below which all but a gross shift may be chance
 
 class Finding(NamedTuple):
     psi: float | None
-    drifted: bool
+    drifted: bool | None  # None where it cannot be told
     note: str | None
 
 
-UNKNOWN = Finding(None, False, "its training rows are gone, and were not counted; SINCE names others")
+UNKNOWN = Finding(None, None, "there is no profile to compare with; add SINCE with earlier rows")
 
 
 def steady(psi: float, rows: int) -> Finding:

@@ -11,7 +11,7 @@ from inductdb.errors import Error
 from inductdb.evaluation.measures import measures_query
 from inductdb.exporters.html.charts import Frame, Scale
 from inductdb.exporters.html.evidence import Confusion, Figure, Sample
-from inductdb.exporters.html.grids import MIN_ROWS, Cell, Grid, grid_size, rounded_range
+from inductdb.exporters.html.grids import Cell, Grid, grid_size, rounded_range
 from inductdb.exporters.html.intervals import bins_of
 from inductdb.exporters.html.regions import Picture, picture, plane_of
 from inductdb.models import Discretization, FirstMatch, Predictor, Question, Scorecard, Stored, Value, literal, quoted
@@ -118,7 +118,7 @@ def _scale(number: str, rows: str, context: Context) -> Scale | None:
 
 def _agreement(model: Predictor, rows: str, bands: list[Record], context: Context) -> Grid | None:
     actual = model.target.actual(quoted(model.target.name))
-    means = [band[key] for band in bands if band["rows"] >= MIN_ROWS for key in ("predicted", "actual")]
+    means = [band[key] for band in bands if band["rows"] >= limits.GROUP_ROWS for key in ("predicted", "actual")]
     if not (scale := _scale(actual, rows, context)):
         return None
     if means and not scale.low <= min(means) <= max(means) <= scale.high:
@@ -157,4 +157,4 @@ def _grid(points: str, frame: Frame, target: Question, context: Context) -> Grid
         totals[column, row] += count
         if label is not None:
             classes[column, row][_shown_class(target, label)] += count
-    return Grid(frame, size, [Cell(*at, rows, classes[at]) for at, rows in totals.items() if rows >= MIN_ROWS])
+    return Grid(frame, size, [Cell(*at, rows, classes[at]) for at, rows in totals.items() if rows >= limits.GROUP_ROWS])

@@ -36,11 +36,14 @@ M = TypeVar("M", bound=Model)
 
 _A_QUERY = "(a query)"
 # DuckDB names a column without an alias after its expression, which may hold a literal or a variable's value.
-_EXPRESSION = re.compile(r"\(.*'.*'.*\)|^\(.*\)$|^'.*'$|^CASE .* END$", re.DOTALL)
+_EXPRESSION = re.compile(r"\(.*'.*'.*\)|^\(.*\)$|^'.*'$|^\w+\(.*[, ]\d.*\)$|^CASE .* END$", re.DOTALL)
 
 
 def shareable(stored: Stored[M], context: Context, *, with_statement: bool) -> Stored[M]:
     shared = _without_private_values(_without_unnamed_columns(stored))
+    if shared.suits(Predictor):
+        model = shared.taken_as(Predictor).model.without_means_below(limits.GROUP_ROWS)
+        shared = replace(shared, model=cast(M, model))
     return shared if with_statement else _without_text(shared, context)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import cast
 
 from inductdb.binding.calls import check_fitness, learner_of
-from inductdb.binding.constraints import violations
+from inductdb.binding.constraints import broken_rule_constraints
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recounted
 from inductdb.binding.problems import Problem, problem_of
@@ -44,7 +44,7 @@ def learn(node: Learn, context: Context) -> Outcome:
     spec = replace(roles.spec, learner=call, cuts=_thresholds(stored_cuts))
     rows = sum(problem.target.rows)
     model, examples = _fitted(learner, problem, learner.most_rows(len(problem.attributes)), context)
-    if len(examples) < rows and violations(model, spec):
+    if len(examples) < rows and broken_rule_constraints(model, spec):
         # A rule that met min_rows in the sample can fall short of it in the whole source.
         model, examples = _fitted(learner, problem, rows, context)
     if len(examples) < rows:

@@ -5,7 +5,12 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from inductdb.binding.constraints import excesses, violations, with_inherited_requirement
+from inductdb.binding.constraints import (
+    broken_rule_constraints,
+    exceeded_size_limits,
+    is_learned_with_requires,
+    with_inherited_requirement,
+)
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recounted
 from inductdb.binding.literals import whole_number
@@ -17,6 +22,7 @@ from inductdb.language import nodes
 from inductdb.learners.recording import inherited_settings
 from inductdb.learners.revision.remit import Remit, Revision
 from inductdb.models import Model, Predictor, RuleFamily, Scorecard, Stored, Value
+from inductdb.models.conditions import is_null_test
 from inductdb.models.monotone import held_monotone
 from inductdb.models.ranks import as_stored
 from inductdb.statements.declaration import Statement
@@ -73,7 +79,10 @@ def revise(node: Revise, context: Context) -> Outcome:
     source = open_source(node.source, context, steady=True, text=stored.model.text_columns)
     spec, keeps_all = stored.spec, node.keep is True
     problem = problem_for(stored, source, context, learning=not keeps_all)
-    remit = Remit(inherited_settings(spec), kept, keeps_all, fixed=() if keeps_all else kept & spec.written)
+    # What a person decided for missing values stays, even if no row here lacks the column.
+    guards = {number for number in spec.written if is_null_test(stored.model.part_conditions.get(number, ()))}
+    fixed = () if keeps_all else (kept & spec.written) | guards
+    remit = Remit(inherited_settings(spec), kept | guards, keeps_all, fixed)
     rows = sum(problem.target.rows)
     max_rows = remit.learner(reviser.learner).most_rows(len(problem.attributes))
     model, origins = _revised(stored, reviser, problem, remit, max_rows, context)
@@ -92,9 +101,9 @@ def revise(node: Revise, context: Context) -> Outcome:
         number for number, origin in origins.items() if origin in spec.written and new[number] == old[origin]
     )
     name = node.alias.text if node.alias else stored.name
-    spec = replace(spec, written=frozenset() if keeps_all else written)
+    spec = replace(spec, written=written & guards if keeps_all else written)
     outcome = store_version(name, model, spec, context, operator="revise", source=source, parent=stored)
-    is_sound = old == new and not remit.kept  # what is kept may need a change that it cannot have
+    is_sound = old == new and not kept  # what is kept may need a change that it cannot have
     report = [f"nothing in {stored} needs to change"] if is_sound else changes(stored, old, new, origins)
     return replace(outcome, text="\n".join([outcome.text or "", *(f"-- {one_line(line)}" for line in report)]))
 
@@ -112,7 +121,7 @@ def _revised(
     context.work.begin(f"revising {stored.name}")
     search = import_module(f"inductdb.learners.revision.{reviser.module}").revised
     model, origins = context.work.aside(lambda: search(start, examples, remit, context.work))
-    if stored.model.required or (stored.spec.learner and stored.spec.learner.method == reviser.learner):
+    if stored.model.required or is_learned_with_requires(stored.spec):
         newly_tested = model.tested - stored.model.tested
         model = with_inherited_requirement(model, {*model.required, *(newly_tested & problem.complete)}, stored.spec)
     model = recounted(model, problem.labelled, context)
@@ -128,7 +137,7 @@ def _revised(
 def _unmet_limits(model: Predictor, origins: dict[int, int], remit: Remit, stored: Stored[Predictor]) -> list[str]:
     """A kept rule is exempt from the limits."""
     exempt = [number for number, origin in origins.items() if origin in remit.kept]
-    return [*violations(model, stored.spec, exempt), *excesses(model, stored.spec, exempt)]
+    return [*broken_rule_constraints(model, stored.spec, exempt), *exceeded_size_limits(model, stored.spec, exempt)]
 
 
 def _standing(old: Predictor, new: Predictor, origins: dict[int, int]) -> dict[int, Value]:

@@ -5,10 +5,9 @@ from dataclasses import replace
 from inductdb import limits
 from inductdb.binding.columns import bind
 from inductdb.binding.context import Context
-from inductdb.binding.counting import recounted
+from inductdb.binding.counting import recounted, require_sound_rows
 from inductdb.binding.orders import require_known_order
 from inductdb.binding.problems import Problem
-from inductdb.binding.questions import require_same_spelling
 from inductdb.binding.sources import Relation
 from inductdb.ees.examples import Examples
 from inductdb.errors import Error
@@ -16,7 +15,7 @@ from inductdb.evaluation.strength import leak, strength
 from inductdb.learners.recording import inherited_options
 from inductdb.models import Predictor, Quantity, Question, Stored, identifier, literal, quoted
 from inductdb.models.deciding import Tester
-from inductdb.storage.profile import count_missing, profile, with_legal_values
+from inductdb.storage.profile import profile, with_legal_values
 from inductdb.wording import how_many, listed
 
 _MOST_COLUMNS_IN_PLACE = 500  # more are copied, since each of the many queries that profile them would bind all
@@ -34,8 +33,8 @@ def problem_for(stored: Stored[Predictor], source: Relation, context: Context, *
         context.notice(f"{source.title} lacks {listed(identifier(each.name) for each in absent)}; no test is put there")
     if len(own) > _MOST_COLUMNS_IN_PLACE:
         labelled = context.engine.temporary(f"FROM {labelled}")
-    require_same_spelling(model.target, quoted(model.target.name), labelled, context)
-    labelled = _answerable(stored, labelled, source, context)
+    require_sound_rows(model, stored, labelled, source, context)
+    labelled = _answerable(stored, labelled, context)
     target = _target(model, labelled, context, is_balanced=options.get("weights") == "balanced")
     _require_enough(target, source, options.get("min_rows", 0), learning=learning)
     if new := target.values[len(model.target.values) :]:
@@ -43,14 +42,14 @@ def problem_for(stored: Stored[Predictor], source: Relation, context: Context, *
             f"{identifier(target.name)} has classes that {stored} does not know: {listed(map(literal, new))}"
         )
     context.work.begin(f"reading {source.title}")
-    bare = list(map(spec.in_its_role, own))
+    bare = list(map(spec.for_learning, own))
     profiles = profile(context.engine, labelled, bare)
     for each in profiles:
         if each.attribute.lists_values and (each.distinct or 0) > limits.NOMINAL_VALUES:
             name = identifier(each.attribute.name)
             raise Error(f"{name} has {each.distinct:,} values; the limit is {limits.NOMINAL_VALUES:,}", source.at)
     found = with_legal_values(context.engine, labelled, bare)
-    for attribute in found if learning else ():
+    for attribute in found:
         if attribute.is_ranked:
             require_known_order(attribute, labelled, context)
     attributes = tuple(
@@ -77,23 +76,16 @@ def without_leaks(examples: Examples, model: Predictor, context: Context) -> Exa
     )
 
 
-def _answerable(stored: Stored[Predictor], labelled: str, source: Relation, context: Context) -> str:
-    """The rows that meet the model's REQUIRES. A column with no value at all is a broken feed, and is refused."""
-    model = stored.model
-    readings = [attribute.read(quoted(name)) for name, attribute in model.used.items()]
-    rows, *missing = count_missing(context.engine, labelled, ["NULL", *readings])
-    if empty := [identifier(name) for name, count in zip(model.used, missing, strict=True) if count == rows > 0]:
-        raise Error(
-            f"{source.title} has no value at all in {listed(empty)}, which {stored} tests; mend the rows, "
-            "or remove those tests with ALTER MODEL",
-            source.at,
-        )
-    if not any(count for name, count in zip(model.used, missing, strict=True) if name in model.required):
+def _answerable(stored: Stored[Predictor], labelled: str, context: Context) -> str:
+    """The rows that meet the model's REQUIRES."""
+    if not stored.model.required:
         return labelled
-    answerable = f"(FROM {labelled} WHERE {Tester(model.used).condition(model.requirement)})"
-    [(left,)] = context.engine.run(f"SELECT count(*) FROM {answerable}")
-    context.notice(f"left out {how_many(rows - left, 'row')} with no value in a column that {stored} REQUIRES")
-    return answerable
+    is_answerable = Tester(stored.model.used).condition(stored.model.requirement)
+    [(unanswerable,)] = context.engine.run(f"SELECT count(*) FILTER (NOT ({is_answerable})) FROM {labelled}")
+    if not unanswerable:
+        return labelled
+    context.notice(f"left out {how_many(unanswerable, 'row')} with no value in a column that {stored} REQUIRES")
+    return f"(FROM {labelled} WHERE {is_answerable})"
 
 
 def _target(model: Predictor, labelled: str, context: Context, *, is_balanced: bool) -> Question:
