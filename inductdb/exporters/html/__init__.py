@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from inductdb import limits
 from inductdb.errors import Error
 from inductdb.excerpt import Excerpt
-from inductdb.exporters.html import charts, grids, numbers
+from inductdb.exporters.html import charts, numbers
 from inductdb.exporters.html.cards import by_column
 from inductdb.exporters.html.evidence import Evidence, Figure, History
 from inductdb.exporters.html.intervals import right_by_column
@@ -42,7 +42,7 @@ _TEMPLATES.filters |= {
     "signed": numbers.signed,
     "by_column": by_column,
 }
-_TEMPLATES.globals |= {"charts": charts, "grids": grids, "share": Figure.share, "right_by_column": right_by_column}
+_TEMPLATES.globals |= {"charts": charts, "limits": limits, "share": Figure.share, "right_by_column": right_by_column}
 
 
 def page(stored: Stored[Model], evidence: Evidence, history: History) -> str:
