@@ -42,6 +42,10 @@ def test_every_statement_that_learns_names_the_dirty_cell(db, statement):
     [
         (["12", "36", "60"] * 20, "thirty-six"),
         (INCOMES, "1O23"),
+        (INCOMES, "O123"),
+        (INCOMES, "A123"),
+        (INCOMES, "0123"),
+        ([*INCOMES, "O456", "l23"], "O123"),
         (INCOMES, "1923,25"),
         (INCOMES, "USD 1923"),
         (INCOMES, ""),
@@ -52,7 +56,7 @@ def test_every_statement_that_learns_names_the_dirty_cell(db, statement):
         ([f"{day:%m/%d/%Y}" for day in DAYS], "31/01/2024"),
         ([f"{day:%b %d, %Y}" for day in DAYS], "TBD"),
     ],
-    ids=range(11),
+    ids=range(15),
 )
 def test_a_dirty_column_is_refused_until_its_role_is_given(db, cells, odd):
     register(db, [*cells, odd])
@@ -78,9 +82,9 @@ NUMBERS = [str(100 + 7 * row) for row in range(60)]
     ("name", "cells"),
     [
         ("x", [*NUMBERS, "PC 17599", "A/5 21171", "STON/O2. 3101282", "LINE"]),
-        ("x", [*NUMBERS, "250.01", "V45"]),
+        ("x", [*NUMBERS, "250.01", "V45", "E880.9"]),
         ("x", [*NUMBERS, "85123A", "84029G", "POST"]),
-        ("x", [*NUMBERS, "02134"]),
+        ("x", [*NUMBERS, "02134", "02139"]),
         ("x", NUMBERS),
         ("zip_code", [*NUMBERS, "abroad"]),
         ("x", ["0", "0", "0", "0", "0", "0", "1", "1", "2", "2", "3+"] * 6),

@@ -79,6 +79,14 @@ def test_thousands_of_columns_need_little_memory(db):
     rows = [[f"x{place}" for place in range(2000)], *([row + place / 8 for place in range(2000)] for row in range(200))]
     db.execute("SET memory_limit = '1GB'; SET temp_directory = ''")
     assert imported(db, as_csv(rows))[1] == list(map(tuple, rows[1:]))
+    records = [dict(zip(rows[0], row, strict=True)) for row in rows[1:]]
+    assert imported(db, json.dumps(records), "f.json")[1] == list(map(tuple, rows[1:]))
+
+
+def test_a_json_record_may_be_very_long(db):
+    Path("f.json").write_text(json.dumps([{"a": "x"}, {"a": "y" * 40_000_000}]))
+    db.execute("SET memory_limit = '2GB'; SET threads = 2")
+    assert column(db, "IMPORT 'f.json' INTO t; SELECT length(a) FROM t") == [1, 40_000_000]
 
 
 def test_typed_cells_are_never_parsed_again(db):
@@ -279,14 +287,21 @@ def test_a_row_named_total_that_adds_nothing_up_is_data(db):
     assert len(imported(db, "firm,n\nBP,10\nEni,20\nTotal,7\nShell,5\nOMV,9\n")[1]) == 5
 
 
-def test_a_last_row_of_averages_is_left_out(db):
-    assert imported(db, "n,v\na,10\nb,20\nc,60\nAverage,30\n")[1] == [("a", 10), ("b", 20), ("c", 60)]
+@pytest.mark.parametrize("rows", ["Good,4,10\nPoor,2,99\nAverage,3,17\n", "Good,1,10\nPoor,2,20\nAverage,3,30\n"])
+def test_a_last_row_named_average_is_data(db, rows):
+    _, read, told = imported(db, f"rating,stars,price\n{rows}")
+    assert len(read) == 3
+    assert "footer = 1" in told
+
+
+def test_a_total_that_may_add_up_by_chance_is_refused(db):
+    Path("f.csv").write_text("firm,rank,n\nBP,1,50\nEni,2,70\nTotal,3,17\n")
+    assert "(footer = 0) to keep it, or WITH (footer = 1)" in refusal(db, "IMPORT 'f.csv' INTO t")
 
 
 @pytest.mark.parametrize(
     ("text", "options", "first", "said"),
     [
-        ("town;people\nA;12.500\nB;980\n", "", 12500, "people holds '12.500', whose point is read as marking"),
         ("town;lat;price\nA;52.520;12,5\nB;48.137;1,75\n", "", 52520, "lat holds '52.520'"),
         ("name;price\na;1 250,50 €\nb;980,00 €\n", "WITH (units = TRUE)", 1250.5, "decimal mark is a comma"),
         ("y,born\na,25/12/58\nb,13/01/99\n", "", date(1958, 12, 25), "years of born are read as 1930 to 2029"),

@@ -36,29 +36,35 @@ DIAGNOSES = [f"{DRAW.randrange(100, 1000)}.{DRAW.randrange(10)}" for _ in range(
         ("x", ["250", "250.0", "401.9"]),
         ("x", [f"3.{minor}" for minor in range(1, 13)]),
         ("x", ["250.1"] * 3000 + ["250.10"]),
-        ("x", [*DIAGNOSES, DIAGNOSES[0] + "0"]),
+        ("diagnosis_primary", [*DIAGNOSES, "38.9", DIAGNOSES[0] + "0"]),
+        ("x", ["250.10", "250.1", "-1"]),
+        ("item", ["1.10", "1.1", "0.9"]),
+        ("x", ["250,10", "250,1"]),
+        ("x", ["1e5", "2e3"]),
+        ("code", ["1e5", "2.5"]),
+        ("x", [*map(str, range(100)), "12E3"]),
         ("appVersion", [f"{major}.{minor}" for major in range(5) for minor in range(12)]),
         ("x", ["1E5", "2E3", "1234"]),
     ],
-    ids=range(7),
+    ids=range(13),
 )
-def test_codes_that_numbers_would_merge_stay_text(db, name, cells):
-    assert read_column(db, cells, name) == cells
+@pytest.mark.parametrize("delimiter", ",;")
+def test_codes_that_numbers_would_merge_stay_text(db, name, cells, delimiter):
+    assert read_column(db, cells, name, delimiter) == cells
 
 
 @pytest.mark.parametrize(
     ("name", "cells"),
     [
         ("x", ["250.10", "401.90", "250.20"]),
-        ("x", ["1.5", "1.50", "-2"]),
-        ("x", ["0.5", "0.50", "2"]),
         ("x", ["0", "1", "1.0", "0.0"]),
-        ("unit_price", ["1.5", "1.50", "2.25"]),
+        ("ticket_price", [*(f"{5 + 1.25 * row}" for row in range(30)), "12.50"]),
+        ("x", [*(f"{100 + 29 * row}" for row in range(30)), "100.0"]),
         ("x", [f"{DRAW.randrange(40, 80) / 10:.{DRAW.choice([1, 2])}f}" for _ in range(300)]),
         ("x", [f"{DRAW.randrange(150, 200):.{DRAW.choice([0, 1])}f}" for _ in range(300)]),
         ("x", ["1E5", "2.5E3", "1e-05"]),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_measurements_stay_numbers_whatever_their_trailing_zeros(db, name, cells):
     assert read_column(db, cells, name) == list(map(float, cells))
@@ -101,6 +107,15 @@ def test_durations_are_seconds(db):
         assert "the durations in wait are read as numbers of seconds" in told
 
 
+def test_hours_and_minutes_are_a_duration_unless_they_could_be_minutes_and_seconds(db):
+    assert read_column(db, ["25:00", "1:30"]) == [90_000, 5400]
+    save_column(["59:30", "1:02:03"])
+    _, rows, told = imported(db, None)
+    assert [row[0] for row in rows] == ["59:30", "1:02:03"]
+    assert "x is text" in told
+    assert "decimal" not in told
+
+
 def test_a_model_of_a_duration_reads_a_file_of_short_ones(db):
     save_column(["01:00:00", "25:00:00"])
     db.execute("CREATE RULES m FOR 'f.csv' AS IF x <= 3600 THEN 'a' ELSE 'b'")
@@ -124,7 +139,13 @@ def test_the_cells_settle_what_a_separator_marks(db, cells, delimiter, read):
 
 @pytest.mark.parametrize(
     ("cells", "delimiter"),
-    [(["1.234", "2.500"], ";"), (["1.395", "477"], ";"), (["1,395", "477"], ";"), (["1,395", "4770"], ",")],
+    [
+        (["1.234", "2.500"], ";"),
+        (["1.250", "2", "3.125"], ";"),
+        (["1.395", "477"], ";"),
+        (["1,395", "477"], ";"),
+        (["1,395", "4770"], ","),
+    ],
 )
 def test_a_separator_in_doubt_is_refused(db, cells, delimiter):
     save_column(cells, delimiter=delimiter)

@@ -105,6 +105,13 @@ def test_every_format_in_the_manual_gives_the_same_table(db, suffix):
         ("utf-16", ["東京", "Zürich"]),
         ("cp1252", ["Café", "Größe"]),
         ("cp1252", ["£", "£££"]),
+        ("cp1252", ["café", "45½°", "Müller"]),
+        ("cp1252", ["café", "«À»", "Müller"]),
+        ("cp1252", ["45½°", "Ø"]),
+        ("cp1252", ["Sí", "Não"]),
+        ("koi8-r", ["Москва", "Казань"]),
+        ("euc_jp", ["さくら", "カタカナ"]),
+        ("cp1253", ["Αθήνα", "Θεσσαλονίκη", "Ηράκλειο"]),
         ("cp1252", ["°C", "µg/m³"]),
         ("cp1252", ["“Café”", "ação"]),
     ],
@@ -114,6 +121,20 @@ def test_the_encoding_is_found(db, encoding, words, plain_rows, times):
     cells = ["green tea"] * plain_rows + words * times
     content = "word,n\n" + "".join(f"{cell},{number}\n" for number, cell in enumerate(cells))
     assert [row[0] for row in imported(db, content.encode(encoding))[1]] == cells
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1251", ["М", "Ж"]),  # noqa: RUF001
+        ("euc_jp", ["田中", "東京", "鈴木", "大阪"]),
+        ("cp1250", ["příjem", "může", "ještě", "při", "všechny", "před", "městě", "některé", "případě"]),
+    ],
+)
+def test_an_encoding_in_doubt_is_refused(db, encoding, words):
+    Path("f.csv").write_bytes(("word,n\n" + "".join(f"{word},1\n" for word in words)).encode(encoding))
+    assert "WITH (encoding = " in refusal(db, "IMPORT 'f.csv' INTO t")
+    assert [row[0] for row in imported(db, None, options=f"WITH (encoding = '{encoding}')")[1]] == words
 
 
 @pytest.mark.parametrize(

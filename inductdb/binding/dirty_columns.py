@@ -9,7 +9,7 @@ from inductdb.binding.context import Context
 from inductdb.binding.roles import Roles
 from inductdb.errors import Error
 from inductdb.models import identifier, literal, quoted
-from inductdb.readers.codes import are_codes, is_named_as_code
+from inductdb.readers.codes import DIGITS_OR_CODE, is_named_as_code
 from inductdb.readers.spellings import CELL, SPELLINGS, Spelling, unit_of
 from inductdb.storage.engine import Engine
 from inductdb.storage.profile import Profile
@@ -19,9 +19,11 @@ _TYPED_SHARE = 0.75  # of the rows, or of the distinct values where there are ma
 _FEW_VALUES = 20
 _CATEGORY_SHARE, _CATEGORY_ROWS = 0.05, 3  # beside few numbers, a value this common is a category, as '3+' is
 _EXAMPLES = 1000
-# Codes such as V45, 'PC 17599' or 85123A. A single one with a letter after its digits is more likely a typing error.
-_CODE = re.compile(r"[A-Za-z]\d[\w.-]*|[A-Z][^a-z]*\d[^a-z]*|\d+([A-Z]+\d*|[a-f])")
-_PLAIN_CODE = re.compile(r"[A-Z]+-?\d[\w.-]*|0\d+(\.\d+)?")
+# Codes such as V45, 'PC 17599', 85123A or 02134. An O or I among digits alone is more likely a mistyped 0 or 1.
+_CODE = re.compile(
+    r"(?![\d.]*[OoIl][\dOoIl.]*$)([A-Za-z]\d[\w.-]*|[A-Z][^a-z]*\d[^a-z]*|\d+([A-Z]+\d*|[a-f])|0\d[\d.]*)"
+)
+_CODE_SHARE = 0.01  # of the distinct values; fewer are taken for typing errors
 _MARKED_NUMBER = re.compile(r"[(<>~] ?[\d.,]+\)?|[\d.,]+-")  # such as <5, or an accountant's (300) and 300-
 _TYPES = {"number": "DOUBLE", "date": "TIMESTAMP", "time": "TIME", "duration": "DOUBLE"}
 
@@ -64,8 +66,7 @@ def _fault(engine: Engine, rows: str, column: Profile) -> str | None:
     is_castable = spelling.sql.startswith(f"TRY_CAST({CELL}")
     query = f"a query with TRY_CAST({identifier(name)} AS {_TYPES[spelling.kind]})" if is_castable else "a query"
     if not misfits:
-        is_identifier = all(map(str.isdecimal, sample)) or are_codes(name, set(sample))
-        if column.mostly_unique and not is_identifier:
+        if column.mostly_unique and not all(map(DIGITS_OR_CODE.fullmatch, sample)):
             return f"holds {spelling.kind}s as text, such as {literal(sample[0])}; convert it in {query}"
         return None
     marked = [n for cell, n in misfits if _MARKED_NUMBER.fullmatch(cell)]
@@ -75,7 +76,9 @@ def _fault(engine: Engine, rows: str, column: Profile) -> str | None:
     else:
         is_category = misfits[0][1] >= max(_CATEGORY_ROWS, _CATEGORY_SHARE * column.present)
         is_dirty = typed_values > 1 and typed_rows >= _TYPED_SHARE * column.present and not is_category
-    if not is_dirty or (spelling.kind == "number" and _look_like_codes([cell for cell, _ in misfits])):
+    codes = sum(_CODE.fullmatch(cell) is not None for cell, _ in misfits)
+    has_codes = codes >= max(2, len(misfits) / 2, min(_CODE_SHARE * typed_values, _EXAMPLES / 2))
+    if not is_dirty or (spelling.kind == "number" and has_codes):
         return None
     return (
         f"holds {spelling.kind}s, but is text because of {how_many(column.present - typed_rows, 'cell')}, such as "
@@ -87,8 +90,3 @@ def _fault(engine: Engine, rows: str, column: Profile) -> str | None:
 def _fits(spelling: Spelling) -> str:
     """SQL that is 1 for a cell that the spelling reads, and otherwise 0."""
     return f"if(regexp_full_match(cell, {literal(spelling.pattern)}) AND {spelling.read('cell')} IS NOT NULL, 1, 0)"
-
-
-def _look_like_codes(misfits: list[str]) -> bool:
-    codes = [cell for cell in misfits if _CODE.fullmatch(cell) or _PLAIN_CODE.fullmatch(cell)]
-    return 2 * len(codes) >= len(misfits) and (len(codes) > 1 or _PLAIN_CODE.fullmatch(codes[0]) is not None)

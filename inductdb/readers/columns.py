@@ -14,7 +14,6 @@ from inductdb.readers.spellings import (
     AS_WRITTEN,
     BLANKS,
     CELL,
-    DURATION,
     SPELLINGS,
     TEXT,
     Spelling,
@@ -53,8 +52,8 @@ def typed_table(
             as_typed = [spellings[-1] if spellings[-1].kind == "text" else TEXT]
             survey.spellings = as_typed if caseless(name) in text else _allowed(survey, reading)
     settle(engine, cells, list(surveys.values()))
-    _keep_codes_as_text(reading, cells, surveys)
     chosen = _chosen(reading, cells, surveys, delimiter)
+    chosen |= dict.fromkeys(_columns_of_codes(reading, cells, surveys, chosen), TEXT)
     selected = [
         f"{surveys[name].value(chosen[name]) if each.spellings else f'c{each.place}'} AS {quoted(name)}"
         for name, each in zip(names, columns, strict=True)
@@ -78,40 +77,38 @@ def _allowed(survey: Survey, reading: Reading) -> list[Spelling]:
     return allowed
 
 
-def _keep_codes_as_text(reading: Reading, cells: str, surveys: dict[str, Survey]) -> None:
-    """Where a column of fractions turns out to hold codes, leave it no spelling but text."""
-    candidates = {
-        name: survey
-        for name, survey in surveys.items()
-        if survey.spellings[-1].kind == "text"
-        and any(each.convention == "." and "DOUBLE" in each.sql for each in survey.contenders())
-        and could_be_codes(name, survey.values)
-    }
-    trials = [(survey.place, CELL) for survey in candidates.values()]
-    for name, distinct in zip(candidates, findings(reading.engine, cells, trials, limits.NOMINAL_VALUES), strict=True):
-        if are_codes(name, set(surveys[name].unmarked(distinct))):
+def _columns_of_codes(
+    reading: Reading, cells: str, surveys: dict[str, Survey], chosen: dict[str, Spelling]
+) -> Iterator[str]:
+    """The columns that could be read as fractions, but must stay text."""
+    marks = {name: each.convention for name, each in chosen.items() if each.convention and "DOUBLE" in each.sql}
+    names = [
+        name
+        for name, mark in marks.items()
+        if surveys[name].spellings[-1].kind == "text" and could_be_codes(name, surveys[name].values, mark)
+    ]
+    trials = [(surveys[name].place, CELL) for name in names]
+    for name, distinct in zip(names, findings(reading.engine, cells, trials, limits.NOMINAL_VALUES), strict=True):
+        if are_codes(name, set(surveys[name].unmarked(distinct)), marks[name]):
             surveys[name].spellings = [TEXT]
+            settle(reading.engine, cells, [surveys[name]])
             reading.assume(
-                f"{identifier(name)} is text, since it seems to hold codes, where 2.10 is not 2.1 nor 1E2 a hundred; "
+                f"{identifier(name)} is text, since it may hold codes, where 2.10 is not 2.1 nor 1E2 a hundred; "
                 "if they are numbers, CAST the column"
             )
-    settle(reading.engine, cells, list(candidates.values()))
+            yield name
 
 
 def _chosen(reading: Reading, cells: str, surveys: dict[str, Survey], delimiter: str) -> dict[str, Spelling]:
-    """Each column's spelling. Of two that read it differently, the one that the file's other columns bear out."""
+    """Each column's spelling. Of two that read it differently, the one that the file's other columns use."""
     fitting = {name: survey.contenders() for name, survey in surveys.items()}
     for name, survey in surveys.items():
         if not fitting[name]:
             declared, wrong = survey.spellings[-1], literal(survey.misfit(survey.spellings[-1]))
             raise Error(f"{identifier(name)} is declared as a {declared.kind}, but holds {wrong}")
     settled = {fits[0].convention for fits in fitting.values() if len(fits) == 1}
-    narrowed = {name: [each for each in fits if each.convention in settled] or fits for name, fits in fitting.items()}
-    for name, (first, *_) in narrowed.items():
-        is_borne_out = first.convention == "," and len(narrowed[name]) < len(fitting[name])
-        if is_borne_out and (dotted := [cell for cell in surveys[name].values if "." in cell]):
-            _assume_thousands(reading, name, dotted[0])
-    fitting, chosen = narrowed, {name: fits[0] for name, fits in narrowed.items()}
+    fitting = {name: [each for each in fits if each.convention in settled] or fits for name, fits in fitting.items()}
+    chosen = {name: fits[0] for name, fits in fitting.items()}
     rivals, cell = {name: fits for name, fits in fitting.items() if len(fits) == 2}, trimmed(CELL)
     trials = [
         (surveys[name].place, f"if({one.read(cell)} <> {other.read(cell)}, {cell}, NULL)")
@@ -129,11 +126,6 @@ def _chosen(reading: Reading, cells: str, surveys: dict[str, Survey], delimiter:
     return chosen
 
 
-def _assume_thousands(reading: Reading, name: str, example: str) -> None:
-    doubt = f"{identifier(name)} holds {literal(example)}"
-    reading.assume(f"{doubt}, whose point is read as marking thousands", "decimal = '.'")
-
-
 def _ambiguous_date(name: str, example: str) -> Error:
     gap = "/" if "/" in example else "-"
     year = "%Y" if len(example.split()[0].rpartition(gap)[2]) == 4 else "%y"
@@ -148,20 +140,14 @@ def _decimal_mark(reading: Reading, name: str, example: str, survey: Survey, cel
     with_point, with_comma = survey.contenders()
     if "." in example and delimiter != ";":
         return with_point
-    # Thousands are marked from 1000 on, so such a column has shorter numbers without a mark, and no longer ones.
-    unmarked = f"CAST(length(NULLIF(regexp_extract({CELL}, '^[^0-9.,]*([0-9]+)[^0-9.,]*$', 1), '')) AS VARCHAR)"
-    [lengths] = findings(reading.engine, cells, [(survey.place, unmarked)])
-    longest = max(map(int, lengths), default=0)
-    if "." in example:
-        # Whoever writes 980 without decimals would write 12.500 as 12.5, if it were a fraction.
-        if 0 < longest <= 3 and any("." in each and each.endswith("0") for each in survey.values):
-            _assume_thousands(reading, name, example)
+    if "," in example:
+        # Thousands are marked from 1000 on, so such a column has shorter numbers without a mark, and no longer ones.
+        unmarked = f"CAST(length(NULLIF(regexp_extract({CELL}, '^[^0-9.,]*([0-9]+)[^0-9.,]*$', 1), '')) AS VARCHAR)"
+        longest = max(map(int, findings(reading.engine, cells, [(survey.place, unmarked)])[0]), default=0)
+        if delimiter == ";" and longest != 3:
             return with_comma
-    elif delimiter == ";":
-        if longest != 3:
-            return with_comma
-    elif longest == 3 or (delimiter == "," and 0 < longest < 3):
-        return with_point
+        if delimiter != ";" and (longest == 3 or (delimiter == "," and 0 < longest < 3)):
+            return with_point
     raise Error(
         f"{identifier(name)} holds {literal(example)}, whose {'point' if '.' in example else 'comma'} may mark a "
         "fraction or thousands; IMPORT it WITH (decimal = ',') or WITH (decimal = '.')"
@@ -187,6 +173,10 @@ def _report(reading: Reading, surveys: dict[str, Survey], chosen: dict[str, Spel
     for name, survey in surveys.items():
         if chosen[name] is TEXT and len(survey.spellings) > 1 and survey.values:
             _explain_text(reading, identifier(name), survey)
+        elif chosen[name].convention == "," and len(survey.contenders()) > 1:
+            for cell in [cell for cell in survey.values if "." in cell][:1]:
+                doubt = f"{identifier(name)} holds {literal(cell)}, whose point is read as marking thousands"
+                reading.assume(doubt, "decimal = '.'")
     conventions = {each.convention for each in chosen.values()}
     if "," in conventions and not reading.options.decimal:
         reading.assume("the decimal mark is a comma", "decimal = '.'")
@@ -194,7 +184,7 @@ def _report(reading: Reading, surveys: dict[str, Survey], chosen: dict[str, Spel
         reading.assume(f"dates are read {order}", "dateformat = '...'")
     if short := [identifier(name) for name, each in chosen.items() if "%y" in each.sql]:
         reading.assume(f"the two-digit years of {listed(short)} are read as 1930 to 2029")
-    if durations := [identifier(name) for name, each in chosen.items() if each is DURATION]:
+    if durations := [identifier(name) for name, each in chosen.items() if each.kind == "duration"]:
         reading.assume(f"the durations in {listed(durations)} are read as numbers of seconds")
     met = {mark.strip(BLANKS) for name, survey in surveys.items() for mark in survey.proven[chosen[name]]}
     if (marks := sorted(met - {""})) and reading.options.missing is None:
@@ -213,7 +203,9 @@ def _explain_text(reading: Reading, name: str, survey: Survey) -> None:
         typed = reversed(survey.spellings[:-1])
         nearest = max(typed, key=lambda each: (sum(map(each.fits, values)), each.convention == "."))
         if not (wrong := survey.misfit(nearest)[:40]).isdecimal():
-            option = "dateformat" if nearest.kind == "date" else "decimal"
-            remedy = f"{option} = '...'" if looks_typed(wrong) else f"missing = {literal(wrong)}"
-            is_amount = bool(re.search(r"[1-9]", wrong)) and not looks_typed(wrong)  # which must not become missing
-            reading.assume(f"{name} is text, since it holds {literal(wrong)}", None if is_amount else remedy)
+            remedy = None
+            if not re.search(r"[1-9]", wrong) and not looks_typed(wrong):  # an amount must not become missing
+                remedy = f"missing = {literal(wrong)}"
+            elif any(each.kind == nearest.kind and each.fits(wrong) for each in SPELLINGS):
+                remedy = {"number": "decimal = '...'", "date": "dateformat = '...'"}.get(nearest.kind)
+            reading.assume(f"{name} is text, since it holds {literal(wrong)}", remedy)

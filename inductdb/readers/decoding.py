@@ -12,9 +12,16 @@ from typing import TextIO
 
 from inductdb.errors import Error
 
-# With more candidates than these, chardet takes short Western files for Central European ones.
-_LEGACY_ENCODINGS = ["cp1252", "cp1251", "cp932", "cp949", "gb18030"]
-_NON_LATIN_WORD = re.compile(rb"(?!.*[A-Za-z]{2}).*([\x80-\xff])(?!\1)[\x80-\xff]")
+_LATIN = ["cp1252", "cp1250", "cp1254"]
+_OTHER_SCRIPTS = "cp1251 koi8-r cp866 iso8859-5 cp1253 cp1255 cp1256 cp874 cp932 euc_jp cp949 gb18030 big5"
+# A guess is clear if its confidence exceeds the next one's by the lead or, over several words, by the ratio.
+# On tables of names and towns, few wrong guesses did.
+_CLEAR_LEAD, _CLEAR_RATIO = 0.1, 8
+# Words as they look in Western text: an accented letter beside a plain one, or a few signs beside letters or digits.
+_ACCENTED = re.compile(rb"(?!.*[\x80-\xff]{3}).*([A-Za-z][\xc0-\xff]|[\xc0-\xff][A-Za-z]).*")
+_WITH_SIGNS = re.compile(
+    rb"(?!.*[\x80-\xff]{3})(?=.*([A-Za-z]{2}|[\d/]))[^\xc0-\xd6\xd8-\xf6\xf8-\xff]*|[ -~]*([\x80-\xbf\xd7])\2*[ -~]*"
+)
 _FAULTS = (ValueError, LookupError, EOFError, zlib.error)
 
 
@@ -58,15 +65,38 @@ def _encoding_of(content: bytes) -> str:
     non_ascii_characters = len(valid) - len(valid.encode("ascii", "ignore"))
     if content.startswith(codecs.BOM_UTF8) or non_ascii_characters >= len(content) - len(valid.encode()):
         return "utf-8"
+    return _legacy_encoding(content)
+
+
+def _legacy_encoding(content: bytes) -> str:
+    """Text in Latin letters is Western unless it plainly is not. Other scripts are read only if the guess is clear."""
     import chardet
 
-    # chardet sees only the words that could be in another script, since a table's numbers and repeats mislead it.
-    words = dict.fromkeys(match[0] for match in re.finditer(rb'[^\s,;"]+', content) if not match[0].isascii())
-    sample = b" ".join(filter(_NON_LATIN_WORD.match, words))
-    found = chardet.detect(
-        sample, include_encodings=_LEGACY_ENCODINGS, compat_names=False, empty_input_encoding="cp1252"
+    # chardet sees each word once, since a table's numbers and repeats mislead it.
+    words = list(dict.fromkeys(each[0] for each in re.finditer(rb'[^\s,;"]+', content) if not each[0].isascii()))
+    accented = set(filter(_ACCENTED.fullmatch, words))
+    others = [word for word in words if word not in accented and not _WITH_SIGNS.fullmatch(word)]
+    is_latin = len(others) <= len(accented) or len(set(b"".join(others))) == 1
+    sample, candidates = (words, _LATIN) if is_latin else (others, _OTHER_SCRIPTS.split())
+    guesses = chardet.detect_all(
+        b" ".join(sample),
+        ignore_threshold=True,
+        include_encodings=candidates,
+        compat_names=False,
+        no_match_encoding=None,
     )
-    return found["encoding"] or "cp1252"
+    best, (first, second, *_) = guesses[0]["encoding"], [*(each["confidence"] for each in guesses), 0]
+    has_lead = first - second >= _CLEAR_LEAD
+    if is_latin and not (best and has_lead and content.decode(best, "replace") != content.decode("cp1252", "replace")):
+        return "cp1252"
+    is_clear = has_lead or (len(others) > 1 and first > _CLEAR_RATIO * max(second, 0.002))
+    # Single letters, such as those of a sex or a grade, fit too many encodings.
+    if not is_latin and best and is_clear and max(map(len, others)) > 1:
+        return best
+    raise Error(
+        "it is not UTF-8, and its encoding is in doubt; name it, as in WITH (encoding = 'cp1252') for Western "
+        "European text, 'cp1250' for Central European or 'cp1251' for Cyrillic"
+    )
 
 
 def _open(path: Path, encoding: str = "utf-8-sig") -> TextIO:

@@ -12,6 +12,7 @@ from inductdb.wording import listed
 
 _ROWS_EXAMINED = 10
 _FIRST_ROWS = 2000
+_FEW_ROWS = 5  # among which one small number is easily the sum of the others
 _SUBTOTAL = re.compile(r"(?i)(.+ )?(sub-?)?totals?:?|gesamt|(zwischen)?summe")
 _TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum(me)?|gesamt)\b.{0,20}|all( \w+)?|overall|average|mean")
 _NOTE = re.compile(r"(?is)((data )?sources?|notes?) ?:.*|[*©].* .*")
@@ -35,7 +36,7 @@ def without_footer(reading: Reading, cells: str, last: list[Row]) -> str:
 
 
 def _rows_above_footer(reading: Reading, cells: str, last: list[Row]) -> int:
-    """Rows such as Average go if they stand below one that adds up."""
+    """A row named Average may well be data, so it goes only if it stands below one that adds up."""
     rows = [[(cell or "").strip() for cell in row] for _, *row in reversed(last)]
     kept = count = last[0][0]
     doubtful: list[str] = []
@@ -49,8 +50,14 @@ def _rows_above_footer(reading: Reading, cells: str, last: list[Row]) -> int:
         lacks_label = not row[0] and all(other[0] for other in rows) and all(map(looks_typed, words))
         figures = sum(any(map(str.isdigit, each)) for each in words if not _TOTAL.fullmatch(each))
         is_bare = figures + is_labelled >= sum(each.lower() not in MISSING_WORDS for each in words)
-        aggregate = "avg" if label.lower() in ("average", "mean") else "sum"
-        sums = _sums(reading, cells, kept - len(doubtful), aggregate) if is_bare and (is_labelled or lacks_label) else 0
+        is_mean = any(each.lower() in ("average", "mean") for each in words[:2])
+        place, could_be_total = kept - len(doubtful) - 1, is_bare and not is_mean and (is_labelled or lacks_label)
+        sums = _sums(reading, cells, place, range(place)) if could_be_total else 0
+        if is_labelled and sums == 1 < figures and place <= _FEW_ROWS:
+            raise Error(
+                f"the row {shown} may be data or a total, since only one of its numbers adds up those above; "
+                f"IMPORT it WITH (footer = 0) to keep it, or WITH (footer = {count - place}) to leave it out"
+            )
         if (sums > 0 if is_labelled else sums == len(words) > 1) or (is_lone and _NOTE.fullmatch(label)):
             for each in (shown, *doubtful):
                 reading.assume(f"{each} is left out as {'a row of totals' if sums else 'a note'}", "footer = 0")
@@ -68,15 +75,14 @@ def _rows_above_footer(reading: Reading, cells: str, last: list[Row]) -> int:
 
 def _check_subtotals(reading: Reading, cells: str, kept: int) -> None:
     """Refuse a report whose totals stand among its rows. It shows some early, so a long file is not read again."""
-    first = f"FROM {cells} LIMIT {min(kept, _FIRST_ROWS)}"
-    labels = reading.engine.run(f"SELECT COLUMNS('^c[0-2]$') FROM ({first})")
+    labels = reading.engine.run(f"SELECT COLUMNS('^c[0-2]$') FROM {cells} LIMIT {min(kept, _FIRST_ROWS)}")
     totals = {at: cell for at, row in enumerate(labels) for cell in row if cell and _SUBTOTAL.fullmatch(cell.strip())}
     if not totals or min(totals) == kept - 1:
         return
     if reading.options.footer is None:
-        rows, edges = reading.engine.run(first), [-1, *totals, len(labels)]
-        for before, at, after in zip(edges, edges[1:], edges[2:], strict=False):
-            if _adds_up(rows[at], rows[before + 1 : at]) or _adds_up(rows[at], rows[at + 1 : after]):
+        edges = [-1, *totals, len(labels)]
+        for before, at, after in zip(edges[:_ROWS_EXAMINED], edges[1:], edges[2:], strict=False):
+            if any(_sums(reading, cells, at, rows) for rows in (range(before + 1, at), range(at + 1, after))):
                 raise Error(
                     f"the row named {literal(totals[at])} adds up other rows, which would then count twice; remove "
                     "such rows from the file, or IMPORT it WITH (footer = 0) and DELETE them from the table"
@@ -84,25 +90,14 @@ def _check_subtotals(reading: Reading, cells: str, kept: int) -> None:
     reading.assume(f"rows named {listed(map(literal, dict.fromkeys(totals.values())))} are kept as data")
 
 
-def _adds_up(total: Row, rows: list[Row]) -> bool:
-    def number(cell: str | None, mark: str) -> float:
-        digits = re.sub(f"[^0-9{mark}-]", "", cell or "").replace(",", ".")
-        return float(digits) if re.fullmatch(r"-?\d+\.?\d*", digits) else 0
-
-    columns = ([number(cell, mark) for cell in column] for column in zip(total, *rows, strict=True) for mark in ".,")
-    return any(sum(map(bool, parts)) > 1 and isclose(whole, sum(parts), rel_tol=1e-3) for whole, *parts in columns)
-
-
-def _sums(reading: Reading, cells: str, count: int, aggregate: str) -> int:
-    """How many cells in the last of some rows are the sum or the mean of those above, with either decimal mark."""
+def _sums(reading: Reading, cells: str, place: int, rows: range) -> int:
+    """How many cells of the row at a place are the sum of some other rows, with either decimal mark."""
     found = set()
     for mark in ".,":
         number = f"TRY_CAST(replace(regexp_replace(COLUMNS(*), '[^0-9{mark}-]', '', 'g'), ',', '.') AS DOUBLE)"
-        total = f"if(count(NULLIF({number}, 0)) > 1, {aggregate}({number}), NULL)"  # one cell alone matches by chance
-        [above], [last] = (
-            reading.engine.run(f"SELECT {figure} FROM (FROM {cells} {rows})")
-            for figure, rows in ((total, f"LIMIT {count - 1}"), (number, f"LIMIT 1 OFFSET {count - 1}"))
-        )
-        pairs = enumerate(zip(above, last, strict=True))
-        found |= {place for place, (one, other) in pairs if one and other and isclose(one, other, rel_tol=1e-3)}
+        total = f"if(count(NULLIF({number}, 0)) > 1, sum({number}), NULL)"  # one cell alone matches by chance
+        [sums] = reading.engine.run(f"SELECT {total} FROM (FROM {cells} LIMIT {len(rows)} OFFSET {rows.start})")
+        [stated] = reading.engine.run(f"SELECT {number} FROM (FROM {cells} LIMIT 1 OFFSET {place})")
+        pairs = enumerate(zip(sums, stated, strict=True))
+        found |= {column for column, (one, other) in pairs if one and other and isclose(one, other, rel_tol=1e-3)}
     return len(found)

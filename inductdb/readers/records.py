@@ -8,7 +8,11 @@ from inductdb.readers.decoding import has_byte_order_mark, lines_of
 from inductdb.readers.reading import Reading, file_sql
 from inductdb.readers.spellings import AS_WRITTEN, SPELLINGS
 
-_SETTINGS = "records = true, maximum_object_size = 1073741824"
+# The most bytes in a record, from 16 MiB to 1 GiB. Each of DuckDB's threads allocates twice that for any file.
+_RECORD_SIZE = (
+    "SELECT least(2 ** 30, greatest(2 ** 24, "
+    "TRY(parse_formatted_bytes(current_setting('memory_limit'))) / 8 / current_setting('threads')))::BIGINT"
+)
 _DETECTION = "sample_size = -1, map_inference_threshold = -1, field_appearance_threshold = 0"
 _STRINGS = [*(each for each in SPELLINGS if each.kind in ("date", "time", "duration")), AS_WRITTEN]
 # DuckDB cannot name a column by the key "". Whole strings are matched, so that a match never starts inside one.
@@ -29,7 +33,8 @@ def json(reading: Reading) -> str:
     path = reading.in_utf8(reading.path)
     if has_byte_order_mark(path) or any('"":' in line or '"" :' in line for line in lines_of(path)):
         path = reading.staged(map(_with_named_keys, lines_of(path)))
-    file = f"{file_sql(path)}, {_SETTINGS}"
+    [(record_size,)] = reading.engine.run(_RECORD_SIZE)
+    file = f"{file_sql(path)}, records = true, maximum_object_size = {record_size}"
     iso = "dateformat = '%Y-%m-%d', timestampformat = '%Y-%m-%dT%H:%M:%S'"  # for nested strings
     detected = f"read_json({file}, {_DETECTION}, {iso})"
     types = reading.engine.columns(detected)

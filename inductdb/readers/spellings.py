@@ -84,6 +84,8 @@ def _dates() -> Iterator[Spelling]:
     yield Spelling("date", rf"{_ISO_DATE}[ T]{_CLOCK} ?(Z|UTC|[+-]\d\d(:?\d\d)?)", f"TRY_CAST({CELL} AS TIMESTAMPTZ)")
     yield Spelling("time", _CLOCK, f"TRY_CAST({CELL} AS TIME)")
     yield DURATION
+    # Hours and minutes, as spreadsheets read them. Beside 1:02:03 they could be minutes and seconds, and stay text.
+    yield replace(DURATION, pattern=r"-?\d+:[0-5]\d")
     yield from dates_as(["%Y/%m/%d", "%Y.%m.%d"], r"\d{4}[/.]\d\d?[/.]\d\d?")
     for year, digits in (("%Y", r"\d{4}"), ("%y", r"\d\d")):
         # With a short year, one-digit parts are more likely a version number.
