@@ -95,7 +95,9 @@ def test_a_requirement_is_lifted_only_while_all_missing_values_are_decided(db, k
 def test_a_rule_for_missing_values_must_come_before_any_that_could_take_them(steps):
     steps.execute("CREATE RULES m FOR t AS REQUIRES (x, z) IF z > 5 THEN 'a' ELSE IF x > 5 THEN 'b' ELSE 'a'")
     assert "AT 1" in refusal(steps, "ALTER MODEL m ADD RULE IF x IS NULL THEN 'b'")
-    steps.execute("ALTER MODEL m ADD RULE AT 1 IF x IS NULL THEN 'b'; ALTER MODEL m ADD RULE AT 2 IF z IS NULL THEN 'b'")
+    steps.execute(
+        "ALTER MODEL m ADD RULE AT 1 IF x IS NULL THEN 'b'; ALTER MODEL m ADD RULE AT 2 IF z IS NULL THEN 'b'"
+    )
     assert "REQUIRES" not in str(steps.model("m"))
 
 

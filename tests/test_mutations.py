@@ -211,3 +211,14 @@ def test_a_mutated_model_raises_only_our_error_on_import_and_in_use(stocked, see
         for statement in draw.sample(USES, 6 if ROUNDS == 1 else len(USES)) if outcomes[-1] else ():
             attempt(stocked, statement, f"{file.name}: {change}")
     assert 0 < sum(outcomes) < len(outcomes)
+
+
+@pytest.mark.parametrize(("table", "field", "value"), [("classes", "rows", 2), ("rules", "counts", [-1, 5])])
+def test_counts_that_cannot_be_are_refused_or_left_out(stocked, table, field, value):
+    stocked.execute("EXPORT MODEL rules TO 'm.json'; ALTER TABLE t RENAME TO u")
+    document = json.loads(Path("m.json").read_text())
+    document[table][0][field] = value
+    document["checksum"] = checksum({name: document.get(name, []) for name in TABLES})
+    Path("m.json").write_text(json.dumps(document))
+    is_usable = attempt(stocked, "IMPORT MODEL 'm.json' AS m; EXPORT MODEL m TO 'm.html'; DRIFT m ON u", field)
+    assert is_usable == (table == "classes")

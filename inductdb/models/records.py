@@ -17,6 +17,7 @@ Record = dict[str, Any]
 Records = dict[str, list[Record]]  # by table
 T = TypeVar("T")
 
+MAX_ROWS = 2**44  # far above any table, and low enough that sums and multiples of counts fit 64 bits
 _OPERAND_COUNTS = dict.fromkeys(COMPARISONS, 1) | {"BETWEEN": 2, "IS NULL": 0, "IS NOT NULL": 0}
 
 
@@ -37,7 +38,7 @@ def typed_numbers(numbers: list[Any] | None, kind: type[T], count: int) -> tuple
 
 
 def row_count(value: object) -> int:
-    if not 0 <= (rows := typed(value, int)) < 2**63:
+    if not 0 <= (rows := typed(value, int)) < MAX_ROWS:
         raise ValueError(f"{rows} is no number of rows")
     return rows
 

@@ -3,11 +3,9 @@
 from typing import TypeVar
 
 from inductdb.models import Model, Outputs, Predictor, Summary
-from inductdb.models.records import Record, typed
+from inductdb.models.records import MAX_ROWS, Record, typed
 
 T = TypeVar("T")
-
-_MAX_ROWS = 2**63 - 1
 
 
 def read_summary(given: Record, model: Model) -> Summary:
@@ -33,7 +31,7 @@ def read_outputs(given: Record, model: Predictor) -> Outputs:
     if len(part_rows) != len(model.answers):
         raise ValueError("its outputs have a number of rows for each rule, leaf or line")
     most = max(part_rows, default=0) if model.parts_overlap else sum(part_rows)
-    if not 0 < rows <= _MAX_ROWS or min(part_rows, default=0) < 0 or most > rows:
+    if not 0 < rows <= MAX_ROWS or min(part_rows, default=0) < 0 or most > rows:
         raise ValueError("the rows of its outputs do not add up")
     if not model.parts_overlap:
         return Outputs(rows, part_rows)
@@ -61,6 +59,6 @@ def _edges(given: object) -> list[float] | None:
 def _histogram(given: object, bins: int) -> list[int]:
     """Its bins are followed by three more, as in a Summary."""
     counts = _list(given, int) or []
-    if len(counts) != bins + 3 or min(counts) < 0 or not 0 < sum(counts) <= _MAX_ROWS:
+    if len(counts) != bins + 3 or min(counts) < 0 or not 0 < sum(counts) <= MAX_ROWS:
         raise ValueError("a profile has a number of rows for each of its bins")
     return counts

@@ -64,4 +64,5 @@ def _confusion(model: Model) -> Confusion | None:
             if rows:
                 cells[actual, leaf.label] += rows
                 cells[actual, None] -= rows
-    return Confusion(classes, cells)
+    # The counts of an imported file may have been edited, and then not add up.
+    return Confusion(classes, cells) if min(cells.values()) >= 0 else None

@@ -12,7 +12,7 @@ from inductdb.models.node import Counts, Node
 from inductdb.models.questions.class_measures import MEASURES
 from inductdb.models.questions.question import Question, Tally
 from inductdb.models.questions.risk import PRIOR_ROWS, Risk
-from inductdb.models.records import Record, Records, row_count, row_counts, typed
+from inductdb.models.records import MAX_ROWS, Record, Records, row_count, row_counts, typed
 from inductdb.models.spelling import Value, identifier, literal, plain
 from inductdb.wording import how_many, listed
 
@@ -155,8 +155,8 @@ class Classification(Question):
     @classmethod
     def from_records(cls, column: Attribute, records: Records) -> Self | None:
         classes = records["classes"]
-        if not all(typed(row["weight"], float) > 0 for row in classes):
-            raise ValueError("the weight of a class is above 0")
+        if not all(1 / MAX_ROWS <= typed(row["weight"], float) <= MAX_ROWS for row in classes):
+            raise ValueError("the weight of a class is out of range")
         return cls(
             column.name,
             column.type,
