@@ -77,6 +77,8 @@ def test_an_edit_lifts_a_requirement_by_deciding_missing_values_or_by_dropping_t
     steps.execute("ALTER MODEL m@1 ADD RULE AT 1 IF x IS NULL THEN 'b' AS decided; ALTER MODEL m@1 DROP RULE 1 AS bare")
     assert predictions(steps, NO_X, "decided") == ["b"]
     assert predictions(steps, "(SELECT 1 AS z)", "bare") != [None]
+    steps.execute("ALTER MODEL bare ADD RULE IF x < 50 THEN 'a'")
+    assert predictions(steps, NO_X, "bare") == [None]
 
 
 @pytest.mark.parametrize(("kind", "answer"), [("RULES", "0.7"), ("SCORECARD", "ADD 50")])

@@ -191,7 +191,7 @@ def as_format_2(path):
 
 
 def specs_of(db):
-    unknown_before = {"source": None, "source_columns": []}
+    unknown_before = {"source": None, "source_columns": [], "required_if_tested": []}
     return {
         (name, version): json.loads(spec) | unknown_before
         for name, version, spec in db.execute("FROM induct.specs").rows

@@ -81,7 +81,8 @@ def test_a_small_tree_of_monotone_rules_is_monotone(db):
     generated(db, "t", 4000, "i % 20 AS x, i // 20 % 20 AS z", "u(i, 0) < (x + z) / 40")
     db.execute("LEARN RULES FROM t RISK TRUE MONOTONE (x UP, z UP) USING anneal(simplicity = 0.3) AS m")
     for fidelity in 0.3, 0.5, 0.7, 0.9:
-        assert record(db, f"AQDT m FIDELITY {fidelity} AS tr")["fidelity"] >= fidelity
+        reported = record(db, f"AQDT m FIDELITY {fidelity} AS tr")["fidelity"]
+        assert fidelity <= reported == one(db, "SELECT avg((predict.m(t) = predict.tr(t))::INT) FROM t") < 1
         assert not drops(db, "tr", "(SELECT DISTINCT x, z FROM t)", {"x": "z", "z": "x"})
 
 
@@ -293,7 +294,9 @@ def test_every_constraint_holds_along_a_random_chain(db, seed):
         forbidden |= {"w"} if "WITHOUT" in step else set()
         tests = "FROM induct.conditions UNION ALL FROM induct.branches"
         tested = set(column(db, f"SELECT attribute FROM ({tests})"))
-        assert not drops(db, name, GRID, {"x": "z, level", "rank": "x, z"}), step
+        # The bands of a card on a column of whole numbers need not cover the fractions between them.
+        grid = f"(FROM {GRID} WHERE x = floor(x))" if made["kind"] == "scorecard" else GRID
+        assert not drops(db, name, grid, {"x": "z, level", "rank": "x, z"}), step
         assert not tested & forbidden, step
         is_decided |= "x IS NULL THEN" in step
         if not is_decided and ("x" in tested or first.startswith("CREATE")):

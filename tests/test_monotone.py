@@ -35,7 +35,7 @@ def estimate(rules, row):
 
 def is_monotone(rules, name, trend):
     others = [other for other in VALUES if other != name]
-    for values in product(*(VALUES[other] for other in others)):
+    for values in product(*(VALUES[other] + ["unseen"] * (other == "level") for other in others)):
         found = (
             estimate(rules, {name: value, **dict(zip(others, values, strict=True))}) for value in VALUES[name][:-1]
         )

@@ -6,7 +6,8 @@ cells into which the tests cut each term. Only a weighted sum is treated as inde
 make the check refuse a monotone model, but never accept one that is not.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from inductdb.models.overlaps import Overlaps
 from inductdb.models.questions import Question
 from inductdb.models.ranks import accepted_ranks
 from inductdb.models.records import typed
+from inductdb.models.spelling import Value
 
 _MAX_STEPS = 20_000  # of the search for one pair of rules; after that the move counts as possible
 
@@ -48,11 +50,36 @@ def held_monotone(
 
     The rules whose numbers are `fixed` keep their estimates, so a violation that involves one of them remains.
     """
+
+    def pooled_estimate(pool: Sequence[Node]) -> Value:
+        return target.best_answer(target.pooled([rule.counts or target.no_rows for rule in pool]))
+
+    return _pooled(rules, attributes, pooled_estimate, fixed)
+
+
+def monotone_by_majority(leaves: Sequence[Node], attributes: Mapping[str, Attribute], target: Question) -> list[Node]:
+    """Pool violating leaves under the estimate that most of their rows have, so that few rows get another answer."""
+
+    def commonest_estimate(pool: Sequence[Node]) -> Value:
+        rows: Counter[float] = Counter()
+        for leaf in pool:
+            rows[typed(leaf.label, float)] += target.total(leaf.counts or target.no_rows)
+        return rows.most_common(1)[0][0]
+
+    return _pooled(leaves, attributes, commonest_estimate, fixed=())
+
+
+def _pooled(
+    rules: Sequence[Node],
+    attributes: Mapping[str, Attribute],
+    estimate_of: Callable[[Sequence[Node]], Value],
+    fixed: Collection[int],
+) -> list[Node]:
     held, moves = list(rules), _moves_of(rules, attributes)
     pools = [{index} for index in range(len(rules))]
     while violation := _worst_violation(held, moves, fixed):
         pool = pools[violation.higher] | pools[violation.lower]
-        estimate = target.best_answer(target.pooled([rules[index].counts or target.no_rows for index in sorted(pool)]))
+        estimate = estimate_of([rules[index] for index in sorted(pool)])
         for index in pool:
             pools[index], held[index] = pool, replace(held[index], label=estimate)
     return held

@@ -34,6 +34,7 @@ class TrainingSpec:
     ordered: tuple[str, ...] = ()  # the text, ENUM and boolean columns that are tested by ranges
     monotone: Mapping[str, int] = field(default_factory=dict)  # 1 if the estimate may only rise with a column, or -1
     without: tuple[str, ...] = ()  # the columns that no derived model may test
+    required_if_tested: tuple[str, ...] = ()  # the columns that return to REQUIRES when an edit tests them again
     learner: LearnerCall | None = None  # None for a model that was written by hand
     cuts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the thresholds of a stored discretization
     written: frozenset[int] = frozenset()  # the numbers of the rules, leaves or lines whose answer a person wrote
@@ -55,6 +56,7 @@ class TrainingSpec:
             "ordered": list(self.ordered),
             "monotone": {name: "up" if trend > 0 else "down" for name, trend in self.monotone.items()},
             "without": list(self.without),
+            "required_if_tested": list(self.required_if_tested),
             "learner": self.learner and {"method": self.learner.method, "options": dict(self.learner.options)},
             "cuts": {name: list(cuts) for name, cuts in self.cuts.items()},
             "written": sorted(self.written),
@@ -70,6 +72,7 @@ class TrainingSpec:
             ordered=_texts(given["ordered"]),
             monotone=_mapping(given["monotone"], _trend),
             without=_texts(given["without"]),
+            required_if_tested=_texts(given["required_if_tested"]),
             learner=None if given["learner"] is None else _learner_call(typed(given["learner"], dict)),
             cuts=_mapping(given["cuts"], _texts),
             written=frozenset(typed(number, int) for number in typed(given["written"], list)),

@@ -1,7 +1,7 @@
 """A decision tree."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import count
 from types import MappingProxyType
@@ -15,6 +15,7 @@ from inductdb.models.first_match import FirstMatch
 from inductdb.models.flowchart import Arrow, Box
 from inductdb.models.layout import LINE_WIDTH, condition_phrases, wrapped
 from inductdb.models.model import Listing
+from inductdb.models.monotone import monotone_by_majority
 from inductdb.models.node import Node, Score
 from inductdb.models.questions import Question
 from inductdb.models.records import Record, Records, condition_records, grouped, read_condition, typed, typed_numbers
@@ -71,6 +72,14 @@ class Tree(FirstMatch):
             return node if node.number in fixed else replace(node, label=fresh.get(node.label, node.label))
 
         return replace(self, root=self.root.mapped(reestimate))
+
+    def made_monotone(self, trends: Mapping[str, int]) -> Self:
+        """This tree with the estimates of some small leaves changed, so that it follows some trends."""
+        leaves = monotone_by_majority(self.flat, self.with_trends(trends), self.target)
+        labels = {leaf.number: leaf.label for leaf in leaves}
+        return replace(
+            self, root=self.root.mapped(lambda node: replace(node, label=labels.get(node.number, node.label)))
+        )
 
     def keys_within(self, depth: int) -> list[int]:
         return [node.number for node in self.root.walk(depth)]

@@ -31,7 +31,7 @@ def create_rules(node: CreateRules, context: Context) -> Outcome:
     required = vocabulary.required(node.requires)
     family = checked_family(vocabulary, list(map(vocabulary.rule, node.rules)), context)
     family = recounted(family.requiring(required), problem.labelled, context)
-    spec = replace(roles.spec, written=frozenset(family.answers))
+    spec = replace(roles.spec, required_if_tested=family.required, written=frozenset(family.answers))
     return store_version(node.title.text, family, spec, context, operator="written", source=source)
 
 

@@ -36,7 +36,7 @@ def create_scorecard(node: CreateScorecard, context: Context) -> Outcome:
     card = checked_card(vocabulary, [Line(number(node.starting_points)), *map(vocabulary.line, node.lines)], context)
     card = recounted(card.requiring(required), problem.labelled, context)
     notice_misfits(card, problem.labelled, context)
-    spec = replace(roles.spec, written=frozenset(card.answers))
+    spec = replace(roles.spec, required_if_tested=card.required, written=frozenset(card.answers))
     return store_version(node.title.text, card, spec, context, operator="written", source=source)
 
 

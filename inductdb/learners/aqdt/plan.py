@@ -21,3 +21,4 @@ class Plan:
     fidelity: float | None = None  # None asks for an exact tree
     keeps_unknown: bool = False
     legal_only: bool = False
+    monotone: Mapping[str, int] = field(default_factory=dict)  # the trends that the rules follow

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, cast, get_args
 from inductdb.binding.constraints import (
     broken_rule_constraints,
     exceeded_size_limits,
-    is_learned_with_requires,
     with_inherited_requirement,
 )
 from inductdb.binding.context import Context, Outcome
@@ -128,9 +127,13 @@ def _gone(stored: Stored[Predictor]) -> str:
 
 
 def _required(edited: Predictor, stored: Stored[Predictor], vocabulary: Vocabulary, context: Context) -> set[str]:
-    """An edit lifts REQUIRES from a column by deciding all its missing values, and restores it by undoing that."""
+    """The columns under REQUIRES after an edit.
+
+    One leaves when the edit decides all its missing values. It enters when the edit undoes that, or first tests it.
+    """
     original, required = stored.model, set(stored.model.required)
-    for name in dict.fromkeys(test.term.column for test in vocabulary.written_tests if test.accepts_missing):
+    accepted_missing = dict.fromkeys(test.term.column for test in vocabulary.written_tests if test.accepts_missing)
+    for name in accepted_missing:
         if name is None or name not in required:
             continue
         column = identifier(name)
@@ -141,10 +144,9 @@ def _required(edited: Predictor, stored: Stored[Predictor], vocabulary: Vocabula
             )
         required.remove(name)
         context.notice(f"{column} is no longer under REQUIRES, since the edit decides the rows that lack it")
-    if is_learned_with_requires(stored.spec):
-        never_missing = (summary.attribute for summary in stored.summaries if not summary.missing)
-        undecided = (name for name in never_missing if not edited.decides_missing(name))
-        required.update(filter(original.decides_missing, undecided))
+    for name in edited.tested.intersection(stored.spec.required_if_tested).difference(accepted_missing):
+        if not edited.decides_missing(name) and (name not in original.tested or original.decides_missing(name)):
+            required.add(name)
     return required
 
 

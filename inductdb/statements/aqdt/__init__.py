@@ -16,7 +16,7 @@ from inductdb.errors import Error, placed
 from inductdb.language import nodes
 from inductdb.learners.aqdt.plan import PUBLISHED_LEF, Lef, Plan
 from inductdb.learners.options import MOST_LEAVES
-from inductdb.models import Model, Question, RuleFamily, Stored, TrainingSpec, Value, literal, plain
+from inductdb.models import Model, Question, RuleFamily, Stored, Value, literal, plain
 from inductdb.statements.aqdt.measuring import Measured, converted
 from inductdb.statements.aqdt.remarks import remarks
 from inductdb.statements.declaration import Statement
@@ -55,7 +55,7 @@ def aqdt(node: Aqdt, context: Context) -> Outcome:
     if node.fidelity and not rows and not _has_counts(family):
         raise Error(f"FIDELITY needs rows, and {stored} has neither its source nor all its counts; ON names a source")
     made = converted(family, plan, rows, context)
-    made, plan = _monotone(made, family, plan, rows, stored.spec, context)
+    made, plan = _monotone(made, family, plan, rows, context)
     if not made.tree.size:
         cause = "within MAX LEAVES, " if made.conversion.too_large else ""
         raise Error(f"{cause}no leaf of a tree of {stored} would decide any row, so there is no tree to make")
@@ -79,24 +79,31 @@ def aqdt(node: Aqdt, context: Context) -> Outcome:
 
 
 def _monotone(
-    made: Measured, family: RuleFamily, plan: Plan, rows: str | None, spec: TrainingSpec, context: Context
+    made: Measured, family: RuleFamily, plan: Plan, rows: str | None, context: Context
 ) -> tuple[Measured, Plan]:
-    """The tree that was made if it is monotone, or else the first of some more faithful trees that is.
+    """The tree that was made if it is monotone and faithful enough, or else the first of some larger trees that is.
 
-    Only the exact tree that keeps the rules' unknowns is sure to be as monotone as they are.
+    Making a small tree monotone costs it some fidelity. Only the exact tree that keeps the rules' unknowns is sure to
+    be as monotone as they are.
     """
-    if (breach := made.tree.breach(spec.monotone)) is None:
+    if not plan.monotone:
         return made, plan
+    if breach := family.breach(plan.monotone):  # an earlier release could store such rules
+        raise Error(f"the rules break their own MONOTONE, so REVISE or edit them first: {breach}")
     stricter = [replace(plan, fidelity=None), replace(plan, fidelity=None, keeps_unknown=True)]
     if plan.fidelity is not None and plan.fidelity < 1:
         errors = 1 - plan.fidelity
-        stricter[:0] = [replace(plan, fidelity=1 - share * errors) for share in (0.5, 0.25, 0)]
-    for candidate_plan in (each for each in stricter if each != plan):
-        candidate = converted(family, candidate_plan, rows, context)
-        if not candidate.falls_short(plan) and candidate.tree.breach(spec.monotone) is None:
-            context.notice("the first tree broke MONOTONE, so this one follows the rules more closely than was asked")
-            return candidate, candidate_plan
-    raise Error(f"no tree was found that is MONOTONE, as the rules must be: {breach}")
+        stricter[:0] = [replace(plan, fidelity=1 - share * errors) for share in (0.75, 0.5, 0.25, 0)]
+    for candidate_plan in (plan, *(each for each in stricter if each != plan)):
+        candidate = made if candidate_plan is plan else converted(family, candidate_plan, rows, context)
+        if not candidate.falls_short(plan) and candidate.tree.breach(plan.monotone) is None:
+            if candidate is not made:
+                context.notice("a smaller tree would break MONOTONE or miss the fidelity, so this one is larger")
+            return candidate, candidate_plan if candidate.is_exact else plan
+    raise Error(
+        f"no MONOTONE tree of at most {plan.max_leaves:,} leaves was found that is faithful enough; "
+        "ask for a lower FIDELITY, raise MAX LEAVES, or name rows with ON if the source is gone"
+    )
 
 
 def _has_counts(family: RuleFamily) -> bool:
@@ -135,6 +142,7 @@ def _plan(node: Aqdt, target: Question, attributes: list[str], columns: set[str]
         fidelity=share(node.fidelity, "FIDELITY") if node.fidelity else None,
         keeps_unknown=node.keep_unknown,
         legal_only=node.legal_values,
+        monotone=stored.spec.monotone,
     )
 
 

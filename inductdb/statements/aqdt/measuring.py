@@ -51,10 +51,12 @@ def _on_rows(family: RuleFamily, plan: Plan, rows: str, most: int, context: Cont
     models = {"node": (conversion.tree.root, conversion.tree.requirement), "rule": (family.root, family.requirement)}
     stopped = stopped_rows(models, family.used, family.target, rows)
     tally = context.engine.run(family.target.tally_query("node, rule", stopped))
-    grown, ruled = conversion.tree.answers, family.answers
+    tree = conversion.tree.with_tally((node, *figures) for node, _, *figures in tally)
+    if plan.monotone and (conversion.unsettled or conversion.too_deep):
+        tree = tree.made_monotone(plan.monotone)
+    grown, ruled = tree.answers, family.answers
     verdicts = [(grown.get(node), ruled.get(rule), taken) for node, rule, *_, taken in tally]
     counted = [(own == rules, taken) for own, rules, taken in verdicts if rules is not None or plan.keeps_unknown]
     agreed, total = sum(taken for agrees, taken in counted if agrees), sum(taken for _, taken in counted)
     guessed = sum(taken for own, rules, taken in verdicts if rules is None and own is not None)
-    tree = conversion.tree.with_tally((node, *figures) for node, _, *figures in tally)
     return Measured(conversion, tree, examples, agreed / total if total else None, guessed)

@@ -98,7 +98,8 @@ def _without_unnamed_columns(stored: Stored[M]) -> Stored[M]:
         model = cast(M, replace(tree, root=tree.root.mapped(with_kept_scores)))
     model = replace(model, attributes=tuple(each for each in model.attributes if each.name not in dropped))
     columns = spec.source_columns if all(map(is_kept, spec.source_columns)) else ()
-    return replace(stored, model=model, spec=replace(spec, source_columns=columns))
+    required = tuple(filter(is_kept, spec.required_if_tested))
+    return replace(stored, model=model, spec=replace(spec, source_columns=columns, required_if_tested=required))
 
 
 def _without_private_values(stored: Stored[M]) -> Stored[M]:

@@ -42,6 +42,8 @@ def learn(node: Learn, context: Context) -> Outcome:
     check_fitness(learner, problem.target, problem.attributes)
     stored_cuts, call = _stored_cuts(learner, problem, context), recorded(learner)
     spec = replace(roles.spec, learner=call, cuts=_thresholds(stored_cuts))
+    if any(each.method.writes_requires for each in learner.chain()):
+        spec = replace(spec, required_if_tested=tuple(sorted(problem.complete)))
     rows = sum(problem.target.rows)
     model, examples = _fitted(learner, problem, learner.most_rows(len(problem.attributes)), context)
     if len(examples) < rows and broken_rule_constraints(model, spec):

@@ -101,7 +101,11 @@ def revise(node: Revise, context: Context) -> Outcome:
         number for number, origin in origins.items() if origin in spec.written and new[number] == old[origin]
     )
     name = node.alias.text if node.alias else stored.name
-    spec = replace(spec, written=written & guards if keeps_all else written)
+    spec = replace(
+        spec,
+        required_if_tested=tuple(sorted({*spec.required_if_tested, *model.required})),
+        written=written & guards if keeps_all else written,
+    )
     outcome = store_version(name, model, spec, context, operator="revise", source=source, parent=stored)
     is_sound = old == new and not kept  # what is kept may need a change that it cannot have
     report = [f"nothing in {stored} needs to change"] if is_sound else changes(stored, old, new, origins)

@@ -112,6 +112,7 @@ def _spec(kind: str, operator: str, options: Any, answers: Mapping[int, Any], pa
         "monotone": inherited.get("monotone", {})
         | {name: trend for name, trend in trends.items() if trend in ("up", "down")},
         "without": _names(inherited.get("without"), options.get("without")),
+        "required_if_tested": [],
         "learner": inherited.get("learner") or (None if may_be_written else _learner(kind, operator, options)),
         "cuts": inherited.get("cuts", {}),
         "written": [rule for rule, answer in answers.items() if may_be_written and answer not in learned_answers],
