@@ -19,6 +19,7 @@ import duckdb
 import pytest
 from support import column, program
 
+from inductdb.language.tokens import significant
 from inductdb.models import quoted
 
 QUICK_JAVA = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
@@ -68,7 +69,9 @@ def by_text(db, model, roles, source="training"):
 def by_json(db, model):
     exported(db, model, "m.json")
     db.execute("IMPORT MODEL 'm.json' AS imported")
-    assert str(db.model("imported")) == str(db.model(model))
+    # The comments may differ, since an export withholds the mean of a rule with very few rows.
+    imported, original = ([token.text for token in significant(str(db.model(name)))] for name in ("imported", model))
+    assert imported == original
     return by_predict(db, "imported")
 
 

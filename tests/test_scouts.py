@@ -1,6 +1,8 @@
 """Variables, blocks and scouts."""
 
+import signal
 import subprocess
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from support import COMMAND, ROBOT_RULES, ROOT, column, notices, one, record, re
 import inductdb
 from inductdb import limits
 from inductdb.language.scripts import split
+from inductdb.runtime.session import Listener
 
 BEST_FOR = """
 CREATE SCOUT best_for(src) AS
@@ -294,3 +297,21 @@ def test_the_example_scout_takes_in_a_month_only_once(db):
     db.execute("RUN SCOUT check_month('april')")
     assert "may needs a look" in refusal(db, "RUN SCOUT check_month('may')")
     assert db.execute("FROM history ORDER BY ALL").rows == db.execute("FROM flights ORDER BY ALL").rows
+
+
+def test_ctrl_c_stops_a_script_even_if_python_discards_the_exception(db):
+    class Deaf(Listener):
+        def result(self, outcome, rows):
+            rows(outcome.sql)
+
+        def finished(self):
+            with suppress(KeyboardInterrupt):  # as happens inside a finalizer
+                signal.raise_signal(signal.SIGINT)
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            db._session.run("CREATE TABLE a (x INT); CREATE TABLE b (x INT)", Deaf())
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert column(db, "SHOW TABLES") == ["a"]

@@ -16,6 +16,7 @@ from inductdb.errors import Cancelled, Error
 from inductdb.language import nodes
 from inductdb.language.scripts import Script, require_encodable, split
 from inductdb.language.tokens import Token
+from inductdb.runtime.interrupts import Interrupts
 from inductdb.runtime.runs import Run, RunLog
 from inductdb.statements.registry import LANGUAGE
 from inductdb.statements.sql import explained
@@ -63,6 +64,7 @@ class Session:
             self.engine.close()
             raise
         self._runs = RunLog(self.engine, self.knowledge.scouts)
+        self._interrupts = Interrupts()
         self._turn = Condition(Lock())
         self._last_user = current_thread()  # an open transaction belongs to it
         self._closed = False
@@ -110,7 +112,8 @@ class Session:
         """Run a script up to its first error. The parameters are for its last statement."""
         require_encodable(Script(script))
         statements = list(split(script))
-        with self.held(ends_transaction=bool(statements) and statements[0][0].word in (*_COMMITS, *_ROLLBACKS)):
+        ends_transaction = bool(statements) and statements[0][0].word in (*_COMMITS, *_ROLLBACKS)
+        with self.held(ends_transaction=ends_transaction), self._interrupts.recorded():
             for tokens in statements:
                 self._statement(Script(script), tokens, listener, parameters if tokens is statements[-1] else None, 0)
 
@@ -118,6 +121,7 @@ class Session:
         self, script: Script, tokens: list[Token], listener: Listener, parameters: Parameters, depth: int
     ) -> None:
         """`depth` counts the blocks and scouts around it."""
+        self._interrupts.check()
         try:
             if self._hidden:
                 self._watch(script, listener, self._restore)

@@ -1,6 +1,6 @@
 """The form of a stored model that may leave the file. Exporters see no other.
 
-It prints and predicts as the original does. But it holds no value of an untested column, and of a tested one only
+It has the original's rules and predictions. But it holds no value of an untested column, and of a tested one only
 those that a test or a declared order names, or that `limits.SHARED_ROWS` training rows share. The text of a statement
 or a query, and the folder of a file, are kept only on request.
 """
