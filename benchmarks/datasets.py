@@ -6,7 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Ints, canonical_order
+from inductdb.arrays import Ints
+from inductdb.ees.dataset import Dataset
+from inductdb.ees.sampling import canonical_order
 from inductdb.models import Attribute, Classification
 
 HIDER_PAPER = [
@@ -18,15 +20,15 @@ HELD_OUT = ["cars", "hayes_roth", "led7", "soybean", *MONKS]  # no default of an
 
 
 @dataclass(frozen=True)
-class DataSet:
+class FoldedDataset:
     name: str
-    examples: Examples
+    dataset: Dataset
     parts: list[Ints]  # the test rows of each fold
 
-    def splits(self) -> list[tuple[Examples, Examples]]:
+    def splits(self) -> list[tuple[Dataset, Dataset]]:
         """The training and the test rows of each fold."""
-        everything = np.arange(len(self.examples))
-        return [(self.examples.take(np.setdiff1d(everything, part)), self.examples.take(part)) for part in self.parts]
+        everything = np.arange(len(self.dataset))
+        return [(self.dataset.take(np.setdiff1d(everything, part)), self.dataset.take(part)) for part in self.parts]
 
 
 def read_table(path: Path) -> list[dict[str, str]]:
@@ -34,7 +36,7 @@ def read_table(path: Path) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def load(folder: Path, name: str) -> DataSet:
+def load(folder: Path, name: str) -> FoldedDataset:
     """A data set with its ten folds, or with its usual single split: letter's, and the MONK problems'."""
     rows = read_table(folder / f"{name}.csv")
     if "part" in rows[0]:
@@ -49,8 +51,8 @@ def load(folder: Path, name: str) -> DataSet:
     counts = tuple(np.bincount(labels).tolist())
     target = Classification(classes.name, classes.type, True, classes.values, counts, (1.0,) * len(counts))
     order = canonical_order(values, labels)
-    examples = Examples(tuple(attributes), target, values.take(order, axis=1), labels[order])
-    return DataSet(name, examples, [np.flatnonzero(folds[order] == fold) for fold in range(folds.max() + 1)])
+    dataset = Dataset.of_classes(tuple(attributes), target, values.take(order, axis=1), labels[order])
+    return FoldedDataset(name, dataset, [np.flatnonzero(folds[order] == fold) for fold in range(folds.max() + 1)])
 
 
 def _attribute(name: str, cells: list[str]) -> Attribute:

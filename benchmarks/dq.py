@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks.datasets import DataSet, load
+from benchmarks.datasets import FoldedDataset, load
 from benchmarks.measure import data_folder, ours, print_comparison, seeded
-from inductdb.ees.examples import Examples, Floats, Ints, stratified_folds
+from inductdb.arrays import Floats, Ints
+from inductdb.ees.dataset import Dataset
+from inductdb.ees.sampling import stratified_folds
 from inductdb.learners.registry import Learner
 from inductdb.models import Attribute, Classification
 
@@ -20,29 +22,29 @@ FLIPPED_SHARE = 0.02
 
 
 @dataclass(frozen=True)
-class Flipped(DataSet):
+class Flipped(FoldedDataset):
     """In each fold some training rows get another class, while the test rows keep the true one."""
 
-    def splits(self) -> list[tuple[Examples, Examples]]:
+    def splits(self) -> list[tuple[Dataset, Dataset]]:
         draw = np.random.default_rng(list(self.name.encode()))
         return [(_flipped(training, draw), test) for training, test in super().splits()]
 
 
-def _flipped(examples: Examples, draw: np.random.Generator) -> Examples:
-    labels, classes = examples.labels.copy(), len(examples.target.values)
+def _flipped(dataset: Dataset, draw: np.random.Generator) -> Dataset:
+    labels, classes = dataset.labels.copy(), len(dataset.target.values)
     rows = draw.choice(len(labels), round(FLIPPED_SHARE * len(labels)), replace=False)
     labels[rows] = (labels[rows] + draw.integers(1, classes, len(rows))) % classes
-    return _examples(examples.values, labels)
+    return _examples(dataset.X, labels)
 
 
-def _examples(points: Floats, labels: Ints) -> Examples:
+def _examples(points: Floats, labels: Ints) -> Dataset:
     order, counts = labels.argsort(kind="stable"), tuple(np.bincount(labels).tolist())
     target = Classification("c", "INTEGER", True, tuple(range(len(counts))), counts, (1.0,) * len(counts))
     attributes = Attribute("x", "DOUBLE"), Attribute("y", "DOUBLE")
-    return Examples(attributes, target, points.take(order, axis=1), labels[order].astype(np.int32))
+    return Dataset.of_classes(attributes, target, points.take(order, axis=1), labels[order].astype(np.int32))
 
 
-def shapes() -> Iterator[DataSet]:
+def shapes() -> Iterator[FoldedDataset]:
     """1,000 uniform points each, at several angles and with one axis stretched."""
     draw = np.random.default_rng(1)
     for name, shape in SHAPES.items():
@@ -50,10 +52,10 @@ def shapes() -> Iterator[DataSet]:
             x, y = draw.random((2, 1000)) - 0.5
             cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
             labels = shape(x * cos + y * sin, y * cos - x * sin).astype(np.int32)
-            examples = _examples(np.array([x * stretch, y]), labels)
-            folds = stratified_folds(examples.labels, 10, 0)
-            yield DataSet(
-                f"{name}, {degrees}°, x {stretch}", examples, [np.flatnonzero(folds == at) for at in range(10)]
+            dataset = _examples(np.array([x * stretch, y]), labels)
+            folds = stratified_folds(dataset.labels, 10, 0)
+            yield FoldedDataset(
+                f"{name}, {degrees}°, x {stretch}", dataset, [np.flatnonzero(folds == at) for at in range(10)]
             )
 
 
@@ -67,7 +69,7 @@ def main() -> None:
     }
     clean = list(shapes())
     print_comparison(clean, learners)
-    print_comparison([Flipped(f"{each.name}, flipped", each.examples, each.parts) for each in clean], learners)
+    print_comparison([Flipped(f"{each.name}, flipped", each.dataset, each.parts) for each in clean], learners)
     for names in (["iris", "wine", "breast_cancer", "pima", "bupa", "glass"], ["sonar", "vehicle"]):
         print_comparison([load(folder, name) for name in names], learners)
 

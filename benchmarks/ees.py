@@ -5,12 +5,12 @@ from statistics import geometric_mean
 from timeit import repeat
 
 import numpy as np
+from inductdb.ees.scan import scan_counts, scan_rows, scan_rules
 
 from benchmarks.datasets import load, read_table
 from benchmarks.measure import data_folder, print_table
 from inductdb.ees.bitmaps import count_rules
 from inductdb.ees.index import CodedRule, Ees
-from inductdb.ees.scan import scan_counts, scan_rows, scan_rules
 
 RULES = 1000
 
@@ -18,9 +18,9 @@ RULES = 1000
 def random_rule(ees: Ees, conditions: int, row: int | None, draw: np.random.Generator) -> CodedRule:
     """Uniform intervals and sets on random attributes, widened to cover a row if one is given."""
     rule = {}
-    for attribute in draw.permutation(len(ees.codings))[:conditions].tolist():
-        codes = np.arange(ees.codings[attribute].size + 1)
-        own = [] if row is None else [ees.codes[attribute, row]]
+    for attribute in draw.permutation(len(ees.bins))[:conditions].tolist():
+        codes = np.arange(ees.bins[attribute].n_bins + 1)
+        own = [] if row is None else [ees.binned[attribute, row]]
         if ees.nominal[attribute]:
             rule[attribute] = (draw.random(len(codes)) < 0.5) | np.isin(codes, own or draw.integers(len(codes) - 1))
         else:
@@ -30,11 +30,11 @@ def random_rule(ees: Ees, conditions: int, row: int | None, draw: np.random.Gene
 
 
 def speed_up(ees: Ees, conditions: Callable[[], int], draw: np.random.Generator) -> float:
-    rows = [int(draw.integers(len(ees.examples))) if at % 2 else None for at in range(RULES)]
+    rows = [int(draw.integers(len(ees.dataset))) if at % 2 else None for at in range(RULES)]
     rules = [random_rule(ees, conditions(), row, draw) for row in rows]
-    by_index, by_scan = np.zeros((2, RULES, len(ees.examples.class_counts)), dtype=np.int64)
-    indexed = (ees.bitmaps, *ees.spans(rules), np.empty(ees.words, dtype=np.uint64), by_index)
-    scanned = (scan_rows(ees), ees.examples.labels, scan_rules(rules), by_scan)
+    by_index, by_scan = np.zeros((2, RULES, len(ees.dataset.class_counts)), dtype=np.int64)
+    indexed = (ees.bitmaps, *ees.spans(rules), np.empty(ees.n_words, dtype=np.uint64), by_index)
+    scanned = (scan_rows(ees), ees.dataset.labels, scan_rules(rules), by_scan)
     count_rules(*indexed)
     scan_counts(*scanned)
     assert (by_index == by_scan).all()
@@ -46,8 +46,8 @@ def main() -> None:
     folder, draw, rows = data_folder(__doc__), np.random.default_rng(0), []
     for paper in read_table(folder / "published.csv"):
         if paper["ees_time_saved_pct"]:
-            ees = Ees(load(folder, paper["dataset"]).examples)
-            short, full = (speed_up(ees, size, draw) for size in (lambda: draw.integers(1, 6), ees.codings.__len__))
+            ees = Ees(load(folder, paper["dataset"]).dataset)
+            short, full = (speed_up(ees, size, draw) for size in (lambda: draw.integers(1, 6), ees.bins.__len__))
             rows.append([paper["dataset"], short, full, 100 / (100 - float(paper["ees_time_saved_pct"]))])
     rows.append(["**geometric mean**", *map(geometric_mean, list(zip(*rows, strict=True))[1:])])
     header = ["data set", "1 to 5 conditions", "all attributes", "the paper"]

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks.datasets import DataSet
+from benchmarks.datasets import FoldedDataset
+from inductdb.arrays import Floats
+from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import predict
-from inductdb.ees.examples import Examples, Floats
 from inductdb.learners.registry import Learner
 from inductdb.work import Work
 
@@ -28,7 +29,7 @@ class Figures(NamedTuple):
         return f"{self.error:.2f} / {self.size:.1f} / {self.conditions:.1f}"
 
 
-Fit = Callable[[Examples, Examples], Figures]  # trains on the first rows, and tests on the second
+Fit = Callable[[Dataset, Dataset], Figures]  # trains on the first rows, and tests on the second
 
 
 def data_folder(description: str | None) -> Path:
@@ -40,7 +41,7 @@ def data_folder(description: str | None) -> Path:
 def ours(learner: Learner) -> Fit:
     is_loaded = False
 
-    def fit(training: Examples, test: Examples) -> Figures:
+    def fit(training: Dataset, test: Dataset) -> Figures:
         nonlocal is_loaded
         if not is_loaded:  # the kernels, which are compiled once for a machine
             is_loaded = bool(learner.fit(training.sample(np.arange(len(training)), 100, 0), Work()))
@@ -56,7 +57,7 @@ def seeded(learner: Learner) -> list[Fit]:
     return [ours(learner.reseeded(seed)) for seed in range(3)]
 
 
-def cross_validated(data: DataSet, fits: Sequence[Fit]) -> Figures:
+def cross_validated(data: FoldedDataset, fits: Sequence[Fit]) -> Figures:
     """Means over the folds, but the sum of their times; all averaged over some fits, such as one for each seed."""
     splits = data.splits()
     return mean(overall([fit(*split) for split in splits]) for fit in fits)
@@ -70,14 +71,14 @@ def overall(figures: Sequence[Figures]) -> Figures:
     return mean(figures)._replace(cpu=sum(each.cpu for each in figures))
 
 
-def one_hot(examples: Examples) -> Floats:
+def one_hot(dataset: Dataset) -> Floats:
     columns = []
-    for attribute, values in zip(examples.attributes, examples.values, strict=True):
+    for attribute, values in zip(dataset.attributes, dataset.X, strict=True):
         columns += [values == code for code in range(len(attribute.values))] if attribute.nominal else [values]
     return np.array(columns, dtype=np.float32).T
 
 
-def cart(training: Examples, test: Examples) -> Figures:
+def cart(training: Dataset, test: Dataset) -> Figures:
     """scikit-learn's default tree."""
     from sklearn.tree import DecisionTreeClassifier
 
@@ -120,7 +121,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def print_comparison(data_sets: Sequence[DataSet], learners: dict[str, Sequence[Fit]]) -> dict[str, Figures]:
+def print_comparison(data_sets: Sequence[FoldedDataset], learners: dict[str, Sequence[Fit]]) -> dict[str, Figures]:
     """Error, size and conditions on each data set, and then overall, which is returned."""
     table = [[cross_validated(data, fits) for fits in learners.values()] for data in data_sets]
     totals = [overall(column) for column in zip(*table, strict=True)]

@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 
-from benchmarks.datasets import HELD_OUT, HIDER_PAPER, DataSet, load
+from benchmarks.datasets import HELD_OUT, HIDER_PAPER, FoldedDataset, load
 from benchmarks.measure import Figures, cart, cross_validated, data_folder, ours, overall, print_comparison, seeded
 from benchmarks.weka import weka_learners
 from inductdb.learners.registry import Learner
@@ -13,7 +13,7 @@ from inductdb.learners.registry import Learner
 PLOT = Path(__file__).parent.parent / "docs" / "peers.svg"
 
 
-def planted(folder: Path) -> DataSet:
+def planted(folder: Path) -> FoldedDataset:
     """20,000 rows to learn from, and 100,000 fresh ones."""
     rows = "SELECT *, 'train' AS part FROM planted(20000, 1) UNION ALL SELECT *, 'test' FROM planted(100000, 2)"
     with TemporaryDirectory() as scratch, duckdb.connect() as connection:

@@ -17,7 +17,7 @@ from inductdb.models import literal, quoted
 _VALIDATION_SHARE = 0.3
 
 
-class Task(NamedTuple):
+class Case(NamedTuple):
     kind: str
     tables: Sequence[Table]
     measure: str  # in per cent
@@ -29,12 +29,12 @@ class Task(NamedTuple):
         return f"TARGET {quoted(table.target)}" + ("" if self.is_class else f" RISK {literal(table.risk)}")
 
 
-TASKS = {
-    "classes": Task("RULES", RISKS, "error", is_class=True),
-    "risks": Task("RULES", RISKS, "auc"),
-    "quantities": Task("RULES", QUANTITIES, "r2"),
-    "risk_cards": Task("SCORECARD", RISKS, "auc"),
-    "quantity_cards": Task("SCORECARD", QUANTITIES, "r2"),
+CASES = {
+    "classes": Case("RULES", RISKS, "error", is_class=True),
+    "risks": Case("RULES", RISKS, "auc"),
+    "quantities": Case("RULES", QUANTITIES, "r2"),
+    "risk_cards": Case("SCORECARD", RISKS, "auc"),
+    "quantity_cards": Case("SCORECARD", QUANTITIES, "r2"),
 }
 
 
@@ -60,38 +60,38 @@ def cpu_of(db: Any, statement: str) -> float:
     return time.process_time() - started
 
 
-def rules_of(db: Any, task: Task, name: str) -> list[tuple[Any, ...]]:
+def rules_of(db: Any, case: Case, name: str) -> list[tuple[Any, ...]]:
     """Each rule's condition and class, or for an estimate its condition. Those that every model has do not count."""
-    columns, relation = "condition" + ", class" * task.is_class, "rules" if task.kind == "RULES" else "points"
+    columns, relation = "condition" + ", class" * case.is_class, "rules" if case.kind == "RULES" else "points"
     rows: list[tuple[Any, ...]] = db.execute(f"SELECT {columns} FROM induct.{relation} WHERE model = '{name}'").rows
     return [row for row in rows if row[0] != "TRUE"] or rows
 
 
-def figures(db: Any, task: Task) -> list[float]:
+def figures(db: Any, case: Case) -> list[float]:
     """Of the models `old`, `revised` and `afresh`: the rules kept, the decisions changed, and the measure."""
-    old, [(rows,)] = rules_of(db, task, "old"), db.execute("SELECT count(*) FROM test").rows
+    old, [(rows,)] = rules_of(db, case, "old"), db.execute("SELECT count(*) FROM test").rows
     kept, changed = [], []
     for name in ("revised", "afresh"):
-        new = rules_of(db, task, name) + [old[0]] * (old[0][0] == "TRUE")
+        new = rules_of(db, case, name) + [old[0]] * (old[0][0] == "TRUE")
         kept.append(sum(rule in new for rule in old) / len(old))
         changed.append(db.execute(f"SELECT coalesce(sum(rows), 0) FROM (DIFF old, {name} ON test)").rows[0][0] / rows)
-    measure = "1 - accuracy" if task.is_class else task.measure
+    measure = "1 - accuracy" if case.is_class else case.measure
     tests = [db.execute(f"SELECT {measure} FROM (TEST {name} ON test)") for name in ("old", "revised", "afresh")]
-    return [100 * each for each in (*kept, *changed * task.is_class, *(result.rows[0][0] for result in tests))]
+    return [100 * each for each in (*kept, *changed * case.is_class, *(result.rows[0][0] for result in tests))]
 
 
-def revisions(name: str, task: Task, seeds: int, *, validating: bool) -> None:
+def revisions(name: str, case: Case, seeds: int, *, validating: bool) -> None:
     def trial(table: Table, seed: int) -> list[float]:
         with database(table, seed, validating=validating) as db:
-            db.execute(f"LEARN {task.kind} FROM half {task.roles(table)} AS old")
+            db.execute(f"LEARN {case.kind} FROM half {case.roles(table)} AS old")
             revising = cpu_of(db, "REVISE old ON training AS revised")
-            learning = cpu_of(db, f"LEARN {task.kind} FROM training {task.roles(table)} AS afresh")
-            return [*figures(db, task), revising, learning]
+            learning = cpu_of(db, f"LEARN {case.kind} FROM training {case.roles(table)} AS afresh")
+            return [*figures(db, case), revising, learning]
 
-    rows = [np.mean([trial(table, seed) for seed in range(seeds)], axis=0).tolist() for table in task.tables]
-    header = [name, "kept %", "afresh", *["changed %", "afresh"] * task.is_class]
-    header += [f"{task.measure} % before", "revised", "afresh", "CPU s", "afresh"]
-    named = [[table.name, *row] for table, row in zip(task.tables, rows, strict=True)]
+    rows = [np.mean([trial(table, seed) for seed in range(seeds)], axis=0).tolist() for table in case.tables]
+    header = [name, "kept %", "afresh", *["changed %", "afresh"] * case.is_class]
+    header += [f"{case.measure} % before", "revised", "afresh", "CPU s", "afresh"]
+    named = [[table.name, *row] for table, row in zip(case.tables, rows, strict=True)]
     print_table(header, [*named, ["**mean**", *np.mean(rows, axis=0).tolist()]])
 
 
@@ -105,10 +105,10 @@ def spoilings(column: str, *, is_number: bool) -> dict[str, str]:
 
 def drifts() -> None:
     flagged: dict[str, list[bool]] = {"unchanged": [], "unchanged, and is the prediction": []}
-    for task in (TASKS["risks"], TASKS["quantities"]):
-        for table in task.tables:
+    for case in (CASES["risks"], CASES["quantities"]):
+        for table in case.tables:
             with database(table, 0, validating=False) as db:
-                db.execute(f"LEARN RULES FROM training {task.roles(table)} AS m")
+                db.execute(f"LEARN RULES FROM training {case.roles(table)} AS m")
                 types = dict(db.execute("SELECT column_name, column_type FROM (DESCRIBE test)").rows)
                 findings = "SELECT name, drifted FROM (DRIFT m ON {}) WHERE kind = 'attribute'"
                 [(has_moved,)] = db.execute("SELECT drifted FROM (DRIFT m ON test) WHERE kind = 'prediction'").rows
@@ -126,7 +126,7 @@ def drifts() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=[*TASKS, "drift"], help=f"some of {', '.join(TASKS)} and drift")
+    parser.add_argument("parts", nargs="*", default=[*CASES, "drift"], help=f"some of {', '.join(CASES)} and drift")
     parser.add_argument("--seeds", type=int, default=1, help="halves to average over")
     parser.add_argument("--validate", action="store_true", help="leave the test parts unread, as for tuning")
     arguments = parser.parse_args()
@@ -134,7 +134,7 @@ def main() -> None:
         if part == "drift":
             drifts()
         else:
-            revisions(part, TASKS[part], arguments.seeds, validating=arguments.validate)
+            revisions(part, CASES[part], arguments.seeds, validating=arguments.validate)
 
 
 if __name__ == "__main__":

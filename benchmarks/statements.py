@@ -70,9 +70,9 @@ def estimating(folder: Path) -> Iterator[list[object]]:
 
         classes = learn("TARGET class IGNORE (price)")
         questions = {"risk": "TARGET class RISK 'c' IGNORE (price)", "quantity": "QUANTITY price IGNORE (class)"}
-        for question, roles in questions.items():
+        for task, roles in questions.items():
             for kind in ("RULES", "SCORECARD"):
-                yield beside(f"LEARN {kind}, a {question}", learn(roles, kind), "LEARN RULES, classes", classes, 3)
+                yield beside(f"LEARN {kind}, a {task}", learn(roles, kind), "LEARN RULES, classes", classes, 3)
 
 
 def comparing(folder: Path, learners: str, cores: int) -> Action:

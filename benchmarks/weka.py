@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.measure import Figures, Fit
-from inductdb.ees.examples import Examples
+from inductdb.ees.dataset import Dataset
 
 _CLASSES = {"J48": "trees.J48", "JRip": "rules.JRip", "PART": "rules.PART"}
 
@@ -34,11 +34,11 @@ def _start_java() -> None:
     jvm.start(logging_level=40, packages=False)
 
 
-def _fit_in(pool: Executor, name: str, training: Examples, test: Examples) -> Figures:
+def _fit_in(pool: Executor, name: str, training: Dataset, test: Dataset) -> Figures:
     return pool.submit(_fit, name, training, test).result()
 
 
-def _fit(name: str, training: Examples, test: Examples) -> Figures:
+def _fit(name: str, training: Dataset, test: Dataset) -> Figures:
     from weka.classifiers import Classifier, Evaluation
 
     rows, model = _instances(training), Classifier(classname=f"weka.classifiers.{_CLASSES[name]}")
@@ -60,7 +60,7 @@ def _paths(tree: str) -> Iterator[str]:
             yield " ".join(path)
 
 
-def _instances(examples: Examples) -> Any:
+def _instances(dataset: Dataset) -> Any:
     """The rows in a fixed random order, under names that make a printed model easy to count."""
     from weka.core.converters import Loader
 
@@ -68,13 +68,13 @@ def _instances(examples: Examples) -> Any:
         return "{" + ",".join(f"{prefix}{code}" for code in range(count)) + "}"
 
     lines = ["@relation rows"]
-    for place, each in enumerate(examples.attributes):
+    for place, each in enumerate(dataset.attributes):
         lines.append(f"@attribute a{place} {listed('v', len(each.values)) if each.nominal else 'numeric'}")
-    lines += [f"@attribute class {listed('c', len(examples.target.values))}", "@data"]
-    for row in np.random.default_rng(0).permutation(len(examples)):
-        cells = zip(examples.attributes, examples.values[:, row].tolist(), strict=True)
+    lines += [f"@attribute class {listed('c', len(dataset.target.values))}", "@data"]
+    for row in np.random.default_rng(0).permutation(len(dataset)):
+        cells = zip(dataset.attributes, dataset.X[:, row].tolist(), strict=True)
         spelt = ("?" if value != value else f"v{value:.0f}" if each.nominal else repr(value) for each, value in cells)
-        lines.append(f"{','.join(spelt)},c{examples.labels[row]}")
+        lines.append(f"{','.join(spelt)},c{dataset.labels[row]}")
     with TemporaryDirectory() as folder:
         path = Path(folder, "rows.arff")
         path.write_text("\n".join(lines))

@@ -18,7 +18,7 @@ import inductdb
 from inductdb.ees.evaluate import UNKNOWN, answers, predict
 from inductdb.exporters.pmml import lacking_confidence
 from inductdb.models import Attribute, Quantity, literal, quoted
-from inductdb.storage.encoding import load_examples
+from inductdb.storage.encoding import load_dataset
 from inductdb.storage.profile import with_legal_values
 
 COLUMNS = {
@@ -287,8 +287,8 @@ def test_a_card_gives_in_memory_what_it_gives_in_sql(db, name):
     labelled = f"(SELECT *, predict.{name}(p) AS y FROM probes p WHERE big <= {2**53})"
     [(rows,)] = engine.run(f"SELECT count(*) FROM {labelled}")
     attributes = with_legal_values(engine, labelled, list(card.attributes))
-    examples = load_examples(engine, labelled, attributes, Quantity.of(Attribute("y", "DOUBLE"), rows, 0, 1), rows, 0)
-    assert answers(card, examples) == pytest.approx(examples.amounts, rel=0, abs=1e-12)
+    dataset = load_dataset(engine, labelled, attributes, Quantity.of(Attribute("y", "DOUBLE"), rows, 0, 1), rows, 0)
+    assert answers(card, dataset) == pytest.approx(dataset.y, rel=0, abs=1e-12)
 
 
 @pytest.mark.parametrize("name", LEARNERS)
@@ -298,9 +298,9 @@ def test_learners_see_what_sql_sees(db, name):
     labelled = f"(SELECT *, coalesce(predict.{name}(p), '?') AS c FROM probes p WHERE big <= {2**53})"
     target = model.target.including(["?"])
     attributes = with_legal_values(engine, labelled, list(model.attributes))
-    examples = load_examples(engine, labelled, attributes, target, 10**6, 0)
-    found = predict(model, examples)
-    assert np.where(found == UNKNOWN, target.values.index("?"), found).tolist() == examples.labels.tolist()
+    dataset = load_dataset(engine, labelled, attributes, target, 10**6, 0)
+    found = predict(model, dataset)
+    assert np.where(found == UNKNOWN, target.values.index("?"), found).tolist() == dataset.labels.tolist()
 
 
 def test_dq_stores_the_counts_that_its_printed_sums_select(db):

@@ -5,8 +5,11 @@ import math
 import numpy as np
 import pytest
 
-from inductdb.ees.examples import Examples, random_keys
-from inductdb.ees.index import Ees, bitmaps_of
+from inductdb.ees.binning import Binner
+from inductdb.ees.bitmaps import build_bitmaps
+from inductdb.ees.dataset import Dataset
+from inductdb.ees.index import Ees
+from inductdb.ees.sampling import random_keys
 from inductdb.learners.anneal.bands import bands_of, bands_of_chances
 from inductdb.learners.anneal.conditions import ATTRIBUTE, FLAGS, FLAGS_PER_FIELD, HIGH, LOW, MISSING
 from inductdb.learners.anneal.moves import PRUNING, SEARCHING, anneal
@@ -23,10 +26,10 @@ from inductdb.learners.anneal.tuning import (
 from inductdb.learners.options import AnnealOptions
 from inductdb.models import Attribute, Classification
 
-MOST_RULES, MOST_TESTS = 12, 3
+MOST_RULES, MAX_TESTS = 12, 3
 
 
-def random_examples(draw, rows, classes, weighted):
+def random_dataset(draw, rows, classes, weighted):
     """Two ordered and two nominal attributes, one with more values than a field has flags, and noisy classes."""
     values = np.array([draw.normal(size=rows), *(draw.integers(0, count, rows) for count in (6, 4, 70))])
     labels = ((values[0] > 0) + 2 * (values[3] % 3 == 0) + values[2]).astype(np.int32) % classes
@@ -41,30 +44,30 @@ def random_examples(draw, rows, classes, weighted):
     costs = tuple(draw.uniform(0.3, 4, classes).tolist()) if weighted else (1.0,) * classes
     target = Classification("c", "INTEGER", True, tuple(range(classes)), tuple(np.bincount(labels).tolist()), costs)
     order = labels.argsort(kind="stable")
-    return Examples(attributes, target, values.take(order, axis=1), labels[order])
+    return Dataset.of_classes(attributes, target, values.take(order, axis=1), labels[order])
 
 
 def accepted_codes(ees, test):
     """The codes that a test passes, not counting that of a missing value."""
-    codes = range(ees.codings[test[ATTRIBUTE]].size)
+    codes = range(ees.bins[test[ATTRIBUTE]].n_bins)
     if ees.nominal[test[ATTRIBUTE]]:
         return {code for code in codes if test[FLAGS + code // FLAGS_PER_FIELD] >> code % FLAGS_PER_FIELD & 1}
     return {code for code in codes if test[LOW] <= code < test[HIGH]}
 
 
 def slow_cover(ees, tests):
-    rows = set(range(len(ees.examples)))
+    rows = set(range(len(ees.dataset)))
     for test in tests:
         accepted = accepted_codes(ees, test)
         if test[MISSING]:
-            accepted.add(ees.codings[test[ATTRIBUTE]].size)
-        rows = {row for row in rows if ees.codes[test[ATTRIBUTE], row] in accepted}
+            accepted.add(ees.bins[test[ATTRIBUTE]].n_bins)
+        rows = {row for row in rows if ees.binned[test[ATTRIBUTE], row] in accepted}
     return rows
 
 
 def slow_nats(ees, data, test):
     """The nats that name a test's attribute, its set or its bounds, and whether it passes a missing value."""
-    size, accepted = ees.codings[test[ATTRIBUTE]].size, accepted_codes(ees, test)
+    size, accepted = ees.bins[test[ATTRIBUTE]].n_bins, accepted_codes(ees, test)
     if ees.nominal[test[ATTRIBUTE]]:
         listed = min(len(accepted), size - len(accepted))
         choices = math.perm(size, listed) / math.factorial(min(listed, SHORT_LIST))
@@ -73,7 +76,7 @@ def slow_nats(ees, data, test):
     else:
         bounds = [end for end in (0, size - 1) if accepted and end not in accepted]
         choices = size ** len(bounds)
-    nats = math.log(len(ees.codings)) + math.log(choices) + (MISSING_NATS if test[MISSING] else 0)
+    nats = math.log(len(ees.bins)) + math.log(choices) + (MISSING_NATS if test[MISSING] else 0)
     return nats if data.loss == CLASS_LOSS else nats + CONDITION_NATS
 
 
@@ -114,9 +117,9 @@ def checked_score(ees, labels, data, rules):
     assert sorted(rules.order) == list(range(len(rules.order)))
     slots, row_bits = (
         rules.order[: rules.size[0]],
-        bitmaps_of(ees.codes, ees.bitmaps.sizes, labels, len(data.weights))[1],
+        build_bitmaps(ees.binned, ees.n_bins, labels, len(data.weights))[1],
     )
-    left, total = set(range(len(ees.examples))), 0.0
+    left, total = set(range(len(ees.dataset))), 0.0
     for slot in slots:
         tests = rules.tests[slot, : rules.lengths[slot]]
         cover = slow_cover(ees, tests)
@@ -156,17 +159,18 @@ def checked_score(ees, labels, data, rules):
 def search(request):
     """The EES of a random table, and what the kernel needs to search it."""
     rows, classes, weighted, loss = request.param
-    ees = Ees(random_examples(np.random.default_rng(rows), rows, classes, weighted))
-    assert ees.codings[-1].size > FLAGS_PER_FIELD
-    labels, options = ees.examples.labels, AnnealOptions(simplicity=0.5)
+    dataset = random_dataset(np.random.default_rng(rows), rows, classes, weighted)
+    ees = Ees(dataset, Binner().fit(dataset))
+    assert ees.bins[-1].n_bins > FLAGS_PER_FIELD
+    labels, options = ees.dataset.labels, AnnealOptions(simplicity=0.5)
     if loss == CLASS_LOSS:
-        data = class_data(ees, ees.codes, labels, options)
+        data = class_data(ees, ees.binned, labels, options)
     else:
         amounts = (labels + np.random.default_rng(0).uniform(0.1, 0.9, rows)) / classes
         is_chance = loss != SQUARED_LOSS
-        bands = bands_of_chances(ees.examples, amounts) if is_chance else bands_of(ees.examples, amounts, np.ones(rows))
+        bands = bands_of_chances(ees.dataset, amounts) if is_chance else bands_of(ees.dataset, amounts, np.ones(rows))
         labels, data = bands.labels, band_data(ees, bands, loss, 10.0, options)._replace(list_factor=1.5)
-    rules = new_list(data, MOST_RULES, MOST_TESTS)
+    rules = new_list(data, MOST_RULES, MAX_TESTS)
     return ees, labels, data, rules, new_scratch(data, rules, random_keys(1, rows))
 
 
@@ -179,7 +183,7 @@ def test_a_list_holds_what_its_tests_give(search):
             checked_score(ees, labels, data, rules)
             for slot in rules.order[: rules.size[0]]:
                 tested.update(rules.tests[slot, : rules.lengths[slot], ATTRIBUTE].tolist())
-    assert tested == set(range(len(ees.codings)))
+    assert tested == set(range(len(ees.bins)))
 
 
 def test_no_move_raises_the_score_of_a_cold_list(search):
@@ -195,9 +199,9 @@ def test_no_move_raises_the_score_of_a_cold_list(search):
 
 def test_bands_keep_the_weight_of_each_stratum():
     draw = np.random.default_rng(0)
-    examples, chances = random_examples(draw, 500, 2, weighted=True), draw.random(500)
-    bands = bands_of_chances(examples, chances)
+    dataset, chances = random_dataset(draw, 500, 2, weighted=True), draw.random(500)
+    bands = bands_of_chances(dataset, chances)
     weights, levels = bands.weights[bands.labels], bands.levels[bands.labels]
-    assert weights @ levels == pytest.approx(examples.class_weights[1] * chances.sum())
-    assert weights @ (1 - levels) == pytest.approx(examples.class_weights[0] * (1 - chances).sum())
-    assert (bands.strata[bands.labels] == examples.labels).all()
+    assert weights @ levels == pytest.approx(dataset.class_weights[1] * chances.sum())
+    assert weights @ (1 - levels) == pytest.approx(dataset.class_weights[0] * (1 - chances).sum())
+    assert (bands.strata[bands.labels] == dataset.labels).all()

@@ -10,9 +10,11 @@ from inductdb.statements.registry import STATEMENTS
 
 SOURCES = sorted(ROOT.glob("inductdb/**/*.py"))
 LAYERS = [
-    ["errors", "excerpt", "limits", "resources", "wording"],
+    ["arrays", "errors", "excerpt", "limits", "resources", "wording"],
     ["models", "work"],
+    ["jit"],
     ["ees"],
+    ["search"],
     ["exporters", "language", "learners", "storage"],
     ["evaluation", "readers"],
     ["binding"],

@@ -101,7 +101,7 @@ def test_cuts_are_fitted_inside_the_folds(db):
 def test_a_method_that_ignores_the_class_needs_none(db, method, source, cut):
     generated(db, "t", 200, "u(i, 0) x", "u(i, 1)")
     result = db.execute(f"DISCRETIZE {source} USING {method}(bins = 2) AS d")
-    assert (result.notices, list(db.model("d")._stored.model.used)) == ([], cut)
+    assert (result.notices, list(db.model("d")._stored.model.inputs)) == ([], cut)
     assert re.fullmatch(r"  \(-inf, [\d.]+\] +\d+ rows", str(db.model("d")).splitlines()[1])
     db.execute(
         "EXPORT MODEL d TO 'd.json'; IMPORT MODEL 'd.json' AS copy; EXPORT MODEL d TO 'd.html'; DESCRIBE MODEL d"

@@ -21,7 +21,7 @@ class Pair(NamedTuple):
     second: int
 """,
     "parts": """
-from inductdb.ees.jit import inlined, kernel
+from inductdb.jit import inlined, kernel
 from inductdb.tuning import OFFSET, TABLE
 @inlined
 def shifted(x):
@@ -31,7 +31,7 @@ def same(x):
     return x * 1
 """,
     "main": """
-from inductdb.ees.jit import kernel
+from inductdb.jit import kernel
 from inductdb.parts import same, shifted, tuning
 @kernel
 def answer(pair):

@@ -196,10 +196,10 @@ def test_the_form_takes_text_as_it_stands(chromium, db):
     [("chromium", "TARGET c RISK TRUE", 0.01), ("firefox", "TARGET c RISK TRUE", 0.01), ("chromium", "QUANTITY q", 1)],
     indirect=["browser"],
 )
-def test_the_form_of_a_card_shows_its_lines_and_agrees_with_predict(browser, db, question, unit):
+def test_the_form_of_a_card_shows_its_lines_and_agrees_with_predict(browser, db, task, unit):
     generated(db, "t", 30, "if(i % 7 = 0, NULL, i) x, ['p', 'q'][1 + i % 2] k, i * 1.5 q, i % 3 unused", "i % 3 = 0")
     lines = "START -12 IF x > 9 THEN ADD 7 ADD 0.25 PER x FROM 5 TO 20 IF k = 'p' THEN ADD 3"
-    db.execute(f"CREATE SCORECARD m FOR t {question} AS {lines}")
+    db.execute(f"CREATE SCORECARD m FOR t {task} AS {lines}")
     expected = db.execute("SELECT prediction, points, reasons FROM (PREDICT t USING m)").rows
     for (asked, (answer, *adding)), (prediction, points, reasons) in zip(
         tried(browser, db, "FROM t"), expected, strict=True

@@ -10,8 +10,8 @@ from scipy import stats
 from support import column, generated, one, refusal
 
 import inductdb
+from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import matches
-from inductdb.ees.examples import Examples
 from inductdb.errors import Cancelled
 from inductdb.learners.patterns import beam, tuning
 from inductdb.learners.patterns.coding import indexed
@@ -101,7 +101,7 @@ def test_each_pattern_is_short_and_significant_and_its_tests_matter_and_it_is_ne
             covered(db, each["pattern"]),
         )
         assert len(tests) <= 3 and not re.search(r"\d{4}", each["pattern"])
-        assert all(test.count(",") < tuning.MOST_VALUES for test in tests)
+        assert all(test.count(",") < tuning.MAX_VALUES for test in tests)
         for left_out in tests:
             others = covered(db, " AND ".join(test for test in ["TRUE", *tests] if test != left_out))
             assert stats.hypergeom.sf(cases[inside].sum() - 1, others.sum(), cases[others].sum(), inside.sum()) < 0.01
@@ -238,7 +238,7 @@ def drawn(rng, amounts):
     values[1::2, :][rng.random((2, rows)) < 0.2] = np.nan
     target = Attribute("c", "INTEGER")
     target = Risk.of(target, 1, rows, int(amounts.sum())) if is_risk else Quantity.of(target, rows, 0, 1)
-    return Examples(attributes, target, values, (amounts * is_risk).astype(np.int32), amounts)
+    return Dataset(attributes, target, values, (amounts * is_risk).astype(np.int32), amounts)
 
 
 @pytest.mark.parametrize("kind", ["even", "rare", "heavy-tailed"])
@@ -272,8 +272,8 @@ def test_surprise_is_close_to_fishers_test_and_never_above_it():
 @pytest.fixture
 def space():
     rng = np.random.default_rng(1)
-    examples = drawn(rng, rng.random(300))
-    return Space(examples, indexed(examples, (), Work()), ())
+    dataset = drawn(rng, rng.random(300))
+    return Space(dataset, indexed(dataset, (), Work()), ())
 
 
 def all_choices(space, attribute):
@@ -290,16 +290,16 @@ def test_the_costs_of_all_tests_are_shares_of_one_chance(space):
 
 
 def test_the_kernel_agrees_with_trying_every_test_row_by_row(space):
-    rng, examples = np.random.default_rng(2), space.examples
+    rng, dataset = np.random.default_rng(2), space.dataset
     within = rng.random(300) < 0.7
-    aim = Aim(rng.uniform(0.5, 2, 300) + 1j * (rng.normal(size=300) + 2 * (examples.values[3] % 5 == 1)), 3.0, 0.5)
-    best = Best(np.empty((5, 2)), np.zeros((5, 2, 2 + tuning.MOST_VALUES), dtype=np.int64))
-    sums = np.empty(len(space.ees.bitmaps.nodes), dtype=np.complex128)
+    aim = Aim(rng.uniform(0.5, 2, 300) + 1j * (rng.normal(size=300) + 2 * (dataset.X[3] % 5 == 1)), 3.0, 0.5)
+    best = Best(np.empty((5, 2)), np.zeros((5, 2, 2 + tuning.MAX_VALUES), dtype=np.int64))
+    sums = np.empty(len(space.ees.bitmaps.cumulative), dtype=np.complex128)
     assert scan(space.table, aim, packed(within), sums, best) == pytest.approx(aim.terms[within].sum())
     for attribute, negated in itertools.product(range(5), range(2)):
         merits = {}
         for choice in (each for each in all_choices(space, attribute) if each.negated == negated):
-            rows = matches(condition_of((choice,), space.ees, ()), examples)
+            rows = matches(condition_of((choice,), space.ees, ()), dataset)
             assert (rows == space.mask(space.rows((choice,)))).all()
             merits[choice] = merit(aim.terms[rows & within].sum(), aim.prior) - aim.thrift * space.cost(choice)
         missing, named, *codes = best.forms[attribute, negated].tolist()

@@ -6,11 +6,11 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from drawn import examples_for, numbers
+from drawn import dataset_for, numbers
 from support import accuracy, column, generated, one, predictions, record, refusal, table
 from test_learners import _random_table
 
-from inductdb.ees.examples import random_keys
+from inductdb.ees.sampling import random_keys
 from inductdb.errors import Cancelled
 from inductdb.learners.evolutionary import published
 from inductdb.learners.evolutionary.published import evolution
@@ -26,23 +26,23 @@ def cube(axes, rows=600):
     draw = np.random.default_rng(0)
     points = draw.random((axes, rows))
     points[:, 0], points[:, 1] = 0, 1
-    return examples_for("class", numbers(axes), points, points.mean(axis=0) + 0.1 * draw.normal(size=rows) > 0.5)
+    return dataset_for("class", numbers(axes), points, points.mean(axis=0) + 0.1 * draw.normal(size=rows) > 0.5)
 
 
-def evolved(learner, examples, seed=0, work=None, **options):
-    space = Space.of(examples, is_dq=learner == "dq")
-    return evolution.evolve(space, examples, HiderOptions(**options), random_keys(1, seed), work or Work())[0]
+def evolved(learner, dataset, seed=0, work=None, **options):
+    space = Space.of(dataset, is_dq=learner == "dq")
+    return evolution.evolve(space, dataset, HiderOptions(**options), random_keys(1, seed), work or Work())[0]
 
 
-def paper_fitness(learner, examples, low, high, angles, label, rc):
+def paper_fitness(learner, dataset, low, high, angles, label, rc):
     """With equation 3 of the DQ paper for the turn."""
-    points = examples.values.T
+    points = dataset.X.T
     if learner == "dq":
         (c1, c2), (s1, s2), centre = np.cos(angles), np.sin(angles), (low + high) / 2
         first, second = [[1, 0, 0], [0, c2, -s2], [0, s2, c2]], [[c1, -s1, 0], [s1, c1, 0], [0, 0, 1]]
         points = (points - centre) @ first @ second + centre
     inside = (((points >= low) | (low <= 0)) & ((points <= high) | (high >= 1))).all(axis=1)
-    goals, errors = (inside & (examples.labels == label)).sum(), (inside & (examples.labels != label)).sum()
+    goals, errors = (inside & (dataset.labels == label)).sum(), (inside & (dataset.labels != label)).sum()
     errors *= errors > rc * goals
     coverage = (high.clip(0, 1) - low.clip(0, 1)).clip(0).prod() ** (1 / 3)
     if learner == "dq":
@@ -53,37 +53,37 @@ def paper_fitness(learner, examples, low, high, angles, label, rc):
 @for_both
 @pytest.mark.parametrize("rc", [0.0, 0.2])
 def test_the_fitness_is_the_papers(learner, rc):
-    examples = cube(3)
-    rules = evolved(learner, examples, generations=4, rc=rc)
+    dataset = cube(3)
+    rules = evolved(learner, dataset, generations=4, rc=rc)
     individuals = zip(rules.low, rules.high, rules.angle, rules.label, strict=True)
-    assert rules.fitness == pytest.approx([paper_fitness(learner, examples, *each, rc) for each in individuals], 1e-12)
+    assert rules.fitness == pytest.approx([paper_fitness(learner, dataset, *each, rc) for each in individuals], 1e-12)
 
 
 @for_both
 def test_only_dqs_crossover_can_narrow_a_bound_past_both_parents(learner):
-    examples, narrowed = cube(3, 50), []
+    dataset, narrowed = cube(3, 50), []
     for seed in range(150):
-        parents, children = (evolved(learner, examples, seed, population=3, generations=n, mutation=0) for n in (1, 2))
+        parents, children = (evolved(learner, dataset, seed, population=3, generations=n, mutation=0) for n in (1, 2))
         # A climb may have widened the best parent by a few steps.
         narrowed.append((children.low > parents.low.max(axis=0) + 0.3).any())
     assert any(narrowed) == (learner == "dq")
 
 
 def test_dq_climbs_the_angles_of_its_best_in_steps_of_six_degrees():
-    examples = cube(6)
+    dataset = cube(6)
     # Of two individuals neither is crossed, so only climbing changes an angle.
-    before, after = (evolved("dq", examples, population=2, generations=n, mutation=0) for n in (1, 40))
+    before, after = (evolved("dq", dataset, population=2, generations=n, mutation=0) for n in (1, 40))
     steps = (after.angle[0] - before.angle[0]) / (math.pi / 30)
     assert steps == pytest.approx(steps.round())
     assert np.count_nonzero(steps.round()) >= 4
 
 
 def test_a_mutation_widens_one_bound_by_the_least_distance_between_rows():
-    examples = cube(3, 50)
-    distances = np.linalg.norm(examples.values[:, :, None] - examples.values[:, None], axis=0)
+    dataset = cube(3, 50)
+    distances = np.linalg.norm(dataset.X[:, :, None] - dataset.X[:, None], axis=0)
     moves = set()
     for seed in range(30):
-        before, after = (evolved("hider", examples, seed, population=2, generations=n, mutation=1) for n in (1, 2))
+        before, after = (evolved("hider", dataset, seed, population=2, generations=n, mutation=1) for n in (1, 2))
         for widths in after.high - after.low:
             growth = min((widths - (before.high - before.low)).tolist(), key=np.linalg.norm)
             assert np.count_nonzero(growth) <= 1 and min(growth) >= 0
@@ -106,9 +106,9 @@ def test_the_mutation_rate_is_an_option(db, learner, variant):
 def test_the_printed_rules_select_in_sql_what_their_individuals_did(db, monkeypatch, learner):
     searched = []
 
-    def watched(space, examples, *others):
-        rules, selected = evolution.evolve(space, examples, *others)
-        goals = int((examples.labels[selected] == rules.label[0]).sum())
+    def watched(space, dataset, *others):
+        rules, selected = evolution.evolve(space, dataset, *others)
+        goals = int((dataset.labels[selected] == rules.label[0]).sum())
         searched.append((goals, int(selected.sum()) - goals))
         return rules, selected
 

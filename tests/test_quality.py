@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from drawn import codes, examples_for, learned, noisy, numbers
+from drawn import codes, dataset_for, learned, noisy, numbers
 from sklearn import datasets
 from support import accuracy, generated, one, record
 
@@ -147,57 +147,57 @@ SHAPES = {
 
 
 @pytest.mark.parametrize(
-    ("shape", "flipped", "most_error", "most_rules"),
+    ("shape", "flipped", "most_error", "max_rules"),
     [("squares", 0.01, 0.01, 3.5), ("squares", 0.04, 0.03, 7), ("bar", 0.02, 0.006, 2.5), ("triangle", 0, 0.012, 5)],
 )
-def test_dq_finds_turned_shapes_through_noise(db, shape, flipped, most_error, most_rules):
+def test_dq_finds_turned_shapes_through_noise(db, shape, flipped, most_error, max_rules):
     error, rules = shape_figures(db, SHAPES[shape], flipped)
     assert error <= most_error
-    assert rules <= most_rules
+    assert rules <= max_rules
 
 
-def field_table(question, rows, seed):
+def field_table(task, rows, seed):
     """Like an analyst's: a rare class, many weak causes, idle columns and a code."""
     draw = np.random.default_rng(seed)
     x, code = draw.normal(size=(16, rows)), draw.integers(0, 20, rows)
     signal = [0.8, 0.6, 0.4, 0.3, 0.2] @ x[:5] + 0.8 * (x[5] > 0) * (x[0] > 0) - 2
-    return noisy(question, [*numbers(16), codes(20)], [*x, code], signal, draw)
+    return noisy(task, [*numbers(16), codes(20)], [*x, code], signal, draw)
 
 
-def field_figures(question, weights, seed=0):
+def field_figures(task, weights, seed=0):
     """The mean balanced accuracy, AUC or R² on fresh rows, and the mean conditions, over several noisy tables."""
-    fresh, figures = field_table(question, 20_000, 100), []
+    fresh, figures = field_table(task, 20_000, 100), []
     for table in range(6):
-        model = learned(field_table(question, 1500, table), weights=weights, seed=seed)
+        model = learned(field_table(task, 1500, table), weights=weights, seed=seed)
         predicted = answers(model, fresh)
-        if question == "class":
+        if task == "class":
             figure = np.mean([(predicted[fresh.labels == label] == label).mean() for label in (0, 1)])
         else:
-            figure = fresh.target.judge(predicted, fresh.actual)[0]
+            figure = fresh.target.judge(predicted, fresh.y)[0]
         figures.append((figure, model.conditions))
     return np.mean(figures, axis=0)
 
 
 @pytest.mark.parametrize(
-    ("question", "weights", "least_figure", "most_conditions"),
+    ("task", "weights", "least_figure", "most_conditions"),
     [("class", "balanced", 0.677, 9.5), ("risk", None, 0.724, 17), ("quantity", None, 0.213, 27)],
 )
-def test_anneal_learns_noisy_tables_in_few_conditions(question, weights, least_figure, most_conditions):
-    figure, conditions = field_figures(question, weights)
+def test_anneal_learns_noisy_tables_in_few_conditions(task, weights, least_figure, max_conditions):
+    figure, conditions = field_figures(task, weights)
     assert figure >= least_figure
-    assert conditions <= most_conditions
+    assert conditions <= max_conditions
 
 
 @pytest.mark.parametrize("rows", [400, 3000])
 @pytest.mark.parametrize(
-    ("question", "weights"), [("class", None), ("class", "balanced"), ("risk", None), ("quantity", None)]
+    ("task", "weights"), [("class", None), ("class", "balanced"), ("risk", None), ("quantity", None)]
 )
-def test_anneal_finds_nothing_in_shuffled_targets(question, weights, rows):
+def test_anneal_finds_nothing_in_shuffled_targets(task, weights, rows):
     sizes = []
     for seed in range(5):
-        table = field_table(question, rows, seed)
-        shuffled = np.random.default_rng(seed).permutation(table.actual)
-        sizes.append(learned(examples_for(question, table.attributes, table.values, shuffled), weights=weights).size)
+        table = field_table(task, rows, seed)
+        shuffled = np.random.default_rng(seed).permutation(table.y)
+        sizes.append(learned(dataset_for(task, table.attributes, table.X, shuffled), weights=weights).size)
     assert sizes.count(1) >= 4
 
 

@@ -104,8 +104,8 @@ def test_roles_and_limits_outlast_an_edit_and_several_revisions(db):
     risky(db, "t", "0.4 * (z > 0.5)::INT + 0.2 * (x < 0.3)::INT + 0.2 * (g < 'd')::INT + 0.2 * (n > 96)::INT")
     db.execute("ALTER MODEL m SET ELSE 0.2; REVISE m ON t KEEP ALL; REVISE m ON t AS r")
     model = db._session.knowledge.load("r").model
-    assert "g" in model.used
-    assert "z" not in model.used
+    assert "g" in model.inputs
+    assert "z" not in model.inputs
     assert model.breach({"x": 1}) is None
     assert model.size <= 4
     assert model.conditions == model.size - 1
@@ -148,7 +148,7 @@ def test_a_card_keeps_its_budget_its_trend_and_whole_points(db):
     db.execute("REVISE m ON t AS r; REVISE m ON t KEEP ALL AS k")
     revised, kept = (db._session.knowledge.load(name).model for name in "rk")
     assert revised.breach({"x": 1}) is kept.breach({"x": 1}) is None
-    assert (revised.conditions, set(revised.used)) == (2, {"n", "z"})
+    assert (revised.conditions, set(revised.inputs)) == (2, {"n", "z"})
     assert all(line.points == round(line.points) for line in revised.lines)
 
 

@@ -14,7 +14,7 @@ from support import COMMAND, ROBOT_RULES, shell
 
 from inductdb.language import tokens
 from inductdb.language.scripts import whole_statements
-from inductdb.learners.ahead import rehearse
+from inductdb.learners.precompiling import rehearse
 from inductdb.learners.registry import Learner, methods_for
 from inductdb.models import Predictor
 from inductdb.shell.completion import Catalog, completions

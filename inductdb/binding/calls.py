@@ -14,8 +14,8 @@ from inductdb.models import (
     Attribute,
     Discretization,
     Model,
-    Question,
     RuleFamily,
+    Task,
     Value,
     caseless,
     identifier,
@@ -82,9 +82,9 @@ def criteria_of(names: Sequence[nodes.Name]) -> tuple[str, ...]:
     return criteria
 
 
-def check_fitness(learner: Learner[Any], target: Question, attributes: Sequence[Attribute]) -> None:
+def check_fitness(learner: Learner[Any], target: Task, attributes: Sequence[Attribute]) -> None:
     """Refuse a question, a constraint or an option that a learner cannot honour here."""
-    if target.is_estimated:
+    if target.predicts_number:
         _check_estimating(learner, target)
     if any(each.trend for each in attributes) and not learner.method.is_monotone:
         able = listed((each.name for each in METHODS.values() if each.is_monotone), "or")
@@ -99,7 +99,7 @@ def check_fitness(learner: Learner[Any], target: Question, attributes: Sequence[
         raise Error(f"min_rows is {least:,}, and there are only {sum(target.rows):,} rows")
 
 
-def _check_estimating(learner: Learner[Any], target: Question) -> None:
+def _check_estimating(learner: Learner[Any], target: Task) -> None:
     if method := learner.class_learner:
         able = listed((each.name for each in METHODS.values() if each.estimates), "or")
         raise Error(f"{method.name} learns only classes; {able} learns a {target.noun}")
@@ -110,7 +110,7 @@ def _check_estimating(learner: Learner[Any], target: Question) -> None:
         raise Error(f"{cuts.method.name} cuts by classes, which a {target.noun} lacks; use equal_frequency")
 
 
-def known_class(label: Value, target: Question, clause: str) -> Value:
+def known_class(label: Value, target: Task, clause: str) -> Value:
     value = target.coerce(label)
     if value not in target.values:
         choices = f"; it has {listed(map(literal, target.values))}"

@@ -15,7 +15,7 @@ from inductdb.models.model import SeenValues
 from inductdb.readers.spellings import MISSING_WORDS, unit_of
 from inductdb.wording import how_many, listed
 
-_MOST_COMBINATIONS = 20_000
+_MAX_COMBINATIONS = 20_000
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ def _as_code(name: str, codes: Codes, source: Relation, context: Context) -> str
 
 def notice_unseen(stored: Stored[Model], binding: Binding, context: Context) -> None:
     seen = {each.attribute: tuple(each.seen) for each in stored.summaries if each.seen}
-    used = stored.model.used.items()
+    used = stored.model.inputs.items()
     attributes = [replace(each, values=seen.get(name, ())) if each.is_ranked else each for name, each in used]
     for batch in _with_few_combinations([each for each in attributes if each.values]):
         # Grouping first is quicker than testing each row.
@@ -160,7 +160,7 @@ def notice_unseen(stored: Stored[Model], binding: Binding, context: Context) -> 
 def _with_few_combinations(attributes: list[Attribute]) -> list[list[Attribute]]:
     batches: list[list[Attribute]] = []
     for attribute in attributes:
-        if not batches or prod(len(each.values) + 1 for each in (*batches[-1], attribute)) > _MOST_COMBINATIONS:
+        if not batches or prod(len(each.values) + 1 for each in (*batches[-1], attribute)) > _MAX_COMBINATIONS:
             batches.append([])
         batches[-1].append(attribute)
     return batches

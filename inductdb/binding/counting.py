@@ -5,9 +5,9 @@ from typing import TypeVar
 
 from inductdb.binding.columns import bind, notice_unseen
 from inductdb.binding.context import Context
-from inductdb.binding.questions import require_same_spelling
 from inductdb.binding.shifts import notice_shifts
 from inductdb.binding.sources import Relation
+from inductdb.binding.tasks import require_same_spelling
 from inductdb.errors import Error
 from inductdb.models import Predictor, Stored, identifier, literal, quoted
 from inductdb.storage.profile import count_missing
@@ -29,14 +29,14 @@ def training_rows(model: Predictor, source: Relation | None, context: Context) -
     """A source's labelled rows as the model reads them, if the source is there and still fits."""
     with suppress(Error):
         if source is not None:
-            return bind(model, [*model.used.values(), model.target], source, "", context).labelled(model.target)
+            return bind(model, [*model.inputs.values(), model.target], source, "", context).labelled(model.target)
     return None
 
 
 def rows_to_count(model: Predictor, stored: Stored[Predictor], source: Relation, context: Context) -> str:
     """The labelled rows of a source, for a new version of a stored model."""
     target = model.target
-    rows = bind(model, [*model.used.values(), target], source, stored.name, context, stored.seen).labelled(target)
+    rows = bind(model, [*model.inputs.values(), target], source, stored.name, context, stored.seen).labelled(target)
     if not source.is_recorded:
         require_sound_rows(model, stored, rows, source, context)
     return rows
@@ -46,13 +46,13 @@ def require_sound_rows(
     model: Predictor, stored: Stored[Predictor], rows: str, source: Relation, context: Context
 ) -> None:
     """Refuse labelled rows that would ruin a new version: none at all, a misspelt class, or a column that broke."""
-    readings = [attribute.read(quoted(name)) for name, attribute in model.used.items()]
+    readings = [attribute.read(quoted(name)) for name, attribute in model.inputs.items()]
     total, *missing = count_missing(context.engine, rows, ["NULL", *readings])  # NULL is missing in every row
     if not total:
         raise Error(f"{source.title} has no rows with {model.target.known}, so there is nothing to count", source.at)
     require_same_spelling(model.target, quoted(model.target.name), rows, context)
     missing_before = {summary.attribute: summary.missing for summary in stored.summaries}
-    for name, count in zip(model.used, missing, strict=True):
+    for name, count in zip(model.inputs, missing, strict=True):
         share, share_before = count / total, missing_before.get(name, 0.0)
         if (share == 1 and share_before < 1) or (share >= _NEARLY_ALL and share_before < _USUALLY_PRESENT):
             amount = "at all" if share == 1 else f"for {count:,} of {total:,} rows"
@@ -66,7 +66,7 @@ def require_sound_rows(
 def rows_to_test(stored: Stored[Predictor], source: Relation, context: Context) -> str:
     """The rows of a source that a model can be tested on, with notices of what is amiss among them."""
     model, target = stored.model, stored.model.target
-    binding = bind(model, [*model.used.values(), target], source, stored.name, context, stored.seen)
+    binding = bind(model, [*model.inputs.values(), target], source, stored.name, context, stored.seen)
     context.work.begin(f"testing {stored.name}")
     name, value = identifier(target.name), target.read(binding.column(target.name))
     [(rows, known)] = context.engine.run(f"SELECT count(*), count({value}) FROM {source.sql}")
@@ -77,7 +77,7 @@ def rows_to_test(stored: Stored[Predictor], source: Relation, context: Context) 
     if known and target.values:
         require_same_spelling(target, binding.column(target.name), source.sql, context)
         _notice_strange_classes(stored, value, source, context)
-    if target.is_estimated and (is_unanswered := model.unanswered(binding.column)):
+    if target.predicts_number and (is_unanswered := model.unanswered(binding.column)):
         counting = f"SELECT count(*) FROM {source.sql} WHERE {value} IS NOT NULL AND {is_unanswered}"
         if unanswered := context.engine.run(counting)[0][0]:
             usual = "rate" if target.values else "mean"
@@ -92,11 +92,11 @@ def rows_to_test(stored: Stored[Predictor], source: Relation, context: Context) 
 def _notice_strange_classes(stored: Stored[Predictor], value: str, source: Relation, context: Context) -> None:
     target, own = stored.model.target, ", ".join(map(literal, stored.model.target.values))
     groups = f"SELECT {value} AS label, count(*) AS n FROM {source.sql} GROUP BY 1"
-    examples = f"min(CAST(label AS VARCHAR), {_EXAMPLES})"
+    dataset = f"min(CAST(label AS VARCHAR), {_EXAMPLES})"
     is_strange = f"label NOT IN ({own})"
-    if target.is_estimated:  # to a risk all other values are alike, unless its own is absent
+    if target.predicts_number:  # to a risk all other values are alike, unless its own is absent
         is_strange += f' AND {own} NOT IN (SELECT label FROM "the groups" WHERE label IS NOT NULL)'
-    counting = f'WITH "the groups" AS ({groups}) SELECT sum(n), {examples} FROM "the groups" WHERE {is_strange}'
+    counting = f'WITH "the groups" AS ({groups}) SELECT sum(n), {dataset} FROM "the groups" WHERE {is_strange}'
     [(rows, strange)] = context.engine.run(counting)
     if rows:
         context.notice(

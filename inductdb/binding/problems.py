@@ -6,11 +6,11 @@ from inductdb import limits
 from inductdb.binding.context import Context
 from inductdb.binding.dirty_columns import require_clean_columns
 from inductdb.binding.orders import require_deliberate_enum, require_known_order
-from inductdb.binding.questions import question_of
 from inductdb.binding.roles import Roles
 from inductdb.binding.sources import Relation
+from inductdb.binding.tasks import question_of
 from inductdb.errors import Error
-from inductdb.models import Attribute, Question, domain_of, identifier
+from inductdb.models import Attribute, Task, domain_of, identifier
 from inductdb.readers.spellings import unit_of
 from inductdb.storage.profile import Profile, profile, with_legal_values
 from inductdb.wording import how_many, listed
@@ -22,7 +22,7 @@ _UNITS = "text, since its numbers carry a unit; IMPORT ... WITH (units = TRUE) r
 class Problem:
     source: Relation
     labelled: str
-    target: Question
+    target: Task
     attributes: tuple[Attribute, ...]
     complete: frozenset[str]  # the attributes that have a value in every labelled row
     flaws: dict[str, str]  # why each input that is not among the attributes cannot help
@@ -51,7 +51,7 @@ def problem_of(roles: Roles, context: Context, *, learning: bool = True, may_est
     """Read what the columns hold. Only `learning` needs rows with different answers."""
     context.work.begin(f"reading {roles.source.title}")
     roles, target = question_of(roles, context, may_estimate=may_estimate)
-    if roles.trends and not target.is_estimated:
+    if roles.trends and not target.predicts_number:
         raise Error("MONOTONE holds an estimate to a trend, so it needs RISK or QUANTITY")
     if learning:
         _require_learnable(roles, target)
@@ -80,7 +80,7 @@ def problem_of(roles: Roles, context: Context, *, learning: bool = True, may_est
     return Problem(roles.source, roles.labelled, target, tuple(attributes), complete, flaws)
 
 
-def _require_learnable(roles: Roles, target: Question) -> None:
+def _require_learnable(roles: Roles, target: Task) -> None:
     source, name = roles.source, identifier(target.name)
     if not any(target.rows):
         raise Error(f"{source.title} has no rows with {target.known} (0 rows), so there is nothing to learn", source.at)

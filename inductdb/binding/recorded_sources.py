@@ -49,5 +49,5 @@ def _opened(text: str, stored: Stored[Model], context: Context) -> Relation:
     else:
         with bound(tokens, context) as query:
             source = parser.parse_source(query.text)
-    relation = open_source(source, context, steady=True, text=stored.model.text_columns)
+    relation = open_source(source, context, materialize=True, text=stored.model.text_columns)
     return replace(relation, text=stored.provenance.source or text, at=None, is_recorded=True)

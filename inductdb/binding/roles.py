@@ -10,7 +10,7 @@ from inductdb.binding.sources import Relation
 from inductdb.errors import Error, placed
 from inductdb.language import nodes
 from inductdb.models import Attribute, TrainingSpec, domain_of, identifier, quoted
-from inductdb.models.questions.quantity import amount
+from inductdb.models.tasks.quantity import amount
 from inductdb.storage.profile import profile
 
 

@@ -13,13 +13,13 @@ from inductdb.binding.recorded_sources import recorded_source
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error
 from inductdb.models import Attribute, Model, Outputs, Predictor, Stored, Summary, identifier, quoted
-from inductdb.models.questions.quantity import amount
+from inductdb.models.tasks.quantity import amount
 from inductdb.storage.engine import Engine
 from inductdb.storage.histograms import counts_between, edges_of, with_bins
 from inductdb.wording import how_many
 
 _GLANCE_ROWS = 10_000  # only what looks odd in so many first rows is worth a pass over all
-_FEWEST_ROWS = 20  # to judge a scale by
+_MIN_ROWS = 20  # to judge a scale by
 _SCALE = 20  # times smaller or larger than in training
 _SHIFT = 4  # of training's deviations, that the mean may move
 _CHANCE = 0.01  # of so many rows all missing, below which it is no accident
@@ -33,7 +33,7 @@ M = TypeVar("M", bound=Model)
 def profiled(stored: Stored[M], source: Relation, context: Context) -> Stored[M]:
     """A predictor with the profile of all the rows of a source, also of those that have no target."""
     model = stored.taken_as(Predictor).model
-    rows = bind(model, model.used.values(), source, stored.name, context).rows
+    rows = bind(model, model.inputs.values(), source, stored.name, context).rows
     outputs = outputs_of(model, rows, context)
     return replace(stored, summaries=_summaries_of(model, rows, context), outputs=outputs if outputs.rows else None)
 
@@ -48,7 +48,7 @@ def fully_profiled(stored: Stored[M], context: Context) -> Stored[M]:
 
 def _summaries_of(model: Model, relation: str, context: Context) -> tuple[Summary, ...]:
     """What a model's attributes are like in some rows, which have them under their names."""
-    columns = {attribute: quoted(name) for name, attribute in model.used.items()}
+    columns = {attribute: quoted(name) for name, attribute in model.inputs.items()}
     rows, summaries = _summarised(context.engine, relation, columns)
     return tuple(with_bins(context.engine, relation, rows, dict(zip(columns, summaries, strict=False))))
 
@@ -72,7 +72,7 @@ def outputs_of(model: Predictor, relation: str, context: Context, like: Outputs 
 def notice_shifts(stored: Stored[Model], binding: Binding, context: Context) -> None:
     if _SEQUENCE.search(binding.source.sql):  # even a glance would use up some of its numbers
         return
-    columns = {attribute: binding.column(name) for name, attribute in stored.model.used.items()}
+    columns = {attribute: binding.column(name) for name, attribute in stored.model.inputs.items()}
     glance = f"(FROM {binding.source.sql} LIMIT {_GLANCE_ROWS})"
     rows, summaries = _summarised(context.engine, glance, columns)
     if rows == _GLANCE_ROWS and any(_shifts(rows, summaries, stored.summaries)):
@@ -93,9 +93,9 @@ def _shifts(rows: int, summaries: Collection[Summary], training: Collection[Summ
         name, then = identifier(now.attribute), before.get(now.attribute, Summary(now.attribute, 0, None, None))
         if now.missing == 1 and then.missing**rows < _CHANCE:
             yield f"{name} is missing in every row"
-        elif now.attribute in before and rows >= _FEWEST_ROWS and now.missing - then.missing > _MORE_MISSING:
+        elif now.attribute in before and rows >= _MIN_ROWS and now.missing - then.missing > _MORE_MISSING:
             yield f"{name} is missing in {now.missing:.0%} of the rows, and was in {then.missing:.0%} in training"
-        elif rows * (1 - now.missing) >= _FEWEST_ROWS and _is_off_scale(now, then):
+        elif rows * (1 - now.missing) >= _MIN_ROWS and _is_off_scale(now, then):
             yield f"{name} is on another scale: its mean is {now.mean:,.6g} here, and was {then.mean:,.6g} in training"
         elif now.attribute in before and now.missing and not then.missing:
             yield f"{name} is missing in {how_many(round(now.missing * rows), 'row')}, and never was in training"

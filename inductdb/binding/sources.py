@@ -57,7 +57,7 @@ def table_sql(table: nodes.Table) -> str:
     return ".".join(map(quoted, table.parts))
 
 
-def open_source(source: nodes.Source, context: Context, *, steady: bool, text: Collection[str] = ()) -> Relation:
+def open_source(source: nodes.Source, context: Context, *, materialize: bool, text: Collection[str] = ()) -> Relation:
     """A source as a relation.
 
     A `steady` one gives the same rows each time it is read, so a view or a query is run once and kept.
@@ -67,7 +67,7 @@ def open_source(source: nodes.Source, context: Context, *, steady: bool, text: C
     with placed(source.at):
         if isinstance(source, nodes.Table):
             sql, stem = table_sql(source), source.parts[-1]
-            computed = steady and tables.is_view(engine, stem)
+            computed = materialize and tables.is_view(engine, stem)
         elif isinstance(source, nodes.File):
             sql = readers.read(engine, source.path, context.notice, text)
             stem, computed = Path(source.path).name.lstrip(".").partition(".")[0], False
@@ -79,15 +79,15 @@ def open_source(source: nodes.Source, context: Context, *, steady: bool, text: C
         except SqlError as error:
             raise _why_unreadable(source, error, context) from None
         context.check_source(source, sql)
-        if steady and computed and not context.scope.is_lasting:
+        if materialize and computed and not context.scope.is_lasting:
             kept = engine.temporary(f"SELECT * FROM {sql}")
             in_place, sql = kept if in_place == sql else in_place, kept
     return Relation(sql, in_place, columns, str(source), stem, source.at, source)
 
 
-def open_examples(source: nodes.Source, roles: nodes.Roles, context: Context) -> Relation:
+def open_training_source(source: nodes.Source, roles: nodes.Roles, context: Context) -> Relation:
     """A steady source for a statement with roles. In a file, a NOMINAL column stays text, as it was typed."""
-    return open_source(source, context, steady=True, text=[each.text for each in roles.nominal])
+    return open_source(source, context, materialize=True, text=[each.text for each in roles.nominal])
 
 
 def _why_unreadable(source: nodes.Source, error: SqlError, context: Context) -> Error:

@@ -86,7 +86,7 @@ def _recorded_text(source: Relation, context: Context) -> str:
 def store(draft: Stored[Model], context: Context) -> Outcome:
     """Store a model as the next version of its name. The macros run it unless the name is under approval."""
     engine, definitions = context.engine, draft.macros()
-    summaries = tuple(summary for summary in draft.summaries if summary.attribute in draft.model.used)
+    summaries = tuple(summary for summary in draft.summaries if summary.attribute in draft.model.inputs)
     with engine.writing():
         stored = context.knowledge.store(replace(draft, summaries=summaries))
         running = context.knowledge.macro_version(stored.name)

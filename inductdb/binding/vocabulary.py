@@ -15,8 +15,8 @@ from inductdb.models import (
     Condition,
     Line,
     Node,
-    Question,
     Slope,
+    Task,
     Term,
     Test,
     Value,
@@ -37,7 +37,7 @@ class Vocabulary:
     def __init__(
         self,
         attributes: tuple[Attribute, ...],
-        target: Question,
+        target: Task,
         source: Relation | None,
         owner: str,
         context: Context,

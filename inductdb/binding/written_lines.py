@@ -9,7 +9,7 @@ _MISFIT = 0.1  # of the mean
 
 
 def checked_card(vocabulary: Vocabulary, lines: list[Line], context: Context) -> Scorecard:
-    card = Scorecard.of(vocabulary.attributes, vocabulary.target, lines).with_ranks_spelt()
+    card = Scorecard.of(vocabulary.attributes, vocabulary.target, lines).with_ranks_as_lists()
     for number, line in enumerate(card.lines):
         if not all(each.mask(line.condition) for each in cells_of([line.condition], card.attributes).values()):
             context.notice(f"line {number} never adds: its tests contradict each other")

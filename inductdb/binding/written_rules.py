@@ -12,7 +12,7 @@ from inductdb.wording import listed
 def checked_family(vocabulary: Vocabulary, rules: list[Node], context: Context) -> RuleFamily:
     if len(rules) > limits.RULES:
         raise Error(f"a rulefamily has at most {limits.RULES:,} rules, not {len(rules):,}")
-    family = RuleFamily.of(vocabulary.attributes, vocabulary.target, rules).with_ranks_spelt()
+    family = RuleFamily.of(vocabulary.attributes, vocabulary.target, rules).with_ranks_as_lists()
     overlaps = Overlaps([rule.condition for rule in family.rules], family.attributes)
     for place, rule in enumerate(family.rules):
         context.work.check()

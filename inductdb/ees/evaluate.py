@@ -1,4 +1,4 @@
-"""Models run on encoded examples. Tests hold this equal to the generated SQL."""
+"""Running a model on a data set, with NumPy. Tests hold the results equal to those of the model's SQL."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,15 +6,23 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats, Ints, Mask
-from inductdb.models import Condition, FirstMatch, Node, Predictor, Term, Test
+from inductdb.arrays import Floats, Ints, Mask
+from inductdb.ees.dataset import Dataset
+from inductdb.models import Attribute, Condition, FirstMatch, Node, Predictor, Term, Test
 
-UNKNOWN = -1
+UNKNOWN = -1  # the class of a row that gets no answer
 C = TypeVar("C", bound=FirstMatch)
 
+_WEIGHTED_SUM = Attribute("sum", "DOUBLE")
 
-def term_values(term: Term, examples: Examples, rows: Ints | slice = slice(None)) -> Floats:
-    columns: list[Floats] = [examples.values[examples.attribute_index[column]][rows] for column in term.columns]
+
+def term_attribute(term: Term, dataset: Dataset) -> Attribute:
+    """Return the attribute that describes a term's values."""
+    return dataset.attributes[dataset.attribute_index[term.column]] if term.column else _WEIGHTED_SUM
+
+
+def term_values(term: Term, dataset: Dataset, rows: Ints | slice = slice(None)) -> Floats:
+    columns: list[Floats] = [dataset.X[dataset.attribute_index[column]][rows] for column in term.columns]
     first, *others = columns
     if not term.weights:
         return first
@@ -25,81 +33,84 @@ def term_values(term: Term, examples: Examples, rows: Ints | slice = slice(None)
     return total
 
 
-def passes(test: Test, examples: Examples, rows: Ints | slice = slice(None)) -> Mask:
-    values = term_values(test.term, examples, rows)
+def passes(test: Test, dataset: Dataset, rows: Ints | slice = slice(None)) -> Mask:
+    """Return which of some rows, or of all, pass a test."""
+    values = term_values(test.term, dataset, rows)
     missing = np.isnan(values)
-    attribute = examples.attributes[examples.attribute_index[test.term.columns[0]]]
-    if attribute.nominal and not test.term.weights:
+    attribute = term_attribute(test.term, dataset)
+    if attribute.nominal:
         listed = set(test.operands)
         negated = test.operator in ("<>", "NOT IN", "IS NOT NULL")
-        verdicts = np.array([*((value in listed) != negated for value in attribute.values), test.accepts_missing])
-        return verdicts[np.where(missing, -1, values).astype(np.intp)]
+        by_value = np.array([*((value in listed) != negated for value in attribute.values), test.accepts_missing])
+        return by_value[np.where(missing, -1, values).astype(np.intp)]
     return np.where(missing, test.accepts_missing, test.accepts(values, tuple(map(attribute.position, test.operands))))
 
 
-def matches(condition: Condition, examples: Examples, rows: Ints | None = None) -> Mask:
-    """Which of some rows, or of all, pass a condition."""
-    matching = np.ones(len(examples if rows is None else rows), dtype=np.bool_)
+def matches(condition: Condition, dataset: Dataset, rows: Ints | None = None) -> Mask:
+    """Return which of some rows, or of all, pass a condition."""
+    matching = np.ones(len(dataset if rows is None else rows), dtype=np.bool_)
     for test in condition:
-        matching &= passes(test, examples, slice(None) if rows is None else rows)
+        matching &= passes(test, dataset, slice(None) if rows is None else rows)
     return matching
 
 
-def stops(model: FirstMatch, examples: Examples) -> Iterator[tuple[Node, Ints]]:
-    """Each node that some rows reach, with those that go no further."""
+def stops(model: FirstMatch, dataset: Dataset) -> Iterator[tuple[Node, Ints]]:
+    """Yield each node that some rows reach, with the rows that go no further."""
 
-    def below(node: Node, rows: Ints) -> Iterator[tuple[Node, Ints]]:
+    def descend(node: Node, rows: Ints) -> Iterator[tuple[Node, Ints]]:
         for child in node.children:
             if not len(rows):
                 return
-            taken = matches(child.condition, examples, rows)
-            yield from below(child, rows[taken])
+            taken = matches(child.condition, dataset, rows)
+            yield from descend(child, rows[taken])
             rows = rows[~taken]
         yield node, rows
 
-    return below(model.root, np.flatnonzero(matches(model.requirement, examples)))
+    return descend(model.root, np.flatnonzero(matches(model.requirement, dataset)))
 
 
-def predict(model: FirstMatch, examples: Examples) -> Ints:
-    """Each row's class, as an index into the examples' classes, or UNKNOWN."""
-    predictions = np.full(len(examples), UNKNOWN)
-    for node, rows in stops(model, examples):
-        if node.decides and node.label in examples.target.values:
-            predictions[rows] = examples.target.values.index(node.label)
+def predict(model: FirstMatch, dataset: Dataset) -> Ints:
+    """Return each row's class, as an index into the data set's classes, or UNKNOWN."""
+    predictions = np.full(len(dataset), UNKNOWN)
+    for node, rows in stops(model, dataset):
+        if node.decides and node.label in dataset.target.values:
+            predictions[rows] = dataset.target.values.index(node.label)
     return predictions
 
 
 @dataclass(frozen=True)
-class _Rows:
-    examples: Examples
+class _DatasetRows:
+    """A data set in the form that `Predictor.estimates` reads."""
+
+    dataset: Dataset
 
     def __len__(self) -> int:
-        return len(self.examples)
+        return len(self.dataset)
 
     def matching(self, condition: Condition) -> Mask:
-        return matches(condition, self.examples)
+        return matches(condition, self.dataset)
 
     def values(self, column: str) -> Floats:
-        return term_values(Term.of(column), self.examples)
+        return term_values(Term.of(column), self.dataset)
 
 
-def answers(model: Predictor, examples: Examples) -> Floats | Ints:
-    """Each row's prediction in the terms of `examples.actual`. An unknown estimate is NaN."""
-    if examples.amounts is None:
-        return predict(cast(FirstMatch, model), examples)  # only those give classes
-    estimates: Floats = model.estimates(_Rows(examples))
+def answers(model: Predictor, dataset: Dataset) -> Floats | Ints:
+    """Return each row's prediction in the terms of `dataset.y`. An unknown number is NaN."""
+    if not dataset.target.predicts_number:
+        return predict(cast(FirstMatch, model), dataset)  # only rules and trees predict classes
+    estimates: Floats = model.estimates(_DatasetRows(dataset))
     return estimates
 
 
-def with_counts(model: C, examples: Examples) -> C:
-    """The model with the statistics of the examples that reach each node."""
+def with_counts(model: C, dataset: Dataset) -> C:
+    """Return the model with the statistics of the rows that reach each node."""
     tally: list[tuple[Any, ...]] = []
-    for node, rows in stops(model, examples):
-        if examples.amounts is None:
-            counts = np.bincount(examples.labels[rows]).tolist()
-            tally += [(node.number, *each) for each in zip(examples.target.values, counts, strict=False)]
+    for node, rows in stops(model, dataset):
+        if not dataset.target.predicts_number:
+            counts = np.bincount(dataset.labels[rows]).tolist()
+            tally += [(node.number, label, count) for label, count in zip(dataset.target.values, counts, strict=False)]
         elif len(rows):
-            weights = examples.stands_for[examples.labels[rows]]  # a sample holds more than its share of a rare value
+            weights = dataset.source_rows[rows]  # a sample holds more than its share of a rare value
             count = max(round(weights.sum()), 1)
-            tally.append((node.number, 0, count * float(np.average(examples.amounts[rows], weights=weights)), count))
+            tally.append((node.number, 0, count * float(np.average(dataset.y[rows], weights=weights)), count))
     return model.with_tally(tally)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from inductdb.models import Domain, Predictor, Stored, literal, quoted
-from inductdb.models.questions.question import ANSWER, OUTCOMES
+from inductdb.models.tasks.task import ANSWER, OUTCOMES
 
 
 def measures_query(tests: Sequence[tuple[Stored[Predictor], str]], by: str | None) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.ees.examples import Floats, Ints
+from inductdb.arrays import Floats, Ints
 
 _FALSE_ALARM_RATE = 0.001
 _MIN_PSI = 0.1  # the usual mark of a shift that is worth a look

@@ -8,43 +8,42 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats, Ints
+from inductdb.arrays import Floats, Ints
+from inductdb.ees.dataset import Dataset
 
 _INTERVALS = (2, 4, 8, 16, 32, 64)  # the groupings of an ordered attribute, of which the best counts
 _PRIOR_ROWS = (1, 8, 64)  # at the overall rate, added to each group; the best counts, too
-_FEWEST_ROWS = 100  # to suspect anything: a small table is often parted by one honest column
+_MIN_ROWS = 100  # to suspect anything: a small table is often parted by one honest column
 _DECISIVE = 0.95  # the strength that gives the target away
 _TELLING_PRESENCE, _PURE = 0.2, 0.99  # of merely having a value, and the share of such rows that are alike
 
 
-def strength(examples: Examples, place: int) -> float:
-    return max(_strength(groups, examples) for groups in _groupings(examples, place))
+def strength(dataset: Dataset, place: int) -> float:
+    return max(_strength(groups, dataset) for groups in _groupings(dataset, place))
 
 
-def leak(examples: Examples, place: int, own_strength: float) -> str | None:
+def leak(dataset: Dataset, place: int, own_strength: float) -> str | None:
     """Why an attribute looks as if it were filled in once the outcome is known, if it does."""
-    if len(examples) < _FEWEST_ROWS:
+    if len(dataset) < _MIN_ROWS:
         return None
-    present = ~np.isnan(examples.values[place])
-    strata = np.bincount(examples.labels[present], minlength=len(examples.class_weights)) * examples.class_weights
+    present = ~np.isnan(dataset.X[place])
+    strata = np.bincount(dataset.labels[present], minlength=len(dataset.class_weights)) * dataset.class_weights
     is_one_sided = len(strata) > 1 and strata.max() >= _PURE * strata.sum()
-    if is_one_sided and _strength(present.astype(np.intp), examples) >= _TELLING_PRESENCE:
+    if is_one_sided and _strength(present.astype(np.intp), dataset) >= _TELLING_PRESENCE:
         return "it has a value for only one outcome"
-    return (
-        "alone it all but decides the outcome" if own_strength >= _DECISIVE and len(examples.attributes) > 1 else None
-    )
+    return "alone it all but decides the outcome" if own_strength >= _DECISIVE and len(dataset.attributes) > 1 else None
 
 
-def _groupings(examples: Examples, place: int) -> Iterator[Ints]:
+def _groupings(dataset: Dataset, place: int) -> Iterator[Ints]:
     """Each row's group. A missing value is a group of its own."""
-    values = examples.values[place]
+    values = dataset.X[place]
     present = ~np.isnan(values)
-    if examples.attributes[place].nominal or not present.any():
+    if dataset.attributes[place].nominal or not present.any():
         yield np.where(present, values + 1, 0).astype(np.intp)
         return
     distinct, ranks = np.unique(values[present], return_inverse=True)
     # Strata weigh alike, so that a rare one gets intervals of its own.
-    weights = np.bincount(ranks, 1 / examples.class_counts[examples.labels[present]], len(distinct))
+    weights = np.bincount(ranks, 1 / dataset.class_counts[dataset.labels[present]], len(distinct))
     middles = (weights.cumsum() - weights / 2) / weights.sum()
     for intervals in _INTERVALS:
         groups = np.zeros(len(values), dtype=np.intp)
@@ -52,19 +51,19 @@ def _groupings(examples: Examples, place: int) -> Iterator[Ints]:
         yield groups
 
 
-def _strength(groups: Ints, examples: Examples) -> float:
-    if len(examples.target.rows) == 1 and examples.amounts is not None:
-        before, *after = _squared_errors(groups, examples.amounts)
+def _strength(groups: Ints, dataset: Dataset) -> float:
+    if len(dataset.target.rows) == 1 and dataset.target.predicts_number:
+        before, *after = _squared_errors(groups, dataset.y)
     else:
-        before, *after = _code_lengths(groups, examples)
+        before, *after = _code_lengths(groups, dataset)
     return max(1 - min(after) / before, 0.0) if before > 0 else 0.0
 
 
-def _code_lengths(groups: Ints, examples: Examples) -> Iterator[float]:
+def _code_lengths(groups: Ints, dataset: Dataset) -> Iterator[float]:
     """The nats that give every row's class: without the groups, and then with them under each prior."""
-    weights, classes = examples.class_weights, len(examples.class_weights)
-    shares = examples.class_counts * weights / len(examples)
-    cells, rows = np.unique(groups * classes + examples.labels, return_counts=True)
+    weights, classes = dataset.class_weights, len(dataset.class_weights)
+    shares = dataset.class_counts * weights / len(dataset)
+    cells, rows = np.unique(groups * classes + dataset.labels, return_counts=True)
     group, label = np.divmod(cells, classes)
     own = rows * weights[label]
     total = np.bincount(group, own)[group]

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from inductdb.models import Condition, Node, Question, Test, Value, identifier, literal, plain
+from inductdb.models import Condition, Node, Task, Test, Value, identifier, literal, plain
 
 
-def attributional_rule(target: Question, rule: Node, exceptions: list[Condition]) -> Iterator[str]:
+def attributional_rule(target: Task, rule: Node, exceptions: list[Condition]) -> Iterator[str]:
     assert rule.label is not None
     p, n = target.outcome(rule)
     counts = "" if p is None else f" : p = {p}, n = {n}"
-    if target.is_estimated and rule.counts:
+    if target.predicts_number and rule.counts:
         counts = f" : rows = {target.total(rule.counts)}"
-    decision = f"[{target.title} {'is' if target.is_estimated else '='} {_word(rule.label)}]"
+    decision = f"[{target.title} {'is' if target.predicts_number else '='} {_word(rule.label)}]"
     *first, last = [
         f"{decision} <= {_complex(rule.condition)}",
         *(f"    except {_complex(each)}" for each in exceptions),
@@ -20,7 +20,7 @@ def attributional_rule(target: Question, rule: Node, exceptions: list[Condition]
     yield from (*first, last + counts)
 
 
-def attributional_requirement(target: Question, columns: Sequence[str]) -> str:
+def attributional_requirement(target: Task, columns: Sequence[str]) -> str:
     lacking = " v ".join(f"[{identifier(name)} = ?]" for name in columns)
     return f"[{target.title} = ?] <= {lacking}, and then no other rule applies"
 

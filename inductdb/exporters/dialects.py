@@ -35,7 +35,7 @@ Columns = dict[str, str]  # the SQL for what PREDICT adds, by name
 _BINARY_COLLATIONS = {"duckdb": ' COLLATE "C"', "postgres": ' COLLATE "C"', "sqlite": " COLLATE BINARY", "spark": ""}
 _ALIAS = "t"  # unless qualified, a column that is absent would be read as text by SQLite
 _CELLS = "inductdb_cells"  # the columns of a row as the model reads them
-_MOST_JOINED = 50  # tests outside parentheses; SQLite nests each AND, and stops at a depth of 1,000
+_MAX_JOINED = 50  # tests outside parentheses; SQLite nests each AND, and stops at a depth of 1,000
 # Whether a column holds numbers or booleans.
 _IS_TYPED = {
     "postgres": "CAST(pg_typeof({}) AS TEXT) ~ '^(boolean|smallint|integer|bigint|real|double precision|numeric)$'",
@@ -66,7 +66,7 @@ _NOTES = {
 def select(stored: Stored[Predictor], dialect: str, relation: str, columns: Columns) -> str:
     """A relation's rows with some new columns."""
     writer = _Writer(stored.model, dialect)
-    if dialect == "sqlite" and stored.model.used:
+    if dialect == "sqlite" and stored.model.inputs:
         cells = _sqlite_cells(stored, writer)
         # Outside a FROM, SQLite would count an expression's depth twice against its limit.
         columns = {
@@ -84,7 +84,7 @@ def select(stored: Stored[Predictor], dialect: str, relation: str, columns: Colu
 
 def _sqlite_cells(stored: Stored[Predictor], writer: "_Writer") -> str:
     """Each column is read once, whichever tests a row meets."""
-    used, harmless, codes = stored.model.used, harmless_text(stored), stored.codes
+    used, harmless, codes = stored.model.inputs, harmless_text(stored), stored.codes
     number = next((writer.column(name) for name, each in used.items() if each.domain.numeric), None)
 
     def cell(name: str, attribute: Attribute) -> str:
@@ -127,7 +127,7 @@ def sum_of_points(card: Scorecard, dialect: str) -> Columns:
         lines += [f"  -- {card.part} {number}: {card.describe(line)}", f"  + {amount}"]
     points = "\n  ".join([*lines, ")"])
     reasons = _reasons([writer.cast(each, "DOUBLE") for each in ("0", *amounts)], dialect)
-    columns = {"prediction": card.target.spell_estimate(points), "points": points, "reasons": reasons}
+    columns = {"prediction": card.target.estimate_sql(points), "points": points, "reasons": reasons}
     if unanswered := writer.unanswered():
         return {name: "\n  ".join(["CASE", *unanswered, f"  ELSE {sql}", "END"]) for name, sql in columns.items()}
     return columns
@@ -164,8 +164,8 @@ class _Writer:
 
     def condition(self, condition: Condition) -> str:
         tests, both = list(map(self.test, condition)), "\n     AND "
-        if len(tests) > _MOST_JOINED:
-            tests = [f"({both.join(tests[at : at + _MOST_JOINED])})" for at in range(0, len(tests), _MOST_JOINED)]
+        if len(tests) > _MAX_JOINED:
+            tests = [f"({both.join(tests[at : at + _MAX_JOINED])})" for at in range(0, len(tests), _MAX_JOINED)]
         return both.join(tests) or "1 = 1"
 
     def unanswered(self) -> list[str]:
@@ -177,12 +177,12 @@ class _Writer:
     def test(self, test: Test) -> str:
         if self.dialect == "sqlite" and any(type(each) is int and abs(each) >= 2**63 for each in test.operands):
             raise Error(f"SQLite cannot say {test}: its whole numbers end at 2^63")
-        term = test.term.spell(lambda name: self.read(name, test.is_exact))
-        return test.spell(self._number(term) if test.term.weights else term, self._operand)
+        term = test.term.to_sql(lambda name: self.read(name, test.is_exact))
+        return test.to_sql(self._number(term) if test.term.weights else term, self._operand)
 
     def label(self, value: Value) -> str:
         target = self.model.target
-        if target.is_estimated:
+        if target.predicts_number:
             return self.cast(literal(value), "DOUBLE")
         if self.dialect == "sqlite":
             return self._text(str(value)) if isinstance(value, date | time) else self._operand(value)
@@ -209,7 +209,7 @@ class _Writer:
         return f"{_ALIAS}.{name_in(self.dialect, name)}"
 
     def read(self, name: str, exact: bool = False) -> str:
-        domain, cell = self.model.used[name].domain, f"{_CELLS}.{name_in(self.dialect, name)}"
+        domain, cell = self.model.inputs[name].domain, f"{_CELLS}.{name_in(self.dialect, name)}"
         is_whole = exact and domain is Domain.INTEGER
         if self.dialect == "sqlite":
             if domain is Domain.TEXT:
@@ -223,9 +223,9 @@ class _Writer:
         Each column is read once, which keeps the tests short. Spark would run out of memory on a cast in each.
         """
         own_columns, table = f"{_ALIAS}.*", f"{relation} AS {_ALIAS}"
-        if self.dialect == "sqlite" or not self.model.used:
+        if self.dialect == "sqlite" or not self.model.inputs:
             return own_columns, table
-        readings = {name_in(self.dialect, name): self._reading(name) for name in self.model.used}
+        readings = {name_in(self.dialect, name): self._reading(name) for name in self.model.inputs}
         if self.dialect == "duckdb":  # A lateral join would change the order of the rows.
             cells = ",\n".join(f"  {name}: {sql}" for name, sql in readings.items())
             return (
@@ -238,7 +238,7 @@ class _Writer:
         return own_columns, f"{table}\nCROSS JOIN LATERAL (SELECT\n{cells}\n) AS {_CELLS}"
 
     def _reading(self, name: str) -> str:
-        column, attribute = self.column(name), self.model.used[name]
+        column, attribute = self.column(name), self.model.inputs[name]
         domain = attribute.domain
         if attribute.is_float32:
             return self._number(self.cast(column, "FLOAT"))
@@ -259,7 +259,7 @@ class _Writer:
     def spark_checks(self) -> list[str]:
         """Outside its ANSI mode, Spark casts what it cannot read to NULL."""
         checks = []
-        for name, attribute in self.model.used.items():
+        for name, attribute in self.model.inputs.items():
             if attribute.domain is not Domain.TEXT:
                 column, text = self.column(name), self.cast(self.column(name), "TEXT")
                 failure = self._text(f"the column {name} must hold {attribute.domain.noun}, not ")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from inductdb.models import Condition, Node, Question, Test, identifier, literal
+from inductdb.models import Condition, Node, Task, Test, identifier, literal
 from inductdb.models.floats import operand_literals
 from inductdb.models.layout import LINE_WIDTH, wrapped
 from inductdb.wording import how_many, listed
@@ -23,7 +23,7 @@ _RELATIONS = {
 _JOINTS = {"BETWEEN": "to", "NOT IN": "nor"}
 
 
-def english_rule(target: Question, rule: Node, exceptions: list[Condition]) -> Iterator[str]:
+def english_rule(target: Task, rule: Node, exceptions: list[Condition]) -> Iterator[str]:
     opening = f"{target.title} is {literal(rule.label)}"
     clauses = [[opening, *_clause("if", rule.condition)] if rule.condition else [opening]]
     clauses += [_clause("  and except if" if place else "  except if", each) for place, each in enumerate(exceptions)]
@@ -34,12 +34,12 @@ def english_rule(target: Question, rule: Node, exceptions: list[Condition]) -> I
         yield f"  {_evidence(target, rule)}."
 
 
-def english_requirement(target: Question, columns: Sequence[str]) -> str:
+def english_requirement(target: Task, columns: Sequence[str]) -> str:
     names = listed(map(identifier, columns), "or", most=len(columns))
     return f"{target.title} is unknown if {names} is missing. The rules below are for all other rows."
 
 
-def _evidence(target: Question, rule: Node) -> str:
+def _evidence(target: Task, rule: Node) -> str:
     correct, _ = target.outcome(rule)
     rows = target.total(rule.counts or ())
     if correct is not None and rows:

@@ -66,7 +66,7 @@ class Program(ABC):
     def __init__(self, stored: Stored[Predictor]) -> None:
         self.stored, self.model = stored, stored.model
         self.codes = stored.codes
-        self.readers = {name: self.reader(attribute) for name, attribute in self.model.used.items()}
+        self.readers = {name: self.reader(attribute) for name, attribute in self.model.inputs.items()}
         self.variables = dict(self._variables())
 
     @abstractmethod
@@ -124,7 +124,7 @@ class Program(ABC):
         for number, line in enumerate(card.lines[1:], 1):
             steps += self._addition(number, line, f"{card.part} {number}: {card.describe(line)}")
         added = [*self._readings(), *self._requirement(), *steps, f"return lines{self.end}"]
-        estimate = f"return {card.target.spell_estimate('total', self.power)}{self.end}"
+        estimate = f"return {card.target.estimate_sql('total', self.power)}{self.end}"
         functions = [
             ("predict", f"The {card.target.noun} of a row.", self._from_call("total", "points", [estimate])),
             ("points", "The sum of its lines, from top to bottom.", self._from_call("lines", "added", self.summing)),
@@ -142,7 +142,7 @@ class Program(ABC):
     def _requirement(self) -> list[str]:
         lines = []
         for name in self.model.required:
-            lacking = self.missing(self.variables[name], numeric=self.model.used[name].domain.numeric, negated=False)
+            lacking = self.missing(self.variables[name], numeric=self.model.inputs[name].domain.numeric, negated=False)
             lines += self.branch([lacking], self.indented([f"return {self.null}{self.end}  {self.comment} required"]))
         return [*lines, ""] if lines else []
 
@@ -169,7 +169,7 @@ class Program(ABC):
         """Each column with a name of its own."""
         taken = {"lines", *self.reserved}
         numbers: dict[str, Iterator[int]] = defaultdict(lambda: count(2))
-        for name in self.model.used:
+        for name in self.model.inputs:
             letters = unicodedata.normalize("NFKD", name.casefold()).encode("ascii", "ignore").decode()
             variable = stem = re.sub(r"^(?=\d)", "x", re.sub(r"\W+", "_", letters).strip("_")) or "x"
             while variable in taken:
@@ -207,9 +207,9 @@ class Program(ABC):
         return self.branch([" ".join(tests)] if fits else tests, self.indented(body))
 
     def _test(self, test: Test) -> str:
-        attribute: Attribute = self.model.used[test.term.columns[0]]
+        attribute: Attribute = self.model.inputs[test.term.columns[0]]
         reader = "number" if test.term.weights else self.readers[attribute.name]
-        term = test.term.spell(self._summand, repr) if test.term.weights else self.variables[attribute.name]
+        term = test.term.to_sql(self._summand, repr) if test.term.weights else self.variables[attribute.name]
         numeric, operands = attribute.domain.numeric, [self.constant(each, reader) for each in test.operands]
         absent, present = (self.missing(term, numeric=numeric, negated=negated) for negated in (False, True))
         match test.operator:

@@ -12,7 +12,7 @@ MARKS = ("", "?")
 def harmless_text(stored: Stored[Predictor]) -> dict[str, list[str]]:
     """For each text column that a model reads, the marks and the padded values that leave no doubt."""
     model, harmless = stored.model, {}
-    for name, attribute in model.used.items():
+    for name, attribute in model.inputs.items():
         if attribute.domain is Domain.TEXT:
             tests = model.tests_on(name)
             alike = {mark for mark in MARKS if all(_takes_as_missing(test, mark) for test in tests)}

@@ -12,7 +12,7 @@ _FOOTNOTES = {"english": ["A missing value meets a condition only where that say
 def rulesets(model: FirstMatch, notation: str) -> dict[Value | None, str]:
     """Classes come in the model's order, and estimates from the highest. REQUIRES comes first, under None."""
     target, exceptions, rules = model.target, model.exceptions(), model.flat
-    answers = sorted({rule.label or 0 for rule in rules}, reverse=True) if target.is_estimated else target.values
+    answers = sorted({rule.label or 0 for rule in rules}, reverse=True) if target.predicts_number else target.values
     lines: dict[Value | None, list[str]] = {answer: [] for answer in answers}
     for rule in rules:
         if exceptions is None:

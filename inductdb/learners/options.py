@@ -63,7 +63,7 @@ def declared(options_type: type) -> dict[str, Option]:
 
 
 CRITERIA = ("cost", "disjointness", "importance", "distribution", "dominance")
-MOST_LEAVES = 1000
+MAX_LEAVES = 1000
 WEIGHT_RANGE = 1e-9, 1e9
 
 _OTHERWISE: dict[str, Any] = {"help": "what a row gets that no rule matches", "words": ("unknown", "majority")}
@@ -175,7 +175,7 @@ class C45Options(LearnerOptions):
 class AqdtOptions:
     rules: Any = option(None, "what learns the rules to convert, anneal unless given", form="rules")
     mode: str = option("compact", "normal gives each value a branch", words=("compact", "normal"))
-    max_leaves: int = option(MOST_LEAVES, "the most leaves, whatever the fidelity", integer=(1, limits.LEAVES))
+    max_leaves: int = option(MAX_LEAVES, "the most leaves, whatever the fidelity", integer=(1, limits.LEAVES))
     fidelity: float | str = option(
         0.99, "the share of the rows on which the tree agrees with the rules", number=(0, 1), words=("exact",)
     )

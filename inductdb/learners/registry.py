@@ -7,10 +7,10 @@ from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 
-from inductdb.ees.examples import Examples
+from inductdb.ees.dataset import Dataset
 from inductdb.learners import options
 from inductdb.learners.options import Option, declared
-from inductdb.models import Discretization, Model, Predictor, Question, RuleFamily, Scorecard, Stored, Tree, Value
+from inductdb.models import Discretization, Model, Predictor, RuleFamily, Scorecard, Stored, Task, Tree, Value
 from inductdb.work import Work
 
 M = TypeVar("M", bound=Model)
@@ -99,17 +99,17 @@ class Learner(Generic[M]):
     def of(cls, name: str, **settings: Any) -> "Learner[Any]":
         return cls(METHODS[name], METHODS[name].options_type(**settings))
 
-    def fit(self, examples: Examples, work: Work) -> M:
+    def fit(self, dataset: Dataset, work: Work) -> M:
         if weights := getattr(self.options, "weights", None):
-            examples = replace(examples, target=_weighted(examples.target, weights))
-        nothing_to_learn = not examples.attributes or examples.actual.min() == examples.actual.max()
-        if nothing_to_learn and (constant := _constant_model(self.method.makes, examples)):
-            return cast(M, constant.with_ranks_spelt())
+            dataset = replace(dataset, target=_weighted(dataset.target, weights))
+        nothing_to_learn = not dataset.attributes or dataset.y.min() == dataset.y.max()
+        if nothing_to_learn and (constant := _constant_model(self.method.makes, dataset)):
+            return cast(M, constant.with_ranks_as_lists())
         module, function = self.method.function.split(":")
         fit = getattr(import_module(f"inductdb.learners.{module}"), function)
-        model = fit(examples, self.options, work).with_ranks_spelt()
+        model = fit(dataset, self.options, work).with_ranks_as_lists()
         if self.method.writes_requires:
-            columns = {name: examples.values[examples.attribute_index[name]] for name in model.tested}
+            columns = {name: dataset.X[dataset.attribute_index[name]] for name in model.tested}
             model = model.requiring([name for name, values in columns.items() if not np.isnan(values).any()])
         return cast(M, model)
 
@@ -138,7 +138,7 @@ class Learner(Generic[M]):
         cuts = self.setting("cuts")
         return cuts if isinstance(cuts, Stored) else None
 
-    def most_rows(self, attributes: int) -> int:
+    def max_rows(self, attributes: int) -> int:
         """The size past which a sample is searched. A theory must answer for every row."""
         sample = self.setting("sample")
         if sample is None and not any(getattr(each.options, "mode", None) == "theory" for each in self.chain()):
@@ -163,7 +163,7 @@ def usual_sample(attributes: int) -> int:
     return min(_SAMPLE_ROWS, _SAMPLE_CELLS // max(attributes, 1))
 
 
-def _weighted(target: Question, weights: str | Mapping[Value, float]) -> Question:
+def _weighted(target: Task, weights: str | Mapping[Value, float]) -> Task:
     if isinstance(weights, str):
         mean = sum(target.rows) / sum(map(bool, target.rows))
         return replace(target, weights=tuple(mean / rows if rows else 1.0 for rows in target.rows))
@@ -171,11 +171,11 @@ def _weighted(target: Question, weights: str | Mapping[Value, float]) -> Questio
     return replace(target, weights=tuple(costs.get(label, 1.0) for label in target.values))
 
 
-def _constant_model(kind: type[Model], examples: Examples) -> Model | None:
-    target = examples.target
-    if examples.amounts is None:
+def _constant_model(kind: type[Model], dataset: Dataset) -> Model | None:
+    target = dataset.target
+    if not target.predicts_number:
         answer = target.usual_answer
     else:
-        mean = np.average(examples.amounts, weights=examples.class_weights[examples.labels])
+        mean = np.average(dataset.y, weights=dataset.sample_weight)
         answer = target.best_answer((sum(target.rows), float(mean)))
-    return kind.constant(examples.attributes, target, answer)
+    return kind.constant(dataset.attributes, target, answer)

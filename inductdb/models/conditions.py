@@ -36,7 +36,7 @@ class Term:
     def column(self) -> str | None:
         return None if self.weights else self.columns[0]
 
-    def spell(self, column: Callable[[str], str], number: Callable[[float], str] = literal) -> str:
+    def to_sql(self, column: Callable[[str], str], number: Callable[[float], str] = literal) -> str:
         if not self.weights:
             return column(self.columns[0])
         text = ""
@@ -47,7 +47,7 @@ class Term:
         return text
 
     def __str__(self) -> str:
-        return self.spell(identifier)
+        return self.to_sql(identifier)
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Test:
             listed = listed | (value == operand)
         return listed ^ (self.operator in ("NOT IN", "IS NOT NULL"))
 
-    def spell(self, term: str, value: Callable[[Value], str] = literal) -> str:
+    def to_sql(self, term: str, value: Callable[[Value], str] = literal) -> str:
         """Its SQL, for a term that is read as a DOUBLE if it is a number."""
         return self._joined(term, list(map(value, self.operands)))
 
@@ -103,7 +103,7 @@ class Test:
 Condition = tuple[Test, ...]
 
 
-def spell_condition(condition: Condition) -> str:
+def condition_text(condition: Condition) -> str:
     return " AND ".join(map(str, condition)) or "TRUE"
 
 

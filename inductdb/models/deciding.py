@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from inductdb.models.attributes import Attribute, too_large
 from inductdb.models.conditions import Condition, Test
 from inductdb.models.node import Node
-from inductdb.models.questions import Question
 from inductdb.models.spelling import Value, list_literal, literal, quoted
+from inductdb.models.tasks import Task
 
 _SUM = Attribute("sum", "DOUBLE")
 
@@ -39,9 +39,9 @@ class Tester:
                 return f"CAST({column} AS DOUBLE)"
             return self.attributes[name].read(column, exact=test.is_exact)
 
-        term = test.term.spell(read)
+        term = test.term.to_sql(read)
         # Opposite infinities add up to NaN.
-        return test.spell(_SUM.read(term) if test.term.weights else term)
+        return test.to_sql(_SUM.read(term) if test.term.weights else term)
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Decider:
 
 
 def stopped_rows(
-    models: Mapping[str, tuple[Node, Condition]], attributes: Mapping[str, Attribute], target: Question, relation: str
+    models: Mapping[str, tuple[Node, Condition]], attributes: Mapping[str, Attribute], target: Task, relation: str
 ) -> str:
     """Each row's `actual` value, and under each model's name the number of the node at which it stops.
 

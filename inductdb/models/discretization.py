@@ -11,9 +11,9 @@ from inductdb.models.conditions import Term, Test
 from inductdb.models.deciding import Tester
 from inductdb.models.model import Listing, Model
 from inductdb.models.node import Counts
-from inductdb.models.questions import Question
 from inductdb.models.records import Record, Records, row_counts, typed
 from inductdb.models.spelling import Value, identifier, literal, plain
+from inductdb.models.tasks import Task
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Discretization(Model):
         return None
 
     @cached_property
-    def used(self) -> dict[str, Attribute]:
+    def inputs(self) -> dict[str, Attribute]:
         return {attribute.name: attribute for attribute in self.attributes}
 
     def intervals_of(self, attribute: str) -> Iterator[Interval]:
@@ -67,7 +67,7 @@ class Discretization(Model):
 
     def label(self, name: str, column: str) -> str:
         """SQL for the label of the interval that holds a column's value."""
-        tester, term, branches = Tester(self.used, lambda _: column), Term.of(name), []
+        tester, term, branches = Tester(self.inputs, lambda _: column), Term.of(name), []
         for interval in self.intervals_of(name):
             test = Test(term, "IS NOT NULL") if interval.high is None else Test(term, "<=", (interval.high,))
             branches.append(f"WHEN {tester.condition((test,))} THEN {literal(str(interval))}")
@@ -82,7 +82,7 @@ class Discretization(Model):
         return "\n".join(lines)
 
     def records(self) -> Records:
-        attributes = self.used
+        attributes = self.inputs
 
         def record(position: int, interval: Interval) -> Record:
             place = attributes[interval.attribute].position
@@ -98,7 +98,7 @@ class Discretization(Model):
         return {"intervals": [record(*each) for each in enumerate(self.intervals, 1)]}
 
     @classmethod
-    def from_records(cls, attributes: tuple[Attribute, ...], target: Question, records: Records) -> Self:
+    def from_records(cls, attributes: tuple[Attribute, ...], target: Task, records: Records) -> Self:
         by_name = {each.name: each for each in attributes}
 
         def interval(row: Record) -> Interval:

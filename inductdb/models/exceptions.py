@@ -9,8 +9,8 @@ from inductdb.models.cells import Cells
 from inductdb.models.conditions import Condition, Term, terms_of
 from inductdb.models.overlaps import Masks, Overlaps
 
-MOST_OVERLAPS = 250_000  # each may be a line of text, and is compared with the others of its rule
-_MOST_TRIED = 50  # partners for an exception; one that finds none stands alone, and is as true
+MAX_OVERLAPS = 250_000  # each may be a line of text, and is compared with the others of its rule
+_MAX_TRIED = 50  # partners for an exception; one that finds none stands alone, and is as true
 
 
 def exceptions_of(conditions: Sequence[Condition], attributes: Iterable[Attribute]) -> list[list[Condition]] | None:
@@ -40,7 +40,7 @@ def _rivals(overlaps: Overlaps) -> list[list[int]] | None:
     rivals, pairs = [], 0
     for place, own in enumerate(overlaps.masks):
         rivals.append([each for each in overlaps.before(place) if all(_shared(own, overlaps.masks[each]).values())])
-        if (pairs := pairs + len(rivals[-1])) > MOST_OVERLAPS:
+        if (pairs := pairs + len(rivals[-1])) > MAX_OVERLAPS:
             return None
     return rivals
 
@@ -54,7 +54,7 @@ def _joined(exceptions: list[Condition], cells: Mapping[Term, Cells]) -> list[Co
         if len(terms_of(condition)) == 1:
             own = cells[condition[0].term]
             mask, others = own.mask(condition), unions[own.term]
-            tried = islice(others.items(), _MOST_TRIED)
+            tried = islice(others.items(), _MAX_TRIED)
             fitting = (each for each, other in tried if own.nominal or own.can_spell(mask | other))
             first = next(fitting, place)
             others[first] = others.get(first, 0) | mask

@@ -8,16 +8,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from inductdb.models.conditions import Condition, Test, spell_condition, terms_of
+from inductdb.models.conditions import Condition, Test, condition_text, terms_of
 from inductdb.models.deciding import Decider, Tester, stopped_rows
 from inductdb.models.flowchart import Arrow, Box
 from inductdb.models.model import Predictor, Rows
 from inductdb.models.monotone import first_violation
 from inductdb.models.node import Node
-from inductdb.models.questions import Classification, Quantity
-from inductdb.models.questions.question import Tally
 from inductdb.models.records import Record
 from inductdb.models.spelling import Value, identifier, list_literal, literal, quoted
+from inductdb.models.tasks import Classification, Quantity
+from inductdb.models.tasks.task import Tally
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ class FirstMatch(Predictor):
             children = tuple(map(recounted, node.children))
             parts = stopped.get(node.number, target.no_rows), *(child.counts or () for child in children)
             counts = target.pooled(parts)
-            is_estimated_fork = target.is_estimated and children and node.label is not None
+            is_estimated_fork = target.predicts_number and children and node.label is not None
             label = target.best_answer(counts) if is_estimated_fork else node.label
             return replace(node, label=label, children=children, counts=counts)
 
@@ -178,16 +178,16 @@ class FirstMatch(Predictor):
         return replace(self, root=self.root.mapped(lambda node: replace(node, condition=change(node.condition))))
 
     def _decider(self, column: Callable[[str], str] = quoted) -> Decider:
-        return Decider(self.root, Tester(self.used, column), self.requirement)
+        return Decider(self.root, Tester(self.inputs, column), self.requirement)
 
     def _stopped_rows(self, relation: str) -> str:
-        return stopped_rows({"rule": (self.root, self.requirement)}, self.used, self.target, relation)
+        return stopped_rows({"rule": (self.root, self.requirement)}, self.inputs, self.target, relation)
 
     def _answer(self, number: str) -> str:
         return self._decider().looked_up(number, lambda node: node.label, self.target.answer.domain.value)
 
     def _node_record(self, node: Node) -> Record:
-        return {"condition": spell_condition(node.condition), **self.target.node_record(node)}
+        return {"condition": condition_text(node.condition), **self.target.node_record(node)}
 
     def _answer_box(self, name: str, node: Node) -> Box:
         answer = "unknown" if node.label is None else literal(node.label)

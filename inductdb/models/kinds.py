@@ -8,10 +8,10 @@ from inductdb.errors import Error
 from inductdb.models.attributes import Domain, domain_of
 from inductdb.models.discretization import Discretization
 from inductdb.models.model import Model, Predictor
-from inductdb.models.questions import QUESTIONS
 from inductdb.models.records import Records, attribute_record, read_attribute
 from inductdb.models.rulefamily import RuleFamily
 from inductdb.models.scorecard import Scorecard
+from inductdb.models.tasks import TASKS
 from inductdb.models.tree import Tree
 
 _KINDS: tuple[type[Model], ...] = (RuleFamily, Tree, Scorecard, Discretization)
@@ -19,7 +19,7 @@ KINDS = {each.kind: each for each in _KINDS}
 
 # Tables of the knowledge base, each with the columns that order its rows.
 _SHARED_TABLES = {"attributes": ("position",), "required": ("position",), "rounding": ("position",)} | {
-    name: keys for each in QUESTIONS for name, keys in each.tables.items()
+    name: keys for each in TASKS for name, keys in each.tables.items()
 }
 TABLES = _SHARED_TABLES | {name: keys for each in _KINDS for name, keys in each.tables.items()}
 
@@ -46,7 +46,7 @@ def from_records(kind: str, records: Records) -> Model:
     try:
         rounding = {row["attribute"] for row in records["rounding"]}
         column, *attributes = (read_attribute(row, rounding) for row in records["attributes"])
-        target = next(filter(None, (each.from_records(column, records) for each in QUESTIONS)))
+        target = next(filter(None, (each.from_records(column, records) for each in TASKS)))
         target = replace(target, widens_floats=column.widens_floats)
         model = KINDS[kind].from_records(tuple(attributes), target, records)
         required = {row["attribute"] for row in records["required"]}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from inductdb.models.attributes import Attribute
-from inductdb.models.conditions import Condition, Term, Test, spell_condition
+from inductdb.models.conditions import Condition, Term, Test, condition_text
 from inductdb.models.node import Counts
 from inductdb.models.records import Record, condition_records, read_condition
 from inductdb.models.spelling import identifier, literal
@@ -49,7 +49,7 @@ class Line:
 
     @property
     def subject(self) -> str:
-        return str(self.slope) if self.slope else spell_condition(self.condition)
+        return str(self.slope) if self.slope else condition_text(self.condition)
 
     def test_records(self, number: int) -> list[Record]:
         """Its rows of induct.conditions."""

@@ -11,10 +11,10 @@ from inductdb.models.codes import Codes, codes_among
 from inductdb.models.conditions import Condition, Term, Test, is_null_test
 from inductdb.models.layout import LINE_WIDTH, wrapped
 from inductdb.models.node import Node
-from inductdb.models.questions.question import Question, Tally
 from inductdb.models.ranks import as_stored, with_listed_ranks
 from inductdb.models.records import Records
 from inductdb.models.spelling import Value, identifier, quoted
+from inductdb.models.tasks.task import Tally, Task
 
 # The parameters of a model's macros: names that hide no column, and that mark a macro as ours.
 MACRO_ROW, MACRO_TABLE = "the row", "the table"
@@ -53,7 +53,7 @@ class Model(ABC):
     gives_classes: ClassVar[bool] = True  # or else it needs a risk or a quantity
 
     attributes: tuple[Attribute, ...]
-    target: Question
+    target: Task
 
     @property
     @abstractmethod
@@ -65,7 +65,7 @@ class Model(ABC):
 
     @property
     @abstractmethod
-    def used(self) -> dict[str, Attribute]:
+    def inputs(self) -> dict[str, Attribute]:
         """The attributes that it reads, by name."""
 
     @property
@@ -73,7 +73,7 @@ class Model(ABC):
         """Its parts that give an answer."""
         return ()
 
-    def with_ranks_spelt(self) -> Self:
+    def with_ranks_as_lists(self) -> Self:
         """This model as it is stored, once what was ORDERED for a learner is said in a way that SQL shares."""
         return self
 
@@ -99,10 +99,10 @@ class Model(ABC):
 
     @classmethod
     @abstractmethod
-    def from_records(cls, attributes: tuple[Attribute, ...], target: Question, records: Records) -> Self: ...
+    def from_records(cls, attributes: tuple[Attribute, ...], target: Task, records: Records) -> Self: ...
 
     @classmethod
-    def constant(cls, attributes: tuple[Attribute, ...], target: Question, answer: Value) -> Self | None:
+    def constant(cls, attributes: tuple[Attribute, ...], target: Task, answer: Value) -> Self | None:
         """The model that gives every row one answer, if this kind gives answers."""
         return None
 
@@ -145,7 +145,7 @@ class Predictor(Model):
     def tests(self) -> tuple[Test, ...]: ...
 
     @cached_property
-    def used(self) -> dict[str, Attribute]:
+    def inputs(self) -> dict[str, Attribute]:
         names = self.tested.union(self.required)
         return {attribute.name: attribute for attribute in self.attributes if attribute.name in names}
 
@@ -190,7 +190,7 @@ class Predictor(Model):
     @abstractmethod
     def with_conditions(self, change: Callable[[Condition], Condition]) -> Self: ...
 
-    def with_ranks_spelt(self) -> Self:
+    def with_ranks_as_lists(self) -> Self:
         ranked = {each.name: each for each in self.attributes if each.is_ranked}
         if not ranked:
             return self
@@ -266,7 +266,7 @@ class Predictor(Model):
         """A clause that says where the estimate can go against a column's trend, if it can."""
 
     def with_trends(self, trends: Mapping[str, int]) -> dict[str, Attribute]:
-        return {name: replace(each, trend=trends.get(name, 0)) for name, each in self.used.items()}
+        return {name: replace(each, trend=trends.get(name, 0)) for name, each in self.inputs.items()}
 
     @abstractmethod
     def for_risk(self, value: Value) -> Self:
@@ -288,14 +288,14 @@ class Predictor(Model):
 
     def macros(self, seen: SeenValues) -> list[str]:
         # Each holds the whole model: one that called the other would fail once its file is attached.
-        row, table, codes = quoted(MACRO_ROW), quoted(MACRO_TABLE), self.codes(self.used.values(), seen)
+        row, table, codes = quoted(MACRO_ROW), quoted(MACRO_TABLE), self.codes(self.inputs.values(), seen)
 
         def checked(value: str, prefix: str) -> str:
             stops = " ".join(each.stop(name, prefix + quoted(name)) for name, each in codes.items())
             return f"CASE {stops} ELSE {value} END" if stops else value
 
         def column(prefix: str, name: str) -> str:
-            return self.used[name].at_own_precision(prefix + quoted(name))
+            return self.inputs[name].at_own_precision(prefix + quoted(name))
 
         rows = f"(FROM query_table({table}) WHERE {checked('TRUE', '')})" if codes else f"query_table({table})"
         return [

@@ -16,10 +16,10 @@ from inductdb.models.cells import Cells, cells_of
 from inductdb.models.conditions import Condition, Term
 from inductdb.models.node import Node
 from inductdb.models.overlaps import Overlaps
-from inductdb.models.questions import Question
 from inductdb.models.ranks import accepted_ranks
 from inductdb.models.records import typed
 from inductdb.models.spelling import Value
+from inductdb.models.tasks import Task
 
 _MAX_STEPS = 20_000  # of the search for one pair of rules; after that the move counts as possible
 
@@ -44,7 +44,7 @@ def first_violation(rules: Sequence[Node], attributes: Mapping[str, Attribute]) 
 
 
 def held_monotone(
-    rules: Sequence[Node], attributes: Mapping[str, Attribute], target: Question, fixed: Collection[int] = ()
+    rules: Sequence[Node], attributes: Mapping[str, Attribute], target: Task, fixed: Collection[int] = ()
 ) -> list[Node]:
     """Pool violating rules, as isotonic regression does: they share the estimate of their rows together.
 
@@ -57,7 +57,7 @@ def held_monotone(
     return _pooled(rules, attributes, pooled_estimate, fixed)
 
 
-def monotone_by_majority(leaves: Sequence[Node], attributes: Mapping[str, Attribute], target: Question) -> list[Node]:
+def monotone_by_majority(leaves: Sequence[Node], attributes: Mapping[str, Attribute], target: Task) -> list[Node]:
     """Pool violating leaves under the estimate that most of their rows have, so that few rows get another answer."""
 
     def commonest_estimate(pool: Sequence[Node]) -> Value:

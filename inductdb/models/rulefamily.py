@@ -14,9 +14,9 @@ from inductdb.models.layout import annotated, condition_phrases
 from inductdb.models.model import Listing
 from inductdb.models.monotone import held_monotone
 from inductdb.models.node import Node
-from inductdb.models.questions import Question
 from inductdb.models.records import Records, condition_records, grouped, read_condition
 from inductdb.models.spelling import Value, literal
+from inductdb.models.tasks import Task
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,12 @@ class RuleFamily(FirstMatch):
     listing = Listing("rules", "rule", hidden=("counts",))
 
     @classmethod
-    def of(cls, attributes: tuple[Attribute, ...], target: Question, rules: list[Node]) -> Self:
+    def of(cls, attributes: tuple[Attribute, ...], target: Task, rules: list[Node]) -> Self:
         numbered = tuple(replace(rule, number=number) for number, rule in enumerate(rules, 1))
         return cls(attributes, target, Node((), None, numbered))
 
     @classmethod
-    def constant(cls, attributes: tuple[Attribute, ...], target: Question, answer: Value) -> Self:
+    def constant(cls, attributes: tuple[Attribute, ...], target: Task, answer: Value) -> Self:
         return cls.of(attributes, target, [Node((), answer)])
 
     @property
@@ -56,12 +56,12 @@ class RuleFamily(FirstMatch):
         return replace(self, root=self.of(self.attributes, self.target, rules).root)
 
     def reestimated(self) -> Self:
-        if not self.target.is_estimated:
+        if not self.target.predicts_number:
             return self
         rules = [
             replace(rule, label=self.target.best_answer(rule.counts)) if rule.counts else rule for rule in self.rules
         ]
-        return self.with_rules(held_monotone(rules, self.used, self.target))
+        return self.with_rules(held_monotone(rules, self.inputs, self.target))
 
     def unanswered(self, column: Callable[[str], str]) -> str | None:
         return super().unanswered(column) if self.rules[-1].condition or self.required else None
@@ -99,7 +99,7 @@ class RuleFamily(FirstMatch):
         return records
 
     @classmethod
-    def from_records(cls, attributes: tuple[Attribute, ...], target: Question, records: Records) -> Self:
+    def from_records(cls, attributes: tuple[Attribute, ...], target: Task, records: Records) -> Self:
         tests, by_name = grouped(records["conditions"], "rule"), {each.name: each for each in attributes}
         read = target.node_reader(records)
         rules = [

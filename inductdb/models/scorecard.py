@@ -18,10 +18,10 @@ from inductdb.models.deciding import Tester
 from inductdb.models.layout import annotated, condition_phrases
 from inductdb.models.lines import Line
 from inductdb.models.model import Listing, Predictor, Rows
-from inductdb.models.questions import Estimate, Quantity, Question
-from inductdb.models.questions.question import Tally
 from inductdb.models.records import Record, Records, grouped, row_count, typed
 from inductdb.models.spelling import Value, identifier, literal, quoted
+from inductdb.models.tasks import Estimate, Quantity, Task
+from inductdb.models.tasks.task import Tally
 
 
 @dataclass(frozen=True)
@@ -42,17 +42,17 @@ class Scorecard(Predictor):
     lines: tuple[Line, ...]
 
     @classmethod
-    def of(cls, attributes: tuple[Attribute, ...], target: Question, lines: Sequence[Line]) -> Self:
+    def of(cls, attributes: tuple[Attribute, ...], target: Task, lines: Sequence[Line]) -> Self:
         if not isinstance(target, Estimate):
             raise Error("a scorecard gives a risk or a quantity")
         if len(lines) > limits.LINES:
             raise Error(f"a scorecard has at most {limits.LINES:,} lines, not {len(lines):,}")
-        if not sum(abs(line.most) for line in lines) <= target.most_points:
-            raise Error(f"the points of a {target.noun}, without their signs, add up to {target.most_points:g} at most")
+        if not sum(abs(line.most) for line in lines) <= target.max_points:
+            raise Error(f"the points of a {target.noun}, without their signs, add up to {target.max_points:g} at most")
         return cls(attributes, target, tuple(lines))
 
     @classmethod
-    def constant(cls, attributes: tuple[Attribute, ...], target: Question, answer: Value) -> Self:
+    def constant(cls, attributes: tuple[Attribute, ...], target: Task, answer: Value) -> Self:
         assert isinstance(target, Estimate)
         return cls.of(attributes, target, [Line(target.points_for(typed(answer, float)))])
 
@@ -115,20 +115,20 @@ class Scorecard(Predictor):
 
     def amounts(self, column: Callable[[str], str] = quoted) -> list[str]:
         """SQL for what each line after START adds to a row."""
-        return list(map(Adder(self.used, column).amount, self.lines[1:]))
+        return list(map(Adder(self.inputs, column).amount, self.lines[1:]))
 
     def prediction(self, column: Callable[[str], str]) -> str:
         points = total(self.lines[0].points, self.amounts(column))
-        return self.target.spell_estimate(self._if_answered(points, column))
+        return self.target.estimate_sql(self._if_answered(points, column))
 
     def _if_answered(self, value: str, column: Callable[[str], str]) -> str:
-        return Tester(self.used, column).only_if(self.requirement, value)
+        return Tester(self.inputs, column).only_if(self.requirement, value)
 
     def prediction_query(self, relation: str, column: Callable[[str], str], names: Sequence[str]) -> str:
         amounts = {quoted(f"inductdb line {number}"): sql for number, sql in enumerate(self.amounts(column), 1)}
         points = self._if_answered(total(self.lines[0].points, list(amounts)), column)
         reason_list = self._if_answered(reasons(list(amounts)), column)
-        added = zip((self.target.spell_estimate(points), points, reason_list), names, strict=True)
+        added = zip((self.target.estimate_sql(points), points, reason_list), names, strict=True)
         columns = ", ".join(f"{sql} AS {quoted(name)}" for sql, name in added)
         if not amounts:
             return f"SELECT *, {columns} FROM {relation}"
@@ -139,7 +139,7 @@ class Scorecard(Predictor):
         return f"SELECT rule, count(*) FROM (SELECT unnest({_numbers(self._flags)}) AS rule FROM {relation}) GROUP BY 1"
 
     def unanswered(self, column: Callable[[str], str]) -> str | None:
-        return f"NOT ({Tester(self.used, column).condition(self.requirement)})" if self.required else None
+        return f"NOT ({Tester(self.inputs, column).condition(self.requirement)})" if self.required else None
 
     def estimates(self, rows: Rows) -> Any:
         points = np.zeros(len(rows))
@@ -198,7 +198,7 @@ class Scorecard(Predictor):
 
     @property
     def _flags(self) -> list[str]:
-        return [f"({Adder(self.used).applies(line)}) IS TRUE" for line in self.lines]
+        return [f"({Adder(self.inputs).applies(line)}) IS TRUE" for line in self.lines]
 
     # Storing it
 
@@ -212,7 +212,7 @@ class Scorecard(Predictor):
         return records
 
     @classmethod
-    def from_records(cls, attributes: tuple[Attribute, ...], target: Question, records: Records) -> Self:
+    def from_records(cls, attributes: tuple[Attribute, ...], target: Task, records: Records) -> Self:
         tests, by_name = grouped(records["conditions"], "rule"), {each.name: each for each in attributes}
 
         def line(row: Record) -> Line:

@@ -77,7 +77,7 @@ class TrainingSpec:
             cuts=_mapping(given["cuts"], _texts),
             written=frozenset(typed(number, int) for number in typed(given["written"], list)),
         )
-        if spec.monotone and not model.target.is_estimated:
+        if spec.monotone and not model.target.predicts_number:
             raise ValueError("MONOTONE needs a risk or a quantity")
         for attribute in map(spec.for_learning, model.attributes):
             if attribute.trend and attribute.nominal:

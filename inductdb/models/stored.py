@@ -90,7 +90,7 @@ class Stored(Generic[M_co]):
 
     @property
     def codes(self) -> dict[str, Codes]:
-        return self.model.codes(self.model.used.values(), self.seen)
+        return self.model.codes(self.model.inputs.values(), self.seen)
 
     def macros(self) -> list[str]:
         return self.model.macros(self.seen)

@@ -10,16 +10,16 @@ from typing import Self
 from inductdb import limits
 from inductdb.models.attributes import Attribute
 from inductdb.models.cells import cells_of, merged
-from inductdb.models.conditions import Condition, spell_condition
+from inductdb.models.conditions import Condition, condition_text
 from inductdb.models.first_match import FirstMatch
 from inductdb.models.flowchart import Arrow, Box
 from inductdb.models.layout import LINE_WIDTH, condition_phrases, wrapped
 from inductdb.models.model import Listing
 from inductdb.models.monotone import monotone_by_majority
 from inductdb.models.node import Node, Score
-from inductdb.models.questions import Question
 from inductdb.models.records import Record, Records, condition_records, grouped, read_condition, typed, typed_numbers
 from inductdb.models.spelling import Value, literal
+from inductdb.models.tasks import Task
 from inductdb.wording import how_many
 
 
@@ -35,7 +35,7 @@ class Tree(FirstMatch):
     listing = Listing("nodes", "node", hidden=("counts", "shares"))
 
     @classmethod
-    def of(cls, attributes: tuple[Attribute, ...], target: Question, root: Node) -> Self:
+    def of(cls, attributes: tuple[Attribute, ...], target: Task, root: Node) -> Self:
         numbers = count(1)
 
         def numbered(node: Node) -> Node:
@@ -45,7 +45,7 @@ class Tree(FirstMatch):
         return cls(attributes, target, numbered(root))
 
     @classmethod
-    def constant(cls, attributes: tuple[Attribute, ...], target: Question, answer: Value) -> Self:
+    def constant(cls, attributes: tuple[Attribute, ...], target: Task, answer: Value) -> Self:
         return cls.of(attributes, target, Node((), answer))
 
     @property
@@ -60,7 +60,7 @@ class Tree(FirstMatch):
 
     def reestimated(self, fixed: Container[int] = ()) -> Self:
         """Leaves that share an estimate, as those of one rule do, go on sharing one. The `fixed` leaves keep theirs."""
-        if not self.target.is_estimated:
+        if not self.target.predicts_number:
             return self
         shared = defaultdict(list)
         for leaf in (leaf for leaf in self.leaves if leaf.number not in fixed):
@@ -149,7 +149,7 @@ class Tree(FirstMatch):
             else:
                 yield self._answer_box(name, node)
             for child in node.children:
-                yield Arrow(name, f"n{child.number}", spell_condition(child.condition))
+                yield Arrow(name, f"n{child.number}", condition_text(child.condition))
 
     def records(self) -> Records:
         records: Records = {"nodes": [], "branches": [], "scores": []}
@@ -167,7 +167,7 @@ class Tree(FirstMatch):
         return records
 
     @classmethod
-    def from_records(cls, attributes: tuple[Attribute, ...], target: Question, records: Records) -> Self:
+    def from_records(cls, attributes: tuple[Attribute, ...], target: Task, records: Records) -> Self:
         children, by_name = grouped(records["nodes"], "parent"), {each.name: each for each in attributes}
         tests, scores = grouped(records["branches"], "node"), grouped(records["scores"], "node")
 

@@ -21,7 +21,7 @@ _DELIMITERS = ("\t", ";", "|", ",")  # a comma is likeliest to be a part of a va
 _QUOTED = r'"(?:[^"]|"")*+"'
 _ROWS_IN_HEAD = 1000
 _NAMES_COMPARED = 20
-_MOST_LINES = 100  # that are joined, since a lone quote may be an inch mark
+_MAX_LINES = 100  # that are joined, since a lone quote may be an inch mark
 
 
 def plain_layout(rows: Sequence[Cells], reading: Reading) -> tuple[int, int, list[Column]]:
@@ -142,7 +142,7 @@ def _rows(lines: Iterator[str]) -> Iterator[str]:
     """Lines, joined where a quoted cell runs over several."""
     for line in lines:
         row, is_open = [line], line.count('"') % 2
-        while is_open and len(row) < _MOST_LINES and (more := next(lines, "")):
+        while is_open and len(row) < _MAX_LINES and (more := next(lines, "")):
             row.append(more)
             is_open ^= more.count('"') % 2
         yield "".join(row)

@@ -13,8 +13,8 @@ from inductdb.wording import how_many
 
 Cells = Sequence[str]
 ROWS_EXAMINED = 200
-_MOST_TITLE_ROWS = 30
-_MOST_HEADER_ROWS = 4
+_MAX_TITLE_ROWS = 30
+_MAX_HEADER_ROWS = 4
 _TYPED_SHARE = 0.8  # a column of numbers may hold a few marks or notes
 _REPEATS = 4  # of the average value, in a column of categories
 _AMOUNT = re.compile(r"[-<>~$€£¥]+ ?\d.*|\d[^/]*")  # such as <5 or 3 kg, but not 1/s
@@ -46,7 +46,7 @@ def layout_of(rows: Sequence[Cells], reading: Reading) -> tuple[int, list[str]]:
             reading.assume("no header found, so the columns are column1, column2 and so on", "header = TRUE")
         return filled[titles], [""] * len(names)
     depth = 1
-    while reading.options.header is None and depth < _MOST_HEADER_ROWS and _continues_header(names, body, reading):
+    while reading.options.header is None and depth < _MAX_HEADER_ROWS and _continues_header(names, body, reading):
         row = body.pop(0)
         reading.assume(f"{literal(', '.join(filter(None, row))[:60])} is a row of the header", "header = TRUE")
         names, depth = _below_groups(names, row) if _has_groups(names, row) else names, depth + 1
@@ -67,7 +67,7 @@ def usual_width(rows: Sequence[Cells]) -> int:
 def _title_rows(rows: Sequence[Cells], filled: list[int]) -> int:
     """How many of the `filled` rows are a title: the most that look like one, and stand above a likely header."""
     sizes, width = [sum(map(bool, rows[place])) for place in filled], usual_width(rows)
-    for count in range(min(len(filled) - 2, _MOST_TITLE_ROWS), 0, -1):
+    for count in range(min(len(filled) - 2, _MAX_TITLE_ROWS), 0, -1):
         above, place, below = filled[count - 1 : count + 2]
         header, is_set_apart = rows[place], place - above > 1 and below - place == 1
         # A header does not begin with a number or a date, and leaves at most one column unnamed unless set apart.
@@ -102,7 +102,7 @@ def _columns(first: Cells, body: Sequence[Cells]) -> list[tuple[str, list[str]]]
 
 def _is_typed(values: list[str]) -> bool:
     """Of the last values, since the first may be more of the header."""
-    last = values[min(_MOST_HEADER_ROWS, len(values) // 2) :][-20:]
+    last = values[min(_MAX_HEADER_ROWS, len(values) // 2) :][-20:]
     return sum(map(looks_typed, last)) > _TYPED_SHARE * len(last)
 
 

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from typing import Any, TypeVar
 from weakref import finalize
 
-from inductdb.ees.examples import Examples
+from inductdb.ees.dataset import Dataset
 from inductdb.errors import Error
 
 T = TypeVar("T")
@@ -48,7 +48,7 @@ class ClusterExecutor(Executor):
 
     def _sent(self, argument: Any) -> Any:
         """Examples travel once, as a task's result: unlike scattered data, that outlives a lost worker."""
-        if not isinstance(argument, Examples):
+        if not isinstance(argument, Dataset):
             return argument
         if id(argument) not in self._shared:
             self._shared[id(argument)] = self._client.submit(_Parcel(argument), pure=False)

@@ -17,7 +17,7 @@ from inductdb.language import nodes
 from inductdb.language.grammar import Reader
 from inductdb.language.scripts import ends_statement, is_in_a_block, split
 from inductdb.language.tokens import Kind, closing, significant
-from inductdb.learners.ahead import Rehearsals
+from inductdb.learners.precompiling import Precompiler
 from inductdb.learners.registry import METHODS
 from inductdb.runtime.session import Session
 from inductdb.shell.colours import coloured
@@ -49,7 +49,7 @@ def converse(session: Session, printer: Printer, path: str | None, *, demo: bool
         complete_while_typing=False,
         key_bindings=_bindings(),
     )
-    rehearsals = Rehearsals()
+    rehearsals = Precompiler()
     prompt.default_buffer.on_text_changed += lambda buffer: _foresee(buffer.document, rehearsals)
     for name in () if session.engine.read_only else ("anneal", "hider") if demo else ("anneal",):
         rehearsals.want(name)
@@ -72,7 +72,7 @@ def converse(session: Session, printer: Printer, path: str | None, *, demo: bool
             printer.error("interrupted")
 
 
-def _foresee(typed: Document, rehearsals: Rehearsals) -> None:
+def _foresee(typed: Document, rehearsals: Precompiler) -> None:
     """Compile a learner as soon as its name is typed, or that of the kind of model which it is the default for."""
     if name := _LEARNER_WORDS.get(typed.get_word_before_cursor().lower()):
         rehearsals.want(name)

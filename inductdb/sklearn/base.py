@@ -33,7 +33,7 @@ class Target(NamedTuple):
     is_class: bool = True
     risk: Value | None = None
 
-    def question(self, column: str) -> str:
+    def task(self, column: str) -> str:
         risk = "" if self.risk is None else f" RISK {literal(self.risk)}"
         return f"{'TARGET' if self.is_class else 'QUANTITY'} {quoted(column)}{risk}"
 
@@ -73,7 +73,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             settings = ", ".join(f"{quoted(option)} = {_spelt(value)}" for option, value in given.items())
             with connect() as database:
                 database.register("data", pd.concat([frame, pd.Series(target.values, name=name)], axis=1))
-                roles = f"{target.question(name)} {_roles(database, frame, name, target.is_class)}"
+                roles = f"{target.task(name)} {_roles(database, frame, name, target.is_class)}"
                 statement = f"LEARN {kind} FROM data {roles} USING {quoted(learner)}({settings}) AS model"
                 notices = database.execute(statement).notices
                 self.model_: Model = database.model("model")
@@ -106,7 +106,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             columns[free_name(given_names[place] or f"x{place}", columns)] = column  # SQL's names ignore case
         if reset:
             return pd.DataFrame({name: for_training(column) for name, column in columns.items()})
-        used = self.model_._stored.model.used
+        used = self.model_._stored.model.inputs
         try:
             return pd.DataFrame({name: for_prediction(column, used.get(name)) for name, column in columns.items()})
         except Error as error:

@@ -19,7 +19,7 @@ class Apply(nodes.Queryable):
 def apply(node: Apply, context: Context) -> Outcome:
     stored = context.load(node.model, Discretization)
     model = stored.model
-    source = open_source(node.source, context, steady=False, text=model.text_columns)
+    source = open_source(node.source, context, materialize=False, text=model.text_columns)
     present = {each: column for each in model.attributes if (column := source.column(each.name))}
     absent = listed(identifier(each.name) for each in model.attributes if each not in present)
     if not present:

@@ -7,23 +7,25 @@ from statistics import fmean, stdev
 import numpy as np
 
 from inductdb import limits
+from inductdb.arrays import Ints
 from inductdb.binding.calls import check_fitness, learner_of
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.literals import whole_number
 from inductdb.binding.problems import Problem, problem_of
-from inductdb.binding.questions import for_an_estimate, question_of
 from inductdb.binding.recorded_sources import holds_training_rows
 from inductdb.binding.roles import Roles, roles_of
-from inductdb.binding.sources import Relation, open_examples
-from inductdb.ees.examples import Examples, Ints, canonical_order, stratified_folds
+from inductdb.binding.sources import Relation, open_training_source
+from inductdb.binding.tasks import for_an_estimate, question_of
+from inductdb.ees.dataset import Dataset
+from inductdb.ees.sampling import canonical_order, stratified_folds
 from inductdb.errors import Error
 from inductdb.evaluation.cross_validation import Classes, Trial, cross_validated
 from inductdb.language import nodes
 from inductdb.learners.recording import restored
 from inductdb.learners.registry import Learner
-from inductdb.models import Attribute, Predictor, Question, Value, identifier, literal, plain
+from inductdb.models import Attribute, Predictor, Task, Value, identifier, literal, plain
 from inductdb.statements.declaration import Statement
-from inductdb.storage.encoding import examples_of, load_columns
+from inductdb.storage.encoding import dataset_of, load_columns
 from inductdb.storage.engine import Row
 from inductdb.storage.profile import profile, with_legal_values
 from inductdb.wording import how_many, listed
@@ -89,7 +91,7 @@ def _trials_on(
     repeats = whole_number(node.repeat, "REPEAT", 1, limits.REPEATS, 1)
     seed = whole_number(node.seed, "SEED", 0, limits.SEED)
     folds = whole_number(node.folds, "FOLDS", 2, limits.FOLDS, _FOLDS)
-    relation = open_examples(source, node, context)
+    relation = open_training_source(source, node, context)
     fold_column = [relation.require(node.folds_by)] if node.folds_by else []
     roles = roles_of(node, relation, context, fold_column)
     learners = [_with_fair_cuts(learner, relation, context) for learner in learners]
@@ -100,15 +102,15 @@ def _trials_on(
     for learner in learners:
         check_fitness(learner, classes if classes and learner.class_learner else problem.target, problem.attributes)
     given = [_fold_attribute(name, problem, context) for name in fold_column]
-    examples, extra = _load(problem, [*given, *([classes] if classes else [])], context)
+    dataset, extra = _load(problem, [*given, *([classes] if classes else [])], context)
     if given:
         names, deals = given[0].values, [extra[0]] * repeats
     else:
         names = tuple(range(_fitting_count(folds, problem, context)))
-        deals = [stratified_folds(examples.labels, len(names), seed + each).astype(np.int16) for each in range(repeats)]
+        deals = [stratified_folds(dataset.labels, len(names), seed + each).astype(np.int16) for each in range(repeats)]
     context.work.begin(f"comparing on {relation.title}")
     stand_in = Classes(classes, extra[-1]) if classes else None
-    return problem, names, cross_validated(learners, examples, deals, len(names), context.work, stand_in)
+    return problem, names, cross_validated(learners, dataset, deals, len(names), context.work, stand_in)
 
 
 def _with_fair_cuts(learner: Learner[Predictor], source: Relation, context: Context) -> Learner[Predictor]:
@@ -126,21 +128,21 @@ def _with_fair_cuts(learner: Learner[Predictor], source: Relation, context: Cont
     return learner.with_setting("cuts", discretizer)
 
 
-def _classes(roles: Roles, learners: list[Learner[Predictor]], context: Context) -> Question | None:
+def _classes(roles: Roles, learners: list[Learner[Predictor]], context: Context) -> Task | None:
     """What a learner of classes is asked in place of a risk, if one takes part."""
     if not roles.risk or not any(each.class_learner for each in learners):
         return None
     return question_of(replace(roles, risk=None), context, may_estimate=False)[1]
 
 
-def _load(problem: Problem, extra: list[Attribute], context: Context) -> tuple[Examples, Ints]:
+def _load(problem: Problem, extra: list[Attribute], context: Context) -> tuple[Dataset, Ints]:
     """All the rows, and their codes in some extra columns."""
     inputs, width = len(problem.attributes), len(problem.attributes) + len(extra)
     columns = load_columns(context.engine, problem.labelled, [*problem.attributes, *extra], problem.target)
     content = [*columns[:inputs], *columns[width:-1]]
     order = canonical_order(content, columns[-1].astype(np.int32), columns[inputs:width])
-    examples = examples_of(problem.attributes, problem.target, columns, order)
-    return examples, columns[inputs:width].astype(np.int16)
+    dataset = dataset_of(problem.attributes, problem.target, columns, order)
+    return dataset, columns[inputs:width].astype(np.int16)
 
 
 def _fold_attribute(name: str, problem: Problem, context: Context) -> Attribute:

@@ -6,7 +6,7 @@ from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recounted
 from inductdb.binding.problems import problem_of
 from inductdb.binding.roles import roles_of
-from inductdb.binding.sources import open_examples
+from inductdb.binding.sources import open_training_source
 from inductdb.binding.storing import store_version
 from inductdb.binding.vocabulary import Vocabulary
 from inductdb.binding.written_rules import checked_family
@@ -24,7 +24,7 @@ class CreateRules(nodes.Roles):
 
 def create_rules(node: CreateRules, context: Context) -> Outcome:
     context.require_writable()
-    source = open_examples(node.source, node, context)
+    source = open_training_source(node.source, node, context)
     roles = roles_of(node, source, context)
     problem = problem_of(roles, context, learning=False)
     vocabulary = Vocabulary(problem.attributes, problem.target, source, source.title, context, roles)

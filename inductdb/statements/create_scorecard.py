@@ -6,10 +6,10 @@ from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recounted
 from inductdb.binding.literals import number
 from inductdb.binding.problems import problem_of
-from inductdb.binding.questions import for_an_estimate
 from inductdb.binding.roles import roles_of
-from inductdb.binding.sources import open_examples
+from inductdb.binding.sources import open_training_source
 from inductdb.binding.storing import store_version
+from inductdb.binding.tasks import for_an_estimate
 from inductdb.binding.vocabulary import Vocabulary
 from inductdb.binding.written_lines import checked_card, notice_misfits
 from inductdb.language import nodes
@@ -28,7 +28,7 @@ class CreateScorecard(nodes.Roles):
 
 def create_scorecard(node: CreateScorecard, context: Context) -> Outcome:
     context.require_writable()
-    source = open_examples(node.source, node, context)
+    source = open_training_source(node.source, node, context)
     roles = for_an_estimate(roles_of(node, source, context), context)
     problem = problem_of(roles, context, learning=False)
     vocabulary = Vocabulary(problem.attributes, problem.target, source, source.title, context, roles)

@@ -24,7 +24,7 @@ def describe_model(node: DescribeModel, context: Context) -> Outcome:
         "kind": model.kind,
         "operator": provenance.operator,
         "target": model.target.title if model.target.name else None,
-        "attributes": ", ".join(map(identifier, model.used)),
+        "attributes": ", ".join(map(identifier, model.inputs)),
         "size": model.size,
         "conditions": model.conditions,
         "fidelity": provenance.fidelity,

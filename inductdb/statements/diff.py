@@ -19,10 +19,12 @@ class Diff(nodes.Queryable):
 def diff(node: Diff, context: Context) -> Outcome:
     one, other = (context.load(name, Predictor) for name in (node.model, node.rival))
     _require_same_question(one, other, node.rival.at)
-    source = open_source(node.source, context, steady=False, text=one.model.text_columns | other.model.text_columns)
+    source = open_source(
+        node.source, context, materialize=False, text=one.model.text_columns | other.model.text_columns
+    )
     rules, predictions = [], []
     for side, stored in (("a", one), ("b", other)):
-        binding = bind(stored.model, stored.model.used.values(), source, stored.name, context, stored.seen)
+        binding = bind(stored.model, stored.model.inputs.values(), source, stored.name, context, stored.seen)
         rules.append(f"{stored.model.deciding_part(binding.column)} AS rule_{side}")
         predictions.append(f"{stored.model.prediction(binding.column)} AS prediction_{side}")
     domains = {each.model.target.answer.domain for each in (one, other)}
@@ -41,7 +43,7 @@ def _require_same_question(one: Stored[Predictor], other: Stored[Predictor], at:
     target, rival = one.model.target, other.model.target
     if target.noun != rival.noun:
         raise Error(f"{one} gives a {target.noun} and {other} a {rival.noun}", at)
-    if caseless(target.name) != caseless(rival.name) or (target.is_estimated and target.values != rival.values):
+    if caseless(target.name) != caseless(rival.name) or (target.predicts_number and target.values != rival.values):
         raise Error(f"{one} predicts {target.title} and {other} {rival.title}, so their answers do not compare", at)
 
 

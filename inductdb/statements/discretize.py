@@ -6,9 +6,9 @@ from inductdb.binding.calls import learner_of
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.problems import problem_of
 from inductdb.binding.roles import roles_of
-from inductdb.binding.sources import open_examples
+from inductdb.binding.sources import open_training_source
 from inductdb.binding.storing import store_version
-from inductdb.ees.examples import Examples
+from inductdb.ees.dataset import Dataset
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.learners.recording import recorded
@@ -29,7 +29,7 @@ class Discretize(nodes.Roles):
 def discretize(node: Discretize, context: Context) -> Outcome:
     learner = learner_of(node.method, Discretization, context)
     context.require_writable()
-    source = open_examples(node.source, node, context)
+    source = open_training_source(node.source, node, context)
     if node.risk or node.quantity:
         raise Error("DISCRETIZE cuts by classes, so it takes neither RISK nor QUANTITY")
     roles = roles_of(node, source, context, needs_target=learner.method.needs_target)
@@ -48,8 +48,8 @@ def discretize(node: Discretize, context: Context) -> Outcome:
         columns = load_columns(context.engine, problem.labelled, attributes, target)
         labels = columns[-1].astype(np.int16)
         order = labels.argsort(kind="stable")
-        examples = Examples(attributes, target, columns[:-1].take(order, axis=1), labels[order].astype(np.int32))
-        intervals += learner.fit(examples, context.work).intervals
+        dataset = Dataset.of_classes(attributes, target, columns[:-1].take(order, axis=1), labels[order])
+        intervals += learner.fit(dataset, context.work).intervals
     model = Discretization(ordered, target, intervals)
     name, call = node.alias.text if node.alias else f"{source.stem}_{method}", recorded(learner)
     spec = TrainingSpec(learner=call)

@@ -9,18 +9,18 @@ from inductdb.binding.context import Context, Outcome
 from inductdb.binding.literals import whole_number
 from inductdb.binding.problems import Problem, problem_of
 from inductdb.binding.roles import roles_of
-from inductdb.binding.sources import open_examples
+from inductdb.binding.sources import open_training_source
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.learners.patterns.goals import Goal
 from inductdb.learners.patterns.patterns import USUAL_TOP, Pattern
 from inductdb.learners.patterns.tuning import LEVEL
 from inductdb.learners.registry import usual_sample
-from inductdb.models import Counts, Question, literal, quoted
-from inductdb.models.conditions import spell_condition
+from inductdb.models import Counts, Task, literal, quoted
+from inductdb.models.conditions import condition_text
 from inductdb.models.deciding import Tester
 from inductdb.statements.declaration import Statement
-from inductdb.storage.encoding import load_examples, stratum
+from inductdb.storage.encoding import load_dataset, stratum
 
 _COLUMNS = {"pattern": "VARCHAR", "class": "VARCHAR", "rows": "BIGINT"}
 _COLUMNS |= dict.fromkeys(("share", "actual", "lift", "p_value"), "DOUBLE")
@@ -39,7 +39,7 @@ def patterns(node: Patterns, context: Context) -> Outcome:
     top = whole_number(node.top, "TOP", 1, limits.RULES, USUAL_TOP)
     if node.monotone:
         raise Error("MONOTONE holds a model's estimate to a trend, and PATTERNS makes no model", node.monotone[0][0].at)
-    source = open_examples(node.source, node, context)
+    source = open_training_source(node.source, node, context)
     problem = problem_of(roles_of(node, source, context), context)
     found = _search(problem, top, context) if problem.attributes else []
     context.work.begin("counting")
@@ -54,12 +54,12 @@ def _search(problem: Problem, top: int, context: Context) -> list[Pattern]:
     from inductdb.learners.patterns.discovery import discover  # imports numba
 
     rows, most = sum(problem.target.rows), usual_sample(len(problem.attributes))
-    examples = load_examples(context.engine, problem.labelled, problem.attributes, problem.target, most, 0)
-    if len(examples) < rows:
-        context.notice(f"searching a sample of {len(examples):,} of the {rows:,} rows, and counting on all")
+    dataset = load_dataset(context.engine, problem.labelled, problem.attributes, problem.target, most, 0)
+    if len(dataset) < rows:
+        context.notice(f"searching a sample of {len(dataset):,} of the {rows:,} rows, and counting on all")
     with_nan = _columns_with_nan(problem, context)
     context.work.begin("finding patterns")
-    return context.work.aside(lambda: discover(examples, top, with_nan, context.work))
+    return context.work.aside(lambda: discover(dataset, top, with_nan, context.work))
 
 
 def _columns_with_nan(problem: Problem, context: Context) -> set[str]:
@@ -92,7 +92,7 @@ def _rated(found: Sequence[Pattern], problem: Problem, context: Context) -> Iter
             mean, usual = inside[1] / inside[0], everyone[1] / everyone[0]
         share, lift = inside[0] / everyone[0], mean / usual if usual > 0 else None
         if (quality := math.sqrt(share) * goal.sign * (mean - usual)) > 0:
-            yield quality, (spell_condition(pattern.condition), goal.label, inside[0], share, mean, lift, p_value)
+            yield quality, (condition_text(pattern.condition), goal.label, inside[0], share, mean, lift, p_value)
 
 
 def _cases(cells: str, goals: Sequence[Goal], context: Context) -> dict[Goal, dict[int, list[int]]]:
@@ -118,7 +118,7 @@ def _totals(counts: dict[int, list[int]], bits: int) -> list[int]:
     return [sum(column) for column in zip(*parts, strict=True)]
 
 
-def _mean(target: Question, amounts: dict[int, Counts], bits: int) -> float:
+def _mean(target: Task, amounts: dict[int, Counts], bits: int) -> float:
     return float(target.pooled([amounts[cell] for cell in sorted(amounts) if cell & bits == bits])[1])
 
 

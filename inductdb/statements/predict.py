@@ -22,10 +22,10 @@ class Predict(nodes.Queryable):
 def predict(node: Predict, context: Context) -> Outcome:
     stored = context.load_for_use(node.model, Predictor)
     model = stored.model
-    if node.probabilities and model.target.is_estimated:
+    if node.probabilities and model.target.predicts_number:
         raise Error(f"PROBABILITIES is for classes, and {stored.name} gives a {model.target.noun} as its prediction")
-    source = open_source(node.source, context, steady=False, text=model.text_columns)
-    binding = bind(model, model.used.values(), source, stored.name, context, stored.seen)
+    source = open_source(node.source, context, materialize=False, text=model.text_columns)
+    binding = bind(model, model.inputs.values(), source, stored.name, context, stored.seen)
     notice_unseen(stored, binding, context)
     notice_shifts(stored, binding, context)
     added = (*model.added_columns, "probabilities") if node.probabilities else model.added_columns

@@ -3,12 +3,12 @@
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.problems import problem_of
 from inductdb.binding.roles import roles_of
-from inductdb.binding.sources import open_examples
+from inductdb.binding.sources import open_training_source
 from inductdb.evaluation.strength import leak, strength
 from inductdb.language import nodes
 from inductdb.learners.registry import usual_sample
 from inductdb.statements.declaration import Statement
-from inductdb.storage.encoding import load_examples
+from inductdb.storage.encoding import load_dataset
 
 _COLUMNS = {"attribute": "VARCHAR", "strength": "DOUBLE", "note": "VARCHAR"}
 
@@ -19,16 +19,16 @@ class RankAttributes(nodes.Queryable, nodes.Roles):
 
 
 def rank_attributes(node: RankAttributes, context: Context) -> Outcome:
-    source = open_examples(node.source, node, context)
+    source = open_training_source(node.source, node, context)
     problem = problem_of(roles_of(node, source, context), context)
     most = usual_sample(len(problem.attributes))
-    examples = load_examples(context.engine, problem.labelled, problem.attributes, problem.target, most, 0)
+    dataset = load_dataset(context.engine, problem.labelled, problem.attributes, problem.target, most, 0)
     context.work.begin("ranking")
     rows: list[tuple[str, float, str | None]] = []
-    for place, attribute in enumerate(examples.attributes):
-        context.work.advance(place / len(examples.attributes))
-        found = strength(examples, place)
-        reason = leak(examples, place, found)
+    for place, attribute in enumerate(dataset.attributes):
+        context.work.advance(place / len(dataset.attributes))
+        found = strength(dataset, place)
+        reason = leak(dataset, place, found)
         rows.append((attribute.name, found, reason and f"may leak the target: {reason}"))
     rows += [(name, 0.0, f"left out: {flaw}") for name, flaw in problem.flaws.items()]
     return context.table(_COLUMNS, sorted(rows, key=lambda row: -row[1]))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.problems import survey
 from inductdb.binding.roles import Roles, roles_of
-from inductdb.binding.sources import open_examples
+from inductdb.binding.sources import open_training_source
 from inductdb.language import nodes
 from inductdb.models import Attribute, domain_of, quoted
 from inductdb.statements.declaration import Statement
@@ -24,7 +24,7 @@ class ShowAttributes(nodes.Queryable, nodes.Roles):
 
 
 def show_attributes(node: ShowAttributes, context: Context) -> Outcome:
-    source = open_examples(node.source, node, context)
+    source = open_training_source(node.source, node, context)
     roles = roles_of(node, source, context)
     _, flaws = survey(roles, context)
     attributes = {name: roles.attribute(name) for name, sql_type in source.columns.items() if domain_of(sql_type)}

@@ -40,7 +40,7 @@ def split(node: Split, context: Context) -> Outcome:
     train, test = (destination_of(table, node.replace, context) for table in node.parts)
     if train.location.key == test.location.key:
         raise Error("the two tables need different names", test.table.at)
-    source = open_source(node.source, protecting([train, test], context), steady=True)
+    source = open_source(node.source, protecting([train, test], context), materialize=True)
     [(rows,)] = context.engine.run(f"SELECT count(*) FROM {source.sql}")
     if not 0.5 <= rows * holdout < rows - 0.5:
         raise Error(f"{source.title} has {how_many(rows, 'row')}, too few to hold out {holdout:g} of them", source.at)

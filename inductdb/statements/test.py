@@ -31,7 +31,7 @@ def test_models(node: TestModels, context: Context) -> Outcome:
     if node.weights:
         asked = [_weighted(each, node) for each in asked]
     text = {name for each in stored for name in each.model.text_columns}
-    source = open_source(node.source, context, steady=True, text=text)
+    source = open_source(node.source, context, materialize=True, text=text)
     rows = [rows_to_test(each, source, context) for each in stored]
     return Outcome(measures_query(list(zip(asked, rows, strict=True)), node.by))
 
@@ -40,7 +40,7 @@ def _as_risk(stored: Stored[Predictor], given: nodes.Literal, context: Context) 
     target = stored.model.target
     with placed(given.at):
         value = written_value(given.value, target, context)
-        if not target.is_estimated:
+        if not target.predicts_number:
             known_class(value, target, "RISK")
         return replace(stored, model=stored.model.for_risk(value))
 
@@ -54,13 +54,13 @@ def _require_measurable(models: list[Stored[Predictor]], node: TestModels) -> No
                 "differ; RISK value measures models of classes as risks",
                 name.at,
             )
-        if target.is_estimated and other.model.target.values != target.values:
+        if target.predicts_number and other.model.target.values != target.values:
             raise Error(f"{first.name} gives {target.title}, and {other.name} {other.model.target.title}", name.at)
     if node.by not in target.measures:
         forms = listed((f"BY {each}" for each in target.measures if each), "or")
-        hint = "" if target.is_estimated else ", or add RISK value"
+        hint = "" if target.predicts_number else ", or add RISK value"
         raise Error(f"a {target.noun} has no measure BY {node.by}; use {forms}{hint}")
-    if node.weights and (target.is_estimated or node.by):
+    if node.weights and (target.predicts_number or node.by):
         raise Error("WEIGHTS sets the cost of missing each class, so it goes with neither BY nor an estimate")
 
 

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats, Ints, canonical_order, quotas, spread
-from inductdb.models import Attribute, Domain, Question, literal, quoted
+from inductdb.arrays import Floats, Ints
+from inductdb.ees.dataset import Dataset
+from inductdb.ees.sampling import canonical_order, evenly_spaced, quotas
+from inductdb.models import Attribute, Domain, Task, literal, quoted
 from inductdb.models.spelling import list_literal
 from inductdb.storage.engine import Engine
 
@@ -35,25 +37,25 @@ def encoded(attribute: Attribute) -> str:
     return f"coalesce(CAST({number} AS DOUBLE), 'NaN'::DOUBLE)"
 
 
-def stratum(target: Question) -> str:
+def stratum(target: Task) -> str:
     return target.stratum(quoted(target.name)) or encoded(target)
 
 
-def _expressions(attributes: Sequence[Attribute], target: Question) -> list[str]:
+def _expressions(attributes: Sequence[Attribute], target: Task) -> list[str]:
     """Each attribute, then any amount, and last the stratum."""
-    amount = [target.actual(quoted(target.name))] if target.is_estimated else []
+    amount = [target.actual(quoted(target.name))] if target.predicts_number else []
     return [*map(encoded, attributes), *amount, stratum(target)]
 
 
-def load_columns(engine: Engine, relation: str, attributes: Sequence[Attribute], target: Question) -> Floats:
+def load_columns(engine: Engine, relation: str, attributes: Sequence[Attribute], target: Task) -> Floats:
     """A row of numbers for each attribute, for any amount, and for the stratum, in the source's order."""
     columns = ", ".join(f"{sql} AS c{i}" for i, sql in enumerate(_expressions(attributes, target)))
     return np.array(engine.arrays(f"SELECT {columns} FROM {relation}"), dtype=np.float64)
 
 
-def load_examples(
-    engine: Engine, relation: str, attributes: Sequence[Attribute], target: Question, most: int, seed: int
-) -> Examples:
+def load_dataset(
+    engine: Engine, relation: str, attributes: Sequence[Attribute], target: Task, most: int, seed: int
+) -> Dataset:
     """All the rows, or past `most` a stratified sample of them."""
     if sum(target.rows) > most:
         columns = _sampled_columns(engine, relation, attributes, target, most, seed)
@@ -61,19 +63,19 @@ def load_examples(
         columns = load_columns(engine, relation, attributes, target)
     labels = columns[-1].astype(np.int32)
     order = canonical_order(columns[:-1], labels)
-    return examples_of(attributes, target, columns, order)
+    return dataset_of(attributes, target, columns, order)
 
 
-def examples_of(attributes: Sequence[Attribute], target: Question, columns: Floats, order: Ints) -> Examples:
+def dataset_of(attributes: Sequence[Attribute], target: Task, columns: Floats, order: Ints) -> Dataset:
     """Loaded columns in some order, which they take in place, since they may fill much of the memory."""
     for column in columns:
         column[:] = column[order]
-    amounts = columns[-2] if target.is_estimated else None
-    return Examples(tuple(attributes), target, columns[: len(attributes)], columns[-1].astype(np.int32), amounts)
+    y = columns[-2] if target.predicts_number else columns[-1]
+    return Dataset(tuple(attributes), target, columns[: len(attributes)], columns[-1].astype(np.int32), y)
 
 
 def _sampled_columns(
-    engine: Engine, relation: str, attributes: Sequence[Attribute], target: Question, size: int, seed: int
+    engine: Engine, relation: str, attributes: Sequence[Attribute], target: Task, size: int, seed: int
 ) -> Floats:
     """Each stratum is sorted by a hash of its rows' content and picked at even steps.
 
@@ -86,7 +88,7 @@ def _sampled_columns(
     for label, quota in enumerate(quotas(target.rows, size)):
         own = keys[labels == label]
         own.sort()
-        drawn.append(own[spread(len(own), quota)])
+        drawn.append(own[evenly_spaced(len(own), quota)])
     del keys, labels, own
     wanted, copies = np.unique(np.concatenate(drawn), return_counts=True)
     with engine.lent({"wanted": wanted}) as table:

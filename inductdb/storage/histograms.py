@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inductdb import limits
-from inductdb.ees.examples import Floats, Ints
+from inductdb.arrays import Floats, Ints
 from inductdb.models import Attribute, Domain, Summary, Value, literal, plain, quoted
 from inductdb.storage.encoding import encoded
 from inductdb.storage.engine import Engine

@@ -14,7 +14,7 @@ def read_summary(given: Record, model: Model) -> Summary:
         raise ValueError("a share is from 0 to 1")
     seen, values, edges = _list(given["seen"], str), _list(given["values"], str), _edges(given["edges"])
     counts = _histogram(given["counts"], len(edges or values or ()))
-    if attribute := model.used.get(name):
+    if attribute := model.inputs.get(name):
         if edges and (attribute.lists_values or values):
             raise ValueError(f"the profile of {name} has edges, but its values have no order")
         for texts in seen or [], values or []:

@@ -17,12 +17,12 @@ _IDENTIFIER_NAME = re.compile(
 )
 _UNNAMED = re.compile(r"column\d+|Unnamed: \d+|__index_level_\d+__")  # as we, DuckDB and pandas call such a column
 _COMMON_ROWS, _COMMON_SHARE = 10, 0.1  # text is worth keeping if a tenth of its rows have values that ten rows have
-_MOST_NUMBERED_CLASSES = 20
-_FEWEST_ROWS_TO_JUDGE = 10
-_FEWEST_ROWS_IN_A_SEQUENCE = 20
-_MOST_VALUES_WITH_FEW_ROWS = 100
-_MOST_SPAN_FOR_A_ROW = 4  # of whole numbers that may still be row numbers, after a split or a filter
-_FEWEST_ROWS_WITH_GAPS = 100
+_MAX_NUMBERED_CLASSES = 20
+_MIN_ROWS_TO_JUDGE = 10
+_MIN_ROWS_IN_A_SEQUENCE = 20
+_MAX_VALUES_WITH_FEW_ROWS = 100
+_MAX_SPAN_FOR_A_ROW = 4  # of whole numbers that may still be row numbers, after a split or a filter
+_MIN_ROWS_WITH_GAPS = 100
 _PLAIN_BATCH = 250  # columns in one query, since DuckDB's planning grows with their square
 _DISTINCT_BATCH = 32  # each holds a hash table
 
@@ -44,7 +44,7 @@ class Profile:
     @property
     def _could_be_sequence(self) -> bool:
         whole = isinstance(self.low, int) and isinstance(self.high, int) and self.high - self.low + 1 == self.rows
-        return whole and self.rows >= _FEWEST_ROWS_IN_A_SEQUENCE
+        return whole and self.rows >= _MIN_ROWS_IN_A_SEQUENCE
 
     @property
     def is_like_a_row_number(self) -> bool:
@@ -53,9 +53,9 @@ class Profile:
 
     @property
     def _is_dense(self) -> bool:
-        if not (isinstance(self.low, int) and isinstance(self.high, int) and self.rows >= _FEWEST_ROWS_WITH_GAPS):
+        if not (isinstance(self.low, int) and isinstance(self.high, int) and self.rows >= _MIN_ROWS_WITH_GAPS):
             return False
-        return self.rows <= self.high - self.low + 1 <= _MOST_SPAN_FOR_A_ROW * self.rows
+        return self.rows <= self.high - self.low + 1 <= _MAX_SPAN_FOR_A_ROW * self.rows
 
     @property
     def _named_as_identifier(self) -> bool:
@@ -97,14 +97,14 @@ class Profile:
 
     @property
     def is_likely_a_quantity(self) -> bool:
-        return self.attribute.domain.numeric and (self.distinct or 0) > _MOST_NUMBERED_CLASSES
+        return self.attribute.domain.numeric and (self.distinct or 0) > _MAX_NUMBERED_CLASSES
 
     @property
     def mostly_unique(self) -> bool:
         distinct = self.distinct or 0
-        if distinct > _MOST_VALUES_WITH_FEW_ROWS:
+        if distinct > _MAX_VALUES_WITH_FEW_ROWS:
             return distinct > self.present / 2
-        return distinct >= max(0.9 * self.present, _FEWEST_ROWS_TO_JUDGE)
+        return distinct >= max(0.9 * self.present, _MIN_ROWS_TO_JUDGE)
 
 
 def _reading(attribute: Attribute) -> str:

@@ -13,7 +13,7 @@ from inductdb.exporters.html.cards import by_column
 from inductdb.exporters.html.evidence import Evidence, Figure, History
 from inductdb.exporters.html.intervals import right_by_column
 from inductdb.exporters.html.kinds import counted, form_of, parts_of
-from inductdb.models import Model, Stored, identifier, literal, plain, spell_condition
+from inductdb.models import Model, Stored, condition_text, identifier, literal, plain
 from inductdb.wording import how_many, listed
 
 # Okabe and Ito's colours, which stay apart for the colour-blind. More classes than these get none.
@@ -30,7 +30,7 @@ _TEMPLATES.filters |= {
     "literal": literal,
     "identifier": identifier,
     "plain": plain,
-    "spelt": spell_condition,
+    "spelt": condition_text,
     "how_many": how_many,
     "listed": listed,
     "css_text": lambda text: "".join(f"\\{ord(each):06x}" for each in text),  # HTML's escapes mean nothing in a style

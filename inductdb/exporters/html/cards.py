@@ -37,7 +37,7 @@ def by_column(card: Scorecard, ranges: Ranges) -> list[Group]:
         columns = next(iter(lines.values())).columns
         if not curve:
             return Group(columns, lines, curve, None)
-        across = Scale(curve[0][0], curve[-1][0], is_whole=card.used[columns[0]].domain is Domain.INTEGER)
+        across = Scale(curve[0][0], curve[-1][0], is_whole=card.inputs[columns[0]].domain is Domain.INTEGER)
         return Group(columns, lines, curve, Frame(across, up, _HEIGHT))
 
     return list(map(group, ordered, curves))
@@ -45,12 +45,12 @@ def by_column(card: Scorecard, ranges: Ranges) -> list[Group]:
 
 def _curve(card: Scorecard, lines: Sequence[Line], ranges: Ranges) -> list[Point]:
     columns, tests = lines[0].columns, [test for line in lines for test in line.condition]
-    if len(columns) != 1 or not card.used[columns[0]].domain.numeric:
+    if len(columns) != 1 or not card.inputs[columns[0]].domain.numeric:
         return []
     # Single values have no width.
     if any(test.term.weights or test.is_exact or test.operator in ("=", "<>", "IN", "NOT IN") for test in tests):
         return []
-    is_whole = card.used[columns[0]].domain is Domain.INTEGER
+    is_whole = card.inputs[columns[0]].domain is Domain.INTEGER
     ends = {end for test in tests for end in _steps(test, is_whole)}
     ends |= {end for line in lines if line.slope for end in (line.slope.low, line.slope.high)}
     edges = sorted(end for end in ends if abs(end) < 1e150)

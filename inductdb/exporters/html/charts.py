@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 WIDTH, HEIGHT = 280, 220
-_MOST_TICKS = 5
-_MOST_LEVELS = 12  # whole numbers that each get a tick
+_MAX_TICKS = 5
+_MAX_LEVELS = 12  # whole numbers that each get a tick
 _SUFFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
 
 Point = tuple[float, float]
@@ -31,9 +31,9 @@ class Scale(NamedTuple):
     @property
     def ticks(self) -> list[tuple[float, str]]:
         span = self.high - self.low
-        power = 10.0 ** math.floor(math.log10(span / _MOST_TICKS))
-        step = next(power * factor for factor in (1, 2, 5, 10, 20) if span / (power * factor) < _MOST_TICKS + 0.5)
-        step = 1 if self.is_whole and span <= _MOST_LEVELS else step
+        power = 10.0 ** math.floor(math.log10(span / _MAX_TICKS))
+        step = next(power * factor for factor in (1, 2, 5, 10, 20) if span / (power * factor) < _MAX_TICKS + 0.5)
+        step = 1 if self.is_whole and span <= _MAX_LEVELS else step
         unit, suffix = next((each for each in _SUFFIXES if 1000 * each[0] > step >= each[0]), (1.0, ""))
         unit, suffix = (0.01, "%") if self.is_share else (unit, suffix)
         places = range(math.ceil(self.low / step), math.floor(self.high / step + 1e-9) + 1)

@@ -18,13 +18,13 @@ from inductdb.models import (
     Node,
     Predictor,
     Quantity,
-    Question,
     Scorecard,
     Stored,
     Summary,
+    Task,
     Value,
+    condition_text,
     plain,
-    spell_condition,
 )
 
 _INPUTS = {
@@ -67,14 +67,14 @@ def deciding(stored: Stored[FirstMatch]) -> Form:
         return replace(node, children=(*map(numbering, node.children), stop))
 
     numbered = replace(model, root=numbering(model.root), required=())
-    places = {name: place for place, name in enumerate(model.used)}
+    places = {name: place for place, name in enumerate(model.inputs)}
     parents = {child.number: node.number for node in model.root.walk() for child in node.children}
     parts = {
         node.number: {
             "parent": parents.get(node.number),
             "children": [child.number for child in node.children],
             "fields": [places[name] for test in node.condition for name in test.term.columns],
-            "condition": spell_condition(node.condition) if node.condition else "otherwise",
+            "condition": condition_text(node.condition) if node.condition else "otherwise",
             "answer": _answer(node.label, model.target) if node.label is not None and node.decides else None,
         }
         for node in model.root.walk()
@@ -101,8 +101,8 @@ def binning(stored: Stored[Discretization]) -> Form:
     return Form("forms/binning.js", _inert(code), _fields(card, ()), parts)
 
 
-def _answer(label: Value, target: Question) -> str:
-    return estimate(float(str(label)), target) if target.is_estimated else plain(label)
+def _answer(label: Value, target: Task) -> str:
+    return estimate(float(str(label)), target) if target.predicts_number else plain(label)
 
 
 def _inert(code: str) -> str:
@@ -117,7 +117,7 @@ def _fields(model: Predictor, summaries: Sequence[Summary]) -> list[Field]:
     for summary in summaries:
         known[summary.attribute] += summary.values or ()
     return [
-        _field(attribute, known[name], is_required=name in model.required) for name, attribute in model.used.items()
+        _field(attribute, known[name], is_required=name in model.required) for name, attribute in model.inputs.items()
     ]
 
 

@@ -30,7 +30,7 @@ def bins_of(model: Discretization) -> dict[int, Bin]:
     """Numbered from 1. Each column's bins hold all the training rows."""
     target = model.target
     bins = []
-    for name in model.used:
+    for name in model.inputs:
         own = list(model.intervals_of(name))
         known = target.pooled([each.counts for each in own])
         missing = tuple(rows - counted for rows, counted in zip(target.rows, known, strict=True))

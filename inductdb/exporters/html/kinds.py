@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from inductdb.exporters.html.evidence import Confusion, Figure, Sample
 from inductdb.exporters.html.form import Form, adding, binning, deciding
 from inductdb.exporters.html.intervals import Bin, bins_of
-from inductdb.models import Discretization, FirstMatch, Line, Model, Node, Question, Scorecard, Stored, Value
+from inductdb.models import Discretization, FirstMatch, Line, Model, Node, Scorecard, Stored, Task, Value
 
 Parts = Mapping[int, Node | Line | Bin]  # by number
 
@@ -37,16 +37,16 @@ def counted(stored: Stored[Model]) -> Sample:
     """The training rows, as far as the stored counts tell."""
     target, parts = stored.model.target, parts_of(stored)
     figures = {number: _figure(target, part) for number, part in parts.items() if part.counts is not None}
-    return Sample(sum(target.rows), figures, None if target.is_estimated else _confusion(stored.model))
+    return Sample(sum(target.rows), figures, None if target.predicts_number else _confusion(stored.model))
 
 
 def _kind(stored: Stored[Model]) -> _Kind:
     return next(each for each in _KINDS if stored.suits(each.takes))
 
 
-def _figure(target: Question, part: Any) -> Figure:
+def _figure(target: Task, part: Any) -> Figure:
     rows = target.total(part.counts)
-    if not target.is_estimated:
+    if not target.predicts_number:
         return Figure.share(part.counts[target.values.index(part.label)], rows)
     mean = part.counts[1] if rows else None
     return Figure.share(round(rows * (mean or 0)), rows) if target.values else Figure(rows, mean)

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from inductdb.models import Question, literal
+from inductdb.models import Task, literal
 
 _NONE = "\N{EN DASH}"
 
@@ -30,7 +30,7 @@ def exact(number: float) -> str:
     return f"{Decimal(literal(number)):,f}" if 1 <= abs(number) < 1e15 else literal(number)
 
 
-def estimate(number: float, target: Question) -> str:
+def estimate(number: float, target: Task) -> str:
     """A risk is a percentage, like the figures beside it."""
     return f"{Decimal(literal(number)):%}" if target.values and not 0 < number < 1e-9 else exact(number)
 

@@ -30,7 +30,7 @@ class Picture(NamedTuple):
 
 def plane_of(model: FirstMatch) -> list[Attribute]:
     """The two numeric attributes on which alone a model depends, or none."""
-    attributes = list(model.attributes if len(model.attributes) == 2 else model.used.values())
+    attributes = list(model.attributes if len(model.attributes) == 2 else model.inputs.values())
     fits = len(attributes) == 2 and all(each.domain.numeric and not each.nominal for each in attributes)
     return attributes if fits else []
 

@@ -15,7 +15,7 @@ from inductdb.models.codes import Codes
 from inductdb.models.floats import FLOAT_LIMIT, SMALLEST_NORMAL, SPLIT_FACTOR, SUBNORMAL_SPLIT
 from inductdb.wording import one_line
 
-_MOST_NESTED = 40  # additions in one field, since XML's writers and readers recurse
+_MAX_NESTED = 40  # additions in one field, since XML's writers and readers recurse
 
 # pypmml takes PMML's dates and times for plain numbers, and a missing boolean for false. So these columns are declared
 # as text, and the file parses them.
@@ -37,7 +37,7 @@ class Fields:
 
     def __init__(self, stored: Stored[Predictor]) -> None:
         self._model = model = stored.model
-        self._inputs, self._codes, self._seen = model.used, stored.codes, stored.seen
+        self._inputs, self._codes, self._seen = model.inputs, stored.codes, stored.seen
         self._taken = {caseless(each.name) for each in (*model.attributes, model.target)}
         self._names: dict[object, str] = {}
         self._derived: list[Element] = []
@@ -142,7 +142,7 @@ class Fields:
         total, *others = (applied("*", weight, reference(self.of(Term.of(name)))) for name, weight in pairs)
         for number, summand in enumerate(others, 1):
             total = applied("+", total, summand)
-            if number % _MOST_NESTED == 0:
+            if number % _MAX_NESTED == 0:
                 total = reference(self.derive(f"part {len(self._derived) + 1} of a sum", total))
         return self.derive(str(term), total)
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from inductdb import limits
-from inductdb.ees.examples import Ints, Words, random_keys
+from inductdb.arrays import Ints, Words
+from inductdb.ees.sampling import random_keys
 from inductdb.learners.anneal import tuning
 from inductdb.learners.anneal.moves import APPENDING, PRUNING, SEARCHING, anneal
 from inductdb.learners.anneal.state import RuleList, Scratch, new_list, new_scratch
@@ -42,15 +43,15 @@ def run_chain(
 ) -> ChainResult:
     """Anneal on some data. If that holds blends, then drop what the real rows do not bear out."""
     rows, real_rows = int(data.class_counts.sum()), int(real.class_counts.sum())
-    most_rules = min(options.max_rules or limits.RULES, rows)
-    most_tests = min(options.max_conditions or tuning.MOST_TESTS, len(data.nominal))
-    rules = new_list(data, most_rules, most_tests)
+    max_rules = min(options.max_rules or limits.RULES, rows)
+    max_tests = min(options.max_conditions or tuning.MAX_TESTS, len(data.nominal))
+    rules = new_list(data, max_rules, max_tests)
     scratch = new_scratch(data, rules, random)
     for temperature in _temperatures(data.hot):
         _run_stage(data, rules, scratch, effort * options.effort, temperature, work)
     if rows == real_rows:
         return _result(rules, discount=1.0)
-    pruned = new_list(real, most_rules, most_tests)
+    pruned = new_list(real, max_rules, max_tests)
     _prune_into(pruned, rules, real, scratch)
     return _result(pruned, tuning.PRUNING_DISCOUNT)
 
@@ -66,7 +67,7 @@ def _run_stage(
     size = int(rules.size[0])
     expected_rules = max(size, len(data.class_counts)) if data.loss == CLASS_LOSS else size
     moves = int(effort * (tuning.MOVES + tuning.MOVES_PER_RULE * expected_rules) / tuning.STAGES) + 1
-    steps_per_move = len(data.bitmaps.rows) * (size + len(data.nominal))
+    steps_per_move = len(data.bitmaps.all_rows) * (size + len(data.nominal))
     batch = int(_STEPS_BETWEEN_CHECKS / steps_per_move) + 1
     for done in range(0, moves, batch):
         work.check()

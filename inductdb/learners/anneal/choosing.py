@@ -2,8 +2,8 @@
 
 import math
 
-from inductdb.ees.examples import Floats, Ints
-from inductdb.ees.jit import ONE, as_int64, inlined, lowest_bit, random_below, subroutine, uniform, unsigned
+from inductdb.arrays import Floats, Ints
+from inductdb.jit import ONE, as_int64, inlined, lowest_bit, random_below, subroutine, uniform, unsigned
 from inductdb.learners.anneal import tuning
 from inductdb.learners.anneal.conditions import (
     HIGH,
@@ -83,16 +83,16 @@ def choose_test(
         else:
             attribute = random_below(scratch.random, attributes)
         gain_without_test = _sum_by_code(data, scratch, count, attribute, loss_scale, seed)
-        size, code_price = data.bitmaps.sizes[attribute], data.test_price * code_nats(data, attribute)
+        size, code_price = data.bitmaps.n_bins[attribute], data.test_price * code_nats(data, attribute)
         open_test(data, test, attribute)
         if data.nominal[attribute]:
             # The price of naming a value falls as more are named, so any up to that of the first may be right.
             gain = _best_set(scratch.sums[:size], data.list_factor * code_price * uniform(scratch.random), test)
-            if data.most_values < size:
+            if data.max_values < size:
                 gain = _shorten_set(data, scratch.sums[:size], test, gain)
         else:
             gain = _best_range(scratch.sums[:size], code_price, test)
-            if data.traits[attribute]["is_listed"] and test[HIGH] - test[LOW] > data.most_values:
+            if data.traits[attribute]["is_listed"] and test[HIGH] - test[LOW] > data.max_values:
                 gain = _shorten_range(data, scratch.sums, test, gain)
         if scratch.sums[size] > data.test_price:
             test[MISSING] = 1
@@ -109,7 +109,7 @@ def _sum_by_code(
     data: TrainingData, scratch: Scratch, count: int, attribute: int, loss_scale: float, seed: int
 ) -> float:
     """Fill `scratch.sums` for one attribute, and return their total."""
-    size, codes, sums = data.bitmaps.sizes[attribute], data.codes[attribute], scratch.sums
+    size, codes, sums = data.bitmaps.n_bins[attribute], data.codes[attribute], scratch.sums
     for code in range(size + 1):
         sums[code] = 0.0
     for at in range(count):
@@ -171,7 +171,7 @@ def _shorten_set(data: TrainingData, sums: Floats, test: Ints, gain: float) -> f
         passing += has_flag(test, code)
     lists_passing = listed == passing
     sign = 1.0 if lists_passing else -1.0
-    for _ in range(listed - data.most_values):
+    for _ in range(listed - data.max_values):
         weakest, least = as_int64(0), math.inf
         for code in range(len(sums)):
             if has_flag(test, code) == lists_passing and sign * sums[code] < least:
@@ -184,7 +184,7 @@ def _shorten_set(data: TrainingData, sums: Floats, test: Ints, gain: float) -> f
 @inlined
 def _shorten_range(data: TrainingData, sums: Floats, test: Ints, gain: float) -> float:
     """Strike the weaker end off a range until it may be spelt as a list, and return the gain that is left."""
-    while test[HIGH] - test[LOW] > data.most_values:
+    while test[HIGH] - test[LOW] > data.max_values:
         if sums[test[LOW]] < sums[test[HIGH] - 1]:
             gain -= sums[test[LOW]]
             test[LOW] += 1

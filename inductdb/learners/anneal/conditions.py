@@ -6,9 +6,9 @@ flags are set, from FLAGS on. MISSING is 1 if a missing value passes.
 
 import numpy as np
 
-from inductdb.ees.examples import Ints, Mask, Words
+from inductdb.arrays import Ints, Mask, Words
 from inductdb.ees.index import Ees
-from inductdb.ees.jit import ALL, ZERO, inlined, popcount, subroutine
+from inductdb.jit import ALL, ZERO, inlined, popcount, subroutine
 from inductdb.learners.anneal.training import TrainingData
 
 ATTRIBUTE, LOW, HIGH, MISSING, FLAGS = range(5)
@@ -16,13 +16,13 @@ FLAGS_PER_FIELD = 32
 
 
 def fields_per_test(data: TrainingData) -> int:
-    most_flags = int(data.bitmaps.sizes[data.nominal].max(initial=0))
+    most_flags = int(data.bitmaps.n_bins[data.nominal].max(initial=0))
     return FLAGS + (most_flags + FLAGS_PER_FIELD - 1) // FLAGS_PER_FIELD
 
 
 def accepted_codes(ees: Ees, test: Ints) -> Mask:
     """Whether each code passes, the last being that of a missing value."""
-    codes = np.arange(ees.codings[test[ATTRIBUTE]].size)
+    codes = np.arange(ees.bins[test[ATTRIBUTE]].n_bins)
     if ees.nominal[test[ATTRIBUTE]]:
         fields, flags = np.divmod(codes, FLAGS_PER_FIELD)
         accepted = (test[FLAGS + fields] >> flags) & 1 == 1
@@ -44,7 +44,7 @@ def toggle_flag(test: Ints, code: int) -> None:
 @inlined
 def listed_values(data: TrainingData, test: Ints) -> int:
     """How many values a nominal test names: those on its shorter side, or on the side without the rare ones."""
-    size, passing = data.bitmaps.sizes[test[ATTRIBUTE]], 0
+    size, passing = data.bitmaps.n_bins[test[ATTRIBUTE]], 0
     for field in range(FLAGS, len(test)):
         passing += popcount(test[field])
     is_negated = test[FLAGS] & 1 == 1 if data.traits[test[ATTRIBUTE]]["is_pooled"] else 2 * passing > size
@@ -54,7 +54,7 @@ def listed_values(data: TrainingData, test: Ints) -> int:
 @inlined
 def open_test(data: TrainingData, test: Ints, attribute: int) -> None:
     """Make a test that passes every value that is not missing."""
-    size = data.bitmaps.sizes[attribute]
+    size = data.bitmaps.n_bins[attribute]
     test[ATTRIBUTE], test[LOW], test[HIGH], test[MISSING] = attribute, 0, size, 0
     for field in range(len(test) - FLAGS):
         flags = min(max(size - FLAGS_PER_FIELD * field, 0), FLAGS_PER_FIELD)
@@ -69,7 +69,7 @@ def copy_test(source: Ints, test: Ints) -> None:
 
 @inlined
 def passes(data: TrainingData, test: Ints, code: int) -> bool:
-    if code == data.bitmaps.sizes[test[ATTRIBUTE]]:
+    if code == data.bitmaps.n_bins[test[ATTRIBUTE]]:
         return bool(test[MISSING])
     if data.nominal[test[ATTRIBUTE]]:
         return has_flag(test, code)
@@ -96,12 +96,12 @@ def conjoin(tests: Ints, length: int, test: Ints) -> int:
 @subroutine
 def fill_cover(data: TrainingData, tests: Ints, length: int, cover: Words) -> None:
     """Put in `cover` the rows that pass a rule's tests."""
-    nodes, rows = data.bitmaps.nodes, data.bitmaps.rows
+    nodes, rows = data.bitmaps.cumulative, data.bitmaps.all_rows
     for word in range(len(cover)):
         cover[word] = rows[word]
     for at in range(length):
         test = tests[at]
-        first, size = data.bitmaps.first[test[ATTRIBUTE]], data.bitmaps.sizes[test[ATTRIBUTE]]
+        first, size = data.bitmaps.offsets[test[ATTRIBUTE]], data.bitmaps.n_bins[test[ATTRIBUTE]]
         low, high, present = nodes[first + test[LOW]], nodes[first + test[HIGH]], nodes[first + size]
         if_missing = ALL if test[MISSING] else ZERO
         for word in range(len(cover)):

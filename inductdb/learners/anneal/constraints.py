@@ -2,8 +2,8 @@
 
 import math
 
-from inductdb.ees.examples import Ints
-from inductdb.ees.jit import inlined
+from inductdb.arrays import Ints
+from inductdb.jit import inlined
 from inductdb.learners.anneal.conditions import ATTRIBUTE, HIGH, LOW, listed_values
 from inductdb.learners.anneal.score import moments
 from inductdb.learners.anneal.state import RuleList, position_behind
@@ -19,11 +19,11 @@ def admit_draft(data: TrainingData, rules: RuleList, draft: int) -> bool:
     crossings = 0
     for at in range(rules.lengths[draft]):
         test = rules.tests[draft, at]
-        traits, size = data.traits[test[ATTRIBUTE]], data.bitmaps.sizes[test[ATTRIBUTE]]
+        traits, size = data.traits[test[ATTRIBUTE]], data.bitmaps.n_bins[test[ATTRIBUTE]]
         if data.nominal[test[ATTRIBUTE]]:
-            if listed_values(data, test) > data.most_values:
+            if listed_values(data, test) > data.max_values:
                 return False
-        elif traits["is_listed"] and test[HIGH] - test[LOW] > data.most_values:
+        elif traits["is_listed"] and test[HIGH] - test[LOW] > data.max_values:
             return False
         elif traits["trend"] and test[LOW] < test[HIGH]:
             if test[LOW] > 0:
@@ -41,7 +41,7 @@ def leaves_enough_rows(data: TrainingData, rules: RuleList, touched: Ints) -> bo
         slot, rows = touched[at] if at < len(touched) else rules.order[rules.size[0]], 0.0
         for label in range(len(data.weights)):
             rows += (rules.counts[slot, label] + rules.shifts[slot, label]) * data.stands_for[label]
-        if 0 < rows < data.least_rows:
+        if 0 < rows < data.min_rows_needed:
             return False
     return True
 

@@ -6,9 +6,10 @@ On few rows a strong search fits chance. The forest averages chance away, and th
 import numpy as np
 from numpy.typing import NDArray
 
-from inductdb.ees.examples import Floats, Ints, Mask, Words, random_keys
+from inductdb.arrays import Floats, Ints, Mask, Words
 from inductdb.ees.index import Ees
-from inductdb.ees.jit import as_int64, inlined, kernel, random_below, uniform
+from inductdb.ees.sampling import random_keys
+from inductdb.jit import as_int64, inlined, kernel, random_below, uniform
 from inductdb.learners.anneal import tuning
 from inductdb.learners.anneal.forest import Codes, forest_votes
 from inductdb.work import Work
@@ -16,14 +17,14 @@ from inductdb.work import Work
 
 def distilled_rows(ees: Ees, seed: int, work: Work) -> tuple[Codes, Ints]:
     """The codes and the classes of the real rows, followed by those of the blends."""
-    examples, random = ees.examples, random_keys(1, seed + 1)
-    blends = max(len(examples), tuning.LEAST_BLENDS)
-    codes = np.empty((len(ees.codings), len(examples) + blends), dtype=np.uint16)
-    codes[:, : len(examples)] = ees.codes
-    class_start = np.append(0, examples.class_counts.cumsum())
-    _blend(codes, examples.labels, class_start, ees.nominal, 1 / ees.bitmaps.sizes, random)
-    votes = forest_votes(ees, codes, random, work) * examples.class_weights
-    return codes, np.append(examples.labels, votes.argmax(axis=1))
+    dataset, random = ees.dataset, random_keys(1, seed + 1)
+    blends = max(len(dataset), tuning.MIN_BLENDS)
+    codes = np.empty((len(ees.bins), len(dataset) + blends), dtype=np.uint16)
+    codes[:, : len(dataset)] = ees.binned
+    class_start = np.append(0, dataset.class_counts.cumsum())
+    _blend(codes, dataset.labels, class_start, ees.nominal, 1 / ees.n_bins, random)
+    votes = forest_votes(ees, codes, random, work) * dataset.class_weights
+    return codes, np.append(dataset.labels, votes.argmax(axis=1))
 
 
 @kernel

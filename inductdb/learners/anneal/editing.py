@@ -1,7 +1,7 @@
 """The moves, and the drafts of those that start from a rule of the list."""
 
-from inductdb.ees.examples import Ints, Words
-from inductdb.ees.jit import as_int64, inlined, random_below, uniform
+from inductdb.arrays import Ints, Words
+from inductdb.jit import as_int64, inlined, random_below, uniform
 from inductdb.learners.anneal import tuning
 from inductdb.learners.anneal.choosing import NO_SEED, choose_test, draw_tries, gather_gains
 from inductdb.learners.anneal.conditions import (
@@ -59,7 +59,7 @@ def draft_edit(data: TrainingData, rules: RuleList, scratch: Scratch, move: int,
 @inlined
 def _nudge(data: TrainingData, random: Words, test: Ints) -> None:
     """Toggle whether a value or a missing one passes, or shift a bound, mostly by little."""
-    size = data.bitmaps.sizes[test[ATTRIBUTE]]
+    size = data.bitmaps.n_bins[test[ATTRIBUTE]]
     if data.traits[test[ATTRIBUTE]]["has_missing"] and random_below(random, tuning.MISSING_ONE_IN) == 0:
         test[MISSING] ^= 1
     elif data.nominal[test[ATTRIBUTE]]:
@@ -77,7 +77,7 @@ def _nudge(data: TrainingData, random: Words, test: Ints) -> None:
 def _random_test(data: TrainingData, random: Words, test: Ints, attribute: int) -> None:
     """Make a test with one bound, or one that passes one value or all but one."""
     open_test(data, test, attribute)
-    size = data.bitmaps.sizes[attribute]
+    size = data.bitmaps.n_bins[attribute]
     if data.nominal[attribute]:
         toggle_flag(test, random_below(random, size))
         if random_below(random, 2):

@@ -2,27 +2,28 @@
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats
+from inductdb.arrays import Floats
+from inductdb.ees.dataset import Dataset
 from inductdb.ees.index import Ees
 from inductdb.learners.anneal import tuning
 from inductdb.learners.anneal.bands import bands_of, bands_of_chances
 from inductdb.learners.anneal.chains import ChainResult, best_chain, run_chains
 from inductdb.learners.anneal.evidence import evidence_for, standardised
 from inductdb.learners.anneal.training import LOG_LOSS, SQUARED_LOSS, TrainingData, band_data
-from inductdb.learners.common.opinions import Opinion
-from inductdb.learners.common.teacher import opinion_of
 from inductdb.learners.options import AnnealOptions
-from inductdb.models.questions.quantity import Quantity
+from inductdb.models.tasks.quantity import Quantity
+from inductdb.search.opinions import Opinion
+from inductdb.search.teacher import opinion_of
 from inductdb.work import Work
 
 
 def search_estimates(ees: Ees, options: AnnealOptions, work: Work) -> ChainResult | None:
     """The best list, or None if it may all be chance."""
-    examples = ees.examples
-    is_chance = not isinstance(examples.target, Quantity)
-    amounts = examples.labels.astype(np.float64) if is_chance else standardised(examples)
+    dataset = ees.dataset
+    is_chance = not isinstance(dataset.target, Quantity)
+    amounts = dataset.labels.astype(np.float64) if is_chance else standardised(dataset)
     opinion = opinion_of(ees, amounts, options.seed, work, is_chance=is_chance)
-    honest_price = min(len(examples) / tuning.HONEST_ROWS, 1.0)
+    honest_price = min(len(dataset) / tuning.HONEST_ROWS, 1.0)
     real = _training_data(ees, amounts, opinion, honest_price, options)
     if not opinion.is_skilled:
         best = best_chain(real, tuning.ESTIMATE_CHAINS, 1.0, options, work)
@@ -41,23 +42,23 @@ def search_estimates(ees: Ees, options: AnnealOptions, work: Work) -> ChainResul
 
 def _training_data(ees: Ees, amounts: Floats, opinion: Opinion, price: float, options: AnnealOptions) -> TrainingData:
     """A nat of a test must save `price` nats of the target, and a share of all that can be explained."""
-    examples = ees.examples
+    dataset = ees.dataset
     unexplained = opinion.unexplained if opinion.is_skilled else 1.0
-    if isinstance(examples.target, Quantity):
-        bands, loss = bands_of(examples, amounts, np.ones(len(examples))), SQUARED_LOSS
+    if isinstance(dataset.target, Quantity):
+        bands, loss = bands_of(dataset, amounts, np.ones(len(dataset))), SQUARED_LOSS
         # The variance of the noise turns nats into the loss of a standardised amount.
-        price = max(price * unexplained, tuning.QUANTITY_SHARE * len(examples) / 2 * (1 - unexplained))
+        price = max(price * unexplained, tuning.QUANTITY_SHARE * len(dataset) / 2 * (1 - unexplained))
     else:
-        bands, loss = bands_of_chances(examples, amounts), LOG_LOSS
-        price = max(price, tuning.RISK_SHARE * _entropy(examples) * (1 - unexplained))
+        bands, loss = bands_of_chances(dataset, amounts), LOG_LOSS
+        price = max(price, tuning.RISK_SHARE * _entropy(dataset) * (1 - unexplained))
     data = band_data(ees, bands, loss, tuning.TEST_PRICE / price, options)
     if options.min_rows is not None or (loss == LOG_LOSS and len(bands.levels) == 2):
         return data  # real cases are no outliers, and a few may be all that a rare risk has
-    sliver = tuning.SLIVER_ROWS_PER_ROOT * len(examples) ** 0.5 * unexplained**0.5
-    return data._replace(least_rows=sliver * sum(examples.target.rows) / len(examples))
+    sliver = tuning.SLIVER_ROWS_PER_ROOT * len(dataset) ** 0.5 * unexplained**0.5
+    return data._replace(min_rows_needed=sliver * sum(dataset.target.rows) / len(dataset))
 
 
-def _entropy(examples: Examples) -> float:
+def _entropy(dataset: Dataset) -> float:
     """The log loss of the ELSE alone."""
-    weights = examples.class_counts * examples.class_weights
+    weights = dataset.class_counts * dataset.class_weights
     return float(-(weights * np.log(weights / weights.sum())).sum())

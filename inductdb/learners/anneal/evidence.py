@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats, Ints
+from inductdb.arrays import Floats, Ints
+from inductdb.ees.dataset import Dataset
 from inductdb.ees.index import Ees
 from inductdb.learners.anneal import tuning
 from inductdb.learners.anneal.chains import ChainResult
 from inductdb.learners.anneal.conditions import ATTRIBUTE, accepted_codes
-from inductdb.models.questions.quantity import Quantity
+from inductdb.models.tasks.quantity import Quantity
 
-_LEAST_SHARE = 1e-12
+_MIN_SHARE = 1e-12
 
 
 class Evidence(NamedTuple):
@@ -32,22 +33,22 @@ class Evidence(NamedTuple):
 
 def evidence_for(result: ChainResult, ees: Ees, simplicity: float) -> Evidence:
     """Rows are not weighted here, since weights add no evidence. A `simplicity` below 1 asks for less of it."""
-    examples, owners = ees.examples, _owners(result, ees)
+    dataset, owners = ees.dataset, _owners(result, ees)
     stated = result.price / tuning.TEST_PRICE / max(simplicity, 1)
-    if isinstance(examples.target, Quantity):
-        amounts = standardised(examples)
+    if isinstance(dataset.target, Quantity):
+        amounts = standardised(dataset)
         means = np.bincount(owners, amounts) / np.maximum(np.bincount(owners), 1)
-        unexplained = max(float(((amounts - means[owners]) ** 2).mean()), _LEAST_SHARE)
-        return Evidence(-len(examples) * math.log(unexplained) / 2, unexplained, stated)
-    classes = len(examples.class_counts)
-    counts = np.bincount(owners * classes + examples.labels, minlength=len(result.answers) * classes)
-    before, after = _entropy(examples.class_counts[None]), _entropy(counts.reshape(-1, classes))
+        unexplained = max(float(((amounts - means[owners]) ** 2).mean()), _MIN_SHARE)
+        return Evidence(-len(dataset) * math.log(unexplained) / 2, unexplained, stated)
+    classes = len(dataset.class_counts)
+    counts = np.bincount(owners * classes + dataset.labels, minlength=len(result.answers) * classes)
+    before, after = _entropy(dataset.class_counts[None]), _entropy(counts.reshape(-1, classes))
     return Evidence(before - after, after / before, stated)
 
 
-def standardised(examples: Examples) -> Floats:
+def standardised(dataset: Dataset) -> Floats:
     """The amounts with a mean of 0 and a variance of 1. They are scaled twice, so that no square overflows."""
-    centred = examples.actual - examples.actual.mean()
+    centred = dataset.y - dataset.y.mean()
     scaled = centred / np.abs(centred).max()
     amounts: Floats = (scaled - scaled.mean()) / scaled.std()
     return amounts
@@ -61,8 +62,8 @@ def _entropy(counts: Ints) -> float:
 
 def _owners(result: ChainResult, ees: Ees) -> Ints:
     """The position of the rule that takes each row, counting the ELSE."""
-    owners = np.full(len(ees.examples), len(result.tests))
+    owners = np.full(len(ees.dataset), len(result.tests))
     for position, tests in reversed(list(enumerate(result.tests))):
-        verdicts = [accepted_codes(ees, test)[ees.codes[test[ATTRIBUTE]]] for test in tests]
+        verdicts = [accepted_codes(ees, test)[ees.binned[test[ATTRIBUTE]]] for test in tests]
         owners[np.logical_and.reduce(verdicts)] = position
     return owners

@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from inductdb.ees.examples import Floats, Ints, Mask, Words
+from inductdb.arrays import Floats, Ints, Mask, Words
 from inductdb.ees.index import Ees
-from inductdb.ees.jit import as_int64, fill, inlined, kernel, random_below, unsigned
-from inductdb.ees.references import by_reference
+from inductdb.jit import as_int64, by_reference, fill, inlined, kernel, random_below, unsigned
 from inductdb.learners.anneal import tuning
 from inductdb.work import Work
 
@@ -35,11 +34,11 @@ class _Forest(NamedTuple):
 
 def forest_votes(ees: Ees, codes: Codes, random: Words, work: Work) -> Floats:
     """The votes for each class of the rows of `codes` that follow those of the EES."""
-    real, rows, classes = len(ees.examples), codes.shape[1], len(ees.examples.target.values)
+    real, rows, classes = len(ees.dataset), codes.shape[1], len(ees.dataset.target.values)
     forest = _Forest(
         codes=codes,
         nominal=ees.nominal,
-        labels=ees.examples.labels,
+        labels=ees.dataset.labels,
         rows=np.arange(rows, dtype=np.uint32),
         stack=np.empty((real + 1, 4), dtype=np.int64),
         node_counts=np.empty(classes),

@@ -2,7 +2,7 @@
 
 import math
 
-from inductdb.ees.jit import as_int64, inlined, random_below, subroutine, uniform
+from inductdb.jit import as_int64, inlined, random_below, subroutine, uniform
 from inductdb.learners.anneal import tuning
 from inductdb.learners.anneal.choosing import NO_SEED, choose_test, draw_tries, gather_gains
 from inductdb.learners.anneal.conditions import ATTRIBUTE, conjoin, copy_test, fill_cover, passes
@@ -10,7 +10,7 @@ from inductdb.learners.anneal.score import test_nats
 from inductdb.learners.anneal.state import RuleList, Scratch
 from inductdb.learners.anneal.training import CLASS_LOSS, TrainingData
 
-_MOST_COUNT = 1e15  # keeps the count of a nearly weightless class within an integer
+_MAX_COUNT = 1e15  # keeps the count of a nearly weightless class within an integer
 
 
 @inlined
@@ -65,7 +65,7 @@ def _set_optimistic_counts(data: TrainingData, rules: RuleList, slot: int, label
     for each in range(len(data.weights)):
         rules.counts[slot, each] = 0
     weight = min(tuning.IDEAL_ROWS, len(data.total_nats) - 2)
-    rules.counts[slot, label] = int(min(weight / data.weights[label], _MOST_COUNT))
+    rules.counts[slot, label] = int(min(weight / data.weights[label], _MAX_COUNT))
     rules.answers[slot] = label
 
 
@@ -115,7 +115,7 @@ def _keep_passing(data: TrainingData, scratch: Scratch, count: int) -> int:
     """Keep the gathered rows that pass the chosen test, and count them."""
     attribute, rows, gains = scratch.chosen[ATTRIBUTE], scratch.rows, scratch.gains
     codes, verdicts, kept = data.codes[attribute], scratch.sums, 0
-    for code in range(data.bitmaps.sizes[attribute] + 1):
+    for code in range(data.bitmaps.n_bins[attribute] + 1):
         verdicts[code] = passes(data, scratch.chosen, code)
     for at in range(count):
         if verdicts[codes[rows[at]]] > 0:

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from inductdb.ees.examples import Ints
-from inductdb.ees.jit import ZERO, as_int64, inlined, kernel, random_below, uniform
+from inductdb.arrays import Ints
+from inductdb.jit import ZERO, as_int64, inlined, kernel, random_below, uniform
 from inductdb.learners.anneal import tuning
 from inductdb.learners.anneal.conditions import fill_cover
 from inductdb.learners.anneal.constraints import admit_draft

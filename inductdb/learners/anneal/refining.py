@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from inductdb.arrays import Floats, Ints, Mask
+from inductdb.ees.binning import Cuts
+from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import term_values
-from inductdb.ees.examples import Examples, Floats, Ints, Mask
-from inductdb.ees.index import Cuts
 from inductdb.learners.anneal import tuning
 from inductdb.learners.anneal.evidence import standardised
-from inductdb.learners.common.selectors import Selector, passing
+from inductdb.search.selectors import Selector, passing
 
 _ROUNDING = 1e-9
 
@@ -23,54 +24,54 @@ class _Stakes(NamedTuple):
     safe: Mask  # those that keep their class either way, so that taking them risks nothing
 
 
-def refined(rules: list[list[Selector]], labels: list[int], examples: Examples, coarse: Cuts) -> list[list[Selector]]:
+def refined(rules: list[list[Selector]], labels: list[int], dataset: Dataset, coarse: Cuts) -> list[list[Selector]]:
     """The rules mended from the last to the first, without those that then set nothing right.
 
     `labels` ends with the class of the ELSE.
     """
-    owners = first_matches(rules, examples)
+    owners = first_matches(rules, dataset)
     predicted = np.array(labels)[owners]
-    fallback = np.full(len(examples), labels[-1])  # each row's class by the later rules, as mended
-    weights, kept = examples.class_weights[examples.labels], []
+    fallback = np.full(len(dataset), labels[-1])  # each row's class by the later rules, as mended
+    weights, kept = dataset.sample_weight, []
     for position in reversed(range(len(rules))):
         label, reaching = labels[position], owners >= position
-        right = examples.labels == label
-        gains = np.where(right, weights, 0.0) - np.where(examples.labels == fallback, weights, 0.0)
+        right = dataset.labels == label
+        gains = np.where(right, weights, 0.0) - np.where(dataset.labels == fallback, weights, 0.0)
         # A bound also reaches for rows that another rule gives this class, which may just patch a coarse cut.
         shared = (predicted == label) & (owners != position) & (owners < len(rules))
         shared_gains = np.where(right, weights, -weights)
         stakes = _Stakes(np.where(shared, shared_gains, gains), available=reaching | shared, safe=shared)
-        selectors = _with_better_bounds(rules[position], stakes, examples, coarse)
-        covered = passing(selectors, examples)
+        selectors = _with_better_bounds(rules[position], stakes, dataset, coarse)
+        covered = passing(selectors, dataset)
         if gains[covered & reaching].sum() > _ROUNDING:
             fallback[covered] = label
             kept.append(selectors)
     return kept[::-1]
 
 
-def refined_estimates(rules: list[list[Selector]], examples: Examples, coarse: Cuts) -> list[list[Selector]]:
+def refined_estimates(rules: list[list[Selector]], dataset: Dataset, coarse: Cuts) -> list[list[Selector]]:
     """The rules mended from the last to the first. A row gains by the fall in its squared error."""
-    owners, weights = first_matches(rules, examples), examples.class_weights[examples.labels]
-    amounts, totals = standardised(examples), np.bincount(owners, weights, len(rules) + 1)
+    owners, weights = first_matches(rules, dataset), dataset.sample_weight
+    amounts, totals = standardised(dataset), np.bincount(owners, weights, len(rules) + 1)
     means = np.bincount(owners, weights * amounts, len(totals)) / np.where(totals > 0, totals, 1.0)
-    fallback, mended = np.full(len(examples), means[-1]), []
+    fallback, mended = np.full(len(dataset), means[-1]), []
     for position in reversed(range(len(rules))):
         gains = weights * ((amounts - fallback) ** 2 - (amounts - means[position]) ** 2)
-        stakes = _Stakes(gains, available=owners >= position, safe=np.zeros(len(examples), dtype=np.bool_))
-        mended.append(_with_better_bounds(rules[position], stakes, examples, coarse))
-        fallback[passing(mended[-1], examples)] = means[position]
+        stakes = _Stakes(gains, available=owners >= position, safe=np.zeros(len(dataset), dtype=np.bool_))
+        mended.append(_with_better_bounds(rules[position], stakes, dataset, coarse))
+        fallback[passing(mended[-1], dataset)] = means[position]
     return mended[::-1]
 
 
-def first_matches(rules: list[list[Selector]], examples: Examples) -> Ints:
+def first_matches(rules: list[list[Selector]], dataset: Dataset) -> Ints:
     """The position of the rule that takes each row, counting the ELSE."""
-    owners = np.full(len(examples), len(rules))
+    owners = np.full(len(dataset), len(rules))
     for position in reversed(range(len(rules))):
-        owners[passing(rules[position], examples)] = position
+        owners[passing(rules[position], dataset)] = position
     return owners
 
 
-def _with_better_bounds(rule: list[Selector], stakes: _Stakes, examples: Examples, coarse: Cuts) -> list[Selector]:
+def _with_better_bounds(rule: list[Selector], stakes: _Stakes, dataset: Dataset, coarse: Cuts) -> list[Selector]:
     """Each selector in turn, fitted to the rows that pass all the others."""
     selectors = list(rule)
     for at, selector in enumerate(rule):
@@ -78,9 +79,9 @@ def _with_better_bounds(rule: list[Selector], stakes: _Stakes, examples: Example
         if cuts is None:
             continue
         others = selectors[:at] + selectors[at + 1 :]
-        below_high = stakes._replace(available=stakes.available & passing(others, examples))
+        below_high = stakes._replace(available=stakes.available & passing(others, dataset))
         below_low = below_high._replace(gains=-stakes.gains)  # a lower bound gives up the rows below it
-        values = term_values(selector.term, examples)
+        values = term_values(selector.term, dataset)
         low = _better_bound(selector.low, values, below_low, cuts)
         high = _better_bound(selector.high, values, below_high, cuts)
         if low is None or high is None or low < high:

@@ -2,27 +2,27 @@
 
 import math
 
-from inductdb.ees.examples import Floats, Ints
-from inductdb.ees.jit import inlined, subroutine, unsigned
+from inductdb.arrays import Floats, Ints
+from inductdb.jit import inlined, subroutine, unsigned
 from inductdb.learners.anneal import tuning
 from inductdb.learners.anneal.conditions import ATTRIBUTE, HIGH, LOW, MISSING, listed_values
 from inductdb.learners.anneal.state import ELSE, RuleList
 from inductdb.learners.anneal.training import CLASS_LOSS, DECISION_LOSS, SQUARED_LOSS, TrainingData
 
-_LEAST_CHANCE = 1e-12
+_MIN_CHANCE = 1e-12
 
 
 @inlined
 def code_nats(data: TrainingData, attribute: int) -> float:
     """The nats that name one of an attribute's codes: the logarithm of their number."""
-    choices = data.bitmaps.sizes[attribute]
+    choices = data.bitmaps.n_bins[attribute]
     return float(data.log_factorials[choices] - data.log_factorials[choices - 1])
 
 
 @subroutine
 def test_nats(data: TrainingData, test: Ints) -> float:
     """The logarithm of the number of tests that are as simple as this one."""
-    size, nats = data.bitmaps.sizes[test[ATTRIBUTE]], 0.0
+    size, nats = data.bitmaps.n_bins[test[ATTRIBUTE]], 0.0
     if data.nominal[test[ATTRIBUTE]]:
         # A long list is priced as if its order mattered, so that each further value needs evidence of its own.
         listed = listed_values(data, test)
@@ -56,7 +56,7 @@ def _class_score(data: TrainingData, rules: RuleList, slot: int) -> float:
         if rows:
             weight = rows * data.weights[label]
             total += weight
-            if label < data.sought_classes or slot == ELSE:
+            if label < data.n_predicted_classes or slot == ELSE:
                 most = max(most, weight)
             nats -= _interpolated(data.class_nats, weight)
     if total == 0:
@@ -79,7 +79,7 @@ def _band_score(data: TrainingData, rules: RuleList, slot: int) -> float:
     if data.loss == SQUARED_LOSS:
         loss = max(square - mean**2, 0.0) / 2
     else:
-        mean = min(max(mean, _LEAST_CHANCE), 1 - _LEAST_CHANCE)
+        mean = min(max(mean, _MIN_CHANCE), 1 - _MIN_CHANCE)
         loss = -mean * math.log(mean) - (1 - mean) * math.log(1 - mean)
         if data.loss == DECISION_LOSS:
             loss = tuning.DECISION_LABEL_PRICE * loss + tuning.ERROR_PRICE * min(mean, 1 - mean)
@@ -109,7 +109,7 @@ def loss_terms(data: TrainingData, rules: RuleList, slot: int) -> tuple[float, f
     mean = rules.answers[slot]
     if data.loss == SQUARED_LOSS:
         return mean**2 / 2, -mean  # the row's own square is the same under every rule
-    mean = min(max(mean, tuning.LEAST_EXPECTED), 1 - tuning.LEAST_EXPECTED)
+    mean = min(max(mean, tuning.MIN_EXPECTED), 1 - tuning.MIN_EXPECTED)
     if_zero, if_one = -math.log(1 - mean), -math.log(mean)
     if data.loss == DECISION_LOSS:
         if_zero = tuning.DECISION_LABEL_PRICE * if_zero + tuning.ERROR_PRICE * (mean > 0.5)

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from inductdb.ees.examples import Floats, Ints, Mask, Words
-from inductdb.ees.jit import inlined
-from inductdb.ees.references import by_reference
+from inductdb.arrays import Floats, Ints, Mask, Words
+from inductdb.jit import by_reference, inlined
 from inductdb.learners.anneal.conditions import fields_per_test
 from inductdb.learners.anneal.training import TrainingData
 
@@ -49,13 +48,13 @@ class Scratch(NamedTuple):
     grown: Ints  # the tests of a rule
 
 
-def new_list(data: TrainingData, most_rules: int, most_tests: int) -> RuleList:
+def new_list(data: TrainingData, max_rules: int, max_tests: int) -> RuleList:
     """A list of the ELSE alone."""
-    slots, words, classes = most_rules + 1, len(data.bitmaps.rows), len(data.weights)
+    slots, words, classes = max_rules + 1, len(data.bitmaps.all_rows), len(data.weights)
     rules = RuleList(
         order=np.arange(slots),
         size=np.ones(1, dtype=np.int64),
-        tests=np.empty((slots, most_tests, fields_per_test(data)), dtype=np.int64),
+        tests=np.empty((slots, max_tests, fields_per_test(data)), dtype=np.int64),
         lengths=np.zeros(slots, dtype=np.int64),
         prices=np.zeros(slots),
         cover=np.empty((slots, words), dtype=np.uint64),
@@ -68,7 +67,7 @@ def new_list(data: TrainingData, most_rules: int, most_tests: int) -> RuleList:
         touched=np.zeros(slots, dtype=np.int64),
         is_touched=np.zeros(slots, dtype=np.bool_),
     )
-    rules.cover[ELSE] = rules.reach[ELSE] = data.bitmaps.rows
+    rules.cover[ELSE] = rules.reach[ELSE] = data.bitmaps.all_rows
     rules.counts[ELSE] = data.class_counts
     return rules
 
@@ -79,7 +78,7 @@ def new_scratch(data: TrainingData, rules: RuleList, random: Words) -> Scratch:
         random=random,
         rows=np.empty(bits, dtype=np.uint32),
         gains=np.empty(bits),
-        sums=np.empty(data.bitmaps.sizes.max() + 1),
+        sums=np.empty(data.bitmaps.n_bins.max() + 1),
         terms=np.empty((len(rules.order), 2)),
         chosen=np.empty_like(rules.tests[0, 0]),
         candidate=np.empty_like(rules.tests[0, 0]),

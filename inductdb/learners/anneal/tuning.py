@@ -1,4 +1,4 @@
-"""anneal's tuned numbers. Kernels freeze them when compiled: see the note on the cache in ees/jit.py."""
+"""anneal's tuned numbers."""
 
 # The score, which the search lowers
 LABEL_PRICE = 0.5  # of a nat that codes the rows' classes; higher favours pure rules even where no class changes
@@ -12,8 +12,8 @@ SHORT_LIST = 4  # values; each further one costs as much as the first, so lower 
 CUTS_PER_ROOT, EXTRA_CUTS = 3, 4  # an attribute gets 3 √rows + 4 cuts; more are finer, but dearer to state and search
 FEW_VALUES = 32  # a nominal attribute with no more may list any of them, however rare
 FREQUENT_ROWS = 5  # that a value of any other needs to be listed; fewer let chance pick among more values
-MOST_VALUES = 1000  # that can be listed, the commonest first; more make every test longer
-MOST_TESTS = 32  # in a rule, unless `max_conditions` is given; each one reserves memory in every rule
+MAX_VALUES = 1000  # that can be listed, the commonest first; more make every test longer
+MAX_TESTS = 32  # in a rule, unless `max_conditions` is given; each one reserves memory in every rule
 
 # The chains, which are independent searches of which the best wins
 CHAINS = 4  # more even out luck, each at the cost of a full search
@@ -46,7 +46,7 @@ NUDGE_EXPONENT = 4  # a bound moves by this power of a uniform share of its rang
 MISSING_ONE_IN = 4  # nudges and random tests that concern missing values, where there are any, and not the others
 EDITING_TRIES = 4  # the most attributes to choose a test among; more choose better, and vary less
 WIDE_TRIES_DIVISOR = 4  # a wide table gets up to its attributes over this instead, so that the few good ones are met
-LEAST_WORDS_READ = 6  # of 64 rows, that a class may have before it is sampled; more give surer gains, more slowly
+MIN_WORDS_READ = 6  # of 64 rows, that a class may have before it is sampled; more give surer gains, more slowly
 
 # Growing a rule
 GROWING_TRIES = 12  # as EDITING_TRIES, for each test of a new rule
@@ -58,12 +58,12 @@ CAUTION_RANGE = 2  # scaled losses come to between 1 and 1 + this times the gain
 SPARE_STEPS = 3  # beyond one for each test, since a step may only tighten a test that the rule has
 
 # Distillation
-MOST_DISTILLED_ROWS = 5000  # a larger table is searched as it is: it fits less chance, and a forest costs more
+MAX_DISTILLED_ROWS = 5000  # a larger table is searched as it is: it fits less chance, and a forest costs more
 DISTILLED_EFFORT_ROWS = 2000  # past this the effort of the distilled chain grows with the rows
 RIVAL_EFFORT = 0.3  # of each chain on the real rows alone; higher finds crisp patterns more often, in more time
 ROWS_PER_RIVAL = 1000  # one more such chain for each, since they win more often as rows grow
 SHORTER_BY = 1  # in price, for a rival to count as shorter and compete without a handicap
-LEAST_BLENDS = 1500  # more trace the forest's boundary more closely, and slow each move
+MIN_BLENDS = 1500  # more trace the forest's boundary more closely, and slow each move
 NEIGHBOUR_DRAWS = 10  # rows among which a blend's neighbour is the nearest; more keep blends closer to real rows
 NOMINAL_DISTANCE = 0.5  # between unequal values, where an ordered attribute spans 1; higher makes them matter more
 FROM_NEIGHBOUR = 0.41  # the share of a blend's values from the neighbour; these fill the gaps between rows
@@ -97,7 +97,7 @@ BANDS = 24  # more follow the amounts more closely, and slow each move
 CONDITION_NATS = 4.0  # for each test, in place of RULE_NATS, since more rules tell more rows apart
 BAND_WORDS_READ = 3  # all bands together are read as so many classes are; more give surer gains, more slowly
 BAND_HOT = 4.0  # as HOT, for any number of rows, since the loss is scaled to the prices
-LEAST_EXPECTED = 0.005  # a chance, as a test is chosen; lower lets a pure rule's few misses rule the choice
+MIN_EXPECTED = 0.005  # a chance, as a test is chosen; lower lets a pure rule's few misses rule the choice
 
 # Two noisy classes, learned from the teacher
 DECISION_TRUST = 1.2, 0.92  # the teacher's part in a target, per share unexplained and at most; higher is smoother

@@ -4,7 +4,7 @@ Every change puts the draft at one position, before the rule there or in its pla
 reaches costs nothing and is dropped. So an empty draft deletes a rule, and a copy moves one forward.
 """
 
-from inductdb.ees.jit import ZERO, inlined, popcount, subroutine, unsigned
+from inductdb.jit import ZERO, inlined, popcount, subroutine, unsigned
 from inductdb.learners.anneal.constraints import leaves_enough_rows, stays_monotone
 from inductdb.learners.anneal.score import moments, rule_score
 from inductdb.learners.anneal.state import ELSE, RuleList, position_behind
@@ -22,7 +22,7 @@ def try_draft(data: TrainingData, rules: RuleList, position: int, replacing: boo
     for slot in touched:
         rise += rule_score(data, rules, slot) - rules.scores[slot]
     accepted = rise < allowance
-    if accepted and data.least_rows > 0:
+    if accepted and data.min_rows_needed > 0:
         accepted = leaves_enough_rows(data, rules, touched)
     if accepted and data.has_trends:
         accepted = stays_monotone(data, rules, position, replacing)
@@ -47,7 +47,7 @@ def apply_shifts(data: TrainingData, rules: RuleList, slot: int) -> None:
     for label in range(len(data.weights)):
         rules.counts[slot, label] += rules.shifts[slot, label]
         weight = rules.counts[slot, label] * data.weights[label]
-        if data.loss == CLASS_LOSS and weight > most and (label < data.sought_classes or slot == ELSE):
+        if data.loss == CLASS_LOSS and weight > most and (label < data.n_predicted_classes or slot == ELSE):
             rules.answers[slot], most = label, weight
 
 

@@ -6,15 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from inductdb.arrays import Floats, Ints, Words
 from inductdb.ees.bitmaps import count_class
-from inductdb.ees.examples import Floats, Ints, Words
 from inductdb.ees.index import Ees
-from inductdb.ees.jit import as_int64, bit, inlined, popcount, subroutine
-from inductdb.ees.references import by_reference
+from inductdb.jit import as_int64, bit, by_reference, inlined, popcount, subroutine
 from inductdb.learners.aq import tuning
 from inductdb.learners.aq.training import TrainingData
-from inductdb.learners.common.selectors import Selector
 from inductdb.models import Term
+from inductdb.search.selectors import Selector
 
 # A constraint is an attribute, a kind and an operand. The operand is a code, except that the last two kinds name
 # a row whose value is the bound. Only ONLY can pass a missing value.
@@ -38,7 +37,7 @@ class Complexes(NamedTuple):
 
 
 def new_complexes(attributes: int, words: int, maxstar: int) -> Complexes:
-    slots, longest = BEAMS + 2 * maxstar, tuning.MOST_EXCEPTIONS + _KINDS_PER_ATTRIBUTE * attributes + 1
+    slots, longest = BEAMS + 2 * maxstar, tuning.MAX_EXCEPTIONS + _KINDS_PER_ATTRIBUTE * attributes + 1
     return Complexes(
         constraints=np.empty((slots, longest, 3), dtype=np.int64),
         lengths=np.zeros(slots, np.int64),
@@ -51,26 +50,26 @@ def selectors_of(ees: Ees, constraints: Ints) -> list[Selector]:
     """One selector for all the constraints on each attribute."""
     selectors: dict[int, Selector] = {}
     for attribute, kind, operand in sorted(constraints.tolist()):
-        coding = ees.codings[attribute]
+        coding = ees.bins[attribute]
         if attribute not in selectors:
-            seen = None if coding.groups is None else coding.groups >= 0
-            selectors[attribute] = Selector(Term.of(ees.examples.attributes[attribute].name), allowed=seen)
+            seen = None if coding.category_bins is None else coding.category_bins >= 0
+            selectors[attribute] = Selector(Term.of(ees.dataset.attributes[attribute].name), allowed=seen)
         narrowed = _narrowed(selectors[attribute], ees, attribute, kind, operand)
-        selectors[attribute] = replace(narrowed, missing=kind == ONLY and operand == coding.size)
+        selectors[attribute] = replace(narrowed, missing=kind == ONLY and operand == coding.n_bins)
     return list(selectors.values())
 
 
 def _narrowed(selector: Selector, ees: Ees, attribute: int, kind: int, operand: int) -> Selector:
-    coding = ees.codings[attribute]
+    coding = ees.bins[attribute]
     if kind == PRESENT:
         return selector
     if selector.allowed is not None:
-        named = np.asarray(coding.groups == operand)
+        named = np.asarray(coding.category_bins == operand)
         return replace(selector, allowed=selector.allowed & (named if kind == ONLY else ~named))
     if kind == ONLY:  # of an ordered attribute, only a missing value
         return replace(selector, low=np.inf)
-    assert coding.edges is not None
-    bound = coding.edges[operand] if kind in (ABOVE, UPTO) else ees.examples.values[attribute, operand]
+    assert coding.thresholds is not None
+    bound = coding.thresholds[operand] if kind in (ABOVE, UPTO) else ees.dataset.X[attribute, operand]
     if kind in (ABOVE, ABOVE_ROW):
         return replace(selector, low=bound if selector.low is None else max(bound, selector.low))
     return replace(selector, high=bound if selector.high is None else min(bound, selector.high))
@@ -113,7 +112,7 @@ def specialise(data: TrainingData, complexes: Complexes, source: int, attribute:
 def evaluate(data: TrainingData, complexes: Complexes, slot: int) -> None:
     """Set a complex's rows and figures from its constraints."""
     for word in range(complexes.rows.shape[1]):
-        complexes.rows[slot, word] = data.bitmaps.rows[word]
+        complexes.rows[slot, word] = data.bitmaps.all_rows[word]
     for at in range(complexes.lengths[slot]):
         _keep_passing(data, complexes.constraints[slot, at], complexes.rows[slot])
     _rate(data, complexes, slot)
@@ -129,14 +128,14 @@ def _keep_passing(data: TrainingData, constraint: Ints, rows: Words) -> None:
             if not passes:
                 rows[data.row_bits[row] >> 6] &= ~bit(data.row_bits[row] & 63)
         return
-    start, stop = 0, data.bitmaps.sizes[attribute]
+    start, stop = 0, data.bitmaps.n_bins[attribute]
     if kind == ABOVE:
         start = operand + 1
     elif kind == UPTO:
         stop = operand + 1
     elif kind == ONLY:
         start, stop = operand, operand + 1
-    nodes, first = data.bitmaps.nodes, data.bitmaps.first[attribute]
+    nodes, first = data.bitmaps.cumulative, data.bitmaps.offsets[attribute]
     low, high = nodes[first + start], nodes[first + stop]
     for word in range(len(rows)):
         rows[word] &= low[word] ^ high[word]

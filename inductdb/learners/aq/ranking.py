@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from inductdb import limits
-from inductdb.ees.examples import Floats, Ints, Words
+from inductdb.arrays import Floats, Ints, Words
 from inductdb.ees.index import Ees
 from inductdb.learners.aq import tuning
-from inductdb.learners.common.selectors import Selector
 from inductdb.learners.options import AqOptions
+from inductdb.search.selectors import Selector
 
 
 class Rule(NamedTuple):
@@ -30,7 +30,7 @@ def ranked(rules: list[Rule], ees: Ees, options: AqOptions) -> list[Rule]:
 
 def bitmap_totals(rows: Words, ees: Ees) -> Floats:
     """What the rows of each class in a bitmap count for."""
-    weights = ees.examples.class_weights
+    weights = ees.dataset.class_weights
     return np.bincount(_word_labels(ees), np.bitwise_count(rows), len(weights)) * weights
 
 
@@ -65,7 +65,7 @@ def _without(rule: Rule, rules: list[Rule]) -> list[Rule]:
 
 def _correct(rules: list[Rule], ees: Ees) -> float:
     """The weight of the rows that some ordered rules and an ELSE get right."""
-    covers = np.array([~ees.bitmaps.rows, *(rule.rows for rule in rules)])  # the first holds the bits of no row
+    covers = np.array([~ees.bitmaps.all_rows, *(rule.rows for rule in rules)])  # the first holds the bits of no row
     taken_so_far = np.bitwise_or.accumulate(covers)
     taken = covers[1:] & ~taken_so_far[:-1]
     is_own_class = _word_labels(ees) == np.array([rule.label for rule in rules], dtype=np.int64)[:, None]
@@ -75,4 +75,4 @@ def _correct(rules: list[Rule], ees: Ees) -> float:
 
 def _word_labels(ees: Ees) -> Ints:
     """The class whose rows each word of a bitmap holds."""
-    return np.repeat(np.arange(len(ees.examples.class_weights)), np.diff(ees.bitmaps.class_start))
+    return np.repeat(np.arange(len(ees.dataset.class_weights)), np.diff(ees.bitmaps.class_start))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from inductdb.ees.examples import Words
-from inductdb.ees.jit import ALL, as_int64, inlined, kernel, lowest_bit, random_below, subroutine
+from inductdb.arrays import Words
+from inductdb.jit import ALL, as_int64, inlined, kernel, lowest_bit, random_below, subroutine
 from inductdb.learners.aq import tuning
 from inductdb.learners.aq.complexes import (
     ABOVE,
@@ -63,13 +63,13 @@ def _search_star(data: TrainingData, complexes: Complexes, seed: int) -> None:
             negative = _random_row(data, complexes.rows[partial], data.negatives)
             if negative == _NONE:
                 continue
-            may_except = complexes.lengths[partial] < tuning.MOST_EXCEPTIONS
+            may_except = complexes.lengths[partial] < tuning.MAX_EXCEPTIONS
             for attribute in range(len(data.nominal)):
                 for narrowest in (False, True):
                     kind, operand = _extend_against(data, attribute, seed, negative, narrowest)
                     if kind != _NONE and (kind != EXCEPT or may_except):
                         specialise(data, complexes, partial, attribute, kind, operand)
-                        if complexes.figures[TRIAL, CONDITIONS] <= data.most_conditions:
+                        if complexes.figures[TRIAL, CONDITIONS] <= data.max_conditions:
                             next_size = _offer_trial(complexes, next_beam, next_size, width)
         beam, next_beam, size = next_beam, beam, next_size
         idle_steps += 1
@@ -88,7 +88,7 @@ def _extend_against(data: TrainingData, attribute: int, seed: int, negative: int
     It is either the narrowest, which passes only the seed's own nominal or missing value, or a general one.
     """
     own, other = as_int64(data.codes[attribute, seed]), as_int64(data.codes[attribute, negative])
-    missing = data.bitmaps.sizes[attribute]
+    missing = data.bitmaps.n_bins[attribute]
     if narrowest:
         if own != other and (data.nominal[attribute] or own == missing):
             return ONLY, own
@@ -142,7 +142,7 @@ def _generalise(data: TrainingData, complexes: Complexes) -> None:
         if lengths[parent] and _merit(data, complexes, parent) >= _merit(data, complexes, best):
             copy_complex(complexes, parent, best)
         if kind in (ABOVE, UPTO):
-            for code in range(data.bitmaps.sizes[attribute] - 1):
+            for code in range(data.bitmaps.n_bins[attribute] - 1):
                 specialise(data, complexes, parent, attribute, kind, code)
                 if _merit(data, complexes, trial) > _merit(data, complexes, best):
                     copy_complex(complexes, trial, best)

@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inductdb import limits
-from inductdb.ees.bitmaps import Bitmaps
-from inductdb.ees.examples import Floats, Ints, Mask, Words, random_keys
-from inductdb.ees.index import Cuts, Ees, bitmap_of
-from inductdb.ees.references import by_reference
+from inductdb.arrays import Floats, Ints, Mask, Words
+from inductdb.ees.binning import Cuts
+from inductdb.ees.bitmaps import Bitmaps, bitmap_of
+from inductdb.ees.index import Ees
+from inductdb.ees.sampling import random_keys
+from inductdb.jit import by_reference
 from inductdb.learners.options import AqOptions
 
 
@@ -24,7 +26,7 @@ class TrainingData(NamedTuple):
     cut_anywhere: Mask  # the attributes whose bounds may fall inside a code
     weights: Floats  # of a row of each class
     theory: bool
-    most_conditions: int
+    max_conditions: int
     label: int
     uncovered: Words  # the positives that no rule covers yet
     negatives: Words
@@ -34,24 +36,24 @@ class TrainingData(NamedTuple):
 
 
 def training_data(ees: Ees, cuts: Cuts, options: AqOptions, trusted: Mask, label: int) -> TrainingData:
-    examples, bit_rows = ees.examples, np.zeros(64 * ees.words, dtype=np.int64)
-    bit_rows[ees.row_bits] = np.arange(len(examples))
-    positive, negative = trusted & (examples.labels == label), trusted & (examples.labels != label)
-    weights, theory = examples.class_weights[examples.labels], options.mode == "theory"
+    dataset, bit_rows = ees.dataset, np.zeros(64 * ees.n_words, dtype=np.int64)
+    bit_rows[ees.row_bits] = np.arange(len(dataset))
+    positive, negative = trusted & (dataset.labels == label), trusted & (dataset.labels != label)
+    weights, theory = dataset.sample_weight, options.mode == "theory"
     return TrainingData(
-        bitmaps=ees.bitmaps._replace(rows=bitmap_of(ees.row_bits[trusted], ees.words)),
-        codes=ees.codes,
-        values=np.ascontiguousarray(examples.values),
+        bitmaps=ees.bitmaps._replace(all_rows=bitmap_of(ees.row_bits[trusted], ees.n_words)),
+        codes=ees.binned,
+        values=np.ascontiguousarray(dataset.X),
         row_bits=ees.row_bits,
         bit_rows=bit_rows,
         nominal=ees.nominal,
-        cut_anywhere=np.array([theory and attribute.name not in cuts for attribute in examples.attributes]),
-        weights=examples.class_weights,
+        cut_anywhere=np.array([theory and attribute.name not in cuts for attribute in dataset.attributes]),
+        weights=dataset.class_weights,
         theory=theory,
-        most_conditions=options.max_conditions or limits.RULE_TESTS,
+        max_conditions=options.max_conditions or limits.RULE_TESTS,
         label=label,
-        uncovered=bitmap_of(ees.row_bits[positive], ees.words),
-        negatives=bitmap_of(ees.row_bits[negative], ees.words),
+        uncovered=bitmap_of(ees.row_bits[positive], ees.n_words),
+        negatives=bitmap_of(ees.row_bits[negative], ees.n_words),
         positive_weight=float(weights[positive].sum()),
         negative_weight=float(weights[negative].sum()),
         random=random_keys(label + 1, options.seed)[label:],
@@ -60,13 +62,13 @@ def training_data(ees: Ees, cuts: Cuts, options: AqOptions, trusted: Mask, label
 
 def uncontradicted(ees: Ees, cuts: Cuts) -> Mask:
     """The rows whose class is the main one among the rows that no rule can tell from them."""
-    examples = ees.examples
-    is_cut = np.array([[attribute.name in cuts] for attribute in examples.attributes])
-    seen = np.where(is_cut, ees.codes, examples.values)
+    dataset = ees.dataset
+    is_cut = np.array([[attribute.name in cuts] for attribute in dataset.attributes])
+    seen = np.where(is_cut, ees.binned, dataset.X)
     # Rows are compared by their bits, so that NaN equals NaN. But NaN has many bit patterns, and zero has two.
     patterns = np.where(np.isnan(seen), np.nan, seen + 0.0).view(np.int64)
     groups = np.unique(patterns, axis=1, return_inverse=True)[1].ravel()
-    totals = np.zeros((groups.max() + 1, len(examples.class_weights)))
-    np.add.at(totals, (groups, examples.labels), examples.class_weights[examples.labels])
-    agrees: Mask = totals.argmax(axis=1)[groups] == examples.labels
+    totals = np.zeros((groups.max() + 1, len(dataset.class_weights)))
+    np.add.at(totals, (groups, dataset.labels), dataset.sample_weight)
+    agrees: Mask = totals.argmax(axis=1)[groups] == dataset.labels
     return agrees

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import with_counts
-from inductdb.ees.examples import Examples
 from inductdb.learners.aqdt.assembly import Assembler
 from inductdb.learners.aqdt.branching import Brancher, terms_in
 from inductdb.learners.aqdt.estimates import as_classes
@@ -24,23 +24,23 @@ class Conversion(NamedTuple):
     agrees: bool  # on as many of the rows as was asked
 
 
-def fit(examples: Examples, options: AqdtOptions, work: Work) -> Tree:
-    family = with_counts(options.rules.fit(examples, work), examples)
+def fit(dataset: Dataset, options: AqdtOptions, work: Work) -> Tree:
+    family = with_counts(options.rules.fit(dataset, work), dataset)
     plan = Plan(
         lef=tuple((criterion, 0.0) for criterion in options.lef or ()),
         compact=options.mode == "compact",
         max_leaves=options.max_leaves,
         fidelity=None if isinstance(options.fidelity, str) else options.fidelity,
     )
-    conversion = convert(family, plan, examples, work)
+    conversion = convert(family, plan, dataset, work)
     if conversion.too_large or not conversion.agrees:
         work.notice(f"max_leaves = {options.max_leaves} keeps the tree from fidelity = {options.fidelity}")
     return conversion.tree.requiring(conversion.tree.tested.intersection(family.required))
 
 
-def convert(family: RuleFamily, plan: Plan, examples: Examples | None, work: Work) -> Conversion:
-    terms, classes = terms_in(family), as_classes(family) if family.target.is_estimated else family
-    rows = None if examples is None else observed(classes, terms, examples)
+def convert(family: RuleFamily, plan: Plan, dataset: Dataset | None, work: Work) -> Conversion:
+    terms, classes = terms_in(family), as_classes(family) if family.target.predicts_number else family
+    rows = None if dataset is None else observed(classes, terms, dataset)
     brancher = Brancher(family, plan, terms, rows)
     assembler, agrees = Assembler(brancher), True
     root = exact_tree(brancher, assembler, work) if plan.fidelity is None else None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inductdb import limits
-from inductdb.ees.examples import Floats, Ints
+from inductdb.arrays import Floats, Ints
 from inductdb.learners.aqdt import tuning
 from inductdb.learners.aqdt.estimates import as_classes
 from inductdb.learners.aqdt.lef import Ranking, legal_values

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inductdb import limits
-from inductdb.ees.examples import Floats, Ints, Words
-from inductdb.ees.jit import ALL, ZERO, as_int64, inlined, kernel, popcount, subroutine
-from inductdb.ees.references import by_reference
+from inductdb.arrays import Floats, Ints, Words
+from inductdb.jit import ALL, ZERO, as_int64, by_reference, inlined, kernel, popcount, subroutine
 
 _DEPTH = limits.TREE_DEPTH + 2
 NO_GAIN = -1.0  # of a test that does not part the rows

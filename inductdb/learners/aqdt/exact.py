@@ -9,9 +9,9 @@ from inductdb.work import Work
 def exact_tree(brancher: Brancher, assembler: Assembler, work: Work) -> Subtree | None:
     """The tree, or None if it does not fit in the leaves allowed."""
     plan = brancher.plan
-    splits_left = max(tuning.SPLITS_PER_LEAF * plan.max_leaves, tuning.LEAST_SPLITS)
+    splits_left = max(tuning.SPLITS_PER_LEAF * plan.max_leaves, tuning.MIN_SPLITS)
 
-    def subtree(problem: Subproblem, most_leaves: int) -> Subtree | None:
+    def subtree(problem: Subproblem, max_leaves: int) -> Subtree | None:
         nonlocal splits_left
         work.check()
         split = brancher.split(problem)
@@ -22,15 +22,15 @@ def exact_tree(brancher: Brancher, assembler: Assembler, work: Work) -> Subtree 
         leaves: dict[object, int] = {}  # of the children so far, counting once those that may merge
         for branch, (_, below) in enumerate(split.branches):
             # A child as large as an elder may yet merge with it.
-            room = max([most_leaves - sum(leaves.values()), *leaves.values()])
+            room = max([max_leaves - sum(leaves.values()), *leaves.values()])
             child = subtree(below, room)
             if child is None:
                 return None
             children.append(child)
             leaves[child.shape if plan.compact else branch] = child.leaves
-            if sum(leaves.values()) > most_leaves or splits_left < 0:
+            if sum(leaves.values()) > max_leaves or splits_left < 0:
                 return None
         fork = assembler.fork(problem, split, children)
-        return fork if fork.leaves <= most_leaves else None
+        return fork if fork.leaves <= max_leaves else None
 
     return subtree(brancher.root(), plan.max_leaves)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.ees.examples import Ints, Words
-from inductdb.ees.index import bitmap_of, bitmaps_of
+from inductdb.arrays import Ints, Words
+from inductdb.ees.bitmaps import bitmap_of, build_bitmaps
 from inductdb.learners.aqdt import tuning
 from inductdb.learners.aqdt.branching import Brancher, Split, Subproblem
 from inductdb.learners.aqdt.counting import NO_GAIN, best_test, new_counter, rate_tests
@@ -44,8 +44,8 @@ class Grower:
         self._tests = _own_tests(brancher)
         self._terms = np.array([term for term, _ in self._tests], dtype=np.int64)
         no_codes = np.empty((0, len(rows.verdicts)), dtype=np.int32)
-        layout, self._row_bits = bitmaps_of(no_codes, np.empty(0, dtype=np.int64), rows.verdicts, classes)
-        self._words, everyone = len(layout.rows), np.arange(len(rows.verdicts))
+        layout, self._row_bits = build_bitmaps(no_codes, np.empty(0, dtype=np.int64), rows.verdicts, classes)
+        self._words, everyone = len(layout.all_rows), np.arange(len(rows.verdicts))
         passing = np.zeros((self._words, len(self._tests)), dtype=np.uint64)
         for place, (term, mask) in enumerate(self._tests):
             passing[:, place] = self._bitmap(brancher.rows_in(everyone, term, mask))

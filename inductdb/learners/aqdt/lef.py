@@ -12,7 +12,7 @@ from inductdb.models import Score, Term, Value
 from inductdb.models.cells import Cells
 
 _ROUNDING = 1e-12
-_MOST_DOMINANCE = 10**300  # still fits a float
+_MAX_DOMINANCE = 10**300  # still fits a float
 
 
 def legal_values(cells: Cells, masks: Sequence[int]) -> list[int]:
@@ -73,7 +73,7 @@ class Ranking:
         def multiplied_out(rule: Rule) -> int:
             return prod(max((mask & self._legal[each]).bit_count(), 1) for each, mask in rule.net.items())
 
-        return min(sum(map(multiplied_out, self._mentioning[term])), _MOST_DOMINANCE)
+        return min(sum(map(multiplied_out, self._mentioning[term])), _MAX_DOMINANCE)
 
     @cached_property
     def _mentioning(self) -> dict[int, list[Rule]]:

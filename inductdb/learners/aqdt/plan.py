@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from inductdb.learners.options import CRITERIA, MOST_LEAVES
+from inductdb.learners.options import CRITERIA, MAX_LEAVES
 from inductdb.models import Value
 
 Lef = Sequence[tuple[str, float]]  # criteria with their tolerances
@@ -17,7 +17,7 @@ class Plan:
     costs: Mapping[str, float] = field(default_factory=dict)
     without: frozenset[str] = frozenset()
     priors: Mapping[Value, float] = field(default_factory=dict)  # a share for every class, or none
-    max_leaves: int = MOST_LEAVES
+    max_leaves: int = MAX_LEAVES
     fidelity: float | None = None  # None asks for an exact tree
     keeps_unknown: bool = False
     legal_only: bool = False

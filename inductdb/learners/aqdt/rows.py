@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from inductdb.arrays import Floats, Ints, Mask
+from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import term_values
-from inductdb.ees.examples import Examples, Floats, Ints, Mask, random_keys
+from inductdb.ees.sampling import random_keys
 from inductdb.learners.aqdt import tuning
 from inductdb.learners.aqdt.lef import legal_values
 from inductdb.models import RuleFamily
@@ -19,10 +21,10 @@ class Rows(NamedTuple):
     weights: Floats  # the source's rows that each stands for
 
 
-def observed(family: RuleFamily, terms: Sequence[Cells], examples: Examples) -> Rows:
-    cells = [_cells_of_rows(each, examples) for each in terms]
-    places = _deciding_rules(family, terms, cells, len(examples))
-    return Rows(cells, _classes(family)[places], examples.stands_for[examples.labels])
+def observed(family: RuleFamily, terms: Sequence[Cells], dataset: Dataset) -> Rows:
+    cells = [_cells_of_rows(each, dataset) for each in terms]
+    places = _deciding_rules(family, terms, cells, len(dataset))
+    return Rows(cells, _classes(family)[places], dataset.source_rows)
 
 
 def imagined(family: RuleFamily, terms: Sequence[Cells]) -> Rows:
@@ -70,10 +72,10 @@ def _deciding_rules(family: RuleFamily, terms: Sequence[Cells], cells: list[Ints
     return places
 
 
-def _cells_of_rows(cells: Cells, examples: Examples) -> Ints:
+def _cells_of_rows(cells: Cells, dataset: Dataset) -> Ints:
     """The cell in which each row lies."""
-    values = term_values(cells.term, examples)
-    attribute = examples.attributes[examples.attribute_index[cells.term.columns[0]]]
+    values = term_values(cells.term, dataset)
+    attribute = dataset.attributes[dataset.attribute_index[cells.term.columns[0]]]
     if cells.nominal:
         known = {point: index for index, point in enumerate(cells.points)}
         row_cells = np.array([*(known.get(value, len(known)) for value in attribute.values), cells.count - 1])

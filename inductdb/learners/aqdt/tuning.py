@@ -2,7 +2,7 @@
 
 # The exact tree is given up after this many splits, though merging might still shrink it. More find exact trees
 # that merge late, and waste more time on those that never fit.
-SPLITS_PER_LEAF, LEAST_SPLITS = 3, 2000
+SPLITS_PER_LEAF, MIN_SPLITS = 3, 2000
 
 # The small tree
 TRIES = 12  # tests that a node tries out, with a tree below each; more find smaller trees, in more time

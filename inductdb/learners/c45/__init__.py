@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from inductdb import limits
-from inductdb.ees.examples import Examples
+from inductdb.ees.dataset import Dataset
 from inductdb.learners.c45.bounding import bounded
 from inductdb.learners.c45.decoding import Decoder
 from inductdb.learners.c45.pruning import confidence_of
@@ -15,20 +15,20 @@ from inductdb.models import Tree
 from inductdb.work import Work
 
 
-def fit(examples: Examples, options: C45Options, work: Work) -> Tree:
-    data, distinct = training_data(examples, options.small)
-    tree = new_tree(len(examples))
-    stack = new_stack(examples.class_weights[examples.labels], len(examples.target.values))
+def fit(dataset: Dataset, options: C45Options, work: Work) -> Tree:
+    data, distinct = training_data(dataset, options.small)
+    tree = new_tree(len(dataset))
+    stack = new_stack(dataset.sample_weight, len(dataset.target.values))
     confidence = confidence_of(options.confidence)
 
     def walk_from_root(resume: Callable[[int], int]) -> None:
-        stack.frames[0] = 0, 0, len(examples), UNVISITED
+        stack.frames[0] = 0, 0, len(dataset), UNVISITED
         depth = 0
         while (depth := resume(depth)) >= 0:
             work.check()
 
     walk_from_root(lambda depth: grow(data, tree, stack, depth, options.max_depth or limits.TREE_DEPTH))
     walk_from_root(lambda depth: prune(data, tree, stack, depth, confidence))
-    decoder = Decoder(examples, distinct, tree)
+    decoder = Decoder(dataset, distinct, tree)
     root = decoder.subtree() if options.max_leaves is None else bounded(decoder, options.max_leaves)
-    return Tree.of(examples.attributes, examples.target, root)
+    return Tree.of(dataset.attributes, dataset.target, root)

@@ -9,7 +9,7 @@ from inductdb.learners.common.pruning import Prunable
 from inductdb.models import Node
 
 
-def bounded(decoder: Decoder, most_leaves: int) -> Node:
+def bounded(decoder: Decoder, max_leaves: int) -> Node:
     tree = decoder.tree
     prunable = _prunable(tree, 0)
 
@@ -23,7 +23,7 @@ def bounded(decoder: Decoder, most_leaves: int) -> Node:
         return sum(node.decides for node in cut_back(leaves).walk())
 
     # Leaves of one class join when they are decoded, so a tree may fit that has more before.
-    return cut_back(bisect_right(range(1, len(prunable.errors) + 1), most_leaves, key=joined_leaves))
+    return cut_back(bisect_right(range(1, len(prunable.errors) + 1), max_leaves, key=joined_leaves))
 
 
 def _prunable(tree: TreeArrays, at: int) -> Prunable[int]:

@@ -4,16 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats, Ints
+from inductdb.arrays import Floats, Ints
+from inductdb.ees.dataset import Dataset
+from inductdb.ees.thresholds import threshold_between
 from inductdb.learners.c45.traversal import ABOVE, ATTRIBUTE, BELOW, CHILDREN, FIRST, LABEL, RANK, TreeArrays
-from inductdb.learners.common.thresholds import threshold_between
 from inductdb.models import Condition, Node, Term, Test
 from inductdb.models.conditions import membership
 
 
 @dataclass(frozen=True)
 class Decoder:
-    examples: Examples
+    dataset: Dataset
     distinct: list[Floats]  # the value of each rank
     tree: TreeArrays
 
@@ -23,7 +24,7 @@ class Decoder:
         first, stop = fields[FIRST], fields[FIRST] + fields[CHILDREN]
         children = [self.subtree(child, label) for child in range(first, stop)]
         if not children:
-            return Node((), self.examples.target.values[label])
+            return Node((), self.dataset.target.values[label])
         groups = _joined_leaves(children)
         if len(groups) == 1:
             return Node((), children[0].label)
@@ -33,11 +34,11 @@ class Decoder:
             replace(children[group[0]], condition=condition)
             for group, condition in zip(groups, conditions, strict=True)
         )
-        return Node((), self.examples.target.values[label], tuple(branches))
+        return Node((), self.dataset.target.values[label], tuple(branches))
 
     def _conditions(self, fields: Ints, ranks: Ints, groups: list[list[int]], heaviest: int) -> list[Condition]:
         """The test for each group of a node's branches. The heaviest takes missing and unseen values too."""
-        attribute, values = self.examples.attributes[fields[ATTRIBUTE]], self.distinct[fields[ATTRIBUTE]]
+        attribute, values = self.dataset.attributes[fields[ATTRIBUTE]], self.distinct[fields[ATTRIBUTE]]
         term = Term.of(attribute.name)
         if not attribute.nominal:
             gap = values[fields[BELOW] : fields[ABOVE] + 1]

@@ -2,8 +2,8 @@
 
 import math
 
-from inductdb.ees.examples import Floats, Ints
-from inductdb.ees.jit import inlined, subroutine
+from inductdb.arrays import Floats, Ints
+from inductdb.jit import inlined, subroutine
 from inductdb.learners.c45 import tuning
 from inductdb.learners.c45.training import INDEX_MASK, RANK_SHIFT, TrainingData, sort_keys
 
@@ -85,7 +85,7 @@ def _rate_thresholds(
     left, right = data.left, data.right
     left[:] = 0.0
     total = right.sum()
-    least = max(min(tuning.LEAST_SIDE_SHARE * total / len(left), tuning.LEAST_SIDE_CAP), data.small) - _WEIGHT_ROUNDING
+    least = max(min(tuning.MIN_SIDE_SHARE * total / len(left), tuning.MIN_SIDE_CAP), data.small) - _WEIGHT_ROUNDING
     best, branches, below, allowed = math.inf, 0.0, 0.0, 0
     for at in range(len(keys) - 1):
         rank, index = keys[at] >> RANK_SHIFT, keys[at] & INDEX_MASK

@@ -4,7 +4,7 @@ import math
 from statistics import NormalDist
 from typing import NamedTuple
 
-from inductdb.ees.jit import inlined, subroutine
+from inductdb.jit import inlined, subroutine
 from inductdb.learners.c45.training import TrainingData
 from inductdb.learners.c45.traversal import (
     CHILDREN,

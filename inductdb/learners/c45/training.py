@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from inductdb.ees.examples import Examples, Floats, Ints, Mask
-from inductdb.ees.jit import subroutine
-from inductdb.ees.references import by_reference
+from inductdb.arrays import Floats, Ints, Mask
+from inductdb.ees.dataset import Dataset
+from inductdb.jit import by_reference, subroutine
 from inductdb.learners.c45 import tuning
 
 # A key holds a row's rank above its index at the node, so that sorting plain integers sorts the rows.
@@ -36,27 +36,27 @@ class TrainingData(NamedTuple):
     cuts: Ints
 
 
-def training_data(examples: Examples, small: int) -> tuple[TrainingData, list[Floats]]:
+def training_data(dataset: Dataset, small: int) -> tuple[TrainingData, list[Floats]]:
     """The data, and for each attribute the value of each rank."""
-    distinct, ranks = [], np.empty(examples.values.shape, dtype=np.int32)
-    for attribute, values in enumerate(examples.values):
+    distinct, ranks = [], np.empty(dataset.X.shape, dtype=np.int32)
+    for attribute, values in enumerate(dataset.X):
         # NaN sorts last, so a missing value gets the rank after all others.
         found, ranks[attribute] = np.unique(values, return_inverse=True)
         distinct.append(found[~np.isnan(found)])
     sizes = np.array([len(values) for values in distinct])
-    nominal = np.array([attribute.nominal for attribute in examples.attributes])
-    many_valued = nominal & (sizes >= tuning.MANY_VALUES_SHARE * len(examples))
+    nominal = np.array([attribute.nominal for attribute in dataset.attributes])
+    many_valued = nominal & (sizes >= tuning.MANY_VALUES_SHARE * len(dataset))
     data = TrainingData(
         ranks,
         sizes,
         nominal,
-        examples.labels,
+        dataset.labels,
         averaged=~many_valued | many_valued.all(),
         small=small,
-        left=np.empty(len(examples.target.values)),
-        right=np.empty(len(examples.target.values)),
-        keys=np.empty(len(examples), dtype=np.int64),
-        spare_keys=np.empty(len(examples), dtype=np.int64),
+        left=np.empty(len(dataset.target.values)),
+        right=np.empty(len(dataset.target.values)),
+        keys=np.empty(len(dataset), dtype=np.int64),
+        spare_keys=np.empty(len(dataset), dtype=np.int64),
         bins=np.empty(256, dtype=np.int64),
         gains=np.empty(len(sizes)),
         ratios=np.empty(len(sizes)),

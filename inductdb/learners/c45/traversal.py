@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.ees.examples import Floats, Ints
-from inductdb.ees.jit import inlined, subroutine
-from inductdb.ees.references import by_reference
+from inductdb.arrays import Floats, Ints
+from inductdb.jit import by_reference, inlined, subroutine
 from inductdb.learners.c45.training import TrainingData
 from inductdb.limits import TREE_DEPTH
 
@@ -43,14 +42,14 @@ class Stack(NamedTuple):
 
 def new_tree(rows: int) -> TreeArrays:
     """A tree of one leaf."""
-    most_nodes = 4 * rows + 1000  # room to spare, since rows with missing values go down several branches
+    max_nodes = 4 * rows + 1000  # room to spare, since rows with missing values go down several branches
     return TreeArrays(
-        nodes=np.zeros((most_nodes, 8), dtype=np.int64),
+        nodes=np.zeros((max_nodes, 8), dtype=np.int64),
         size=np.ones(1, dtype=np.int64),
-        loads=np.zeros(most_nodes),
-        errors=np.zeros(most_nodes),
-        leaf_errors=np.zeros(most_nodes),
-        shares=np.zeros(most_nodes),
+        loads=np.zeros(max_nodes),
+        errors=np.zeros(max_nodes),
+        leaf_errors=np.zeros(max_nodes),
+        shares=np.zeros(max_nodes),
     )
 
 

@@ -1,7 +1,7 @@
 """C4.5's two depth-first walks over a tree. One grows it, and the other prunes it, with subtree raising."""
 
-from inductdb.ees.examples import Ints
-from inductdb.ees.jit import inlined, kernel
+from inductdb.arrays import Ints
+from inductdb.jit import inlined, kernel
 from inductdb.learners.c45 import tuning
 from inductdb.learners.c45.gains import best_test
 from inductdb.learners.c45.pruning import Confidence, errors_if_raised, estimated_errors
@@ -31,7 +31,7 @@ _ROWS_BETWEEN_CHECKS = 2_000_000  # compiled code ignores Ctrl-C, so it returns 
 
 
 @kernel
-def grow(data: TrainingData, tree: TreeArrays, stack: Stack, depth: int, most_depth: int) -> int:
+def grow(data: TrainingData, tree: TreeArrays, stack: Stack, depth: int, max_depth: int) -> int:
     """Split nodes on the way down, and on the way up undo a split that mends no training error.
 
     It goes on from the frame at a depth, and returns the depth at which it paused, or -1 at the end.
@@ -43,7 +43,7 @@ def grow(data: TrainingData, tree: TreeArrays, stack: Stack, depth: int, most_de
         rows_seen += frame[STOP] - frame[START]
         if frame[NEXT] == UNVISITED:
             _rate_as_leaf(data, tree, stack, frame)
-            if tree.errors[at] >= tuning.ALLOWANCE and tree.loads[at] >= 2 * data.small and depth < most_depth:
+            if tree.errors[at] >= tuning.ALLOWANCE and tree.loads[at] >= 2 * data.small and depth < max_depth:
                 _split(data, tree, stack, frame)
             deal(data, tree, stack, frame)
         elif frame[NEXT] < node[CHILDREN]:

@@ -11,8 +11,9 @@ from typing import TypeVar
 import numpy as np
 
 from inductdb import limits
+from inductdb.arrays import Ints, Mask
+from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import matches
-from inductdb.ees.examples import Examples, Ints, Mask
 from inductdb.learners.common.cuts import allowed_cuts
 from inductdb.learners.common.rule_lists import class_totals, with_last_rule
 from inductdb.learners.options import RuleOptions
@@ -21,43 +22,43 @@ from inductdb.work import Work
 
 R = TypeVar("R", bound=RuleOptions)
 
-MOST_CLASSES = 100  # of a group; more let rules lean on more of the earlier ones, in more time
+MAX_CLASSES = 100  # of a group; more let rules lean on more of the earlier ones, in more time
 
 
-def in_groups(fit: Callable[[Examples, R, Work], RuleFamily], examples: Examples, options: R, work: Work) -> RuleFamily:
+def in_groups(fit: Callable[[Dataset, R, Work], RuleFamily], dataset: Dataset, options: R, work: Work) -> RuleFamily:
     """The rarest classes come first, so that the ELSE is left to a common one."""
-    if np.count_nonzero(examples.class_counts) <= MOST_CLASSES:
-        return fit(examples, options, work)
-    most_rules = options.max_rules or limits.RULES
+    if np.count_nonzero(dataset.class_counts) <= MAX_CLASSES:
+        return fit(dataset, options, work)
+    max_rules = options.max_rules or limits.RULES
     rules: list[Node] = []
-    left = np.ones(len(examples), dtype=np.bool_)
-    groups = _groups(examples, most_rules)
+    left = np.ones(len(dataset), dtype=np.bool_)
+    groups = _groups(dataset, max_rules)
     for done, group in enumerate(groups):
         work.advance(done / len(groups))
-        if not np.isin(examples.labels[left], group).any():
+        if not np.isin(dataset.labels[left], group).any():
             continue
-        share = (most_rules - 1 - len(rules)) // (len(groups) - done) + 1
+        share = (max_rules - 1 - len(rules)) // (len(groups) - done) + 1
         family = fit(
-            _pooled(examples, left, group), replace(options, max_rules=share, otherwise="majority"), work.silent()
+            _pooled(dataset, left, group), replace(options, max_rules=share, otherwise="majority"), work.silent()
         )
         for rule in family.rules:
-            if rule.condition and (taken := left & matches(rule.condition, examples)).any():
-                rules.append(Node(rule.condition, examples.target.values[class_totals(examples, taken).argmax()]))
+            if rule.condition and (taken := left & matches(rule.condition, dataset)).any():
+                rules.append(Node(rule.condition, dataset.target.values[class_totals(dataset, taken).argmax()]))
                 left &= ~taken
-    return with_last_rule(rules, examples, left, options, allowed_cuts(options, examples, work))
+    return with_last_rule(rules, dataset, left, options, allowed_cuts(options, dataset, work))
 
 
-def _groups(examples: Examples, most_rules: int) -> list[Ints]:
+def _groups(dataset: Dataset, max_rules: int) -> list[Ints]:
     """A short list has room for the commonest classes alone."""
-    totals = examples.class_counts * examples.class_weights
-    room = min(int(np.count_nonzero(totals)), max(most_rules, MOST_CLASSES))
+    totals = dataset.class_counts * dataset.class_weights
+    room = min(int(np.count_nonzero(totals)), max(max_rules, MAX_CLASSES))
     rising = np.argsort(totals, kind="stable")[-room:]
-    return [np.sort(group) for group in np.array_split(rising, -(-room // MOST_CLASSES))]
+    return [np.sort(group) for group in np.array_split(rising, -(-room // MAX_CLASSES))]
 
 
-def _pooled(examples: Examples, rows: Mask, group: Ints) -> Examples:
+def _pooled(dataset: Dataset, rows: Mask, group: Ints) -> Dataset:
     """Some rows, where all the classes outside a group go by the name of one of them."""
-    target, some = examples.target, examples.take(rows)
+    target, some = dataset.target, dataset.take(rows)
     outside = ~np.isin(np.arange(len(target.values)), group)
     places = np.where(outside, len(group), np.cumsum(~outside) - 1).astype(np.int32)
     counts = np.bincount(places, some.target.rows)
@@ -69,6 +70,5 @@ def _pooled(examples: Examples, rows: Mask, group: Ints) -> Examples:
         weights=tuple(np.where(counts, weights, 1.0).tolist()),
     )
     order = np.argsort(places[some.labels], kind="stable")
-    return Examples(
-        examples.attributes, pooled, some.values.take(order, axis=1), places[some.labels][order], has_rest=True
-    )
+    dataset = Dataset.of_classes(dataset.attributes, pooled, some.X.take(order, axis=1), places[some.labels][order])
+    return replace(dataset, has_other_class=True)

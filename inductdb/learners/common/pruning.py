@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from inductdb.ees.examples import Floats, Ints
+from inductdb.arrays import Floats, Ints
 
 T = TypeVar("T")
 _ROUNDING = 1e-9
@@ -15,17 +15,17 @@ class Prunable(Generic[T]):
     """A subtree. `errors[k]` is the least that it can make with k + 1 leaves or fewer."""
 
     def __init__(
-        self, node: T, as_leaf: float, children: Sequence["Prunable[T]"], most_leaves: int, lost: float = 0.0
+        self, node: T, as_leaf: float, children: Sequence["Prunable[T]"], max_leaves: int, lost: float = 0.0
     ) -> None:
         """`lost` are the errors on the rows that no child takes."""
         self.node, self.children, self._as_leaf = node, children, as_leaf
         self._shares: list[Ints] = []  # of each child, in the spare leaves that it and its elders have
         together = np.array([lost])  # by the leaves beyond one for each child
         for child in children:
-            together, shares = _best_sharing(together, child.errors, max(most_leaves - len(children) + 1, 0))
+            together, shares = _best_sharing(together, child.errors, max(max_leaves - len(children) + 1, 0))
             self._shares.append(shares)
         forked = [np.full(max(len(children) - 1, 0), as_leaf), together] if children else [np.array([as_leaf])]
-        self.errors: Floats = np.minimum(np.concatenate(forked)[:most_leaves], as_leaf)
+        self.errors: Floats = np.minimum(np.concatenate(forked)[:max_leaves], as_leaf)
 
     def fewest_leaves(self, errors: float) -> int:
         """That make no more errors than these, or else as few as can be."""

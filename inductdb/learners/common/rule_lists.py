@@ -4,46 +4,45 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from inductdb.arrays import Floats, Mask
+from inductdb.ees.binning import Cuts
+from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import answers, matches, term_values, with_counts
-from inductdb.ees.examples import Examples, Floats, Mask
-from inductdb.ees.index import Cuts
-from inductdb.learners.common.selectors import Selector, condition_of, passing
 from inductdb.learners.options import RuleOptions
 from inductdb.models import Attribute, Condition, Node, RuleFamily, Term, Test
 from inductdb.models.conditions import RANGE_OPERATORS
 from inductdb.models.ranks import with_listed_ranks
+from inductdb.search.selectors import Selector, passing, plainest_condition
 
 
 def rule_family(
-    rules: list[list[Selector]], examples: Examples, options: RuleOptions, cuts: Cuts, most_values: int | None = None
+    rules: list[list[Selector]], dataset: Dataset, options: RuleOptions, cuts: Cuts, max_values: int | None = None
 ) -> RuleFamily:
     """Rules in this order, each spelt for the rows that reach it and given their main class."""
-    spelt, left = _spelt(rules, examples, cuts, most_values)
-    nodes = [
-        Node(condition, examples.target.values[class_totals(examples, rows).argmax()]) for condition, rows in spelt
-    ]
-    return with_last_rule(nodes, examples, left, options, cuts)
+    spelt, left = _spelt(rules, dataset, cuts, max_values)
+    nodes = [Node(condition, dataset.target.values[class_totals(dataset, rows).argmax()]) for condition, rows in spelt]
+    return with_last_rule(nodes, dataset, left, options, cuts)
 
 
-def estimate_family(rules: list[list[Selector]], examples: Examples, cuts: Cuts, most_values: int | None) -> RuleFamily:
+def estimate_family(rules: list[list[Selector]], dataset: Dataset, cuts: Cuts, max_values: int | None) -> RuleFamily:
     """Rules in this order and an ELSE, with the estimates of their rows, less those that change no estimate."""
-    spelt, _ = _spelt(rules, examples, cuts, most_values)
-    family = _estimated([*(condition for condition, _ in spelt), ()], examples)
-    while (idle := _idle_rule(family, examples)) is not None:
-        family = _estimated([rule.condition for rule in family.rules if rule is not idle], examples)
+    spelt, _ = _spelt(rules, dataset, cuts, max_values)
+    family = _estimated([*(condition for condition, _ in spelt), ()], dataset)
+    while (idle := _idle_rule(family, dataset)) is not None:
+        family = _estimated([rule.condition for rule in family.rules if rule is not idle], dataset)
     return family
 
 
-def _estimated(conditions: list[Condition], examples: Examples) -> RuleFamily:
-    rules = [Node(condition, examples.target.usual_answer) for condition in conditions]
-    return with_counts(RuleFamily.of(examples.attributes, examples.target, rules), examples).reestimated()
+def _estimated(conditions: list[Condition], dataset: Dataset) -> RuleFamily:
+    rules = [Node(condition, dataset.target.usual_answer) for condition in conditions]
+    return with_counts(RuleFamily.of(dataset.attributes, dataset.target, rules), dataset).reestimated()
 
 
-def _idle_rule(family: RuleFamily, examples: Examples) -> Node | None:
+def _idle_rule(family: RuleFamily, dataset: Dataset) -> Node | None:
     """A rule whose rows would all get the same estimate from the later ones."""
-    estimates, fallback = answers(family, examples), np.full(len(examples), family.rules[-1].label)
+    estimates, fallback = answers(family, dataset), np.full(len(dataset), family.rules[-1].label)
     for rule in reversed(family.rules[:-1]):
-        covered = matches(rule.condition, examples)
+        covered = matches(rule.condition, dataset)
         if (fallback[covered & (estimates == rule.label)] == rule.label).all():
             return rule
         fallback[covered] = rule.label
@@ -51,25 +50,25 @@ def _idle_rule(family: RuleFamily, examples: Examples) -> Node | None:
 
 
 def _spelt(
-    rules: list[list[Selector]], examples: Examples, cuts: Cuts, most_values: int | None
+    rules: list[list[Selector]], dataset: Dataset, cuts: Cuts, max_values: int | None
 ) -> tuple[list[tuple[Condition, Mask]], Mask]:
     """Each rule's condition, spelt for the rows that reach it, with those that it takes; and the rows left."""
     spelt = []
-    listed = {each.name: each for each in examples.attributes if most_values and each.is_ranked and each.declared_order}
-    left = np.ones(len(examples), dtype=np.bool_)
+    listed = {each.name: each for each in dataset.attributes if max_values and each.is_ranked and each.declared_order}
+    left = np.ones(len(dataset), dtype=np.bool_)
     for selectors in rules:
-        is_last = selectors is rules[-1] and not examples.has_rest
+        is_last = selectors is rules[-1] and not dataset.has_other_class
         if is_last and len(selectors) == 1 and selectors[0].term.column not in listed:
-            selectors = [_plainer_side(selectors[0], examples, left)]
-        if (left & passing(selectors, examples)).any():
-            condition = condition_of(selectors, examples, cuts, np.flatnonzero(left))
+            selectors = [_plainer_side(selectors[0], dataset, left)]
+        if (left & passing(selectors, dataset)).any():
+            condition = plainest_condition(selectors, dataset, cuts, np.flatnonzero(left))
             if not condition:
                 break
-            if most_values and listed:
+            if max_values and listed:
                 condition = _with_ranks_as_found(condition, selectors, listed)
-                if any(len(test.operands) > most_values for test in with_listed_ranks(condition, listed)):
+                if any(len(test.operands) > max_values for test in with_listed_ranks(condition, listed)):
                     continue  # its range holds declared values that no row has
-            covered = left & matches(condition, examples)
+            covered = left & matches(condition, dataset)
             spelt.append((condition, covered))
             left &= ~covered
     return spelt, left
@@ -86,9 +85,9 @@ def _with_ranks_as_found(condition: Condition, selectors: list[Selector], listed
     return tuple(tests)
 
 
-def _plainer_side(selector: Selector, examples: Examples, left: Mask) -> Selector:
+def _plainer_side(selector: Selector, dataset: Dataset, left: Mask) -> Selector:
     """A last test may swap places with the ELSE. It is then IS NULL rather than not, or names the fewer rows."""
-    values = term_values(selector.term, examples)[left]
+    values = term_values(selector.term, dataset)[left]
     taken, missing = selector.accepts(values), np.isnan(values)
     if missing.any():
         is_not_null_test = (taken != missing).all()
@@ -103,39 +102,39 @@ def _plainer_side(selector: Selector, examples: Examples, left: Mask) -> Selecto
     return Selector(selector.term, low=selector.high, high=selector.low, allowed=other_values)
 
 
-def with_last_rule(rules: list[Node], examples: Examples, left: Mask, options: RuleOptions, cuts: Cuts) -> RuleFamily:
+def with_last_rule(rules: list[Node], dataset: Dataset, left: Mask, options: RuleOptions, cuts: Cuts) -> RuleFamily:
     """The rules with a last one for the rows that they leave, so that every training row has a rule."""
-    label = int(class_totals(examples, left if left.any() else ~left).argmax())
-    value = examples.target.values[label]
+    label = int(class_totals(dataset, left if left.any() else ~left).argmax())
+    value = dataset.target.values[label]
     if options.otherwise == "majority":
         while rules and rules[-1].label == value:
             rules = rules[:-1]
         rules = [*rules, Node((), value)]
     elif left.any():
-        rules = [*rules, Node(_outline(examples, left, label, cuts), value)]
-    return RuleFamily.of(examples.attributes, examples.target, rules)
+        rules = [*rules, Node(_outline(dataset, left, label, cuts), value)]
+    return RuleFamily.of(dataset.attributes, dataset.target, rules)
 
 
-def class_totals(examples: Examples, rows: Mask) -> Floats:
+def class_totals(dataset: Dataset, rows: Mask) -> Floats:
     """What some rows of each class count for."""
-    counts = np.bincount(examples.labels[rows], minlength=len(examples.class_weights))
-    totals: Floats = counts * examples.class_weights
+    counts = np.bincount(dataset.labels[rows], minlength=len(dataset.class_weights))
+    totals: Floats = counts * dataset.class_weights
     return totals
 
 
-def _outline(examples: Examples, own: Mask, label: int, cuts: Cuts) -> Condition:
+def _outline(dataset: Dataset, own: Mask, label: int, cuts: Cuts) -> Condition:
     """The one condition that keeps these rows and turns away the most rows of other classes.
 
     It lets the last rule say what its class looks like, so that a row unlike any class stays unknown.
     """
-    others = (examples.labels != label) & ~own
+    others = (dataset.labels != label) & ~own
     best, most_excluded = [], 0
-    for attribute, values in zip(examples.attributes, examples.values, strict=True):
+    for attribute, values in zip(dataset.attributes, dataset.X, strict=True):
         selector = _tightest_selector(attribute, values, own, cuts)
         excluded = int((others & ~selector.accepts(values)).sum())
         if excluded > most_excluded:
             best, most_excluded = [selector], excluded
-    return condition_of(best, examples, cuts, np.flatnonzero(own | others))
+    return plainest_condition(best, dataset, cuts, np.flatnonzero(own | others))
 
 
 def _tightest_selector(attribute: Attribute, values: Floats, rows: Mask, cuts: Cuts) -> Selector:

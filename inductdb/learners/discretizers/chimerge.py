@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from inductdb.ees.examples import Examples
+from inductdb.ees.dataset import Dataset
 from inductdb.learners.discretizers import tuning
 from inductdb.learners.discretizers.groups import Counts, merged
 from inductdb.learners.discretizers.supervised import supervised
@@ -13,15 +13,15 @@ from inductdb.models import Discretization
 from inductdb.work import Work
 
 
-def fit(examples: Examples, options: ChiMergeOptions, work: Work) -> Discretization:
-    freedom = max(int(np.count_nonzero(examples.class_counts)) - 1, 1)
+def fit(dataset: Dataset, options: ChiMergeOptions, work: Work) -> Discretization:
+    freedom = max(int(np.count_nonzero(dataset.class_counts)) - 1, 1)
     critical = _critical_chi_square(min(options.significance, 1 - options.significance), freedom)
 
     def alike(one: Counts, other: Counts) -> float | None:
         statistic = _chi_square(one, other)
         return statistic if statistic <= critical else None
 
-    return supervised(examples, options, work, lambda table: merged(table, alike))
+    return supervised(dataset, options, work, lambda table: merged(table, alike))
 
 
 def _chi_square(one: Counts, other: Counts) -> float:
@@ -29,7 +29,7 @@ def _chi_square(one: Counts, other: Counts) -> float:
     statistic = 0.0
     for a, b in zip(one, other, strict=True):
         expected = (a + b) * share
-        in_one, in_other = max(expected, tuning.LEAST_EXPECTED), max(a + b - expected, tuning.LEAST_EXPECTED)
+        in_one, in_other = max(expected, tuning.MIN_EXPECTED), max(a + b - expected, tuning.MIN_EXPECTED)
         statistic += (a - expected) ** 2 * (1 / in_one + 1 / in_other)  # both cells deviate by as much
     return statistic
 

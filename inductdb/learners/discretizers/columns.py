@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats, Ints
-from inductdb.learners.common.thresholds import threshold_between
+from inductdb.arrays import Floats, Ints
+from inductdb.ees.dataset import Dataset
+from inductdb.ees.thresholds import threshold_between
 from inductdb.models import Attribute, Discretization, Interval
 from inductdb.work import Work
 
@@ -37,16 +38,16 @@ class Column(NamedTuple):
         return [threshold_between(self.values[gap], self.values[gap + 1], self.attribute) for gap in gaps]
 
 
-def discretized(examples: Examples, work: Work, cuts_of: Callable[[Column], list[float]]) -> Discretization:
-    ordered = tuple(attribute for attribute in examples.attributes if not attribute.lists_values)
+def discretized(dataset: Dataset, work: Work, cuts_of: Callable[[Column], list[float]]) -> Discretization:
+    ordered = tuple(attribute for attribute in dataset.attributes if not attribute.lists_values)
     intervals = []
     for attribute in ordered:
         work.check()
-        parts = np.split(examples.values[examples.attribute_index[attribute.name]], examples.class_counts.cumsum()[:-1])
+        parts = np.split(dataset.X[dataset.attribute_index[attribute.name]], dataset.class_counts.cumsum()[:-1])
         by_class = [np.sort(part[~np.isnan(part)]) for part in parts]
         column = Column(attribute, np.sort(np.concatenate(by_class), kind="stable"), by_class)
         cuts = cuts_of(column)
         ends = pairwise([None, *map(attribute.value_at, cuts), None])
         for (low, high), counts in zip(ends, column.counts(np.array(cuts)).tolist(), strict=True):
             intervals.append(Interval(attribute.name, low, high, tuple(counts)))
-    return Discretization(ordered, examples.target, tuple(intervals))
+    return Discretization(ordered, dataset.target, tuple(intervals))

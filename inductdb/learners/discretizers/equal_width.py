@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from inductdb.ees.examples import Examples
+from inductdb.ees.dataset import Dataset
 from inductdb.learners.discretizers import tuning
 from inductdb.learners.discretizers.columns import Column, discretized
 from inductdb.learners.options import EqualOptions
@@ -13,7 +13,7 @@ from inductdb.models.floats import nearest_float32
 from inductdb.work import Work
 
 
-def fit(examples: Examples, options: EqualOptions, work: Work) -> Discretization:
+def fit(dataset: Dataset, options: EqualOptions, work: Work) -> Discretization:
     def cuts(column: Column) -> list[float]:
         finite = column.values[np.isfinite(column.values)]
         if not len(finite):
@@ -23,7 +23,7 @@ def fit(examples: Examples, options: EqualOptions, work: Work) -> Discretization
         even = (low * (1 - step / options.bins) + high * (step / options.bins) for step in range(1, options.bins))
         return sorted({cut for each in even if low <= (cut := _shortened(each, width, column)) < high})
 
-    return discretized(examples, work, cuts)
+    return discretized(dataset, work, cuts)
 
 
 def _shortened(cut: float, width: float, column: Column) -> float:

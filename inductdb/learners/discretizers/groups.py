@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from heapq import heapify, heappop, heappush
 
-from inductdb.ees.examples import Ints
+from inductdb.arrays import Ints
 
 Counts = Sequence[int]  # the rows of each class in a group of neighbouring values
 Starts = list[int]  # the first group of each interval

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats, Ints
+from inductdb.arrays import Floats, Ints
+from inductdb.ees.dataset import Dataset
 from inductdb.learners.discretizers.groups import Starts
 from inductdb.learners.discretizers.supervised import supervised
 from inductdb.learners.options import BinOptions
@@ -14,8 +15,8 @@ from inductdb.work import Work
 _ROUNDING = 1e-9
 
 
-def fit(examples: Examples, options: BinOptions, work: Work) -> Discretization:
-    return supervised(examples, options, work, _starts)
+def fit(dataset: Dataset, options: BinOptions, work: Work) -> Discretization:
+    return supervised(dataset, options, work, _starts)
 
 
 def _starts(table: Ints) -> Starts:

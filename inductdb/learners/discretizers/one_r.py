@@ -1,6 +1,6 @@
 """Holte's 1R: an interval grows until a class has enough rows, and neighbours with one majority join."""
 
-from inductdb.ees.examples import Examples
+from inductdb.ees.dataset import Dataset
 from inductdb.learners.discretizers.groups import Counts, Starts, is_majority, union
 from inductdb.learners.discretizers.supervised import supervised
 from inductdb.learners.options import OneROptions
@@ -8,8 +8,8 @@ from inductdb.models import Discretization
 from inductdb.work import Work
 
 
-def fit(examples: Examples, options: OneROptions, work: Work) -> Discretization:
-    return supervised(examples, options, work, lambda table: _starts(table.tolist(), options.small))
+def fit(dataset: Dataset, options: OneROptions, work: Work) -> Discretization:
+    return supervised(dataset, options, work, lambda table: _starts(table.tolist(), options.small))
 
 
 def _starts(table: list[Counts], small: int) -> Starts:

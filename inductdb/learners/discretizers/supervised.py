@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Ints
+from inductdb.arrays import Ints
+from inductdb.ees.dataset import Dataset
 from inductdb.learners.discretizers import tuning
 from inductdb.learners.discretizers.columns import Column, discretized
 from inductdb.learners.discretizers.groups import Counts, Starts, merged, union
@@ -15,13 +16,13 @@ from inductdb.wording import listed
 from inductdb.work import Work
 
 
-def supervised(examples: Examples, options: BinOptions, work: Work, method: Callable[[Ints], Starts]) -> Discretization:
+def supervised(dataset: Dataset, options: BinOptions, work: Work, method: Callable[[Ints], Starts]) -> Discretization:
     """Cut each column where a method says, given the rows of each class for each value."""
     capped = []
 
     def cuts(column: Column) -> list[float]:
         gaps = column.gaps
-        if len(gaps) >= tuning.MOST_DISTINCT:
+        if len(gaps) >= tuning.MAX_DISTINCT:
             gaps = column.quantile_gaps(max(tuning.QUANTILES, options.bins))
         table = column.counts(column.values[gaps])
         starts = np.array(method(table))
@@ -30,7 +31,7 @@ def supervised(examples: Examples, options: BinOptions, work: Work, method: Call
             starts = starts[merged(np.add.reduceat(table, starts), _information_lost, options.bins)]
         return column.cuts_in(gaps[starts[1:] - 1])
 
-    model = discretized(examples, work, cuts)
+    model = discretized(dataset, work, cuts)
     if capped:
         work.notice(f"joined the most alike intervals of {listed(capped)}, to keep within bins = {options.bins}")
     return model

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Ints
+from inductdb.arrays import Ints
+from inductdb.ees.dataset import Dataset
 from inductdb.learners.discretizers.groups import Counts, Starts, is_majority, merged, union
 from inductdb.learners.discretizers.supervised import supervised
 from inductdb.learners.options import BinOptions
@@ -10,8 +11,8 @@ from inductdb.models import Discretization
 from inductdb.work import Work
 
 
-def fit(examples: Examples, options: BinOptions, work: Work) -> Discretization:
-    return supervised(examples, options, work, _starts)
+def fit(dataset: Dataset, options: BinOptions, work: Work) -> Discretization:
+    return supervised(dataset, options, work, _starts)
 
 
 def _starts(table: Ints) -> Starts:

@@ -2,16 +2,18 @@
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats, spread
-from inductdb.learners.common.selectors import Selector, passing
+from inductdb.arrays import Floats
+from inductdb.ees.dataset import Dataset
+from inductdb.ees.sampling import evenly_spaced
 from inductdb.learners.evolutionary import tuning
+from inductdb.search.selectors import Selector, passing
 
 _TINY = 1e-9  # in place of a divisor of 0
 
 
-def usual_error_cost(examples: Examples, seed: int) -> float:
+def usual_error_cost(dataset: Dataset, seed: int) -> float:
     """The further the classes lie apart, the more an error costs."""
-    overlap = max(_overlap(examples, seed), _TINY)
+    overlap = max(_overlap(dataset, seed), _TINY)
     return float(np.clip(tuning.STRICTNESS / overlap, tuning.LENIENT, tuning.STRICT))
 
 
@@ -21,11 +23,11 @@ def error_costs(totals: Floats, usual: float) -> Floats:
     return np.maximum(tuning.DOMINANT_COST * odds, usual)
 
 
-def is_informative(selectors: list[Selector], examples: Examples, weights: Floats, simplicity: float) -> bool:
+def is_informative(selectors: list[Selector], dataset: Dataset, weights: Floats, simplicity: float) -> bool:
     """Whether a rule says more about the classes than it takes to state its terms, in nats."""
-    covered = passing(selectors, examples)
-    inside = np.bincount(examples.labels[covered], minlength=len(weights)) * weights
-    outside = np.bincount(examples.labels[~covered], minlength=len(weights)) * weights
+    covered = passing(selectors, dataset)
+    inside = np.bincount(dataset.labels[covered], minlength=len(weights)) * weights
+    outside = np.bincount(dataset.labels[~covered], minlength=len(weights)) * weights
     gain = _class_nats(inside + outside) - _class_nats(inside) - _class_nats(outside)
     terms = sum(len(selector.term.columns) for selector in selectors)
     nats = tuning.NATS_PER_TERM * terms
@@ -41,12 +43,12 @@ def _class_nats(totals: Floats) -> float:
     return float(-(present * np.log(present / present.sum())).sum())
 
 
-def _overlap(examples: Examples, seed: int) -> float:
+def _overlap(dataset: Dataset, seed: int) -> float:
     """The share of some rows whose nearest neighbour, by ranks, is of another class."""
-    sample = examples.sample(np.arange(len(examples)), tuning.OVERLAP_ROWS, seed)
-    probes = spread(len(sample), min(len(sample), tuning.OVERLAP_PROBES))
+    sample = dataset.sample(np.arange(len(dataset)), tuning.OVERLAP_ROWS, seed)
+    probes = evenly_spaced(len(sample), min(len(sample), tuning.OVERLAP_PROBES))
     distances = np.zeros((len(probes), len(sample)), dtype=np.float32)
-    for attribute, values in zip(sample.attributes, sample.values, strict=True):
+    for attribute, values in zip(sample.attributes, sample.X, strict=True):
         ranks = (np.sort(values).searchsorted(values) / len(values)).astype(np.float32)
         gaps = np.abs(ranks[probes, None] - ranks)
         distances += np.where(gaps > 0, tuning.NOMINAL_DISTANCE, 0.0) if attribute.nominal else gaps

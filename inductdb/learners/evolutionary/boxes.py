@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.ees.examples import Floats
+from inductdb.arrays import Floats
 from inductdb.ees.index import Ees
-from inductdb.learners.common.selectors import Selector
 from inductdb.learners.evolutionary.population import BEST, Population, best_selectors
 from inductdb.learners.evolutionary.rotation import Axes, Frame, turn
+from inductdb.search.selectors import Selector
 
 
 class Face(NamedTuple):

@@ -5,7 +5,8 @@ Evolution seldom finds such a box, since it is drawn to the half-planes around i
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats, Mask
+from inductdb.arrays import Floats, Mask
+from inductdb.ees.dataset import Dataset
 from inductdb.learners.evolutionary import tuning
 from inductdb.learners.evolutionary.boxes import Box, Face
 from inductdb.learners.evolutionary.rotation import Axes
@@ -13,12 +14,12 @@ from inductdb.learners.evolutionary.rotation import Axes
 _JUST_BELOW = 1e-9  # an interval is open at its lower end
 
 
-def enclosing_box(examples: Examples, axes: Axes) -> Box | None:
+def enclosing_box(dataset: Dataset, axes: Axes) -> Box | None:
     """A box in a plane that holds nearly all of one class and nearly nothing else, trying the rarest class first."""
-    coordinates = np.nan_to_num(axes.coordinates(examples), nan=0.5)
-    for label in np.argsort(examples.class_counts[: examples.sought_classes], kind="stable").tolist():
-        own = examples.labels == label
-        if own.sum() >= tuning.FEWEST_ENCLOSED and (faces := _enclosing_faces(coordinates, own)):
+    coordinates = np.nan_to_num(axes.coordinates(dataset), nan=0.5)
+    for label in np.argsort(dataset.class_counts[: dataset.n_predicted_classes], kind="stable").tolist():
+        own = dataset.labels == label
+        if own.sum() >= tuning.MIN_ENCLOSED and (faces := _enclosing_faces(coordinates, own)):
             return Box(label, [], faces)
     return None
 

@@ -2,9 +2,9 @@
 
 import math
 
-from inductdb.ees.examples import Floats, Words
+from inductdb.arrays import Floats, Words
 from inductdb.ees.index import Ees
-from inductdb.ees.jit import ALL, as_int64, inlined, kernel, random_below, uniform
+from inductdb.jit import ALL, as_int64, inlined, kernel, random_below, uniform
 from inductdb.learners.evolutionary import tuning
 from inductdb.learners.evolutionary.fitness import Scoring, evaluate
 from inductdb.learners.evolutionary.population import (
@@ -32,10 +32,10 @@ def evolve(
     ees: Ees, frame: Frame, weights: Floats, scoring: Scoring, options: HiderOptions, random: Words, work: Work
 ) -> Population:
     """A population whose BEST individual is the best rule found."""
-    data, attributes = training_data(ees, weights, random), len(ees.codings)
+    data, attributes = training_data(ees, weights, random), len(ees.bins)
     angles = max(len(frame.attributes) - 1, 0)
     rules, children = (new_population(options.population, attributes, angles) for _ in range(2))
-    steps_per_generation = options.population * (attributes + 1) * (ees.words + _STEPS_PER_GENE)
+    steps_per_generation = options.population * (attributes + 1) * (ees.n_words + _STEPS_PER_GENE)
     batch = max(int(_STEPS_BETWEEN_CHECKS / steps_per_generation), 1)
     for start in range(0, options.generations, batch):
         work.check()

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from inductdb.arrays import Floats, Ints, Mask
+from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import term_values
-from inductdb.ees.examples import Examples, Floats, Ints, Mask
-from inductdb.learners.common.selectors import Selector
 from inductdb.learners.evolutionary import tuning
 from inductdb.learners.evolutionary.boxes import Face
 from inductdb.learners.evolutionary.rotation import Axes
 from inductdb.models import Term
+from inductdb.search.selectors import Selector
 
 
 class _Intervals(NamedTuple):
@@ -22,11 +23,11 @@ class _Intervals(NamedTuple):
 
 
 class FaceFitter:
-    def __init__(self, examples: Examples, axes: Axes, gains: Floats, bound_cost: float, term_cost: float) -> None:
+    def __init__(self, dataset: Dataset, axes: Axes, gains: Floats, bound_cost: float, term_cost: float) -> None:
         """`gains` are those of covering each row, and the costs are in the same unit."""
-        self._examples, self._axes, self._gains = examples, axes, gains
+        self._examples, self._axes, self._gains = dataset, axes, gains
         self._bound_cost, self._term_cost = bound_cost, term_cost
-        self._coordinates = axes.coordinates(examples)
+        self._coordinates = axes.coordinates(dataset)
 
     def selectors(self, faces: list[Face], within: Mask) -> list[Selector]:
         """Better faces, in the user's units. `within` are the rows that pass the rule's other tests."""
@@ -77,7 +78,7 @@ class FaceFitter:
         """The axes along which good and bad rows lie furthest apart."""
         gains = self._gains[rows] - self._gains[rows].mean()
         covariances = (np.nan_to_num(self._coordinates[:, rows]).clip(0, 1) * gains).sum(axis=1)
-        return np.argsort(-np.abs(covariances), kind="stable")[: tuning.MOST_PARTNERS]
+        return np.argsort(-np.abs(covariances), kind="stable")[: tuning.MAX_PARTNERS]
 
     def _best_neighbour(self, face: Face, rows: Mask, partners: Ints, angle: float) -> Face:
         directions = _neighbours(face.direction, partners, angle)
@@ -137,7 +138,7 @@ class FaceFitter:
         weights = direction[axes] / self._axes.scales[axes]
         return [
             Term(names, tuple(float(f"{weight:.{digits}g}") for weight in weights / weights[0]))
-            for digits in range(tuning.FEWEST_DIGITS, tuning.MOST_DIGITS + 1)
+            for digits in range(tuning.MIN_DIGITS, tuning.MAX_DIGITS + 1)
         ]
 
 

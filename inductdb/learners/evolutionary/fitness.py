@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from inductdb.arrays import Floats
 from inductdb.ees.bitmaps import count_class, cover
-from inductdb.ees.examples import Examples, Floats
-from inductdb.ees.jit import ONE, ZERO, as_int64, bit, inlined, lowest_bit, popcount, subroutine
-from inductdb.ees.references import by_reference
+from inductdb.ees.dataset import Dataset
+from inductdb.jit import ONE, ZERO, as_int64, bit, by_reference, inlined, lowest_bit, popcount, subroutine
 from inductdb.learners.evolutionary import tuning
 from inductdb.learners.evolutionary.population import Population, TrainingData, code_range
 from inductdb.learners.evolutionary.rotation import Frame, keep_inside, turn
@@ -24,15 +24,15 @@ class Scoring(NamedTuple):
     max_conditions: int
 
 
-def hider_scoring(examples: Examples, options: HiderOptions) -> Scoring:
+def hider_scoring(dataset: Dataset, options: HiderOptions) -> Scoring:
     """What a condition gains by chance grows with the root of the rows, and so does its cost."""
     return Scoring(
         ratio=False,
-        error_costs=np.full(len(examples.target.values), tuning.ERROR_COST),
+        error_costs=np.full(len(dataset.target.values), tuning.ERROR_COST),
         rc=options.rc,
-        condition_cost=options.simplicity * tuning.CONDITION_COST * len(examples) ** 0.5,
+        condition_cost=options.simplicity * tuning.CONDITION_COST * len(dataset) ** 0.5,
         term_cost=0.0,
-        max_conditions=options.max_conditions or len(examples.attributes),
+        max_conditions=options.max_conditions or len(dataset.attributes),
     )
 
 
@@ -53,7 +53,7 @@ def evaluate(data: TrainingData, frame: Frame, scoring: Scoring, rules: Populati
     rules.fitness[rule] = 0.0
     if conditions > scoring.max_conditions:
         return
-    if not cover(data.bitmaps, data.spans[:spans], data.bitmaps.rows, data.covered):
+    if not cover(data.bitmaps, data.spans[:spans], data.bitmaps.all_rows, data.covered):
         return
     extra_terms = keep_inside(frame, data.covered)
     goals = errors = 0.0
@@ -86,7 +86,7 @@ def _fitness(
 @inlined
 def _add_spans(data: TrainingData, rules: Population, rule: int, attribute: int, count: int) -> tuple[int, float]:
     """Append a gene's spans. Returns their new number, and the share of the attribute's codes that it accepts."""
-    spans, first, size = data.spans, data.bitmaps.first[attribute], data.bitmaps.sizes[attribute]
+    spans, first, size = data.spans, data.bitmaps.offsets[attribute], data.bitmaps.n_bins[attribute]
     bits, has_missing = rules.bits[rule, attribute], data.has_missing[attribute]
     if data.nominal[attribute]:
         accepted = popcount(bits & (bit(size) - ONE))

@@ -10,15 +10,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from inductdb.arrays import Floats, Ints, Mask, Words
+from inductdb.ees.binning import Binner
 from inductdb.ees.bitmaps import Bitmaps
-from inductdb.ees.examples import Floats, Ints, Mask, Words
 from inductdb.ees.index import Ees
-from inductdb.ees.jit import ALL, inlined
-from inductdb.ees.references import by_reference
-from inductdb.learners.common.selectors import Selector, selector_of
+from inductdb.jit import ALL, by_reference, inlined
 from inductdb.learners.evolutionary import tuning
+from inductdb.search.binned_tests import BinnedTest, to_selector
+from inductdb.search.selectors import Selector
 
-MOST_GROUPS = 62  # a gene, its missing bit and the end of its last span fit one word
+MAX_GROUPS = 62  # a gene, its missing bit and the end of its last span fit one word
+BINNER = Binner(max_categories=MAX_GROUPS, merge_by_class=True)
 BOTTOM, TOP = -tuning.OVERHANG, 1 + tuning.OVERHANG
 BEST = 0  # the fittest individual stands first
 
@@ -63,27 +65,27 @@ def new_population(size: int, attributes: int, angles: int) -> Population:
 
 
 def training_data(ees: Ees, weights: Floats, random: Words) -> TrainingData:
-    spans = np.empty((len(ees.codings) * (MOST_GROUPS // 2 + 2), 2), dtype=np.int64)
-    covered = np.empty(ees.words, dtype=np.uint64)
-    examples = ees.examples
-    seeds = int(examples.class_counts[: examples.sought_classes].sum())
+    spans = np.empty((len(ees.bins) * (MAX_GROUPS // 2 + 2), 2), dtype=np.int64)
+    covered = np.empty(ees.n_words, dtype=np.uint64)
+    dataset = ees.dataset
+    seeds = int(dataset.class_counts[: dataset.n_predicted_classes].sum())
     return TrainingData(
-        ees.bitmaps, ees.codes, examples.labels, seeds, ees.nominal, ees.has_missing, weights, spans, covered, random
+        ees.bitmaps, ees.binned, dataset.labels, seeds, ees.nominal, ees.has_missing, weights, spans, covered, random
     )
 
 
 def best_selectors(ees: Ees, rules: Population) -> dict[int, Selector]:
     """The best individual's selectors by attribute, as they are before any turning."""
     selectors = {}
-    for attribute, coding in enumerate(ees.codings):
+    for attribute, coding in enumerate(ees.bins):
         bits = int(rules.bits[BEST, attribute])
         if ees.nominal[attribute]:
-            allowed = np.array([(bits >> code) & 1 for code in range(coding.size + 1)], dtype=np.bool_)
+            allowed = np.array([(bits >> code) & 1 for code in range(coding.n_bins + 1)], dtype=np.bool_)
         else:
-            start, stop = code_range(rules, BEST, attribute, coding.size)
-            allowed = np.array([start <= code < stop for code in range(coding.size)] + [bits & 1], dtype=np.bool_)
+            start, stop = code_range(rules, BEST, attribute, coding.n_bins)
+            allowed = np.array([start <= code < stop for code in range(coding.n_bins)] + [bits & 1], dtype=np.bool_)
         if not allowed[:-1].all():
-            selectors[attribute] = selector_of(ees, attribute, allowed)
+            selectors[attribute] = to_selector(ees, BinnedTest.from_mask(attribute, allowed))
     return selectors
 
 

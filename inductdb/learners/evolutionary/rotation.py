@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from inductdb.ees.examples import Examples, Floats, Ints, Mask, Words
+from inductdb.arrays import Floats, Ints, Mask, Words
+from inductdb.ees.dataset import Dataset
 from inductdb.ees.index import Ees
-from inductdb.ees.jit import ZERO, inlined, kernel
-from inductdb.ees.references import by_reference
+from inductdb.jit import ZERO, by_reference, inlined, kernel
 from inductdb.learners.evolutionary import tuning
 from inductdb.learners.evolutionary.population import Population, code_range
 
@@ -40,9 +40,9 @@ class Axes(NamedTuple):
             coordinates: Floats = (values - self.origins[axis]) / self.scales[axis]
         return coordinates.clip(-_FAR, _FAR)
 
-    def coordinates(self, examples: Examples) -> Floats:
+    def coordinates(self, dataset: Dataset) -> Floats:
         """By axis and row."""
-        return np.array([self.scaled(values, axis) for axis, values in enumerate(examples.values[self.attributes])])
+        return np.array([self.scaled(values, axis) for axis, values in enumerate(dataset.X[self.attributes])])
 
 
 @by_reference
@@ -61,12 +61,12 @@ class Frame(NamedTuple):
 
 
 def new_frame(ees: Ees, axes: Axes) -> Frame:
-    count, sizes = len(axes.attributes), ees.bitmaps.sizes[axes.attributes]
-    coordinates = np.zeros((count, 64 * ees.words), dtype=np.float32)
+    count, sizes = len(axes.attributes), ees.n_bins[axes.attributes]
+    coordinates = np.zeros((count, 64 * ees.n_words), dtype=np.float32)
     edges = np.zeros((count, sizes.max(initial=0) + 1))
     for axis, attribute in enumerate(axes.attributes):
-        coordinates[axis, ees.row_bits] = axes.scaled(ees.examples.values[attribute], axis)
-        inner = ees.codings[attribute].edges
+        coordinates[axis, ees.row_bits] = axes.scaled(ees.dataset.X[attribute], axis)
+        inner = ees.bins[attribute].thresholds
         assert inner is not None
         edges[axis, 1 : sizes[axis] + 1] = [*axes.scaled(inner, axis), 1]
     return Frame(
@@ -74,7 +74,7 @@ def new_frame(ees: Ees, axes: Axes) -> Frame:
         sizes,
         coordinates,
         edges,
-        turned=np.zeros(len(ees.codings), dtype=np.bool_),
+        turned=np.zeros(len(ees.bins), dtype=np.bool_),
         directions=np.zeros((count, count)),
         limits=np.zeros((count, 2)),
         centre=np.zeros(count),

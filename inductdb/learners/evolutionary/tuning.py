@@ -1,4 +1,4 @@
-"""The numbers of the tuned HIDER and DQ. Kernels freeze them when compiled: see the note on the cache in ees/jit.py."""
+"""The numbers of the tuned HIDER and DQ."""
 
 # Both: covering and fitness. Costs are in goals, which are the covered rows of the rule's class.
 NEGLIGIBLE_SHARE = 0.025  # of the rows, left without a search; higher gives fewer rules for stray rows
@@ -27,7 +27,7 @@ NOMINAL_DISTANCE = 0.5  # between unequal values, where an ordered attribute spa
 NATS_PER_TERM = 2.0  # that a rule must tell for each term, times `simplicity`; higher ends the list sooner
 NEARLY_PURE = 0.88  # rows left with this share in one class may differ only by noise; lower bears more of it
 NATS_PER_BOUND = 3.0  # that a rule for such rows must tell besides; higher overlooks more small groups
-ROWS_PER_ATTEMPT, MOST_ATTEMPTS = 500, 5  # evolutions before the list ends; more outlast bad luck, in more time
+ROWS_PER_ATTEMPT, MAX_ATTEMPTS = 500, 5  # evolutions before the list ends; more outlast bad luck, in more time
 
 # DQ: evolution
 EVOLVED_ROWS = 4_000  # the most that it sees, since turning a row costs far more than looking it up
@@ -37,7 +37,7 @@ CLIMB_STEPS_PER_HALF_TURN = 30  # so a step is 6 degrees; more are finer, and re
 CLIMB_NUDGE = 0.05  # the most that a bound moves with each turn, as a share of its codes; higher is coarser
 
 # DQ: a class that one box encloses
-FEWEST_ENCLOSED = 20  # rows of the class; fewer could fit in a box by chance
+MIN_ENCLOSED = 20  # rows of the class; fewer could fit in a box by chance
 TRIMMED_SHARE = 0.15  # of the class at each end, left out of its core; higher bears more noise, and starts further off
 INTRUDER_SHARE = 0.1  # other rows allowed in the core, as a share of the smaller side; higher searches more, in vain
 MISFIT_SHARE = 0.04  # of that side, that the box may get wrong beyond noise; higher takes other shapes for boxes
@@ -48,7 +48,7 @@ FITTED_ROWS = 20_000  # the most that it sees; more place a face more exactly, i
 FITTING_ROUNDS = 2  # over a box's faces, since each moves the rows that decide the others
 FACE_ANGLES = (0.3, 0.08, 0.02, 0.005)  # in radians, from coarse to fine; only the first may bring in another term
 FACE_TURNS = (-3, -2, -1, 1, 2, 3)  # multiples of each angle; more reach further, in more time
-MOST_PARTNERS = 12  # axes that a face may newly lean towards; more miss fewer on a wide table, in more time
-FEWEST_DIGITS, MOST_DIGITS = 2, 6  # of a weight; fewer read better, and may misplace rows
+MAX_PARTNERS = 12  # axes that a face may newly lean towards; more miss fewer on a wide table, in more time
+MIN_DIGITS, MAX_DIGITS = 2, 6  # of a weight; fewer read better, and may misplace rows
 GAP_WORTH = 1e-3  # of a wide gap at a bound; so small that it only breaks ties
 PURE_ERROR_COST = 1e3  # under the published fitness; so high that no gain in rows outweighs an error

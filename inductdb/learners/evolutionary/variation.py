@@ -2,8 +2,8 @@
 
 import math
 
-from inductdb.ees.examples import Words
-from inductdb.ees.jit import ALL, ONE, bit, inlined, popcount, random_below, random_bits, uniform
+from inductdb.arrays import Words
+from inductdb.jit import ALL, ONE, bit, inlined, popcount, random_below, random_bits, uniform
 from inductdb.learners.evolutionary import tuning
 from inductdb.learners.evolutionary.population import BEST, BOTTOM, TOP, Population, TrainingData, clear_gene
 
@@ -24,7 +24,7 @@ def initialise(data: TrainingData, rules: Population, rule: int) -> None:
 @inlined
 def _initialise_gene(data: TrainingData, rules: Population, rule: int, attribute: int, row: int) -> None:
     """A gene that accepts the row: its own nominal value, or a random interval around its number."""
-    code, size = data.codes[attribute, row], data.bitmaps.sizes[attribute]
+    code, size = data.codes[attribute, row], data.bitmaps.n_bins[attribute]
     clear_gene(rules, rule, attribute)
     if code == size:  # the row's value is missing
         return
@@ -96,13 +96,13 @@ def mutate(data: TrainingData, rules: Population, rule: int) -> None:
     elif data.has_missing[gene] and random_below(random, tuning.MISSING_ONE_IN) == 0:
         rules.bits[rule, gene] ^= ONE
     else:
-        widen(random, rules, rule, gene, 1 / data.bitmaps.sizes[gene])
+        widen(random, rules, rule, gene, 1 / data.bitmaps.n_bins[gene])
 
 
 @inlined
 def _flip_value(data: TrainingData, rules: Population, rule: int, attribute: int) -> None:
     """Flip one value's bit. A set that grows to nearly all of its values becomes the set of all."""
-    size, before = data.bitmaps.sizes[attribute], rules.bits[rule, attribute]
+    size, before = data.bitmaps.n_bins[attribute], rules.bits[rule, attribute]
     codes = size + 1 if data.has_missing[attribute] else size
     bits = before ^ bit(random_below(data.random, codes))
     grew = popcount(bits) > popcount(before)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from inductdb.ees.examples import Words
+from inductdb.arrays import Words
 from inductdb.learners.patterns import tuning
 from inductdb.learners.patterns.scanning import Aim, Best, merit, scan
 from inductdb.learners.patterns.space import Choice, Description, Space, without
@@ -15,8 +15,8 @@ class Beam:
     def __init__(self, space: Space, aim: Aim, within: Words, width: int, work: Work) -> None:
         self._space, self._aim, self._within, self._width, self._work = space, aim, within, width, work
         attributes = len(space.table.sizes)
-        self._sums = np.empty(len(space.ees.bitmaps.nodes), dtype=np.complex128)
-        self._best = Best(np.empty((attributes, 2)), np.zeros((attributes, 2, 2 + tuning.MOST_VALUES), dtype=np.int64))
+        self._sums = np.empty(len(space.ees.bitmaps.cumulative), dtype=np.complex128)
+        self._best = Best(np.empty((attributes, 2)), np.zeros((attributes, 2, 2 + tuning.MAX_VALUES), dtype=np.int64))
         self._refinements: dict[Description, list[Description]] = {}
         self._merits: dict[Description, float] = {}
 
@@ -24,7 +24,7 @@ class Beam:
         """The best of each length, polished."""
         found: list[Description] = []
         beam: list[Description] = [()]
-        for _ in range(tuning.MOST_TESTS):
+        for _ in range(tuning.MAX_TESTS):
             beam = self._leading(each for parent in beam for each in self._refined(parent))
             found += beam
         return self._ranked(map(self._polished, found))

@@ -6,44 +6,49 @@ from itertools import pairwise
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats
-from inductdb.ees.index import Coding, Ees
-from inductdb.learners.common.thresholds import threshold_between
+from inductdb.arrays import Floats
+from inductdb.ees.binning import Bins
+from inductdb.ees.dataset import Dataset
+from inductdb.ees.index import Ees
+from inductdb.ees.thresholds import threshold_between
 from inductdb.learners.patterns import tuning
 from inductdb.models import Attribute, Domain
 from inductdb.work import Work
 
 
-def indexed(examples: Examples, with_nan: Collection[str], work: Work) -> Ees:
+def indexed(dataset: Dataset, with_nan: Collection[str], work: Work) -> Ees:
     """An EES of one class, so that a row's bit is its number."""
     cuts, codings = {}, {}
-    most_values = max(tuning.LISTED_VALUES // len(examples.attributes), tuning.MOST_CUTS)
-    for attribute, values in zip(examples.attributes, examples.values, strict=True):
+    max_values = max(tuning.LISTED_VALUES // len(dataset.attributes), tuning.MAX_CUTS)
+    for attribute, values in zip(dataset.attributes, dataset.X, strict=True):
         work.check()
         present = values[~np.isnan(values)]
         if attribute.nominal:
-            codings[attribute.name] = _pooled(present, len(attribute.values), most_values)
+            codings[attribute.name] = _pooled(present, len(attribute.values), max_values)
         else:
             cuts[attribute.name] = _round_cuts(np.sort(present), attribute, attribute.name in with_nan)
-    return Ees(replace(examples, labels=np.zeros_like(examples.labels)), cuts, given=codings)
+    from inductdb.ees.binning import Binner
+
+    fitted = zip(dataset.attributes, Binner().fit(dataset, cuts), strict=True)
+    return Ees(replace(dataset, labels=np.zeros_like(dataset.labels)), [codings.get(a.name, b) for a, b in fitted])
 
 
-def _pooled(present: Floats, legal: int, most: int) -> Coding:
+def _pooled(present: Floats, legal: int, most: int) -> Bins:
     """A code for each frequent value, after one that any others share."""
     rows = np.bincount(present.astype(np.intp), minlength=legal)
     commonest = np.argsort(-rows, kind="stable")[:most]
-    frequent = np.sort(commonest[rows[commonest] >= tuning.FEWEST_ROWS])
+    frequent = np.sort(commonest[rows[commonest] >= tuning.MIN_ROWS])
     is_pooled = len(frequent) < legal or not legal
     groups = np.zeros(legal, dtype=np.int64)
     groups[frequent] = is_pooled + np.arange(len(frequent))
-    return Coding(len(frequent) + is_pooled, groups=groups, is_pooled=is_pooled)
+    return Bins(len(frequent) + is_pooled, category_bins=groups, has_rare_bin=is_pooled)
 
 
 def _round_cuts(ordered: Floats, attribute: Attribute, has_nan: bool) -> Floats:
     """A cut in each gap between few values. Among many, the roundest number near each quantile."""
     distinct, rows = np.unique(ordered, return_counts=True)
-    most = min(int(tuning.CUTS_PER_ROOT * len(ordered) ** 0.5) + tuning.FEWEST_CUTS, tuning.MOST_CUTS)
-    if len(distinct) <= (most if attribute.domain is Domain.REAL else tuning.MOST_CUTS):  # whole numbers are short
+    most = min(int(tuning.CUTS_PER_ROOT * len(ordered) ** 0.5) + tuning.MIN_CUTS, tuning.MAX_CUTS)
+    if len(distinct) <= (most if attribute.domain is Domain.REAL else tuning.MAX_CUTS):  # whole numbers are short
         windows = list(pairwise(distinct))
     else:
         marks = np.unique(ordered[_ranks(len(ordered), most)])
@@ -56,7 +61,5 @@ def _round_cuts(ordered: Floats, attribute: Attribute, has_nan: bool) -> Floats:
 
 def _ranks(rows: int, steps: int) -> list[int]:
     """Places at even steps, and at halving ones towards both ends, where rare cases often lie."""
-    tail = [
-        rank for halvings in range(1, rows.bit_length()) if (rank := rows // steps >> halvings) >= tuning.FEWEST_ROWS
-    ]
+    tail = [rank for halvings in range(1, rows.bit_length()) if (rank := rows // steps >> halvings) >= tuning.MIN_ROWS]
     return [*(step * (rows - 1) // steps for step in range(steps + 1)), *tail, *(rows - 1 - rank for rank in tail)]

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 
-from inductdb.ees.examples import Examples
+from inductdb.ees.dataset import Dataset
 from inductdb.learners.patterns import tuning
 from inductdb.learners.patterns.coding import indexed
 from inductdb.learners.patterns.goals import Goal, goals_of
@@ -15,9 +15,9 @@ from inductdb.learners.patterns.spelling import condition_of
 from inductdb.work import Work
 
 
-def discover(examples: Examples, top: int, with_nan: Collection[str], work: Work) -> list[Pattern]:
+def discover(dataset: Dataset, top: int, with_nan: Collection[str], work: Work) -> list[Pattern]:
     """Up to `top` patterns, shared evenly among the goals that have any. `with_nan` are columns that hold NaN."""
-    goals, space = goals_of(examples), Space(examples, indexed(examples, with_nan, work), with_nan)
+    goals, space = goals_of(dataset), Space(dataset, indexed(dataset, with_nan, work), with_nan)
     wanted = max(top, USUAL_TOP)  # so that a shorter list is part of the usual one
 
     def promise(goal: Goal) -> float:

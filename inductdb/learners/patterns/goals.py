@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats
+from inductdb.arrays import Floats
+from inductdb.ees.dataset import Dataset
 from inductdb.learners.patterns import tuning
 from inductdb.models import plain
 
@@ -18,10 +19,10 @@ class Goal:
     sign: int = 1
     levels: tuple[float, ...] = (0.0,)
 
-    def scores(self, examples: Examples) -> Floats:
+    def scores(self, dataset: Dataset) -> Floats:
         if self.stratum is None:
-            return self.sign * examples.actual.astype(np.float64)
-        scores: Floats = (examples.labels == self.stratum).astype(np.float64)
+            return self.sign * dataset.y.astype(np.float64)
+        scores: Floats = (dataset.labels == self.stratum).astype(np.float64)
         return scores
 
     def tamed(self, scores: Floats) -> Floats:
@@ -35,15 +36,15 @@ class Goal:
         return scores.clip(low, high)
 
 
-def goals_of(examples: Examples) -> list[Goal]:
-    target = examples.target
+def goals_of(dataset: Dataset) -> list[Goal]:
+    target = dataset.target
     if target.values:  # a risk's one value is its last stratum
         first = len(target.rows) - len(target.values)
         return [Goal(plain(value), stratum) for stratum, value in enumerate(target.values, first)]
-    if examples.actual.min() == examples.actual.max():  # a sample may miss the few amounts that differ
+    if dataset.y.min() == dataset.y.max():  # a sample may miss the few amounts that differ
         return []
     sides = (("high", 1), ("low", -1))
-    return [Goal(label, None, sign, _levels(sign * examples.actual.astype(np.float64))) for label, sign in sides]
+    return [Goal(label, None, sign, _levels(sign * dataset.y.astype(np.float64))) for label, sign in sides]
 
 
 def _levels(scores: Floats) -> tuple[float, ...]:

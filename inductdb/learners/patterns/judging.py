@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from inductdb.ees.examples import Floats, Words
+from inductdb.arrays import Floats, Words
 from inductdb.learners.patterns import tuning
 from inductdb.learners.patterns.goals import Goal
 from inductdb.learners.patterns.significance import bernstein, surprise
@@ -27,11 +27,11 @@ class Judge:
     """Tests count the rows at hand. Qualities weigh them as the source's rows that they stand for."""
 
     def __init__(self, goal: Goal, goals: int, space: Space) -> None:
-        examples = space.examples
+        dataset = space.dataset
         self.goal, self.space, self._goal_cost = goal, space, math.log(goals)
-        scores = goal.scores(examples)
+        scores = goal.scores(dataset)
         self.scores = goal.tamed(scores)
-        self.weights: Floats = examples.stands_for[examples.labels]
+        self.weights: Floats = dataset.source_rows
         self._marks = np.array([space.rows(()), *(packed(scores > level) for level in goal.levels)])
         self._everyone = self._counts(space.rows(()))
         self._shares = self.weights / self.weights.sum()
@@ -88,7 +88,7 @@ class Known:
 
     def lacks(self, subgroup: Subgroup) -> bool:
         """Whether a subgroup is unlike each of these, and richer than they explain: a stratified test."""
-        if any(overlap(subgroup.rows, each.rows) > tuning.MOST_OVERLAP for each in self._subgroups):
+        if any(overlap(subgroup.rows, each.rows) > tuning.MAX_OVERLAP for each in self._subgroups):
             return False
         if not self._subgroups:
             return True
@@ -109,6 +109,6 @@ def overlap(one: Words, other: Words) -> float:
 
 def mirrors(subgroup: Subgroup, others: Sequence[Subgroup], space: Space) -> bool:
     """Whether it is little else than the rows that one of the others leaves."""
-    least = len(space.examples) - subgroup.size / tuning.MOST_MIRRORING  # a smaller one leaves too many
+    least = len(space.dataset) - subgroup.size / tuning.MAX_MIRRORING  # a smaller one leaves too many
     complements = (space.rows(()) ^ each.rows for each in others if each.size > least)
-    return any(overlap(subgroup.rows, each) > tuning.MOST_MIRRORING for each in complements)
+    return any(overlap(subgroup.rows, each) > tuning.MAX_MIRRORING for each in complements)

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from inductdb.ees.examples import Floats, Ints, Mask, Words
-from inductdb.ees.jit import ONE, ZERO, inlined, kernel, lowest_bit
-from inductdb.ees.references import by_reference
+from inductdb.arrays import Floats, Ints, Mask, Words
+from inductdb.jit import ONE, ZERO, by_reference, inlined, kernel, lowest_bit
 
 
 @by_reference

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from inductdb.ees.examples import Floats, spread
+from inductdb.arrays import Floats
+from inductdb.ees.sampling import evenly_spaced
 from inductdb.learners.patterns import tuning
 from inductdb.learners.patterns.beam import Beam
 from inductdb.learners.patterns.goals import Goal
@@ -23,7 +24,7 @@ class Search:
     goal: Goal
     goals: int  # how many are searched, which each must allow for
     space: Space
-    most_rows: int
+    max_rows: int
     width: int
     found: list[Subgroup] = field(default_factory=list)  # best first
     _waiting: list[Subgroup] = field(default_factory=list)
@@ -45,7 +46,7 @@ class Search:
         return best is not None
 
     def _candidates(self, judge: Judge, known: Known, work: Work) -> list[Description]:
-        weights = _thinned(judge, self.most_rows)
+        weights = _thinned(judge, self.max_rows)
         excesses = weights * (judge.scores - np.average(judge.scores, weights=judge.weights))
         unit = math.sqrt((excesses**2).sum() / weights.sum())  # in which chance gives a sum the variance of its weight
         if not unit:  # the amounts differ by too little to square
@@ -74,6 +75,6 @@ def _thinned(judge: Judge, most: int) -> Floats:
     parts = [everyone] if judge.goal.stratum is None else [everyone[judge.scores == score] for score in (0, 1)]
     weights = np.zeros(len(everyone))
     for rows in parts:
-        drawn = rows[spread(len(rows), min(most // len(parts), len(rows)))]
+        drawn = rows[evenly_spaced(len(rows), min(most // len(parts), len(rows)))]
         weights[drawn] = judge.weights[drawn] * (judge.weights[rows].sum() / judge.weights[drawn].sum())
     return weights

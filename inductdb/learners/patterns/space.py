@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats, Mask, Words
-from inductdb.ees.index import Coding, Ees
+from inductdb.arrays import Floats, Mask, Words
+from inductdb.ees.binning import Bins
+from inductdb.ees.dataset import Dataset
+from inductdb.ees.index import Ees
 from inductdb.learners.patterns import tuning
 from inductdb.learners.patterns.scanning import Table
 from inductdb.learners.patterns.significance import log_choose
@@ -43,38 +45,38 @@ def packed(rows: Mask) -> Words:
 
 
 class Space:
-    def __init__(self, examples: Examples, ees: Ees, with_nan: Collection[str]) -> None:
-        self.examples, self.ees = examples, ees
-        sizes = ees.bitmaps.sizes
-        widest = max(int(sizes[~ees.nominal].max(initial=0)), tuning.MOST_VALUES + 1)
+    def __init__(self, dataset: Dataset, ees: Ees, with_nan: Collection[str]) -> None:
+        self.dataset, self.ees = dataset, ees
+        sizes = ees.n_bins
+        widest = max(int(sizes[~ees.nominal].max(initial=0)), tuning.MAX_VALUES + 1)
         costs = np.full((len(sizes), 2, 2, widest), np.inf)
-        for place, (attribute, coding) in enumerate(zip(examples.attributes, ees.codings, strict=True)):
+        for place, (attribute, coding) in enumerate(zip(dataset.attributes, ees.bins, strict=True)):
             own = _costs(coding, bool(ees.has_missing[place]), attribute.name in with_nan)
             costs[place, :, :, : own.shape[2]] = own + math.log(len(sizes))
-        pooled = np.array([coding.is_pooled for coding in ees.codings], dtype=np.int64)
-        codes = np.ascontiguousarray((ees.codes + ees.bitmaps.first[:, None]).T, dtype=np.uint32)
-        self.table = Table(codes, ees.bitmaps.first, sizes, ees.nominal, pooled, costs)
+        pooled = np.array([coding.has_rare_bin for coding in ees.bins], dtype=np.int64)
+        codes = np.ascontiguousarray((ees.binned + ees.bitmaps.offsets[:, None]).T, dtype=np.uint32)
+        self.table = Table(codes, ees.bitmaps.offsets, sizes, ees.nominal, pooled, costs)
 
     def cost(self, choice: Choice) -> float:
         return float(self.table.costs[choice[:4]])
 
     def total_cost(self, description: Description) -> float:
         """Each length has an equal share, and the order of the tests is no choice."""
-        return sum(map(self.cost, description)) + math.log(tuning.MOST_TESTS / math.factorial(len(description)))
+        return sum(map(self.cost, description)) + math.log(tuning.MAX_TESTS / math.factorial(len(description)))
 
     def rows(self, description: Description) -> Words:
-        rows = self.ees.bitmaps.rows
+        rows = self.ees.bitmaps.all_rows
         for choice in description:
             rows = rows & self._passing(choice)
         return rows
 
     def mask(self, rows: Words) -> Mask:
-        return np.unpackbits(rows.view(np.uint8), count=len(self.examples), bitorder="little").view(np.bool_)
+        return np.unpackbits(rows.view(np.uint8), count=len(self.dataset), bitorder="little").view(np.bool_)
 
     def _passing(self, choice: Choice) -> Words:
         index = self.ees.bitmaps
-        below = index.nodes[index.first[choice.attribute] :]
-        present = below[index.sizes[choice.attribute]]
+        below = index.cumulative[index.offsets[choice.attribute] :]
+        present = below[index.n_bins[choice.attribute]]
         rows: Words = below[0 if choice.listed else choice.named]
         for code in choice.listed:
             rows = rows | below[code] ^ below[code + 1]
@@ -83,16 +85,16 @@ class Space:
         return rows | ~present if choice.missing else rows
 
 
-def _costs(coding: Coding, has_missing: bool, has_nan: bool) -> Floats:
+def _costs(coding: Bins, has_missing: bool, has_nan: bool) -> Floats:
     """Those of one attribute's tests, by `negated`, `missing` and `named`. One that is not allowed is infinite."""
-    is_nominal, listable = coding.groups is not None, coding.size - coding.is_pooled
-    counts = np.arange(min(listable, tuning.MOST_VALUES) + 1 if is_nominal else coding.size)
+    is_nominal, listable = coding.category_bins is not None, coding.n_bins - coding.has_rare_bin
+    counts = np.arange(min(listable, tuning.MAX_VALUES) + 1 if is_nominal else coding.n_bins)
     odds = np.ones((2, 2, len(counts)))
     odds[:, 1] = tuning.MISSING_ODDS * has_missing
     if has_nan:  # SQL puts NaN above and beside every number, so it could not mean by these what rules do
         odds[0, 1] = 0
         odds[1, 0] *= not is_nominal
-    elif is_nominal and not coding.is_pooled:  # a set takes its shorter spelling
+    elif is_nominal and not coding.has_rare_bin:  # a set takes its shorter spelling
         odds[0, :, 2 * counts > listable] = odds[1, :, 2 * counts >= listable] = 0
     odds[:, :, 0] = 0
     if has_missing and not (has_nan and is_nominal):  # only a range could take NaN for missing in SQL

@@ -7,7 +7,8 @@ from itertools import groupby
 
 import numpy as np
 
-from inductdb.ees.index import Coding, Ees
+from inductdb.ees.binning import Bins
+from inductdb.ees.index import Ees
 from inductdb.learners.patterns import tuning
 from inductdb.learners.patterns.space import Choice, Description
 from inductdb.models import Attribute, Condition, Term, Test
@@ -18,9 +19,9 @@ from inductdb.models.ranks import accepted_ranks
 def condition_of(description: Description, ees: Ees, with_nan: Collection[str]) -> Condition:
     condition: list[Test] = []
     for place, group in groupby(description, key=lambda choice: choice.attribute):
-        attribute, choices = ees.examples.attributes[place], list(group)[::-1]  # a lower bound comes first
+        attribute, choices = ees.dataset.attributes[place], list(group)[::-1]  # a lower bound comes first
         or_null = all(choice.missing for choice in choices)
-        tests = tuple(test for each in choices for test in _tests(each, attribute, ees.codings[place], or_null))
+        tests = tuple(test for each in choices for test in _tests(each, attribute, ees.bins[place], or_null))
         if attribute.declared_order and any(test.operator in RANGE_OPERATORS for test in tests):
             tests = _listed_ranks(tests, attribute, or_null)
         if attribute.name in with_nan and len(tests) == 1:  # of two, the upper bound turns NaN away
@@ -29,12 +30,12 @@ def condition_of(description: Description, ees: Ees, with_nan: Collection[str]) 
     return tuple(condition)
 
 
-def _tests(choice: Choice, attribute: Attribute, coding: Coding, or_null: bool) -> Condition:
+def _tests(choice: Choice, attribute: Attribute, coding: Bins, or_null: bool) -> Condition:
     term = Term.of(attribute.name)
-    if coding.edges is not None and choice.named:
-        bound = attribute.value_at(coding.edges[choice.named - 1])
+    if coding.thresholds is not None and choice.named:
+        bound = attribute.value_at(coding.thresholds[choice.named - 1])
         return (Test(term, ">" if choice.negated else "<=", (bound,), or_null),)
-    values = tuple(attribute.values[np.flatnonzero(coding.groups == code)[0]] for code in choice.listed)
+    values = tuple(attribute.values[np.flatnonzero(coding.category_bins == code)[0]] for code in choice.listed)
     return membership(term, values, negated=bool(choice.negated), or_null=or_null)
 
 
@@ -42,7 +43,7 @@ def _listed_ranks(tests: Condition, attribute: Attribute, or_null: bool) -> Cond
     """A range of declared values as the list of those inside it, or of those outside if that is shorter."""
     inside = accepted_ranks(tests, attribute)
     outside = tuple(value for value in attribute.declared_order if value not in inside)
-    negated = len(inside) > max(len(outside), tuning.MOST_VALUES)
+    negated = len(inside) > max(len(outside), tuning.MAX_VALUES)
     return membership(tests[0].term, outside if negated else inside, negated=negated, or_null=or_null)
 
 

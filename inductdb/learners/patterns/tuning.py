@@ -1,11 +1,11 @@
 """The tuned numbers of subgroup discovery, each with what it trades."""
 
 # What a pattern may say
-MOST_TESTS = 3  # more find narrower subgroups, and are harder to read
-MOST_VALUES = 4  # in one list; likewise
+MAX_TESTS = 3  # more find narrower subgroups, and are harder to read
+MAX_VALUES = 4  # in one list; likewise
 CUTS_PER_ROOT = 0.4  # of an attribute, by the root of its rows; more are sharper, and less round
-FEWEST_CUTS, MOST_CUTS = 8, 120  # added to those, and their limit; likewise
-FEWEST_ROWS = 3  # with a value that is listed, or beyond the outermost cut; fewer make every pattern cost more
+MIN_CUTS, MAX_CUTS = 8, 120  # added to those, and their limit; likewise
+MIN_ROWS = 3  # with a value that is listed, or beyond the outermost cut; fewer make every pattern cost more
 LISTED_VALUES = 20_000  # of all attributes together; more reach rarer values, each at the memory of a bitmap
 MISSING_ODDS = 0.25  # of OR IS NULL against the plain test; higher lets chance add it more often
 NULLNESS_ODDS = 0.5  # of IS NULL against all cuts on one side; lower lets a cut at the far end stand in for it
@@ -15,8 +15,8 @@ LEVEL = 0.05  # the chance that noise gives any pattern; higher finds weaker one
 TEST_LEVEL = 0.2  # the chance that a test of no use is added; lower gives shorter and blunter patterns
 NEW_SHARE = 0.15  # of its excess, which those above must leave unexplained; higher gives fewer patterns
 NEW_COST = 0.2  # the share of its cost that this part must pay; lower lets chance pass for news more often
-MOST_OVERLAP = 0.5  # Jaccard index with one above; lower gives more varied patterns, and weaker ones
-MOST_MIRRORING = 0.8  # the same with the complement of one; lower leaves fewer to the second of two classes
+MAX_OVERLAP = 0.5  # Jaccard index with one above; lower gives more varied patterns, and weaker ones
+MAX_MIRRORING = 0.8  # the same with the complement of one; lower leaves fewer to the second of two classes
 
 # Quantities
 TAIL = 0.02  # of the amounts on each side of the median are pulled in; more resist outliers, and blur real extremes

@@ -6,13 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from inductdb.ees.examples import Examples, Floats, Ints, Mask, spread
-from inductdb.ees.index import Coding, Cuts, Ees
-from inductdb.ees.references import by_reference
+from inductdb.arrays import Floats, Ints, Mask
+from inductdb.ees.binning import Bins, Cuts
+from inductdb.ees.dataset import Dataset
+from inductdb.ees.index import Ees
+from inductdb.ees.sampling import evenly_spaced
+from inductdb.jit import by_reference
 from inductdb.learners.points import tuning
 from inductdb.models import Attribute, Domain
 
-MOST_CODES = 62  # one more bit stands for a missing value, and one for the end of a range
+MAX_CODES = 62  # one more bit stands for a missing value, and one for the end of a range
 _WIDEST = 1e100  # of a slope, and its inverse the narrowest, so that points for a unit stay finite
 
 
@@ -27,51 +30,54 @@ class Columns(NamedTuple):
     listed: Ints  # by attribute, how many values of a ranked ENUM lie below each code; its ranges print as lists
     choice_nats: Floats  # to name one value or one bound
     knots: Floats  # by attribute, where a slope may end: code k lies between knots k and k + 1. NaN for no slopes
-    most_values: int
+    max_values: int
 
 
-def indexed(examples: Examples, amounts: Floats, cuts: Cuts, wanted: Cuts) -> Ees:
+def indexed(dataset: Dataset, amounts: Floats, cuts: Cuts, wanted: Cuts) -> Ees:
     """`wanted` thresholds take the places of the nearest quantiles."""
     edges, pooled = {}, {}
-    for attribute, values in zip(examples.attributes, examples.values, strict=True):
+    for attribute, values in zip(dataset.attributes, dataset.X, strict=True):
         if not attribute.nominal:
             edges[attribute.name] = _moved(
                 _edges(values, cuts.get(attribute.name)), wanted.get(attribute.name, np.empty(0))
             )
         elif coding := _pooled_coding(values, len(attribute.values), amounts):
             pooled[attribute.name] = coding
-    return Ees(examples, edges, given=pooled)
+    from inductdb.ees.binning import Binner
+
+    fitted = zip(dataset.attributes, Binner().fit(dataset, edges), strict=True)
+    return Ees(dataset, [pooled.get(attribute.name, bins) for attribute, bins in fitted])
 
 
-def columns_of(ees: Ees, cuts: Cuts, sloping: Mask, most_values: int) -> Columns:
-    attributes, sizes = ees.examples.attributes, ees.bitmaps.sizes
-    knots = np.full((len(sizes), MOST_CODES + 1), np.nan)
-    for place in np.flatnonzero(sloping & (sizes > 2)):
-        attribute, edges = attributes[place], ees.codings[place].edges
+def columns_of(ees: Ees, cuts: Cuts, sloping: Mask, max_values: int) -> Columns:
+    attributes, sizes = ees.dataset.attributes, ees.n_bins
+    knots = np.full((len(sizes), MAX_CODES + 1), np.nan)
+    for place in np.flatnonzero(sloping & (sizes > 2)).tolist():
+        attribute, edges = attributes[place], ees.bins[place].thresholds
         if edges is not None and attribute.domain.numeric:
-            own = _knots(attribute, ees.examples.values[place], edges, cuts)
+            own = _knots(attribute, ees.dataset.X[place], edges, cuts)
             knots[place, : len(own)] = own
     choices = np.where(ees.nominal, [len(each.values) for each in attributes], sizes)
     return Columns(
-        codes=np.ascontiguousarray(ees.codes.T, dtype=np.uint8),
+        codes=np.ascontiguousarray(ees.binned.T, dtype=np.uint8),
         sizes=sizes,
         nominal=ees.nominal,
-        pooled=np.array([coding.is_pooled for coding in ees.codings]),
-        listed=np.array(list(map(_listed, attributes, ees.codings))),
+        pooled=np.array([coding.has_rare_bin for coding in ees.bins]),
+        listed=np.array(list(map(_listed, attributes, ees.bins))),
         choice_nats=np.log(np.maximum(choices - 1, 1)),
         knots=knots,
-        most_values=most_values,
+        max_values=max_values,
     )
 
 
 def _edges(values: Floats, cuts: Floats | None) -> Floats:
     """Every value if there are few, and else quantiles, which are closer in the tails."""
     if cuts is not None:
-        return cuts[spread(len(cuts), min(len(cuts), MOST_CODES - 1))]
+        return cuts[evenly_spaced(len(cuts), min(len(cuts), MAX_CODES - 1))]
     distinct, rows = np.unique(values[~np.isnan(values)], return_counts=True)
-    if len(distinct) <= MOST_CODES:
+    if len(distinct) <= MAX_CODES:
         return distinct[:-1]
-    count = min(tuning.LEAST_CUTS + int(tuning.CUTS_PER_ROOT * len(values) ** 0.5), MOST_CODES - 1)
+    count = min(tuning.MIN_CUTS + int(tuning.CUTS_PER_ROOT * len(values) ** 0.5), MAX_CODES - 1)
     even = np.arange(1, count + 1) / (count + 1)
     shares = even + tuning.TAIL_FOCUS * (np.sin(even * np.pi / 2) ** 2 - even)
     below = rows.clip(max=len(values) / count).cumsum()  # so that a common value, such as 0, takes few of the cuts
@@ -85,27 +91,27 @@ def _moved(edges: Floats, wanted: Floats) -> Floats:
     return np.unique(moved)
 
 
-def _pooled_coding(values: Floats, legal: int, amounts: Floats) -> Coding | None:
+def _pooled_coding(values: Floats, legal: int, amounts: Floats) -> Bins | None:
     """Codes for the commonest values, and for any whose amounts differ by more than chance gives among so many."""
     present = ~np.isnan(values)
     indexes = values[present].astype(np.intp)
     rows = np.bincount(indexes, minlength=legal)
-    if np.count_nonzero(rows) <= MOST_CODES:
+    if np.count_nonzero(rows) <= MAX_CODES:
         return None
     excess = np.bincount(indexes, amounts[present] - amounts.mean(), legal)
     is_telling = excess**2 > tuning.TELLING * 2 * math.log(legal) * amounts.var() * (rows + tuning.PRIOR_ROWS)
-    first = np.lexsort((-rows, ~is_telling))[: MOST_CODES - 1]
+    first = np.lexsort((-rows, ~is_telling))[: MAX_CODES - 1]
     kept = np.sort(first[(is_telling | (rows >= tuning.FREQUENT_ROWS))[first]])
     groups = np.zeros(legal, dtype=np.int64)
     groups[kept] = 1 + np.arange(len(kept))
-    return Coding(len(kept) + 1, groups=groups, is_pooled=True)
+    return Bins(len(kept) + 1, category_bins=groups, has_rare_bin=True)
 
 
-def _listed(attribute: Attribute, coding: Coding) -> Ints:
-    listed = np.zeros(MOST_CODES + 1, dtype=np.int64)
-    if coding.edges is not None and attribute.is_ranked and (order := attribute.declared_order):
-        listed[1 : coding.size] = [order.index(attribute.value_at(edge)) + 1 for edge in coding.edges]
-        listed[coding.size] = len(order)
+def _listed(attribute: Attribute, coding: Bins) -> Ints:
+    listed = np.zeros(MAX_CODES + 1, dtype=np.int64)
+    if coding.thresholds is not None and attribute.is_ranked and (order := attribute.declared_order):
+        listed[1 : coding.n_bins] = [order.index(attribute.value_at(edge)) + 1 for edge in coding.thresholds]
+        listed[coding.n_bins] = len(order)
     return listed
 
 

@@ -9,11 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.ees.bitmaps import Bitmaps, fill_nodes
-from inductdb.ees.examples import Floats, Ints, Words
-from inductdb.ees.index import bitmap_of
-from inductdb.ees.jit import ONE, ZERO, inlined, kernel, lowest_bit, popcount, unsigned
-from inductdb.ees.references import by_reference
+from inductdb.arrays import Floats, Ints, Words
+from inductdb.ees.bitmaps import Bitmaps, bitmaps_in_layout
+from inductdb.jit import ONE, ZERO, by_reference, inlined, kernel, lowest_bit, popcount, unsigned
 from inductdb.learners.points.features import Conjunction, Ramp
 from inductdb.learners.points.grid import Grid
 
@@ -43,9 +41,7 @@ def quadratic_at(grid: Grid, margins: Floats, gradients: Floats, curvatures: Flo
     order, index = curvatures.argsort(kind="stable"), grid.ees.bitmaps
     bits, starts = np.empty_like(order), np.arange(0, len(order), 64)
     bits[order] = np.arange(len(order))
-    nodes = np.zeros((len(index.nodes), len(starts)), dtype=np.uint64)
-    bitmaps = Bitmaps(nodes, index.first, index.sizes, bitmap_of(bits, len(starts)), np.array([0, len(starts)]))
-    fill_nodes(bitmaps, grid.ees.codes, bits)
+    bitmaps = bitmaps_in_layout(grid.ees.binned, index.n_bins, bits, np.array([0, len(starts)]))
     weights = np.add.reduceat(curvatures[order], starts) / np.diff(starts, append=len(order))
     return Quadratic(
         bitmaps, order, weights, gradients[order], margins[order], grid.stands_for[order], weights[bits >> 6]
@@ -54,7 +50,7 @@ def quadratic_at(grid: Grid, margins: Floats, gradients: Floats, curvatures: Flo
 
 def covers_of(quadratic: Quadratic, conjunctions: Sequence[Conjunction]) -> Words:
     tests = [(place, *test) for place, tests in enumerate(conjunctions) for test in tests]
-    covers = np.tile(quadratic.bitmaps.rows, (len(conjunctions), 1))
+    covers = np.tile(quadratic.bitmaps.all_rows, (len(conjunctions), 1))
     _cover(quadratic.bitmaps, np.array(tests, dtype=np.int64).reshape(-1, 3), np.empty_like(covers[0]), covers)
     return covers
 
@@ -67,7 +63,7 @@ def products_of(
     _count_pairs(covers, quadratic.weights, gram)
     attributes = np.array([ramp.attribute for ramp in ramps], dtype=np.int64)
     spans = np.array([grid.ends(ramp) for ramp in ramps]).reshape(-1, 2)
-    _sum_blocks(quadratic, covers, grid.examples.values, attributes, spans, np.empty((64, sums.shape[1])), sums)
+    _sum_blocks(quadratic, covers, grid.dataset.X, attributes, spans, np.empty((64, sums.shape[1])), sums)
     gram[steps:, :steps], gram[steps:, steps:] = sums[:steps, _RAMPS:].T, sums[steps:, _RAMPS:]
     gram += np.tril(gram, -1).T
     return Products(gram, sums[:, _PULL], sums[:steps, _ROWS])
@@ -82,7 +78,7 @@ def _cover(index: Bitmaps, tests: Ints, passing: Words, covers: Words) -> None:
         for word in range(len(passing)):
             passing[word] = ZERO
         while changes:
-            node = index.nodes[index.first[tests[test, 1]] + lowest_bit(changes)]
+            node = index.cumulative[index.offsets[tests[test, 1]] + lowest_bit(changes)]
             changes &= changes - ONE
             for word in range(len(passing)):
                 passing[word] ^= node[word]

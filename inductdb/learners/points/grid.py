@@ -4,27 +4,28 @@ import math
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats, Mask
-from inductdb.ees.index import Cuts
-from inductdb.learners.common.sampling import least_rows
+from inductdb.arrays import Floats, Mask
+from inductdb.ees.binning import Cuts
+from inductdb.ees.dataset import Dataset
 from inductdb.learners.options import PointsOptions
 from inductdb.learners.points import tuning
 from inductdb.learners.points.coding import columns_of, indexed
 from inductdb.learners.points.features import CodeTest, Feature, Ramp, Traits
-from inductdb.models.questions.quantity import Quantity
+from inductdb.models.tasks.quantity import Quantity
+from inductdb.search.min_rows import min_rows_needed
 
 
 class Grid:
     def __init__(
-        self, examples: Examples, amounts: Floats, cuts: Cuts, options: PointsOptions, wanted: Cuts | None = None
+        self, dataset: Dataset, amounts: Floats, cuts: Cuts, options: PointsOptions, wanted: Cuts | None = None
     ) -> None:
-        self.examples, self.cuts, self.ees = examples, cuts, indexed(examples, amounts, cuts, wanted or {})
-        self.most_conditions = min(options.max_conditions, options.budget)
-        usual_least = min(tuning.USUAL_LEAST_ROWS, tuning.USUAL_LEAST_SHARE * len(examples))
-        self.least_rows = least_rows(examples, options.min_rows) or usual_least
-        self.stands_for: Floats = examples.stands_for[examples.labels]
-        slopes = isinstance(examples.target, Quantity) if options.slopes is None else options.slopes
-        sloping = [slopes and self.stands_for[~np.isnan(each)].sum() >= self.least_rows for each in examples.values]
+        self.dataset, self.cuts, self.ees = dataset, cuts, indexed(dataset, amounts, cuts, wanted or {})
+        self.max_conditions = min(options.max_conditions, options.budget)
+        usual_least = min(tuning.USUAL_LEAST_ROWS, tuning.USUAL_LEAST_SHARE * len(dataset))
+        self.min_rows_needed = min_rows_needed(dataset, options.min_rows) or usual_least
+        self.stands_for: Floats = dataset.source_rows
+        slopes = isinstance(dataset.target, Quantity) if options.slopes is None else options.slopes
+        sloping = [slopes and self.stands_for[~np.isnan(each)].sum() >= self.min_rows_needed for each in dataset.X]
         self.columns = columns_of(self.ees, cuts, np.array(sloping), options.max_values or tuning.USUAL_MOST_VALUES)
         self.sizes: list[int] = self.columns.sizes.tolist()
         self.is_fine: list[bool] = (~self.ees.nominal & (self.columns.sizes >= tuning.FINE_CODES)).tolist()
@@ -35,7 +36,7 @@ class Grid:
         self._known: dict[CodeTest, Traits | None] = {}
 
     def edges(self, attribute: int) -> Floats:
-        edges = self.ees.codings[attribute].edges
+        edges = self.ees.bins[attribute].thresholds
         assert edges is not None
         return edges
 
@@ -67,18 +68,18 @@ class Grid:
         """For each row, the share of a line's points that it gets."""
         if isinstance(feature, Ramp):
             low, high = self.ends(feature)
-            held: Floats = np.fmin(np.fmax(self.examples.values[feature.attribute], low), high)
+            held: Floats = np.fmin(np.fmax(self.dataset.X[feature.attribute], low), high)
             return (held - low) / (high - low)
-        passing = np.ones(len(self.examples))
+        passing = np.ones(len(self.dataset))
         for test in feature:
-            passing *= self.verdicts(test).take(self.ees.codes[test[0]])
+            passing *= self.verdicts(test).take(self.ees.binned[test[0]])
         return passing
 
     def traits(self, feature: Feature) -> Traits | None:
         """None for a feature that no card may hold."""
         if isinstance(feature, Ramp):
             return self._ramp_traits(feature)
-        if len(feature) > self.most_conditions:
+        if len(feature) > self.max_conditions:
             return None
         nats, extras, sign = tuning.CONJUNCTION_NATS * max(len(feature) - 1, 0), 0, 0
         for test in feature:
@@ -96,7 +97,7 @@ class Grid:
             return None
         low, high = self.ends(ramp)
         nats = self._column_nats + float(self.columns.choice_nats[attribute]) + tuning.SLOPE_NATS
-        return Traits(1, nats, 0, self.examples.attributes[attribute].trend) if low < high else None
+        return Traits(1, nats, 0, self.dataset.attributes[attribute].trend) if low < high else None
 
     def _test_traits(self, test: CodeTest) -> Traits | None:
         (attribute, codes), size, columns = test, self.sizes[test[0]], self.columns
@@ -107,12 +108,12 @@ class Grid:
             listed = choices = size - passed if self.is_negated(test) else passed
         else:
             low, high = self.code_range(test)
-            trend, choices = self.examples.attributes[attribute].trend, (low > 0) + (0 < high < size)
+            trend, choices = self.dataset.attributes[attribute].trend, (low > 0) + (0 < high < size)
             if passed != high - low or (trend and choices == 2):
                 return None
             sign = trend * ((low > 0) - (0 < high < size))
             listed = int(columns.listed[attribute, high] - columns.listed[attribute, low]) if choices else 0
-        if listed > columns.most_values:
+        if listed > columns.max_values:
             return None
         nats = self._column_nats + choices * float(columns.choice_nats[attribute]) + missing
         return Traits(1, nats, max(choices + missing - 1, 0), sign)

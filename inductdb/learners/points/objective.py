@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.ees.examples import Floats, Ints
+from inductdb.arrays import Floats, Ints
 from inductdb.learners.points import tuning
 from inductdb.learners.points.features import Feature, Ramp, Traits
 
@@ -54,7 +54,7 @@ class Objective(NamedTuple):
 
     def calibrated(self, unexplained: float) -> "Objective":
         """With the noise and the stakes of a model that leaves this share of the loss."""
-        scaled = self if self.is_chance else self._replace(noise=max(unexplained, tuning.LEAST_NOISE))
+        scaled = self if self.is_chance else self._replace(noise=max(unexplained, tuning.MIN_NOISE))
         return scaled._replace(explained=scaled.start_alone().score * max(1 - unexplained, 0.0))
 
     def losses(self, margins: Floats) -> Floats:

@@ -60,7 +60,7 @@ class Proposer:
         if not self._summed(probe, draft, quadratic):
             return []
         scan_tests(grid.columns, scan, self._terms(probe, quadratic))
-        if len(base) >= grid.most_conditions:
+        if len(base) >= grid.max_conditions:
             scan.gains[np.isin(np.arange(len(scan.gains)), [test[0] for test in base], invert=True)] = -np.inf
         tests = [(each, int(scan.codes[each]) & grid.all_codes[each]) for each in self._best_attributes(most)]
         if probe.splits:
@@ -89,7 +89,7 @@ class Proposer:
         is_local = probe.splits or not probe.base
         gradient, curvature = totals[[GRADIENT, CURVATURE]] if is_local else (0.0, 64 * quadratic.weights.sum())
         value_price = tuning.EXTRA_SHARE * objective.explained
-        least = max(self.grid.least_rows, 1e-3)
+        least = max(self.grid.min_rows_needed, 1e-3)
         return Terms(float(gradient), float(curvature), objective.ridge, least, objective.nat_price, value_price)
 
     def _best_attributes(self, most: int) -> list[int]:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from inductdb.ees.examples import Floats
+from inductdb.arrays import Floats
 from inductdb.learners.points import tuning
 from inductdb.learners.points.features import Ramp, Traits
 from inductdb.learners.points.objective import Draft, Objective, newton

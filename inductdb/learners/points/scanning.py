@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.ees.examples import Floats, Ints, Words
-from inductdb.ees.jit import ONE, inlined, kernel, lowest_bit, unsigned
-from inductdb.ees.references import by_reference
-from inductdb.learners.points.coding import MOST_CODES, Columns
+from inductdb.arrays import Floats, Ints, Words
+from inductdb.jit import ONE, by_reference, inlined, kernel, lowest_bit, unsigned
+from inductdb.learners.points.coding import MAX_CODES, Columns
 from inductdb.learners.points.gram import Quadratic
 
 GRADIENT, CURVATURE, ROWS = range(3)
@@ -34,14 +33,14 @@ class Terms(NamedTuple):
     gradient: float
     curvature: float
     ridge: float
-    least_rows: float
+    min_rows_needed: float
     nat_price: float
     value_price: float
 
 
 def new_scan(attributes: int) -> Scan:
     whole = np.zeros((attributes, 2), dtype=np.int64)
-    sums, order = np.zeros((attributes, MOST_CODES + 1, 3)), np.zeros(MOST_CODES + 1, dtype=np.int64)
+    sums, order = np.zeros((attributes, MAX_CODES + 1, 3)), np.zeros(MAX_CODES + 1, dtype=np.int64)
     return Scan(sums, np.zeros(3), np.zeros(attributes), whole[:, 0].copy(), whole, order)
 
 
@@ -79,7 +78,7 @@ def scan_tests(columns: Columns, scan: Scan, terms: Terms) -> None:
 def _gain(terms: Terms, gradient: float, curvature: float, rows: float) -> float:
     share = curvature / terms.curvature
     gain = (gradient - share * terms.gradient) ** 2 / (2 * (curvature * abs(1 - share) + terms.ridge))
-    return gain if rows >= terms.least_rows else -np.inf
+    return gain if rows >= terms.min_rows_needed else -np.inf
 
 
 @inlined
@@ -96,10 +95,10 @@ def _scan_bounds(columns: Columns, scan: Scan, terms: Terms, attribute: int) -> 
             )
             codes = (1 << bound) - 1 | missing << size
             below = _gain(terms, gradient, curvature, rows) - price
-            if below > scan.gains[attribute] and listed[bound] <= columns.most_values:
+            if below > scan.gains[attribute] and listed[bound] <= columns.max_values:
                 scan.gains[attribute], scan.codes[attribute] = below, codes
             above = _gain(terms, totals[0] - gradient, totals[1] - curvature, totals[2] - rows) - price
-            if above > scan.gains[attribute] and listed[size] - listed[bound] <= columns.most_values:
+            if above > scan.gains[attribute] and listed[size] - listed[bound] <= columns.max_values:
                 scan.gains[attribute], scan.codes[attribute] = above, ~codes
 
 
@@ -110,7 +109,7 @@ def _scan_sets(columns: Columns, scan: Scan, terms: Terms, attribute: int) -> No
     count = _sort_codes(sums, int(columns.pooled[attribute]), columns.sizes[attribute] + 1, totals, scan.order)
     for side in range(2):
         gradient, curvature, rows, codes = 0.0, 0.0, 0.0, 0
-        for place in range(min(count, columns.most_values)):
+        for place in range(min(count, columns.max_values)):
             code = scan.order[count - 1 - place if side else place]
             gradient, curvature, rows = gradient + sums[code, 0], curvature + sums[code, 1], rows + sums[code, 2]
             codes |= 1 << code

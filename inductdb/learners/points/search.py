@@ -4,10 +4,11 @@ from random import Random
 
 import numpy as np
 
-from inductdb.ees.examples import Floats, Ints, random_keys
+from inductdb.arrays import Floats, Ints
+from inductdb.ees.sampling import random_keys
 from inductdb.learners.options import PointsOptions
 from inductdb.learners.points import tuning
-from inductdb.learners.points.coding import MOST_CODES
+from inductdb.learners.points.coding import MAX_CODES
 from inductdb.learners.points.features import Feature, Ramp, Traits
 from inductdb.learners.points.gram import Quadratic, products_of, quadratic_at
 from inductdb.learners.points.grid import Grid
@@ -62,7 +63,7 @@ class Search:
         ramps = [each for each in features if isinstance(each, Ramp)]
         gram, pulls, rows = products_of(self.grid, quadratic, conjunctions, ramps)
         ridges, prices = objective.ridges(features), np.array(list(map(objective.price, traits)))
-        prices[1 : len(rows)][rows[1:] < self.grid.least_rows] = np.inf
+        prices[1 : len(rows)][rows[1:] < self.grid.min_rows_needed] = np.inf
         floors = _floors(gram, ridges)
         gram[np.diag_indices(len(gram))] += ridges
         conditions, signs = np.array([each.conditions for each in traits]), np.array([each.sign for each in traits])
@@ -83,7 +84,7 @@ class Search:
                 family = tuple((each, codes & 1 if grid.is_fine[each] else codes) for each, codes in feature)
                 low = sum(codes.bit_count() for each, codes in feature if grid.is_fine[each])
                 high = low + 2
-            first = families.setdefault(family, len(families)) * (MOST_CODES + 3) * grid.most_conditions
+            first = families.setdefault(family, len(families)) * (MAX_CODES + 3) * grid.max_conditions
             spans.append((first + low, first + high))
         return np.array(spans)
 
@@ -91,5 +92,5 @@ class Search:
 def _floors(gram: Floats, ridges: Floats) -> Floats:
     """The variance that each feature must keep beside the others. Ridges alone leave a mere copy twice its own."""
     variances = (gram.diagonal() - gram[0] ** 2 / gram[0, 0]).clip(0) + 1e-9 * gram[0, 0]
-    floors: Floats = tuning.LEAST_NOVELTY * variances + 2 * ridges * variances / (variances + 2 * ridges)
+    floors: Floats = tuning.MIN_NOVELTY * variances + 2 * ridges * variances / (variances + 2 * ridges)
     return floors

@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.ees.examples import Floats, Ints
-from inductdb.ees.jit import inlined, kernel, unsigned
-from inductdb.ees.references import by_reference
-from inductdb.learners.common.opinions import Course
+from inductdb.arrays import Floats, Ints
+from inductdb.jit import by_reference, inlined, kernel, unsigned
 from inductdb.learners.points import tuning
-from inductdb.learners.points.coding import MOST_CODES
+from inductdb.learners.points.coding import MAX_CODES
 from inductdb.learners.points.grid import Grid
+from inductdb.search.opinions import Course
 from inductdb.work import Work
 
 
@@ -34,13 +33,13 @@ def smooth_margins(grid: Grid, course: Course, work: Work) -> Floats:
     curves = [_curves(grid, attribute) for attribute in range(len(grid.sizes))]
     first, rows = np.cumsum([0, *map(len, curves)]), len(course.amounts)
     net = _Net(
-        grid.ees.codes,
+        grid.ees.binned,
         grid.columns.sizes,
         first,
         np.vstack(curves),
         np.empty(rows),
         np.empty(rows),
-        np.empty((3, MOST_CODES + 1)),
+        np.empty((3, MAX_CODES + 1)),
     )
     margins = course.no_opinion()
     weights, best, least_loss, misses = np.zeros((len(margins), first[-1])), margins.copy(), course.loss(margins), 0
@@ -59,7 +58,7 @@ def smooth_margins(grid: Grid, course: Course, work: Work) -> Floats:
             own += working - net.residuals
         if (loss := course.loss(margins)) < least_loss:
             best, least_loss, misses = margins.copy(), loss, 0
-        elif (misses := misses + 1) > 1 and step + 1 >= tuning.LEAST_NET_STEPS:
+        elif (misses := misses + 1) > 1 and step + 1 >= tuning.MIN_NET_STEPS:
             break
     return best
 
@@ -67,8 +66,8 @@ def smooth_margins(grid: Grid, course: Course, work: Work) -> Floats:
 def _curves(grid: Grid, attribute: int) -> Floats:
     """For each value a mark; or for ranks a line, and gentler ramps that bend it. Each has a mean of 0."""
     size = grid.sizes[attribute]
-    shares = np.bincount(grid.ees.codes[attribute], minlength=MOST_CODES + 1) / len(grid.examples)
-    marks = np.eye(size + 1, MOST_CODES + 1)
+    shares = np.bincount(grid.ees.binned[attribute], minlength=MAX_CODES + 1) / len(grid.dataset)
+    marks = np.eye(size + 1, MAX_CODES + 1)
     if grid.columns.nominal[attribute] or size < 3:
         curves = marks[shares[: size + 1] > 0]
     else:
@@ -80,7 +79,7 @@ def _curves(grid: Grid, attribute: int) -> Floats:
         lines -= np.average(lines, axis=1, weights=shares[:size])[:, None]
         lines /= np.sqrt(np.average(lines**2, axis=1, weights=shares[:size]))[:, None] * 2
         present = np.vstack([lines, bends - np.average(bends, axis=1, weights=shares[:size])[:, None]])
-        curves = np.vstack([np.pad(present, ((0, 0), (0, MOST_CODES + 1 - size))), marks[-1]])
+        curves = np.vstack([np.pad(present, ((0, 0), (0, MAX_CODES + 1 - size))), marks[-1]])
     centred: Floats = curves - (curves * shares).sum(axis=1, keepdims=True)
     return centred
 

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.ees.examples import Floats, Ints, Words
-from inductdb.ees.jit import kernel, random_below, subroutine, uniform
-from inductdb.ees.references import by_reference
+from inductdb.arrays import Floats, Ints, Words
+from inductdb.jit import by_reference, kernel, random_below, subroutine, uniform
 from inductdb.learners.points import tuning
 
 _FREE = -1
@@ -70,8 +69,8 @@ def _anneal(
         _enter(pool, trial, feature)
     present_score = best_score = -np.inf
     for move in range(moves + 1):
-        barred = _drop(pool, trial, min(move, 1 + random_below(random, tuning.MOST_DROPPED)), random)
-        _refill(pool, trial, barred, tuning.MOST_THRIFT * uniform(random), entries)
+        barred = _drop(pool, trial, min(move, 1 + random_below(random, tuning.MAX_DROPPED)), random)
+        _refill(pool, trial, barred, tuning.MAX_THRIFT * uniform(random), entries)
         score, weakest = _pruned(pool, trial)
         if score > best_score:
             best_score = score

@@ -4,9 +4,7 @@ import math
 
 import numpy as np
 
-from inductdb.ees.examples import Floats
-from inductdb.learners.common.opinions import Course, Opinion
-from inductdb.learners.common.teacher import boosted
+from inductdb.arrays import Floats
 from inductdb.learners.options import PointsOptions
 from inductdb.learners.points import tuning
 from inductdb.learners.points.bounds import missed_thresholds
@@ -14,6 +12,8 @@ from inductdb.learners.points.grid import Grid
 from inductdb.learners.points.objective import Draft, Objective, ridge_shares
 from inductdb.learners.points.search import Search
 from inductdb.learners.points.smoothing import smooth_margins
+from inductdb.search.opinions import Course, Opinion
+from inductdb.search.teacher import boosted
 from inductdb.work import Work
 
 
@@ -27,7 +27,7 @@ def best_draft(
     search = Search(grid, options, work)
     draft, objective = _pilot(search, honest)
     if missed := missed_thresholds(grid, draft, objective):
-        grid = Grid(grid.examples, amounts, grid.cuts, options, missed)
+        grid = Grid(grid.dataset, amounts, grid.cuts, options, missed)
         search = Search(grid, options, work)
         draft, objective = _pilot(search, objective)
     if opinion := _better_opinion(grid, draft, objective, options, work):
@@ -53,7 +53,7 @@ def _better_opinion(
     room = options.budget - sum(each.conditions for each in stated)
     if room <= (tuning.AMPLE_ROOM * options.budget if len(objective.amounts) > tuning.AMPLE_ROWS else 0):
         return None  # the rows bear out about as much as the card can hold
-    course = Course.of(grid.examples, objective.amounts, options.seed, is_chance=objective.is_chance)
+    course = Course.of(grid.dataset, objective.amounts, options.seed, is_chance=objective.is_chance)
     margins = _consensus(grid, course, options.seed, work)
     opinion = course.opinion(margins)
     surplus = _saved(objective) - objective.nat_price * sum(each.nats for each in stated)
@@ -63,7 +63,7 @@ def _better_opinion(
 def _loosened(ridge: float, draft: Draft) -> float:
     """Where lines have many points, a firm ridge would pay a second line just to share them."""
     squares = float((ridge_shares(draft.features) * draft.points**2).sum())
-    return min(ridge, tuning.MOST_SHRINKAGE * (len(draft.features) - 1) / squares) if squares else ridge
+    return min(ridge, tuning.MAX_SHRINKAGE * (len(draft.features) - 1) / squares) if squares else ridge
 
 
 def _saved(objective: Objective) -> float:

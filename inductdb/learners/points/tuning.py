@@ -1,7 +1,7 @@
-"""points's tuned numbers. Losses and prices are in nats. See the note on the cache in ees/jit.py."""
+"""points's tuned numbers. Losses and prices are in nats."""
 
 # What the search may choose from
-LEAST_CUTS, CUTS_PER_ROOT = 16, 0.6  # an attribute gets 16 + 0.6 √rows cuts; more are finer, and slow each scan
+MIN_CUTS, CUTS_PER_ROOT = 16, 0.6  # an attribute gets 16 + 0.6 √rows cuts; more are finer, and slow each scan
 TAIL_FOCUS = 0.75  # higher moves more of those from the middle to the tails, where a few rows can matter much
 FINE_CODES = 40  # from here lines may not differ by one code alone; fewer forbid real steps that lie close
 MISSED_NATS = 5.0  # that exact thresholds must gain a line to become cuts; lower repeats the pilot more often
@@ -14,14 +14,14 @@ USUAL_MOST_VALUES = 6  # that a test lists, unless `max_values` is given; more f
 RISK_RIDGE = 2.0  # the precision of the prior on a line's log odds; higher steadies small tables, and blunts crisp ones
 QUANTITY_RIDGE = 15.0  # the same, in deviations of the target; higher also keeps lines off a few outliers
 SLOPE_RIDGE = 0.3  # times that, on a slope's whole rise, which few rows get; lower allows steeper tails
-MOST_SHRINKAGE = 4.0  # the ridge times a line's mean square; higher lets twin lines share a large effect
+MAX_SHRINKAGE = 4.0  # the ridge times a line's mean square; higher lets twin lines share a large effect
 CONDITION_NATS = 1.0  # to state a condition, besides its column and its values; higher gives shorter cards
 CONJUNCTION_NATS = 2.0  # for each condition of a line past the first; higher gives more lines of one
 SLOPE_NATS = 0.5  # for a slope beyond a step; higher gives more steps, which are easier to add up
 CONDITION_SHARE = 0.0001  # of all that is explained, which a condition must earn; higher shortens cards of large tables
 EXTRA_SHARE = 0.0002  # the same, for a further value, a second bound or OR IS NULL; higher gives plainer tests
-LEAST_NOVELTY = 0.05  # of a line's variance, that the others must leave; lower allows lines that nearly cancel
-LEAST_NOISE = 1e-4  # the share of a quantity's variance taken for noise; lower chases exact targets with more lines
+MIN_NOVELTY = 0.05  # of a line's variance, that the others must leave; lower allows lines that nearly cancel
+MIN_NOISE = 1e-4  # the share of a quantity's variance taken for noise; lower chases exact targets with more lines
 
 # Telling evidence from chance
 HONEST_PRICE = 1.0  # of a nat that states a line, without a teacher; lower finds more in pure noise
@@ -36,7 +36,7 @@ CHANCE_PRICE = 0.4  # of the honest price, for the noise that smoothing leaves; 
 # The teachers
 NET_STEPS, LOOSENING = 12, 0.65  # of the net's penalty, and its factor at each; finer steps stop more exactly, slowly
 FIRST_LASSO = 2.0  # in deviations of chance; higher spends steps on nothing, and lower may start past the best
-LEAST_NET_STEPS = 5  # before the net may stop; fewer can stop before a weak cause has entered
+MIN_NET_STEPS = 5  # before the net may stop; fewer can stop before a weak cause has entered
 NET_RIDGE = 2.0  # times the lasso; higher shares weight among alike columns, and shrinks strong causes
 BENDS, BEND = 10, 0.6  # ramps of an ordered attribute, and their height; more of either give less straight curves
 RISK_PACE = 1.5  # of the trees' learning, against a quantity's; higher is faster, and rougher
@@ -60,15 +60,15 @@ MISSING_SHARE = 0.2  # of nudges, that move the missing values where there are a
 
 # Choosing from the pool
 RISK_MOVES, QUANTITY_MOVES = 100, 250  # in a round; more find better subsets, in more time
-MOST_DROPPED = 4  # lines in a move; more escape deeper minima, and undo more that was good
-MOST_THRIFT = 1.2  # a refill divides a gain by up to 1 + this for each further condition; lower favours long lines
+MAX_DROPPED = 4  # lines in a move; more escape deeper minima, and undo more that was good
+MAX_THRIFT = 1.2  # a refill divides a gain by up to 1 + this for each further condition; lower favours long lines
 HEAT = 0.6  # the first temperature, in the worth of a weak line; higher wanders further
 
 # Writing the card
 SLACK, SLACK_SHARE = 0.15, 0.0001  # the loss, and share of what is explained, worth a rounder threshold
 DIGIT_SLACK = 0.25  # of that, which is worth dropping a third digit of some points; higher gives shorter points
 REACH = 2  # codes by which a threshold may move; more find rounder ones, and may change what a line is about
-MOST_DIGITS = 4  # tried within that reach, before the middle of the best gap is taken as it is
+MAX_DIGITS = 4  # tried within that reach, before the middle of the best gap is taken as it is
 COMMON_SHARE = (
     0.8  # of the rows, past which a test takes points from the others; higher gives more, and duller, reasons
 )

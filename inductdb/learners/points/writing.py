@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from inductdb.arrays import Floats
 from inductdb.ees.evaluate import matches
-from inductdb.ees.examples import Floats
-from inductdb.learners.common.selectors import Selector
 from inductdb.learners.points import tuning
 from inductdb.learners.points.bounds import Settler
 from inductdb.learners.points.features import CodeTest, Feature, Ramp
@@ -17,6 +16,7 @@ from inductdb.learners.points.rounding import rounded
 from inductdb.models import Condition, Test
 from inductdb.models.conditions import membership
 from inductdb.models.lines import Line, Slope
+from inductdb.search.selectors import Selector
 from inductdb.work import Work
 
 
@@ -49,7 +49,7 @@ def _made_positive(grid: Grid, draft: Draft, objective: Objective) -> Draft:
         is_plainer = (
             growth <= objective.is_chance * (points < 0) if is_better else growth < 0 and not objective.is_chance
         )
-        if is_plainer and grid.traits((other,)) and (heights * grid.stands_for).sum() >= grid.least_rows:
+        if is_plainer and grid.traits((other,)) and (heights * grid.stands_for).sum() >= grid.min_rows_needed:
             draft.points[0] += points
             draft.features[line], draft.points[line], draft.heights[line] = (other,), -points, heights
     return draft
@@ -59,7 +59,7 @@ def _other_side(grid: Grid, test: CodeTest, points: float, margins: Floats, obje
     """A test's opposite, without the missing values if it hardly matters which side they are on."""
     (attribute, codes), size = grid.opposite(test), grid.sizes[test[0]]
     if codes >> size and codes.bit_count() > 1:
-        rows = np.flatnonzero(grid.ees.codes[attribute] == size)
+        rows = np.flatnonzero(grid.ees.binned[attribute] == size)
         if objective.changes(margins, points, rows).sum() < 2 * objective.slack:
             return attribute, codes ^ 1 << size
     return attribute, codes
@@ -79,7 +79,7 @@ def _spelt(grid: Grid, draft: Draft, objective: Objective, work: Work) -> tuple[
     for place, feature in enumerate(draft.features):
         work.check()
         if isinstance(feature, Ramp):
-            line = Line(1.0, slope=Slope(grid.examples.attributes[feature.attribute].name, *grid.ends(feature)))
+            line = Line(1.0, slope=Slope(grid.dataset.attributes[feature.attribute].name, *grid.ends(feature)))
         else:
             selectors = zip(feature, settler.selectors(place, feature), strict=True)
             line = Line(1.0, tuple(test for each in selectors for test in _tests(grid, *each)))
@@ -87,14 +87,14 @@ def _spelt(grid: Grid, draft: Draft, objective: Objective, work: Work) -> tuple[
     features = [draft.features[own[0]] for own in places.values()]
     points = np.array([draft.points[own].sum() for own in places.values()])
     heights = [
-        draft.heights[own[0]] if line.slope else matches(line.condition, grid.examples) for line, own in places.items()
+        draft.heights[own[0]] if line.slope else matches(line.condition, grid.dataset) for line, own in places.items()
     ]
     return list(places), Draft(features, points, np.array(heights, dtype=np.float64), draft.score)
 
 
 def _tests(grid: Grid, test: CodeTest, selector: Selector) -> Condition:
-    attribute, term, or_null = grid.examples.attributes[test[0]], selector.term, selector.missing
-    if (groups := grid.ees.codings[test[0]].groups) is not None:
+    attribute, term, or_null = grid.dataset.attributes[test[0]], selector.term, selector.missing
+    if (groups := grid.ees.bins[test[0]].category_bins) is not None:
         negated = grid.is_negated(test)
         listed = np.flatnonzero((selector.allowed != negated) & (groups >= 0))
         return membership(term, tuple(attribute.values[each] for each in listed), negated=negated, or_null=or_null)
@@ -117,7 +117,7 @@ def _reading_order(grid: Grid, features: list[Feature], effects: Floats) -> list
     def key(line: int) -> tuple[float, ...]:
         return -weights[leads[line]], leads[line], len(places[line]) > 1, places[line][leads[line]], -effects[line]
 
-    return [(line, grid.examples.attributes[leads[line]].name) for line in sorted(leads, key=key)]
+    return [(line, grid.dataset.attributes[leads[line]].name) for line in sorted(leads, key=key)]
 
 
 def _places(grid: Grid, feature: Feature) -> dict[int, int]:

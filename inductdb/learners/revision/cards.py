@@ -7,8 +7,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from inductdb.arrays import Floats, Ints
+from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import answers, matches, term_values
-from inductdb.ees.examples import Examples, Floats, Ints
 from inductdb.learners.points.tuning import USUAL_MOST_VALUES
 from inductdb.learners.revision import tuning
 from inductdb.learners.revision.fitting import (
@@ -28,18 +29,18 @@ from inductdb.learners.revision.prices import Part, Parts, Subject, subject_term
 from inductdb.learners.revision.remit import Remit, Revision
 from inductdb.learners.revision.search import BREACH, Draft, Search
 from inductdb.models import Line, Scorecard, Slope, Term
-from inductdb.models.questions.risk import POINTS_TO_DOUBLE
+from inductdb.models.tasks.risk import POINTS_TO_DOUBLE
 from inductdb.work import Work
 
 _CACHED_CELLS = 20_000_000
 _FIXING_RIDGE = 1e4  # for each row; so strong that written points stay where they are, and the others adapt to them
 
 
-def revised(card: Scorecard, examples: Examples, remit: Remit, work: Work) -> Revision[Scorecard]:
-    fresh = card if remit.keeps_all else remit.learner("points").fit(examples, work)
+def revised(card: Scorecard, dataset: Dataset, remit: Remit, work: Work) -> Revision[Scorecard]:
+    fresh = card if remit.keeps_all else remit.learner("points").fit(dataset, work)
     lists = (len(test.operands) for line in card.lines for test in line.condition)
     remit = replace(remit, settings={"max_values": max([USUAL_MOST_VALUES, *lists]), **remit.settings})
-    search = _Cards(card, fresh, examples, remit, work)
+    search = _Cards(card, fresh, dataset, remit, work)
     parts = search.stored if remit.keeps_all else search.best().parts
     origins = {0: 0} | {number: part.origin for number, part in enumerate(parts, 1) if part.origin}
     is_sound = not remit.keeps_all and parts == search.stored and search.has_sound_points()
@@ -57,19 +58,19 @@ def _line(subject: Subject, points: float) -> Line:
 
 
 class _Cards(Search):
-    def __init__(self, card: Scorecard, fresh: Scorecard, examples: Examples, remit: Remit, work: Work) -> None:
+    def __init__(self, card: Scorecard, fresh: Scorecard, dataset: Dataset, remit: Remit, work: Work) -> None:
         stored, offered = (list(map(_subject, each.lines[1:])) for each in (card, fresh))
-        super().__init__(stored, offered, examples, remit, work)
-        before, afresh = (answers(each, examples).astype(np.float64) for each in (card, fresh))
-        self.card, self.loss = card, EstimateLoss(examples, before, afresh)
+        super().__init__(stored, offered, dataset, remit, work)
+        before, afresh = (answers(each, dataset).astype(np.float64) for each in (card, fresh))
+        self.card, self.loss = card, EstimateLoss(dataset, before, afresh)
         self._is_relearned = np.array_equal(before, afresh)
         self.fresh_losses = self.loss.of_rows(afresh)
         self._unit = POINTS_TO_DOUBLE / math.log(2) if self.loss.is_chance else self.loss.unit  # points for a margin
         self._ridge = self.loss.scale * (tuning.RISK_RIDGE if self.loss.is_chance else tuning.QUANTITY_RIDGE)
-        self._fixing_ridge = _FIXING_RIDGE * self.loss.scale * len(examples)
+        self._fixing_ridge = _FIXING_RIDGE * self.loss.scale * len(dataset)
         start = (card.lines[0].points - self.loss.centre) / self._unit
-        self._start = Column(np.ones(len(examples)), start, self._fixing_ridge if 0 in remit.fixed else 0.0)
-        self._column = lru_cache(max(_CACHED_CELLS // len(examples), 4 * card.size))(self._new_column)
+        self._start = Column(np.ones(len(dataset)), start, self._fixing_ridge if 0 in remit.fixed else 0.0)
+        self._column = lru_cache(max(_CACHED_CELLS // len(dataset), 4 * card.size))(self._new_column)
         self._stored_points = np.array([each.prior for each in self._columns(self.stored)])
         self._draft = Draft(self.stored, fitted(self.loss, self._columns(self.stored)).points, math.inf)
         self._expansion = Expansion(self.loss, self._margins(self._draft))
@@ -109,7 +110,7 @@ class _Cards(Search):
         part = draft.parts[place]
         if not isinstance(slope := part.subject, Slope):
             return
-        values = term_values(Term.of(slope.column), self.examples)
+        values = term_values(Term.of(slope.column), self.dataset)
         ends = self.scanner.cuts.get(slope.column)
         if ends is None and np.isfinite(values).any():
             ends = np.quantile(values[np.isfinite(values)], tuning.SLOPE_ENDS, method="nearest")
@@ -173,13 +174,13 @@ class _Cards(Search):
 
     def _score(self, parts: Parts, loss: float) -> float:
         breaches = self.remit.excess("budget", sum(len(subject_terms(part.subject)) for part in parts))
-        for part in parts if self.least_rows else ():
-            breaches += part not in self.kept and self._rows(part) < self.least_rows
+        for part in parts if self.min_rows_needed else ():
+            breaches += part not in self.kept and self._rows(part) < self.min_rows_needed
         return self.score(parts, loss) + BREACH * breaches
 
     def _rows(self, part: Part) -> float:
-        applies = matches(_line(part.subject, 0.0).tests, self.examples)
-        return float(self.examples.stands_for[self.examples.labels[applies]].sum())
+        applies = matches(_line(part.subject, 0.0).tests, self.dataset)
+        return float(self.dataset.sampling_factors[self.dataset.labels[applies]].sum())
 
     def _estimates(self, draft: Draft) -> Floats:
         return self.loss.centre + self.loss.unit * expectation(self.loss, self._margins(draft))
@@ -192,9 +193,9 @@ class _Cards(Search):
 
     def _new_column(self, part: Part) -> Column:
         if isinstance(slope := part.subject, Slope):
-            values = term_values(Term.of(slope.column), self.examples).clip(slope.low, slope.high)
+            values = term_values(Term.of(slope.column), self.dataset).clip(slope.low, slope.high)
             heights = np.nan_to_num((values - slope.low) / (slope.high - slope.low))
         else:
-            heights = matches(slope, self.examples).astype(np.float64)
+            heights = matches(slope, self.dataset).astype(np.float64)
         ridge = self._fixing_ridge if part.origin in self.remit.fixed else self._ridge
         return Column(heights, self._as_stored(part).most / self._unit, ridge)

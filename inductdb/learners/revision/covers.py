@@ -4,16 +4,17 @@ from functools import cache, lru_cache
 
 import numpy as np
 
+from inductdb.arrays import Floats, Words
+from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import matches
-from inductdb.ees.examples import Examples, Floats, Words
 from inductdb.learners.revision.losses import packed
 from inductdb.learners.revision.prices import Part, Parts
 from inductdb.models import Slope
 
 
 class Covers:
-    def __init__(self, examples: Examples) -> None:
-        self._examples = examples
+    def __init__(self, dataset: Dataset) -> None:
+        self._examples = dataset
         self.of = cache(self._cover)
         self._stacked = lru_cache(4)(lambda parts: np.array(list(map(self.of, parts))))
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.ees.examples import Floats
+from inductdb.arrays import Floats
 from inductdb.learners.revision import tuning
 from inductdb.learners.revision.losses import EstimateLoss
 

@@ -7,7 +7,8 @@ from typing import cast
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats, Ints, Words
+from inductdb.arrays import Floats, Ints, Words
+from inductdb.ees.dataset import Dataset
 from inductdb.learners.revision import tuning
 from inductdb.learners.revision.losses import Loss, packed
 from inductdb.learners.revision.prices import Part, Parts
@@ -25,11 +26,11 @@ def before_else(family: RuleFamily) -> tuple[Node, ...]:
 class ListSearch(Search):
     loss: Loss
 
-    def __init__(self, family: RuleFamily, fresh: RuleFamily, examples: Examples, remit: Remit, work: Work) -> None:
+    def __init__(self, family: RuleFamily, fresh: RuleFamily, dataset: Dataset, remit: Remit, work: Work) -> None:
         stored, offered = ([rule.condition for rule in before_else(each)] for each in (family, fresh))
-        super().__init__(stored, offered, examples, remit, work)
+        super().__init__(stored, offered, dataset, remit, work)
         self.family, self.has_else = family, len(stored) < family.size
-        self._everything = packed(np.ones(len(examples), dtype=np.bool_))
+        self._everything = packed(np.ones(len(dataset), dtype=np.bool_))
         self.stored_answers, fresh_answers = self._answers(family), self._answers(fresh)
         afresh = fresh_answers[self._takers(tuple(self.part(each, None) for each in offered))]
         self.loss = self.loss_between(self.stored_answers[self._takers(self.stored)], afresh)
@@ -126,7 +127,7 @@ class ListSearch(Search):
 
     def _takers(self, parts: Parts) -> Ints:
         """The place of the rule that decides each row."""
-        taken, takers = self.taken(parts), np.zeros(len(self.examples), dtype=np.intp)
+        taken, takers = self.taken(parts), np.zeros(len(self.dataset), dtype=np.intp)
         places, words = np.nonzero(taken)
         found, bits = np.divmod(np.flatnonzero(np.unpackbits(taken[places, words].view(np.uint8))), 64)
         takers[64 * words[found] + bits] = places[found]
@@ -136,8 +137,8 @@ class ListSearch(Search):
         size = len(parts) + self.has_else
         breaches = float(self.remit.excess("max_rules", size) + (not size))
         breaches += sum(parts[place] not in self._idle for place in np.flatnonzero(~taken[:-1].any(axis=1)))
-        if self.least_rows:
+        if self.min_rows_needed:
             for origin, rows in zip(self.origins(parts)[:size], self.loss.source_rows(taken), strict=False):
-                if rows < self.least_rows and origin not in self.remit.kept:
-                    breaches += 2 - rows / self.least_rows  # so that coming nearer is progress
+                if rows < self.min_rows_needed and origin not in self.remit.kept:
+                    breaches += 2 - rows / self.min_rows_needed  # so that coming nearer is progress
         return breaches

@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats, Ints, Mask, Words
+from inductdb.arrays import Floats, Ints, Mask, Words
+from inductdb.ees.dataset import Dataset
 from inductdb.learners.revision import tuning
 from inductdb.models import Quantity
-from inductdb.models.questions.risk import PRIOR_ROWS
+from inductdb.models.tasks.risk import PRIOR_ROWS
 
 _SUREST = 1e-6  # a written risk may be 0 or 1
 
@@ -28,9 +29,9 @@ def _counts(taken: Words, planes: Words) -> Floats:
 
 
 class Loss(ABC):
-    def __init__(self, examples: Examples) -> None:
-        self.examples, self.weights = examples, examples.class_weights[examples.labels]
-        self.strata = _planes(examples.labels, len(examples.class_weights))
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset, self.weights = dataset, dataset.sample_weight
+        self.strata = _planes(dataset.labels, len(dataset.class_weights))
         self.scale = 1.0
 
     @abstractmethod
@@ -41,7 +42,7 @@ class Loss(ABC):
         """For each way in which answers err, how much each row calls for a change."""
 
     def source_rows(self, taken: Words) -> Floats:
-        rows: Floats = np.einsum("i,ij->j", self.examples.stands_for, _counts(taken, self.strata))
+        rows: Floats = np.einsum("i,ij->j", self.dataset.sampling_factors, _counts(taken, self.strata))
         return rows
 
     def _temper(self, usual: float, best: Floats) -> None:
@@ -56,12 +57,12 @@ class DecisionLoss(Loss):
     The first spares decisions. The second lends the learner's guard against chance, which mere errors lack.
     """
 
-    def __init__(self, examples: Examples, stored: Floats, fresh: Floats) -> None:
-        super().__init__(examples)
+    def __init__(self, dataset: Dataset, stored: Floats, fresh: Floats) -> None:
+        super().__init__(dataset)
         self._advice: list[tuple[float, Floats]] = []
-        usual = float((examples.class_counts * examples.class_weights).argmax())
+        usual = float((dataset.class_counts * dataset.class_weights).argmax())
         errors, best = min(((self.of_rows(each), each) for each in (stored, fresh)), key=lambda each: each[0].sum())
-        unexplained = errors.sum() / self.of_rows(np.full(len(examples), usual)).sum()
+        unexplained = errors.sum() / self.of_rows(np.full(len(dataset), usual)).sum()
         lightest = float(self.weights.min())
         # Chance moves a sum of errors further where they are heavy.
         heft = (errors * self.weights).sum() / errors.sum() if errors.any() else lightest
@@ -73,7 +74,7 @@ class DecisionLoss(Loss):
 
     def of_rows(self, answers: Floats) -> Floats:
         losses: Floats = self.weights * np.where(
-            np.isnan(answers), tuning.UNKNOWN_ERRORS, answers != self.examples.labels
+            np.isnan(answers), tuning.UNKNOWN_ERRORS, answers != self.dataset.labels
         )
         for price, advice in self._advice:
             losses += price * ((answers != advice) & ~np.isnan(advice + answers))
@@ -81,14 +82,14 @@ class DecisionLoss(Loss):
 
     def of_rules(self, taken: Words) -> Floats:
         """For each rule, the loss of its rows under each class, and last if they are left unknown."""
-        weighed = _counts(taken, self.strata).T * self.examples.class_weights
+        weighed = _counts(taken, self.strata).T * self.dataset.class_weights
         advised = np.sum([price * _counts(taken, planes).T for price, planes in self._advised], axis=0)
         total, dissent = weighed.sum(axis=1, keepdims=True), advised.sum(axis=1, keepdims=True)
         losses: Floats = np.hstack([total - weighed + dissent - advised, tuning.UNKNOWN_ERRORS * total])
         return self.scale * losses
 
     def leanings(self, answers: Floats) -> list[Floats]:
-        labels = self.examples.labels
+        labels = self.dataset.labels
         missed = np.bincount(labels, self.weights * (answers != labels))
         worst = [label for label in np.argsort(-missed, kind="stable")[: tuning.GROWN_CLASSES] if missed[label]]
         return [self.scale * self.weights * (answers != label) * (labels == label) for label in worst]
@@ -97,18 +98,18 @@ class DecisionLoss(Loss):
 class EstimateLoss(Loss):
     """The log loss of a risk, or the squared error of a quantity against the noise that the better model leaves."""
 
-    def __init__(self, examples: Examples, stored: Floats, fresh: Floats) -> None:
-        super().__init__(examples)
-        self.amounts = examples.actual.astype(np.float64)
+    def __init__(self, dataset: Dataset, stored: Floats, fresh: Floats) -> None:
+        super().__init__(dataset)
+        self.amounts = dataset.y.astype(np.float64)
         self.mean = float(np.average(self.amounts, weights=self.weights))
-        self.is_chance = not isinstance(examples.target, Quantity)
+        self.is_chance = not isinstance(dataset.target, Quantity)
         self.unit = 1.0 if self.is_chance else float(np.ptp(self.amounts)) or 1.0
         self.centre = 0.0 if self.is_chance else self.mean
         self.levels = (self.amounts - self.centre) / self.unit  # so that no square overflows
         best = min(stored, fresh, key=lambda each: self.of_rows(each).sum())
         if not self.is_chance:
             residuals = self.levels - self._level(best)
-            self.scale = 1 / (max(float((residuals**2).mean()), tuning.LEAST_NOISE * self.levels.var()) or 1.0)
+            self.scale = 1 / (max(float((residuals**2).mean()), tuning.MIN_NOISE * self.levels.var()) or 1.0)
         self._temper(self.mean, best)
         # A sum of amounts is then a sum of population counts, one for each bit.
         self.steps = 1 if self.is_chance else 2**tuning.AMOUNT_BITS - 1
@@ -121,13 +122,13 @@ class EstimateLoss(Loss):
 
     def means(self, taken: Words) -> tuple[Floats, Floats]:
         """The weight of each rule's rows, and their mean."""
-        weights = np.einsum("i,ij->j", self.examples.class_weights, _counts(taken, self.strata))
-        places = self.examples.class_weights[-1] * 2.0 ** np.arange(len(self.bits)) / self.steps
+        weights = np.einsum("i,ij->j", self.dataset.class_weights, _counts(taken, self.strata))
+        places = self.dataset.class_weights[-1] * 2.0 ** np.arange(len(self.bits)) / self.steps
         sums = np.einsum("i,ij->j", places, _counts(taken, self.bits))
         return weights, self.centre + self.unit * (self.lowest + sums / np.where(weights, weights, 1))
 
     def estimates(self, weights: Floats, means: Floats) -> Floats:
-        prior = PRIOR_ROWS * len(self.examples) / sum(self.examples.target.rows) if self.is_chance else 0.0
+        prior = PRIOR_ROWS * len(self.dataset) / sum(self.dataset.target.rows) if self.is_chance else 0.0
         return (weights * means + prior * self.mean) / np.where(weights + prior, weights + prior, 1)
 
     def of_rules(self, weights: Floats, means: Floats, answers: Floats) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from inductdb.ees.examples import Floats
+from inductdb.arrays import Floats
 from inductdb.learners.revision import tuning
 from inductdb.learners.revision.fitting import Gaussian
 from inductdb.models import Attribute, Line

@@ -6,7 +6,8 @@ from typing import cast
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats, Words
+from inductdb.arrays import Floats, Words
+from inductdb.ees.dataset import Dataset
 from inductdb.learners.revision import tuning
 from inductdb.learners.revision.lists import ListSearch
 from inductdb.learners.revision.losses import DecisionLoss, EstimateLoss
@@ -19,14 +20,14 @@ from inductdb.models.records import typed
 from inductdb.work import Work
 
 
-def revised(family: RuleFamily, examples: Examples, remit: Remit, work: Work) -> Revision[RuleFamily]:
+def revised(family: RuleFamily, dataset: Dataset, remit: Remit, work: Work) -> Revision[RuleFamily]:
     """Its estimates are those of the examples, and are still to be made on all the rows."""
     if remit.keeps_all:
         return Revision(family, {rule.number: rule.number for rule in family.rules})
-    is_estimated = examples.target.is_estimated
-    otherwise = "unknown" if family.rules[-1].condition and not is_estimated else "majority"
+    predicts_number = dataset.target.predicts_number
+    otherwise = "unknown" if family.rules[-1].condition and not predicts_number else "majority"
     learner = replace(remit, settings={**remit.settings, "otherwise": otherwise}).learner("anneal")
-    search = (_Estimates if is_estimated else _Classes)(family, learner.fit(examples, work), examples, remit, work)
+    search = (_Estimates if predicts_number else _Classes)(family, learner.fit(dataset, work), dataset, remit, work)
     parts, answers, _ = search.best()
     rules = search.rules(parts, answers)
     origins = {rule.number: origin for rule, origin in zip(rules, search.origins(parts), strict=False) if origin}
@@ -37,13 +38,13 @@ class _Classes(ListSearch):
     loss: DecisionLoss
 
     def loss_between(self, stored: Floats, fresh: Floats) -> DecisionLoss:
-        return DecisionLoss(self.examples, stored, fresh)
+        return DecisionLoss(self.dataset, stored, fresh)
 
     def number(self, answer: Value) -> float:
-        return float(self.examples.target.values.index(answer))
+        return float(self.dataset.target.values.index(answer))
 
     def value(self, answer: float) -> Value:
-        return self.examples.target.values[int(answer)]
+        return self.dataset.target.values[int(answer)]
 
     def answered(self, parts: Parts, taken: Words, *, exactly: bool) -> tuple[Floats, float, float]:
         # A draft leaves most rules the rows that they had, so each choice of a class is remembered.
@@ -81,7 +82,7 @@ class _Estimates(ListSearch):
     loss: EstimateLoss
 
     def loss_between(self, stored: Floats, fresh: Floats) -> EstimateLoss:
-        return EstimateLoss(self.examples, stored, fresh)
+        return EstimateLoss(self.dataset, stored, fresh)
 
     def number(self, answer: Value) -> float:
         return typed(answer, float)
@@ -105,7 +106,7 @@ class _Estimates(ListSearch):
         if exactly and self.trends:
             counts = zip(np.rint(self.loss.source_rows(taken)).astype(int).tolist(), means.tolist(), strict=True)
             rules = [replace(rule, counts=own) for rule, own in zip(self.rules(parts, answers), counts, strict=False)]
-            held = held_monotone(rules, self.attributes, self.examples.target, fixed)
+            held = held_monotone(rules, self.attributes, self.dataset.target, fixed)
             answers[: len(held)] = [cast(float, rule.label) for rule in held]
             if fixed and first_violation(held, self.attributes):
                 price = BREACH

@@ -5,10 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from inductdb.arrays import Floats, Ints
+from inductdb.ees.binning import Cuts
+from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import term_values
-from inductdb.ees.examples import Examples, Floats, Ints, spread
-from inductdb.ees.index import Cuts
-from inductdb.learners.common.thresholds import threshold_between
+from inductdb.ees.sampling import evenly_spaced
+from inductdb.ees.thresholds import threshold_between
 from inductdb.learners.revision import tuning
 from inductdb.models import Attribute, Condition, Domain, Term, Test
 from inductdb.models.conditions import membership
@@ -17,21 +19,21 @@ _SUM = Attribute("sum", "DOUBLE")
 
 
 class Scanner:
-    def __init__(self, examples: Examples, cuts: Cuts, most_values: int | None) -> None:
-        self.examples, self.cuts, self.most_values = examples, cuts, most_values
+    def __init__(self, dataset: Dataset, cuts: Cuts, max_values: int | None) -> None:
+        self.dataset, self.cuts, self.max_values = dataset, cuts, max_values
         self._ranked: dict[Term, tuple[Floats, Ints]] = {}
 
     def attribute(self, term: Term) -> Attribute:
-        return self.examples.attributes[self.examples.attribute_index[term.column]] if term.column else _SUM
+        return self.dataset.attributes[self.dataset.attribute_index[term.column]] if term.column else _SUM
 
     def best_test(self, rows: Ints, gains: Floats, tested: Collection[Term]) -> Condition:
         """On the column that gains most, of those not yet tested. It is empty if none gains."""
         best, most = None, max(float(gains.sum()), 0.0)
-        for attribute, codes in zip(self.examples.attributes, self._codes, strict=True):
+        for attribute, codes in zip(self.dataset.attributes, self._codes, strict=True):
             if (term := Term.of(attribute.name)) in tested:
                 continue
             sums = np.bincount(codes[rows], gains, len(attribute.values) + 2)
-            gain, operator = _best_list(sums[1:], self.most_values) if attribute.nominal else _best_side(sums[1:])
+            gain, operator = _best_list(sums[1:], self.max_values) if attribute.nominal else _best_side(sums[1:])
             if (gain := gain + max(sums[0] - tuning.VALUE_NATS, 0)) > most:
                 best, most = (term, operator, sums), gain
         if best is None:
@@ -40,7 +42,7 @@ class Scanner:
         or_null = bool(sums[0] > tuning.VALUE_NATS)
         if operator in ("IN", "NOT IN"):
             values, negated = self.attribute(term).values, operator == "NOT IN"
-            listed = np.sort(_worth_listing(-sums[1:] if negated else sums[1:], self.most_values))
+            listed = np.sort(_worth_listing(-sums[1:] if negated else sums[1:], self.max_values))
             return membership(term, tuple(values[each] for each in listed), negated=negated, or_null=or_null)
         if operator == "IS NULL":
             return (Test(term, operator),)
@@ -72,13 +74,13 @@ class Scanner:
 
     def value_gains(self, term: Term, rows: Ints, gains: Floats) -> Floats:
         """Of each legal value of a nominal column."""
-        codes = self._codes[self.examples.attribute_index[term.columns[0]]]
+        codes = self._codes[self.dataset.attribute_index[term.columns[0]]]
         return np.bincount(codes[rows], gains, len(self.attribute(term).values) + 1)[1:].astype(np.float64)
 
     def _ranks(self, term: Term) -> tuple[Floats, Ints]:
         """A term's different values, and each row's place among them. Missing ones come after all."""
         if term not in self._ranked:
-            column = term_values(term, self.examples)
+            column = term_values(term, self.dataset)
             values = np.unique(column[~np.isnan(column)])
             self._ranked[term] = values, np.searchsorted(values, column).astype(np.int32)
         return self._ranked[term]
@@ -87,11 +89,11 @@ class Scanner:
     def _codes(self) -> list[Ints]:
         """For each column, 0 where it is missing, and else the number of its value or its bin."""
         codes: list[Ints] = []
-        for attribute, column in zip(self.examples.attributes, self.examples.values, strict=True):
+        for attribute, column in zip(self.dataset.attributes, self.dataset.X, strict=True):
             missing, places = np.isnan(column), column
             if not attribute.nominal:
                 present = np.sort(column[~missing])
-                quantiles = present[np.r_[0, spread(len(present), tuning.BINS)]] if len(present) else present
+                quantiles = present[np.r_[0, evenly_spaced(len(present), tuning.BINS)]] if len(present) else present
                 places = np.searchsorted(self.cuts.get(attribute.name, np.unique(quantiles)), column).astype(np.float64)
             codes.append(np.where(missing, 0, places + 1).astype(np.int32))
         return codes

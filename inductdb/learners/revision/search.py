@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from inductdb.ees.examples import Examples, Floats, Ints
+from inductdb.arrays import Floats, Ints
+from inductdb.ees.dataset import Dataset
 from inductdb.learners.common.cuts import allowed_cuts
-from inductdb.learners.common.sampling import least_rows
 from inductdb.learners.revision import tuning
 from inductdb.learners.revision.covers import Covers
 from inductdb.learners.revision.prices import Part, Parts, Subject, in_order, price_of_edit, price_of_new, subject_terms
@@ -17,6 +17,7 @@ from inductdb.learners.revision.scanning import Scanner
 from inductdb.learners.revision.variations import grown, variations
 from inductdb.models import Condition, Slope
 from inductdb.models.ranks import with_listed_ranks
+from inductdb.search.min_rows import min_rows_needed
 from inductdb.work import Work
 
 BREACH = 1e9  # the price of breaking a constraint, which no gain outweighs
@@ -36,17 +37,17 @@ class Search(ABC):
     refuted: set[int]  # the stored parts whose answers these rows speak against
 
     def __init__(
-        self, stored: Sequence[Subject], fresh: Sequence[Subject], examples: Examples, remit: Remit, work: Work
+        self, stored: Sequence[Subject], fresh: Sequence[Subject], dataset: Dataset, remit: Remit, work: Work
     ) -> None:
-        self.examples, self.remit, self.work = examples, remit, work
-        self.attributes = {each.name: each for each in examples.attributes}
-        self.trends = {each.name: each.trend for each in examples.attributes if each.trend}
-        self.least_rows = least_rows(examples, remit.settings.get("min_rows"))
-        cuts = allowed_cuts(remit.learner("anneal").options, examples, work)
-        self.scanner = Scanner(examples, cuts, remit.settings.get("max_values"))
+        self.dataset, self.remit, self.work = dataset, remit, work
+        self.attributes = {each.name: each for each in dataset.attributes}
+        self.trends = {each.name: each.trend for each in dataset.attributes if each.trend}
+        self.min_rows_needed = min_rows_needed(dataset, remit.settings.get("min_rows"))
+        cuts = allowed_cuts(remit.learner("anneal").options, dataset, work)
+        self.scanner = Scanner(dataset, cuts, remit.settings.get("max_values"))
         self._subjects = dict(enumerate(stored, 1))
         self._made: dict[tuple[Subject, int | None], Part] = {}
-        self.covers = Covers(examples)
+        self.covers = Covers(dataset)
         self._effort, self._was_cut_short = 0, False
         offered = [each if isinstance(each, Slope) else self._spelt(each) for each in fresh]
         self._news = _news(offered, stored)

@@ -23,7 +23,7 @@ FLIP_ERRORS = 0.1  # for each row whose class changes; higher changes fewer deci
 DISSENT_ERRORS = 0.4  # for each row that a fresh fit decides otherwise; higher follows it further, and keeps less
 NOISY_SHARE = 0.33  # unexplained, below which that falls, as errors then speak clearly; higher trusts them sooner
 UNKNOWN_ERRORS = 0.5  # for a row left unknown; higher answers more of them, less surely
-LEAST_NOISE = 1e-4  # the share of a quantity's variance taken for noise; lower chases exact targets with more changes
+MIN_NOISE = 1e-4  # the share of a quantity's variance taken for noise; lower chases exact targets with more changes
 
 # The search
 BINS = 64  # of an ordered column, while one is chosen for a new test; more choose more surely, and more slowly

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from inductdb.arrays import Floats, Ints
 from inductdb.ees.evaluate import matches, passes
-from inductdb.ees.examples import Floats, Ints
 from inductdb.learners.revision import tuning
 from inductdb.learners.revision.scanning import Scanner
 from inductdb.models import Attribute, Condition, Test, terms_of
@@ -16,7 +16,7 @@ from inductdb.models.ranks import accepted_ranks
 
 def variations(condition: Condition, rows: Ints, gains: Floats, scanner: Scanner) -> Iterator[tuple[int, Condition]]:
     """Each says which test to replace, and by what. The place past the last adds a test."""
-    verdicts = [passes(test, scanner.examples, rows) for test in condition]
+    verdicts = [passes(test, scanner.dataset, rows) for test in condition]
     failures = sum((~verdict for verdict in verdicts), np.zeros(len(rows), dtype=np.int16))
     covered = failures == 0
     for place, (test, verdict) in enumerate(zip(condition, verdicts, strict=True)):
@@ -38,7 +38,7 @@ def grown(leanings: Floats, scanner: Scanner) -> Iterator[Condition]:
     rows = np.arange(len(leanings))
     for _ in range(tuning.GROWN_TESTS):
         tests = scanner.best_test(rows, leanings[rows] - leanings[rows].mean(), terms_of(condition))
-        rows = rows[matches(tests, scanner.examples, rows)]
+        rows = rows[matches(tests, scanner.dataset, rows)]
         if not tests or not len(rows):
             return
         yield (condition := condition + tests)
@@ -50,11 +50,11 @@ def _adjusted(test: Test, rows: Ints, gains: Floats, scanner: Scanner) -> Iterat
     attribute = scanner.attribute(test.term)
     yield (replace(test, or_null=not test.or_null),)
     if attribute.nominal:
-        yield from _relisted(test, attribute, scanner.value_gains(test.term, rows, gains), scanner.most_values)
+        yield from _relisted(test, attribute, scanner.value_gains(test.term, rows, gains), scanner.max_values)
     elif bounds := _bounds(test, attribute):
         for side, bound in enumerate(bounds):
             other = bounds[:side] + bounds[side + 1 :]
-            within = matches(other, scanner.examples, rows)
+            within = matches(other, scanner.dataset, rows)
             yield other
             if moved := scanner.best_bound(bound, rows[within], gains[within]):
                 yield _joined(bounds[:side] + moved + bounds[side + 1 :])

@@ -84,7 +84,7 @@ def alter_model(node: AlterModel, context: Context) -> Outcome:
         raise Error(f"{stored.name} is a {model.noun}, whose edits are {editor.syntax}", node.model.at)
     context.require_writable()
     if node.on:
-        source: Relation | None = open_source(node.on, context, steady=True, text=model.text_columns)
+        source: Relation | None = open_source(node.on, context, materialize=True, text=model.text_columns)
     else:
         source = recorded_source(stored, context)
     if source is None and isinstance(edit, SplitNode):
@@ -112,10 +112,10 @@ def alter_model(node: AlterModel, context: Context) -> Outcome:
         context.notice(f"nothing is counted again, so the counts that changed are NULL: {_gone(stored)}")
     if isinstance(edit, SplitNode):
         edited = with_majorities(cast(Tree, edited), int(number(edit.place)))
-    if stored.suits(RuleFamily) and edited.target.is_estimated:
+    if stored.suits(RuleFamily) and edited.target.predicts_number:
         original = stored.taken_as(RuleFamily).model
         edited = with_fresh_estimates(cast(RuleFamily, edited), original, origins, spec, _gone(stored))
-    elif stored.suits(Tree) and edited.target.is_estimated and edited.target != stored.model.target:
+    elif stored.suits(Tree) and edited.target.predicts_number and edited.target != stored.model.target:
         edited = cast(Tree, edited).reestimated(fixed=spec.written)  # it was counted on other rows
     _check_limits(edited, model, spec, stored, context)
     name = node.alias.text if node.alias else stored.name

@@ -15,8 +15,8 @@ from inductdb.binding.storing import store_version
 from inductdb.errors import Error, placed
 from inductdb.language import nodes
 from inductdb.learners.aqdt.plan import PUBLISHED_LEF, Lef, Plan
-from inductdb.learners.options import MOST_LEAVES
-from inductdb.models import Model, Question, RuleFamily, Stored, Value, literal, plain
+from inductdb.learners.options import MAX_LEAVES
+from inductdb.models import Model, RuleFamily, Stored, Task, Value, literal, plain
 from inductdb.statements.aqdt.measuring import Measured, converted
 from inductdb.statements.aqdt.remarks import remarks
 from inductdb.statements.declaration import Statement
@@ -116,7 +116,7 @@ def _weighed(
     """The source that weighs the rules, its labelled rows, and the rules counted on them."""
     family = stored.model
     if node.on:
-        on = open_source(node.on, context, steady=True, text=family.text_columns)
+        on = open_source(node.on, context, materialize=True, text=family.text_columns)
         labelled = rows_to_count(family, stored, on, context)
         return on, labelled, recounted(family, labelled, context)
     source = recorded_source(stored, context)
@@ -127,7 +127,7 @@ def _weighed(
     return None, None, family
 
 
-def _plan(node: Aqdt, target: Question, attributes: list[str], columns: set[str], stored: Stored[Model]) -> Plan:
+def _plan(node: Aqdt, target: Task, attributes: list[str], columns: set[str], stored: Stored[Model]) -> Plan:
     known = [*attributes, *sorted(columns.difference(attributes, [target.name]))]
     for _, cost in node.costs:
         if number(cost) < 0:
@@ -138,7 +138,7 @@ def _plan(node: Aqdt, target: Question, attributes: list[str], columns: set[str]
         costs={known_name(name, known, stored.name): number(cost) for name, cost in node.costs},
         without=frozenset(known_name(name, known, stored.name) for name in node.without).union(stored.spec.without),
         priors=_priors(node, target),
-        max_leaves=whole_number(node.max_leaves, "MAX LEAVES", 1, limits.LEAVES, MOST_LEAVES),
+        max_leaves=whole_number(node.max_leaves, "MAX LEAVES", 1, limits.LEAVES, MAX_LEAVES),
         fidelity=share(node.fidelity, "FIDELITY") if node.fidelity else None,
         keeps_unknown=node.keep_unknown,
         legal_only=node.legal_values,
@@ -151,9 +151,9 @@ def _lef(node: Aqdt) -> Lef:
     return tuple(zip(criteria_of([each.name for each in node.lef]), tolerances, strict=True))
 
 
-def _priors(node: Aqdt, target: Question) -> dict[Value, float]:
+def _priors(node: Aqdt, target: Task) -> dict[Value, float]:
     """A share for every class. Those not named divide what is left as their rows do."""
-    if node.priors and target.is_estimated:
+    if node.priors and target.predicts_number:
         raise Error(f"PRIORS weigh classes, and these rules estimate a {target.noun}", node.priors[0][0].at)
     given = {}
     for label, prior in node.priors:

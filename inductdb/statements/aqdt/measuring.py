@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from inductdb.binding.context import Context
-from inductdb.ees.examples import Examples
+from inductdb.ees.dataset import Dataset
 from inductdb.learners.aqdt import Conversion, convert
 from inductdb.learners.aqdt.plan import Plan
 from inductdb.learners.registry import usual_sample
 from inductdb.models import RuleFamily, Tree
 from inductdb.models.deciding import stopped_rows
-from inductdb.storage.encoding import load_examples
+from inductdb.storage.encoding import load_dataset
 from inductdb.storage.profile import with_legal_values
 
 _ROUNDING = 1e-12
@@ -18,7 +18,7 @@ _ROUNDING = 1e-12
 class Measured(NamedTuple):
     conversion: Conversion
     tree: Tree  # with its counts
-    examples: Examples | None
+    dataset: Dataset | None
     agreement: float | None  # as a share of the rows
     guessed: int = 0  # rows that the rules leave unknown, and the tree does not
 
@@ -39,17 +39,17 @@ def converted(family: RuleFamily, plan: Plan, rows: str | None, context: Context
     if rows is None:
         conversion = context.work.aside(lambda: convert(family, plan, None, context.work))
         return Measured(conversion, conversion.tree, None, None)
-    total, sample = sum(family.target.rows), usual_sample(len(family.used))
+    total, sample = sum(family.target.rows), usual_sample(len(family.inputs))
     made = _on_rows(family, plan, rows, sample, context)
     return _on_rows(family, plan, rows, total, context) if made.falls_short(plan) and sample < total else made
 
 
 def _on_rows(family: RuleFamily, plan: Plan, rows: str, most: int, context: Context) -> Measured:
-    attributes = with_legal_values(context.engine, rows, list(family.used.values()))
-    examples = load_examples(context.engine, rows, attributes, family.target, most, 0)
-    conversion = context.work.aside(lambda: convert(family, plan, examples, context.work))
+    attributes = with_legal_values(context.engine, rows, list(family.inputs.values()))
+    dataset = load_dataset(context.engine, rows, attributes, family.target, most, 0)
+    conversion = context.work.aside(lambda: convert(family, plan, dataset, context.work))
     models = {"node": (conversion.tree.root, conversion.tree.requirement), "rule": (family.root, family.requirement)}
-    stopped = stopped_rows(models, family.used, family.target, rows)
+    stopped = stopped_rows(models, family.inputs, family.target, rows)
     tally = context.engine.run(family.target.tally_query("node, rule", stopped))
     tree = conversion.tree.with_tally((node, *figures) for node, _, *figures in tally)
     if plan.monotone and (conversion.unsettled or conversion.too_deep):
@@ -59,4 +59,4 @@ def _on_rows(family: RuleFamily, plan: Plan, rows: str, most: int, context: Cont
     counted = [(own == rules, taken) for own, rules, taken in verdicts if rules is not None or plan.keeps_unknown]
     agreed, total = sum(taken for agrees, taken in counted if agrees), sum(taken for _, taken in counted)
     guessed = sum(taken for own, rules, taken in verdicts if rules is None and own is not None)
-    return Measured(conversion, tree, examples, agreed / total if total else None, guessed)
+    return Measured(conversion, tree, dataset, agreed / total if total else None, guessed)

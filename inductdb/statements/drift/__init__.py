@@ -26,14 +26,14 @@ class Drift(nodes.Queryable):
 def drift(node: Drift, context: Context) -> Outcome:
     stored = context.load(node.model, Predictor)
     model = stored.model
-    rows = bind(model, model.used.values(), _opened(node.source, model, context), stored.name, context).rows
+    rows = bind(model, model.inputs.values(), _opened(node.source, model, context), stored.name, context).rows
     context.work.begin("profiling")
     if node.since:
         stored = profiled(stored, _opened(node.since, model, context), context)
     stored = fully_profiled(stored, context)
     summaries, before = stored.summaries, stored.outputs or _counted_outputs(stored)
     now = outputs_of(model, rows, context, like=before)
-    columns = dict.fromkeys(model.used, UNKNOWN) | _column_findings(model, summaries, rows, now.rows, context)
+    columns = dict.fromkeys(model.inputs, UNKNOWN) | _column_findings(model, summaries, rows, now.rows, context)
     parts = of_parts(model, before, now) if before else UNKNOWN
     is_comparable = before and (before.counts or not model.parts_overlap)
     predictions = of_predictions(model, before, now) if before and is_comparable else UNKNOWN
@@ -50,7 +50,7 @@ def drift(node: Drift, context: Context) -> Outcome:
 def _column_findings(
     model: Predictor, summaries: tuple[Summary, ...], rows: str, total: int, context: Context
 ) -> dict[str, Finding]:
-    profiles = {model.used[each.attribute]: each for each in summaries if each.attribute in model.used}
+    profiles = {model.inputs[each.attribute]: each for each in summaries if each.attribute in model.inputs}
     edges = {attribute: summary.edges for attribute, summary in profiles.items() if summary.edges}
     listing = [attribute for attribute in profiles if attribute not in edges]
     findings = {}
@@ -62,7 +62,7 @@ def _column_findings(
 
 
 def _opened(source: nodes.Source, model: Predictor, context: Context) -> Relation:
-    relation = open_source(source, context, steady=True, text=model.text_columns)
+    relation = open_source(source, context, materialize=True, text=model.text_columns)
     if not context.engine.run(f"SELECT 1 FROM {relation.sql} LIMIT 1"):
         raise Error(f"{relation.title} has no rows, so there is nothing to compare", relation.at)
     return relation

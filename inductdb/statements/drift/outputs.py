@@ -59,7 +59,7 @@ def of_predictions(model: Predictor, before: Outputs, now: Outputs) -> Finding:
         answers = sorted(earlier)
         answered = Shift([earlier[each] for each in answers], [later[each] for each in answers])
         shift = Shift([*answered.before, before.rows - earlier.total()], [*answered.now, now.rows - later.total()])
-        if model.target.is_estimated:
+        if model.target.predicts_number:
             scores = list(map(model.target.answer.position, answers))
             means = (float(np.average(scores, weights=side)) if any(side) else None for side in answered)
             note = _mean_note(model, *_grouped(answered, scores), *means)

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 from inductdb import limits
 from inductdb.models import Attribute, Summary, Value
-from inductdb.models.questions.estimate import decimals_for
+from inductdb.models.tasks.estimate import decimals_for
 
 _DIGITS = 3  # of a deviation; its mean gets as many decimals
 

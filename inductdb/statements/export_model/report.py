@@ -38,7 +38,7 @@ def report(
     own = recounted(stored, source, context) if recounted and source and (is_unchanged or not test) else None
     training, found = own if own and is_unchanged else counted(stored), None
     if test:
-        rows = open_source(test, context, steady=True, text=stored.model.text_columns)
+        rows = open_source(test, context, materialize=True, text=stored.model.text_columns)
         sample, count = tested(stored, rows, context), _count(rows, context)
         found = Test(
             _title(shareable_source(rows.text, context)),

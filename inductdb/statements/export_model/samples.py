@@ -14,7 +14,7 @@ from inductdb.exporters.html.evidence import Confusion, Figure, Sample
 from inductdb.exporters.html.grids import Cell, Grid, grid_size, rounded_range
 from inductdb.exporters.html.intervals import bins_of
 from inductdb.exporters.html.regions import Picture, picture, plane_of
-from inductdb.models import Discretization, FirstMatch, Predictor, Question, Scorecard, Stored, Value, literal, quoted
+from inductdb.models import Discretization, FirstMatch, Predictor, Scorecard, Stored, Task, Value, literal, quoted
 from inductdb.models.records import Record
 
 _OTHER_CLASSES = "(other classes)"
@@ -38,7 +38,7 @@ def binned(stored: Stored[Discretization], source: Relation, context: Context) -
     if not rows:
         raise Error(f"{source.title} has no rows with {target.known}, so there is nothing to test", source.at)
     classes: dict[tuple[str, str | None], Counter[Value]] = defaultdict(Counter)
-    for name in model.used:
+    for name in model.inputs:
         counting = f"SELECT {model.label(name, binding.column(name))}, {actual}, count(*) {labelled} GROUP BY 1, 2"
         for interval, label, count in context.engine.run(counting):
             classes[name, interval][target.coerce(label)] += count
@@ -56,7 +56,7 @@ def _sample(stored: Stored[Predictor], rows: str, source: Relation, context: Con
         found = context.engine.run(f"SELECT * EXCLUDE (model, version) FROM ({measures_query([(stored, rows)], by)})")
         return [dict(zip(target.measures[by].columns, row, strict=True)) for row in found]
 
-    if target.is_estimated:
+    if target.predicts_number:
         [overall] = measured(None)
         parts = {row["rule"]: Figure(row["rows"], row["actual"], row["low"], row["high"]) for row in measured("RULE")}
         bands = _with_small_bands_joined(measured("BAND")) if _has_slopes(stored) else measured("BAND")
@@ -92,7 +92,7 @@ def _with_small_bands_joined(bands: list[Record]) -> list[Record]:
     return [band | {end: float(f"{band[end]:.3g}") for end in ("lowest", "highest")} for band in joined]
 
 
-def _shown_class(target: Question, actual: Value) -> Value:
+def _shown_class(target: Task, actual: Value) -> Value:
     """A test row's target may hold anything, so only the model's own classes are named."""
     label = target.coerce(actual)
     return label if label in target.values else _OTHER_CLASSES
@@ -101,7 +101,7 @@ def _shown_class(target: Question, actual: Value) -> Value:
 def _ranges(model: Predictor, rows: str, context: Context) -> dict[str, tuple[float, float]]:
     if not model.parts_overlap:  # only a card is drawn as curves
         return {}
-    numbers = {name: each.read(quoted(name)) for name, each in model.used.items() if each.domain.numeric}
+    numbers = {name: each.read(quoted(name)) for name, each in model.inputs.items() if each.domain.numeric}
     scales = {name: _scale(sql, rows, context) for name, sql in numbers.items()}
     return {name: (scale.low, scale.high) for name, scale in scales.items() if scale}
 
@@ -140,7 +140,7 @@ def _picture(model: FirstMatch, source: Relation, context: Context) -> Picture |
     return picture(model, _grid(points, Frame(across, up), target, context))
 
 
-def _grid(points: str, frame: Frame, target: Question, context: Context) -> Grid:
+def _grid(points: str, frame: Frame, target: Task, context: Context) -> Grid:
     """The points, each with an x, a y and perhaps a label, counted in the cells of a frame."""
     axes = {"x": frame.across, "y": frame.up}
     within = " AND ".join(f"{name} BETWEEN {literal(s.low)} AND {literal(s.high)}" for name, s in axes.items())

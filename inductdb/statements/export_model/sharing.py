@@ -23,8 +23,8 @@ from inductdb.models import (
     Model,
     Node,
     Predictor,
-    Question,
     Stored,
+    Task,
     TrainingSpec,
     Value,
     identifier,
@@ -69,7 +69,7 @@ def _file_name(path: str) -> str:
 def _without_text(stored: Stored[M], context: Context) -> Stored[M]:
     source = shareable_source(stored.provenance.source, context)
     if source == _A_QUERY:
-        for name in (*stored.model.used, stored.model.target.name):
+        for name in (*stored.model.inputs, stored.model.target.name):
             if "'" in name and _EXPRESSION.search(name):
                 raise Error(
                     f"the column {identifier(name)} is named after text of the query; learn again with a name given "
@@ -83,7 +83,7 @@ def _without_text(stored: Stored[M], context: Context) -> Stored[M]:
 def _without_unnamed_columns(stored: Stored[M]) -> Stored[M]:
     """Leave out the columns that are named after an expression, unless the model or a constraint needs them."""
     model, spec = stored.model, stored.spec
-    needed = {*model.used, model.target.name, *spec.ordered, *spec.monotone, *spec.without}
+    needed = {*model.inputs, model.target.name, *spec.ordered, *spec.monotone, *spec.without}
 
     def is_kept(name: str) -> bool:
         return name in needed or not _EXPRESSION.search(name)
@@ -105,9 +105,9 @@ def _without_unnamed_columns(stored: Stored[M]) -> Stored[M]:
 def _without_private_values(stored: Stored[M]) -> Stored[M]:
     model, named = stored.model, _named_values(stored)
     summaries = {
-        each.attribute: shareable_summary(each, model.used[each.attribute], named.get(each.attribute))
+        each.attribute: shareable_summary(each, model.inputs[each.attribute], named.get(each.attribute))
         for each in stored.summaries
-        if each.attribute in model.used
+        if each.attribute in model.inputs
     }
     attributes = []
     for attribute in model.attributes:
@@ -130,12 +130,12 @@ def _without_private_values(stored: Stored[M]) -> Stored[M]:
 def _named_values(stored: Stored[Model]) -> dict[str, set[Value]]:
     """For each tested column, the values that the model itself gives away."""
     if not stored.suits(Predictor):
-        return {name: set() for name in stored.model.used}
+        return {name: set() for name in stored.model.inputs}
     model = stored.taken_as(Predictor).model
     operands: dict[str | None, set[Value]] = defaultdict(set)
     for test in model.tests:
         operands[test.term.column].update(test.operands)
-    for name, attribute in model.used.items():
+    for name, attribute in model.inputs.items():
         if name in stored.spec.ordered or attribute.domain is Domain.BOOLEAN:
             operands[name].update(attribute.declared_order)
     return {name: operands[name] for name in model.tested}
@@ -151,11 +151,11 @@ def _limited(attribute: Attribute, allowed: set[Value]) -> Attribute:
     )
 
 
-def _with_only_its_classes(target: Question) -> Question:
+def _with_only_its_classes(target: Task) -> Task:
     """The type of an ENUM lists every label, also those that are no class of the model."""
     if target.domain is not Domain.TEXT or set(target.declared_order).issubset(target.values):
         return target
-    is_enum_of_classes = not target.is_estimated and set(target.values).issubset(target.declared_order)
+    is_enum_of_classes = not target.predicts_number and set(target.values).issubset(target.declared_order)
     labels = ", ".join(literal(label) for label in target.declared_order if label in target.values)
     return replace(target, type=f"ENUM({labels})" if is_enum_of_classes else "VARCHAR")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from inductdb.ees.examples import Examples
+from inductdb.ees.dataset import Dataset
 from inductdb.evaluation.strength import leak, strength
 from inductdb.learners.registry import Learner
 from inductdb.models import Domain, Predictor, identifier, literal
@@ -11,17 +11,17 @@ from inductdb.wording import listed
 _CALENDAR = (Domain.DATE, Domain.TIMESTAMP, Domain.INSTANT)
 
 
-def cautions(model: Predictor, learner: Learner[Predictor], examples: Examples) -> Iterator[str]:
+def cautions(model: Predictor, learner: Learner[Predictor], dataset: Dataset) -> Iterator[str]:
     if not model.conditions:
         yield f"nothing was found that the rows bear out, so every row gets the same {model.target.noun}"
-    if not model.target.is_estimated:
+    if not model.target.predicts_number:
         yield from _neglected_classes(model, learner)
-    for name in model.used:
-        place = examples.attribute_index[name]
-        if reason := leak(examples, place, strength(examples, place)):
+    for name in model.inputs:
+        place = dataset.attribute_index[name]
+        if reason := leak(dataset, place, strength(dataset, place)):
             column = identifier(name)
             yield f"{column} may leak the target: {reason}; if it is known only afterwards, IGNORE ({column})"
-    if dates := [identifier(name) for name, attribute in model.used.items() if attribute.domain in _CALENDAR]:
+    if dates := [identifier(name) for name, attribute in model.inputs.items() if attribute.domain in _CALENDAR]:
         yield (
             f"the model tests the date in {listed(dates)}, and new rows may lie beyond all that it has seen; "
             "IGNORE it, or learn from its month, its weekday or an age"

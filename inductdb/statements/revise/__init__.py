@@ -28,10 +28,10 @@ from inductdb.models.ranks import as_stored
 from inductdb.statements.declaration import Statement
 from inductdb.statements.revise.changes import Entry, changes, line_entries, rule_entries
 from inductdb.statements.revise.reading import problem_for, without_leaks
-from inductdb.storage.encoding import load_examples
+from inductdb.storage.encoding import load_dataset
 from inductdb.wording import one_line
 
-_FEWEST_ROWS = 30  # to estimate a rule again
+_MIN_ROWS = 30  # to estimate a rule again
 
 
 @nodes.node
@@ -55,7 +55,7 @@ def _reestimated(
 ) -> RuleFamily:
     """A rule that takes no rows keeps its estimate."""
     target = family.target
-    if not target.is_estimated:
+    if not target.predicts_number:
         return family
     rules = [
         replace(rule, label=standing.get(rule.number, target.best_answer(rule.counts)))
@@ -76,7 +76,7 @@ def revise(node: Revise, context: Context) -> Outcome:
     reviser, stored = _loaded(node.model, context)
     kept = _kept(node, stored.model)
     context.require_writable()
-    source = open_source(node.source, context, steady=True, text=stored.model.text_columns)
+    source = open_source(node.source, context, materialize=True, text=stored.model.text_columns)
     spec, keeps_all = stored.spec, node.keep is True
     problem = problem_for(stored, source, context, learning=not keeps_all)
     # What a person decided for missing values stays, even if no row here lacks the column.
@@ -84,7 +84,7 @@ def revise(node: Revise, context: Context) -> Outcome:
     fixed = () if keeps_all else (kept & spec.written) | guards
     remit = Remit(inherited_settings(spec), kept | guards, keeps_all, fixed)
     rows = sum(problem.target.rows)
-    max_rows = remit.learner(reviser.learner).most_rows(len(problem.attributes))
+    max_rows = remit.learner(reviser.learner).max_rows(len(problem.attributes))
     model, origins = _revised(stored, reviser, problem, remit, max_rows, context)
     if max_rows < rows and _unmet_limits(model, origins, remit, stored):
         # A rule that met min_rows in the sample can fall short of it in the whole source.
@@ -117,14 +117,14 @@ def _revised(
 ) -> Revision[Predictor]:
     """Search at most so many rows, and then count and estimate on all of them."""
     seed = remit.learner(reviser.learner).seed
-    examples = load_examples(context.engine, problem.labelled, problem.attributes, problem.target, max_rows, seed)
-    examples = without_leaks(examples, stored.model, context)
+    dataset = load_dataset(context.engine, problem.labelled, problem.attributes, problem.target, max_rows, seed)
+    dataset = without_leaks(dataset, stored.model, context)
     read = {each.name: as_stored(each) for each in problem.attributes}
     attributes = tuple(read.get(each.name, each) for each in stored.model.attributes)
     start = replace(stored.model, attributes=attributes, target=problem.target)
     context.work.begin(f"revising {stored.name}")
     search = import_module(f"inductdb.learners.revision.{reviser.module}").revised
-    model, origins = context.work.aside(lambda: search(start, examples, remit, context.work))
+    model, origins = context.work.aside(lambda: search(start, dataset, remit, context.work))
     if stored.model.required or is_learned_with_requires(stored.spec):
         newly_tested = model.tested - stored.model.tested
         model = with_inherited_requirement(model, {*model.required, *(newly_tested & problem.complete)}, stored.spec)
@@ -150,7 +150,7 @@ def _standing(old: Predictor, new: Predictor, origins: dict[int, int]) -> dict[i
         number: answer
         for number, origin in origins.items()
         if (answer := old.answers[origin]) is not None
-        and (new.part_rows.get(number) or 0) < min(_FEWEST_ROWS, (old.part_rows.get(origin) or 0) / 2)
+        and (new.part_rows.get(number) or 0) < min(_MIN_ROWS, (old.part_rows.get(origin) or 0) / 2)
     }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from inductdb.learners.revision.prices import in_order
-from inductdb.models import Predictor, RuleFamily, Scorecard, Stored, literal, spell_condition
+from inductdb.models import Predictor, RuleFamily, Scorecard, Stored, condition_text, literal
 from inductdb.wording import listed
 
 
@@ -20,11 +20,11 @@ def rule_entries(family: RuleFamily) -> dict[int, Entry]:
     entries = {}
     for rule in family.rules:
         opening, answer = (
-            f"IF {spell_condition(rule.condition)} THEN" if rule.condition else "ELSE",
+            f"IF {condition_text(rule.condition)} THEN" if rule.condition else "ELSE",
             literal(rule.label),
         )
         text = f"{opening} {answer}"
-        entries[rule.number] = Entry(text, opening if family.target.is_estimated else text, answer)
+        entries[rule.number] = Entry(text, opening if family.target.predicts_number else text, answer)
     return entries
 
 

@@ -9,29 +9,29 @@ from inductdb.binding.counting import recounted, require_sound_rows
 from inductdb.binding.orders import require_known_order
 from inductdb.binding.problems import Problem
 from inductdb.binding.sources import Relation
-from inductdb.ees.examples import Examples
+from inductdb.ees.dataset import Dataset
 from inductdb.errors import Error
 from inductdb.evaluation.strength import leak, strength
 from inductdb.learners.recording import inherited_options
-from inductdb.models import Predictor, Quantity, Question, Stored, identifier, literal, quoted
+from inductdb.models import Predictor, Quantity, Stored, Task, identifier, literal, quoted
 from inductdb.models.deciding import Tester
 from inductdb.storage.profile import profile, with_legal_values
 from inductdb.wording import how_many, listed
 
-_MOST_COLUMNS_IN_PLACE = 500  # more are copied, since each of the many queries that profile them would bind all
+_MAX_COLUMNS_IN_PLACE = 500  # more are copied, since each of the many queries that profile them would bind all
 
 
 def problem_for(stored: Stored[Predictor], source: Relation, context: Context, *, learning: bool) -> Problem:
     """Only the model's own attributes enter. Only `learning` reads those that it does not test."""
     model, spec, options = stored.model, stored.spec, inherited_options(stored.spec.learner)
-    untested = [each for each in model.attributes if each.name not in model.used and each.name not in spec.without]
+    untested = [each for each in model.attributes if each.name not in model.inputs and each.name not in spec.without]
     spare = untested if learning else []
     absent = [each for each in spare if source.column(each.name) is None]
-    own = [each for each in model.attributes if each.name in model.used or (each in spare and each not in absent)]
+    own = [each for each in model.attributes if each.name in model.inputs or (each in spare and each not in absent)]
     labelled = bind(model, [*own, model.target], source, stored.name, context, stored.seen).labelled(model.target)
     if absent:
         context.notice(f"{source.title} lacks {listed(identifier(each.name) for each in absent)}; no test is put there")
-    if len(own) > _MOST_COLUMNS_IN_PLACE:
+    if len(own) > _MAX_COLUMNS_IN_PLACE:
         labelled = context.engine.temporary(f"FROM {labelled}")
     require_sound_rows(model, stored, labelled, source, context)
     labelled = _answerable(stored, labelled, context)
@@ -60,27 +60,25 @@ def problem_for(stored: Stored[Predictor], source: Relation, context: Context, *
     return Problem(source, labelled, target, attributes, complete, {})
 
 
-def without_leaks(examples: Examples, model: Predictor, context: Context) -> Examples:
+def without_leaks(dataset: Dataset, model: Predictor, context: Context) -> Dataset:
     """The examples without the untested columns that give the target away, since nobody would see one enter."""
     kept = []
-    for index, attribute in enumerate(examples.attributes):
+    for index, attribute in enumerate(dataset.attributes):
         context.work.check()
-        if attribute.name not in model.used and (reason := leak(examples, index, strength(examples, index))):
+        if attribute.name not in model.inputs and (reason := leak(dataset, index, strength(dataset, index))):
             context.notice(f"left out {identifier(attribute.name)}, which may leak the target: {reason}")
         else:
             kept.append(index)
-    if len(kept) == len(examples.attributes):
-        return examples
-    return replace(
-        examples, attributes=tuple(examples.attributes[index] for index in kept), values=examples.values[kept]
-    )
+    if len(kept) == len(dataset.attributes):
+        return dataset
+    return replace(dataset, attributes=tuple(dataset.attributes[index] for index in kept), X=dataset.X[kept])
 
 
 def _answerable(stored: Stored[Predictor], labelled: str, context: Context) -> str:
     """The rows that meet the model's REQUIRES."""
     if not stored.model.required:
         return labelled
-    is_answerable = Tester(stored.model.used).condition(stored.model.requirement)
+    is_answerable = Tester(stored.model.inputs).condition(stored.model.requirement)
     [(unanswerable,)] = context.engine.run(f"SELECT count(*) FILTER (NOT ({is_answerable})) FROM {labelled}")
     if not unanswerable:
         return labelled
@@ -88,7 +86,7 @@ def _answerable(stored: Stored[Predictor], labelled: str, context: Context) -> s
     return f"(FROM {labelled} WHERE {is_answerable})"
 
 
-def _target(model: Predictor, labelled: str, context: Context, *, is_balanced: bool) -> Question:
+def _target(model: Predictor, labelled: str, context: Context, *, is_balanced: bool) -> Task:
     """The model's question, posed by these rows."""
     target = recounted(model, labelled, context).target
     if len(target.values) > limits.CLASSES:
@@ -102,12 +100,12 @@ def _target(model: Predictor, labelled: str, context: Context, *, is_balanced: b
     return target
 
 
-def _require_enough(target: Question, source: Relation, min_rows: int, *, learning: bool) -> None:
+def _require_enough(target: Task, source: Relation, min_rows: int, *, learning: bool) -> None:
     rows = sum(target.rows)
     if not rows:
         raise Error(f"{source.title} has no rows with {target.known}, so there is nothing to revise on", source.at)
     is_constant = not target.deviation if isinstance(target, Quantity) else rows in target.rows
-    if is_constant and (learning or target.is_estimated):
+    if is_constant and (learning or target.predicts_number):
         raise Error(
             f"{identifier(target.name)} is alike in all {how_many(rows, 'row')} of {source.title}, "
             "which would undo the model; revise on the earlier rows too",

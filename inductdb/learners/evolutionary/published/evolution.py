@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats, Mask, Words
-from inductdb.ees.jit import as_int64, inlined, kernel, random_below, uniform
+from inductdb.arrays import Floats, Mask, Words
+from inductdb.ees.dataset import Dataset
+from inductdb.jit import as_int64, inlined, kernel, random_below, uniform
 from inductdb.learners.evolutionary.published import tuning
 from inductdb.learners.evolutionary.published.fitness import evaluate
 from inductdb.learners.evolutionary.published.individuals import BEST, Population, bisect, copy_rule, new_population
@@ -18,11 +19,9 @@ _STEPS_BETWEEN_CHECKS = 5e7  # compiled code ignores Ctrl-C, so it returns to Py
 _STEPS_PER_GENE = 20  # besides one for each word of rows, or for each row that is turned
 
 
-def evolve(
-    space: Space, examples: Examples, options: HiderOptions, random: Words, work: Work
-) -> tuple[Population, Mask]:
+def evolve(space: Space, dataset: Dataset, options: HiderOptions, random: Words, work: Work) -> tuple[Population, Mask]:
     """The last generation, and the rows that its BEST individual covers."""
-    rows, wheel = rows_of(space, examples), np.zeros(options.population)
+    rows, wheel = rows_of(space, dataset), np.zeros(options.population)
     rules, children = (new_population(options.population, space) for _ in range(2))
     evaluations = options.population + 2 * tuning.CLIMB_TURNS * space.turned
     steps = (len(rows.spans) + 1) * (len(rows.covered) + _STEPS_PER_GENE) + space.turned * len(rows.turning)

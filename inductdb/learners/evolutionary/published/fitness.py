@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
+from inductdb.arrays import Floats
 from inductdb.ees.bitmaps import count_class, cover
-from inductdb.ees.examples import Floats
-from inductdb.ees.jit import ZERO, as_int64, bit, inlined, subroutine
+from inductdb.jit import ZERO, as_int64, bit, inlined, subroutine
 from inductdb.learners.evolutionary.published.individuals import Population, bisect
 from inductdb.learners.evolutionary.published.space import Rows
 
@@ -18,7 +18,7 @@ from inductdb.learners.evolutionary.published.space import Rows
 def evaluate(rows: Rows, rc: float, rules: Population, rule: int) -> None:
     """Set an individual's fitness, and leave its rows in `rows.covered`."""
     for word in range(len(rows.covered)):
-        rows.covered[word] = rows.bitmaps.rows[word]
+        rows.covered[word] = rows.bitmaps.all_rows[word]
     spans = _refuse_values(rows, rules, rule)
     for axis in range(rows.turned, len(rows.ordered)):
         spans = _refuse_outside(rows, axis, rules.low[rule, axis], rules.high[rule, axis], spans)
@@ -61,7 +61,7 @@ def _refuse_values(rows: Rows, rules: Population, rule: int) -> int:
     """Write a hole for each nominal value whose bit is off. Returns the number of spans."""
     spans = as_int64(0)
     for gene in range(len(rows.nominal)):
-        first = rows.bitmaps.first[rows.nominal[gene]] - rows.first_bit[gene]
+        first = rows.bitmaps.offsets[rows.nominal[gene]] - rows.first_bit[gene]
         for value in range(rows.first_bit[gene], rows.first_bit[gene + 1]):
             if not rules.bits[rule, value]:
                 spans = _hole(rows, first + value, first + value + 1, spans)
@@ -71,7 +71,7 @@ def _refuse_values(rows: Rows, rules: Population, rule: int) -> int:
 @inlined
 def _refuse_outside(rows: Rows, axis: int, low: float, high: float, spans: int) -> int:
     """Append holes for the codes outside (low, high]. Where a bound parts a code, its rows are cleared one by one."""
-    first, size = rows.bitmaps.first[rows.ordered[axis]], rows.bitmaps.sizes[rows.ordered[axis]]
+    first, size = rows.bitmaps.offsets[rows.ordered[axis]], rows.bitmaps.n_bins[rows.ordered[axis]]
     coordinates, codes = rows.sorted_coordinates[axis], rows.sorted_codes[axis]
     if low > 0:
         rank = bisect(coordinates, low)

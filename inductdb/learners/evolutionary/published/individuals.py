@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.ees.examples import Floats, Ints, Mask
-from inductdb.ees.jit import inlined
-from inductdb.ees.references import by_reference
+from inductdb.arrays import Floats, Ints, Mask
+from inductdb.jit import by_reference, inlined
 from inductdb.learners.evolutionary.published import tuning
 from inductdb.learners.evolutionary.published.space import Space
 

@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from inductdb.arrays import Floats, Ints, Mask, Words
+from inductdb.ees.binning import Binner, Bins
 from inductdb.ees.bitmaps import Bitmaps
-from inductdb.ees.examples import Examples, Floats, Ints, Mask, Words, spread
-from inductdb.ees.index import Coding, Ees
-from inductdb.ees.references import by_reference
+from inductdb.ees.dataset import Dataset
+from inductdb.ees.index import Ees
+from inductdb.ees.sampling import evenly_spaced
+from inductdb.jit import by_reference
 from inductdb.learners.evolutionary.published import tuning
 from inductdb.learners.evolutionary.rotation import Axes
 
@@ -25,21 +28,21 @@ class Space:
     step: float  # by which a mutation moves a bound
 
     @classmethod
-    def of(cls, examples: Examples, is_dq: bool) -> "Space":
-        attributes = examples.attributes
+    def of(cls, dataset: Dataset, is_dq: bool) -> "Space":
+        attributes = dataset.attributes
         nominal = [index for index, each in enumerate(attributes) if each.nominal]
         numbers = [index for index, each in enumerate(attributes) if not each.nominal and each.domain.numeric]
         others = [index for index, each in enumerate(attributes) if not each.nominal and not each.domain.numeric]
-        axes = Axes.of(numbers + others, examples.values, outlier_share=0)
-        probes = examples.take(spread(len(examples), min(len(examples), tuning.DISTANCE_ROWS)))
+        axes = Axes.of(numbers + others, dataset.X, outlier_share=0)
+        probes = dataset.take(evenly_spaced(len(dataset), min(len(dataset), tuning.DISTANCE_ROWS)))
         return cls(
             is_dq,
             axes,
             turned=len(numbers) if is_dq and len(numbers) > 1 else 0,
             nominal=np.array(nominal, dtype=np.int64),
             first_bit=np.cumsum([0, *(len(attributes[index].values) for index in nominal)]),
-            has_missing=np.isnan(examples.values).sum(axis=1) > 0,
-            weights=examples.class_weights,
+            has_missing=np.isnan(dataset.X).sum(axis=1) > 0,
+            weights=dataset.class_weights,
             step=_least_distance(_coordinates(axes, probes)),
         )
 
@@ -70,27 +73,26 @@ class Rows(NamedTuple):
     turning: Floats  # scratch: by bit, the coordinate that the next angle turns
 
 
-def rows_of(space: Space, examples: Examples) -> Rows:
+def rows_of(space: Space, dataset: Dataset) -> Rows:
     # A value keeps its bit when its rows are gone.
-    every_value = {
-        each.name: Coding(len(each.values), groups=np.arange(len(each.values)))
-        for each in examples.attributes
-        if each.nominal
-    }
-    ees, ordered = Ees(examples, given=every_value), space.axes.attributes
-    by_row, by_bit = _coordinates(space.axes, examples), np.zeros((len(ordered), 64 * ees.words))
+    bins = [
+        Bins(len(attribute.values), category_bins=np.arange(len(attribute.values))) if attribute.nominal else fitted
+        for attribute, fitted in zip(dataset.attributes, Binner().fit(dataset), strict=True)
+    ]
+    ees, ordered = Ees(dataset, bins), space.axes.attributes
+    by_row, by_bit = _coordinates(space.axes, dataset), np.zeros((len(ordered), 64 * ees.n_words))
     by_bit[:, ees.row_bits] = by_row
-    order = examples.values[ordered].argsort(axis=1, kind="stable")  # NaN sorts last
+    order = dataset.X[ordered].argsort(axis=1, kind="stable")  # NaN sorts last
     ends = (0, 0), (1, 1)
-    sorted_codes = np.pad(np.take_along_axis(ees.codes[ordered], order, axis=1), ends, constant_values=-1)
-    sorted_codes[:, -1] = ees.bitmaps.sizes[ordered]
+    sorted_codes = np.pad(np.take_along_axis(ees.binned[ordered], order, axis=1), ends, constant_values=-1)
+    sorted_codes[:, -1] = ees.n_bins[ordered]
     sorted_coordinates = np.pad(np.take_along_axis(by_row, order, axis=1), ends, constant_values=np.nan)
     sorted_coordinates[:, 0] = -np.inf
     return Rows(
         ees.bitmaps,
         ees.row_bits,
-        examples.labels,
-        ees.codes,
+        dataset.labels,
+        ees.binned,
         by_bit,
         np.ascontiguousarray(sorted_coordinates),  # another layout would compile the kernels again
         np.ascontiguousarray(sorted_codes),
@@ -100,17 +102,17 @@ def rows_of(space: Space, examples: Examples) -> Rows:
         space.nominal,
         space.first_bit,
         space.weights,
-        float((space.weights * examples.class_counts).sum()),
+        float((space.weights * dataset.class_counts).sum()),
         space.step,
         space.is_dq,
         spans=np.empty((2 * len(ordered) + space.first_bit[-1], 2), dtype=np.int64),
-        covered=np.empty(ees.words, dtype=np.uint64),
-        turning=np.empty(64 * ees.words),
+        covered=np.empty(ees.n_words, dtype=np.uint64),
+        turning=np.empty(64 * ees.n_words),
     )
 
 
-def _coordinates(axes: Axes, examples: Examples) -> Floats:
-    return axes.coordinates(examples).reshape(len(axes.attributes), len(examples))
+def _coordinates(axes: Axes, dataset: Dataset) -> Floats:
+    return axes.coordinates(dataset).reshape(len(axes.attributes), len(dataset))
 
 
 def _least_distance(coordinates: Floats) -> float:

@@ -1,4 +1,4 @@
-"""The numbers of the published HIDER and DQ. Kernels freeze them: see the note on the cache in ees/jit.py."""
+"""The numbers of the published HIDER and DQ."""
 
 # Given in the papers
 OVERHANG = 0.05  # how far the search space passes each end of an attribute's range
@@ -13,4 +13,4 @@ NEARLY_ALL = 0.9  # a set with this share of the values may mutate to all; lower
 DISTANCE_ROWS = 1000  # among which the two nearest are sought; more find a smaller step, in quadratic time
 
 # Writing a rule
-FEWEST_DIGITS, MOST_DIGITS = 3, 17  # of a weight, and of a bound within its range; fewer move a face further
+MIN_DIGITS, MAX_DIGITS = 3, 17  # of a weight, and of a bound within its range; fewer move a face further

@@ -2,8 +2,8 @@
 
 import math
 
-from inductdb.ees.examples import Words
-from inductdb.ees.jit import inlined, random_below, uniform
+from inductdb.arrays import Words
+from inductdb.jit import inlined, random_below, uniform
 from inductdb.learners.evolutionary.published import tuning
 from inductdb.learners.evolutionary.published.individuals import BOTTOM, TOP, Population
 from inductdb.learners.evolutionary.published.space import Rows

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from inductdb import limits
+from inductdb.arrays import Floats, Mask
+from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import matches
-from inductdb.ees.examples import Examples, Floats, Mask
 from inductdb.errors import Error
 from inductdb.learners.evolutionary.published import tuning
 from inductdb.learners.evolutionary.published.individuals import BEST, Population
@@ -16,17 +17,17 @@ from inductdb.models import Attribute, Condition, Domain, Term, Test, Value
 from inductdb.models.conditions import membership
 
 
-def best_condition(space: Space, rules: Population, examples: Examples, selected: Mask) -> Condition:
+def best_condition(space: Space, rules: Population, dataset: Dataset, selected: Mask) -> Condition:
     """The best individual's condition, with the fewest digits that select the rows that it selected."""
-    sets = tuple(_set_tests(space, rules.bits[BEST], examples.attributes))
-    for digits in range(tuning.FEWEST_DIGITS, tuning.MOST_DIGITS + 1):
-        condition = (*_bound_tests(space, rules, examples.attributes, digits), *sets)
+    sets = tuple(_set_tests(space, rules.bits[BEST], dataset.attributes))
+    for digits in range(tuning.MIN_DIGITS, tuning.MAX_DIGITS + 1):
+        condition = (*_bound_tests(space, rules, dataset.attributes, digits), *sets)
         if len(condition) > limits.RULE_TESTS:
             raise Error(
                 f"variant = published found a rule of {len(condition):,} tests, and the most is "
                 f"{limits.RULE_TESTS:,}; name fewer ATTRIBUTES, or use variant = tuned"
             )
-        if (matches(condition, examples) == selected).all():
+        if (matches(condition, dataset) == selected).all():
             break
     return condition
 

@@ -1,12 +1,12 @@
 """TEST's measures of classes. They read a model's outcomes: the rows `n` for each `rule`, `prediction` and `actual`."""
 
-from inductdb.models.questions.question import ANSWER, OUTCOMES, Answers, Measure, Question
 from inductdb.models.spelling import list_literal
+from inductdb.models.tasks.task import ANSWER, OUTCOMES, Answers, Measure, Task
 
 _CORRECT = "coalesce(sum(n) FILTER (prediction = actual), 0)"
 
 
-def _overall(target: Question, answers: Answers) -> str:
+def _overall(target: Task, answers: Answers) -> str:
     weights = list_literal(target.weights, "DOUBLE")
     weight = f"coalesce(list_extract({weights}, list_position({_classes(target)}, actual)), 1)"
     return f"""
@@ -21,14 +21,14 @@ def _overall(target: Question, answers: Answers) -> str:
     """
 
 
-def _by_rule(target: Question, answers: Answers) -> str:
+def _by_rule(target: Task, answers: Answers) -> str:
     return f"""
         SELECT rule, {_CORRECT} AS correct, coalesce(sum(n), 0) - {_CORRECT} AS wrong, rule AS place
         FROM (SELECT unnest({list(answers)}) AS rule) LEFT JOIN {OUTCOMES} USING (rule) GROUP BY rule
     """
 
 
-def _by_class(target: Question, answers: Answers) -> str:
+def _by_class(target: Task, answers: Answers) -> str:
     return f"""
         SELECT class, sum(total) AS "rows", {_share("sum(hits)", "sum(predicted)")} AS "precision",
                {_share("sum(hits)", "sum(total)")} AS recall, row_number() OVER (ORDER BY class ASC) AS place
@@ -41,7 +41,7 @@ def _by_class(target: Question, answers: Answers) -> str:
     """
 
 
-def _confusion(target: Question, answers: Answers) -> str:
+def _confusion(target: Task, answers: Answers) -> str:
     return f"""
         SELECT actual, prediction, sum(n) AS "rows",
                row_number() OVER (ORDER BY actual ASC, prediction ASC NULLS LAST) AS place
@@ -50,7 +50,7 @@ def _confusion(target: Question, answers: Answers) -> str:
     """
 
 
-def _classes(target: Question) -> str:
+def _classes(target: Task) -> str:
     return list_literal(target.values, target.domain.value)
 
 

@@ -11,10 +11,10 @@ import numpy as np
 from inductdb.errors import Error
 from inductdb.models.attributes import Attribute
 from inductdb.models.node import Counts, Node
-from inductdb.models.questions.estimate import Estimate, decimals_for
-from inductdb.models.questions.estimate_measures import RISK_MEASURES
 from inductdb.models.records import Record, Records, typed
 from inductdb.models.spelling import Value, identifier, literal, plain
+from inductdb.models.tasks.estimate import Estimate, decimals_for
+from inductdb.models.tasks.estimate_measures import RISK_MEASURES
 from inductdb.wording import how_many, one_line
 
 PRIOR_ROWS = 10  # at the overall rate, added to a rule's own; more keep small rules further from 0 and 1
@@ -29,7 +29,7 @@ class Risk(Estimate):
     noun = "risk"
     measures = RISK_MEASURES
     trial_figures = ("auc", "log_loss")
-    most_points = 1000 * POINTS_TO_DOUBLE
+    max_points = 1000 * POINTS_TO_DOUBLE
     points_to_double = POINTS_TO_DOUBLE
 
     @classmethod
@@ -93,7 +93,7 @@ class Risk(Estimate):
     def estimate_of(self, points: Any) -> Any:
         return 1 / (1 + 2.0 ** (-points / POINTS_TO_DOUBLE))
 
-    def spell_estimate(self, points: str, power: str = "POWER") -> str:
+    def estimate_sql(self, points: str, power: str = "POWER") -> str:
         return f"1 / (1 + {power}(2, -{points} / {POINTS_TO_DOUBLE}))"
 
     def admitting(self, answer: Value) -> Self:

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from inductdb.ees.examples import Floats, Ints, Mask, Words, random_keys
+from inductdb.arrays import Floats, Ints, Mask, Words
 from inductdb.ees.index import Ees
-from inductdb.ees.jit import inlined, kernel, random_below, uniform, unsigned
-from inductdb.ees.references import by_reference
-from inductdb.learners.common import tuning
-from inductdb.learners.common.opinions import Course, Opinion
+from inductdb.ees.sampling import random_keys
+from inductdb.jit import by_reference, inlined, kernel, random_below, uniform, unsigned
+from inductdb.search import tuning
+from inductdb.search.opinions import Course, Opinion
 from inductdb.work import Work
 
 _ATTRIBUTE, _LOW, _HIGH, _MISSING = range(4)  # a node's test, which passes the codes in [_LOW, _HIGH)
@@ -42,7 +42,7 @@ class _Booster(NamedTuple):
 
 
 def opinion_of(ees: Ees, amounts: Floats, seed: int, work: Work, *, is_chance: bool) -> Opinion:
-    course = Course.of(ees.examples, amounts, seed, is_chance=is_chance)
+    course = Course.of(ees.dataset, amounts, seed, is_chance=is_chance)
     return course.opinion(boosted(ees, course, seed, work))
 
 
@@ -64,8 +64,8 @@ def boosted(ees: Ees, course: Course, seed: int, work: Work, pace: float = 1.0) 
 def _new_booster(ees: Ees, course: Course, seed: int) -> _Booster:
     rows, nodes = len(course.amounts), 2 ** (tuning.TEACHER_DEPTH + 1)
     return _Booster(
-        codes=ees.codes.astype(np.uint16),
-        sizes=ees.bitmaps.sizes,
+        codes=ees.binned.astype(np.uint16),
+        sizes=ees.n_bins,
         nominal=ees.nominal,
         amounts=course.amounts,
         is_chance=course.is_chance,
@@ -75,7 +75,7 @@ def _new_booster(ees: Ees, course: Course, seed: int) -> _Booster:
         drawn=np.empty(rows, dtype=np.uint32),
         slopes=np.empty((rows, 2)),
         totals=np.empty((nodes, 2)),
-        sums=np.empty((nodes // 2, ees.bitmaps.sizes.max() + 1, 2)),
+        sums=np.empty((nodes // 2, ees.n_bins.max() + 1, 2)),
         tests=np.empty((nodes // 2, 4), dtype=np.int64),
         gains=np.empty(nodes // 2),
         random=random_keys(1, seed + 2),

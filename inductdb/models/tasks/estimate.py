@@ -11,17 +11,17 @@ from typing import Any, ClassVar, Self
 
 from inductdb.models.attributes import Attribute
 from inductdb.models.node import Counts, Node
-from inductdb.models.questions.question import Question, Tally
 from inductdb.models.records import Record, Records, row_count, row_counts, typed
 from inductdb.models.spelling import literal
+from inductdb.models.tasks.task import Tally, Task
 
 
 @dataclass(frozen=True)
-class Estimate(Question):
-    is_estimated = True
+class Estimate(Task):
+    predicts_number = True
     tables = MappingProxyType({"questions": ("question",), "estimates": ("rule",)})
     details = ()
-    most_points: ClassVar[float]  # of a scorecard, past which its estimate could overflow
+    max_points: ClassVar[float]  # of a scorecard, past which its estimate could overflow
     points_to_double: ClassVar[int | None] = None  # the odds, where a scorecard's points stand for odds
 
     @property
@@ -45,7 +45,7 @@ class Estimate(Question):
     def estimate_of(self, points: Any) -> Any:
         return points
 
-    def spell_estimate(self, points: str, power: str = "POWER") -> str:
+    def estimate_sql(self, points: str, power: str = "POWER") -> str:
         """`estimate_of` in SQL or in code, given the name of the function that raises to a power."""
         return points
 
@@ -70,8 +70,8 @@ class Estimate(Question):
             rows[stop] += count
             sums[stop] += Fraction(total) * Fraction(2) ** exponent
         everything = sum(rows.values())
-        question = self.of_rows(everything, float(sum(sums.values()) / max(everything, 1)))
-        return question, {stop: (count, float(sums[stop] / count)) for stop, count in rows.items() if count}
+        task = self.of_rows(everything, float(sum(sums.values()) / max(everything, 1)))
+        return task, {stop: (count, float(sums[stop] / count)) for stop, count in rows.items() if count}
 
     @property
     def answer(self) -> Attribute:
@@ -94,14 +94,14 @@ class Estimate(Question):
         """
 
     def records(self, leaves: Sequence[Node]) -> Records:
-        question = {"question": self.noun, "rows": sum(self.rows), "actual": self.mean, **self._own_record()}
+        task = {"question": self.noun, "rows": sum(self.rows), "actual": self.mean, **self._own_record()}
         estimates = []
         for leaf in leaves:
             rows, mean = leaf.counts or (None, None)
             estimates.append(
                 {"rule": leaf.number, "estimate": leaf.label, "rows": rows, "actual": mean if rows else None}
             )
-        return {"questions": [question], "estimates": estimates}
+        return {"questions": [task], "estimates": estimates}
 
     @abstractmethod
     def _own_record(self) -> Record: ...

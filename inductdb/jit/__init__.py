@@ -11,9 +11,10 @@ from numba.core import event
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from inductdb.ees.examples import Words
-from inductdb.ees.kernel_cache import KernelCache
-from inductdb.ees.linking import KernelCompiler, link
+from inductdb.arrays import Words
+from inductdb.jit.kernel_cache import KernelCache
+from inductdb.jit.linking import KernelCompiler, link
+from inductdb.jit.references import by_reference as by_reference
 from inductdb.work import AHEAD, compilation_watchers
 
 F = TypeVar("F", bound=Callable[..., Any])

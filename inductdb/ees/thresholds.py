@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Iterator
 
-from inductdb.ees.examples import Floats
+from inductdb.arrays import Floats
 from inductdb.models import Attribute, Domain
 from inductdb.models.floats import nearest_float32
 

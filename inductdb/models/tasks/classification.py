@@ -9,20 +9,20 @@ from inductdb import limits
 from inductdb.errors import Error
 from inductdb.models.attributes import Attribute, Domain
 from inductdb.models.node import Counts, Node
-from inductdb.models.questions.class_measures import MEASURES
-from inductdb.models.questions.question import Question, Tally
-from inductdb.models.questions.risk import PRIOR_ROWS, Risk
 from inductdb.models.records import MAX_ROWS, Record, Records, row_count, row_counts, typed
 from inductdb.models.spelling import Value, identifier, literal, plain
+from inductdb.models.tasks.class_measures import MEASURES
+from inductdb.models.tasks.risk import PRIOR_ROWS, Risk
+from inductdb.models.tasks.task import Tally, Task
 from inductdb.wording import how_many, listed
 
 
 @dataclass(frozen=True)
-class Classification(Question):
+class Classification(Task):
     """Its strata are the classes, and a weight is the cost of missing a row of one."""
 
     noun = "class"
-    is_estimated = False
+    predicts_number = False
     tables = MappingProxyType({"classes": ("position",)})
     details = ("confidence",)
     measures = MEASURES
@@ -53,7 +53,7 @@ class Classification(Question):
     def pooled(self, parts: Sequence[Counts]) -> Counts:
         return tuple(map(sum, zip(*parts, strict=True)))
 
-    def as_risk(self, value: Value) -> tuple[Question, Callable[[Node], float]]:
+    def as_risk(self, value: Value) -> tuple[Task, Callable[[Node], float]]:
         place = self.values.index(value)
         risk = Risk.of(self, value, sum(self.rows), self.rows[place])
 
@@ -68,13 +68,13 @@ class Classification(Question):
 
     def statistics(self, tally: Tally) -> tuple[Self, dict[int, Counts]]:
         cells = [(stop, self.coerce(label), rows) for stop, label, rows in tally]
-        question = self.including(label for _, label, _ in cells)
-        places = {label: place for place, label in enumerate(question.values)}
-        counts, totals = {stop: list(question.no_rows) for stop, _, _ in cells}, list(question.no_rows)
+        task = self.including(label for _, label, _ in cells)
+        places = {label: place for place, label in enumerate(task.values)}
+        counts, totals = {stop: list(task.no_rows) for stop, _, _ in cells}, list(task.no_rows)
         for stop, label, rows in cells:
             counts[stop][places[label]] += rows
             totals[places[label]] += rows
-        return replace(question, rows=tuple(totals)), {stop: tuple(each) for stop, each in counts.items()}
+        return replace(task, rows=tuple(totals)), {stop: tuple(each) for stop, each in counts.items()}
 
     def outcome(self, node: Node) -> tuple[int, int] | tuple[None, None]:
         if node.counts is None:
@@ -180,7 +180,7 @@ class Classification(Question):
 
 
 @dataclass(frozen=True)
-class Unlabelled(Classification):
+class NoTarget(Classification):
     """No target at all, for a method that needs none: every row is of one class, in a column with no name."""
 
     @classmethod

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.ees.examples import Ints, Mask
+from inductdb.arrays import Ints, Mask
 from inductdb.ees.index import CodedRule, Ees
-from inductdb.ees.jit import kernel
+from inductdb.jit import kernel
 
 
 class ScanRules(NamedTuple):
@@ -26,7 +26,7 @@ def scan_rules(rules: Sequence[CodedRule]) -> ScanRules:
 
 def scan_rows(ees: Ees) -> Ints:
     """The codes row by row, unsigned so that indexing with them needs no check for negatives."""
-    return np.ascontiguousarray(ees.codes.T, dtype=np.uint16)
+    return np.ascontiguousarray(ees.binned.T, dtype=np.uint16)
 
 
 @kernel
@@ -42,6 +42,6 @@ def scan_counts(rows: Ints, labels: Ints, rules: ScanRules, counts: Ints) -> Non
 
 
 def scan(ees: Ees, rules: Sequence[CodedRule]) -> Ints:
-    counts = np.zeros((len(rules), len(ees.examples.target.rows)), dtype=np.int64)
-    scan_counts(scan_rows(ees), ees.examples.labels, scan_rules(rules), counts)
+    counts = np.zeros((len(rules), len(ees.dataset.target.rows)), dtype=np.int64)
+    scan_counts(scan_rows(ees), ees.dataset.labels, scan_rules(rules), counts)
     return counts

@@ -22,7 +22,7 @@ import numba
 import numpy as np
 from numba.core import caching, config, serialize
 
-from inductdb.ees.references import Reference
+from inductdb.jit.references import Reference
 
 _UNUSED_SECONDS = 30 * 24 * 3600  # after which an entry is deleted
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -30,7 +30,7 @@ _NUMBA_SETTINGS = ("BOUNDSCHECK", "DEBUGINFO_DEFAULT", "LOOP_VECTORIZE", "OPT", 
 # Read on import, so that an upgrade under a running process cannot label the old compiler's work as the new one's.
 _COMPILER_SOURCES = [
     hashlib.sha256(Path(__file__).with_name(name).read_bytes()).hexdigest()
-    for name in ("jit.py", "kernel_cache.py", "linking.py", "references.py")
+    for name in ("__init__.py", "kernel_cache.py", "linking.py", "references.py")
 ]
 
 

@@ -21,11 +21,11 @@ class Measure(NamedTuple):
     """One form of TEST's result."""
 
     columns: Mapping[str, str]  # names and types
-    query: Callable[["Question", Answers], str]  # for the columns, and a row's `place`
+    query: Callable[["Task", Answers], str]  # for the columns, and a row's `place`
 
 
 @dataclass(frozen=True)
-class Question(Attribute, ABC):
+class Task(Attribute, ABC):
     """The target column, with all that depends on what is asked of it.
 
     Samples and folds keep its strata in proportion. `rows` has the training rows of each, and `weights` what one
@@ -34,7 +34,7 @@ class Question(Attribute, ABC):
 
     noun: ClassVar[str]
     known: ClassVar[str] = "a class"  # what a row must have to count
-    is_estimated: ClassVar[bool]  # so its answer is a number, and not one of the column's values
+    predicts_number: ClassVar[bool]  # so its answer is a number, and not one of the column's values
     tables: ClassVar[Mapping[str, tuple[str, ...]]]  # of the knowledge base, with the columns that order their rows
     details: ClassVar[tuple[str, ...]]  # the DOUBLE columns that PREDICT adds beside the prediction
     measures: ClassVar[Mapping[str | None, Measure]]  # by the word after BY
@@ -61,7 +61,7 @@ class Question(Attribute, ABC):
         return None
 
     @abstractmethod
-    def as_risk(self, value: Value) -> tuple["Question", Callable[[Node], float]]:
+    def as_risk(self, value: Value) -> tuple["Task", Callable[[Node], float]]:
         """The question of how likely a value is, and what a node that answers this question says to that."""
 
     # A rule's statistics

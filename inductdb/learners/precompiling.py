@@ -7,7 +7,8 @@ from threading import Event, Thread
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, random_keys
+from inductdb.ees.dataset import Dataset
+from inductdb.ees.sampling import random_keys
 from inductdb.errors import Cancelled
 from inductdb.learners.registry import METHODS, Learner
 from inductdb.models import Attribute, Classification, Predictor, Risk
@@ -16,7 +17,7 @@ from inductdb.work import AHEAD, Work
 _ROWS = 400
 
 
-class Rehearsals:
+class Precompiler:
     """The learner that was wanted last comes first."""
 
     def __init__(self) -> None:
@@ -62,7 +63,7 @@ def rehearse(name: str, work: Work) -> None:
     method, half = METHODS[name], _ROWS // 2
     learner = Learner.of(name, **({"rules": Learner.of("anneal")} if "rules" in method.options else {}))
     if method.makes.gives_classes:
-        learner.fit(Examples(attributes, Classification.of(column, {0: half, 1: half}), values, labels), work)
+        learner.fit(Dataset.of_classes(attributes, Classification.of(column, {0: half, 1: half}), values, labels), work)
     if method.estimates:
         risk = Risk.of(column, 1, _ROWS, half)
-        learner.fit(Examples(attributes, risk, values, labels, labels.astype(np.float64)), work)
+        learner.fit(Dataset(attributes, risk, values, labels, labels.astype(np.float64)), work)

@@ -11,29 +11,29 @@ from inductdb.language import nodes
 from inductdb.models import (
     Classification,
     Domain,
+    NoTarget,
     Quantity,
-    Question,
     Risk,
-    Unlabelled,
+    Task,
     exactly,
     identifier,
     literal,
     plain,
     quoted,
 )
-from inductdb.models.questions.quantity import amount
 from inductdb.models.spelling import list_literal
+from inductdb.models.tasks.quantity import amount
 from inductdb.storage.profile import Profile, class_rows, profile
 from inductdb.wording import how_many, listed
 
-_FEWEST_ROWS_FOR_AN_OUTLIER, _OUTLIER_SHARE = 100, 0.2
+_MIN_ROWS_FOR_AN_OUTLIER, _OUTLIER_SHARE = 100, 0.2
 
 
-def question_of(roles: Roles, context: Context, *, may_estimate: bool) -> tuple[Roles, Question]:
+def question_of(roles: Roles, context: Context, *, may_estimate: bool) -> tuple[Roles, Task]:
     """Numbers too many to be classes become a quantity if the statement `may_estimate`, which changes the roles."""
     if not roles.target:
         [(rows,)] = context.engine.run(f"SELECT count(*) FROM {roles.source.sql}")
-        return roles, Unlabelled.for_rows(rows)
+        return roles, NoTarget.for_rows(rows)
     if roles.is_quantity:
         return roles, _quantity(roles, context)
     column = roles.attribute(roles.target)
@@ -106,7 +106,7 @@ def _risk(roles: Roles, given: nodes.Literal, found: Profile, context: Context) 
     return risk
 
 
-def require_same_spelling(target: Question, column: str, rows: str, context: Context) -> None:
+def require_same_spelling(target: Task, column: str, rows: str, context: Context) -> None:
     """Refuse a value that is a known class but for its case or its blanks, since it would count as another class."""
     if target.domain is not Domain.TEXT:
         return
@@ -131,7 +131,7 @@ def _quantity(roles: Roles, context: Context) -> Quantity:
     [(rows, known, mean, deviation, *ends)] = context.engine.run(f"SELECT {figures} FROM {amounts}")
     if known < rows:
         context.notice(f"left out {how_many(rows - known, 'row')} with no finite number in {name}")
-    for end in ends if known >= _FEWEST_ROWS_FOR_AN_OUTLIER and deviation else ():
+    for end in ends if known >= _MIN_ROWS_FOR_AN_OUTLIER and deviation else ():
         if (share := ((end - mean) / deviation) ** 2 / known) > _OUTLIER_SHARE:
             context.notice(
                 f"one row, where {name} is {end:,.6g}, holds {share:.0%} of its variance and will sway the rules; "

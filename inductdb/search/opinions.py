@@ -5,10 +5,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from inductdb.ees.examples import Examples, Floats, Ints, stratified_folds
-from inductdb.learners.common import tuning
+from inductdb.arrays import Floats, Ints
+from inductdb.ees.dataset import Dataset
+from inductdb.ees.sampling import stratified_folds
+from inductdb.search import tuning
 
-_LEAST_LOSS = 1e-9
+_MIN_LOSS = 1e-9
 
 
 class Opinion(NamedTuple):
@@ -36,8 +38,8 @@ class Course(NamedTuple):
     folds: Ints
 
     @classmethod
-    def of(cls, examples: Examples, amounts: Floats, seed: int, *, is_chance: bool) -> Self:
-        return cls(amounts, is_chance, stratified_folds(examples.labels, tuning.TEACHER_FOLDS, seed))
+    def of(cls, dataset: Dataset, amounts: Floats, seed: int, *, is_chance: bool) -> Self:
+        return cls(amounts, is_chance, stratified_folds(dataset.labels, tuning.TEACHER_FOLDS, seed))
 
     def no_opinion(self) -> Floats:
         mean = float(self.amounts.mean())
@@ -52,7 +54,7 @@ class Course(NamedTuple):
 
     def opinion(self, margins: Floats) -> Opinion:
         rows, loss, null_loss = len(self.folds), self.loss(margins), self.loss(self.no_opinion())
-        mean, unexplained = margins.mean(axis=0), max(loss / null_loss, _LEAST_LOSS)
+        mean, unexplained = margins.mean(axis=0), max(loss / null_loss, _MIN_LOSS)
         if self.is_chance:
             return Opinion(1 / (1 + np.exp(-mean)), unexplained, rows * (null_loss - loss))
         return Opinion(mean, unexplained, -rows * math.log(unexplained) / 2)

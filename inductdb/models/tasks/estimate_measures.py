@@ -6,8 +6,8 @@ their mean `distance` from the prediction.
 
 import sys
 
-from inductdb.models.questions.question import OUTCOMES, Answers, Measure, Question
 from inductdb.models.spelling import list_literal, literal
+from inductdb.models.tasks.task import OUTCOMES, Answers, Measure, Task
 
 _BANDS = 10
 _Z = 1.959963984540054  # a 95% interval reaches this many standard errors to either side
@@ -22,7 +22,7 @@ def _mean(value: str) -> str:
 _MEANS = f'coalesce(sum(n), 0) AS "rows", {_mean("mean")} AS actual, {_mean("prediction")} AS predicted'
 
 
-def _risk(target: Question, answers: Answers) -> str:
+def _risk(target: Task, answers: Answers) -> str:
     """Equal predictions rank a case above another half of the time. A certainty that fails costs 36 nats."""
     least = f"CAST({sys.float_info.epsilon} AS DOUBLE)"
 
@@ -39,7 +39,7 @@ def _risk(target: Question, answers: Answers) -> str:
     """
 
 
-def _quantity(target: Question, answers: Answers) -> str:
+def _quantity(target: Task, answers: Answers) -> str:
     return f"""
         SELECT {_MEANS}, 1 - sum(n * {_SQUARED_ERROR}) / nullif(sum(n * (variance + pow(mean - overall, 2))), 0) AS r2,
                sqrt({_mean(_SQUARED_ERROR)}) AS rmse, {_mean("distance")} AS mae, 1 AS place
@@ -59,7 +59,7 @@ def _by_rule(answers: Answers, centre: str, reach: str, clipped: str = "{}") -> 
     """
 
 
-def _risk_by_rule(target: Question, answers: Answers) -> str:
+def _risk_by_rule(target: Task, answers: Answers) -> str:
     """Wilson's interval, which holds for few rows and near 0 and 1."""
     z, squared = literal(_Z), literal(_Z**2)
     centre = f"(n * mean + {squared} / 2) / (n + {squared})"
@@ -67,7 +67,7 @@ def _risk_by_rule(target: Question, answers: Answers) -> str:
     return _by_rule(answers, centre, reach, "least(greatest({}, 0), 1)")
 
 
-def _quantity_by_rule(target: Question, answers: Answers) -> str:
+def _quantity_by_rule(target: Task, answers: Answers) -> str:
     """Student's interval. Past the table, his quantile is a series in the degrees of freedom (Cornish and Fisher)."""
     z = _Z
     terms = [
@@ -83,7 +83,7 @@ def _quantity_by_rule(target: Question, answers: Answers) -> str:
     return _by_rule(answers, "mean", f"{quantile} * sqrt(variance / {freedom})")
 
 
-def _by_band(target: Question, answers: Answers) -> str:
+def _by_band(target: Task, answers: Answers) -> str:
     """Each prediction is a band if there are few. Otherwise it goes to the tenth of the rows that holds its middle."""
     return f"""
         SELECT * REPLACE (least(greatest(predicted, lowest), highest) AS predicted),

@@ -10,11 +10,11 @@ import numpy as np
 from inductdb.errors import Error
 from inductdb.models.attributes import Attribute
 from inductdb.models.node import Counts, Node
-from inductdb.models.questions.estimate import Estimate, decimals_for
-from inductdb.models.questions.estimate_measures import QUANTITY_MEASURES
-from inductdb.models.questions.question import Question
 from inductdb.models.records import Record, Records, typed
 from inductdb.models.spelling import Value, identifier, literal
+from inductdb.models.tasks.estimate import Estimate, decimals_for
+from inductdb.models.tasks.estimate_measures import QUANTITY_MEASURES
+from inductdb.models.tasks.task import Task
 from inductdb.wording import how_many
 
 LARGEST = 1e150  # past this a square would overflow, so such a value counts as missing, like an infinite one
@@ -35,7 +35,7 @@ class Quantity(Estimate):
     known = "a number"
     measures = QUANTITY_MEASURES
     trial_figures = ("r2", "rmse")
-    most_points = LARGEST
+    max_points = LARGEST
 
     average: float = 0.0
     deviation: float = 0.0
@@ -62,7 +62,7 @@ class Quantity(Estimate):
     def stratum(self, column: str) -> str:
         return "0"
 
-    def as_risk(self, value: Value) -> tuple[Question, Callable[[Node], float]]:
+    def as_risk(self, value: Value) -> tuple[Task, Callable[[Node], float]]:
         raise Error(f"the model estimates the quantity {identifier(self.name)}, and no risk")
 
     def tally_query(self, keys: str, relation: str) -> str:
