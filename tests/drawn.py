@@ -1,4 +1,4 @@
-"""Examples drawn at random for any of the three questions, to hand straight to anneal."""
+"""Data sets drawn at random for any of the three tasks, to hand straight to a learner."""
 
 import numpy as np
 

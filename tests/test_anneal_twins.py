@@ -10,23 +10,24 @@ from inductdb.ees.bitmaps import build_bitmaps
 from inductdb.ees.dataset import Dataset
 from inductdb.ees.index import Ees
 from inductdb.ees.sampling import random_keys
-from inductdb.learners.anneal.bands import bands_of, bands_of_chances
-from inductdb.learners.anneal.conditions import ATTRIBUTE, FLAGS, FLAGS_PER_FIELD, HIGH, LOW, MISSING
-from inductdb.learners.anneal.moves import PRUNING, SEARCHING, anneal
+from inductdb.learners.anneal.bands import make_bands
+from inductdb.learners.anneal.data import band_data, class_data
+from inductdb.learners.anneal.moves import PRUNING_MOVES, SEARCH_MOVES, anneal
+from inductdb.learners.anneal.packed_tests import ATTRIBUTE, FLAGS, FLAGS_PER_FIELD, HIGH, LOW, MISSING
 from inductdb.learners.anneal.state import new_list, new_scratch
-from inductdb.learners.anneal.training import CLASS_LOSS, DECISION_LOSS, LOG_LOSS, SQUARED_LOSS, band_data, class_data
 from inductdb.learners.anneal.tuning import (
+    CODE_WEIGHT,
     CONDITION_NATS,
-    DECISION_LABEL_PRICE,
-    ERROR_PRICE,
-    LABEL_PRICE,
+    ERROR_WEIGHT,
     MISSING_NATS,
     SHORT_LIST,
+    SMOOTHED_CODE_WEIGHT,
 )
 from inductdb.learners.options import AnnealOptions
 from inductdb.models import Attribute, Classification
+from inductdb.search.losses import LOSSES, loss_named
 
-MOST_RULES, MAX_TESTS = 12, 3
+MAX_RULES, MAX_TESTS = 12, 3
 
 
 def random_dataset(draw, rows, classes, weighted):
@@ -47,8 +48,8 @@ def random_dataset(draw, rows, classes, weighted):
     return Dataset.of_classes(attributes, target, values.take(order, axis=1), labels[order])
 
 
-def accepted_codes(ees, test):
-    """The codes that a test passes, not counting that of a missing value."""
+def passing_bins(ees, test):
+    """The bins that a test passes, not counting that of missing values."""
     codes = range(ees.bins[test[ATTRIBUTE]].n_bins)
     if ees.nominal[test[ATTRIBUTE]]:
         return {code for code in codes if test[FLAGS + code // FLAGS_PER_FIELD] >> code % FLAGS_PER_FIELD & 1}
@@ -58,7 +59,7 @@ def accepted_codes(ees, test):
 def slow_cover(ees, tests):
     rows = set(range(len(ees.dataset)))
     for test in tests:
-        accepted = accepted_codes(ees, test)
+        accepted = passing_bins(ees, test)
         if test[MISSING]:
             accepted.add(ees.bins[test[ATTRIBUTE]].n_bins)
         rows = {row for row in rows if ees.binned[test[ATTRIBUTE], row] in accepted}
@@ -67,7 +68,7 @@ def slow_cover(ees, tests):
 
 def slow_nats(ees, data, test):
     """The nats that name a test's attribute, its set or its bounds, and whether it passes a missing value."""
-    size, accepted = ees.bins[test[ATTRIBUTE]].n_bins, accepted_codes(ees, test)
+    size, accepted = ees.bins[test[ATTRIBUTE]].n_bins, passing_bins(ees, test)
     if ees.nominal[test[ATTRIBUTE]]:
         listed = min(len(accepted), size - len(accepted))
         choices = math.perm(size, listed) / math.factorial(min(listed, SHORT_LIST))
@@ -77,7 +78,7 @@ def slow_nats(ees, data, test):
         bounds = [end for end in (0, size - 1) if accepted and end not in accepted]
         choices = size ** len(bounds)
     nats = math.log(len(ees.bins)) + math.log(choices) + (MISSING_NATS if test[MISSING] else 0)
-    return nats if data.loss == CLASS_LOSS else nats + CONDITION_NATS
+    return nats + CONDITION_NATS if data.uses_bands else nats
 
 
 def log_rising(start, count):
@@ -86,23 +87,23 @@ def log_rising(start, count):
     return np.interp(count, ends, [math.lgamma(start + each) - math.lgamma(start) for each in ends])
 
 
-def slow_score(weights, price):
+def slow_score(weights, penalty):
     """The score of a rule that takes this weight of each class."""
     if not weights.any():
         return 0.0
     nats = log_rising(1, weights.sum()) - sum(log_rising(1 / len(weights), weight) for weight in weights)
-    return price + LABEL_PRICE * nats + ERROR_PRICE * (weights.sum() - weights.max())
+    return penalty + CODE_WEIGHT * nats + ERROR_WEIGHT * (weights.sum() - weights.max())
 
 
 def slow_estimate(data, bands):
     """The mean level of some rows, given their bands, and the sum of what each loses by it."""
-    levels, weights = data.levels[bands], data.weights[bands]
+    levels, weights = data.band_means[bands], data.weights[bands]
     mean = np.average(levels, weights=weights)
-    if data.loss == SQUARED_LOSS:
+    if LOSSES[data.loss].name == "squared":
         return mean, weights @ (levels - mean) ** 2 / 2
     losses = -levels * math.log(mean) - (1 - levels) * math.log(1 - mean)
-    if data.loss == DECISION_LOSS:
-        losses = DECISION_LABEL_PRICE * losses + ERROR_PRICE * (1 - levels if mean > 0.5 else levels)
+    if data.counts_errors:
+        losses = SMOOTHED_CODE_WEIGHT * losses + ERROR_WEIGHT * (1 - levels if mean > 0.5 else levels)
     return mean, weights @ losses
 
 
@@ -121,23 +122,23 @@ def checked_score(ees, labels, data, rules):
     )
     left, total = set(range(len(ees.dataset))), 0.0
     for slot in slots:
-        tests = rules.tests[slot, : rules.lengths[slot]]
+        tests = rules.tests[slot, : rules.n_tests[slot]]
         cover = slow_cover(ees, tests)
         taken = labels[sorted(cover & left)]
         counts = np.bincount(taken, minlength=len(data.weights))
-        price = 0.0
+        penalty = 0.0
         if slot != slots[-1]:
             assert len(tests) and counts.any(), "an idle rule stays in the list"
-            price = data.rule_price + data.test_price * sum(slow_nats(ees, data, test) for test in tests)
+            penalty = data.rule_penalty + data.penalty_weight * sum(slow_nats(ees, data, test) for test in tests)
         assert rows_in(row_bits, rules.cover[slot]) == cover
-        assert rows_in(row_bits, rules.reach[slot]) == left
+        assert rows_in(row_bits, rules.reaching[slot]) == left
         assert rules.counts[slot].tolist() == counts.tolist()
-        assert rules.prices[slot] == pytest.approx(price)
-        if data.loss == CLASS_LOSS or not len(taken):
-            answer, score = (counts * data.weights).argmax(), slow_score(counts * data.weights, price)
+        assert rules.penalties[slot] == pytest.approx(penalty)
+        if not data.uses_bands or not len(taken):
+            answer, score = (counts * data.weights).argmax(), slow_score(counts * data.weights, penalty)
         else:
             answer, loss = slow_estimate(data, taken)
-            score = price + loss
+            score = penalty + loss
         assert (rules.answers[slot], rules.scores[slot]) == pytest.approx((answer, score))
         left, total = left - cover, total + rules.scores[slot]
     assert not left
@@ -146,13 +147,13 @@ def checked_score(ees, labels, data, rules):
 
 @pytest.fixture(
     params=[
-        (60, 2, False, CLASS_LOSS),
-        (129, 3, True, CLASS_LOSS),
-        (400, 5, False, CLASS_LOSS),
-        (700, 4, True, CLASS_LOSS),
-        (200, 2, True, DECISION_LOSS),
-        (250, 2, True, LOG_LOSS),
-        (300, 3, False, SQUARED_LOSS),
+        (60, 2, False, "classes"),
+        (129, 3, True, "classes"),
+        (400, 5, False, "classes"),
+        (700, 4, True, "classes"),
+        (200, 2, True, "errors"),
+        (250, 2, True, "logistic"),
+        (300, 3, False, "squared"),
     ],
     ids=str,
 )
@@ -163,14 +164,15 @@ def search(request):
     ees = Ees(dataset, Binner().fit(dataset))
     assert ees.bins[-1].n_bins > FLAGS_PER_FIELD
     labels, options = ees.dataset.labels, AnnealOptions(simplicity=0.5)
-    if loss == CLASS_LOSS:
+    if loss == "classes":
         data = class_data(ees, ees.binned, labels, options)
     else:
-        amounts = (labels + np.random.default_rng(0).uniform(0.1, 0.9, rows)) / classes
-        is_chance = loss != SQUARED_LOSS
-        bands = bands_of_chances(ees.dataset, amounts) if is_chance else bands_of(ees.dataset, amounts, np.ones(rows))
-        labels, data = bands.labels, band_data(ees, bands, loss, 10.0, options)._replace(list_factor=1.5)
-    rules = new_list(data, MOST_RULES, MAX_TESTS)
+        y = (labels + np.random.default_rng(0).uniform(0.1, 0.9, rows)) / classes
+        band_loss = loss_named("logistic" if loss == "errors" else loss)
+        bands = make_bands(ees.dataset, band_loss, y)
+        data = band_data(ees, bands, band_loss, 10.0, options)._replace(list_factor=1.5, counts_errors=loss == "errors")
+        labels = bands.labels
+    rules = new_list(data, MAX_RULES, MAX_TESTS)
     return ees, labels, data, rules, new_scratch(data, rules, random_keys(1, rows))
 
 
@@ -179,18 +181,18 @@ def test_a_list_holds_what_its_tests_give(search):
     tested = set()
     for temperature in (30.0, 5.0, 1.0):
         for _ in range(30):
-            anneal(data, rules, scratch, SEARCHING, 25, temperature)
+            anneal(data, rules, scratch, SEARCH_MOVES, 25, temperature)
             checked_score(ees, labels, data, rules)
             for slot in rules.order[: rules.size[0]]:
-                tested.update(rules.tests[slot, : rules.lengths[slot], ATTRIBUTE].tolist())
+                tested.update(rules.tests[slot, : rules.n_tests[slot], ATTRIBUTE].tolist())
     assert tested == set(range(len(ees.bins)))
 
 
 def test_no_move_raises_the_score_of_a_cold_list(search):
     ees, labels, data, rules, scratch = search
-    anneal(data, rules, scratch, SEARCHING, 300, 30.0)
+    anneal(data, rules, scratch, SEARCH_MOVES, 300, 30.0)
     scores = [checked_score(ees, labels, data, rules)]
-    for menu in [PRUNING] * 20 + [SEARCHING] * 60:
+    for menu in [PRUNING_MOVES] * 20 + [SEARCH_MOVES] * 60:
         anneal(data, rules, scratch, menu, 1, 0.0)
         scores.append(checked_score(ees, labels, data, rules))
     assert np.diff(scores).max() < 1e-9
@@ -199,9 +201,9 @@ def test_no_move_raises_the_score_of_a_cold_list(search):
 
 def test_bands_keep_the_weight_of_each_stratum():
     draw = np.random.default_rng(0)
-    dataset, chances = random_dataset(draw, 500, 2, weighted=True), draw.random(500)
-    bands = bands_of_chances(dataset, chances)
-    weights, levels = bands.weights[bands.labels], bands.levels[bands.labels]
-    assert weights @ levels == pytest.approx(dataset.class_weights[1] * chances.sum())
-    assert weights @ (1 - levels) == pytest.approx(dataset.class_weights[0] * (1 - chances).sum())
+    dataset, probabilities = random_dataset(draw, 500, 2, weighted=True), draw.random(500)
+    bands = make_bands(dataset, loss_named("logistic"), probabilities)
+    weights, levels = bands.weights[bands.labels], bands.means[bands.labels]
+    assert weights @ levels == pytest.approx(dataset.class_weights[1] * probabilities.sum())
+    assert weights @ (1 - levels) == pytest.approx(dataset.class_weights[0] * (1 - probabilities).sum())
     assert (bands.strata[bands.labels] == dataset.labels).all()

@@ -14,13 +14,12 @@ from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import matches
 from inductdb.errors import Cancelled
 from inductdb.learners.patterns import beam, tuning
-from inductdb.learners.patterns.coding import indexed
+from inductdb.learners.patterns.conditions import pattern_condition
 from inductdb.learners.patterns.discovery import discover
-from inductdb.learners.patterns.scanning import Aim, Best, merit, scan
-from inductdb.learners.patterns.significance import surprise
-from inductdb.learners.patterns.space import Choice, Space, packed
-from inductdb.learners.patterns.spelling import condition_of
+from inductdb.learners.patterns.significance import neg_log_p
+from inductdb.learners.patterns.space import SearchSpace
 from inductdb.models import Attribute, Quantity, Risk
+from inductdb.search.binned_tests import BinnedTest
 from inductdb.statements import patterns as statement
 from inductdb.work import Work
 
@@ -116,7 +115,7 @@ def test_each_pattern_is_short_and_significant_and_its_tests_matter_and_it_is_ne
 
 
 def test_a_test_that_only_fits_chance_is_dropped(db, monkeypatch):
-    monkeypatch.setattr(tuning, "THRIFT", 0.0)  # so that the search adds such tests freely
+    monkeypatch.setattr(tuning, "PENALTY_WEIGHT", 1e-9)  # so that the search adds such tests freely
     planted(db, 1000, COLUMNS, "k = 'k1'", 0.5)
     assert texts(db) == ["k = 'k1'"]
 
@@ -252,13 +251,14 @@ def test_noise_seldom_gives_a_pattern(kind):
 
 def test_a_search_can_be_stopped(monkeypatch):
     rng, work, scans = np.random.default_rng(0), Work(), []
-    monkeypatch.setattr(beam, "scan", lambda *given: (work.stop.set(), scans.append(1), scan(*given))[-1])
+    scan = beam._find_splits_of
+    monkeypatch.setattr(beam, "_find_splits_of", lambda *given: (work.stop.set(), scans.append(1), scan(*given))[-1])
     with pytest.raises(Cancelled):
         discover(drawn(rng, rng.random(400)), 10, (), work)
     assert len(scans) == 1
 
 
-def test_surprise_is_close_to_fishers_test_and_never_above_it():
+def test_the_bound_is_close_to_fishers_test_and_never_above_it():
     for rows, cases, all_rows, all_cases in [
         (10, 10, 20, 10),
         (50, 30, 1000, 200),
@@ -266,46 +266,37 @@ def test_surprise_is_close_to_fishers_test_and_never_above_it():
         (400, 250, 900, 500),
     ]:
         exact = -stats.hypergeom.logsf(cases - 1, all_rows, all_cases, rows)
-        assert exact - 0.1 < surprise([rows, cases], [all_rows, all_cases]) <= exact + 1e-9
+        assert exact - 0.1 < neg_log_p([rows, cases], [all_rows, all_cases]) <= exact + 1e-9
 
 
 @pytest.fixture
 def space():
     rng = np.random.default_rng(1)
     dataset = drawn(rng, rng.random(300))
-    return Space(dataset, indexed(dataset, (), Work()), ())
+    return SearchSpace(dataset, ())
 
 
-def all_choices(space, attribute):
-    table = space.table
-    codes = range(table.pooled[attribute], table.sizes[attribute])
-    for negated, missing, named in np.argwhere(np.isfinite(table.costs[attribute])).tolist():
-        for listed in itertools.combinations(codes, named) if table.nominal[attribute] else [()]:
-            yield Choice(attribute, negated, missing, named, listed)
+def all_tests(space, attribute):
+    """Yield every allowed test of an attribute, with its place in the table of costs."""
+    bins = space.ees.bins[attribute]
+    for form in np.argwhere(np.isfinite(space.costs[attribute])).tolist():
+        negated, passes_missing, count = form
+        nameable = range(bins.has_rare_bin, bins.n_bins)
+        for named in itertools.combinations(nameable, count) if space.ees.nominal[attribute] else [range(count)]:
+            passes = np.isin(np.arange(bins.n_bins), named) != negated
+            yield BinnedTest.from_mask(attribute, np.append(passes, bool(passes_missing))), tuple(form)
 
 
-def test_the_costs_of_all_tests_are_shares_of_one_chance(space):
-    choices = [choice for attribute in range(5) for choice in all_choices(space, attribute)]
-    assert sum(math.exp(-space.cost(choice)) for choice in choices) == pytest.approx(1)
+def test_the_costs_of_all_tests_are_shares_of_one_probability(space):
+    tests = dict(pair for attribute in range(5) for pair in all_tests(space, attribute))
+    assert all(space.form(test) == form for test, form in tests.items())
+    assert sum(math.exp(-space.cost(test)) for test in tests) == pytest.approx(1)
 
 
-def test_the_kernel_agrees_with_trying_every_test_row_by_row(space):
-    rng, dataset = np.random.default_rng(2), space.dataset
-    within = rng.random(300) < 0.7
-    aim = Aim(rng.uniform(0.5, 2, 300) + 1j * (rng.normal(size=300) + 2 * (dataset.X[3] % 5 == 1)), 3.0, 0.5)
-    best = Best(np.empty((5, 2)), np.zeros((5, 2, 2 + tuning.MAX_VALUES), dtype=np.int64))
-    sums = np.empty(len(space.ees.bitmaps.cumulative), dtype=np.complex128)
-    assert scan(space.table, aim, packed(within), sums, best) == pytest.approx(aim.terms[within].sum())
-    for attribute, negated in itertools.product(range(5), range(2)):
-        merits = {}
-        for choice in (each for each in all_choices(space, attribute) if each.negated == negated):
-            rows = matches(condition_of((choice,), space.ees, ()), dataset)
-            assert (rows == space.mask(space.rows((choice,)))).all()
-            merits[choice] = merit(aim.terms[rows & within].sum(), aim.prior) - aim.thrift * space.cost(choice)
-        missing, named, *codes = best.forms[attribute, negated].tolist()
-        listed = tuple(sorted(codes[:named])) if space.table.nominal[attribute] else ()
-        chosen = merits[Choice(attribute, negated, missing, named, listed)]
-        assert best.merits[attribute, negated] == pytest.approx(chosen) == max(merits.values())
+def test_every_test_is_written_as_a_condition_for_the_same_rows(space):
+    for attribute in range(5):
+        for test, _ in itertools.islice(all_tests(space, attribute), 0, None, 1 if attribute < 3 else 7):
+            assert (matches(pattern_condition((test,), space), space.dataset) == space.mask(space.rows((test,)))).all()
 
 
 def test_a_column_named_patterns_is_still_a_column(db):

@@ -14,12 +14,14 @@ from inductdb.ees.evaluate import answers, matches
 from inductdb.ees.sampling import random_keys
 from inductdb.errors import Cancelled
 from inductdb.learners.options import PointsOptions
+from inductdb.learners.points.binning import build_index
 from inductdb.learners.points.features import Ramp
-from inductdb.learners.points.gram import products_of, quadratic_at
-from inductdb.learners.points.grid import Grid
+from inductdb.learners.points.gram import least_squares_at, normal_equations
+from inductdb.learners.points.space import FeatureSpace
 from inductdb.learners.points.subsets import Pool, best_subset
 from inductdb.learners.registry import Learner
 from inductdb.models import Attribute
+from inductdb.search.binned_tests import BinnedTest
 from inductdb.work import Work
 
 for_each_task = pytest.mark.parametrize("task", ["risk", "quantity"])
@@ -343,36 +345,41 @@ def test_it_can_be_stopped():
 # The slow twins
 
 
-def test_the_products_of_a_pool_are_those_of_its_rows():
+def test_the_normal_equations_of_a_pool_are_those_of_its_rows():
     dataset, draw = wavy("risk", 1000), np.random.default_rng(0)
-    grid = Grid(dataset, dataset.y, {}, PointsOptions(slopes=True))
-    tests = [[(each, int(draw.integers(grid.all_codes[each]))) for each in range(4)] for _ in range(12)]
-    conjunctions = [tuple(own[place % 3 : place % 5]) for place, own in enumerate(tests)]
+    ees = build_index(dataset, dataset.y, {}, {})
+    space = FeatureSpace(ees, {}, PointsOptions(), has_ramps=True)
+    tests = [[BinnedTest(at, int(draw.integers(2 << ees.n_bins[at]))) for at in range(4)] for _ in range(12)]
+    conjunctions = [tuple(four[index % 3 : index % 5]) for index, four in enumerate(tests)]
     ramps = [Ramp(0, 0, 9), Ramp(0, 5, 30), Ramp(2, 3, 20)]
-    margins, gradients, curvatures = draw.random((3, 1000))
-    quadratic = quadratic_at(grid, margins, gradients, curvatures)
-    heights = np.array(list(map(grid.heights, conjunctions + ramps)))
-    gram, pulls, rows = products_of(grid, quadratic, conjunctions, ramps)
-    assert quadratic.curvatures == pytest.approx(curvatures, abs=0.05)
-    assert gram == pytest.approx(heights * quadratic.curvatures @ heights.T)
-    assert pulls == pytest.approx(heights @ (gradients + quadratic.curvatures * margins))
-    assert rows == pytest.approx(heights[:12].sum(axis=1))
+    raw, residuals, hessians = draw.random((3, 1000))
+    problem = least_squares_at(space, raw, residuals, hessians)
+    X = np.array([space.values(feature) for feature in conjunctions + ramps])
+    gram, Xty, source_rows = normal_equations(space, problem, conjunctions, ramps)
+    assert problem.hessians == pytest.approx(hessians, abs=0.05)
+    assert gram == pytest.approx(X * problem.hessians @ X.T)
+    assert Xty == pytest.approx(X @ (residuals + problem.hessians * raw))
+    assert source_rows == pytest.approx(X[:12].sum(axis=1))
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_the_chosen_subset_is_the_best_of_all(seed):
     draw = np.random.default_rng(seed)
     x = np.vstack([np.ones(40), draw.normal(size=(12, 4)) @ draw.normal(size=(4, 40)) + draw.normal(size=(12, 40))])
-    gram, pulls = x @ x.T, x @ (draw.normal(size=13) @ x)
-    conditions, prices, signs = np.r_[0, draw.integers(1, 3, 12)], np.r_[0, draw.random(12)], np.r_[0, 1, -1, [0] * 10]
+    gram, Xty = x @ x.T, x @ (draw.normal(size=13) @ x)
+    conditions, penalties, signs = (
+        np.r_[0, draw.integers(1, 3, 12)],
+        np.r_[0, draw.random(12)],
+        np.r_[0, 1, -1, [0] * 10],
+    )
 
     def score(chosen):
-        points = np.linalg.solve(gram[np.ix_(chosen, chosen)], pulls[chosen])
+        points = np.linalg.solve(gram[np.ix_(chosen, chosen)], Xty[chosen])
         is_allowed = conditions[chosen].sum() <= 5 and (points * signs[chosen] >= 0).all()
-        return points @ pulls[chosen] / 2 - prices[chosen].sum() if is_allowed else -np.inf
+        return points @ Xty[chosen] / 2 - penalties[chosen].sum() if is_allowed else -np.inf
 
     best = max(([0, *each] for size in range(6) for each in itertools.combinations(range(1, 13), size)), key=score)
-    pool = Pool(gram, pulls, conditions, prices, signs, np.full(13, 1e-6), np.zeros((13, 2), dtype=np.int64), 5)
+    pool = Pool(gram, Xty, conditions, penalties, signs, np.full(13, 1e-6), np.zeros((13, 2), dtype=np.int64), 5)
     choice = best_subset(pool, np.array([0]), 1000, random_keys(1, seed))
     assert sorted(choice.features) == best
-    assert choice.inverse == pytest.approx(np.linalg.inv(gram[np.ix_(choice.features, choice.features)]))
+    assert choice.inverse_gram == pytest.approx(np.linalg.inv(gram[np.ix_(choice.features, choice.features)]))

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from inductdb.models.attributes import Attribute
 from inductdb.models.conditions import Condition, Term, Test, condition_text
@@ -19,6 +21,9 @@ class Slope(NamedTuple):
     column: str
     low: float
     high: float
+
+    def distance(self, values: Any) -> Any:
+        return np.fmin(np.fmax(values, self.low), self.high) - self.low
 
     def __str__(self) -> str:
         return f"PER {identifier(self.column)} FROM {literal(self.low)} TO {literal(self.high)}"

@@ -1,4 +1,4 @@
-"""What a sample can promise of its source."""
+"""The option `min_rows`, when only a sample of the source is searched."""
 
 import math
 
@@ -7,8 +7,12 @@ from inductdb.search import tuning
 
 
 def min_rows_needed(dataset: Dataset, min_rows: int | None) -> float:
-    """The source's rows that a rule must seem to take, with a margin for the luck of a sample."""
+    """Return how many source rows a rule must appear to cover, for it to cover `min_rows` of them almost surely.
+
+    The margin is an upper confidence bound for a count, and is 0 if the data set is the whole source.
+    """
     if min_rows is None:
         return 0.0
-    unseen, margin = max(float(dataset.sampling_factors.max()) - 1, 0.0), tuning.SAMPLE_DEVIATIONS
-    return min_rows + margin * math.sqrt(min_rows * unseen) + margin**2 * unseen / 2
+    unseen_per_row = max(float(dataset.sampling_factors.max()) - 1, 0.0)
+    z = tuning.SAMPLE_DEVIATIONS
+    return min_rows + z * math.sqrt(min_rows * unseen_per_row) + z**2 * unseen_per_row / 2

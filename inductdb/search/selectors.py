@@ -70,6 +70,14 @@ def passing(selectors: list[Selector], dataset: Dataset) -> Mask:
     return rows
 
 
+def first_matches(rules: list[list[Selector]], dataset: Dataset) -> Ints:
+    """Return for each row the position of the first rule that it passes, or len(rules) if it passes none."""
+    positions = np.full(len(dataset), len(rules))
+    for position in reversed(range(len(rules))):
+        positions[passing(rules[position], dataset)] = position
+    return positions
+
+
 def plainest_condition(selectors: list[Selector], dataset: Dataset, cuts: Cuts, rows: Ints | None = None) -> Condition:
     """Return the plainest condition that covers what the selectors cover, among some rows or among all."""
     columns = [term_values(selector.term, dataset, slice(None) if rows is None else rows) for selector in selectors]

@@ -1,16 +1,25 @@
-"""The tuned numbers of what several learners share, each with what it trades."""
+"""The tuned numbers of what the learners share. Each comment says what a change would trade."""
 
-SAMPLE_DEVIATIONS = 4.0  # by which a rule's rows in a sample must exceed `min_rows`; lower lets more fall short
+# A rule's rows in a sample must exceed `min_rows` by this many standard deviations. With fewer, more rules fall short.
+SAMPLE_DEVIATIONS = 4.0
 
 # The teacher
-SKILL_NATS = 3.0  # that a teacher must save on rows not seen; lower lets chance pass for skill more often
-TEACHER_FOLDS = 3  # more let each model see more rows, each at the cost of a model
-TEACHER_ROUNDS = 200  # the most trees of a model; more help only clean tables, which hardly need a teacher
-TEACHER_DEPTH = 3  # deeper trees see more interactions, and more chance
-TEACHER_RATE = 0.15  # lower is smoother, and needs more trees
-TEACHER_RIDGE = 10.0  # added to a node's curvature; higher keeps small leaves closer to no opinion
-TEACHER_ROW_SHARE, TEACHER_ATTRIBUTE_SHARE = 0.6, 0.5  # for a tree and for a level; lower is smoother, and faster
-TEACHER_MOST_ROWS = 8000  # for a tree, which bounds its time; a shallow one gains little from more
-TEACHER_BOUNDS = 24  # about as many of an attribute are tried at a node; more are sharper, and slower
-ROUNDS_PER_CHECK = 5  # of the loss on rows not seen; fewer stop more exactly, and more slowly
-TEACHER_PATIENCE = 20  # rounds without a gain; more outlast longer plateaus
+MIN_TEACHER_GAIN = 3.0  # The nats that it must gain on held-out rows. Lower mistakes luck for skill more often.
+TEACHER_FOLDS = 3  # With more, each fit sees more rows, and each further fold costs a fit.
+
+# Gradient boosting
+MAX_ROUNDS = 200  # More trees help only on clean tables, which hardly need a teacher.
+LEARNING_RATE = 0.15  # A lower rate is smoother, and needs more trees.
+ROUNDS_PER_CHECK = 5  # The held-out loss is computed this often. More often stops more exactly, and is slower.
+PATIENCE = 20  # The rounds without a gain after which boosting stops. More outlast longer plateaus.
+TREE_DEPTH = 3  # Deeper trees see more interactions, and more noise.
+TREE_RIDGE = 10.0  # It is added to a node's hessian. A higher value shrinks small leaves more.
+TREE_ROW_SHARE = 0.6  # The share of the rows that a tree is fitted to. Lower is smoother and faster.
+TREE_MAX_ROWS = 8000  # This bounds the time of a tree. A shallow tree gains little from more rows.
+TREE_ATTRIBUTE_SHARE = 0.5  # The share of the attributes that a level may split. Lower is smoother and faster.
+THRESHOLDS_PER_NODE = 24  # About this many of an attribute's thresholds are tried. More are sharper, and slower.
+
+# Fitting points
+NEWTON_TOLERANCE = 0.02  # Newton's method stops when a step would gain fewer nats than this.
+MAX_HALVINGS = 30  # A step that raises the loss is halved at most this often.
+MAX_NEWTON_STEPS = 30  # A fit that starts far from its minimum needs about ten.

@@ -13,7 +13,7 @@ from inductdb.binding.sources import open_training_source
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.learners.patterns.goals import Goal
-from inductdb.learners.patterns.patterns import USUAL_TOP, Pattern
+from inductdb.learners.patterns.patterns import DEFAULT_TOP, Pattern
 from inductdb.learners.patterns.tuning import LEVEL
 from inductdb.learners.registry import usual_sample
 from inductdb.models import Counts, Task, literal, quoted
@@ -24,7 +24,7 @@ from inductdb.storage.encoding import load_dataset, stratum
 
 _COLUMNS = {"pattern": "VARCHAR", "class": "VARCHAR", "rows": "BIGINT"}
 _COLUMNS |= dict.fromkeys(("share", "actual", "lift", "p_value"), "DOUBLE")
-_AT_ONCE = 10  # patterns counted in one scan, which groups the rows by the set of those that they match
+_BATCH = 10  # the number of patterns that one scan of the source counts
 
 Row = tuple[str, str, int, float, float, float | None, float]
 
@@ -36,25 +36,25 @@ class Patterns(nodes.Queryable, nodes.Roles):
 
 
 def patterns(node: Patterns, context: Context) -> Outcome:
-    top = whole_number(node.top, "TOP", 1, limits.RULES, USUAL_TOP)
+    top = whole_number(node.top, "TOP", 1, limits.RULES, DEFAULT_TOP)
     if node.monotone:
         raise Error("MONOTONE holds a model's estimate to a trend, and PATTERNS makes no model", node.monotone[0][0].at)
     source = open_training_source(node.source, node, context)
     problem = problem_of(roles_of(node, source, context), context)
     found = _search(problem, top, context) if problem.attributes else []
     context.work.begin("counting")
-    batches = (found[start : start + _AT_ONCE] for start in range(0, len(found), _AT_ONCE))
-    rated = [each for batch in batches for each in _rated(batch, problem, context)]
-    if not rated:
+    batches = (found[start : start + _BATCH] for start in range(0, len(found), _BATCH))
+    confirmed = [quality_and_row for batch in batches for quality_and_row in _confirm(batch, problem, context)]
+    if not confirmed:
         context.notice(f"no pattern in {source.title} stands out from chance")
-    return context.table(_COLUMNS, [row for _, row in sorted(rated, key=lambda each: -each[0])])
+    return context.table(_COLUMNS, [row for _, row in sorted(confirmed, key=lambda pair: -pair[0])])
 
 
 def _search(problem: Problem, top: int, context: Context) -> list[Pattern]:
     from inductdb.learners.patterns.discovery import discover  # imports numba
 
-    rows, most = sum(problem.target.rows), usual_sample(len(problem.attributes))
-    dataset = load_dataset(context.engine, problem.labelled, problem.attributes, problem.target, most, 0)
+    rows, max_rows = sum(problem.target.rows), usual_sample(len(problem.attributes))
+    dataset = load_dataset(context.engine, problem.labelled, problem.attributes, problem.target, max_rows, 0)
     if len(dataset) < rows:
         context.notice(f"searching a sample of {len(dataset):,} of the {rows:,} rows, and counting on all")
     with_nan = _columns_with_nan(problem, context)
@@ -63,8 +63,8 @@ def _search(problem: Problem, top: int, context: Context) -> list[Pattern]:
 
 
 def _columns_with_nan(problem: Problem, context: Context) -> set[str]:
-    """In any row of the source, since a pattern is also run on those with no answer."""
-    names = [each.name for each in problem.attributes if each.type in ("FLOAT", "DOUBLE")]
+    """Look in every row of the source, since users also run a pattern on rows that have no target."""
+    names = [attribute.name for attribute in problem.attributes if attribute.type in ("FLOAT", "DOUBLE")]
     if not names:
         return set()
     checks = ", ".join(f"bool_or(isnan({quoted(name)}))" for name in names)
@@ -72,54 +72,67 @@ def _columns_with_nan(problem: Problem, context: Context) -> set[str]:
     return {name for name, has_nan in zip(names, found, strict=True) if has_nan}
 
 
-def _rated(found: Sequence[Pattern], problem: Problem, context: Context) -> Iterator[tuple[float, Row]]:
-    """The quality and the row of each pattern that all the source's rows bear out."""
-    attributes, target = {each.name: each for each in problem.attributes}, problem.target
-    tester = Tester(attributes)
-    bits = (f"CASE WHEN {tester.condition(each.condition)} THEN {1 << at} ELSE 0 END" for at, each in enumerate(found))
-    actual = stratum(target) if target.values else target.actual(quoted(target.name))
+def _confirm(found: Sequence[Pattern], problem: Problem, context: Context) -> Iterator[tuple[float, Row]]:
+    """Count some patterns on the whole source, and yield the quality and the row of each that is still significant.
+
+    The rows are grouped into cells. Bit k of a cell's number is set if its rows match pattern k.
+    """
+    target, tester = problem.target, Tester({attribute.name: attribute for attribute in problem.attributes})
+    bits = [
+        f"CASE WHEN {tester.condition(pattern.condition)} THEN {1 << index} ELSE 0 END"
+        for index, pattern in enumerate(found)
+    ]
+    has_labels = found[0].goal.label is not None
+    actual = stratum(target) if has_labels else target.actual(quoted(target.name))
     cells = f"(SELECT {' + '.join(bits)} AS cell, {actual} AS actual FROM {problem.labelled})"
-    counts = _cases(cells, [each.goal for each in found], context)
-    amounts = {} if target.values else target.statistics(context.engine.run(target.tally_query("cell", cells)))[1]
-    for at, pattern in enumerate(found):
-        goal, own = pattern.goal, counts[pattern.goal]
-        inside, everyone = _totals(own, 1 << at), _totals(own, 0)
-        if (p_value := pattern.p_value(inside, everyone)) > LEVEL:
+    cases = _count_cases(cells, [pattern.goal for pattern in found], context)
+    quantities = {} if has_labels else target.statistics(context.engine.run(target.tally_query("cell", cells)))[1]
+    for index, pattern in enumerate(found):
+        goal = pattern.goal
+        subgroup, population = _add_cells(cases[goal], 1 << index), _add_cells(cases[goal], 0)
+        p_value = pattern.p_value(subgroup, population)
+        if p_value > LEVEL:
             continue
-        if goal.stratum is None:
-            mean, usual = _mean(target, amounts, 1 << at), _mean(target, amounts, 0)
+        if has_labels:
+            mean, overall_mean = subgroup[1] / subgroup[0], population[1] / population[0]
         else:
-            mean, usual = inside[1] / inside[0], everyone[1] / everyone[0]
-        share, lift = inside[0] / everyone[0], mean / usual if usual > 0 else None
-        if (quality := math.sqrt(share) * goal.sign * (mean - usual)) > 0:
-            yield quality, (condition_text(pattern.condition), goal.label, inside[0], share, mean, lift, p_value)
+            mean, overall_mean = _mean(target, quantities, 1 << index), _mean(target, quantities, 0)
+        share, lift = subgroup[0] / population[0], mean / overall_mean if overall_mean > 0 else None
+        quality = math.sqrt(share) * goal.sign * (mean - overall_mean)
+        if quality > 0:
+            yield quality, (condition_text(pattern.condition), goal.name, subgroup[0], share, mean, lift, p_value)
 
 
-def _cases(cells: str, goals: Sequence[Goal], context: Context) -> dict[Goal, dict[int, list[int]]]:
-    """For each goal and each cell, the rows and then the cases at each level."""
-    marks = {
+def _count_cases(cells: str, goals: Sequence[Goal], context: Context) -> dict[Goal, dict[int, list[int]]]:
+    """Return, for each goal and each cell, the number of rows and then of the cases at each level."""
+    case_conditions = {
         goal: [f"{goal.sign} * actual > {literal(level)}::DOUBLE" for level in goal.levels]
-        if goal.stratum is None
-        else [f"actual = {goal.stratum}"]
+        if goal.label is None
+        else [f"actual = {goal.label}"]
         for goal in goals
     }
-    counting = ", ".join(f"count_if({mark})" for own in marks.values() for mark in own)
-    counts: dict[Goal, dict[int, list[int]]] = {goal: {} for goal in marks}
-    for cell, rows, *rest in context.engine.run(f"SELECT cell, count(*), {counting} FROM {cells} GROUP BY cell"):
-        cases = iter(rest)
-        for goal, own in marks.items():
-            counts[goal][cell] = [rows, *islice(cases, len(own))]
+    aggregates = ", ".join(f"count_if({sql})" for conditions in case_conditions.values() for sql in conditions)
+    counts: dict[Goal, dict[int, list[int]]] = {goal: {} for goal in case_conditions}
+    for cell, rows, *all_cases in context.engine.run(f"SELECT cell, count(*), {aggregates} FROM {cells} GROUP BY cell"):
+        remaining = iter(all_cases)
+        for goal, conditions in case_conditions.items():
+            counts[goal][cell] = [rows, *islice(remaining, len(conditions))]
     return counts
 
 
-def _totals(counts: dict[int, list[int]], bits: int) -> list[int]:
-    """Over the cells that have these bits."""
-    parts = ([count * (cell & bits == bits) for count in own] for cell, own in counts.items())
-    return [sum(column) for column in zip(*parts, strict=True)]
+def _add_cells(counts: dict[int, list[int]], bits: int) -> list[int]:
+    """Add up the counts of the cells whose numbers have these bits."""
+    totals = [0] * len(next(iter(counts.values())))
+    for cell, cell_counts in counts.items():
+        if cell & bits == bits:
+            totals = [total + count for total, count in zip(totals, cell_counts, strict=True)]
+    return totals
 
 
-def _mean(target: Task, amounts: dict[int, Counts], bits: int) -> float:
-    return float(target.pooled([amounts[cell] for cell in sorted(amounts) if cell & bits == bits])[1])
+def _mean(target: Task, quantities: dict[int, Counts], bits: int) -> float:
+    """Return the mean quantity of the cells whose numbers have these bits."""
+    _, mean = target.pooled([quantities[cell] for cell in sorted(quantities) if cell & bits == bits])
+    return float(mean)
 
 
 STATEMENT = Statement(

@@ -1,69 +1,62 @@
-"""Whether a list that a search found says more than chance would, by an honest code length."""
+"""Whether a list says more than luck would: does it shorten the code of the real target by more than its own length?
 
-import math
+Rows are not weighted here, because weights add no evidence.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
 
 from inductdb.arrays import Floats, Ints
-from inductdb.ees.dataset import Dataset
 from inductdb.ees.index import Ees
 from inductdb.learners.anneal import tuning
 from inductdb.learners.anneal.chains import ChainResult
-from inductdb.learners.anneal.conditions import ATTRIBUTE, accepted_codes
-from inductdb.models.tasks.quantity import Quantity
+from inductdb.search.losses import Loss
+from inductdb.search.selectors import first_matches
 
-_MIN_SHARE = 1e-12
+_MIN_UNEXPLAINED = 1e-12
 
 
 class Evidence(NamedTuple):
-    saved: float  # the nats by which the list shortens the code of the target
-    unexplained: float  # the share of the target's uncertainty that it leaves
-    stated: float  # the nats that state it
+    log_likelihood_gain: float  # over the ELSE alone
+    unexplained: float  # the share of the ELSE's loss that the list leaves
+    description_length: float
 
     @property
-    def surplus(self) -> float:
-        return self.saved - self.stated
+    def net_gain(self) -> float:
+        return self.log_likelihood_gain - self.description_length
 
     @property
-    def pays(self) -> bool:
-        """The less a list leaves unexplained, the less it must save: a few clean rows can save little."""
-        return self.saved > self.stated * self.unexplained
+    def is_sufficient(self) -> bool:
+        """The less a list leaves unexplained, the less it must gain, or a few clean rows could never be learned."""
+        return self.log_likelihood_gain > self.description_length * self.unexplained
 
 
-def evidence_for(result: ChainResult, ees: Ees, simplicity: float) -> Evidence:
-    """Rows are not weighted here, since weights add no evidence. A `simplicity` below 1 asks for less of it."""
-    dataset, owners = ees.dataset, _owners(result, ees)
-    stated = result.price / tuning.TEST_PRICE / max(simplicity, 1)
-    if isinstance(dataset.target, Quantity):
-        amounts = standardised(dataset)
-        means = np.bincount(owners, amounts) / np.maximum(np.bincount(owners), 1)
-        unexplained = max(float(((amounts - means[owners]) ** 2).mean()), _MIN_SHARE)
-        return Evidence(-len(dataset) * math.log(unexplained) / 2, unexplained, stated)
-    classes = len(dataset.class_counts)
-    counts = np.bincount(owners * classes + dataset.labels, minlength=len(result.answers) * classes)
-    before, after = _entropy(dataset.class_counts[None]), _entropy(counts.reshape(-1, classes))
-    return Evidence(before - after, after / before, stated)
+def class_evidence(result: ChainResult, ees: Ees, simplicity: float) -> Evidence:
+    dataset, n_classes = ees.dataset, len(ees.dataset.class_counts)
+    cells = first_matches(result.selectors(ees), dataset) * n_classes + dataset.labels
+    counts = np.bincount(cells, minlength=len(result.answers) * n_classes).reshape(-1, n_classes)
+    before, after = _code_length(dataset.class_counts[None]), _code_length(counts)
+    return Evidence(before - after, after / before, _description_length(result, simplicity))
 
 
-def standardised(dataset: Dataset) -> Floats:
-    """The amounts with a mean of 0 and a variance of 1. They are scaled twice, so that no square overflows."""
-    centred = dataset.y - dataset.y.mean()
-    scaled = centred / np.abs(centred).max()
-    amounts: Floats = (scaled - scaled.mean()) / scaled.std()
-    return amounts
+def estimate_evidence(result: ChainResult, ees: Ees, loss: Loss, y: Floats, simplicity: float) -> Evidence:
+    rule_of_row = first_matches(result.selectors(ees), ees.dataset)
+    means = np.bincount(rule_of_row, y) / np.maximum(np.bincount(rule_of_row), 1)
+    constant = loss.constant_term(y).sum()
+    before = float(loss.at_means(y, np.full(len(y), y.mean())).sum() + constant)
+    after = float(loss.at_means(y, means[rule_of_row]).sum() + constant)
+    unexplained = max(after / before, _MIN_UNEXPLAINED)
+    gain = loss.log_likelihood_gain(before, unexplained, len(y))
+    return Evidence(gain, unexplained, _description_length(result, simplicity))
 
 
-def _entropy(counts: Ints) -> float:
-    """The nats that code the classes of some groups of rows, given each group's shares."""
+def _description_length(result: ChainResult, simplicity: float) -> float:
+    """A `simplicity` below 1 asks for less evidence, but one above 1 does not ask for more."""
+    return result.penalty / tuning.PENALTY_WEIGHT / max(simplicity, 1)
+
+
+def _code_length(counts: Ints) -> float:
+    """Return the entropy of the classes within groups, times their rows. `counts` has shape (n_groups, n_classes)."""
     shares = np.maximum(counts, 1) / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     return float(-(counts * np.log(shares)).sum())
-
-
-def _owners(result: ChainResult, ees: Ees) -> Ints:
-    """The position of the rule that takes each row, counting the ELSE."""
-    owners = np.full(len(ees.dataset), len(result.tests))
-    for position, tests in reversed(list(enumerate(result.tests))):
-        verdicts = [accepted_codes(ees, test)[ees.binned[test[ATTRIBUTE]]] for test in tests]
-        owners[np.logical_and.reduce(verdicts)] = position
-    return owners

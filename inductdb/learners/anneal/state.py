@@ -7,86 +7,91 @@ from numpy.typing import NDArray
 
 from inductdb.arrays import Floats, Ints, Mask, Words
 from inductdb.jit import by_reference, inlined
-from inductdb.learners.anneal.conditions import fields_per_test
-from inductdb.learners.anneal.training import TrainingData
+from inductdb.learners.anneal.data import ChainData
+from inductdb.learners.anneal.packed_tests import fields_per_test
 
 ELSE = 0  # the slot of the last rule, which has no tests
 
 
 @by_reference
 class RuleList(NamedTuple):
-    """Rules stay in their slots. `order` names the `size` slots of the list, then the draft's, then the free.
+    """A decision list, with the counts that make scoring a move fast.
 
-    The draft is the rule that a move proposes. A position is an index into `order`.
+    Each rule lives in a *slot*, which indexes the arrays below and never changes. Its *position* is its place in the
+    list. `order` holds the slots of the `size` rules, then the slot of the *proposal*, which is the rule that the
+    present move tries, and then the free slots. A rule *covers* the rows that pass its tests, and *takes* those of them
+    that no earlier rule covers.
     """
 
-    order: Ints
-    size: Ints  # one number, in an array so that kernels can change it
-    tests: Ints
-    lengths: Ints
-    prices: Floats  # of stating each rule
-    cover: Words  # the rows that pass a rule's tests
-    reach: Words  # the rows that no earlier rule takes
-    counts: Ints  # the rows of each class that a rule takes
-    answers: Floats  # each rule's class, or the mean level of its bands
-    crossings: Ints  # how rows cross each rule's border as they follow a trend
-    scores: Floats
-    shifts: Ints  # what the draft would add to the counts of the `touched` slots
-    touched: Ints
-    is_touched: Mask
+    order: Ints  # (n_slots,)
+    size: Ints  # (1,): the number of rules with the ELSE, in an array so that kernels can change it
+    tests: Ints  # (n_slots, max_tests, n_fields): packed tests
+    n_tests: Ints  # (n_slots,)
+    penalties: Floats  # (n_slots,)
+    cover: Words  # (n_slots, n_words)
+    reaching: Words  # (n_slots, n_words): the rows that no earlier rule takes
+    counts: Ints  # (n_slots, n_labels): the rows that a rule takes
+    answers: Floats  # (n_slots,): the class or the mean that it predicts
+    directions: Ints  # (n_slots,): how rows cross its border under MONOTONE; see constraints.py
+    scores: Floats  # (n_slots,): its penalty plus the loss of the rows that it takes
+
+    # What the proposal would change. Both are cleared again after each move.
+    count_changes: Ints  # (n_slots, n_labels)
+    is_affected: Mask  # (n_slots,)
+    affected: Ints  # (n_slots,): the slots for which that is true come first
 
 
 @by_reference
 class Scratch(NamedTuple):
-    random: Words  # the state of the random numbers
-    rows: NDArray[np.uint32]  # the bits of the rows that the draft would take
-    gains: Floats  # of each of those
-    sums: Floats  # of the gains, by code
-    terms: Floats  # by position: two numbers from which follows what a row costs a rule
-    chosen: Ints  # a test
-    candidate: Ints  # another
-    grown: Ints  # the tests of a rule
+    random: Words  # (1,): the state of the random number generator
+    rows: NDArray[np.uint32]  # (64 * n_words,): the bits of rows that the proposal would take
+    gains: Floats  # (64 * n_words,): what each of those rows would gain by it
+    bin_gains: Floats  # (most bins of an attribute + 1,): the sums of those gains
+    loss_terms: Floats  # (n_slots, 2), by position: see `score.loss_terms`
+    chosen_test: Ints  # (n_fields,)
+    trial_test: Ints  # (n_fields,)
+    grown_tests: Ints  # (max_tests, n_fields)
 
 
-def new_list(data: TrainingData, max_rules: int, max_tests: int) -> RuleList:
-    """A list of the ELSE alone."""
-    slots, words, classes = max_rules + 1, len(data.bitmaps.all_rows), len(data.weights)
+def new_list(data: ChainData, max_rules: int, max_tests: int) -> RuleList:
+    """Return a list that has only the ELSE."""
+    n_slots, n_words, n_labels = max_rules + 1, len(data.bitmaps.all_rows), len(data.weights)
     rules = RuleList(
-        order=np.arange(slots),
+        order=np.arange(n_slots),
         size=np.ones(1, dtype=np.int64),
-        tests=np.empty((slots, max_tests, fields_per_test(data)), dtype=np.int64),
-        lengths=np.zeros(slots, dtype=np.int64),
-        prices=np.zeros(slots),
-        cover=np.empty((slots, words), dtype=np.uint64),
-        reach=np.empty((slots, words), dtype=np.uint64),
-        counts=np.zeros((slots, classes), dtype=np.int64),
-        answers=np.zeros(slots),
-        crossings=np.zeros(slots, dtype=np.int64),
-        scores=np.zeros(slots),
-        shifts=np.zeros((slots, classes), dtype=np.int64),
-        touched=np.zeros(slots, dtype=np.int64),
-        is_touched=np.zeros(slots, dtype=np.bool_),
+        tests=np.empty((n_slots, max_tests, fields_per_test(data)), dtype=np.int64),
+        n_tests=np.zeros(n_slots, dtype=np.int64),
+        penalties=np.zeros(n_slots),
+        cover=np.empty((n_slots, n_words), dtype=np.uint64),
+        reaching=np.empty((n_slots, n_words), dtype=np.uint64),
+        counts=np.zeros((n_slots, n_labels), dtype=np.int64),
+        answers=np.zeros(n_slots),
+        directions=np.zeros(n_slots, dtype=np.int64),
+        scores=np.zeros(n_slots),
+        count_changes=np.zeros((n_slots, n_labels), dtype=np.int64),
+        is_affected=np.zeros(n_slots, dtype=np.bool_),
+        affected=np.zeros(n_slots, dtype=np.int64),
     )
-    rules.cover[ELSE] = rules.reach[ELSE] = data.bitmaps.all_rows
+    rules.cover[ELSE] = rules.reaching[ELSE] = data.bitmaps.all_rows
     rules.counts[ELSE] = data.class_counts
     return rules
 
 
-def new_scratch(data: TrainingData, rules: RuleList, random: Words) -> Scratch:
-    bits = data.codes.shape[1]
+def new_scratch(data: ChainData, rules: RuleList, random: Words) -> Scratch:
+    n_bits = data.binned.shape[1]
     return Scratch(
         random=random,
-        rows=np.empty(bits, dtype=np.uint32),
-        gains=np.empty(bits),
-        sums=np.empty(data.bitmaps.n_bins.max() + 1),
-        terms=np.empty((len(rules.order), 2)),
-        chosen=np.empty_like(rules.tests[0, 0]),
-        candidate=np.empty_like(rules.tests[0, 0]),
-        grown=np.empty_like(rules.tests[0]),
+        rows=np.empty(n_bits, dtype=np.uint32),
+        gains=np.empty(n_bits),
+        bin_gains=np.empty(data.bitmaps.n_bins.max() + 1),
+        loss_terms=np.empty((len(rules.order), 2)),
+        chosen_test=np.empty_like(rules.tests[0, 0]),
+        trial_test=np.empty_like(rules.tests[0, 0]),
+        grown_tests=np.empty_like(rules.tests[0]),
     )
 
 
 @inlined
-def position_behind(position: int, replacing: bool) -> int:
-    """The position of the first rule that would stand behind a draft put at this one."""
+def next_position(position: int, replacing: bool) -> int:
+    """Return the present position of the first rule that would come after a proposal at this position."""
     return position + 1 if replacing else position

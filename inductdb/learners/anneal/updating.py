@@ -1,117 +1,117 @@
-"""What one change does to a rule list, worked out from only the rows whose rule changes.
+"""Scoring and applying one move, from only the rows whose rule changes.
 
-Every change puts the draft at one position, before the rule there or in its place. A rule that no row
-reaches costs nothing and is dropped. So an empty draft deletes a rule, and a copy moves one forward.
+Every move puts the proposal at one position, either before the rule there or in its place. A rule that is left without
+rows is dropped. So an empty proposal deletes a rule, and an earlier copy of a rule moves that rule forward.
 """
 
 from inductdb.jit import ZERO, inlined, popcount, subroutine, unsigned
 from inductdb.learners.anneal.constraints import leaves_enough_rows, stays_monotone
-from inductdb.learners.anneal.score import moments, rule_score
-from inductdb.learners.anneal.state import ELSE, RuleList, position_behind
-from inductdb.learners.anneal.training import CLASS_LOSS, TrainingData
+from inductdb.learners.anneal.data import ChainData
+from inductdb.learners.anneal.score import band_averages, rule_score
+from inductdb.learners.anneal.state import ELSE, RuleList, next_position
 
 
 @inlined
-def try_draft(data: TrainingData, rules: RuleList, position: int, replacing: bool, allowance: float) -> None:
-    """Take the draft, whose cover and price are set, if the score would rise by less than the allowance."""
-    draft = rules.order[rules.size[0]]
-    touched = rules.touched[: _count_shifts(data, rules, position, replacing)]
-    rise = rule_score(data, rules, draft)
+def try_proposal(data: ChainData, rules: RuleList, position: int, replacing: bool, max_rise: float) -> None:
+    """Accept the proposal, whose cover and penalty are set, if the score would rise by less than `max_rise`."""
+    proposal = rules.order[rules.size[0]]
+    affected = rules.affected[: _count_changes(data, rules, position, replacing)]
+    rise = rule_score(data, rules, proposal)
     if replacing:
         rise -= rules.scores[rules.order[position]]
-    for slot in touched:
+    for slot in affected:
         rise += rule_score(data, rules, slot) - rules.scores[slot]
-    accepted = rise < allowance
-    if accepted and data.min_rows_needed > 0:
-        accepted = leaves_enough_rows(data, rules, touched)
+    accepted = rise < max_rise
+    if accepted and data.min_rows > 0:
+        accepted = leaves_enough_rows(data, rules, affected)
     if accepted and data.has_trends:
         accepted = stays_monotone(data, rules, position, replacing)
-    for slot in touched:
+    for slot in affected:
         if accepted:
-            apply_shifts(data, rules, slot)
-        rules.is_touched[slot] = False
+            apply_count_changes(data, rules, slot)
+        rules.is_affected[slot] = False
         for label in range(len(data.weights)):
-            rules.shifts[slot, label] = 0
+            rules.count_changes[slot, label] = 0
     if accepted:
-        apply_shifts(data, rules, draft)
-        _update_reach(rules, position, replacing)
-        _insert_draft(rules, position, replacing)
+        apply_count_changes(data, rules, proposal)
+        _update_reaching(rules, position, replacing)
+        _insert_proposal(rules, position, replacing)
 
 
 @subroutine
-def apply_shifts(data: TrainingData, rules: RuleList, slot: int) -> None:
-    """Make a slot's shifted counts its own, with the score and the answer that they give."""
+def apply_count_changes(data: ChainData, rules: RuleList, slot: int) -> None:
+    """Add a slot's `count_changes` to its counts, and set the score and the answer that result."""
     rules.scores[slot] = rule_score(data, rules, slot)
-    rules.answers[slot] = moments(data, rules, slot)[1]
-    most = -1.0
+    rules.answers[slot] = band_averages(data, rules, slot)[1]
+    heaviest = -1.0
     for label in range(len(data.weights)):
-        rules.counts[slot, label] += rules.shifts[slot, label]
+        rules.counts[slot, label] += rules.count_changes[slot, label]
         weight = rules.counts[slot, label] * data.weights[label]
-        if data.loss == CLASS_LOSS and weight > most and (label < data.n_predicted_classes or slot == ELSE):
-            rules.answers[slot], most = label, weight
+        if not data.uses_bands and weight > heaviest and (label < data.n_predicted_classes or slot == ELSE):
+            rules.answers[slot], heaviest = label, weight
 
 
 @inlined
-def _count_shifts(data: TrainingData, rules: RuleList, position: int, replacing: bool) -> int:
-    """Set the draft's counts, and the shifts of the later rules. Returns how many of those are touched.
+def _count_changes(data: ChainData, rules: RuleList, position: int, replacing: bool) -> int:
+    """Set the proposal's counts and the `count_changes` of the later rules. Return how many of those are affected.
 
-    A row moves if the draft takes it or the replaced rule did, but not both. It then leaves, or falls to, the
-    first later rule that covers it.
+    A row moves if the proposal covers it or the replaced rule did, but not both. It then leaves, or falls to, the first
+    later rule that covers it.
     """
-    draft, there = rules.order[rules.size[0]], rules.order[position]
-    new, old, reach = rules.cover[draft], rules.cover[there], rules.reach[there]
-    class_start, touched = data.bitmaps.class_start, 0
+    proposal, present = rules.order[rules.size[0]], rules.order[position]
+    new_cover, old_cover, reaching = rules.cover[proposal], rules.cover[present], rules.reaching[present]
+    class_start, n_affected = data.bitmaps.class_start, 0
     for label in range(len(data.weights)):
-        taken = rules.counts[there, label] if replacing else 0
+        n_taken = rules.counts[present, label] if replacing else 0
         for word in range(unsigned(class_start[label]), unsigned(class_start[label + 1])):
-            replaced = old[word] if replacing else ZERO
-            moving = (new[word] ^ replaced) & reach[word]
-            later = position_behind(position, replacing)
+            replaced = old_cover[word] if replacing else ZERO
+            moving = (new_cover[word] ^ replaced) & reaching[word]
+            later = next_position(position, replacing)
             while moving:
                 slot = unsigned(rules.order[unsigned(later)])
                 moved = moving & rules.cover[slot, word]
                 if moved:
-                    gained = popcount(moved & new[word]) - popcount(moved & ~new[word])
-                    rules.shifts[slot, label] -= gained
-                    taken += gained
+                    n_won = popcount(moved & new_cover[word]) - popcount(moved & ~new_cover[word])
+                    rules.count_changes[slot, label] -= n_won
+                    n_taken += n_won
                     moving ^= moved
-                    if not rules.is_touched[slot]:
-                        rules.is_touched[slot], rules.touched[touched] = True, slot
-                        touched += 1
+                    if not rules.is_affected[slot]:
+                        rules.is_affected[slot], rules.affected[n_affected] = True, slot
+                        n_affected += 1
                 later += 1
-        rules.counts[draft, label] = taken
-    return touched
+        rules.counts[proposal, label] = n_taken
+    return n_affected
 
 
 @inlined
-def _update_reach(rules: RuleList, position: int, replacing: bool) -> None:
-    """A row that moves enters, or leaves, the reach of each later rule down to the first that covers it."""
-    draft, there = rules.order[rules.size[0]], rules.order[position]
+def _update_reaching(rules: RuleList, position: int, replacing: bool) -> None:
+    """A row that moves starts or stops reaching each later rule, down to the first one that covers it."""
+    proposal, present = rules.order[rules.size[0]], rules.order[position]
     for word in range(rules.cover.shape[1]):
-        rules.reach[draft, word] = rules.reach[there, word]
-        replaced = rules.cover[there, word] if replacing else ZERO
-        moving = (rules.cover[draft, word] ^ replaced) & rules.reach[there, word]
-        later = position_behind(position, replacing)
+        rules.reaching[proposal, word] = rules.reaching[present, word]
+        replaced = rules.cover[present, word] if replacing else ZERO
+        moving = (rules.cover[proposal, word] ^ replaced) & rules.reaching[present, word]
+        later = next_position(position, replacing)
         while moving:
             slot = unsigned(rules.order[unsigned(later)])
-            rules.reach[slot, word] ^= moving
+            rules.reaching[slot, word] ^= moving
             moving &= ~rules.cover[slot, word]
             later += 1
 
 
 @inlined
-def _insert_draft(rules: RuleList, position: int, replacing: bool) -> None:
-    """Put the draft in the order, and free the slots of the rules that are left without rows."""
+def _insert_proposal(rules: RuleList, position: int, replacing: bool) -> None:
+    """Put the proposal into the order, and free the slots of the rules that are left without rows."""
     order, size = rules.order, rules.size[0]
-    draft = order[size]
+    proposal = order[size]
     if replacing:
-        rules.scores[order[position]] = 0.0
+        rules.scores[order[position]] = 0.0  # which marks it as a rule without rows
     for later in range(size, position, -1):
         order[later] = order[later - 1]
-    order[position] = draft
-    kept = position
+    order[position] = proposal
+    n_kept = position
     for later in range(position, size + 1):
         if rules.scores[order[later]] > 0 or order[later] == ELSE:
-            order[kept], order[later] = order[later], order[kept]
-            kept += 1
-    rules.size[0] = kept
+            order[n_kept], order[later] = order[later], order[n_kept]
+            n_kept += 1
+    rules.size[0] = n_kept

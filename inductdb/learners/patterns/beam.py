@@ -1,73 +1,113 @@
-"""Beam search for the subgroups in which some excesses add up to most."""
+"""Beam search for the conjunctions whose rows have the highest residuals.
+
+A conjunction's *merit* is half the signed square of its z-score, which is in nats, less a share of its tests' costs.
+"""
 
 from collections.abc import Iterable
 
 import numpy as np
 
-from inductdb.arrays import Words
+from inductdb.arrays import Floats, Ints, Words
+from inductdb.ees.bitmaps import pack
+from inductdb.jit import ONE, kernel, lowest_bit, unsigned
 from inductdb.learners.patterns import tuning
-from inductdb.learners.patterns.scanning import Aim, Best, merit, scan
-from inductdb.learners.patterns.space import Choice, Description, Space, without
+from inductdb.learners.patterns.space import SearchSpace, without
+from inductdb.search.binned_tests import Conjunction
+from inductdb.search.histograms import HESSIAN, RESIDUAL, Histograms
+from inductdb.search.splitting import ONE_SIDED, Criterion, Splitter, find_splits, found_test, gain_of
 from inductdb.work import Work
 
 
-class Beam:
-    def __init__(self, space: Space, aim: Aim, within: Words, width: int, work: Work) -> None:
-        self._space, self._aim, self._within, self._width, self._work = space, aim, within, width, work
-        attributes = len(space.table.sizes)
-        self._sums = np.empty(len(space.ees.bitmaps.cumulative), dtype=np.complex128)
-        self._best = Best(np.empty((attributes, 2)), np.zeros((attributes, 2, 2 + tuning.MAX_VALUES), dtype=np.int64))
-        self._refinements: dict[Description, list[Description]] = {}
-        self._merits: dict[Description, float] = {}
+class BeamSearch:
+    def __init__(
+        self, space: SearchSpace, residuals: Floats, weights: Floats, prior_weight: float, width: int, work: Work
+    ) -> None:
+        """The residuals are weighted, and scaled so that the variance of a sum of them is the sum of their weights.
 
-    def search(self) -> list[Description]:
-        """The best of each length, polished."""
-        found: list[Description] = []
-        beam: list[Description] = [()]
+        Rows with a weight of 0 are not read. Each subgroup is given average rows of `prior_weight`, besides its own.
+        """
+        self._space, self._width, self._work = space, width, work
+        self._residuals, self._weights, self._rows_read = residuals, weights, pack(weights > 0)
+        self._criterion = Criterion(ONE_SIDED, ridge=prior_weight)
+        self._attributes = np.arange(len(space.ees.bins))
+        self._refinements: dict[Conjunction, list[Conjunction]] = {}
+        self._merits: dict[Conjunction, float] = {}
+
+    def run(self) -> list[Conjunction]:
+        """Return the best conjunctions of each length, best first, each improved by hill climbing."""
+        found: list[Conjunction] = []
+        beam: list[Conjunction] = [()]
         for _ in range(tuning.MAX_TESTS):
-            beam = self._leading(each for parent in beam for each in self._refined(parent))
+            beam = self._next_beam(child for parent in beam for child in self._refine(parent))
             found += beam
-        return self._ranked(map(self._polished, found))
+        return self._best_first(map(self._climb, found))
 
-    def _ranked(self, descriptions: Iterable[Description]) -> list[Description]:
-        return sorted(dict.fromkeys(descriptions), key=lambda each: -self._merits[each])
+    def _best_first(self, conjunctions: Iterable[Conjunction]) -> list[Conjunction]:
+        return sorted(dict.fromkeys(conjunctions), key=lambda conjunction: -self._merits[conjunction])
 
-    def _leading(self, descriptions: Iterable[Description]) -> list[Description]:
-        """The best, but only one of those that differ in nothing but thresholds and values."""
-        shapes: dict[tuple[tuple[int, ...], ...], Description] = {}
-        for description in self._ranked(descriptions):
-            shapes.setdefault(tuple(choice[:2] for choice in description), description)
-        return list(shapes.values())[: self._width]
+    def _next_beam(self, conjunctions: Iterable[Conjunction]) -> list[Conjunction]:
+        """Return the best conjunctions, but only one of any that differ just in their thresholds and values."""
+        best_of_shape: dict[frozenset[tuple[int, int]], Conjunction] = {}
+        for conjunction in self._best_first(conjunctions):
+            shape = frozenset((test.attribute, self._space.form(test).negated) for test in conjunction)
+            best_of_shape.setdefault(shape, conjunction)
+        return list(best_of_shape.values())[: self._width]
 
-    def _polished(self, description: Description) -> Description:
-        """Drop or replace one test at a time while that helps, since each was chosen before the later ones."""
-        while len(description) > 1:
-            parents = [without(description, choice) for choice in description]
-            neighbours = [each for parent in parents for each in (*self._refined(parent)[:1], parent)]
+    def _climb(self, conjunction: Conjunction) -> Conjunction:
+        """Drop or replace one test at a time while that gains, since each test was chosen before the later ones."""
+        while len(conjunction) > 1:
+            parents = [without(conjunction, test) for test in conjunction]
+            neighbours = [neighbour for parent in parents for neighbour in (*self._refine(parent)[:1], parent)]
             best = max(neighbours, key=self._merits.__getitem__)
-            if self._merits[best] <= self._merits[description]:
+            if self._merits[best] <= self._merits[conjunction]:
                 break
-            description = best
-        return description
+            conjunction = best
+        return conjunction
 
-    def _refined(self, parent: Description) -> list[Description]:
-        """The best descriptions that have one test more, best first."""
-        if parent not in self._refinements:
-            self._work.check()
-            space, aim, (merits, forms) = self._space, self._aim, self._best
-            total = scan(space.table, aim, space.rows(parent) & self._within, self._sums, self._best)
-            charge = aim.thrift * sum(map(space.cost, parent))
-            self._merits.setdefault(parent, merit(total, aim.prior) - charge)
-            for choice in parent:  # only a range has room for a second test
-                merits[
-                    choice.attribute, slice(None) if space.table.nominal[choice.attribute] else choice.negated
-                ] = -np.inf
-            refined = self._refinements[parent] = []
-            for place in np.argsort(-merits, axis=None, kind="stable")[: self._width].tolist():
-                attribute, negated = divmod(place, 2)
-                if (found := merits.item(place)) > -np.inf:
-                    missing, count, *codes = forms[attribute, negated].tolist()
-                    listed = tuple(sorted(codes[:count])) if space.table.nominal[attribute] else ()
-                    refined.append(tuple(sorted([*parent, Choice(attribute, negated, missing, count, listed)])))
-                    self._merits.setdefault(refined[-1], found - charge)
-        return self._refinements[parent]
+    def _refine(self, parent: Conjunction) -> list[Conjunction]:
+        """Return the best conjunctions that have one more test, best first. Their merits and the parent's are noted."""
+        if parent in self._refinements:
+            return self._refinements[parent]
+        self._work.check()
+        space, criterion = self._space, self._criterion
+        histograms, splitter, rows = space.histograms, space.splitter, space.rows(parent) & self._rows_read
+        _find_splits_of(rows, self._residuals, self._weights, histograms, splitter, criterion, self._attributes)
+        totals, parent_penalty = histograms.totals, tuning.PENALTY_WEIGHT * sum(map(space.cost, parent))
+        self._merits.setdefault(parent, gain_of(criterion, totals, totals[RESIDUAL], totals[HESSIAN]) - parent_penalty)
+
+        gains = splitter.gains
+        for test in parent:  # an attribute may be tested again only for a bound on the other side
+            if space.ees.nominal[test.attribute]:
+                gains[test.attribute] = -np.inf
+            else:
+                gains[test.attribute, space.form(test).negated] = -np.inf
+        children = self._refinements[parent] = []
+        for index in np.argsort(-gains, axis=None, kind="stable")[: self._width].tolist():
+            if gains.item(index) > -np.inf:
+                children.append(tuple(sorted([*parent, found_test(histograms, splitter, *divmod(index, 2))])))
+                self._merits.setdefault(children[-1], gains.item(index) - parent_penalty)
+        return children
+
+
+@kernel
+def _find_splits_of(
+    rows: Words,
+    residuals: Floats,
+    weights: Floats,
+    histograms: Histograms,
+    splitter: Splitter,
+    criterion: Criterion,
+    attributes: Ints,
+) -> None:
+    """Find the best splits of the rows in a bitmap. `residuals` and `weights` have shape (n_rows,)."""
+    n_listed = 0
+    for word in range(len(rows)):
+        remaining = rows[word]
+        while remaining:
+            row, listed = unsigned(64 * word + lowest_bit(remaining)), unsigned(n_listed)
+            remaining &= remaining - ONE
+            histograms.rows[listed] = row
+            histograms.row_values[listed, RESIDUAL] = residuals[row]
+            histograms.row_values[listed, HESSIAN] = weights[row]
+            n_listed += 1
+    find_splits(histograms, splitter, criterion, n_listed, attributes)

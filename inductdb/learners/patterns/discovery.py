@@ -1,49 +1,49 @@
-"""The subgroups of all goals, which take turns."""
+"""The search for all goals, which take turns until there are enough subgroups."""
 
 from collections import Counter
 from collections.abc import Collection
 
 from inductdb.ees.dataset import Dataset
 from inductdb.learners.patterns import tuning
-from inductdb.learners.patterns.coding import indexed
+from inductdb.learners.patterns.conditions import pattern_condition
+from inductdb.learners.patterns.covering import GoalSearch, best_first
+from inductdb.learners.patterns.filtering import Subgroup, is_complement
 from inductdb.learners.patterns.goals import Goal, goals_of
-from inductdb.learners.patterns.judging import Subgroup, mirrors
-from inductdb.learners.patterns.patterns import USUAL_TOP, Pattern
-from inductdb.learners.patterns.search import Search, best_first
-from inductdb.learners.patterns.space import Space
-from inductdb.learners.patterns.spelling import condition_of
+from inductdb.learners.patterns.patterns import DEFAULT_TOP, Pattern
+from inductdb.learners.patterns.space import SearchSpace
 from inductdb.work import Work
 
 
 def discover(dataset: Dataset, top: int, with_nan: Collection[str], work: Work) -> list[Pattern]:
-    """Up to `top` patterns, shared evenly among the goals that have any. `with_nan` are columns that hold NaN."""
-    goals, space = goals_of(dataset), Space(dataset, indexed(dataset, with_nan, work), with_nan)
-    wanted = max(top, USUAL_TOP)  # so that a shorter list is part of the usual one
+    """Return up to `top` patterns, shared evenly among the goals. `with_nan` names the columns that hold NaN."""
+    goals, space = goals_of(dataset), SearchSpace(dataset, with_nan)
+    n_wanted = max(top, DEFAULT_TOP)  # so that a shorter result is a part of the default one
 
-    def promise(goal: Goal) -> float:
-        glance = Search(goal, len(goals), space, tuning.GLANCE_ROWS, tuning.GLANCE_BEAM)
-        return glance.found[0].quality if glance.step(work) else 0.0
+    def quick_quality(goal: Goal) -> float:
+        search = GoalSearch(goal, len(goals), space, tuning.SCREENING_ROWS, tuning.SCREENING_BEAM)
+        return search.found[0].quality if search.step(work) else 0.0
 
-    most = tuning.CLASSES_PER_PATTERN * wanted
-    promising = goals if len(goals) <= most else sorted(goals, key=promise, reverse=True)[:most]
-    searches = going = [Search(goal, len(goals), space, tuning.SEARCH_ROWS, tuning.BEAM) for goal in promising]
+    max_goals = tuning.GOALS_PER_PATTERN * n_wanted
+    screened = goals if len(goals) <= max_goals else sorted(goals, key=quick_quality, reverse=True)[:max_goals]
+    searches = active = [GoalSearch(goal, len(goals), space, tuning.SEARCH_ROWS, tuning.BEAM) for goal in screened]
     kept: list[Subgroup] = []
-    while len(kept) < wanted and (going := [search for search in going if search.step(work)]):
+    while len(kept) < n_wanted and (active := [search for search in active if search.step(work)]):
         kept = []
-        for subgroup in best_first(each for search in searches for each in search.found):
-            if not mirrors(subgroup, kept, space):
+        for subgroup in best_first(subgroup for search in searches for subgroup in search.found):
+            if not is_complement(subgroup, kept, space):
                 kept.append(subgroup)
-        work.advance(min(len(kept) / wanted, 1))
+        work.advance(min(len(kept) / n_wanted, 1))
+    chosen = _round_robin(kept)[:top]
     return [
-        Pattern(condition_of(each.description, space.ees, with_nan), each.goal, each.cost) for each in _dealt(kept, top)
+        Pattern(pattern_condition(subgroup.conjunction, space), subgroup.goal, subgroup.cost) for subgroup in chosen
     ]
 
 
-def _dealt(ranked: list[Subgroup], top: int) -> list[Subgroup]:
-    """Every goal's best comes before any goal's second."""
+def _round_robin(ranked: list[Subgroup]) -> list[Subgroup]:
+    """Reorder subgroups so that every goal's best comes before any goal's second best."""
     counts: Counter[Goal] = Counter()
-    turns = {}
-    for each in ranked:
-        counts[each.goal] += 1
-        turns[each] = counts[each.goal]
-    return sorted(ranked, key=turns.__getitem__)[:top]
+    rank_in_goal = {}
+    for subgroup in ranked:
+        counts[subgroup.goal] += 1
+        rank_in_goal[subgroup] = counts[subgroup.goal]
+    return sorted(ranked, key=rank_in_goal.__getitem__)

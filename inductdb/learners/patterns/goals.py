@@ -1,4 +1,4 @@
-"""What a subgroup may be rich in: a class, or high or low amounts."""
+"""What a subgroup may be rich in: one class, or high or low values of a quantity."""
 
 from dataclasses import dataclass
 
@@ -12,22 +12,30 @@ from inductdb.models import plain
 
 @dataclass(frozen=True)
 class Goal:
-    """A score for each row, of which more is sought. A row is a case at each of the `levels` that it exceeds."""
+    """A score for each row. The search looks for subgroups with high scores.
 
-    label: str
-    stratum: int | None = None  # its rows score 1 and the others 0; without one, a row scores its amount times `sign`
+    name
+        As the result's `class` column has it.
+    label
+        The rows with this label score 1, and the others 0. If it is None, a row scores its quantity times `sign`.
+    levels
+        For the significance test, a row is a *case* at each of these levels that its score exceeds.
+    """
+
+    name: str
+    label: int | None = None
     sign: int = 1
     levels: tuple[float, ...] = (0.0,)
 
     def scores(self, dataset: Dataset) -> Floats:
-        if self.stratum is None:
-            return self.sign * dataset.y.astype(np.float64)
-        scores: Floats = (dataset.labels == self.stratum).astype(np.float64)
+        if self.label is None:
+            return self.sign * dataset.y
+        scores: Floats = (dataset.labels == self.label).astype(np.float64)
         return scores
 
-    def tamed(self, scores: Floats) -> Floats:
-        """Scores with their tails pulled in, so that no subgroup is built round a few outliers."""
-        if self.stratum is not None:
+    def winsorize(self, scores: Floats) -> Floats:
+        """Return the scores with both tails clipped, so that no subgroup is built around a few outliers."""
+        if self.label is not None:
             return scores
         median = np.median(scores)
         below, above = scores[scores < median], scores[scores > median]
@@ -37,16 +45,17 @@ class Goal:
 
 
 def goals_of(dataset: Dataset) -> list[Goal]:
-    target = dataset.target
-    if target.values:  # a risk's one value is its last stratum
-        first = len(target.rows) - len(target.values)
-        return [Goal(plain(value), stratum) for stratum, value in enumerate(target.values, first)]
-    if dataset.y.min() == dataset.y.max():  # a sample may miss the few amounts that differ
+    """Return a goal for each value of the target that the task names, or for both directions if it names none."""
+    values = dataset.target.values
+    if values:
+        first_label = len(dataset.target.rows) - len(values)  # a risk names one value, whose rows have the last label
+        return [Goal(plain(value), label) for label, value in enumerate(values, first_label)]
+    if dataset.y.min() == dataset.y.max():  # a sample may miss the few rows that differ
         return []
-    sides = (("high", 1), ("low", -1))
-    return [Goal(label, None, sign, _levels(sign * dataset.y.astype(np.float64))) for label, sign in sides]
+    return [Goal(name, None, sign, _levels(sign * dataset.y)) for name, sign in (("high", 1), ("low", -1))]
 
 
 def _levels(scores: Floats) -> tuple[float, ...]:
-    highest = scores[scores < scores.max()].max()  # that any row exceeds
-    return tuple(np.unique(np.quantile(scores, tuning.QUANTILES, method="lower").clip(max=highest)).tolist())
+    second_highest = scores[scores < scores.max()].max()  # at a higher level there would be no cases
+    quantiles = np.quantile(scores, tuning.QUANTILES, method="lower")
+    return tuple(np.unique(quantiles.clip(max=second_highest)).tolist())

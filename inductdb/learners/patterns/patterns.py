@@ -1,22 +1,22 @@
-"""What a search hands back."""
+"""The result of subgroup discovery."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from inductdb.learners.patterns.goals import Goal
-from inductdb.learners.patterns.significance import surprise
+from inductdb.learners.patterns.significance import neg_log_p
 from inductdb.models import Condition
 
-USUAL_TOP = 10
+DEFAULT_TOP = 10
 
 
 @dataclass(frozen=True)
 class Pattern:
     condition: Condition
     goal: Goal
-    cost: float  # in nats, of having searched for it
+    cost: float  # the logarithm of the factor that corrects its p-value for the search
 
-    def p_value(self, inside: Sequence[int], everyone: Sequence[int]) -> float:
-        """Given the rows, and then the cases at each of the goal's levels."""
-        return math.exp(min(self.cost - surprise(inside, everyone), 0.0))
+    def p_value(self, subgroup: Sequence[int], population: Sequence[int]) -> float:
+        """Return the corrected p-value. Each argument holds a number of rows, and then the cases at each level."""
+        return math.exp(min(self.cost - neg_log_p(subgroup, population), 0.0))

@@ -1,45 +1,53 @@
-"""points: a scorecard, chosen as a whole from pools of lines that are priced exactly."""
+"""points: learns a scorecard, which is a sparse generalised linear model whose features are short conditions.
 
-import math
+A card is a START value and lines. Each line has a feature: a conjunction of up to three tests, or a ramp, which rises
+linearly between two values of one attribute. The learner minimises
 
-import numpy as np
+    loss on the rows  +  ridge penalty on the coefficients  +  a penalty for each line
 
-from inductdb.arrays import Floats
+within a budget of conditions. A line's penalty grows with its description length, as in the MDL principle, so a line
+enters only if it gains more than the best of so many candidates would gain by luck.
+
+There are far too many features to list, so the search uses *column generation*. Each round:
+
+1. approximates the loss near the current card by least squares, as Newton's method does (`gram`);
+2. proposes a pool of a few hundred features, by splitting on the residuals as a tree would and by varying the card's
+   own lines (`candidates`, `probing`);
+3. chooses the best subset of the pool by simulated annealing, with the coefficients refitted exactly (`subsets`);
+4. refits the chosen lines on the true loss (`column_generation`).
+
+`stages` runs these rounds twice. A pilot search on the real target measures the noise. If the table is noisy, a
+cross-validated teacher (boosted trees blended with an `elastic_net`) smooths the target, and the main search fits that.
+Last, `writing` moves thresholds to round numbers (`thresholds`), rounds the points, and orders the lines.
+
+`binning` and `space` say which features exist, and `objective` how a card is scored.
+
+The method is our own. It combines Rissanen's minimum description length, Friedman's gradient boosting, Zou and Hastie's
+elastic net, and stepwise regression with the sweep operator.
+"""
+
+from typing import cast
+
 from inductdb.ees.dataset import Dataset
 from inductdb.learners.common.cuts import allowed_cuts
 from inductdb.learners.options import PointsOptions
-from inductdb.learners.points.grid import Grid
-from inductdb.learners.points.rounding import start_for
-from inductdb.learners.points.teaching import best_draft
-from inductdb.learners.points.writing import written
-from inductdb.models import Scorecard
-from inductdb.models.lines import Line
-from inductdb.models.tasks.quantity import Quantity
-from inductdb.models.tasks.risk import POINTS_TO_DOUBLE
+from inductdb.learners.points.stages import search_card
+from inductdb.learners.points.writing import write_lines
+from inductdb.models import Estimate, Line, Scorecard
+from inductdb.search.linear import WeightedLoss, fit_intercept
+from inductdb.search.losses import loss_of
 from inductdb.work import Work
 
 
 def fit(dataset: Dataset, options: PointsOptions, work: Work) -> Scorecard:
-    """A sample of a risk is searched unweighted: taking more than its share of cases shifts only START."""
-    target = dataset.target
-    is_chance = not isinstance(target, Quantity)
-    amounts, centre, unit = _as_chances(dataset) if is_chance else _standardised(dataset)
-    grid = Grid(dataset, amounts, allowed_cuts(options, dataset, work), options)
-    grid, draft, objective = best_draft(grid, amounts, options, work, is_chance=is_chance)
-    lines, margins = written(grid, draft, objective, unit, work)
-    start = centre + unit * start_for(objective._replace(amounts=amounts), margins, grid.stands_for)
-    start = target.shortened(start) if isinstance(target, Quantity) else float(round(start))
-    return Scorecard.of(dataset.attributes, target, [Line(start), *lines])
+    task, loss = cast(Estimate, dataset.target), loss_of(dataset.target)
+    scaling = loss.scaling(dataset.y)
+    y = scaling.apply(dataset.y)
+    space, card, objective = search_card(dataset, loss, y, allowed_cuts(options, dataset, work), options, work)
+    lines, raw = write_lines(space, card, objective, task, scaling.scale, work)
 
-
-def _as_chances(dataset: Dataset) -> tuple[Floats, float, float]:
-    """The amounts, and the points of a margin of 0 and for each further 1."""
-    return dataset.labels.astype(np.float64), 0.0, POINTS_TO_DOUBLE / math.log(2)
-
-
-def _standardised(dataset: Dataset) -> tuple[Floats, float, float]:
-    """The amounts with a mean of 0 and a variance of 1, and the mean and the deviation that they had."""
-    centre = float(dataset.y.mean())
-    largest = float(np.abs(dataset.y - centre).max())  # scaled by it first, no square overflows
-    scaled = (dataset.y - centre) / largest
-    return scaled / scaled.std(), centre, largest * float(scaled.std())
+    # A sample holds more than its share of a rare class. In a logistic model that shifts only the intercept, so the
+    # lines were fitted without weights, and START alone is fitted to the real target of the whole source.
+    intercept = fit_intercept(WeightedLoss(loss, y, dataset.source_rows), raw, work)
+    start = task.round_start(task.points_per_unit * (scaling.offset + scaling.scale * intercept))
+    return Scorecard.of(dataset.attributes, task, [Line(start), *lines])

@@ -1,115 +1,93 @@
-"""What a card is judged by, in nats: its loss, a ridge on its points, and a price for stating it."""
+"""A card during the search, and the score that the search minimises: the loss, a ridge, and a penalty for each line."""
 
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.arrays import Floats, Ints
+from inductdb.arrays import Floats
 from inductdb.learners.points import tuning
-from inductdb.learners.points.features import Feature, Ramp, Traits
+from inductdb.learners.points.features import Complexity, Feature, Ramp
+from inductdb.search.linear import Design, WeightedLoss, combine
+from inductdb.search.losses import Loss
 
 
-class Draft(NamedTuple):
-    """A card during the search. Its first line is START."""
+class Card(NamedTuple):
+    """A card with unrounded coefficients. Its first line is the intercept."""
 
     features: list[Feature]
-    points: Floats
-    heights: Floats  # by line and row
+    coefficients: Floats  # (n_lines,)
+    design_matrix: Floats  # (n_lines, n_rows): the value of each feature in each row
     score: float
 
+    def predict(self) -> Floats:
+        """Return the raw prediction for each row, such as its log odds."""
+        return combine(self.coefficients, self.design_matrix)
+
+
+@dataclass(frozen=True)
+class Objective:
+    """How a card is scored, in nats.
+
+    y
+        The scaled target, which a teacher may have smoothed.
+    penalty_weight
+        The penalty for each nat of a line's description length.
+    ridge
+        The weight of the squared coefficients.
+    dispersion
+        What the loss is divided by: the variance of the noise, for a loss that has one.
+    explainable
+        The fall in the loss that a good model achieves.
+    """
+
+    loss: Loss
+    y: Floats
+    penalty_weight: float
+    ridge: float
+    dispersion: float = 1.0
+    explainable: float = 0.0
+
+    @cached_property
+    def weighted_loss(self) -> WeightedLoss:
+        return WeightedLoss(self.loss, self.y, np.full(len(self.y), 1 / self.dispersion))
+
     @property
-    def margins(self) -> Floats:
-        """The sum of each row's points, as log odds or as a standardised amount."""
-        return weighed(self.points, self.heights)
-
-
-class Objective(NamedTuple):
-    amounts: Floats
-    is_chance: bool
-    nat_price: float  # of a nat that states a line
-    ridge: float  # on the square of a line's margin
-    noise: float = 1.0  # the variance of a quantity about its best estimate
-    explained: float = 0.0  # the nats that a good model saves
+    def settings(self) -> tuning.LossSettings:
+        return tuning.settings_for(self.loss)
 
     @property
-    def slack(self) -> float:
-        """The loss that is worth a plainer spelling."""
-        return tuning.SLACK + tuning.SLACK_SHARE * self.explained
+    def tolerance(self) -> float:
+        """The rise in the loss that is accepted for a rounder number or a shorter test."""
+        return tuning.TOLERANCE + tuning.TOLERANCE_SHARE * self.explainable
 
-    def ridges(self, features: list[Feature]) -> Floats:
-        return self.ridge * ridge_shares(features)
+    def penalty(self, complexity: Complexity) -> float:
+        """Return a line's penalty.
 
-    def price(self, traits: Traits) -> float:
-        """Stating a line guards against chance, and a share of what is explained against trifles."""
-        share = tuning.CONDITION_SHARE * traits.conditions + tuning.EXTRA_SHARE * traits.extras
-        return self.nat_price * traits.nats + share * self.explained
+        The description length guards against luck. In a large table even a negligible effect is more than luck, so
+        each condition must also earn a small share of all that can be explained.
+        """
+        share = tuning.CONDITION_SHARE * complexity.n_conditions + tuning.EXTRA_SHARE * complexity.n_extras
+        return self.penalty_weight * complexity.description_length + share * self.explainable
 
-    def start_alone(self) -> Draft:
-        mean, rows = float(self.amounts.mean()), len(self.amounts)
-        points = np.array([np.log(mean / (1 - mean)) if self.is_chance else mean])
-        return Draft([()], points, np.ones((1, rows)), float(self.losses(points).sum()))
+    def design(self, features: list[Feature], design_matrix: Floats) -> Design:
+        return Design(design_matrix, self.ridge * relative_ridges(features))
 
-    def unexplained(self, draft: Draft) -> float:
-        return float(self.losses(draft.margins).sum()) / self.start_alone().score
+    def intercept_only(self) -> Card:
+        coefficients, design_matrix = np.array([self.loss.best_constant(self.y)]), np.ones((1, len(self.y)))
+        return Card([()], coefficients, design_matrix, self.weighted_loss.total(combine(coefficients, design_matrix)))
+
+    def unexplained(self, card: Card) -> float:
+        """Return the share of the intercept's loss that a card leaves."""
+        return self.weighted_loss.total(card.predict()) / self.intercept_only().score
 
     def calibrated(self, unexplained: float) -> "Objective":
-        """With the noise and the stakes of a model that leaves this share of the loss."""
-        scaled = self if self.is_chance else self._replace(noise=max(unexplained, tuning.MIN_NOISE))
-        return scaled._replace(explained=scaled.start_alone().score * max(1 - unexplained, 0.0))
-
-    def losses(self, margins: Floats) -> Floats:
-        if self.is_chance:
-            softplus: Floats = np.maximum(margins, 0) + np.log1p(np.exp(-np.abs(margins)))
-            return softplus - self.amounts * margins
-        return (margins - self.amounts) ** 2 / (2 * self.noise)
-
-    def loss(self, margins: Floats, points: Floats, ridges: Floats) -> float:
-        return float(self.losses(margins).sum() + (ridges * points**2).sum() / 2)
-
-    def changes(self, margins: Floats, points: float, rows: Ints) -> Floats:
-        """How the loss of each of some rows rises if it gets more points."""
-        own = self._replace(amounts=self.amounts[rows])
-        return own.losses(margins[rows] + points) - own.losses(margins[rows])
-
-    def expected(self, margins: Floats) -> Floats:
-        return 1 / (1 + np.exp(-margins.clip(-30, 30))) if self.is_chance else margins
-
-    def derivatives(self, margins: Floats) -> tuple[Floats, Floats]:
-        """How fast each row's loss falls with its margin, and its curvature."""
-        expected = self.expected(margins)
-        if self.is_chance:
-            return self.amounts - expected, expected * (1 - expected)
-        return (self.amounts - expected) / self.noise, np.full(len(margins), 1 / self.noise)
+        """Return this objective for a table in which a good model leaves this share of the loss."""
+        rescaled = replace(self, dispersion=self.loss.dispersion(max(unexplained, tuning.MIN_NOISE)))
+        return replace(rescaled, explainable=rescaled.intercept_only().score * max(1 - unexplained, 0.0))
 
 
-def ridge_shares(features: list[Feature]) -> Floats:
-    return np.array([tuning.SLOPE_RIDGE if isinstance(each, Ramp) else float(bool(each)) for each in features])
-
-
-def weighed(points: Floats, heights: Floats) -> Floats:
-    """A vector times a matrix. Unlike BLAS, einsum adds in one order and on one thread."""
-    product: Floats = np.einsum("i,ij->j", points, heights)
-    return product
-
-
-def newton(
-    objective: Objective, heights: Floats, ridges: Floats, inverse: Floats, points: Floats
-) -> tuple[Floats, float]:
-    """Better points and their loss, by steps with a fixed inverse Hessian that are halved until they gain."""
-
-    def judged(points: Floats) -> tuple[Floats, float]:
-        margins = weighed(points, heights)
-        return margins, objective.loss(margins, points, ridges)
-
-    margins, loss = judged(points)
-    for _ in range(tuning.NEWTON_STEPS if objective.is_chance else 1):
-        gradient = np.einsum("ij,j->i", heights, objective.derivatives(margins)[0]) - ridges * points
-        step = weighed(gradient, inverse)
-        if (step * gradient).sum() < tuning.SETTLED_NATS:
-            break
-        for length in (1.0, 0.5, 0.2, 0.05):
-            new_margins, new_loss = judged(points + length * step)
-            if new_loss < loss:
-                points, margins, loss = points + length * step, new_margins, new_loss
-                break
-    return points, loss
+def relative_ridges(features: list[Feature]) -> Floats:
+    """Return each line's share of the ridge: none for the intercept, and less for a ramp than for a conjunction."""
+    return np.array([tuning.RAMP_RIDGE if isinstance(feature, Ramp) else float(bool(feature)) for feature in features])

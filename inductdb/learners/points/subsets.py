@@ -1,7 +1,10 @@
-"""The best subset of a pool within the budget, by annealing on the Gram matrix alone.
+"""Best subset selection for least squares under a budget of conditions, by simulated annealing.
 
-A move drops a few lines and refills the budget. Every feature's gain is kept exact, with the points of the
-chosen lines refitted, and a line's coming or going updates them all in one pass over a small tableau.
+It reads only the normal equations of the pool, and never a row. A move drops a few random lines, refills the budget by
+forward selection, and removes lines that no longer earn their penalty by backward elimination.
+
+As in stepwise regression with the sweep operator, a tableau holds the regression of every feature on the chosen ones.
+The exact gain of adding or dropping any feature, with all coefficients refitted, can be read from it.
 """
 
 import math
@@ -13,199 +16,241 @@ from inductdb.arrays import Floats, Ints, Words
 from inductdb.jit import by_reference, kernel, random_below, subroutine, uniform
 from inductdb.learners.points import tuning
 
-_FREE = -1
+_NONE = -1  # an empty slot, or no feature
+_VARIANCES, _COVARIANCES = -2, -1  # the last two rows of a tableau
 
 
 @by_reference
 class Pool(NamedTuple):
-    """Feature 0 is START."""
+    """The features to choose from. Feature 0 is the intercept, which is always chosen."""
 
-    gram: Floats  # with the ridges on its diagonal
-    pulls: Floats
-    conditions: Ints
-    prices: Floats
-    signs: Ints
-    floors: Floats  # a feature with no more variance left than this says too little that the others do not
-    spans: Ints  # features whose spans overlap cannot share a card
-    budget: int
+    gram: Floats  # (n_features, n_features): X'WX, with the ridge added to its diagonal
+    Xty: Floats  # (n_features,)
+    n_conditions: Ints  # (n_features,)
+    penalties: Floats  # (n_features,)
+    required_signs: Ints  # (n_features,): of each coefficient, or 0
+    min_variances: Floats  # (n_features,): a feature is collinear if the chosen ones leave it no more variance
+    intervals: Ints  # (n_features, 2): two features whose intervals overlap may not both be chosen
+    budget: int  # the most conditions in all
 
 
 @by_reference
-class Subset(NamedTuple):
-    """Each chosen feature has a slot. The tableau has a column for each feature, the target, and each slot."""
+class _Subset(NamedTuple):
+    """Some chosen features, each in a slot. The intercept is in slot 0.
 
-    chosen: Ints  # by slot
-    tableau: Floats  # by slot, the regression of each column on the chosen features; then the two rows below
+    The tableau has a column for each feature of the pool, then one for the target, and then one for each slot. The row
+    of a slot holds that feature's coefficient in the regression of each feature and of the target on the chosen ones,
+    and then its row of the inverse of their Gram matrix. The last two rows hold what that regression leaves of each
+    column's sum of squares, and of its product with the target. The target's own sum of squares starts at 0, since
+    only its changes matter.
+    """
 
-
-_VARIANCES, _PULLS = (
-    -2,
-    -1,
-)  # what the chosen features leave of each column's square, and of its product with the target
-
-
-class Choice(NamedTuple):
-    features: Ints
-    points: Floats
-    inverse: Floats  # of their Gram matrix
-    entries: Ints  # how often each feature of the pool was worth taking
+    features: Ints  # (n_slots,), with _NONE in an empty slot
+    tableau: Floats  # (n_slots + 2, n_features + 1 + n_slots)
 
 
-def best_subset(pool: Pool, start: Ints, moves: int, random: Words) -> Choice:
-    size, slots = len(pool.pulls), min(pool.budget + 1, len(pool.pulls))
-    present, trial, best = (Subset(np.full(slots, _FREE), np.zeros((slots + 2, size + 1 + slots))) for _ in range(3))
-    trial.tableau[_VARIANCES, :size], trial.tableau[_PULLS, :size] = pool.gram.diagonal(), pool.pulls
-    entries = np.zeros(size, dtype=np.int64)
-    _anneal(pool, start, moves, present, trial, best, entries, random)
-    used = np.flatnonzero(best.chosen != _FREE)
-    return Choice(best.chosen[used], best.tableau[used, size], best.tableau[np.ix_(used, size + 1 + used)], entries)
+class Selection(NamedTuple):
+    features: Ints  # (n_chosen,): indexes into the pool
+    inverse_gram: Floats  # (n_chosen, n_chosen)
+    times_added: Ints  # (n_features,): how often forward selection took each feature of the pool
+
+
+def best_subset(pool: Pool, start: Ints, n_moves: int, random: Words) -> Selection:
+    """Return the best subset that some moves find, beginning with the features in `start`."""
+    n_features = len(pool.Xty)
+    n_slots = min(pool.budget + 1, n_features)
+    current, trial, best = (
+        _Subset(np.full(n_slots, _NONE), np.zeros((n_slots + 2, n_features + 1 + n_slots))) for _ in range(3)
+    )
+    trial.tableau[_VARIANCES, :n_features] = pool.gram.diagonal()
+    trial.tableau[_COVARIANCES, :n_features] = pool.Xty
+    times_added = np.zeros(n_features, dtype=np.int64)
+    _anneal(pool, start, n_moves, current, trial, best, times_added, random)
+    slots = np.flatnonzero(best.features != _NONE)
+    return Selection(best.features[slots], best.tableau[np.ix_(slots, n_features + 1 + slots)], times_added)
 
 
 @kernel
 def _anneal(
-    pool: Pool, start: Ints, moves: int, present: Subset, trial: Subset, best: Subset, entries: Ints, random: Words
+    pool: Pool,
+    start: Ints,
+    n_moves: int,
+    current: _Subset,
+    trial: _Subset,
+    best: _Subset,
+    times_added: Ints,
+    random: Words,
 ) -> None:
+    """Leave the best subset in `best`. The three subsets start empty, and a higher score is better."""
     for feature in start:
-        _enter(pool, trial, feature)
-    present_score = best_score = -np.inf
-    for move in range(moves + 1):
-        barred = _drop(pool, trial, min(move, 1 + random_below(random, tuning.MAX_DROPPED)), random)
-        _refill(pool, trial, barred, tuning.MAX_THRIFT * uniform(random), entries)
-        score, weakest = _pruned(pool, trial)
+        _add(pool, trial, feature)
+    current_score = best_score = -math.inf
+    for move in range(n_moves + 1):
+        n_dropped = min(move, 1 + random_below(random, tuning.MAX_DROPPED))  # the first move only refills
+        last_dropped = _drop_at_random(pool, trial, n_dropped, random)
+        _select_forward(pool, trial, last_dropped, tuning.MAX_LENGTH_AVERSION * uniform(random), times_added)
+        score, typical_worth = _eliminate_backward(pool, trial)
         if score > best_score:
             best_score = score
             _copy(trial, best)
-        temperature = tuning.HEAT * weakest * (1 - move / (moves + 1))
-        if score > present_score + temperature * math.log(1 - uniform(random)):
-            present_score = score
-            _copy(trial, present)
+        temperature = tuning.START_TEMPERATURE * typical_worth * (1 - move / (n_moves + 1))
+        if score > current_score + temperature * math.log(1 - uniform(random)):  # the Metropolis criterion
+            current_score = score
+            _copy(trial, current)
         else:
-            _copy(present, trial)
+            _copy(current, trial)
 
 
 @subroutine
-def _drop(pool: Pool, subset: Subset, count: int, random: Words) -> int:
-    """Drop up to so many lines at random. Returns the last one's feature, which must not come straight back."""
-    dropped = _FREE
+def _drop_at_random(pool: Pool, subset: _Subset, count: int, random: Words) -> int:
+    """Draw `count` chosen features and drop them, except the intercept. Return the last one that was dropped."""
+    dropped = _NONE
     while count:
-        slot = random_below(random, len(subset.chosen))
-        if subset.chosen[slot] != _FREE:
+        slot = random_below(random, len(subset.features))
+        if subset.features[slot] != _NONE:
             count -= 1
-            if slot:
-                dropped = subset.chosen[slot]
-                _leave(pool, subset, slot)
+            if slot > 0:
+                dropped = subset.features[slot]
+                _remove(pool, subset, slot)
     return dropped
 
 
 @subroutine
-def _refill(pool: Pool, subset: Subset, barred: int, thrift: float, entries: Ints) -> None:
+def _select_forward(pool: Pool, subset: _Subset, barred: int, length_aversion: float, times_added: Ints) -> None:
+    """Add the best feature again and again. `barred` may not be added, or the move would often undo itself."""
     while True:
-        feature = _best_feature(pool, subset, barred, thrift)
-        if feature == _FREE:
+        feature = _best_feature(pool, subset, barred, length_aversion)
+        if feature == _NONE:
             return
-        _enter(pool, subset, feature)
-        entries[feature] += 1
+        _add(pool, subset, feature)
+        times_added[feature] += 1
 
 
 @subroutine
-def _best_feature(pool: Pool, subset: Subset, barred: int, thrift: float) -> int:
-    """The one that gains most beyond its price. The more thrift, the more that gain counts per condition."""
+def _best_feature(pool: Pool, subset: _Subset, barred: int, length_aversion: float) -> int:
+    """Return the allowed feature with the highest gain less penalty, or _NONE if none gains.
+
+    With a `length_aversion` of 0 the plain gains are compared, and with 1 the gains for each condition.
+    """
     room = pool.budget
-    for feature in subset.chosen:
-        room -= pool.conditions[feature] if feature != _FREE else 0
-    best, most = _FREE, 0.0
-    variances, pulls = subset.tableau[_VARIANCES], subset.tableau[_PULLS]
-    for feature in range(1, len(pool.pulls) if room else 0):
-        gain = pulls[feature] ** 2 / (2 * variances[feature]) - pool.prices[feature]
-        if gain > most and variances[feature] > pool.floors[feature] and pool.conditions[feature] <= room:
-            gain /= 1 + thrift * (pool.conditions[feature] - 1)
-            if (
-                gain > most
-                and feature != barred
-                and pulls[feature] * pool.signs[feature] >= 0
-                and not _overlaps(pool.spans, subset.chosen, feature)
-            ):
-                best, most = feature, gain
+    for feature in subset.features:
+        if feature != _NONE:
+            room -= pool.n_conditions[feature]
+    best, best_gain = _NONE, 0.0
+    if room == 0:
+        return best
+    variances, covariances = subset.tableau[_VARIANCES], subset.tableau[_COVARIANCES]
+    for feature in range(1, len(pool.Xty)):
+        if variances[feature] <= pool.min_variances[feature]:
+            continue
+        gain = covariances[feature] ** 2 / (2 * variances[feature]) - pool.penalties[feature]
+        if gain <= best_gain or pool.n_conditions[feature] > room or feature == barred:
+            continue
+        gain /= 1 + length_aversion * (pool.n_conditions[feature] - 1)
+        has_allowed_sign = covariances[feature] * pool.required_signs[feature] >= 0
+        if gain > best_gain and has_allowed_sign and not _overlaps_chosen(pool.intervals, subset.features, feature):
+            best, best_gain = feature, gain
     return best
 
 
 @subroutine
-def _overlaps(spans: Ints, chosen: Ints, feature: int) -> bool:
+def _overlaps_chosen(intervals: Ints, chosen: Ints, feature: int) -> bool:
     for other in chosen:
-        if other != _FREE and spans[other, 0] < spans[feature, 1] and spans[feature, 0] < spans[other, 1]:
+        if (
+            other != _NONE
+            and intervals[other, 0] < intervals[feature, 1]
+            and intervals[feature, 0] < intervals[other, 1]
+        ):
             return True
     return False
 
 
 @subroutine
-def _pruned(pool: Pool, subset: Subset) -> tuple[float, float]:
-    """Drop lines that go against a trend or do not earn their price. Returns the score, and a weak line's worth."""
-    size = len(pool.pulls)
+def _eliminate_backward(pool: Pool, subset: _Subset) -> tuple[float, float]:
+    """Drop, worst first, the features that are worth less than their penalty or have a forbidden sign.
+
+    A feature's worth is the rise in the loss if it is dropped. Returns the subset's score, and the harmonic mean of the
+    worths, which is near that of a weak line.
+    """
+    target = len(pool.Xty)
     while True:
-        score, worst, least, lines, rarity = -subset.tableau[_VARIANCES, size] / 2, 0, 0.0, 0, 1e-300
-        for slot in range(1, len(subset.chosen)):
-            feature, points = subset.chosen[slot], subset.tableau[slot, size]
-            if feature != _FREE:
-                worth = points**2 / (2 * subset.tableau[slot, size + 1 + slot])
-                surplus = (worth if points * pool.signs[feature] >= 0 else -worth) - pool.prices[feature]
-                score, lines, rarity = score - pool.prices[feature], lines + 1, rarity + 1 / worth
-                if surplus < least:
-                    worst, least = slot, surplus
-        if not worst:
-            return score, lines / rarity
-        _leave(pool, subset, worst)
+        score = -subset.tableau[_VARIANCES, target] / 2
+        worst_slot, worst_surplus = 0, 0.0
+        n_lines, inverse_worths = 0, 1e-300
+        for slot in range(1, len(subset.features)):
+            feature, coefficient = subset.features[slot], subset.tableau[slot, target]
+            if feature == _NONE:
+                continue
+            worth = coefficient**2 / (2 * subset.tableau[slot, target + 1 + slot])
+            has_allowed_sign = coefficient * pool.required_signs[feature] >= 0
+            surplus = (worth if has_allowed_sign else -worth) - pool.penalties[feature]
+            if surplus < worst_surplus:
+                worst_slot, worst_surplus = slot, surplus
+            score -= pool.penalties[feature]
+            n_lines += 1
+            inverse_worths += 1 / max(worth, 1e-300)
+        if worst_slot == 0:
+            return score, n_lines / inverse_worths
+        _remove(pool, subset, worst_slot)
 
 
 @subroutine
-def _enter(pool: Pool, subset: Subset, feature: int) -> None:
-    size, tableau, slot = len(pool.pulls), subset.tableau, 0
-    while subset.chosen[slot] != _FREE:
+def _add(pool: Pool, subset: _Subset, feature: int) -> None:
+    """Put a feature in the first empty slot, and update the tableau."""
+    target, tableau = len(pool.Xty), subset.tableau
+    slot = 0
+    while subset.features[slot] != _NONE:
         slot += 1
-    own, products, variance = tableau[slot], pool.gram[feature], tableau[_VARIANCES, feature]
-    for column in range(size):
-        own[column] = products[column] / variance
-    own[size], own[size + 1 + slot] = pool.pulls[feature] / variance, 1 / variance
-    for other in range(len(subset.chosen)):
-        if subset.chosen[other] != _FREE:
-            _subtract(own, tableau[other], products[subset.chosen[other]] / variance)
-    for other in range(len(subset.chosen)):
-        if subset.chosen[other] != _FREE:
-            _subtract(tableau[other], own, tableau[other, feature])
-    _explain(tableau, own, variance, own[size])
-    subset.chosen[slot] = feature
+    # The new row is each column's regression on the part of the feature that the chosen ones leave unexplained.
+    new_row, products, variance = tableau[slot], pool.gram[feature], tableau[_VARIANCES, feature]
+    for column in range(target):
+        new_row[column] = products[column] / variance
+    new_row[target] = pool.Xty[feature] / variance
+    new_row[target + 1 + slot] = 1 / variance
+    for other in range(len(subset.features)):
+        if subset.features[other] != _NONE:
+            _subtract_multiple(new_row, tableau[other], products[subset.features[other]] / variance)
+    for other in range(len(subset.features)):
+        if subset.features[other] != _NONE:
+            _subtract_multiple(tableau[other], new_row, tableau[other, feature])
+    _update_unexplained(tableau, new_row, variance, new_row[target])
+    subset.features[slot] = feature
 
 
 @subroutine
-def _leave(pool: Pool, subset: Subset, slot: int) -> None:
-    size, tableau, own = len(pool.pulls), subset.tableau, subset.tableau[slot]
-    variance, subset.chosen[slot] = 1 / own[size + 1 + slot], _FREE
-    for other in range(len(subset.chosen)):
-        if subset.chosen[other] != _FREE:
-            _subtract(tableau[other], own, tableau[other, size + 1 + slot] * variance)
-    _explain(tableau, own, -variance, own[size])
-    for column in range(len(own)):
-        own[column] = 0.0
+def _remove(pool: Pool, subset: _Subset, slot: int) -> None:
+    """Empty a slot, and update the tableau. This reverses `_add`."""
+    target, tableau, old_row = len(pool.Xty), subset.tableau, subset.tableau[slot]
+    variance = 1 / old_row[target + 1 + slot]
+    subset.features[slot] = _NONE
+    for other in range(len(subset.features)):
+        if subset.features[other] != _NONE:
+            _subtract_multiple(tableau[other], old_row, tableau[other, target + 1 + slot] * variance)
+    _update_unexplained(tableau, old_row, -variance, old_row[target])
+    for column in range(len(old_row)):
+        old_row[column] = 0.0
 
 
 @subroutine
-def _explain(tableau: Floats, own: Floats, variance: float, points: float) -> None:
+def _update_unexplained(tableau: Floats, row: Floats, variance: float, coefficient: float) -> None:
+    """Take from the last two rows what a feature explains. A negative `variance` gives it back."""
     variances = tableau[_VARIANCES]
-    for column in range(len(own)):
-        variances[column] -= variance * own[column] ** 2
-    _subtract(tableau[_PULLS], own, variance * points)
-
-
-@subroutine
-def _subtract(row: Floats, other: Floats, times: float) -> None:
     for column in range(len(row)):
-        row[column] -= times * other[column]
+        variances[column] -= variance * row[column] ** 2
+    _subtract_multiple(tableau[_COVARIANCES], row, variance * coefficient)
 
 
 @subroutine
-def _copy(source: Subset, copy: Subset) -> None:
-    for slot in range(len(source.chosen)):
-        copy.chosen[slot] = source.chosen[slot]
+def _subtract_multiple(row: Floats, other: Floats, factor: float) -> None:
+    for column in range(len(row)):
+        row[column] -= factor * other[column]
+
+
+@subroutine
+def _copy(source: _Subset, destination: _Subset) -> None:
+    for slot in range(len(source.features)):
+        destination.features[slot] = source.features[slot]
     for row in range(len(source.tableau)):
-        one, other = source.tableau[row], copy.tableau[row]
-        for column in range(len(one)):
-            other[column] = one[column]
+        source_row, destination_row = source.tableau[row], destination.tableau[row]
+        for column in range(len(source_row)):
+            destination_row[column] = source_row[column]

@@ -1,74 +1,108 @@
-"""points's tuned numbers. Losses and prices are in nats."""
+"""The tuned numbers of points. Losses and penalties are in nats. Each comment says what a change would trade."""
 
-# What the search may choose from
-MIN_CUTS, CUTS_PER_ROOT = 16, 0.6  # an attribute gets 16 + 0.6 √rows cuts; more are finer, and slow each scan
-TAIL_FOCUS = 0.75  # higher moves more of those from the middle to the tails, where a few rows can matter much
-FINE_CODES = 40  # from here lines may not differ by one code alone; fewer forbid real steps that lie close
-MISSED_NATS = 5.0  # that exact thresholds must gain a line to become cuts; lower repeats the pilot more often
-FREQUENT_ROWS = 20  # that one of very many values needs to be listed; fewer let chance pick among more values
-TELLING, PRIOR_ROWS = 1.5, 5  # or its evidence, shrunk by these rows, against chance's most; lower lets in more chance
-USUAL_LEAST_ROWS, USUAL_LEAST_SHARE = 8, 0.02  # the lesser, unless `min_rows` is given; fewer allow lines for outliers
-USUAL_MOST_VALUES = 6  # that a test lists, unless `max_values` is given; more fit a little better, and read worse
+from typing import NamedTuple
 
-# The score, which the search lowers
-RISK_RIDGE = 2.0  # the precision of the prior on a line's log odds; higher steadies small tables, and blunts crisp ones
-QUANTITY_RIDGE = 15.0  # the same, in deviations of the target; higher also keeps lines off a few outliers
-SLOPE_RIDGE = 0.3  # times that, on a slope's whole rise, which few rows get; lower allows steeper tails
-MAX_SHRINKAGE = 4.0  # the ridge times a line's mean square; higher lets twin lines share a large effect
-CONDITION_NATS = 1.0  # to state a condition, besides its column and its values; higher gives shorter cards
-CONJUNCTION_NATS = 2.0  # for each condition of a line past the first; higher gives more lines of one
-SLOPE_NATS = 0.5  # for a slope beyond a step; higher gives more steps, which are easier to add up
-CONDITION_SHARE = 0.0001  # of all that is explained, which a condition must earn; higher shortens cards of large tables
-EXTRA_SHARE = 0.0002  # the same, for a further value, a second bound or OR IS NULL; higher gives plainer tests
-MIN_NOVELTY = 0.05  # of a line's variance, that the others must leave; lower allows lines that nearly cancel
-MIN_NOISE = 1e-4  # the share of a quantity's variance taken for noise; lower chases exact targets with more lines
+from inductdb.search.losses import Loss
 
-# Telling evidence from chance
-HONEST_PRICE = 1.0  # of a nat that states a line, without a teacher; lower finds more in pure noise
-HONEST_ROWS = 100  # fewer rows pay a part of that and of the ridge, so that a few clean ones are still learned
-AMPLE_ROWS, AMPLE_ROOM = 10_000, 0.4  # past these rows a pilot may leave this of the budget untaught; more is faster
-SKILL_NATS = 6.0  # that the teachers must save on rows not seen; lower lets chance pass for skill more often
-ADDED_SHARE = 0.15  # of their opinion, which must improve the pilot; higher leaves more weak tables untaught
-RISK_TRUST = 1.0, 0.7  # the teachers' part in a target, per share unexplained and at most; higher is smoother
-QUANTITY_TRUST = 3.0, 0.85  # the same; higher, since a few outliers can sway a line
-CHANCE_PRICE = 0.4  # of the honest price, for the noise that smoothing leaves; higher shortens cards of small tables
 
-# The teachers
-NET_STEPS, LOOSENING = 12, 0.65  # of the net's penalty, and its factor at each; finer steps stop more exactly, slowly
-FIRST_LASSO = 2.0  # in deviations of chance; higher spends steps on nothing, and lower may start past the best
-MIN_NET_STEPS = 5  # before the net may stop; fewer can stop before a weak cause has entered
-NET_RIDGE = 2.0  # times the lasso; higher shares weight among alike columns, and shrinks strong causes
-BENDS, BEND = 10, 0.6  # ramps of an ordered attribute, and their height; more of either give less straight curves
-RISK_PACE = 1.5  # of the trees' learning, against a quantity's; higher is faster, and rougher
-TREE_SHARES = 0.2, 0.4, 0.6, 0.8, 1.0  # that are tried for the blend; more choose more finely, and fit more chance
+class LossSettings(NamedTuple):
+    """The numbers that are tuned for each loss. The defaults were tuned on the logistic loss."""
+
+    # The precision of a normal prior on each coefficient. Higher steadies small tables, and blunts sharp effects.
+    ridge: float = 2.0
+    # The teacher's share of the smoothed target, per unit of unexplained loss and at most. Higher is smoother.
+    teacher_weight: tuple[float, float] = (1.0, 0.7)
+    boosting_speed: float = 1.5  # Higher makes the teacher faster and rougher.
+    n_rounds: int = 4  # The rounds of the main search, times `effort`. Noise soon hides what more would find.
+    n_moves: int = 100  # The annealing moves in a round. More find better subsets, in more time.
+    has_slopes: bool = False  # The default of the option `slopes`.
+    favours_reasons: bool = True  # Whether a line that can serve as a reason matters more than a shorter one.
+
+
+_SETTINGS = {
+    # A few outliers can sway a squared loss, so it gets a stronger ridge and a smoother target.
+    "squared": LossSettings(
+        ridge=15.0,
+        teacher_weight=(3.0, 0.85),
+        boosting_speed=1.0,
+        n_rounds=20,
+        n_moves=250,
+        has_slopes=True,
+        favours_reasons=False,
+    ),
+}
+
+
+def settings_for(loss: Loss) -> LossSettings:
+    return _SETTINGS.get(loss.name, LossSettings())
+
+
+# The features
+MAX_BINS = 62  # More bins give finer thresholds, and slow each probe.
+MIN_CUTS, CUTS_PER_ROOT = 16, 0.6  # An attribute with many values gets 16 + 0.6 √rows thresholds.
+TAIL_FOCUS = 0.75  # Higher moves more thresholds to the tails, where a few rows can matter much.
+FINE_BINS = (
+    40  # With this many bins, two lines may not differ by one bin alone. Fewer forbid real steps that lie close.
+)
+MIN_REBINNING_GAIN = 5.0  # If refining a line gains this much, the pilot is run again with its exact thresholds.
+MIN_CATEGORY_ROWS = 20  # One of very many categories needs these rows to be listed. Fewer give luck more to pick from.
+CATEGORY_EVIDENCE = 1.5  # Or else it needs this multiple of the strongest evidence that luck would give.
+CATEGORY_PRIOR_ROWS = 5  # These rows are added to a category's own in that evidence.
+DEFAULT_MIN_ROWS, DEFAULT_MIN_SHARE = 8, 0.02  # Without `min_rows`, a line needs the lesser. Fewer fit outliers.
+DEFAULT_MAX_VALUES = 6  # Without `max_values`, a test lists at most these. More fit a little better, and read worse.
+
+# The objective
+PENALTY_WEIGHT = 1.0  # The penalty for a nat of description length, on the real target. Lower finds more in pure noise.
+FULL_PENALTY_ROWS = 100  # A smaller table pays a proportional part of the penalties and of the ridge.
+RAMP_RIDGE = 0.3  # A ramp's share of the ridge, since few rows get its whole rise. Lower allows steeper tails.
+MAX_SHRINKAGE = 4.0  # The most that the ridge times the mean squared coefficient may be.
+CONDITION_NATS = 1.0  # The length of a condition, besides its attribute and its values. Higher gives shorter cards.
+CONJUNCTION_NATS = 2.0  # The length of each AND. Higher gives more lines of a single test.
+SLOPE_NATS = 0.5  # How much longer a ramp is than a threshold. Higher gives more steps, which are easier to add up.
+CONDITION_SHARE = 0.0001  # The share of all that is explainable that a condition must earn. Higher shortens cards.
+EXTRA_SHARE = 0.0002  # The same for a further value, a second bound or an OR IS NULL. Higher gives plainer tests.
+MIN_NEW_VARIANCE = 0.05  # The share of a feature's variance that the others must leave. Lower lets lines cancel.
+MIN_NOISE = 1e-4  # At least this share of the loss is taken for noise. Lower chases exact targets with more lines.
+
+# The teacher
+LARGE_TABLE_ROWS = 10_000  # A larger table gets no teacher if its pilot leaves at most
+LARGE_TABLE_UNUSED_SHARE = 0.4  # this share of the budget unused. Higher is faster.
+MIN_TEACHER_GAIN = 6.0  # What the teacher must gain on held-out rows. Lower mistakes luck for skill more often.
+TRIAL_STEP = 0.15  # A step this far towards the teacher must improve the pilot. Higher uses the teacher less often.
+SMOOTHED_PENALTY = 0.4  # A factor on the penalties for a smoothed target. Higher shortens the cards of small tables.
+TREE_SHARES = 0.2, 0.4, 0.6, 0.8, 1.0  # The trees' shares of the blend that are tried. More would fit the folds.
+NET_STEPS, LASSO_DECAY = 12, 0.65  # The elastic net's penalties, and the ratio of each to the last.
+FIRST_LASSO = 2.0  # In standard deviations of the noise. Higher wastes steps, and lower may start past the best.
+MIN_NET_STEPS = 5  # With fewer, the net could stop before a weak cause has entered.
+NET_RIDGE = 2.0  # The ridge over the lasso. Higher spreads weight over similar columns, and shrinks strong causes.
+NET_RAMPS, NET_RAMP_HEIGHT = 10, 0.6  # For each ordered attribute. More of either allow curves that are less straight.
 
 # The rounds
-PILOT_ROUNDS = 3  # on the real amounts; more find deeper crisp patterns before a teacher is asked, in more time
-RISK_ROUNDS, QUANTITY_ROUNDS = 4, 20  # times `effort`; more find better cards, but noise soon hides that for a risk
-RUNNERS_UP = 80  # features that stay in the pool for the next round; more combine better, and slow each move
-NEWTON_STEPS, SETTLED_NATS = 4, 0.02  # the most steps of a refit, and the gain at which it stops; more is more exact
+PILOT_ROUNDS = 3  # More find deeper exact patterns before the teacher is asked, in more time.
+RUNNERS_UP = 80  # The features that stay in the pool for the next round. More combine better, and slow each move.
+NEWTON_STEPS = 4  # The most steps of a refit. It starts near the minimum.
 
-# Proposing features
-ROOT_TESTS = 30  # attributes whose best test is proposed alone; more widen the pool, whose cost is quadratic
-BEAM = 6  # of those tests, that are extended at once; more find more interactions whose parts say little
-PROBES, PROBES_PER_LINE = 20, 1.0  # the least scans around the card's lines; more vary them more, each at a pass
-PROBE_TESTS = 3  # as ROOT_TESTS, for each of those
-PROBED_ROWS = 2000  # past this a scan samples its rows; more propose more surely, and more slowly
-NUDGES = 3  # variants of each test of the card; more settle it in fewer rounds, with a wider pool
-STEPS = 1, 1, 2, 3, 5  # in codes, of a nudge; larger ones explore more, and gain less often
-MISSING_SHARE = 0.2  # of nudges, that move the missing values where there are any; the others move a bound
+# The candidates
+ROOT_TESTS = 30  # The attributes whose best single test is proposed. The time of a pool grows with its square.
+BEAM = 6  # So many of those tests are extended at once. More find more interactions whose parts say little alone.
+MIN_PROBES, PROBES_PER_LINE = 20, 1.0  # The probes around the card's lines. Each costs a pass over its rows.
+PROBE_TESTS = 3  # The same as ROOT_TESTS, for each other probe.
+PROBED_ROWS = 2000  # A probe of more rows reads a sample. More propose more surely, and more slowly.
+NUDGES = 3  # The random variants of each test of the card. More need fewer rounds, with a larger pool.
+STEPS = 1, 1, 2, 3, 5  # The bins by which a variant moves a bound. Larger steps explore more, and gain less often.
+MISSING_SHARE = 0.2  # The share of variants that toggle OR IS NULL, where values are missing.
 
 # Choosing from the pool
-RISK_MOVES, QUANTITY_MOVES = 100, 250  # in a round; more find better subsets, in more time
-MAX_DROPPED = 4  # lines in a move; more escape deeper minima, and undo more that was good
-MAX_THRIFT = 1.2  # a refill divides a gain by up to 1 + this for each further condition; lower favours long lines
-HEAT = 0.6  # the first temperature, in the worth of a weak line; higher wanders further
+MAX_DROPPED = 4  # The most lines that a move drops. More escape deeper minima, and undo more that was good.
+MAX_LENGTH_AVERSION = 1.2  # Each move draws its aversion to long conjunctions up to this. Lower favours long lines.
+START_TEMPERATURE = 0.6  # As a multiple of the worth of a weak line. Higher wanders further.
 
 # Writing the card
-SLACK, SLACK_SHARE = 0.15, 0.0001  # the loss, and share of what is explained, worth a rounder threshold
-DIGIT_SLACK = 0.25  # of that, which is worth dropping a third digit of some points; higher gives shorter points
-REACH = 2  # codes by which a threshold may move; more find rounder ones, and may change what a line is about
-MAX_DIGITS = 4  # tried within that reach, before the middle of the best gap is taken as it is
-COMMON_SHARE = (
-    0.8  # of the rows, past which a test takes points from the others; higher gives more, and duller, reasons
-)
+TOLERANCE, TOLERANCE_SHARE = (
+    0.15,
+    0.0001,
+)  # The loss, plus a share of what is explainable, that a rounder number is worth.
+DIGIT_TOLERANCE = 0.25  # The share of that which dropping a third digit of some points is worth.
+REFINING_BINS = 2  # A threshold may move by these bins. More find rounder numbers, and may change what a line means.
+MAX_DIGITS = 4  # Round thresholds are tried to this many digits, before the middle of the best gap is taken.
+MAX_ADDING_SHARE = 0.8  # A line that would add points for more of the rows takes them from the others instead.

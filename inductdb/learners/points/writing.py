@@ -1,4 +1,4 @@
-"""From a draft to the lines that people read."""
+"""From the card that the search found to the lines that people read: plain tests, short points, and a helpful order."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -8,126 +8,166 @@ import numpy as np
 from inductdb.arrays import Floats
 from inductdb.ees.evaluate import matches
 from inductdb.learners.points import tuning
-from inductdb.learners.points.bounds import Settler
-from inductdb.learners.points.features import CodeTest, Feature, Ramp
-from inductdb.learners.points.grid import Grid
-from inductdb.learners.points.objective import Draft, Objective, weighed
-from inductdb.learners.points.rounding import rounded
-from inductdb.models import Condition, Test
-from inductdb.models.conditions import membership
-from inductdb.models.lines import Line, Slope
-from inductdb.search.selectors import Selector
+from inductdb.learners.points.features import Feature, Ramp
+from inductdb.learners.points.objective import Card, Objective
+from inductdb.learners.points.space import FeatureSpace
+from inductdb.learners.points.thresholds import ThresholdRefiner
+from inductdb.models import Estimate, Line, Test
+from inductdb.search.binned_tests import BinnedTest, bin_range, passes_missing, to_condition, value_bins
+from inductdb.search.linear import Posterior, combine, fit_coefficients
+from inductdb.search.rounding import round_points
 from inductdb.work import Work
 
 
-def written(grid: Grid, draft: Draft, objective: Objective, unit: float, work: Work) -> tuple[list[Line], Floats]:
-    """The lines after START, in which a margin of 1 is `unit` points, and the margins that they give."""
-    lines, draft = _spelt(grid, _made_positive(grid, draft, objective), objective, work)
-    units = unit / np.array([line.most for line in lines])
-    traits = [each for each in map(grid.traits, draft.features) if each]
-    points = rounded(objective, draft, units, traits, work)
-    order = _reading_order(grid, draft.features, np.abs(points / units) * draft.heights.std(axis=1))
-    finished = [_finished(lines[line], float(points[line]), lead) for line, lead in order if points[line]]
-    return finished, weighed(points / units, draft.heights)
+def write_lines(
+    space: FeatureSpace, card: Card, objective: Objective, task: Estimate, scale: float, work: Work
+) -> tuple[list[Line], Floats]:
+    """Return the lines after START, and the raw predictions that they give. The target was divided by `scale`."""
+    lines, card = _with_refined_thresholds(space, _with_better_sides(space, card, objective), objective, work)
+    design = objective.design(card.features, card.design_matrix)
+    posterior, _ = fit_coefficients(objective.weighted_loss, design, card.coefficients, tuning.NEWTON_STEPS, work)
+    posterior, kept = _drop_weak_lines(posterior, space, card.features, objective)
+    max_digit_loss = tuning.DIGIT_TOLERANCE * objective.tolerance
+    points, coefficients = round_points(posterior, {index: lines[index] for index in kept}, task, scale, max_digit_loss)
+
+    written = []
+    effects = np.abs(coefficients) * card.design_matrix.std(axis=1)
+    for index, main_attribute in _reading_order(space, card.features, effects):
+        if points.get(index):
+            name = space.dataset.attributes[main_attribute].name
+            condition = tuple(sorted(lines[index].condition, key=lambda test: test.term.column != name))
+            written.append(replace(lines[index], points=points[index], condition=condition))
+    return written, combine(coefficients, card.design_matrix)
 
 
-def _made_positive(grid: Grid, draft: Draft, objective: Objective) -> Draft:
-    """A lone test may become its opposite.
+def _with_better_sides(space: FeatureSpace, card: Card, objective: Objective) -> Card:
+    """Replace a line of one test with its complement where that reads better. The intercept makes up the difference.
 
-    Only lines that add points are reasons, and what nearly every row has is no reason. So a line should add, unless
-    it would then do so for nearly all. That is worth an OR IS NULL for a risk, whose reasons go to people.
+    PREDICT gives the lines that add points as a row's reasons. So a line should add points, unless it would then add
+    them for nearly every row, which makes a useless reason.
     """
-    draft = Draft(list(draft.features), draft.points.copy(), draft.heights.copy(), draft.score)
-    for line, (feature, points) in enumerate(zip(draft.features, draft.points.tolist(), strict=True)):
+    features, coefficients, matrix = list(card.features), card.coefficients.copy(), card.design_matrix.copy()
+    source_rows = space.dataset.source_rows
+    for line, feature in enumerate(card.features):
         if isinstance(feature, Ramp) or len(feature) != 1:
             continue
-        other = _other_side(grid, feature[0], points, draft.margins, objective)
-        heights = grid.heights((other,))
-        adding = np.average(heights if points < 0 else draft.heights[line], weights=grid.stands_for)
-        is_better = (points < 0) == (adding <= tuning.COMMON_SHARE)
-        growth = _length(grid, other) - _length(grid, feature[0])
-        is_plainer = (
-            growth <= objective.is_chance * (points < 0) if is_better else growth < 0 and not objective.is_chance
-        )
-        if is_plainer and grid.traits((other,)) and (heights * grid.stands_for).sum() >= grid.min_rows_needed:
-            draft.points[0] += points
-            draft.features[line], draft.points[line], draft.heights[line] = (other,), -points, heights
-    return draft
+        coefficient = float(coefficients[line])
+        flipped = _flip(space, feature[0], coefficient, combine(coefficients, matrix), objective)
+        flipped_values = space.values((flipped,))
+        if not space.complexity((flipped,)) or (flipped_values * source_rows).sum() < space.min_rows:
+            continue
+
+        subtracts = coefficient < 0
+        share_that_would_add = np.average(flipped_values if subtracts else matrix[line], weights=source_rows)
+        should_add = share_that_would_add <= tuning.MAX_ADDING_SHARE
+        has_wrong_sign = subtracts == should_add
+        extra_length = _printed_length(space, flipped) - _printed_length(space, feature[0])
+        if objective.settings.favours_reasons:
+            # Becoming a reason is worth one OR IS NULL.
+            should_flip = has_wrong_sign and extra_length <= (1 if subtracts else 0)
+        else:
+            should_flip = extra_length < 0 or (has_wrong_sign and extra_length == 0)
+        if should_flip:
+            coefficients[0] += coefficient
+            features[line], coefficients[line], matrix[line] = (flipped,), -coefficient, flipped_values
+    return Card(features, coefficients, matrix, card.score)
 
 
-def _other_side(grid: Grid, test: CodeTest, points: float, margins: Floats, objective: Objective) -> CodeTest:
-    """A test's opposite, without the missing values if it hardly matters which side they are on."""
-    (attribute, codes), size = grid.opposite(test), grid.sizes[test[0]]
-    if codes >> size and codes.bit_count() > 1:
-        rows = np.flatnonzero(grid.ees.binned[attribute] == size)
-        if objective.changes(margins, points, rows).sum() < 2 * objective.slack:
-            return attribute, codes ^ 1 << size
-    return attribute, codes
+def _flip(space: FeatureSpace, test: BinnedTest, coefficient: float, raw: Floats, objective: Objective) -> BinnedTest:
+    """Return a test's complement, but without OR IS NULL if it hardly matters on which side missing values are."""
+    flipped = space.complement(test)
+    without_missing = BinnedTest(test.attribute, value_bins(space.ees, flipped))
+    if passes_missing(space.ees, flipped) and without_missing.bins:
+        missing_rows = np.flatnonzero(space.ees.binned[test.attribute] == space.n_bins[test.attribute])
+        if objective.weighted_loss.rise(raw, coefficient, missing_rows).sum() < 2 * objective.tolerance:
+            return without_missing
+    return flipped
 
 
-def _length(grid: Grid, test: CodeTest) -> int:
-    """What a test's spelling may have more of than its opposite's: OR IS NULL, and the values of a ranked ENUM."""
-    (attribute, codes), (low, high) = test, grid.code_range(test)
-    size, listed = grid.sizes[attribute], grid.columns.listed[attribute]
-    return 0 if codes in (1 << size, (1 << size) - 1) else int((codes >> size) + listed[high] - listed[low])
+def _printed_length(space: FeatureSpace, test: BinnedTest) -> int:
+    """Count what a test can have more of than its complement: an OR IS NULL, and the values of an ordered ENUM."""
+    missing_bit = 1 << space.n_bins[test.attribute]
+    if test.bins in (missing_bit, missing_bit - 1):  # IS NULL, and IS NOT NULL
+        return 0
+    return passes_missing(space.ees, test) + space.n_enum_values(test.attribute, *bin_range(space.ees, test))
 
 
-def _spelt(grid: Grid, draft: Draft, objective: Objective, work: Work) -> tuple[list[Line], Draft]:
-    """Lines of one point each, and the draft as they stand. Lines whose bounds settle alike become one."""
-    settler = Settler(grid, draft, objective)
-    places: dict[Line, list[int]] = defaultdict(list)
-    for place, feature in enumerate(draft.features):
+def _with_refined_thresholds(
+    space: FeatureSpace, card: Card, objective: Objective, work: Work
+) -> tuple[list[Line], Card]:
+    """Return the lines without their points, and the card that has exactly those. Equal lines are merged."""
+    refiner = ThresholdRefiner(space, card, objective)
+    merged: dict[Line, list[int]] = defaultdict(list)
+    for index, feature in enumerate(card.features):
         work.check()
         if isinstance(feature, Ramp):
-            line = Line(1.0, slope=Slope(grid.dataset.attributes[feature.attribute].name, *grid.ends(feature)))
-        else:
-            selectors = zip(feature, settler.selectors(place, feature), strict=True)
-            line = Line(1.0, tuple(test for each in selectors for test in _tests(grid, *each)))
-        places[line].append(place)
-    features = [draft.features[own[0]] for own in places.values()]
-    points = np.array([draft.points[own].sum() for own in places.values()])
-    heights = [
-        draft.heights[own[0]] if line.slope else matches(line.condition, grid.dataset) for line, own in places.items()
+            merged[Line(0.0, slope=space.slope(feature))].append(index)
+            continue
+        tests: list[Test] = []
+        for test, selector in zip(feature, refiner.refine(index, feature), strict=True):
+            attribute = space.dataset.attributes[test.attribute]
+            tests += to_condition(space.ees, test) if attribute.nominal else selector.as_range(attribute)
+        merged[Line(0.0, tuple(tests))].append(index)
+
+    features = [card.features[indexes[0]] for indexes in merged.values()]
+    coefficients = np.array([card.coefficients[indexes].sum() for indexes in merged.values()])
+    matrix = [
+        card.design_matrix[indexes[0]] if line.slope else matches(line.condition, space.dataset)
+        for line, indexes in merged.items()
     ]
-    return list(places), Draft(features, points, np.array(heights, dtype=np.float64), draft.score)
+    return list(merged), Card(features, coefficients, np.array(matrix, dtype=np.float64), card.score)
 
 
-def _tests(grid: Grid, test: CodeTest, selector: Selector) -> Condition:
-    attribute, term, or_null = grid.dataset.attributes[test[0]], selector.term, selector.missing
-    if (groups := grid.ees.bins[test[0]].category_bins) is not None:
-        negated = grid.is_negated(test)
-        listed = np.flatnonzero((selector.allowed != negated) & (groups >= 0))
-        return membership(term, tuple(attribute.values[each] for each in listed), negated=negated, or_null=or_null)
-    if selector.low == np.inf:
-        return (Test(term, "IS NULL"),)
-    bounds = (">", selector.low), ("<=", selector.high)
-    tests = [Test(term, operator, (attribute.value_at(at),), or_null) for operator, at in bounds if at is not None]
-    return tuple(tests) or (Test(term, "IS NOT NULL"),)
+def _drop_weak_lines(
+    posterior: Posterior, space: FeatureSpace, features: list[Feature], objective: Objective
+) -> tuple[Posterior, list[int]]:
+    """Drop, worst first, the lines that no longer earn their penalty or now go against a trend. Return the others.
+
+    A line may only have made up for a threshold that has since been refined.
+    """
+    complexities = list(filter(None, map(space.complexity, features)))
+
+    def surplus(line: int) -> float:
+        if posterior.coefficients[line] * complexities[line].required_sign < 0:
+            return -np.inf
+        return posterior.cost_of_moving(line, 0.0) - objective.penalty(complexities[line])
+
+    kept = list(range(1, len(features)))
+    while kept and surplus(weakest := min(kept, key=surplus)) < 0:
+        kept.remove(weakest)
+        posterior = posterior.given(weakest, 0.0)
+    return posterior, kept
 
 
-def _reading_order(grid: Grid, features: list[Feature], effects: Floats) -> list[tuple[int, str]]:
-    """Each line after START with its weightiest column: by the weight of those, lone tests first, by threshold."""
-    places = [_places(grid, feature) for feature in features]
-    weights: dict[int, float] = defaultdict(float)
-    for own, effect in zip(places, effects, strict=True):
-        for attribute in own:
-            weights[attribute] += effect / len(own)
-    leads = {line: max(places[line], key=lambda each: (weights[each], -each)) for line in range(1, len(features))}
+def _reading_order(space: FeatureSpace, features: list[Feature], effects: Floats) -> list[tuple[int, int]]:
+    """Return the index of each line after START, with its most important attribute, in the order of printing.
 
-    def key(line: int) -> tuple[float, ...]:
-        return -weights[leads[line]], leads[line], len(places[line]) > 1, places[line][leads[line]], -effects[line]
+    Lines are grouped by that attribute, and the most important attribute comes first. Within a group, single tests
+    come before conjunctions, and then thresholds rise. A line's effect is the standard deviation of what it adds.
+    """
+    first_bins = [_first_bins(space, feature) for feature in features]
+    importance: dict[int, float] = defaultdict(float)
+    for attributes, effect in zip(first_bins, effects, strict=True):
+        for attribute in attributes:
+            importance[attribute] += effect / len(attributes)
+    main_attributes = {
+        line: max(first_bins[line], key=lambda attribute: (importance[attribute], -attribute))
+        for line in range(1, len(features))
+    }
 
-    return [(line, grid.dataset.attributes[leads[line]].name) for line in sorted(leads, key=key)]
+    def position(line: int) -> tuple[float, ...]:
+        main, is_conjunction = main_attributes[line], len(first_bins[line]) > 1
+        return -importance[main], main, is_conjunction, first_bins[line][main], -effects[line]
+
+    return [(line, main_attributes[line]) for line in sorted(main_attributes, key=position)]
 
 
-def _places(grid: Grid, feature: Feature) -> dict[int, int]:
-    """For each attribute of a line, the code at which it first changes; 0 for a nominal one."""
+def _first_bins(space: FeatureSpace, feature: Feature) -> dict[int, int]:
+    """Return for each attribute of a feature the bin at which the feature first changes, or 0 if it is nominal."""
     if isinstance(feature, Ramp):
         return {feature.attribute: feature.low}
-    ranges = {test[0]: grid.code_range(test) for test in feature}
-    return {each: 0 if grid.columns.nominal[each] else low or high for each, (low, high) in ranges.items()}
-
-
-def _finished(line: Line, points: float, lead: str) -> Line:
-    condition = tuple(sorted(line.condition, key=lambda test: test.term.column != lead))
-    return replace(line, points=points, condition=condition)
+    first_bins = {}
+    for test in feature:
+        start, stop = bin_range(space.ees, test)
+        first_bins[test.attribute] = 0 if space.ees.nominal[test.attribute] else start or stop
+    return first_bins

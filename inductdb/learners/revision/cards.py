@@ -1,4 +1,4 @@
-"""The revision of a scorecard."""
+"""Revising a scorecard. In arrays by line, START comes last."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -10,192 +10,217 @@ import numpy as np
 from inductdb.arrays import Floats, Ints
 from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import answers, matches, term_values
-from inductdb.learners.points.tuning import USUAL_MOST_VALUES
+from inductdb.learners.points.tuning import DEFAULT_MAX_VALUES
 from inductdb.learners.revision import tuning
-from inductdb.learners.revision.fitting import (
-    Column,
-    Expansion,
-    Gaussian,
-    expectation,
-    fitted,
-    losses,
-    margins_of,
-    penalised,
-    refined,
-)
+from inductdb.learners.revision.constraints import Constraints, Revision
+from inductdb.learners.revision.edit_costs import Body, Part, Parts, body_terms
+from inductdb.learners.revision.local_search import VIOLATION, Candidate, LocalSearch
 from inductdb.learners.revision.losses import EstimateLoss
-from inductdb.learners.revision.pointing import held_to_trends, rounded
-from inductdb.learners.revision.prices import Part, Parts, Subject, subject_terms
-from inductdb.learners.revision.remit import Remit, Revision
-from inductdb.learners.revision.search import BREACH, Draft, Search
+from inductdb.learners.revision.quadratic import LineFeature, QuadraticApproximation, design_of
+from inductdb.learners.revision.trends import enforce_trends
 from inductdb.models import Line, Scorecard, Slope, Term
-from inductdb.models.tasks.risk import POINTS_TO_DOUBLE
+from inductdb.search.linear import Posterior, fit_coefficients, fit_intercept
+from inductdb.search.rounding import points_per_coefficient, round_points
+from inductdb.search.tuning import MAX_NEWTON_STEPS
 from inductdb.work import Work
 
-_CACHED_CELLS = 20_000_000
+_CACHED_VALUES = 20_000_000  # the most values of features that are kept in memory
 _FIXING_RIDGE = 1e4  # for each row; so strong that written points stay where they are, and the others adapt to them
+_START = 0  # its number as a line
 
 
-def revised(card: Scorecard, dataset: Dataset, remit: Remit, work: Work) -> Revision[Scorecard]:
-    fresh = card if remit.keeps_all else remit.learner("points").fit(dataset, work)
-    lists = (len(test.operands) for line in card.lines for test in line.condition)
-    remit = replace(remit, settings={"max_values": max([USUAL_MOST_VALUES, *lists]), **remit.settings})
-    search = _Cards(card, fresh, dataset, remit, work)
-    parts = search.stored if remit.keeps_all else search.best().parts
-    origins = {0: 0} | {number: part.origin for number, part in enumerate(parts, 1) if part.origin}
-    is_sound = not remit.keeps_all and parts == search.stored and search.has_sound_points()
-    if is_sound:
+def revise(card: Scorecard, dataset: Dataset, constraints: Constraints, work: Work) -> Revision[Scorecard]:
+    fresh = card if constraints.keeps_all else constraints.learner("points").fit(dataset, work)
+    # Unless the user set `max_values`, the learner's default holds, but a stored list may be as long as it is.
+    max_values = max([DEFAULT_MAX_VALUES, *(len(test.operands) for line in card.lines for test in line.condition)])
+    constraints = replace(constraints, settings={"max_values": max_values, **constraints.settings})
+    search = _CardSearch(card, fresh, dataset, constraints, work)
+    parts = search.stored if constraints.keeps_all else search.run().parts
+    origins = {_START: _START} | {number: part.origin for number, part in enumerate(parts, 1) if part.origin}
+    if not constraints.keeps_all and parts == search.stored and search.stored_points_still_fit():
         return Revision(card, origins)
-    return Revision(Scorecard.of(card.attributes, card.target, search.lines(parts)).requiring(card.required), origins)
+    revised = Scorecard.of(card.attributes, card.target, search.write_lines(parts))
+    return Revision(revised.requiring(card.required), origins)
 
 
-def _subject(line: Line) -> Subject:
-    return line.slope or line.condition
+class _CardSearch(LocalSearch):
+    def __init__(
+        self, card: Scorecard, fresh: Scorecard, dataset: Dataset, constraints: Constraints, work: Work
+    ) -> None:
+        super().__init__(_bodies(card), _bodies(fresh), dataset, constraints, work)
+        self._card, self._task = card, card.target
+        stored_by_row, fresh_by_row = (
+            answers(card, dataset).astype(np.float64),
+            answers(fresh, dataset).astype(np.float64),
+        )
+        self._equals_fresh = np.array_equal(stored_by_row, fresh_by_row)
+        self._loss = EstimateLoss(dataset, stored_by_row, fresh_by_row)
+        self._raw_loss, self._scaling = self._loss.on_raw_predictions, self._loss.scaling
+        self.fresh_losses = self._loss.of_rows(fresh_by_row)
 
+        self._ridge = self._loss.nats_per_unit * tuning.settings_for(self._loss.loss).ridge
+        self._fixing_ridge = self._loss.nats_per_unit * _FIXING_RIDGE * len(dataset)
+        stored_intercept = (
+            card.lines[_START].points / self._task.points_per_unit - self._scaling.offset
+        ) / self._scaling.scale
+        start_ridge = self._fixing_ridge if _START in constraints.fixed else 0.0
+        self._intercept = LineFeature(np.ones(len(dataset)), stored_intercept, start_ridge)
+        self._feature = lru_cache(max(_CACHED_VALUES // len(dataset), 4 * card.size))(self._make_feature)
 
-def _line(subject: Subject, points: float) -> Line:
-    return Line(points, slope=subject) if isinstance(subject, Slope) else Line(points, subject)
+        # The approximation is always that of the last model for which a move was estimated.
+        refitted, _ = self._fit_from_scratch(self.stored)
+        self._approximated = Candidate(self.stored, refitted.coefficients, math.inf)
+        self._approximation = QuadraticApproximation(self._raw_loss, self._raw(self._approximated))
+        self.refuted = {
+            number
+            for number, part in enumerate(self.stored, 1)
+            if refitted.cost_of_moving(number - 1, self._feature(part).prior) > tuning.REFUTING_EVIDENCE
+        }
 
+    def evaluate(self, parts: Parts) -> Candidate:
+        posterior, loss, is_monotone = self._fit(parts)
+        return Candidate(parts, posterior.coefficients, self._score(parts, loss) + (0 if is_monotone else VIOLATION))
 
-class _Cards(Search):
-    def __init__(self, card: Scorecard, fresh: Scorecard, dataset: Dataset, remit: Remit, work: Work) -> None:
-        stored, offered = (list(map(_subject, each.lines[1:])) for each in (card, fresh))
-        super().__init__(stored, offered, dataset, remit, work)
-        before, afresh = (answers(each, dataset).astype(np.float64) for each in (card, fresh))
-        self.card, self.loss = card, EstimateLoss(dataset, before, afresh)
-        self._is_relearned = np.array_equal(before, afresh)
-        self.fresh_losses = self.loss.of_rows(afresh)
-        self._unit = POINTS_TO_DOUBLE / math.log(2) if self.loss.is_chance else self.loss.unit  # points for a margin
-        self._ridge = self.loss.scale * (tuning.RISK_RIDGE if self.loss.is_chance else tuning.QUANTITY_RIDGE)
-        self._fixing_ridge = _FIXING_RIDGE * self.loss.scale * len(dataset)
-        start = (card.lines[0].points - self.loss.centre) / self._unit
-        self._start = Column(np.ones(len(dataset)), start, self._fixing_ridge if 0 in remit.fixed else 0.0)
-        self._column = lru_cache(max(_CACHED_CELLS // len(dataset), 4 * card.size))(self._new_column)
-        self._stored_points = np.array([each.prior for each in self._columns(self.stored)])
-        self._draft = Draft(self.stored, fitted(self.loss, self._columns(self.stored)).points, math.inf)
-        self._expansion = Expansion(self.loss, self._margins(self._draft))
-        points, covariance = self._expansion.solved(self._columns(self.stored))[0]
-        against = (points - self._stored_points) ** 2 / (2 * covariance.diagonal())
-        self.refuted = set((np.flatnonzero(against > tuning.REFUTING_NATS) + 1).tolist())
+    def estimate_score(self, parts: Parts, current: Candidate) -> float:
+        if current is not self._approximated:
+            self._approximated, self._approximation = (
+                current,
+                QuadraticApproximation(self._raw_loss, self._raw(current)),
+            )
+        _, loss = self._approximation.minimise(self._features(parts))
+        return self._score(parts, loss)
 
-    def judged(self, parts: Parts) -> Draft:
-        points, is_monotone = self._fitted(parts)
-        loss = penalised(self.loss, self._columns(parts), points.points)
-        return Draft(parts, points.points, self._score(parts, loss) + BREACH * (not is_monotone))
+    def row_gains(self, current: Candidate, index: int) -> tuple[Ints, Floats]:
+        coefficient = current.answers[index]
+        without_line = self._raw(current) - coefficient * self._feature(current.parts[index]).values
+        gains = self._raw_loss.of_rows(without_line) - self._raw_loss.of_rows(without_line + coefficient)
+        return np.arange(len(gains)), gains
 
-    def promise(self, parts: Parts, draft: Draft) -> float:
-        if draft is not self._draft:
-            self._draft, self._expansion = draft, Expansion(self.loss, self._margins(draft))
-        return self._score(parts, self._expansion.solved(self._columns(parts))[1])
+    def row_losses(self, current: Candidate) -> Floats:
+        return self._loss.of_rows(self._estimates(current))
 
-    def gains(self, draft: Draft, place: int) -> tuple[Ints, Floats]:
-        points = draft.answers[place]
-        without = self._margins(draft) - points * self._column(draft.parts[place]).heights
-        return np.arange(len(without)), losses(self.loss, without) - losses(self.loss, without + points)
-
-    def row_losses(self, draft: Draft) -> Floats:
-        return self.loss.of_rows(self._estimates(draft))
-
-    def leanings(self, draft: Draft) -> Iterable[Floats]:
-        return self.loss.leanings(self._estimates(draft))
+    def residuals(self, current: Candidate) -> Iterable[Floats]:
+        return self._loss.residuals(self._estimates(current))
 
     def insertions(self, parts: Parts, new: Part) -> Iterator[Parts]:
-        """After the last line that opens with the same column, or else last."""
-        lead = subject_terms(new.subject)[:1]
-        alike = [place for place, part in enumerate(parts, 1) if subject_terms(part.subject)[:1] == lead]
-        place = alike[-1] if alike else len(parts)
-        yield *parts[:place], new, *parts[place:]
+        """Order does not change a sum, so a new line goes after the last that begins with the same column, or last."""
+        first_term = body_terms(new.body)[:1]
+        after_same_term = [index for index, part in enumerate(parts, 1) if body_terms(part.body)[:1] == first_term]
+        index = after_same_term[-1] if after_same_term else len(parts)
+        yield *parts[:index], new, *parts[index:]
 
-    def own_moves(self, draft: Draft, place: int) -> Iterator[Parts]:
-        part = draft.parts[place]
-        if not isinstance(slope := part.subject, Slope):
+    def special_moves(self, current: Candidate, index: int) -> Iterator[Parts]:
+        """Move either end of a slope to one of a few quantiles, or of the allowed cuts."""
+        slope, origin = current.parts[index].body, current.parts[index].origin
+        if not isinstance(slope, Slope):
             return
-        values = term_values(Term.of(slope.column), self.dataset)
-        ends = self.scanner.cuts.get(slope.column)
-        if ends is None and np.isfinite(values).any():
-            ends = np.quantile(values[np.isfinite(values)], tuning.SLOPE_ENDS, method="nearest")
-        for end in () if ends is None else (float(f"{each:.3g}") for each in ends):
+        ends = self.finder.cuts.get(slope.column)
+        if ends is None:
+            values = term_values(Term.of(slope.column), self.dataset)
+            finite = values[np.isfinite(values)]
+            ends = np.quantile(finite, tuning.SLOPE_QUANTILES, method="nearest") if len(finite) else finite
+        for end in (float(f"{exact:.3g}") for exact in ends):
             for moved in (slope._replace(low=end), slope._replace(high=end)):
                 if moved.low < moved.high:
-                    yield *draft.parts[:place], self.part(moved, part.origin), *draft.parts[place + 1 :]
+                    yield *current.parts[:index], self.part(moved, origin), *current.parts[index + 1 :]
 
-    def has_sound_points(self) -> bool:
-        """Whether the stored points are what these rows give afresh, or as good as they can tell."""
-        stale = penalised(self.loss, self._columns(self.stored), self._stored_points)
-        gain = self.score(self.stored, stale) - self.judged(self.stored).score
-        return (self._is_relearned or gain < tuning.POINTS_NATS * self.card.size) and not self.card.breach(self.trends)
+    def stored_points_still_fit(self) -> bool:
+        """Whether the stored points are what the learner gives on these rows, or fit about as well as any others."""
+        stored_coefficients = np.array([feature.prior for feature in self._features(self.stored)])
+        stored_loss = self._raw_loss.total(self._raw(Candidate(self.stored, stored_coefficients, math.inf)))
+        refitting_gain = self.score(self.stored, stored_loss) - self.evaluate(self.stored).score
+        fit_as_well = self._equals_fresh or refitting_gain < tuning.REFITTED_LINE_COST * self._card.size
+        return fit_as_well and not self._card.breach(self.trends)
 
-    def lines(self, parts: Parts) -> list[Line]:
-        """With START first, and with points as people read them."""
-        lines = [_line(part.subject, 1.0) for part in parts]
-        units = np.array([self._unit / line.most for line in lines])
-        points = rounded(self._fitted(parts)[0], lines, units, is_chance=self.loss.is_chance)
+    def write_lines(self, parts: Parts) -> list[Line]:
+        """Return the lines of some parts, with rounded points and with START first."""
+        posterior, _, _ = self._fit(parts)
+        unscored = {index: _line(part.body, 0.0) for index, part in enumerate(parts)}
+        points, _ = round_points(posterior, unscored, self._task, self._scaling.scale, tuning.DIGIT_TOLERANCE)
         lines = [
-            self._as_stored(part) if part.origin in self.remit.fixed else replace(line, points=own)
-            for part, line, own in zip(parts, lines, points, strict=True)
+            self._with_stored_points(part) if part.origin in self.constraints.fixed else _line(part.body, points[index])
+            for index, part in enumerate(parts)
         ]
-        if self._breach(lines):  # by rounding, among lines that follow a trend only together
+        # Rounding can break a trend that several lines follow only together. Those lines then keep their stored points.
+        if Scorecard(self._card.attributes, self._task, (Line(0.0), *lines)).breach(self.trends):
             lines = [
-                self._as_stored(part) if self.trends.keys() & line.columns else line
+                self._with_stored_points(part) if self.trends.keys() & line.columns else line
                 for part, line in zip(parts, lines, strict=True)
             ]
-        if 0 in self.remit.fixed:
-            return [Line(self.card.lines[0].points), *lines]
-        margins = margins_of(self._columns(parts), np.append([line.points for line in lines] / units, 0.0))
-        start = self.loss.centre + self._unit * self._start_for(margins)
-        return [Line(float(round(start)) if self.loss.is_chance else self.card.target.shortened(start)), *lines]
+        if _START in self.constraints.fixed:
+            return [Line(self._card.lines[_START].points), *lines]
+        coefficients = np.array([*(line.points / self._points_per_coefficient(line) for line in lines), 0.0])
+        intercept = fit_intercept(self._raw_loss, self._raw(Candidate(parts, coefficients, math.inf)), self.work)
+        start = self._task.points_per_unit * (self._scaling.offset + self._scaling.scale * intercept)
+        return [Line(self._task.round_start(start)), *lines]
 
-    def _start_for(self, margins: Floats) -> float:
-        """What to add to all rows, so that the mean estimate is the rows' mean."""
-        low, high = -float(margins.max()) - 30, 30 - float(margins.min())
-        mean = (self.loss.mean - self.loss.centre) / self.loss.unit
-        while low < (middle := (low + high) / 2) < high and high - low > 1e-12:
-            is_short = np.average(expectation(self.loss, margins + middle), weights=self.loss.weights) < mean
-            low, high = (middle, high) if is_short else (low, middle)
-        return middle
+    # Fitting the coefficients
 
-    def _fitted(self, parts: Parts) -> tuple[Gaussian, bool]:
-        columns = self._columns(parts)
-        near = dict(zip(self._draft.parts, self._draft.answers.tolist(), strict=False))
-        if len(near.keys() ^ parts) > 2:
-            best = fitted(self.loss, columns)
+    def _fit(self, parts: Parts) -> tuple[Posterior, float, bool]:
+        """Return the best coefficients, their loss with the ridge penalty, and whether they follow the trends."""
+        features = self._features(parts)
+        design = design_of(features)
+        is_one_move_away = len(set(self._approximated.parts) ^ set(parts)) <= 2
+        if is_one_move_away:
+            start, _ = self._approximation.minimise(features)
+            posterior, loss = fit_coefficients(self._raw_loss, design, start.coefficients, MAX_NEWTON_STEPS, self.work)
         else:
-            best = refined(self.loss, columns, self._expansion.solved(columns)[0].points)
+            posterior, loss = self._fit_from_scratch(parts)
         if not self.trends:
-            return best, True
-        lines = [_line(part.subject, 1.0) for part in parts]
-        return held_to_trends(best, lines, [each.prior for each in columns], self.attributes)
+            return posterior, loss, True
+        lines = [_line(part.body, self._points_per_coefficient(_line(part.body, 0.0))) for part in parts]
+        posterior, is_monotone = enforce_trends(posterior, lines, np.asarray(design.prior), self.attributes.values())
+        loss = self._raw_loss.total(design.predict(posterior.coefficients)) + design.penalty(posterior.coefficients)
+        return posterior, loss, is_monotone
 
-    def _breach(self, lines: list[Line]) -> str | None:
-        return Scorecard(self.card.attributes, self.card.target, (Line(0.0), *lines)).breach(self.trends)
-
-    def _as_stored(self, part: Part) -> Line:
-        return _line(part.subject, self.card.lines[part.origin].points if part.origin else 0.0)
+    def _fit_from_scratch(self, parts: Parts) -> tuple[Posterior, float]:
+        """Start from the intercept alone. The stored points may lie where the loss is too flat for Newton's method."""
+        start = np.zeros(len(parts) + 1)
+        start[-1] = self._raw_loss.loss.best_constant(self._raw_loss.y, self._raw_loss.weights)
+        return fit_coefficients(self._raw_loss, design_of(self._features(parts)), start, MAX_NEWTON_STEPS, self.work)
 
     def _score(self, parts: Parts, loss: float) -> float:
-        breaches = self.remit.excess("budget", sum(len(subject_terms(part.subject)) for part in parts))
-        for part in parts if self.min_rows_needed else ():
-            breaches += part not in self.kept and self._rows(part) < self.min_rows_needed
-        return self.score(parts, loss) + BREACH * breaches
+        n_violations = self.constraints.excess("budget", sum(len(body_terms(part.body)) for part in parts))
+        if self.min_rows:
+            n_violations += sum(part not in self.kept and self._source_rows(part) < self.min_rows for part in parts)
+        return self.score(parts, loss) + VIOLATION * n_violations
 
-    def _rows(self, part: Part) -> float:
-        applies = matches(_line(part.subject, 0.0).tests, self.dataset)
-        return float(self.dataset.sampling_factors[self.dataset.labels[applies]].sum())
+    def _source_rows(self, part: Part) -> float:
+        return float(self.dataset.source_rows[matches(_line(part.body, 0.0).tests, self.dataset)].sum())
 
-    def _estimates(self, draft: Draft) -> Floats:
-        return self.loss.centre + self.loss.unit * expectation(self.loss, self._margins(draft))
+    def _estimates(self, candidate: Candidate) -> Floats:
+        return self._scaling.undo(self._loss.loss.inverse_link(self._raw(candidate)))
 
-    def _margins(self, draft: Draft) -> Floats:
-        return margins_of(self._columns(draft.parts), draft.answers)
+    def _raw(self, candidate: Candidate) -> Floats:
+        raw = np.zeros(len(self.dataset))
+        for feature, coefficient in zip(self._features(candidate.parts), candidate.answers.tolist(), strict=True):
+            raw += coefficient * feature.values
+        return raw
 
-    def _columns(self, parts: Parts) -> list[Column]:
-        return [*map(self._column, parts), self._start]
+    def _features(self, parts: Parts) -> list[LineFeature]:
+        return [*map(self._feature, parts), self._intercept]
 
-    def _new_column(self, part: Part) -> Column:
-        if isinstance(slope := part.subject, Slope):
-            values = term_values(Term.of(slope.column), self.dataset).clip(slope.low, slope.high)
-            heights = np.nan_to_num((values - slope.low) / (slope.high - slope.low))
+    def _make_feature(self, part: Part) -> LineFeature:
+        if isinstance(part.body, Slope):
+            distances = part.body.distance(term_values(Term.of(part.body.column), self.dataset))
+            values = distances / (part.body.high - part.body.low)
         else:
-            heights = matches(slope, self.dataset).astype(np.float64)
-        ridge = self._fixing_ridge if part.origin in self.remit.fixed else self._ridge
-        return Column(heights, self._as_stored(part).most / self._unit, ridge)
+            values = matches(part.body, self.dataset).astype(np.float64)
+        stored = self._with_stored_points(part)
+        ridge = self._fixing_ridge if part.origin in self.constraints.fixed else self._ridge
+        return LineFeature(values, stored.points / self._points_per_coefficient(stored), ridge)
+
+    def _with_stored_points(self, part: Part) -> Line:
+        """Return a part as a line with the points of its origin, or with none if it is new."""
+        return _line(part.body, self._card.lines[part.origin].points if part.origin else 0.0)
+
+    def _points_per_coefficient(self, line: Line) -> float:
+        return points_per_coefficient(line, self._task, self._scaling.scale)
+
+
+def _bodies(card: Scorecard) -> list[Body]:
+    return [line.slope or line.condition for line in card.lines[1:]]
+
+
+def _line(body: Body, points: float) -> Line:
+    return Line(points, slope=body) if isinstance(body, Slope) else Line(points, body)

@@ -1,152 +1,180 @@
-"""How badly some answers fit the rows, in nats. A class is its place among the classes, and NaN is unknown."""
+"""The loss of a model's answers on the new rows, in nats, so that it can be weighed against the cost of edits.
+
+An answer is a float: an estimate, or the index of a class, or NaN for no answer. `taken` is always an array of bitmaps,
+of shape (n_rules, n_words), with the rows that each rule of a list decides.
+"""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 
 import numpy as np
 
-from inductdb.arrays import Floats, Ints, Mask, Words
+from inductdb.arrays import Floats, Ints, Words
+from inductdb.ees.bitmaps import pack
 from inductdb.ees.dataset import Dataset
 from inductdb.learners.revision import tuning
-from inductdb.models import Quantity
-from inductdb.models.tasks.risk import PRIOR_ROWS
+from inductdb.search.linear import WeightedLoss, combine
+from inductdb.search.losses import loss_of
 
-_SUREST = 1e-6  # a written risk may be 0 or 1
-
-
-def packed(rows: Mask) -> Words:
-    return np.packbits(np.append(rows, np.zeros(-len(rows) % 64, dtype=np.bool_))).view(np.uint64)
+_MARGIN = 1e-6  # a written risk may be 0 or 1, which is scored as if it were this far from that
 
 
-def _planes(labels: Floats | Ints, classes: int) -> Words:
-    return np.array([packed(labels == label) for label in range(classes)])
-
-
-def _counts(taken: Words, planes: Words) -> Floats:
-    """For each plane and each rule, the rows that are in both."""
-    if len(planes) > len(taken):
-        return _counts(planes, taken).T
-    return np.array([np.bitwise_count(taken & plane).sum(axis=1) for plane in planes], dtype=np.float64)
-
-
-class Loss(ABC):
+class AnswerLoss(ABC):
     def __init__(self, dataset: Dataset) -> None:
-        self.dataset, self.weights = dataset, dataset.sample_weight
-        self.strata = _planes(dataset.labels, len(dataset.class_weights))
-        self.scale = 1.0
+        self.dataset = dataset
+        self.nats_per_unit = 1.0  # every loss is multiplied by this
+        self._label_bitmaps = _bitmaps_by_value(dataset.labels, len(dataset.class_weights))
 
     @abstractmethod
-    def of_rows(self, answers: Floats) -> Floats: ...
+    def of_rows(self, answers: Floats) -> Floats:
+        """Return the loss of each row, given its answer."""
 
     @abstractmethod
-    def leanings(self, answers: Floats) -> list[Floats]:
-        """For each way in which answers err, how much each row calls for a change."""
+    def residuals(self, answers: Floats) -> list[Floats]:
+        """Return, for each direction in which the answers could change, how much each row would gain from that."""
 
     def source_rows(self, taken: Words) -> Floats:
-        rows: Floats = np.einsum("i,ij->j", self.dataset.sampling_factors, _counts(taken, self.strata))
-        return rows
+        """Return the number of source rows that each rule decides."""
+        return combine(self.dataset.sampling_factors, _count_in_both(self._label_bitmaps, taken))
 
-    def _temper(self, usual: float, best: Floats) -> None:
-        """Among many rows even a trifle is sure, so a nat is never less than a share of what can be explained."""
-        explained = (self.of_rows(np.full(len(best), usual)) - self.of_rows(best)).sum()
-        self.scale /= max(tuning.EXPLAINED_SHARE * float(explained), 1.0)
+    def _discount_for_size(self, constant_answer: float, best_answers: Floats) -> None:
+        """Lower the weight of the loss if there are very many rows, since those would prove even a negligible change.
+
+        After this, a nat is at least a fixed share of what the best model gains over a constant.
+        """
+        constant_losses = self.of_rows(np.full(len(best_answers), constant_answer))
+        explainable = float((constant_losses - self.of_rows(best_answers)).sum())
+        self.nats_per_unit /= max(tuning.MIN_EXPLAINABLE_SHARE * explainable, 1.0)
 
 
-class DecisionLoss(Loss):
-    """Weighted errors, and a little for each decision against the stored model's, or against a fresh fit's.
+class ClassLoss(AnswerLoss):
+    """The weighted errors, plus a little for each row whose class differs from the stored model's or the fresh model's.
 
-    The first spares decisions. The second lends the learner's guard against chance, which mere errors lack.
+    The first addition keeps decisions stable. The second borrows the learner's guard against noise, which a plain count
+    of errors lacks.
     """
 
     def __init__(self, dataset: Dataset, stored: Floats, fresh: Floats) -> None:
+        """`stored` and `fresh` are those two models' answers for each row."""
         super().__init__(dataset)
-        self._advice: list[tuple[float, Floats]] = []
-        usual = float((dataset.class_counts * dataset.class_weights).argmax())
-        errors, best = min(((self.of_rows(each), each) for each in (stored, fresh)), key=lambda each: each[0].sum())
-        unexplained = errors.sum() / self.of_rows(np.full(len(dataset), usual)).sum()
-        lightest = float(self.weights.min())
-        # Chance moves a sum of errors further where they are heavy.
-        heft = (errors * self.weights).sum() / errors.sum() if errors.any() else lightest
-        self.scale = 1 / (heft * (tuning.ERRORS_PER_NAT[0] + tuning.ERRORS_PER_NAT[1] * unexplained))
-        self._temper(usual, best)
-        dissent = tuning.DISSENT_ERRORS * min(unexplained / tuning.NOISY_SHARE, 1.0)
-        self._advice = [(tuning.FLIP_ERRORS * lightest, stored), (dissent * lightest, fresh)]
-        self._advised = [(price, _planes(advice, len(self.strata))) for price, advice in self._advice]
+        self._references: list[tuple[float, Floats]] = []  # so that `of_rows` counts only errors for now
+        majority = float((dataset.class_counts * dataset.class_weights).argmax())
+        best = min(stored, fresh, key=lambda answers: self.of_rows(answers).sum())
+        errors = self.of_rows(best)
+        unexplained = errors.sum() / self.of_rows(np.full(len(dataset), majority)).sum()
+
+        # Luck moves a sum of errors further if the table is noisy, and if the rows in error have high weights.
+        lightest = float(dataset.sample_weight.min())
+        error_weight = (errors * dataset.sample_weight).sum() / errors.sum() if errors.any() else lightest
+        errors_per_nat = tuning.CLEAN_ERRORS_PER_NAT + tuning.NOISY_ERRORS_PER_NAT * unexplained
+        self.nats_per_unit = 1 / (error_weight * errors_per_nat)
+        self._discount_for_size(majority, best)
+
+        differing_from_fresh = tuning.DIFFERS_FROM_FRESH * min(unexplained / tuning.NOISY_SHARE, 1.0)
+        self._references = [(tuning.DIFFERS_FROM_STORED * lightest, stored), (differing_from_fresh * lightest, fresh)]
+        self._reference_bitmaps = [
+            (weight, _bitmaps_by_value(answers, len(self._label_bitmaps))) for weight, answers in self._references
+        ]
 
     def of_rows(self, answers: Floats) -> Floats:
-        losses: Floats = self.weights * np.where(
-            np.isnan(answers), tuning.UNKNOWN_ERRORS, answers != self.dataset.labels
-        )
-        for price, advice in self._advice:
-            losses += price * ((answers != advice) & ~np.isnan(advice + answers))
-        return self.scale * losses
+        errors = np.where(np.isnan(answers), tuning.UNKNOWN_ERROR, answers != self.dataset.labels)
+        losses: Floats = self.dataset.sample_weight * errors
+        for weight, reference in self._references:
+            both_answer = ~np.isnan(reference + answers)
+            losses += weight * ((answers != reference) & both_answer)
+        return self.nats_per_unit * losses
 
     def of_rules(self, taken: Words) -> Floats:
-        """For each rule, the loss of its rows under each class, and last if they are left unknown."""
-        weighed = _counts(taken, self.strata).T * self.dataset.class_weights
-        advised = np.sum([price * _counts(taken, planes).T for price, planes in self._advised], axis=0)
-        total, dissent = weighed.sum(axis=1, keepdims=True), advised.sum(axis=1, keepdims=True)
-        losses: Floats = np.hstack([total - weighed + dissent - advised, tuning.UNKNOWN_ERRORS * total])
-        return self.scale * losses
+        """Return each rule's loss for each class, and last for no answer, in shape (n_rules, n_classes + 1)."""
+        correct = _count_in_both(self._label_bitmaps, taken).T * self.dataset.class_weights
+        agreeing = np.sum([weight * _count_in_both(rows, taken).T for weight, rows in self._reference_bitmaps], axis=0)
+        total = correct.sum(axis=1, keepdims=True)
+        by_class = total - correct + agreeing.sum(axis=1, keepdims=True) - agreeing
+        losses: Floats = np.hstack([by_class, tuning.UNKNOWN_ERROR * total])
+        return self.nats_per_unit * losses
 
-    def leanings(self, answers: Floats) -> list[Floats]:
+    def residuals(self, answers: Floats) -> list[Floats]:
+        """The directions are the classes that are missed most."""
         labels = self.dataset.labels
-        missed = np.bincount(labels, self.weights * (answers != labels))
-        worst = [label for label in np.argsort(-missed, kind="stable")[: tuning.GROWN_CLASSES] if missed[label]]
-        return [self.scale * self.weights * (answers != label) * (labels == label) for label in worst]
+        errors = self.dataset.sample_weight * (answers != labels)
+        missed = np.bincount(labels, errors)
+        most_missed = [label for label in np.argsort(-missed, kind="stable")[: tuning.GROWN_CLASSES] if missed[label]]
+        return [self.nats_per_unit * errors * (labels == label) for label in most_missed]
 
 
-class EstimateLoss(Loss):
-    """The log loss of a risk, or the squared error of a quantity against the noise that the better model leaves."""
+class EstimateLoss(AnswerLoss):
+    """The task's own loss. A row without an answer is scored with the mean."""
 
     def __init__(self, dataset: Dataset, stored: Floats, fresh: Floats) -> None:
+        """`stored` and `fresh` are those two models' answers for each row. The better one shows how noisy y is."""
         super().__init__(dataset)
-        self.amounts = dataset.y.astype(np.float64)
-        self.mean = float(np.average(self.amounts, weights=self.weights))
-        self.is_chance = not isinstance(dataset.target, Quantity)
-        self.unit = 1.0 if self.is_chance else float(np.ptp(self.amounts)) or 1.0
-        self.centre = 0.0 if self.is_chance else self.mean
-        self.levels = (self.amounts - self.centre) / self.unit  # so that no square overflows
-        best = min(stored, fresh, key=lambda each: self.of_rows(each).sum())
-        if not self.is_chance:
-            residuals = self.levels - self._level(best)
-            self.scale = 1 / (max(float((residuals**2).mean()), tuning.MIN_NOISE * self.levels.var()) or 1.0)
-        self._temper(self.mean, best)
-        # A sum of amounts is then a sum of population counts, one for each bit.
-        self.steps = 1 if self.is_chance else 2**tuning.AMOUNT_BITS - 1
-        self.lowest = 0.0 if self.is_chance else float(self.levels.min())
-        whole = np.rint((self.levels - self.lowest) * self.steps).astype(np.int64)
-        self.bits = np.array([packed(whole >> bit & 1 == 1) for bit in range(self.steps.bit_length())])
+        self.loss = loss_of(dataset.target)
+        self.scaling = self.loss.scaling(dataset.y)
+        self.mean = float(np.average(dataset.y, weights=dataset.sample_weight))
+        self._y = self.scaling.apply(dataset.y)
+        self._constant_terms = dataset.sample_weight * self.loss.constant_term(self._y)
+
+        best = min(stored, fresh, key=lambda answers: self.of_rows(answers).sum())
+        null_loss = float(self.of_rows(np.full(len(dataset), self.mean)).sum())
+        unexplained = float(self.of_rows(best).sum()) / null_loss if null_loss else 1.0
+        self.nats_per_unit = 1 / self.loss.dispersion(max(unexplained, tuning.MIN_NOISE))
+        self._discount_for_size(self.mean, best)
+
+        # The target is rounded to a whole number of steps above its minimum, and each binary digit of that number gets
+        # a bitmap. The sum of the target over a rule's rows then follows from population counts.
+        self._lowest, width = float(dataset.y.min()), float(np.ptp(dataset.y)) or 1.0
+        shares = (dataset.y - self._lowest) / width
+        n_digits = 1 if np.isin(shares, (0, 1)).all() else tuning.TARGET_BITS
+        steps = np.rint(shares * (2**n_digits - 1)).astype(np.int64)
+        self._digit_bitmaps = np.array([pack((steps >> digit) & 1 == 1) for digit in range(n_digits)])
+        self._digit_values = width * 2.0 ** np.arange(n_digits) / (2**n_digits - 1)
+
+    @property
+    def on_raw_predictions(self) -> WeightedLoss:
+        """The same loss, as a function of a card's raw predictions."""
+        return WeightedLoss(self.loss, self._y, self.nats_per_unit * self.dataset.sample_weight)
 
     def of_rows(self, answers: Floats) -> Floats:
-        return self._of_groups(self.weights, self.levels, answers)
+        variable_terms = self.dataset.sample_weight * self.loss.at_means(self._y, self._scaled(answers), _MARGIN)
+        return self.nats_per_unit * (variable_terms + self._constant_terms)
 
-    def means(self, taken: Words) -> tuple[Floats, Floats]:
-        """The weight of each rule's rows, and their mean."""
-        weights = np.einsum("i,ij->j", self.dataset.class_weights, _counts(taken, self.strata))
-        places = self.dataset.class_weights[-1] * 2.0 ** np.arange(len(self.bits)) / self.steps
-        sums = np.einsum("i,ij->j", places, _counts(taken, self.bits))
-        return weights, self.centre + self.unit * (self.lowest + sums / np.where(weights, weights, 1))
-
-    def estimates(self, weights: Floats, means: Floats) -> Floats:
-        prior = PRIOR_ROWS * len(self.dataset) / sum(self.dataset.target.rows) if self.is_chance else 0.0
-        return (weights * means + prior * self.mean) / np.where(weights + prior, weights + prior, 1)
+    def weights_and_means(self, taken: Words) -> tuple[Floats, Floats]:
+        """Return the total weight of each rule's rows, and their weighted mean."""
+        class_weights = self.dataset.class_weights
+        weights = combine(class_weights, _count_in_both(self._label_bitmaps, taken))
+        # The rows above the minimum all have the last label: a risk's cases have it, and a quantity has no other.
+        sums = combine(class_weights[-1] * self._digit_values, _count_in_both(self._digit_bitmaps, taken))
+        return weights, self._lowest + sums / np.where(weights, weights, 1)
 
     def of_rules(self, weights: Floats, means: Floats, answers: Floats) -> Floats:
-        return self._of_groups(weights, (means - self.centre) / self.unit, answers)
+        """Return the loss of each rule's rows, without the part that no answer can change."""
+        losses = self.loss.at_means(self.scaling.apply(means), self._scaled(answers), _MARGIN)
+        return self.nats_per_unit * weights * losses
 
-    def leanings(self, answers: Floats) -> list[Floats]:
-        residuals = self.weights * (self.levels - self._level(answers))
-        pulls = residuals * np.sqrt(self.scale) * (1 if self.is_chance else 0.5)
-        return [pulls, -pulls]
+    def of_list(self, weights: Floats, means: Floats, answers: Floats) -> float:
+        """Return the total loss of rules that together decide all the rows."""
+        return float(self.of_rules(weights, means, answers).sum()) + self.nats_per_unit * self._constant_total
 
-    def _level(self, answers: Floats) -> Floats:
-        return (np.where(np.isnan(answers), self.mean, answers) - self.centre) / self.unit
+    @cached_property
+    def _constant_total(self) -> float:
+        return float(self._constant_terms.sum())
 
-    def _of_groups(self, weights: Floats, levels: Floats, answers: Floats) -> Floats:
-        """Less what does not depend on the answers, so that it adds up alike over rows and over rules."""
-        given = self._level(answers)
-        if not self.is_chance:
-            return self.scale * weights * given * (given / 2 - levels)
-        given = given.clip(_SUREST, 1 - _SUREST)
-        losses: Floats = -self.scale * weights * (levels * np.log(given) + (1 - levels) * np.log1p(-given))
-        return losses
+    def residuals(self, answers: Floats) -> list[Floats]:
+        """The directions are up and down."""
+        residuals = self.dataset.sample_weight * (self._y - self._scaled(answers))
+        gains = residuals * np.sqrt(self.nats_per_unit) * tuning.settings_for(self.loss).residual_scale
+        return [gains, -gains]
+
+    def _scaled(self, answers: Floats) -> Floats:
+        return self.scaling.apply(np.where(np.isnan(answers), self.mean, answers))
+
+
+def _bitmaps_by_value(values: Floats | Ints, n_values: int) -> Words:
+    return np.array([pack(values == value) for value in range(n_values)])
+
+
+def _count_in_both(first: Words, second: Words) -> Floats:
+    """Return the number of rows that each bitmap of `first` shares with each of `second`."""
+    if len(first) > len(second):  # the loop in Python runs over the shorter
+        return _count_in_both(second, first).T
+    return np.array([np.bitwise_count(second & bitmap).sum(axis=1) for bitmap in first], dtype=np.float64)

@@ -1,4 +1,4 @@
-"""The revision of a rulefamily: of classes, or of estimates."""
+"""Revising a rule list, of classes or of estimates."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -9,110 +9,119 @@ import numpy as np
 from inductdb.arrays import Floats, Words
 from inductdb.ees.dataset import Dataset
 from inductdb.learners.revision import tuning
-from inductdb.learners.revision.lists import ListSearch
-from inductdb.learners.revision.losses import DecisionLoss, EstimateLoss
-from inductdb.learners.revision.prices import Parts
-from inductdb.learners.revision.remit import Remit, Revision
-from inductdb.learners.revision.search import BREACH
-from inductdb.models import RuleFamily, Value
+from inductdb.learners.revision.constraints import Constraints, Revision
+from inductdb.learners.revision.edit_costs import Parts
+from inductdb.learners.revision.lists import Answers, ListSearch
+from inductdb.learners.revision.local_search import VIOLATION
+from inductdb.learners.revision.losses import ClassLoss, EstimateLoss
+from inductdb.models import Estimate, RuleFamily, Value
 from inductdb.models.monotone import first_violation, held_monotone
-from inductdb.models.records import typed
 from inductdb.work import Work
 
 
-def revised(family: RuleFamily, dataset: Dataset, remit: Remit, work: Work) -> Revision[RuleFamily]:
-    """Its estimates are those of the examples, and are still to be made on all the rows."""
-    if remit.keeps_all:
+def revise(family: RuleFamily, dataset: Dataset, constraints: Constraints, work: Work) -> Revision[RuleFamily]:
+    """Return the revised rules. The data set may be a sample, so the caller estimates them again on all the rows."""
+    if constraints.keeps_all:
         return Revision(family, {rule.number: rule.number for rule in family.rules})
-    predicts_number = dataset.target.predicts_number
-    otherwise = "unknown" if family.rules[-1].condition and not predicts_number else "majority"
-    learner = replace(remit, settings={**remit.settings, "otherwise": otherwise}).learner("anneal")
-    search = (_Estimates if predicts_number else _Classes)(family, learner.fit(dataset, work), dataset, remit, work)
-    parts, answers, _ = search.best()
+    search_type = _EstimateSearch if dataset.target.predicts_number else _ClassSearch
+    # If the stored list leaves some rows without a class, the fresh one may too.
+    otherwise = "unknown" if search_type is _ClassSearch and family.rules[-1].condition else "majority"
+    fresh = constraints.learner("anneal").with_setting("otherwise", otherwise).fit(dataset, work)
+    search = search_type(family, fresh, dataset, constraints, work)
+    parts, answers, _ = search.run()
     rules = search.rules(parts, answers)
     origins = {rule.number: origin for rule, origin in zip(rules, search.origins(parts), strict=False) if origin}
     return Revision(family.with_rules(rules), origins)
 
 
-class _Classes(ListSearch):
-    loss: DecisionLoss
+class _ClassSearch(ListSearch):
+    loss: ClassLoss
 
-    def loss_between(self, stored: Floats, fresh: Floats) -> DecisionLoss:
-        return DecisionLoss(self.dataset, stored, fresh)
+    def make_loss(self, stored: Floats, fresh: Floats) -> ClassLoss:
+        return ClassLoss(self.dataset, stored, fresh)
 
-    def number(self, answer: Value) -> float:
+    def encode(self, answer: Value) -> float:
         return float(self.dataset.target.values.index(answer))
 
-    def value(self, answer: float) -> Value:
+    def decode(self, answer: float) -> Value:
         return self.dataset.target.values[int(answer)]
 
-    def answered(self, parts: Parts, taken: Words, *, exactly: bool) -> tuple[Floats, float, float]:
-        # A draft leaves most rules the rows that they had, so each choice of a class is remembered.
-        origins, answering = self.origins(parts), len(parts) + self.has_else
-        keys = [(hash(rows.tobytes()), origins[place], place < answering) for place, rows in enumerate(taken)]
-        if new := [place for place, key in enumerate(keys) if key not in self._choices]:
-            for place, losses in zip(new, self.loss.of_rules(taken[new]), strict=True):
-                self._choices[keys[place]] = self._chosen(losses, origins[place], must_answer=place < answering)
-        answers, losses, prices = np.array([self._choices[key] for key in keys]).T
-        return answers.copy(), float(losses.sum()), float(prices.sum())
+    def best_answers(self, parts: Parts, taken: Words, *, exactly: bool) -> Answers:
+        # A move leaves most rules with the rows that they had, so the choice for each set of rows is remembered.
+        origins, n_rules = self.origins(parts), len(parts) + self.has_else
+        keys = [(hash(rows.tobytes()), origins[index], index < n_rules) for index, rows in enumerate(taken)]
+        if unseen := [index for index, key in enumerate(keys) if key not in self._choices]:
+            for index, losses in zip(unseen, self.loss.of_rules(taken[unseen]), strict=True):
+                self._choices[keys[index]] = self._best_class(losses, origins[index], must_answer=index < n_rules)
+        answers, losses, costs = np.array([self._choices[key] for key in keys]).T
+        return Answers(answers.copy(), float(losses.sum()), float(costs.sum()))
 
     @cached_property
     def _choices(self) -> dict[tuple[int, int | None, bool], tuple[float, float, float]]:
         return {}
 
-    def _chosen(self, losses: Floats, origin: int | None, *, must_answer: bool) -> tuple[float, float, float]:
-        """A rule's best class, with its loss and its price."""
-        prices, unknown = np.zeros_like(losses), len(losses) - 1
+    def _best_class(self, losses: Floats, origin: int | None, *, must_answer: bool) -> tuple[float, float, float]:
+        """Return a rule's best class, its loss and its cost, given the loss for each class and last for no answer."""
+        costs, no_answer = np.zeros_like(losses), len(losses) - 1
         if origin:
             stored = self.stored_answers[origin - 1]
-            prices[:] = BREACH if origin in self.remit.kept or np.isnan(stored) else tuning.CLASS_NATS
-            prices[unknown if np.isnan(stored) else int(stored)] = 0
+            must_stay = origin in self.constraints.kept or np.isnan(stored)
+            costs[:] = VIOLATION if must_stay else tuning.CHANGED_CLASS_COST
+            costs[no_answer if np.isnan(stored) else int(stored)] = 0
         if must_answer:
-            prices[unknown] = np.inf
-        best = int((losses + prices).argmin())
-        return np.nan if best == unknown else float(best), float(losses[best]), float(prices[best])
+            costs[no_answer] = np.inf
+        best = int((losses + costs).argmin())
+        return np.nan if best == no_answer else float(best), float(losses[best]), float(costs[best])
 
-    def refuted_by(self, taken: Words) -> set[int]:
+    def find_refuted(self, taken: Words) -> set[int]:
         losses = self.loss.of_rules(taken)[:-1, :-1]
-        stale = losses[np.arange(len(losses)), self.stored_answers[:-1].astype(np.intp)]
-        return set((np.flatnonzero(stale - losses.min(axis=1) > tuning.REFUTING_NATS) + 1).tolist())
+        stored_losses = losses[np.arange(len(losses)), self.stored_answers[:-1].astype(np.intp)]
+        return set((1 + np.flatnonzero(stored_losses - losses.min(axis=1) > tuning.REFUTING_EVIDENCE)).tolist())
 
 
-class _Estimates(ListSearch):
+class _EstimateSearch(ListSearch):
     loss: EstimateLoss
 
-    def loss_between(self, stored: Floats, fresh: Floats) -> EstimateLoss:
+    def make_loss(self, stored: Floats, fresh: Floats) -> EstimateLoss:
         return EstimateLoss(self.dataset, stored, fresh)
 
-    def number(self, answer: Value) -> float:
-        return typed(answer, float)
+    def encode(self, answer: Value) -> float:
+        return cast(float, answer)
 
-    def value(self, answer: float) -> Value:
+    def decode(self, answer: float) -> Value:
         return answer
 
-    def answered(self, parts: Parts, taken: Words, *, exactly: bool) -> tuple[Floats, float, float]:
-        weights, means = self.loss.means(taken)
-        answers = self.loss.estimates(weights, means)
-        fixed, price = [], 0.0
-        for place, origin in enumerate(self.origins(parts)):
-            if origin in self.remit.fixed:
-                fixed.append(place + 1)
-            if origin and (
-                origin in self.remit.fixed or not weights[place] or np.isnan(self.stored_answers[origin - 1])
-            ):
-                answers[place] = self.stored_answers[origin - 1]
-        if not self.has_else and (taken[-1] & ~self.stored_unanswered).any():
-            price = BREACH  # the loss would not notice, since it gives a row without an answer the mean
+    def best_answers(self, parts: Parts, taken: Words, *, exactly: bool) -> Answers:
+        weights, means = self.loss.weights_and_means(taken)
+        answers = self._shrunk(weights, means)
+        fixed_numbers, cost = [], 0.0
+        for index, origin in enumerate(self.origins(parts)):
+            if origin is None:
+                continue
+            is_fixed, stored = origin in self.constraints.fixed, self.stored_answers[origin - 1]
+            if is_fixed:
+                fixed_numbers.append(index + 1)
+            if is_fixed or not weights[index] or np.isnan(stored):
+                answers[index] = stored
+        if not self.has_else and (taken[-1] & ~self.stored_remainder).any():
+            cost = VIOLATION  # a row would lose its answer, which the loss would hardly notice
         if exactly and self.trends:
             counts = zip(np.rint(self.loss.source_rows(taken)).astype(int).tolist(), means.tolist(), strict=True)
-            rules = [replace(rule, counts=own) for rule, own in zip(self.rules(parts, answers), counts, strict=False)]
-            held = held_monotone(rules, self.attributes, self.dataset.target, fixed)
-            answers[: len(held)] = [cast(float, rule.label) for rule in held]
-            if fixed and first_violation(held, self.attributes):
-                price = BREACH
-        return answers, float(self.loss.of_rules(weights, means, answers).sum()), price
+            rules = [replace(rule, counts=pair) for rule, pair in zip(self.rules(parts, answers), counts, strict=False)]
+            monotone = held_monotone(rules, self.attributes, self.dataset.target, fixed_numbers)
+            answers[: len(monotone)] = [cast(float, rule.label) for rule in monotone]
+            if fixed_numbers and first_violation(monotone, self.attributes):
+                cost = VIOLATION
+        return Answers(answers, self.loss.of_list(weights, means, answers), cost)
 
-    def refuted_by(self, taken: Words) -> set[int]:
-        weights, means = self.loss.means(taken)
-        stale, new = (self.loss.of_rules(weights, means, each) for each in (self.stored_answers, means))
-        return set((np.flatnonzero(stale - new > tuning.REFUTING_NATS) + 1).tolist())
+    def _shrunk(self, weights: Floats, means: Floats) -> Floats:
+        """Return the estimates that the task gives rules with these means, before they are rounded."""
+        task = cast(Estimate, self.dataset.target)
+        prior_weight = task.prior_rows * len(self.dataset) / sum(task.rows)
+        totals = weights + prior_weight
+        return (weights * means + prior_weight * self.loss.mean) / np.where(totals, totals, 1)
+
+    def find_refuted(self, taken: Words) -> set[int]:
+        weights, means = self.loss.weights_and_means(taken)
+        evidence = self.loss.of_rules(weights, means, self.stored_answers) - self.loss.of_rules(weights, means, means)
+        return set((1 + np.flatnonzero(evidence > tuning.REFUTING_EVIDENCE)).tolist())

@@ -1,44 +1,62 @@
-"""Revision's tuned numbers. Losses and prices are in nats."""
+"""The tuned numbers of REVISE. Losses and costs are in nats. Each comment says what a change would trade."""
 
-# The price of a change
-TOUCH_NATS = 8.0  # to change a rule's condition at all; higher gathers the changes in fewer rules
-BOUND_NATS = 3.0  # to move or to state a threshold; higher ignores smaller shifts
-VALUE_NATS = 1.5  # to list or unlist a value, or the missing ones; higher keeps lists as they are
-TEST_NATS = 1.0  # to add a test, besides naming its column and its values; higher gives shorter rules
-DROPPED_TEST_NATS = 1.0  # higher keeps tests that turn away a few good rows
-RULE_NATS = 8.0  # to add a rule, besides its tests; below TOUCH_NATS, a new rule patches one that should be mended
-DROPPED_RULE_NATS = 12.0  # higher keeps rules that do a little harm
-CLASS_NATS = 12.5  # to change a class; below the last, a rule that has lost its point takes the ELSE's, and stays
-ORDER_NATS = 4.0  # for each rule that is out of its order; higher changes conditions instead
-POINTS_NATS = 0.5  # for each line, to refit an unchanged card; higher keeps its points for longer
-FRESH_SHARE = 0.1  # of its price, that a rule of a fresh fit pays; lower follows that fit sooner
+from typing import NamedTuple
 
-# What a change earns
-EXPLAINED_SHARE = 0.0004  # of what is explained, below which no nat is priced; higher spares large tables trifles
-SURPLUS_SHARE = 0.25  # that counts, of a gain beyond a fresh fit; higher improves on the learner, and fits more chance
-REFUTING_NATS = 8.0  # against its answer, for its rule to lose its standing; lower clears stale rules away sooner
-STALE_NATS = 2.0  # that dropping such a rule earns; higher clears away some that still help
-ERRORS_PER_NAT = 0.25, 2.0  # on clean rows, and more per share unexplained; higher changes fewer classes by chance
-FLIP_ERRORS = 0.1  # for each row whose class changes; higher changes fewer decisions, and mends less
-DISSENT_ERRORS = 0.4  # for each row that a fresh fit decides otherwise; higher follows it further, and keeps less
-NOISY_SHARE = 0.33  # unexplained, below which that falls, as errors then speak clearly; higher trusts them sooner
-UNKNOWN_ERRORS = 0.5  # for a row left unknown; higher answers more of them, less surely
-MIN_NOISE = 1e-4  # the share of a quantity's variance taken for noise; lower chases exact targets with more changes
+from inductdb.search.losses import Loss
+
+
+class LossSettings(NamedTuple):
+    """The numbers that are tuned for each loss. The defaults were tuned on the logistic loss."""
+
+    ridge: float = 2.0  # It pulls a line towards its stored points. Higher steadies rare lines, and keeps old points.
+    residual_scale: float = 1.0  # The gain of a row with a residual of 1, while a new rule is grown.
+
+
+_SETTINGS = {"squared": LossSettings(ridge=1.0, residual_scale=0.5)}
+
+
+def settings_for(loss: Loss) -> LossSettings:
+    return _SETTINGS.get(loss.name, LossSettings())
+
+
+# The cost of a change. "Rule" stands for a line too.
+EDIT_COST = 8.0  # For changing a rule's condition at all. Higher gathers the changes in fewer rules.
+BOUND_COST = 3.0  # For moving or adding a threshold. Higher ignores smaller shifts.
+VALUE_COST = 1.5  # For listing or removing a value, or OR IS NULL. Higher keeps lists as they are.
+NEW_TEST_COST = 1.0  # For adding a test, besides its column and its values. Higher gives shorter rules.
+DROPPED_TEST_COST = 1.0  # Higher keeps tests that exclude a few good rows.
+NEW_RULE_COST = 8.0  # Besides its tests. Below EDIT_COST, new rules would patch those that should be edited.
+DROPPED_RULE_COST = 12.0  # Higher keeps rules that do a little harm.
+CHANGED_CLASS_COST = 12.5  # Below DROPPED_RULE_COST, a useless rule would take the class of the ELSE and stay.
+MOVED_RULE_COST = 4.0  # For each rule that is out of its stored order. Higher changes conditions instead.
+REFITTED_LINE_COST = 0.5  # For each line, to refit a card whose lines all stay. Higher keeps its points for longer.
+FRESH_DISCOUNT = 0.1  # The share of its cost that a rule of the fresh model pays. Lower follows that model sooner.
+
+# The gain of a change
+MIN_EXPLAINABLE_SHARE = 0.0004  # A nat is at least this share of all that is explainable. Higher changes less.
+GAIN_PAST_FRESH = 0.25  # The share that counts of a gain over the fresh model. Higher fits more noise.
+REFUTING_EVIDENCE = 8.0  # A stored answer that loses this much is refuted. Lower drops outdated rules sooner.
+REFUTED_RULE_REWARD = 2.0  # For dropping a refuted rule. Higher drops some that still help.
+MIN_NOISE = 1e-4  # At least this share of the loss is taken for noise. Lower chases exact targets with more changes.
+
+# The loss of classes, counted in errors
+CLEAN_ERRORS_PER_NAT = 0.25  # The errors that make a nat in a clean table,
+NOISY_ERRORS_PER_NAT = 2.0  # and the further ones for each unit of unexplained loss. Higher changes less by luck.
+DIFFERS_FROM_STORED = 0.1  # For a row whose class changes. Higher changes fewer decisions, and corrects fewer.
+DIFFERS_FROM_FRESH = 0.4  # For a row that the fresh model decides otherwise. Higher follows it more, and keeps less.
+NOISY_SHARE = 0.33  # With less unexplained, that falls in proportion, since errors are then clear evidence.
+UNKNOWN_ERROR = 0.5  # For a row without an answer. Higher answers more of them, less surely.
 
 # The search
-BINS = 64  # of an ordered column, while one is chosen for a new test; more choose more surely, and more slowly
-SLACK = 0.3  # the loss that is worth a rounder threshold; higher gives shorter numbers
-GROWN_TESTS = 4  # in a rule that is grown from the errors; more find narrower ones, each at a pass over the rows
-GROWN_CLASSES = 3  # the most missed, for which a rule is grown; more mend more in a round, in more time
-PLACES = 8  # that are tried for a new rule; more spare reordering it, and slow long lists
-KIN = 16  # of the fresh or the dropped parts, that are tried at one site; more suit long models, in more time
-EFFORT = 1_000_000  # parts, over all the drafts that a descent tries; more let longer models finish, in more time
-FINALISTS = 3  # of a site's proposals, that are judged exactly; more outlast more that only look good
-AMOUNT_BITS = 20  # of a quantity, as rules' sums are counted; more resolve it beside an outlier, more slowly
-
-# A card's points
-RISK_RIDGE = 2.0  # the precision that holds a line's log odds near the stored ones; higher steadies rare lines
-QUANTITY_RIDGE = 1.0  # the same, in rows; higher also lets stale points linger
-NEWTON_STEPS, SETTLED_NATS = 30, 0.02  # the most steps of a fit, and the gain at which it stops; more is more exact
-DIGIT_NATS = 0.05  # that are worth dropping a third digit of some points; higher gives shorter points
-SLOPE_ENDS = 0.0, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 1.0  # the quantiles tried; more are finer, and slower
+MAX_BINS = 64  # Of an ordered column, while the column of a new test is chosen. More choose more surely, and slowly.
+MAX_CATEGORIES = 1000  # A new test lists only so many of a column's commonest values. The time grows with the square.
+TOLERANCE = 0.3  # The loss that a rounder threshold is worth. Higher gives shorter numbers.
+DIGIT_TOLERANCE = 0.05  # The loss that dropping a third digit of some points is worth.
+GROWN_TESTS = 4  # The most tests of a rule that is grown from residuals. Each costs a pass over the rows.
+GROWN_CLASSES = 3  # A rule is grown for each of so many classes that are missed most.
+POSITIONS = 8  # The positions that are tried for a rule. More need less reordering, and slow long lists.
+PARTS_TRIED = 16  # The fresh or dropped parts that one move tries. More suit long models, in more time.
+EFFORT = 1_000_000  # The parts in all the candidates that one descent tries. More let longer models finish.
+FINALISTS = 3  # The candidates of a move that are scored exactly. More get past those that only look good.
+TARGET_BITS = 20  # The precision of a quantity in a rule's mean. More resolve it beside an outlier, more slowly.
+SLOPE_QUANTILES = 0.0, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 1.0  # The ends that are tried for a slope.

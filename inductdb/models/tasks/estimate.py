@@ -21,6 +21,9 @@ class Estimate(Task):
     predicts_number = True
     tables = MappingProxyType({"questions": ("question",), "estimates": ("rule",)})
     details = ()
+    points_per_unit: ClassVar[float] = 1.0
+    has_whole_points: ClassVar[bool] = False
+    prior_rows: ClassVar[int] = 0
     max_points: ClassVar[float]  # of a scorecard, past which its estimate could overflow
     points_to_double: ClassVar[int | None] = None  # the odds, where a scorecard's points stand for odds
 
@@ -38,6 +41,9 @@ class Estimate(Task):
         """With the digits that matter."""
 
     # A scorecard's points, which are the estimate itself unless the question says otherwise
+
+    def round_start(self, points: float) -> float:
+        return float(round(points)) if self.has_whole_points else self.shortened(points)
 
     def points_for(self, estimate: float) -> float:
         return estimate

@@ -32,6 +32,7 @@ class Quantity(Estimate):
     """All its rows are one stratum."""
 
     noun = "quantity"
+    loss = "squared"
     known = "a number"
     measures = QUANTITY_MEASURES
     trial_figures = ("r2", "rmse")

@@ -27,6 +27,10 @@ class Risk(Estimate):
     """Its one legal value is the one in question. Its strata are the rows without that value, and those with it."""
 
     noun = "risk"
+    loss = "logistic"
+    points_per_unit = POINTS_TO_DOUBLE / math.log(2)
+    has_whole_points = True
+    prior_rows = PRIOR_ROWS
     measures = RISK_MEASURES
     trial_figures = ("auc", "log_loss")
     max_points = 1000 * POINTS_TO_DOUBLE

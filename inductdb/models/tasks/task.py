@@ -33,6 +33,7 @@ class Task(Attribute, ABC):
     """
 
     noun: ClassVar[str]
+    loss: ClassVar[str | None] = None
     known: ClassVar[str] = "a class"  # what a row must have to count
     predicts_number: ClassVar[bool]  # so its answer is a number, and not one of the column's values
     tables: ClassVar[Mapping[str, tuple[str, ...]]]  # of the knowledge base, with the columns that order their rows

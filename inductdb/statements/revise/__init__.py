@@ -20,18 +20,18 @@ from inductdb.binding.storing import store_version
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.learners.recording import inherited_settings
-from inductdb.learners.revision.remit import Remit, Revision
+from inductdb.learners.revision.constraints import Constraints, Revision
 from inductdb.models import Model, Predictor, RuleFamily, Scorecard, Stored, Value
 from inductdb.models.conditions import is_null_test
 from inductdb.models.monotone import held_monotone
 from inductdb.models.ranks import as_stored
 from inductdb.statements.declaration import Statement
-from inductdb.statements.revise.changes import Entry, changes, line_entries, rule_entries
+from inductdb.statements.revise.changes import Entry, describe_changes, line_entries, rule_entries
 from inductdb.statements.revise.reading import problem_for, without_leaks
 from inductdb.storage.encoding import load_dataset
 from inductdb.wording import one_line
 
-_MIN_ROWS = 30  # to estimate a rule again
+_MIN_ROWS = 30  # with fewer rows, a rule that was learned from many keeps its estimate
 
 
 @nodes.node
@@ -42,61 +42,63 @@ class Revise(nodes.Statement):
     alias: nodes.Name | None = None
 
 
-class _Reviser(NamedTuple):
+class _Method(NamedTuple):
+    """How one kind of model is revised."""
+
     takes: type[Predictor]
     module: str  # under inductdb.learners.revision, imported when first used
-    learner: str
-    estimated: Callable[[Any, Mapping[str, int], dict[int, Value], Collection[int]], Predictor]
+    learner: str  # it fits the fresh model, and sets the size of the sample
+    reestimate: Callable[[Any, Mapping[str, int], dict[int, Value], Collection[int]], Predictor]
     entries: Callable[[Any], dict[int, Entry]]
 
 
-def _reestimated(
-    family: RuleFamily, trends: Mapping[str, int], standing: dict[int, Value], fixed: Collection[int]
+def _reestimate_rules(
+    family: RuleFamily, trends: Mapping[str, int], retained: dict[int, Value], fixed: Collection[int]
 ) -> RuleFamily:
-    """A rule that takes no rows keeps its estimate."""
+    """Estimate each rule from its counts on all the rows. Those in `retained`, and those without rows, keep theirs."""
     target = family.target
     if not target.predicts_number:
         return family
     rules = [
-        replace(rule, label=standing.get(rule.number, target.best_answer(rule.counts)))
+        replace(rule, label=retained.get(rule.number, target.best_answer(rule.counts)))
         if rule.counts and target.total(rule.counts)
-        else replace(rule, label=standing.get(rule.number, rule.label))
+        else replace(rule, label=retained.get(rule.number, rule.label))
         for rule in family.rules
     ]
     return family.with_rules(held_monotone(rules, family.with_trends(trends), target, fixed))
 
 
-_REVISERS = [
-    _Reviser(RuleFamily, "rules", "anneal", _reestimated, rule_entries),
-    _Reviser(Scorecard, "cards", "points", lambda card, *_: card, line_entries),
+_METHODS = [
+    _Method(RuleFamily, "rules", "anneal", _reestimate_rules, rule_entries),
+    _Method(Scorecard, "cards", "points", lambda card, *_: card, line_entries),
 ]
 
 
 def revise(node: Revise, context: Context) -> Outcome:
-    reviser, stored = _loaded(node.model, context)
-    kept = _kept(node, stored.model)
+    method, stored = _load(node.model, context)
+    kept = _kept_numbers(node, stored.model)
     context.require_writable()
     source = open_source(node.source, context, materialize=True, text=stored.model.text_columns)
     spec, keeps_all = stored.spec, node.keep is True
     problem = problem_for(stored, source, context, learning=not keeps_all)
     # What a person decided for missing values stays, even if no row here lacks the column.
-    guards = {number for number in spec.written if is_null_test(stored.model.part_conditions.get(number, ()))}
-    fixed = () if keeps_all else (kept & spec.written) | guards
-    remit = Remit(inherited_settings(spec), kept | guards, keeps_all, fixed)
+    null_rules = {number for number in spec.written if is_null_test(stored.model.part_conditions.get(number, ()))}
+    fixed = () if keeps_all else (kept & spec.written) | null_rules
+    constraints = Constraints(inherited_settings(spec), kept | null_rules, keeps_all, fixed)
     rows = sum(problem.target.rows)
-    max_rows = remit.learner(reviser.learner).max_rows(len(problem.attributes))
-    model, origins = _revised(stored, reviser, problem, remit, max_rows, context)
-    if max_rows < rows and _unmet_limits(model, origins, remit, stored):
+    max_rows = constraints.learner(method.learner).max_rows(len(problem.attributes))
+    model, origins = _search_and_count(stored, method, problem, constraints, max_rows, context)
+    if max_rows < rows and _unmet_limits(model, origins, constraints, stored):
         # A rule that met min_rows in the sample can fall short of it in the whole source.
-        model, origins = _revised(stored, reviser, problem, remit, rows, context)
+        model, origins = _search_and_count(stored, method, problem, constraints, rows, context)
     elif max_rows < rows and not keeps_all:
         context.notice(f"searching a sample of {max_rows:,} of the {rows:,} rows, and counting on all")
-    if unmet := _unmet_limits(model, origins, remit, stored):
+    if unmet := _unmet_limits(model, origins, constraints, stored):
         hint = "; the rules before a kept one stay with it, unless they cannot take its rows" if kept else ""
         raise Error(f"no revision was found within the limits of {stored}: {unmet[0]}{hint}")
     if rows < (before := sum(stored.model.target.rows)) / 2:
         context.notice(f"{stored} rests on {before:,} rows, and this revision on {rows:,} alone; add the old rows too")
-    old, new = reviser.entries(stored.model), reviser.entries(model)
+    old, new = method.entries(stored.model), method.entries(model)
     written = frozenset(
         number for number, origin in origins.items() if origin in spec.written and new[number] == old[origin]
     )
@@ -104,27 +106,32 @@ def revise(node: Revise, context: Context) -> Outcome:
     spec = replace(
         spec,
         required_if_tested=tuple(sorted({*spec.required_if_tested, *model.required})),
-        written=written & guards if keeps_all else written,
+        written=written & null_rules if keeps_all else written,
     )
     outcome = store_version(name, model, spec, context, operator="revise", source=source, parent=stored)
-    is_sound = old == new and not kept  # what is kept may need a change that it cannot have
-    report = [f"nothing in {stored} needs to change"] if is_sound else changes(stored, old, new, origins)
+    is_unchanged = old == new and not kept  # a kept rule may need a change that it was not allowed
+    report = [f"nothing in {stored} needs to change"] if is_unchanged else describe_changes(stored, old, new, origins)
     return replace(outcome, text="\n".join([outcome.text or "", *(f"-- {one_line(line)}" for line in report)]))
 
 
-def _revised(
-    stored: Stored[Predictor], reviser: _Reviser, problem: Problem, remit: Remit, max_rows: int, context: Context
+def _search_and_count(
+    stored: Stored[Predictor],
+    method: _Method,
+    problem: Problem,
+    constraints: Constraints,
+    max_rows: int,
+    context: Context,
 ) -> Revision[Predictor]:
-    """Search at most so many rows, and then count and estimate on all of them."""
-    seed = remit.learner(reviser.learner).seed
+    """Search a sample of at most `max_rows` rows, and then count and estimate on all the rows."""
+    seed = constraints.learner(method.learner).seed
     dataset = load_dataset(context.engine, problem.labelled, problem.attributes, problem.target, max_rows, seed)
     dataset = without_leaks(dataset, stored.model, context)
-    read = {each.name: as_stored(each) for each in problem.attributes}
-    attributes = tuple(read.get(each.name, each) for each in stored.model.attributes)
+    updated = {attribute.name: as_stored(attribute) for attribute in problem.attributes}
+    attributes = tuple(updated.get(attribute.name, attribute) for attribute in stored.model.attributes)
     start = replace(stored.model, attributes=attributes, target=problem.target)
     context.work.begin(f"revising {stored.name}")
-    search = import_module(f"inductdb.learners.revision.{reviser.module}").revised
-    model, origins = context.work.aside(lambda: search(start, dataset, remit, context.work))
+    search = import_module(f"inductdb.learners.revision.{method.module}").revise
+    model, origins = context.work.aside(lambda: search(start, dataset, constraints, context.work))
     if stored.model.required or is_learned_with_requires(stored.spec):
         newly_tested = model.tested - stored.model.tested
         model = with_inherited_requirement(model, {*model.required, *(newly_tested & problem.complete)}, stored.spec)
@@ -132,20 +139,22 @@ def _revised(
     fixed = {
         number: answer
         for number, origin in origins.items()
-        if origin in remit.fixed and (answer := stored.model.answers[origin]) is not None
+        if origin in constraints.fixed and (answer := stored.model.answers[origin]) is not None
     }
-    standing = _standing(stored.model, model, origins) | fixed
-    return Revision(reviser.estimated(model, stored.spec.monotone, standing, fixed), origins)
+    retained = _answers_to_retain(stored.model, model, origins) | fixed
+    return Revision(method.reestimate(model, stored.spec.monotone, retained, fixed), origins)
 
 
-def _unmet_limits(model: Predictor, origins: dict[int, int], remit: Remit, stored: Stored[Predictor]) -> list[str]:
-    """A kept rule is exempt from the limits."""
-    exempt = [number for number, origin in origins.items() if origin in remit.kept]
+def _unmet_limits(
+    model: Predictor, origins: dict[int, int], constraints: Constraints, stored: Stored[Predictor]
+) -> list[str]:
+    """Describe each limit that the revised model exceeds. A kept rule is exempt."""
+    exempt = [number for number, origin in origins.items() if origin in constraints.kept]
     return [*broken_rule_constraints(model, stored.spec, exempt), *exceeded_size_limits(model, stored.spec, exempt)]
 
 
-def _standing(old: Predictor, new: Predictor, origins: dict[int, int]) -> dict[int, Value]:
-    """The stored answers of the parts that now have too few rows to overrule what their many rows said."""
+def _answers_to_retain(old: Predictor, new: Predictor, origins: dict[int, int]) -> dict[int, Value]:
+    """Return the stored answers of the rules that now have too few rows to overrule them."""
     return {
         number: answer
         for number, origin in origins.items()
@@ -154,20 +163,20 @@ def _standing(old: Predictor, new: Predictor, origins: dict[int, int]) -> dict[i
     }
 
 
-def _loaded(name: nodes.ModelName, context: Context) -> tuple[_Reviser, Stored[Predictor]]:
+def _load(name: nodes.ModelName, context: Context) -> tuple[_Method, Stored[Predictor]]:
     stored = context.load(name, Model)
-    for reviser in _REVISERS:
-        if stored.suits(reviser.takes):
-            return reviser, stored.taken_as(reviser.takes)
+    for method in _METHODS:
+        if stored.suits(method.takes):
+            return method, stored.taken_as(method.takes)
     hint = "; CONVERT ... TO RULES makes one of a tree" if stored.suits(Predictor) else ""
     raise Error(f"{stored.name} is a {stored.model.noun}; REVISE takes a scorecard or a rulefamily{hint}", name.at)
 
 
-def _kept(node: Revise, model: Predictor) -> frozenset[int]:
+def _kept_numbers(node: Revise, model: Predictor) -> frozenset[int]:
     numbers = model.answers.keys()
     if isinstance(node.keep, bool):
         return frozenset(numbers)
-    return frozenset(whole_number(each, f"a {model.part}'s number", min(numbers), max(numbers)) for each in node.keep)
+    return frozenset(whole_number(kept, f"a {model.part}'s number", min(numbers), max(numbers)) for kept in node.keep)
 
 
 STATEMENT = Statement(

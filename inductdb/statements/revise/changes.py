@@ -1,9 +1,9 @@
-"""What a revision did, in words."""
+"""The report that REVISE prints: what was kept, changed, added, moved and dropped."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from inductdb.learners.revision.prices import in_order
+from inductdb.learners.revision.edit_costs import longest_increasing_subsequence
 from inductdb.models import Predictor, RuleFamily, Scorecard, Stored, condition_text, literal
 from inductdb.wording import listed
 
@@ -12,17 +12,15 @@ class Entry(NamedTuple):
     """A rule or a line in words."""
 
     text: str
-    subject: str  # what must stay for it to count as kept; an estimate or some points may move
+    identity: str  # it counts as kept if this stays the same, even where its estimate or its points change
     answer: str
 
 
 def rule_entries(family: RuleFamily) -> dict[int, Entry]:
     entries = {}
     for rule in family.rules:
-        opening, answer = (
-            f"IF {condition_text(rule.condition)} THEN" if rule.condition else "ELSE",
-            literal(rule.label),
-        )
+        opening = f"IF {condition_text(rule.condition)} THEN" if rule.condition else "ELSE"
+        answer = literal(rule.label)
         text = f"{opening} {answer}"
         entries[rule.number] = Entry(text, opening if family.target.predicts_number else text, answer)
     return entries
@@ -37,18 +35,19 @@ def line_entries(card: Scorecard) -> dict[int, Entry]:
     return entries
 
 
-def changes(
+def describe_changes(
     stored: Stored[Predictor], old: Mapping[int, Entry], new: Mapping[int, Entry], origins: Mapping[int, int]
 ) -> Iterator[str]:
+    """Yield the lines of the report. Both mappings of entries are by number, and `origins` leads from new to old."""
     part = stored.model.part
 
     def named(number: int) -> str:
         return f"{number}" if origins[number] == number else f"{number} (was {origins[number]})"
 
-    kept = [number for number, origin in origins.items() if new[number].subject == old[origin].subject]
+    kept = [number for number, origin in origins.items() if new[number].identity == old[origin].identity]
     numbers = f": {listed(map(named, kept), most=len(kept))}" if kept else ""
     yield f"kept {len(kept)} of the {len(old)} {part}s of {stored}{numbers}"
-    unmoved = in_order(list(origins.values()))
+    unmoved = longest_increasing_subsequence(list(origins.values()))
     for number, entry in new.items():
         if number not in origins:
             yield f"added {part} {number}: {entry.text}"
@@ -62,6 +61,6 @@ def changes(
             yield f"estimated {part} {named(number)} again: from {before.answer} to {entry.answer}"
         if origins[number] not in unmoved:
             yield f"moved {part} {named(number)}"
-    yield from (
-        f"dropped old {part} {each}: {entry.text}" for each, entry in old.items() if each not in origins.values()
-    )
+    for number, entry in old.items():
+        if number not in origins.values():
+            yield f"dropped old {part} {number}: {entry.text}"

@@ -1,0 +1,142 @@
+"""The rounds of the search. Each proposes a pool of features around the card, and chooses the whole card from it."""
+
+from random import Random
+
+import numpy as np
+
+from inductdb.arrays import Floats, Ints
+from inductdb.ees.sampling import random_keys
+from inductdb.learners.options import PointsOptions
+from inductdb.learners.points import tuning
+from inductdb.learners.points.candidates import CandidateGenerator
+from inductdb.learners.points.features import Complexity, Feature, Ramp
+from inductdb.learners.points.gram import LeastSquares, least_squares_at, normal_equations
+from inductdb.learners.points.objective import Card, Objective, relative_ridges
+from inductdb.learners.points.space import FeatureSpace
+from inductdb.learners.points.subsets import Pool, best_subset
+from inductdb.search.linear import fit_coefficients, project
+from inductdb.work import Work
+
+
+class ColumnGeneration:
+    def __init__(self, space: FeatureSpace, options: PointsOptions, work: Work) -> None:
+        self.space, self._budget, self._work = space, options.budget, work
+        self._generator = CandidateGenerator(space, Random(options.seed))
+        self._kernel_random = random_keys(1, options.seed)
+        self._runners_up: list[Feature] = []  # features that were often tried in the last round, and stay in the pool
+        self._is_finely_binned: list[bool] = (~space.ees.nominal & (space.ees.n_bins >= tuning.FINE_BINS)).tolist()
+
+    def improve(self, card: Card, objective: Objective, n_rounds: int) -> Card:
+        """Return the best card of some rounds.
+
+        A round works on an approximation of the loss, so it can make the card worse. The next one still goes on from
+        it.
+        """
+        best = card._replace(score=self._score(card, objective))
+        for n_done in range(n_rounds):
+            self._work.advance(n_done / n_rounds)
+            raw = card.predict()
+            problem = least_squares_at(self.space, raw, *objective.weighted_loss.derivatives(raw))
+            candidates = [*card.features, *self._runners_up, *self._generator.candidates(card, problem, objective)]
+            card = self._choose(card, raw, candidates, objective, problem)
+            if card.score < best.score:
+                best = card
+        return best
+
+    def _score(self, card: Card, objective: Objective) -> float:
+        ridge_penalty = objective.design(card.features, card.design_matrix).penalty(card.coefficients)
+        complexities = filter(None, map(self.space.complexity, card.features))
+        return objective.weighted_loss.total(card.predict()) + ridge_penalty + sum(map(objective.penalty, complexities))
+
+    def _choose(
+        self, card: Card, raw: Floats, candidates: list[Feature], objective: Objective, problem: LeastSquares
+    ) -> Card:
+        """Return the best card that can be made of the candidates, fitted to the true loss."""
+        complexities = {
+            feature: complexity
+            for feature in dict.fromkeys(candidates)
+            if (complexity := self.space.complexity(feature))
+        }
+        features = sorted(complexities, key=lambda feature: isinstance(feature, Ramp))
+        self._work.check()
+        pool = self._pool(features, [complexities[feature] for feature in features], objective, problem)
+        self._work.check()
+        start = np.array([features.index(feature) for feature in card.features])
+        selection = best_subset(pool, start, objective.settings.n_moves, self._kernel_random)
+        most_tried = (-selection.times_added).argsort(kind="stable")[: tuning.RUNNERS_UP]
+        self._runners_up = [features[index] for index in most_tried if selection.times_added[index]]
+
+        chosen = [features[index] for index in selection.features]
+        known = dict(zip(card.features, card.design_matrix, strict=True))
+        matrix = np.array([known[feature] if feature in known else self.space.values(feature) for feature in chosen])
+        # The least-squares solution may overshoot, so Newton's method starts from the best match of the old
+        # predictions.
+        nearest_to_old = project(selection.inverse_gram, project(matrix, problem.hessians * raw))
+        posterior, loss = fit_coefficients(
+            objective.weighted_loss,
+            objective.design(chosen, matrix),
+            nearest_to_old,
+            tuning.NEWTON_STEPS,
+            self._work,
+            covariance=selection.inverse_gram,
+        )
+        return Card(chosen, posterior.coefficients, matrix, loss + float(pool.penalties[selection.features].sum()))
+
+    def _pool(
+        self, features: list[Feature], complexities: list[Complexity], objective: Objective, problem: LeastSquares
+    ) -> Pool:
+        conjunctions = [feature for feature in features if not isinstance(feature, Ramp)]
+        ramps = [feature for feature in features if isinstance(feature, Ramp)]
+        gram, Xty, source_rows = normal_equations(self.space, problem, conjunctions, ramps)
+        penalties = np.array([objective.penalty(complexity) for complexity in complexities])
+        covers_too_few = 1 + np.flatnonzero(source_rows[1:] < self.space.min_rows)
+        penalties[covers_too_few] = np.inf
+        ridges = objective.ridge * relative_ridges(features)
+        min_variances = _min_variances(gram, ridges)
+        gram[np.diag_indices(len(gram))] += ridges
+        return Pool(
+            gram=gram,
+            Xty=Xty,
+            n_conditions=np.array([complexity.n_conditions for complexity in complexities]),
+            penalties=penalties,
+            required_signs=np.array([complexity.required_sign for complexity in complexities]),
+            min_variances=min_variances,
+            intervals=self._exclusion_intervals(features),
+            budget=self._budget,
+        )
+
+    def _exclusion_intervals(self, features: list[Feature]) -> Ints:
+        """Return an interval for each feature, such that those of two features overlap if a card may not have both.
+
+        That holds for overlapping ramps of one attribute, and for two conjunctions that differ by a single narrow bin.
+        Such a pair would only imitate a threshold inside that bin, which one line gets when its threshold is refined.
+        Features that could exclude each other form a family, and each family has its own stretch of the number line.
+        """
+        stretch = (tuning.MAX_BINS + 3) * self.space.max_conditions
+        families: dict[object, int] = {}
+        family: object
+        intervals = []
+        for feature in features:
+            if isinstance(feature, Ramp):
+                family, low, high = feature.attribute, feature.low, feature.high
+            else:
+                # Of a test on narrow bins, only its direction counts for the family: whether the lowest bin passes.
+                is_fine = self._is_finely_binned
+                family = tuple((attribute, bins & 1 if is_fine[attribute] else bins) for attribute, bins in feature)
+                low = sum(bins.bit_count() for attribute, bins in feature if is_fine[attribute])
+                high = low + 2
+            origin = families.setdefault(family, len(families)) * stretch
+            intervals.append((origin + low, origin + high))
+        return np.array(intervals)
+
+
+def _min_variances(gram: Floats, ridges: Floats) -> Floats:
+    """Return the variance that each feature must have left, after regression on the chosen ones, to be added.
+
+    With a ridge, even an exact copy of a chosen feature has up to twice the ridge left, so that much is added.
+    """
+    total_weight, feature_sums = gram[0, 0], gram[0]  # feature 0 is the intercept
+    variances = (gram.diagonal() - feature_sums**2 / total_weight).clip(0) + 1e-9 * total_weight
+    left_to_a_copy = 2 * ridges * variances / (variances + 2 * ridges)
+    min_variances: Floats = tuning.MIN_NEW_VARIANCE * variances + left_to_a_copy
+    return min_variances

@@ -1,0 +1,118 @@
+"""The best single test for some rows, given what each row would gain by passing it."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+import numpy as np
+
+from inductdb.arrays import Floats, Ints
+from inductdb.ees.binning import Binner, Cuts
+from inductdb.ees.dataset import Dataset
+from inductdb.ees.evaluate import term_attribute, term_values
+from inductdb.ees.index import Ees
+from inductdb.ees.thresholds import threshold_between
+from inductdb.jit import kernel
+from inductdb.learners.revision import tuning
+from inductdb.models import Condition, Domain, Term, Test
+from inductdb.search.binned_tests import to_condition
+from inductdb.search.histograms import HESSIAN, RESIDUAL, Histograms, new_histograms
+from inductdb.search.splitting import ADDITIVE, Criterion, Splitter, find_splits, found_test, new_splitter
+
+
+class BestTests:
+    """In every method, `rows` are indexes into the data set, and `gains` has one number for each of them."""
+
+    def __init__(self, dataset: Dataset, cuts: Cuts, max_values: int | None) -> None:
+        self.dataset, self.cuts, self.max_values = dataset, cuts, max_values
+        self._ranked: dict[Term, tuple[Floats, Ints]] = {}
+
+    def best_test(self, rows: Ints, gains: Floats, excluded: Collection[Term]) -> Condition:
+        """Return the best test of any column that is not excluded, or no test if that is better."""
+        all_attributes = enumerate(self.dataset.attributes)
+        attributes = np.array([index for index, attribute in all_attributes if Term.of(attribute.name) not in excluded])
+        if not len(attributes):
+            return ()
+        ees, histograms, splitter = self._index
+        histograms.rows[: len(rows)], histograms.row_values[: len(rows), RESIDUAL] = rows, gains
+        _find_splits(histograms, splitter, Criterion(ADDITIVE), len(rows), attributes)
+        best, negated = divmod(int(splitter.gains[attributes].argmax()), 2)
+        attribute = int(attributes[best])
+        if splitter.gains[attribute, negated] <= max(float(gains.sum()), 0.0):
+            return ()
+        condition = to_condition(ees, found_test(histograms, splitter, attribute, negated), negated=bool(negated))
+        if condition[0].operator in ("<=", ">"):  # the bins gave only a rough threshold
+            return self.best_bound(condition[0], rows, gains) or condition
+        return condition
+
+    def best_bound(self, test: Test, rows: Ints, gains: Floats) -> Condition:
+        """Return a comparison with its best threshold, or with the roundest one that is about as good.
+
+        The result is empty if no threshold separates the rows.
+        """
+        attribute = term_attribute(test.term, self.dataset)
+        values, all_ranks = self._ranks(test.term)
+        ranks = all_ranks[rows]
+        occurring = np.flatnonzero(np.bincount(ranks, minlength=len(values))[: len(values)])
+        gap_starts, gap_stops = values[occurring[:-1]], values[occurring[1:]]
+        gain_below = np.bincount(ranks, gains, len(values))[occurring].cumsum()[:-1]
+        cuts = self.cuts.get(test.term.column or "")
+        if cuts is not None:
+            cuts = cuts[(cuts >= gap_starts.min(initial=np.inf)) & (cuts < gap_stops.max(initial=-np.inf))]
+            gain_below = gain_below[np.searchsorted(gap_starts, cuts, side="right") - 1]
+        if not len(gain_below):
+            return ()
+        gain = gain_below if "<" in test.operator else -gain_below  # up to a constant
+        best = int(gain.argmax())
+        if cuts is None:
+            clearly_worse = np.flatnonzero(gain < gain[best] - tuning.TOLERANCE)
+            first_good = clearly_worse[clearly_worse < best].max(initial=-1) + 1
+            last_good = clearly_worse[clearly_worse > best].min(initial=len(gain)) - 1
+            threshold = threshold_between(gap_starts[first_good], gap_stops[last_good], attribute, avoided=values)
+        else:
+            threshold = float(cuts[best])
+        is_discrete = attribute.is_ranked or attribute.domain in (Domain.INTEGER, Domain.DATE)
+        if is_discrete and test.operator in ("<", ">="):  # x <= t is x < t + 1
+            threshold += 1
+        return (Test(test.term, test.operator, (attribute.value_at(threshold),), test.or_null),)
+
+    def value_gains(self, term: Term, rows: Ints, gains: Floats) -> Floats:
+        """Return the total gain of each value of a nominal column."""
+        values = term_values(term, self.dataset, rows)
+        present, n_values = ~np.isnan(values), len(term_attribute(term, self.dataset).values)
+        return np.bincount(values[present].astype(np.intp), gains[present], n_values).astype(np.float64)
+
+    def _ranks(self, term: Term) -> tuple[Floats, Ints]:
+        """Return a term's distinct values, and each row's index among them. A missing value comes after all."""
+        if term not in self._ranked:
+            column = term_values(term, self.dataset)
+            values = np.unique(column[~np.isnan(column)])
+            self._ranked[term] = values, np.searchsorted(values, column).astype(np.int32)
+        return self._ranked[term]
+
+    @cached_property
+    def _index(self) -> tuple[Ees, Histograms, Splitter]:
+        binner = Binner(max_bins=tuning.MAX_BINS, max_categories=tuning.MAX_CATEGORIES)
+        ees = Ees(self.dataset, binner.fit(self.dataset, self.cuts))
+
+        def costs(attribute: int) -> Floats:
+            n_bins = ees.bins[attribute].n_bins
+            if ees.nominal[attribute]:
+                by_count = tuning.VALUE_COST * np.arange((self.max_values or n_bins) + 1)
+            else:
+                by_count = tuning.BOUND_COST * np.minimum(np.arange(n_bins), 1)
+            table = np.tile(by_count, (2, 2, 1))
+            table[:, 1] += tuning.VALUE_COST  # OR IS NULL, and IS NULL
+            table[1, 0, 0] = tuning.VALUE_COST  # IS NOT NULL
+            return table
+
+        histograms = new_histograms(ees)
+        histograms.row_values[:, HESSIAN] = 1.0  # for an additive gain, it only shows which bins have rows
+        return ees, histograms, new_splitter(ees, costs)
+
+
+@kernel
+def _find_splits(
+    histograms: Histograms, splitter: Splitter, criterion: Criterion, n_rows: int, attributes: Ints
+) -> None:
+    """The shared search, compiled so that Python can call it."""
+    find_splits(histograms, splitter, criterion, n_rows, attributes)
