@@ -1,4 +1,4 @@
--- The knowledge base. Rows are written once and never changed.
+-- The knowledge base: the tables in which inductdb stores models and scouts. Rows are written once and never changed.
 -- There are no foreign keys: DuckDB cannot delete a parent and its children in one transaction.
 
 CREATE SCHEMA IF NOT EXISTS induct;
@@ -7,12 +7,13 @@ CREATE SCHEMA IF NOT EXISTS predict;
 CREATE TABLE induct.format (version INTEGER NOT NULL);
 INSERT INTO induct.format VALUES (3);
 
--- Outlives DROP MODEL, so that a version number is never used twice.
+-- The last version number of each name. A row stays after DROP MODEL, so that no number is used twice.
 CREATE TABLE induct.names (
     name         VARCHAR NOT NULL,
     last_version INTEGER NOT NULL
 );
 
+-- One row for each version of each model. The tables below hold its parts, under the same name and version.
 CREATE TABLE induct.models (
     name          VARCHAR NOT NULL,
     version       INTEGER NOT NULL CHECK (version >= 1),
@@ -27,11 +28,11 @@ CREATE TABLE induct.models (
     conditions    INTEGER,
     fidelity      DOUBLE,
     training_rows BIGINT,
-    fingerprint   VARCHAR,            -- of the source's rows, in any order
+    fingerprint   VARCHAR,            -- a hash of the source's rows that ignores their order
     created_at    TIMESTAMP NOT NULL, -- UTC
     seconds       DOUBLE NOT NULL,
     imported      BOOLEAN NOT NULL,
-    checksum      VARCHAR NOT NULL,   -- of the model's rows in the tables below
+    checksum      VARCHAR NOT NULL,   -- a hash of the model's rows in the tables below
     PRIMARY KEY (name, version)
 );
 
@@ -43,6 +44,7 @@ CREATE TABLE induct.specs (
     spec    JSON NOT NULL
 );
 
+-- The target and the input columns of each model.
 CREATE TABLE induct.attributes (
     model        VARCHAR NOT NULL,
     version      INTEGER NOT NULL,
@@ -69,7 +71,7 @@ CREATE TABLE induct.required (
     attribute VARCHAR NOT NULL
 );
 
--- Every `counts` and `shares` list follows these positions.
+-- The classes of the target. The `counts` and `shares` of rules, nodes and intervals are in this order.
 CREATE TABLE induct.classes (
     model    VARCHAR NOT NULL,
     version  INTEGER NOT NULL,
@@ -90,7 +92,7 @@ CREATE TABLE induct.rules (
     counts    BIGINT[]
 );
 
--- The tests of each rule, or line of a scorecard. A slope has the operator PER, and its ends as operands.
+-- The tests of each rule, or of each line of a scorecard. A slope has the operator PER, and its range as operands.
 CREATE TABLE induct.conditions (
     model     VARCHAR NOT NULL,
     version   INTEGER NOT NULL,
@@ -101,8 +103,8 @@ CREATE TABLE induct.conditions (
     operator  VARCHAR NOT NULL,
     operands  VARCHAR[] NOT NULL,
     or_null   BOOLEAN NOT NULL,
-    summands  VARCHAR[],              -- a sum's columns
-    weights   DOUBLE[]                -- and their factors
+    summands  VARCHAR[],              -- the columns of a sum
+    weights   DOUBLE[]                -- the weight of each of those columns
 );
 
 CREATE TABLE induct.nodes (
@@ -110,13 +112,13 @@ CREATE TABLE induct.nodes (
     version   INTEGER NOT NULL,
     node      INTEGER NOT NULL,
     parent    INTEGER,
-    condition VARCHAR NOT NULL,       -- of the branch from the parent
-    attribute VARCHAR,                -- tested here
+    condition VARCHAR NOT NULL,       -- the condition on the branch from the parent
+    attribute VARCHAR,                -- the attribute that this node tests
     class     VARCHAR,
     correct   BIGINT,
     wrong     BIGINT,
     counts    BIGINT[],
-    shares    DOUBLE[]                -- estimated from rules, at a leaf that cannot tell classes apart
+    shares    DOUBLE[]                -- class probabilities estimated from rules, at a leaf with several classes
 );
 
 -- The tests of each node's branch, laid out as in induct.conditions.
@@ -134,6 +136,7 @@ CREATE TABLE induct.branches (
     weights   DOUBLE[]
 );
 
+-- How AQDT scored the attributes that it could test at each node, by each criterion.
 CREATE TABLE induct.scores (
     model     VARCHAR NOT NULL,
     version   INTEGER NOT NULL,
@@ -145,8 +148,8 @@ CREATE TABLE induct.scores (
     survived  BOOLEAN NOT NULL
 );
 
--- low < x <= high, and NULL at an open end. For a date, low and high count days from 1970; for a
--- timestamp or a time, microseconds.
+-- The intervals of a discretization. Each holds low < x <= high, and an open end is NULL. For a date, low and high
+-- are days since 1970. For a timestamp or a time, they are microseconds.
 CREATE TABLE induct.intervals (
     model     VARCHAR NOT NULL,
     version   INTEGER NOT NULL,
@@ -158,18 +161,18 @@ CREATE TABLE induct.intervals (
     counts    BIGINT[] NOT NULL
 );
 
--- A model with no row here asks for a class.
+-- The task of each model that estimates a risk or a quantity. A model with no row here predicts a class.
 CREATE TABLE induct.questions (
     model     VARCHAR NOT NULL,
     version   INTEGER NOT NULL,
     question  VARCHAR NOT NULL,       -- risk or quantity
-    value     VARCHAR,                -- whose risk it is
+    value     VARCHAR,                -- for a risk, the value whose probability is estimated
     rows      BIGINT NOT NULL,
     actual    DOUBLE NOT NULL,        -- the training rate or mean
-    deviation DOUBLE                  -- of a quantity, which sets the digits of its estimates
+    deviation DOUBLE                  -- a quantity's standard deviation, which decides how estimates are rounded
 );
 
--- A row for each rule or leaf. Its `class` in induct.rules or induct.nodes is the estimate as printed.
+-- The estimate of each rule or leaf. Its `class` in induct.rules or induct.nodes is that estimate as it is printed.
 CREATE TABLE induct.estimates (
     model    VARCHAR NOT NULL,
     version  INTEGER NOT NULL,
@@ -179,34 +182,36 @@ CREATE TABLE induct.estimates (
     actual   DOUBLE
 );
 
--- The lines of a scorecard. START is 0.
+-- The lines of a scorecard. Line 0 is START.
 CREATE TABLE induct.points (
     model     VARCHAR NOT NULL,
     version   INTEGER NOT NULL,
     rule      INTEGER NOT NULL,
     condition VARCHAR NOT NULL,       -- for a slope, PER column FROM a TO b
-    points    DOUBLE NOT NULL,        -- for a slope, of each unit
-    rows      BIGINT,                 -- that it applies to; for a slope, those with a value
-    actual    DOUBLE                  -- their training rate or mean
+    points    DOUBLE NOT NULL,        -- for a slope, the points per unit
+    rows      BIGINT,                 -- the training rows that it applies to; for a slope, those with a value
+    actual    DOUBLE                  -- the rate or mean of the target in those rows
 );
 
--- What each tested attribute was like in all the rows of the source. It is no part of the model, so the checksum
--- leaves it out.
+-- The distribution of each tested attribute in all the rows of the source. It is not part of the model, so the
+-- checksum leaves it out. A histogram has either `values` or `edges`. With values, `counts` holds the rows with each
+-- value, with other seen values, with unlisted values, and with no value. With edges, it holds the rows below the
+-- first edge, up to each edge, above the last edge, and with no value.
 CREATE TABLE induct.summaries (
     model     VARCHAR NOT NULL,
     version   INTEGER NOT NULL,
     attribute VARCHAR NOT NULL,
-    missing   DOUBLE NOT NULL,        -- as a share of the rows
+    missing   DOUBLE NOT NULL,        -- the fraction of rows with no value
     mean      DOUBLE,
     deviation DOUBLE,
-    seen      VARCHAR[],              -- its values, where they are not its legal ones
-    values    VARCHAR[],              -- the commonest first, if it is nominal or has few
-    edges     DOUBLE[],               -- or else the least, some near quantiles and the greatest, as in induct.intervals
-    counts    BIGINT[]                -- of each value, other known and unlisted ones; or below, up to each edge and
-                                      -- above; and last the missing
+    seen      VARCHAR[],              -- the values that occurred, if they differ from the legal values
+    values    VARCHAR[],              -- if it is nominal or has few values: those, the most common first
+    edges     DOUBLE[],               -- otherwise: the minimum, numbers near some quantiles, and the maximum,
+                                      -- in the units of induct.intervals
+    counts    BIGINT[]
 );
 
--- The edges of a summary that an export may hold: round numbers with many rows on both sides, and common values.
+-- The edges of a summary that an export may include: common values, and round numbers with many rows on both sides.
 CREATE TABLE induct.shareable_edges (
     model     VARCHAR NOT NULL,
     version   INTEGER NOT NULL,
@@ -214,18 +219,18 @@ CREATE TABLE induct.shareable_edges (
     edges     DOUBLE[] NOT NULL
 );
 
--- What a model did with all the rows of its source, also with those that have no target. DRIFT compares with it.
+-- What a model predicted for all the rows of its source, including those with no target. DRIFT compares with this.
 CREATE TABLE induct.outputs (
     model     VARCHAR NOT NULL,
     version   INTEGER NOT NULL,
     rows      BIGINT NOT NULL,
-    part_rows BIGINT[] NOT NULL,      -- of each rule, leaf or line
-    mean      DOUBLE,                 -- of a scorecard's predictions
-    edges     DOUBLE[],               -- and their histogram, as in induct.summaries
+    part_rows BIGINT[] NOT NULL,      -- the number of rows for each rule, leaf or line
+    mean      DOUBLE,                 -- the mean of a scorecard's predictions
+    edges     DOUBLE[],               -- with `counts`, their histogram, as in induct.summaries
     counts    BIGINT[]
 );
 
--- The last of a name's rows is name@approved.
+-- Every approval of a version. The latest one for a name decides what name@approved means.
 CREATE TABLE induct.approvals (
     name        VARCHAR NOT NULL,
     version     INTEGER NOT NULL,
@@ -238,18 +243,19 @@ CREATE TABLE induct.withdrawn (
     name VARCHAR NOT NULL
 );
 
+-- Scouts, which are stored scripts.
 CREATE TABLE induct.scouts (
     name       VARCHAR NOT NULL,
     parameters VARCHAR[] NOT NULL,
-    statement  VARCHAR NOT NULL,      -- the whole CREATE SCOUT, from which an error counts its line
+    statement  VARCHAR NOT NULL,      -- the whole CREATE SCOUT, which line numbers in errors refer to
     created_at TIMESTAMP NOT NULL     -- UTC
 );
 
--- A row is written when its run ends. It outlives DROP SCOUT.
+-- The log of scouts' runs. A row is written when its run ends, and stays after DROP SCOUT.
 CREATE TABLE induct.runs (
     scout      VARCHAR NOT NULL,
     started_at TIMESTAMP NOT NULL,    -- UTC
     seconds    DOUBLE NOT NULL,
     succeeded  BOOLEAN NOT NULL,
-    message    VARCHAR                -- the error
+    message    VARCHAR                -- the error message, if the run failed
 );

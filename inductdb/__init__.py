@@ -1,4 +1,9 @@
-"""An inductive database on DuckDB. These five names, and inductdb.sklearn, are its public API."""
+"""An inductive database on DuckDB. The public API is the five names in `__all__`, and the package inductdb.sklearn.
+
+A script enters through database.py (from Python) or shell/ (from the command line). runtime/ runs its statements one by
+one: language/ parses each of them, and its module in statements/ carries it out. Rows are read and models are stored
+through storage/. docs/architecture.md describes all the layers.
+"""
 
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +16,7 @@ __all__ = ["Database", "Error", "Model", "Result", "connect"]
 
 
 def __getattr__(name: str) -> Any:
-    # Imported on first use, so that a cluster's worker, which only learns, never loads DuckDB.
+    # The API is imported on first use, so that a cluster's workers, which only run learners, never load DuckDB.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from inductdb import database

@@ -1,10 +1,11 @@
-"""The `inductdb` command."""
+"""The entry point of the `inductdb` command."""
 
 import gc
 
 
 def main() -> None:
-    gc.set_threshold(200_000)  # importing makes many objects and little garbage
+    # Imports create many objects and little garbage, so collecting less often shortens the start.
+    gc.set_threshold(200_000)
     from inductdb.shell import cli
 
     cli.main()

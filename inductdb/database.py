@@ -1,4 +1,4 @@
-"""The Python API: connect(), and the objects that it leads to."""
+"""The Python API: connect() opens a Database, which runs scripts and returns Results and Models."""
 
 import logging
 import os
@@ -12,60 +12,66 @@ from inductdb.errors import Error
 from inductdb.readers.frames import readable
 from inductdb.runtime.session import Listener, Session
 from inductdb.storage.engine import Parameters
-from inductdb.storage.results import HeldRows, Rows
+from inductdb.storage.results import LazyRows, MaterializedRows
 
 _DISPLAYED_ROWS = 40
+_DISPLAYED_WIDTH = 120
 
 
 class Result:
-    """The rows of a script's last statement, and the notices of all. They stay readable after close()."""
+    """The rows of a script's last statement, and the notices of all its statements.
 
-    def __init__(self, held: HeldRows | None, notices: list[str], text: str | None = None) -> None:
-        self._held = held
+    A result can still be read after the database is closed.
+    """
+
+    def __init__(self, materialized: MaterializedRows | None, notices: list[str], text: str | None = None) -> None:
+        self._materialized = materialized
         self._text = text
-        self.columns: list[str] = held.columns if held else []
+        self.columns: list[str] = materialized.columns if materialized else []
         self.notices = notices
 
     @cached_property
     def rows(self) -> list[tuple[Any, ...]]:
-        return self._fetched("fetchall") if self._held else []
+        return self._fetch("fetchall") if self._materialized else []
 
     def df(self) -> Any:
-        """The rows as a pandas DataFrame."""
-        return self._fetched("df")
+        """Return the rows as a pandas DataFrame."""
+        return self._fetch("df")
 
     def pl(self) -> Any:
-        """The rows as a Polars DataFrame."""
-        return self._fetched("pl")
+        """Return the rows as a Polars DataFrame."""
+        return self._fetch("pl")
 
     def arrow(self) -> Any:
-        """The rows as a PyArrow Table."""
-        return self._fetched("to_arrow_table")
+        """Return the rows as a PyArrow Table."""
+        return self._fetch("to_arrow_table")
 
-    def _fetched(self, method: str) -> Any:
-        if self._held is None:
+    def _fetch(self, method: str) -> Any:
+        if self._materialized is None:
             raise Error("the script has no statement, so there are no rows")
         try:
-            return self._held.fetch(method)
-        except ImportError as missing:
-            raise Error(f"this conversion needs a package that is not installed: {missing}") from None
+            return self._materialized.fetch(method)
+        except ImportError as cause:
+            raise Error(f"this conversion needs a package that is not installed: {cause}") from None
 
     def __repr__(self) -> str:
         from inductdb.exporters.tables import boxed
 
-        if self._text is not None or self._held is None:
+        if self._text is not None or self._materialized is None:
             return self._text or ""
-        return boxed(self._held.excerpt(_DISPLAYED_ROWS), 120)
+        return boxed(self._materialized.excerpt(_DISPLAYED_ROWS), _DISPLAYED_WIDTH)
 
     def _repr_html_(self) -> str:
         from inductdb.exporters.html import result_fragment
 
-        excerpt = self._held.excerpt(_DISPLAYED_ROWS) if self._held and self._text is None else None
+        excerpt = None
+        if self._materialized and self._text is None:
+            excerpt = self._materialized.excerpt(_DISPLAYED_ROWS)
         return result_fragment(excerpt, self._text, self.notices)
 
 
 class Model:
-    """A stored model, read-only. Its str() is its text."""
+    """One version of a stored model. It is read-only, and str() returns its text."""
 
     def __init__(self, stored: models.Stored[models.Model]) -> None:
         self._stored = stored
@@ -95,54 +101,58 @@ class Model:
 
 
 class _Collector(Listener):
-    def __init__(self) -> None:
-        self._notices: list[str] = []  # of the whole script; every result shares this list
-        self._of_this_statement: set[str] = set()
-        self.last = Result(None, self._notices)
+    """Keeps the latest result of a script and all of its notices, for `Database.execute` to return."""
 
-    def result(self, outcome: Outcome, rows: Callable[[str], Rows]) -> None:
-        self.last = Result(rows(outcome.sql).hold(), self._notices, outcome.text)
+    def __init__(self) -> None:
+        self._script_notices: list[str] = []  # shared with every Result, which so sees later notices too
+        self._statement_notices: set[str] = set()  # to keep a statement from repeating itself
+        self.last_result = Result(None, self._script_notices)
+
+    def result(self, outcome: Outcome, open_rows: Callable[[str], LazyRows]) -> None:
+        self.last_result = Result(open_rows(outcome.sql).materialize(), self._script_notices, outcome.text)
 
     def notice(self, text: str) -> None:
-        if text not in self._of_this_statement:
-            self._of_this_statement.add(text)
-            self._notices.append(text)
+        if text not in self._statement_notices:
+            self._statement_notices.add(text)
+            self._script_notices.append(text)
 
     def finished(self) -> None:
-        self._of_this_statement.clear()
+        self._statement_notices.clear()
 
     def announce(self, text: str) -> None:
         logging.getLogger("inductdb").warning(text)
 
 
 class Database:
-    """One knowledge system. Made by connect()."""
+    """An open database with its tables and models. Use connect() to get one."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
 
     def execute(self, script: str, parameters: Parameters = None) -> Result:
-        """Run a script and return the result of its last statement, which the parameters are for."""
+        """Run a script and return the result of its last statement. Parameters are bound in that statement only."""
         collector = _Collector()
         self._session.run(script, collector, parameters)
-        return collector.last
+        return collector.last_result
 
     def register(self, name: str, frame: object) -> None:
-        """Make a pandas, Polars or Arrow table a source, until the database is closed."""
-        with self._session.held():
+        """Make a pandas, Polars or Arrow table available under a name until the database is closed."""
+        with self._session.exclusive():
             self._session.engine.register(name, readable(frame))
 
     def model(self, name: str) -> Model:
-        """The newest version of a model, or with `name@2` or `name@approved` that one."""
-        stem, at, version = name.rpartition("@")
-        with self._session.held():
+        """Return the newest version of a model, or the version that is named as in `churn@2` or `churn@approved`."""
+        base_name, at_sign, version = name.rpartition("@")
+        with self._session.exclusive():
             knowledge = self._session.knowledge
-            if at and version.isdecimal() and not knowledge.versions(name):
-                return Model(knowledge.load(stem, int(version)))
-            if at and version.lower() == models.APPROVED and not knowledge.versions(name):
-                return Model(knowledge.load(stem, models.APPROVED))
-            if at and version.lower() == models.LATEST and not knowledge.versions(name):
-                return Model(knowledge.load(stem))
+            # A model's own name may contain "@", and then that model takes precedence.
+            if at_sign and not knowledge.versions(name):
+                if version.isdecimal():
+                    return Model(knowledge.load(base_name, int(version)))
+                if version.lower() == models.APPROVED:
+                    return Model(knowledge.load(base_name, models.APPROVED))
+                if version.lower() == models.LATEST:
+                    return Model(knowledge.load(base_name))
             return Model(knowledge.load(name))
 
     def close(self) -> None:
@@ -158,5 +168,5 @@ class Database:
 def connect(
     path: str | os.PathLike[str] | None = None, *, read_only: bool = False, cluster: str | None = None
 ) -> Database:
-    """Open a database file, creating it if need be. With no path, the database lives in memory."""
+    """Open a database file, and create it if it does not exist. Without a path, the database is in memory."""
     return Database(Session(None if path is None else os.fspath(path), read_only=read_only, cluster=cluster))

@@ -1,17 +1,20 @@
-"""Limits well above real use. Past one, a statement is refused at once."""
+"""Upper limits on sizes, and the minimum counts that protect privacy in exports.
+
+The upper limits are well above real use. A statement that exceeds one is refused before it does any work.
+"""
 
 STATEMENT_CHARACTERS = 5_000_000
-NESTING = 32
-BLOCKS = 100
+NESTING = 32  # the depth of parentheses, and of statements inside statements
+BLOCKS = 100  # the depth of blocks, scouts and scripts that run one another
 COLUMNS = 5_000
 CLASSES = 1_000
 NOMINAL_VALUES = 10_000
 RULES = 5_000
-RULE_TESTS = 1_000
-LINES = 300  # a sum nests as deep, and DuckDB and SQLite stop at 1,000
-BUDGET = 200
+RULE_TESTS = 1_000  # in one rule
+LINES = 300  # of a scorecard. Its sum nests one level for each line, and DuckDB and SQLite stop at 1,000 levels.
+BUDGET = 200  # conditions in a learned scorecard
 LEAVES = 100_000
-TREE_DEPTH = 90  # Python, a target of EXPORT, allows 100 levels of indentation
+TREE_DEPTH = 90  # EXPORT MODEL can write a tree as Python, which allows 100 levels of indentation
 POPULATION = 10_000
 GENERATIONS = 100_000
 BINS = 10_000
@@ -19,5 +22,7 @@ FOLDS = 1_000
 REPEATS = 100
 SEED = 2**32 - 1
 
-SHARED_ROWS = 20  # a value that no test names leaves the file in an export only if so many training rows have it
-GROUP_ROWS = 5  # the fewest whose mean, or whose cell in a chart, an export shows
+# An export includes a value that the model does not test only if at least this many training rows have it.
+SHARED_ROWS = 20
+# An export shows the mean of a group, or a cell of a chart, only if it covers at least this many rows.
+GROUP_ROWS = 5

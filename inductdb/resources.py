@@ -1,4 +1,4 @@
-"""The grammar and the schema, which lie beside the package in a checkout and inside it in a wheel."""
+"""Reads the grammar and the schema. They are beside the package in a checkout, and under bundled/ in a wheel."""
 
 from pathlib import Path
 
@@ -7,4 +7,5 @@ _PACKAGE = Path(__file__).parent
 
 def read_resource(name: str) -> str:
     bundled = _PACKAGE / "bundled"
-    return ((bundled if bundled.is_dir() else _PACKAGE.parent) / name).read_text(encoding="utf-8")
+    folder = bundled if bundled.is_dir() else _PACKAGE.parent
+    return (folder / name).read_text(encoding="utf-8")

@@ -1,26 +1,34 @@
-"""Phrases for messages."""
+"""Helpers that format counts, lists and users' text for messages."""
 
 from collections.abc import Iterable
 
-_CONTROLS = {code: repr(chr(code))[1:-1] for code in (*range(10), *range(11, 32), *range(127, 160))}
+# The escape sequence of every control character except the newline.
+_ESCAPES = {code: repr(chr(code))[1:-1] for code in (*range(10), *range(11, 32), *range(127, 160))}
 
 
 def how_many(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    """Return a count with its noun, such as "1 row" or "2,500 rows"."""
+    if number != 1:
+        noun = plural or noun + "s"
+    return f"{number:,} {noun}"
 
 
-def listed(items: Iterable[object], last: str = "and", most: int = 12) -> str:
+def listed(items: Iterable[object], conjunction: str = "and", most: int = 12) -> str:
+    """Return items as "a, b and c". A list that is too long ends in "and 5 more"."""
     words = [str(item) for item in items]
     if len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
-    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+    if len(words) <= 1:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}"
 
 
 def one_line(text: str) -> str:
-    """Text fit for a comment: nothing in it can end the line."""
-    return " ".join("".join(each if each.isprintable() else " " for each in text).split())
+    """Return text with each run of whitespace or unprintable characters as one space, so that it fits in a comment."""
+    printable = "".join(character if character.isprintable() else " " for character in text)
+    return " ".join(printable.split())
 
 
 def visible(text: str) -> str:
-    """Text with its control characters spelt out, so that it cannot drive a terminal. Line ends stay."""
-    return text.translate(_CONTROLS)
+    """Return text with its control characters escaped, so that it cannot drive a terminal. Newlines are kept."""
+    return text.translate(_ESCAPES)

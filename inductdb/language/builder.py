@@ -1,4 +1,4 @@
-"""Parse trees to nodes."""
+"""Turns lark's parse tree into nodes, from the leaves up."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -16,45 +16,51 @@ from inductdb.language.nodes import Literal, Name
 from inductdb.language.scripts import statements_in
 from inductdb.models import APPROVED, LATEST, Version, caseless
 
-_LONGEST_WHOLE_NUMBER = 38
+_MAX_INTEGER_DIGITS = 38  # DuckDB's HUGEINT holds any integer of this length; a longer one is read as a float
 _VERSION_WORDS: dict[str | None, Version] = {None: None, "APPROVED": APPROVED, "LATEST": LATEST}
 
 
 class Builder:
-    """Builds a rule's node with the method `_<rule>`, with the class of its name, or as the grammar's heading says."""
+    """Builds the value of each rule in a parse tree.
+
+    If this class has a method `_<rule>`, it is called with the rule's position (`meta`) and the values of its children.
+    Otherwise, if a node class is named after the rule, its fields are filled from the children of the same names. Any
+    other rule gets a plain value, as the comment at the top of grammar/inductdb.lark describes.
+    """
 
     def __init__(
-        self, script: str, classes: Mapping[str, type], reader: Reader, parse_query: Callable[[int], nodes.Query]
+        self, script: str, node_classes: Mapping[str, type], reader: Reader, parse_query: Callable[[int], nodes.Query]
     ) -> None:
         self._script = script
-        self._classes = classes
+        self._node_classes = node_classes
         self._reader = reader
         self._parse_query = parse_query
 
     def build(self, tree: Tree[Token]) -> Any:
         rule = str(tree.data)
         parts = [child if isinstance(child, Token) else self.build(child) for child in tree.children]
-        if special := getattr(self, f"_{rule}", None):
-            return special(tree.meta, *parts)
-        if rule in self._classes:
-            return self._filled(self._classes[rule], tree, parts)
-        if not parts:
+        if method := getattr(self, f"_{rule}", None):
+            return method(tree.meta, *parts)
+        if rule in self._node_classes:
+            return self._instantiate(self._node_classes[rule], tree, parts)
+        if not parts:  # a flag such as REPLACE, whose keywords lark drops
             return True
-        if all(isinstance(part, Token) for part in parts):
+        if all(isinstance(part, Token) for part in parts):  # a choice of keywords, such as RULES or TREE
             return " ".join(parts)
         return parts[0] if len(parts) == 1 else tuple(parts)
 
-    def _filled(self, record: Any, tree: Tree[Token], parts: list[Any]) -> Any:
-        given = {}
+    def _instantiate(self, node_class: Any, tree: Tree[Token], parts: list[Any]) -> Any:
+        """Create a node from its clauses. They may come in any order, so the grammar cannot count them."""
+        values = {}
         for child, part in zip(tree.children, parts, strict=True):
             assert not isinstance(child, Token)
-            if child.data in given:
+            if child.data in values:
                 raise Error(f"{opening_words(child.data)} is given twice", child.meta.start_pos)
-            given[str(child.data)] = part
-        for field in fields(record):
-            if field.default is MISSING and field.name not in given:
+            values[str(child.data)] = part
+        for field in fields(node_class):
+            if field.default is MISSING and field.name not in values:
                 raise Error(f"the statement ends too early; expected {opening_words(field.name)}", tree.meta.end_pos)
-        return record(**given)
+        return node_class(**values)
 
     def _many(self, meta: Any, *parts: Any) -> tuple[Any, ...]:
         return parts
@@ -64,19 +70,20 @@ class Builder:
     def _name(self, meta: Any, token: Token) -> Name:
         if token == '""':
             raise Error("a name cannot be empty", meta.start_pos)
-        return Name(token[1:-1].replace('""', '"') if token[0] == '"' else str(token), meta.start_pos)
+        text = token[1:-1].replace('""', '"') if token.startswith('"') else str(token)
+        return Name(text, meta.start_pos)
 
     def _number(self, meta: Any, *parts: str) -> Literal:
         text = "".join(parts).replace("_", "")
-        whole = parts[-1].replace("_", "").isdigit() and len(parts[-1]) <= _LONGEST_WHOLE_NUMBER
+        is_integer = parts[-1].replace("_", "").isdigit() and len(parts[-1]) <= _MAX_INTEGER_DIGITS
         if not math.isfinite(float(text)):
             raise Error("this number is too large", meta.start_pos)
-        return Literal(int(text) if whole else float(text), meta.start_pos, has_exponent="e" in text.lower())
+        return Literal(int(text) if is_integer else float(text), meta.start_pos, has_exponent="e" in text.lower())
 
     def _text(self, meta: Any, token: Token) -> Literal:
         if token[0] == "$":
-            tag = token.index("$", 1) + 1
-            return Literal(token[tag:-tag], meta.start_pos)
+            tag_length = token.index("$", 1) + 1  # of $tag$ in $tag$text$tag$
+            return Literal(token[tag_length:-tag_length], meta.start_pos)
         if token[0] != "'":
             raise Error("escapes are not read here; write the text between plain quotes", meta.start_pos)
         return Literal(token[1:-1].replace("''", "'"), meta.start_pos)
@@ -84,18 +91,23 @@ class Builder:
     def _truth(self, meta: Any, word: str) -> Literal:
         return Literal(word == "TRUE", meta.start_pos)
 
-    def _moment(self, meta: Any, kind: str, token: Token) -> Literal:
+    def _moment(self, meta: Any, sql_type: str, token: Token) -> Literal:
+        """Build a DATE, TIME, TIMESTAMP or TIMESTAMPTZ literal."""
         text = str(self._text(meta, token).value)
         try:
-            if kind in ("DATE", "TIME"):
-                return Literal((date if kind == "DATE" else time).fromisoformat(text), meta.start_pos)
-            moment = datetime.fromisoformat(text)
-            if kind == "TIMESTAMP":
-                moment = moment.replace(tzinfo=None)  # as in SQL, which ignores its offset
-            return Literal(moment.astimezone(UTC) if moment.tzinfo else moment, meta.start_pos)
+            if sql_type == "DATE":
+                return Literal(date.fromisoformat(text), meta.start_pos)
+            if sql_type == "TIME":
+                return Literal(time.fromisoformat(text), meta.start_pos)
+            timestamp = datetime.fromisoformat(text)
+            if sql_type == "TIMESTAMP":
+                timestamp = timestamp.replace(tzinfo=None)  # SQL ignores the UTC offset in a TIMESTAMP
+            elif timestamp.tzinfo:
+                timestamp = timestamp.astimezone(UTC)
+            return Literal(timestamp, meta.start_pos)
         except (ValueError, OverflowError):
-            example = {"DATE": "2024-03-31", "TIME": "13:30:00"}.get(kind, "2024-03-31 13:30:00")
-            raise Error(f"{token} is not a {kind}; write it like '{example}'", meta.start_pos) from None
+            example = {"DATE": "2024-03-31", "TIME": "13:30:00"}.get(sql_type, "2024-03-31 13:30:00")
+            raise Error(f"{token} is not a {sql_type}; write it like '{example}'", meta.start_pos) from None
 
     def _table(self, meta: Any, *names: Name) -> nodes.Table:
         return nodes.Table(tuple(name.text for name in names), meta.start_pos)
@@ -109,9 +121,12 @@ class Builder:
         return self._parse_query(meta.start_pos)
 
     def _arguments(self, meta: Any, token: Token) -> nodes.Query | None:
-        return self._parse_query(meta.start_pos) if self._reader.queries[meta.start_pos][1:-1] else None
+        """Build the arguments of RUN SCOUT, which are None if the parentheses are empty."""
+        inner = self._reader.queries[meta.start_pos][1:-1]
+        return self._parse_query(meta.start_pos) if inner else None
 
     def _deferred(self, meta: Any, token: Token) -> nodes.Tokens:
+        """Return the query of a FOR or an IF as tokens. It is parsed when it runs, once its variables have values."""
         if not (inner := self._reader.queries[meta.start_pos][1:-1]):
             raise Error("expected a query between these parentheses", meta.start_pos)
         return inner
@@ -135,8 +150,9 @@ class Builder:
         return nodes.Call(name, settings, self._script[meta.start_pos : meta.end_pos])
 
     def _setting(self, meta: Any, name: Name, value: Any) -> nodes.Setting:
-        at = value.name.at if isinstance(value, nodes.Call) else getattr(value, "at", name.at)
-        return nodes.Setting(name, value, at)
+        # Errors about a setting point at its value. A list or a map has no offset, so they point at the name then.
+        located = value.name if isinstance(value, nodes.Call) else value
+        return nodes.Setting(name, value, name.at if isinstance(located, list | dict) else located.at)
 
     def _map(self, meta: Any, *entries: tuple[Literal, Literal]) -> dict[Literal, Literal]:
         return dict(entries)
@@ -145,22 +161,28 @@ class Builder:
         return list(items)
 
     def _summand(self, meta: Any, *parts: Any) -> tuple[float, Name]:
+        """Build the weight and the column of `x`, `-x` or `-0.5 * x`."""
         *factor, name = parts
         if not factor or factor[-1] in ("+", "-"):
             factor.append("1")
         return float(self._number(meta, *factor).value), name  # type: ignore[arg-type]
 
     def _term(self, meta: Any, first: tuple[float, Name], *rest: Any) -> tuple[tuple[float, Name], ...]:
-        signed = zip(rest[::2], rest[1::2], strict=True)
-        return first, *((-weight if sign == "-" else weight, name) for sign, (weight, name) in signed)
+        """Build a weighted sum of columns. Signs and summands alternate in `rest`."""
+        summands = [first]
+        for sign, (weight, name) in zip(rest[::2], rest[1::2], strict=True):
+            summands.append((-weight if sign == "-" else weight, name))
+        return tuple(summands)
 
     def _test(self, meta: Any, term: Any, operator: str, *rest: Any) -> nodes.Test:
+        """Build a test. `rest` holds its operands, followed by a second term if it ends in `OR term IS NULL`."""
         operands = tuple(part for part in rest if isinstance(part, Literal))
         or_null = len(rest) > len(operands)
-        if or_null and [(w, caseless(name.text)) for w, name in rest[-1]] != [
-            (w, caseless(name.text)) for w, name in term
-        ]:
-            raise Error("both sides of OR must test the same term", rest[-1][0][1].at)
+        if or_null:
+            null_term = rest[-1]
+            if _comparable(null_term) != _comparable(term):
+                _, first_column = null_term[0]
+                raise Error("both sides of OR must test the same term", first_column.at)
         return nodes.Test(term, operator, operands, or_null)
 
     def _rule(self, meta: Any, tests: tuple[nodes.Test, ...], label: Literal) -> nodes.Rule:
@@ -175,3 +197,8 @@ class Builder:
 
     def _otherwise(self, meta: Any, label: Literal) -> nodes.Rule:
         return nodes.Rule((), label)
+
+
+def _comparable(term: tuple[tuple[float, Name], ...]) -> list[tuple[float, str]]:
+    """Return a term without its offsets and without the case of its names."""
+    return [(weight, caseless(name.text)) for weight, name in term]

@@ -1,4 +1,7 @@
-"""The parts that statements share, as frozen values. `at` is an offset into the script, for error messages."""
+"""The nodes of the syntax tree that several statements share. They are frozen dataclasses.
+
+Many of them record their offset into the script, so that an error message can point at them.
+"""
 
 from __future__ import annotations
 
@@ -11,12 +14,14 @@ from inductdb.models import Value, Version, identifier, literal
 
 T = TypeVar("T")
 
-Tokens = list[Token]  # of a statement that is parsed only when its turn comes, since it may name variables
+# A statement inside a block stays a list of tokens until it runs, because its variables have no values before that.
+Tokens = list[Token]
 Body = tuple[Tokens, ...]
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 def node(statement: type[T]) -> type[T]:
+    """Make a class a frozen dataclass with keyword-only fields, as the node of every statement is."""
     return dataclass(frozen=True, kw_only=True, eq=False, repr=False)(statement)
 
 
@@ -30,7 +35,7 @@ class Name:
 class Literal:
     value: Value
     at: int
-    has_exponent: bool = False  # which makes a number a DOUBLE in SQL
+    has_exponent: bool = False  # as in 1e3, which SQL reads as a DOUBLE
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ class File:
 
 @dataclass(frozen=True)
 class Query:
-    """A statement in parentheses. `text` includes them."""
+    """A statement in parentheses. `text` includes the parentheses."""
 
     statement: Statement
     text: str
@@ -78,6 +83,8 @@ class ModelName:
 
 @dataclass(frozen=True)
 class Call:
+    """A method with its options, as in `anneal(seed = 1)`."""
+
     name: Name
     settings: tuple[Setting, ...] = ()
     text: str = ""
@@ -92,6 +99,8 @@ class Setting:
 
 @dataclass(frozen=True)
 class Test:
+    """A comparison of a weighted sum of columns, most often one column, with literals. `or_null` lets NULL pass too."""
+
     summands: tuple[tuple[float, Name], ...]
     operator: str
     operands: tuple[Literal, ...]
@@ -106,13 +115,15 @@ class Rule:
 
 @dataclass(frozen=True)
 class Slope:
+    """A line of a scorecard of the form `ADD points PER column FROM low TO high`."""
+
     points: Literal
     column: Name
     low: Literal
     high: Literal
 
 
-Line = Rule | Slope  # of a scorecard; a rule's label is its points
+Line = Rule | Slope  # a line of a scorecard, in which a rule's label is the points that it adds
 
 
 @dataclass(frozen=True)
@@ -125,7 +136,7 @@ class Ordering:
 
 @dataclass(frozen=True)
 class CommonTable:
-    """One table of a WITH clause. Both ranges are of offsets into the script."""
+    """One table of a WITH clause, with the offsets into the script at which it is defined and visible."""
 
     name: str
     definition: range
@@ -134,15 +145,16 @@ class CommonTable:
 
 
 class Statement:
-    """Anything that a script holds between semicolons."""
+    """The base class of the nodes of all statements."""
 
 
 @node
 class Sql(Statement):
-    """A statement for DuckDB, with any of ours that it holds in parentheses.
+    """A statement for DuckDB. `queries` are the inductdb statements that it holds in parentheses.
 
-    `doubt` is why some part of it did not parse as ours. It is the better message if DuckDB cannot
-    parse it either, or if it `is_last_resort`: ours left unfinished, which may still be SQL.
+    If part of the text looked like an inductdb statement but did not parse as one, that error is kept. It is shown
+    instead of DuckDB's error if DuckDB finds a syntax error too. If `is_last_resort`, the text is an unfinished
+    inductdb statement that might still be valid SQL, and the kept error replaces any error of DuckDB's.
     """
 
     text: str
@@ -155,6 +167,8 @@ class Sql(Statement):
 
 @node
 class Roles(Statement):
+    """A statement with clauses that give columns their roles, such as TARGET and IGNORE."""
+
     target: Name | None = None
     risk: Literal | None = None
     quantity: Name | None = None
@@ -167,7 +181,7 @@ class Roles(Statement):
 
 @node
 class Queryable(Statement):
-    """Only reads, so it takes INTO, and may stand in parentheses."""
+    """A statement that only reads and returns rows. It can take INTO, or stand in parentheses as a subquery."""
 
     into: Table | None = None
     replace: bool = False

@@ -1,26 +1,31 @@
-"""Where a script's statements end. A block, such as FOR ... END FOR, is one statement with others inside it."""
+"""Splits a script into statements.
 
-from collections import deque
+A statement normally ends at a semicolon. But a block (FOR, IF or CREATE SCOUT) is one statement with others inside it.
+It consists of a heading such as `FOR x IN (...) DO`, a body of statements, and `END FOR`, `END IF` or `END SCOUT`.
+"""
+
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from inductdb.errors import Error
 from inductdb.language.tokens import Kind, Token, closing, significant
 
-_BODY_OPENERS = {"FOR": "DO", "IF": "THEN", "SCOUT": "AS"}  # by the word that follows the block's END
+# For each kind of block, the word that ends its heading. The kind is also the word that follows the block's END.
+_BODY_OPENERS = {"FOR": "DO", "IF": "THEN", "SCOUT": "AS"}
 
 
 class Script(NamedTuple):
     text: str
-    title: str | None = None  # for errors, if it is a scout's or a file's
+    title: str | None = None  # names the scout or file that the text came from, in error messages
 
 
 def split(script: str) -> Iterator[list[Token]]:
-    """The tokens of each statement, without its semicolon."""
+    """Yield the tokens of each statement, without its semicolon."""
     return statements_in(list(significant(script)))
 
 
 def statements_in(tokens: list[Token]) -> Iterator[list[Token]]:
+    """Do the same as `split` for text that has already been scanned."""
     start = 0
     while start < len(tokens):
         end = _end_of_block(tokens, start) if block_at(tokens, start) else start
@@ -32,115 +37,146 @@ def statements_in(tokens: list[Token]) -> Iterator[list[Token]]:
 
 
 def block_at(tokens: list[Token], start: int) -> str | None:
-    """The kind of block that a statement opens, if it does."""
+    """Return "FOR", "IF" or "SCOUT" if the statement at index `start` is a block of that kind, and otherwise None."""
     words = [token.word for token in tokens[start : start + 4]]
     if words[:2] == ["CREATE", "SCOUT"] or words == ["CREATE", "OR", "REPLACE", "SCOUT"]:
         return "SCOUT"
-    return words[0] if words[:1] in (["FOR"], ["IF"]) else None
+    if words and words[0] in ("FOR", "IF"):
+        return words[0]
+    return None
 
 
 def end_of_body(tokens: list[Token], start: int) -> int:
-    """The index of the ELSE or END that ends the statements from `start` on, or else the number of tokens."""
+    """Return the index of the ELSE or END that closes the body at index `start`, or len(tokens) if none does."""
     depth = 0
-    for index in _starts(tokens, start):
-        if not depth and (tokens[index].word == "ELSE" or _is_end(tokens, index)):
+    for index in _part_starts(tokens, start):
+        if depth == 0 and (tokens[index].word == "ELSE" or _is_block_end(tokens, index)):
             return index
-        depth += bool(block_at(tokens, index)) - _is_end(tokens, index)
+        depth += _depth_change(tokens, index)
     return len(tokens)
 
 
 def open_statement(tokens: list[Token]) -> list[Token]:
-    """The innermost statement, or heading of a block, that some tokens leave unfinished."""
-    last = deque(_starts([*tokens, Token(Kind.SPACE, " ", 0)], 0), maxlen=1)[0]
-    return tokens[last:]
+    """Return the tokens of the innermost statement, or heading of a block, that is still being written."""
+    # The extra token stands for what comes next, so that a new, empty statement begins after a final semicolon.
+    padded = [*tokens, Token(Kind.SPACE, " ", 0)]
+    *_, last_start = _part_starts(padded, 0)
+    return tokens[last_start:]
 
 
 def is_in_a_block(tokens: list[Token]) -> bool:
-    """Whether the last statement of some tokens is a block that has yet to end."""
-    last = deque(statements_in(tokens), maxlen=1)
-    return bool(last and block_at(last[0], 0) and _end_of_block(last[0], 0) > len(last[0]))
+    """Whether the last statement is a block that has no END yet."""
+    statements = list(statements_in(tokens))
+    if not statements:
+        return False
+    last = statements[-1]
+    return block_at(last, 0) is not None and _end_of_block(last, 0) > len(last)
 
 
 def _end_of_block(tokens: list[Token], start: int) -> int:
-    """The index after a block's END and its word. For one that never ends it is past all tokens."""
+    """Return the index after a block's END FOR, END IF or END SCOUT. It exceeds len(tokens) if the block never ends."""
     depth = 0
-    for index in _starts(tokens, start):
-        depth += bool(block_at(tokens, index)) - _is_end(tokens, index)
-        if not depth:
+    for index in _part_starts(tokens, start):
+        depth += _depth_change(tokens, index)
+        if depth == 0:
             return index + 2
     return len(tokens) + 1
 
 
-def _is_end(tokens: list[Token], index: int) -> bool:
+def _depth_change(tokens: list[Token], index: int) -> int:
+    if block_at(tokens, index):
+        return 1
+    return -1 if _is_block_end(tokens, index) else 0
+
+
+def _is_block_end(tokens: list[Token], index: int) -> bool:
     return tokens[index].word == "END" and index + 1 < len(tokens) and tokens[index + 1].word in _BODY_OPENERS
 
 
-def _starts(tokens: list[Token], index: int) -> Iterator[int]:
-    """Where each statement, each heading of a block, each ELSE and each END begins."""
+def _part_starts(tokens: list[Token], index: int) -> Iterator[int]:
+    """Yield the index of each statement, heading of a block, semicolon, ELSE and END, from `index` on."""
     while index < len(tokens):
         yield index
         if kind := block_at(tokens, index):
             index = _after_heading(tokens, index, _BODY_OPENERS[kind])
         elif tokens[index].word in (";", "ELSE"):
             index += 1
+        elif _is_block_end(tokens, index):
+            index += 2
         else:
-            index = index + 2 if _is_end(tokens, index) else _after_statement(tokens, index)
+            index = _after_statement(tokens, index)
 
 
-def _after_heading(tokens: list[Token], index: int, opener: str) -> int:
-    while index < len(tokens) and tokens[index].word not in (opener, ";"):
-        index = 1 + ((closing(tokens, index) or len(tokens)) if tokens[index].word == "(" else index)
+def _after_heading(tokens: list[Token], index: int, body_opener: str) -> int:
+    """Return the index after the DO, THEN or AS that ends a heading. Words in parentheses do not count."""
+    while index < len(tokens) and tokens[index].word not in (body_opener, ";"):
+        if tokens[index].word == "(":
+            index = closing(tokens, index) or len(tokens)
+        index += 1
     return index + 1
 
 
 def _after_statement(tokens: list[Token], start: int) -> int:
-    """The last statement of a body needs no semicolon, so ELSE and END may end it, unless they are its own."""
-    has_own_else = [token.word for token in tokens[start : start + 2]] == ["CREATE", "RULES"]
-    cases = 0
+    """Return the index of the token that ends a statement inside a block.
+
+    The last statement of a body needs no semicolon, so the block's ELSE or END can end it. But a statement may use
+    these words itself: in a CASE expression, in CREATE RULES, and in ALTER MODEL ... SET ELSE.
+    """
+    is_create_rules = [token.word for token in tokens[start : start + 2]] == ["CREATE", "RULES"]
+    open_cases = 0
     for index in range(start + 1, len(tokens)):
-        word, before = tokens[index].word, tokens[index - 1].word
-        is_blocks_else = word == "ELSE" and not has_own_else and before != "SET"
-        if word == ";" or (not cases and (is_blocks_else or _is_end(tokens, index))):
+        word, previous = tokens[index].word, tokens[index - 1].word
+        if word == ";":
             return index
-        if before not in (".", "AS"):
-            cases = max(cases + (word == "CASE") - (word == "END"), 0)
+        is_else_of_block = word == "ELSE" and not is_create_rules and previous != "SET"
+        if open_cases == 0 and (is_else_of_block or _is_block_end(tokens, index)):
+            return index
+        if previous in (".", "AS"):  # the word is a name, even if it looks like a keyword
+            continue
+        if word == "CASE":
+            open_cases += 1
+        elif word == "END" and open_cases > 0:
+            open_cases -= 1
     return len(tokens)
 
 
 def ends_statement(text: str) -> bool:
-    """Whether the last thing in a text, comments aside, is a semicolon outside any block."""
-    return _are_ended(list(significant(text)))
+    """Whether the text ends in a semicolon that is outside any block. Trailing comments are ignored."""
+    return _is_complete(list(significant(text)))
 
 
 def whole_statements(lines: Iterable[str]) -> Iterator[str]:
-    """Lines as they arrive, gathered until they end a statement, so that a program can wait for each answer."""
-    gathered: list[str] = []
+    """Join lines, and yield them as soon as they end a statement. The remainder, perhaps empty, is yielded last.
+
+    This lets a program write a statement to a pipe and wait for its result. Each line is scanned about once.
+    """
+    pending_lines: list[str] = []
     tokens: list[Token] = []
-    unclosed: list[str] = []  # the lines of a quote or a comment that is still open
-    closer = ""
+    unscanned: list[str] = []  # the text since the start of a quote or comment that is still open
+    delimiter = ""  # what would close it; the empty string is in every line
     for line in lines:
-        gathered.append(line)
-        unclosed.append(line)
-        if closer not in line:
+        pending_lines.append(line)
+        unscanned.append(line)
+        if delimiter not in line:
             continue
-        tokens += significant("".join(unclosed))
+        tokens += significant("".join(unscanned))
         if tokens and tokens[-1].kind is Kind.UNCLOSED:
-            unclosed = [tokens.pop().text]
-            closer = _closer(unclosed[0])
+            unscanned = [tokens.pop().text]
+            delimiter = _closing_delimiter(unscanned[0])
             continue
-        unclosed, closer = [], ""
-        if _are_ended(tokens):
-            yield "".join(gathered)
-            gathered, tokens = [], []
-    yield "".join(gathered)
+        unscanned, delimiter = [], ""
+        if _is_complete(tokens):
+            yield "".join(pending_lines)
+            pending_lines, tokens = [], []
+    yield "".join(pending_lines)
 
 
-def _are_ended(tokens: list[Token]) -> bool:
+def _is_complete(tokens: list[Token]) -> bool:
     return bool(tokens) and tokens[-1].word == ";" and not is_in_a_block(tokens)
 
 
-def _closer(unclosed: str) -> str:
-    """What a line must hold to have a chance of closing a quote or a comment."""
+def _closing_delimiter(unclosed: str) -> str:
+    """Return the characters that close the quote or comment at the start of some text."""
     if unclosed.startswith("/*"):
         return "*/"
     if unclosed.startswith("$"):
@@ -149,9 +185,12 @@ def _closer(unclosed: str) -> str:
 
 
 def require_encodable(script: Script) -> None:
+    """Refuse a script with a NUL or a lone surrogate, which is what Python makes of bytes that are not UTF-8."""
     text = script.text
-    for place, character in enumerate(text if "\0" in text or not text.isascii() else ""):
+    if text.isascii() and "\0" not in text:
+        return
+    for offset, character in enumerate(text):
         if character == "\0" or "\ud800" <= character <= "\udfff":
             error = Error(f"the text holds U+{ord(character):04X}, which is no character; save it as UTF-8")
-            error.locate(text, place, script.title)
+            error.locate(text, offset, script.title)
             raise error

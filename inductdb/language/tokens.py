@@ -1,4 +1,4 @@
-"""SQL's tokens, and the statements of a script."""
+"""Splits text into tokens by the rules of DuckDB's SQL."""
 
 import re
 from collections.abc import Iterator
@@ -10,8 +10,8 @@ class Kind(Enum):
     SPACE = "space"
     COMMENT = "comment"
     STRING = "string"
-    QUOTED = "quoted"
-    UNCLOSED = "unclosed"
+    QUOTED = "quoted"  # a name in double quotes
+    UNCLOSED = "unclosed"  # a quote or comment that is never closed, up to the end of the text
     NUMBER = "number"
     WORD = "word"
     SYMBOL = "symbol"
@@ -20,7 +20,7 @@ class Kind(Enum):
 class Token(NamedTuple):
     kind: Kind
     text: str
-    start: int
+    start: int  # the offset into the text that was scanned
 
     @property
     def end(self) -> int:
@@ -28,18 +28,18 @@ class Token(NamedTuple):
 
     @property
     def word(self) -> str:
-        """The keyword or symbol that this token could be."""
+        """The text in upper case, to compare with keywords and symbols. It is empty for any other kind of token."""
         return self.text.upper() if self.kind in (Kind.WORD, Kind.SYMBOL) else ""
 
     @property
     def name(self) -> str:
-        """The name that this token could be, without its quotes."""
+        """The text without its quotes, for use as a name."""
         if self.kind in (Kind.QUOTED, Kind.STRING) and self.text[0] in "\"'":
             return self.text[1:-1].replace(self.text[0] * 2, self.text[0])
         return self.text
 
 
-# To DuckDB every character past ASCII is a letter, but for the blanks among them.
+# A letter is A to Z, a to z or an underscore. DuckDB also counts every non-ASCII character that is not whitespace.
 _LETTER = r"[^\x00-@\[-^`{-\x7f\s\ufeff]"
 _DOLLAR_QUOTE = rf"\$(?:{_LETTER}(?:{_LETTER}++|[0-9])*+)?\$"
 _TOKEN = re.compile(
@@ -59,15 +59,19 @@ _COMMENT_MARK = re.compile(r"/\*|\*/")
 
 
 def scan(text: str) -> Iterator[Token]:
-    """All tokens, blanks and comments too. Any text scans; what is left open is one UNCLOSED token."""
+    """Yield all tokens, including whitespace and comments. This never fails, whatever the text."""
     position = 0
     while match := _TOKEN.match(text, position):
-        token = _block_comment(text, position) if match[0] == "/*" else Token(Kind(match.lastgroup), match[0], position)
+        if match[0] == "/*":
+            token = _scan_block_comment(text, position)
+        else:
+            token = Token(Kind(match.lastgroup), match[0], position)
         yield token
         position = token.end
 
 
-def _block_comment(text: str, start: int) -> Token:
+def _scan_block_comment(text: str, start: int) -> Token:
+    """Return the /* comment */ that begins at `start`. Comments nest, so a regular expression cannot match one."""
     depth = 0
     for mark in _COMMENT_MARK.finditer(text, start):
         depth += 1 if mark[0] == "/*" else -1
@@ -77,11 +81,12 @@ def _block_comment(text: str, start: int) -> Token:
 
 
 def significant(text: str) -> Iterator[Token]:
+    """Yield the tokens other than whitespace and comments."""
     return (token for token in scan(text) if token.kind not in (Kind.SPACE, Kind.COMMENT))
 
 
 def closing(tokens: list[Token], opening: int) -> int | None:
-    """The index of the parenthesis that closes the one at `opening`."""
+    """Return the index of the parenthesis that closes the one at index `opening`, or None if none does."""
     depth = 0
     for index in range(opening, len(tokens)):
         depth += {"(": 1, ")": -1}.get(tokens[index].word, 0)

@@ -1,4 +1,4 @@
-"""What HELP and completion know of a statement."""
+"""The description of a statement that HELP prints and that tab completion uses."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True, kw_only=True)
 class Topic:
-    name: str  # its opening words
+    name: str  # the statement's opening words
     summary: str
     syntax: str
     example: str
-    options: Mapping[str, str] = field(default_factory=dict)  # of its WITH clause, and what each means
-    words: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # that some options may be
-    table_options: tuple[str, ...] = ()  # those that name a table
+    options: Mapping[str, str] = field(default_factory=dict)  # each option of its WITH clause, with its meaning
+    words: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the choices of options that take a word
+    table_options: tuple[str, ...] = ()  # the options whose value is the name of a table

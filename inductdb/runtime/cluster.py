@@ -1,4 +1,4 @@
-"""A Dask cluster behind the executor interface that local threads have."""
+"""Runs jobs on a Dask cluster, behind the same Executor interface as the pool of local threads."""
 
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
@@ -25,58 +25,66 @@ class ClusterExecutor(Executor):
         except (OSError, ValueError, RuntimeError) as cause:
             raise Error(f"cannot reach a Dask scheduler at {address}: {cause}") from None
         self._executor = self._client.get_executor(pure=False)
-        self._shared: dict[int, Any] = {}
+        self._sent_datasets: dict[int, Any] = {}  # Dask's future for each data set, by the id() of the data set
 
     def submit(self, job: Callable[..., T], /, *arguments: Any, **keywords: Any) -> Future[T]:
-        result: Future[T] = Future()
+        """Start a job. Its future raises an Error for any failure, including that of the cluster itself."""
+        local: Future[T] = Future()
+        checked_job = _ReleaseCheckedJob(job, self._release)
         try:
-            remote = self._executor.submit(_SameRelease(job, self._release), *map(self._sent, arguments), **keywords)
+            remote = self._executor.submit(checked_job, *map(self._send, arguments), **keywords)
         except Exception as cause:
-            raise self._lost(cause) from None
+            raise self._cluster_error(cause) from None
 
-        def settle(_: object) -> None:
-            if result.set_running_or_notify_cancel():
-                failure = InterruptedError("the job was cancelled") if remote.cancelled() else remote.exception()
-                if failure is None:
-                    result.set_result(remote.result())
-                else:
-                    result.set_exception(failure if isinstance(failure, Error) else self._lost(failure))
+        def copy_outcome(_: object) -> None:
+            if not local.set_running_or_notify_cancel():
+                return
+            failure = InterruptedError("the job was cancelled") if remote.cancelled() else remote.exception()
+            if failure is None:
+                local.set_result(remote.result())
+            else:
+                local.set_exception(failure if isinstance(failure, Error) else self._cluster_error(failure))
 
-        result.add_done_callback(lambda _: remote.cancel())
-        remote.add_done_callback(settle)
-        return result
+        local.add_done_callback(lambda _: remote.cancel())
+        remote.add_done_callback(copy_outcome)
+        return local
 
-    def _sent(self, argument: Any) -> Any:
-        """Examples travel once, as a task's result: unlike scattered data, that outlives a lost worker."""
+    def _send(self, argument: Any) -> Any:
+        """Return what to pass to Dask for an argument. A data set is sent only once, however many jobs use it.
+
+        It is sent as the result of a Dask task, which can be computed again if a worker is lost. Scattered data cannot.
+        """
         if not isinstance(argument, Dataset):
             return argument
-        if id(argument) not in self._shared:
-            self._shared[id(argument)] = self._client.submit(_Parcel(argument), pure=False)
-            finalize(argument, self._shared.pop, id(argument), None)
-        return self._shared[id(argument)]
+        if id(argument) not in self._sent_datasets:
+            self._sent_datasets[id(argument)] = self._client.submit(_OpaqueValue(argument), pure=False)
+            finalize(argument, self._sent_datasets.pop, id(argument), None)
+        return self._sent_datasets[id(argument)]
 
-    def _lost(self, cause: BaseException) -> Error:
+    def _cluster_error(self, cause: BaseException) -> Error:
         return Error(f"the cluster at {self._address} failed a job: {type(cause).__name__}: {cause}")
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         self._client.close()
 
 
-class _SameRelease:
-    """A job that a worker with another release refuses, since that might learn another model."""
+class _ReleaseCheckedJob:
+    """A job that fails on a worker with another release of inductdb, which might learn a different model."""
 
     def __init__(self, job: Callable[..., Any], release: str) -> None:
         self._job, self._release = job, release
         self.__name__ = getattr(job, "__name__", "job")  # Dask names the task after it
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        if (own := version("inductdb")) != self._release:
-            raise Error(f"a worker has inductdb {own}, and this is {self._release}; install the same release on all")
+        if (worker_release := version("inductdb")) != self._release:
+            raise Error(
+                f"a worker has inductdb {worker_release}, and this is {self._release}; install the same release on all"
+            )
         return self._job(*arguments, **keywords)
 
 
-class _Parcel:
-    """Keeps Dask from looking inside its content."""
+class _OpaqueValue:
+    """A callable that returns a value. It keeps Dask from searching that value for tasks and futures."""
 
     def __init__(self, content: object) -> None:
         self._content = content

@@ -1,4 +1,10 @@
-"""Running scripts against one knowledge system. The shell and the Python API both come through here."""
+"""Runs scripts against one database. Both the shell and the Python API go through a Session.
+
+`Session.run` splits a script into statements. For each of them, `_execute` substitutes the variables, parses the
+tokens, calls the statement's module in statements/, and passes the outcome to a Listener. That happens in a thread of
+its own, so that the calling thread stays free to report progress and to react to Ctrl-C. A statement such as FOR or RUN
+does not run its body itself. It returns blocks of statements, which the session then runs in the same way.
+"""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -17,119 +23,134 @@ from inductdb.language import nodes
 from inductdb.language.scripts import Script, require_encodable, split
 from inductdb.language.tokens import Token
 from inductdb.runtime.interrupts import Interrupts
-from inductdb.runtime.runs import Run, RunLog
+from inductdb.runtime.run_log import RunLog, ScoutRun
 from inductdb.statements.registry import LANGUAGE
 from inductdb.statements.sql import explained
 from inductdb.storage import variables
 from inductdb.storage.engine import Engine, Parameters, SqlError
 from inductdb.storage.knowledge import KnowledgeBase
-from inductdb.storage.results import Rows
+from inductdb.storage.results import LazyRows
 from inductdb.storage.variables import Content
 from inductdb.work import Work, compilation_watchers
 
 T = TypeVar("T")
 
 _POLL_SECONDS = 0.05
-_TRANSACTION_WAIT_SECONDS = 5  # for another thread's transaction, as in Python's sqlite3
-_COMMITS, _ROLLBACKS = ("COMMIT", "END"), ("ROLLBACK", "ABORT")
-_COMPILING = "compiling this learner for your machine; that happens once, and takes some seconds"
+_TRANSACTION_WAIT_SECONDS = 5  # how long to wait for another thread's transaction; Python's sqlite3 waits as long
+_COMMIT_WORDS = ("COMMIT", "END")
+_TRANSACTION_END_WORDS = (*_COMMIT_WORDS, "ROLLBACK", "ABORT")
+_COMPILING_MESSAGE = "compiling this learner for your machine; that happens once, and takes some seconds"
 
 
 class Listener:
-    """Hears how statements go. Its methods do nothing until overridden."""
+    """Receives the results, notices and progress of statements. Its methods do nothing unless they are overridden."""
 
-    def result(self, outcome: Outcome, rows: Callable[[str], Rows]) -> None:
-        """Must read `rows(sql)` for one of the outcome's queries, since a query runs only when read."""
+    def result(self, outcome: Outcome, open_rows: Callable[[str], LazyRows]) -> None:
+        """Receive a statement's outcome.
+
+        This must pass one of the outcome's queries to `open_rows` and read the rows, since a query runs only then.
+        """
 
     def notice(self, text: str) -> None:
-        pass
+        """Receive a remark or a warning about the statement."""
 
     def announce(self, text: str) -> None:
-        """News about the program rather than the statement."""
+        """Receive a message about the program rather than the statement, such as that a learner is being compiled."""
 
-    def progress(self, task: str, share: float | None) -> None:
-        pass
+    def progress(self, activity: str, fraction_done: float | None) -> None:
+        """Receive what the statement is doing and, if it is known, how far along that is from 0 to 1."""
 
     def finished(self) -> None:
-        """A statement has ended, well or badly."""
+        """Learn that a statement has ended, whether or not it succeeded."""
 
 
 class Session:
+    """One connection to a database, with its knowledge base and the executor for its jobs. Threads may share it."""
+
     def __init__(self, path: str | None, *, read_only: bool = False, cluster: str | None = None) -> None:
         self.engine = Engine(path, read_only=read_only)
         self.knowledge = KnowledgeBase(self.engine)
         try:
-            self._executor = _executor(cluster)
+            self._executor = _create_executor(cluster)
         except BaseException:
             self.engine.close()
             raise
-        self._runs = RunLog(self.engine, self.knowledge.scouts)
+        self._run_log = RunLog(self.engine, self.knowledge.scouts)
         self._interrupts = Interrupts()
-        self._turn = Condition(Lock())
-        self._last_user = current_thread()  # an open transaction belongs to it
+        self._connection_lock = Condition(Lock())
+        self._last_thread = current_thread()  # the last to use the connection, which owns any open transaction
         self._closed = False
-        self._hidden: dict[str, Content | None] = {}  # what blocks hid, while a failed transaction takes no statement
+        # The values that variables had before a block set them. They stay here while a failed transaction is open,
+        # because DuckDB then accepts no SET VARIABLE.
+        self._variables_to_restore: dict[str, Content | None] = {}
 
     def close(self) -> None:
-        """Rolls back an open transaction."""
-        with self._turn:
+        """Close the database. An open transaction is rolled back."""
+        with self._connection_lock:
             if self._closed:
                 return
             self._closed = True
-            self._turn.notify_all()
+            self._connection_lock.notify_all()
             self._executor.shutdown(wait=False, cancel_futures=True)
             try:
-                if self._runs.waiting and self.engine.has_open_transaction():
+                if self._run_log.pending and self.engine.has_open_transaction():
                     self.engine.run("ROLLBACK")
-                self._runs.settle(committed=False)
+                self._run_log.flush(committed=False)
             finally:
                 self.engine.close()
 
     @contextmanager
-    def held(self, *, ends_transaction: bool = False) -> Iterator[None]:
-        """The sole use of the connection. No thread may work inside a transaction that another can roll back."""
+    def exclusive(self, *, ends_transaction: bool = False) -> Iterator[None]:
+        """Give the calling thread sole use of the connection.
 
-        def is_free() -> bool:
-            if self._closed or self._last_user is current_thread() or not self.engine.has_open_transaction():
+        This also waits for another thread's transaction to end, since that thread could roll back this one's work. If
+        that thread has died, only a script that begins by ending the transaction is let in.
+        """
+
+        def is_available() -> bool:
+            if self._closed or self._last_thread is current_thread() or not self.engine.has_open_transaction():
                 return True
-            return ends_transaction and not self._last_user.is_alive()
+            return ends_transaction and not self._last_thread.is_alive()
 
-        with self._turn:
-            if not self._turn.wait_for(is_free, _TRANSACTION_WAIT_SECONDS):
-                owner = f'thread "{self._last_user.name}"'
-                if self._last_user.is_alive():
+        with self._connection_lock:
+            if not self._connection_lock.wait_for(is_available, _TRANSACTION_WAIT_SECONDS):
+                owner = f'thread "{self._last_thread.name}"'
+                if self._last_thread.is_alive():
                     raise Error(f"{owner} has a transaction open on this database; try again when it has ended")
                 raise Error(f"{owner} has ended and left a transaction open; COMMIT or ROLLBACK it first")
             if self._closed:
                 raise Error("the database is closed")
-            self._last_user = current_thread()
+            self._last_thread = current_thread()
             try:
                 yield
             finally:
-                self._turn.notify_all()
+                self._connection_lock.notify_all()
 
-    def run(self, script: str, listener: Listener, parameters: Parameters = None) -> None:
-        """Run a script up to its first error. The parameters are for its last statement."""
-        require_encodable(Script(script))
-        statements = list(split(script))
-        ends_transaction = bool(statements) and statements[0][0].word in (*_COMMITS, *_ROLLBACKS)
-        with self.held(ends_transaction=ends_transaction), self._interrupts.recorded():
+    def run(self, text: str, listener: Listener, parameters: Parameters = None) -> None:
+        """Run a script, and stop at its first error. Parameters are bound in its last statement only."""
+        script = Script(text)
+        require_encodable(script)
+        statements = list(split(text))
+        ends_transaction = bool(statements) and statements[0][0].word in _TRANSACTION_END_WORDS
+        with self.exclusive(ends_transaction=ends_transaction), self._interrupts.recording():
             for tokens in statements:
-                self._statement(Script(script), tokens, listener, parameters if tokens is statements[-1] else None, 0)
+                is_last = tokens is statements[-1]
+                self._run_statement(script, tokens, listener, parameters if is_last else None, depth=0)
 
-    def _statement(
+    def _run_statement(
         self, script: Script, tokens: list[Token], listener: Listener, parameters: Parameters, depth: int
     ) -> None:
-        """`depth` counts the blocks and scouts around it."""
+        """Run a statement and then any blocks that it returns. `depth` is the number of blocks around it."""
         self._interrupts.check()
         try:
-            if self._hidden:
-                self._watch(script, listener, self._restore)
-            outcome = self._watch(script, listener, partial(self._execute_and_log, tokens, parameters, listener))
+            if self._variables_to_restore:
+                self._run_in_thread(script, listener, self._restore_variables)
+            execute = partial(self._execute_and_log, tokens, parameters, listener)
+            outcome = self._run_in_thread(script, listener, execute)
             for block in outcome.blocks:
                 if depth >= limits.BLOCKS:
                     raise Error(f"blocks, scouts and scripts nest at most {limits.BLOCKS} deep")
-                self._block(block, listener, depth + 1)
+                self._run_block(block, listener, depth + 1)
         except Error as error:
             error.locate(script.text, tokens[0].start, script.title)
             raise
@@ -137,51 +158,51 @@ class Session:
     def _execute_and_log(
         self, tokens: list[Token], parameters: Parameters, listener: Listener, context: Context
     ) -> Outcome:
-        """Run a statement, and log the runs that waited for a transaction if it ends that."""
+        """Execute a statement. If it ends a transaction, log the scouts' runs that were waiting for that."""
         committed = False
         try:
             outcome = _execute(tokens, parameters, listener, context)
-            committed = tokens[0].word in _COMMITS
+            committed = tokens[0].word in _COMMIT_WORDS
             return outcome
         finally:
-            if tokens[0].word in (*_COMMITS, *_ROLLBACKS):
-                self._runs.settle(committed=committed)
+            if tokens[0].word in _TRANSACTION_END_WORDS:
+                self._run_log.flush(committed=committed)
 
-    def _block(self, block: Block, listener: Listener, depth: int) -> None:
-        """Each statement is stored as it ends, so a failure keeps those before it."""
-        run = None if block.scout is None else self._runs.start(block.scout)
-        before = self._watch(block.script, listener, lambda _: variables.swapped(self.engine, block.variables))
+    def _run_block(self, block: Block, listener: Listener, depth: int) -> None:
+        """Run a block with its variables set. A block is no transaction: a failure keeps the statements before it."""
+        run = None if block.scout is None else self._run_log.start(block.scout)
+        old_values = self._run_in_thread(block.script, listener, lambda _: variables.swap(self.engine, block.variables))
         failure = None
         try:
             for tokens in block.statements:
-                self._statement(block.script, tokens, listener, None, depth)
+                self._run_statement(block.script, tokens, listener, None, depth)
             if run:
-                self._runs.require_committed(run)
+                self._run_log.require_committed(run)
         except BaseException as cause:
             failure = "interrupted" if isinstance(cause, KeyboardInterrupt) else str(cause)
             raise
         finally:
-            self._watch(block.script, listener, partial(self._leave, run, before, failure))
+            self._run_in_thread(block.script, listener, partial(self._leave_block, run, old_values, failure))
 
-    def _leave(
-        self, run: Run | None, before: Mapping[str, Content | None], failure: str | None, context: Context
+    def _leave_block(
+        self, run: ScoutRun | None, old_values: Mapping[str, Content | None], failure: str | None, context: Context
     ) -> None:
         if run:
-            self._runs.end(run, failure, context)
-        self._hidden |= before
-        self._restore(context)
+            self._run_log.end(run, failure, context)
+        self._variables_to_restore |= old_values
+        self._restore_variables(context)
 
-    def _restore(self, context: Context) -> None:
+    def _restore_variables(self, context: Context) -> None:
         if not context.engine.aborted():
-            variables.swapped(context.engine, self._hidden)
-            self._hidden = {}
+            variables.swap(context.engine, self._variables_to_restore)
+            self._variables_to_restore = {}
 
-    def _watch(self, script: Script, listener: Listener, step: Callable[[Context], T]) -> T:
-        """Run a step in its own thread, so that this one is free to hear Ctrl-C at once."""
+    def _run_in_thread(self, script: Script, listener: Listener, step: Callable[[Context], T]) -> T:
+        """Call `step` in a new thread and wait for it, while this thread reports progress and reacts to Ctrl-C."""
         work, done = Work(self._executor, notice=listener.notice), Event()
         future: Future[T] = Future()
 
-        def attempt() -> None:
+        def run_step() -> None:
             try:
                 with self.engine.statement(work.stop), _announcing_compilation(listener):
                     result = step(Context(self.engine, self.knowledge, work, script, "", LANGUAGE))
@@ -190,12 +211,14 @@ class Session:
                 future.set_exception(KeyboardInterrupt() if isinstance(failure, Cancelled) else failure)
             done.set()
 
-        thread = Thread(target=attempt, name="inductdb-statement")
+        thread = Thread(target=run_step, name="inductdb-statement")
         try:
             thread.start()
             while not done.wait(_POLL_SECONDS):
-                listener.progress(work.task, self.engine.progress() if work.share is None else work.share)
+                fraction_done = self.engine.progress() if work.share is None else work.share
+                listener.progress(work.task, fraction_done)
         except BaseException:
+            # The step must end before the connection is used again, so a second Ctrl-C does not end the wait.
             work.stop.set()
             while thread.is_alive():
                 try:
@@ -207,25 +230,31 @@ class Session:
         finally:
             listener.finished()
         if future.exception():
-            work.stop.set()  # for the jobs that outlive a failed one
+            work.stop.set()  # one job has failed, and the others may still be running
         return future.result()
 
 
 def _execute(tokens: list[Token], parameters: Parameters, listener: Listener, context: Context) -> Outcome:
+    """Substitute the variables in one statement, parse it, run it, and pass its outcome to the listener."""
     engine = context.engine
-    with bound(tokens, context, parameters if isinstance(parameters, Mapping) else ()) as statement:
+    parameter_names = parameters if isinstance(parameters, Mapping) else ()
+    with bound(tokens, context, parameter_names) as statement:
         node = LANGUAGE.parser.parse(statement.script, statement.tokens)
         if parameters and not isinstance(node, nodes.Sql):
             raise Error("parameters are for SQL statements; store the rows in a table first")
         try:
-            written = context.script.text[tokens[0].start : tokens[-1].end]
-            outcome = LANGUAGE.run(node, replace(context, statement=written, written_offset=statement.written_offset))
-            listener.result(outcome, lambda sql: Rows(engine, sql, parameters or None))
+            as_written = context.script.text[tokens[0].start : tokens[-1].end]
+            statement_context = replace(context, statement=as_written, written_offset=statement.written_offset)
+            outcome = LANGUAGE.run(node, statement_context)
+            listener.result(outcome, lambda sql: LazyRows(engine, sql, parameters or None))
         except SqlError as error:
             if engine.aborted() and "is aborted" not in error.message:
                 error.message += "\nThis failed the open transaction: nothing since BEGIN can be saved."
-                error.message += "" if context.script.title else " ROLLBACK to go on."
-            raise explained(error, node, engine) if isinstance(node, nodes.Sql) else error from None
+                if not context.script.title:
+                    error.message += " ROLLBACK to go on."
+            if isinstance(node, nodes.Sql):
+                raise explained(error, node, engine) from None
+            raise error from None
         except MemoryError:
             raise Error("out of memory; a smaller sample, population or table needs less") from None
     return outcome
@@ -233,11 +262,12 @@ def _execute(tokens: list[Token], parameters: Parameters, listener: Listener, co
 
 @contextmanager
 def _announcing_compilation(listener: Listener) -> Iterator[None]:
-    first = Lock()
+    """Tell the listener, at most once, if a job has to wait for a kernel to be compiled during the block."""
+    announced = Lock()  # never released, so that only the first of several threads acquires it
 
     def watcher() -> None:
-        if first.acquire(blocking=False):
-            listener.announce(_COMPILING)
+        if announced.acquire(blocking=False):
+            listener.announce(_COMPILING_MESSAGE)
 
     compilation_watchers.append(watcher)
     try:
@@ -246,10 +276,10 @@ def _announcing_compilation(listener: Listener) -> Iterator[None]:
         compilation_watchers.remove(watcher)
 
 
-def _executor(cluster: str | None) -> Executor:
+def _create_executor(cluster: str | None) -> Executor:
     if cluster is not None:
         from inductdb.runtime.cluster import ClusterExecutor
 
         return ClusterExecutor(cluster)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return ThreadPoolExecutor(cores, "inductdb-job")
+    n_cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return ThreadPoolExecutor(n_cores, "inductdb-job")

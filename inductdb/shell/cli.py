@@ -1,4 +1,4 @@
-"""The command line."""
+"""The command line: parses the arguments, runs the statements, and exits with a status that says how that went."""
 
 import argparse
 import io
@@ -20,9 +20,14 @@ from inductdb.shell.formats import FORMATS
 from inductdb.shell.printer import Printer
 from inductdb.storage import variables
 
-DONE, FAILED, USAGE, UNOPENED, INTERRUPTED = 0, 1, 2, 3, 130
+EXIT_OK = 0
+EXIT_FAILED = 1
+EXIT_USAGE = 2
+EXIT_CANNOT_OPEN = 3
+EXIT_INTERRUPTED = 130
 
-# Codes such as 007, +4930123 and 1E5 are not among them, nor are whole numbers too long for DuckDB to hold exactly.
+# The values of --set that are numbers. This leaves out identifiers such as 007, +4930123 and 1E5, and integers that
+# are too long for DuckDB to hold exactly.
 _PLAIN_NUMBER = re.compile(
     r"""
       -? (0 | [1-9][0-9]{0,37})
@@ -37,24 +42,25 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
-    arguments = _parser().parse_args()
+    arguments = _argument_parser().parse_args()
     printer = Printer(arguments.format)
     try:
-        status = _serve(arguments, printer)
+        status = _run_and_report(arguments, printer)
         sys.stdout.flush()
     except KeyboardInterrupt:
         printer.error("interrupted")
-        status = INTERRUPTED
+        status = EXIT_INTERRUPTED
     except OSError as failure:
         printer.error(f"cannot write the result: {failure.strerror}")
-        status = FAILED
-    # The database is closed. An orderly exit would take long, flush to a dead pipe, or wait for an abandoned job.
+        status = EXIT_FAILED
+    # The database is closed by now. A normal exit would be slow, and might flush to a closed pipe or wait for a job
+    # that Ctrl-C abandoned.
     with suppress(OSError):
         sys.stderr.flush()
     os._exit(status)
 
 
-def _parser() -> argparse.ArgumentParser:
+def _argument_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="inductdb",
         description="Learn, store and run readable rules and trees in a DuckDB file. "
@@ -65,7 +71,12 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("-c", metavar="TEXT", **scripts, help="run these statements")  # type: ignore[arg-type]
     parser.add_argument("-f", metavar="SCRIPT", type=Path, **scripts, help="run this file")  # type: ignore[arg-type]
     parser.add_argument(
-        "--set", metavar="NAME=VALUE", type=_setting, action="append", default=[], help="set $NAME to a number or text"
+        "--set",
+        metavar="NAME=VALUE",
+        type=_parse_assignment,
+        action="append",
+        default=[],
+        help="set $NAME to a number or text",
     )
     parser.add_argument("--format", choices=FORMATS, default="table", help="of results (default: table)")
     parser.add_argument("--demo", action="store_true", help="add the sample table robots, if it is absent")
@@ -75,42 +86,48 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _setting(text: str) -> tuple[str, str]:
+def _parse_assignment(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not (name and equals) or text != text.encode(errors="replace").decode():
         raise argparse.ArgumentTypeError(f"expected NAME=VALUE in UTF-8, not {text!r}")
     return name, value
 
 
-def _serve(arguments: argparse.Namespace, printer: Printer) -> int:
-    scripts = None
+def _run_and_report(arguments: argparse.Namespace, printer: Printer) -> int:
+    """Do what the arguments ask, print any error, and return the exit status."""
     try:
-        scripts = [each if isinstance(each, str) else read_text(each)[0] for each in arguments.scripts or ()]
+        # Each script is the text of a -c or the path of a -f.
+        scripts = [script if isinstance(script, str) else read_text(script)[0] for script in arguments.scripts or ()]
+    except Error as error:
+        printer.error(str(error))
+        return EXIT_USAGE
+    try:
         _run(arguments, scripts, printer)
     except Error as error:
         printer.error(str(error))
-        return USAGE if scripts is None else UNOPENED if isinstance(error, OpenError) else FAILED
-    return DONE
+        return EXIT_CANNOT_OPEN if isinstance(error, OpenError) else EXIT_FAILED
+    return EXIT_OK
 
 
 def _run(arguments: argparse.Namespace, scripts: list[str], printer: Printer) -> None:
     session = Session(arguments.database, read_only=arguments.read_only, cluster=arguments.cluster)
     try:
         for name, value in arguments.set:
-            _assign(session, name, value)
+            _set_variable(session, name, value)
         if arguments.demo:
             add_robots(session)
         is_interactive = not scripts and sys.stdin.isatty()
         if is_interactive:
-            from inductdb.shell.repl import converse
+            from inductdb.shell.repl import run_prompt
 
-            converse(session, printer, arguments.database, demo=arguments.demo)
+            run_prompt(session, printer, arguments.database, demo=arguments.demo)
         elif scripts:
             for script in scripts:
                 session.run(script, printer)
         else:
             _run_piped(session, printer)
-        if session.engine.has_open_transaction() and session.engine.roll_back():
+        has_lost_work = session.engine.has_open_transaction() and session.engine.roll_back()
+        if has_lost_work:
             if not is_interactive:
                 raise Error("the script ended inside a transaction, so nothing since BEGIN was saved; add COMMIT")
             printer.announce("the open transaction was rolled back; COMMIT would have kept it")
@@ -118,8 +135,8 @@ def _run(arguments: argparse.Namespace, scripts: list[str], printer: Printer) ->
         session.close()
 
 
-def _assign(session: Session, name: str, value: str) -> None:
-    """A plain number gets the type that it would have if it were written in SQL. Anything else is text."""
+def _set_variable(session: Session, name: str, value: str) -> None:
+    """Set a variable for --set. A plain number gets the type that it would have in SQL, and anything else is text."""
     if _PLAIN_NUMBER.fullmatch(value):
         session.engine.run(f"SET VARIABLE {quoted(name)} = {value}")
     else:
@@ -127,12 +144,13 @@ def _assign(session: Session, name: str, value: str) -> None:
 
 
 def _run_piped(session: Session, printer: Printer) -> None:
+    """Run each statement from stdin as soon as it is complete. Errors count lines from the start of the input."""
     lines_before = 0
     for script in whole_statements(io.TextIOWrapper(sys.stdin.buffer, "utf-8", "surrogateescape")):
         try:
             session.run(script, printer)
         except Error as error:
-            if error.line and not error.within:
+            if error.line and not error.script_title:
                 error.line += lines_before
             raise
         lines_before += script.count("\n")

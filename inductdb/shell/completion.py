@@ -1,4 +1,4 @@
-"""What may be typed next. The grammar says which kind of word fits, and the catalog which words there are."""
+"""Tab completion. The grammar says which kind of word fits at the cursor, and the catalog supplies the names."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,69 +14,80 @@ from inductdb.models import APPROVED, KINDS, LATEST, Discretization, Model, Pred
 from inductdb.statements.registry import LANGUAGE
 
 _SQL_WORDS = "SELECT FROM WHERE GROUP BY ORDER LIMIT JOIN ON AS AND OR NOT IN IS NULL DISTINCT TABLE VALUES"
+_NAME_KINDS = (Kind.WORD, Kind.QUOTED, Kind.UNCLOSED)
+_NON_KEYWORD_TERMINALS = ("NAME", "STRING", "NUMBER", "QUERY", "BODY")
 _BEFORE_A_TABLE = ("FROM", "JOIN", "INTO", "TABLE", "UPDATE", "DESCRIBE", "SUMMARIZE", "COPY")
 
 
 @dataclass(frozen=True)
 class Catalog:
-    columns: Mapping[str, Sequence[str]]  # by the name of their table, spelt as in SQL
+    """The names that exist in the database."""
+
+    columns: Mapping[str, Sequence[str]]  # the columns of each table, under its name as it is written in SQL
     models: Sequence[str]
     scouts: Sequence[str] = ()
     variables: Sequence[str] = ()
 
 
 def completions(text: str, cursor: int, catalog: Catalog) -> tuple[str, list[str]]:
-    """The part of a name before the cursor, and the words that could complete it."""
+    """Return the unfinished name before the cursor, and the words that could replace it."""
     tokens = list(significant(text[:cursor]))
     start = cursor
     while tokens and tokens[-1].end == start and (tokens[-1].kind in _NAME_KINDS or tokens[-1].word == "."):
         start = tokens.pop().start
-    typed = caseless(text[start:cursor].lstrip('"'))
+    typed = text[start:cursor]
+
+    words: Iterable[str]
     if tokens and tokens[-1].word == "$" and tokens[-1].end == start:
-        words: Iterable[str] = [*_declared(tokens), *catalog.variables]
+        words = [*_declared_variables(tokens), *catalog.variables]
     elif tokens and tokens[-1].word == "@":
         words = [APPROVED, LATEST]
     else:
-        statement = _innermost(_without_variables(open_statement(tokens)))
+        statement = _innermost_statement(_variables_as_names(open_statement(tokens)))
         words = _candidates(statement, _mentioned_columns(text, catalog), catalog)
-        if is_in_a_block(tokens) and [token.word for token in statement] in ([], ["END"]):
-            words = ["FOR", "IF", "SCOUT"] if statement else [*words, "ELSE", "END"]
-    return text[start:cursor], [word for word in dict.fromkeys(words) if caseless(word.lstrip('"')).startswith(typed)]
+        if is_in_a_block(tokens):
+            if not statement:
+                words = [*words, "ELSE", "END"]
+            elif [token.word for token in statement] == ["END"]:
+                words = ["FOR", "IF", "SCOUT"]
+    prefix = caseless(typed.lstrip('"'))
+    return typed, [word for word in dict.fromkeys(words) if caseless(word.lstrip('"')).startswith(prefix)]
 
 
-_NAME_KINDS = (Kind.WORD, Kind.QUOTED, Kind.UNCLOSED)
-
-
-def _declared(tokens: list[Token]) -> Iterator[str]:
-    """The variables that the text itself sets: by FOR, by SET VARIABLE, or as a scout's parameters."""
-    for index, (before, token) in enumerate(pairwise(tokens)):
-        if before.word in ("FOR", "VARIABLE") and token.kind is Kind.WORD:
+def _declared_variables(tokens: list[Token]) -> Iterator[str]:
+    """Yield the variables that the text itself declares: by FOR, by SET VARIABLE, or as a scout's parameters."""
+    for index, (previous, token) in enumerate(pairwise(tokens)):
+        if previous.word in ("FOR", "VARIABLE") and token.kind is Kind.WORD:
             yield token.text
-        if before.word == "SCOUT" and [each.word for each in tokens[index + 2 : index + 3]] == ["("]:
-            yield from (each.text for each in tokens[index + 3 : closing(tokens, index + 2)] if each.kind is Kind.WORD)
+        opening = index + 2  # of the parameters in `SCOUT name (a, b)`
+        if previous.word == "SCOUT" and opening < len(tokens) and tokens[opening].word == "(":
+            parameters = tokens[opening + 1 : closing(tokens, opening)]
+            yield from (parameter.text for parameter in parameters if parameter.kind is Kind.WORD)
 
 
-def _without_variables(tokens: list[Token]) -> list[Token]:
-    """A variable mostly stands for a name, so it is read as one."""
-    previous = ["", *(token.word for token in tokens)]
-    named = (
-        token._replace(kind=Kind.QUOTED) if word == "$" else token
-        for word, token in zip(previous, tokens, strict=False)
-    )
-    return [token for token in named if token.word != "$"]
+def _variables_as_names(tokens: list[Token]) -> list[Token]:
+    """Replace each `$variable` by a quoted name, since a name is what it most often stands for."""
+    replaced = []
+    for index, token in enumerate(tokens):
+        if index > 0 and tokens[index - 1].word == "$":
+            replaced.append(token._replace(kind=Kind.QUOTED))
+        elif token.word != "$":
+            replaced.append(token)
+    return replaced
 
 
-def _innermost(tokens: list[Token]) -> list[Token]:
-    """The statement, or the open query in parentheses, that the cursor is in."""
+def _innermost_statement(tokens: list[Token]) -> list[Token]:
+    """Return the tokens of the statement that the cursor is in, which may be inside an unclosed parenthesis."""
     for index in reversed(range(len(tokens))):
-        opens = tokens[index].word == "(" and closing(tokens, index) is None
-        follows = tokens[index + 1].word if index + 1 < len(tokens) else None
-        if tokens[index].word == ";" or (opens and follows in LANGUAGE.parser.first_words):
+        is_unclosed = tokens[index].word == "(" and closing(tokens, index) is None
+        next_word = tokens[index + 1].word if index + 1 < len(tokens) else None
+        if tokens[index].word == ";" or (is_unclosed and next_word in LANGUAGE.parser.first_words):
             return tokens[index + 1 :]
     return tokens
 
 
 def _mentioned_columns(text: str, catalog: Catalog) -> list[str]:
+    """Return the columns of the tables that the text names, or else those of all tables in the search path."""
     names = {caseless(token.text) for token in significant(text)}
     mentioned = [table for table in catalog.columns if caseless(table.rpartition(".")[2]) in names]
     tables = mentioned or [table for table in catalog.columns if "." not in table]
@@ -84,59 +95,76 @@ def _mentioned_columns(text: str, catalog: Catalog) -> list[str]:
 
 
 def _candidates(tokens: list[Token], columns: list[str], catalog: Catalog) -> Iterable[str]:
+    """Return the words that may follow the first tokens of a statement."""
     if not tokens:
         return LANGUAGE.parser.first_words
     statement = LANGUAGE.parser.name_of(tokens)
     if statement is None:
-        ours = LANGUAGE.parser.second_words(tokens[0].word) if len(tokens) == 1 else []
-        return [*ours, *(catalog.columns if tokens[-1].word in _BEFORE_A_TABLE else [*columns, *_SQL_WORDS.split()])]
+        return _sql_candidates(tokens, columns, catalog)
     try:
         reader = Reader(tokens)
     except Error:
         return []
-    keywords = [
-        word
-        for word in reader.expected()
-        if word.isalpha() and word not in ("NAME", "STRING", "NUMBER", "QUERY", "BODY")
-    ]
     rules = reader.opening_rules()
-    return [*_names(statement, rules, tokens, columns, catalog), *(() if "version" in rules else keywords)]
+    if "version" in rules:  # only the value of an option can begin this rule
+        return _option_values(statement, tokens, catalog)
+    keywords = [word for word in reader.expected() if word.isalpha() and word not in _NON_KEYWORD_TERMINALS]
+    return [*_names(statement, rules, tokens, columns, catalog), *keywords]
+
+
+def _sql_candidates(tokens: list[Token], columns: list[str], catalog: Catalog) -> list[str]:
+    # After one word, such as DROP, the statement may still turn out to be one of inductdb's.
+    second_words = LANGUAGE.parser.second_words(tokens[0].word) if len(tokens) == 1 else []
+    if tokens[-1].word in _BEFORE_A_TABLE:
+        return [*second_words, *catalog.columns]
+    return [*second_words, *columns, *_SQL_WORDS.split()]
+
+
+def _option_values(statement: str, tokens: list[Token], catalog: Catalog) -> Iterable[str]:
+    """Return the words that may follow `option =`, in a WITH clause or among the options of a method."""
+    name, owner = caseless(tokens[-2].text), _word_before_parenthesis(tokens)
+    if owner == "with":
+        topic = LANGUAGE.topics[statement]
+        return catalog.columns if name in topic.table_options else topic.words.get(name, ())
+    method = METHODS.get(owner)
+    option = method.options.get(name) if method else None
+    if option is None:
+        return []
+    if option.form == "cuts":
+        return [*option.words, *_method_names(Discretization), *map(identifier, catalog.models)]
+    if option.form == "rules":
+        return [*option.words, *_method_names(RuleFamily)]
+    return option.words
 
 
 def _names(statement: str, rules: set[str], tokens: list[Token], columns: list[str], catalog: Catalog) -> Iterable[str]:
-    words = [token.word for token in tokens]
-    models = list(map(identifier, catalog.models))
-    if "version" in rules:  # the value of an option
-        name, topic = caseless(tokens[-2].text), LANGUAGE.topics[statement]
-        if _caller(tokens) == "with":
-            return catalog.columns if name in topic.table_options else topic.words.get(name, ())
-        option = getattr(METHODS.get(_caller(tokens)), "options", {}).get(name)
-        forms = {"cuts": [*_methods(Discretization), *models], "rules": _methods(RuleFamily)}
-        return [*option.words, *forms.get(option.form, ())] if option else []
+    """Return the names that may come next, given the rules of the grammar that a name could begin there."""
     if "setting" in rules:
-        method = METHODS.get(_caller(tokens))
+        method = METHODS.get(_word_before_parenthesis(tokens))
         return method.options if method else LANGUAGE.topics[statement].options
     if "call" in rules:
-        made = [kind for kind in KINDS.values() if " ".join(words).startswith(f"{kind.made_by} ")]
-        return _methods(made[0] if made else Predictor)
-    choices = {
+        text = " ".join(token.word for token in tokens)
+        kind = next((kind for kind in KINDS.values() if text.startswith(f"{kind.made_by} ")), Predictor)
+        return _method_names(kind)
+    names_by_rule = {
         "table": catalog.columns,
-        "model": models,
+        "model": map(identifier, catalog.models),
         "scout": map(identifier, catalog.scouts),
         "criterion": CRITERIA,
         "topic": [*LANGUAGE.topics, *METHODS],
     }
-    for rule, names in choices.items():
+    for rule, names in names_by_rule.items():
         if rule in rules:
             return names
-    return columns if "name" in rules and words[-1] != "AS" and "title" not in rules else []
+    is_new_name = tokens[-1].word == "AS" or "title" in rules
+    return columns if "name" in rules and not is_new_name else []
 
 
-def _caller(tokens: list[Token]) -> str:
-    """The word before the innermost open parenthesis."""
-    opened = [i for i, token in enumerate(tokens) if token.word == "(" and closing(tokens, i) is None]
-    return caseless(tokens[opened[-1] - 1].text) if opened else ""
+def _word_before_parenthesis(tokens: list[Token]) -> str:
+    """Return the word before the innermost unclosed parenthesis, in lower case."""
+    unclosed = [index for index, token in enumerate(tokens) if token.word == "(" and closing(tokens, index) is None]
+    return caseless(tokens[unclosed[-1] - 1].text) if unclosed else ""
 
 
-def _methods(kind: type[Model]) -> list[str]:
+def _method_names(kind: type[Model]) -> list[str]:
     return [method.name for method in methods_for(kind)]

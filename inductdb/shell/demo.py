@@ -1,4 +1,4 @@
-"""The sample table. The VINLEN paper prints four rules about robots but no rows, so these are generated."""
+"""Generates the sample table `robots`. The VINLEN paper gives four rules about robots, but no rows."""
 
 from random import Random
 from threading import Event
@@ -20,6 +20,7 @@ _ROWS = 200
 
 
 def add_robots(session: Session) -> None:
+    """Create the table unless it exists. In a read-only database it is temporary."""
     engine = session.engine
     if tables.exists(engine, ["robots"]):
         return

@@ -1,4 +1,4 @@
-"""The prompt's history: a file that only its owner can read, and that holds no credentials."""
+"""Keeps the prompt's history in a file that only its owner can read, and leaves out entries with credentials."""
 
 import re
 from contextlib import suppress
@@ -24,7 +24,7 @@ _CREDENTIALS = re.compile(
 
 
 class _PrivateHistory(FileHistory):
-    """An entry that is left out of the file can still be recalled until the prompt closes."""
+    """A history file without credentials. An entry that is left out can still be recalled until the prompt closes."""
 
     def store_string(self, string: str) -> None:
         if not _CREDENTIALS.search(string):
@@ -33,7 +33,7 @@ class _PrivateHistory(FileHistory):
 
 
 def open_history() -> History:
-    """The history in the home folder, or one in memory if no private file can be kept there."""
+    """Return the history in the home folder, or one in memory if no private file can be kept there."""
     with suppress(OSError, RuntimeError):
         path = Path.home() / ".inductdb_history"
         _make_private(path)
@@ -43,5 +43,5 @@ def open_history() -> History:
 
 def _make_private(path: Path) -> None:
     path.touch(0o600)
-    if path.is_file():  # not a link to /dev/null
+    if path.is_file():  # it may be a link to /dev/null, whose mode must not change
         path.chmod(0o600)

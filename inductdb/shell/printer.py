@@ -1,4 +1,4 @@
-"""Results to stdout; notices, progress and errors to stderr."""
+"""Prints results to stdout, and notices, progress and errors to stderr."""
 
 import os
 import shutil
@@ -13,16 +13,16 @@ from typing import TYPE_CHECKING, TextIO
 
 from inductdb.binding.context import Outcome
 from inductdb.runtime.session import Listener
-from inductdb.shell.colours import coloured, painted, wants_colour
+from inductdb.shell.colours import highlight, paint, wants_colour
 from inductdb.shell.formats import FORMATS
-from inductdb.storage.results import Rows
+from inductdb.storage.results import LazyRows
 from inductdb.wording import visible
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 _TERMINAL_ROWS = 40
-_PATIENCE_SECONDS = 0.7
+_PROGRESS_DELAY_SECONDS = 0.7  # a statement that ends sooner shows no progress bar
 
 
 class Printer(Listener):
@@ -31,80 +31,83 @@ class Printer(Listener):
         self._lock = RLock()  # results come from the statement's thread, and progress from the caller's
         self._bar: Progress | None = None
         self._waiting_since: float | None = None
-        self._printing = False
-        self._noticed: set[str] = set()
+        self._is_printing = False
+        self._printed_notices: set[str] = set()
 
-    def result(self, outcome: Outcome, rows: Callable[[str], Rows]) -> None:
-        if self._format == "table" and outcome.text is not None:
-            self._write([self._shown(outcome.text, sys.stdout)])
+    def result(self, outcome: Outcome, open_rows: Callable[[str], LazyRows]) -> None:
+        # The format "table" is for people, so it prefers the outcome's text, and then its query with fewer columns.
+        is_for_people = self._format == "table"
+        if is_for_people and outcome.text is not None:
+            self._write([self._format_text(outcome.text, sys.stdout)])
             return
-        result = rows(outcome.brief if outcome.brief and self._format == "table" else outcome.sql)
-        if result.is_receipt:
+        rows = open_rows(outcome.brief if is_for_people and outcome.brief else outcome.sql)
+        if rows.is_command_status:
             return
-        if self._format == "table" and result.columns == ["explain_key", "explain_value"]:
-            self._write(f"{plan}\n" for batch in result.batches(as_text=True) for _, plan in batch)
-        elif self._format == "table" and sys.stdout.isatty():
+        if is_for_people and rows.columns == ["explain_key", "explain_value"]:
+            self._write(f"{plan}\n" for batch in rows.batches(as_text=True) for _, plan in batch)
+        elif is_for_people and sys.stdout.isatty():
             from inductdb.exporters.tables import boxed
 
-            self._write([boxed(result.hold().excerpt(_TERMINAL_ROWS), shutil.get_terminal_size().columns), "\n"])
+            excerpt = rows.materialize().excerpt(_TERMINAL_ROWS)
+            self._write([boxed(excerpt, shutil.get_terminal_size().columns), "\n"])
         else:
-            chunks = FORMATS[self._format](result)
+            chunks = FORMATS[self._format](rows)
             self._write(map(visible, chunks) if sys.stdout.isatty() else chunks)
         if outcome.made_model and outcome.text:
             with _discarding_if_closed(sys.stderr):
-                sys.stderr.write(self._shown(outcome.text, sys.stderr))
+                sys.stderr.write(self._format_text(outcome.text, sys.stderr))
 
-    def _shown(self, text: str, stream: TextIO) -> str:
+    def _format_text(self, text: str, stream: TextIO) -> str:
         text = visible(text) if stream.isatty() else text
-        if text.startswith("-- ") and wants_colour(stream):  # a model, under its heading
-            text = "".join(painted(*token) for token in coloured(text))
+        if text.startswith("-- ") and wants_colour(stream):  # the text of a model begins with a comment
+            text = "".join(paint(*token) for token in highlight(text))
         return f"{text}\n"
 
     def _write(self, chunks: Iterable[str]) -> None:
         with _discarding_if_closed(sys.stdout):
             for chunk in chunks:
-                if not self._printing:
+                if not self._is_printing:
                     with self._lock:
-                        self._printing = True
+                        self._is_printing = True
                         self._clear_bar()
                 sys.stdout.write(chunk)
             sys.stdout.flush()
 
     def notice(self, text: str) -> None:
-        if text not in self._noticed:
-            self._noticed.add(text)
+        if text not in self._printed_notices:
+            self._printed_notices.add(text)
             self.announce(text)
 
     def announce(self, text: str) -> None:
-        self._say("yellow", "notice", text)
+        self._print_message("yellow", "notice", text)
 
     def error(self, text: str) -> None:
-        self._say("red", "error", text)
+        self._print_message("red", "error", text)
 
-    def _say(self, colour: str, label: str, text: str) -> None:
+    def _print_message(self, colour: str, label: str, text: str) -> None:
         with self._lock, _discarding_if_closed(sys.stderr):
             self._clear_bar()
-            message = _wrapped(f"{label}: {visible(text)}").removeprefix(f"{label}:")
-            heading = painted(colour if wants_colour(sys.stderr) else None, f"{label}:")
+            message = _wrap(f"{label}: {visible(text)}").removeprefix(f"{label}:")
+            heading = paint(colour if wants_colour(sys.stderr) else None, f"{label}:")
             print(heading + message, file=sys.stderr, flush=True)
 
-    def progress(self, task: str, share: float | None) -> None:
+    def progress(self, activity: str, fraction_done: float | None) -> None:
         self._waiting_since = self._waiting_since or monotonic()
         waited = monotonic() - self._waiting_since
         with self._lock:
-            if self._printing or waited < _PATIENCE_SECONDS or not sys.stderr.isatty():
+            if self._is_printing or waited < _PROGRESS_DELAY_SECONDS or not sys.stderr.isatty():
                 return
             self._bar = self._bar or _new_bar()
             [row] = self._bar.tasks
-            row.total = None if share is None else 1
-            description = visible(task or "running")[:40]
-            self._bar.update(row.id, description=description, completed=share or 0, waited=waited, refresh=True)
+            row.total = None if fraction_done is None else 1  # without a total, the bar only pulses
+            description = visible(activity or "running")[:40]
+            self._bar.update(row.id, description=description, completed=fraction_done or 0, waited=waited, refresh=True)
 
     def finished(self) -> None:
         with self._lock:
             self._clear_bar()
-            self._waiting_since, self._printing = None, False
-            self._noticed.clear()
+            self._waiting_since, self._is_printing = None, False
+            self._printed_notices.clear()
 
     def _clear_bar(self) -> None:
         if self._bar:
@@ -114,7 +117,10 @@ class Printer(Listener):
 
 @contextmanager
 def _discarding_if_closed(stream: TextIO) -> Iterator[None]:
-    """A reader such as `head` may stop early. The rest of the script must still run, since it may store things."""
+    """Send a stream to the null device once its pipe is closed.
+
+    A reader such as `head` may stop early. The rest of the script must still run, since it may store things.
+    """
     try:
         yield
     except BrokenPipeError:
@@ -122,8 +128,8 @@ def _discarding_if_closed(stream: TextIO) -> Iterator[None]:
             os.dup2(nowhere.fileno(), stream.fileno())
 
 
-def _wrapped(message: str) -> str:
-    """A message broken between words for a terminal. Indented lines quote a script, so they stay as they are."""
+def _wrap(message: str) -> str:
+    """Wrap a message to the width of the terminal. Indented lines quote a script, so they are left as they are."""
     if not sys.stderr.isatty():
         return message
     width = os.get_terminal_size(sys.stderr.fileno()).columns or 80

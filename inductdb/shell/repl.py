@@ -1,4 +1,4 @@
-"""The prompt."""
+"""The interactive prompt, built on prompt_toolkit."""
 
 from collections.abc import Callable, Iterator
 from importlib.metadata import version
@@ -20,19 +20,21 @@ from inductdb.language.tokens import Kind, closing, significant
 from inductdb.learners.precompiling import Precompiler
 from inductdb.learners.registry import METHODS
 from inductdb.runtime.session import Session
-from inductdb.shell.colours import coloured
+from inductdb.shell.colours import highlight
 from inductdb.shell.completion import Catalog, completions
 from inductdb.shell.history import open_history
 from inductdb.shell.printer import Printer
 from inductdb.statements.registry import LANGUAGE
 from inductdb.storage import tables, variables
 
-_CONTINUING = "The line before was a whole statement, so Enter ran it. Alt-Enter continues a line."
+_CONTINUATION_HINT = "The line before was a whole statement, so Enter ran it. Alt-Enter continues a line."
+# The learner that each word suggests: its own name, or a kind of model for which it is the default.
 _LEARNER_WORDS = {name: name for name in METHODS} | {"tree": "c45", "scorecard": "points"}
-_FAREWELLS = ("quit", "exit", ".quit", ".exit", "\\q")
+_QUIT_COMMANDS = ("quit", "exit", ".quit", ".exit", "\\q")
 
 
-def converse(session: Session, printer: Printer, path: str | None, *, demo: bool) -> None:
+def run_prompt(session: Session, printer: Printer, path: str | None, *, demo: bool) -> None:
+    """Read and run statements until the user quits."""
     print(f"inductdb {version('inductdb')}, {f'on {path}' if path else 'in memory: nothing is saved'}")
     print("HELP lists the statements. Tab completes, and Ctrl-D quits.")
     print("Enter runs a whole statement, and Alt-Enter continues its line.")
@@ -47,12 +49,14 @@ def converse(session: Session, printer: Printer, path: str | None, *, demo: bool
         lexer=_Highlighter(),
         completer=_Completer(session),
         complete_while_typing=False,
-        key_bindings=_bindings(),
+        key_bindings=_key_bindings(),
     )
-    rehearsals = Precompiler()
-    prompt.default_buffer.on_text_changed += lambda buffer: _foresee(buffer.document, rehearsals)
-    for name in () if session.engine.read_only else ("anneal", "hider") if demo else ("anneal",):
-        rehearsals.want(name)
+    precompiler = Precompiler()
+    prompt.default_buffer.on_text_changed += lambda buffer: _precompile_typed_learner(buffer.document, precompiler)
+    if not session.engine.read_only:
+        precompiler.want("anneal")  # the default learner
+        if demo:
+            precompiler.want("hider")
     script = ""
     while True:
         try:
@@ -61,72 +65,73 @@ def converse(session: Session, printer: Printer, path: str | None, *, demo: bool
             continue
         except EOFError:
             return
-        if _is_farewell(script):
+        if _is_quit_command(script):
             return
         try:
-            with rehearsals.paused():
+            with precompiler.paused():
                 session.run(script, printer)
         except Error as error:
-            printer.error(f"{error}\n{_CONTINUING}" if _continues(previous, script) else str(error))
+            printer.error(f"{error}\n{_CONTINUATION_HINT}" if _continues_previous(previous, script) else str(error))
         except KeyboardInterrupt:
             printer.error("interrupted")
 
 
-def _foresee(typed: Document, rehearsals: Precompiler) -> None:
-    """Compile a learner as soon as its name is typed, or that of the kind of model which it is the default for."""
+def _precompile_typed_learner(typed: Document, precompiler: Precompiler) -> None:
+    """Start to compile a learner as soon as a word that suggests it has been typed."""
     if name := _LEARNER_WORDS.get(typed.get_word_before_cursor().lower()):
-        rehearsals.want(name)
+        precompiler.want(name)
 
 
-def _continues(previous: str, script: str) -> bool:
-    """Whether a text that failed is more clauses of the statement that ran before it."""
-    spanning = (each for each in split(f"{previous}\n{script}") if each[0].start < len(previous) < each[-1].start)
-    tokens = next(spanning, None)
-    if tokens is None or not LANGUAGE.parser.name_of(tokens):
+def _continues_previous(previous: str, script: str) -> bool:
+    """Whether a script that failed would have been valid as further clauses of the statement that ran before it."""
+    joined = split(f"{previous}\n{script}")
+    spanning = next((tokens for tokens in joined if tokens[0].start < len(previous) < tokens[-1].start), None)
+    if spanning is None or not LANGUAGE.parser.name_of(spanning):
         return False
     try:
-        Reader(tokens)
+        Reader(spanning)
     except Error:
         return False
     return True
 
 
-def _is_farewell(text: str) -> bool:
-    return text.strip().removesuffix(";").lower() in _FAREWELLS
+def _is_quit_command(text: str) -> bool:
+    return text.strip().removesuffix(";").lower() in _QUIT_COMMANDS
 
 
 def is_ready(text: str, *, pasted: bool) -> bool:
-    """Whether Enter runs the text, rather than starting a new line."""
+    """Whether Enter runs the text, rather than starting a new line.
+
+    A semicolon is needed unless the text is one typed line that ends in a complete inductdb statement.
+    """
     statements = list(split(text))
-    if ends_statement(text) or _is_farewell(text) or not text.strip():
+    if ends_statement(text) or _is_quit_command(text) or not text.strip():
         return True
     if pasted or "\n" in text or not statements:
         return False
     tokens = statements[-1]
-    still_open = any(closing(tokens, i) is None for i, token in enumerate(tokens) if token.word == "(")
-    if (
-        not LANGUAGE.parser.name_of(tokens)
-        or tokens[0].word == "CREATE"
-        or tokens[-1].kind is Kind.UNCLOSED
-        or still_open
-        or is_in_a_block(tokens)
-    ):
+    # CREATE RULES and CREATE SCORECARD are usually written over several lines.
+    if not LANGUAGE.parser.name_of(tokens) or tokens[0].word == "CREATE":
         return False
-    if any(token.word == "$" for token in tokens):  # only its values could say whether it is whole
+    has_open_parenthesis = any(closing(tokens, i) is None for i, token in enumerate(tokens) if token.word == "(")
+    if has_open_parenthesis or tokens[-1].kind is Kind.UNCLOSED or is_in_a_block(tokens):
+        return False
+    if any(token.word == "$" for token in tokens):  # it cannot be parsed without the values of its variables
         return True
     try:
         return not isinstance(LANGUAGE.parser.parse(text, tokens), nodes.Sql)
     except Error as error:
-        return error.at != tokens[-1].end  # no further line could mend it, so show the error now
+        # Another line can only correct an error at the very end. Any other error is shown at once.
+        return error.at != tokens[-1].end
 
 
-def _bindings() -> KeyBindings:
+def _key_bindings() -> KeyBindings:
     bindings = KeyBindings()
 
     @bindings.add("enter", filter=~is_searching)
     def enter(event: KeyPressEvent) -> None:
         buffer = event.current_buffer
-        # Where a terminal does not mark what is pasted, keys waiting behind this one give it away.
+        # Some terminals do not mark pasted text. It can still be recognized by the keys that are queued after Enter.
         pasted = any(press.key != Keys.CPRResponse for press in event.key_processor.input_queue)
         if buffer.complete_state and buffer.complete_state.current_completion:
             buffer.complete_state = None
@@ -145,7 +150,7 @@ def _bindings() -> KeyBindings:
 class _Highlighter(Lexer):
     def lex_document(self, document: Document) -> Callable[[int], StyleAndTextTuples]:
         lines: list[StyleAndTextTuples] = [[]]
-        for colour, text in coloured(document.text):
+        for colour, text in highlight(document.text):
             for number, part in enumerate(text.split("\n")):
                 if number:
                     lines.append([])
@@ -167,9 +172,12 @@ class _Completer(Completer):
 
     def _catalog(self) -> Catalog:
         engine = self._session.engine
-        if engine.aborted():  # a failed transaction answers nothing
+        if engine.aborted():  # no query can run in a failed transaction
             return Catalog({}, [])
-        scouts = self._session.knowledge.scouts.names()
+        knowledge = self._session.knowledge
         return Catalog(
-            tables.columns_by_table(engine), self._session.knowledge.names(), scouts, list(variables.current(engine))
+            columns=tables.columns_by_table(engine),
+            models=knowledge.names(),
+            scouts=knowledge.scouts.names(),
+            variables=list(variables.current(engine)),
         )

@@ -1,4 +1,4 @@
-"""Columns of Python objects, read so that a row's value never depends on the other rows of its batch.
+"""Converts columns of Python objects, so that a row's value never depends on the other rows in its batch.
 
 pandas gives a column one type for all its rows: 2 stays 2 beside '3+', but becomes 2.0 beside NaN. So the type that a
 column had in training decides how each new value is read.
@@ -13,20 +13,20 @@ from inductdb.errors import Error
 from inductdb.models import Attribute, Domain, identifier, literal
 
 
-def for_training(column: pd.Series) -> pd.Series:
-    """A column that mixes text with other values becomes text."""
+def convert_for_training(column: pd.Series) -> pd.Series:
+    """Return a column with a type that DuckDB can read. One that mixes text with other values becomes text."""
     if isinstance(column.dtype, pd.CategoricalDtype) and _is_mixed(column.cat.categories):
-        categories = list(dict.fromkeys(map(_text, column.cat.categories)))
+        categories = list(dict.fromkeys(map(_value_as_text, column.cat.categories)))
         return _as_text(column).astype(pd.CategoricalDtype(categories, column.cat.ordered))
-    return _as_text(column) if _is_mixed(column) else _inferred(column)
+    return _as_text(column) if _is_mixed(column) else _infer_dtype(column)
 
 
-def for_prediction(column: pd.Series, attribute: Attribute | None) -> pd.Series:
-    """A column with the type of the model's attribute, if the model reads it."""
+def convert_for_prediction(column: pd.Series, attribute: Attribute | None) -> pd.Series:
+    """Return a column with the type that it had in training. `attribute` is None if the model does not read it."""
     if attribute and attribute.domain is Domain.TEXT:
         _require_same_spelling(column, attribute)
         return _as_text(column)
-    column = _inferred(column)
+    column = _infer_dtype(column)
     if attribute and attribute.domain.numeric and not pd.api.types.is_numeric_dtype(column):
         try:
             return pd.to_numeric(column.astype(object).where(column.notna(), None))
@@ -39,17 +39,20 @@ def _is_mixed(values: pd.Series | pd.Index) -> bool:
     return pd.api.types.infer_dtype(values).startswith("mixed") and any(isinstance(value, str) for value in values)
 
 
-def _inferred(column: pd.Series) -> pd.Series:
+def _infer_dtype(column: pd.Series) -> pd.Series:
+    """Give a column of objects its natural dtype, and turn durations into seconds."""
     column = column.infer_objects()
     return column.dt.total_seconds() if pd.api.types.is_timedelta64_dtype(column) else column
 
 
 def _as_text(column: pd.Series) -> pd.Series:
-    texts = [None if is_missing else _text(value) for value, is_missing in zip(column, column.isna(), strict=True)]
+    cells = zip(column, column.isna(), strict=True)
+    texts = [None if is_missing else _value_as_text(value) for value, is_missing in cells]
     return pd.Series(texts, index=column.index, dtype=object)
 
 
-def _text(value: Any) -> str:
+def _value_as_text(value: Any) -> str:
+    """Return a value as text, in which 2.0 is "2"."""
     is_whole = isinstance(value, float | np.floating) and value.is_integer()
     return str(int(value) if is_whole else value)
 
@@ -57,7 +60,7 @@ def _text(value: Any) -> str:
 def _require_same_spelling(column: pd.Series, attribute: Attribute) -> None:
     """Refuse the number 7 where training had the code '007', since no rule on that code would match it."""
     known = pd.Series(attribute.values, dtype=object)
-    unseen = {_text(value) for value in column.dropna() if not isinstance(value, str)}.difference(known)
+    unseen = {_value_as_text(value) for value in column.dropna() if not isinstance(value, str)}.difference(known)
     spellings = dict(zip(_meanings(known), known, strict=True)) if unseen else {}
     for text, meaning in zip(sorted(unseen), _meanings(pd.Series(sorted(unseen), dtype=object)), strict=True):
         if meaning in spellings:

@@ -1,4 +1,9 @@
-"""A source's rows as arrays of numbers. DuckDB does the encoding, so no cell becomes a Python object."""
+"""Loads the rows of a source into arrays of numbers, as the Dataset that learners take.
+
+DuckDB does the encoding, so no cell ever becomes a Python object. A number stays as it is. A date becomes days since
+1970, a timestamp microseconds since 1970, and a time microseconds since midnight. A nominal value becomes its index in
+`attribute.values`, and a missing value becomes NaN.
+"""
 
 from collections.abc import Sequence
 
@@ -11,54 +16,67 @@ from inductdb.models import Attribute, Domain, Task, literal, quoted
 from inductdb.models.spelling import list_literal
 from inductdb.storage.engine import Engine
 
-_LONGEST_LIST = 64  # past this many values, a hash lookup beats a search of the list
+_MAX_LIST_SEARCH = 64  # with more values than this, a cast to an ENUM is faster than searching a list
 
 
 def encoded(attribute: Attribute) -> str:
-    """SQL for a value's position, or a nominal value's index, as a DOUBLE that is NaN where it is missing."""
-    read = attribute.read(quoted(attribute.name))
+    """Return SQL that encodes an attribute's column as a DOUBLE."""
+    column = quoted(attribute.name)
+    value = attribute.read(column)
     if attribute.lists_values:
-        values = ", ".join(map(literal, attribute.values))
-        if not values:
-            number = "NULL"
-        elif attribute.domain is Domain.TEXT and len(attribute.values) > _LONGEST_LIST:
-            number = f"enum_code(TRY_CAST({read} AS ENUM({values})))"
-        else:
-            place = f"list_position({list_literal(attribute.values, attribute.domain.value)}, {read})"
-            number = f"CASE WHEN {read} IS NOT NULL THEN {place} - 1 END"
+        number = _value_index_sql(attribute, value)
     elif attribute.domain.numeric:
-        number = quoted(attribute.name)
+        number = column
     elif attribute.domain is Domain.TIME:
-        number = f"epoch_us({read})"
+        number = f"epoch_us({value})"
     else:
-        finite = f"{read} - DATE '1970-01-01'" if attribute.domain is Domain.DATE else f"epoch_us({read})"
-        endless = f"CASE {read} WHEN 'infinity' THEN 'inf'::DOUBLE WHEN '-infinity' THEN '-inf'::DOUBLE END"
-        number = f"CASE WHEN isfinite({read}) THEN {finite} ELSE {endless} END"
+        finite = f"{value} - DATE '1970-01-01'" if attribute.domain is Domain.DATE else f"epoch_us({value})"
+        infinite = f"CASE {value} WHEN 'infinity' THEN 'inf'::DOUBLE WHEN '-infinity' THEN '-inf'::DOUBLE END"
+        number = f"CASE WHEN isfinite({value}) THEN {finite} ELSE {infinite} END"
     return f"coalesce(CAST({number} AS DOUBLE), 'NaN'::DOUBLE)"
 
 
+def _value_index_sql(attribute: Attribute, value: str) -> str:
+    """Return SQL for the index of a value in `attribute.values`. It is NULL if the value is missing or not listed."""
+    if not attribute.values:
+        return "NULL"
+    if attribute.domain is Domain.TEXT and len(attribute.values) > _MAX_LIST_SEARCH:
+        return f"enum_code(TRY_CAST({value} AS ENUM({', '.join(map(literal, attribute.values))})))"
+    position = f"list_position({list_literal(attribute.values, attribute.domain.value)}, {value})"
+    return f"CASE WHEN {value} IS NOT NULL THEN {position} - 1 END"
+
+
 def stratum(target: Task) -> str:
+    """Return SQL for the label of a row, as in `Dataset.labels`."""
     return target.stratum(quoted(target.name)) or encoded(target)
 
 
-def _expressions(attributes: Sequence[Attribute], target: Task) -> list[str]:
-    """Each attribute, then any amount, and last the stratum."""
-    amount = [target.actual(quoted(target.name))] if target.predicts_number else []
-    return [*map(encoded, attributes), *amount, stratum(target)]
+def _select_list(attributes: Sequence[Attribute], target: Task) -> str:
+    """Return the SELECT list for the columns that `load_columns` describes."""
+    expressions = [encoded(attribute) for attribute in attributes]
+    if target.predicts_number:
+        expressions.append(target.actual(quoted(target.name)))
+    expressions.append(stratum(target))
+    return ", ".join(f"{sql} AS c{index}" for index, sql in enumerate(expressions))
 
 
 def load_columns(engine: Engine, relation: str, attributes: Sequence[Attribute], target: Task) -> Floats:
-    """A row of numbers for each attribute, for any amount, and for the stratum, in the source's order."""
-    columns = ", ".join(f"{sql} AS c{i}" for i, sql in enumerate(_expressions(attributes, target)))
-    return np.array(engine.arrays(f"SELECT {columns} FROM {relation}"), dtype=np.float64)
+    """Return the encoded rows in the source's order, as an array of shape (n_columns, n_rows).
+
+    The columns are the attributes, then `y` if the task predicts a number, and last the label.
+    """
+    return np.array(engine.arrays(f"SELECT {_select_list(attributes, target)} FROM {relation}"), dtype=np.float64)
 
 
 def load_dataset(
-    engine: Engine, relation: str, attributes: Sequence[Attribute], target: Task, most: int, seed: int
+    engine: Engine, relation: str, attributes: Sequence[Attribute], target: Task, max_rows: int, seed: int
 ) -> Dataset:
-    """All the rows, or past `most` a stratified sample of them."""
-    if sum(target.rows) > most:
-        columns = _sampled_columns(engine, relation, attributes, target, most, seed)
+    """Load all the rows, or a stratified sample if there are more than `max_rows`.
+
+    The rows are put in an order that depends only on their content, so the source's order cannot affect a model.
+    """
+    if sum(target.rows) > max_rows:
+        columns = _load_sample(engine, relation, attributes, target, max_rows, seed)
     else:
         columns = load_columns(engine, relation, attributes, target)
     labels = columns[-1].astype(np.int32)
@@ -67,32 +85,42 @@ def load_dataset(
 
 
 def dataset_of(attributes: Sequence[Attribute], target: Task, columns: Floats, order: Ints) -> Dataset:
-    """Loaded columns in some order, which they take in place, since they may fill much of the memory."""
+    """Make a data set from the result of `load_columns`, with its rows in the given order.
+
+    The array is reordered in place, since it may fill much of the memory.
+    """
     for column in columns:
         column[:] = column[order]
     y = columns[-2] if target.predicts_number else columns[-1]
     return Dataset(tuple(attributes), target, columns[: len(attributes)], columns[-1].astype(np.int32), y)
 
 
-def _sampled_columns(
+def _load_sample(
     engine: Engine, relation: str, attributes: Sequence[Attribute], target: Task, size: int, seed: int
 ) -> Floats:
-    """Each stratum is sorted by a hash of its rows' content and picked at even steps.
+    """Return a stratified sample of `size` rows, in the form that `load_columns` returns.
 
-    So the order of the source plays no part, and equal rows are drawn in proportion rather than together.
+    The rows of each label are sorted by a hash of their content, and picked at even steps. So the source's order does
+    not matter, and duplicate rows are drawn in proportion to their number rather than all together.
     """
-    everything = [*attributes, target]
-    key = f"hash({seed}::BIGINT, {', '.join(each.read(quoted(each.name)) for each in everything)})"
-    keys, labels = engine.arrays(f"SELECT {key} AS k, CAST({stratum(target)} AS SMALLINT) AS c FROM {relation}")
+    values = ", ".join(column.read(quoted(column.name)) for column in (*attributes, target))
+    row_hash = f"hash({seed}::BIGINT, {values})"
+
+    # The first query reads only a hash and a label for each row, and the sample is chosen among the hashes.
+    label_sql = f"CAST({stratum(target)} AS SMALLINT)"
+    hashes, labels = engine.arrays(f"SELECT {row_hash} AS k, {label_sql} AS c FROM {relation}")
     drawn = []
     for label, quota in enumerate(quotas(target.rows, size)):
-        own = keys[labels == label]
-        own.sort()
-        drawn.append(own[evenly_spaced(len(own), quota)])
-    del keys, labels, own
-    wanted, copies = np.unique(np.concatenate(drawn), return_counts=True)
-    with engine.lent({"wanted": wanted}) as table:
-        columns = ", ".join(f"{sql} AS c{i}" for i, sql in enumerate(_expressions(attributes, target)))
-        rows = f"SELECT DISTINCT ON ({key}) * FROM {relation} WHERE {key} IN (FROM {table})"
-        found, *values = engine.arrays(f"SELECT {key} AS k, {columns} FROM ({rows})")
-    return np.array(values, dtype=np.float64).take(np.repeat(np.argsort(found), copies), axis=1)
+        label_hashes = hashes[labels == label]
+        label_hashes.sort()
+        drawn.append(label_hashes[evenly_spaced(len(label_hashes), quota)])
+    del hashes, labels, label_hashes  # they are as long as the source
+    drawn_hashes, times_drawn = np.unique(np.concatenate(drawn), return_counts=True)
+
+    # The second query reads one row for each hash, which is then repeated as often as that hash was drawn.
+    with engine.view_of_arrays({"wanted": drawn_hashes}) as view:
+        rows = f"SELECT DISTINCT ON ({row_hash}) * FROM {relation} WHERE {row_hash} IN (FROM {view})"
+        query = f"SELECT {row_hash} AS k, {_select_list(attributes, target)} FROM ({rows})"
+        loaded_hashes, *columns = engine.arrays(query)
+    row_indices = np.repeat(np.argsort(loaded_hashes), times_drawn)
+    return np.array(columns, dtype=np.float64).take(row_indices, axis=1)

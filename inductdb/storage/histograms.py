@@ -1,4 +1,9 @@
-"""A small profile of each of some columns: bins that suit one set of rows, and the rows of any set in them."""
+"""Computes the histogram of each column that a model tests, which is stored with the model as part of a Summary.
+
+A nominal column, or a numeric one with few values, gets a count for each value. Any other gets bins whose edges are
+near its quantiles. DRIFT later counts new rows in the same bins. A "position" here is a value as encoding.py encodes
+it, so that dates and times are numbers too.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -14,106 +19,133 @@ from inductdb.arrays import Floats, Ints
 from inductdb.models import Attribute, Domain, Summary, Value, literal, plain, quoted
 from inductdb.storage.encoding import encoded
 from inductdb.storage.engine import Engine
-from inductdb.storage.profile import aggregated
+from inductdb.storage.profile import aggregate_columns
 
 _QUANTILES = [0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99]
-_FEW_NUMBERS = 10  # so few are values, and any other is unseen
-_COUNTED_VALUES = 1000  # so few are counted in all rows
-_BATCH = 25  # columns in one query, since DuckDB's planning grows with the square of their tests
-_SAMPLE_ROWS = 20_000  # that are enough to place the edges
+_MAX_UNBINNED_VALUES = 10  # a numeric column with no more distinct values is counted by value, like a nominal one
+_SAMPLE_ROWS = 20_000  # about this many rows are sampled to choose the edges
+_MAX_UNSAMPLED_VALUES = 1000  # but a column with no more distinct values is counted in all rows
+_BATCH_SIZE = 25  # the number of columns in one query; DuckDB's planning time grows with the square of their tests
 
 
 class ValueCounts(NamedTuple):
-    rows: dict[Value, int]  # the commonest first
-    unlisted: int  # the rows of any values beyond the limit
+    rows: dict[Value, int]  # the number of rows with each value, the most common first
+    unlisted: int  # the number of rows whose values were left out, because there were too many values
     missing: int
 
 
 class Edges(NamedTuple):
-    """The least value, a number near each of some quantiles, and the greatest value."""
+    """The edges of a histogram's bins: the minimum, a number near each of some quantiles, and the maximum."""
 
     all: list[float]
-    shareable: list[float]  # those that tell nothing about a few rows
+    shareable: list[float]  # the edges that an export may include, since they reveal nothing about a few rows
 
 
-def with_bins(engine: Engine, relation: str, rows: int, summaries: dict[Attribute, Summary]) -> list[Summary]:
-    """The summaries with their profiles. The relation has each attribute under its name."""
-    ordered, binned = [each for each in summaries if not each.lists_values], {}
-    for attribute, (values, counts) in zip(ordered, _sorted_values(engine, relation, rows, ordered), strict=True):
-        if len(values) > (_FEW_NUMBERS if attribute.domain.numeric else 0):
-            edges = _edges(values, counts)
-            binned[attribute] = replace(summaries[attribute], edges=edges.all, shareable_edges=edges.shareable)
-    between = counts_between(engine, relation, {each: summary.edges or [] for each, summary in binned.items()})
-    binned = {each: replace(binned[each], counts=counts) for each, counts in zip(binned, between, strict=True)}
-    listing = [each for each in summaries if each not in binned]
-    for attribute, found in zip(listing, value_counts(engine, relation, rows, listing), strict=True):
-        is_other_than_legal = attribute.lists_values and set(found.rows) != set(attribute.values)
-        binned[attribute] = replace(
-            summaries[attribute],
-            seen=list(map(plain, sorted(found.rows))) if is_other_than_legal and not found.unlisted else None,
-            values=list(map(plain, found.rows)),
-            counts=[*found.rows.values(), 0, found.unlisted, found.missing],
-        )
-    return [binned[each] for each in summaries]
+def with_bins(engine: Engine, relation: str, n_rows: int, summaries: dict[Attribute, Summary]) -> list[Summary]:
+    """Return the summaries with their histograms added. The relation must have a column for each attribute."""
+    ordered = [attribute for attribute in summaries if not attribute.lists_values]
+    edges: dict[Attribute, Edges] = {}
+    for attribute, (values, counts) in zip(ordered, _sorted_values(engine, relation, n_rows, ordered), strict=True):
+        max_unbinned = _MAX_UNBINNED_VALUES if attribute.domain.numeric else 0
+        if len(values) > max_unbinned:
+            edges[attribute] = _choose_edges(values, counts)
+
+    completed = {}
+    bin_counts = counts_between(engine, relation, {attribute: edges[attribute].all for attribute in edges})
+    for (attribute, (all_edges, shareable)), histogram in zip(edges.items(), bin_counts, strict=True):
+        summary = summaries[attribute]
+        completed[attribute] = replace(summary, edges=all_edges, shareable_edges=shareable, counts=histogram)
+    unbinned = [attribute for attribute in summaries if attribute not in edges]
+    for attribute, counted in zip(unbinned, value_counts(engine, relation, n_rows, unbinned), strict=True):
+        completed[attribute] = _with_value_counts(summaries[attribute], attribute, counted)
+    return [completed[attribute] for attribute in summaries]
 
 
-def edges_of(engine: Engine, relation: str, rows: int, attribute: Attribute) -> Edges:
-    [(values, counts)] = _sorted_values(engine, relation, rows, [attribute])
-    return _edges(values, counts) if len(values) else Edges([], [])
+def _with_value_counts(summary: Summary, attribute: Attribute, counts: ValueCounts) -> Summary:
+    differs_from_legal_values = attribute.lists_values and set(counts.rows) != set(attribute.values)
+    seen = None
+    if differs_from_legal_values and not counts.unlisted:
+        seen = list(map(plain, sorted(counts.rows)))
+    # The 0 counts the rows with a value that was seen but has no count of its own. There are none in these rows.
+    histogram = [*counts.rows.values(), 0, counts.unlisted, counts.missing]
+    return replace(summary, seen=seen, values=list(map(plain, counts.rows)), counts=histogram)
 
 
-def value_counts(engine: Engine, relation: str, rows: int, attributes: Sequence[Attribute]) -> Iterator[ValueCounts]:
-    """The rows of each attribute's commonest values, in a relation of so many rows."""
-    for start in range(0, len(attributes), _BATCH):
-        batch = attributes[start : start + _BATCH]
-        names = [f"c{index}" for index in range(len(batch))]
-        columns = ", ".join(f"{_exact(each)} AS {name}" for each, name in zip(batch, names, strict=True))
-        owner = " ".join(f"WHEN grouping({name}) = 0 THEN {index}" for index, name in enumerate(names))
-        is_null = " AND ".join(f"{name} IS NULL" for name in names)
-        order = f"n DESC, {', '.join(f'{name} ASC' for name in names)}"
-        groups = engine.run(f"""
-            SELECT * FROM (
-                SELECT CASE {owner} END AS owner, count(*) AS n, {is_null} AS absent, {", ".join(names)}
-                FROM (SELECT {columns} FROM {relation}) GROUP BY GROUPING SETS ({", ".join(names)})
-            )
-            QUALIFY row_number() OVER (PARTITION BY owner, absent ORDER BY {order}) <= {limits.NOMINAL_VALUES}
-            ORDER BY {order}
-        """)
-        found: list[dict[Value, int]] = [{} for _ in batch]
+def edges_of(engine: Engine, relation: str, n_rows: int, attribute: Attribute) -> Edges:
+    """Choose the edges of a histogram for one attribute. There are none if it has no finite values."""
+    [(values, counts)] = _sorted_values(engine, relation, n_rows, [attribute])
+    return _choose_edges(values, counts) if len(values) else Edges([], [])
+
+
+def value_counts(engine: Engine, relation: str, n_rows: int, attributes: Sequence[Attribute]) -> Iterator[ValueCounts]:
+    """Yield the counts of each attribute's most common values. `n_rows` is the number of rows in the relation."""
+    for start in range(0, len(attributes), _BATCH_SIZE):
+        batch = attributes[start : start + _BATCH_SIZE]
+        counts: list[dict[Value, int]] = [{} for _ in batch]
         missing = [0] * len(batch)
-        for index, size, is_absent, *values in groups:
-            if is_absent:
-                missing[index] = size
+        for index, group_size, is_missing, *values in engine.run(_value_counts_sql(relation, batch)):
+            if is_missing:
+                missing[index] = group_size
             else:
                 value = batch[index].coerce(values[index])
-                found[index][value] = found[index].get(value, 0) + size
-        for own, absent in zip(found, missing, strict=True):
-            yield ValueCounts(own, rows - absent - sum(own.values()), absent)
+                counts[index][value] = counts[index].get(value, 0) + group_size
+        for by_value, n_missing in zip(counts, missing, strict=True):
+            yield ValueCounts(by_value, n_rows - n_missing - sum(by_value.values()), n_missing)
+
+
+def _value_counts_sql(relation: str, attributes: Sequence[Attribute]) -> str:
+    """Return a query that groups the rows by each attribute separately, in one scan.
+
+    A row of its result holds the index of an attribute, a count, whether that is the count of missing values, and
+    then a column for each attribute. The value is in the column with that index, and the others are NULL.
+    """
+    aliases = [f"c{index}" for index in range(len(attributes))]
+    columns = ", ".join(f"{_exact_value_sql(attribute)} AS c{index}" for index, attribute in enumerate(attributes))
+    index_cases = " ".join(f"WHEN grouping({alias}) = 0 THEN {index}" for index, alias in enumerate(aliases))
+    is_missing = " AND ".join(f"{alias} IS NULL" for alias in aliases)
+    order = f"n DESC, {', '.join(f'{alias} ASC' for alias in aliases)}"
+    return f"""
+        SELECT * FROM (
+            SELECT CASE {index_cases} END AS owner, count(*) AS n, {is_missing} AS absent, {", ".join(aliases)}
+            FROM (SELECT {columns} FROM {relation}) GROUP BY GROUPING SETS ({", ".join(aliases)})
+        )
+        QUALIFY row_number() OVER (PARTITION BY owner, absent ORDER BY {order}) <= {limits.NOMINAL_VALUES}
+        ORDER BY {order}
+    """
 
 
 def counts_between(engine: Engine, relation: str, edges: dict[Attribute, list[float]]) -> list[list[int]]:
-    """For each attribute, the rows below its first edge, up to each edge, above the last, and with no value."""
-    found = aggregated(engine, relation, "histogram({0})", [_bin(*each) for each in edges.items()], _BATCH)
-    sizes = (len(each) + 3 for each in edges.values())
-    return [[(own or {}).get(index, 0) for index in range(size)] for own, size in zip(found, sizes, strict=True)]
+    """Return the histogram of each attribute, which has three more counts than the attribute has edges.
+
+    They count the rows below the first edge, the rows up to each edge, those above the last, and those with no value.
+    """
+    expressions = [_bin_index_sql(attribute, attribute_edges) for attribute, attribute_edges in edges.items()]
+    counts_by_bin = aggregate_columns(engine, relation, "histogram({0})", expressions, _BATCH_SIZE)
+    histograms = []
+    for attribute_edges, counts in zip(edges.values(), counts_by_bin, strict=True):
+        counts = counts or {}  # it is NULL if there are no rows
+        histograms.append([counts.get(index, 0) for index in range(len(attribute_edges) + 3)])
+    return histograms
 
 
 def tolerances(attribute: Attribute, numbers: Sequence[float]) -> list[float]:
-    """How far a value may lie from each of some sorted numbers, and still be that number.
+    """Return how far a value may be from each of some sorted numbers and still count as equal to it.
 
-    A fraction changes in its last digits when it is cast to FLOAT or back, and that is no drift.
+    A cast to FLOAT or back changes the last digits of a fraction, and that must not be reported as drift. No
+    tolerance exceeds a quarter of the gap to a neighbouring number.
     """
     precision = float(np.finfo(np.float32).eps) if attribute.domain is Domain.REAL else 0.0
     gaps = [math.inf, *(high - low for low, high in pairwise(numbers)), math.inf]
-    return [min(abs(each) * precision, gaps[index] / 4, gaps[index + 1] / 4) for index, each in enumerate(numbers)]
+    return [min(abs(number) * precision, gaps[index] / 4, gaps[index + 1] / 4) for index, number in enumerate(numbers)]
 
 
-def _exact(attribute: Attribute) -> str:
+def _exact_value_sql(attribute: Attribute) -> str:
     column = quoted(attribute.name)
     return f"CASE WHEN {attribute.read(column)} IS NOT NULL THEN {attribute.read(column, exact=True)} END"
 
 
-def _bin(attribute: Attribute, edges: list[float]) -> str:
+def _bin_index_sql(attribute: Attribute, edges: list[float]) -> str:
+    """Return SQL for the index of a row's bin, in the order that `counts_between` describes."""
     position, margins = encoded(attribute), tolerances(attribute, edges)
     tests = [f"{position} < {literal(edges[0] - margins[0])}"] if edges else ["FALSE"]
     tests += [f"{position} <= {literal(edge + margin)}" for edge, margin in zip(edges, margins, strict=True)]
@@ -122,32 +154,39 @@ def _bin(attribute: Attribute, edges: list[float]) -> str:
     return f"CASE WHEN {is_missing} THEN {len(tests) + 1} {branches} ELSE {len(tests)} END"
 
 
-def _edges(values: Floats, counts: Ints) -> Edges:
-    """A quantile that few rows have is one person's value, so a round number nearby stands in for it."""
-    below, total = counts.cumsum(), int(counts.sum())
+def _choose_edges(values: Floats, counts: Ints) -> Edges:
+    """Choose a histogram's edges, given the distinct values in order and the number of rows with each.
+
+    A quantile that few rows share may be one person's value. So a round number nearby is used in its place.
+    """
+    cumulative_counts, total = counts.cumsum(), int(counts.sum())
     is_common = counts >= limits.SHARED_ROWS
-    rare = set(values[~is_common].tolist())
-    is_shareable = {float(values[index]): bool(is_common[index]) for index in (0, -1)}
+    rare_values = set(values[~is_common].tolist())
+    is_shareable = {float(values[index]): bool(is_common[index]) for index in (0, -1)}  # by edge
     for quantile in _QUANTILES:
-        reach = max(3, total * min(0.02, quantile / 5, (1 - quantile) / 5))
-        ranks = np.clip(quantile * total + np.array([-reach, 0, reach]), 0, total)
-        low, middle, high = np.searchsorted(below, ranks).tolist()
+        # The edge may be this many rows away from the exact quantile.
+        slack = max(3, total * min(0.02, quantile / 5, (1 - quantile) / 5))
+        ranks = np.clip(quantile * total + np.array([-slack, 0, slack]), 0, total)
+        low, middle, high = np.searchsorted(cumulative_counts, ranks).tolist()
         if is_common[middle]:
             is_shareable[float(values[middle])] = True
-        elif (edge := _roundest(values[low], values[min(max(high, low + 1), len(values) - 1)], rare)) is not None:
+            continue
+        high = min(max(high, low + 1), len(values) - 1)
+        edge = _roundest_between(values[low], values[high], rare_values)
+        if edge is not None:
             rows_below = counts[values <= edge].sum()
             is_shareable[edge] = bool(min(rows_below, total - rows_below) >= limits.SHARED_ROWS)
     edges = sorted(is_shareable)
-    return Edges(edges, [each for each in edges if is_shareable[each]])
+    return Edges(edges, [edge for edge in edges if is_shareable[edge]])
 
 
-def _roundest(low: float, high: float, avoided: set[float]) -> float | None:
-    """The number with the fewest digits between two others, if a DOUBLE can hold one."""
+def _roundest_between(low: float, high: float, excluded: set[float]) -> float | None:
+    """Return a number with as few digits as possible strictly between two others, or None if no DOUBLE fits."""
     start = Decimal(float(low))
     for exponent in count(Decimal(max(abs(low), abs(high))).adjusted() + 1, -1):
         step = Decimal(10) ** exponent
         candidate = float((math.floor(start / step) + 1) * step)
-        if low < candidate < high and candidate not in avoided:
+        if low < candidate < high and candidate not in excluded:
             return candidate
         if step < math.ulp(max(abs(low), abs(high))):
             break
@@ -155,27 +194,30 @@ def _roundest(low: float, high: float, avoided: set[float]) -> float | None:
 
 
 def _sorted_values(
-    engine: Engine, relation: str, rows: int, attributes: list[Attribute]
+    engine: Engine, relation: str, n_rows: int, attributes: list[Attribute]
 ) -> Iterator[tuple[Floats, Ints]]:
-    """The finite positions of each attribute in order, with their rows: of many, a sample and the two ends.
+    """Yield each attribute's distinct finite positions in order, and the number of rows with each.
 
-    The sample follows from the rows' content, so that their order plays no part. But it takes equal rows together,
-    so a column that repeats its values is counted whole.
+    A large relation is sampled, and the true minimum and maximum are then put at the ends. Rows are sampled by a hash
+    of their content, so their order does not matter. That takes or leaves duplicate rows all together, so a column with
+    few distinct values is counted in full instead.
     """
     if not attributes:
         return
-    positions = ", ".join(f"{encoded(each)} AS c{at}" for at, each in enumerate(attributes))
+    positions = ", ".join(
+        f"{encoded(attribute)} AS c{column_index}" for column_index, attribute in enumerate(attributes)
+    )
     numbers = f"(SELECT {positions} FROM {relation})"
-    step = max(math.ceil(rows / _SAMPLE_ROWS), 1)
+    step = max(math.ceil(n_rows / _SAMPLE_ROWS), 1)
     samples = engine.arrays(f"FROM {numbers} WHERE {step} = 1 OR hash(*COLUMNS(*)) % {step} = 0")
-    for at, sample in enumerate(samples):
+    for column_index, sample in enumerate(samples):
         values, counts = np.unique(sample[np.isfinite(sample)], return_counts=True)
-        finite = f"(SELECT c{at} AS x FROM {numbers} WHERE isfinite(x))"
-        if step > 1 and len(values) <= _COUNTED_VALUES:
+        finite = f"(SELECT c{column_index} AS x FROM {numbers} WHERE isfinite(x))"
+        if step > 1 and len(values) <= _MAX_UNSAMPLED_VALUES:
             values, counts = engine.arrays(f"SELECT x, count(*) FROM {finite} GROUP BY x ORDER BY x ASC")
         elif step > 1:
-            [ends] = engine.run(f"SELECT min(x), max(x) FROM {finite}")
-            for index, end in zip((0, -1), ends, strict=True):
-                if values[index] != end:
-                    values[index], counts[index] = end, 1
+            [extremes] = engine.run(f"SELECT min(x), max(x) FROM {finite}")
+            for index, extreme in zip((0, -1), extremes, strict=True):
+                if values[index] != extreme:
+                    values[index], counts[index] = extreme, 1
         yield values, counts

@@ -1,4 +1,9 @@
-"""The knowledge base: versioned, immutable models as rows under `induct`."""
+"""The knowledge base: stores models as rows in the schema `induct`, and loads them again.
+
+A stored model never changes. Storing under a name that exists adds the next version of that name. Each version has one
+row in induct.models, and further rows in the other tables of schema.sql. Call the methods that change anything inside
+`Engine.writing()`.
+"""
 
 import json
 from collections.abc import Sequence
@@ -12,12 +17,13 @@ from inductdb.models import APPROVED, LATEST, Model, Outputs, Provenance, Stored
 from inductdb.models.kinds import TABLES, checksum, from_records, tables_of, to_records
 from inductdb.models.records import Record, Records
 from inductdb.storage import formats, macros
-from inductdb.storage.core import Tables, exactly
 from inductdb.storage.engine import CATALOG, Engine, SqlError
+from inductdb.storage.knowledge_tables import KnowledgeTables, exact_collation
 from inductdb.storage.scouts import Scouts
 from inductdb.wording import listed
 
-_ORDER = TABLES | {
+# The tables that hold parts of a version, each with the columns that put its rows in order.
+_SORT_COLUMNS = TABLES | {
     "summaries": ("attribute",),
     "shareable_edges": ("attribute",),
     "outputs": ("rows",),
@@ -28,71 +34,85 @@ _ORDER = TABLES | {
 class KnowledgeBase:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._core = Tables(engine, CATALOG)
+        # A migration reads the file's models through these tables, before `prepare` has returned a catalog.
+        self._tables = KnowledgeTables(engine, CATALOG)
         try:
-            self._core = Tables(engine, formats.prepare(engine, self._renew_macros))
+            self._tables = KnowledgeTables(engine, formats.prepare(engine, self._rebuild_macros))
         except Error as error:
             engine.close()
             raise OpenError(error.message) from None
-        self.scouts = Scouts(self._core)
+        self.scouts = Scouts(self._tables)
 
-    def _renew_macros(self) -> None:
-        """A release's macros hold its checks of the input, so those of an earlier release are made again."""
+    def _rebuild_macros(self) -> None:
+        """Create all macros again after a migration, so that they check their input as this release does."""
         for name in self.names():
-            if macros.is_ours(self._engine, name):
-                try:
-                    stored = self.load(name, self.macro_version(name))
-                except SqlError:
-                    raise
-                except Error:
-                    continue  # a damaged model must not keep the file from opening; using it reports the damage
-                macros.replace(self._engine, name, stored.macros())
+            if not macros.is_ours(self._engine, name):
+                continue
+            try:
+                stored = self.load(name, self.macro_version(name))
+            except SqlError:
+                raise
+            except Error:
+                continue  # a damaged model must not keep the file from opening; using it reports the damage
+            macros.replace(self._engine, name, stored.macros())
 
     def relation(self, table: str) -> str:
-        return self._core.relation(table)
+        """Return the full name of one of the knowledge base's tables, for use in SQL."""
+        return self._tables.relation(table)
 
     def names(self) -> list[str]:
-        models = self._core.table("models")
-        return sorted({row["name"] for row in self._core.run(sa.select(models.c.name))})
+        models = self._tables.table("models")
+        return sorted({row["name"] for row in self._tables.run(sa.select(models.c.name))})
 
     def parent_of(self, row: Record) -> Record | None:
-        """The version that one was made from, if that is here."""
+        """Given a row of induct.models, return the row of the version that it was derived from, if that is stored."""
         if row["parent"] is None:
             return None
         name, _, version = row["parent"].rpartition("@")
-        parent = next((each for each in self.versions(name) if str(each["version"]) == version), None)
-        # An imported model's parent lived in another database, whatever is named so here.
-        if parent and row["imported"] and not (parent["imported"] and parent["created_at"] <= row["created_at"]):
-            return None
+        parent = next((candidate for candidate in self.versions(name) if str(candidate["version"]) == version), None)
+        if parent and row["imported"]:
+            # The real parent was in another database. A model of that name here can be it only if it was imported too.
+            could_be_parent = parent["imported"] and parent["created_at"] <= row["created_at"]
+            return parent if could_be_parent else None
         return parent
 
     def versions(self, name: str) -> list[Record]:
-        """A model's rows of induct.models, oldest first."""
-        return self._core.named("models", name, "version")
+        """Return a model's rows of induct.models, oldest first."""
+        return self._tables.rows_named("models", name, "version")
 
     def approvals(self, name: str) -> list[Record]:
-        """A model's rows of induct.approvals, oldest first."""
-        return self._core.named("approvals", name, "approved_at")
+        """Return a model's rows of induct.approvals, oldest first."""
+        return self._tables.rows_named("approvals", name, "approved_at")
 
     def approved(self, name: str) -> int | None:
-        return next((row["version"] for row in reversed(self.approvals(name))), None)
+        """Return the number of the version that was approved last, if any was."""
+        approvals = self.approvals(name)
+        return approvals[-1]["version"] if approvals else None
 
     def approve(self, stored: Stored[Model], note: str | None) -> Record:
-        """Call this while writing."""
-        # The last approval must also be the latest, whatever the clock does.
-        earliest = (row["approved_at"] + timedelta(microseconds=1) for row in self.approvals(stored.name))
-        moment = max([datetime.now(UTC).replace(tzinfo=None), *earliest])
-        row = {"name": stored.name, "version": stored.version, "approved_at": moment, "note": note}
-        self._core.insert("approvals", [row])
+        """Record the approval of a version, and return the new row of induct.approvals."""
+        # Approvals are ordered by time, so this one must follow the others even if the clock has been set back.
+        just_after_others = (row["approved_at"] + timedelta(microseconds=1) for row in self.approvals(stored.name))
+        approved_at = max([datetime.now(UTC).replace(tzinfo=None), *just_after_others])
+        row = {"name": stored.name, "version": stored.version, "approved_at": approved_at, "note": note}
+        self._tables.insert("approvals", [row])
         return row
 
     def macro_version(self, name: str) -> int | None:
-        """The version that a name's macros run: the approved one, or the newest if none was ever approved."""
-        if (approved := self.approved(name)) or self._core.named("withdrawn", name, "name"):
+        """Return the version that a model's macros run: the approved one, or the newest if none was ever approved."""
+        if approved := self.approved(name):
             return approved
-        return next((row["version"] for row in reversed(self.versions(name))), None)
+        if self._is_withdrawn(name):
+            return None
+        versions = self.versions(name)
+        return versions[-1]["version"] if versions else None
+
+    def _is_withdrawn(self, name: str) -> bool:
+        """Whether a model's approved versions were all dropped. It then has no macros until another is approved."""
+        return bool(self._tables.rows_named("withdrawn", name, "name"))
 
     def find(self, name: str, version: Version) -> Record:
+        """Return a version's row of induct.models, or raise an Error that says what there is instead."""
         rows = self.versions(name)
         if not rows:
             known = self.names()
@@ -106,6 +126,7 @@ class KnowledgeBase:
         return matching[-1]
 
     def load(self, name: str, version: Version = None) -> Stored[Model]:
+        """Load a version of a model, by default the newest, and check it against its checksum."""
         row = self.find(name, version)
         name, version = row["name"], row["version"]
         try:
@@ -118,54 +139,81 @@ class KnowledgeBase:
             spec = TrainingSpec.from_record(json.loads(spec_row["spec"]), model)
         except SqlError:
             raise
-        except (Error, KeyError, TypeError, ValueError) as fault:
-            raise Error(f"model {name}@{version} is damaged: {fault}; drop it, and learn or import it again") from None
+        except (Error, KeyError, TypeError, ValueError) as cause:
+            raise Error(f"model {name}@{version} is damaged: {cause}; drop it, and learn or import it again") from None
+        summaries = self._load_summaries(name, version)
+        output_rows = self._rows_of("outputs", name, version)
+        outputs = Outputs(**output_rows[0]) if output_rows else None
+        is_approved = self.approved(name) == version
+        return Stored(name, version, model, provenance, spec, summaries, is_approved, outputs)
+
+    def _load_summaries(self, name: str, version: int) -> tuple[Summary, ...]:
         edges = {row["attribute"]: row["edges"] for row in self._rows_of("shareable_edges", name, version)}
-        summaries = tuple(
-            Summary(**row, shareable_edges=edges.get(row["attribute"]))
-            for row in self._rows_of("summaries", name, version)
-        )
-        outputs = next((Outputs(**row) for row in self._rows_of("outputs", name, version)), None)
-        return Stored(name, version, model, provenance, spec, summaries, self.approved(name) == version, outputs)
+        rows = self._rows_of("summaries", name, version)
+        return tuple(Summary(**row, shareable_edges=edges.get(row["attribute"])) for row in rows)
 
     def store(self, draft: Stored[Model]) -> Stored[Model]:
-        """Add a model as the next version of its name, whatever version it says. Call this while writing."""
-        names, model, provenance = self._core.table("names"), draft.model, draft.provenance
-        used = self._core.named("names", draft.name, "last_version")
-        living = self.versions(draft.name)
-        version = 1 + max([0, *(row["last_version"] for row in used), *(row["version"] for row in living)])
-        name = living[0]["name"] if living else draft.name
-        self._core.run(sa.delete(names).where(exactly(names.c.name).in_([row["name"] for row in used])))
-        self._core.insert("names", [{"name": name, "last_version": version}])
-
+        """Store a model as the next version of its name, and return it with that version. The draft's is ignored."""
+        name, version = self._allocate_version(draft.name)
+        model, provenance = draft.model, draft.provenance
         records = to_records(model)
-        summary = {"kind": model.kind, "target": model.target.name, "size": model.size, "conditions": model.conditions}
-        header = {"name": name, "version": version, **summary, **vars(provenance), "checksum": checksum(records)}
-        self._core.insert("models", [header | {"options": json.loads(provenance.options)}])
-        records |= _profile_records(draft) | {"specs": [{"spec": draft.spec.to_record()}]}
+        model_row = {
+            "name": name,
+            "version": version,
+            "kind": model.kind,
+            "target": model.target.name,
+            "size": model.size,
+            "conditions": model.conditions,
+            **vars(provenance),
+            "options": json.loads(provenance.options),
+            "checksum": checksum(records),
+        }
+        self._tables.insert("models", [model_row])
+        # The summaries and the training spec are not covered by the checksum.
+        records |= _summary_records(draft) | {"specs": [{"spec": draft.spec.to_record()}]}
         for table, rows in records.items():
-            self._core.insert(table, [{"model": name, "version": version, **row} for row in rows])
+            self._tables.insert(table, [{"model": name, "version": version, **row} for row in rows])
         return replace(draft, name=name, version=version, is_approved=False)
 
+    def _allocate_version(self, name: str) -> tuple[str, int]:
+        """Reserve the next version number. Return it with the name, in the case that any existing versions use.
+
+        induct.names remembers the last number even after DROP MODEL, so that no number is used twice.
+        """
+        counters = self._tables.rows_named("names", name, "last_version")
+        existing = self.versions(name)
+        used_numbers = [row["last_version"] for row in counters] + [row["version"] for row in existing]
+        version = max([0, *used_numbers]) + 1
+        if existing:
+            name = existing[0]["name"]
+        names = self._tables.table("names")
+        self._tables.run(sa.delete(names).where(exact_collation(names.c.name).in_([row["name"] for row in counters])))
+        self._tables.insert("names", [{"name": name, "last_version": version}])
+        return name, version
+
     def drop(self, name: str, versions: Sequence[int]) -> None:
-        """Call this while writing."""
-        was_under_approval = bool(self.approvals(name) or self._core.named("withdrawn", name, "name"))
-        for table in map(self._core.table, (*_ORDER, "models", "approvals")):
-            owner = table.c.name if "name" in table.c else table.c.model
-            self._core.run(sa.delete(table).where(exactly(owner) == name, table.c.version.in_(versions)))
-        withdrawn = self._core.table("withdrawn")
-        self._core.run(sa.delete(withdrawn).where(exactly(withdrawn.c.name) == name))
-        if was_under_approval and self.versions(name) and not self.approvals(name):
-            self._core.insert("withdrawn", [{"name": name}])
+        """Delete some versions of a model from every table."""
+        was_ever_approved = bool(self.approvals(name)) or self._is_withdrawn(name)
+        for table in map(self._tables.table, (*_SORT_COLUMNS, "models", "approvals")):
+            name_column = table.c.name if "name" in table.c else table.c.model
+            is_dropped = sa.and_(exact_collation(name_column) == name, table.c.version.in_(versions))
+            self._tables.run(sa.delete(table).where(is_dropped))
+        withdrawn = self._tables.table("withdrawn")
+        self._tables.run(sa.delete(withdrawn).where(exact_collation(withdrawn.c.name) == name))
+        # Dropping the approved version must not put one that nobody approved into use.
+        if was_ever_approved and self.versions(name) and not self.approvals(name):
+            self._tables.insert("withdrawn", [{"name": name}])
 
-    def _rows_of(self, name: str, model: str, version: int) -> list[Record]:
-        table = self._core.table(name)
-        content = [column for column in table.c if column.name not in ("model", "version")]
-        owned = sa.select(*content).where(exactly(table.c.model) == model, table.c.version == version)
-        return self._core.run(owned.order_by(*(table.c[key].asc() for key in _ORDER[name])))
+    def _rows_of(self, table_name: str, name: str, version: int) -> list[Record]:
+        """Return a version's rows of one table, in order, without the columns `model` and `version`."""
+        table = self._tables.table(table_name)
+        columns = [column for column in table.c if column.name not in ("model", "version")]
+        query = sa.select(*columns).where(exact_collation(table.c.model) == name, table.c.version == version)
+        return self._tables.run(query.order_by(*(table.c[key].asc() for key in _SORT_COLUMNS[table_name])))
 
 
-def _profile_records(stored: Stored[Model]) -> Records:
+def _summary_records(stored: Stored[Model]) -> Records:
+    """Return the rows that describe the training data, and what the model predicted for it, by table."""
     records: Records = {
         "summaries": [],
         "shareable_edges": [],

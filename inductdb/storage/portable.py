@@ -1,4 +1,7 @@
-"""A stored model as a JSON document."""
+"""Writes a stored model as a JSON document, and reads one back, for EXPORT MODEL and IMPORT MODEL.
+
+The document holds the same rows as the knowledge base, in one list for each table.
+"""
 
 import json
 from dataclasses import replace
@@ -9,8 +12,8 @@ from inductdb.errors import Error
 from inductdb.models import Model, Predictor, Provenance, Stored, TrainingSpec
 from inductdb.models.kinds import TABLES, checksum, from_records, to_records
 from inductdb.models.records import typed
+from inductdb.storage.json_summaries import read_outputs, read_summary
 from inductdb.storage.migrations import FORMAT_VERSION, MIGRATIONS
-from inductdb.storage.portable_profiles import read_outputs, read_summary
 
 T = TypeVar("T")
 _FORMAT = "inductdb model"
@@ -38,11 +41,12 @@ def to_json(stored: Stored[Model]) -> str:
 
 
 def from_json(content: bytes) -> Stored[Model]:
+    """Read a model from a document of any format up to the current one. Raise an Error if anything is wrong with it."""
     try:
         document = json.loads(content)
-        json.dumps(document, ensure_ascii=False, allow_nan=False).encode()  # refuses NaN and half characters
-    except (ValueError, RecursionError) as fault:
-        raise Error(f"it is damaged, or not JSON ({fault})") from None
+        json.dumps(document, ensure_ascii=False, allow_nan=False).encode()  # fails on NaN and on lone surrogates
+    except (ValueError, RecursionError) as cause:
+        raise Error(f"it is damaged, or not JSON ({cause})") from None
     if not isinstance(document, dict) or document.get("format") != _FORMAT:
         raise Error("it is JSON, but not a model that EXPORT MODEL wrote")
     version = document.get("format_version")
@@ -51,40 +55,47 @@ def from_json(content: bytes) -> Stored[Model]:
     try:
         if type(version) is not int or version < 1:
             raise ValueError(f"there is no format {version}")
-        for older in range(version, FORMAT_VERSION):
-            document = MIGRATIONS[older].migrated_document(document)
-        records = {table: typed(document.get(table, []), list) for table in TABLES}
-        if checksum(records) != document["checksum"]:
-            raise ValueError("the model does not match its checksum; ALTER MODEL is the way to edit one")
-        name, model = typed(document["name"], str), from_records(document["kind"], records)
-        if not name or "\0" in name:
-            raise ValueError("its name is empty, or holds a NUL")
-        summaries = tuple(read_summary(summary, model) for summary in typed(document["summaries"], list))
-        provenance, spec = _provenance(document["provenance"]), TrainingSpec.from_record(document["spec"], model)
-        stored = Stored(name, typed(document["version"], int), model, provenance, spec, summaries)
-        if document["outputs"] is None:
-            return stored
-        return replace(stored, outputs=read_outputs(document["outputs"], stored.taken_as(Predictor).model))
-    except KeyError as absent:
-        raise Error(f"it is damaged: it lacks {absent}") from None
-    except (Error, TypeError, ValueError, OverflowError) as fault:
-        raise Error(f"it is damaged: {fault}") from None
+        for from_version in range(version, FORMAT_VERSION):
+            document = MIGRATIONS[from_version].migrate_document(document)
+        return _read_document(document)
+    except KeyError as key:
+        raise Error(f"it is damaged: it lacks {key}") from None
+    except (Error, TypeError, ValueError, OverflowError) as cause:
+        raise Error(f"it is damaged: {cause}") from None
 
 
-def _provenance(given: dict[str, Any]) -> Provenance:
+def _read_document(document: dict[str, Any]) -> Stored[Model]:
+    """Read a document in the current format."""
+    records = {table: typed(document.get(table, []), list) for table in TABLES}
+    if checksum(records) != document["checksum"]:
+        raise ValueError("the model does not match its checksum; ALTER MODEL is the way to edit one")
+    name = typed(document["name"], str)
+    model = from_records(document["kind"], records)
+    if not name or "\0" in name:
+        raise ValueError("its name is empty, or holds a NUL")
+    summaries = tuple(read_summary(summary, model) for summary in typed(document["summaries"], list))
+    provenance = _read_provenance(document["provenance"])
+    spec = TrainingSpec.from_record(document["spec"], model)
+    stored = Stored(name, typed(document["version"], int), model, provenance, spec, summaries)
+    if document["outputs"] is None:
+        return stored
+    return replace(stored, outputs=read_outputs(document["outputs"], stored.taken_as(Predictor).model))
+
+
+def _read_provenance(record: dict[str, Any]) -> Provenance:
     def optional(field: str, kind: type[T]) -> T | None:
-        return None if given[field] is None else typed(given[field], kind)
+        return None if record[field] is None else typed(record[field], kind)
 
     return Provenance(
-        operator=typed(given["operator"], str),
+        operator=typed(record["operator"], str),
         source=optional("source", str),
         parent=optional("parent", str),
-        options=json.dumps(typed(given["options"], dict)),
-        statement=typed(given["statement"], str),
+        options=json.dumps(typed(record["options"], dict)),
+        statement=typed(record["statement"], str),
         fidelity=optional("fidelity", float),
         training_rows=optional("training_rows", int),
         fingerprint=optional("fingerprint", str),
-        created_at=datetime.fromisoformat(given["created_at"]),
-        seconds=typed(given["seconds"], float),
+        created_at=datetime.fromisoformat(record["created_at"]),
+        seconds=typed(record["seconds"], float),
         imported=True,
     )

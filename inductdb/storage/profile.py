@@ -1,4 +1,7 @@
-"""What a source's columns hold, and which of them can help a learner. A `relation` here may end in a WHERE."""
+"""Counts what each column of a source holds, and judges whether a learner can use it.
+
+A `relation` in this module is SQL that can follow FROM. It may end in a WHERE clause.
+"""
 
 import re
 from dataclasses import dataclass, replace
@@ -12,84 +15,61 @@ from inductdb.models.attributes import too_large
 from inductdb.models.spelling import list_literal
 from inductdb.storage.engine import Engine
 
+# Names such as id, customer_id, customerID and row_number.
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|key|no|nr|idx|index|serial|row|rowid)|row_?(names?|num|number)|#)|.*[a-z]I[dD]"
 )
-_UNNAMED = re.compile(r"column\d+|Unnamed: \d+|__index_level_\d+__")  # as we, DuckDB and pandas call such a column
-_COMMON_ROWS, _COMMON_SHARE = 10, 0.1  # text is worth keeping if a tenth of its rows have values that ten rows have
-_MAX_NUMBERED_CLASSES = 20
-_MIN_ROWS_TO_JUDGE = 10
-_MIN_ROWS_IN_A_SEQUENCE = 20
-_MAX_VALUES_WITH_FEW_ROWS = 100
-_MAX_SPAN_FOR_A_ROW = 4  # of whole numbers that may still be row numbers, after a split or a filter
+# The names that inductdb, DuckDB and pandas give to a column without a heading.
+_PLACEHOLDER_NAME = re.compile(r"column\d+|Unnamed: \d+|__index_level_\d+__")
+
+# A column of mostly unique text is still kept if a tenth of its rows have a common value: one that ten rows share.
+_MIN_ROWS_OF_COMMON_VALUE = 10
+_MIN_COMMON_FRACTION = 0.1
+
+_MAX_NUMERIC_CLASSES = 20  # a numeric target with more distinct values is taken for a quantity
+_MIN_UNIQUE_VALUES = 10  # with fewer distinct values, a column never counts as mostly unique
+_MANY_VALUES = 100  # with more, it counts as mostly unique if it has fewer than two rows per value
+
+# Row numbers are recognized if they are consecutive or, in more rows, if a split or a filter has left gaps in them.
+_MIN_CONSECUTIVE_ROWS = 20
 _MIN_ROWS_WITH_GAPS = 100
-_PLAIN_BATCH = 250  # columns in one query, since DuckDB's planning grows with their square
-_DISTINCT_BATCH = 32  # each holds a hash table
+_MAX_RANGE_PER_ROW = 4
+
+# The number of columns in one query. DuckDB's planning time grows with its square, and each DISTINCT has a hash table.
+_BATCH_SIZE = 250
+_DISTINCT_BATCH_SIZE = 32
 
 
 @dataclass(frozen=True)
 class Profile:
+    """The counts and the range of one column. Counts that are costly are taken only where they decide something."""
+
     attribute: Attribute
     rows: int
-    present: int
+    present: int  # the number of rows with a value
     low: Value | None
     high: Value | None
-    distinct: int | None = None  # counted only where it decides something
-    in_common_values: int = 0  # rows whose value many others share, counted likewise
-
-    @property
-    def is_sequence(self) -> bool:
-        return self._could_be_sequence and self.distinct == self.rows
-
-    @property
-    def _could_be_sequence(self) -> bool:
-        whole = isinstance(self.low, int) and isinstance(self.high, int) and self.high - self.low + 1 == self.rows
-        return whole and self.rows >= _MIN_ROWS_IN_A_SEQUENCE
-
-    @property
-    def is_like_a_row_number(self) -> bool:
-        """Measurements that lay so close together would repeat."""
-        return self._is_dense and self.distinct == self.rows
-
-    @property
-    def _is_dense(self) -> bool:
-        if not (isinstance(self.low, int) and isinstance(self.high, int) and self.rows >= _MIN_ROWS_WITH_GAPS):
-            return False
-        return self.rows <= self.high - self.low + 1 <= _MAX_SPAN_FOR_A_ROW * self.rows
-
-    @property
-    def _named_as_identifier(self) -> bool:
-        return bool(_IDENTIFIER_NAME.fullmatch(self.attribute.name))
-
-    @property
-    def _unnamed(self) -> bool:
-        return bool(_UNNAMED.fullmatch(self.attribute.name))
+    distinct: int | None = None  # the number of distinct values, if `needs_distinct`
+    rows_with_common_value: int = 0  # counted if the column is nominal and mostly unique
 
     @property
     def needs_distinct(self) -> bool:
-        could_name_rows = self._could_be_sequence or self._is_dense or self._named_as_identifier or self._unnamed
-        return self.attribute.lists_values or (self.attribute.domain is Domain.INTEGER and could_name_rows)
+        """Whether the distinct values must be counted: the column is categorical, or might identify the rows."""
+        if self.attribute.lists_values:
+            return True
+        has_telling_name = self._has_identifier_name or self._has_placeholder_name
+        might_identify_rows = has_telling_name or self._has_consecutive_range or self._has_dense_range
+        return self.attribute.domain is Domain.INTEGER and might_identify_rows
+
+    @property
+    def is_like_a_row_number(self) -> bool:
+        """Whether the values are distinct integers with small gaps. Measurements so close together would repeat."""
+        return self._has_dense_range and self._is_unique
 
     @property
     def is_inexact(self) -> bool:
+        """Whether the column is ordered and has integers that are too large for a DOUBLE to hold exactly."""
         return not self.attribute.nominal and too_large((self.low, self.high))
-
-    def flaw(self, *, others: list[str]) -> str | None:
-        """Why this column cannot help, if so, given some other inputs. Alone, a run of whole numbers is spared."""
-        if not self.present:
-            return "all missing"
-        if self.low == self.high and self.present == self.rows:
-            return "constant"
-        if self.distinct == self.rows and self._named_as_identifier and self.needs_distinct:
-            return "a row identifier"
-        is_saved_index = self._unnamed and not all(map(_UNNAMED.fullmatch, others)) and self.distinct == self.rows
-        if others and (self.is_sequence or is_saved_index):
-            return "a row identifier"
-        if self.attribute.nominal and self.mostly_unique and self.in_common_values < _COMMON_SHARE * self.present:
-            return "free text or an identifier"
-        if self.attribute.nominal and (self.distinct or 0) > limits.NOMINAL_VALUES:
-            return f"more than {limits.NOMINAL_VALUES:,} values"
-        return None
 
     @property
     def could_be_a_class(self) -> bool:
@@ -97,92 +77,175 @@ class Profile:
 
     @property
     def is_likely_a_quantity(self) -> bool:
-        return self.attribute.domain.numeric and (self.distinct or 0) > _MAX_NUMBERED_CLASSES
+        return self.attribute.domain.numeric and (self.distinct or 0) > _MAX_NUMERIC_CLASSES
 
     @property
     def mostly_unique(self) -> bool:
         distinct = self.distinct or 0
-        if distinct > _MAX_VALUES_WITH_FEW_ROWS:
+        if distinct > _MANY_VALUES:
             return distinct > self.present / 2
-        return distinct >= max(0.9 * self.present, _MIN_ROWS_TO_JUDGE)
+        return distinct >= max(0.9 * self.present, _MIN_UNIQUE_VALUES)
+
+    def flaw(self, *, others: list[str]) -> str | None:
+        """Return the reason why this column cannot help a learner, or None if it can.
+
+        The argument names one or more of the other input columns, if there are any.
+        """
+        if not self.present:
+            return "all missing"
+        if self.low == self.high and self.present == self.rows:
+            return "constant"
+        if self._is_row_identifier(others):
+            return "a row identifier"
+        if self.attribute.nominal:
+            if self.mostly_unique and self.rows_with_common_value < _MIN_COMMON_FRACTION * self.present:
+                return "free text or an identifier"
+            if (self.distinct or 0) > limits.NOMINAL_VALUES:
+                return f"more than {limits.NOMINAL_VALUES:,} values"
+        return None
+
+    def _is_row_identifier(self, other_inputs: list[str]) -> bool:
+        if not self._is_unique:
+            return False
+        if self._has_identifier_name and self.needs_distinct:
+            return True
+        if not other_inputs:  # consecutive integers are kept if there is nothing else to learn from
+            return False
+        # A column without a heading, beside columns that have one, is usually the saved index of a data frame.
+        is_saved_index = self._has_placeholder_name and not all(map(_PLACEHOLDER_NAME.fullmatch, other_inputs))
+        return self._has_consecutive_range or is_saved_index
+
+    @property
+    def _is_unique(self) -> bool:
+        return self.distinct == self.rows
+
+    @property
+    def _integers_in_range(self) -> int:
+        """The number of integers from the lowest value to the highest, or 0 if the values are not integers."""
+        if isinstance(self.low, int) and isinstance(self.high, int):
+            return self.high - self.low + 1
+        return 0
+
+    @property
+    def _has_consecutive_range(self) -> bool:
+        return self.rows >= _MIN_CONSECUTIVE_ROWS and self._integers_in_range == self.rows
+
+    @property
+    def _has_dense_range(self) -> bool:
+        is_dense = self.rows <= self._integers_in_range <= _MAX_RANGE_PER_ROW * self.rows
+        return self.rows >= _MIN_ROWS_WITH_GAPS and is_dense
+
+    @property
+    def _has_identifier_name(self) -> bool:
+        return bool(_IDENTIFIER_NAME.fullmatch(self.attribute.name))
+
+    @property
+    def _has_placeholder_name(self) -> bool:
+        return bool(_PLACEHOLDER_NAME.fullmatch(self.attribute.name))
 
 
-def _reading(attribute: Attribute) -> str:
+def _value_sql(attribute: Attribute) -> str:
     return attribute.read(quoted(attribute.name), exact=True)
 
 
 def profile(engine: Engine, relation: str, attributes: list[Attribute]) -> list[Profile]:
-    readings = [*map(_reading, attributes), "1"]
-    *figures, rows, _, _ = aggregated(engine, relation, "count({0}), min({0}), max({0})", readings, _PLAIN_BATCH)
-    figures = [int(each) if isinstance(each, Decimal) else each for each in figures]  # only whole ones are read so
-    profiles = [Profile(attribute, rows, *figures[3 * i : 3 * i + 3]) for i, attribute in enumerate(attributes)]
-    wanted = [each.attribute for each in profiles if each.needs_distinct]
-    counts = dict(zip(wanted, count_distinct(engine, relation, list(map(_reading, wanted))), strict=True))
-    profiles = [replace(each, distinct=counts.get(each.attribute)) for each in profiles]
-    return [
-        _with_common_values(engine, relation, each) if each.attribute.nominal and each.mostly_unique else each
-        for each in profiles
-    ]
+    """Return the profile of each attribute."""
+    # The count of the constant 1 is the number of rows.
+    expressions = [*map(_value_sql, attributes), "1"]
+    *results, n_rows, _, _ = aggregate_columns(
+        engine, relation, "count({0}), min({0}), max({0})", expressions, _BATCH_SIZE
+    )
+    # Only a DECIMAL without decimal places arrives as a Decimal. Any other is read as a DOUBLE.
+    results = [int(result) if isinstance(result, Decimal) else result for result in results]
+    to_profile = zip(attributes, results[0::3], results[1::3], results[2::3], strict=True)
+    profiles = [Profile(attribute, n_rows, present, low, high) for attribute, present, low, high in to_profile]
+
+    to_count = [column.attribute for column in profiles if column.needs_distinct]
+    distinct = dict(zip(to_count, count_distinct(engine, relation, list(map(_value_sql, to_count))), strict=True))
+    profiles = [replace(column, distinct=distinct.get(column.attribute)) for column in profiles]
+
+    for index, column in enumerate(profiles):
+        if column.attribute.nominal and column.mostly_unique:
+            n_common = _count_rows_with_common_value(engine, relation, column.attribute)
+            profiles[index] = replace(column, rows_with_common_value=n_common)
+    return profiles
 
 
-def _with_common_values(engine: Engine, relation: str, found: Profile) -> Profile:
-    read = _reading(found.attribute)
-    groups = f"SELECT count({read}) AS n FROM {relation} GROUP BY {read}"
-    [(rows,)] = engine.run(f"SELECT coalesce(sum(n), 0) FROM ({groups}) WHERE n >= {_COMMON_ROWS}")
-    return replace(found, in_common_values=rows)
+def _count_rows_with_common_value(engine: Engine, relation: str, attribute: Attribute) -> int:
+    value = _value_sql(attribute)
+    groups = f"SELECT count({value}) AS n FROM {relation} GROUP BY {value}"
+    [(n_rows,)] = engine.run(f"SELECT coalesce(sum(n), 0) FROM ({groups}) WHERE n >= {_MIN_ROWS_OF_COMMON_VALUE}")
+    return int(n_rows)
 
 
 def count_distinct(engine: Engine, relation: str, expressions: list[str]) -> list[int]:
-    return aggregated(engine, relation, "count(DISTINCT {0})", expressions, _DISTINCT_BATCH)
+    return aggregate_columns(engine, relation, "count(DISTINCT {0})", expressions, _DISTINCT_BATCH_SIZE)
 
 
 def count_missing(engine: Engine, relation: str, expressions: list[str]) -> list[int]:
-    return aggregated(engine, relation, "count(*) - count({0})", expressions, _PLAIN_BATCH)
+    return aggregate_columns(engine, relation, "count(*) - count({0})", expressions, _BATCH_SIZE)
 
 
 def with_legal_values(engine: Engine, relation: str, attributes: list[Attribute]) -> list[Attribute]:
-    listing = [attribute for attribute in attributes if attribute.lists_values]
-    lists = aggregated(engine, relation, "list(DISTINCT {0})", list(map(_reading, listing)), _DISTINCT_BATCH)
-    values = {
-        attribute: tuple(sorted({attribute.coerce(value) for value in found or () if value is not None}))
-        for attribute, found in zip(listing, lists, strict=True)
-    }
-    values |= {each: each.declared_order for each in listing if each.is_ranked and each.declared_order}
-    for attribute in listing:
-        _require_spellable(engine, relation, attribute, list(values[attribute]))
-    return [replace(attribute, values=values.get(attribute, ())) for attribute in attributes]
+    """Return the attributes with `values` filled in for the categorical ones.
+
+    These are the distinct values in sorted order, unless the attribute has a declared order of values.
+    """
+    categorical = [attribute for attribute in attributes if attribute.lists_values]
+    expressions = list(map(_value_sql, categorical))
+    distinct_lists = aggregate_columns(engine, relation, "list(DISTINCT {0})", expressions, _DISTINCT_BATCH_SIZE)
+    legal_values: dict[Attribute, tuple[Value, ...]] = {}
+    for attribute, distinct in zip(categorical, distinct_lists, strict=True):
+        values = tuple(sorted({attribute.coerce(value) for value in distinct or () if value is not None}))
+        if attribute.is_ranked and attribute.declared_order:
+            values = attribute.declared_order
+        _require_exact_literals(engine, relation, attribute, list(values))
+        legal_values[attribute] = values
+    return [replace(attribute, values=legal_values.get(attribute, ())) for attribute in attributes]
 
 
 def class_rows(engine: Engine, relation: str, target: Attribute) -> dict[Value, int]:
-    """The rows of each class, in the classes' order."""
-    counts = engine.run(f"SELECT {target.read(quoted(target.name), exact=True)}, count(*) FROM {relation} GROUP BY 1")
-    rows = dict(sorted((target.coerce(label), rows) for label, rows in counts if label is not None))
-    _require_spellable(engine, relation, target, list(rows))
-    return rows
+    """Return the number of rows in each class, with the classes in sorted order."""
+    groups = engine.run(f"SELECT {_value_sql(target)}, count(*) FROM {relation} GROUP BY 1")
+    counts = dict(sorted((target.coerce(label), n_rows) for label, n_rows in groups if label is not None))
+    _require_exact_literals(engine, relation, target, list(counts))
+    return counts
 
 
-def _require_spellable(engine: Engine, relation: str, attribute: Attribute, values: list[Value]) -> None:
-    """Refuse a nominal value that a rule could not name: an infinite date, or one too fine to tell from the next."""
+def _require_exact_literals(engine: Engine, relation: str, attribute: Attribute, values: list[Value]) -> None:
+    """Refuse a nominal column with a value that no literal in a rule could match exactly.
+
+    Examples are an infinite date, and two timestamps that differ by less than a microsecond.
+    """
     if attribute.domain in (Domain.TEXT, Domain.BOOLEAN, Domain.INTEGER):
         return
-    column, read = quoted(attribute.name), _reading(attribute)
-    legal = list_literal(values, attribute.domain.value)
-    groups = f"SELECT {read} AS value, CAST(max({column}) AS VARCHAR) AS spelt, count(DISTINCT {column}) AS merged"
-    unfit = f"value IS NOT NULL AND (merged > 1 OR NOT list_contains({legal}, value))"
-    [(spelt,)] = engine.run(f"SELECT min(spelt) FROM ({groups} FROM {relation} GROUP BY 1) WHERE {unfit}")
-    if spelt is not None:
+    column = quoted(attribute.name)
+    groups = f"""
+        SELECT {_value_sql(attribute)} AS value, CAST(max({column}) AS VARCHAR) AS printed,
+               count(DISTINCT {column}) AS merged
+        FROM {relation} GROUP BY 1
+    """
+    legal_values = list_literal(values, attribute.domain.value)
+    is_inexact = f"value IS NOT NULL AND (merged > 1 OR NOT list_contains({legal_values}, value))"
+    [(example,)] = engine.run(f"SELECT min(printed) FROM ({groups}) WHERE {is_inexact}")
+    if example is not None:
         raise Error(
-            f"{identifier(attribute.name)} holds {literal(spelt)}, which a rule cannot name exactly; "
+            f"{identifier(attribute.name)} holds {literal(example)}, which a rule cannot name exactly; "
             "CAST the column AS VARCHAR in a query"
         )
 
 
-def aggregated(engine: Engine, relation: str, aggregates: str, expressions: list[str], batch: int) -> list[Any]:
-    """The same aggregates of each expression, a batch of expressions at a time."""
-    figures: list[Any] = []
-    for start in range(0, len(expressions), batch):
-        named = {f"c{at}": sql for at, sql in enumerate(expressions[start : start + batch])}
-        columns = ", ".join(f"{sql} AS {name}" for name, sql in named.items())
-        wanted = ", ".join(map(aggregates.format, named))
-        figures += engine.run(f"SELECT {wanted} FROM (SELECT {columns} FROM {relation})")[0]
-    return figures
+def aggregate_columns(
+    engine: Engine, relation: str, aggregates: str, expressions: list[str], batch_size: int
+) -> list[Any]:
+    """Compute the same aggregates of each expression, and return all the results in one flat list.
+
+    `aggregates` is SQL in which {0} stands for the expression, such as "min({0}), max({0})".
+    """
+    results: list[Any] = []
+    for start in range(0, len(expressions), batch_size):
+        by_alias = {f"c{index}": sql for index, sql in enumerate(expressions[start : start + batch_size])}
+        columns = ", ".join(f"{sql} AS {alias}" for alias, sql in by_alias.items())
+        select_list = ", ".join(map(aggregates.format, by_alias))
+        results += engine.run(f"SELECT {select_list} FROM (SELECT {columns} FROM {relation})")[0]
+    return results

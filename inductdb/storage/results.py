@@ -1,4 +1,4 @@
-"""The rows that a statement returns, streamed or held."""
+"""The rows that a statement returns, either streamed in batches or materialized for later use."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -7,7 +7,7 @@ from typing import Any
 import duckdb
 
 from inductdb.excerpt import Excerpt
-from inductdb.storage.engine import Engine, Parameters, Row, translated
+from inductdb.storage.engine import Engine, Parameters, Row, translating_errors
 
 _BATCH_ROWS = 2048
 _NUMERIC_TYPES = {"float", "double", "decimal"} | {
@@ -15,32 +15,33 @@ _NUMERIC_TYPES = {"float", "double", "decimal"} | {
 }
 
 
-class Rows:
-    """A query that runs when it is read. Any other statement has run by the time this exists."""
+class LazyRows:
+    """The result of some SQL. A query runs only when its rows are read; any other statement runs at once."""
 
     def __init__(self, engine: Engine, sql: str, parameters: Parameters = None) -> None:
         self._engine = engine
-        with engine.guarded():
+        with engine.interruptible():
             relation = engine.connection.sql(sql, params=parameters)
             self._relation = relation
             if relation is None:
                 self._relation = engine.connection.sql('SELECT true AS "Success" LIMIT 0')
             self.columns: list[str] = self._relation.columns
-            self.numeric = _numeric(self._relation)
-            # What DuckDB returns for a command; a query may use the same names.
-            self.is_receipt = relation is None or (
+            self.numeric = _numeric_columns(self._relation)
+            # For a command such as INSERT, DuckDB returns only a status. But a query may use the same column names.
+            self.is_command_status = relation is None or (
                 self.columns in (["Count"], ["Success"])
                 and engine.connection.extract_statements(sql)[-1].type != duckdb.StatementType.SELECT
             )
 
     def batches(self, *, as_text: bool) -> Iterator[list[Row]]:
-        """The rows as Python values, or as DuckDB spells them."""
-        connection, relation = self._engine.connection, _as_text(self._relation) if as_text else self._relation
+        """Yield the rows in batches, as Python values or as the text that DuckDB casts them to."""
+        connection = self._engine.connection
+        relation = _as_text(self._relation) if as_text else self._relation
         try:
-            with self._engine.guarded():
-                connection.execute(relation.sql_query())  # unlike a relation, this streams
+            with self._engine.interruptible():
+                connection.execute(relation.sql_query())  # this streams, whereas a relation would fetch all rows
             while True:
-                with self._engine.guarded():
+                with self._engine.interruptible():
                     batch = connection.fetchmany(_BATCH_ROWS)
                 if not batch:
                     return
@@ -49,36 +50,41 @@ class Rows:
             with suppress(duckdb.Error):
                 connection.abort()
 
-    def hold(self) -> "HeldRows":
-        with self._engine.guarded():
-            return HeldRows(self._engine.reader, self._relation.materialize())
+    def materialize(self) -> "MaterializedRows":
+        with self._engine.interruptible():
+            return MaterializedRows(self._engine.reader, self._relation.materialize())
 
 
-class HeldRows:
-    """Rows kept in DuckDB's own form, so that they reach a data frame without becoming Python objects."""
+class MaterializedRows:
+    """Rows that are kept in DuckDB's own format, so that they reach a data frame without becoming Python objects."""
 
     def __init__(self, reader: duckdb.DuckDBPyConnection, relation: duckdb.DuckDBPyRelation) -> None:
         self._reader = reader
-        self._relation = relation  # the rows live as long as this does
+        self._relation = relation  # DuckDB frees the rows when the last reference to this is gone
         self._sql = relation.sql_query()
-        self._numeric = _numeric(relation)
+        self._numeric = _numeric_columns(relation)
         self.columns: list[str] = relation.columns
 
     def fetch(self, method: str) -> Any:
-        with translated(), self._reader.cursor() as cursor:
+        """Return the rows as converted by a method of DuckDB's relations, such as "fetchall" or "df"."""
+        with translating_errors(), self._reader.cursor() as cursor:
             return getattr(cursor.sql(self._sql), method)()
 
-    def excerpt(self, most: int) -> Excerpt:
-        with translated(), self._reader.cursor() as cursor:
+    def excerpt(self, max_rows: int) -> Excerpt:
+        """Return all the rows as text, or the first and the last ones if there are more than `max_rows`."""
+        with translating_errors(), self._reader.cursor() as cursor:
             rows = cursor.sql(self._sql)
             [(total,)] = rows.count("*").fetchall()
-            shown = most if total <= most else most // 2
-            first = _as_text(rows.limit(shown)).fetchall()
-            last = _as_text(rows.limit(shown, total - shown)).fetchall() if total > most else []
+            if total <= max_rows:
+                first, last = _as_text(rows.limit(max_rows)).fetchall(), []
+            else:
+                half = max_rows // 2
+                first = _as_text(rows.limit(half)).fetchall()
+                last = _as_text(rows.limit(half, total - half)).fetchall()
         return Excerpt(self.columns, self._numeric, first, last, total)
 
 
-def _numeric(relation: duckdb.DuckDBPyRelation) -> list[bool]:
+def _numeric_columns(relation: duckdb.DuckDBPyRelation) -> list[bool]:
     return [column.id in _NUMERIC_TYPES for column in relation.types]
 
 

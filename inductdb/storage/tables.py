@@ -1,4 +1,4 @@
-"""The user's tables: finding, writing, fingerprinting and splitting them."""
+"""Finds the user's tables and views in DuckDB's catalog, fingerprints their rows, and splits them for SPLIT."""
 
 import hashlib
 import json
@@ -8,7 +8,10 @@ from typing import Any, NamedTuple
 from inductdb.models import caseless, identifier, literal, quoted
 from inductdb.storage.engine import SCRATCH, Engine, SqlError
 
-_ORDER, _SHUFFLE, _HELD = (quoted(f"inductdb {name}") for name in ("order", "shuffle", "held"))
+# The helper columns that a split adds to the user's rows. Their names are unlikely to clash with the user's own.
+_ROW_NUMBER = quoted("inductdb order")
+_SHUFFLE_KEY = quoted("inductdb shuffle")
+_IS_HELD_OUT = quoted("inductdb held")
 
 
 class Location(NamedTuple):
@@ -24,20 +27,23 @@ class Location(NamedTuple):
 
     @property
     def key(self) -> tuple[str, ...]:
-        """Equal for all spellings of one table."""
+        """The name without case, which is equal for all the ways to write the name of one table."""
         return tuple(map(caseless, self))
 
 
 def locations(engine: Engine) -> list[Location]:
-    """Every table and view but a statement's own scratch."""
-    found = engine.run("SELECT table_catalog, table_schema, table_name FROM information_schema.tables")
-    return sorted(Location(*row) for row in found if not row[2].startswith(SCRATCH))
+    """Return every table and view, except the scratch tables of the running statement."""
+    rows = engine.run("SELECT table_catalog, table_schema, table_name FROM information_schema.tables")
+    return sorted(Location(*row) for row in rows if not row[2].startswith(SCRATCH))
 
 
 def location_of(engine: Engine, name: Sequence[str]) -> Location | None:
-    """The table or view that a name reaches. DuckDB prefers a temporary one, and then the current schema's."""
+    """Return the table or view that a name refers to, if any. `name` holds the parts between the dots.
+
+    As in DuckDB, a temporary table takes precedence, and then one in the current schema.
+    """
     *qualifiers, table = map(caseless, name)
-    found = engine.run(
+    candidates = engine.run(
         """
         SELECT table_catalog, table_schema, table_name, in_search_path(table_catalog, table_schema)
         FROM information_schema.tables WHERE lower(table_name) = lower(?)
@@ -46,41 +52,51 @@ def location_of(engine: Engine, name: Sequence[str]) -> Location | None:
         """,
         [name[-1]],
     )
-    for *parts, is_in_search_path in found:
-        catalog, schema, own_name = Location(*parts).key
-        is_reached = qualifiers in ([catalog], [schema], [catalog, schema]) if qualifiers else is_in_search_path
-        if is_reached and own_name == table:
-            return Location(*parts)
+    for *parts, is_in_search_path in candidates:
+        location = Location(*parts)
+        catalog, schema, table_name = location.key
+        qualifiers_match = qualifiers in ([catalog], [schema], [catalog, schema]) if qualifiers else is_in_search_path
+        if qualifiers_match and table_name == table:
+            return location
     return None
 
 
 def creation_place(engine: Engine, name: Sequence[str]) -> Location:
-    """Where CREATE TABLE would put a name. DuckDB tells only by doing it, so this makes an empty neighbour."""
+    """Return where CREATE TABLE would put a table of this name.
+
+    DuckDB cannot be asked, so this creates an empty table with the same qualifiers and looks where it went.
+    """
     probe = engine.scratch_name()
-    neighbour = ".".join(map(quoted, [*name[:-1], probe]))
-    with engine.rehearsal():
-        engine.run(f"CREATE TABLE {neighbour} (x INTEGER)")
-        [place] = engine.run("SELECT database_name, schema_name FROM duckdb_tables() WHERE table_name = ?", [probe])
-        engine.run(f"DROP TABLE {Location(place[0], place[1], probe).sql}")
-    return Location(place[0], place[1], name[-1])
+    qualified_probe = ".".join(map(quoted, [*name[:-1], probe]))
+    with engine.dry_run():
+        engine.run(f"CREATE TABLE {qualified_probe} (x INTEGER)")
+        lookup = "SELECT database_name, schema_name FROM duckdb_tables() WHERE table_name = ?"
+        [(catalog, schema)] = engine.run(lookup, [probe])
+        engine.run(f"DROP TABLE {Location(catalog, schema, probe).sql}")
+    return Location(catalog, schema, name[-1])
 
 
 def columns_by_table(engine: Engine) -> dict[str, list[str]]:
-    """The columns of each table and view, under the shortest name that reaches it. Bare names come first."""
+    """Return the columns of each table and view, under its shortest valid name. Unqualified names come first."""
     rows = engine.run("""
         SELECT table_catalog, table_schema, table_name, list(column_name ORDER BY ordinal_position ASC),
                in_search_path(table_catalog, table_schema), table_catalog = current_database()
         FROM information_schema.columns GROUP BY table_catalog, table_schema, table_name
     """)
     columns = {}
-    for catalog, schema, table, names, is_in_reach, is_current in rows:
-        parts = [table] if is_in_reach else [schema, table] if is_current else [catalog, schema, table]
+    for catalog, schema, table, names, is_in_search_path, is_in_current_catalog in rows:
+        if is_in_search_path:
+            parts = [table]
+        elif is_in_current_catalog:
+            parts = [schema, table]
+        else:
+            parts = [catalog, schema, table]
         columns[len(parts), ".".join(map(identifier, parts))] = names
     return {name: names for (_, name), names in sorted(columns.items())}
 
 
 def exists(engine: Engine, name: Sequence[str]) -> bool:
-    """Whether a name reaches a table or view. Unlike FROM, this never takes it for a file's."""
+    """Whether a name refers to a table or view. Unlike FROM, this never treats the name as that of a file."""
     try:
         engine.run("FROM pragma_table_info(?)", [".".join(map(quoted, name))])
     except SqlError as error:
@@ -91,24 +107,24 @@ def exists(engine: Engine, name: Sequence[str]) -> bool:
 
 
 def has_schema(engine: Engine, name: Sequence[str]) -> bool:
-    """Whether a name is that of a schema, of a catalog, or of both with a dot between."""
-    found = engine.run("SELECT catalog_name, schema_name FROM information_schema.schemata")
-    wanted = tuple(map(caseless, name))
-    return any(
-        wanted in ((catalog,), (schema,), (catalog, schema))
-        for catalog, schema in (map(caseless, row) for row in found)
-    )
+    """Whether a name refers to a schema, to a catalog, or to `catalog.schema`."""
+    key = tuple(map(caseless, name))
+    for row in engine.run("SELECT catalog_name, schema_name FROM information_schema.schemata"):
+        catalog, schema = map(caseless, row)
+        if key in ((catalog,), (schema,), (catalog, schema)):
+            return True
+    return False
 
 
 def is_view(engine: Engine, name: str) -> bool:
-    """Whether some view written in SQL has this name. A registered data frame is none."""
+    """Whether a view that was defined in SQL has this name. A registered data frame does not count."""
     matching = f"lower(view_name) = lower({literal(name)}) AND sql NOT LIKE '%__duckdb_source%'"
     return bool(engine.run(f"SELECT 1 FROM duckdb_views() WHERE NOT internal AND {matching}"))
 
 
 def scanned(engine: Engine, relation: str) -> set[str]:
-    """The full names of the tables that a relation reads, through any views and macros."""
-    # The optimizer drops a scan whose result it can foresee, so only the plan before it is complete.
+    """Return the full names of the tables that a relation reads, also through views and macros."""
+    # The optimizer removes a scan whose result it can predict, so only the unoptimized plan names every table.
     [(setting,)] = engine.run("SELECT current_setting('explain_output')")
     engine.run("SET explain_output = 'all'")
     try:
@@ -116,68 +132,81 @@ def scanned(engine: Engine, relation: str) -> set[str]:
     finally:
         if not engine.aborted():
             engine.run(f"SET explain_output = {literal(setting)}")
-    [steps] = (json.loads(plan) for stage, plan in plans if stage == "logical_plan")
+    [operators] = (json.loads(plan) for stage, plan in plans if stage == "logical_plan")
     names = set()
-    while steps:
-        step = steps.pop()
-        steps += step["children"]
-        if "Table" in step["extra_info"]:
-            names.add(step["extra_info"]["Table"])
+    while operators:
+        operator = operators.pop()
+        operators += operator["children"]
+        if "Table" in operator["extra_info"]:
+            names.add(operator["extra_info"]["Table"])
     return names
 
 
 def holding(engine: Engine, columns: Mapping[str, str], rows: Sequence[Sequence[Any]]) -> str:
-    """A query for these rows, under these column names and types. It is good until the statement ends."""
-    # As text, a fraction does not pass through DECIMAL, and a column may mix whole numbers with fractions.
+    """Return a query for some rows that were computed in Python. It is valid until the statement ends.
+
+    `columns` maps the name of each column to its SQL type.
+    """
+    # Cells are passed as text, so that a float is not rounded through DECIMAL, and may share a column with integers.
     cells = json.dumps([[None if cell is None else str(cell) for cell in row] for row in rows])
     casts = ", ".join(
-        f"CAST(cells[{place}] AS {sql_type}) AS {quoted(name)}"
-        for place, (name, sql_type) in enumerate(columns.items(), 1)
+        f"CAST(cells[{position}] AS {sql_type}) AS {quoted(name)}"
+        for position, (name, sql_type) in enumerate(columns.items(), 1)
     )
-    bound = f"SELECT {casts} FROM (SELECT unnest(from_json(?, '[[\"VARCHAR\"]]')) AS cells)"
-    return f"SELECT * FROM {engine.temporary(bound, [cells])}"
+    query = f"SELECT {casts} FROM (SELECT unnest(from_json(?, '[[\"VARCHAR\"]]')) AS cells)"
+    return f"SELECT * FROM {engine.temporary(query, [cells])}"
 
 
 def row_digest(columns: Iterable[str]) -> str:
-    """SQL for a number that depends on the content of a row alone."""
+    """Return SQL for a hash that depends only on the content of a row."""
     keys = ", ".join(f"{quoted(column)}, 'ASC NULLS LAST'" for column in columns)
-    return f"md5_number_lower(create_sort_key({keys}, '', 'ASC NULLS LAST'))"  # the text makes even a short key a BLOB
+    # The empty text makes the sort key a BLOB even if the other columns would fit into an integer.
+    return f"md5_number_lower(create_sort_key({keys}, '', 'ASC NULLS LAST'))"
 
 
 def fingerprint(engine: Engine, relation: str) -> str:
-    """A digest of a relation's rows that does not depend on their order."""
+    """Return a hash of a relation's rows that does not depend on their order."""
     totals = engine.run(f"SELECT count(*), sum({row_digest(engine.columns(relation))}) FROM {relation}")[0]
     return hashlib.md5(repr(totals).encode(), usedforsecurity=False).hexdigest()
 
 
 def stratified_parts(engine: Engine, relation: str, stratum: str, holdout: float, seed: int) -> tuple[str, str]:
-    """Queries for the rows kept and the rows held out, each in the source's order. `stratum` is SQL."""
+    """Split a relation at random, holding out the fraction `holdout` of each value of the SQL expression `stratum`.
+
+    Return a query for the rows that are kept and one for those that are held out, both in the source's order.
+    """
     digest = row_digest(engine.columns(relation))
-    # The occurrence number keeps duplicates from moving together.
-    occurrence = f"row_number() OVER (PARTITION BY {digest} ORDER BY {_ORDER} ASC)"
-    place = f"row_number() OVER (ORDER BY {stratum} ASC NULLS LAST, {_SHUFFLE} ASC)"
+    # Duplicate rows are numbered, or they would have the same shuffle key and would stay together.
+    occurrence = f"row_number() OVER (PARTITION BY {digest} ORDER BY {_ROW_NUMBER} ASC)"
+    rank = f"row_number() OVER (ORDER BY {stratum} ASC NULLS LAST, {_SHUFFLE_KEY} ASC)"
+    # Along that order, a row is held out whenever the rounded number of rows that should be held out goes up.
+    is_held_out = f"round({rank} * {holdout!r}) > round(({rank} - 1) * {holdout!r})"
     marked = engine.temporary(f"""
-        SELECT * EXCLUDE ({_SHUFFLE}), round({place} * {holdout!r}) > round(({place} - 1) * {holdout!r}) AS {_HELD}
-        FROM (SELECT *, md5_number(concat_ws(' ', {digest}, {occurrence}, {seed})) AS {_SHUFFLE}
-              FROM (SELECT *, row_number() OVER () AS {_ORDER} FROM {relation}))
+        SELECT * EXCLUDE ({_SHUFFLE_KEY}), {is_held_out} AS {_IS_HELD_OUT}
+        FROM (SELECT *, md5_number(concat_ws(' ', {digest}, {occurrence}, {seed})) AS {_SHUFFLE_KEY}
+              FROM (SELECT *, row_number() OVER () AS {_ROW_NUMBER} FROM {relation}))
     """)
-    return _parts(marked)
+    return _part_queries(marked)
 
 
 def ordered_parts(engine: Engine, relation: str, value: str, holdout: float) -> tuple[str, str]:
-    """The same, holding out the highest of some values: as near the share as equal ones allow, but never all."""
+    """Split a relation by holding out the rows in which the SQL expression `value` is highest.
+
+    Rows with equal values stay together, so the held-out fraction is as near to `holdout` as that allows. It is never
+    all the rows. Return the same two queries as `stratified_parts`.
+    """
     groups = f"SELECT {value} AS value, count(*) AS n FROM {relation} WHERE {value} IS NOT NULL GROUP BY 1"
     running = f"SELECT value, sum(n) OVER (ORDER BY value DESC) AS held, sum(n) OVER () AS total FROM ({groups})"
-    least_held = f"""
+    threshold = f"""
         SELECT value FROM ({running})
         WHERE held < total ORDER BY abs(held - {holdout!r} * (SELECT count(*) FROM {relation})) ASC, held ASC LIMIT 1
     """
-    numbered = f"SELECT *, row_number() OVER () AS {_ORDER} FROM {relation}"
-    return _parts(
-        engine.temporary(f"SELECT *, coalesce({value} >= ({least_held}), false) AS {_HELD} FROM ({numbered})")
-    )
+    numbered = f"SELECT *, row_number() OVER () AS {_ROW_NUMBER} FROM {relation}"
+    is_held_out = f"coalesce({value} >= ({threshold}), false)"
+    return _part_queries(engine.temporary(f"SELECT *, {is_held_out} AS {_IS_HELD_OUT} FROM ({numbered})"))
 
 
-def _parts(marked: str) -> tuple[str, str]:
-    part = f"SELECT * EXCLUDE ({_ORDER}, {_HELD}) FROM {marked} WHERE"
-    return f"{part} NOT {_HELD} ORDER BY {_ORDER} ASC", f"{part} {_HELD} ORDER BY {_ORDER} ASC"
+def _part_queries(marked_table: str) -> tuple[str, str]:
+    select = f"SELECT * EXCLUDE ({_ROW_NUMBER}, {_IS_HELD_OUT}) FROM {marked_table}"
+    order = f"ORDER BY {_ROW_NUMBER} ASC"
+    return f"{select} WHERE NOT {_IS_HELD_OUT} {order}", f"{select} WHERE {_IS_HELD_OUT} {order}"

@@ -1,4 +1,4 @@
-"""Files that are written whole or not at all."""
+"""Writes a file atomically: it ends up either complete or unchanged."""
 
 import os
 import secrets
@@ -10,31 +10,35 @@ from pathlib import Path
 
 
 def write_whole(path: Path, text: str) -> None:
-    """Write a draft and rename it. Whoever could not read the file that it replaces can read neither of them."""
-    draft, is_replacing = path.with_name(f".inductdb-{secrets.token_hex(4)}"), path.exists()
+    """Write text to a temporary file, and rename that to `path`.
+
+    If it replaces a file, it takes that file's permissions. Nobody who could not read the old file can ever read it.
+    """
+    temporary = path.with_name(f".inductdb-{secrets.token_hex(4)}")
+    is_replacing = path.exists()
     opener = partial(os.open, mode=0o600 if is_replacing else 0o666)
     try:
-        with open(draft, "x", encoding="utf-8", newline="", opener=opener) as file:
+        with open(temporary, "x", encoding="utf-8", newline="", opener=opener) as file:
             if is_replacing:
-                _copy_permissions(path, draft)
+                _copy_permissions(path, temporary)
             file.write(text)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        temporary.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
-def _copy_permissions(original: Path, draft: Path) -> None:
-    old, new = original.stat(), draft.stat()
+def _copy_permissions(original: Path, temporary: Path) -> None:
+    old, new = original.stat(), temporary.stat()
     if old.st_uid != new.st_uid:
         with suppress(PermissionError):  # only root can give a file away
-            os.chown(draft, old.st_uid, -1)
+            os.chown(temporary, old.st_uid, -1)
     try:
         if old.st_gid != new.st_gid:
-            os.chown(draft, -1, old.st_gid)
+            os.chown(temporary, -1, old.st_gid)
     except PermissionError:
-        # The draft stays in another group, which must not gain the rights of the old one.
-        draft.chmod(stat.S_IMODE(old.st_mode) & ~stat.S_IRWXG)
+        # The new file stays in a different group, which must not gain the rights of the old file's group.
+        temporary.chmod(stat.S_IMODE(old.st_mode) & ~stat.S_IRWXG)
     else:
-        shutil.copystat(original, draft)  # unlike copymode, this includes an access control list
+        shutil.copystat(original, temporary)  # unlike copymode, this includes an access control list

@@ -1,7 +1,7 @@
-"""From each older format to the next one, for database files and for exported JSON.
+"""Migrations from each older format to the next one, for database files and for exported JSON.
 
-A migration creates a table only if it is absent, since `COPY FROM DATABASE ... (DATA)` can bring the rows of an older
-format into the tables of the current one.
+The module formatN.py migrates from format N. A migration creates a table only if it is absent, since `COPY FROM
+DATABASE ... (DATA)` can bring the rows of an older format into the tables of the current one.
 """
 
 from collections.abc import Callable
@@ -13,14 +13,14 @@ from inductdb.storage.migrations import format1, format2
 
 
 class Migration(NamedTuple):
-    tables: tuple[str, ...]  # that a file of the older format has
-    migrate: Callable[[Engine, str], None]  # the knowledge base of a catalog
-    migrated_document: Callable[[Record], Record]
+    tables: tuple[str, ...]  # the tables of the older format
+    migrate: Callable[[Engine, str], None]  # migrates the knowledge base in a catalog, in place
+    migrate_document: Callable[[Record], Record]  # returns a migrated copy of an exported model
 
 
-# By the format that each starts from.
+# The key is the format that a migration starts from.
 MIGRATIONS = {
-    1: Migration(format1.TABLES, format1.migrate, format1.migrated_document),
-    2: Migration(format2.TABLES, format2.migrate, format2.migrated_document),
+    1: Migration(format1.TABLES, format1.migrate, format1.migrate_document),
+    2: Migration(format2.TABLES, format2.migrate, format2.migrate_document),
 }
 FORMAT_VERSION = max(MIGRATIONS) + 1

@@ -1,4 +1,4 @@
-"""From format 1 to format 2, which added risks, quantities, scorecards, profiles, approvals and scouts."""
+"""Migrates from format 1 to format 2, which added risks, quantities, scorecards, summaries, approvals and scouts."""
 
 from inductdb.models.records import Record
 from inductdb.storage.engine import Engine
@@ -45,5 +45,5 @@ def migrate(engine: Engine, catalog: str) -> None:
         engine.run(f"CREATE TABLE IF NOT EXISTS {catalog}.induct.{name} ({columns})")
 
 
-def migrated_document(document: Record) -> Record:
+def migrate_document(document: Record) -> Record:
     return {"summaries": [], **document}

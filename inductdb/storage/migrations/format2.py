@@ -1,7 +1,7 @@
-"""From format 2 to format 3, which added the training spec and REQUIRES.
+"""Migrates from format 2 to format 3, which added the training spec and REQUIRES.
 
-Format 2 kept a version's constraints among its options, and a derived version left most of them to its parent. So
-each spec is put together here from the version's own options and from the spec of its parent, where that still exists.
+Format 2 kept a version's constraints among its options, and a derived version left most of them to its parent. So each
+spec is rebuilt here from the version's own options and from the spec of its parent, if that still exists.
 """
 
 import json
@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from inductdb.models import Attribute, literal, plain
 from inductdb.models.records import Record
-from inductdb.storage.core import Tables
 from inductdb.storage.engine import Engine
+from inductdb.storage.knowledge_tables import KnowledgeTables
 from inductdb.storage.migrations import format1
 
 TABLES = (*format1.TABLES, *format1.NEW_TABLES)
@@ -47,11 +47,11 @@ _MODELS_COLUMNS = """
 _VersionKey = tuple[str, int]
 
 
-class _Version(NamedTuple):
-    """What a derived version takes from its parent."""
+class _Parent(NamedTuple):
+    """The facts about a version that are needed to rebuild the specs of versions derived from it."""
 
     spec: Record
-    learned_answers: set[float]
+    learned_estimates: set[float]
 
 
 def migrate(engine: Engine, catalog: str) -> None:
@@ -61,98 +61,108 @@ def migrate(engine: Engine, catalog: str) -> None:
     _add_specs(engine, catalog)
 
 
-def migrated_document(document: Record) -> Record:
+def migrate_document(document: Record) -> Record:
     provenance = document["provenance"]
-    answers = {row["rule"]: None for table in ("estimates", "points") for row in document.get(table, [])}
-    spec = _spec(document["kind"], provenance["operator"], provenance["options"], answers, None)
+    estimates = {row["rule"]: None for table in ("estimates", "points") for row in document.get(table, [])}
+    spec = _rebuild_spec(document["kind"], provenance["operator"], provenance["options"], estimates, None)
     summaries = [{**summary, "shareable_edges": None} for summary in document.get("summaries", [])]
     return {**document, "spec": spec, "summaries": summaries, "outputs": None}
 
 
 def _add_specs(engine: Engine, catalog: str) -> None:
     schema = f"{catalog}.induct"
-    answers: dict[_VersionKey, dict[int, float]] = defaultdict(dict)
+    # For each version, the estimate of each rule or the points of each line.
+    estimates: dict[_VersionKey, dict[int, float]] = defaultdict(dict)
     for table, column in ("estimates", "estimate"), ("points", "points"):
-        for name, version, rule, answer in engine.run(f"SELECT model, version, rule, {column} FROM {schema}.{table}"):
-            answers[name, version][rule] = answer
+        for name, version, rule, estimate in engine.run(f"SELECT model, version, rule, {column} FROM {schema}.{table}"):
+            estimates[name, version][rule] = estimate
     has_spec = set(engine.run(f"SELECT model, version FROM {schema}.specs"))
-    done: dict[tuple[str, str, bool], _Version] = {}
+    migrated: dict[tuple[str, str, bool], _Parent] = {}  # by name@version, target, and whether it was imported
     rows = []
     columns = "name, version, kind, operator, target, parent, options, imported"
     for name, version, kind, operator, target, parent_name, options, is_imported in engine.run(
         f"SELECT {columns} FROM {schema}.models ORDER BY created_at ASC, version ASC"
     ):
         # The parent of an imported model lived in another database, unless it was imported too.
-        parent = done.get((parent_name, target, True))
+        parent = migrated.get((parent_name, target, True))
         if parent is None and not is_imported:
-            parent = done.get((parent_name, target, False))
-        own_answers = answers[name, version]
-        spec = _spec(kind, operator, json.loads(options), own_answers, parent)
+            parent = migrated.get((parent_name, target, False))
+        version_estimates = estimates[name, version]
+        spec = _rebuild_spec(kind, operator, json.loads(options), version_estimates, parent)
         if not spec["cuts"] and not is_imported and spec["learner"]:
             spec["cuts"] = _stored_cuts(engine, schema, spec["learner"]["options"])
-        learned_answers = {answer for rule, answer in own_answers.items() if rule not in spec["written"]}
-        done[f"{name}@{version}", target, is_imported] = _Version(spec, learned_answers)
+        learned_estimates = {estimate for rule, estimate in version_estimates.items() if rule not in spec["written"]}
+        migrated[f"{name}@{version}", target, is_imported] = _Parent(spec, learned_estimates)
         if (name, version) not in has_spec:
             rows.append({"model": name, "version": version, "spec": spec})
-    Tables(engine, catalog).insert("specs", rows)
+    KnowledgeTables(engine, catalog).insert("specs", rows)
 
 
-def _spec(kind: str, operator: str, options: Any, answers: Mapping[int, Any], parent: _Version | None) -> Record:
+def _rebuild_spec(
+    kind: str, operator: str, options: Any, estimates: Mapping[int, Any], parent: _Parent | None
+) -> Record:
     options = options if isinstance(options, dict) else {}
     is_edited = operator in ("alter", "convert") or (operator == "aqdt" and "exact" in options)
     inherited = parent.spec if parent and (is_edited or operator == "revise") else {}
     trends = options["monotone"] if isinstance(options.get("monotone"), dict) else {}
-    # Nothing recorded who wrote an estimate. After an edit, one counts as learned only if its parent had learned it.
-    learned_answers = parent.learned_answers if parent and is_edited else set()
-    may_be_written = is_edited or operator == "written"
+    trends = {name: trend for name, trend in trends.items() if trend in ("up", "down")}
+
+    if is_edited or operator == "written":
+        # Format 2 did not record which estimates a user wrote. One counts as learned only if the parent learned it.
+        learned_estimates = parent.learned_estimates if parent and is_edited else set()
+        written = [rule for rule, estimate in estimates.items() if estimate not in learned_estimates]
+        learner = inherited.get("learner")
+    else:
+        written = []
+        learner = inherited.get("learner") or _learner_record(kind, operator, options)
     return {
         "source": None,  # the name as it was written is used instead
         "source_columns": [],
-        "ordered": _names(inherited.get("ordered"), options.get("ordered")),
-        "monotone": inherited.get("monotone", {})
-        | {name: trend for name, trend in trends.items() if trend in ("up", "down")},
-        "without": _names(inherited.get("without"), options.get("without")),
+        "ordered": _merge_names(inherited.get("ordered"), options.get("ordered")),
+        "monotone": inherited.get("monotone", {}) | trends,
+        "without": _merge_names(inherited.get("without"), options.get("without")),
         "required_if_tested": [],
-        "learner": inherited.get("learner") or (None if may_be_written else _learner(kind, operator, options)),
+        "learner": learner,
         "cuts": inherited.get("cuts", {}),
-        "written": [rule for rule, answer in answers.items() if may_be_written and answer not in learned_answers],
+        "written": written,
     }
 
 
-def _names(*lists: Any) -> list[str]:
+def _merge_names(*lists: Any) -> list[str]:
     return sorted({name for names in lists if isinstance(names, list) for name in names if isinstance(name, str)})
 
 
-def _learner(kind: str, operator: str, options: Record) -> Record | None:
-    """A revision recorded the options that it honoured, but not the learner that they were first given to."""
-    method = {"scorecard": "points"}.get(kind, "anneal") if operator == "revise" else operator
-    own = {name: value for name, value in options.items() if name not in ("ordered", "monotone")}
-    return {"method": method, "options": own} if own else None
+def _learner_record(kind: str, operator: str, options: Record) -> Record | None:
+    method = operator
+    if operator == "revise":  # REVISE recorded the learner's options but not its name, so the default is assumed
+        method = "points" if kind == "scorecard" else "anneal"
+    learner_options = {name: value for name, value in options.items() if name not in ("ordered", "monotone")}
+    return {"method": method, "options": learner_options} if learner_options else None
 
 
 def _stored_cuts(engine: Engine, schema: str, options: Record) -> dict[str, list[str]]:
-    """The thresholds of the discretization that the option `cuts` names, if it still exists."""
+    """Return the thresholds of the discretization that the option `cuts` names, if it still exists."""
     rule_options = options["rules"] if isinstance(options.get("rules"), dict) else options
     if not isinstance(rule_options.get("cuts"), str):
         return {}
-    ends = f"""
+    upper_ends = f"""
         SELECT attribute, type, high FROM {schema}.intervals JOIN {schema}.attributes USING (model, version, attribute)
         WHERE model || '@' || version = ? AND high IS NOT NULL ORDER BY intervals.position ASC
     """
     cuts = defaultdict(list)
-    for name, sql_type, position in engine.run(ends, [rule_options["cuts"]]):
+    for name, sql_type, position in engine.run(upper_ends, [rule_options["cuts"]]):
         attribute = Attribute(name, sql_type)
-        cuts[name].append(
-            plain(attribute.coerce(position) if attribute.domain.numeric else attribute.value_at(position))
-        )
+        threshold = attribute.coerce(position) if attribute.domain.numeric else attribute.value_at(position)
+        cuts[name].append(plain(threshold))
     return dict(cuts)
 
 
 def _allow_every_kind(engine: Engine, catalog: str) -> None:
-    """A file that began in format 1 has a CHECK that allows only three kinds of model.
+    """Remove the CHECK that allows only three kinds of model, which a file that began in format 1 has.
 
-    DuckDB cannot drop a CHECK, so the table is made again, with the indexes and comments that the user has put on it.
-    It cannot drop a table that a foreign key refers to either. Such a file keeps its CHECK, and takes no scorecard.
+    DuckDB cannot drop a CHECK, so the table is created again, with the indexes and comments that the user has put on
+    it. It cannot drop a table that a foreign key refers to either. Such a file keeps its CHECK, and cannot store a
+    scorecard.
     """
     in_schema = f"database_name = {literal(catalog)} AND schema_name = 'induct'"
     is_models = f"{in_schema} AND table_name = 'models'"
@@ -160,15 +170,17 @@ def _allow_every_kind(engine: Engine, catalog: str) -> None:
     has_check = engine.run(f"{constraints} {is_models} AND constraint_type = 'CHECK' AND contains(expression, 'kind')")
     if not has_check or engine.run(f"{constraints} {in_schema} AND lower(referenced_table) = 'models'"):
         return
-    models, aside = f"{catalog}.induct.models", f"{catalog}.induct.{engine.scratch_name()}"
+    models, backup = f"{catalog}.induct.models", f"{catalog}.induct.{engine.scratch_name()}"
     indexes = engine.run(f"SELECT sql FROM duckdb_indexes() WHERE {is_models}")
     comments = engine.run(f"""
         SELECT 'TABLE {models}', comment FROM duckdb_tables() WHERE {is_models} AND comment IS NOT NULL UNION ALL
         SELECT 'COLUMN {models}.' || column_name, comment FROM duckdb_columns()
         WHERE {is_models} AND comment IS NOT NULL
     """)
-    engine.run(f"CREATE TABLE {aside} AS FROM {models}; DROP TABLE {models}; CREATE TABLE {models} ({_MODELS_COLUMNS})")
-    engine.run(f"INSERT INTO {models} FROM {aside}; DROP TABLE {aside}")
+    engine.run(
+        f"CREATE TABLE {backup} AS FROM {models}; DROP TABLE {models}; CREATE TABLE {models} ({_MODELS_COLUMNS})"
+    )
+    engine.run(f"INSERT INTO {models} FROM {backup}; DROP TABLE {backup}")
     for (index,) in indexes:
         engine.run(re.sub(r" ON \S+?\(", f" ON {models}(", index, count=1))
     for owner, comment in comments:

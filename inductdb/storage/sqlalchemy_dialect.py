@@ -1,7 +1,8 @@
-"""Just enough of a SQLAlchemy dialect to run Core statements on the engine's own connection.
+"""A minimal SQLAlchemy dialect that runs Core statements on the engine's own connection.
 
-DuckDB's cursor() opens a new connection with its own transaction, which would take the knowledge base
-out of the user's. So the engine is the DBAPI connection here, and it alone begins and commits.
+DuckDB's cursor() opens a new connection with its own transaction, so changes to the knowledge base would not be part of
+the user's transaction. Here the engine takes the place of the DB-API connection, and only the engine begins and commits
+transactions.
 """
 
 from typing import Any
@@ -51,7 +52,7 @@ class _Connection:
     def close(self) -> None:
         pass
 
-    commit = rollback = close
+    commit = rollback = close  # they do nothing, since the engine controls the transaction
 
 
 def core_connection(engine: Engine) -> sa.Connection:
