@@ -11,6 +11,7 @@ import pandas as pd
 
 from inductdb.errors import Error
 from inductdb.models import Attribute, Domain, identifier, literal
+from inductdb.models.codes import codes_among
 
 
 def convert_for_training(column: pd.Series) -> pd.Series:
@@ -58,19 +59,25 @@ def _value_as_text(value: Any) -> str:
 
 
 def _require_same_spelling(column: pd.Series, attribute: Attribute) -> None:
-    """Refuse the number 7 where training had the code '007', since no rule on that code would match it."""
-    known = pd.Series(attribute.values, dtype=object)
-    unseen = {_value_as_text(value) for value in column.dropna() if not isinstance(value, str)}.difference(known)
-    spellings = dict(zip(_meanings(known), known, strict=True)) if unseen else {}
-    for text, meaning in zip(sorted(unseen), _meanings(pd.Series(sorted(unseen), dtype=object)), strict=True):
-        if meaning in spellings:
-            raise Error(
-                f"{identifier(attribute.name)} holds {text} where training had the text "
-                f"{literal(spellings[meaning])}; give this column as text"
-            )
+    """Refuse the number 7 where training had the text '007', or True where it had 'yes', as PREDICT does.
+
+    No rule on that text would match the value. The model's own SQL cannot notice, since it is given the column as text.
+    """
+    unseen = {_value_as_text(value) for value in column.dropna() if not isinstance(value, str)}
+    unseen.difference_update(attribute.values)
+    if not unseen:
+        return
+    known_by_number = {number: known for known in attribute.values for number in _numbers_read_from(str(known))}
+    for text in sorted(unseen):
+        for number in _numbers_read_from(text):
+            if number in known_by_number:
+                raise Error(
+                    f"{identifier(attribute.name)} holds {text} where training had the text "
+                    f"{literal(known_by_number[number])}; give this column as text"
+                )
 
 
-def _meanings(texts: pd.Series) -> list[Any]:
-    """Values that are equal for all spellings of one number or truth value."""
-    numbers = pd.to_numeric(texts, errors="coerce")
-    return [text.lower() if pd.isna(number) else number for text, number in zip(texts, numbers, strict=True)]
+def _numbers_read_from(text: str) -> list[float]:
+    """Return the number that a reader might turn some text into, with 1 for true, or an empty list."""
+    codes = codes_among([text])
+    return codes.numbers if codes else []
