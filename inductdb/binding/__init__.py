@@ -1,1 +1,39 @@
-"""A statement's names and options resolved against the database: sources, roles, calls, destinations."""
+"""Binding: the names and options in a statement are resolved against the database, and checked.
+
+Every statement gets a `Context` and returns an `Outcome`, which are in context.py. LEARN uses these modules in turn:
+
+calls.py       turns `hider(rc = 0.1)` into a learner with checked options
+sources.py     opens a table, a view, a file or a query as a `Relation`
+roles.py       decides which column is the target and which are inputs
+tasks.py       decides whether the task is classification, a risk or a quantity
+problems.py    profiles the inputs, leaves out the useless ones, and returns the `Problem` to learn
+counting.py    counts the fitted model on all the rows
+storing.py     stores it as a new version
+
+These check what a model is made from:
+
+dirty_columns.py    refuses numbers and dates that a few bad cells have turned into text
+orders.py           finds the order of a column under ORDERED
+constraints.py      checks a model against MONOTONE, WITHOUT, min_rows and the limits on its size
+
+These apply a stored model to rows:
+
+columns.py             finds its attributes among the columns of a source
+profiling.py           records the distributions of its inputs and outputs
+shift_notices.py       warns when the inputs differ grossly from those distributions
+recorded_sources.py    finds its training rows again
+
+These make a model of rules that a user wrote:
+
+rule_binder.py           resolves the columns and values in the rules
+written_rules.py         builds a rule family
+written_scorecards.py    builds a scorecard
+
+And these serve any statement:
+
+literals.py, settings.py    check numbers, values and `name = value` options
+variables.py                replaces each `$name` by its value
+destinations.py             writes the tables of INTO
+scope.py                    describes the SQL around a nested statement
+block_queries.py            runs the query of FOR or IF
+"""

@@ -1,11 +1,11 @@
-"""A call such as `hider(rc = 0.1)` as a learner with checked options."""
+"""Turns a call such as `hider(rc = 0.1)` into a learner with checked options."""
 
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from inductdb.binding.context import Context
 from inductdb.binding.literals import number
-from inductdb.binding.settings import settings_of, simple_value
+from inductdb.binding.settings import bind_settings, simple_value
 from inductdb.errors import Error, placed, suggestion
 from inductdb.language import nodes
 from inductdb.learners.options import CRITERIA, WEIGHT_RANGE, Option
@@ -27,28 +27,33 @@ from inductdb.wording import listed
 M = TypeVar("M", bound=Model)
 
 
-def learner_of(call: nodes.Call | None, kind: type[M], context: Context) -> Learner[M]:
-    """The method that a call names, which must make this kind of model. No call is the default."""
+def bind_learner(call: nodes.Call | None, kind: type[M], context: Context) -> Learner[M]:
+    """Return the learner that a call names, which must make this kind of model. With no call, return the default."""
     if call is None:
-        return Learner.of(next(each.name for each in methods_for(kind) if each.is_default))
-    name, fitting = caseless(call.name.text), [each.name for each in methods_for(kind)]
+        return Learner.of(next(method.name for method in methods_for(kind) if method.is_default))
+    name = caseless(call.name.text)
+    suitable = [method.name for method in methods_for(kind)]
     if name not in METHODS:
-        hint = suggestion(name, fitting) or f"; choose {listed(fitting, 'or')}"
+        hint = suggestion(name, suitable) or f"; choose {listed(suitable, 'or')}"
         raise Error(f'no {kind.learner_noun} "{call.name.text}"{hint}', call.name.at)
     method = METHODS[name]
-    if name not in fitting:
-        use = f"use it with {method.makes.made_by}, or choose {listed(fitting, 'or')}"
-        raise Error(f"{name} is a {method.makes.learner_noun}; {use}", call.name.at)
+    if name not in suitable:
+        advice = f"use it with {method.makes.made_by}, or choose {listed(suitable, 'or')}"
+        raise Error(f"{name} is a {method.makes.learner_noun}; {advice}", call.name.at)
+    # An option that takes a learner of rules, as that of aqdt does, starts as the default one.
     values = {
-        name: learner_of(None, RuleFamily, context) for name, each in method.options.items() if each.form == "rules"
+        option_name: bind_learner(None, RuleFamily, context)
+        for option_name, option in method.options.items()
+        if option.form == "rules"
     }
-    for option, setting in settings_of(call.settings, method.options, name).items():
+    for option_name, setting in bind_settings(call.settings, method.options, name).items():
         with placed(setting.at):
-            values[option] = _value(option, method.options[option], setting, context)
+            values[option_name] = _option_value(option_name, method.options[option_name], setting, context)
     return Learner.of(name, **values)
 
 
-def _value(name: str, option: Option, setting: nodes.Setting, context: Context) -> Any:
+def _option_value(name: str, option: Option, setting: nodes.Setting, context: Context) -> Any:
+    """Return the checked value of an option: class weights, criteria, a learner, a stored model or a plain value."""
     value = setting.value
     if option.form == "weights" and isinstance(value, dict):
         for cost in value.values():
@@ -56,53 +61,56 @@ def _value(name: str, option: Option, setting: nodes.Setting, context: Context) 
                 raise Error(f"a weight is a number above 0, from 1e-9 to 1e9, not {literal(cost.value)}", cost.at)
         return {label.value: number(cost) for label, cost in value.items()}
     if option.form == "lef" and isinstance(value, list):
-        return criteria_of([nodes.Name(plain(each.value), each.at) for each in value])
+        return bind_criteria([nodes.Name(plain(item.value), item.at) for item in value])
     if option.form in ("rules", "cuts") and isinstance(value, nodes.Literal) and isinstance(value.value, str):
         value = nodes.Call(nodes.Name(value.value, value.at))
     if option.form == "rules" and isinstance(value, nodes.Call):
-        return learner_of(value, RuleFamily, context)
+        return bind_learner(value, RuleFamily, context)
     if option.form == "cuts" and isinstance(value, nodes.Call):
+        # A bare name is a stored discretization if there is one, unless a method has that name too.
         if value.settings or caseless(value.name.text) in METHODS or not context.knowledge.versions(value.name.text):
-            return learner_of(value, Discretization, context)
+            return bind_learner(value, Discretization, context)
         value = nodes.ModelName(value.name.text, None, value.name.at)
     if option.form == "cuts" and isinstance(value, nodes.ModelName):
         return context.load(value, Discretization)
     return option.checked(name, simple_value(setting))
 
 
-def criteria_of(names: Sequence[nodes.Name]) -> tuple[str, ...]:
-    """AQDT's criteria, each known and given once."""
+def bind_criteria(names: Sequence[nodes.Name]) -> tuple[str, ...]:
+    """Return the names of AQDT's criteria, and refuse one that is unknown or repeated."""
     criteria = tuple(caseless(name.text) for name in names)
-    for place, (name, criterion) in enumerate(zip(names, criteria, strict=True)):
+    for index, (name, criterion) in enumerate(zip(names, criteria, strict=True)):
         if criterion not in CRITERIA:
             hint = suggestion(criterion, CRITERIA) or f"; choose {listed(CRITERIA, 'or')}"
             raise Error(f'no criterion "{name.text}"{hint}', name.at)
-        if criterion in criteria[:place]:
+        if criterion in criteria[:index]:
             raise Error(f"{criterion} is given twice", name.at)
     return criteria
 
 
-def check_fitness(learner: Learner[Any], target: Task, attributes: Sequence[Attribute]) -> None:
-    """Refuse a question, a constraint or an option that a learner cannot honour here."""
+def require_supported(learner: Learner[Any], target: Task, attributes: Sequence[Attribute]) -> None:
+    """Refuse a task, a constraint or an option that a learner cannot honour on this problem."""
     if target.predicts_number:
-        _check_estimating(learner, target)
-    if any(each.trend for each in attributes) and not learner.method.is_monotone:
-        able = listed((each.name for each in METHODS.values() if each.is_monotone), "or")
-        raise Error(f"{learner.method.name} cannot honour MONOTONE; {able} can")
+        _require_number_learner(learner, target)
+    if any(attribute.trend for attribute in attributes) and not learner.method.is_monotone:
+        alternatives = listed((method.name for method in METHODS.values() if method.is_monotone), "or")
+        raise Error(f"{learner.method.name} cannot honour MONOTONE; {alternatives} can")
     for option in ("min_rows", "max_values"):
         if learner.setting(option) and option not in learner.method.options:
             raise Error(f"{learner.method.name} cannot honour {option}, since a tree cuts rules into pieces")
     weights = learner.setting("weights")
-    for label in weights if isinstance(weights, dict) else ():
-        known_class(label, target, "weights")
-    if (least := learner.setting("min_rows") or 0) > sum(target.rows):
-        raise Error(f"min_rows is {least:,}, and there are only {sum(target.rows):,} rows")
+    if isinstance(weights, dict):
+        for label in weights:
+            resolve_class(label, target, "weights")
+    if (min_rows := learner.setting("min_rows") or 0) > sum(target.rows):
+        raise Error(f"min_rows is {min_rows:,}, and there are only {sum(target.rows):,} rows")
 
 
-def _check_estimating(learner: Learner[Any], target: Task) -> None:
-    if method := learner.class_learner:
-        able = listed((each.name for each in METHODS.values() if each.estimates), "or")
-        raise Error(f"{method.name} learns only classes; {able} learns a {target.noun}")
+def _require_number_learner(learner: Learner[Any], target: Task) -> None:
+    """Refuse a learner or an option that works only with classes."""
+    if class_method := learner.class_learner:
+        alternatives = listed((method.name for method in METHODS.values() if method.estimates), "or")
+        raise Error(f"{class_method.name} learns only classes; {alternatives} learns a {target.noun}")
     if learner.setting("weights") or learner.setting("otherwise") == "unknown":
         raise Error(f"weights and otherwise = unknown are for classes; every row gets its {target.noun}, unweighted")
     cuts = learner.setting("cuts")
@@ -110,7 +118,8 @@ def _check_estimating(learner: Learner[Any], target: Task) -> None:
         raise Error(f"{cuts.method.name} cuts by classes, which a {target.noun} lacks; use equal_frequency")
 
 
-def known_class(label: Value, target: Task, clause: str) -> Value:
+def resolve_class(label: Value, target: Task, clause: str) -> Value:
+    """Return the class that a label in some clause names, or raise an error if the target has no such class."""
     value = target.coerce(label)
     if value not in target.values:
         choices = f"; it has {listed(map(literal, target.values))}"

@@ -1,9 +1,9 @@
-"""A model's attributes found among a source's columns."""
+"""Finds a model's attributes among the columns of a source, and converts them to the types that it expects."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import chain, count
 from math import prod
 
 from inductdb.binding.context import Context
@@ -15,103 +15,126 @@ from inductdb.models.model import SeenValues
 from inductdb.readers.spellings import MISSING_WORDS, unit_of
 from inductdb.wording import how_many, listed
 
-_MAX_COMBINATIONS = 20_000
+_MAX_COMBINATIONS = 20_000  # of values, in one GROUP BY
 
 
 @dataclass(frozen=True)
 class Binding:
+    """A source, and the SQL expression that reads each attribute from it, by the attribute's name."""
+
     source: Relation
-    expressions: dict[str, str]  # the SQL for each attribute, by the model's name for it
+    expressions: dict[str, str]
 
     def column(self, name: str) -> str:
         return self.expressions[name]
 
     @property
     def rows(self) -> str:
-        """All of them, with the columns named as in the model."""
-        columns = ", ".join(f"{sql} AS {quoted(name)}" for name, sql in self.expressions.items())
-        return f"(SELECT {columns or 'NULL'} FROM {self.source.sql})"
+        """SQL for all the rows, with the columns named as in the model."""
+        return f"(SELECT {self._select_list or 'NULL'} FROM {self.source.sql})"
 
-    def labelled(self, target: Attribute, *, in_place: bool = False) -> str:
-        """The rows that have a class, with the columns named as in the model."""
-        columns = ", ".join(f"{sql} AS {quoted(name)}" for name, sql in self.expressions.items())
-        has_class = f"{target.read(self.column(target.name))} IS NOT NULL"
-        return f"(SELECT {columns} FROM {self.source.in_place if in_place else self.source.sql} WHERE {has_class})"
+    def labelled(self, target: Attribute, *, embedded: bool = False) -> str:
+        """Return SQL for the rows that have a value in the target. `embedded` reads the source's `embedded_sql`."""
+        relation = self.source.embedded_sql if embedded else self.source.sql
+        is_labelled = f"{target.read(self.column(target.name))} IS NOT NULL"
+        return f"(SELECT {self._select_list} FROM {relation} WHERE {is_labelled})"
+
+    @property
+    def _select_list(self) -> str:
+        return ", ".join(f"{sql} AS {quoted(name)}" for name, sql in self.expressions.items())
 
 
 def bind(
     model: Model,
     attributes: Iterable[Attribute],
     source: Relation,
-    owner: str,
+    model_name: str,
     context: Context,
     seen: SeenValues | None = None,
 ) -> Binding:
-    needed = {attribute: source.column(attribute.name) for attribute in attributes}
-    if absent := [attribute.name for attribute, column in needed.items() if column is None]:
-        spare = [column for column in source.columns if column not in needed.values()]
+    """Find some of a model's attributes in a source, and raise an error if one is absent or cannot be read.
+
+    `seen` holds the values of text columns in training. They show when a code such as '007' has been read as a number.
+    """
+    column_of = {attribute: source.column(attribute.name) for attribute in attributes}
+    if absent := [attribute.name for attribute, column in column_of.items() if column is None]:
+        unmatched = [column for column in source.columns if column not in column_of.values()]
         names = listed((f'"{name}"' for name in absent), "or")
         raise Error(
-            f"no column {names} in {source.title}, which {owner} needs{suggestion(absent[0], spare)}", source.at
+            f"no column {names} in {source.title}, which {model_name} needs{suggestion(absent[0], unmatched)}",
+            source.at,
         )
-    _require_no_swapped_twins(model, needed, source, owner)
-    codes = model.codes(needed, seen or {})
+    _require_unambiguous_case(model, column_of, source, model_name)
+    codes = model.codes(column_of, seen or {})
     expressions = {
-        each.name: _reading(each, column or "", codes.get(each.name), source, context)
-        for each, column in needed.items()
+        attribute.name: _column_sql(attribute, column or "", codes.get(attribute.name), source, context)
+        for attribute, column in column_of.items()
     }
     return Binding(source, expressions)
 
 
-def _require_no_swapped_twins(
-    model: Model, needed: Mapping[Attribute, str | None], source: Relation, owner: str
+def _require_unambiguous_case(
+    model: Model, column_of: Mapping[Attribute, str | None], source: Relation, model_name: str
 ) -> None:
-    """Of two columns that differ only in case, readers rename the later: t and T_1, but T and t_1.
+    """Refuse a source in which two columns that differ only in case may have changed places.
 
-    Names ignore case, so with the two in the other order each would be taken for its twin.
+    A file reader renames the later of two such columns, so t, T become t, T_1, but T, t become T, t_1. Names are
+    matched without regard to case, so if the order has changed since training, each column would be taken for the
+    other.
     """
-    own = _original_names([each.name for each in (*model.attributes, model.target)])
-    found = _original_names(source.columns)
-    for attribute, column in needed.items():
-        wanted, taken = own[attribute.name], found[column or ""]
-        if column == attribute.name or wanted == taken:
+    model_originals = _original_names([attribute.name for attribute in (*model.attributes, model.target)])
+    source_originals = _original_names(source.columns)
+    for attribute, column in column_of.items():
+        wanted, matched = model_originals[attribute.name], source_originals[column or ""]
+        if column == attribute.name or wanted == matched:
             continue
-        is_elsewhere = any(spelt == wanted and name not in own for name, spelt in found.items())
-        is_a_twins = any(spelt == taken and name not in found for name, spelt in own.items())
-        if is_elsewhere or is_a_twins:
+        wanted_is_another_column = any(
+            original == wanted and name not in model_originals for name, original in source_originals.items()
+        )
+        matched_is_another_attribute = any(
+            original == matched and name not in source_originals for name, original in model_originals.items()
+        )
+        if wanted_is_another_column or matched_is_another_attribute:
             raise Error(
-                f'columns that differ only in case, "{wanted}" and "{taken}", leave in doubt which one {owner} needs '
-                f'as "{attribute.name}"; name it so in a query',
+                f'columns that differ only in case, "{wanted}" and "{matched}", leave in doubt which one '
+                f'{model_name} needs as "{attribute.name}"; name it so in a query',
                 source.at,
             )
 
 
 def _original_names(names: Collection[str]) -> dict[str, str]:
-    """Each name as it was spelt before a reader numbered it for a twin in another case."""
+    """Map each name to what it was before a reader added _1 to tell it from the same name in another case."""
     spellings = {caseless(name): name for name in names}
     stems = {name: re.sub(r"_[1-9]$", "", name) for name in names}
     return {name: stem if spellings.get(caseless(stem), stem) != stem else name for name, stem in stems.items()}
 
 
-def _reading(attribute: Attribute, name: str, codes: Codes | None, source: Relation, context: Context) -> str:
-    """A column of another type is read through its text, if every value allows that."""
-    column, wanted, found = quoted(name), attribute.domain, domain_of(source.columns[name])
-    if found and found.numeric and wanted.numeric:
+def _column_sql(attribute: Attribute, name: str, codes: Codes | None, source: Relation, context: Context) -> str:
+    """Return SQL that reads a column as an attribute.
+
+    A column of another type is cast by way of its text, and it is an error if any value does not allow that.
+    """
+    column = quoted(name)
+    wanted, actual = attribute.domain, domain_of(source.columns[name])
+    if actual and actual.numeric and wanted.numeric:
         is_same_precision = (source.columns[name] == "FLOAT") == (attribute.type == "FLOAT")
         return column if is_same_precision else attribute.at_own_precision(column)
-    if found is wanted:
+    if actual is wanted:
         return column
     text = f"CAST({column} AS VARCHAR)"
     if wanted is Domain.TEXT:
-        return _as_code(name, codes, source, context) if codes else text
-    sql_type = "FLOAT" if attribute.is_float32 else "DOUBLE" if wanted.numeric else wanted.value
-    if wanted.numeric and source.text.startswith("'"):
+        return _code_column_sql(name, codes, source, context) if codes else text
+    sql_type = "DOUBLE" if wanted.numeric else wanted.value
+    if attribute.is_float32:
+        sql_type = "FLOAT"
+    is_file = source.text.startswith("'")
+    if wanted.numeric and is_file:
         # A file's types depend on its cells: short durations look like times, and numbers may look like codes.
-        if found is Domain.TIME:
+        if actual is Domain.TIME:
             return f"epoch({column})"
         text = f"if(lower({text}) IN ({', '.join(map(literal, MISSING_WORDS))}), NULL, {text})"
-    unfit = f"{text} IS NOT NULL AND TRY_CAST({text} AS {sql_type}) IS NULL"
-    for (value,) in context.engine.run(f"SELECT {text} FROM {source.sql} WHERE {unfit} LIMIT 1"):
+    fails_to_cast = f"{text} IS NOT NULL AND TRY_CAST({text} AS {sql_type}) IS NULL"
+    for (value,) in context.engine.run(f"SELECT {text} FROM {source.sql} WHERE {fails_to_cast} LIMIT 1"):
         hint = "; IMPORT ... WITH (units = TRUE) reads such numbers" if wanted.numeric and unit_of([value]) else ""
         raise Error(
             f"{identifier(name)} in {source.title} holds {literal(value[:60])}, "
@@ -121,8 +144,8 @@ def _reading(attribute: Attribute, name: str, codes: Codes | None, source: Relat
     return f"CAST({text} AS {sql_type})"
 
 
-def _as_code(name: str, codes: Codes, source: Relation, context: Context) -> str:
-    """Read a column as text, unless a value may have lost the spelling in which the model knows it."""
+def _code_column_sql(name: str, codes: Codes, source: Relation, context: Context) -> str:
+    """Return SQL that reads a column as text. Refuse a value such as 7 that may stand for the model's '007'."""
     column = quoted(name)
     text = f"CAST({column} AS VARCHAR)"
     for (value,) in context.engine.run(f"SELECT {text} FROM {source.sql} WHERE {codes.in_doubt(column)} LIMIT 1"):
@@ -131,41 +154,46 @@ def _as_code(name: str, codes: Codes, source: Relation, context: Context) -> str
             "read it as VARCHAR where it is loaded, or CAST it if that is how the model spells it",
             source.at,
         )
-    # The rows of a view may be still to come.
-    return f"CASE {codes.stop(name, column)} ELSE {text} END" if context.scope.is_lasting else text
+    # A view will also read rows that do not exist yet, so its SQL must repeat the check.
+    return f"CASE {codes.stop(name, column)} ELSE {text} END" if context.scope.runs_later else text
 
 
 def notice_unseen(stored: Stored[Model], binding: Binding, context: Context) -> None:
-    seen = {each.attribute: tuple(each.seen) for each in stored.summaries if each.seen}
-    used = stored.model.inputs.items()
-    attributes = [replace(each, values=seen.get(name, ())) if each.is_ranked else each for name, each in used]
-    for batch in _with_few_combinations([each for each in attributes if each.values]):
+    """Tell the user of each input that holds values which did not occur in training."""
+    seen = {summary.attribute: tuple(summary.seen) for summary in stored.summaries if summary.seen}
+    attributes = [
+        replace(attribute, values=seen.get(name, ())) if attribute.is_ranked else attribute
+        for name, attribute in stored.model.inputs.items()
+    ]
+    for batch in _batches_with_few_combinations([attribute for attribute in attributes if attribute.values]):
         # Grouping first is quicker than testing each row.
-        columns = ", ".join(f"{binding.column(each.name)} AS c{at}" for at, each in enumerate(batch))
+        columns = ", ".join(f"{binding.column(attribute.name)} AS c{index}" for index, attribute in enumerate(batch))
         groups = f"SELECT {columns}, count(*) AS n FROM {binding.source.sql} GROUP BY ALL"
-        figures = []
-        for at, attribute in enumerate(batch):
-            value = attribute.read(f"c{at}")
-            unseen = f"FILTER ({value} NOT IN ({', '.join(map(literal, attribute.values))}))"
-            figures.append(f"sum(n) {unseen}, min({value}) {unseen}")
-        [found] = context.engine.run(f"SELECT {', '.join(figures)} FROM ({groups})")
-        for attribute, rows, example in zip(batch, found[::2], found[1::2], strict=True):
-            if rows:
+        aggregates = []
+        for index, attribute in enumerate(batch):
+            value = attribute.read(f"c{index}")
+            only_unseen = f"FILTER ({value} NOT IN ({', '.join(map(literal, attribute.values))}))"
+            aggregates.append(f"sum(n) {only_unseen}, min({value}) {only_unseen}")
+        [results] = context.engine.run(f"SELECT {', '.join(aggregates)} FROM ({groups})")
+        for attribute, n_rows, example in zip(batch, results[::2], results[1::2], strict=True):
+            if n_rows:
                 context.notice(
-                    f"{identifier(attribute.name)} has a value unseen in training in {how_many(rows, 'row')}, "
+                    f"{identifier(attribute.name)} has a value unseen in training in {how_many(n_rows, 'row')}, "
                     f"such as {literal(example)}"
                 )
 
 
-def _with_few_combinations(attributes: list[Attribute]) -> list[list[Attribute]]:
+def _batches_with_few_combinations(attributes: list[Attribute]) -> list[list[Attribute]]:
     batches: list[list[Attribute]] = []
     for attribute in attributes:
-        if not batches or prod(len(each.values) + 1 for each in (*batches[-1], attribute)) > _MAX_COMBINATIONS:
+        if not batches or prod(len(member.values) + 1 for member in (*batches[-1], attribute)) > _MAX_COMBINATIONS:
             batches.append([])
         batches[-1].append(attribute)
     return batches
 
 
 def free_name(name: str, columns: Iterable[str]) -> str:
+    """Return the first of name, name_1, name_2 and so on that is not among some columns."""
     taken = set(map(caseless, columns))
-    return next(each for number in count() if caseless(each := f"{name}_{number}" if number else name) not in taken)
+    candidates = chain([name], (f"{name}_{number}" for number in count(1)))
+    return next(candidate for candidate in candidates if caseless(candidate) not in taken)

@@ -1,4 +1,4 @@
-"""Checking a model against the constraints and the limits of its training spec."""
+"""Checks a model against the constraints and the limits in its training spec."""
 
 from collections.abc import Collection
 from typing import TypeVar
@@ -27,45 +27,51 @@ def is_learned_with_requires(spec: TrainingSpec) -> bool:
 
 
 def with_inherited_requirement(model: P, required: Collection[str], spec: TrainingSpec) -> P:
-    """A derived model under its parent's REQUIRES.
+    """Return a derived model with the REQUIRES that it inherits from its parent.
 
-    A learner requires a column only because the model tests it, so that ends with the column's last test. What a
-    person wrote stays.
+    A learner requires a column only because the model tests it, so the column is released when its last test goes. A
+    REQUIRES that a user wrote stays as it is.
     """
     return model.requiring(model.tested.intersection(required) if spec.learner else required)
 
 
 def broken_rule_constraints(model: Predictor, spec: TrainingSpec, exempt: Collection[int] = ()) -> list[str]:
-    """A clause for each rule, leaf or line that breaks min_rows or max_values."""
-    limits, found = inherited_options(spec.learner), []
+    """Return a message for each rule, leaf or line that breaks min_rows or max_values, unless its number is exempt."""
+    limits = inherited_options(spec.learner)
+    messages = []
     for number, condition in model.part_conditions.items():
         # The rule that replaces REQUIRES for a column takes no training rows, since none lacked that column.
         if number in exempt or (is_null_test(condition) and not model.part_rows[number]):
             continue
         rows = model.part_rows[number]
         if rows is not None and rows < limits.get("min_rows", 0):
-            found.append(f"min_rows is {limits['min_rows']:,}, and {model.part} {number} takes {how_many(rows, 'row')}")
+            messages.append(
+                f"min_rows is {limits['min_rows']:,}, and {model.part} {number} takes {how_many(rows, 'row')}"
+            )
         # A range of an ordered column is printed as a list, but it is still one range.
-        lists = [test for test in condition if "IN" in test.operator and test.term.column not in spec.ordered]
-        values = max((len(test.operands) for test in lists), default=0)
-        if values > limits.get("max_values", values):
-            found.append(f"max_values is {limits['max_values']:,}, and {model.part} {number} lists {values:,}")
-    return found
+        list_tests = [test for test in condition if "IN" in test.operator and test.term.column not in spec.ordered]
+        n_values = max((len(test.operands) for test in list_tests), default=0)
+        if n_values > limits.get("max_values", n_values):
+            messages.append(f"max_values is {limits['max_values']:,}, and {model.part} {number} lists {n_values:,}")
+    return messages
 
 
 def exceeded_size_limits(model: Predictor, spec: TrainingSpec, exempt: Collection[int] = ()) -> list[str]:
-    """A clause for each limit on its size that a model exceeds. The limit is raised to fit the exempt parts."""
+    """Return a message for each limit on size that a model exceeds.
+
+    A limit is raised if the exempt parts alone need more.
+    """
     limits = inherited_options(spec.learner)
     lengths = {number: len(terms_of(condition)) for number, condition in model.part_conditions.items()}
     exempt_lengths = [length for number, length in lengths.items() if number in exempt]
     longest = max((length for number, length in lengths.items() if number not in exempt), default=0)
-    sizes = {  # what the model has, what its exempt parts need with an ELSE, and how to say it
+    sizes = {  # for each option: the model's size, what its exempt parts and an ELSE need, and the message
         "max_rules": (model.size, len(exempt_lengths) + 1, f"the model has {how_many(model.size, *model.units)}"),
         "budget": (model.conditions, sum(exempt_lengths), f"the model has {model.conditions:,} conditions"),
         "max_conditions": (longest, 0, f"a {model.part} has {longest:,} conditions"),
     }
     return [
-        f"{option} is {limits[option]:,}, and {clause}"
-        for option, (size, needed, clause) in sizes.items()
+        f"{option} is {limits[option]:,}, and {message}"
+        for option, (size, needed, message) in sizes.items()
         if option in limits and size > max(limits[option], needed)
     ]

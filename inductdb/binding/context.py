@@ -1,4 +1,4 @@
-"""What a statement is given, and what it hands back."""
+"""The `Context` that every statement runs in, and the `Outcome` that it returns."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,27 +23,39 @@ M = TypeVar("M", bound=Model)
 
 @dataclass(frozen=True)
 class Block:
-    """Statements to be run one by one, with some variables set for as long."""
+    """Statements that the session runs one by one, with some variables set while they run."""
 
     script: Script
     statements: nodes.Body
     variables: Mapping[str, Content] = field(default_factory=dict)
-    scout: str | None = None  # the name under which its run is logged
+    scout: str | None = None  # the name of the stored scout, if the run is to be logged
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """A statement's result: a query, and perhaps a better way to show it to a person."""
+    """The result of a statement.
+
+    sql
+        The query that gives the result's rows, or "" if there are none.
+    text
+        What the shell shows in place of those rows.
+    brief
+        A query with fewer columns, for the shell to show.
+    made_model
+        Whether a model was stored. If so, the shell shows `text` in any output format.
+    blocks
+        The statements to run next, as for FOR, IF and RUN.
+    """
 
     sql: str
-    text: str | None = None  # stands in for the table
-    brief: str | None = None  # a query with fewer columns
-    made_model: bool = False  # so its text is worth showing beside any format
-    blocks: Iterable[Block] = ()  # to be run next
+    text: str | None = None
+    brief: str | None = None
+    made_model: bool = False
+    blocks: Iterable[Block] = ()
 
 
 class Interpreter(Protocol):
-    """The whole language, for a statement that holds others or tells of them."""
+    """Access to the whole language, for statements that contain other statements or describe them."""
 
     @property
     def parser(self) -> Parser: ...
@@ -52,31 +64,45 @@ class Interpreter(Protocol):
     def topics(self) -> Mapping[str, Topic]: ...
 
     def query(self, node: nodes.Statement, context: "Context") -> str:
-        """The SQL that a statement in parentheses stands for."""
+        """Return the SQL that replaces a statement in parentheses."""
 
 
 @dataclass(frozen=True)
 class Context:
+    """All that a statement needs in order to run.
+
+    work
+        Takes notices and reports of progress, and stops the statement on Ctrl-C.
+    statement
+        The statement's text as it was written, with `$name` and not the variable's value.
+    scope
+        What the SQL around a nested statement means for it.
+    check_source
+        Is called with each source and its SQL before the source is read, and may raise an error.
+    written_offset
+        Maps a node's `at`, which is counted after variables were replaced, to an offset in the script.
+    """
+
     engine: Engine
     knowledge: KnowledgeBase
     work: Work
     script: Script
-    statement: str  # as it was written, with the names of its variables
+    statement: str
     interpreter: Interpreter
     scope: Scope = field(default_factory=Scope)
-    check_source: Callable[[nodes.Source, str], None] = lambda source, sql: None  # may refuse one before it is read
+    check_source: Callable[[nodes.Source, str], None] = lambda source, sql: None
     started: float = field(default_factory=perf_counter)
-    written_offset: Callable[[int], int] = lambda offset: offset  # from a node's `at` to an offset into the script
+    written_offset: Callable[[int], int] = lambda offset: offset
 
     def as_written(self, start: int, end: int) -> str:
-        """A part of the statement, with the names of its variables in place of their values."""
+        """Return a part of the statement as it was written, with `$name` and not the variable's value."""
         return self.script.text[self.written_offset(start) : self.written_offset(end - 1) + 1]
 
     def notice(self, text: str) -> None:
         self.work.notice(text)
 
     def table(self, columns: Mapping[str, str], rows: Sequence[Sequence[Any]], text: str | None = None) -> Outcome:
-        """Rows worked out in Python, as a result with these column names and types."""
+        """Return an outcome that holds some rows. `columns` gives the SQL type of each column by name."""
         return Outcome(holding(self.engine, columns, rows), text)
 
     def require_writable(self) -> None:
@@ -84,29 +110,29 @@ class Context:
             raise Error("the database is open read-only, so nothing can be stored")
 
     def load(self, name: nodes.ModelName, kind: type[M]) -> Stored[M]:
-        """A bare name is the newest version."""
-        if self.scope.is_lasting and name.version == APPROVED:
+        """Load a stored model of some kind. A name without a version means the newest version."""
+        if self.scope.runs_later and name.version == APPROVED:
             raise Error(
                 f"a view, a macro or a prepared statement would go on running the version that is {name} today; "
                 "name a version by its number, or use plain PREDICT, which follows approvals",
                 name.at,
             )
-        return self._loaded(name, name.version, kind)
+        return self._load_version(name, name.version, kind)
 
     def load_for_use(self, name: nodes.ModelName, kind: type[M]) -> Stored[M]:
-        """Load a model that is to decide real cases. A bare name is the approved version, if there is one."""
+        """Load a model to predict with. A name without a version means the approved version, if there is one."""
         approved = self.knowledge.approved(name.name) if name.version is None else None
-        stored = self._loaded(name, approved or name.version, kind)
+        stored = self._load_version(name, approved or name.version, kind)
         if approved and (newest := self.knowledge.versions(name.name)[-1]["version"]) != approved:
             self.notice(f"this is the approved version, {stored}; {stored.name}@latest is version {newest}")
         return stored
 
-    def _loaded(self, name: nodes.ModelName, version: Version, kind: type[M]) -> Stored[M]:
+    def _load_version(self, name: nodes.ModelName, version: Version, kind: type[M]) -> Stored[M]:
         with placed(name.at):
             return self.knowledge.load(name.name, version).taken_as(kind)
 
     def rows_of(self, table: str, stored: Stored[Model]) -> str:
-        """The FROM and WHERE that select a model's rows from a table of the knowledge base."""
-        owner = "name" if table == "models" else "model"
-        where = f"{exactly(owner)} = {literal(stored.name)} AND version = {stored.version}"
+        """Return the FROM and WHERE that select a model's rows from a table of the knowledge base."""
+        name_column = "name" if table == "models" else "model"
+        where = f"{exactly(name_column)} = {literal(stored.name)} AND version = {stored.version}"
         return f"FROM {self.knowledge.relation(table)} WHERE {where}"

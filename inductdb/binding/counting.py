@@ -1,11 +1,14 @@
-"""A source's rows with a known answer, to count or test a model on."""
+"""Selects the labelled rows of a source, and counts a model on them.
 
-from contextlib import suppress
+To count a model is to run its SQL on the rows and record, for each rule, leaf or line, the statistics of the target in
+the rows that it takes. These counts give the confidences and estimates that a model shows.
+"""
+
 from typing import TypeVar
 
-from inductdb.binding.columns import bind, notice_unseen
+from inductdb.binding.columns import Binding, bind, notice_unseen
 from inductdb.binding.context import Context
-from inductdb.binding.shifts import notice_shifts
+from inductdb.binding.shift_notices import notice_shifts
 from inductdb.binding.sources import Relation
 from inductdb.binding.tasks import require_same_spelling
 from inductdb.errors import Error
@@ -13,93 +16,111 @@ from inductdb.models import Predictor, Stored, identifier, literal, quoted
 from inductdb.storage.profile import count_missing
 from inductdb.wording import how_many, listed
 
-_EXAMPLES = 3
-_NEARLY_ALL, _USUALLY_PRESENT = 0.9, 0.5  # the shares of missing values, now and in training, of a column that broke
+_MAX_CLASSES_SHOWN = 3
+# A column counts as broken if this share of it is missing now, and less than that share was in training.
+_BROKEN_MISSING_SHARE = 0.9
+_MAX_TRAINING_MISSING_SHARE = 0.5
 
 P = TypeVar("P", bound=Predictor)
 
 
 def recounted(model: P, labelled: str, context: Context) -> P:
-    """The model with the counts that its own SQL gives."""
+    """Return the model with its counts on some labelled rows."""
     context.work.begin("counting")
     return model.with_tally(context.engine.run(model.tally_query(labelled)))
 
 
-def training_rows(model: Predictor, source: Relation | None, context: Context) -> str | None:
-    """A source's labelled rows as the model reads them, if the source is there and still fits."""
-    with suppress(Error):
-        if source is not None:
-            return bind(model, [*model.inputs.values(), model.target], source, "", context).labelled(model.target)
-    return None
-
-
 def rows_to_count(model: Predictor, stored: Stored[Predictor], source: Relation, context: Context) -> str:
-    """The labelled rows of a source, for a new version of a stored model."""
-    target = model.target
-    rows = bind(model, [*model.inputs.values(), target], source, stored.name, context, stored.seen).labelled(target)
+    """Return SQL for the labelled rows of a source, to count a stored model or a new version of it on.
+
+    The rows are checked, unless they come from the source that the stored model records.
+    """
+    rows = _bind_with_target(model, stored, source, context).labelled(model.target)
     if not source.is_recorded:
         require_sound_rows(model, stored, rows, source, context)
     return rows
 
 
+def rows_to_count_if_usable(stored: Stored[Predictor], source: Relation, context: Context) -> str | None:
+    """Return `rows_to_count`, or None if the source no longer has the columns and types that the model needs."""
+    try:
+        return rows_to_count(stored.model, stored, source, context)
+    except Error:
+        return None
+
+
+def _bind_with_target(model: Predictor, stored: Stored[Predictor], source: Relation, context: Context) -> Binding:
+    return bind(model, [*model.inputs.values(), model.target], source, stored.name, context, stored.seen)
+
+
 def require_sound_rows(
     model: Predictor, stored: Stored[Predictor], rows: str, source: Relation, context: Context
 ) -> None:
-    """Refuse labelled rows that would ruin a new version: none at all, a misspelt class, or a column that broke."""
-    readings = [attribute.read(quoted(name)) for name, attribute in model.inputs.items()]
-    total, *missing = count_missing(context.engine, rows, ["NULL", *readings])  # NULL is missing in every row
-    if not total:
+    """Refuse labelled rows that would ruin a new version: no rows, a misspelt class, or an input gone missing."""
+    input_values = [attribute.read(quoted(name)) for name, attribute in model.inputs.items()]
+    n_rows, *missing_counts = count_missing(
+        context.engine, rows, ["NULL", *input_values]
+    )  # NULL is missing in every row
+    if not n_rows:
         raise Error(f"{source.title} has no rows with {model.target.known}, so there is nothing to count", source.at)
     require_same_spelling(model.target, quoted(model.target.name), rows, context)
     missing_before = {summary.attribute: summary.missing for summary in stored.summaries}
-    for name, count in zip(model.inputs, missing, strict=True):
-        share, share_before = count / total, missing_before.get(name, 0.0)
-        if (share == 1 and share_before < 1) or (share >= _NEARLY_ALL and share_before < _USUALLY_PRESENT):
-            amount = "at all" if share == 1 else f"for {count:,} of {total:,} rows"
+    for name, count in zip(model.inputs, missing_counts, strict=True):
+        share, share_before = count / n_rows, missing_before.get(name, 0.0)
+        has_become_empty = share == 1 and share_before < 1
+        is_broken = share >= _BROKEN_MISSING_SHARE and share_before < _MAX_TRAINING_MISSING_SHARE
+        if has_become_empty or is_broken:
+            extent = "at all" if share == 1 else f"for {count:,} of {n_rows:,} rows"
             raise Error(
-                f"{source.title} has no value {amount} in {identifier(name)}, which {stored} tests; mend the rows, "
+                f"{source.title} has no value {extent} in {identifier(name)}, which {stored} tests; mend the rows, "
                 "or remove those tests with ALTER MODEL",
                 source.at,
             )
 
 
 def rows_to_test(stored: Stored[Predictor], source: Relation, context: Context) -> str:
-    """The rows of a source that a model can be tested on, with notices of what is amiss among them."""
+    """Return SQL for the labelled rows to test a model on, and give notices of anything odd about them."""
     model, target = stored.model, stored.model.target
-    binding = bind(model, [*model.inputs.values(), target], source, stored.name, context, stored.seen)
+    binding = _bind_with_target(model, stored, source, context)
     context.work.begin(f"testing {stored.name}")
     name, value = identifier(target.name), target.read(binding.column(target.name))
-    [(rows, known)] = context.engine.run(f"SELECT count(*), count({value}) FROM {source.sql}")
-    if not known and not context.scope.is_lasting:  # a view's rows may be still to come
+    [(n_rows, n_labelled)] = context.engine.run(f"SELECT count(*), count({value}) FROM {source.sql}")
+    if not n_labelled and not context.scope.runs_later:  # a view's source may be filled later
         raise Error(f"{source.title} has no rows with {target.known} in {name}, so there is nothing to test", source.at)
-    if known < rows:
-        context.notice(f"left out {how_many(rows - known, 'row')} with no {target.known.removeprefix('a ')} in {name}")
-    if known and target.values:
+    if n_labelled < n_rows:
+        context.notice(
+            f"left out {how_many(n_rows - n_labelled, 'row')} with no {target.known.removeprefix('a ')} in {name}"
+        )
+    if n_labelled and target.values:
         require_same_spelling(target, binding.column(target.name), source.sql, context)
-        _notice_strange_classes(stored, value, source, context)
+        _notice_unknown_classes(stored, value, source, context)
     if target.predicts_number and (is_unanswered := model.unanswered(binding.column)):
-        counting = f"SELECT count(*) FROM {source.sql} WHERE {value} IS NOT NULL AND {is_unanswered}"
-        if unanswered := context.engine.run(counting)[0][0]:
-            usual = "rate" if target.values else "mean"
+        query = f"SELECT count(*) FROM {source.sql} WHERE {value} IS NOT NULL AND {is_unanswered}"
+        if n_unanswered := context.engine.run(query)[0][0]:
+            fallback = "rate" if target.values else "mean"  # a risk names its value, and a quantity has none
             context.notice(
-                f"{stored.name} has no answer for {how_many(unanswered, 'row')}, measured with the training {usual}"
+                f"{stored.name} has no answer for {how_many(n_unanswered, 'row')}, "
+                f"measured with the training {fallback}"
             )
     notice_unseen(stored, binding, context)
     notice_shifts(stored, binding, context)
-    return binding.labelled(target, in_place=True)
+    return binding.labelled(target, embedded=True)
 
 
-def _notice_strange_classes(stored: Stored[Predictor], value: str, source: Relation, context: Context) -> None:
-    target, own = stored.model.target, ", ".join(map(literal, stored.model.target.values))
-    groups = f"SELECT {value} AS label, count(*) AS n FROM {source.sql} GROUP BY 1"
-    dataset = f"min(CAST(label AS VARCHAR), {_EXAMPLES})"
-    is_strange = f"label NOT IN ({own})"
-    if target.predicts_number:  # to a risk all other values are alike, unless its own is absent
-        is_strange += f' AND {own} NOT IN (SELECT label FROM "the groups" WHERE label IS NOT NULL)'
-    counting = f'WITH "the groups" AS ({groups}) SELECT sum(n), {dataset} FROM "the groups" WHERE {is_strange}'
-    [(rows, strange)] = context.engine.run(counting)
-    if rows:
+def _notice_unknown_classes(stored: Stored[Predictor], value: str, source: Relation, context: Context) -> None:
+    """Tell the user of classes that the model has never seen. `value` is SQL for a row's class."""
+    target = stored.model.target
+    classes = ", ".join(map(literal, target.values))
+    is_unknown = f"label NOT IN ({classes})"
+    if target.predicts_number:
+        # A risk knows only its own value, so other values are suspect only if that one never occurs.
+        is_unknown += f' AND {classes} NOT IN (SELECT label FROM "the groups" WHERE label IS NOT NULL)'
+    [(n_rows, unknown_classes)] = context.engine.run(f"""
+        WITH "the groups" AS (SELECT {value} AS label, count(*) AS n FROM {source.sql} GROUP BY 1)
+        SELECT sum(n), min(CAST(label AS VARCHAR), {_MAX_CLASSES_SHOWN}) FROM "the groups" WHERE {is_unknown}
+    """)
+    if n_rows:
         context.notice(
-            f"{identifier(target.name)} has a class that {stored.name} does not know in {how_many(rows, 'row')}, "
-            f"such as {listed(map(literal, strange))}; it knows {listed(map(literal, target.values))}"
+            f"{identifier(target.name)} has a class that {stored.name} does not know in {how_many(n_rows, 'row')}, "
+            f"such as {listed(map(literal, unknown_classes))}; it knows {listed(map(literal, target.values))}"
         )

@@ -1,4 +1,4 @@
-"""The tables that INTO writes. DuckDB says where each name leads, and refuses to overwrite without REPLACE."""
+"""Checks and writes the tables that INTO names."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -10,7 +10,7 @@ from inductdb.language import nodes
 from inductdb.models import caseless
 from inductdb.storage import tables
 
-_PREDICTED = re.compile(r"(prediction|confidence|rule|points|reasons|probabilities)(_\d+)?")
+_ADDED_BY_PREDICT = re.compile(r"(prediction|confidence|rule|points|reasons|probabilities)(_\d+)?")
 
 
 @dataclass(frozen=True)
@@ -20,14 +20,17 @@ class Destination:
     replacing: bool
 
 
-def destination_of(table: nodes.Table, replacing: bool, context: Context) -> Destination:
-    """Refuses before any work is done, and before an error could fail the user's transaction."""
+def bind_destination(table: nodes.Table, replacing: bool, context: Context) -> Destination:
+    """Resolve a table to write, and refuse it now if it cannot be written.
+
+    A later error would waste the work, and would fail the user's transaction.
+    """
     context.require_writable()
     with placed(table.at):
         location = tables.creation_place(context.engine, table.parts)
     if caseless(location.schema) == "induct":
         raise Error("the schema induct holds the knowledge base; choose another", table.at)
-    taken = {each.key for each in tables.locations(context.engine)}
+    taken = {existing.key for existing in tables.locations(context.engine)}
     is_hidden = len(table.parts) == 1 and tables.Location("temp", "main", location.name).key in taken
     if not replacing and (location.key in taken or is_hidden):
         raise Error(f"table {table} already exists; add REPLACE to overwrite it", table.at)
@@ -36,48 +39,58 @@ def destination_of(table: nodes.Table, replacing: bool, context: Context) -> Des
     return Destination(table, location, replacing)
 
 
-def protecting(destinations: Iterable[Destination], context: Context, copied: nodes.Source | None = None) -> Context:
-    """A context that refuses a source which reads a table that is about to be replaced, since its rows would be lost.
+def guard_destinations(
+    destinations: Iterable[Destination], context: Context, copied: nodes.Source | None = None
+) -> Context:
+    """Return a context that refuses any source which reads a table that is about to be replaced.
 
-    `copied` is a source whose every row the statement writes out. It may read the table, if it has all of its rows.
+    The table's rows would be lost. The exception is the source `copied`, whose rows the statement writes out again, as
+    PREDICT does. It may read the table if it has all of the table's rows and columns.
     """
     engine = context.engine
-    existing = [each for each in destinations if each.replacing and tables.exists(engine, each.location)]
-    read: set[Destination] = set()  # so far; the sources inside a query are opened before it
+    to_replace = [
+        destination
+        for destination in destinations
+        if destination.replacing and tables.exists(engine, destination.location)
+    ]
+    # This grows from one check to the next, because the sources inside a query are opened before the query is.
+    already_read: set[Destination] = set()
 
     def check(source: nodes.Source, sql: str) -> None:
-        if existing and not isinstance(source, nodes.File):
+        if to_replace and not isinstance(source, nodes.File):
             scanned = tables.scanned(engine, sql)
-            read.update(each for each in existing if scanned & tables.scanned(engine, each.location.sql))
-        for each in filter(read.__contains__, existing):
-            if copied is None or (source is copied and not _has_all_rows(sql, each.location, context)):
+            already_read.update(
+                destination for destination in to_replace if scanned & tables.scanned(engine, destination.location.sql)
+            )
+        for destination in filter(already_read.__contains__, to_replace):
+            if copied is None or (source is copied and not _has_all_rows(sql, destination.location, context)):
                 raise Error(
-                    f"this statement reads {each.table}, and replacing that table would lose its rows or columns; "
-                    "write INTO another table",
-                    each.table.at,
+                    f"this statement reads {destination.table}, and replacing that table would lose its rows or "
+                    "columns; write INTO another table",
+                    destination.table.at,
                 )
 
     return replace(context, check_source=check)
 
 
 def _has_all_rows(relation: str, table: tables.Location, context: Context) -> bool:
-    """Whether a relation has each row of a table, and each of its columns that an earlier PREDICT did not add."""
+    """Return whether a relation has every row of a table, and every column but those that PREDICT added."""
     engine = context.engine
-    kept, columns = engine.columns(relation), engine.columns(table.sql)
-    shared = kept.items() & columns.items()
-    if not shared or not all(name in kept or _PREDICTED.fullmatch(name) for name in columns):
+    relation_columns, table_columns = engine.columns(relation), engine.columns(table.sql)
+    shared = relation_columns.items() & table_columns.items()
+    if not shared or not all(name in relation_columns or _ADDED_BY_PREDICT.fullmatch(name) for name in table_columns):
         return False
     digest = tables.row_digest(name for name, _ in shared)
     return not engine.run(f"SELECT {digest} FROM {table.sql} EXCEPT ALL SELECT {digest} FROM {relation} LIMIT 1")
 
 
 def write_tables(queries: Mapping[Destination, str], context: Context) -> Outcome:
-    """Write each query to its table, all or none."""
+    """Write each query to its table, in one transaction."""
     engine, rows = context.engine, []
     with engine.writing():
-        for each, query in queries.items():
-            create = "CREATE OR REPLACE" if each.replacing else "CREATE"
-            with placed(each.table.at):
-                [(count,)] = engine.run(f"{create} TABLE {each.location.sql} AS {query}")
-            rows.append((".".join(each.table.parts), count, len(engine.columns(each.location.sql))))
+        for destination, query in queries.items():
+            create = "CREATE OR REPLACE" if destination.replacing else "CREATE"
+            with placed(destination.table.at):
+                [(count,)] = engine.run(f"{create} TABLE {destination.location.sql} AS {query}")
+            rows.append((".".join(destination.table.parts), count, len(engine.columns(destination.location.sql))))
     return context.table({"table_name": "VARCHAR", "rows": "BIGINT", "columns": "INTEGER"}, rows)

@@ -1,4 +1,4 @@
-"""What a learner is to learn, and from which columns and rows."""
+"""Builds the learning problem: the task, the attributes that can help with it, and the rows to learn from."""
 
 from dataclasses import dataclass
 
@@ -8,76 +8,108 @@ from inductdb.binding.dirty_columns import require_clean_columns
 from inductdb.binding.orders import require_deliberate_enum, require_known_order
 from inductdb.binding.roles import Roles
 from inductdb.binding.sources import Relation
-from inductdb.binding.tasks import question_of
+from inductdb.binding.tasks import bind_task
 from inductdb.errors import Error
 from inductdb.models import Attribute, Task, domain_of, identifier
 from inductdb.readers.spellings import unit_of
 from inductdb.storage.profile import Profile, profile, with_legal_values
 from inductdb.wording import how_many, listed
 
-_UNITS = "text, since its numbers carry a unit; IMPORT ... WITH (units = TRUE) reads them as numbers"
+_UNITS_REASON = "text, since its numbers carry a unit; IMPORT ... WITH (units = TRUE) reads them as numbers"
 
 
 @dataclass(frozen=True)
 class Problem:
+    """All that is known of a learning problem before its rows are loaded.
+
+    labelled
+        SQL for the rows of the source that have a value in the target.
+    complete
+        The names of the attributes that have a value in every one of those rows.
+    exclusion_reasons
+        For each input column that is not among the attributes, why it was left out.
+    """
+
     source: Relation
     labelled: str
     target: Task
     attributes: tuple[Attribute, ...]
-    complete: frozenset[str]  # the attributes that have a value in every labelled row
-    flaws: dict[str, str]  # why each input that is not among the attributes cannot help
+    complete: frozenset[str]
+    exclusion_reasons: dict[str, str]
 
 
-def survey(roles: Roles, context: Context) -> tuple[dict[str, Profile], dict[str, str]]:
-    """A profile of each input that rules could test, and why some inputs cannot help."""
+def profile_inputs(roles: Roles, context: Context) -> tuple[dict[str, Profile], dict[str, str]]:
+    """Return the profile of each input that rules could test, and the reason for leaving out each useless input."""
     types = roles.source.columns
-    readable = [roles.attribute(name) for name in roles.inputs if domain_of(types[name])]
-    profiles = {each.attribute.name: each for each in profile(context.engine, roles.labelled_clauses, readable)}
-    flaws = {}
-    for name in () if roles.chosen else roles.inputs:
+    testable = [roles.attribute(name) for name in roles.inputs if domain_of(types[name])]
+    profiles = {
+        column.attribute.name: column for column in profile(context.engine, roles.labelled_from_where, testable)
+    }
+    if roles.inputs_are_listed:
+        return profiles, {}
+    exclusion_reasons = {}
+    for name in roles.inputs:
         if name not in profiles:
-            flaws[name] = f"of type {types[name]}, which rules cannot test"
-        elif flaw := profiles[name].flaw(others=[each for each in roles.inputs[:2] if each != name]):
-            flaws[name] = _UNITS if _has_unit(profiles[name]) else flaw
-    return profiles, flaws
+            exclusion_reasons[name] = f"of type {types[name]}, which rules cannot test"
+        elif reason := profiles[name].flaw(others=[other for other in roles.inputs[:2] if other != name]):
+            exclusion_reasons[name] = _UNITS_REASON if _has_unit(profiles[name]) else reason
+    return profiles, exclusion_reasons
 
 
 def _has_unit(column: Profile) -> bool:
-    ends = [each for each in {column.low, column.high} if isinstance(each, str)]
-    return len(ends) == 2 and unit_of(ends) is not None
+    extremes = [value for value in {column.low, column.high} if isinstance(value, str)]
+    return len(extremes) == 2 and unit_of(extremes) is not None
 
 
-def problem_of(roles: Roles, context: Context, *, learning: bool = True, may_estimate: bool = True) -> Problem:
-    """Read what the columns hold. Only `learning` needs rows with different answers."""
+def problem_of(roles: Roles, context: Context, *, learning: bool = True, allow_quantity: bool = True) -> Problem:
+    """Read the source's columns, check them, and return the problem.
+
+    `learning` is false for a statement that fits no predictor, such as CREATE RULES. The target may then be constant,
+    and nothing is said of the columns that are left out. For `allow_quantity`, see `bind_task`.
+    """
     context.work.begin(f"reading {roles.source.title}")
-    roles, target = question_of(roles, context, may_estimate=may_estimate)
+    roles, target = bind_task(roles, context, allow_quantity=allow_quantity)
     if roles.trends and not target.predicts_number:
         raise Error("MONOTONE holds an estimate to a trend, so it needs RISK or QUANTITY")
     if learning:
         _require_learnable(roles, target)
-    profiles, flaws = survey(roles, context)
-    if learning or not may_estimate:  # DISCRETIZE learns its cuts, though it needs no classes
+
+    profiles, exclusion_reasons = profile_inputs(roles, context)
+    if learning or not allow_quantity:  # DISCRETIZE fits no predictor, but its cuts need clean columns too
         require_clean_columns(roles, profiles, context)
-    for flaw in dict.fromkeys(flaws.values()) if learning else ():
-        names = [identifier(name) for name in flaws if flaws[name] == flaw]
-        context.notice(f"left out {listed(names, most=len(names))}: {flaw}")
-    kept = [each for name, each in profiles.items() if name not in flaws]
-    for each in kept:
-        name = identifier(each.attribute.name)
-        if each.attribute.lists_values and (each.distinct or 0) > limits.NOMINAL_VALUES:
-            raise Error(f"{name} has {each.distinct:,} values; the limit is {limits.NOMINAL_VALUES:,}")
-        if each.is_inexact:
+    if learning:
+        _notice_exclusions(exclusion_reasons, context)
+    kept = [column for name, column in profiles.items() if name not in exclusion_reasons]
+    for column in kept:
+        name = identifier(column.attribute.name)
+        require_few_values(column)
+        if column.is_inexact:
             context.notice(f"{name} has whole numbers past 2^53, where a learner cannot tell neighbours apart")
-        if learning and each.is_like_a_row_number and not roles.chosen and len(kept) > 1:
+        if learning and column.is_like_a_row_number and not roles.inputs_are_listed and len(kept) > 1:
             context.notice(f"{name} never repeats, like a row number; if it is one, IGNORE ({name})")
-    attributes = with_legal_values(context.engine, roles.labelled_clauses, [each.attribute for each in kept])
+
+    attributes = with_legal_values(context.engine, roles.labelled_from_where, [column.attribute for column in kept])
     for attribute in attributes:
         if attribute.is_ranked:
-            require_known_order(attribute, roles.labelled_clauses, context)
+            require_known_order(attribute, roles.labelled_from_where, context)
             if attribute.name not in roles.listed_orders:
                 require_deliberate_enum(attribute)
-    complete = frozenset(each.attribute.name for each in kept if each.present == each.rows)
-    return Problem(roles.source, roles.labelled, target, tuple(attributes), complete, flaws)
+    complete = frozenset(column.attribute.name for column in kept if column.present == column.rows)
+    return Problem(roles.source, roles.labelled, target, tuple(attributes), complete, exclusion_reasons)
+
+
+def require_few_values(column: Profile, at: int | None = None) -> None:
+    """Refuse a column whose values a model would have to list, if there are too many."""
+    if column.attribute.lists_values and (column.distinct or 0) > limits.NOMINAL_VALUES:
+        name = identifier(column.attribute.name)
+        raise Error(f"{name} has {column.distinct:,} values; the limit is {limits.NOMINAL_VALUES:,}", at)
+
+
+def _notice_exclusions(exclusion_reasons: dict[str, str], context: Context) -> None:
+    """Give one notice for each reason, with all the columns that it applies to."""
+    for reason in dict.fromkeys(exclusion_reasons.values()):
+        names = [identifier(name) for name in exclusion_reasons if exclusion_reasons[name] == reason]
+        context.notice(f"left out {listed(names, most=len(names))}: {reason}")
 
 
 def _require_learnable(roles: Roles, target: Task) -> None:
@@ -86,7 +118,7 @@ def _require_learnable(roles: Roles, target: Task) -> None:
         raise Error(f"{source.title} has no rows with {target.known} (0 rows), so there is nothing to learn", source.at)
     if not roles.inputs:
         raise Error(f"{source.title} has only the target {name}: 0 attributes to learn from", source.at)
-    if (only := target.only_value) is not None:
+    if (only_value := target.only_value) is not None:
         raise Error(
-            f"{name} has only one {only}, in {how_many(sum(target.rows), 'row')}; learning needs two", source.at
+            f"{name} has only one {only_value}, in {how_many(sum(target.rows), 'row')}; learning needs two", source.at
         )

@@ -1,4 +1,4 @@
-"""Finding a stored model's training rows again."""
+"""Finds the training rows of a stored model again, from the source that it records."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,35 +14,37 @@ from inductdb.models import Model, Stored
 from inductdb.storage import tables
 
 
-def recorded_source(stored: Stored[Model], context: Context) -> Relation | None:
-    """The source that a model was made from, if it can be read and its rows are still the training rows."""
+def find_training_source(stored: Stored[Model], context: Context) -> Relation | None:
+    """Return the source that a model was made from, if it can be read and its rows have not changed."""
     sources = readable_sources(stored, context)
     return next((source for source in sources if holds_training_rows(source, stored, context)), None)
 
 
 def readable_sources(stored: Stored[Model], context: Context) -> Iterator[Relation]:
-    """What the source's full name leads to today, and then what its name as written does, whatever rows they hold.
+    """Yield the sources that a model's record leads to today, whatever rows they hold.
 
-    The second finds a file that has moved together with its database, and the source of an older or imported model.
+    The full name is tried first, and then the name as it was written. The latter finds a file that has moved together
+    with its database, and the source of an older or imported model.
     """
     for text in dict.fromkeys(filter(None, (stored.spec.source, stored.provenance.source))):
         try:
-            yield _opened(text, stored, context)
+            yield _open_recorded(text, stored, context)
         except Error:
             continue  # it is gone, or needs a variable that is not set
 
 
 def holds_training_rows(source: Relation, stored: Stored[Model], context: Context) -> bool:
+    """Return whether a source has the same columns and the same fingerprint as when the model was made."""
     if stored.spec.source_columns not in ((), tuple(source.columns)):
         return False
     return tables.fingerprint(context.engine, source.sql) == stored.provenance.fingerprint
 
 
-def _opened(text: str, stored: Stored[Model], context: Context) -> Relation:
+def _open_recorded(text: str, stored: Stored[Model], context: Context) -> Relation:
     context = replace(context, work=context.work.silent(), script=Script(text))
     parser, tokens = context.interpreter.parser, list(significant(text))
     if stored.provenance.imported or not tokens:
-        # The source of an imported model is a stranger's text: it may name a table here, but is never run.
+        # The source of an imported model is not trusted. It may name a table here, but is never run as a query.
         source = parser.parse_source(text)
         if not (isinstance(source, nodes.Table) and tables.exists(context.engine, source.parts)):
             raise Error("the source of an imported model must be a table")

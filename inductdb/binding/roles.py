@@ -1,6 +1,6 @@
-"""What the clauses say of a source's columns: which is the target, what is asked of it, and which are inputs."""
+"""Gives each column of a source its role, from the clauses TARGET, RISK, QUANTITY, ATTRIBUTES, IGNORE and so on."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from inductdb import limits
@@ -16,29 +16,44 @@ from inductdb.storage.profile import profile
 
 @dataclass(frozen=True)
 class Roles:
+    """The roles of a source's columns.
+
+    target
+        The name of the target column, or "" if there is none.
+    risk
+        The value of the target whose probability RISK asks for.
+    listed_orders
+        An ENUM type for each column whose values ORDERED lists.
+    trends
+        For each column under MONOTONE, 1 for UP or -1 for DOWN.
+    inputs_are_listed
+        Whether ATTRIBUTES names the inputs. If so, none is left out for seeming useless.
+    """
+
     source: Relation
-    target: str  # empty if there is none
+    target: str
     risk: nodes.Literal | None
     is_quantity: bool
     inputs: tuple[str, ...]
     nominal: frozenset[str]
     ordered: frozenset[str]
-    listed_orders: Mapping[str, str]  # the ENUM type of each column whose values ORDERED lists
+    listed_orders: Mapping[str, str]
     trends: Mapping[str, int]
-    chosen: bool  # the user listed the inputs, so none is left out
+    inputs_are_listed: bool
 
     def attribute(self, name: str) -> Attribute:
-        bare = Attribute(name, self.listed_orders.get(name, self.source.columns[name]))
+        """Return a column as an attribute, which is nominal or ordered according to its type and its role."""
+        column = Attribute(name, self.listed_orders.get(name, self.source.columns[name]))
         # A type that declares its order needs no ORDERED to follow a trend.
-        is_ordered = bare.domain.ordered or name in self.ordered or (name in self.trends and bool(bare.declared_order))
+        is_monotone_enum = name in self.trends and bool(column.declared_order)
+        is_ordered = column.domain.ordered or name in self.ordered or is_monotone_enum
         is_class = name == self.target and not self.is_quantity
-        return Attribute(
-            name, bare.type, is_class or name in self.nominal or not is_ordered, trend=self.trends.get(name, 0)
-        )
+        is_nominal = is_class or name in self.nominal or not is_ordered
+        return Attribute(name, column.type, is_nominal, trend=self.trends.get(name, 0))
 
     @property
     def spec(self) -> TrainingSpec:
-        """The constraints that these roles set."""
+        """A training spec that holds the constraints of ORDERED and MONOTONE."""
         constrained = [name for name in self.inputs if name in self.ordered or name in self.trends]
         return TrainingSpec(
             ordered=tuple(name for name in constrained if self.attribute(name).is_ranked),
@@ -47,70 +62,87 @@ class Roles:
 
     @property
     def labelled(self) -> str:
-        """The rows whose answer is known."""
-        return f"(SELECT * FROM {self.labelled_clauses})" if self.target else self.source.sql
+        """SQL for the rows that have a value in the target."""
+        return f"(SELECT * FROM {self.labelled_from_where})" if self.target else self.source.sql
 
     @property
-    def labelled_clauses(self) -> str:
-        """The same to follow FROM, with its WHERE. On thousands of columns, DuckDB is slow to expand a star."""
+    def labelled_from_where(self) -> str:
+        """The same rows as `source WHERE ...`. This avoids a star, which DuckDB expands slowly on wide tables."""
         if not self.target:
             return self.source.sql
         column = quoted(self.target)
-        known = amount(column) if self.is_quantity else self.attribute(self.target).read(column)
-        return f"{self.source.sql} WHERE {known} IS NOT NULL"
+        value = amount(column) if self.is_quantity else self.attribute(self.target).read(column)
+        return f"{self.source.sql} WHERE {value} IS NOT NULL"
 
 
 def roles_of(
     node: nodes.Roles, source: Relation, context: Context, reserved: Collection[str] = (), *, needs_target: bool = True
 ) -> Roles:
+    """Resolve a statement's clauses against a source. A `reserved` column, as that of FOLDS BY, gets no role."""
     if len(source.columns) > limits.COLUMNS:
         raise Error(f"{source.title} has {len(source.columns):,} columns; the limit is {limits.COLUMNS:,}")
     if node.quantity and (node.target or node.risk):
         raise Error("QUANTITY names the target itself, so it takes neither TARGET nor RISK", node.quantity.at)
-    ordered_names, trend_names = [each.column for each in node.ordered], [name for name, _ in node.monotone]
-    chosen, ignored, nominal, ordered, trending = (
-        {source.require(name): name for name in clause}
-        for clause in (node.attributes, node.ignore, node.nominal, ordered_names, trend_names)
-    )
-    taken = {*chosen, *ignored, *nominal, *ordered, *trending, *reserved}
-    free = [name for name in source.columns if name not in taken]
-    named = node.target or node.quantity
-    target = source.require(named) if named else _default_target(free, source, context, needs_target)
+    listed_inputs = _resolve_clause(node.attributes, source)
+    ignored = _resolve_clause(node.ignore, source)
+    nominal = _resolve_clause(node.nominal, source)
+    ordered = _resolve_clause([ordering.column for ordering in node.ordered], source)
+    monotone = _resolve_clause([name for name, _ in node.monotone], source)
+
+    target_node = node.target or node.quantity
+    if target_node:
+        target = source.require(target_node)
+    else:
+        mentioned = {*listed_inputs, *ignored, *nominal, *ordered, *monotone, *reserved}
+        unmentioned = [name for name in source.columns if name not in mentioned]
+        target = _default_target(unmentioned, source, context, needs_target)
+
     quantity = [target] if node.quantity else []
-    _require_one_role(chosen, [target, *ignored, *reserved])
+    _require_one_role(listed_inputs, [target, *ignored, *reserved])
     _require_one_role(ignored, [target])
     _require_one_role(nominal, quantity)
-    _require_one_role(ordered | trending, [target, *nominal])
+    _require_one_role(ordered | monotone, [target, *nominal])
     if target in reserved:
         raise Error(f"{identifier(target)} cannot both be the target and give the folds")
-    unused = {target, *ignored, *reserved}
+
+    candidates = listed_inputs or source.columns
+    excluded = {target, *ignored, *reserved}
     roles = Roles(
         source=source,
         target=target,
         risk=node.risk,
         is_quantity=bool(node.quantity),
-        inputs=tuple(name for name in source.columns if name not in unused and (name in chosen or not chosen)),
+        inputs=tuple(name for name in source.columns if name in candidates and name not in excluded),
         nominal=frozenset(nominal),
         ordered=frozenset(ordered),
         listed_orders=_listed_orders(node, source),
         trends=_trends(node, source),
-        chosen=bool(chosen),
+        inputs_are_listed=bool(listed_inputs),
     )
-    for name, written in [*([(target, named)] if target else []), *(chosen | ordered | trending).items()]:
-        with placed(written.at if written else None):
-            _require_fitting_type(roles.attribute(name), is_quantity=name in quantity)
+    to_check: dict[str, nodes.Name | None] = {target: target_node} if target else {}
+    to_check.update(listed_inputs | ordered | monotone)
+    for name, name_node in to_check.items():
+        with placed(name_node.at if name_node else None):
+            _require_suitable_type(roles.attribute(name), is_quantity=name in quantity)
     return roles
 
 
-def _require_one_role(given: Mapping[str, nodes.Name], others: Collection[str]) -> None:
-    for name, written in given.items():
-        if name in others:
-            raise Error(f"{identifier(name)} is given two roles", written.at)
+def _resolve_clause(names: Iterable[nodes.Name], source: Relation) -> dict[str, nodes.Name]:
+    """Return the columns that a clause names, each with its node, at which an error can point."""
+    return {source.require(name): name for name in names}
+
+
+def _require_one_role(clause: Mapping[str, nodes.Name], columns_with_another_role: Collection[str]) -> None:
+    for name, name_node in clause.items():
+        if name in columns_with_another_role:
+            raise Error(f"{identifier(name)} is given two roles", name_node.at)
 
 
 def _listed_orders(node: nodes.Roles, source: Relation) -> dict[str, str]:
     types = {}
-    for ordering in (each for each in node.ordered if each.values):
+    for ordering in node.ordered:
+        if not ordering.values:
+            continue
         if (column := source.require(ordering.column)) in types:
             raise Error(f"{identifier(column)} is given twice", ordering.column.at)
         types[column] = enum_type(Attribute(column, source.columns[column]), ordering.values)
@@ -126,7 +158,7 @@ def _trends(node: nodes.Roles, source: Relation) -> dict[str, int]:
     return trends
 
 
-def _require_fitting_type(attribute: Attribute, *, is_quantity: bool) -> None:
+def _require_suitable_type(attribute: Attribute, *, is_quantity: bool) -> None:
     name = identifier(attribute.name)
     if is_quantity and not attribute.domain.numeric:
         raise Error(f"a quantity is a number, and {name} holds {attribute.domain.noun}")
@@ -137,22 +169,28 @@ def _require_fitting_type(attribute: Attribute, *, is_quantity: bool) -> None:
         )
 
 
-def _default_target(free: list[str], source: Relation, context: Context, needs_target: bool) -> str:
-    """The last column that no clause names. A method that needs no target takes it only if it looks like a class."""
-    if not needs_target and not (free and _looks_like_a_class(free[-1], source, context)):
+def _default_target(unmentioned: list[str], source: Relation, context: Context, needs_target: bool) -> str:
+    """Return the last column that no clause mentions.
+
+    For a method that needs no target, return "" unless that column looks like a class.
+    """
+    if not needs_target and not (unmentioned and _looks_like_a_class(unmentioned[-1], source, context)):
         return ""
-    if not free:
+    if not unmentioned:
         raise Error("no column is left to be the target; name one with TARGET")
-    which = "last" if free[-1] == list(source.columns)[-1] else "last free"
-    cutting = "" if needs_target else ", and listing it in ATTRIBUTES cuts it too"
-    context.notice(f"the target is {identifier(free[-1])}, the {which} column; TARGET names another{cutting}")
-    return free[-1]
+    which = "last" if unmentioned[-1] == list(source.columns)[-1] else "last free"
+    discretize_hint = "" if needs_target else ", and listing it in ATTRIBUTES cuts it too"
+    context.notice(
+        f"the target is {identifier(unmentioned[-1])}, the {which} column; TARGET names another{discretize_hint}"
+    )
+    return unmentioned[-1]
 
 
 def _looks_like_a_class(name: str, source: Relation, context: Context) -> bool:
-    """Whether a column has few enough values, and is not the only one that could be cut."""
-    ordered = [each for each, sql_type in source.columns.items() if (domain := domain_of(sql_type)) and domain.ordered]
-    if ordered == [name] or not domain_of(source.columns[name]):
+    """Return whether a column has few values, and is not the only one that DISCRETIZE could cut."""
+    domains = {column: domain_of(sql_type) for column, sql_type in source.columns.items()}
+    ordered = [column for column, domain in domains.items() if domain and domain.ordered]
+    if ordered == [name] or not domains[name]:
         return False
-    [found] = profile(context.engine, source.sql, [Attribute(name, source.columns[name], nominal=True)])
-    return found.present > 0 and found.could_be_a_class and not found.is_likely_a_quantity
+    [stats] = profile(context.engine, source.sql, [Attribute(name, source.columns[name], nominal=True)])
+    return stats.present > 0 and stats.could_be_a_class and not stats.is_likely_a_quantity

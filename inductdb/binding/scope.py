@@ -1,4 +1,4 @@
-"""What the SQL around one of our statements means for its source."""
+"""Describes the SQL around a nested statement, as in `WITH t AS (...) SELECT * FROM (PREDICT t USING m)`."""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -8,12 +8,13 @@ from inductdb.errors import Error
 from inductdb.language.tokens import Kind, significant
 from inductdb.models import caseless, identifier, quoted
 
-# Tables that do not exist, in place of definitions that cannot stand alone.
+# These names of tables that do not exist replace the WITH clauses that cannot run on their own. If a source really
+# reads such a clause, DuckDB's error holds the name, and sources.py explains it.
 UNFINISHED, PARAMETER = "inductdb unfinished", "inductdb parameter"
 
 
 class Definition(NamedTuple):
-    """A table of a WITH clause. It has no `sql` inside its own recursive definition."""
+    """A table that a WITH clause defines. Its `sql` is None inside its own recursive definition."""
 
     name: str
     sql: str | None
@@ -21,15 +22,25 @@ class Definition(NamedTuple):
 
 @dataclass(frozen=True)
 class Scope:
-    definitions: tuple[Definition, ...] = ()  # outermost first
-    is_lasting: bool = False  # in a view, a macro or a prepared statement, which run again later
-    parameters: frozenset[str] = frozenset()  # of the macro that is being defined
+    """The surroundings of a nested statement.
+
+    definitions
+        The WITH clauses that it can see, the outermost first.
+    runs_later
+        Whether it is part of a view, a macro or a prepared statement. Its SQL is then kept, and run on later rows.
+    parameters
+        The parameters of the macro that is being defined.
+    """
+
+    definitions: tuple[Definition, ...] = ()
+    runs_later: bool = False
+    parameters: frozenset[str] = frozenset()
 
     def within(self, definitions: list[Definition]) -> "Scope":
         return replace(self, definitions=(*self.definitions, *definitions))
 
     def require_unhidden(self, query: str) -> None:
-        """In a macro, a parameter stands in for any column of its name, also in SQL that the user never sees."""
+        """Refuse a macro parameter that has the name of a column in some generated SQL, since it would hide it."""
         tokens = list(significant(query)) if self.parameters else []
         for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
             could_be_a_column = (
@@ -39,7 +50,7 @@ class Scope:
                 raise Error(f"the parameter {identifier(token.name)} would hide a column that is read here; rename it")
 
     def standalone(self, relation: str) -> str:
-        """A relation inside the WITH clauses that it mentions, so that DuckDB can bind it on its own."""
+        """Return a relation wrapped in the WITH clauses that it mentions, so that DuckDB can run it on its own."""
         if not self.definitions:
             return relation
         mentioned = _names(relation)
@@ -61,6 +72,8 @@ def _names(sql: str) -> set[str]:
 
 
 def _has_parameter(sql: str) -> bool:
-    """A `$name` may be a variable, which needs nothing."""
-    tokens = list(significant(sql))
-    return any(one.word == "?" or (one.word == "$" and other.kind is Kind.NUMBER) for one, other in pairwise(tokens))
+    """Return whether some SQL has a `?` or a `$1`. A `$name` does not count, since it may be a variable."""
+    return any(
+        token.word == "?" or (token.word == "$" and following.kind is Kind.NUMBER)
+        for token, following in pairwise(significant(sql))
+    )

@@ -1,4 +1,4 @@
-"""The `name = value` pairs of a call or a WITH clause."""
+"""Checks the `name = value` pairs of a call or of a WITH clause."""
 
 from collections.abc import Mapping
 
@@ -8,26 +8,26 @@ from inductdb.models import Value, caseless
 from inductdb.wording import listed
 
 
-def settings_of(
+def bind_settings(
     settings: tuple[nodes.Setting, ...], allowed: Mapping[str, object], owner: str
 ) -> dict[str, nodes.Setting]:
-    """Settings by their option's name, each known and given once."""
-    given = {}
+    """Return the settings by name, and refuse one that is repeated or that `owner` does not take."""
+    by_name = {}
     for setting in settings:
         name = caseless(setting.name.text)
         if name not in allowed:
             choices = f"it takes {listed(allowed, most=len(allowed)) or 'none'}"
-            near = suggestion(name, allowed)
-            hint = f"{near} {choices.capitalize()}" if near else f"; {choices}"
+            close_match = suggestion(name, allowed)
+            hint = f"{close_match} {choices.capitalize()}" if close_match else f"; {choices}"
             raise Error(f'{owner} has no option "{setting.name.text}"{hint}', setting.name.at)
-        if name in given:
+        if name in by_name:
             raise Error(f"{name} is given twice", setting.name.at)
-        given[name] = setting
-    return given
+        by_name[name] = setting
+    return by_name
 
 
 def simple_value(setting: nodes.Setting) -> Value | None:
-    """A literal, or a bare word as text."""
+    """Return the value of a setting if it is a literal, or the text of a bare word, or else None."""
     match setting.value:
         case nodes.Literal(value=value):
             return value

@@ -1,4 +1,4 @@
-"""Tables, views, files and queries as relations that SQL can read."""
+"""Opens a table, a view, a file or a query as a relation that SQL can read."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -17,14 +17,32 @@ from inductdb.wording import listed
 
 @dataclass(frozen=True)
 class Relation:
-    sql: str  # fit to follow FROM
-    in_place: str  # the same, for the query that takes the statement's place among the SQL around it
-    columns: dict[str, str]  # names and types
-    text: str  # as the user wrote it
-    stem: str  # for a default name
+    """An opened source.
+
+    sql
+        SQL that can follow FROM in a query of its own.
+    embedded_sql
+        The same for the query that a nested statement is replaced by. It may refer to the WITH clauses around it.
+    columns
+        The SQL type of each column, by name.
+    text
+        The source as the user wrote it.
+    stem
+        The bare name of the table or file, with which a model's default name begins.
+    at
+        The offset of the source in the script, for errors.
+    is_recorded
+        Whether it was opened from a stored model's record of its source, and not named in this statement.
+    """
+
+    sql: str
+    embedded_sql: str
+    columns: dict[str, str]
+    text: str
+    stem: str
     at: int | None
     node: nodes.Source
-    is_recorded: bool = False  # it was found again as the source of a stored model
+    is_recorded: bool = False
 
     @property
     def is_query(self) -> bool:
@@ -32,24 +50,27 @@ class Relation:
 
     @property
     def title(self) -> str:
+        """What messages call the source."""
         return "the query" if self.is_query else self.text
 
     def column(self, name: str) -> str | None:
-        """The source's own spelling of a name."""
-        return name if name in self.columns else _same(name, self.columns)
+        """Return the name of a column in the case that the source uses, or None if there is no such column."""
+        return name if name in self.columns else _find_ignoring_case(name, self.columns)
 
     def require(self, name: nodes.Name) -> str:
-        return known_name(name, self.columns, self.title)
+        """Return the name of a column as `column` does, but raise an error if there is none."""
+        return resolve_column(name, self.columns, self.title)
 
 
-def _same(name: str, known: Iterable[str]) -> str | None:
-    return next((each for each in known if caseless(each) == caseless(name)), None)
+def _find_ignoring_case(name: str, names: Iterable[str]) -> str | None:
+    return next((candidate for candidate in names if caseless(candidate) == caseless(name)), None)
 
 
-def known_name(name: nodes.Name, known: Collection[str], owner: str) -> str:
-    if found := _same(name.text, known):
-        return found
-    hint = suggestion(name.text, known) or f"; it has {listed(known) or 'none'}"
+def resolve_column(name: nodes.Name, columns: Collection[str], owner: str) -> str:
+    """Return the column that a name refers to. If there is none, the error says that `owner` lacks it."""
+    if column := _find_ignoring_case(name.text, columns):
+        return column
+    hint = suggestion(name.text, columns) or f"; it has {listed(columns) or 'none'}"
     raise Error(f'no column "{name.text}" in {owner}{hint}', name.at)
 
 
@@ -58,39 +79,45 @@ def table_sql(table: nodes.Table) -> str:
 
 
 def open_source(source: nodes.Source, context: Context, *, materialize: bool, text: Collection[str] = ()) -> Relation:
-    """A source as a relation.
+    """Open a source as a relation.
 
-    A `steady` one gives the same rows each time it is read, so a view or a query is run once and kept.
-    `text` names the columns of a file that are to stay text, whatever they look like.
+    With `materialize`, a view or a query is run once into a temporary table, so that every read gives the same rows.
+    `text` names the columns of a file that stay text, whatever their values look like.
     """
     engine = context.engine
     with placed(source.at):
         if isinstance(source, nodes.Table):
-            sql, stem = table_sql(source), source.parts[-1]
-            computed = materialize and tables.is_view(engine, stem)
+            embedded_sql, stem = table_sql(source), source.parts[-1]
+            needs_copy = materialize and tables.is_view(engine, stem)
         elif isinstance(source, nodes.File):
-            sql = readers.read(engine, source.path, context.notice, text)
-            stem, computed = Path(source.path).name.lstrip(".").partition(".")[0], False
+            embedded_sql = readers.read(engine, source.path, context.notice, text)
+            stem = Path(source.path).name.lstrip(".").partition(".")[0]
+            needs_copy = False
         else:
-            sql, stem, computed = f"({context.interpreter.query(source.statement, context)}\n)", "query", True
-        in_place, sql = sql, context.scope.standalone(sql)
+            # The line break ends any comment on the query's last line.
+            embedded_sql, stem = f"({context.interpreter.query(source.statement, context)}\n)", "query"
+            needs_copy = materialize
+        sql = context.scope.standalone(embedded_sql)
         try:
             columns = engine.columns(sql)
         except SqlError as error:
-            raise _why_unreadable(source, error, context) from None
+            raise _explain_unreadable(source, error, context) from None
         context.check_source(source, sql)
-        if materialize and computed and not context.scope.is_lasting:
-            kept = engine.temporary(f"SELECT * FROM {sql}")
-            in_place, sql = kept if in_place == sql else in_place, kept
-    return Relation(sql, in_place, columns, str(source), stem, source.at, source)
+        if needs_copy and not context.scope.runs_later:
+            copy = engine.temporary(f"SELECT * FROM {sql}")
+            if embedded_sql == sql:  # it reads none of the WITH clauses around it
+                embedded_sql = copy
+            sql = copy
+    return Relation(sql, embedded_sql, columns, str(source), stem, source.at, source)
 
 
 def open_training_source(source: nodes.Source, roles: nodes.Roles, context: Context) -> Relation:
-    """A steady source for a statement with roles. In a file, a NOMINAL column stays text, as it was typed."""
-    return open_source(source, context, materialize=True, text=[each.text for each in roles.nominal])
+    """Open and materialize a source to learn from. In a file, a NOMINAL column stays text, as it was typed."""
+    return open_source(source, context, materialize=True, text=[name.text for name in roles.nominal])
 
 
-def _why_unreadable(source: nodes.Source, error: SqlError, context: Context) -> Error:
+def _explain_unreadable(source: nodes.Source, error: SqlError, context: Context) -> Error:
+    """Return a more helpful error than DuckDB's for a source that cannot be read, if we know the cause."""
     if UNFINISHED in error.message:
         return Error("a recursive WITH table that is still being defined cannot be a source")
     if PARAMETER in error.message or "Values were not provided" in error.message:
@@ -98,18 +125,19 @@ def _why_unreadable(source: nodes.Source, error: SqlError, context: Context) -> 
     if isinstance(source, nodes.Query) and isinstance(source.statement, nodes.Sql) and error.syntax:
         return source.statement.doubt or error
     if isinstance(source, nodes.Table) and error.message.startswith("Table with name"):
-        known = [each.name for each in tables.locations(context.engine) if each.schema != "induct"]
-        if _same(source.parts[-1], known) is None:
-            listing = f"; the tables are {listed(known)}" if known else "; IMPORT 'file' INTO a table first"
-            quoting = f"; a file stands in quotes: '{'.'.join(source.parts)}'" if len(source.parts) > 1 else ""
-            return Error(
-                f'no table "{".".join(source.parts)}"{suggestion(source.parts[-1], known) or quoting or listing}'
+        table_names = [location.name for location in tables.locations(context.engine) if location.schema != "induct"]
+        if _find_ignoring_case(source.parts[-1], table_names) is None:
+            list_hint = (
+                f"; the tables are {listed(table_names)}" if table_names else "; IMPORT 'file' INTO a table first"
             )
+            quote_hint = f"; a file stands in quotes: '{'.'.join(source.parts)}'" if len(source.parts) > 1 else ""
+            hint = suggestion(source.parts[-1], table_names) or quote_hint or list_hint
+            return Error(f'no table "{".".join(source.parts)}"{hint}')
     return error
 
 
 def full_name(source: Relation, context: Context) -> str | None:
-    """A name for a table or a file that leads to it whatever schema or folder is current. A query has none."""
+    """Return a name that leads to a table or a file from any schema or folder, or None for a query."""
     match source.node:
         case nodes.Table(parts=parts) if location := tables.location_of(context.engine, parts):
             return location.sql

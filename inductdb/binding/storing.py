@@ -1,4 +1,4 @@
-"""Adding a version of a model to the knowledge base."""
+"""Stores a new version of a model in the knowledge base, and updates the macros that run it."""
 
 import json
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from typing import Any
 
 from inductdb.binding.constraints import require_constraints
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.shifts import profiled
+from inductdb.binding.profiling import add_profile
 from inductdb.binding.sources import Relation, full_name
 from inductdb.binding.variables import values_named_in
 from inductdb.errors import Error
@@ -32,29 +32,30 @@ def store_version(
     parent: Stored[Model] | None = None,
     fidelity: float | None = None,
 ) -> Outcome:
-    """Store a model that a statement has just made, unless it breaks a constraint of its spec.
+    """Record how a new model was made, check it against the constraints of its spec, and store it.
 
-    `source` holds the rows that it was counted on. With none, it keeps its parent's record of a source.
+    `operator` names the learner or the statement that made it, and `source` holds the rows that it was counted on.
+    Without a source, the new version keeps the source that its parent records.
     """
     if source is None or source.is_recorded:
         assert parent is not None
-        source_text, digest = parent.provenance.source, parent.provenance.fingerprint
+        source_text, source_fingerprint = parent.provenance.source, parent.provenance.fingerprint
         is_imported = parent.provenance.imported
     else:
         spec = replace(spec, source=full_name(source, context), source_columns=tuple(source.columns))
-        source_text, digest = _recorded_text(source, context), fingerprint(context.engine, source.sql)
+        source_text, source_fingerprint = _recorded_text(source, context), fingerprint(context.engine, source.sql)
         is_imported = False
-    own_options = options or {}
-    inherited = {name: value for name, value in inherited_options(spec.learner).items() if name not in own_options}
+    new_options = options or {}
+    inherited = {name: value for name, value in inherited_options(spec.learner).items() if name not in new_options}
     provenance = Provenance(
         operator=operator,
         source=source_text,
         parent=str(parent) if parent else None,
-        options=json.dumps({**own_options, **inherited, **spec.constraints()}),
+        options=json.dumps({**new_options, **inherited, **spec.constraints()}),
         statement=context.statement,
         fidelity=fidelity,
         training_rows=sum(model.target.rows),
-        fingerprint=digest,
+        fingerprint=source_fingerprint,
         created_at=datetime.now(UTC).replace(tzinfo=None),
         seconds=perf_counter() - context.started,
         imported=is_imported,
@@ -63,12 +64,12 @@ def store_version(
     if draft.suits(Predictor):
         require_constraints(draft.taken_as(Predictor).model, spec)
         if source is not None:
-            draft = profiled(draft, source, context)
+            draft = add_profile(draft, source, context)
     return store(draft, context)
 
 
 def _recorded_text(source: Relation, context: Context) -> str:
-    """A query is recorded as it was written, with the names of its variables and never their values."""
+    """Return the text to record for a source. A query keeps the names of its variables, whose values may be secret."""
     if not source.is_query or source.at is None:
         return source.text
     written = context.as_written(source.at, source.at + len(source.text))
@@ -84,19 +85,19 @@ def _recorded_text(source: Relation, context: Context) -> str:
 
 
 def store(draft: Stored[Model], context: Context) -> Outcome:
-    """Store a model as the next version of its name. The macros run it unless the name is under approval."""
+    """Store a model as the next version of its name. The macros switch to it, unless the name has had an approval."""
     engine, definitions = context.engine, draft.macros()
     summaries = tuple(summary for summary in draft.summaries if summary.attribute in draft.model.inputs)
     with engine.writing():
         stored = context.knowledge.store(replace(draft, summaries=summaries))
-        running = context.knowledge.macro_version(stored.name)
-        is_taken = running == stored.version and macros.replace(engine, stored.name, definitions)
+        macro_version = context.knowledge.macro_version(stored.name)
+        user_has_macro = macro_version == stored.version and macros.replace(engine, stored.name, definitions)
     name = identifier(stored.name)
-    if running is None:
+    if macro_version is None:
         context.notice(f"{name} has no macros, since its approved version was dropped; APPROVE MODEL makes them")
-    elif running != stored.version:
-        context.notice(f"the macros go on running {stored.name}@{running}, until APPROVE MODEL {stored}")
-    elif definitions and is_taken:
+    elif macro_version != stored.version:
+        context.notice(f"the macros go on running {stored.name}@{macro_version}, until APPROVE MODEL {stored}")
+    elif definitions and user_has_macro:
         context.notice(f"your macro predict.{name} stays, and does not run {stored}; PREDICT does")
     elif definitions and caseless(Path(engine.open_files.get(engine, "")).name.partition(".")[0]) == "predict":
         context.notice(f"this file is named like the schema of its macros, so other clients say predict.predict.{name}")

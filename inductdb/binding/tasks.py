@@ -1,10 +1,10 @@
-"""The question that the roles ask, posed by the target's rows."""
+"""Decides the task (classification, a risk or a quantity) from the roles and from the values of the target."""
 
 from dataclasses import replace
 
 from inductdb import limits
 from inductdb.binding.context import Context
-from inductdb.binding.literals import written_value
+from inductdb.binding.literals import bind_value
 from inductdb.binding.roles import Roles
 from inductdb.errors import Error, placed, suggestion
 from inductdb.language import nodes
@@ -26,115 +26,133 @@ from inductdb.models.tasks.quantity import amount
 from inductdb.storage.profile import Profile, class_rows, profile
 from inductdb.wording import how_many, listed
 
-_MIN_ROWS_FOR_AN_OUTLIER, _OUTLIER_SHARE = 100, 0.2
+# A row is reported as an outlier if it alone holds this share of the target's variance, among at least so many rows.
+_OUTLIER_SHARE = 0.2
+_MIN_ROWS_FOR_AN_OUTLIER = 100
 
 
-def question_of(roles: Roles, context: Context, *, may_estimate: bool) -> tuple[Roles, Task]:
-    """Numbers too many to be classes become a quantity if the statement `may_estimate`, which changes the roles."""
+def bind_task(roles: Roles, context: Context, *, allow_quantity: bool) -> tuple[Roles, Task]:
+    """Return the roles and the task, with the target's statistics in the source.
+
+    With `allow_quantity`, a numeric target that has too many values to be a class is taken as a quantity. The returned
+    roles then say so.
+    """
     if not roles.target:
         [(rows,)] = context.engine.run(f"SELECT count(*) FROM {roles.source.sql}")
         return roles, NoTarget.for_rows(rows)
     if roles.is_quantity:
-        return roles, _quantity(roles, context)
+        return roles, _bind_quantity(roles, context)
     column = roles.attribute(roles.target)
-    [found] = profile(context.engine, roles.source.sql, [column])
-    name, is_number = identifier(column.name), column.domain.numeric and column.name not in roles.nominal
-    if not roles.risk and not found.could_be_a_class:
-        if not (is_number and may_estimate):
-            raise _no_class(found, is_number)
-        context.notice(f"{name} has {found.distinct:,} different values, so it is taken as a QUANTITY")
-        return question_of(replace(roles, is_quantity=True), context, may_estimate=True)
-    if found.present < found.rows:
-        context.notice(f"left out {how_many(found.rows - found.present, 'row')} with no class in {name}")
-    if roles.risk:
-        return roles, _risk(roles, roles.risk, found, context)
-    if is_number and found.is_likely_a_quantity:
+    [target_profile] = profile(context.engine, roles.source.sql, [column])
+    name = identifier(column.name)
+    is_number = column.domain.numeric and column.name not in roles.nominal
+    if not roles.risk and not target_profile.could_be_a_class:
+        if not (is_number and allow_quantity):
+            raise _too_many_classes(target_profile, is_number)
+        context.notice(f"{name} has {target_profile.distinct:,} different values, so it is taken as a QUANTITY")
+        return bind_task(replace(roles, is_quantity=True), context, allow_quantity=True)
+    if target_profile.present < target_profile.rows:
         context.notice(
-            f"the {found.distinct:,} values of {name} are taken as classes; with QUANTITY {name}, anneal estimates it"
+            f"left out {how_many(target_profile.rows - target_profile.present, 'row')} with no class in {name}"
+        )
+    if roles.risk:
+        return roles, _bind_risk(roles, roles.risk, target_profile, context)
+    if is_number and target_profile.is_likely_a_quantity:
+        context.notice(
+            f"the {target_profile.distinct:,} values of {name} are taken as classes; "
+            f"with QUANTITY {name}, anneal estimates it"
         )
     return roles, Classification.of(column, class_rows(context.engine, roles.source.sql, column))
 
 
-def for_an_estimate(roles: Roles, context: Context) -> Roles:
-    """Roles that ask for a risk or a quantity, for a model that gives no classes."""
+def as_risk_or_quantity(roles: Roles, context: Context) -> Roles:
+    """Return roles that ask for a risk or a quantity, as a scorecard needs.
+
+    A target with two values becomes the risk of the rarer one, and a number with more values becomes a quantity.
+    """
     if roles.risk or roles.is_quantity:
         return roles
     column, rows = roles.attribute(roles.target), roles.source.sql
-    [found] = profile(context.engine, rows, [column])
-    name, values = identifier(column.name), found.distinct or 0
-    if values == 2:
+    [target_profile] = profile(context.engine, rows, [column])
+    name, n_values = identifier(column.name), target_profile.distinct or 0
+    if n_values == 2:
         classes = class_rows(context.engine, rows, column)
-        rarer = min(reversed(classes), key=classes.__getitem__)  # of equals the later, such as 1, TRUE or 'yes'
+        rarer = min(reversed(classes), key=classes.__getitem__)  # in a tie, the later: 1, TRUE or 'yes'
         context.notice(f"the risk is that of {name} = {literal(rarer)}, the rarer class; RISK names another")
         return replace(roles, risk=nodes.Literal(rarer, roles.source.at or 0))
-    if values > 2 and column.domain.numeric and column.name not in roles.nominal:
-        context.notice(f"{name} has {values:,} different values, so it is taken as a QUANTITY")
+    if n_values > 2 and column.domain.numeric and column.name not in roles.nominal:
+        context.notice(f"{name} has {n_values:,} different values, so it is taken as a QUANTITY")
         return replace(roles, is_quantity=True)
-    if values < 2:
-        raise Error(f"{name} has {how_many(values, 'value')} in {how_many(found.rows, 'row')}; a scorecard needs two")
+    if n_values < 2:
+        raise Error(
+            f"{name} has {how_many(n_values, 'value')} in {how_many(target_profile.rows, 'row')}; a scorecard needs two"
+        )
     raise Error(
-        f"{name} has {values:,} classes, and a scorecard gives the risk of one against the "
+        f"{name} has {n_values:,} classes, and a scorecard gives the risk of one against the "
         "others: name it, as in RISK 'bad', or name a QUANTITY"
     )
 
 
-def _no_class(found: Profile, is_number: bool) -> Error:
-    classes = found.distinct or 0
-    limit = f" (the limit is {limits.CLASSES:,} classes)" if classes > limits.CLASSES else ""
-    estimating = "; anneal and points learn it as a QUANTITY" if is_number else ""
+def _too_many_classes(target_profile: Profile, is_number: bool) -> Error:
+    n_values = target_profile.distinct or 0
+    limit = f" (the limit is {limits.CLASSES:,} classes)" if n_values > limits.CLASSES else ""
+    quantity_hint = "; anneal and points learn it as a QUANTITY" if is_number else ""
     return Error(
-        f"the target {identifier(found.attribute.name)} has {classes:,} different values in "
-        f"{how_many(found.present, 'row')}{limit}, so it is no class; name another with TARGET, "
-        f"or group its values in a query{estimating}"
+        f"the target {identifier(target_profile.attribute.name)} has {n_values:,} different values in "
+        f"{how_many(target_profile.present, 'row')}{limit}, so it is no class; name another with TARGET, "
+        f"or group its values in a query{quantity_hint}"
     )
 
 
-def _risk(roles: Roles, given: nodes.Literal, found: Profile, context: Context) -> Risk:
-    column = found.attribute
-    with placed(given.at):
-        value = written_value(given.value, column, context)
-    is_case = Risk.of(column, value, 0, 0).stratum(quoted(column.name))
-    [(cases,)] = context.engine.run(f"SELECT count(*) FILTER ({is_case} = 1) FROM {roles.source.sql}")
-    if found.present and not cases:
-        known = class_rows(context.engine, roles.source.sql, column) if found.could_be_a_class else {}
-        hint = suggestion(plain(value), map(plain, known), literal) or (
-            f"; it has {listed(map(literal, known))}" if known else ""
-        )
-        raise Error(f"no row has {literal(value)} in {identifier(column.name)}{hint}", given.at)
-    risk = Risk.of(column, value, found.present, cases)
-    require_same_spelling(risk, quoted(column.name), roles.source.sql, context)
+def _bind_risk(roles: Roles, value_node: nodes.Literal, target_profile: Profile, context: Context) -> Risk:
+    column, rows = target_profile.attribute, roles.source.sql
+    with placed(value_node.at):
+        value = bind_value(value_node.value, column, context)
+    has_value = Risk.of(column, value, 0, 0).stratum(quoted(column.name))
+    [(n_positives,)] = context.engine.run(f"SELECT count(*) FILTER ({has_value} = 1) FROM {rows}")
+    if target_profile.present and not n_positives:
+        classes = class_rows(context.engine, rows, column) if target_profile.could_be_a_class else {}
+        choices = f"; it has {listed(map(literal, classes))}" if classes else ""
+        hint = suggestion(plain(value), map(plain, classes), literal) or choices
+        raise Error(f"no row has {literal(value)} in {identifier(column.name)}{hint}", value_node.at)
+    risk = Risk.of(column, value, target_profile.present, n_positives)
+    require_same_spelling(risk, quoted(column.name), rows, context)
     return risk
 
 
 def require_same_spelling(target: Task, column: str, rows: str, context: Context) -> None:
-    """Refuse a value that is a known class but for its case or its blanks, since it would count as another class."""
+    """Refuse a value that differs from a class only in case or outer spaces, since it would count as another class."""
     if target.domain is not Domain.TEXT:
         return
-    known, value = list_literal(target.values, "VARCHAR"), target.read(column)
+    classes, value = list_literal(target.values, "VARCHAR"), target.read(column)
     groups = f"SELECT {value} AS value, count(*) AS n FROM {rows} GROUP BY 1"
-    respelt = f"""
-        SELECT value, label, n FROM ({groups}), (SELECT unnest({known}) AS label)
-        WHERE {exactly("lower(trim(value))")} = lower(trim(label)) AND value NOT IN (SELECT unnest({known}))
+    near_misses = f"""
+        SELECT value, label, n FROM ({groups}), (SELECT unnest({classes}) AS label)
+        WHERE {exactly("lower(trim(value))")} = lower(trim(label)) AND value NOT IN (SELECT unnest({classes}))
         ORDER BY n DESC, value ASC, label ASC LIMIT 1
     """
-    for spelling, label, count in context.engine.run(respelt):
+    for spelling, label, count in context.engine.run(near_misses):
         raise Error(
             f"{identifier(target.name)} has {literal(spelling)} in {how_many(count, 'row')}, which looks like "
             f"{literal(label)} but would not count as it; spell them alike, or rename one, in a query"
         )
 
 
-def _quantity(roles: Roles, context: Context) -> Quantity:
+def _bind_quantity(roles: Roles, context: Context) -> Quantity:
     column = roles.attribute(roles.target)
-    name, amounts = identifier(column.name), f"(SELECT {amount(quoted(column.name))} AS y FROM {roles.source.sql})"
-    figures = "count(*), count(y), coalesce(avg(y), 0), coalesce(stddev_pop(y), 0), min(y), max(y)"
-    [(rows, known, mean, deviation, *ends)] = context.engine.run(f"SELECT {figures} FROM {amounts}")
-    if known < rows:
-        context.notice(f"left out {how_many(rows - known, 'row')} with no finite number in {name}")
-    for end in ends if known >= _MIN_ROWS_FOR_AN_OUTLIER and deviation else ():
-        if (share := ((end - mean) / deviation) ** 2 / known) > _OUTLIER_SHARE:
-            context.notice(
-                f"one row, where {name} is {end:,.6g}, holds {share:.0%} of its variance and will sway the rules; "
-                "if that is no real amount, leave it out, or learn a logarithm"
-            )
-    return Quantity.of(column, known, mean, deviation)
+    name = identifier(column.name)
+    [(n_rows, n_finite, mean, deviation, lowest, highest)] = context.engine.run(f"""
+        SELECT count(*), count(y), coalesce(avg(y), 0), coalesce(stddev_pop(y), 0), min(y), max(y)
+        FROM (SELECT {amount(quoted(column.name))} AS y FROM {roles.source.sql})
+    """)
+    if n_finite < n_rows:
+        context.notice(f"left out {how_many(n_rows - n_finite, 'row')} with no finite number in {name}")
+    if n_finite >= _MIN_ROWS_FOR_AN_OUTLIER and deviation:
+        for extreme in (lowest, highest):
+            variance_share = ((extreme - mean) / deviation) ** 2 / n_finite
+            if variance_share > _OUTLIER_SHARE:
+                context.notice(
+                    f"one row, where {name} is {extreme:,.6g}, holds {variance_share:.0%} of its variance and will "
+                    "sway the rules; if that is no real amount, leave it out, or learn a logarithm"
+                )
+    return Quantity.of(column, n_finite, mean, deviation)

@@ -1,1 +1,7 @@
-"""How well models and learners do: measures inside DuckDB, and cross-validation on arrays."""
+"""Measures how well models and learners do, and whether data has changed.
+
+measures.py              builds the query of TEST
+cross_validation.py      runs the folds of COMPARE
+attribute_strength.py    scores single attributes, for RANK ATTRIBUTES and for warnings of target leakage
+drift_tests.py           holds the statistical tests of DRIFT
+"""

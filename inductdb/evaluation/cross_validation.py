@@ -1,4 +1,4 @@
-"""Cross-validation. A fit needs only arrays, so it can run in a thread or on another machine."""
+"""Cross-validation. Each fit needs only arrays, so it can run in a thread or on another machine."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,80 +16,96 @@ from inductdb.models import FirstMatch, Predictor, Task, Value
 from inductdb.work import Work
 
 _WARM_UP_ROWS = 30
-_warming = Lock()
-_warm: set[tuple[str, ...]] = set()
+_warm_up_lock = Lock()
+_warmed_up: set[tuple[str, ...]] = set()
 
 
 class Trial(NamedTuple):
-    """A learner fitted to all folds but one, and judged on that."""
+    """The result of fitting a learner to all folds but one, and measuring it on that one."""
 
     repeat: int
     fold: int
-    figures: tuple[float | None, ...]  # the question's, then the model's size and conditions
+    figures: tuple[float | None, ...]  # the task's `trial_figures`, then the model's size and its number of conditions
     seconds: float
 
 
-class Classes(NamedTuple):
-    """The target of a risk as classes, for a learner that knows no other question."""
+class RiskClasses(NamedTuple):
+    """The target of a risk as a classification, with the class of each row.
+
+    It lets a learner that knows only classes be compared on a risk: it learns the classes, and its rules are then
+    ranked by their risk.
+    """
 
     target: Task
     labels: Ints
 
 
-def cross_validated(
+def cross_validate(
     learners: Sequence[Learner[Predictor]],
     dataset: Dataset,
-    deals: Sequence[Ints],
-    folds: int,
+    fold_assignments: Sequence[Ints],
+    n_folds: int,
     work: Work,
-    classes: Classes | None = None,
+    classes: RiskClasses | None = None,
 ) -> list[list[Trial]]:
-    """Each learner's trials. A deal gives each row's fold in one repeat."""
-    usual = (dataset, deals, None)
-    classed = _classed(dataset, deals, classes) if classes else usual
-    places = [(repeat, fold) for repeat in range(len(deals)) for fold in range(folds)]
+    """Return the trials of each learner. `fold_assignments` has an array for each repeat, with the fold of each row."""
+    for_other_learners = (dataset, fold_assignments, None)
+    for_class_learners = _as_classification(dataset, fold_assignments, classes) if classes else for_other_learners
+    splits = [(repeat, fold) for repeat in range(len(fold_assignments)) for fold in range(n_folds)]
     jobs = []
     for learner in learners:
-        rows, own_deals, risk = classed if learner.class_learner else usual
-        jobs += [(learner, rows, own_deals[repeat], repeat, fold, risk) for repeat, fold in places]
+        rows, assignments, risk_value = for_class_learners if learner.class_learner else for_other_learners
+        jobs += [(learner, rows, assignments[repeat], repeat, fold, risk_value) for repeat, fold in splits]
     trials = work.map(run_trial, jobs)
-    return [trials[start : start + len(places)] for start in range(0, len(trials), len(places))]
+    return [trials[start : start + len(splits)] for start in range(0, len(trials), len(splits))]
 
 
-def _classed(dataset: Dataset, deals: Sequence[Ints], classes: Classes) -> tuple[Dataset, Sequence[Ints], Value | None]:
-    """The same rows in the same folds, in the order of their classes; and the value whose risk is asked."""
+def _as_classification(
+    dataset: Dataset, fold_assignments: Sequence[Ints], classes: RiskClasses
+) -> tuple[Dataset, Sequence[Ints], Value | None]:
+    """Return the same rows and folds sorted by class, as a data set must be, and the value whose risk is asked."""
     order = classes.labels.argsort(kind="stable")
-    values, labels = dataset.X.take(order, axis=1), classes.labels[order].astype(np.int32)
+    X, labels = dataset.X.take(order, axis=1), classes.labels[order].astype(np.int32)
     return (
-        Dataset.of_classes(dataset.attributes, classes.target, values, labels),
-        [deal[order] for deal in deals],
+        Dataset.of_classes(dataset.attributes, classes.target, X, labels),
+        [fold_of_row[order] for fold_of_row in fold_assignments],
         dataset.target.values[0],
     )
 
 
 def run_trial(
-    learner: Learner[Predictor], dataset: Dataset, deal: Ints, repeat: int, fold: int, risk: Value | None, work: Work
+    learner: Learner[Predictor],
+    dataset: Dataset,
+    fold_of_row: Ints,
+    repeat: int,
+    fold: int,
+    risk_value: Value | None,
+    work: Work,
 ) -> Trial:
+    """Fit a learner without one fold, and measure it there.
+
+    With a `risk_value`, its classes are turned into that risk.
+    """
     learner = learner.reseeded(repeat)
     _warm_up(learner, dataset, work)
-    held_out = deal == fold
+    held_out = fold_of_row == fold
     training = dataset.sample(np.flatnonzero(~held_out), learner.max_rows(len(dataset.attributes)), learner.seed)
     started = perf_counter()
     model = learner.fit(training, work)
     seconds = perf_counter() - started
     test = dataset.take(held_out)
-    if risk is not None:
-        model = with_counts(cast(FirstMatch, model), training).for_risk(risk)
-        has_value = test.labels == test.target.values.index(risk)
+    if risk_value is not None:
+        model = with_counts(cast(FirstMatch, model), training).for_risk(risk_value)
+        has_value = test.labels == test.target.values.index(risk_value)
         test = replace(test, target=model.target, labels=has_value.astype(np.int32), y=has_value.astype(np.float64))
     figures = model.target.judge(answers(model, test), test.y)
     return Trial(repeat, fold, (*figures, model.size, model.conditions), seconds)
 
 
 def _warm_up(learner: Learner[Predictor], dataset: Dataset, work: Work) -> None:
-    """Load the kernels before any clock runs, or the first learner would be charged for it."""
-    methods = (dataset.target.noun, *(each.method.name for each in learner.chain()))
-    with _warming:
-        if methods not in _warm:
+    """Fit a few rows to load the compiled kernels, so that the first trial's time does not include that."""
+    methods = (dataset.target.noun, *(step.method.name for step in learner.chain()))
+    with _warm_up_lock:
+        if methods not in _warmed_up:
             learner.fit(dataset.sample(np.arange(len(dataset)), _WARM_UP_ROWS, 0), work)
-            _warm.add(methods)
+            _warmed_up.add(methods)

@@ -1,4 +1,4 @@
-"""TEST's result as one query, so that it holds for any size of table, and whenever it is run."""
+"""Builds the result of TEST as one query, so that it works on a table of any size and can be part of a view."""
 
 from collections.abc import Sequence
 
@@ -7,10 +7,14 @@ from inductdb.models.tasks.task import ANSWER, OUTCOMES
 
 
 def measures_query(tests: Sequence[tuple[Stored[Predictor], str]], by: str | None) -> str:
-    """Each model is given with its rows that have a known answer."""
-    first, *others = {stored.model.target.type: stored.model.target for stored, _ in tests}.values()
-    answer_type = "VARCHAR" if others or first.domain is Domain.TEXT else first.type
-    parts = []
+    """Return the query that measures some models. Each comes with SQL for its labelled rows.
+
+    `by` is the word after BY, which chooses among the task's measures.
+    """
+    # All the models share one column of answers, which is text if their targets differ in type.
+    target, *other_targets = {stored.model.target.type: stored.model.target for stored, _ in tests}.values()
+    answer_type = "VARCHAR" if other_targets or target.domain is Domain.TEXT else target.type
+    selects = []
     for position, (stored, rows) in enumerate(tests):
         model, measure = stored.model, stored.model.target.measures[by]
         columns = ", ".join(
@@ -19,14 +23,14 @@ def measures_query(tests: Sequence[tuple[Stored[Predictor], str]], by: str | Non
         )
         figures = measure.query(model.target, model.answers)
         outcomes = model.rule_outcome_query(rows) if by == "RULE" else model.outcome_query(rows)
-        parts.append(
+        selects.append(
             f"(WITH {OUTCOMES} AS ({outcomes}) "
             f"SELECT {literal(stored.name)} AS model, {stored.version} AS version, {columns}, "
             f"{position} AS position, place FROM ({figures}))"
         )
-    return f"SELECT * EXCLUDE (position, place) FROM ({' UNION ALL '.join(parts)}) ORDER BY position ASC, place ASC"
+    return f"SELECT * EXCLUDE (position, place) FROM ({' UNION ALL '.join(selects)}) ORDER BY position ASC, place ASC"
 
 
 def _cast(column: str, sql_type: str) -> str:
-    # By way of its bytes, text sheds the collation that it was compared under, which would clash with the user's.
+    # Encoding and decoding removes the collation that the text was compared under, which would clash with the user's.
     return f"decode(encode(CAST({column} AS VARCHAR)))" if sql_type == "VARCHAR" else f"CAST({column} AS {sql_type})"

@@ -1,7 +1,8 @@
-"""Whether two samples fall into some bins differently, by more than chance and by enough to matter.
+"""Statistical tests of whether two samples differ, both significantly and by enough to matter.
 
-The tests are permutation tests, so their false-alarm rate also holds for small samples and sparse bins. Each takes
-the number of `tests` that share that rate, and divides it among them (Bonferroni's correction).
+The size of a difference is its population stability index (PSI). Its significance comes from a permutation test, so the
+false-alarm rate also holds for small samples and sparse bins. Each test takes `n_tests`, the number of tests that share
+that rate, and divides the rate by it (Bonferroni's correction).
 """
 
 import math
@@ -13,141 +14,158 @@ import numpy as np
 from inductdb.arrays import Floats, Ints
 
 _FALSE_ALARM_RATE = 0.001
-_MIN_PSI = 0.1  # the usual mark of a shift that is worth a look
-_PRIOR_ROWS = 0.5  # in each bin, so that an empty one has a logarithm
-_MIN_NEW_SHARE = 0.01  # of the rows, for a bin that was nearly empty to count on its own
-_MIN_BINS, _MAX_BINS = 30, 100  # that stay apart when there are more; the others are merged
-_ROWS_PER_BIN = 50  # of the smaller sample, which sets the number of bins between those limits
-_MIN_RANGE_ROWS = 10
-_MAX_ROWS = 10**6  # larger samples are scaled down for the tests, which only makes them more cautious
-_EXTREME_DRAWS = 10  # so many permutations as extreme as the samples show that chance explains them
-_BATCH = 1000  # permutations at a time
+_MIN_PSI = 0.1  # the customary threshold for a shift that is worth a look
+_PRIOR_ROWS = 0.5  # are added to each bin, so that an empty one has a logarithm
+_MIN_NEW_SHARE = 0.01  # a bin that was nearly empty must reach this share of the rows to count on its own
+# Rare bins are merged, leaving one bin for so many rows of the smaller sample, within these limits.
+_ROWS_PER_BIN = 50
+_MIN_BINS, _MAX_BINS = 30, 100
+_MIN_RANGE_ROWS = 10  # a range with fewer rows of the earlier sample is joined to its neighbour
+_MAX_ROWS = 10**6  # larger samples are scaled down for the tests, which only makes the tests more cautious
+_MAX_EXTREME_DRAWS = 10  # once so many permutations are as extreme as the samples, the difference is not significant
+_PERMUTATIONS_PER_BATCH = 1000
 
 
 class Shift(NamedTuple):
-    """The rows in each bin, of the earlier sample and of the later one."""
+    """Two histograms over the same bins: the rows in each bin of an earlier sample, and of a later one."""
 
     before: Sequence[int]
     now: Sequence[int]
 
     @property
     def psi(self) -> float:
-        """The population stability index. The prior is shared out as the rows are, so equal shares give 0."""
-        sides, total = (sum(self.before), sum(self.now)), sum(self.before) + sum(self.now)
-        used = [pair for pair in zip(self.before, self.now, strict=True) if any(pair)]
-        prior = 2 * _PRIOR_ROWS / total
-        shares = [
-            [(rows / side + prior) / (1 + prior * len(used)) for rows, side in zip(pair, sides, strict=True)]
-            for pair in used
-        ]
+        """The population stability index. The prior is divided as the rows are, so that equal shares give 0."""
+        n_before, n_now = sum(self.before), sum(self.now)
+        used_bins = [(before, now) for before, now in zip(self.before, self.now, strict=True) if before or now]
+        prior = 2 * _PRIOR_ROWS / (n_before + n_now)
+        total = 1 + prior * len(used_bins)
+        shares = [((before / n_before + prior) / total, (now / n_now + prior) / total) for before, now in used_bins]
         return sum((now - before) * math.log(now / before) for before, now in shares)
 
-    def is_drift(self, tests: int) -> bool:
-        return any(self.before) and any(self.now) and self.psi >= _MIN_PSI and self.is_significant(tests)
+    def is_drift(self, n_tests: int) -> bool:
+        """Return whether the samples differ both significantly and by enough to matter."""
+        return any(self.before) and any(self.now) and self.psi >= _MIN_PSI and self.is_significant(n_tests)
 
-    def is_drift_of_ranges(self, tests: int) -> bool:
-        """The same for bins that are ranges in order, with the missing values last.
+    def is_drift_of_ranges(self, n_tests: int) -> bool:
+        """Return `is_drift` for bins that are ranges in order, with the missing values last.
 
-        The earlier sample placed their edges, so a range of very few of its rows is narrower than it seems. For the
-        test, such a range is joined to its neighbour.
+        The edges come from the earlier sample, so a range with very few of its rows is narrower than it seems. For
+        the test, such a range is joined to its neighbour.
         """
-        least, groups = min(_MIN_RANGE_ROWS, sum(self.before) // 3), [[0]]
+        min_rows = min(_MIN_RANGE_ROWS, sum(self.before) // 3)
+        groups = [[0]]
         for index in range(1, len(self.before) - 1):
-            is_full = sum(self.before[each] for each in groups[-1]) >= least
-            if is_full and sum(self.before[index:-1]) >= least:
+            is_full = sum(self.before[member] for member in groups[-1]) >= min_rows
+            if is_full and sum(self.before[index:-1]) >= min_rows:
                 groups.append([])
             groups[-1].append(index)
-        joined = Shift(*([sum(side[each] for each in group) for group in [*groups, [-1]]] for side in self))
-        return self.psi >= _MIN_PSI and joined.is_significant(tests)
+        groups.append([-1])  # the missing values
+        before, now = ([sum(counts[member] for member in group) for group in groups] for counts in self)
+        return self.psi >= _MIN_PSI and Shift(before, now).is_significant(n_tests)
 
-    def is_significant(self, tests: int) -> bool:
-        """By Fisher's exact test for two bins, and for more by a permutation test of the G statistic."""
-        before, now = self._scaled()
+    def is_significant(self, n_tests: int) -> bool:
+        """Apply Fisher's exact test if there are two bins, and otherwise a permutation test of the G statistic."""
+        before, now = self._scaled_counts()
         pooled = before + now
         if len(pooled) == 2:
-            from scipy.stats import hypergeom  # it is slow to import, and steady columns seldom get this far
+            from scipy.stats import hypergeom  # it is slow to import, and unchanged columns seldom get this far
 
-            drawn = now[0], pooled.sum(), pooled[0], now.sum()
-            tail = min(hypergeom.cdf(*drawn), hypergeom.sf(now[0] - 1, *drawn[1:]))
-            return bool(2 * tail <= _FALSE_ALARM_RATE / tests)
-        # G differs from this sum only by terms that no permutation changes.
-        return self._beats_permutations(lambda rows: (_x_log_x(rows) + _x_log_x(pooled - rows)).sum(axis=-1), tests)
+            parameters = pooled.sum(), pooled[0], now.sum()
+            tail = min(hypergeom.cdf(now[0], *parameters), hypergeom.sf(now[0] - 1, *parameters))
+            return bool(2 * tail <= _FALSE_ALARM_RATE / n_tests)
 
-    def mean_is_significant(self, scores: Sequence[float], tests: int) -> bool:
-        """Whether the mean has moved beyond chance, if each row has the score of its bin."""
-        pooled = np.add(*self._scaled())
+        def g_statistic(counts: Ints) -> Floats:
+            """Return G / 2, without the terms that no permutation changes."""
+            return np.asarray((_x_log_x(counts) + _x_log_x(pooled - counts)).sum(axis=-1))
+
+        return self._beats_permutations(g_statistic, n_tests)
+
+    def mean_is_significant(self, scores: Sequence[float], n_tests: int) -> bool:
+        """Return whether the mean has moved significantly, if each row has the score of its bin."""
+        pooled = np.add(*self._scaled_counts())
         centred = np.subtract(scores, np.average(scores, weights=pooled))
-        return self._beats_permutations(lambda rows: np.abs(rows @ centred), tests)
+        return self._beats_permutations(lambda counts: np.abs(counts @ centred), n_tests)
 
-    def _beats_permutations(self, statistic: Callable[[Ints], Floats], tests: int) -> bool:
-        """Besag and Clifford's sequential test. Its seed is fixed, so the same rows always get the same verdict."""
-        before, now = self._scaled()
+    def _beats_permutations(self, statistic: Callable[[Ints], Floats], n_tests: int) -> bool:
+        """Run Besag and Clifford's sequential permutation test on a statistic of the later sample's counts.
+
+        The seed is fixed, so the same rows always get the same result.
+        """
+        before, now = self._scaled_counts()
         observed = statistic(now) * (1 - 1e-12)  # a tie must not be lost to rounding
-        random, extreme = np.random.default_rng(0), 0
-        for _ in range(math.ceil(_EXTREME_DRAWS * tests / _FALSE_ALARM_RATE / _BATCH)):
-            permuted = random.multivariate_hypergeometric(before + now, now.sum(), size=_BATCH)
-            extreme += int((statistic(permuted) >= observed).sum())
-            if extreme >= _EXTREME_DRAWS:
+        rng, n_extreme = np.random.default_rng(0), 0
+        n_permutations = _MAX_EXTREME_DRAWS * n_tests / _FALSE_ALARM_RATE
+        for _ in range(math.ceil(n_permutations / _PERMUTATIONS_PER_BATCH)):
+            permuted = rng.multivariate_hypergeometric(before + now, now.sum(), size=_PERMUTATIONS_PER_BATCH)
+            n_extreme += int((statistic(permuted) >= observed).sum())
+            if n_extreme >= _MAX_EXTREME_DRAWS:
                 return False
         return True
 
-    def _scaled(self) -> tuple[Ints, Ints]:
-        before, now = (np.ceil(np.array(side, float) / max(sum(side) / _MAX_ROWS, 1)).astype(np.int64) for side in self)
-        return before, now
+    def _scaled_counts(self) -> tuple[Ints, Ints]:
+        return _scale_down(self.before), _scale_down(self.now)
 
-    def unseen_is_significant(self, tests: int) -> bool:
-        """Whether more rows lie in bins that were empty than chance explains, if each bin is one value.
+    def unseen_is_significant(self, n_tests: int) -> bool:
+        """Return whether significantly many rows have values that the earlier sample lacks. Each bin is one value.
 
-        A permutation leaves a value of n rows to the later sample alone with a chance below that sample's share to
+        A permutation gives all n rows of a value to the later sample with a probability below that sample's share to
         the power n. These events are negatively associated, so Chernoff's bound holds for the sum of their rows.
         """
         before, now = np.array(self.before, float), np.array(self.now, float)
-        sizes, values = np.unique((before + now)[before + now > 0], return_counts=True)
-        log_chance = sizes * -math.log1p(before.sum() / now.sum())
-        rates = np.geomspace(1e-4, 30, 100)[:, None]
-        log_moments = np.logaddexp(np.log(-np.expm1(log_chance)), log_chance + rates * sizes) @ values
-        log_bound = (log_moments - rates[:, 0] * now[before == 0].sum()).min()
-        return bool(log_bound <= math.log(_FALSE_ALARM_RATE / tests))
+        pooled = before + now
+        sizes, values_per_size = np.unique(pooled[pooled > 0], return_counts=True)
+        log_probability = sizes * -math.log1p(before.sum() / now.sum())
+        # The bound is the least of E[exp(t * rows)] / exp(t * observed rows), over a grid of t.
+        t = np.geomspace(1e-4, 30, 100)[:, None]
+        log_mgf = np.logaddexp(np.log(-np.expm1(log_probability)), log_probability + t * sizes) @ values_per_size
+        log_bound = (log_mgf - t[:, 0] * now[before == 0].sum()).min()
+        return bool(log_bound <= math.log(_FALSE_ALARM_RATE / n_tests))
 
     def with_rare_bins_merged(self) -> "Shift":
-        """The fullest bins, and one for all others.
+        """Return the fullest bins, and one more bin for all the others.
 
-        They are chosen by both samples together. Those that chance filled in one sample would seem to shrink.
+        Both samples together decide which are fullest. Bins that were full by luck in one would seem to shrink.
         """
-        kept = min(max(min(map(sum, self)) // _ROWS_PER_BIN, _MIN_BINS), _MAX_BINS)
-        if len(self.before) <= kept + 1:
+        smaller_sample = min(sum(self.before), sum(self.now))
+        n_kept = min(max(smaller_sample // _ROWS_PER_BIN, _MIN_BINS), _MAX_BINS)
+        if len(self.before) <= n_kept + 1:
             return self
-        order = sorted(range(len(self.before)), key=lambda index: -self.before[index] - self.now[index])
-        before, now = ([*(side[index] for index in order[:kept]), sum(side[i] for i in order[kept:])] for side in self)
-        return Shift(before, now)
+        fullest_first = sorted(range(len(self.before)), key=lambda index: -self.before[index] - self.now[index])
 
-    def of(self, bins: Sequence[int]) -> "Shift":
-        """Some bins together, against all others."""
-        before, now = (sum(side[each] for each in bins) for side in self)
+        def merge(counts: Sequence[int]) -> list[int]:
+            ordered = [counts[index] for index in fullest_first]
+            return [*ordered[:n_kept], sum(ordered[n_kept:])]
+
+        return Shift(merge(self.before), merge(self.now))
+
+    def against_rest(self, bins: Sequence[int]) -> "Shift":
+        """Return two bins: the given ones together, and all the others."""
+        before, now = (sum(counts[index] for index in bins) for counts in self)
         return Shift((before, sum(self.before) - before), (now, sum(self.now) - now))
 
     @property
     def shares(self) -> tuple[float, float]:
-        """Of the first bin, before and now."""
+        """The share of the rows in the first bin, before and now."""
         return self.before[0] / sum(self.before), self.now[0] / sum(self.now)
 
     @property
     def change(self) -> float:
+        """How far the share of the first bin has moved."""
         before, now = self.shares
         return abs(now - before)
 
     @property
     def has_doubled(self) -> bool:
-        """Whether the share of the first of two bins has at least doubled, to one that matters."""
+        """Whether the share of the first of two bins has at least doubled, and is now large enough to matter."""
         before, now = self.shares
         return now >= max(2 * before, _MIN_NEW_SHARE)
 
-    def has_risen(self, tests: int) -> bool:
-        return self.has_doubled and self.is_significant(tests)
+    def has_risen(self, n_tests: int) -> bool:
+        return self.has_doubled and self.is_significant(n_tests)
 
-    def is_new(self, tests: int) -> bool:
-        """Whether the first of two bins was empty, and now is not, beyond chance."""
-        return not self.before[0] and self.has_risen(tests)
+    def is_new(self, n_tests: int) -> bool:
+        """Return whether the first of two bins was empty, and now holds significantly many rows."""
+        return not self.before[0] and self.has_risen(n_tests)
 
     def __str__(self) -> str:
         before, now = map(percent, self.shares)
@@ -155,8 +173,15 @@ class Shift(NamedTuple):
 
 
 def percent(share: float) -> str:
+    """Format a share, with a decimal where it is small or would otherwise be rounded to 100%."""
     return f"{share:.1%}" if 0 < share < 0.095 or 0.995 <= share < 1 else f"{share:.0%}"
 
 
-def _x_log_x(rows: Ints) -> Floats:
-    return np.asarray(rows * np.log(np.maximum(rows, 1)))
+def _scale_down(counts: Sequence[int]) -> Ints:
+    factor = max(sum(counts) / _MAX_ROWS, 1)
+    scaled: Ints = np.ceil(np.array(counts, float) / factor).astype(np.int64)
+    return scaled
+
+
+def _x_log_x(counts: Ints) -> Floats:
+    return np.asarray(counts * np.log(np.maximum(counts, 1)))

@@ -1,4 +1,4 @@
-"""APPLY: a source's rows with intervals in place of numbers."""
+"""APPLY returns a source's rows with the intervals of a discretization in place of numbers."""
 
 from inductdb.binding.columns import bind
 from inductdb.binding.context import Context, Outcome
@@ -20,17 +20,19 @@ def apply(node: Apply, context: Context) -> Outcome:
     stored = context.load(node.model, Discretization)
     model = stored.model
     source = open_source(node.source, context, materialize=False, text=model.text_columns)
-    present = {each: column for each in model.attributes if (column := source.column(each.name))}
-    absent = listed(identifier(each.name) for each in model.attributes if each not in present)
+    present = {attribute: column for attribute in model.attributes if (column := source.column(attribute.name))}
+    absent = listed(identifier(attribute.name) for attribute in model.attributes if attribute not in present)
     if not present:
         raise Error(f"{source.title} has none of the columns that {stored.name} cuts: {absent}", source.at)
     if absent:
         context.notice(f"{source.title} lacks {absent}, which {stored.name} also cuts")
     binding = bind(model, present, source, stored.name, context)
-    labels = {column: model.label(each.name, binding.column(each.name)) for each, column in present.items()}
-    # DuckDB copies a REPLACE list for each column, so on a wide table that takes minutes.
+    labels = {
+        column: model.label(attribute.name, binding.column(attribute.name)) for attribute, column in present.items()
+    }
+    # SELECT * REPLACE would take minutes on a wide table, since DuckDB copies its list for each column.
     columns = (f"{labels.get(name, quoted(name))} AS {quoted(name)}" for name in source.columns)
-    return Outcome(f"SELECT {', '.join(columns)} FROM {source.in_place}")
+    return Outcome(f"SELECT {', '.join(columns)} FROM {source.embedded_sql}")
 
 
 STATEMENT = Statement(

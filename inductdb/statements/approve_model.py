@@ -1,4 +1,4 @@
-"""APPROVE MODEL: the version that people have signed off, which the macros then run."""
+"""APPROVE MODEL marks a version as signed off. The macros run that version from then on."""
 
 from inductdb.binding.context import Context, Outcome
 from inductdb.language import nodes
@@ -20,8 +20,8 @@ def approve_model(node: ApproveModel, context: Context) -> Outcome:
     context.require_writable()
     with context.engine.writing():
         row = context.knowledge.approve(stored, str(node.note.value) if node.note else None)
-        is_taken = macros.replace(context.engine, stored.name, stored.macros())
-    if is_taken:
+        user_has_macro = macros.replace(context.engine, stored.name, stored.macros())
+    if user_has_macro:
         context.notice(f"your macro predict.{identifier(stored.name)} stays, and does not run {stored}")
     return context.table(_COLUMNS, [[row[name] for name in _COLUMNS]], f"approved {stored}")
 

@@ -1,4 +1,4 @@
-"""COMPARE: cross-validation of several learners on the same folds."""
+"""COMPARE cross-validates several learners on the same folds."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,18 +8,18 @@ import numpy as np
 
 from inductdb import limits
 from inductdb.arrays import Ints
-from inductdb.binding.calls import check_fitness, learner_of
+from inductdb.binding.calls import bind_learner, require_supported
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.literals import whole_number
 from inductdb.binding.problems import Problem, problem_of
 from inductdb.binding.recorded_sources import holds_training_rows
 from inductdb.binding.roles import Roles, roles_of
 from inductdb.binding.sources import Relation, open_training_source
-from inductdb.binding.tasks import for_an_estimate, question_of
+from inductdb.binding.tasks import as_risk_or_quantity, bind_task
 from inductdb.ees.dataset import Dataset
-from inductdb.ees.sampling import canonical_order, stratified_folds
+from inductdb.ees.sampling import canonical_order
 from inductdb.errors import Error
-from inductdb.evaluation.cross_validation import Classes, Trial, cross_validated
+from inductdb.evaluation.cross_validation import RiskClasses, Trial, cross_validate
 from inductdb.language import nodes
 from inductdb.learners.recording import restored
 from inductdb.learners.registry import Learner
@@ -30,7 +30,7 @@ from inductdb.storage.engine import Row
 from inductdb.storage.profile import profile, with_legal_values
 from inductdb.wording import how_many, listed
 
-_FOLDS = 10
+_DEFAULT_FOLDS = 10
 
 
 @nodes.node
@@ -45,76 +45,88 @@ class Compare(nodes.Queryable, nodes.Roles):
 
 
 def compare(node: Compare, context: Context) -> Outcome:
-    learners = [learner_of(call, Predictor, context) for call in node.methods]
+    learners = [bind_learner(call, Predictor, context) for call in node.methods]
     if node.folds and node.folds_by:
         raise Error("give FOLDS n or FOLDS BY a column, not both", node.folds.at)
     rows: list[Row] = []
-    nouns = set()
+    task_kinds = set()
     for source in node.sources:
-        problem, names, trials = _trials_on(source, node, learners, context)
-        nouns.add(problem.target.noun)
-        if len(nouns) > 1:
+        problem, fold_names, trials_by_learner = _run_trials(source, node, learners, context)
+        task_kinds.add(problem.target.noun)
+        if len(task_kinds) > 1:
             raise Error("the sources ask different questions; compare them apart", source.at)
-        for call, own in zip(node.methods, trials, strict=True):
-            rows += [
-                (problem.source.text, call.text, *row)
-                for row in (_by_fold(own, names) if node.by_fold else [_means(own)])
-            ]
-    main, *others = problem.target.trial_figures
+        for call, trials in zip(node.methods, trials_by_learner, strict=True):
+            results = _rows_by_fold(trials, fold_names) if node.by_fold else [_summary_row(trials)]
+            rows += [(problem.source.text, call.text, *result) for result in results]
+
+    main_metric, *other_metrics = problem.target.trial_figures
     columns = {"source": "VARCHAR", "learner": "VARCHAR"}
     if node.by_fold:
-        are_numbers = all(type(row[3]) is int and abs(row[3]) < 2**31 for row in rows)
-        columns |= {"repeat": "INTEGER", "fold": "INTEGER" if are_numbers else "VARCHAR", main: "DOUBLE"}
+        are_integers = all(type(fold) is int and abs(fold) < 2**31 for _, _, _, fold, *_ in rows)
+        columns |= {"repeat": "INTEGER", "fold": "INTEGER" if are_integers else "VARCHAR", main_metric: "DOUBLE"}
     else:
-        columns |= {main: "DOUBLE", f"{main}_sd": "DOUBLE"}
-    return context.table(columns | dict.fromkeys((*others, "size", "conditions", "seconds"), "DOUBLE"), rows)
+        columns |= {main_metric: "DOUBLE", f"{main_metric}_sd": "DOUBLE"}
+    columns |= dict.fromkeys((*other_metrics, "size", "conditions", "seconds"), "DOUBLE")
+    return context.table(columns, rows)
 
 
-def _by_fold(trials: list[Trial], names: Sequence[Value]) -> list[Row]:
-    spelt = [name if type(name) is int else plain(name) for name in names]
-    return [(trial.repeat, spelt[trial.fold], *trial.figures, trial.seconds) for trial in trials]
+def _rows_by_fold(trials: list[Trial], fold_names: Sequence[Value]) -> list[Row]:
+    shown_names = [name if type(name) is int else plain(name) for name in fold_names]
+    return [(trial.repeat, shown_names[trial.fold], *trial.figures, trial.seconds) for trial in trials]
 
 
-def _means(trials: list[Trial]) -> Row:
-    """A fold may lack a figure: AUC needs rows of both kinds."""
-    main, *others = (
-        [each for each in figure if each is not None] for figure in zip(*(t.figures for t in trials), strict=True)
-    )
-    spread = fmean(main) if main else None, stdev(main) if len(main) > 1 else None
-    return *spread, *map(fmean, others), sum(trial.seconds for trial in trials)
+def _summary_row(trials: list[Trial]) -> Row:
+    """Return the mean of each metric, with the standard deviation of the first, and the total seconds."""
+    by_metric = zip(*(trial.figures for trial in trials), strict=True)
+    # A fold may lack a metric, since AUC needs both positive and negative rows.
+    main, *others = ([value for value in values if value is not None] for values in by_metric)
+    mean = fmean(main) if main else None
+    deviation = stdev(main) if len(main) > 1 else None
+    return mean, deviation, *map(fmean, others), sum(trial.seconds for trial in trials)
 
 
-def _trials_on(
+def _run_trials(
     source: nodes.Source, node: Compare, learners: list[Learner[Predictor]], context: Context
 ) -> tuple[Problem, Sequence[Value], list[list[Trial]]]:
-    """What a source asks, the names of its folds, and each learner's trials."""
-    repeats = whole_number(node.repeat, "REPEAT", 1, limits.REPEATS, 1)
+    """Cross-validate on one source. Return its problem, the names of its folds, and each learner's trials."""
+    n_repeats = whole_number(node.repeat, "REPEAT", 1, limits.REPEATS, 1)
     seed = whole_number(node.seed, "SEED", 0, limits.SEED)
-    folds = whole_number(node.folds, "FOLDS", 2, limits.FOLDS, _FOLDS)
+    n_folds = whole_number(node.folds, "FOLDS", 2, limits.FOLDS, _DEFAULT_FOLDS)
     relation = open_training_source(source, node, context)
-    fold_column = [relation.require(node.folds_by)] if node.folds_by else []
-    roles = roles_of(node, relation, context, fold_column)
-    learners = [_with_fair_cuts(learner, relation, context) for learner in learners]
-    if not all(each.method.makes.gives_classes for each in learners):
-        roles = for_an_estimate(roles, context)
-    problem = problem_of(roles, context, may_estimate=not any(each.class_learner for each in learners))
-    classes = _classes(roles, learners, context)
+    fold_columns = [relation.require(node.folds_by)] if node.folds_by else []
+    roles = roles_of(node, relation, context, fold_columns)
+    learners = [_refit_cuts_in_folds(learner, relation, context) for learner in learners]
+    if not all(learner.method.makes.gives_classes for learner in learners):
+        roles = as_risk_or_quantity(roles, context)
+    problem = problem_of(roles, context, allow_quantity=not any(learner.class_learner for learner in learners))
+    class_task = _classification_for_risk(roles, learners, context)
     for learner in learners:
-        check_fitness(learner, classes if classes and learner.class_learner else problem.target, problem.attributes)
-    given = [_fold_attribute(name, problem, context) for name in fold_column]
-    dataset, extra = _load(problem, [*given, *([classes] if classes else [])], context)
-    if given:
-        names, deals = given[0].values, [extra[0]] * repeats
+        task = class_task if class_task and learner.class_learner else problem.target
+        require_supported(learner, task, problem.attributes)
+
+    extra_attributes = [_fold_attribute(name, problem, context) for name in fold_columns]
+    if class_task:
+        extra_attributes.append(class_task)
+    dataset, extra_columns = _load_dataset(problem, extra_attributes, context)
+    if fold_columns:
+        fold_names = extra_attributes[0].values
+        fold_assignments = [extra_columns[0]] * n_repeats
     else:
-        names = tuple(range(_fitting_count(folds, problem, context)))
-        deals = [stratified_folds(dataset.labels, len(names), seed + each).astype(np.int16) for each in range(repeats)]
+        n_folds = _usable_fold_count(n_folds, problem, context)
+        fold_names = tuple(range(n_folds))
+        fold_assignments = [dataset.folds(n_folds, seed + repeat).astype(np.int16) for repeat in range(n_repeats)]
+
     context.work.begin(f"comparing on {relation.title}")
-    stand_in = Classes(classes, extra[-1]) if classes else None
-    return problem, names, cross_validated(learners, dataset, deals, len(names), context.work, stand_in)
+    classes = RiskClasses(class_task, extra_columns[-1]) if class_task else None
+    trials = cross_validate(learners, dataset, fold_assignments, len(fold_names), context.work, classes)
+    return problem, fold_names, trials
 
 
-def _with_fair_cuts(learner: Learner[Predictor], source: Relation, context: Context) -> Learner[Predictor]:
-    """Cuts that were fitted to the classes of these very rows have seen every test fold, so each fold refits them."""
+def _refit_cuts_in_folds(learner: Learner[Predictor], source: Relation, context: Context) -> Learner[Predictor]:
+    """Return the learner with a discretizer in place of stored cuts that were fitted to these rows' classes.
+
+    Such cuts have seen every test fold, and would make the learner look better than it is.
+    """
     stored = learner.stored_cuts
     if stored is None or stored.spec.learner is None:
         return learner
@@ -128,43 +140,48 @@ def _with_fair_cuts(learner: Learner[Predictor], source: Relation, context: Cont
     return learner.with_setting("cuts", discretizer)
 
 
-def _classes(roles: Roles, learners: list[Learner[Predictor]], context: Context) -> Task | None:
-    """What a learner of classes is asked in place of a risk, if one takes part."""
-    if not roles.risk or not any(each.class_learner for each in learners):
+def _classification_for_risk(roles: Roles, learners: list[Learner[Predictor]], context: Context) -> Task | None:
+    """Return the target as a classification, if the task is a risk and some learner knows only classes."""
+    if not roles.risk or not any(learner.class_learner for learner in learners):
         return None
-    return question_of(replace(roles, risk=None), context, may_estimate=False)[1]
+    return bind_task(replace(roles, risk=None), context, allow_quantity=False)[1]
 
 
-def _load(problem: Problem, extra: list[Attribute], context: Context) -> tuple[Dataset, Ints]:
-    """All the rows, and their codes in some extra columns."""
-    inputs, width = len(problem.attributes), len(problem.attributes) + len(extra)
+def _load_dataset(problem: Problem, extra: list[Attribute], context: Context) -> tuple[Dataset, Ints]:
+    """Load all the rows. Also return each row's value index for some extra attributes, shape (len(extra), n_rows)."""
+    # The columns are the attributes, the extra ones, y if the task predicts a number, and last the labels.
     columns = load_columns(context.engine, problem.labelled, [*problem.attributes, *extra], problem.target)
-    content = [*columns[:inputs], *columns[width:-1]]
-    order = canonical_order(content, columns[-1].astype(np.int32), columns[inputs:width])
-    dataset = dataset_of(problem.attributes, problem.target, columns, order)
-    return dataset, columns[inputs:width].astype(np.int16)
+    extra_start = len(problem.attributes)
+    extra_end = extra_start + len(extra)
+    # The extra columns only break ties, so that they do not change which rows share a fold.
+    content = [*columns[:extra_start], *columns[extra_end:-1]]
+    order = canonical_order(content, columns[-1].astype(np.int32), columns[extra_start:extra_end])
+    dataset = dataset_of(problem.attributes, problem.target, columns, order)  # sorts all the columns in place
+    return dataset, columns[extra_start:extra_end].astype(np.int16)
 
 
 def _fold_attribute(name: str, problem: Problem, context: Context) -> Attribute:
+    """Return the column of FOLDS BY as a nominal attribute, whose values name the folds."""
     attribute = Attribute(name, problem.source.columns[name], nominal=True)
-    [found] = profile(context.engine, problem.labelled, [attribute])
-    if found.present < found.rows:
-        raise Error(f"{identifier(name)} gives no fold for {how_many(found.rows - found.present, 'row')}")
-    if not 2 <= (found.distinct or 0) <= limits.FOLDS:
-        raise Error(f"FOLDS BY needs 2 to {limits.FOLDS:,} values, and {identifier(name)} has {found.distinct:,}")
+    [column] = profile(context.engine, problem.labelled, [attribute])
+    if column.present < column.rows:
+        raise Error(f"{identifier(name)} gives no fold for {how_many(column.rows - column.present, 'row')}")
+    if not 2 <= (column.distinct or 0) <= limits.FOLDS:
+        raise Error(f"FOLDS BY needs 2 to {limits.FOLDS:,} values, and {identifier(name)} has {column.distinct:,}")
     return with_legal_values(context.engine, problem.labelled, [attribute])[0]
 
 
-def _fitting_count(folds: int, problem: Problem, context: Context) -> int:
-    target, rows = problem.target, sum(problem.target.rows)
-    if rows < folds:
-        context.notice(f"{problem.source.title} has only {rows} rows, so there are {rows} folds")
-        return rows
-    # A risk's one value is its last stratum, and a quantity has none.
-    rare = zip(target.values, target.rows[-len(target.values) :], strict=False)
-    if few := [f"{literal(label)} ({how_many(count, 'row')})" for label, count in rare if count < folds]:
-        context.notice(f"some of the {folds} folds lack {listed(few)}")
-    return folds
+def _usable_fold_count(n_folds: int, problem: Problem, context: Context) -> int:
+    """Return the number of folds, reduced to the number of rows if need be. Warn of classes too rare for every fold."""
+    target, n_rows = problem.target, sum(problem.target.rows)
+    if n_rows < n_folds:
+        context.notice(f"{problem.source.title} has only {n_rows} rows, so there are {n_rows} folds")
+        return n_rows
+    # A risk has one value, whose rows are counted last. A quantity has no values.
+    class_rows = zip(target.values, target.rows[-len(target.values) :], strict=False)
+    if rare := [f"{literal(label)} ({how_many(count, 'row')})" for label, count in class_rows if count < n_folds]:
+        context.notice(f"some of the {n_folds} folds lack {listed(rare)}")
+    return n_folds
 
 
 STATEMENT = Statement(

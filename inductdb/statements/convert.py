@@ -1,4 +1,4 @@
-"""CONVERT ... TO RULES: a rule for each leaf of a tree. CONVERT ... TO TREE is AQDT."""
+"""CONVERT ... TO RULES makes a rule of each leaf of a tree. CONVERT ... TO TREE is parsed as AQDT."""
 
 from dataclasses import replace
 
@@ -30,7 +30,8 @@ def convert(node: Convert, context: Context) -> Outcome:
     leaves = tree.flat
     family = RuleFamily.of(tree.attributes, tree.target, list(leaves)).requiring(tree.required)
     written = frozenset(number for number, leaf in enumerate(leaves, 1) if leaf.number in stored.spec.written)
-    name, spec = node.alias.text if node.alias else f"{stored.name}_rules", replace(stored.spec, written=written)
+    spec = replace(stored.spec, written=written)
+    name = node.alias.text if node.alias else f"{stored.name}_rules"
     return store_version(name, family, spec, context, operator="convert", source=None, parent=stored, fidelity=1.0)
 
 

@@ -1,4 +1,4 @@
-"""CREATE RULES: rules that people write, counted on a source."""
+"""CREATE RULES stores rules that a user wrote, with their counts on a source."""
 
 from dataclasses import replace
 
@@ -6,10 +6,10 @@ from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recounted
 from inductdb.binding.problems import problem_of
 from inductdb.binding.roles import roles_of
+from inductdb.binding.rule_binder import RuleBinder
 from inductdb.binding.sources import open_training_source
 from inductdb.binding.storing import store_version
-from inductdb.binding.vocabulary import Vocabulary
-from inductdb.binding.written_rules import checked_family
+from inductdb.binding.written_rules import build_family
 from inductdb.language import nodes
 from inductdb.statements.declaration import Statement
 
@@ -27,9 +27,9 @@ def create_rules(node: CreateRules, context: Context) -> Outcome:
     source = open_training_source(node.source, node, context)
     roles = roles_of(node, source, context)
     problem = problem_of(roles, context, learning=False)
-    vocabulary = Vocabulary(problem.attributes, problem.target, source, source.title, context, roles)
-    required = vocabulary.required(node.requires)
-    family = checked_family(vocabulary, list(map(vocabulary.rule, node.rules)), context)
+    binder = RuleBinder(problem.attributes, problem.target, source, source.title, context, roles)
+    required = binder.required(node.requires)
+    family = build_family(binder, list(map(binder.rule, node.rules)), context)
     family = recounted(family.requiring(required), problem.labelled, context)
     spec = replace(roles.spec, required_if_tested=family.required, written=frozenset(family.answers))
     return store_version(node.title.text, family, spec, context, operator="written", source=source)

@@ -1,4 +1,4 @@
-"""CREATE SCORECARD: a card that people write, counted on a source."""
+"""CREATE SCORECARD stores a scorecard that a user wrote, with its counts on a source."""
 
 from dataclasses import replace
 
@@ -7,11 +7,11 @@ from inductdb.binding.counting import recounted
 from inductdb.binding.literals import number
 from inductdb.binding.problems import problem_of
 from inductdb.binding.roles import roles_of
+from inductdb.binding.rule_binder import RuleBinder
 from inductdb.binding.sources import open_training_source
 from inductdb.binding.storing import store_version
-from inductdb.binding.tasks import for_an_estimate
-from inductdb.binding.vocabulary import Vocabulary
-from inductdb.binding.written_lines import checked_card, notice_misfits
+from inductdb.binding.tasks import as_risk_or_quantity
+from inductdb.binding.written_scorecards import build_card, notice_card_problems
 from inductdb.language import nodes
 from inductdb.models import Line
 from inductdb.statements.declaration import Statement
@@ -29,13 +29,13 @@ class CreateScorecard(nodes.Roles):
 def create_scorecard(node: CreateScorecard, context: Context) -> Outcome:
     context.require_writable()
     source = open_training_source(node.source, node, context)
-    roles = for_an_estimate(roles_of(node, source, context), context)
+    roles = as_risk_or_quantity(roles_of(node, source, context), context)
     problem = problem_of(roles, context, learning=False)
-    vocabulary = Vocabulary(problem.attributes, problem.target, source, source.title, context, roles)
-    required = vocabulary.required(node.requires)
-    card = checked_card(vocabulary, [Line(number(node.starting_points)), *map(vocabulary.line, node.lines)], context)
+    binder = RuleBinder(problem.attributes, problem.target, source, source.title, context, roles)
+    required = binder.required(node.requires)
+    card = build_card(binder, [Line(number(node.starting_points)), *map(binder.line, node.lines)], context)
     card = recounted(card.requiring(required), problem.labelled, context)
-    notice_misfits(card, problem.labelled, context)
+    notice_card_problems(card, problem.labelled, context)
     spec = replace(roles.spec, required_if_tested=card.required, written=frozenset(card.answers))
     return store_version(node.title.text, card, spec, context, operator="written", source=source)
 

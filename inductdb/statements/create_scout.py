@@ -1,4 +1,4 @@
-"""CREATE SCOUT: a script stored under a name."""
+"""CREATE SCOUT stores a script under a name, like a stored procedure. RUN SCOUT runs it."""
 
 from itertools import takewhile
 
@@ -24,11 +24,12 @@ class CreateScout(nodes.Statement):
 
 def create_scout(node: CreateScout, context: Context) -> Outcome:
     context.require_writable()
-    name, scouts, parameters = node.title.text, context.knowledge.scouts, [each.text for each in node.parameters]
+    name, scouts = node.title.text, context.knowledge.scouts
+    parameters = [parameter.text for parameter in node.parameters]
     if scouts.get(name) and not node.or_replace:
         raise Error(f"scout {identifier(name)} already exists; CREATE OR REPLACE SCOUT overwrites it", node.title.at)
-    for place, parameter in enumerate(node.parameters):
-        if caseless(parameter.text) in map(caseless, parameters[:place]):
+    for index, parameter in enumerate(node.parameters):
+        if caseless(parameter.text) in map(caseless, parameters[:index]):
             raise Error(f"{identifier(parameter.text)} is given twice", parameter.at)
     _check_syntax(node.body, context)
     with context.engine.writing():
@@ -37,11 +38,11 @@ def create_scout(node: CreateScout, context: Context) -> Outcome:
 
 
 def _check_syntax(body: nodes.Body, context: Context) -> None:
-    """A slip should show now, and not when the scout runs unwatched."""
-    waiting = list(body)
-    while waiting:
-        tokens = waiting.pop(0)
-        first_variable = next((at for at, token in enumerate(tokens) if token.word == "$"), None)
+    """Parse the statements now, so that a typing error does not wait until the scout runs unattended."""
+    pending = list(body)
+    while pending:
+        tokens = pending.pop(0)
+        first_variable = next((position for position, token in enumerate(tokens) if token.word == "$"), None)
         if first_variable is not None and not block_at(tokens, 0):
             _check_opening(tokens[:first_variable], context)
             continue
@@ -51,19 +52,19 @@ def _check_syntax(body: nodes.Body, context: Context) -> None:
                 context.engine.parse(node.text)
             except SqlError as error:
                 raise explained(error, node, context.engine) from None
-        waiting[:0] = [*getattr(node, "body", ()), *getattr(node, "alternative", ())]
+        pending[:0] = [*getattr(node, "body", ()), *getattr(node, "alternative", ())]
 
 
 def _check_opening(tokens: list[Token], context: Context) -> None:
-    """What comes after a variable can depend on its value."""
+    """Check the tokens before a statement's first variable. What may follow it depends on its value."""
     parser, opening = context.interpreter.parser, list(takewhile(lambda token: token.word != "(", tokens))
     if opening and parser.name_of(opening):
         Reader(opening)
     elif opening and opening[0].word not in parser.first_words:
         is_keyword = context.engine.run("FROM duckdb_keywords() WHERE keyword_name = ?", [opening[0].text.lower()])
         if not is_keyword:
-            near = suggestion(opening[0].text, parser.first_words)
-            raise Error(f'no statement starts with "{opening[0].text}"{near}', opening[0].start)
+            hint = suggestion(opening[0].text, parser.first_words)
+            raise Error(f'no statement starts with "{opening[0].text}"{hint}', opening[0].start)
 
 
 STATEMENT = Statement(

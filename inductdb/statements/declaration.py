@@ -1,4 +1,4 @@
-"""How a statement is declared."""
+"""The declaration that each statement's module ends with."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,8 +13,12 @@ N = TypeVar("N", bound=nodes.Statement)
 
 @dataclass(frozen=True, kw_only=True)
 class Statement(Topic, Generic[N]):
-    """The parser, HELP and completion all read this. The grammar has a rule named after each node."""
+    """A statement's node, the function that runs it, and its help. The parser, HELP and completion read this.
+
+    The grammar has a rule named after `node`, and one named after each of `parts`, which are the nodes of the clauses
+    that only this statement has.
+    """
 
     node: type[N]
     run: Callable[[N, Context], Outcome]
-    parts: tuple[type, ...] = ()  # the nodes of its own clauses
+    parts: tuple[type, ...] = ()

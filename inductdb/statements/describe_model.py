@@ -1,4 +1,4 @@
-"""DESCRIBE MODEL: a model's versions, lineage and options."""
+"""DESCRIBE MODEL shows a model's versions, lineage and options."""
 
 import json
 from collections.abc import Iterator
@@ -42,6 +42,7 @@ def describe_model(node: DescribeModel, context: Context) -> Outcome:
 
 
 def _lineage(stored: Stored[Model], context: Context) -> Iterator[str]:
+    """Yield the model, each of its ancestors, and last the source of the oldest."""
     row = context.knowledge.find(stored.name, stored.version)
     seen = set()
     while row["parent"] not in seen:

@@ -1,4 +1,4 @@
-"""DIFF: where two models decide differently."""
+"""DIFF counts the rows on which two models give different answers, for each pair of rules."""
 
 from inductdb.binding.columns import bind
 from inductdb.binding.context import Context, Outcome
@@ -17,34 +17,40 @@ class Diff(nodes.Queryable):
 
 
 def diff(node: Diff, context: Context) -> Outcome:
-    one, other = (context.load(name, Predictor) for name in (node.model, node.rival))
-    _require_same_question(one, other, node.rival.at)
+    first, second = (context.load(name, Predictor) for name in (node.model, node.rival))
+    _require_same_task(first, second, node.rival.at)
     source = open_source(
-        node.source, context, materialize=False, text=one.model.text_columns | other.model.text_columns
+        node.source, context, materialize=False, text=first.model.text_columns | second.model.text_columns
     )
     rules, predictions = [], []
-    for side, stored in (("a", one), ("b", other)):
+    for side, stored in (("a", first), ("b", second)):
         binding = bind(stored.model, stored.model.inputs.values(), source, stored.name, context, stored.seen)
         rules.append(f"{stored.model.deciding_part(binding.column)} AS rule_{side}")
         predictions.append(f"{stored.model.prediction(binding.column)} AS prediction_{side}")
-    domains = {each.model.target.answer.domain for each in (one, other)}
+    domains = {stored.model.target.answer.domain for stored in (first, second)}
+    # Answers of different types are compared as text, unless both are numbers.
     is_text = Domain.TEXT in domains or (len(domains) > 1 and not all(domain.numeric for domain in domains))
     a, b = (exactly(f"CAST(prediction_{side} AS VARCHAR)") if is_text else f"prediction_{side}" for side in "ab")
     context.work.begin("comparing")
     return Outcome(f"""
-        SELECT *, count(*) AS "rows" FROM (SELECT {", ".join([*rules, *predictions])} FROM {source.in_place})
+        SELECT *, count(*) AS "rows" FROM (SELECT {", ".join([*rules, *predictions])} FROM {source.embedded_sql})
         WHERE {a} IS DISTINCT FROM {b} GROUP BY ALL
         ORDER BY "rows" DESC, rule_a ASC NULLS LAST, rule_b ASC NULLS LAST, prediction_a ASC, prediction_b ASC
     """)
 
 
-def _require_same_question(one: Stored[Predictor], other: Stored[Predictor], at: int | None) -> None:
-    """Equal numbers are no agreement if they are the risks of different values, or amounts of different things."""
-    target, rival = one.model.target, other.model.target
-    if target.noun != rival.noun:
-        raise Error(f"{one} gives a {target.noun} and {other} a {rival.noun}", at)
-    if caseless(target.name) != caseless(rival.name) or (target.predicts_number and target.values != rival.values):
-        raise Error(f"{one} predicts {target.title} and {other} {rival.title}, so their answers do not compare", at)
+def _require_same_task(first: Stored[Predictor], second: Stored[Predictor], at: int | None) -> None:
+    """Refuse models whose answers mean different things, such as the risks of two different values."""
+    first_target, second_target = first.model.target, second.model.target
+    if first_target.noun != second_target.noun:
+        raise Error(f"{first} gives a {first_target.noun} and {second} a {second_target.noun}", at)
+    estimate_different_values = first_target.predicts_number and first_target.values != second_target.values
+    if caseless(first_target.name) != caseless(second_target.name) or estimate_different_values:
+        raise Error(
+            f"{first} predicts {first_target.title} and {second} {second_target.title}, "
+            "so their answers do not compare",
+            at,
+        )
 
 
 STATEMENT = Statement(

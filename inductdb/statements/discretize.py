@@ -1,8 +1,8 @@
-"""DISCRETIZE."""
+"""DISCRETIZE cuts each ordered column into intervals, and stores the cuts as a model."""
 
 import numpy as np
 
-from inductdb.binding.calls import learner_of
+from inductdb.binding.calls import bind_learner
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.problems import problem_of
 from inductdb.binding.roles import roles_of
@@ -16,7 +16,7 @@ from inductdb.models import Discretization, Interval, TrainingSpec
 from inductdb.statements.declaration import Statement
 from inductdb.storage.encoding import load_columns
 
-_CELLS_AT_ONCE = 20_000_000  # every row counts, so a large table is read a few columns at a time
+_MAX_CELLS_PER_BATCH = 20_000_000  # no sample is taken, so a large table is read a few columns at a time
 
 
 @nodes.node
@@ -27,13 +27,13 @@ class Discretize(nodes.Roles):
 
 
 def discretize(node: Discretize, context: Context) -> Outcome:
-    learner = learner_of(node.method, Discretization, context)
+    learner = bind_learner(node.method, Discretization, context)
     context.require_writable()
     source = open_training_source(node.source, node, context)
     if node.risk or node.quantity:
         raise Error("DISCRETIZE cuts by classes, so it takes neither RISK nor QUANTITY")
     roles = roles_of(node, source, context, needs_target=learner.method.needs_target)
-    problem = problem_of(roles, context, learning=False, may_estimate=False)
+    problem = problem_of(roles, context, learning=False, allow_quantity=False)
     target, method = problem.target, learner.method.name
     ordered = tuple(attribute for attribute in problem.attributes if not attribute.lists_values)
     if not any(target.rows):
@@ -42,16 +42,17 @@ def discretize(node: Discretize, context: Context) -> Outcome:
         raise Error(f"{source.title} has no column of numbers, dates or times to cut", source.at)
     context.work.begin(f"cutting with {method}")
     intervals: tuple[Interval, ...] = ()
-    batch = max(_CELLS_AT_ONCE // sum(target.rows), 1)
-    for start in range(0, len(ordered), batch):
-        attributes = ordered[start : start + batch]
+    batch_size = max(_MAX_CELLS_PER_BATCH // sum(target.rows), 1)
+    for start in range(0, len(ordered), batch_size):
+        attributes = ordered[start : start + batch_size]
         columns = load_columns(context.engine, problem.labelled, attributes, target)
         labels = columns[-1].astype(np.int16)
         order = labels.argsort(kind="stable")
         dataset = Dataset.of_classes(attributes, target, columns[:-1].take(order, axis=1), labels[order])
         intervals += learner.fit(dataset, context.work).intervals
     model = Discretization(ordered, target, intervals)
-    name, call = node.alias.text if node.alias else f"{source.stem}_{method}", recorded(learner)
+    name = node.alias.text if node.alias else f"{source.stem}_{method}"
+    call = recorded(learner)
     spec = TrainingSpec(learner=call)
     return store_version(name, model, spec, context, operator=method, source=source, options=call.options)
 

@@ -1,4 +1,4 @@
-"""DROP MODEL."""
+"""DROP MODEL removes one version of a model, or all of them."""
 
 from inductdb.binding.context import Context, Outcome
 from inductdb.errors import Error, placed
@@ -25,32 +25,39 @@ def drop_model(node: DropModel, context: Context) -> Outcome:
     versions, approved = knowledge.versions(name.name), knowledge.approved(name.name)
     newest = versions[-1]["version"] if versions else None
     wanted = {APPROVED: approved, LATEST: newest}.get(str(name.version), name.version)
-    doomed = [row for row in versions if name.version is None or row["version"] == wanted]
-    if doomed:
-        own_name, numbers = doomed[0]["name"], [row["version"] for row in doomed]
+    to_drop = [row for row in versions if name.version is None or row["version"] == wanted]
+    if to_drop:
+        stored_name, numbers = to_drop[0]["name"], [row["version"] for row in to_drop]
         if approved in numbers and not node.force:
-            raise Error(f"{own_name}@{approved} is approved, and the macros run it; add FORCE to drop it", name.at)
+            raise Error(f"{stored_name}@{approved} is approved, and the macros run it; add FORCE to drop it", name.at)
         with context.engine.writing():
-            knowledge.drop(own_name, numbers)
-            running = knowledge.macro_version(own_name)
-            macros.replace(context.engine, own_name, _surviving_macros(own_name, running, context) if running else [])
-        if approved in numbers and running:
-            context.notice(f"that was the approved version, so the macros run {own_name}@{running}, approved before it")
-        elif approved in numbers and len(doomed) < len(versions):
-            context.notice(f"that was the approved version, so {own_name} has no macros until APPROVE MODEL")
-    rows = [(row["name"], row["version"]) for row in doomed]
+            knowledge.drop(stored_name, numbers)
+            macro_version = knowledge.macro_version(stored_name)
+            definitions = _macros_of_remaining_version(stored_name, macro_version, context) if macro_version else []
+            macros.replace(context.engine, stored_name, definitions)
+        if approved in numbers and macro_version:
+            context.notice(
+                f"that was the approved version, so the macros run {stored_name}@{macro_version}, approved before it"
+            )
+        elif approved in numbers and len(to_drop) < len(versions):
+            context.notice(f"that was the approved version, so {stored_name} has no macros until APPROVE MODEL")
+    rows = [(row["name"], row["version"]) for row in to_drop]
     dropped = ", ".join(f"{model}@{version}" for model, version in rows)
     text = f"dropped {dropped}" if rows else f"there is no model {name}"
     return context.table({"name": "VARCHAR", "version": "INTEGER"}, rows, text)
 
 
-def _surviving_macros(name: str, version: int, context: Context) -> list[str]:
+def _macros_of_remaining_version(name: str, version: int, context: Context) -> list[str]:
+    """Return a version's macros.
+
+    If that version is damaged, say so and return none, so that the drop still succeeds.
+    """
     try:
         return context.knowledge.load(name, version).macros()
     except SqlError:
         raise
-    except Error as damage:
-        context.notice(damage.message)
+    except Error as error:
+        context.notice(error.message)
         return []
 
 

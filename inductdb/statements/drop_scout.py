@@ -1,4 +1,4 @@
-"""DROP SCOUT."""
+"""DROP SCOUT removes a stored script."""
 
 from inductdb.binding.context import Context, Outcome
 from inductdb.errors import placed

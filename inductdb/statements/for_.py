@@ -1,7 +1,7 @@
-"""FOR: statements run once for each value of a query."""
+"""FOR runs some statements once for each value of a query."""
 
+from inductdb.binding.block_queries import run_block_query
 from inductdb.binding.context import Block, Context, Outcome
-from inductdb.binding.deferred import column_of
 from inductdb.language import nodes
 from inductdb.statements.declaration import Statement
 
@@ -14,7 +14,7 @@ class For(nodes.Statement):
 
 
 def for_each(node: For, context: Context) -> Outcome:
-    values = column_of(node.deferred, "FOR", context)
+    values = run_block_query(node.deferred, "FOR", context)
     return Outcome("", blocks=(Block(context.script, node.body, {node.title.text: value}) for value in values))
 
 

@@ -1,4 +1,7 @@
-"""HELP. A statement's page comes from its declaration, and a learner's from its options."""
+"""HELP shows a page about a statement, a clause, a learner or an option.
+
+A statement's page is made from its declaration, and a learner's from its options.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -50,40 +53,47 @@ class Help(nodes.Statement):
 
 
 def show_help(node: Help, context: Context) -> Outcome:
-    asked = " ".join(name.text for name in node.topic).upper()
+    subject = " ".join(name.text for name in node.topic).upper()
     topics = context.interpreter.topics
-    if not asked:
-        pages = {"": _overview(topics)}
-    elif asked.lower() in METHODS and asked not in topics:
-        pages = {asked.lower(): _method_page(METHODS[asked.lower()])}
-    elif asked in _CLAUSES:
-        pages = {
-            asked: _definitions(
-                {asked: _CLAUSES[asked]} | ({"roles": _TERMS["roles"]} if asked in _TERMS["roles"] else {})
-            )
-        }
-    elif asked not in topics and (terms := {term: text for term, text in _TERMS.items() if f"[{asked} " in text}):
-        pages = {asked: _definitions(terms)}
-    else:
-        names = [asked] if asked in topics else [name for name in topics if _begin_alike(name, asked)]
-        names = names or [name for name, topic in topics.items() if _has_clause(topic, asked)]
-        pages = {name: _statement_page(topics[name]) for name in names}
-    pages = pages or {name: _method_page(each) for name, each in METHODS.items() if asked.lower() in each.options}
+    pages = _find_pages(subject, topics)
     if not pages:
-        hint = suggestion(asked, [*topics, *METHODS]) or "; HELP alone lists the topics"
-        raise Error(f'no help on "{asked.lower()}"{hint}', node.topic[0].at)
-    rows = [(topic, "\n".join(page)) for topic, page in pages.items()]
-    return context.table({"topic": "VARCHAR", "help": "VARCHAR"}, rows, "\n\n".join(row[1] for row in rows))
+        hint = suggestion(subject, [*topics, *METHODS]) or "; HELP alone lists the topics"
+        raise Error(f'no help on "{subject.lower()}"{hint}', node.topic[0].at)
+    rows = [(topic, "\n".join(lines)) for topic, lines in pages.items()]
+    return context.table({"topic": "VARCHAR", "help": "VARCHAR"}, rows, "\n\n".join(text for _, text in rows))
 
 
-def _begin_alike(name: str, asked: str) -> bool:
-    return all(one == other for one, other in zip(name.split(), asked.split(), strict=False))
+def _find_pages(subject: str, topics: Mapping[str, Topic]) -> dict[str, Iterator[str]]:
+    """Return the lines of each page about a subject, which is in upper case. The closest kind of match wins."""
+    if not subject:
+        return {"": _overview(topics)}
+    if subject.lower() in METHODS and subject not in topics:
+        return {subject.lower(): _method_page(METHODS[subject.lower()])}
+    if subject in _CLAUSES:
+        meanings = {subject: _CLAUSES[subject]}
+        if subject in _TERMS["roles"]:
+            meanings["roles"] = _TERMS["roles"]
+        return {subject: _definitions(meanings)}
+    if subject in topics:
+        return {subject: _statement_page(topics[subject])}
+    if terms := {term: meaning for term, meaning in _TERMS.items() if f"[{subject} " in meaning}:
+        return {subject: _definitions(terms)}
+    names = [name for name in topics if _begin_alike(name, subject)]
+    if not names:
+        names = [name for name, topic in topics.items() if _has_clause(topic, subject)]
+    if names:
+        return {name: _statement_page(topics[name]) for name in names}
+    return {name: _method_page(method) for name, method in METHODS.items() if subject.lower() in method.options}
 
 
-def _has_clause(topic: Topic, asked: str) -> bool:
-    """Whether a statement's syntax has these words, itself or in a term such as its roles."""
+def _begin_alike(name: str, subject: str) -> bool:
+    return all(word == subject_word for word, subject_word in zip(name.split(), subject.split(), strict=False))
+
+
+def _has_clause(topic: Topic, subject: str) -> bool:
+    """Return whether some words occur in a statement's syntax, or in a term of it such as its roles."""
     syntax = " ".join([topic.syntax, *_terms(topic).values()])
-    return re.search(rf"\b{re.escape(asked)}\b", syntax, re.IGNORECASE) is not None
+    return re.search(rf"\b{re.escape(subject)}\b", syntax, re.IGNORECASE) is not None
 
 
 def _terms(topic: Topic) -> dict[str, str]:
@@ -101,7 +111,8 @@ def _overview(topics: Mapping[str, Topic]) -> Iterator[str]:
 def _method_list(title: str, kind: type[Model]) -> Iterator[str]:
     yield f"\n{title}:"
     summaries = {
-        each.name: f"{each.summary} (default)" if each.is_default else each.summary for each in methods_for(kind)
+        method.name: f"{method.summary} (default)" if method.is_default else method.summary
+        for method in methods_for(kind)
     }
     yield from _definitions(summaries)
 

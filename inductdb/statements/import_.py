@@ -1,16 +1,16 @@
-"""IMPORT: a file as a table."""
+"""IMPORT reads a file into a table."""
 
 from dataclasses import fields
 
 from inductdb import readers
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.destinations import destination_of, write_tables
-from inductdb.binding.settings import settings_of, simple_value
+from inductdb.binding.destinations import bind_destination, write_tables
+from inductdb.binding.settings import bind_settings, simple_value
 from inductdb.errors import placed
 from inductdb.language import nodes
 from inductdb.statements.declaration import Statement
 
-_OPTIONS = {each.name: each.metadata["help"] for each in fields(readers.ReadOptions)}
+_OPTIONS = {option.name: option.metadata["help"] for option in fields(readers.ReadOptions)}
 
 
 @nodes.node
@@ -23,11 +23,11 @@ class ImportTable(nodes.Statement):
 
 def import_table(node: ImportTable, context: Context) -> Outcome:
     options = readers.ReadOptions()
-    for name, setting in settings_of(node.settings, _OPTIONS, "IMPORT").items():
-        value = [each.value for each in setting.value] if isinstance(setting.value, list) else simple_value(setting)
+    for name, setting in bind_settings(node.settings, _OPTIONS, "IMPORT").items():
+        value = [item.value for item in setting.value] if isinstance(setting.value, list) else simple_value(setting)
         with placed(setting.at):
             options = options.having(name, value)
-    destination = destination_of(node.into, node.replace, context)
+    destination = bind_destination(node.into, node.replace, context)
     context.work.begin(f"importing {node.file}")
     with placed(node.file.at), readers.opened(context.engine, node.file.path, options, context.notice) as relation:
         return write_tables({destination: f"SELECT * FROM {relation}"}, context)

@@ -1,4 +1,4 @@
-"""IMPORT MODEL."""
+"""IMPORT MODEL stores a model that was exported as JSON."""
 
 import json
 from dataclasses import replace
@@ -35,7 +35,7 @@ def import_model(node: ImportModel, context: Context) -> Outcome:
 
 
 def _check_options(stored: Stored[Model]) -> None:
-    """A later REVISE hands these to a learner, so a wrong one is refused now."""
+    """Refuse invalid options now, and not when a later REVISE passes them to a learner."""
     try:
         checked_settings(json.loads(stored.provenance.options), {})
         for attribute in stored.model.attributes:
@@ -43,8 +43,8 @@ def _check_options(stored: Stored[Model]) -> None:
                 attribute.coerce(cut)
         if stored.spec.learner:
             restored(stored.spec.learner, stored.spec.cuts)
-    except Error as fault:
-        raise Error(f"it is damaged: {fault.message}") from None
+    except Error as error:
+        raise Error(f"it is damaged: {error.message}") from None
 
 
 STATEMENT = Statement(

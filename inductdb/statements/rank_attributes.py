@@ -1,10 +1,10 @@
-"""RANK ATTRIBUTES: how much each column alone tells of the target."""
+"""RANK ATTRIBUTES scores how well each column alone predicts the target."""
 
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.problems import problem_of
 from inductdb.binding.roles import roles_of
 from inductdb.binding.sources import open_training_source
-from inductdb.evaluation.strength import leak, strength
+from inductdb.evaluation.attribute_strength import leak_reason, strength
 from inductdb.language import nodes
 from inductdb.learners.registry import usual_sample
 from inductdb.statements.declaration import Statement
@@ -21,16 +21,16 @@ class RankAttributes(nodes.Queryable, nodes.Roles):
 def rank_attributes(node: RankAttributes, context: Context) -> Outcome:
     source = open_training_source(node.source, node, context)
     problem = problem_of(roles_of(node, source, context), context)
-    most = usual_sample(len(problem.attributes))
-    dataset = load_dataset(context.engine, problem.labelled, problem.attributes, problem.target, most, 0)
+    max_rows = usual_sample(len(problem.attributes))
+    dataset = load_dataset(context.engine, problem.labelled, problem.attributes, problem.target, max_rows, 0)
     context.work.begin("ranking")
     rows: list[tuple[str, float, str | None]] = []
-    for place, attribute in enumerate(dataset.attributes):
-        context.work.advance(place / len(dataset.attributes))
-        found = strength(dataset, place)
-        reason = leak(dataset, place, found)
-        rows.append((attribute.name, found, reason and f"may leak the target: {reason}"))
-    rows += [(name, 0.0, f"left out: {flaw}") for name, flaw in problem.flaws.items()]
+    for index, attribute in enumerate(dataset.attributes):
+        context.work.advance(index / len(dataset.attributes))
+        score = strength(dataset, index)
+        reason = leak_reason(dataset, index, score)
+        rows.append((attribute.name, score, reason and f"may leak the target: {reason}"))
+    rows += [(name, 0.0, f"left out: {why}") for name, why in problem.exclusion_reasons.items()]
     return context.table(_COLUMNS, sorted(rows, key=lambda row: -row[1]))
 
 

@@ -1,10 +1,13 @@
-"""The statements, in the order that HELP lists them. A new one is a module, a grammar rule, and a line here."""
+"""Lists the statements, in the order in which HELP shows them.
+
+A new statement needs a module, a rule in the grammar, and a line here.
+"""
 
 from collections.abc import Sequence
 from typing import Any
 
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.destinations import destination_of, protecting, write_tables
+from inductdb.binding.destinations import bind_destination, guard_destinations, write_tables
 from inductdb.language import nodes
 from inductdb.language.parser import Parser
 from inductdb.statements import (
@@ -83,26 +86,30 @@ STATEMENTS: list[Statement[Any]] = [
 
 
 class Language:
-    """Parses and runs some statements, and hands any other to DuckDB."""
+    """Parses and runs the given statements, and passes any other to DuckDB as SQL."""
 
     def __init__(self, statements: Sequence[Statement[Any]]) -> None:
-        self.topics = {each.name: each for each in statements}
-        self._by_node = {each.node: each for each in statements}
-        parts = [part for each in statements for part in each.parts]
-        self.parser = Parser({each.name: each.node for each in statements}, parts)
+        self.topics = {statement.name: statement for statement in statements}
+        self._by_node = {statement.node: statement for statement in statements}
+        parts = [part for statement in statements for part in statement.parts]
+        self.parser = Parser({statement.name: statement.node for statement in statements}, parts)
 
     def run(self, node: nodes.Statement, context: Context) -> Outcome:
+        """Run a statement. If it returns rows and has INTO, write them to that table."""
         if isinstance(node, nodes.Sql):
             return sql.run(node, context)
         if isinstance(node, nodes.Queryable) and node.into:
-            destination = destination_of(node.into, node.replace, context)
+            destination = bind_destination(node.into, node.replace, context)
             copied = node.source if isinstance(node, predict.Predict | apply.Apply) else None
-            return write_tables({destination: self.query(node, protecting([destination], context, copied))}, context)
+            return write_tables(
+                {destination: self.query(node, guard_destinations([destination], context, copied))}, context
+            )
         return self._by_node[type(node)].run(node, context)
 
     def query(self, node: nodes.Statement, context: Context) -> str:
+        """Return the SQL for the rows of a statement."""
         if isinstance(node, nodes.Sql):
-            return sql.expanded(node, context)
+            return sql.expand_statements(node, context)
         return self._by_node[type(node)].run(node, context).sql
 
 

@@ -1,4 +1,4 @@
-"""RUN: a stored scout, or a script in a file."""
+"""RUN runs a stored scout, or a script in a file."""
 
 from pathlib import Path
 
@@ -25,7 +25,7 @@ class Run(nodes.Statement):
 
 def run(node: Run, context: Context) -> Outcome:
     if node.scout:
-        return Outcome("", blocks=[_scout(node.scout, node.arguments, context)])
+        return Outcome("", blocks=[_scout_block(node.scout, node.arguments, context)])
     assert node.file
     path = Path(node.file.path).expanduser()
     with placed(node.file.at):
@@ -35,12 +35,12 @@ def run(node: Run, context: Context) -> Outcome:
     return Outcome("", blocks=[Block(script, tuple(split(script.text)))])
 
 
-def _scout(name: nodes.Name, arguments: nodes.Query | None, context: Context) -> Block:
+def _scout_block(name: nodes.Name, arguments: nodes.Query | None, context: Context) -> Block:
     with placed(name.at):
         row = context.knowledge.scouts.find(name.text)
     script = Script(row["statement"], f"scout {identifier(row['name'])}")
-    scout = _parsed(script, context)
-    parameters, values = [each.text for each in scout.parameters], _values(arguments, context)
+    scout = _parse_scout(script, context)
+    parameters, values = [parameter.text for parameter in scout.parameters], _evaluate_arguments(arguments, context)
     if len(values) != len(parameters):
         takes = f"{how_many(len(parameters), 'value')} ({listed(parameters)})" if parameters else "no values"
         raise Error(f"{script.title} takes {takes}, not {len(values)}", name.at)
@@ -49,19 +49,19 @@ def _scout(name: nodes.Name, arguments: nodes.Query | None, context: Context) ->
     return Block(script, scout.body, dict(zip(parameters, values, strict=True)), row["name"])
 
 
-def _parsed(script: Script, context: Context) -> CreateScout:
+def _parse_scout(script: Script, context: Context) -> CreateScout:
     try:
-        found = [context.interpreter.parser.parse(script.text, tokens) for tokens in split(script.text)]
+        statements = [context.interpreter.parser.parse(script.text, tokens) for tokens in split(script.text)]
     except Error as error:
         error.locate(script.text, 0, script.title)
         raise
-    if len(found) != 1 or not isinstance(found[0], CreateScout):
+    if len(statements) != 1 or not isinstance(statements[0], CreateScout):
         raise Error(f"{script.title} is damaged: its row of induct.scouts was changed by hand")
-    return found[0]
+    return statements[0]
 
 
-def _values(arguments: nodes.Query | None, context: Context) -> list[Content]:
-    """They are expressions of SQL."""
+def _evaluate_arguments(arguments: nodes.Query | None, context: Context) -> list[Content]:
+    """Return the value of each argument. The arguments are SQL expressions."""
     if arguments is None:
         return []
     with placed(arguments.at):

@@ -1,9 +1,9 @@
-"""SHOW ATTRIBUTES: what a learner would make of each column."""
+"""SHOW ATTRIBUTES lists the role and the kind that a learner would give each column."""
 
 from collections.abc import Mapping
 
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.problems import survey
+from inductdb.binding.problems import profile_inputs
 from inductdb.binding.roles import Roles, roles_of
 from inductdb.binding.sources import open_training_source
 from inductdb.language import nodes
@@ -26,7 +26,7 @@ class ShowAttributes(nodes.Queryable, nodes.Roles):
 def show_attributes(node: ShowAttributes, context: Context) -> Outcome:
     source = open_training_source(node.source, node, context)
     roles = roles_of(node, source, context)
-    _, flaws = survey(roles, context)
+    _, exclusion_reasons = profile_inputs(roles, context)
     attributes = {name: roles.attribute(name) for name, sql_type in source.columns.items() if domain_of(sql_type)}
     values = [
         attributes[name].read(quoted(name), exact=True) if name in attributes else quoted(name)
@@ -35,15 +35,23 @@ def show_attributes(node: ShowAttributes, context: Context) -> Outcome:
     missing = count_missing(context.engine, source.sql, values)
     distinct = count_distinct(context.engine, source.sql, values)
     rows = []
-    for name, *figures in zip(source.columns, missing, distinct, strict=True):
-        rows.append((name, _role(name, roles, flaws), _kind(attributes.get(name)), *figures, flaws.get(name)))
+    for name, *counts in zip(source.columns, missing, distinct, strict=True):
+        rows.append(
+            (
+                name,
+                _role(name, roles, exclusion_reasons),
+                _kind(attributes.get(name)),
+                *counts,
+                exclusion_reasons.get(name),
+            )
+        )
     return context.table(_COLUMNS, rows)
 
 
-def _role(name: str, roles: Roles, flaws: Mapping[str, str]) -> str:
+def _role(name: str, roles: Roles, exclusion_reasons: Mapping[str, str]) -> str:
     if name == roles.target:
         return "target"
-    return "input" if name in roles.inputs and name not in flaws else "ignored"
+    return "input" if name in roles.inputs and name not in exclusion_reasons else "ignored"
 
 
 def _kind(attribute: Attribute | None) -> str | None:

@@ -1,4 +1,4 @@
-"""SHOW MODEL."""
+"""SHOW MODEL prints a model as text, and returns its rows from the knowledge base."""
 
 from inductdb import limits
 from inductdb.binding.context import Context, Outcome
@@ -18,18 +18,18 @@ class ShowModel(nodes.Statement):
 
 def show_model(node: ShowModel, context: Context) -> Outcome:
     if node.notation:
-        return _rulesets(context.load(node.model, FirstMatch), node.notation.lower(), context)
+        return _show_rulesets(context.load(node.model, FirstMatch), node.notation.lower(), context)
     stored = context.load(node.model, Model)
     depth = whole_number(node.depth, "DEPTH", 0, limits.LEAVES) if node.depth else None
-    table, key, hidden = stored.model.listing
+    table, key, hidden_columns = stored.model.listing
     rows = context.rows_of(table, stored)
     if depth is not None and (keys := stored.model.keys_within(depth)):
         rows += f" AND {key} IN ({', '.join(map(str, keys))})"
-    columns = f"* EXCLUDE ({', '.join(hidden)})" if hidden else "*"
+    columns = f"* EXCLUDE ({', '.join(hidden_columns)})" if hidden_columns else "*"
     return Outcome(f"SELECT {columns} {rows} ORDER BY {key} ASC", stored.shown(depth))
 
 
-def _rulesets(stored: Stored[FirstMatch], notation: str, context: Context) -> Outcome:
+def _show_rulesets(stored: Stored[FirstMatch], notation: str, context: Context) -> Outcome:
     sets = rulesets(stored.model, notation)
     rows = [(None if answer is None else plain(answer), text) for answer, text in sets.items()]
     return context.table(

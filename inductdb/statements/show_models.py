@@ -1,4 +1,4 @@
-"""SHOW MODELS."""
+"""SHOW MODELS lists the newest version of each model."""
 
 from inductdb.binding.context import Context, Outcome
 from inductdb.language import nodes

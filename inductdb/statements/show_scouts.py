@@ -1,4 +1,4 @@
-"""SHOW SCOUTS."""
+"""SHOW SCOUTS lists the stored scripts."""
 
 from inductdb.binding.context import Context, Outcome
 from inductdb.language import nodes

@@ -1,10 +1,10 @@
-"""SPLIT: rows to learn from, and rows to test on."""
+"""SPLIT divides a source's rows into a training table and a test table."""
 
 from dataclasses import replace
 
 from inductdb import limits
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.destinations import destination_of, protecting, write_tables
+from inductdb.binding.destinations import bind_destination, guard_destinations, write_tables
 from inductdb.binding.literals import number, whole_number
 from inductdb.binding.orders import are_unsorted_periods
 from inductdb.binding.roles import roles_of
@@ -16,8 +16,8 @@ from inductdb.statements.declaration import Statement
 from inductdb.storage.tables import ordered_parts, stratified_parts
 from inductdb.wording import how_many
 
-_HOLDOUT = 0.3
-_TEXTS = 1000  # different values that are enough to recognise periods
+_DEFAULT_HOLDOUT = 0.3
+_MAX_TEXTS_CHECKED = 1000  # so many distinct values are enough to recognize periods such as 'Q3 2023'
 
 
 @nodes.node
@@ -31,24 +31,24 @@ class Split(nodes.Roles):
 
 
 def split(node: Split, context: Context) -> Outcome:
-    holdout = number(node.holdout) if node.holdout else _HOLDOUT
+    holdout = number(node.holdout) if node.holdout else _DEFAULT_HOLDOUT
     if node.holdout and not 0 < holdout < 1:
         raise Error(f"HOLDOUT must be a share between 0 and 1, not {literal(holdout)}", node.holdout.at)
     if node.by_column and node.seed:
         raise Error("BY holds out the highest values, so there is nothing for SEED to draw", node.seed.at)
     seed = whole_number(node.seed, "SEED", 0, limits.SEED)
-    train, test = (destination_of(table, node.replace, context) for table in node.parts)
+    train, test = (bind_destination(table, node.replace, context) for table in node.parts)
     if train.location.key == test.location.key:
         raise Error("the two tables need different names", test.table.at)
-    source = open_source(node.source, protecting([train, test], context), materialize=True)
-    [(rows,)] = context.engine.run(f"SELECT count(*) FROM {source.sql}")
-    if not 0.5 <= rows * holdout < rows - 0.5:
-        raise Error(f"{source.title} has {how_many(rows, 'row')}, too few to hold out {holdout:g} of them", source.at)
+    source = open_source(node.source, guard_destinations([train, test], context), materialize=True)
+    [(n_rows,)] = context.engine.run(f"SELECT count(*) FROM {source.sql}")
+    if not 0.5 <= n_rows * holdout < n_rows - 0.5:  # after rounding, each table must get a row
+        raise Error(f"{source.title} has {how_many(n_rows, 'row')}, too few to hold out {holdout:g} of them", source.at)
     context.work.begin(f"splitting {source.title}")
     if node.by_column:
         for name in filter(None, (node.target, node.quantity)):
             source.require(name)
-        parts = _highest_held_out(node.by_column, source, holdout, context)
+        parts = _hold_out_highest(node.by_column, source, holdout, context)
     else:
         target = roles_of(node, source, context).target
         parts = stratified_parts(context.engine, source.sql, _sortable(target, source), holdout, seed)
@@ -56,30 +56,35 @@ def split(node: Split, context: Context) -> Outcome:
     return replace(written, sql=f'SELECT table_name, "rows" FROM ({written.sql})')
 
 
-def _highest_held_out(name: nodes.Name, source: Relation, holdout: float, context: Context) -> tuple[str, str]:
+def _hold_out_highest(name: nodes.Name, source: Relation, holdout: float, context: Context) -> tuple[str, str]:
+    """Return the queries for both tables, of which the second gets the rows with the highest values in a column."""
     column = source.require(name)
     value = _sortable(column, source)
     if domain_of(source.columns[column]) is Domain.REAL:
         value = f"CASE WHEN NOT isnan({value}) THEN {value} END"
-    figures = f"count(*) - count({value}), min({value}) < max({value})"
-    [(missing, varies)] = context.engine.run(f"SELECT {figures} FROM {source.sql}")
+    aggregates = f"count(*) - count({value}), min({value}) < max({value})"
+    [(n_missing, varies)] = context.engine.run(f"SELECT {aggregates} FROM {source.sql}")
     if not varies:
         raise Error(f"{identifier(column)} needs two different values to part the rows by", name.at)
     if source.columns[column] == "VARCHAR":
         distinct = f"SELECT DISTINCT {value} AS value FROM {source.sql} WHERE {value} IS NOT NULL"
-        texts = [text for (text,) in context.engine.run(f"FROM ({distinct}) ORDER BY md5(value) ASC LIMIT {_TEXTS}")]
+        texts = [
+            text
+            for (text,) in context.engine.run(f"FROM ({distinct}) ORDER BY md5(value) ASC LIMIT {_MAX_TEXTS_CHECKED}")
+        ]
         if are_unsorted_periods(texts):
             raise Error(
                 f"{identifier(column)} holds periods as text, such as {literal(texts[0])}, and the alphabet does not "
                 "put the latest last; make dates of them in a query, for example with strptime",
                 name.at,
             )
-    if missing:
-        context.notice(f"the first table keeps {how_many(missing, 'row')} with no value in {identifier(column)}")
+    if n_missing:
+        context.notice(f"the first table keeps {how_many(n_missing, 'row')} with no value in {identifier(column)}")
     return ordered_parts(context.engine, source.sql, value, holdout)
 
 
 def _sortable(column: str, source: Relation) -> str:
+    """Return SQL for a column that sorts in the same way under any collation."""
     return exactly(quoted(column)) if source.columns[column] == "VARCHAR" else quoted(column)
 
 

@@ -1,11 +1,11 @@
-"""TEST: how models do on rows whose answers are known."""
+"""TEST measures models on rows whose target is known."""
 
 from dataclasses import replace
 
-from inductdb.binding.calls import known_class
+from inductdb.binding.calls import resolve_class
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import rows_to_test
-from inductdb.binding.literals import number, written_value
+from inductdb.binding.literals import bind_value, number
 from inductdb.binding.sources import open_source
 from inductdb.errors import Error, placed
 from inductdb.evaluation.measures import measures_query
@@ -25,27 +25,30 @@ class TestModels(nodes.Queryable):
 
 
 def test_models(node: TestModels, context: Context) -> Outcome:
-    stored = [context.load(name, Predictor) for name in node.models]
-    asked = [_as_risk(each, node.risk, context) if node.risk else each for each in stored]
-    _require_measurable(asked, node)
+    models = [context.load(name, Predictor) for name in node.models]
+    # RISK and WEIGHTS change how the models are measured. The rows are still checked against the stored models.
+    to_measure = [_as_risk(stored, node.risk, context) if node.risk else stored for stored in models]
+    _require_measurable(to_measure, node)
     if node.weights:
-        asked = [_weighted(each, node) for each in asked]
-    text = {name for each in stored for name in each.model.text_columns}
-    source = open_source(node.source, context, materialize=True, text=text)
-    rows = [rows_to_test(each, source, context) for each in stored]
-    return Outcome(measures_query(list(zip(asked, rows, strict=True)), node.by))
+        to_measure = [_with_costs(stored, node) for stored in to_measure]
+    text_columns = {name for stored in models for name in stored.model.text_columns}
+    source = open_source(node.source, context, materialize=True, text=text_columns)
+    rows = [rows_to_test(stored, source, context) for stored in models]
+    return Outcome(measures_query(list(zip(to_measure, rows, strict=True)), node.by))
 
 
-def _as_risk(stored: Stored[Predictor], given: nodes.Literal, context: Context) -> Stored[Predictor]:
+def _as_risk(stored: Stored[Predictor], value_node: nodes.Literal, context: Context) -> Stored[Predictor]:
+    """Return the model as one that estimates the probability of a value."""
     target = stored.model.target
-    with placed(given.at):
-        value = written_value(given.value, target, context)
+    with placed(value_node.at):
+        value = bind_value(value_node.value, target, context)
         if not target.predicts_number:
-            known_class(value, target, "RISK")
+            resolve_class(value, target, "RISK")
         return replace(stored, model=stored.model.for_risk(value))
 
 
 def _require_measurable(models: list[Stored[Predictor]], node: TestModels) -> None:
+    """Refuse models whose tasks differ, and a BY or WEIGHTS that their task does not have."""
     first, target = models[0], models[0].model.target
     for name, other in zip(node.models, models, strict=True):
         if other.model.target.noun != target.noun:
@@ -57,21 +60,21 @@ def _require_measurable(models: list[Stored[Predictor]], node: TestModels) -> No
         if target.predicts_number and other.model.target.values != target.values:
             raise Error(f"{first.name} gives {target.title}, and {other.name} {other.model.target.title}", name.at)
     if node.by not in target.measures:
-        forms = listed((f"BY {each}" for each in target.measures if each), "or")
+        forms = listed((f"BY {word}" for word in target.measures if word), "or")
         hint = "" if target.predicts_number else ", or add RISK value"
         raise Error(f"a {target.noun} has no measure BY {node.by}; use {forms}{hint}")
     if node.weights and (target.predicts_number or node.by):
         raise Error("WEIGHTS sets the cost of missing each class, so it goes with neither BY nor an estimate")
 
 
-def _weighted(stored: Stored[Predictor], node: TestModels) -> Stored[Predictor]:
-    """The model with these costs in place of its own. A class that is not named costs 1."""
+def _with_costs(stored: Stored[Predictor], node: TestModels) -> Stored[Predictor]:
+    """Return the model with the costs of WEIGHTS in place of its own. A class that is not named costs 1."""
     target, costs = stored.model.target, {}
     for label, cost in node.weights:
         if number(cost) < 0:
             raise Error(f"a cost is 0 or more, not {literal(cost.value)}", cost.at)
         with placed(label.at):
-            costs[known_class(label.value, target, "WEIGHTS")] = number(cost)
+            costs[resolve_class(label.value, target, "WEIGHTS")] = number(cost)
     weights = tuple(costs.get(label, 1.0) for label in target.values)
     return replace(stored, model=replace(stored.model, target=replace(target, weights=weights)))
 

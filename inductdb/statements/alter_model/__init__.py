@@ -1,4 +1,8 @@
-"""ALTER MODEL: one edit, stored as a new version."""
+"""ALTER MODEL makes one edit to a model, and stores the result as a new version.
+
+`rule_edits.py`, `tree_edits.py` and `line_edits.py` hold the edits of each kind of model. This module applies one,
+counts the edited model on its rows again, and checks that it still meets its constraints.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,19 +17,19 @@ from inductdb.binding.constraints import (
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recounted, rows_to_count
 from inductdb.binding.literals import number
-from inductdb.binding.recorded_sources import recorded_source
+from inductdb.binding.recorded_sources import find_training_source
+from inductdb.binding.rule_binder import RuleBinder
 from inductdb.binding.sources import Relation, open_source
 from inductdb.binding.storing import store_version
-from inductdb.binding.vocabulary import Vocabulary
-from inductdb.binding.written_lines import checked_card, notice_misfits
-from inductdb.binding.written_rules import checked_family
+from inductdb.binding.written_rules import build_family
+from inductdb.binding.written_scorecards import build_card, notice_card_problems
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.learners.recording import inherited_options
 from inductdb.models import Predictor, RuleFamily, Scorecard, Stored, TrainingSpec, Tree, identifier
-from inductdb.statements.alter_model.line_edits import LineEdit, edited_lines
-from inductdb.statements.alter_model.rule_edits import RuleEdit, edited_rules, with_fresh_estimates
-from inductdb.statements.alter_model.tree_edits import PruneNode, SplitNode, TreeEdit, edited_root, with_majorities
+from inductdb.statements.alter_model.line_edits import LineEdit, edit_lines
+from inductdb.statements.alter_model.rule_edits import RuleEdit, edit_rule_list, reestimate_changed_rules
+from inductdb.statements.alter_model.tree_edits import PruneNode, SplitNode, TreeEdit, edit_root, label_children
 from inductdb.statements.declaration import Statement
 
 
@@ -39,33 +43,35 @@ class AlterModel(nodes.Statement):
 
 class _Edited(NamedTuple):
     model: Predictor
-    origins: dict[int, int]  # for each part whose answer the edit did not write, its number before the edit
+    origins: dict[int, int]  # from the new number to the old one, for each part whose answer the edit did not write
 
 
 class _Editor(NamedTuple):
+    """How one kind of model is edited. `syntax` lists its edits, for errors."""
+
     takes: type[Predictor]
     edits: UnionType
-    apply: Callable[[Any, Any, Vocabulary, Context], _Edited]
+    apply: Callable[[Any, Any, RuleBinder, Context], _Edited]
     syntax: str
 
 
-def _edit_rules(family: RuleFamily, edit: RuleEdit, vocabulary: Vocabulary, context: Context) -> _Edited:
-    rules = edited_rules(family, edit, vocabulary)
+def _edit_rules(family: RuleFamily, edit: RuleEdit, binder: RuleBinder, context: Context) -> _Edited:
+    rules = edit_rule_list(family, edit, binder)
     origins = {new_number: rule.number for new_number, rule in enumerate(rules, 1) if rule.number}
-    return _Edited(checked_family(vocabulary, rules, context).widened(), origins)
+    return _Edited(build_family(binder, rules, context).widened(), origins)
 
 
-def _edit_tree(tree: Tree, edit: TreeEdit, vocabulary: Vocabulary, context: Context) -> _Edited:
-    root = edited_root(tree, edit, vocabulary)
+def _edit_tree(tree: Tree, edit: TreeEdit, binder: RuleBinder, context: Context) -> _Edited:
+    root = edit_root(tree, edit, binder)
     origins = {new_number: node.number for new_number, node in enumerate(root.walk(), 1) if node.number}
-    return _Edited(Tree.of(vocabulary.attributes, vocabulary.target, root).widened(), origins)
+    return _Edited(Tree.of(binder.attributes, binder.target, root).widened(), origins)
 
 
-def _edit_card(card: Scorecard, edit: LineEdit, vocabulary: Vocabulary, context: Context) -> _Edited:
-    lines = edited_lines(card, edit, vocabulary)
+def _edit_card(card: Scorecard, edit: LineEdit, binder: RuleBinder, context: Context) -> _Edited:
+    lines = edit_lines(card, edit, binder)
     old_numbers = {id(line): old_number for old_number, line in enumerate(card.lines)}
     origins = {new_number: old_numbers[id(line)] for new_number, line in enumerate(lines) if id(line) in old_numbers}
-    return _Edited(checked_card(vocabulary, lines, context), origins)
+    return _Edited(build_card(binder, lines, context), origins)
 
 
 _EDITORS = [
@@ -78,61 +84,75 @@ _EDITORS = [
 
 
 def alter_model(node: AlterModel, context: Context) -> Outcome:
-    stored, edit = context.load(node.model, Predictor), node.edit
-    model, editor = stored.model, next(each for each in _EDITORS if stored.suits(each.takes))
+    stored = context.load(node.model, Predictor)
+    model, edit = stored.model, node.edit
+    editor = next(editor for editor in _EDITORS if stored.suits(editor.takes))
     if not isinstance(edit, editor.edits):
         raise Error(f"{stored.name} is a {model.noun}, whose edits are {editor.syntax}", node.model.at)
     context.require_writable()
     if node.on:
         source: Relation | None = open_source(node.on, context, materialize=True, text=model.text_columns)
     else:
-        source = recorded_source(stored, context)
+        source = find_training_source(stored, context)
     if source is None and isinstance(edit, SplitNode):
-        raise Error(f"SPLIT NODE needs rows, and {_gone(stored)}", edit.place.at)
-    if source is not None and isinstance(edit, PruneNode):  # it takes its answer from the counts
+        raise Error(f"SPLIT NODE needs rows, and {_source_is_gone(stored)}", edit.place.at)
+    if source is not None and isinstance(edit, PruneNode):  # the new leaf takes its answer from these counts
         model = recounted(model, rows_to_count(model, stored, source, context), context)
 
     owner = source.title if source else stored.name
-    vocabulary = Vocabulary(model.attributes, model.target, source, owner, context, ordered=stored.spec.ordered)
-    edited, origins = editor.apply(model, edit, vocabulary, context)
-    for added in vocabulary.attributes[len(model.attributes) :]:
+    binder = RuleBinder(model.attributes, model.target, source, owner, context, ordered=stored.spec.ordered)
+    edited, origins = editor.apply(model, edit, binder, context)
+    for added in binder.attributes[len(model.attributes) :]:
         context.notice(f"{identifier(added.name)} was not among the attributes that {stored.name} was made with")
-    edited = with_inherited_requirement(edited, _required(edited, stored, vocabulary, context), stored.spec)
-    is_learned_edit = isinstance(edit, PruneNode | SplitNode)  # these take their answers from the rows
+    edited = with_inherited_requirement(edited, _required_after_edit(edited, stored, binder, context), stored.spec)
+
+    # The spec lists the parts whose answers a user wrote, since those are never estimated again.
     written = {new for new, old in origins.items() if old in stored.spec.written}
-    written.update(() if is_learned_edit else edited.answers.keys() - origins.keys())
+    if not isinstance(edit, PruneNode | SplitNode):  # these two take their answers from the rows
+        written.update(edited.answers.keys() - origins.keys())
     spec = replace(stored.spec, written=frozenset(written.intersection(edited.answers)))
 
     if source is not None:
         rows = rows_to_count(edited, stored, source, context)
         edited = recounted(edited, rows, context)
         if stored.suits(Scorecard):
-            notice_misfits(cast(Scorecard, edited), rows, context)
+            notice_card_problems(cast(Scorecard, edited), rows, context)
     else:
-        context.notice(f"nothing is counted again, so the counts that changed are NULL: {_gone(stored)}")
+        context.notice(f"nothing is counted again, so the counts that changed are NULL: {_source_is_gone(stored)}")
     if isinstance(edit, SplitNode):
-        edited = with_majorities(cast(Tree, edited), int(number(edit.place)))
-    if stored.suits(RuleFamily) and edited.target.predicts_number:
-        original = stored.taken_as(RuleFamily).model
-        edited = with_fresh_estimates(cast(RuleFamily, edited), original, origins, spec, _gone(stored))
-    elif stored.suits(Tree) and edited.target.predicts_number and edited.target != stored.model.target:
-        edited = cast(Tree, edited).reestimated(fixed=spec.written)  # it was counted on other rows
+        edited = label_children(cast(Tree, edited), int(number(edit.place)))
+    if edited.target.predicts_number:
+        edited = _reestimate(edited, stored, origins, spec)
+
     _check_limits(edited, model, spec, stored, context)
     name = node.alias.text if node.alias else stored.name
     return store_version(name, edited, spec, context, operator="alter", source=source, parent=stored)
 
 
-def _gone(stored: Stored[Predictor]) -> str:
+def _reestimate(edited: Predictor, stored: Stored[Predictor], origins: dict[int, int], spec: TrainingSpec) -> Predictor:
+    """Bring the learned estimates of rules or a tree up to date with their counts. A scorecard keeps its points."""
+    if stored.suits(RuleFamily):
+        original = stored.taken_as(RuleFamily).model
+        return reestimate_changed_rules(cast(RuleFamily, edited), original, origins, spec, _source_is_gone(stored))
+    if stored.suits(Tree) and edited.target != stored.model.target:  # it was counted on other rows
+        return cast(Tree, edited).reestimated(fixed=spec.written)
+    return edited
+
+
+def _source_is_gone(stored: Stored[Predictor]) -> str:
     return f"the source of {stored} is gone or has changed; ON source names the rows to count on"
 
 
-def _required(edited: Predictor, stored: Stored[Predictor], vocabulary: Vocabulary, context: Context) -> set[str]:
-    """The columns under REQUIRES after an edit.
+def _required_after_edit(
+    edited: Predictor, stored: Stored[Predictor], binder: RuleBinder, context: Context
+) -> set[str]:
+    """Return the columns that are under REQUIRES after an edit.
 
-    One leaves when the edit decides all its missing values. It enters when the edit undoes that, or first tests it.
+    A column is released if the edit decides all the rows that lack it. A column of `required_if_tested` is added if the
+    edit tests it for the first time, or removes what decided those rows.
     """
     original, required = stored.model, set(stored.model.required)
-    accepted_missing = dict.fromkeys(test.term.column for test in vocabulary.written_tests if test.accepts_missing)
+    accepted_missing = dict.fromkeys(test.term.column for test in binder.written_tests if test.accepts_missing)
     for name in accepted_missing:
         if name is None or name not in required:
             continue
@@ -145,7 +165,8 @@ def _required(edited: Predictor, stored: Stored[Predictor], vocabulary: Vocabula
         required.remove(name)
         context.notice(f"{column} is no longer under REQUIRES, since the edit decides the rows that lack it")
     for name in edited.tested.intersection(stored.spec.required_if_tested).difference(accepted_missing):
-        if not edited.decides_missing(name) and (name not in original.tested or original.decides_missing(name)):
+        was_not_needed = name not in original.tested or original.decides_missing(name)
+        if was_not_needed and not edited.decides_missing(name):
             required.add(name)
     return required
 
@@ -153,12 +174,16 @@ def _required(edited: Predictor, stored: Stored[Predictor], vocabulary: Vocabula
 def _check_limits(
     edited: Predictor, original: Predictor, spec: TrainingSpec, stored: Stored[Predictor], context: Context
 ) -> None:
-    """Only what the edit makes worse counts, since the leaves of a tree may already be smaller than its rules were."""
+    """Refuse an edit that breaks min_rows or max_values, and warn of one that makes the model too large.
+
+    Only what the edit makes worse counts, since a tree that was made from rules may already have leaves below min_rows.
+    """
     if "min_rows" in inherited_options(spec.learner) and None in edited.part_rows.values():
-        raise Error(f"the edit cannot be checked against min_rows, since {_gone(stored)}")
+        raise Error(f"the edit cannot be checked against min_rows, since {_source_is_gone(stored)}")
     before, after = broken_rule_constraints(original, spec), broken_rule_constraints(edited, spec)
     if len(after) > len(before):
-        raise Error(f"this would break a constraint: {next(each for each in after if each not in before)}")
+        newly_broken = next(message for message in after if message not in before)
+        raise Error(f"this would break a constraint: {newly_broken}")
     if not exceeded_size_limits(original, spec) and not stored.suits(Tree):
         for excess in exceeded_size_limits(edited, spec):
             context.notice(f"{excess}; REVISE will bring it back within that limit")

@@ -1,9 +1,9 @@
-"""ALTER MODEL's edits of a scorecard. A line's counts do not depend on the others."""
+"""The edits that ALTER MODEL makes to a scorecard."""
 
 from dataclasses import replace
 
 from inductdb.binding.literals import number, whole_number
-from inductdb.binding.vocabulary import Vocabulary
+from inductdb.binding.rule_binder import RuleBinder
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.models import Line, Scorecard
@@ -30,24 +30,26 @@ class SetStart:
 LineEdit = DropRule | AddLine | SetLine | SetStart
 
 
-def edited_lines(card: Scorecard, edit: LineEdit, vocabulary: Vocabulary) -> list[Line]:
+def edit_lines(card: Scorecard, edit: LineEdit, binder: RuleBinder) -> list[Line]:
+    """Return the lines after an edit. The others keep their counts, since no line's rows depend on another line."""
     lines = list(card.lines)
     match edit:
         case SetStart(starting_points=points):
             lines[0] = replace(lines[0], points=number(points))
         case AddLine(place=place, line=line):
-            lines.insert(
-                whole_number(place, "the place of a new line", 1, len(lines), len(lines)), vocabulary.line(line)
-            )
+            index = whole_number(place, "the place of a new line", 1, len(lines), default=len(lines))
+            lines.insert(index, binder.line(line))
         case DropRule(place=place):
-            del lines[_number(place, card)]
+            del lines[_line_number(place, card)]
         case SetLine(place=place, line=line):
-            at, new = _number(place, card), vocabulary.line(line)
-            lines[at] = replace(new, counts=lines[at].counts if new.tests == lines[at].tests else None)
+            index, new_line = _line_number(place, card), binder.line(line)
+            lines[index] = replace(
+                new_line, counts=lines[index].counts if new_line.tests == lines[index].tests else None
+            )
     return lines
 
 
-def _number(place: nodes.Literal, card: Scorecard) -> int:
+def _line_number(place: nodes.Literal, card: Scorecard) -> int:
     if place.value == 0 or card.size == 1:
         raise Error("START is always there, as line 0; SET START number changes it", place.at)
     return whole_number(place, "the line's number", 1, card.size - 1)

@@ -1,9 +1,9 @@
-"""ALTER MODEL's edits of a rulefamily."""
+"""The edits that ALTER MODEL makes to a rule family."""
 
 from dataclasses import replace
 
 from inductdb.binding.literals import whole_number
-from inductdb.binding.vocabulary import Vocabulary
+from inductdb.binding.rule_binder import RuleBinder
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.models import FirstMatch, Node, RuleFamily, TrainingSpec
@@ -36,28 +36,31 @@ class SetElse:
 RuleEdit = DropRule | AddRule | SetRule | SetElse
 
 
-def edited_rules(family: FirstMatch, edit: RuleEdit, vocabulary: Vocabulary) -> list[Node]:
-    """The new rules. A written one has no number yet, and those whose rows may have changed have no counts."""
+def edit_rule_list(family: FirstMatch, edit: RuleEdit, binder: RuleBinder) -> list[Node]:
+    """Return the rules after an edit. A new rule has no number yet, and one whose rows may differ has no counts."""
     rules = list(family.flat)
-    place, added = _splice(rules, edit, vocabulary)
-    before, old, later = rules[: place.start], rules[place], rules[place.stop :]
-    if old and added and old[0].condition == added[0].condition:
-        return [*before, replace(added[0], counts=old[0].counts), *later]
-    if not (before or added or later):
+    span, added = _splice(rules, edit, binder)
+    earlier, removed, later = rules[: span.start], rules[span], rules[span.stop :]
+    if removed and added and removed[0].condition == added[0].condition:  # only the answer changes
+        return [*earlier, replace(added[0], counts=removed[0].counts), *later]
+    if not (earlier or added or later):
         raise Error("that would leave no rule at all; DROP MODEL removes the model")
-    changed = [each.condition for each in (*old, *added)]
-    cells = cells_of([*changed, *(each.condition for each in later)], vocabulary.attributes).values()
+    changed_conditions = [rule.condition for rule in (*removed, *added)]
+    cells_by_term = cells_of([*changed_conditions, *(rule.condition for rule in later)], binder.attributes)
 
-    def overlaps(rule: Node) -> bool:
-        return any(all(each.mask(rule.condition + other) for each in cells) for other in changed)
+    def overlaps_the_edit(rule: Node) -> bool:
+        return any(
+            all(cells.mask(rule.condition + condition) for cells in cells_by_term.values())
+            for condition in changed_conditions
+        )
 
-    return [*before, *added, *(replace(rule, counts=None) if overlaps(rule) else rule for rule in later)]
+    return [*earlier, *added, *(replace(rule, counts=None) if overlaps_the_edit(rule) else rule for rule in later)]
 
 
-def with_fresh_estimates(
+def reestimate_changed_rules(
     edited: RuleFamily, original: RuleFamily, origins: dict[int, int], spec: TrainingSpec, why_uncounted: str
 ) -> RuleFamily:
-    """Estimate each learned rule again whose rows the edit has changed. A written estimate stays."""
+    """Give a new estimate to each learned rule whose rows the edit has changed. An estimate that a user wrote stays."""
     target, rules, has_changed = edited.target, [], False
     for rule in edited.rules:
         if rule.number not in spec.written and rule.counts != original.rules[origins[rule.number] - 1].counts:
@@ -71,14 +74,14 @@ def with_fresh_estimates(
     return edited.with_rules(held_monotone(rules, edited.with_trends(spec.monotone), target, fixed=spec.written))
 
 
-def _splice(rules: list[Node], edit: RuleEdit, vocabulary: Vocabulary) -> tuple[slice, list[Node]]:
-    """The rules that an edit removes, and those that take their place."""
-    before_else = len(rules) if rules[-1].condition else len(rules) - 1
+def _splice(rules: list[Node], edit: RuleEdit, binder: RuleBinder) -> tuple[slice, list[Node]]:
+    """Return the slice of the rules that an edit removes, and the rules that it puts there."""
+    else_index = len(rules) if rules[-1].condition else len(rules) - 1
     match edit:
         case SetElse(label=label):
-            return slice(before_else, len(rules)), [Node((), vocabulary.label(label))] if label else []
+            return slice(else_index, len(rules)), [Node((), binder.label(label))] if label else []
         case AddRule(place=place, rule=rule):
-            at = whole_number(place, "the place of a new rule", 1, len(rules) + 1, before_else + 1) - 1
-            return slice(at, at), [vocabulary.rule(rule)]
-    at = whole_number(edit.place, "the rule's number", 1, len(rules)) - 1
-    return slice(at, at + 1), [vocabulary.rule(edit.rule)] if isinstance(edit, SetRule) else []
+            index = whole_number(place, "the place of a new rule", 1, len(rules) + 1, else_index + 1) - 1
+            return slice(index, index), [binder.rule(rule)]
+    index = whole_number(edit.place, "the rule's number", 1, len(rules)) - 1
+    return slice(index, index + 1), [binder.rule(edit.rule)] if isinstance(edit, SetRule) else []

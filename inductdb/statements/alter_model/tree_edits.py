@@ -1,11 +1,11 @@
-"""ALTER MODEL's edits of a tree."""
+"""The edits that ALTER MODEL makes to a tree."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 from inductdb import limits
 from inductdb.binding.literals import whole_number
-from inductdb.binding.vocabulary import Vocabulary
+from inductdb.binding.rule_binder import RuleBinder
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.models import Condition, FirstMatch, Node, Test, Value
@@ -32,57 +32,58 @@ class SplitNode:
 TreeEdit = PruneNode | SetNode | SplitNode
 
 
-def edited_root(tree: FirstMatch, edit: TreeEdit, vocabulary: Vocabulary) -> Node:
-    """The new root. The nodes that the edit has made have no number yet."""
+def edit_root(tree: FirstMatch, edit: TreeEdit, binder: RuleBinder) -> Node:
+    """Return the root after an edit. The nodes that the edit has made have no number yet."""
     all_nodes = list(tree.root.walk())
     node = all_nodes[whole_number(edit.place, "the node's number", 1, len(all_nodes)) - 1]
     leaf = replace(node, number=0, children=(), scores=(), shares=None)
     match edit:
         case SetNode(label=label):
-            new = replace(leaf, label=vocabulary.label(label))
+            new_node = replace(leaf, label=binder.label(label))
         case PruneNode():
             if not node.children:
                 raise Error(f"node {node.number} is a leaf already", edit.place.at)
-            new = replace(leaf, label=_majority(tree, node))
+            new_node = replace(leaf, label=_best_answer(tree, node))
         case SplitNode(test=test):
             if node.children:
                 raise Error(f"node {node.number} is no leaf; PRUNE NODE {node.number} first", edit.place.at)
-            if node.number not in (each.number for each in tree.root.walk(limits.TREE_DEPTH - 1)):
+            if node.number not in (shallow_node.number for shallow_node in tree.root.walk(limits.TREE_DEPTH - 1)):
                 raise Error(f"a tree is at most {limits.TREE_DEPTH} levels deep", edit.place.at)
-            condition = vocabulary.condition((test,))
-            sides = _sides(condition[0], vocabulary) if len(condition) == 1 else []
-            if len(sides) < 2:
+            condition = binder.condition((test,))
+            branches = _branch_conditions(condition[0], binder) if len(condition) == 1 else []
+            if len(branches) < 2:
                 raise Error("this test parts nothing", test.summands[0][1].at)
-            new = replace(leaf, children=tuple(Node(side, node.label) for side in sides))
-    return _changed(tree.root, node.number, lambda _: new)
+            new_node = replace(leaf, children=tuple(Node(branch, node.label) for branch in branches))
+    return _replace_node(tree.root, node.number, lambda _: new_node)
 
 
-def with_majorities(tree: FirstMatch, number: int) -> FirstMatch:
-    """The tree with the children of one node given the main class of their rows."""
+def label_children(tree: FirstMatch, number: int) -> FirstMatch:
+    """Return the tree with each child of one node given the best answer for its rows."""
 
-    def relabelled(node: Node) -> Node:
-        return replace(node, children=tuple(replace(child, label=_majority(tree, child)) for child in node.children))
+    def relabel(node: Node) -> Node:
+        return replace(node, children=tuple(replace(child, label=_best_answer(tree, child)) for child in node.children))
 
-    return replace(tree, root=_changed(tree.root, number, relabelled))
+    return replace(tree, root=_replace_node(tree.root, number, relabel))
 
 
-def _sides(test: Test, vocabulary: Vocabulary) -> list[Condition]:
-    """The test, and branches for all that fails it."""
-    cells = cells_of([(test,)], vocabulary.attributes)[test.term]
-    passing = cells.mask((test,))
+def _branch_conditions(test: Test, binder: RuleBinder) -> list[Condition]:
+    """Return the conditions of a split's branches: the test, and one or two for the values that fail it."""
+    cells = cells_of([(test,)], binder.attributes)[test.term]
+    passing = cells.mask((test,))  # a bit for each range or value of the term, the lowest first
     failing = cells.everything & ~passing
-    parts = [failing]
+    masks = [failing]
     if test.operator == "BETWEEN" and passing & cells.present:
-        below = (passing & -passing) - 1
-        parts = [failing & below, failing & ~below]
-    return [(test,), *(cells.condition(part) for part in parts if part)] if passing else []
+        below = (passing & -passing) - 1  # all bits below the lowest one that passes
+        masks = [failing & below, failing & ~below]
+    return [(test,), *(cells.condition(mask) for mask in masks if mask)] if passing else []
 
 
-def _changed(node: Node, number: int, change: Callable[[Node], Node]) -> Node:
+def _replace_node(node: Node, number: int, change: Callable[[Node], Node]) -> Node:
     if node.number == number:
         return change(node)
-    return replace(node, children=tuple(_changed(child, number, change) for child in node.children))
+    return replace(node, children=tuple(_replace_node(child, number, change) for child in node.children))
 
 
-def _majority(tree: FirstMatch, node: Node) -> Value | None:
+def _best_answer(tree: FirstMatch, node: Node) -> Value | None:
+    """Return the majority class or the mean of a node's rows, or its present answer if it has no rows."""
     return tree.target.best_answer(node.counts) if node.counts and tree.target.total(node.counts) else node.label

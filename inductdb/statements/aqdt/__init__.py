@@ -1,27 +1,31 @@
-"""AQDT, and its other spelling CONVERT ... TO TREE: stored rules as a tree."""
+"""AQDT turns stored rules into a tree. CONVERT ... TO TREE is another name for it.
+
+This module checks the clauses and stores the tree, which learners/aqdt grows. `fidelity.py` measures how well the tree
+agrees with the rules, and `notices.py` tells the user where it falls short.
+"""
 
 from dataclasses import replace
 from typing import Any
 
 from inductdb import limits
-from inductdb.binding.calls import criteria_of, known_class
+from inductdb.binding.calls import bind_criteria, resolve_class
 from inductdb.binding.constraints import with_inherited_requirement
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.counting import recounted, rows_to_count, training_rows
+from inductdb.binding.counting import recounted, rows_to_count, rows_to_count_if_usable
 from inductdb.binding.literals import number, share, whole_number
-from inductdb.binding.recorded_sources import recorded_source
-from inductdb.binding.sources import Relation, known_name, open_source
+from inductdb.binding.recorded_sources import find_training_source
+from inductdb.binding.sources import Relation, open_source, resolve_column
 from inductdb.binding.storing import store_version
 from inductdb.errors import Error, placed
 from inductdb.language import nodes
 from inductdb.learners.aqdt.plan import PUBLISHED_LEF, Lef, Plan
 from inductdb.learners.options import MAX_LEAVES
 from inductdb.models import Model, RuleFamily, Stored, Task, Value, literal, plain
-from inductdb.statements.aqdt.measuring import Measured, converted
-from inductdb.statements.aqdt.remarks import remarks
+from inductdb.statements.aqdt.fidelity import MeasuredTree, convert_and_measure
+from inductdb.statements.aqdt.notices import tree_notices
 from inductdb.statements.declaration import Statement
 
-_SLACK = 0.02  # three shares of 0.33 will do
+_PRIOR_SUM_TOLERANCE = 0.02  # priors may miss a sum of 1 by this much, so that three times 0.33 will do
 
 
 @nodes.node
@@ -49,22 +53,26 @@ class Aqdt(nodes.Statement):
 def aqdt(node: Aqdt, context: Context) -> Outcome:
     stored = context.load(node.model, RuleFamily)
     context.require_writable()
-    source, rows, family = _weighed(node, stored, context)
-    columns = {*(each.name for each in family.attributes), *(source.columns if source else ())}
-    plan = _plan(node, family.target, [each.name for each in family.attributes], columns, stored)
+    source, rows, family = _count_rules(node, stored, context)
+    columns = {*(attribute.name for attribute in family.attributes), *(source.columns if source else ())}
+    plan = _bind_plan(node, family.target, [attribute.name for attribute in family.attributes], columns, stored)
     if node.fidelity and not rows and not _has_counts(family):
         raise Error(f"FIDELITY needs rows, and {stored} has neither its source nor all its counts; ON names a source")
-    made = converted(family, plan, rows, context)
-    made, plan = _monotone(made, family, plan, rows, context)
-    if not made.tree.size:
-        cause = "within MAX LEAVES, " if made.conversion.too_large else ""
+    measured = convert_and_measure(family, plan, rows, context)
+    measured, plan = _ensure_monotone(measured, family, plan, rows, context)
+    if not measured.tree.size:
+        cause = "within MAX LEAVES, " if measured.conversion.too_large else ""
         raise Error(f"{cause}no leaf of a tree of {stored} would decide any row, so there is no tree to make")
-    for remark in remarks(made, family, plan, context.work):
-        context.notice(remark)
-    # An exact tree gives no answer just where the rules give none, even if it needs fewer columns.
-    tree = made.tree if made.is_exact else with_inherited_requirement(made.tree, made.tree.required, stored.spec)
+    for notice in tree_notices(measured, family, plan, context.work):
+        context.notice(notice)
+    # An exact tree keeps all of REQUIRES, even for columns that it does not test, so that it answers the same rows.
+    tree = (
+        measured.tree
+        if measured.is_exact
+        else with_inherited_requirement(measured.tree, measured.tree.required, stored.spec)
+    )
     written_answers = {answer for number, answer in family.answers.items() if number in stored.spec.written}
-    written = frozenset(number for number, answer in made.tree.answers.items() if answer in written_answers)
+    written = frozenset(number for number, answer in measured.tree.answers.items() if answer in written_answers)
     return store_version(
         node.alias.text if node.alias else f"{stored.name}_tree",
         tree,
@@ -72,32 +80,32 @@ def aqdt(node: Aqdt, context: Context) -> Outcome:
         context,
         operator="aqdt",
         source=source,
-        options=_recorded(plan) | {"exact": made.is_exact},
+        options=_options_to_record(plan) | {"exact": measured.is_exact},
         parent=stored,
-        fidelity=made.fidelity,
+        fidelity=measured.fidelity,
     )
 
 
-def _monotone(
-    made: Measured, family: RuleFamily, plan: Plan, rows: str | None, context: Context
-) -> tuple[Measured, Plan]:
-    """The tree that was made if it is monotone and faithful enough, or else the first of some larger trees that is.
+def _ensure_monotone(
+    measured: MeasuredTree, family: RuleFamily, plan: Plan, rows: str | None, context: Context
+) -> tuple[MeasuredTree, Plan]:
+    """Return a tree that obeys MONOTONE and meets the fidelity, and the plan to record for it.
 
-    Making a small tree monotone costs it some fidelity. Only the exact tree that keeps the rules' unknowns is sure to
-    be as monotone as they are.
+    That is the given tree, or else the first of some larger ones, since making a small tree monotone costs fidelity.
+    Only the exact tree under KEEP UNKNOWN is sure to be as monotone as the rules are.
     """
     if not plan.monotone:
-        return made, plan
+        return measured, plan
     if breach := family.breach(plan.monotone):  # an earlier release could store such rules
         raise Error(f"the rules break their own MONOTONE, so REVISE or edit them first: {breach}")
     stricter = [replace(plan, fidelity=None), replace(plan, fidelity=None, keeps_unknown=True)]
     if plan.fidelity is not None and plan.fidelity < 1:
-        errors = 1 - plan.fidelity
-        stricter[:0] = [replace(plan, fidelity=1 - share * errors) for share in (0.75, 0.5, 0.25, 0)]
-    for candidate_plan in (plan, *(each for each in stricter if each != plan)):
-        candidate = made if candidate_plan is plan else converted(family, candidate_plan, rows, context)
+        allowed_error = 1 - plan.fidelity
+        stricter = [*(replace(plan, fidelity=1 - factor * allowed_error) for factor in (0.75, 0.5, 0.25, 0)), *stricter]
+    for candidate_plan in (plan, *(other_plan for other_plan in stricter if other_plan != plan)):
+        candidate = measured if candidate_plan is plan else convert_and_measure(family, candidate_plan, rows, context)
         if not candidate.falls_short(plan) and candidate.tree.breach(plan.monotone) is None:
-            if candidate is not made:
+            if candidate is not measured:
                 context.notice("a smaller tree would break MONOTONE or miss the fidelity, so this one is larger")
             return candidate, candidate_plan if candidate.is_exact else plan
     raise Error(
@@ -110,34 +118,38 @@ def _has_counts(family: RuleFamily) -> bool:
     return all(rule.counts for rule in family.rules) and any(family.target.rows)
 
 
-def _weighed(
+def _count_rules(
     node: Aqdt, stored: Stored[RuleFamily], context: Context
 ) -> tuple[Relation | None, str | None, RuleFamily]:
-    """The source that weighs the rules, its labelled rows, and the rules counted on them."""
+    """Return the source of ON or else of the rules, SQL for its labelled rows, and the rules counted on those.
+
+    If there is no such source, the first two are None, and the rules keep their stored counts.
+    """
     family = stored.model
     if node.on:
         on = open_source(node.on, context, materialize=True, text=family.text_columns)
         labelled = rows_to_count(family, stored, on, context)
         return on, labelled, recounted(family, labelled, context)
-    source = recorded_source(stored, context)
-    rows = training_rows(family, source, context)
-    if rows and any((weighed := recounted(family, rows, context)).target.rows):
-        return source, rows, weighed
+    source = find_training_source(stored, context)
+    if source and (rows := rows_to_count_if_usable(stored, source, context)):
+        counted = recounted(family, rows, context)
+        if any(counted.target.rows):
+            return source, rows, counted
     context.notice(f"the source of {stored} is gone or has changed, so the tree has no counts; ON names another")
     return None, None, family
 
 
-def _plan(node: Aqdt, target: Task, attributes: list[str], columns: set[str], stored: Stored[Model]) -> Plan:
+def _bind_plan(node: Aqdt, target: Task, attributes: list[str], columns: set[str], stored: Stored[Model]) -> Plan:
     known = [*attributes, *sorted(columns.difference(attributes, [target.name]))]
     for _, cost in node.costs:
         if number(cost) < 0:
             raise Error(f"a cost is 0 or more, not {literal(cost.value)}", cost.at)
     return Plan(
-        lef=_lef(node),
+        lef=_bind_lef(node),
         compact=node.mode == "COMPACT",
-        costs={known_name(name, known, stored.name): number(cost) for name, cost in node.costs},
-        without=frozenset(known_name(name, known, stored.name) for name in node.without).union(stored.spec.without),
-        priors=_priors(node, target),
+        costs={resolve_column(name, known, stored.name): number(cost) for name, cost in node.costs},
+        without=frozenset(resolve_column(name, known, stored.name) for name in node.without).union(stored.spec.without),
+        priors=_bind_priors(node, target),
         max_leaves=whole_number(node.max_leaves, "MAX LEAVES", 1, limits.LEAVES, MAX_LEAVES),
         fidelity=share(node.fidelity, "FIDELITY") if node.fidelity else None,
         keeps_unknown=node.keep_unknown,
@@ -146,31 +158,34 @@ def _plan(node: Aqdt, target: Task, attributes: list[str], columns: set[str], st
     )
 
 
-def _lef(node: Aqdt) -> Lef:
-    tolerances = (share(each.tolerance, "a tolerance") if each.tolerance else 0.0 for each in node.lef)
-    return tuple(zip(criteria_of([each.name for each in node.lef]), tolerances, strict=True))
+def _bind_lef(node: Aqdt) -> Lef:
+    """Return the lexicographic evaluation function: the criteria in their order, each with its tolerance."""
+    tolerances = (share(criterion.tolerance, "a tolerance") if criterion.tolerance else 0.0 for criterion in node.lef)
+    return tuple(zip(bind_criteria([criterion.name for criterion in node.lef]), tolerances, strict=True))
 
 
-def _priors(node: Aqdt, target: Task) -> dict[Value, float]:
-    """A share for every class. Those not named divide what is left as their rows do."""
+def _bind_priors(node: Aqdt, target: Task) -> dict[Value, float]:
+    """Return a prior for every class. Those that PRIORS omits divide the remainder in proportion to their rows."""
     if node.priors and target.predicts_number:
         raise Error(f"PRIORS weigh classes, and these rules estimate a {target.noun}", node.priors[0][0].at)
-    given = {}
+    priors = {}
     for label, prior in node.priors:
         with placed(label.at):
-            given[known_class(label.value, target, "PRIORS")] = share(prior, "a prior")
-    if not given:
+            priors[resolve_class(label.value, target, "PRIORS")] = share(prior, "a prior")
+    if not priors:
         return {}
-    others = {label: rows for label, rows in zip(target.values, target.rows, strict=True) if label not in given}
-    left = 1 - sum(given.values())
-    if left < -_SLACK or (left > _SLACK and not others):
-        raise Error(f"the PRIORS add up to {1 - left:g}, not 1", node.priors[0][0].at)
-    return given | {label: max(left, 0) * rows / max(sum(others.values()), 1) for label, rows in others.items()}
+    omitted_rows = {label: rows for label, rows in zip(target.values, target.rows, strict=True) if label not in priors}
+    remainder = 1 - sum(priors.values())
+    if remainder < -_PRIOR_SUM_TOLERANCE or (remainder > _PRIOR_SUM_TOLERANCE and not omitted_rows):
+        raise Error(f"the PRIORS add up to {1 - remainder:g}, not 1", node.priors[0][0].at)
+    total_rows = max(sum(omitted_rows.values()), 1)
+    return priors | {label: max(remainder, 0) * rows / total_rows for label, rows in omitted_rows.items()}
 
 
-def _recorded(plan: Plan) -> dict[str, Any]:
+def _options_to_record(plan: Plan) -> dict[str, Any]:
+    default_lef = PUBLISHED_LEF if plan.fidelity is None else ()
     return {
-        "lef": [list(each) for each in plan.lef or (PUBLISHED_LEF if plan.fidelity is None else ())],
+        "lef": [list(criterion) for criterion in plan.lef or default_lef],
         "mode": "compact" if plan.compact else "normal",
         "costs": plan.costs,
         "without": sorted(plan.without),

@@ -1,16 +1,20 @@
-"""DRIFT: whether a model's columns, the shares of its rules, and its predictions are still what they were."""
+"""DRIFT compares new rows with a model's training rows: its inputs, the shares of its rules, and its predictions.
+
+`columns.py` compares the inputs, and `outputs.py` the rules and the predictions. Each comparison gives a `Finding`, of
+`findings.py`, which is one row of the result. The statistical tests are in evaluation/drift_tests.py.
+"""
 
 from inductdb.binding.columns import bind
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.shifts import fully_profiled, outputs_of, profiled
+from inductdb.binding.profiling import add_profile, ensure_profile, measure_outputs
 from inductdb.binding.sources import Relation, open_source
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.models import Outputs, Predictor, Stored, Summary
 from inductdb.statements.declaration import Statement
-from inductdb.statements.drift.columns import of_edges, of_values
+from inductdb.statements.drift.columns import compare_ranges, of_values
 from inductdb.statements.drift.findings import UNKNOWN, Finding
-from inductdb.statements.drift.outputs import of_parts, of_predictions
+from inductdb.statements.drift.outputs import compare_parts, compare_predictions
 from inductdb.storage.histograms import counts_between, value_counts
 
 _COLUMNS = {"kind": "VARCHAR", "name": "VARCHAR", "psi": "DOUBLE", "drifted": "BOOLEAN", "note": "VARCHAR"}
@@ -26,17 +30,20 @@ class Drift(nodes.Queryable):
 def drift(node: Drift, context: Context) -> Outcome:
     stored = context.load(node.model, Predictor)
     model = stored.model
-    rows = bind(model, model.inputs.values(), _opened(node.source, model, context), stored.name, context).rows
+    rows = bind(model, model.inputs.values(), _open_nonempty(node.source, model, context), stored.name, context).rows
     context.work.begin("profiling")
     if node.since:
-        stored = profiled(stored, _opened(node.since, model, context), context)
-    stored = fully_profiled(stored, context)
-    summaries, before = stored.summaries, stored.outputs or _counted_outputs(stored)
-    now = outputs_of(model, rows, context, like=before)
-    columns = dict.fromkeys(model.inputs, UNKNOWN) | _column_findings(model, summaries, rows, now.rows, context)
-    parts = of_parts(model, before, now) if before else UNKNOWN
-    is_comparable = before and (before.counts or not model.parts_overlap)
-    predictions = of_predictions(model, before, now) if before and is_comparable else UNKNOWN
+        stored = add_profile(stored, _open_nonempty(node.since, model, context), context)
+    stored = ensure_profile(stored, context)
+    before = stored.outputs or _outputs_from_counts(stored)
+    now = measure_outputs(model, rows, context, baseline=before)
+    columns = dict.fromkeys(model.inputs, UNKNOWN) | _column_findings(model, stored.summaries, rows, now.rows, context)
+    parts = compare_parts(model, before, now) if before else UNKNOWN
+    # The predictions of rules follow from the rows of each rule. Those of a scorecard need a histogram of their own.
+    if before and (before.counts or not model.parts_overlap):
+        predictions = compare_predictions(model, before, now)
+    else:
+        predictions = UNKNOWN
     return context.table(
         _COLUMNS,
         [
@@ -48,38 +55,41 @@ def drift(node: Drift, context: Context) -> Outcome:
 
 
 def _column_findings(
-    model: Predictor, summaries: tuple[Summary, ...], rows: str, total: int, context: Context
+    model: Predictor, summaries: tuple[Summary, ...], rows: str, n_rows: int, context: Context
 ) -> dict[str, Finding]:
-    profiles = {model.inputs[each.attribute]: each for each in summaries if each.attribute in model.inputs}
+    """Compare each input with its profile, which counts either the rows between some edges or those of each value."""
+    profiles = {model.inputs[summary.attribute]: summary for summary in summaries if summary.attribute in model.inputs}
     edges = {attribute: summary.edges for attribute, summary in profiles.items() if summary.edges}
-    listing = [attribute for attribute in profiles if attribute not in edges]
+    counted_by_value = [attribute for attribute in profiles if attribute not in edges]
     findings = {}
     for attribute, counts in zip(edges, counts_between(context.engine, rows, edges), strict=True):
-        findings[attribute.name] = of_edges(attribute, profiles[attribute], counts)
-    for attribute, found in zip(listing, value_counts(context.engine, rows, total, listing), strict=True):
-        findings[attribute.name] = of_values(attribute, profiles[attribute], found)
+        findings[attribute.name] = compare_ranges(attribute, profiles[attribute], counts)
+    for attribute, values in zip(
+        counted_by_value, value_counts(context.engine, rows, n_rows, counted_by_value), strict=True
+    ):
+        findings[attribute.name] = of_values(attribute, profiles[attribute], values)
     return findings
 
 
-def _opened(source: nodes.Source, model: Predictor, context: Context) -> Relation:
+def _open_nonempty(source: nodes.Source, model: Predictor, context: Context) -> Relation:
     relation = open_source(source, context, materialize=True, text=model.text_columns)
     if not context.engine.run(f"SELECT 1 FROM {relation.sql} LIMIT 1"):
         raise Error(f"{relation.title} has no rows, so there is nothing to compare", relation.at)
     return relation
 
 
-def _counted_outputs(stored: Stored[Predictor]) -> Outputs | None:
-    """What a model's own counts tell of its source."""
+def _outputs_from_counts(stored: Stored[Predictor]) -> Outputs | None:
+    """Return the rows of each rule in training from the model's own counts, or None if those do not tell."""
     if not stored.summaries:
         raise Error(
             f"{stored} has no profile of its training rows, and none are to be found; SINCE names rows to compare with"
         )
     # A model counts only the rows that have a target, so its counts stand for the source only if all rows had one.
-    total, part_rows = sum(stored.model.target.rows), list(stored.model.part_rows.values())
-    counted = [each for each in part_rows if each is not None]
-    is_whole = len(counted) == len(part_rows) and total == sum(stored.summaries[0].counts or ())
-    is_consistent = max(counted, default=0) <= total if stored.model.parts_overlap else sum(counted) <= total
-    return Outputs(total, counted) if is_whole and is_consistent else None
+    n_rows, part_rows = sum(stored.model.target.rows), list(stored.model.part_rows.values())
+    counted = [count for count in part_rows if count is not None]
+    covers_all_rows = len(counted) == len(part_rows) and n_rows == sum(stored.summaries[0].counts or ())
+    is_consistent = max(counted, default=0) <= n_rows if stored.model.parts_overlap else sum(counted) <= n_rows
+    return Outputs(n_rows, counted) if covers_all_rows and is_consistent else None
 
 
 STATEMENT = Statement(

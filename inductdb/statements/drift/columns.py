@@ -1,4 +1,4 @@
-"""How a column differs from its profile."""
+"""Compares a column of new rows with its profile from training."""
 
 import math
 from bisect import bisect
@@ -9,46 +9,55 @@ from functools import cached_property
 from inductdb import limits
 from inductdb.evaluation.stability import Shift, percent
 from inductdb.models import Attribute, Domain, Summary, Value, literal
-from inductdb.statements.drift.findings import Finding, steady
+from inductdb.statements.drift.findings import Finding, no_drift
 from inductdb.storage.histograms import ValueCounts, tolerances
 
-# Half of a column's false-alarm rate goes to the test of all its bins, and half to at most four tests of single ones.
+# These divide a column's false-alarm rate: half goes to the test of all bins, and half to up to four of single bins.
 _ALL_BINS, _ONE_BIN = 2, 8
-_MIN_CHANGE = 0.05  # in a share of the rows, to be worth a mention beside a larger one
-_MIN_LISTED = 30  # a profile with fewer values lists all that are not rare
-_MISSING = -1  # the last bin
+_MIN_CHANGE = 0.05  # a share that moves less than this is not mentioned beside a larger change
+_MIN_LISTED = 30  # a profile that lists fewer values than this has left out only rare ones
+_MISSING = -1  # the index of the bin of missing values
 
 
-def of_edges(attribute: Attribute, summary: Summary, counts: list[int]) -> Finding:
+def compare_ranges(attribute: Attribute, summary: Summary, counts: list[int]) -> Finding:
+    """Compare a column whose profile is a histogram.
+
+    The bins are: below the first edge, at it, up to each later edge, above the last, and missing.
+    """
     shift, edges = Shift(summary.counts or (), counts), summary.edges or []
 
-    def spelt(edge: float) -> str:
+    def format_edge(edge: float) -> str:
         return literal(attribute.value_at(edge if attribute.domain is Domain.REAL else math.floor(edge)))
 
-    ends = (0, "below", "least", edges[0]), (_MISSING - 1, "above", "greatest", edges[-1])
-    notes = [
-        f"{side} {spelt(edge)}, past the {end} before, in {shift.of([index])}".removesuffix(", against 0%")
-        for index, side, end, edge in ends
-        if shift.of([index]).is_new(_ONE_BIN)
-    ]
-    has_new, has_moved = bool(notes), shift.is_drift_of_ranges(_ALL_BINS)
+    notes = []
+    for index, side, extreme, edge in (0, "below", "least", edges[0]), (_MISSING - 1, "above", "greatest", edges[-1]):
+        outside = shift.against_rest([index])
+        if outside.is_new(_ONE_BIN):
+            note = f"{side} {format_edge(edge)}, past the {extreme} before, in {outside}"
+            notes.append(note.removesuffix(", against 0%"))
+    is_out_of_range = bool(notes)
+
+    has_moved = shift.is_drift_of_ranges(_ALL_BINS)
     present = Shift(shift.before[:_MISSING], shift.now[:_MISSING])
     if has_moved and len(edges) > 1 and present.is_drift(1):
-        tails = {edge: present.of(range(index + 2, len(edges) + 2)) for index, edge in enumerate(edges[:-1])}
+        # Report the edge above which the share of the rows has changed most.
+        tails = {edge: present.against_rest(range(index + 2, len(edges) + 2)) for index, edge in enumerate(edges[:-1])}
         edge = max(tails, key=lambda edge: tails[edge].change)
         if tails[edge].change >= _MIN_CHANGE:
-            notes.insert(0, f"above {spelt(edge)} in {tails[edge]}")
-    return _finding(shift.psi, shift.of([_MISSING]), has_new or has_moved, notes)
+            notes.insert(0, f"above {format_edge(edge)} in {tails[edge]}")
+    return _finding(shift.psi, shift.against_rest([_MISSING]), is_out_of_range or has_moved, notes)
 
 
-def of_values(attribute: Attribute, summary: Summary, found: ValueCounts) -> Finding:
-    values = _ValueComparison(attribute, summary, found)
-    whole, unseen = values.all_bins(), values.unseen_note()
-    has_moved = whole.is_drift(_ALL_BINS)
-    moved = values.moved_note() if has_moved else None
-    notes = [note for note in (unseen, None if unseen else values.risen_note(), moved) if note]
-    finding = _finding(whole.psi, values.missing, has_moved or bool(unseen), notes)
-    if values.unlisted and not values.before and not finding.note:
+def of_values(attribute: Attribute, summary: Summary, current: ValueCounts) -> Finding:
+    """Compare a column whose profile counts the rows of each value."""
+    comparison = _ValueComparison(attribute, summary, current)
+    shift = comparison.all_bins()
+    unseen_note = comparison.unseen_note()
+    has_moved = shift.is_drift(_ALL_BINS)
+    moved_note = comparison.moved_note() if has_moved else None
+    notes = [note for note in (unseen_note or comparison.risen_note(), moved_note) if note]
+    finding = _finding(shift.psi, comparison.missing, has_moved or bool(unseen_note), notes)
+    if comparison.unlisted and not comparison.before and not finding.note:
         return finding._replace(
             note="its values were too rare to export, so only large shifts show; add SINCE with earlier rows"
         )
@@ -56,28 +65,30 @@ def of_values(attribute: Attribute, summary: Summary, found: ValueCounts) -> Fin
 
 
 class _ValueComparison:
-    """The rows of each value, in a profile and now.
+    """The number of rows with each value, in a profile (`before`) and in the new rows (`now`).
 
-    A profile may not count every value. It pools the values that it knows but does not list, which format 2
-    has, and those that it does not know, since they were withheld from an export or were too many.
+    A profile may not count every value separately. The others are pooled, in two counts. `known_unlisted` is the rows
+    of values that the model knows, and occurs in files of format 2. `unlisted` is the rows of values that it does not
+    know, because they were too many or were withheld from an export.
     """
 
-    def __init__(self, attribute: Attribute, summary: Summary, found: ValueCounts) -> None:
+    def __init__(self, attribute: Attribute, summary: Summary, current: ValueCounts) -> None:
         *listed, self.known_unlisted, self.unlisted, missing = counts = summary.counts or []
         self.before = dict(zip(map(attribute.coerce, summary.values or ()), listed, strict=True))
         seen = attribute.values if summary.seen is None else map(attribute.coerce, summary.seen)
         self.known = {*self.before, *seen}
-        self.now, self.beyond_limit = _snapped(attribute, found.rows, self.known), found.unlisted
-        self.rows_before, self.rows = sum(counts), self.now.total() + found.unlisted + found.missing
-        self.missing = self._single(missing, found.missing)
+        self.now, self.beyond_limit = _snap_to_known(attribute, current.rows, self.known), current.unlisted
+        self.rows_before, self.rows = sum(counts), self.now.total() + current.unlisted + current.missing
+        self.missing = self._against_rest(missing, current.missing)
         self.pooled_rows = self.known_unlisted + self.unlisted
         # No single pooled value had more rows than this.
-        self.max_pooled_rows = max(limits.SHARED_ROWS - 1, min(listed) if len(listed) >= _MIN_LISTED else 0)
-        self.max_pooled_rows = (
-            self.pooled_rows if summary.values is None else min(self.max_pooled_rows, self.pooled_rows)
-        )
+        self.max_pooled_rows = self.pooled_rows
+        if summary.values is not None:
+            rarest_listed = min(listed) if len(listed) >= _MIN_LISTED else 0
+            self.max_pooled_rows = min(max(limits.SHARED_ROWS - 1, rarest_listed), self.pooled_rows)
 
-    def _single(self, before: int, now: int) -> Shift:
+    def _against_rest(self, before: int, now: int) -> Shift:
+        """Return the shift of one bin with so many rows, against all the other rows."""
         return Shift((before, self.rows_before - before), (now, self.rows - now))
 
     def _is_pooled(self, value: Value) -> bool:
@@ -85,14 +96,19 @@ class _ValueComparison:
 
     @cached_property
     def _risen(self) -> list[Value]:
-        """The pooled values that are now more common than any one of them can have been."""
+        """The pooled values that are now significantly more common than any pooled value can have been."""
         if not self.pooled_rows:
             return []
         candidates = [value for value, _ in self.now.most_common() if self._is_pooled(value)][:_MIN_LISTED]
-        tests = _ONE_BIN * math.ceil(self.pooled_rows / self.max_pooled_rows)
-        return [value for value in candidates if self._single(self.max_pooled_rows, self.now[value]).has_risen(tests)]
+        n_tests = _ONE_BIN * math.ceil(self.pooled_rows / self.max_pooled_rows)
+        return [
+            value
+            for value in candidates
+            if self._against_rest(self.max_pooled_rows, self.now[value]).has_risen(n_tests)
+        ]
 
     def all_bins(self) -> Shift:
+        """Return a bin for each comparable value, one for the rest of the pool, and one for missing values."""
         before, rest = dict(self.before), self.pooled_rows
         for value in self._risen:
             before[value] = min(self.max_pooled_rows, rest)
@@ -105,56 +121,62 @@ class _ValueComparison:
         ).with_rare_bins_merged()
 
     def unseen_note(self) -> str | None:
+        """Describe the values that the profile does not know, if significantly many rows have them."""
         unseen = {value: rows for value, rows in self.now.items() if value not in self.known}
-        shift = self._single(self.unlisted, sum(unseen.values()) + self.beyond_limit)
+        shift = self._against_rest(self.unlisted, sum(unseen.values()) + self.beyond_limit)
         if not unseen or not shift.has_doubled:
             return None
         example = literal(max(unseen, key=unseen.__getitem__))
         if self.unlisted:
             return f"rare or unseen values, such as {example}, in {shift}" if shift.is_significant(_ONE_BIN) else None
-        # A column with many rare values brings unseen ones all the time, so the test weighs every value's rows.
-        others = self.known - self.before.keys() if self.known_unlisted else set()
-        before = self.before | dict.fromkeys(others, max(self.known_unlisted // max(len(others), 1), 1))
+        # A column with many rare values brings unseen ones all the time, so the test needs the rows of every value.
+        known_pooled = self.known - self.before.keys() if self.known_unlisted else set()
+        before = self.before | dict.fromkeys(known_pooled, max(self.known_unlisted // max(len(known_pooled), 1), 1))
         values = list(before.keys() | self.now.keys())
-        each_value = Shift([before.get(value, 0) for value in values], [self.now[value] for value in values])
-        is_significant = each_value.unseen_is_significant if any(each_value.before) else shift.is_significant
+        by_value = Shift([before.get(value, 0) for value in values], [self.now[value] for value in values])
+        is_significant = by_value.unseen_is_significant if any(by_value.before) else shift.is_significant
         note = f"unseen values, such as {example}, in {shift}".removesuffix(", against 0%")
         return note if is_significant(_ONE_BIN) else None
 
     def risen_note(self) -> str | None:
+        """Describe the commonest of the pooled values that have risen, if there is one."""
         if not self._risen:
             return None
-        before, now = map(percent, self._single(self.max_pooled_rows, self.now[self._risen[0]]).shares)
+        before, now = map(percent, self._against_rest(self.max_pooled_rows, self.now[self._risen[0]]).shares)
         return f"{literal(self._risen[0])} in {now} of the rows, against {before} at most"
 
     def moved_note(self) -> str | None:
-        """The value whose share has moved most, if the listed values have moved among themselves."""
+        """Describe the value whose share has moved most, if the listed values have drifted among themselves."""
         listed = Shift(list(self.before.values()), [self.now[value] for value in self.before])
         if not listed.with_rare_bins_merged().is_drift(1):
             return None
-        shifts = {value: self._single(self.before[value], self.now[value]) for value in sorted(self.before)}
+        shifts = {value: self._against_rest(self.before[value], self.now[value]) for value in sorted(self.before)}
         value = max(shifts, key=lambda value: shifts[value].change)
         return f"{literal(value)} in {shifts[value]}"
 
 
-def _snapped(attribute: Attribute, rows: dict[Value, int], known: Collection[Value]) -> Counter[Value]:
-    """The rows of each value, where a fraction that is a known one but for a cast to or from FLOAT counts as that."""
+def _snap_to_known(attribute: Attribute, rows: dict[Value, int], known: Collection[Value]) -> Counter[Value]:
+    """Return the rows of each value. A number that differs from a known one only by FLOAT's rounding counts as it."""
     if attribute.domain is not Domain.REAL:
         return Counter(rows)
-    numbers = sorted(number for number in map(attribute.position, known) if math.isfinite(number))
-    margins, snapped = tolerances(attribute, numbers), Counter[Value]()
-    for value, size in rows.items():
+    known_numbers = sorted(number for number in map(attribute.position, known) if math.isfinite(number))
+    margins = tolerances(attribute, known_numbers)
+    snapped: Counter[Value] = Counter()
+    for value, n_rows in rows.items():
         number = attribute.position(value)
-        index = bisect(numbers, number)
-        neighbours = range(max(index - 1, 0), min(index + 1, len(numbers)))
-        snapped[next((numbers[i] for i in neighbours if abs(number - numbers[i]) <= margins[i]), number)] += size
+        index = bisect(known_numbers, number)
+        neighbours = range(max(index - 1, 0), min(index + 1, len(known_numbers)))
+        matches = (known_numbers[i] for i in neighbours if abs(number - known_numbers[i]) <= margins[i])
+        snapped[next(matches, number)] += n_rows
     return snapped
 
 
 def _finding(psi: float, missing: Shift, has_drifted: bool, notes: list[str]) -> Finding:
+    """Return a column's finding, with a note on its missing values if they have changed too."""
     is_newly_missing = missing.is_new(_ONE_BIN)
     if not (has_drifted or is_newly_missing):
-        return steady(psi, sum(missing.now))
-    if is_newly_missing or ((missing.change >= _MIN_CHANGE or not notes) and missing.is_significant(1)):
+        return no_drift(psi, sum(missing.now))
+    is_worth_a_note = missing.change >= _MIN_CHANGE or not notes
+    if is_newly_missing or (is_worth_a_note and missing.is_significant(1)):
         notes.insert(0, f"missing in {missing}")
     return Finding(psi, True, "; ".join(notes) or "many shares have moved a little")

@@ -1,17 +1,26 @@
-"""EXPORT MODEL: a model as a file, written whole or not at all."""
+"""EXPORT MODEL writes a model to a file, either completely or not at all.
+
+formats.py         chooses an exporter by the file's extension, and checks its options
+sharing.py         removes private values from the model before any exporter sees it
+profiles.py        does the same for the profile of a column
+scoring_sql.py     names the table and the columns of a .sql export
+html_report.py     gathers what an .html export shows, with the help of the next three
+measurements.py    measures the model on some rows
+overlap.py         counts the test rows that were also training rows
+history.py         lists the model's ancestors and approvals
+"""
 
 from pathlib import Path
 
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.settings import settings_of, simple_value
-from inductdb.binding.shifts import fully_profiled
+from inductdb.binding.profiling import ensure_profile
+from inductdb.binding.settings import bind_settings
 from inductdb.errors import Error, placed
 from inductdb.language import nodes
-from inductdb.learners.options import Option
 from inductdb.models import Model, Stored
 from inductdb.statements.declaration import Statement
-from inductdb.statements.export_model.formats import FORMATS, OPTIONS, WORDS, Format
-from inductdb.statements.export_model.sharing import shareable
+from inductdb.statements.export_model.formats import FORMATS, OPTIONS, WORDS, Format, boolean_option
+from inductdb.statements.export_model.sharing import make_shareable
 from inductdb.storage.open_files import require_no_database
 from inductdb.storage.whole_files import write_whole
 from inductdb.wording import listed
@@ -36,35 +45,29 @@ def export_model(node: ExportModel, context: Context) -> Outcome:
     except Error as error:
         raise Error(f"cannot write {node.file}: {error.message}", node.file.at) from None
     with placed(node.file.at):
-        chosen = _format(stored, path.suffix.lower())
-    settings = settings_of(
-        node.settings, dict.fromkeys([*chosen.options, "statement"]), f"EXPORT to {chosen.extension}"
+        file_format = _find_format(stored, path.suffix.lower())
+    settings = bind_settings(
+        node.settings, dict.fromkeys([*file_format.options, "statement"]), f"EXPORT to {file_format.extension}"
     )
-    with_statement = _is_true(settings.pop("statement", None))
+    with_statement = boolean_option(settings, "statement")
+    settings.pop("statement", None)  # the formats get only their own options
     try:
         if path.exists() and not node.replace:
             raise Error(f"{node.file} already exists; add REPLACE to overwrite it", node.file.at)
-        shared = shareable(fully_profiled(stored, context), context, with_statement=with_statement)
-        write_whole(path.resolve(), chosen.write(shared, settings, context))
+        shared = make_shareable(ensure_profile(stored, context), context, with_statement=with_statement)
+        write_whole(path.resolve(), file_format.write(shared, settings, context))
     except OSError as failure:
         raise Error(f"cannot write {node.file}: {str(failure.strerror).lower()}", node.file.at) from None
     columns = {"model": "VARCHAR", "version": "INTEGER", "file": "VARCHAR"}
     return context.table(columns, [(stored.name, stored.version, path)], f"wrote {stored} to {path}")
 
 
-def _is_true(setting: nodes.Setting | None) -> bool:
-    if setting is None:
-        return False
-    with placed(setting.at):
-        return bool(Option(False, "", truth=True).checked("statement", simple_value(setting)))
-
-
-def _format(stored: Stored[Model], extension: str) -> Format:
-    fitting = [each for each in FORMATS if stored.suits(each.takes)]
-    for each in fitting:
-        if each.extension == extension:
-            return each
-    extensions = listed(dict.fromkeys(each.extension for each in fitting), "or")
+def _find_format(stored: Stored[Model], extension: str) -> Format:
+    suitable = [file_format for file_format in FORMATS if stored.suits(file_format.takes)]
+    for file_format in suitable:
+        if file_format.extension == extension:
+            return file_format
+    extensions = listed(dict.fromkeys(file_format.extension for file_format in suitable), "or")
     raise Error(f"the extension says how to export a {stored.model.noun}: end the name in {extensions}")
 
 

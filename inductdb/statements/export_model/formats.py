@@ -1,4 +1,7 @@
-"""What each extension is written as. sqlglot and jinja2 are imported only for the formats that need them."""
+"""The exporter and the options for each file extension.
+
+Some imports are inside functions, so that sqlglot and jinja2 are loaded only for the formats that need them.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
@@ -23,43 +26,47 @@ Settings = dict[str, nodes.Setting]
 
 
 class Format(NamedTuple):
+    """How models of the kind `takes` are written to a file with some extension."""
+
     extension: str
     takes: type[Model]
     write: Callable[[Stored[Any], Settings, Context], str]
     options: tuple[str, ...] = ()
 
 
-def _text(stored: Stored[Model], settings: Settings, context: Context) -> str:
+def _write_text(stored: Stored[Model], settings: Settings, context: Context) -> str:
     with placed(settings["notation"].at if settings else None):
-        notation, text = _word(settings, "notation"), stored.model.text()
+        notation, text = _word_option(settings, "notation"), stored.model.text()
         if notation in NOTATIONS:
             text = as_text(rulesets(stored.taken_as(FirstMatch).model, notation), notation)
     return "\n".join([*heading(stored, "--"), text, ""])
 
 
-def _sql(stored: Stored[FirstMatch], settings: Settings, context: Context) -> str:
+def _write_rules_sql(stored: Stored[FirstMatch], settings: Settings, context: Context) -> str:
     from inductdb.exporters.dialects import first_match
 
-    return _query(stored, first_match, settings, context)
+    return _write_sql(stored, first_match, settings, context)
 
 
-def _card_sql(stored: Stored[Scorecard], settings: Settings, context: Context) -> str:
+def _write_card_sql(stored: Stored[Scorecard], settings: Settings, context: Context) -> str:
     from inductdb.exporters.dialects import sum_of_points
 
-    return _query(stored, sum_of_points, settings, context)
+    return _write_sql(stored, sum_of_points, settings, context)
 
 
-def _query(stored: Stored[P], spell: Callable[[P, str], dict[str, str]], settings: Settings, context: Context) -> str:
-    from inductdb.statements.export_model.scoring import scoring_query
+def _write_sql(
+    stored: Stored[P], to_columns: Callable[[P, str], dict[str, str]], settings: Settings, context: Context
+) -> str:
+    from inductdb.statements.export_model.scoring_sql import scoring_query
 
-    dialect = _word(settings, "dialect")
-    columns = spell(stored.model, dialect)
-    if not _is_set(settings, "explain"):
+    dialect = _word_option(settings, "dialect")
+    columns = to_columns(stored.model, dialect)
+    if not boolean_option(settings, "explain"):
         columns = {"prediction": columns["prediction"]}
-    return scoring_query(stored, dialect, _table(settings, "table"), columns, context)
+    return scoring_query(stored, dialect, _table_option(settings, "table"), columns, context)
 
 
-def _pmml(stored: Stored[FirstMatch], settings: Settings, context: Context) -> str:
+def _write_rules_pmml(stored: Stored[FirstMatch], settings: Settings, context: Context) -> str:
     document = tree_model(stored)
     if lacking := lacking_confidence(stored.model):
         context.notice(
@@ -69,21 +76,21 @@ def _pmml(stored: Stored[FirstMatch], settings: Settings, context: Context) -> s
     return document
 
 
-def _measured_page(stored: Stored[Predictor], settings: Settings, context: Context) -> str:
-    from inductdb.statements.export_model.report import report
-    from inductdb.statements.export_model.samples import recounted, tested
+def _write_predictor_page(stored: Stored[Predictor], settings: Settings, context: Context) -> str:
+    from inductdb.statements.export_model.html_report import html_report
+    from inductdb.statements.export_model.measurements import measure_on_test_rows, measure_on_training_rows
 
-    return report(stored, _table(settings, "test"), context, tested, recounted)
-
-
-def _page(stored: Stored[Any], settings: Settings, context: Context) -> str:
-    from inductdb.statements.export_model.report import report
-    from inductdb.statements.export_model.samples import binned
-
-    return report(stored, _table(settings, "test"), context, binned)
+    return html_report(stored, _table_option(settings, "test"), context, measure_on_test_rows, measure_on_training_rows)
 
 
-def _programs(extension: str, language: type[Program]) -> list[Format]:
+def _write_discretization_page(stored: Stored[Any], settings: Settings, context: Context) -> str:
+    from inductdb.statements.export_model.html_report import html_report
+    from inductdb.statements.export_model.measurements import measure_discretization
+
+    return html_report(stored, _table_option(settings, "test"), context, measure_discretization)
+
+
+def _program_formats(extension: str, language: type[Program]) -> list[Format]:
     return [
         Format(extension, FirstMatch, lambda stored, *_: language(stored).deciding(stored.model)),
         Format(extension, Scorecard, lambda stored, *_: language(stored).adding(stored.model)),
@@ -91,20 +98,20 @@ def _programs(extension: str, language: type[Program]) -> list[Format]:
 
 
 _SQL_OPTIONS = "dialect", "table", "explain"
-# Of two for one extension, a model gets the first that takes it.
+# A model is written in the first format that has the file's extension and takes its kind.
 FORMATS = [
     Format(".json", Model, lambda stored, *_: to_json(stored)),
-    Format(".sql", FirstMatch, _sql, _SQL_OPTIONS),
-    Format(".sql", Scorecard, _card_sql, _SQL_OPTIONS),
-    *_programs(".py", Python),
-    *_programs(".js", JavaScript),
-    *_programs(".mjs", JavaScript),
-    Format(".pmml", FirstMatch, _pmml),
+    Format(".sql", FirstMatch, _write_rules_sql, _SQL_OPTIONS),
+    Format(".sql", Scorecard, _write_card_sql, _SQL_OPTIONS),
+    *_program_formats(".py", Python),
+    *_program_formats(".js", JavaScript),
+    *_program_formats(".mjs", JavaScript),
+    Format(".pmml", FirstMatch, _write_rules_pmml),
     Format(".pmml", Scorecard, lambda stored, *_: scorecard(stored)),
-    Format(".html", Predictor, _measured_page, ("test",)),
-    Format(".html", Model, _page, ("test",)),
+    Format(".html", Predictor, _write_predictor_page, ("test",)),
+    Format(".html", Model, _write_discretization_page, ("test",)),
     Format(".dot", FirstMatch, lambda stored, *_: graph(stored)),
-    Format(".txt", Model, _text, ("notation",)),
+    Format(".txt", Model, _write_text, ("notation",)),
 ]
 
 
@@ -115,7 +122,7 @@ OPTIONS = {
     "test": "the table that .html measures the model on; by default its source",
     "notation": "of .txt: rules (default), attributional or english",
 }
-# The first is the default.
+# The values that each of these options takes. The first is the default.
 WORDS = {
     "dialect": ("duckdb", "postgres", "sqlite", "spark"),
     "explain": ("FALSE", "TRUE"),
@@ -123,7 +130,7 @@ WORDS = {
 }
 
 
-def _word(settings: Settings, name: str) -> str:
+def _word_option(settings: Settings, name: str) -> str:
     words = WORDS[name]
     if name not in settings:
         return words[0]
@@ -131,14 +138,15 @@ def _word(settings: Settings, name: str) -> str:
         return str(Option(words[0], "", words=words).checked(name, simple_value(settings[name])))
 
 
-def _is_set(settings: Settings, name: str) -> bool:
+def boolean_option(settings: Settings, name: str) -> bool:
     if name not in settings:
         return False
     with placed(settings[name].at):
         return bool(Option(False, "", truth=True).checked(name, simple_value(settings[name])))
 
 
-def _table(settings: Settings, name: str) -> nodes.Table | None:
+def _table_option(settings: Settings, name: str) -> nodes.Table | None:
+    """Return the table that an option names. Text in quotes is split at its dots, as in 'schema.table'."""
     if (setting := settings.get(name)) is None:
         return None
     if isinstance(setting.value, nodes.Table):

@@ -1,4 +1,4 @@
-"""The versions that a model was made from, and the approvals of its name."""
+"""Lists the versions that a model was made from, and the approvals of its name."""
 
 from inductdb.binding.context import Context
 from inductdb.exporters.html.evidence import History
@@ -6,7 +6,7 @@ from inductdb.models import Model, Stored
 from inductdb.statements.export_model.sharing import shareable_source
 
 
-def history_of(stored: Stored[Model], context: Context, *, with_statements: bool) -> History:
+def load_history(stored: Stored[Model], context: Context, *, with_statements: bool) -> History:
     versions = [context.knowledge.find(stored.name, stored.version)]
     while (parent := context.knowledge.parent_of(versions[-1])) and parent not in versions:
         versions.append(parent)

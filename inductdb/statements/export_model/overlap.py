@@ -1,4 +1,4 @@
-"""How many rows of one table are also in another, and how many of that one repeat."""
+"""Counts the rows of a test table that are also in the training table, and the training rows that are duplicates."""
 
 from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation
@@ -7,13 +7,19 @@ from inductdb.models import caseless, domain_of, exactly, quoted
 from inductdb.storage.tables import row_digest
 
 
-def matches(test: Relation, training: Relation, context: Context) -> Matches | None:
-    """Rows are the same if they are equal in every column that both tables have."""
-    names = {caseless(name): name for name in training.columns}
-    pairs = {name: names[caseless(name)] for name in test.columns if caseless(name) in names}
-    if not pairs:
+def count_matches(test: Relation, training: Relation, context: Context) -> Matches | None:
+    """Count matching rows, which are equal in every column that both tables have.
+
+    Return None if there is no such column.
+    """
+    training_names = {caseless(name): name for name in training.columns}
+    common_columns = {name: training_names[caseless(name)] for name in test.columns if caseless(name) in training_names}
+    if not common_columns:
         return None
-    types = {name: _common_type(test.columns[name], training.columns[other]) for name, other in pairs.items()}
+    types = {
+        name: _common_type(test.columns[name], training.columns[training_name])
+        for name, training_name in common_columns.items()
+    }
 
     def digests(source: Relation) -> str:
         casts = {name: f"TRY_CAST({quoted(name)} AS {sql_type})" for name, sql_type in types.items()}
@@ -22,16 +28,18 @@ def matches(test: Relation, training: Relation, context: Context) -> Matches | N
         )
         return f"SELECT {row_digest(types)} AS digest FROM (SELECT {', '.join(columns)} FROM {source.sql})"
 
-    tested, trained = (f"(SELECT digest, count(*) AS n FROM ({digests(each)}) GROUP BY 1)" for each in (test, training))
+    test_digests, training_digests = (
+        f"(SELECT digest, count(*) AS n FROM ({digests(source)}) GROUP BY 1)" for source in (test, training)
+    )
     sums = "sum(a.n) FILTER (b.n > 0), sum(a.n), sum(b.n) FILTER (b.n > 1), sum(b.n)"
-    [counts] = context.engine.run(f"SELECT {sums} FROM {tested} a FULL JOIN {trained} b USING (digest)")
-    return Matches(*(int(each or 0) for each in counts))
+    [counts] = context.engine.run(f"SELECT {sums} FROM {test_digests} a FULL JOIN {training_digests} b USING (digest)")
+    return Matches(*(int(count or 0) for count in counts))
 
 
-def _common_type(one: str, other: str) -> str:
-    """A column may have changed its type on its way through a file."""
-    if one == other:
-        return one
-    if all(domain and domain.numeric for domain in map(domain_of, (one, other))):
-        return "FLOAT" if "FLOAT" in (one, other) else "DOUBLE"
+def _common_type(first: str, second: str) -> str:
+    """Return a type in which to compare two columns. One may have changed its type on its way through a file."""
+    if first == second:
+        return first
+    if all(domain and domain.numeric for domain in map(domain_of, (first, second))):
+        return "FLOAT" if "FLOAT" in (first, second) else "DOUBLE"
     return "VARCHAR"

@@ -1,4 +1,4 @@
-"""A column's profile without the values that few rows have. The rows that had them are still counted."""
+"""Removes from a column's profile the values that only a few rows have. Their rows are still counted."""
 
 import sys
 from dataclasses import replace
@@ -8,22 +8,26 @@ from inductdb import limits
 from inductdb.models import Attribute, Summary, Value
 from inductdb.models.tasks.estimate import decimals_for
 
-_DIGITS = 3  # of a deviation; its mean gets as many decimals
+_DIGITS = 3  # a standard deviation keeps so many digits, and its mean as many decimals as that leaves
 
 
 def shareable_summary(summary: Summary, attribute: Attribute, named: set[Value] | None) -> Summary:
-    """`named` has the values that the model's tests name, and is None for a column that is only required."""
+    """Return the part of a summary that may be exported.
+
+    `named` holds the values that the model's tests name. It is None for a column that is under REQUIRES but not tested.
+    """
     if named is None or not (summary.edges or summary.values is not None):
-        return _only_missing(summary)
+        return _missing_counts_only(summary)
     return _with_shared_edges(summary) if summary.edges else _with_shared_values(summary, attribute, named)
 
 
-def _only_missing(summary: Summary) -> Summary:
+def _missing_counts_only(summary: Summary) -> Summary:
     *present, missing = summary.counts or [0]
     return Summary(summary.attribute, summary.missing, None, None, counts=[0, sum(present), missing])
 
 
 def _with_shared_values(summary: Summary, attribute: Attribute, named: set[Value]) -> Summary:
+    """Keep the values that a test names or that enough rows share, and pool the rows of the others."""
     *listed, other_known, unlisted, missing = summary.counts or []
     rows = dict(zip(summary.values or (), listed, strict=True))
     kept = {text: n for text, n in rows.items() if n >= limits.SHARED_ROWS or attribute.coerce(text) in named}
@@ -40,22 +44,27 @@ def _with_shared_values(summary: Summary, attribute: Attribute, named: set[Value
 
 
 def _with_shared_edges(summary: Summary) -> Summary:
-    """Bins are merged across each edge that is withheld, and a bound with room to spare stands in for either end."""
+    """Keep the edges that may be shared, and merge the bins on both sides of any other.
+
+    If the least or the greatest value is withheld, a bound well outside the data takes its place.
+    """
     edges, (below, *between, above, missing) = summary.edges or [], summary.counts or []
-    allowed = set(summary.shareable_edges or ())  # a profile of format 2 does not tell which are
+    allowed = set(summary.shareable_edges or ())  # a profile in format 2 marks none as shareable
     rows_up_to = {edge: rows for edge, rows in zip(edges, accumulate(between), strict=True) if edge in allowed}
     if not rows_up_to:
-        return _only_missing(summary)
+        return _missing_counts_only(summary)
     low, high = min(rows_up_to), max(rows_up_to)
     span = high - low
     if low > edges[0]:
-        rows_up_to[bound if (bound := _short(low - span / 2)) < edges[0] else -sys.float_info.max] = 0
+        lower_bound = _round_bound(low - span / 2)
+        rows_up_to[lower_bound if lower_bound < edges[0] else -sys.float_info.max] = 0
     if high < edges[-1]:
-        rows_up_to[bound if (bound := _short(high + span / 2)) > edges[-1] else sys.float_info.max] = sum(between)
+        upper_bound = _round_bound(high + span / 2)
+        rows_up_to[upper_bound if upper_bound > edges[-1] else sys.float_info.max] = sum(between)
     kept = sorted(rows_up_to)
     counts = [later - earlier for earlier, later in pairwise([0, *map(rows_up_to.__getitem__, kept)])]
     mean = deviation = None
-    # Only a few extreme rows can make a deviation so large, and then it would tell their values.
+    # A deviation wider than the span comes from a few extreme rows, and would reveal their values.
     if summary.mean is not None and summary.deviation and summary.deviation <= span:
         decimals = decimals_for(summary.deviation, _DIGITS)
         mean, deviation = round(summary.mean, decimals), round(summary.deviation, decimals)
@@ -70,5 +79,5 @@ def _with_shared_edges(summary: Summary) -> Summary:
     )
 
 
-def _short(number: float) -> float:
+def _round_bound(number: float) -> float:
     return float(f"{min(max(number, -1e300), 1e300):.6g}")

@@ -1,8 +1,8 @@
-"""The form of a stored model that may leave the file. Exporters see no other.
+"""Makes the form of a stored model that may leave the database. Exporters see only this form.
 
-It has the original's rules and predictions. But it holds no value of an untested column, and of a tested one only
-those that a test or a declared order names, or that `limits.SHARED_ROWS` training rows share. The text of a statement
-or a query, and the folder of a file, are kept only on request.
+It has the same rules and predictions as the original, but no values of untested columns. Of a tested column it keeps
+only the values that a test or a declared order names, or that `limits.SHARED_ROWS` training rows share. The text of the
+statement or the query, and the folder of a file, are kept only on request.
 """
 
 import re
@@ -39,16 +39,16 @@ _A_QUERY = "(a query)"
 _EXPRESSION = re.compile(r"\(.*'.*'.*\)|^\(.*\)$|^'.*'$|^\w+\(.*[, ]\d.*\)$|^CASE .* END$", re.DOTALL)
 
 
-def shareable(stored: Stored[M], context: Context, *, with_statement: bool) -> Stored[M]:
+def make_shareable(stored: Stored[M], context: Context, *, with_statement: bool) -> Stored[M]:
     shared = _without_private_values(_without_unnamed_columns(stored))
     if shared.suits(Predictor):
         model = shared.taken_as(Predictor).model.without_means_below(limits.GROUP_ROWS)
         shared = replace(shared, model=cast(M, model))
-    return shared if with_statement else _without_text(shared, context)
+    return shared if with_statement else _without_statement_text(shared, context)
 
 
 def shareable_source(text: str | None, context: Context) -> str | None:
-    """A source as it was written, if it is a table. Of a file only the name is left, and of a query nothing."""
+    """Return what may be shown of a source. A table stays, a file loses its folder, and a query is hidden."""
     if text is None:
         return None
     try:
@@ -62,11 +62,15 @@ def shareable_source(text: str | None, context: Context) -> str | None:
 
 
 def _file_name(path: str) -> str:
-    """A Windows path is split at either kind of slash. What follows a question mark in a URL may be a token."""
+    """Return the last part of a path or a URL, as a literal.
+
+    PureWindowsPath splits at both kinds of slash. What follows a question mark in a URL is dropped, since it may be a
+    token.
+    """
     return literal(PureWindowsPath(path.partition("?")[0] if "://" in path else path).name)
 
 
-def _without_text(stored: Stored[M], context: Context) -> Stored[M]:
+def _without_statement_text(stored: Stored[M], context: Context) -> Stored[M]:
     source = shareable_source(stored.provenance.source, context)
     if source == _A_QUERY:
         for name in (*stored.model.inputs, stored.model.target.name):
@@ -88,7 +92,7 @@ def _without_unnamed_columns(stored: Stored[M]) -> Stored[M]:
     def is_kept(name: str) -> bool:
         return name in needed or not _EXPRESSION.search(name)
 
-    dropped = {each.name for each in model.attributes if not is_kept(each.name)}
+    dropped = {attribute.name for attribute in model.attributes if not is_kept(attribute.name)}
 
     def with_kept_scores(node: Node) -> Node:
         return replace(node, scores=tuple(score for score in node.scores if score.attribute not in dropped))
@@ -96,39 +100,42 @@ def _without_unnamed_columns(stored: Stored[M]) -> Stored[M]:
     if stored.suits(FirstMatch):
         tree = stored.taken_as(FirstMatch).model
         model = cast(M, replace(tree, root=tree.root.mapped(with_kept_scores)))
-    model = replace(model, attributes=tuple(each for each in model.attributes if each.name not in dropped))
+    model = replace(
+        model, attributes=tuple(attribute for attribute in model.attributes if attribute.name not in dropped)
+    )
     columns = spec.source_columns if all(map(is_kept, spec.source_columns)) else ()
     required = tuple(filter(is_kept, spec.required_if_tested))
     return replace(stored, model=model, spec=replace(spec, source_columns=columns, required_if_tested=required))
 
 
 def _without_private_values(stored: Stored[M]) -> Stored[M]:
+    """Remove the private values from the attributes, the target, the spec and the profile."""
     model, named = stored.model, _named_values(stored)
     summaries = {
-        each.attribute: shareable_summary(each, model.inputs[each.attribute], named.get(each.attribute))
-        for each in stored.summaries
-        if each.attribute in model.inputs
+        summary.attribute: shareable_summary(summary, model.inputs[summary.attribute], named.get(summary.attribute))
+        for summary in stored.summaries
+        if summary.attribute in model.inputs
     }
     attributes = []
     for attribute in model.attributes:
         allowed = set(named.get(attribute.name, ()))
         if summary := summaries.get(attribute.name):
             allowed.update(map(attribute.coerce, summary.values or ()))
-        attributes.append(_limited(attribute, allowed))
+        attributes.append(_with_only_allowed_values(attribute, allowed))
     outputs = stored.outputs
     if outputs and outputs.rows < limits.SHARED_ROWS:
         outputs = replace(outputs, mean=None)
     return replace(
         stored,
         model=replace(model, attributes=tuple(attributes), target=_with_only_its_classes(model.target)),
-        spec=_for_tested_columns(stored.spec, model, named),
+        spec=_spec_for_tested_columns(stored.spec, model, named),
         summaries=tuple(summaries.values()),
         outputs=outputs,
     )
 
 
 def _named_values(stored: Stored[Model]) -> dict[str, set[Value]]:
-    """For each tested column, the values that the model itself gives away."""
+    """Return, for each tested column, the values that the model's own text reveals anyway."""
     if not stored.suits(Predictor):
         return {name: set() for name in stored.model.inputs}
     model = stored.taken_as(Predictor).model
@@ -141,8 +148,11 @@ def _named_values(stored: Stored[Model]) -> dict[str, set[Value]]:
     return {name: operands[name] for name in model.tested}
 
 
-def _limited(attribute: Attribute, allowed: set[Value]) -> Attribute:
-    """A part of its legal values would make the others seem unseen in training, so it lists all or none."""
+def _with_only_allowed_values(attribute: Attribute, allowed: set[Value]) -> Attribute:
+    """Return an attribute whose type and list of values reveal only allowed values.
+
+    It lists all of its values or none. With only some of them, PREDICT would report the others as unseen in training.
+    """
     is_private_enum = attribute.domain is Domain.TEXT and not allowed.issuperset(attribute.declared_order)
     return replace(
         attribute,
@@ -152,7 +162,7 @@ def _limited(attribute: Attribute, allowed: set[Value]) -> Attribute:
 
 
 def _with_only_its_classes(target: Task) -> Task:
-    """The type of an ENUM lists every label, also those that are no class of the model."""
+    """Return the target with a type that lists only the model's classes. An ENUM may have other labels too."""
     if target.domain is not Domain.TEXT or set(target.declared_order).issubset(target.values):
         return target
     is_enum_of_classes = not target.predicts_number and set(target.values).issubset(target.declared_order)
@@ -160,15 +170,20 @@ def _with_only_its_classes(target: Task) -> Task:
     return replace(target, type=f"ENUM({labels})" if is_enum_of_classes else "VARCHAR")
 
 
-def _for_tested_columns(spec: TrainingSpec, model: Model, tested: Collection[str]) -> TrainingSpec:
-    """The order or the cuts of an untested column cannot be listed. To keep them unbroken, nothing may test it."""
+def _spec_for_tested_columns(spec: TrainingSpec, model: Model, tested: Collection[str]) -> TrainingSpec:
+    """Return the spec without the listed order or the cuts of any untested column, since those hold its values.
+
+    Such a column is put under WITHOUT, so that no later version can test it and break what was removed.
+    """
+
+    def constraint_holds_values(attribute: Attribute) -> bool:
+        is_ordered_text = attribute.name in spec.ordered and attribute.domain is Domain.TEXT
+        return attribute.name in spec.cuts or (is_ordered_text and bool(attribute.declared_order))
+
     barred = [
-        each.name
-        for each in model.attributes
-        if each.name not in tested
-        and (
-            each.name in spec.cuts or (each.name in spec.ordered and each.domain is Domain.TEXT and each.declared_order)
-        )
+        attribute.name
+        for attribute in model.attributes
+        if attribute.name not in tested and constraint_holds_values(attribute)
     ]
     return replace(
         spec,

@@ -1,9 +1,14 @@
-"""LEARN."""
+"""LEARN fits a model to a source, and stores it as a new version.
+
+The names in the statement are first resolved into a learner and a `Problem`. The rows, or a sample of them, are then
+loaded into a data set for the learner. DuckDB counts the fitted model on all the rows before it is stored.
+`model_warnings.py` says what the user should know before trusting the model.
+"""
 
 from dataclasses import replace
 from typing import cast
 
-from inductdb.binding.calls import check_fitness, learner_of
+from inductdb.binding.calls import bind_learner, require_supported
 from inductdb.binding.constraints import broken_rule_constraints
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recounted
@@ -11,14 +16,14 @@ from inductdb.binding.problems import Problem, problem_of
 from inductdb.binding.roles import roles_of
 from inductdb.binding.sources import open_training_source
 from inductdb.binding.storing import store_version
-from inductdb.binding.tasks import for_an_estimate
+from inductdb.binding.tasks import as_risk_or_quantity
 from inductdb.ees.dataset import Dataset
 from inductdb.language import nodes
 from inductdb.learners.recording import recorded
 from inductdb.learners.registry import Learner
 from inductdb.models import KINDS, Discretization, Model, Predictor, Stored, identifier, plain
 from inductdb.statements.declaration import Statement
-from inductdb.statements.learn.cautions import cautions
+from inductdb.statements.learn.model_warnings import model_warnings
 from inductdb.storage.encoding import load_dataset
 from inductdb.wording import listed
 
@@ -32,40 +37,46 @@ class Learn(nodes.Roles):
 
 
 def learn(node: Learn, context: Context) -> Outcome:
-    learner = learner_of(node.method, _kind(node), context)
+    learner = bind_learner(node.method, _model_kind(node), context)
     context.require_writable()
     source = open_training_source(node.source, node, context)
     roles = roles_of(node, source, context)
     if not learner.method.makes.gives_classes:
-        roles = for_an_estimate(roles, context)
-    problem = problem_of(roles, context, may_estimate=not learner.class_learner)
-    check_fitness(learner, problem.target, problem.attributes)
-    stored_cuts, call = _stored_cuts(learner, problem, context), recorded(learner)
-    spec = replace(roles.spec, learner=call, cuts=_thresholds(stored_cuts))
-    if any(each.method.writes_requires for each in learner.chain()):
+        roles = as_risk_or_quantity(roles, context)
+    problem = problem_of(roles, context, allow_quantity=not learner.class_learner)
+    require_supported(learner, problem.target, problem.attributes)
+    _notice_uncut_attributes(learner, problem, context)
+
+    call = recorded(learner)
+    spec = replace(roles.spec, learner=call, cuts=_thresholds_as_text(learner.stored_cuts))
+    if any(step.method.writes_requires for step in learner.chain()):
         spec = replace(spec, required_if_tested=tuple(sorted(problem.complete)))
-    rows = sum(problem.target.rows)
-    model, dataset = _fitted(learner, problem, learner.max_rows(len(problem.attributes)), context)
-    if len(dataset) < rows and broken_rule_constraints(model, spec):
+
+    n_rows = sum(problem.target.rows)
+    model, dataset = _fit(learner, problem, learner.max_rows(len(problem.attributes)), context)
+    if len(dataset) < n_rows and broken_rule_constraints(model, spec):
         # A rule that met min_rows in the sample can fall short of it in the whole source.
-        model, dataset = _fitted(learner, problem, rows, context)
-    if len(dataset) < rows:
+        model, dataset = _fit(learner, problem, n_rows, context)
+    if len(dataset) < n_rows:
         context.notice(
-            f"searching a sample of {len(dataset):,} of the {rows:,} rows, and counting on all; "
+            f"searching a sample of {len(dataset):,} of the {n_rows:,} rows, and counting on all; "
             "the option sample sets its size, and sample = all lifts it"
         )
-    for caution in cautions(model, learner, dataset):
-        context.notice(caution)
+    for warning in model_warnings(model, learner, dataset):
+        context.notice(warning)
+
     name = node.alias.text if node.alias else f"{source.stem}_{call.method}"
+    parent = learner.stored_cuts
     return store_version(
-        name, model, spec, context, operator=call.method, source=source, options=call.options, parent=stored_cuts
+        name, model, spec, context, operator=call.method, source=source, options=call.options, parent=parent
     )
 
 
-def _fitted(
-    learner: Learner[Predictor], problem: Problem, max_rows: int, context: Context
-) -> tuple[Predictor, Dataset]:
-    """The model, counted on all the rows, and the rows that were searched."""
+def _fit(learner: Learner[Predictor], problem: Problem, max_rows: int, context: Context) -> tuple[Predictor, Dataset]:
+    """Fit a model to at most `max_rows` rows.
+
+    Return it with its counts on all the rows, and the data set that it was fitted to.
+    """
     dataset = load_dataset(context.engine, problem.labelled, problem.attributes, problem.target, max_rows, learner.seed)
     context.work.begin(f"learning with {learner.method.name}")
     model = context.work.aside(lambda: learner.fit(dataset, context.work))
@@ -74,24 +85,31 @@ def _fitted(
     return recounted(model, problem.labelled, context).reestimated(), dataset
 
 
-def _thresholds(stored: Stored[Model] | None) -> dict[str, tuple[str, ...]]:
-    if stored is None:
+def _thresholds_as_text(stored_cuts: Stored[Model] | None) -> dict[str, tuple[str, ...]]:
+    """Return the thresholds of each column of a stored discretization, as a training spec holds them."""
+    if stored_cuts is None:
         return {}
-    model = stored.taken_as(Discretization).model
+    model = stored_cuts.taken_as(Discretization).model
     return {name: tuple(map(plain, model.cuts(name))) for name in model.inputs}
 
 
-def _stored_cuts(learner: Learner[Predictor], problem: Problem, context: Context) -> Stored[Model] | None:
-    stored = learner.stored_cuts
-    if stored:
-        cut = {problem.source.column(name) for name in stored.model.inputs}
-        if free := [each.name for each in problem.attributes if not each.lists_values and each.name not in cut]:
-            context.notice(f"{stored} has no cuts for {listed(map(identifier, free))}; any threshold is allowed there")
-    return stored
+def _notice_uncut_attributes(learner: Learner[Predictor], problem: Problem, context: Context) -> None:
+    """Tell the user of the ordered attributes that the discretization in the option `cuts` does not cover."""
+    stored_cuts = learner.stored_cuts
+    if not stored_cuts:
+        return
+    cut_columns = {problem.source.column(name) for name in stored_cuts.model.inputs}
+    uncut = [
+        identifier(attribute.name)
+        for attribute in problem.attributes
+        if not attribute.lists_values and attribute.name not in cut_columns
+    ]
+    if uncut:
+        context.notice(f"{stored_cuts} has no cuts for {listed(uncut)}; any threshold is allowed there")
 
 
-def _kind(node: Learn) -> type[Predictor]:
-    """The kind of model that the word after LEARN asks for, if it is not a learner's name."""
+def _model_kind(node: Learn) -> type[Predictor]:
+    """Return the kind of model that RULES, TREE or SCORECARD asks for. Without such a word, any predictor will do."""
     return cast(type[Predictor], KINDS[node.kind.lower()] if node.kind else Predictor)
 
 

@@ -1,4 +1,4 @@
-"""A source's rows in the roles that a stored model was made under."""
+"""Builds REVISE's learning problem from new rows, with the attributes and roles of the stored model."""
 
 from dataclasses import replace
 
@@ -7,65 +7,80 @@ from inductdb.binding.columns import bind
 from inductdb.binding.context import Context
 from inductdb.binding.counting import recounted, require_sound_rows
 from inductdb.binding.orders import require_known_order
-from inductdb.binding.problems import Problem
+from inductdb.binding.problems import Problem, require_few_values
 from inductdb.binding.sources import Relation
 from inductdb.ees.dataset import Dataset
 from inductdb.errors import Error
-from inductdb.evaluation.strength import leak, strength
+from inductdb.evaluation.attribute_strength import leak_reason, strength
 from inductdb.learners.recording import inherited_options
 from inductdb.models import Predictor, Quantity, Stored, Task, identifier, literal, quoted
 from inductdb.models.deciding import Tester
 from inductdb.storage.profile import profile, with_legal_values
 from inductdb.wording import how_many, listed
 
-_MAX_COLUMNS_IN_PLACE = 500  # more are copied, since each of the many queries that profile them would bind all
+# A wider source is copied first. Profiling takes many queries, and DuckDB would bind every column anew for each.
+_MAX_COLUMNS_IN_PLACE = 500
 
 
 def problem_for(stored: Stored[Predictor], source: Relation, context: Context, *, learning: bool) -> Problem:
-    """Only the model's own attributes enter. Only `learning` reads those that it does not test."""
-    model, spec, options = stored.model, stored.spec, inherited_options(stored.spec.learner)
-    untested = [each for each in model.attributes if each.name not in model.inputs and each.name not in spec.without]
-    spare = untested if learning else []
-    absent = [each for each in spare if source.column(each.name) is None]
-    own = [each for each in model.attributes if each.name in model.inputs or (each in spare and each not in absent)]
-    labelled = bind(model, [*own, model.target], source, stored.name, context, stored.seen).labelled(model.target)
+    """Return the problem of revising a model on a source. No column is used that the model was not made with.
+
+    Without `learning` the conditions will not change, so only the columns that the model already tests are read.
+    """
+    model, spec = stored.model, stored.spec
+    options = inherited_options(spec.learner)
+    wanted = [
+        attribute
+        for attribute in model.attributes
+        if attribute.name in model.inputs or (learning and attribute.name not in spec.without)
+    ]
+    # An untested column may be absent. For a tested one, `bind` raises an error.
+    absent = [
+        attribute.name
+        for attribute in wanted
+        if attribute.name not in model.inputs and source.column(attribute.name) is None
+    ]
+    stored_attributes = [attribute for attribute in wanted if attribute.name not in absent]
+    binding = bind(model, [*stored_attributes, model.target], source, stored.name, context, stored.seen)
+    labelled = binding.labelled(model.target)
     if absent:
-        context.notice(f"{source.title} lacks {listed(identifier(each.name) for each in absent)}; no test is put there")
-    if len(own) > _MAX_COLUMNS_IN_PLACE:
+        context.notice(f"{source.title} lacks {listed(map(identifier, absent))}; no test is put there")
+    if len(stored_attributes) > _MAX_COLUMNS_IN_PLACE:
         labelled = context.engine.temporary(f"FROM {labelled}")
     require_sound_rows(model, stored, labelled, source, context)
-    labelled = _answerable(stored, labelled, context)
-    target = _target(model, labelled, context, is_balanced=options.get("weights") == "balanced")
-    _require_enough(target, source, options.get("min_rows", 0), learning=learning)
-    if new := target.values[len(model.target.values) :]:
+    labelled = _rows_meeting_requires(stored, labelled, source, context)
+
+    target = _task_on_rows(model, labelled, context, is_balanced=options.get("weights") == "balanced")
+    _require_enough_rows(target, source, options.get("min_rows", 0), learning=learning)
+    if new_classes := target.values[len(model.target.values) :]:
         context.notice(
-            f"{identifier(target.name)} has classes that {stored} does not know: {listed(map(literal, new))}"
+            f"{identifier(target.name)} has classes that {stored} does not know: {listed(map(literal, new_classes))}"
         )
+
     context.work.begin(f"reading {source.title}")
-    bare = list(map(spec.for_learning, own))
-    profiles = profile(context.engine, labelled, bare)
-    for each in profiles:
-        if each.attribute.lists_values and (each.distinct or 0) > limits.NOMINAL_VALUES:
-            name = identifier(each.attribute.name)
-            raise Error(f"{name} has {each.distinct:,} values; the limit is {limits.NOMINAL_VALUES:,}", source.at)
-    found = with_legal_values(context.engine, labelled, bare)
-    for attribute in found:
+    to_profile = list(map(spec.for_learning, stored_attributes))
+    profiles = profile(context.engine, labelled, to_profile)
+    for column in profiles:
+        require_few_values(column, source.at)
+    current_attributes = with_legal_values(context.engine, labelled, to_profile)
+    for attribute in current_attributes:
         if attribute.is_ranked:
             require_known_order(attribute, labelled, context)
+    # A nominal attribute keeps its old values too, since a stored rule may name one that these rows lack.
     attributes = tuple(
-        replace(now, values=tuple(sorted({*then.values, *now.values}))) if now.nominal else now
-        for then, now in zip(own, found, strict=True)
+        replace(now, values=tuple(sorted({*before.values, *now.values}))) if now.nominal else now
+        for before, now in zip(stored_attributes, current_attributes, strict=True)
     )
-    complete = frozenset(each.attribute.name for each in profiles if each.present == each.rows)
+    complete = frozenset(column.attribute.name for column in profiles if column.present == column.rows)
     return Problem(source, labelled, target, attributes, complete, {})
 
 
 def without_leaks(dataset: Dataset, model: Predictor, context: Context) -> Dataset:
-    """The examples without the untested columns that give the target away, since nobody would see one enter."""
+    """Return the data set without the untested columns that leak the target, which could enter the model unnoticed."""
     kept = []
     for index, attribute in enumerate(dataset.attributes):
         context.work.check()
-        if attribute.name not in model.inputs and (reason := leak(dataset, index, strength(dataset, index))):
+        if attribute.name not in model.inputs and (reason := leak_reason(dataset, index, strength(dataset, index))):
             context.notice(f"left out {identifier(attribute.name)}, which may leak the target: {reason}")
         else:
             kept.append(index)
@@ -74,20 +89,28 @@ def without_leaks(dataset: Dataset, model: Predictor, context: Context) -> Datas
     return replace(dataset, attributes=tuple(dataset.attributes[index] for index in kept), X=dataset.X[kept])
 
 
-def _answerable(stored: Stored[Predictor], labelled: str, context: Context) -> str:
-    """The rows that meet the model's REQUIRES."""
+def _rows_meeting_requires(stored: Stored[Predictor], labelled: str, source: Relation, context: Context) -> str:
+    """Return SQL for the labelled rows that have a value in every column under the model's REQUIRES."""
     if not stored.model.required:
         return labelled
-    is_answerable = Tester(stored.model.inputs).condition(stored.model.requirement)
-    [(unanswerable,)] = context.engine.run(f"SELECT count(*) FILTER (NOT ({is_answerable})) FROM {labelled}")
-    if not unanswerable:
+    has_values = Tester(stored.model.inputs).condition(stored.model.requirement)
+    [(n_rows, n_left_out)] = context.engine.run(
+        f"SELECT count(*), count(*) FILTER (NOT ({has_values})) FROM {labelled}"
+    )
+    if not n_left_out:
         return labelled
-    context.notice(f"left out {how_many(unanswerable, 'row')} with no value in a column that {stored} REQUIRES")
-    return f"(FROM {labelled} WHERE {is_answerable})"
+    if n_left_out == n_rows:
+        raise Error(
+            f"every row of {source.title} with {stored.model.target.known} lacks a value in a column that {stored} "
+            f"REQUIRES ({', '.join(map(identifier, stored.model.required))}), so there is nothing to revise on",
+            source.at,
+        )
+    context.notice(f"left out {how_many(n_left_out, 'row')} with no value in a column that {stored} REQUIRES")
+    return f"(FROM {labelled} WHERE {has_values})"
 
 
-def _target(model: Predictor, labelled: str, context: Context, *, is_balanced: bool) -> Task:
-    """The model's question, posed by these rows."""
+def _task_on_rows(model: Predictor, labelled: str, context: Context, *, is_balanced: bool) -> Task:
+    """Return the model's task with the statistics of these rows. With `is_balanced`, every class weighs the same."""
     target = recounted(model, labelled, context).target
     if len(target.values) > limits.CLASSES:
         raise Error(f"{identifier(target.name)} has {len(target.values):,} classes; the limit is {limits.CLASSES:,}")
@@ -95,21 +118,21 @@ def _target(model: Predictor, labelled: str, context: Context, *, is_balanced: b
         [(deviation,)] = context.engine.run(f"SELECT stddev_pop({target.read(quoted(target.name))}) FROM {labelled}")
         return Quantity.of(target, sum(target.rows), target.mean, deviation or 0.0)
     if is_balanced and any(target.rows):
-        mean = sum(target.rows) / sum(map(bool, target.rows))
-        return replace(target, weights=tuple(mean / rows if rows else 1.0 for rows in target.rows))
+        rows_per_class = sum(target.rows) / sum(map(bool, target.rows))
+        return replace(target, weights=tuple(rows_per_class / rows if rows else 1.0 for rows in target.rows))
     return target
 
 
-def _require_enough(target: Task, source: Relation, min_rows: int, *, learning: bool) -> None:
-    rows = sum(target.rows)
-    if not rows:
-        raise Error(f"{source.title} has no rows with {target.known}, so there is nothing to revise on", source.at)
-    is_constant = not target.deviation if isinstance(target, Quantity) else rows in target.rows
+def _require_enough_rows(target: Task, source: Relation, min_rows: int, *, learning: bool) -> None:
+    n_rows = sum(target.rows)
+    # The task also lists the model's classes that these rows lack, which `only_value` does not allow for.
+    has_one_label_of_many = len(target.rows) > 1 and n_rows in target.rows
+    is_constant = target.only_value is not None or has_one_label_of_many
     if is_constant and (learning or target.predicts_number):
         raise Error(
-            f"{identifier(target.name)} is alike in all {how_many(rows, 'row')} of {source.title}, "
+            f"{identifier(target.name)} is alike in all {how_many(n_rows, 'row')} of {source.title}, "
             "which would undo the model; revise on the earlier rows too",
             source.at,
         )
-    if learning and min_rows > rows:
-        raise Error(f"min_rows is {min_rows:,}, and there are only {rows:,} rows", source.at)
+    if learning and min_rows > n_rows:
+        raise Error(f"min_rows is {min_rows:,}, and there are only {n_rows:,} rows", source.at)

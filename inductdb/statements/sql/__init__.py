@@ -1,4 +1,8 @@
-"""Statements that go to DuckDB, with any of ours in parentheses replaced by their SQL."""
+"""Runs plain SQL: any statement that is not ours goes to DuckDB.
+
+`nesting.py` first replaces each of our statements in parentheses by its SQL, and `files.py` stops the SQL from reading
+an open database as a file.
+"""
 
 from dataclasses import replace
 
@@ -8,13 +12,13 @@ from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.language.tokens import Token, closing, significant
 from inductdb.models import caseless
-from inductdb.statements.sql.nesting import expanded
+from inductdb.statements.sql.nesting import expand_statements
 from inductdb.storage import formats
 from inductdb.storage.engine import CATALOG, Engine, SqlError
 
-__all__ = ["expanded", "explained", "run"]
+__all__ = ["expand_statements", "explained", "run"]
 
-# What may stand before CREATE, or between it and what it makes.
+# The words that may come before CREATE, or between it and the kind of object.
 _MODIFIERS = ("EXPLAIN", "ANALYZE", "ANALYSE", "OR", "REPLACE", "LOCAL", "GLOBAL", "TEMP", "TEMPORARY", "UNLOGGED")
 _OPENING_WORDS = 8
 
@@ -30,9 +34,9 @@ def run(node: nodes.Sql, context: Context) -> Outcome:
         with engine.writing(), formats.restoring(engine, rows_only=tokens[-2].word == "DATA"):
             engine.run(node.text)
         return Outcome("")
-    scope = Scope(is_lasting=_is_lasting(words), parameters=_macro_parameters(tokens) if node.queries else frozenset())
-    sql = expanded(node, replace(context, scope=scope))
-    if scope.is_lasting and engine.has_temporaries:
+    scope = Scope(runs_later=_runs_later(words), parameters=_macro_parameters(tokens) if node.queries else frozenset())
+    sql = expand_statements(node, replace(context, scope=scope))
+    if scope.runs_later and engine.has_temporaries:
         raise Error(
             "a view, a macro or a prepared statement runs again later, which COMPARE, DRIFT, PATTERNS and a file "
             "as a source cannot; "
@@ -42,21 +46,21 @@ def run(node: nodes.Sql, context: Context) -> Outcome:
 
 
 def _is_restoring(tokens: list[Token], context: Context) -> bool:
-    """Whether a statement copies a whole database, and so perhaps a knowledge base, into ours."""
+    """Return whether a statement copies a whole database, which may hold a knowledge base, into ours."""
     words = [token.word for token in tokens[:3]]
     if words[:2] in (["IMPORT", "DATABASE"], ["PRAGMA", "IMPORT_DATABASE"]):
         return context.engine.run("SELECT current_database()") == [(CATALOG,)]
     return words == ["COPY", "FROM", "DATABASE"] and [caseless(token.name) for token in tokens[4:6]] == ["to", CATALOG]
 
 
-def _is_lasting(words: list[str]) -> bool:
-    """Whether a statement keeps its query, to run it again later."""
+def _runs_later(words: list[str]) -> bool:
+    """Return whether a statement stores its query to run it later, as a view, a macro or PREPARE does."""
     first, *others = [word for word in words if word not in _MODIFIERS] or [""]
     return first == "PREPARE" or (first == "CREATE" and others[:1] not in (["TABLE"], ["TYPE"]))
 
 
 def _macro_parameters(tokens: list[Token]) -> frozenset[str]:
-    """The names in the list after CREATE MACRO and its name."""
+    """Return the names of the parameters if the statement is a CREATE MACRO."""
     words = [token.word for token in tokens]
     if not {"MACRO", "FUNCTION"}.intersection(words[:_OPENING_WORDS]) or "(" not in words:
         return frozenset()
@@ -66,19 +70,21 @@ def _macro_parameters(tokens: list[Token]) -> frozenset[str]:
 
 
 def explained(error: SqlError, node: nodes.Sql, engine: Engine) -> Error:
-    """DuckDB's error at its place in the script, unless the statement was one of ours, misspelt."""
+    """Return DuckDB's error with its position in the script, or our parser's error if this is a misspelt statement of
+    ours.
+    """
     if node.doubt and (error.syntax or node.is_last_resort):
         return node.doubt
     if node.queries:
         return error
-    byte = error.byte
-    if byte is None and error.message.startswith(("Binder", "Catalog", "Parser")):
-        # A query is run as a relation, whose errors have lost their place.
+    byte_offset = error.byte
+    if byte_offset is None and error.message.startswith(("Binder", "Catalog", "Parser")):
+        # A query is run as a relation, whose errors have no position. EXPLAIN fails in the same way, and gives one.
         try:
             engine.run(f"EXPLAIN {node.text}")
-        except SqlError as again:
-            if again.byte is not None and again.message[:20] in error.message:
-                error, byte = again, again.byte - len("EXPLAIN ")
-    if byte is not None:
-        error.at = node.at + len(node.text.encode()[:byte].decode(errors="ignore"))
+        except SqlError as explain_error:
+            if explain_error.byte is not None and explain_error.message[:20] in error.message:
+                error, byte_offset = explain_error, explain_error.byte - len("EXPLAIN ")
+    if byte_offset is not None:
+        error.at = node.at + len(node.text.encode()[:byte_offset].decode(errors="ignore"))
     return error

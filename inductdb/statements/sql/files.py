@@ -1,4 +1,8 @@
-"""DuckDB guards an attached file against COPY TO and ATTACH, but not against its own readers."""
+"""Stops SQL from reading an open database as a plain file.
+
+DuckDB guards an attached file against COPY TO and ATTACH, but not against its own readers, such as read_blob. When such
+a reader closes the file, the process loses its lock on it.
+"""
 
 import glob
 from collections.abc import Iterator
@@ -22,14 +26,14 @@ def require_no_database_is_read(node: nodes.Sql, engine: Engine) -> None:
 
 
 def _file_names(tokens: list[Token]) -> Iterator[Token]:
-    """Text that follows FROM or JOIN, or is a reader's first argument, alone or in a list."""
+    """Yield each text literal that follows FROM or JOIN, or is the first argument of a reader, alone or in a list."""
     for index in range(1, len(tokens)):
         before, word = tokens[index - 1].word, tokens[index].word
         is_reader = word == "(" and (before.startswith(("READ_", "SNIFF_", "PARQUET_")) or before.endswith("_SCAN"))
         if before in ("FROM", "JOIN") and tokens[index - 2].word != "DISTINCT":
             argument = [tokens[index]]
         elif is_reader and index + 1 < len(tokens):
-            following = (tokens[each] for each in range(index + 1, len(tokens)))
+            following = (tokens[position] for position in range(index + 1, len(tokens)))
             is_list = tokens[index + 1].word == "["
             argument = list(takewhile(lambda token: token.word != "]", following)) if is_list else [tokens[index + 1]]
         else:

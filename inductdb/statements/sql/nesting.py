@@ -1,4 +1,4 @@
-"""SQL with our statements in its parentheses."""
+"""Expands our statements inside SQL, as in `SELECT * FROM (PREDICT t USING m)`."""
 
 from dataclasses import replace
 
@@ -9,14 +9,15 @@ from inductdb.language import nodes
 from inductdb.statements.sql.files import require_no_database_is_read
 
 
-def expanded(node: nodes.Sql, context: Context) -> str:
-    """The SQL, with the query that each of our statements stands for in its place."""
+def expand_statements(node: nodes.Sql, context: Context) -> str:
+    """Return the SQL with each of our statements replaced by the query that gives its rows."""
     require_no_database_is_read(node, context.engine)
-    done: list[tuple[nodes.Query, str]] = []
+    expansions: list[tuple[nodes.Query, str]] = []
 
-    def text(span: range) -> str:
+    def expanded_text(span: range) -> str:
+        """Return a span of the script, with the statements in it that have been expanded so far."""
         parts, position = [], span.start
-        for query, sql in done:
+        for query, sql in expansions:
             if query.at in span:
                 parts += [node.text[position - node.at : query.at - node.at], f"({sql})"]
                 position = query.at + len(query.text)
@@ -25,13 +26,15 @@ def expanded(node: nodes.Sql, context: Context) -> str:
     def definition(table: nodes.CommonTable, query: nodes.Query) -> Definition:
         if query.at in table.definition:
             return Definition(table.name, None)
-        return Definition(table.name, f"{'WITH RECURSIVE' if table.recursive else 'WITH'} {text(table.definition)}")
+        return Definition(
+            table.name, f"{'WITH RECURSIVE' if table.recursive else 'WITH'} {expanded_text(table.definition)}"
+        )
 
     for query in node.queries:
-        visible = (each for each in node.common_tables if query.at in each.visible)
+        visible = (table for table in node.common_tables if query.at in table.visible)
         scope = context.scope.within([definition(table, query) for table in visible])
         sql = context.interpreter.query(query.statement, replace(context, scope=scope))
         with placed(query.at):
             scope.require_unhidden(sql)
-        done.append((query, sql))
-    return text(range(node.at, node.at + len(node.text)))
+        expansions.append((query, sql))
+    return expanded_text(range(node.at, node.at + len(node.text)))

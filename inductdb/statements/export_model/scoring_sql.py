@@ -1,4 +1,4 @@
-"""The table that exported SQL reads, and the names of the columns that it adds."""
+"""Chooses the table that exported SQL reads, and the names of the columns that it adds."""
 
 from inductdb.binding.columns import free_name
 from inductdb.binding.context import Context
@@ -18,11 +18,11 @@ def scoring_query(
     table = table or _source_table(stored, context)
     if dialect == "duckdb":
         _require_no_file(table, context)
-    known = [each.name for each in (*stored.model.attributes, stored.model.target)]
-    names = {name: free_name(name, known) for name in columns}
-    for name, free in names.items():
-        if free != name:
-            context.notice(f"the source has a column {name}, so the new one is {free}")
+    source_columns = [attribute.name for attribute in (*stored.model.attributes, stored.model.target)]
+    names = {name: free_name(name, source_columns) for name in columns}
+    for name, new_name in names.items():
+        if new_name != name:
+            context.notice(f"the source has a column {name}, so the new one is {new_name}")
     return select(stored, dialect, name_in(dialect, *table.parts), {names[name]: sql for name, sql in columns.items()})
 
 

@@ -1,0 +1,68 @@
+"""Warns when the inputs to PREDICT or TEST differ grossly from training, as when a unit has changed.
+
+This is a quick check of means and missing values. DRIFT makes the full comparison.
+"""
+
+import math
+import re
+from collections.abc import Collection, Iterator
+
+from inductdb.binding.columns import Binding
+from inductdb.binding.context import Context
+from inductdb.binding.profiling import summarize_columns
+from inductdb.models import Model, Predictor, Stored, Summary, identifier
+from inductdb.wording import how_many
+
+_PREVIEW_ROWS = 10_000  # all rows are read only if something looks odd in so many first ones
+_MIN_ROWS = 20  # fewer rows say too little about a scale or a share
+_MAX_SCALE_RATIO = 20  # values may be so many times smaller or larger than in training
+_MAX_MEAN_SHIFT = 4  # in standard deviations of the training rows
+_ALL_MISSING_P_VALUE = 0.01  # a column with no values is reported if that is less likely than this
+_MAX_MISSING_INCREASE = 0.25  # as a share of the rows
+_NEXTVAL = re.compile(r"\bnextval\s*\(", re.IGNORECASE)
+
+
+def notice_shifts(stored: Stored[Model], binding: Binding, context: Context) -> None:
+    if _NEXTVAL.search(binding.source.sql):  # reading the source would use up numbers of its sequence
+        return
+    columns = {attribute: binding.column(name) for name, attribute in stored.model.inputs.items()}
+    preview = f"(FROM {binding.source.sql} LIMIT {_PREVIEW_ROWS})"
+    n_rows, summaries = summarize_columns(context.engine, preview, columns)
+    if n_rows == _PREVIEW_ROWS and any(_describe_shifts(n_rows, summaries, stored.summaries)):
+        n_rows, summaries = summarize_columns(context.engine, binding.source.sql, columns)
+    required = stored.taken_as(Predictor).model.required
+    for summary in summaries:
+        if summary.attribute in required and summary.missing:
+            lacking = how_many(round(summary.missing * n_rows), "row")
+            context.notice(f"no answer for {lacking} without {identifier(summary.attribute)}, which is under REQUIRES")
+            continue
+        for shift in _describe_shifts(n_rows, [summary], stored.summaries):
+            context.notice(f"{shift}, so the predictions may be wrong")
+
+
+def _describe_shifts(n_rows: int, summaries: Collection[Summary], training: Collection[Summary]) -> Iterator[str]:
+    """Yield a message for each column whose summary differs grossly from that of the training rows."""
+    training_by_name = {summary.attribute: summary for summary in training}
+    for now in summaries:
+        name = identifier(now.attribute)
+        has_profile = now.attribute in training_by_name
+        before = training_by_name.get(now.attribute, Summary(now.attribute, 0, None, None))
+        if now.missing == 1 and before.missing**n_rows < _ALL_MISSING_P_VALUE:
+            yield f"{name} is missing in every row"
+        elif has_profile and n_rows >= _MIN_ROWS and now.missing - before.missing > _MAX_MISSING_INCREASE:
+            yield f"{name} is missing in {now.missing:.0%} of the rows, and was in {before.missing:.0%} in training"
+        elif n_rows * (1 - now.missing) >= _MIN_ROWS and _is_off_scale(now, before):
+            yield (
+                f"{name} is on another scale: its mean is {now.mean:,.6g} here, and was {before.mean:,.6g} in training"
+            )
+        elif has_profile and now.missing and not before.missing:
+            yield f"{name} is missing in {how_many(round(now.missing * n_rows), 'row')}, and never was in training"
+
+
+def _is_off_scale(now: Summary, before: Summary) -> bool:
+    if now.mean is None or before.mean is None or now.deviation is None or not before.deviation:
+        return False
+    has_moved = abs(now.mean - before.mean) > _MAX_MEAN_SHIFT * before.deviation
+    # Root mean squares are compared, and not deviations, since a narrow slice of the usual rows has a small deviation.
+    ratio = math.hypot(now.mean, now.deviation) / math.hypot(before.mean, before.deviation)
+    return has_moved or 0 < ratio < 1 / _MAX_SCALE_RATIO or ratio > _MAX_SCALE_RATIO

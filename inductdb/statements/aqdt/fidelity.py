@@ -1,0 +1,85 @@
+"""Converts rules to a tree, and measures its fidelity: the share of the rows on which the two agree."""
+
+from typing import NamedTuple
+
+from inductdb.binding.context import Context
+from inductdb.ees.dataset import Dataset
+from inductdb.learners.aqdt import Conversion, convert
+from inductdb.learners.aqdt.plan import Plan
+from inductdb.learners.registry import usual_sample
+from inductdb.models import RuleFamily, Tree
+from inductdb.models.deciding import stopped_rows
+from inductdb.storage.encoding import load_dataset
+from inductdb.storage.profile import with_legal_values
+
+_TOLERANCE = 1e-12
+
+
+class MeasuredTree(NamedTuple):
+    """A tree that was made from rules, and how well it agrees with them.
+
+    tree
+        The conversion's tree, with its counts if there are rows.
+    dataset
+        The rows that it was grown on, or None if there is no source.
+    agreement
+        The share of all the source's rows on which it gives the same answer as the rules.
+    guessed
+        The number of rows that it answers although the rules leave them unknown.
+    """
+
+    conversion: Conversion
+    tree: Tree
+    dataset: Dataset | None
+    agreement: float | None
+    guessed: int = 0
+
+    @property
+    def is_exact(self) -> bool:
+        return not (self.conversion.too_deep or self.conversion.unsettled or self.conversion.narrowed)
+
+    @property
+    def fidelity(self) -> float | None:
+        return 1.0 if self.is_exact else self.agreement
+
+    def falls_short(self, plan: Plan) -> bool:
+        return self.agreement is not None and self.agreement < (plan.fidelity or 0) - _TOLERANCE
+
+
+def convert_and_measure(family: RuleFamily, plan: Plan, rows: str | None, context: Context) -> MeasuredTree:
+    """Grow a tree on a sample of the rows, and again on all of them if it then misses the fidelity asked for."""
+    context.work.begin("converting")
+    if rows is None:
+        conversion = context.work.aside(lambda: convert(family, plan, None, context.work))
+        return MeasuredTree(conversion, conversion.tree, None, None)
+    n_rows, sample_size = sum(family.target.rows), usual_sample(len(family.inputs))
+    measured = _convert_on_rows(family, plan, rows, sample_size, context)
+    if measured.falls_short(plan) and sample_size < n_rows:
+        return _convert_on_rows(family, plan, rows, n_rows, context)
+    return measured
+
+
+def _convert_on_rows(family: RuleFamily, plan: Plan, rows: str, max_rows: int, context: Context) -> MeasuredTree:
+    attributes = with_legal_values(context.engine, rows, list(family.inputs.values()))
+    dataset = load_dataset(context.engine, rows, attributes, family.target, max_rows, 0)
+    conversion = context.work.aside(lambda: convert(family, plan, dataset, context.work))
+
+    # One pass counts the rows for each pair of a node and a rule. That gives both the tree's counts and its agreement.
+    models = {"node": (conversion.tree.root, conversion.tree.requirement), "rule": (family.root, family.requirement)}
+    stopped = stopped_rows(models, family.inputs, family.target, rows)
+    tally = context.engine.run(family.target.tally_query("node, rule", stopped))
+    tree = conversion.tree.with_tally((node, *figures) for node, _, *figures in tally)
+    if plan.monotone and (conversion.unsettled or conversion.too_deep):
+        tree = tree.made_monotone(plan.monotone)
+
+    tree_answers, rule_answers = tree.answers, family.answers
+    n_compared = n_agreed = n_guessed = 0
+    for node, rule, *_, n_rows in tally:
+        tree_answer, rule_answer = tree_answers.get(node), rule_answers.get(rule)
+        if rule_answer is not None or plan.keeps_unknown:
+            n_compared += n_rows
+            if tree_answer == rule_answer:
+                n_agreed += n_rows
+        if rule_answer is None and tree_answer is not None:
+            n_guessed += n_rows
+    return MeasuredTree(conversion, tree, dataset, n_agreed / n_compared if n_compared else None, n_guessed)

@@ -1,0 +1,40 @@
+"""Warnings that a user should read before trusting a newly learned model."""
+
+from collections.abc import Iterator
+
+from inductdb.ees.dataset import Dataset
+from inductdb.evaluation.attribute_strength import leak_reason, strength
+from inductdb.learners.registry import Learner
+from inductdb.models import Domain, Predictor, identifier, literal
+from inductdb.wording import listed
+
+_DATE_DOMAINS = (Domain.DATE, Domain.TIMESTAMP, Domain.INSTANT)
+
+
+def model_warnings(model: Predictor, learner: Learner[Predictor], dataset: Dataset) -> Iterator[str]:
+    """Yield warnings of an empty model, classes that are never predicted, target leakage, and tests of dates."""
+    if not model.conditions:
+        yield f"nothing was found that the rows bear out, so every row gets the same {model.target.noun}"
+    if not model.target.predicts_number:
+        yield from _unpredicted_class_warnings(model, learner)
+    for name in model.inputs:
+        index = dataset.attribute_index[name]
+        if reason := leak_reason(dataset, index, strength(dataset, index)):
+            column = identifier(name)
+            yield f"{column} may leak the target: {reason}; if it is known only afterwards, IGNORE ({column})"
+    if dates := [identifier(name) for name, attribute in model.inputs.items() if attribute.domain in _DATE_DOMAINS]:
+        yield (
+            f"the model tests the date in {listed(dates)}, and new rows may lie beyond all that it has seen; "
+            "IGNORE it, or learn from its month, its weekday or an age"
+        )
+
+
+def _unpredicted_class_warnings(model: Predictor, learner: Learner[Predictor]) -> Iterator[str]:
+    target = model.target
+    if unpredicted := [label for label in target.values if label not in model.answers.values()]:
+        rarest = min(unpredicted, key=lambda label: target.rows[target.values.index(label)])
+        weights_hint = "" if learner.setting("weights") else ", and weights = balanced favours rare classes"
+        yield (
+            f"{listed(map(literal, unpredicted))} {'is' if len(unpredicted) == 1 else 'are'} never predicted; "
+            f"RISK {literal(rarest)} ranks the rows by how likely it is{weights_hint}"
+        )
