@@ -7,8 +7,8 @@ from support import notices, refusal
 @pytest.fixture
 def requiring(db):
     """Rules that require x and z, and new rows of which each lacks one of the two."""
-    db.execute("CREATE TABLE past AS SELECT i AS x, i % 7 AS z, if(i > 20, 'p', 'q') AS c FROM range(40) t(i)")
-    db.execute("CREATE RULES m FOR past TARGET c AS REQUIRES (x, z) IF x > 20 AND z >= 0 THEN 'p' ELSE 'q'")
+    db.execute("CREATE TABLE past AS SELECT i % 13 AS x, i % 7 AS z, if(i % 13 > 6, 'p', 'q') AS c FROM range(40) t(i)")
+    db.execute("CREATE RULES m FOR past TARGET c AS REQUIRES (x, z) IF x > 6 AND z >= 0 THEN 'p' ELSE 'q'")
     db.execute("CREATE TABLE gaps AS SELECT if(x % 2 = 0, x, NULL) AS x, if(x % 2 = 1, z, NULL) AS z, c FROM past")
     return db
 

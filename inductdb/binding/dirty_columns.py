@@ -11,7 +11,7 @@ from inductdb.errors import Error
 from inductdb.models import identifier, literal, quoted
 from inductdb.readers.codes import DIGITS_OR_CODE, is_named_as_code
 from inductdb.readers.spellings import CELL, SPELLINGS, Spelling, unit_of
-from inductdb.storage.engine import Engine
+from inductdb.storage.engine import Engine, Row
 from inductdb.storage.profile import Profile
 from inductdb.wording import how_many
 
@@ -59,9 +59,8 @@ def _describe_fault(engine: Engine, rows: str, column: Profile) -> str | None:
     if column.mostly_unique and unit_of(sample):
         example = next(cell for cell in sample if unit_of([cell]))
         return f"is text, since its numbers carry a unit, as in {literal(example)}; IMPORT it WITH (units = TRUE)"
-    if not (
-        spellings := [spelling for spelling in SPELLINGS if spelling.kind in _TYPES and any(map(spelling.fits, sample))]
-    ):
+    spellings = [spelling for spelling in SPELLINGS if spelling.kind in _TYPES and any(map(spelling.fits, sample))]
+    if not spellings:
         return None
     # Choose the format that parses the most rows, and list the cells that it cannot parse, the commonest first.
     rows_and_values = ", ".join(f"[sum(n * {parses}), sum({parses})]" for parses in map(_parses_sql, spellings))
@@ -75,25 +74,38 @@ def _describe_fault(engine: Engine, rows: str, column: Profile) -> str | None:
         if column.mostly_unique and not all(map(DIGITS_OR_CODE.fullmatch, sample)):
             return f"holds {spelling.kind}s as text, such as {literal(sample[0])}; convert it in {query}"
         return None
-    marked_rows = [n for cell, n in unparsed if _MARKED_NUMBER.fullmatch(cell)]
-    if parsed_values + len(marked_rows) > _FEW_VALUES:
-        shares = (
-            (parsed_rows + sum(marked_rows)) / column.present,
-            (parsed_values + len(marked_rows)) / (column.distinct or 1),
-        )
-        is_dirty = max(shares) >= _PARSED_SHARE
-    else:
-        is_category = unparsed[0][1] >= max(_CATEGORY_ROWS, _CATEGORY_SHARE * column.present)
-        is_dirty = parsed_values > 1 and parsed_rows >= _PARSED_SHARE * column.present and not is_category
-    n_codes = sum(_CODE.fullmatch(cell) is not None for cell, _ in unparsed)
-    has_codes = n_codes >= max(2, len(unparsed) / 2, min(_CODE_SHARE * parsed_values, _SAMPLE_SIZE / 2))
-    if not is_dirty or (spelling.kind == "number" and has_codes):
+    if not _mostly_parses(column, parsed_rows, parsed_values, unparsed):
+        return None
+    if spelling.kind == "number" and _are_mostly_codes(unparsed, parsed_values):
         return None
     return (
         f"holds {spelling.kind}s, but is text because of {how_many(column.present - parsed_rows, 'cell')}, such as "
         f"{literal(unparsed[0][0][:60])}; correct the data, or make such cells missing with IMPORT's option missing or "
         f"in {query}"
     )
+
+
+def _mostly_parses(column: Profile, parsed_rows: int, parsed_values: int, unparsed: list[Row]) -> bool:
+    """Return whether so much of a column parses that the rest looks like mistakes.
+
+    `unparsed` has each other text with its number of rows, the commonest first.
+    """
+    marked_rows = [n_rows for cell, n_rows in unparsed if _MARKED_NUMBER.fullmatch(cell)]
+    n_values = parsed_values + len(marked_rows)
+    if n_values > _FEW_VALUES:
+        share_of_rows: float = (parsed_rows + sum(marked_rows)) / column.present
+        share_of_values = n_values / (column.distinct or 1)
+        return max(share_of_rows, share_of_values) >= _PARSED_SHARE
+    _, commonest_rows = unparsed[0]
+    is_category = commonest_rows >= max(_CATEGORY_ROWS, _CATEGORY_SHARE * column.present)
+    return parsed_values > 1 and parsed_rows >= _PARSED_SHARE * column.present and not is_category
+
+
+def _are_mostly_codes(unparsed: list[Row], parsed_values: int) -> bool:
+    """Return whether the texts among some numbers are codes such as V45, in which case the numbers are codes too."""
+    n_codes = sum(_CODE.fullmatch(cell) is not None for cell, _ in unparsed)
+    too_many_for_typing_errors = min(_CODE_SHARE * parsed_values, _SAMPLE_SIZE / 2)
+    return n_codes >= max(2, len(unparsed) / 2, too_many_for_typing_errors)
 
 
 def _parses_sql(spelling: Spelling) -> str:

@@ -24,7 +24,8 @@ def drop_model(node: DropModel, context: Context) -> Outcome:
             knowledge.find(name.name, name.version)
     versions, approved = knowledge.versions(name.name), knowledge.approved(name.name)
     newest = versions[-1]["version"] if versions else None
-    wanted = {APPROVED: approved, LATEST: newest}.get(str(name.version), name.version)
+    version_of_word = {APPROVED: approved, LATEST: newest}
+    wanted = version_of_word.get(str(name.version), name.version)
     to_drop = [row for row in versions if name.version is None or row["version"] == wanted]
     if to_drop:
         stored_name, numbers = to_drop[0]["name"], [row["version"] for row in to_drop]

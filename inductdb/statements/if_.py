@@ -22,7 +22,8 @@ def if_then(node: If, context: Context) -> Outcome:
 
     Anything but a single TRUE or FALSE is an error, so that a check cannot pass by giving no answer.
     """
-    values, at = run_block_query(node.deferred, "IF", context), node.deferred[0].start
+    values = run_block_query(node.deferred, "IF", context)
+    at = node.deferred[0].start
     if not values:
         raise Error(f"{_ERROR_OPENING} no row; to ask whether there is a row, write (SELECT EXISTS (...))", at)
     if len(values) > 1:

@@ -82,9 +82,9 @@ def explained(error: SqlError, node: nodes.Sql, engine: Engine) -> Error:
         # A query is run as a relation, whose errors have no position. EXPLAIN fails in the same way, and gives one.
         try:
             engine.run(f"EXPLAIN {node.text}")
-        except SqlError as explain_error:
-            if explain_error.byte is not None and explain_error.message[:20] in error.message:
-                error, byte_offset = explain_error, explain_error.byte - len("EXPLAIN ")
+        except SqlError as located_error:
+            if located_error.byte is not None and located_error.message[:20] in error.message:
+                error, byte_offset = located_error, located_error.byte - len("EXPLAIN ")
     if byte_offset is not None:
         error.at = node.at + len(node.text.encode()[:byte_offset].decode(errors="ignore"))
     return error
