@@ -1,7 +1,35 @@
-"""Knowledge as frozen values: conditions, questions, and a module for each kind of model."""
+"""Models as frozen values, which know how to print, store and run themselves.
+
+The words of this package, from the smallest part to the whole:
+
+attribute      An input column, with its type. It is nominal if only equality matters, and otherwise ordered.
+term           What a test compares: a column, or a weighted sum of columns.
+test           A term with an operator and operands, such as `age <= 30`.
+condition      A tuple of tests that must all pass. Its text is SQL.
+node           A rule, or a node of a tree: a condition, an answer, and the counts of its training rows.
+line           A row of a scorecard: points for a condition, or for each unit along a slope.
+part           A rule, a leaf or a line, where it does not matter which. Parts are numbered.
+task           What is predicted: a class, a risk, a quantity, or nothing. See tasks/.
+model          Attributes, a task and parts. Its kind is a rule family, a tree, a scorecard or a discretization.
+               It says separately which `terms` it tests, and which `inputs` must be read from a source for that.
+trend          A MONOTONE constraint on a column: 1 if the estimate may only rise with it, and -1 if only fall.
+records        A model as rows of the tables in the schema `induct`, which is called the knowledge base.
+training spec  How a version was made: its source, its constraints, its learner and the learner's options.
+stored model   A model with its name, its version, its training spec and its provenance.
+
+The kinds derive from these classes:
+
+Model
+    Discretization
+    Predictor           gives an answer for a row
+        Scorecard       adds the points of every line that applies
+        FirstMatch      takes the first branch whose condition holds
+            RuleFamily
+            Tree
+"""
 
 from inductdb.models.attributes import Attribute, Domain, domain_of
-from inductdb.models.conditions import Condition, Term, Test, condition_text, terms_of
+from inductdb.models.conditions import Condition, Test, condition_text, terms_of
 from inductdb.models.discretization import Discretization, Interval
 from inductdb.models.first_match import FirstMatch
 from inductdb.models.kinds import KINDS
@@ -14,6 +42,7 @@ from inductdb.models.spec import LearnerCall, TrainingSpec
 from inductdb.models.spelling import Value, caseless, exactly, identifier, literal, plain, quoted
 from inductdb.models.stored import APPROVED, LATEST, Outputs, Provenance, Stored, Summary, Version
 from inductdb.models.tasks import Classification, Estimate, NoTarget, Quantity, Risk, Task
+from inductdb.models.terms import Term
 from inductdb.models.tree import Tree
 
 __all__ = [

@@ -1,4 +1,4 @@
-"""The columns that a model reads and predicts."""
+"""The columns that a model reads and predicts: their types, and how their values are read in SQL and in Python."""
 
 import math
 import re
@@ -13,15 +13,15 @@ from typing import cast
 
 from inductdb.errors import Error
 from inductdb.models.floats import Float32, Float64, floor_float32, nearest_float32
-from inductdb.models.spelling import Value, exactly, identifier, literal
+from inductdb.models.spelling import Value, double_or_null, exactly, identifier, literal
 
-_EXACT_INTEGERS = 2**53
+_EXACT_INTEGER_LIMIT = 2**53  # from here on, a DOUBLE cannot hold every whole number
 _EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
 
 
 class Domain(Enum):
-    """A family of column types, valued as the type that it is read as."""
+    """A family of column types. Its value is the SQL type that all of them are read as."""
 
     INTEGER = "HUGEINT"
     REAL = "DOUBLE"
@@ -32,7 +32,7 @@ class Domain(Enum):
     BOOLEAN = "BOOLEAN"
     TEXT = "VARCHAR"
 
-    @property
+    @cached_property
     def numeric(self) -> bool:
         return self in (Domain.INTEGER, Domain.REAL)
 
@@ -47,10 +47,10 @@ class Domain(Enum):
         return {Domain.TEXT: "text", Domain.INSTANT: "timestamps"}.get(self, f"{self.name.lower()}s")
 
 
-# Whole matches only: a type that passes is safe to write into SQL, wherever it came from.
-_LABEL = r"'(?:[^']|'')*'"
+# A type must match its pattern in full. So one that does is safe to write into SQL, wherever it came from.
+_ENUM_LABEL = r"'(?:[^']|'')*'"
 _LONG_WHOLE_DECIMAL = r"DECIMAL\((1[6-9]|[23]\d), ?0\)"  # more digits than a DOUBLE holds
-_TYPES = {
+_TYPE_PATTERNS = {
     Domain.INTEGER: rf"U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)|{_LONG_WHOLE_DECIMAL}",
     Domain.REAL: r"FLOAT|DOUBLE|DECIMAL\(\d+, ?\d+\)",
     Domain.DATE: r"DATE",
@@ -58,29 +58,41 @@ _TYPES = {
     Domain.INSTANT: r"TIMESTAMP WITH TIME ZONE",
     Domain.TIME: r"TIME",
     Domain.BOOLEAN: r"BOOLEAN",
-    Domain.TEXT: rf"VARCHAR|UUID|ENUM\({_LABEL}(, {_LABEL})*\)",
+    Domain.TEXT: rf"VARCHAR|UUID|ENUM\({_ENUM_LABEL}(, {_ENUM_LABEL})*\)",
 }
 
 
 def domain_of(sql_type: str) -> Domain | None:
-    return next((domain for domain, pattern in _TYPES.items() if re.fullmatch(pattern, sql_type)), None)
+    """Return the domain of a DuckDB type, or None if models cannot test that type."""
+    return next((domain for domain, pattern in _TYPE_PATTERNS.items() if re.fullmatch(pattern, sql_type)), None)
 
 
 def too_large(values: Iterable[Value | None]) -> bool:
-    """Whether any is a whole number that a DOUBLE cannot tell from its neighbours."""
-    return any(isinstance(value, int) and abs(value) >= _EXACT_INTEGERS for value in values)
+    """Return whether any value is a whole number that a DOUBLE cannot tell from its neighbours."""
+    return any(isinstance(value, int) and abs(value) >= _EXACT_INTEGER_LIMIT for value in values)
 
 
 @dataclass(frozen=True)
 class Attribute:
-    """An input column. A nominal one lists its legal values, sorted; while learning, a ranked one does too."""
+    """An input column.
+
+    type
+        Its DuckDB type in the source that the model was made from.
+    nominal
+        Whether its values have no order, so that tests may only list them.
+    values
+        The sorted legal values of a nominal attribute. While learning, a ranked attribute lists its values too.
+    trend
+        While learning, 1 if the estimate must not fall as the column grows, and -1 if it must not rise.
+    widens_floats
+        True in a model of format 1 or 2, which casts every number to DOUBLE, so that a FLOAT's 0.3 is more than 0.3.
+    """
 
     name: str
     type: str
     nominal: bool = False
     values: tuple[Value, ...] = ()
-    trend: int = field(default=0, kw_only=True)  # while learning: 1 if the estimate must not fall with it, -1 not rise
-    # True in a model of format 1 or 2, which casts every number to DOUBLE, so that a FLOAT's 0.3 is more than 0.3.
+    trend: int = field(default=0, kw_only=True)
     widens_floats: bool = field(default=False, kw_only=True)
 
     @cached_property
@@ -92,7 +104,7 @@ class Attribute:
 
     @property
     def is_ranked(self) -> bool:
-        """Whether it is ordered only because ORDERED says so."""
+        """Whether this is text, an ENUM or a boolean that is tested by ranges, because ORDERED says so."""
         return not self.nominal and not self.domain.ordered
 
     @property
@@ -102,7 +114,7 @@ class Attribute:
 
     @property
     def reads_floats_as_printed(self) -> bool:
-        """Whether it takes 0.3 in a FLOAT column for 0.3, though it was made from a more precise column."""
+        """Whether it was made from a more precise column, and so reads a FLOAT that prints as 0.3 as exactly that."""
         return self.domain is Domain.REAL and self.type != "FLOAT" and not self.widens_floats
 
     @property
@@ -111,26 +123,30 @@ class Attribute:
 
     @cached_property
     def declared_order(self) -> tuple[Value, ...]:
-        """All the values of a type that lists them."""
+        """All the values of an ENUM or a boolean, in the type's own order. Other types have none."""
         if self.domain is Domain.BOOLEAN:
             return False, True
-        return tuple(label[1:-1].replace("''", "'") for label in re.findall(_LABEL, self.type))
+        return tuple(label[1:-1].replace("''", "'") for label in re.findall(_ENUM_LABEL, self.type))
 
     @cached_property
     def _ranks(self) -> dict[Value, int]:
         return {value: rank for rank, value in enumerate(self.values)}
 
+    @cached_property
+    def _has_huge_values(self) -> bool:
+        return too_large(self.values[:1] + self.values[-1:])  # The values are sorted.
+
     def read(self, column: str, *, exact: bool = False) -> str:
-        """SQL that reads a column as this attribute: numbers as DOUBLE, NaN as NULL, and text without collation.
+        """Return SQL that reads a column: a number as a DOUBLE, NaN as NULL, and text without its collation.
 
         `exact` keeps whole numbers whole, for comparing with one that a DOUBLE cannot hold.
         """
-        if self.domain is Domain.INTEGER and (exact or too_large(self.values[:1] + self.values[-1:])):
+        if self.domain is Domain.INTEGER and (exact or self._has_huge_values):
             return column
         if self.domain.numeric:
-            return f"NULLIF(CAST({column} AS DOUBLE), CAST('NaN' AS DOUBLE))"
-        typed = f"CAST({column} AS {self.domain.value})"
-        return exactly(typed) if self.domain is Domain.TEXT else typed
+            return double_or_null(column)
+        value = f"CAST({column} AS {self.domain.value})"
+        return exactly(value) if self.domain is Domain.TEXT else value
 
     def at_own_precision(self, column: str) -> str:
         """Return SQL that brings a column of any type to this attribute's precision. DuckDB plans only one branch."""
@@ -142,24 +158,27 @@ class Attribute:
         return column
 
     def coerce(self, value: Value) -> Value:
-        """A literal as a value of this column. As in SQL, text in quotes may stand for any type."""
+        """Convert a literal to a value of this column. As in SQL, text in quotes may stand for any type."""
         try:
-            coerced = _coerced(self.domain, value)
+            coerced = _coerce(self.domain, value)
         except (ValueError, OverflowError):
             hint = f"; write {literal(str(value))}" if self.domain is Domain.TEXT else ""
             raise Error(f"{identifier(self.name)} holds {self.domain.noun}, not {literal(value)}{hint}") from None
-        if self.type != "FLOAT":
-            return coerced
-        number = cast(float, coerced)
+        return self._round_for_float(cast(float, coerced), value) if self.type == "FLOAT" else coerced
+
+    def _round_for_float(self, number: float, written: Value) -> float:
+        """Return the number that SQL compares with a FLOAT column. It rounds a literal unless that has an exponent."""
         rounded = nearest_float32(number) + 0.0
         if rounded == number:
             return Float32(number) if self.is_float32 else number
-        has_exponent = isinstance(value, Float64) or (isinstance(value, str) and "e" in value.lower())
-        return Float64(number) if has_exponent or self.widens_floats or math.isinf(rounded) else Float32(rounded)
+        has_exponent = isinstance(written, Float64) or (isinstance(written, str) and "e" in written.lower())
+        if has_exponent or self.widens_floats or math.isinf(rounded):
+            return Float64(number)
+        return Float32(rounded)
 
     def position(self, value: Value) -> float:
-        """An ordered value as the number that learners see: days for dates, microseconds for times, or a rank."""
-        if self.is_ranked:
+        """Return an ordered value as learners see it: as days, as microseconds, as a rank, or as the number itself."""
+        if self.is_ranked:  # An unknown value lies halfway between its neighbours.
             return self._ranks[value] if value in self._ranks else bisect(self.values, value) - 0.5
         match value:
             case datetime():
@@ -171,6 +190,7 @@ class Attribute:
         return float(value)
 
     def value_at(self, position: float) -> Value:
+        """Return the value that has a position. This is the inverse of `position`."""
         if self.is_ranked:
             return self.values[int(position)]
         if self.type == "FLOAT":
@@ -180,16 +200,18 @@ class Attribute:
         if self.domain is Domain.INTEGER:
             return int(position)
         step = timedelta(days=1) if self.domain is Domain.DATE else _MICROSECOND
-        steps = min(max(int(position), (datetime.min - _EPOCH) // step), (datetime.max - _EPOCH) // step)
-        moment = _EPOCH + steps * step
+        min_steps, max_steps = (datetime.min - _EPOCH) // step, (datetime.max - _EPOCH) // step
+        steps = min(max(int(position), min_steps), max_steps)
+        timestamp = _EPOCH + steps * step
         if self.domain is Domain.DATE:
-            return moment.date()
-        return moment.time() if self.domain is Domain.TIME else self.coerce(moment)
+            return timestamp.date()
+        return timestamp.time() if self.domain is Domain.TIME else self.coerce(timestamp)
 
 
-def _coerced(domain: Domain, value: Value | Decimal) -> Value:
+def _coerce(domain: Domain, value: Value | Decimal) -> Value:
+    """Convert a value to a domain's Python type, or raise ValueError."""
     if isinstance(value, str) and domain is not Domain.TEXT:
-        value = _parsed(domain, value)
+        value = _parse(domain, value)
     if isinstance(value, Decimal):
         value = int(value) if value == int(value) else float(value)
     match domain, value:
@@ -200,12 +222,12 @@ def _coerced(domain: Domain, value: Value | Decimal) -> Value:
         case Domain.INTEGER, int():
             return value
         case Domain.INTEGER | Domain.REAL, int() | float() if not math.isnan(value):
-            whole = domain is Domain.INTEGER and float(value).is_integer() and abs(value) < _EXACT_INTEGERS
-            return int(value) if whole else float(value) + 0.0  # adding zero turns -0.0 into 0.0
+            is_whole = domain is Domain.INTEGER and float(value).is_integer() and abs(value) < _EXACT_INTEGER_LIMIT
+            return int(value) if is_whole else float(value) + 0.0  # adding zero turns -0.0 into 0.0
         case Domain.TIMESTAMP | Domain.INSTANT, date():
-            moment = value if isinstance(value, datetime) else datetime.combine(value, time())
-            moment = moment.astimezone(UTC) if moment.tzinfo else moment
-            return moment.replace(tzinfo=UTC if domain is Domain.INSTANT else None)
+            timestamp = value if isinstance(value, datetime) else datetime.combine(value, time())
+            timestamp = timestamp.astimezone(UTC) if timestamp.tzinfo else timestamp
+            return timestamp.replace(tzinfo=UTC if domain is Domain.INSTANT else None)
         case Domain.DATE, date() if not isinstance(value, datetime):
             return value
         case Domain.TIME, time(tzinfo=None):
@@ -213,11 +235,13 @@ def _coerced(domain: Domain, value: Value | Decimal) -> Value:
     raise ValueError
 
 
-def _parsed(domain: Domain, text: str) -> Value:
+def _parse(domain: Domain, text: str) -> Value:
     if domain.numeric:
         return int(text) if re.fullmatch(r"[+-]?\d+", text) else float(text)
     if domain is Domain.BOOLEAN:
-        return bool(["false", "true"].index(text.lower()))
+        if text.lower() not in ("true", "false"):
+            raise ValueError
+        return text.lower() == "true"
     if domain is Domain.DATE:
         return date.fromisoformat(text)
     return time.fromisoformat(text) if domain is Domain.TIME else datetime.fromisoformat(text)

@@ -1,99 +1,167 @@
-"""Conditions, and first-match decisions, as SQL."""
+"""The one place where terms, conditions, first-match decisions and sums of points are written as SQL.
 
-from collections.abc import Callable, Container, Mapping
-from dataclasses import dataclass
+`SqlWriter` writes DuckDB's SQL, which PREDICT, the macros and the stored counts run. Each exported dialect in
+exporters/dialects/ is a subclass that overrides only the methods whose SQL differs.
+"""
 
+from collections.abc import Callable, Container, Mapping, Sequence
+
+from inductdb.models.adding import REASONS
 from inductdb.models.attributes import Attribute, too_large
 from inductdb.models.conditions import Condition, Test
+from inductdb.models.lines import Line, Slope
 from inductdb.models.node import Node
-from inductdb.models.spelling import Value, list_literal, literal, quoted
+from inductdb.models.spelling import Value, double_or_null, literal, quoted
 from inductdb.models.tasks import Task
 
-_SUM = Attribute("sum", "DOUBLE")
 
-
-@dataclass(frozen=True)
 class Tester:
-    """Writes conditions. `column` gives the SQL for a column's name."""
+    """Writes the parts of a model as SQL expressions over one row.
 
-    attributes: Mapping[str, Attribute]
-    column: Callable[[str], str] = quoted
-    is_read: Container[str] = ()  # columns that a subquery has already read as their attributes
+    attributes
+        The input columns, by name.
+    column
+        A function from a column's name to the SQL that refers to it.
+    already_read
+        The columns that a subquery has already passed through `Attribute.read`.
+    """
+
+    always_true = "TRUE"
+    least = "LEAST"
+
+    def __init__(
+        self,
+        attributes: Mapping[str, Attribute],
+        column: Callable[[str], str] = quoted,
+        already_read: Container[str] = (),
+    ) -> None:
+        self.attributes = attributes
+        self.column = column
+        self._already_read = already_read
+
+    # Values
+
+    def literal(self, value: Value) -> str:
+        return literal(value)
+
+    def cast(self, sql: str, sql_type: str) -> str:
+        """Return SQL that casts to a type, which is given by DuckDB's name for it."""
+        return f"CAST({sql} AS {sql_type})"
+
+    def as_double(self, sql: str) -> str:
+        """Return SQL for a number as a DOUBLE, with NULL in place of NaN."""
+        return double_or_null(sql)
+
+    def read(self, name: str, test: Test | None = None) -> str:
+        """Return SQL for a column's value, in the form that a test compares. Without a test, a number is a DOUBLE."""
+        column, attribute = self.column(name), self.attributes[name]
+        if name in self._already_read:
+            return column
+        if test is None:
+            return attribute.read(column)
+        if test.is_exact:
+            return attribute.read(column, exact=True)
+        has_upper_bound = test.operator in ("<", "<=", "BETWEEN") and not test.or_null
+        if has_upper_bound and attribute.domain.numeric:
+            # DuckDB puts NaN above every number, so it fails an upper bound without the cost of making it NULL.
+            return self.cast(column, "DOUBLE")
+        return attribute.read(column)
+
+    # Conditions
+
+    def test(self, test: Test) -> str:
+        term = test.term.read(lambda name: self.read(name, test), self.as_double)
+        return test.to_sql(term, self.literal)
 
     def condition(self, condition: Condition) -> str:
-        return " AND ".join(map(self._test, condition)) or "TRUE"
+        if not condition:
+            return self.always_true
+        return self.join_tests([self.test(test) for test in condition])
+
+    def join_tests(self, tests: Sequence[str]) -> str:
+        return " AND ".join(tests)
 
     def only_if(self, condition: Condition, value: str, otherwise: str = "NULL") -> str:
-        """SQL for a value in the rows that meet a condition."""
-        return f"(CASE WHEN {self.condition(condition)} THEN {value} ELSE {otherwise} END)" if condition else value
+        """Return SQL that gives a value only to the rows that meet a condition."""
+        if not condition:
+            return value
+        return f"(CASE WHEN {self.condition(condition)} THEN {value} ELSE {otherwise} END)"
 
-    def _test(self, test: Test) -> str:
-        # NaN is above every number in DuckDB, so it fails an upper bound without the cost of making it NULL.
-        is_capped = test.operator in ("<", "<=", "BETWEEN") and not test.or_null
+    # First-match decisions
 
-        def read(name: str) -> str:
-            column = self.column(name)
-            if name in self.is_read:
-                return column
-            if is_capped and self.attributes[name].domain.numeric and not test.is_exact:
-                return f"CAST({column} AS DOUBLE)"
-            return self.attributes[name].read(column, exact=test.is_exact)
-
-        term = test.term.to_sql(read)
-        # Opposite infinities add up to NaN.
-        return test.to_sql(_SUM.read(term) if test.term.weights else term)
-
-
-@dataclass(frozen=True)
-class Decider:
-    """Writes expressions that follow a row down from a root."""
-
-    root: Node
-    tester: Tester
-    requirement: Condition  # a row that fails it reaches no node
-
-    def stop(self) -> str:
-        """The number of the node at which a row stops, whether or not that gives an answer, or 0 if it reaches none."""
-        return self.tester.only_if(self.requirement, self._case(self.root, lambda node: str(node.number)), "0")
-
-    def rule(self) -> str:
-        """The number of the rule or leaf that decides, and NULL where none does."""
-        number = self._case(self.root, lambda node: literal(node.number if node.decides else None))
-        return f"CAST({self.tester.only_if(self.requirement, number)} AS INTEGER)"
-
-    def looked_up(self, number: str, outcome: Callable[[Node], Value | None], sql_type: str) -> str:
-        """The outcome of the deciding node that has a number."""
-        nodes = (node for node in self.root.walk() if node.number)
-        outcomes = (outcome(node) if node.decides else None for node in nodes)
-        return f"list_extract({list_literal(outcomes, sql_type)}, {number})"
-
-    def _case(self, node: Node, outcome: Callable[[Node], str]) -> str:
+    def decide(self, node: Node, outcome: Callable[[Node], str]) -> str:
+        """Return SQL that follows a row down from a node, and gives the `outcome` of the node at which it stops."""
         if not node.children:
             return outcome(node)
-        branches = (
-            f"WHEN {self.tester.condition(each.condition)} THEN {self._case(each, outcome)}" for each in node.children
-        )
-        return f"CASE {' '.join(branches)} ELSE {outcome(node)} END"
+        branches = [f"{self.when(child)} {self.decide(child, outcome)}" for child in node.children]
+        return self.case(branches, outcome(node))
+
+    def when(self, node: Node) -> str:
+        """Return the start of the branch that leads into a node, up to its result."""
+        return f"WHEN {self.condition(node.condition)} THEN"
+
+    def case(self, branches: Sequence[str], otherwise: str) -> str:
+        return f"CASE {' '.join(branches)} ELSE {otherwise} END"
+
+    def stop_number(self, root: Node, requirement: Condition) -> str:
+        """Return SQL for the number of the node at which a row stops, whether or not that node gives an answer.
+
+        It is 0 for a row that fails the requirement.
+        """
+        return self.only_if(requirement, self.decide(root, lambda node: str(node.number)), otherwise="0")
+
+    def rule_number(self, root: Node, requirement: Condition) -> str:
+        """Return SQL for the number of the rule or leaf that gives a row its answer, or NULL if none does."""
+        number = self.decide(root, lambda node: str(node.number) if node.decides else "NULL")
+        return self.cast(self.only_if(requirement, number), "INTEGER")
+
+    # Sums of points
+
+    def line_points(self, line: Line) -> str:
+        """Return SQL for the points that a line of a scorecard adds to a row."""
+        if line.slope:
+            return self._slope_points(line.slope, line.points)
+        return f"CASE WHEN {self.condition(line.condition)} THEN {literal(line.points)} ELSE 0 END"
+
+    def _slope_points(self, slope: Slope, points: float) -> str:
+        """Return SQL for the points times `Slope.distance`. A missing value fails the comparison, and so adds 0."""
+        value, low, high = self.read(slope.column), literal(slope.low), literal(slope.high)
+        distance = f"({self.least}({value}, {high}) - {low})"
+        return f"CASE WHEN {value} > {low} THEN {literal(points)} * {distance} ELSE 0 END"
+
+    def total_points(self, start: float, line_points: Sequence[str]) -> str:
+        """Return SQL that adds the lines to START from top to bottom, since a sum of DOUBLEs depends on their order."""
+        return self.add([self.cast(literal(start), "DOUBLE"), *line_points])
+
+    def add(self, summands: Sequence[str]) -> str:
+        return f"({' + '.join(summands)})"
+
+    def reasons(self, line_points: Sequence[str]) -> str:
+        """Return SQL for the list of a row's reasons, given the points of each line after START as a DOUBLE."""
+        n_positive = " + ".join(["0", *(f"CAST({points} > 0 AS INTEGER)" for points in line_points)])
+        ranking = f"list_grade_up(CAST([{', '.join(line_points)}] AS DOUBLE[]), 'DESC', 'NULLS LAST')"
+        return f"CAST(list_slice({ranking}, 1, least({n_positive}, {REASONS})) AS INTEGER[])"
 
 
 def stopped_rows(
     models: Mapping[str, tuple[Node, Condition]], attributes: Mapping[str, Attribute], target: Task, relation: str
 ) -> str:
-    """Each row's `actual` value, and under each model's name the number of the node at which it stops.
+    """Return a subquery with each row's `actual` value, and for each model the node at which the row stops.
 
-    A model is given as its root and its requirement.
-    Each column is read once beforehand, since DuckDB is slow to plan a cast in each of a thousand tests.
+    `models` maps the name of a result column to a model's root and requirement.
+    Each input is read once in an inner query, since DuckDB is slow to plan a cast in each of a thousand tests.
     """
     tests = (test for root, _ in models.values() for node in root.walk() for test in node.condition)
-    exact = {test.term.column for test in tests if test.is_exact}
-    is_read = {name for name, each in attributes.items() if name not in exact and not too_large(each.values)}
-    readings = [
-        f"{attribute.read(quoted(name))} AS {quoted(name)}" if name in is_read else quoted(name)
-        for name, attribute in attributes.items()
-    ]
-    readings.append(f"{target.actual(quoted(target.name))} AS {quoted(target.name)}")
-    tester = Tester(attributes, is_read=is_read)
-    stops = ", ".join(
-        f"{Decider(root, tester, requirement).stop()} AS {name}" for name, (root, requirement) in models.items()
-    )
-    return f"(SELECT {stops}, {quoted(target.name)} AS actual FROM (SELECT {', '.join(readings)} FROM {relation}))"
+    compared_exactly = {test.term.column for test in tests if test.is_exact}
+    already_read, columns = set(), []
+    for name, attribute in attributes.items():
+        if name in compared_exactly or too_large(attribute.values):
+            columns.append(quoted(name))
+        else:
+            columns.append(f"{attribute.read(quoted(name))} AS {quoted(name)}")
+            already_read.add(name)
+    target_column = quoted(target.name)
+    columns.append(f"{target.actual(target_column)} AS {target_column}")
+    writer = Tester(attributes, already_read=already_read)
+    stops = [f"{writer.stop_number(root, requirement)} AS {name}" for name, (root, requirement) in models.items()]
+    return f"(SELECT {', '.join(stops)}, {target_column} AS actual FROM (SELECT {', '.join(columns)} FROM {relation}))"

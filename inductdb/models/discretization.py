@@ -1,4 +1,4 @@
-"""Intervals that cover the whole line, for each ordered attribute."""
+"""A discretization: for each ordered attribute, intervals that together hold every possible value."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,13 +7,14 @@ from types import MappingProxyType
 from typing import Self
 
 from inductdb.models.attributes import Attribute, Domain
-from inductdb.models.conditions import Term, Test
+from inductdb.models.conditions import Test
 from inductdb.models.deciding import Tester
 from inductdb.models.model import Listing, Model
 from inductdb.models.node import Counts
-from inductdb.models.records import Record, Records, row_counts, typed
+from inductdb.models.records import Record, Records, read_row_counts, typed
 from inductdb.models.spelling import Value, identifier, literal, plain
 from inductdb.models.tasks import Task
+from inductdb.models.terms import Term
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,10 @@ class Interval:
     counts: Counts
 
     def __str__(self) -> str:
-        low, high = (None if end is None else plain(end).removesuffix(".0") for end in (self.low, self.high))
-        return f"({low or '-inf'}, {f'{high}]' if high else 'inf)'}"
+        low = "-inf" if self.low is None else plain(self.low).removesuffix(".0")
+        if self.high is None:
+            return f"({low}, inf)"
+        return f"({low}, {plain(self.high).removesuffix('.0')}]"
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,10 @@ class Discretization(Model):
     def conditions(self) -> None:
         return None
 
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return tuple(Term.of(attribute.name) for attribute in self.attributes)
+
     @cached_property
     def inputs(self) -> dict[str, Attribute]:
         return {attribute.name: attribute for attribute in self.attributes}
@@ -57,59 +64,60 @@ class Discretization(Model):
 
     @cached_property
     def _by_attribute(self) -> dict[str, list[Interval]]:
-        found: dict[str, list[Interval]] = {}
+        intervals: dict[str, list[Interval]] = {}
         for interval in self.intervals:
-            found.setdefault(interval.attribute, []).append(interval)
-        return found
+            intervals.setdefault(interval.attribute, []).append(interval)
+        return intervals
 
     def cuts(self, attribute: str) -> list[Value]:
         return [interval.high for interval in self.intervals_of(attribute) if interval.high is not None]
 
     def label(self, name: str, column: str) -> str:
-        """SQL for the label of the interval that holds a column's value."""
-        tester, term, branches = Tester(self.inputs, lambda _: column), Term.of(name), []
+        """Return SQL for the label of a value's interval, given the attribute's name and SQL for the value."""
+        writer, term = Tester(self.inputs, lambda _: column), Term.of(name)
+        branches = []
         for interval in self.intervals_of(name):
             test = Test(term, "IS NOT NULL") if interval.high is None else Test(term, "<=", (interval.high,))
-            branches.append(f"WHEN {tester.condition((test,))} THEN {literal(str(interval))}")
+            branches.append(f"WHEN {writer.test(test)} THEN {literal(str(interval))}")
         return f"CASE {' '.join(branches)} END"
 
     def text(self, depth: int | None = None) -> str:
-        width, lines = max(len(str(interval)) for interval in self.intervals), []
+        width = max(len(str(interval)) for interval in self.intervals)
+        lines = []
         for attribute in self.attributes:
             lines.append(identifier(attribute.name))
             for interval in self.intervals_of(attribute.name):
-                lines.append(f"  {interval!s:<{width}}  {self.target.describe_rows(interval.counts)}")
+                lines.append(f"  {interval!s:<{width}}  {self.target.describe_counts(interval.counts)}")
         return "\n".join(lines)
 
     def records(self) -> Records:
-        attributes = self.inputs
-
         def record(position: int, interval: Interval) -> Record:
-            place = attributes[interval.attribute].position
+            attribute = self.inputs[interval.attribute]
             return {
                 "position": position,
                 "attribute": interval.attribute,
-                "low": None if interval.low is None else place(interval.low),
-                "high": None if interval.high is None else place(interval.high),
+                "low": None if interval.low is None else attribute.position(interval.low),
+                "high": None if interval.high is None else attribute.position(interval.high),
                 "label": str(interval),
                 "counts": list(interval.counts),
             }
 
-        return {"intervals": [record(*each) for each in enumerate(self.intervals, 1)]}
+        return {"intervals": [record(position, interval) for position, interval in enumerate(self.intervals, 1)]}
 
     @classmethod
     def from_records(cls, attributes: tuple[Attribute, ...], target: Task, records: Records) -> Self:
-        by_name = {each.name: each for each in attributes}
+        by_name = {attribute.name: attribute for attribute in attributes}
 
-        def interval(row: Record) -> Interval:
+        def read_interval(row: Record) -> Interval:
             attribute = by_name[row["attribute"]]
-            counts = row_counts(typed(row["counts"], list), len(target.values)) or ()
-            return Interval(attribute.name, _end(attribute, row["low"]), _end(attribute, row["high"]), counts)
+            counts = read_row_counts(typed(row["counts"], list), len(target.values)) or ()
+            low, high = _read_end(attribute, row["low"]), _read_end(attribute, row["high"])
+            return Interval(attribute.name, low, high, counts)
 
-        return cls(attributes, target, tuple(map(interval, records["intervals"])))
+        return cls(attributes, target, tuple(map(read_interval, records["intervals"])))
 
 
-def _end(attribute: Attribute, stored: object) -> Value | None:
+def _read_end(attribute: Attribute, stored: object) -> Value | None:
     if stored is None:
         return None
     position = typed(stored, float)

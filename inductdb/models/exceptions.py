@@ -1,4 +1,8 @@
-"""What each rule of an ordered list must except, so as to be true when read alone."""
+"""The exceptions that make each rule of an ordered list true when it is read alone.
+
+A rule applies only to the rows that no earlier rule takes. Its exceptions describe those other rows, as in
+"if age > 30, except where income <= 1000".
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,69 +10,74 @@ from itertools import islice
 
 from inductdb.models.attributes import Attribute
 from inductdb.models.cells import Cells
-from inductdb.models.conditions import Condition, Term, terms_of
+from inductdb.models.conditions import Condition, terms_of
 from inductdb.models.overlaps import Masks, Overlaps
+from inductdb.models.terms import Term
 
-MAX_OVERLAPS = 250_000  # each may be a line of text, and is compared with the others of its rule
-_MAX_TRIED = 50  # partners for an exception; one that finds none stands alone, and is as true
+MAX_OVERLAPS = 250_000  # each may become a line of text, and is compared with the others of its rule
+_MAX_MERGE_ATTEMPTS = 50  # for one exception; if it is not merged, it stands alone and is still true
 
 
 def exceptions_of(conditions: Sequence[Condition], attributes: Iterable[Attribute]) -> list[list[Condition]] | None:
-    """For each condition, the earlier ones that share rows with it, less the tests that it implies itself.
+    """Return, for each condition, the earlier ones that share rows with it, without the tests that it implies itself.
 
-    None if too many pairs overlap to list them.
+    Return None if too many pairs overlap to list them.
     """
-    overlaps, found = Overlaps(conditions, attributes), []
-    masks, rivals = overlaps.masks, _rivals(overlaps)
-    if rivals is None:
+    overlaps = Overlaps(conditions, attributes)
+    masks, overlapping = overlaps.masks, _find_overlapping(overlaps)
+    if overlapping is None:
         return None
-    for own, earlier in zip(masks, rivals, strict=True):
-        kept: list[Condition] = []
-        taken: dict[int, Masks] = {}  # by those
-        for rival in earlier:
-            shared = _shared(own, masks[rival])
-            if not any(_holds(taken[each], shared) for each in rivals[rival] if each in taken):
-                further = {term: shared[term] for term in masks[rival] if shared[term] != own.get(term)}
-                kept.append(tuple(test for test in conditions[rival] if overlaps.places[test.term] in further))
-                taken[rival] = further
-        found.append(_joined(kept, overlaps.cells))
-    return found
+    all_exceptions = []
+    for rule, rule_masks in enumerate(masks):
+        exceptions: list[Condition] = []
+        excepted: dict[int, Masks] = {}  # the masks of each of those, by the index of the earlier rule
+        for earlier in overlapping[rule]:
+            shared = _intersect(rule_masks, masks[earlier])
+            if any(_contains(excepted[index], shared) for index in overlapping[earlier] if index in excepted):
+                continue  # An exception that is already listed covers these rows.
+            narrower = {term: shared[term] for term in masks[earlier] if shared[term] != rule_masks.get(term)}
+            exceptions.append(tuple(test for test in conditions[earlier] if overlaps.term_index[test.term] in narrower))
+            excepted[earlier] = narrower
+        all_exceptions.append(_merge(exceptions, overlaps.cells))
+    return all_exceptions
 
 
-def _rivals(overlaps: Overlaps) -> list[list[int]] | None:
-    """For each condition, the places of the earlier ones that share rows with it."""
-    rivals, pairs = [], 0
-    for place, own in enumerate(overlaps.masks):
-        rivals.append([each for each in overlaps.before(place) if all(_shared(own, overlaps.masks[each]).values())])
-        if (pairs := pairs + len(rivals[-1])) > MAX_OVERLAPS:
+def _find_overlapping(overlaps: Overlaps) -> list[list[int]] | None:
+    """Return, for each condition, the indexes of the earlier ones that share rows with it, or None if too many do."""
+    overlapping, n_pairs = [], 0
+    for index, masks in enumerate(overlaps.masks):
+        candidates = overlaps.before(index)
+        overlapping.append([other for other in candidates if all(_intersect(masks, overlaps.masks[other]).values())])
+        n_pairs += len(overlapping[-1])
+        if n_pairs > MAX_OVERLAPS:
             return None
-    return rivals
+    return overlapping
 
 
-def _joined(exceptions: list[Condition], cells: Mapping[Term, Cells]) -> list[Condition]:
-    """Exceptions on one and the same term as one, where that is a set of values or an interval."""
-    unions: dict[Term, dict[int, int]] = defaultdict(dict)  # the cells of each, by the place of its first exception
-    joined: dict[int, Condition] = {}
-    grown = set()
-    for place, condition in enumerate(exceptions):
+def _merge(exceptions: list[Condition], cells_by_term: Mapping[Term, Cells]) -> list[Condition]:
+    """Merge the exceptions that test only one and the same term, where their union is a set or an interval."""
+    unions: dict[Term, dict[int, int]] = defaultdict(dict)  # the mask of each, by the index of its first exception
+    kept: dict[int, Condition] = {}
+    enlarged = set()
+    for index, condition in enumerate(exceptions):
         if len(terms_of(condition)) == 1:
-            own = cells[condition[0].term]
-            mask, others = own.mask(condition), unions[own.term]
-            tried = islice(others.items(), _MAX_TRIED)
-            fitting = (each for each, other in tried if own.nominal or own.can_spell(mask | other))
-            first = next(fitting, place)
-            others[first] = others.get(first, 0) | mask
-            if first != place:
-                grown.add((own.term, first))
+            cells = cells_by_term[condition[0].term]
+            mask, term_unions = cells.mask(condition), unions[cells.term]
+            candidates = islice(term_unions.items(), _MAX_MERGE_ATTEMPTS)
+            mergeable = (first for first, union in candidates if cells.nominal or cells.can_spell(mask | union))
+            first = next(mergeable, index)
+            term_unions[first] = term_unions.get(first, 0) | mask
+            if first != index:
+                enlarged.add((cells.term, first))
                 continue
-        joined[place] = condition
-    joined |= {first: cells[term].condition(unions[term][first]) for term, first in grown}
-    return list(joined.values())
+        kept[index] = condition
+    kept |= {first: cells_by_term[term].condition(unions[term][first]) for term, first in enlarged}
+    return list(kept.values())
 
 
-def _shared(one: Masks, other: Masks) -> Masks:
-    return one | {term: mask & one.get(term, mask) for term, mask in other.items()}
+def _intersect(left: Masks, right: Masks) -> Masks:
+    return left | {term: mask & left.get(term, mask) for term, mask in right.items()}
 
 
-def _holds(wider: Masks, narrower: Masks) -> bool:
-    return all(term in narrower and not narrower[term] & ~mask for term, mask in wider.items())
+def _contains(outer: Masks, inner: Masks) -> bool:
+    return all(term in inner and not inner[term] & ~mask for term, mask in outer.items())

@@ -1,4 +1,4 @@
-"""What rulefamilies and trees share: of the branches of a node, a row takes the first that matches."""
+"""What rule families and trees share: among the branches of a node, a row takes the first whose condition holds."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -9,19 +9,20 @@ from typing import Any, Self
 import numpy as np
 
 from inductdb.models.conditions import Condition, Test, condition_text, terms_of
-from inductdb.models.deciding import Decider, Tester, stopped_rows
+from inductdb.models.deciding import stopped_rows
 from inductdb.models.flowchart import Arrow, Box
-from inductdb.models.model import Predictor, Rows
+from inductdb.models.model import Predictor, RowsInMemory
 from inductdb.models.monotone import first_violation
 from inductdb.models.node import Node
 from inductdb.models.records import Record
 from inductdb.models.spelling import Value, identifier, list_literal, literal, quoted
-from inductdb.models.tasks import Classification, Quantity
-from inductdb.models.tasks.task import Tally
+from inductdb.models.tasks.task import StatisticsRows
 
 
 @dataclass(frozen=True)
 class FirstMatch(Predictor):
+    """A row starts at the root, and stops at a leaf or at a node where it takes no branch. Only a leaf answers."""
+
     root: Node
 
     @cached_property
@@ -41,6 +42,12 @@ class FirstMatch(Predictor):
     def tests(self) -> tuple[Test, ...]:
         return tuple(test for node in self.root.walk() for test in node.condition)
 
+    def with_conditions(self, change: Callable[[Condition], Condition]) -> Self:
+        return self._map_nodes(lambda node: replace(node, condition=change(node.condition)))
+
+    def _map_nodes(self, change: Callable[[Node], Node]) -> Self:
+        return replace(self, root=self.root.mapped(change))
+
     @property
     def answers(self) -> dict[int, Value | None]:
         return {leaf.number: leaf.label for leaf in self.leaves}
@@ -56,108 +63,146 @@ class FirstMatch(Predictor):
     @property
     @abstractmethod
     def flat(self) -> tuple[Node, ...]:
-        """The leaves as rules in order, each with its whole condition."""
+        """The leaves as an ordered list of rules, each with its whole condition."""
 
     @abstractmethod
     def exceptions(self) -> dict[int, list[Condition]] | None:
-        """By the number of a `flat` rule, the cases in which its condition holds but an earlier rule decides.
+        """Return, by each rule's number, the cases in which its condition holds but an earlier rule decides.
 
-        None if they are too many to list.
+        Return None if they are too many to list.
         """
 
     @abstractmethod
     def flowchart(self) -> Iterator[Box | Arrow]: ...
 
+    def _answer_box(self, name: str, node: Node) -> Box:
+        answer = "unknown" if node.label is None else literal(node.label)
+        return Box(name, (f"[{node.number}] {answer}", self.target.describe(node)), "answer")
+
+    def _node_record(self, node: Node) -> Record:
+        return {"condition": condition_text(node.condition), **self.target.node_record(node)}
+
+    # Prediction. The SQL first finds the number of the deciding rule, and then looks up everything else in lists.
+
     @property
     def added_columns(self) -> tuple[str, ...]:
-        return "prediction", *self.target.details, "rule"
+        return *self.target.outputs, "rule"
 
     def stop(self) -> str:
-        """SQL for the number of the node at which a row stops."""
-        return self._decider().stop()
-
-    def prediction(self, column: Callable[[str], str]) -> str:
-        decider = self._decider(column)
-        return self.target.cast_answer(self._answer(decider.rule()))
+        """Return SQL for the number of the node at which a row stops."""
+        return self._writer().stop_number(self.root, self.requirement)
 
     def deciding_part(self, column: Callable[[str], str]) -> str:
-        return self._decider(column).rule()
+        return self._writer(column).rule_number(self.root, self.requirement)
+
+    def prediction(self, column: Callable[[str], str]) -> str:
+        return self.target.cast_answer(self._look_up_answer(self.deciding_part(column)))
+
+    def unanswered(self, column: Callable[[str], str]) -> str | None:
+        return f"{self.deciding_part(column)} IS NULL"
+
+    def prediction_query(self, relation: str, column: Callable[[str], str], names: Sequence[str]) -> str:
+        rule, target = quoted("inductdb rule"), self.target
+        prediction = target.cast_answer(self._look_up_answer(rule))
+        details = [self._look_up(rule, partial(target.detail, name), "DOUBLE") for name in target.details]
+        added = zip((prediction, *details, rule), names, strict=True)
+        columns = ", ".join(f"{sql} AS {quoted(name)}" for sql, name in added)
+        rows = f"SELECT *, {self.deciding_part(column)} AS {rule} FROM {relation}"
+        return f"SELECT * EXCLUDE ({rule}), {columns} FROM ({rows})"
+
+    def probabilities(self, rule: str) -> str:
+        """Return SQL for a MAP from each class to its probability, given SQL for the deciding rule's number."""
+        target = self.target
+        probabilities = ", ".join(
+            list_literal(target.probabilities(node), "DOUBLE") if node.decides else "NULL"
+            for node in self._numbered_nodes()
+        )
+        classes = ", ".join(target.cast_answer(literal(label)) for label in target.values)
+        return f"map([{classes}], list_extract(CAST([{probabilities}] AS DOUBLE[][]), {rule}))"
+
+    def _look_up_answer(self, number: str) -> str:
+        return self._look_up(number, lambda node: node.label, self.target.answer.domain.value)
+
+    def _look_up(self, number: str, value_of: Callable[[Node], Value | None], sql_type: str) -> str:
+        """Return SQL for a value of the node that has a number, which is NULL if that node gives no answer."""
+        values = (value_of(node) if node.decides else None for node in self._numbered_nodes())
+        return f"list_extract({list_literal(values, sql_type)}, {number})"
+
+    def _numbered_nodes(self) -> Iterator[Node]:
+        """Yield the nodes 1, 2, 3 and so on, as SQL numbers the elements of a list. A rule family's root is 0."""
+        return (node for node in self.root.walk() if node.number)
+
+    def estimates(self, rows: RowsInMemory) -> Any:
+        estimates = np.full(len(rows), np.nan)
+        for path, leaf in reversed(list(self.root.paths())):  # so that an earlier rule overwrites a later one
+            estimates[rows.matching(path)] = leaf.label
+        return np.where(rows.matching(self.requirement), estimates, np.nan)
+
+    # Counting and evaluation
 
     def parts_query(self, relation: str) -> str:
         return f"SELECT {self.deciding_part(quoted)}, count(*) FROM {relation} GROUP BY 1"
 
-    def prediction_query(self, relation: str, column: Callable[[str], str], names: Sequence[str]) -> str:
-        decider, rule, target = self._decider(column), quoted("inductdb rule"), self.target
-        details = (decider.looked_up(rule, partial(target.detail, name), "DOUBLE") for name in target.details)
-        added = zip((target.cast_answer(self._answer(rule)), *details, rule), names, strict=True)
-        columns = ", ".join(f"{sql} AS {quoted(name)}" for sql, name in added)
-        return f"SELECT * EXCLUDE ({rule}), {columns} FROM (SELECT *, {decider.rule()} AS {rule} FROM {relation})"
-
-    def probabilities(self, rule: str) -> str:
-        """SQL for a MAP from each class to its probability, given SQL for the number of the deciding rule or leaf."""
-        target = self.target
-        assert isinstance(target, Classification)
-        shares = ", ".join(
-            list_literal(target.probabilities(node), "DOUBLE") if node.decides else "NULL"
-            for node in self.root.walk()
-            if node.number
-        )
-        classes = ", ".join(target.cast_answer(literal(label)) for label in target.values)
-        return f"map([{classes}], list_extract(CAST([{shares}] AS DOUBLE[][]), {rule}))"
-
-    def unanswered(self, column: Callable[[str], str]) -> str | None:
-        return f"{self._decider(column).rule()} IS NULL"
-
-    def estimates(self, rows: Rows) -> Any:
-        estimates = np.full(len(rows), np.nan)
-        for path, leaf in reversed(list(self.root.paths())):
-            estimates[rows.matching(path)] = leaf.label
-        return np.where(rows.matching(self.requirement), estimates, np.nan)
-
     def outcome_query(self, relation: str) -> str:
-        rows = self._stopped_rows(relation)
-        return self.target.outcome_query(rows, self._answer("rule"))
+        return self.target.outcome_query(self._rule_and_actual(relation), self._look_up_answer("rule"))
 
     def tally_query(self, relation: str) -> str:
-        return self.target.tally_query("rule", self._stopped_rows(relation))
+        return self.target.tally_query("rule", self._rule_and_actual(relation))
 
-    def with_tally(self, tally: Tally) -> Self:
-        target, stopped = self.target.statistics(tally)
+    def _rule_and_actual(self, relation: str) -> str:
+        return stopped_rows({"rule": (self.root, self.requirement)}, self.inputs, self.target, relation)
 
-        def recounted(node: Node) -> Node:
-            children = tuple(map(recounted, node.children))
-            parts = stopped.get(node.number, target.no_rows), *(child.counts or () for child in children)
-            counts = target.pooled(parts)
-            is_estimated_fork = target.predicts_number and children and node.label is not None
-            label = target.best_answer(counts) if is_estimated_fork else node.label
+    def with_tally(self, rows: StatisticsRows) -> Self:
+        target, counts_at_stop = self.target.statistics(rows)
+
+        def recount(node: Node) -> Node:
+            children = tuple(map(recount, node.children))
+            stopped_here = counts_at_stop.get(node.number, target.empty_counts)
+            counts = target.pooled([stopped_here, *(child.counts or () for child in children)])
+            label = node.label
+            if target.predicts_number and children and label is not None:
+                label = target.best_answer(counts)  # An inner node's estimate only describes its rows.
             return replace(node, label=label, children=children, counts=counts)
 
-        model = replace(self, target=target, root=recounted(self.root))
+        model = replace(self, target=target, root=recount(self.root))
         return model if target.values == self.target.values else model.widened()
 
-    def without_means_below(self, min_rows: int) -> Self:
-        def withheld(node: Node) -> Node:
-            if not isinstance(self.target, Quantity) or not node.counts or not 0 < node.counts[0] < min_rows:
-                return node
-            is_learned = self.target.best_answer(node.counts) == node.label  # so the model itself tells the rough mean
-            return replace(node, counts=(node.counts[0], node.label) if is_learned else None)
-
-        return replace(self, root=self.root.mapped(withheld))
-
     def widened(self) -> Self:
-        """This model with a zero in its counts and shares for each class that the target has gained."""
-        width = len(self.target.no_rows)
+        """Return the model with a zero in its counts and shares for each class that the target has gained."""
+        n_classes = len(self.target.empty_counts)
 
-        def widen(node: Node) -> Node:
-            counts = node.counts and node.counts + (0,) * (width - len(node.counts))
-            shares = node.shares and node.shares + (0.0,) * (width - len(node.shares))
+        def pad(node: Node) -> Node:
+            counts = node.counts and node.counts + (0,) * (n_classes - len(node.counts))
+            shares = node.shares and node.shares + (0.0,) * (n_classes - len(node.shares))
             return replace(node, counts=counts, shares=shares)
 
-        return replace(self, root=self.root.mapped(widen))
+        return self._map_nodes(pad)
+
+    def without_means_below(self, min_rows: int) -> Self:
+        def withhold_mean(node: Node) -> Node:
+            if not node.counts or not self.target.discloses_values(node.counts, min_rows):
+                return node
+            if self.target.best_answer(node.counts) == node.label:
+                # The answer is the rounded mean and is shown anyway, so it can stand in for the exact one.
+                return replace(node, counts=(node.counts[0], node.label))
+            return replace(node, counts=None)
+
+        return self._map_nodes(withhold_mean)
+
+    # Derived models and constraints
+
+    def for_risk(self, value: Value) -> Self:
+        risk, probability = self.target.as_risk(value)
+
+        def to_risk(node: Node) -> Node:
+            return replace(node, label=probability(node) if node.decides else None, counts=None, shares=None)
+
+        return replace(self, target=risk, root=self.root.mapped(to_risk))
 
     def breach(self, trends: Mapping[str, int]) -> str | None:
         rules = self.flat if trends else ()
-        if (violation := first_violation(rules, self.with_trends(trends))) is None:
+        violation = first_violation(rules, self.with_trends(trends))
+        if violation is None:
             return None
         higher, lower = (
             f"{self.part} {rules[index].number} ({literal(rules[index].label)})"
@@ -165,30 +210,3 @@ class FirstMatch(Predictor):
         )
         start, end = (higher, lower) if trends[violation.column] > 0 else (lower, higher)
         return f"as {identifier(violation.column)} grows, a row can move from {start} to {end}"
-
-    def for_risk(self, value: Value) -> Self:
-        risk, chance = self.target.as_risk(value)
-
-        def answered(node: Node) -> Node:
-            return replace(node, label=chance(node) if node.decides else None, counts=None, shares=None)
-
-        return replace(self, target=risk, root=self.root.mapped(answered))
-
-    def with_conditions(self, change: Callable[[Condition], Condition]) -> Self:
-        return replace(self, root=self.root.mapped(lambda node: replace(node, condition=change(node.condition))))
-
-    def _decider(self, column: Callable[[str], str] = quoted) -> Decider:
-        return Decider(self.root, Tester(self.inputs, column), self.requirement)
-
-    def _stopped_rows(self, relation: str) -> str:
-        return stopped_rows({"rule": (self.root, self.requirement)}, self.inputs, self.target, relation)
-
-    def _answer(self, number: str) -> str:
-        return self._decider().looked_up(number, lambda node: node.label, self.target.answer.domain.value)
-
-    def _node_record(self, node: Node) -> Record:
-        return {"condition": condition_text(node.condition), **self.target.node_record(node)}
-
-    def _answer_box(self, name: str, node: Node) -> Box:
-        answer = "unknown" if node.label is None else literal(node.label)
-        return Box(name, (f"[{node.number}] {answer}", self.target.describe(node)), "answer")

@@ -13,10 +13,13 @@ import numpy as np
 
 from inductdb.models.spelling import Value, literal
 
-# Rounding to a FLOAT with DOUBLE arithmetic alone, by Veltkamp's splitting: x becomes c - (c - x).
-SPLIT_FACTOR = 2.0**29 + 1  # c is x times this,
-SMALLEST_NORMAL, SUBNORMAL_SPLIT = 2.0**-126, 1.5 * 2.0**-97  # or the second where x is smaller than the first,
-FLOAT_LIMIT = 2.0**128  # or 0 where x is too large for a FLOAT.
+# Exports for systems that have no FLOAT round with DOUBLE arithmetic alone, by Veltkamp's splitting: x becomes
+# c - (c - x), where c is SUBNORMAL_SPLIT if abs(x) < SMALLEST_NORMAL, x * SPLIT_FACTOR if abs(x) < FLOAT_LIMIT,
+# and otherwise 0.
+SPLIT_FACTOR = 2.0**29 + 1
+SMALLEST_NORMAL = 2.0**-126
+SUBNORMAL_SPLIT = 1.5 * 2.0**-97
+FLOAT_LIMIT = 2.0**128
 
 
 class Float32(float):
@@ -41,18 +44,24 @@ def nearest_float32(number: float) -> float:
 
 
 def floor_float32(number: float) -> Float32:
-    """Return the largest FLOAT that is at most a number, which parts all FLOATs as the number does."""
+    """Return the largest FLOAT that is at most a number. As a threshold, it splits FLOATs as the number does."""
     nearest = nearest_float32(number)
     return Float32(nearest if nearest <= number else np.nextafter(np.float32(nearest), np.float32(-math.inf)))
 
 
 def operand_literals(operands: Sequence[Value]) -> list[str]:
     """Return the operands of one test as a person would write them in SQL."""
-    texts = [
-        str(each).removesuffix(".0") if isinstance(each, Float32 | Float64) and math.isfinite(each) else literal(each)
-        for each in operands
-    ]
+    texts = list(map(_short_literal, operands))
     if not any("e" in text for text in texts):
         return texts
     # One DOUBLE among them makes SQL take them all for DOUBLEs.
-    return [literal(each) if isinstance(each, Float32) else text for each, text in zip(operands, texts, strict=True)]
+    return [
+        literal(operand) if isinstance(operand, Float32) else text
+        for operand, text in zip(operands, texts, strict=True)
+    ]
+
+
+def _short_literal(value: Value) -> str:
+    if isinstance(value, Float32 | Float64) and math.isfinite(value):
+        return str(value).removesuffix(".0")
+    return literal(value)

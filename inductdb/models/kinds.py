@@ -1,4 +1,4 @@
-"""The kinds of model, and any of them as rows and back. A new kind is a module, and a line here."""
+"""The list of the kinds of model, and the conversion of any model to records and back."""
 
 import hashlib
 import json
@@ -15,22 +15,23 @@ from inductdb.models.tasks import TASKS
 from inductdb.models.tree import Tree
 
 _KINDS: tuple[type[Model], ...] = (RuleFamily, Tree, Scorecard, Discretization)
-KINDS = {each.kind: each for each in _KINDS}
+KINDS = {model_class.kind: model_class for model_class in _KINDS}
 
 # Tables of the knowledge base, each with the columns that order its rows.
 _SHARED_TABLES = {"attributes": ("position",), "required": ("position",), "rounding": ("position",)} | {
-    name: keys for each in TASKS for name, keys in each.tables.items()
+    name: keys for task in TASKS for name, keys in task.tables.items()
 }
-TABLES = _SHARED_TABLES | {name: keys for each in _KINDS for name, keys in each.tables.items()}
+TABLES = _SHARED_TABLES | {name: keys for model_class in _KINDS for name, keys in model_class.tables.items()}
 
 
 def tables_of(kind: str) -> list[str]:
+    """Return the tables in which a model of this kind may have rows."""
     return [*_SHARED_TABLES, *KINDS[kind].tables]
 
 
 def to_records(model: Model) -> Records:
-    columns = list(enumerate((model.target, *model.attributes)))
-    attributes = [attribute_record(*each) for each in columns]
+    columns = list(enumerate((model.target, *model.attributes)))  # The target has position 0.
+    attributes = [attribute_record(position, column) for position, column in columns]
     rounding = [
         {"position": position, "attribute": column.name}
         for position, column in columns
@@ -43,21 +44,23 @@ def to_records(model: Model) -> Records:
 
 
 def from_records(kind: str, records: Records) -> Model:
+    """Return the model that some rows describe, or raise an error if they are damaged."""
     try:
         rounding = {row["attribute"] for row in records["rounding"]}
-        column, *attributes = (read_attribute(row, rounding) for row in records["attributes"])
-        target = next(filter(None, (each.from_records(column, records) for each in TASKS)))
-        target = replace(target, widens_floats=column.widens_floats)
+        target_column, *attributes = (read_attribute(row, rounding) for row in records["attributes"])
+        target = next(filter(None, (task.from_records(target_column, records) for task in TASKS)))
+        target = replace(target, widens_floats=target_column.widens_floats)
         model = KINDS[kind].from_records(tuple(attributes), target, records)
         required = {row["attribute"] for row in records["required"]}
         if not required <= {attribute.name for attribute in attributes}:
             raise ValueError("it requires a column that is not among its attributes")
         return model.requiring(required) if isinstance(model, Predictor) else model
-    except (KeyError, IndexError, TypeError, ValueError, OverflowError, AttributeError) as fault:
-        raise Error(f"its rows do not describe a model ({type(fault).__name__}: {fault})") from None
+    except (KeyError, IndexError, TypeError, ValueError, OverflowError, AttributeError) as error:
+        raise Error(f"its rows do not describe a model ({type(error).__name__}: {error})") from None
 
 
 def checksum(records: Records) -> str:
-    # All numbers as floats, since a JSON tool may write 1.0 as 1.
-    filled = json.loads(json.dumps({table: rows for table, rows in records.items() if rows}), parse_int=float)
-    return hashlib.md5(json.dumps(filled, sort_keys=True).encode(), usedforsecurity=False).hexdigest()
+    nonempty = {table: rows for table, rows in records.items() if rows}
+    # All numbers become floats, since a JSON tool may write 1.0 as 1.
+    normalized = json.loads(json.dumps(nonempty), parse_int=float)
+    return hashlib.md5(json.dumps(normalized, sort_keys=True).encode(), usedforsecurity=False).hexdigest()

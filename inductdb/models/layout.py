@@ -1,27 +1,28 @@
-"""How a model's text is broken into lines."""
+"""Breaking a model's text into lines. A phrase is a piece of text that is never broken."""
 
 from inductdb.models.conditions import Condition
 
 LINE_WIDTH = 80
-_LONGEST_TEST = 72  # that fits a line after ELSE IF
+_MAX_TEST_WIDTH = 72  # that fits on a line after ELSE IF
 
 
-def annotated(statements: list[list[str]], notes: list[str]) -> list[str]:
-    """Each statement's phrases as lines, with the notes in one column beside them."""
-    room = LINE_WIDTH - 2 - max(map(len, notes))
-    blocks = [wrapped(phrases, room) for phrases in statements]
-    column = max((len(block[-1]) for block in blocks if len(block[-1]) <= room), default=0)
+def with_comments(statements: list[list[str]], comments: list[str]) -> list[str]:
+    """Return the lines for some lists of phrases, with a comment after each. The comments are aligned."""
+    width = LINE_WIDTH - 2 - max(map(len, comments))
+    blocks = [wrapped(phrases, width) for phrases in statements]
+    padded_width = max((len(block[-1]) for block in blocks if len(block[-1]) <= width), default=0)
     lines = []
-    for (*first, last), note in zip(blocks, notes, strict=True):
-        lines += [*first, f"{last:<{column}}  {note}"]
+    for (*leading_lines, last_line), comment in zip(blocks, comments, strict=True):
+        lines += [*leading_lines, f"{last_line:<{padded_width}}  {comment}"]
     return lines
 
 
-def wrapped(phrases: list[str], room: int, indent: str = "    ") -> list[str]:
-    """Lines of whole phrases. Only the last needs to leave room for the counts."""
+def wrapped(phrases: list[str], last_width: int, indent: str = "    ") -> list[str]:
+    """Join phrases into lines. The last line has its own width, so that it can leave room for a comment."""
     lines = [phrases[0]]
     for number, phrase in enumerate(phrases[1:], 2):
-        if len(lines[-1]) + 1 + len(phrase) <= (room if number == len(phrases) else LINE_WIDTH):
+        width = last_width if number == len(phrases) else LINE_WIDTH
+        if len(lines[-1]) + 1 + len(phrase) <= width:
             lines[-1] += f" {phrase}"
         else:
             lines.append(indent + phrase)
@@ -29,9 +30,9 @@ def wrapped(phrases: list[str], room: int, indent: str = "    ") -> list[str]:
 
 
 def condition_phrases(condition: Condition, opening: str) -> list[str]:
-    """The pieces between which a condition's line may break: its tests, and the values of a long list."""
+    """Return a phrase for each test, or for each value of a long list. The first begins with `opening`."""
     phrases = []
-    for place, test in enumerate(condition):
-        first, *others = test.pieces() if len(str(test)) > _LONGEST_TEST else [str(test)]
-        phrases += [f"{'AND' if place else opening} {first}", *others]
+    for index, test in enumerate(condition):
+        first, *rest = test.phrases() if len(str(test)) > _MAX_TEST_WIDTH else [str(test)]
+        phrases += [f"{'AND' if index else opening} {first}", *rest]
     return phrases

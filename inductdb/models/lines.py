@@ -1,24 +1,43 @@
-"""A line of a scorecard: points for the rows that match a condition, or for each unit of a column."""
+"""A line of a scorecard: points for the rows that meet a condition, or for each unit of a column."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, overload
 
+import numpy as np
+
+from inductdb.arrays import Floats
 from inductdb.models.attributes import Attribute
-from inductdb.models.conditions import Condition, Term, Test, condition_text
+from inductdb.models.conditions import Condition, Test, condition_records, condition_text, read_condition
 from inductdb.models.node import Counts
-from inductdb.models.records import Record, condition_records, read_condition
+from inductdb.models.records import Record
 from inductdb.models.spelling import identifier, literal
+from inductdb.models.terms import Term
 
 _PER = "PER"  # a slope's operator in induct.conditions
 
 
 class Slope(NamedTuple):
-    """A column's distance from `low`, with the column held between the two ends."""
+    """A stretch of a numeric column, along which a line adds its points for each unit."""
 
     column: str
     low: float
     high: float
+
+    @overload
+    def distance(self, values: float) -> float: ...
+
+    @overload
+    def distance(self, values: Floats) -> Floats: ...
+
+    def distance(self, values: float | Floats) -> float | Floats:
+        """Return how far along the slope each value lies: the value clipped to the two ends, less `low`.
+
+        A missing value, which is NaN, gives 0. `SqlWriter.line_points` computes the same in SQL.
+        """
+        clipped = np.fmin(np.fmax(values, self.low), self.high)  # fmax turns NaN into `low`
+        distance: float | Floats = clipped - self.low
+        return distance
 
     def __str__(self) -> str:
         return f"PER {identifier(self.column)} FROM {literal(self.low)} TO {literal(self.high)}"
@@ -26,16 +45,16 @@ class Slope(NamedTuple):
 
 @dataclass(frozen=True)
 class Line:
-    """It has a condition or a slope. With neither it adds to every row, as START does."""
+    """A line has either a condition or a slope. With neither, it adds its points to every row, as START does."""
 
     points: float
     condition: Condition = ()
     slope: Slope | None = None
-    counts: Counts | None = None  # of the training rows that it applies to
+    counts: Counts | None = None  # of the training rows that the line applies to
 
     @property
     def tests(self) -> Condition:
-        """What a row must pass for the line to apply. A slope applies wherever its column has a value."""
+        """The tests that a row must pass for the line to apply. A slope applies wherever its column has a value."""
         return (Test(Term.of(self.slope.column), "IS NOT NULL"),) if self.slope else self.condition
 
     @property
@@ -44,25 +63,27 @@ class Line:
 
     @property
     def most(self) -> float:
-        """What it adds where it adds most, or takes most away."""
+        """The line's largest effect on a row, with its sign. A slope has that at its high end."""
         return self.points * (self.slope.high - self.slope.low) if self.slope else self.points
 
     @property
     def subject(self) -> str:
+        """The text of the line's slope or condition."""
         return str(self.slope) if self.slope else condition_text(self.condition)
 
     def test_records(self, number: int) -> list[Record]:
-        """Its rows of induct.conditions."""
+        """Return the line's rows of induct.conditions."""
         if not self.slope:
             return condition_records({"rule": number}, self.condition)
-        column, *ends = self.slope
-        return condition_records({"rule": number}, (Test(Term.of(column), _PER, tuple(ends)),))
+        column, low, high = self.slope
+        return condition_records({"rule": number}, (Test(Term.of(column), _PER, (low, high)),))
 
     @classmethod
     def from_test_records(cls, points: float, rows: list[Record], attributes: Mapping[str, Attribute]) -> "Line":
         if [row["operator"] for row in rows] != [_PER]:
             return cls(points, read_condition(rows, attributes))
-        attribute, (low, high) = attributes[rows[0]["attribute"]], map(float, rows[0]["operands"])
+        attribute = attributes[rows[0]["attribute"]]
+        low, high = map(float, rows[0]["operands"])
         if attribute.nominal or not attribute.domain.numeric or not low < high:
             raise ValueError("a slope runs upwards along a column of numbers")
         return cls(points, slope=Slope(attribute.name, low, high))

@@ -1,4 +1,4 @@
-"""What each kind of model declares, so that no other code need ask which kind it holds."""
+"""The base classes of all models. Each kind declares its behaviour here, so other code need not ask which it holds."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -7,134 +7,164 @@ from functools import cached_property, partial
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 from inductdb.models.attributes import Attribute, Domain
-from inductdb.models.codes import Codes, codes_among
-from inductdb.models.conditions import Condition, Term, Test, is_null_test
+from inductdb.models.codes import Codes, find_codes
+from inductdb.models.conditions import Condition, Test, is_null_test, terms_of
+from inductdb.models.deciding import Tester
 from inductdb.models.layout import LINE_WIDTH, wrapped
 from inductdb.models.node import Node
 from inductdb.models.ranks import as_stored, with_listed_ranks
 from inductdb.models.records import Records
 from inductdb.models.spelling import Value, identifier, quoted
-from inductdb.models.tasks.task import Tally, Task
+from inductdb.models.tasks.task import StatisticsRows, Task
+from inductdb.models.terms import Term
 
-# The parameters of a model's macros: names that hide no column, and that mark a macro as ours.
+# The parameters of a model's macros. These names hide no column, and they mark a macro as ours.
 MACRO_ROW, MACRO_TABLE = "the row", "the table"
 
 SeenValues = Mapping[str, Sequence[str]]  # training values by column, for attributes that list no legal values
 
 
 class Listing(NamedTuple):
-    """The table that SHOW MODEL reads."""
+    """The table that SHOW MODEL reads, the column that orders its rows, and the columns that are not shown."""
 
     table: str
     key: str
     hidden: tuple[str, ...]
 
 
-class Rows(Protocol):
-    """Rows that a model can be run on in memory. Both methods give an array."""
+class RowsInMemory(Protocol):
+    """Rows that a model can be run on without SQL."""
 
     def __len__(self) -> int: ...
 
-    def matching(self, condition: Condition) -> Any: ...
+    def matching(self, condition: Condition) -> Any:
+        """Return the mask of the rows that meet a condition."""
 
-    def values(self, column: str) -> Any: ...
+    def values(self, column: str) -> Any:
+        """Return a numeric column as an array, with NaN where it is missing."""
 
 
 @dataclass(frozen=True)
 class Model(ABC):
-    kind: ClassVar[str]  # as induct.models has it
-    noun: ClassVar[str]
-    units: ClassVar[tuple[str, str]]  # what its size counts: one, and several
+    """Anything that can be stored under a name. `attributes` has the columns that it was made from, used or not."""
+
+    kind: ClassVar[str]  # its value in the column `kind` of induct.models
+    noun: ClassVar[str]  # its name in messages
+    units: ClassVar[tuple[str, str]]  # what its size counts, in the singular and the plural
     made_by: ClassVar[str]  # the statement that learns one
-    example: ClassVar[str]  # of that statement, for HELP
-    learner_noun: ClassVar[str]
-    tables: ClassVar[Mapping[str, tuple[str, ...]]]  # of the knowledge base, with the columns that order their rows
+    example: ClassVar[str]  # an example of that statement, for HELP
+    learner_noun: ClassVar[str]  # what messages call a method that learns one
+    tables: ClassVar[Mapping[str, tuple[str, ...]]]  # its tables in the knowledge base, each with its sort key
     listing: ClassVar[Listing]
-    gives_classes: ClassVar[bool] = True  # or else it needs a risk or a quantity
+    gives_classes: ClassVar[bool] = True  # False if its task must be a risk or a quantity
 
     attributes: tuple[Attribute, ...]
     target: Task
 
     @property
     @abstractmethod
-    def size(self) -> int: ...
+    def size(self) -> int:
+        """The number of its `units`."""
 
     @property
     @abstractmethod
-    def conditions(self) -> int | None: ...
+    def conditions(self) -> int | None:
+        """The number of conditions as users count them: one for each term in each part. None if it has no parts."""
+
+    @property
+    @abstractmethod
+    def terms(self) -> tuple[Term, ...]:
+        """The distinct terms that the model tests."""
 
     @property
     @abstractmethod
     def inputs(self) -> dict[str, Attribute]:
-        """The attributes that it reads, by name."""
+        """The source columns that must be read to run the model, by name."""
 
     @property
     def leaves(self) -> tuple[Node, ...]:
-        """Its parts that give an answer."""
+        """The nodes that give an answer."""
         return ()
-
-    def with_ranks_as_lists(self) -> Self:
-        """This model as it is stored, once what was ORDERED for a learner is said in a way that SQL shares."""
-        return self
 
     @property
     def text_columns(self) -> set[str]:
-        return {each.name for each in (*self.attributes, self.target) if each.name and each.domain is Domain.TEXT}
+        """The names of the columns, including the target, that a file must be read as text for."""
+        columns = (*self.attributes, self.target) if self.target.columns else self.attributes
+        return {column.name for column in columns if column.domain is Domain.TEXT}
+
+    @classmethod
+    def constant(cls, attributes: tuple[Attribute, ...], target: Task, answer: Value) -> Self | None:
+        """Return the model that gives every row the same answer, or None if this kind gives no answers."""
+        return None
+
+    def with_ranks_as_lists(self) -> Self:
+        """Return the model as it is stored: a range of an ORDERED ENUM becomes a list, which any SQL can test."""
+        return self
+
+    # Text
 
     @abstractmethod
     def text(self, depth: int | None = None) -> str:
-        """As people read it, down to a depth if it has levels."""
+        """Return the model as people read it. A tree is cut off at `depth`."""
 
-    def glance(self) -> str:
-        """Its text for a screen, which may fold away what says little."""
+    def compact_text(self) -> str:
+        """Return the text for a screen, which may leave out parts that say little."""
         return self.text()
 
     def keys_within(self, depth: int) -> list[int] | None:
-        """The keys of its listing's rows down to a depth, if it has levels."""
+        """Return the keys of the `listing`'s rows down to a depth, or None if the model has no levels."""
         return None
+
+    # Storage
 
     @abstractmethod
     def records(self) -> Records:
-        """Its rows of its own `tables`."""
+        """Return the rows of the kind's own `tables`."""
 
     @classmethod
     @abstractmethod
     def from_records(cls, attributes: tuple[Attribute, ...], target: Task, records: Records) -> Self: ...
 
-    @classmethod
-    def constant(cls, attributes: tuple[Attribute, ...], target: Task, answer: Value) -> Self | None:
-        """The model that gives every row one answer, if this kind gives answers."""
-        return None
+    def macros(self, seen: SeenValues) -> list[str]:
+        """Return what follows the name in CREATE MACRO, for the model's scalar macro and its table macro."""
+        return []
+
+    # The values that it knows
 
     def tests_on(self, name: str) -> Sequence[Test]:
-        """Return its tests of one column."""
+        """Return the model's tests of one column."""
         return ()
 
     def known_text(self, attribute: Attribute, seen: SeenValues) -> set[str]:
-        """Return the values of a text column that it has met in training, or that its tests name."""
-        named = (operand for test in self.tests_on(attribute.name) for operand in test.operands)
-        return set(map(str, [*attribute.values, *seen.get(attribute.name, ()), *named]))
+        """Return the values of a text column that occurred in training, or that the model's tests name."""
+        operands = (operand for test in self.tests_on(attribute.name) for operand in test.operands)
+        return set(map(str, [*attribute.values, *seen.get(attribute.name, ()), *operands]))
 
     def codes(self, attributes: Iterable[Attribute], seen: SeenValues) -> dict[str, Codes]:
         """Return the codes of each of these attributes that is text, and has values that look like another type."""
-        texts = (attribute for attribute in attributes if attribute.domain is Domain.TEXT)
-        return {each.name: codes for each in texts if (codes := codes_among(self.known_text(each, seen)))}
-
-    def macros(self, seen: SeenValues) -> list[str]:
-        """What follows the name in each CREATE MACRO that runs it."""
-        return []
+        codes_by_name = {}
+        for attribute in attributes:
+            if attribute.domain is Domain.TEXT and (codes := find_codes(self.known_text(attribute, seen))):
+                codes_by_name[attribute.name] = codes
+        return codes_by_name
 
 
 @dataclass(frozen=True)
 class Predictor(Model):
-    """A model that answers its question for any row. PREDICT, the macros and the stored counts all run its SQL."""
+    """A model that gives an answer for a row. PREDICT, the macros and the stored counts all run its SQL.
+
+    Where a method takes `column`, that is a function from an input's name to the SQL that refers to it. Where it takes
+    `relation`, that is SQL for a table or a subquery.
+    """
 
     learner_noun = "learner"
-    part: ClassVar[str]  # what its numbers number
-    parts_overlap: ClassVar[bool] = False  # so a row may meet several
+    part: ClassVar[str]  # what its numbered parts are called: rule, node or line
+    parts_overlap: ClassVar[bool] = False  # whether several parts may apply to one row
 
     # The columns of REQUIRES. A row that lacks a value in one of them gets no answer.
     required: tuple[str, ...] = field(default=(), kw_only=True)
+
+    # What it tests and reads
 
     @property
     @abstractmethod
@@ -142,139 +172,23 @@ class Predictor(Model):
 
     @property
     @abstractmethod
-    def tests(self) -> tuple[Test, ...]: ...
+    def tests(self) -> tuple[Test, ...]:
+        """The tests of all its parts, in order."""
 
     @cached_property
-    def inputs(self) -> dict[str, Attribute]:
-        names = self.tested.union(self.required)
-        return {attribute.name: attribute for attribute in self.attributes if attribute.name in names}
+    def terms(self) -> tuple[Term, ...]:
+        return terms_of(self.tests)
 
     @cached_property
     def tested(self) -> frozenset[str]:
-        """The names of the columns in its conditions. A derived model may require others too."""
-        return frozenset(name for test in self.tests for name in test.term.columns)
+        """The names of the columns from which its terms are computed."""
+        return frozenset(name for term in self.terms for name in term.columns)
 
-    def requiring(self, columns: Collection[str]) -> Self:
-        """This model with just these attributes under REQUIRES."""
-        return replace(self, required=tuple(each.name for each in self.attributes if each.name in columns))
-
-    @property
-    def requirement(self) -> Condition:
-        """The condition that a row must meet to get an answer."""
-        return tuple(Test(Term.of(name), "IS NOT NULL") for name in self.required)
-
-    def decides_missing(self, column: str) -> bool:
-        """Whether every row that lacks a column gets its answer from a rule or a line that is about just that."""
-        return any(
-            len(condition) == 1 and condition[0].term.column == column and condition[0].accepts_missing
-            for condition in self._conditions_reached_without(column)
-        )
-
-    def _conditions_reached_without(self, column: str) -> Iterator[Condition]:
-        """The conditions that are tried on every row that lacks a column, but for rows that lack another one too."""
-        for condition in self.part_conditions.values():
-            yield condition
-            can_take_a_row = all(test.accepts_missing for test in condition if column in test.term.columns)
-            if can_take_a_row and not is_null_test(condition) and not self.parts_overlap:
-                return
-
-    def requires_lines(self) -> list[str]:
-        """The lines with which its text begins, if it requires any column."""
-        if not self.required:
-            return []
-        phrases = [f"{identifier(name)}," for name in self.required]
-        phrases[0] = f"REQUIRES ({phrases[0]}"
-        phrases[-1] = f"{phrases[-1].removesuffix(',')})"
-        return wrapped(phrases, LINE_WIDTH)
-
-    @abstractmethod
-    def with_conditions(self, change: Callable[[Condition], Condition]) -> Self: ...
-
-    def with_ranks_as_lists(self) -> Self:
-        ranked = {each.name: each for each in self.attributes if each.is_ranked}
-        if not ranked:
-            return self
-        spelt = self.with_conditions(lambda condition: with_listed_ranks(condition, ranked))
-        return replace(spelt, attributes=tuple(map(as_stored, self.attributes)))
-
-    @property
-    @abstractmethod
-    def answers(self) -> dict[int, Value | None]:
-        """What each part gives, by its number. It is None for one that only adds to an answer."""
-
-    @property
-    @abstractmethod
-    def part_rows(self) -> dict[int, int | None]:
-        """The training rows of each part, where they were counted."""
-
-    @property
-    @abstractmethod
-    def part_conditions(self) -> dict[int, Condition]:
-        """The whole condition of each part."""
-
-    @property
-    @abstractmethod
-    def added_columns(self) -> tuple[str, ...]:
-        """The names of what PREDICT adds to a row."""
-
-    @abstractmethod
-    def prediction(self, column: Callable[[str], str]) -> str:
-        """SQL for a row's answer, given the SQL for each of its columns."""
-
-    def deciding_part(self, column: Callable[[str], str]) -> str:
-        """SQL for the number of the part that gives a row its answer, if one part does."""
-        return "CAST(NULL AS INTEGER)"
-
-    @abstractmethod
-    def parts_query(self, relation: str) -> str:
-        """The number of each part that some rows meet, and how many do. It needs no target."""
-
-    @abstractmethod
-    def prediction_query(self, relation: str, column: Callable[[str], str], names: Sequence[str]) -> str:
-        """A relation's rows with the `added_columns` under these names."""
-
-    @abstractmethod
-    def estimates(self, rows: Rows) -> Any:
-        """The array of some rows' risks or quantities, with NaN where it gives none."""
-
-    @abstractmethod
-    def outcome_query(self, relation: str) -> str:
-        """What the question's measures read, of rows with a known answer."""
-
-    def rule_outcome_query(self, relation: str) -> str:
-        """The same for the measures BY RULE."""
-        return self.outcome_query(relation)
-
-    @abstractmethod
-    def tally_query(self, relation: str) -> str:
-        """What `with_tally` reads, of rows with a known answer."""
-
-    @abstractmethod
-    def with_tally(self, tally: Tally) -> Self:
-        """This model with the statistics of other rows."""
-
-    @abstractmethod
-    def without_means_below(self, min_rows: int) -> Self:
-        """This model without the mean quantity of any part with so few rows that it would give a person's away."""
-
-    def reestimated(self) -> Self:
-        """This model with the estimates that its statistics call for."""
-        return self
-
-    @abstractmethod
-    def breach(self, trends: Mapping[str, int]) -> str | None:
-        """A clause that says where the estimate can go against a column's trend, if it can."""
-
-    def with_trends(self, trends: Mapping[str, int]) -> dict[str, Attribute]:
-        return {name: replace(each, trend=trends.get(name, 0)) for name, each in self.inputs.items()}
-
-    @abstractmethod
-    def for_risk(self, value: Value) -> Self:
-        """This model as one that says how likely a value is."""
-
-    @abstractmethod
-    def unanswered(self, column: Callable[[str], str]) -> str | None:
-        """SQL for whether a row gets no answer, if any can."""
+    @cached_property
+    def inputs(self) -> dict[str, Attribute]:
+        """The tested columns and those of REQUIRES. A derived model may require a column that it does not test."""
+        names = self.tested.union(self.required)
+        return {attribute.name: attribute for attribute in self.attributes if attribute.name in names}
 
     def tests_on(self, name: str) -> Sequence[Test]:
         return self._tests_by_column.get(name, ())
@@ -286,19 +200,159 @@ class Predictor(Model):
             tests.setdefault(test.term.column, []).append(test)
         return tests
 
-    def macros(self, seen: SeenValues) -> list[str]:
-        # Each holds the whole model: one that called the other would fail once its file is attached.
-        row, table, codes = quoted(MACRO_ROW), quoted(MACRO_TABLE), self.codes(self.inputs.values(), seen)
+    @abstractmethod
+    def with_conditions(self, change: Callable[[Condition], Condition]) -> Self:
+        """Return the model with a function applied to each of its conditions."""
 
-        def checked(value: str, prefix: str) -> str:
-            stops = " ".join(each.stop(name, prefix + quoted(name)) for name, each in codes.items())
-            return f"CASE {stops} ELSE {value} END" if stops else value
+    def with_ranks_as_lists(self) -> Self:
+        ranked = {attribute.name: attribute for attribute in self.attributes if attribute.is_ranked}
+        if not ranked:
+            return self
+        model = self.with_conditions(lambda condition: with_listed_ranks(condition, ranked))
+        return replace(model, attributes=tuple(map(as_stored, self.attributes)))
+
+    # Missing values
+
+    def requiring(self, columns: Collection[str]) -> Self:
+        """Return the model with exactly these attributes under REQUIRES."""
+        names = (attribute.name for attribute in self.attributes)
+        return replace(self, required=tuple(name for name in names if name in columns))
+
+    @property
+    def requirement(self) -> Condition:
+        """The condition that a row must meet to get an answer."""
+        return tuple(Test(Term.of(name), "IS NOT NULL") for name in self.required)
+
+    def decides_missing(self, column: str) -> bool:
+        """Return whether every row that lacks a column reaches a rule or a line whose only test accepts that."""
+        return any(
+            len(condition) == 1 and condition[0].term.column == column and condition[0].accepts_missing
+            for condition in self._conditions_reached_without(column)
+        )
+
+    def _conditions_reached_without(self, column: str) -> Iterator[Condition]:
+        """Yield the conditions that are tried on every row which lacks this column and no other."""
+        for condition in self.part_conditions.values():
+            yield condition
+            may_take_the_row = all(test.accepts_missing for test in condition if column in test.term.columns)
+            if may_take_the_row and not is_null_test(condition) and not self.parts_overlap:
+                return
+
+    def _requires_text(self) -> list[str]:
+        """Return the lines of the REQUIRES clause, with which the model's text begins."""
+        if not self.required:
+            return []
+        phrases = [f"{identifier(name)}," for name in self.required]
+        phrases[0] = f"REQUIRES ({phrases[0]}"
+        phrases[-1] = f"{phrases[-1].removesuffix(',')})"
+        return wrapped(phrases, LINE_WIDTH)
+
+    # Its parts, each by its number
+
+    @property
+    @abstractmethod
+    def answers(self) -> dict[int, Value | None]:
+        """The answer of each part, or None for a part that only adds to an answer."""
+
+    @property
+    @abstractmethod
+    def part_rows(self) -> dict[int, int | None]:
+        """The number of training rows of each part, or None where they were not counted."""
+
+    @property
+    @abstractmethod
+    def part_conditions(self) -> dict[int, Condition]:
+        """The whole condition of each part."""
+
+    # Prediction
+
+    @property
+    @abstractmethod
+    def added_columns(self) -> tuple[str, ...]:
+        """The names of the columns that PREDICT adds."""
+
+    @abstractmethod
+    def prediction(self, column: Callable[[str], str]) -> str:
+        """Return SQL for a row's answer."""
+
+    def deciding_part(self, column: Callable[[str], str]) -> str:
+        """Return SQL for the number of the part that gives a row its answer, or NULL if no single part does."""
+        return "CAST(NULL AS INTEGER)"
+
+    @abstractmethod
+    def unanswered(self, column: Callable[[str], str]) -> str | None:
+        """Return SQL for whether a row gets no answer, or None if every row gets one."""
+
+    @abstractmethod
+    def prediction_query(self, relation: str, column: Callable[[str], str], names: Sequence[str]) -> str:
+        """Return a query for a relation's rows, with the `added_columns` under the given names."""
+
+    @abstractmethod
+    def estimates(self, rows: RowsInMemory) -> Any:
+        """Return the array of some rows' risks or quantities, with NaN where the model gives no answer."""
+
+    def macros(self, seen: SeenValues) -> list[str]:
+        # Each macro holds the whole model, since one that called the other would fail once its file is attached.
+        row, table = quoted(MACRO_ROW), quoted(MACRO_TABLE)
+        codes_by_name = self.codes(self.inputs.values(), seen)
+
+        def check_codes(value: str, prefix: str) -> str:
+            branches = [codes.stop(name, prefix + quoted(name)) for name, codes in codes_by_name.items()]
+            return f"CASE {' '.join(branches)} ELSE {value} END" if branches else value
 
         def column(prefix: str, name: str) -> str:
             return self.inputs[name].at_own_precision(prefix + quoted(name))
 
-        rows = f"(FROM query_table({table}) WHERE {checked('TRUE', '')})" if codes else f"query_table({table})"
-        return [
-            f"({row}) AS {checked(self.prediction(partial(column, f'{row}.')), f'{row}.')}",
-            f"({table}) AS TABLE {self.prediction_query(rows, partial(column, ''), self.added_columns)}",
-        ]
+        rows = f"query_table({table})"
+        if codes_by_name:
+            rows = f"(FROM {rows} WHERE {check_codes('TRUE', '')})"
+        scalar_body = check_codes(self.prediction(partial(column, f"{row}.")), f"{row}.")
+        table_body = self.prediction_query(rows, partial(column, ""), self.added_columns)
+        return [f"({row}) AS {scalar_body}", f"({table}) AS TABLE {table_body}"]
+
+    def _writer(self, column: Callable[[str], str] = quoted) -> Tester:
+        return Tester(self.inputs, column)
+
+    # Counting and evaluation
+
+    @abstractmethod
+    def parts_query(self, relation: str) -> str:
+        """Return a query for the number of each part that applies to any row, and its count. It needs no target."""
+
+    @abstractmethod
+    def outcome_query(self, relation: str) -> str:
+        """Return the query for the outcomes that the task's measures read. Each row must have a target."""
+
+    def rule_outcome_query(self, relation: str) -> str:
+        """Return the query for the outcomes that the measure BY RULE reads."""
+        return self.outcome_query(relation)
+
+    @abstractmethod
+    def tally_query(self, relation: str) -> str:
+        """Return the query for the statistics of each part. Each row must have a target."""
+
+    @abstractmethod
+    def with_tally(self, rows: StatisticsRows) -> Self:
+        """Return the model with the counts in the result of that query."""
+
+    @abstractmethod
+    def without_means_below(self, min_rows: int) -> Self:
+        """Return the model without the mean of any part that has so few rows that it would give away their values."""
+
+    # Derived models and constraints
+
+    def reestimated(self) -> Self:
+        """Return the model with the estimates that its counts call for."""
+        return self
+
+    @abstractmethod
+    def for_risk(self, value: Value) -> Self:
+        """Return the model as one that estimates the probability of a value."""
+
+    @abstractmethod
+    def breach(self, trends: Mapping[str, int]) -> str | None:
+        """Return a clause that says where the estimate can go against a column's trend, or None if it cannot."""
+
+    def with_trends(self, trends: Mapping[str, int]) -> dict[str, Attribute]:
+        """Return the inputs, each with its trend."""
+        return {name: replace(attribute, trend=trends.get(name, 0)) for name, attribute in self.inputs.items()}

@@ -4,16 +4,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from inductdb.models.conditions import Condition, Term
+from inductdb.models.conditions import Condition
 from inductdb.models.spelling import Value
+from inductdb.models.terms import Term
 
-# Statistics of some rows. The question says what they are: the rows of each class, or the rows and their mean.
+# The statistics of some rows. The task defines them: the number of rows of each class, or the rows and their mean.
 Counts = tuple[Any, ...]
 
 
 @dataclass(frozen=True)
 class Score:
-    """How one attribute did on one of AQDT's criteria."""
+    """One attribute's score on one of AQDT's criteria, and whether it stayed a candidate for the node's split."""
 
     attribute: str
     criterion: str
@@ -23,22 +24,38 @@ class Score:
 
 @dataclass(frozen=True)
 class Node:
-    """A rule, or a node of a tree with the condition that leads into it."""
+    """A rule, or a node of a tree.
+
+    condition
+        The rule's condition, or that of the branch which leads into the node.
+    label
+        Its answer: a class or an estimate. None means that it has none.
+    number
+        Its number within the model, as users see it.
+    counts
+        The statistics of the training rows that reach it, or None if they were not counted.
+    shares
+        In a tree made from rules, the share of each class at a leaf that cannot tell the classes apart.
+    scores
+        In a tree made from rules, how the attributes that competed for this node's split scored.
+    """
 
     condition: Condition
     label: Value | None
     children: tuple["Node", ...] = ()
     number: int = 0
     counts: Counts | None = None
-    shares: tuple[float, ...] | None = None  # estimated from rules, where a leaf cannot tell classes apart
+    shares: tuple[float, ...] | None = None
     scores: tuple[Score, ...] = ()
 
     @property
     def decides(self) -> bool:
+        """Whether it is a rule or a leaf that gives an answer."""
         return not self.children and self.label is not None
 
     @property
     def tested(self) -> Term | None:
+        """The term on which the node splits, or None for a leaf."""
         return next((test.term for child in self.children for test in child.condition), None)
 
     @property
@@ -46,17 +63,18 @@ class Node:
         return max((1 + child.height for child in self.children), default=0)
 
     def walk(self, depth: int = -1) -> Iterator["Node"]:
-        """This node and those below it, in reading order, down to a depth if one is given."""
+        """Yield this node and those below it in reading order, down to a depth if one is given."""
         yield self
-        for child in self.children if depth else ():
-            yield from child.walk(depth - 1)
+        if depth != 0:
+            for child in self.children:
+                yield from child.walk(depth - 1)
 
     def mapped(self, change: Callable[["Node"], "Node"]) -> "Node":
-        """This node and those below it, each changed."""
+        """Return this subtree with a function applied to each of its nodes."""
         return replace(change(self), children=tuple(child.mapped(change) for child in self.children))
 
     def paths(self, above: Condition = ()) -> Iterator[tuple[Condition, "Node"]]:
-        """Each leaf with all the tests on the way to it."""
+        """Yield each leaf with all the tests on the way to it."""
         if not self.children:
             yield above + self.condition, self
         for child in self.children:

@@ -1,4 +1,4 @@
-"""Which conditions of a long list may hold of the same row, found without comparing each pair in turn."""
+"""Finding which conditions of a long list may hold for the same row, without comparing each pair in turn."""
 
 from collections.abc import Iterable, Sequence
 
@@ -8,39 +8,58 @@ from inductdb.models.attributes import Attribute
 from inductdb.models.cells import cells_of
 from inductdb.models.conditions import Condition
 
-Masks = dict[int, int]  # the cells that pass, by the place of each term tested; places are quicker than terms
+# A condition as the mask of the cells that pass, by the index of each tested term. An index hashes faster than a term.
+Masks = dict[int, int]
 
 
 class Overlaps:
+    """An index over a list of conditions.
+
+    cells
+        The cells of each term.
+    term_index
+        The index of each term.
+    everything
+        The mask of all the cells of each term, by its index.
+    masks
+        The masks of each condition.
+    """
+
     def __init__(self, conditions: Sequence[Condition], attributes: Iterable[Attribute]) -> None:
         self.cells = cells_of(conditions, attributes)
-        self.places = {term: place for place, term in enumerate(self.cells)}
-        self.everything = [each.everything for each in self.cells.values()]
+        self.term_index = {term: index for index, term in enumerate(self.cells)}
+        self.everything = [cells.everything for cells in self.cells.values()]
         self.masks: list[Masks] = [
-            {self.places[test.term]: self.cells[test.term].mask(each) for test in each} for each in conditions
+            {self.term_index[test.term]: self.cells[test.term].mask(condition) for test in condition}
+            for condition in conditions
         ]
-        # For each term, the conditions that test it, and a sketch of each one's cells.
-        testers: list[list[int]] = [[] for _ in self.cells]
-        for place, masks in enumerate(self.masks):
+        conditions_by_term: list[list[int]] = [[] for _ in self.cells]
+        for index, masks in enumerate(self.masks):
             for term in masks:
-                testers[term].append(place)
-        self._testers = [np.array(each) for each in testers]
+                conditions_by_term[term].append(index)
+        # For each term, the indexes of the n conditions that test it, and their sketches in shape (3, n).
+        self._conditions_by_term = [np.array(indexes) for indexes in conditions_by_term]
         self._sketches = [
-            np.array([_sketch(self.masks[place][term]) for place in each], dtype=np.uint64).T
-            for term, each in enumerate(testers)
+            np.array([_sketch(self.masks[index][term]) for index in indexes], dtype=np.uint64).T
+            for term, indexes in enumerate(conditions_by_term)
         ]
 
-    def before(self, place: int) -> list[int]:
-        """The earlier conditions that share cells with this one on every term, and perhaps a few others."""
-        may_meet = np.ones(len(self.masks), dtype=np.bool_)
-        for term, mask in self.masks[place].items():
-            first, end, folded = map(np.uint64, _sketch(mask))
-            firsts, ends, foldeds = self._sketches[term]
-            may_meet[self._testers[term]] &= (firsts < end) & (first < ends) & (foldeds & folded > 0)
-        return [int(each) for each in np.flatnonzero(may_meet[:place])]
+    def before(self, index: int) -> list[int]:
+        """Return the earlier conditions that share cells with this one on every term, and perhaps a few others."""
+        may_overlap = np.ones(len(self.masks), dtype=np.bool_)
+        for term, mask in self.masks[index].items():
+            start, stop, word = map(np.uint64, _sketch(mask))
+            starts, stops, words = self._sketches[term]
+            may_overlap[self._conditions_by_term[term]] &= (starts < stop) & (start < stops) & (words & word > 0)
+        return [int(earlier) for earlier in np.flatnonzero(may_overlap[:index])]
 
 
 def _sketch(mask: int) -> tuple[int, int, int]:
-    """Where some cells begin and end, which tells ranges apart; and they folded into a word, which tells sets apart."""
+    """Return three numbers that summarize a mask of any length.
+
+    The first cell and the one after the last tell disjoint ranges apart. The OR of the mask's 64-bit words tells most
+    disjoint sets apart.
+    """
     words = np.frombuffer(mask.to_bytes(8 * (mask.bit_length() // 64 + 1), "little"), dtype="<u8")
-    return max((mask & -mask).bit_length() - 1, 0), mask.bit_length(), int(np.bitwise_or.reduce(words))
+    lowest_bit = mask & -mask
+    return max(lowest_bit.bit_length() - 1, 0), mask.bit_length(), int(np.bitwise_or.reduce(words))

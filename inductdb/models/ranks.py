@@ -1,4 +1,8 @@
-"""Columns that ORDERED ranks. SQL compares text in the same order, but not an ENUM that is read as text."""
+"""Columns that are ordered only because ORDERED says so, which are called ranked.
+
+SQL compares text in the order that learners use, so a range of text can be stored as it is. But a model reads an ENUM
+as text, which loses its declared order. So a range of an ENUM or a boolean is stored as the list of its values.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,27 +13,29 @@ from inductdb.models.spelling import Value
 
 
 def as_stored(attribute: Attribute) -> Attribute:
-    """A ranked ENUM is nominal again, and ranked text needs no list of values."""
+    """Return an attribute as a model stores it: a ranked ENUM is nominal again, and ranked text lists no values."""
     if not attribute.is_ranked:
         return attribute
     return replace(attribute, nominal=bool(attribute.declared_order), values=tuple(sorted(attribute.declared_order)))
 
 
 def with_listed_ranks(condition: Condition, ranked: Mapping[str, Attribute]) -> Condition:
-    """A condition with each range of declared values as the list of them."""
-    tests: list[Test] = []
+    """Return a condition in which each range of declared values is replaced by the list of them."""
+    result: list[Test] = []
     for term in terms_of(condition):
-        own = tuple(test for test in condition if test.term == term)
+        tests = tuple(test for test in condition if test.term == term)
         attribute = ranked.get(term.column or "")
-        if attribute and attribute.declared_order and any(test.operator in RANGE_OPERATORS for test in own):
-            or_null = all(test.accepts_missing for test in own)
-            own = membership(term, accepted_ranks(own, attribute), negated=False, or_null=or_null)
-        tests += own
-    return tuple(tests)
+        if attribute and attribute.declared_order and any(test.operator in RANGE_OPERATORS for test in tests):
+            or_null = all(test.accepts_missing for test in tests)
+            tests = membership(term, accepted_ranks(tests, attribute), negated=False, or_null=or_null)
+        result += tests
+    return tuple(result)
 
 
 def accepted_ranks(tests: Condition, attribute: Attribute) -> tuple[Value, ...]:
-    """The declared values that pass some tests."""
+    """Return the declared values that pass some tests, when values are compared in their declared order."""
     ranks = {value: rank for rank, value in enumerate(attribute.declared_order)}
-    bounds = [(test, tuple(ranks.get(operand, -1) for operand in test.operands)) for test in tests]
-    return tuple(value for value, rank in ranks.items() if all(test.accepts(rank, each) for test, each in bounds))
+    ranked_tests = [(test, tuple(ranks.get(operand, -1) for operand in test.operands)) for test in tests]
+    return tuple(
+        value for value, rank in ranks.items() if all(test.accepts(rank, operands) for test, operands in ranked_tests)
+    )

@@ -1,4 +1,4 @@
-"""An ordered list of rules."""
+"""A rule family: an ordered list of rules, of which the first whose condition holds gives the answer."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -6,15 +6,15 @@ from types import MappingProxyType
 from typing import Self
 
 from inductdb.models.attributes import Attribute
-from inductdb.models.conditions import Condition
+from inductdb.models.conditions import Condition, condition_records, read_condition
 from inductdb.models.exceptions import exceptions_of
 from inductdb.models.first_match import FirstMatch
 from inductdb.models.flowchart import Arrow, Box
-from inductdb.models.layout import annotated, condition_phrases
+from inductdb.models.layout import condition_phrases, with_comments
 from inductdb.models.model import Listing
 from inductdb.models.monotone import held_monotone
 from inductdb.models.node import Node
-from inductdb.models.records import Records, condition_records, grouped, read_condition
+from inductdb.models.records import Records, group_by
 from inductdb.models.spelling import Value, literal
 from inductdb.models.tasks import Task
 
@@ -48,11 +48,13 @@ class RuleFamily(FirstMatch):
         return self.rules
 
     def exceptions(self) -> dict[int, list[Condition]] | None:
-        found = exceptions_of([rule.condition for rule in self.rules], self.attributes)
-        return None if found is None else {rule.number: own for rule, own in zip(self.rules, found, strict=True)}
+        exceptions = exceptions_of([rule.condition for rule in self.rules], self.attributes)
+        if exceptions is None:
+            return None
+        return dict(zip((rule.number for rule in self.rules), exceptions, strict=True))
 
     def with_rules(self, rules: list[Node]) -> Self:
-        """This model with other rules, which are numbered anew."""
+        """Return the model with other rules, which are numbered from 1."""
         return replace(self, root=self.of(self.attributes, self.target, rules).root)
 
     def reestimated(self) -> Self:
@@ -64,22 +66,24 @@ class RuleFamily(FirstMatch):
         return self.with_rules(held_monotone(rules, self.inputs, self.target))
 
     def unanswered(self, column: Callable[[str], str]) -> str | None:
-        return super().unanswered(column) if self.rules[-1].condition or self.required else None
+        answers_every_row = not self.rules[-1].condition and not self.required
+        return None if answers_every_row else super().unanswered(column)
 
     def text(self, depth: int | None = None) -> str:
-        """It is valid in CREATE RULES."""
-        notes = [f"-- {rule.number}: {self.target.describe(rule)}" for rule in self.rules]
-        lines = [*self.requires_lines(), *annotated(list(map(self._phrases, self.rules)), notes)]
+        """Return the rules as text that is valid in CREATE RULES."""
+        comments = [f"-- {rule.number}: {self.target.describe(rule)}" for rule in self.rules]
+        lines = [*self._requires_text(), *with_comments(list(map(self._rule_phrases, self.rules)), comments)]
         return "\n".join([*lines, "ELSE UNKNOWN"] if self.rules[-1].condition else lines)
 
-    def _phrases(self, rule: Node) -> list[str]:
-        if not rule.condition and 1 < rule.number == len(self.rules):
+    def _rule_phrases(self, rule: Node) -> list[str]:
+        is_last_of_several = rule.number == len(self.rules) and rule.number > 1
+        if is_last_of_several and not rule.condition:
             return [f"ELSE {literal(rule.label)}"]
         opening = "IF" if rule.number == 1 else "ELSE IF"
         return [*(condition_phrases(rule.condition, opening) or [f"{opening} TRUE"]), f"THEN {literal(rule.label)}"]
 
     def flowchart(self) -> Iterator[Box | Arrow]:
-        """A chain of questions."""
+        """Yield a chain with a box for each rule's condition: yes leads to its answer, and no to the next rule."""
         for rule in self.rules:
             name, answer = f"n{rule.number}", f"then{rule.number}"
             if not rule.condition:
@@ -100,10 +104,11 @@ class RuleFamily(FirstMatch):
 
     @classmethod
     def from_records(cls, attributes: tuple[Attribute, ...], target: Task, records: Records) -> Self:
-        tests, by_name = grouped(records["conditions"], "rule"), {each.name: each for each in attributes}
-        read = target.node_reader(records)
+        test_rows = group_by(records["conditions"], "rule")
+        attributes_by_name = {attribute.name: attribute for attribute in attributes}
+        read_node = target.node_reader(records)
         rules = [
-            replace(read(row["rule"], row), condition=read_condition(tests[row["rule"]], by_name))
+            replace(read_node(row["rule"], row), condition=read_condition(test_rows[row["rule"]], attributes_by_name))
             for row in records["rules"]
         ]
         if not rules or any(rule.label is None for rule in rules):

@@ -1,4 +1,4 @@
-"""A scorecard: every line that applies to a row adds its points."""
+"""A scorecard: every line that applies to a row adds its points, and the total gives the estimate."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,23 +10,22 @@ import numpy as np
 
 from inductdb import limits
 from inductdb.errors import Error
-from inductdb.models.adding import Adder, reasons, total
 from inductdb.models.attributes import Attribute
 from inductdb.models.card_trends import follows_trend
 from inductdb.models.conditions import Condition, Test, terms_of
 from inductdb.models.deciding import Tester
-from inductdb.models.layout import annotated, condition_phrases
+from inductdb.models.layout import condition_phrases, with_comments
 from inductdb.models.lines import Line
-from inductdb.models.model import Listing, Predictor, Rows
-from inductdb.models.records import Record, Records, grouped, row_count, typed
+from inductdb.models.model import Listing, Predictor, RowsInMemory
+from inductdb.models.records import Record, Records, group_by, read_row_count, typed
 from inductdb.models.spelling import Value, identifier, literal, quoted
-from inductdb.models.tasks import Estimate, Quantity, Task
-from inductdb.models.tasks.task import Tally
+from inductdb.models.tasks import Estimate, Task
+from inductdb.models.tasks.task import StatisticsRows
 
 
 @dataclass(frozen=True)
 class Scorecard(Predictor):
-    """A line's number is its place, and the first is START."""
+    """A line's number is its index in `lines`. Line 0 is START, which applies to every row."""
 
     kind = noun = "scorecard"
     part = "line"
@@ -43,18 +42,18 @@ class Scorecard(Predictor):
 
     @classmethod
     def of(cls, attributes: tuple[Attribute, ...], target: Task, lines: Sequence[Line]) -> Self:
-        if not isinstance(target, Estimate):
-            raise Error("a scorecard gives a risk or a quantity")
+        """Return a scorecard, or raise an error if it exceeds a limit."""
+        target = _require_estimate(target)
         if len(lines) > limits.LINES:
             raise Error(f"a scorecard has at most {limits.LINES:,} lines, not {len(lines):,}")
-        if not sum(abs(line.most) for line in lines) <= target.max_points:
+        if not sum(abs(line.most) for line in lines) <= target.max_points:  # NaN fails this too.
             raise Error(f"the points of a {target.noun}, without their signs, add up to {target.max_points:g} at most")
         return cls(attributes, target, tuple(lines))
 
     @classmethod
     def constant(cls, attributes: tuple[Attribute, ...], target: Task, answer: Value) -> Self:
-        assert isinstance(target, Estimate)
-        return cls.of(attributes, target, [Line(target.points_for(typed(answer, float)))])
+        start = _require_estimate(target).points_for(typed(answer, float))
+        return cls.of(attributes, target, [Line(start)])
 
     @property
     def size(self) -> int:
@@ -92,153 +91,171 @@ class Scorecard(Predictor):
         return None
 
     def for_risk(self, value: Value) -> Self:
-        self.target.as_risk(value)
+        self.target.as_risk(value)  # raises an error unless the card already estimates this risk
         return self
 
+    # Text
+
     def text(self, depth: int | None = None) -> str:
-        """It is valid in CREATE SCORECARD."""
+        """Return the card as text that is valid in CREATE SCORECARD."""
         start, *others = self.lines
-        notes = [f"-- {number}: {self.describe(line)}" for number, line in enumerate(self.lines)]
-        lines = annotated([[f"START {literal(start.points)}"], *map(_phrases, others)], notes)
-        return "\n".join([*self.requires_lines(), *lines])
+        statements = [[f"START {literal(start.points)}"], *map(_line_phrases, others)]
+        comments = [f"-- {number}: {self.describe(line)}" for number, line in enumerate(self.lines)]
+        return "\n".join([*self._requires_text(), *with_comments(statements, comments)])
 
     def describe(self, line: Line) -> str:
+        """Return a line's counts in words."""
         if line.counts is None:
             return "not counted"
-        return self.target.describe_rows(line.counts) if self.target.total(line.counts) else "0 rows"
+        return self.target.describe_counts(line.counts) if self.target.total(line.counts) else "0 rows"
 
-    # Running it
+    # Prediction
 
     @property
     def added_columns(self) -> tuple[str, ...]:
-        return "prediction", "points", "reasons"
-
-    def amounts(self, column: Callable[[str], str] = quoted) -> list[str]:
-        """SQL for what each line after START adds to a row."""
-        return list(map(Adder(self.inputs, column).amount, self.lines[1:]))
+        return *self.target.outputs, "points", "reasons"
 
     def prediction(self, column: Callable[[str], str]) -> str:
-        points = total(self.lines[0].points, self.amounts(column))
-        return self.target.estimate_sql(self._if_answered(points, column))
-
-    def _if_answered(self, value: str, column: Callable[[str], str]) -> str:
-        return Tester(self.inputs, column).only_if(self.requirement, value)
+        return self.target.estimate_sql(self._total_points(self._writer(column), self.amounts(column)))
 
     def prediction_query(self, relation: str, column: Callable[[str], str], names: Sequence[str]) -> str:
-        amounts = {quoted(f"inductdb line {number}"): sql for number, sql in enumerate(self.amounts(column), 1)}
-        points = self._if_answered(total(self.lines[0].points, list(amounts)), column)
-        reason_list = self._if_answered(reasons(list(amounts)), column)
-        added = zip((self.target.estimate_sql(points), points, reason_list), names, strict=True)
+        # A subquery computes each line's points once, since all three added columns use them.
+        writer = self._writer(column)
+        aliases = [quoted(f"inductdb line {number}") for number in range(1, self.size)]
+        points = self._total_points(writer, aliases)
+        reasons = writer.only_if(self.requirement, writer.reasons(aliases))
+        added = zip((self.target.estimate_sql(points), points, reasons), names, strict=True)
         columns = ", ".join(f"{sql} AS {quoted(name)}" for sql, name in added)
-        if not amounts:
+        if not aliases:
             return f"SELECT *, {columns} FROM {relation}"
-        scored = f"SELECT *, {', '.join(f'{sql} AS {name}' for name, sql in amounts.items())} FROM {relation}"
-        return f"SELECT * EXCLUDE ({', '.join(amounts)}), {columns} FROM ({scored})"
+        lines = ", ".join(f"{sql} AS {alias}" for sql, alias in zip(self.amounts(column), aliases, strict=True))
+        return f"SELECT * EXCLUDE ({', '.join(aliases)}), {columns} FROM (SELECT *, {lines} FROM {relation})"
 
-    def parts_query(self, relation: str) -> str:
-        return f"SELECT rule, count(*) FROM (SELECT unnest({_numbers(self._flags)}) AS rule FROM {relation}) GROUP BY 1"
+    def amounts(self, column: Callable[[str], str] = quoted) -> list[str]:
+        """Return SQL for the points that each line after START adds to a row, as a DOUBLE."""
+        writer = self._writer(column)
+        return [writer.cast(writer.line_points(line), "DOUBLE") for line in self.lines[1:]]
+
+    def _total_points(self, writer: Tester, line_points: Sequence[str]) -> str:
+        return writer.only_if(self.requirement, writer.total_points(self.lines[0].points, line_points))
 
     def unanswered(self, column: Callable[[str], str]) -> str | None:
-        return f"NOT ({Tester(self.inputs, column).condition(self.requirement)})" if self.required else None
+        return f"NOT ({self._writer(column).condition(self.requirement)})" if self.required else None
 
-    def estimates(self, rows: Rows) -> Any:
+    def estimates(self, rows: RowsInMemory) -> Any:
         points = np.zeros(len(rows))
         for line in self.lines:
             if line.slope:
-                column, low, high = line.slope
-                points += line.points * np.nan_to_num(rows.values(column).clip(low, high) - low)
+                points += line.points * line.slope.distance(rows.values(line.slope.column))
             else:
                 points += line.points * rows.matching(line.condition)
         return np.where(rows.matching(self.requirement), self.target.estimate_of(points), np.nan)
 
-    # Measuring it
+    # Counting and evaluation
+
+    def parts_query(self, relation: str) -> str:
+        numbers = _true_indexes(self._lines_apply())
+        return f"SELECT rule, count(*) FROM (SELECT unnest({numbers}) AS rule FROM {relation}) GROUP BY 1"
 
     def outcome_query(self, relation: str) -> str:
-        rows = f"(SELECT 0 AS rule, {self.prediction(quoted)} AS estimate, {self._actual} FROM {relation})"
+        rows = f"(SELECT 0 AS rule, {self.prediction(quoted)} AS estimate, {self._select_actual()} FROM {relation})"
         return self.target.outcome_query(rows, "estimate")
 
     def rule_outcome_query(self, relation: str) -> str:
-        """A row counts for every line that applies to it, and a line's prediction is the mean of its rows'."""
+        """A row counts for every line that applies to it, and a line's prediction is the mean estimate of its rows."""
         estimate = self.target.or_training_mean(self.prediction(quoted))
-        rows = f"SELECT {_numbers(self._flags)} AS rules, {estimate} AS estimate, {self._actual}"
+        rows = f"SELECT {_true_indexes(self._lines_apply())} AS rules, {estimate} AS estimate, {self._select_actual()}"
         return f"""
             SELECT rule, avg(estimate) AS prediction, count(*) AS n, avg(actual) AS mean, var_pop(actual) AS variance
             FROM (SELECT unnest(rules) AS rule, estimate, actual FROM ({rows} FROM {relation})) GROUP BY rule
         """
 
     def tally_query(self, relation: str) -> str:
-        # A query for each line would read the source as often, so rows that the same lines apply to are joined first.
-        names = [f"line{number}" for number in range(self.size)]
-        flags, keys = ", ".join(map("{} AS {}".format, self._flags, names)), ", ".join(names)
-        groups = self.target.tally_query(keys, f"(SELECT {flags}, {self._actual} FROM {relation})")
+        # A query for each line would read the source once for each. So the rows are first grouped by the set of lines
+        # that apply to them, and then each group is added to each of its lines.
+        aliases = [f"line{number}" for number in range(self.size)]
+        flags = ", ".join(f"{sql} AS {alias}" for sql, alias in zip(self._lines_apply(), aliases, strict=True))
+        keys = ", ".join(aliases)
+        groups = self.target.tally_query(keys, f"(SELECT {flags}, {self._select_actual()} FROM {relation})")
         return f"""
             SELECT rule, exponent, sum(total), sum(n)
-            FROM (SELECT unnest({_numbers(names)}) AS rule, exponent, total, n
+            FROM (SELECT unnest({_true_indexes(aliases)}) AS rule, exponent, total, n
                   FROM ({groups}) AS alike({keys}, exponent, total, n))
             GROUP BY rule, exponent
         """
 
-    def with_tally(self, tally: Tally) -> Self:
-        rows = list(tally)
-        target, _ = self.target.statistics(row for row in rows if row[0] == 0)
+    def with_tally(self, rows: StatisticsRows) -> Self:
+        rows = list(rows)
+        target, _ = self.target.statistics(row for row in rows if row[0] == 0)  # START counts every row once.
         _, counts = self.target.statistics(rows)
-        lines = (replace(line, counts=counts.get(number, target.no_rows)) for number, line in enumerate(self.lines))
+        lines = (
+            replace(line, counts=counts.get(number, target.empty_counts)) for number, line in enumerate(self.lines)
+        )
         return replace(self, target=target, lines=tuple(lines))
 
     def without_means_below(self, min_rows: int) -> Self:
-        def withheld(line: Line) -> Line:
-            is_small = isinstance(self.target, Quantity) and line.counts and 0 < line.counts[0] < min_rows
-            return replace(line, counts=None) if is_small else line
+        def withhold_mean(line: Line) -> Line:
+            if line.counts and self.target.discloses_values(line.counts, min_rows):
+                return replace(line, counts=None)
+            return line
 
-        return replace(self, lines=tuple(map(withheld, self.lines)))
+        return replace(self, lines=tuple(map(withhold_mean, self.lines)))
 
-    @property
-    def _actual(self) -> str:
+    def _select_actual(self) -> str:
         return f"{self.target.actual(quoted(self.target.name))} AS actual"
 
-    @property
-    def _flags(self) -> list[str]:
-        return [f"({Adder(self.inputs).applies(line)}) IS TRUE" for line in self.lines]
+    def _lines_apply(self) -> list[str]:
+        """Return SQL for whether each line applies to a row."""
+        writer = self._writer()
+        return [f"({writer.condition(line.tests)}) IS TRUE" for line in self.lines]
 
-    # Storing it
+    # Storage
 
     def records(self) -> Records:
         records: Records = {"points": [], "conditions": []}
         for number, line in enumerate(self.lines):
-            rows, mean = line.counts or (None, None)
-            figures = {"points": line.points, "rows": rows, "actual": mean if rows else None}
-            records["points"].append({"rule": number, "condition": line.subject, **figures})
+            counts = self.target.counts_record(line.counts)
+            records["points"].append({"rule": number, "condition": line.subject, "points": line.points, **counts})
             records["conditions"] += line.test_records(number)
         return records
 
     @classmethod
     def from_records(cls, attributes: tuple[Attribute, ...], target: Task, records: Records) -> Self:
-        tests, by_name = grouped(records["conditions"], "rule"), {each.name: each for each in attributes}
+        test_rows = group_by(records["conditions"], "rule")
+        attributes_by_name = {attribute.name: attribute for attribute in attributes}
 
-        def line(row: Record) -> Line:
-            read = Line.from_test_records(typed(row["points"], float), tests[row["rule"]], by_name)
+        def read_line(row: Record) -> Line:
+            line = Line.from_test_records(typed(row["points"], float), test_rows[row["rule"]], attributes_by_name)
             if row["rows"] is None:
-                return read
-            target.admitting(mean := typed(row["actual"], float) if row["rows"] else 0.0)
-            return replace(read, counts=(row_count(row["rows"]), mean))
+                return line
+            mean = typed(row["actual"], float) if row["rows"] else 0.0
+            target.admitting(mean)  # raises an error if the task cannot have this mean
+            return replace(line, counts=(read_row_count(row["rows"]), mean))
 
-        lines = list(map(line, records["points"]))
+        lines = list(map(read_line, records["points"]))
         if lines[0].tests:
             raise ValueError("a scorecard begins with START")
         return cls.of(attributes, target, lines)
 
 
-def _phrases(line: Line) -> list[str]:
+def _require_estimate(target: Task) -> Estimate:
+    if not isinstance(target, Estimate):
+        raise Error("a scorecard gives a risk or a quantity")
+    return target
+
+
+def _line_phrases(line: Line) -> list[str]:
+    points = _format_points(line.points)
     if line.slope:
-        return [f"ADD {_number(line.points)}", str(line.slope)]
-    return [*(condition_phrases(line.condition, "IF") or ["IF TRUE"]), f"THEN ADD {_number(line.points)}"]
+        return [f"ADD {points}", str(line.slope)]
+    return [*(condition_phrases(line.condition, "IF") or ["IF TRUE"]), f"THEN ADD {points}"]
 
 
-def _number(points: float) -> str:
-    """A small number without an exponent, as for a pencil."""
+def _format_points(points: float) -> str:
+    """Write a small number without an exponent, so that it is easy to add by hand."""
     return np.format_float_positional(points) if 1e-9 <= abs(points) < 1e-4 else literal(points)
 
 
-def _numbers(flags: Sequence[str]) -> str:
-    """SQL for the list of the places of the true ones."""
+def _true_indexes(flags: Sequence[str]) -> str:
+    """Return SQL for the list of the indexes, from 0, of those boolean expressions that are true."""
     return f"list_where(range({len(flags)}), [{', '.join(flags)}])"

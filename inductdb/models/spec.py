@@ -27,9 +27,9 @@ class LearnerCall:
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingSpec:
-    """The target and the attributes are not repeated here, since the model itself holds them."""
+    """How a version was made. The target and the attributes are not repeated here, since the model holds them."""
 
-    source: str | None = None  # the full name of the table, or the absolute path of the file, as SQL spells it
+    source: str | None = None  # the full name of the table, or the absolute path of the file, written as SQL
     source_columns: tuple[str, ...] = ()  # in order, since the fingerprint of the rows does not cover their names
     ordered: tuple[str, ...] = ()  # the text, ENUM and boolean columns that are tested by ranges
     monotone: Mapping[str, int] = field(default_factory=dict)  # 1 if the estimate may only rise with a column, or -1
@@ -40,12 +40,12 @@ class TrainingSpec:
     written: frozenset[int] = frozenset()  # the numbers of the rules, leaves or lines whose answer a person wrote
 
     def constraints(self) -> dict[str, Any]:
-        """The constraints that are set, as the column `options` of induct.models shows them."""
+        """Return the constraints that are set, as the column `options` of induct.models shows them."""
         record = self.to_record()
         return {name: record[name] for name in ("ordered", "monotone", "without") if record[name]}
 
     def for_learning(self, attribute: Attribute) -> Attribute:
-        """A stored attribute with the order and the trend that a learner must see."""
+        """Return a stored attribute with the order and the trend that a learner must see."""
         is_nominal = attribute.nominal and attribute.name not in self.ordered
         return Attribute(attribute.name, attribute.type, is_nominal, trend=self.monotone.get(attribute.name, 0))
 
@@ -65,17 +65,17 @@ class TrainingSpec:
     @classmethod
     def from_record(cls, record: object, model: Model) -> Self:
         """Read the spec of a model. Raises ValueError or KeyError if the record is not one."""
-        given = typed(record, dict)
+        fields = typed(record, dict)
         spec = cls(
-            source=None if given["source"] is None else typed(given["source"], str),
-            source_columns=_texts(given["source_columns"]),
-            ordered=_texts(given["ordered"]),
-            monotone=_mapping(given["monotone"], _trend),
-            without=_texts(given["without"]),
-            required_if_tested=_texts(given["required_if_tested"]),
-            learner=None if given["learner"] is None else _learner_call(typed(given["learner"], dict)),
-            cuts=_mapping(given["cuts"], _texts),
-            written=frozenset(typed(number, int) for number in typed(given["written"], list)),
+            source=None if fields["source"] is None else typed(fields["source"], str),
+            source_columns=_read_texts(fields["source_columns"]),
+            ordered=_read_texts(fields["ordered"]),
+            monotone=_read_mapping(fields["monotone"], _read_trend),
+            without=_read_texts(fields["without"]),
+            required_if_tested=_read_texts(fields["required_if_tested"]),
+            learner=None if fields["learner"] is None else _read_learner_call(typed(fields["learner"], dict)),
+            cuts=_read_mapping(fields["cuts"], _read_texts),
+            written=frozenset(typed(number, int) for number in typed(fields["written"], list)),
         )
         if spec.monotone and not model.target.predicts_number:
             raise ValueError("MONOTONE needs a risk or a quantity")
@@ -85,19 +85,19 @@ class TrainingSpec:
         return spec
 
 
-def _texts(values: object) -> tuple[str, ...]:
+def _read_texts(values: object) -> tuple[str, ...]:
     return tuple(typed(value, str) for value in typed(values, list))
 
 
-def _mapping(entries: object, read: Callable[[object], T]) -> dict[str, T]:
+def _read_mapping(entries: object, read: Callable[[object], T]) -> dict[str, T]:
     return {name: read(value) for name, value in typed(entries, dict).items()}
 
 
-def _trend(word: object) -> int:
-    if word not in tuple(_TRENDS):
+def _read_trend(word: object) -> int:
+    if not isinstance(word, str) or word not in _TRENDS:
         raise ValueError("a trend is up or down")
-    return _TRENDS[str(word)]
+    return _TRENDS[word]
 
 
-def _learner_call(record: Record) -> LearnerCall:
+def _read_learner_call(record: Record) -> LearnerCall:
     return LearnerCall(typed(record["method"], str), typed(record["options"], dict))

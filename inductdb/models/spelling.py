@@ -26,7 +26,7 @@ _EXACT_DECIMAL_DIGITS = 15
 
 
 def caseless(name: str) -> str:
-    """The key under which DuckDB compares names: it ignores the case of ASCII letters only."""
+    """Return the key under which DuckDB compares names. It ignores the case of ASCII letters only."""
     return name.translate(_ASCII_LOWER)
 
 
@@ -35,21 +35,27 @@ def quoted(name: str) -> str:
 
 
 def identifier(name: str) -> str:
-    """A name, in quotes only where it needs them."""
+    """Return a name, in quotes only if it needs them."""
     return name if _PLAIN_NAME.fullmatch(name) and caseless(name) not in KEYWORDS else quoted(name)
 
 
 def exactly(text: str) -> str:
-    """SQL for text that compares code point by code point, whatever collation its column or the session has."""
+    """Return SQL for text that compares code point by code point, whatever collation its column or the session has."""
     return f'{text} COLLATE "C"'
 
 
+def double_or_null(number: str) -> str:
+    """Return SQL for a number as a DOUBLE. NaN becomes NULL, since a model takes both as missing."""
+    return f"NULLIF(CAST({number} AS DOUBLE), CAST('NaN' AS DOUBLE))"
+
+
 def plain(value: Value) -> str:
-    """A value as bare text, which `Attribute.coerce` reads back."""
+    """Return a value as text without quotes, which `Attribute.coerce` reads back."""
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def literal(value: Value | None) -> str:
+    """Return a value as a literal in DuckDB's SQL."""
     match value:
         case None:
             return "NULL"
@@ -58,7 +64,7 @@ def literal(value: Value | None) -> str:
         case int():
             return str(value)
         case float():
-            return _fraction(value)
+            return _float_literal(value)
         case str():
             return "'" + value.replace("'", "''") + "'"
         case datetime():
@@ -70,14 +76,16 @@ def literal(value: Value | None) -> str:
 
 
 def list_literal(values: Iterable[Value | None], sql_type: str) -> str:
-    """Values as a list of a type. An infinity is spelt as text, which would otherwise take its neighbours' type."""
-    spelt = (
-        f"{literal(each)}::DOUBLE" if isinstance(each, float) and math.isinf(each) else literal(each) for each in values
-    )
-    return f"CAST([{', '.join(spelt)}] AS {sql_type}[])"
+    """Return SQL for a list whose elements have a type."""
+    elements = []
+    for value in values:
+        # An infinity is written as text, which without a cast would take the type of its neighbours.
+        is_infinite = isinstance(value, float) and math.isinf(value)
+        elements.append(f"{literal(value)}::DOUBLE" if is_infinite else literal(value))
+    return f"CAST([{', '.join(elements)}] AS {sql_type}[])"
 
 
-def _fraction(number: float) -> str:
+def _float_literal(number: float) -> str:
     text = repr(float(number))
     if not math.isfinite(number):
         return f"'{text}'"

@@ -1,4 +1,4 @@
-"""A model with its name and its history."""
+"""A stored model: a model with its name and version, where it came from, and a profile of its training data."""
 
 import json
 from dataclasses import dataclass
@@ -17,52 +17,66 @@ M_co = TypeVar("M_co", bound=Model, covariant=True)
 
 APPROVED: Final = "approved"
 LATEST: Final = "latest"
-Version = int | Literal["approved", "latest"] | None  # None for a bare name
+Version = int | Literal["approved", "latest"] | None  # what follows @ in a model's name; None if nothing does
 
 
 @dataclass(frozen=True, kw_only=True)
 class Provenance:
-    operator: str
+    """Where a version came from, as induct.models shows it."""
+
+    operator: str  # the learner or the operation that made it
     source: str | None
-    parent: str | None
+    parent: str | None  # the version that it was derived from
     options: str  # a JSON object
     statement: str
-    fidelity: float | None
+    fidelity: float | None  # for a tree made from rules, the share of rows on which it agrees with them
     training_rows: int | None
-    fingerprint: str | None
+    fingerprint: str | None  # a hash of the training rows
     created_at: datetime
     seconds: float
-    imported: bool = False  # from a file, so that its source is text of unknown origin
+    imported: bool = False  # whether it came from a file, so that `source` is text of unknown origin
 
     @property
     def exact(self) -> bool:
-        """False for a tree that only approximates the rules that it was made from."""
+        """Whether it is exact. Only a tree that approximates the rules which it was made from is not."""
         return json.loads(self.options).get("exact") is not False
 
 
 @dataclass(frozen=True)
 class Summary:
-    """What a tested attribute was like in all the rows of the source. Only numbers have a mean and a deviation."""
+    """The distribution of a tested attribute over all the rows of the source.
+
+    missing
+        The share of the rows in which it is missing.
+    mean, deviation
+        The mean and the standard deviation, if it is numeric.
+    seen
+        Its values, if the attribute does not list them as legal values. ORDERED text does not.
+    values, edges, counts
+        Its histogram. With `values`, `counts` has the rows of each of them, then those of other values that were seen,
+        and then those of values that are listed nowhere. With `edges`, it has the rows below the first edge, up to
+        each edge, and above the last. In both cases the last count is of the missing values.
+    shareable_edges
+        The edges that an export may hold, since they single out no rows.
+    """
 
     attribute: str
-    missing: float  # as a share of the rows
+    missing: float
     mean: float | None
     deviation: float | None
-    seen: list[str] | None = None  # its values, where they are not its legal ones: ORDERED text has none
-    # Its profile: the rows of each of `values`, of other values among those seen, and of values that are not listed
-    # anywhere; or the rows below the first of `edges`, up to each, and above the last. The missing ones come last.
+    seen: list[str] | None = None
     values: list[str] | None = None
     edges: list[float] | None = None
     counts: list[int] | None = None
-    shareable_edges: list[float] | None = None  # those that an export may hold, since they single out no rows
+    shareable_edges: list[float] | None = None
 
 
 @dataclass(frozen=True)
 class Outputs:
-    """What a model did with all the rows of its source, also with those that have no target."""
+    """The distribution of a model's outputs over all the rows of its source, including those that have no target."""
 
     rows: int
-    part_rows: list[int]  # of each rule, leaf or line, in their order
+    part_rows: list[int]  # the number of rows of each rule, leaf or line, in their order
     # A scorecard's predictions do not follow from those counts, so they have a histogram, laid out as in a Summary.
     mean: float | None = None
     edges: list[float] | None = None
@@ -76,16 +90,16 @@ class Stored(Generic[M_co]):
     model: M_co
     provenance: Provenance
     spec: TrainingSpec
-    summaries: tuple[Summary, ...] = ()  # a model from format 1 has none
+    summaries: tuple[Summary, ...] = ()  # one for each tested attribute; a model from format 1 has none
     is_approved: bool = False  # whether it is now name@approved
-    outputs: Outputs | None = None  # unless it was stored without its source at hand, or before format 3
+    outputs: Outputs | None = None  # None if it was stored without access to its source, or before format 3
 
     def __str__(self) -> str:
         return f"{self.name}@{self.version}"
 
     @property
     def seen(self) -> SeenValues:
-        """A model that is being exported may list only its common values, in its profile."""
+        """The training values of each column. A model that is being exported may list only the common ones."""
         return {summary.attribute: summary.seen or summary.values or () for summary in self.summaries}
 
     @property
@@ -99,18 +113,19 @@ class Stored(Generic[M_co]):
         return isinstance(self.model, kind)
 
     def taken_as(self, kind: type[M]) -> "Stored[M]":
-        """This model, for something that takes only one kind, or those kinds that share a base."""
+        """Return this model typed as a kind, or as a base class of several. Raise an error if it is of another kind."""
         if not self.suits(kind):
-            needed = listed((f"a {each.noun}" for each in KINDS.values() if issubclass(each, kind)), "or")
+            suitable = (model_class for model_class in KINDS.values() if issubclass(model_class, kind))
+            needed = listed((f"a {model_class.noun}" for model_class in suitable), "or")
             raise Error(f"{self.name} is a {self.model.noun}; this needs {needed}")
         return cast(Stored[M], self)
 
     @property
     def summary(self) -> str:
-        """One line on what it is."""
+        """One line with the model's name, size and origin."""
         model, provenance = self.model, self.provenance
         size = how_many(model.size, *model.units)
-        facts = [f"{size} for {model.target.title}" if model.target.name else size]
+        facts = [f"{size} for {model.target.title}" if model.target.columns else size]
         if model.conditions is not None:
             facts.append(how_many(model.conditions, "condition"))
         if provenance.training_rows is not None:
@@ -122,4 +137,6 @@ class Stored(Generic[M_co]):
         return one_line(f"{self}: {', '.join(facts)}")
 
     def shown(self, depth: int | None = None) -> str:
-        return f"-- {self.summary}\n{self.model.glance() if depth is None else self.model.text(depth)}"
+        """Return the text that a statement displays for this model."""
+        text = self.model.compact_text() if depth is None else self.model.text(depth)
+        return f"-- {self.summary}\n{text}"

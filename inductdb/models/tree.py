@@ -9,15 +9,15 @@ from typing import Self
 
 from inductdb import limits
 from inductdb.models.attributes import Attribute
-from inductdb.models.cells import cells_of, merged
-from inductdb.models.conditions import Condition, condition_text
+from inductdb.models.cells import cells_of, simplify
+from inductdb.models.conditions import Condition, condition_records, condition_text, read_condition
 from inductdb.models.first_match import FirstMatch
 from inductdb.models.flowchart import Arrow, Box
 from inductdb.models.layout import LINE_WIDTH, condition_phrases, wrapped
 from inductdb.models.model import Listing
-from inductdb.models.monotone import monotone_by_majority
+from inductdb.models.monotone import pool_by_majority
 from inductdb.models.node import Node, Score
-from inductdb.models.records import Record, Records, condition_records, grouped, read_condition, typed, typed_numbers
+from inductdb.models.records import Record, Records, group_by, read_numbers, typed
 from inductdb.models.spelling import Value, literal
 from inductdb.models.tasks import Task
 from inductdb.wording import how_many
@@ -25,7 +25,7 @@ from inductdb.wording import how_many
 
 @dataclass(frozen=True)
 class Tree(FirstMatch):
-    """Nodes are numbered from 1 in reading order. A row that no branch takes is unknown."""
+    """Nodes are numbered from 1 in reading order. A row that no branch takes gets no answer."""
 
     kind, noun, part = "tree", "tree", "node"
     units = "leaf", "leaves"
@@ -36,13 +36,14 @@ class Tree(FirstMatch):
 
     @classmethod
     def of(cls, attributes: tuple[Attribute, ...], target: Task, root: Node) -> Self:
+        """Return the tree that has this root, with its nodes numbered."""
         numbers = count(1)
 
-        def numbered(node: Node) -> Node:
+        def renumber(node: Node) -> Node:
             number = next(numbers)
-            return replace(node, number=number, children=tuple(map(numbered, node.children)))
+            return replace(node, number=number, children=tuple(map(renumber, node.children)))
 
-        return cls(attributes, target, numbered(root))
+        return cls(attributes, target, renumber(root))
 
     @classmethod
     def constant(cls, attributes: tuple[Attribute, ...], target: Task, answer: Value) -> Self:
@@ -50,96 +51,105 @@ class Tree(FirstMatch):
 
     @property
     def flat(self) -> tuple[Node, ...]:
-        """Each has one set or interval for each term. Branches never overlap, so their order is free."""
+        """Each rule has one set or interval for each term. Branches never overlap, so the order does not matter."""
         paths = [(path, leaf) for path, leaf in self.root.paths() if leaf.decides]
         cells = cells_of((path for path, _ in paths), self.attributes)
-        return tuple(Node(merged(path, cells), leaf.label, (), leaf.number, leaf.counts) for path, leaf in paths)
+        return tuple(
+            Node(simplify(path, cells), leaf.label, number=leaf.number, counts=leaf.counts) for path, leaf in paths
+        )
 
     def exceptions(self) -> dict[int, list[Condition]]:
         return {}
 
     def reestimated(self, fixed: Container[int] = ()) -> Self:
         """Leaves that share an estimate, as those of one rule do, go on sharing one. The `fixed` leaves keep theirs."""
-        if not self.target.predicts_number:
+        target = self.target
+        if not target.predicts_number:
             return self
-        shared = defaultdict(list)
-        for leaf in (leaf for leaf in self.leaves if leaf.number not in fixed):
-            shared[leaf.label].append(leaf.counts or self.target.no_rows)
-        pools = {old: self.target.pooled(counts) for old, counts in shared.items()}
-        fresh = {old: self.target.best_answer(counts) for old, counts in pools.items() if self.target.total(counts)}
+        counts_by_estimate = defaultdict(list)
+        for leaf in self.leaves:
+            if leaf.number not in fixed:
+                counts_by_estimate[leaf.label].append(leaf.counts or target.empty_counts)
+        pools = {estimate: target.pooled(counts) for estimate, counts in counts_by_estimate.items()}
+        new_estimates = {old: target.best_answer(counts) for old, counts in pools.items() if target.total(counts)}
 
-        def reestimate(node: Node) -> Node:
-            return node if node.number in fixed else replace(node, label=fresh.get(node.label, node.label))
+        def update(node: Node) -> Node:
+            return node if node.number in fixed else replace(node, label=new_estimates.get(node.label, node.label))
 
-        return replace(self, root=self.root.mapped(reestimate))
+        return self._map_nodes(update)
 
     def made_monotone(self, trends: Mapping[str, int]) -> Self:
-        """This tree with the estimates of some small leaves changed, so that it follows some trends."""
-        leaves = monotone_by_majority(self.flat, self.with_trends(trends), self.target)
+        """Return the tree with the estimates of some small leaves changed, so that it follows the trends."""
+        leaves = pool_by_majority(self.flat, self.with_trends(trends), self.target)
         labels = {leaf.number: leaf.label for leaf in leaves}
-        return replace(
-            self, root=self.root.mapped(lambda node: replace(node, label=labels.get(node.number, node.label)))
-        )
+        return self._map_nodes(lambda node: replace(node, label=labels.get(node.number, node.label)))
+
+    @property
+    def empty_leaves(self) -> int:
+        """The number of leaves that no training row reaches. It is 0 if the whole tree has no rows."""
+        return 0 if self._is_empty(self.root) else sum(map(self._is_empty, self.leaves))
+
+    def _is_empty(self, node: Node) -> bool:
+        return node.counts is not None and not self.target.total(node.counts)
+
+    # Text
 
     def keys_within(self, depth: int) -> list[int]:
         return [node.number for node in self.root.walk(depth)]
 
     def text(self, depth: int | None = None) -> str:
-        return "\n".join([*self.requires_lines(), *self._lines(self.root, "", "", depth)])
+        return "\n".join([*self._requires_text(), *self._subtree_lines(self.root, "", "", depth)])
 
-    @property
-    def empty_leaves(self) -> int:
-        """Those that no training row reaches, if any row was counted."""
-        return 0 if self._is_empty(self.root) else sum(map(self._is_empty, self.leaves))
-
-    def glance(self) -> str:
-        shown = replace(self, root=self._reached(self.root))
-        lines = [shown.text()]
-        if folded := self.size - shown.size:
-            leaves = how_many(folded, *self.units)
+    def compact_text(self) -> str:
+        """Leave out the branches that no training row reaches, and say how many rows reach no leaf."""
+        pruned = replace(self, root=self._without_empty_branches(self.root))
+        lines = [pruned.text()]
+        if n_hidden := self.size - pruned.size:
+            leaves = how_many(n_hidden, *self.units)
             lines.append(
                 f"-- folded away: {leaves} that no row reaches; SHOW MODEL with DEPTH {self.root.height} has all"
             )
         if self.root.counts and all(leaf.counts for leaf in self.leaves):
-            unknown = self.target.total(self.root.counts) - sum(
-                self.target.total(leaf.counts or ()) for leaf in self.leaves
-            )
-            lines += [f"-- unknown, since no branch takes them: {how_many(unknown, 'row')}"] * (unknown > 0)
+            n_answered = sum(self.target.total(leaf.counts or ()) for leaf in self.leaves)
+            n_unanswered = self.target.total(self.root.counts) - n_answered
+            if n_unanswered > 0:
+                lines.append(f"-- unknown, since no branch takes them: {how_many(n_unanswered, 'row')}")
         return "\n".join(lines)
 
-    def _is_empty(self, node: Node) -> bool:
-        return node.counts is not None and not self.target.total(node.counts)
-
-    def _reached(self, node: Node) -> Node:
+    def _without_empty_branches(self, node: Node) -> Node:
         reached = [child for child in node.children if not self._is_empty(child)]
-        return replace(node, children=tuple(map(self._reached, reached))) if reached else node
+        return replace(node, children=tuple(map(self._without_empty_branches, reached))) if reached else node
 
     def shares_text(self, node: Node) -> str:
-        shares = sorted(zip(node.shares or (), self.target.values, strict=False), key=lambda each: -each[0])
+        """Return the classes that a node's `shares` allow, the likeliest first."""
+        shares = sorted(zip(node.shares or (), self.target.values, strict=False), key=lambda pair: -pair[0])
         return ", ".join(f"{literal(label)} {share:.0%}" for share, label in shares if share)
 
-    def _lines(self, node: Node, twig: str, indent: str, depth: int | None) -> Iterator[str]:
-        opening = f"{twig}[{node.number}]"
-        phrases = condition_phrases(node.condition, opening) or [f"{opening} {'TRUE' if twig else 'all rows'}"]
-        is_open = bool(node.children) and depth != 0
-        yield from wrapped(
-            [*phrases, *self._remarks(node, is_open)], LINE_WIDTH, indent + ("│   " if is_open else "    ")
-        )
-        for child in node.children if is_open else ():
+    def _subtree_lines(self, node: Node, prefix: str, indent: str, depth: int | None) -> Iterator[str]:
+        """Yield the text of a subtree. `prefix` begins its first line and `indent` the others. The root has neither."""
+        opening = f"{prefix}[{node.number}]"
+        phrases = condition_phrases(node.condition, opening) or [f"{opening} {'TRUE' if prefix else 'all rows'}"]
+        shows_children = bool(node.children) and depth != 0
+        phrases += self._remarks(node, shows_children)
+        yield from wrapped(phrases, LINE_WIDTH, indent + ("│   " if shows_children else "    "))
+        if not shows_children:
+            return
+        child_depth = None if depth is None else depth - 1
+        for child in node.children:
             corner, bar = ("└─ ", "   ") if child is node.children[-1] else ("├─ ", "│  ")
-            yield from self._lines(child, indent + corner, indent + bar, depth and depth - 1)
+            yield from self._subtree_lines(child, indent + corner, indent + bar, child_depth)
 
-    def _remarks(self, node: Node, is_open: bool) -> list[str]:
-        """What follows a node's condition: a leaf's answer, or the rows and leaves below a fork."""
+    def _remarks(self, node: Node, shows_children: bool) -> list[str]:
+        """Return what follows a node's condition: a leaf's answer, or the rows and hidden leaves of an inner node."""
         if not node.children:
             answer = "unknown" if node.label is None else literal(node.label)
             shares = f"; by the rules {self.shares_text(node)}" if node.shares else ""
             return [f"→ {answer}  ({self.target.describe(node)}{shares})"]
-        rows = [] if node.counts is None else [how_many(self.target.total(node.counts), "row")]
-        if is_open:
-            return [f" ({each})" for each in rows]
-        folded = how_many(sum(each.decides for each in node.walk()), *self.units)
-        return [f"…  ({', '.join([*rows, folded])} folded)"]
+        rows = None if node.counts is None else how_many(self.target.total(node.counts), "row")
+        if shows_children:
+            return [f" ({rows})"] if rows else []
+        leaves = how_many(sum(descendant.decides for descendant in node.walk()), *self.units)
+        return [f"…  ({rows}, {leaves} folded)" if rows else f"…  ({leaves} folded)"]
 
     def flowchart(self) -> Iterator[Box | Arrow]:
         for node in self.root.walk():
@@ -151,43 +161,54 @@ class Tree(FirstMatch):
             for child in node.children:
                 yield Arrow(name, f"n{child.number}", condition_text(child.condition))
 
+    # Storage
+
     def records(self) -> Records:
         records: Records = {"nodes": [], "branches": [], "scores": []}
         parents = {child.number: node.number for node in self.root.walk() for child in node.children}
         for node in self.root.walk():
-            owner = {"node": node.number}
-            place = {
-                "parent": parents.get(node.number),
-                "attribute": node.tested and (node.tested.column or str(node.tested)),
-            }
-            shares = node.shares and list(node.shares)
-            records["nodes"].append({**owner, **place, **self._node_record(node), "shares": shares})
-            records["branches"] += condition_records(owner, node.condition)
-            records["scores"] += [{**owner, "position": at, **vars(score)} for at, score in enumerate(node.scores, 1)]
+            key, term = {"node": node.number}, node.tested
+            records["nodes"].append(
+                {
+                    **key,
+                    "parent": parents.get(node.number),
+                    "attribute": term and (term.column or str(term)),
+                    **self._node_record(node),
+                    "shares": node.shares and list(node.shares),
+                }
+            )
+            records["branches"] += condition_records(key, node.condition)
+            for position, score in enumerate(node.scores, 1):
+                records["scores"].append({**key, "position": position, **vars(score)})
         return records
 
     @classmethod
     def from_records(cls, attributes: tuple[Attribute, ...], target: Task, records: Records) -> Self:
-        children, by_name = grouped(records["nodes"], "parent"), {each.name: each for each in attributes}
-        tests, scores = grouped(records["branches"], "node"), grouped(records["scores"], "node")
+        child_rows = group_by(records["nodes"], "parent")
+        test_rows, score_rows = group_by(records["branches"], "node"), group_by(records["scores"], "node")
+        attributes_by_name = {attribute.name: attribute for attribute in attributes}
+        read_node = target.node_reader(records)
 
-        read = target.node_reader(records)
-
-        def subtree(row: Record, depth: int) -> Node:
+        def read_subtree(row: Record, depth: int) -> Node:
             if depth > limits.TREE_DEPTH:
                 raise ValueError("the tree is too deep")
             number = row["node"]
             return replace(
-                read(number, row),
-                condition=read_condition(tests[number], by_name),
-                children=tuple(subtree(child, depth + 1) for child in children.pop(number, [])),
-                shares=typed_numbers(row["shares"], float, len(target.values)),
-                scores=tuple(map(_read_score, scores[number])),
+                read_node(number, row),
+                condition=read_condition(test_rows[number], attributes_by_name),
+                # Popping reads each row once, even if a damaged file repeats a number.
+                children=tuple(read_subtree(child, depth + 1) for child in child_rows.pop(number, [])),
+                shares=read_numbers(row["shares"], float, len(target.values)),
+                scores=tuple(map(_read_score, score_rows[number])),
             )
 
-        return cls.of(attributes, target, subtree(children[None][0], 0))
+        return cls.of(attributes, target, read_subtree(child_rows[None][0], 0))
 
 
 def _read_score(row: Record) -> Score:
-    names = typed(row["attribute"], str), typed(row["criterion"], str)
-    return Score(*names, typed(row["score"], float), typed(row["survived"], bool))
+    return Score(
+        typed(row["attribute"], str),
+        typed(row["criterion"], str),
+        typed(row["score"], float),
+        typed(row["survived"], bool),
+    )

@@ -1,4 +1,7 @@
-"""TEST's measures of classes. They read a model's outcomes: the rows `n` for each `rule`, `prediction` and `actual`."""
+"""TEST's measures for classification, as SQL.
+
+They read a model's outcomes, which give the number of rows `n` for each `rule`, `prediction` and `actual` class.
+"""
 
 from inductdb.models.spelling import list_literal
 from inductdb.models.tasks.task import ANSWER, OUTCOMES, Answers, Measure, Task
@@ -7,13 +10,14 @@ _CORRECT = "coalesce(sum(n) FILTER (prediction = actual), 0)"
 
 
 def _overall(target: Task, answers: Answers) -> str:
+    """The baseline is the accuracy of the commonest class, and the cost is the mean weight of the errors per row."""
     weights = list_literal(target.weights, "DOUBLE")
-    weight = f"coalesce(list_extract({weights}, list_position({_classes(target)}, actual)), 1)"
+    weight = f"coalesce(list_extract({weights}, list_position({_class_list(target)}, actual)), 1)"
     return f"""
         SELECT coalesce(sum(total), 0) AS "rows", coalesce(sum(hits), 0) AS correct,
                coalesce(sum(total - hits - blanks), 0) AS wrong, coalesce(sum(blanks), 0) AS "unknown",
-               {_share("sum(hits)", "sum(total)")} AS accuracy, {_share("max(total)", "sum(total)")} AS baseline,
-               {_share(f"list_sum(list((total - hits) * {weight} ORDER BY actual ASC))", "sum(total)")} AS cost,
+               {_ratio("sum(hits)", "sum(total)")} AS accuracy, {_ratio("max(total)", "sum(total)")} AS baseline,
+               {_ratio(f"list_sum(list((total - hits) * {weight} ORDER BY actual ASC))", "sum(total)")} AS cost,
                1 AS place
         FROM (SELECT actual, sum(n) AS total, {_CORRECT} AS hits,
                      coalesce(sum(n) FILTER (prediction IS NULL), 0) AS blanks
@@ -29,14 +33,15 @@ def _by_rule(target: Task, answers: Answers) -> str:
 
 
 def _by_class(target: Task, answers: Answers) -> str:
+    """The union lists a class whether it occurs in the rows, in the predictions, or only in the model."""
     return f"""
-        SELECT class, sum(total) AS "rows", {_share("sum(hits)", "sum(predicted)")} AS "precision",
-               {_share("sum(hits)", "sum(total)")} AS recall, row_number() OVER (ORDER BY class ASC) AS place
+        SELECT class, sum(total) AS "rows", {_ratio("sum(hits)", "sum(predicted)")} AS "precision",
+               {_ratio("sum(hits)", "sum(total)")} AS recall, row_number() OVER (ORDER BY class ASC) AS place
         FROM (SELECT {target.read("label", exact=True)} AS class, total, hits, predicted
               FROM (SELECT actual AS label, n AS total, if(prediction = actual, n, 0) AS hits, 0 AS predicted
                     FROM {OUTCOMES}
                     UNION ALL SELECT prediction, 0, 0, n FROM {OUTCOMES} WHERE prediction IS NOT NULL
-                    UNION ALL SELECT unnest({_classes(target)}), 0, 0, 0))
+                    UNION ALL SELECT unnest({_class_list(target)}), 0, 0, 0))
         GROUP BY class
     """
 
@@ -50,11 +55,11 @@ def _confusion(target: Task, answers: Answers) -> str:
     """
 
 
-def _classes(target: Task) -> str:
+def _class_list(target: Task) -> str:
     return list_literal(target.values, target.domain.value)
 
 
-def _share(part: str, total: str) -> str:
+def _ratio(part: str, total: str) -> str:
     return f"CAST({part} AS DOUBLE) / CAST(nullif({total}, 0) AS DOUBLE)"
 
 

@@ -1,4 +1,4 @@
-"""What a risk and a quantity share: a rule knows its rows and their mean, and answers with a short number."""
+"""What a risk and a quantity share: a rule keeps its number of rows and their mean, and answers with a number."""
 
 import math
 from abc import abstractmethod
@@ -11,78 +11,99 @@ from typing import Any, ClassVar, Self
 
 from inductdb.models.attributes import Attribute
 from inductdb.models.node import Counts, Node
-from inductdb.models.records import Record, Records, row_count, row_counts, typed
+from inductdb.models.records import Record, Records, read_row_count, read_row_counts, typed
 from inductdb.models.spelling import literal
-from inductdb.models.tasks.task import Tally, Task
+from inductdb.models.tasks.task import StatisticsRows, Task
 
 
 @dataclass(frozen=True)
 class Estimate(Task):
+    """A task whose answer is the expected value of the target. Its counts are a pair: the rows and their mean."""
+
     predicts_number = True
     tables = MappingProxyType({"questions": ("question",), "estimates": ("rule",)})
     details = ()
-    max_points: ClassVar[float]  # of a scorecard, past which its estimate could overflow
-    points_to_double: ClassVar[int | None] = None  # the odds, where a scorecard's points stand for odds
+
+    # A scorecard's points are the linear predictor of the task's loss, times `points_per_unit`.
+    points_per_unit: ClassVar[float]
+    has_whole_points: ClassVar[bool]  # whether a learner rounds a scorecard's points to whole numbers
+    max_points: ClassVar[float]  # past this total, a scorecard's estimate could overflow
+    points_to_double: ClassVar[int | None] = None  # the points that double the odds, if points stand for odds
 
     @property
     @abstractmethod
     def mean(self) -> float:
-        """Of all the training rows."""
+        """The mean of all the training rows."""
 
     @abstractmethod
     def of_rows(self, rows: int, mean: float) -> Self:
-        """This question, posed by other rows."""
+        """Return this task with another number of training rows, and their mean."""
 
     @abstractmethod
     def shortened(self, estimate: float) -> float:
-        """With the digits that matter."""
+        """Round an estimate to the digits that matter."""
 
-    # A scorecard's points, which are the estimate itself unless the question says otherwise
+    # A scorecard's points. By default they are the estimate itself.
+
+    @abstractmethod
+    def round_start(self, points: float) -> float:
+        """Round the points of a scorecard's START."""
 
     def points_for(self, estimate: float) -> float:
+        """Return the points that give an estimate."""
         return estimate
 
     def estimate_of(self, points: Any) -> Any:
+        """Return the estimate for a total of points, or for an array of totals."""
         return points
 
     def estimate_sql(self, points: str, power: str = "POWER") -> str:
-        """`estimate_of` in SQL or in code, given the name of the function that raises to a power."""
+        """Return `estimate_of` as an expression in SQL or in code, given the name of the power function there."""
         return points
 
-    # A rule's statistics
+    # The counts of a rule
 
     @property
-    def no_rows(self) -> Counts:
+    def empty_counts(self) -> Counts:
         return 0, 0.0
 
     def total(self, counts: Counts) -> int:
         return int(counts[0])
 
     def pooled(self, parts: Sequence[Counts]) -> Counts:
-        rows = sum(each for each, _ in parts)
-        return rows, float(sum(each * Fraction(mean) for each, mean in parts) / max(rows, 1))
+        total_rows = sum(rows for rows, _ in parts)
+        exact_sum = sum(rows * Fraction(mean) for rows, mean in parts)
+        return total_rows, float(exact_sum / max(total_rows, 1))
 
-    def statistics(self, tally: Tally) -> tuple[Self, dict[int, Counts]]:
-        """Each row of the tally has a sum as a whole number times a power of two, so they add up exactly."""
-        rows: dict[int, int] = defaultdict(int)
-        sums: dict[int, Fraction] = defaultdict(Fraction)
-        for stop, exponent, total, count in tally:
-            rows[stop] += count
-            sums[stop] += Fraction(total) * Fraction(2) ** exponent
-        everything = sum(rows.values())
-        task = self.of_rows(everything, float(sum(sums.values()) / max(everything, 1)))
-        return task, {stop: (count, float(sums[stop] / count)) for stop, count in rows.items() if count}
+    def statistics(self, rows: StatisticsRows) -> tuple[Self, dict[int, Counts]]:
+        """Each row holds a sum as a whole number times a power of two, so the sums add up exactly in any order."""
+        node_rows: dict[int, int] = defaultdict(int)
+        node_sums: dict[int, Fraction] = defaultdict(Fraction)
+        for number, exponent, scaled_sum, n_rows in rows:
+            node_rows[number] += n_rows
+            node_sums[number] += Fraction(scaled_sum) * Fraction(2) ** exponent
+        total_rows = sum(node_rows.values())
+        task = self.of_rows(total_rows, float(sum(node_sums.values()) / max(total_rows, 1)))
+        counts = {number: (n_rows, float(node_sums[number] / n_rows)) for number, n_rows in node_rows.items() if n_rows}
+        return task, counts
+
+    # Answers
 
     @property
     def answer(self) -> Attribute:
         return Attribute("estimate", "DOUBLE")
 
+    @abstractmethod
+    def best_answer(self, counts: Counts) -> float: ...
+
     @property
     def usual_answer(self) -> float:
-        return float(self.best_answer((sum(self.rows), self.mean)))  # type: ignore[arg-type]
+        return float(self.best_answer((sum(self.rows), self.mean)))
+
+    # Evaluation
 
     def or_training_mean(self, prediction: str) -> str:
-        """SQL for the estimate with which a row is measured. Leaving out those with no answer would flatter a model."""
+        """Return SQL that replaces a missing prediction by the mean. Leaving such rows out would flatter a model."""
         return f"coalesce({prediction}, CAST({literal(self.mean)} AS DOUBLE))"
 
     def outcome_query(self, relation: str, prediction: str) -> str:
@@ -93,49 +114,60 @@ class Estimate(Task):
             GROUP BY rule, prediction
         """
 
+    # Storage
+
     def records(self, leaves: Sequence[Node]) -> Records:
-        task = {"question": self.noun, "rows": sum(self.rows), "actual": self.mean, **self._own_record()}
-        estimates = []
-        for leaf in leaves:
-            rows, mean = leaf.counts or (None, None)
-            estimates.append(
-                {"rule": leaf.number, "estimate": leaf.label, "rows": rows, "actual": mean if rows else None}
-            )
+        task = {"question": self.noun, "rows": sum(self.rows), "actual": self.mean, **self._task_fields()}
+        estimates = [
+            {"rule": leaf.number, "estimate": leaf.label, **self.counts_record(leaf.counts)} for leaf in leaves
+        ]
         return {"questions": [task], "estimates": estimates}
 
+    def counts_record(self, counts: Counts | None) -> Record:
+        """Return the fields that hold some counts in induct.estimates or induct.points."""
+        rows, mean = counts or (None, None)
+        return {"rows": rows, "actual": mean if rows else None}
+
     @abstractmethod
-    def _own_record(self) -> Record: ...
+    def _task_fields(self) -> Record:
+        """Return the fields of induct.questions that differ between tasks."""
 
     @classmethod
-    def _stored(cls, records: Records) -> Record | None:
+    def _find_task_row(cls, records: Records) -> Record | None:
         return next((row for row in records.get("questions", ()) if row["question"] == cls.noun), None)
 
-    def _as_stored(self, row: Record) -> Self:
-        return self.of_rows(row_count(row["rows"]), self._possible(row["actual"]))
+    def _with_stored_totals(self, row: Record) -> Self:
+        return self.of_rows(read_row_count(row["rows"]), self._read_estimate(row["actual"]))
 
-    def _possible(self, figure: object) -> float:
-        self.admitting(number := typed(figure, float))
-        return number
+    def _read_estimate(self, value: object) -> float:
+        """Return a stored estimate or mean, or raise an error if this task cannot have it."""
+        estimate = typed(value, float)
+        self.admitting(estimate)
+        return estimate
 
     def node_record(self, node: Node) -> Record:
         label = None if node.label is None else literal(node.label)
         return {"class": label, "correct": None, "wrong": None, "counts": node.counts and [self.total(node.counts)]}
 
     def node_reader(self, records: Records) -> Callable[[int, Record], Node]:
-        means = {row["rule"]: self._possible(row["actual"]) for row in records["estimates"] if row["rows"]}
+        means = {row["rule"]: self._read_estimate(row["actual"]) for row in records["estimates"] if row["rows"]}
         estimates = {row["rule"]: row["estimate"] for row in records["estimates"]}
 
         def read(number: int, row: Record) -> Node:
-            label = None if row["class"] is None else self._possible(float(typed(row["class"], str)))
+            label = None if row["class"] is None else self._read_estimate(float(typed(row["class"], str)))
             if estimates.get(number, label) != label:
                 raise ValueError(f"rule {number} has two different estimates")
-            rows = row_counts(row["counts"], 1)
-            # A fork of a tree has no row of its own among the estimates.
-            return Node((), label, counts=rows and (rows[0], means.get(number, label or 0.0) if rows[0] else 0.0))
+            stored_counts = read_row_counts(row["counts"], 1)
+            if stored_counts is None:
+                return Node((), label)
+            [rows] = stored_counts
+            # An inner node of a tree has no row in induct.estimates, so its estimate stands in for its mean.
+            mean = means.get(number, label or 0.0) if rows else 0.0
+            return Node((), label, counts=(rows, mean))
 
         return read
 
 
 def decimals_for(number: float, digits: int) -> int:
-    """The decimal places that give a number so many significant digits."""
+    """Return the number of decimal places that gives a number so many significant digits."""
     return digits - 1 - math.floor(math.log10(abs(number)))

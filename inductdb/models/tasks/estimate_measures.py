@@ -1,7 +1,7 @@
-"""TEST's measures of a risk and of a quantity.
+"""TEST's measures for a risk and for a quantity, as SQL.
 
-They read a model's outcomes: for each `rule` and `prediction`, its rows `n`, their `mean` and `variance`, and
-their mean `distance` from the prediction.
+They read a model's outcomes. For each `rule` and `prediction`, those give the number of rows `n`, the `mean` and
+`variance` of their actual values, and their mean absolute `distance` from the prediction.
 """
 
 import sys
@@ -9,13 +9,14 @@ import sys
 from inductdb.models.spelling import list_literal, literal
 from inductdb.models.tasks.task import OUTCOMES, Answers, Measure, Task
 
-_BANDS = 10
+_N_BANDS = 10
 _Z = 1.959963984540054  # a 95% interval reaches this many standard errors to either side
-_T_FOR_FEW_ROWS = [12.706205, 4.302653, 3.182446, 2.776445, 2.570582]  # for 1 to 5 degrees of freedom
+_T_FOR_FEW_ROWS = [12.706205, 4.302653, 3.182446, 2.776445, 2.570582]  # the same, for 1 to 5 degrees of freedom
 _SQUARED_ERROR = "(variance + pow(mean - prediction, 2))"
 
 
 def _mean(value: str) -> str:
+    """Return SQL for the mean over all rows of a value that is given once for each group of `n` rows."""
     return f"sum(n * {value}) / CAST(sum(n) AS DOUBLE)"
 
 
@@ -23,15 +24,15 @@ _MEANS = f'coalesce(sum(n), 0) AS "rows", {_mean("mean")} AS actual, {_mean("pre
 
 
 def _risk(target: Task, answers: Answers) -> str:
-    """Equal predictions rank a case above another half of the time. A certainty that fails costs 36 nats."""
-    least = f"CAST({sys.float_info.epsilon} AS DOUBLE)"
+    """In the AUC, a tie counts half. Probabilities are clipped, so a row adds at most 36 to the log loss."""
+    epsilon = f"CAST({sys.float_info.epsilon} AS DOUBLE)"
 
-    def surprise(chance: str) -> str:
-        return f"-ln(least(greatest({chance}, {least}), 1 - {least}))"
+    def neg_log(probability: str) -> str:
+        return f"-ln(least(greatest({probability}, {epsilon}), 1 - {epsilon}))"
 
     return f"""
         SELECT {_MEANS}, sum(cases * (up_to - others / 2)) / nullif(sum(cases) * sum(others), 0) AS auc,
-               {_mean(f"(mean * {surprise('prediction')} + (1 - mean) * {surprise('1 - prediction')})")} AS log_loss,
+               {_mean(f"(mean * {neg_log('prediction')} + (1 - mean) * {neg_log('1 - prediction')})")} AS log_loss,
                {_mean("(mean * pow(1 - prediction, 2) + (1 - mean) * pow(prediction, 2))")} AS brier, 1 AS place
         FROM (SELECT *, cases / CAST(n AS DOUBLE) AS mean, n - cases AS others,
                      sum(n - cases) OVER (ORDER BY prediction ASC) AS up_to
@@ -40,6 +41,7 @@ def _risk(target: Task, answers: Answers) -> str:
 
 
 def _quantity(target: Task, answers: Answers) -> str:
+    """Equal means are not averaged again, since rounding would give a constant target a variance, and so an r2."""
     return f"""
         SELECT {_MEANS}, 1 - sum(n * {_SQUARED_ERROR}) / nullif(sum(n * (variance + pow(mean - overall, 2))), 0) AS r2,
                sqrt({_mean(_SQUARED_ERROR)}) AS rmse, {_mean("distance")} AS mae, 1 AS place
@@ -48,10 +50,11 @@ def _quantity(target: Task, answers: Answers) -> str:
     """
 
 
-def _by_rule(answers: Answers, centre: str, reach: str, clipped: str = "{}") -> str:
+def _by_rule(answers: Answers, centre: str, half_width: str, clip: str = "{}") -> str:
+    """Return SQL for each rule's mean with a confidence interval. `clip` is a template that bounds each end."""
     estimates = list_literal(answers.values(), "DOUBLE")
     rules = f"SELECT unnest({list(answers)}) AS rule, unnest({estimates}) AS answer"
-    low, high = (f"CASE WHEN n > 0 THEN {clipped.format(f'{centre} {sign} {reach}')} END" for sign in "-+")
+    low, high = (f"CASE WHEN n > 0 THEN {clip.format(f'{centre} {sign} {half_width}')} END" for sign in "-+")
     return f"""
         SELECT rule, coalesce(n, 0) AS "rows", mean AS actual, coalesce(answer, prediction) AS predicted,
                {low} AS low, {high} AS high, rule AS place
@@ -60,15 +63,15 @@ def _by_rule(answers: Answers, centre: str, reach: str, clipped: str = "{}") -> 
 
 
 def _risk_by_rule(target: Task, answers: Answers) -> str:
-    """Wilson's interval, which holds for few rows and near 0 and 1."""
-    z, squared = literal(_Z), literal(_Z**2)
-    centre = f"(n * mean + {squared} / 2) / (n + {squared})"
-    reach = f"{z} * sqrt(n * mean * (1 - mean) + {squared} / 4) / (n + {squared})"
-    return _by_rule(answers, centre, reach, "least(greatest({}, 0), 1)")
+    """The interval is Wilson's, which holds for few rows and near 0 and 1."""
+    z, z_squared = literal(_Z), literal(_Z**2)
+    centre = f"(n * mean + {z_squared} / 2) / (n + {z_squared})"
+    half_width = f"{z} * sqrt(n * mean * (1 - mean) + {z_squared} / 4) / (n + {z_squared})"
+    return _by_rule(answers, centre, half_width, "least(greatest({}, 0), 1)")
 
 
 def _quantity_by_rule(target: Task, answers: Answers) -> str:
-    """Student's interval. Past the table, his quantile is a series in the degrees of freedom (Cornish and Fisher)."""
+    """The interval is Student's. Beyond the table, the t quantile comes from the Cornish-Fisher expansion."""
     z = _Z
     terms = [
         z,
@@ -84,7 +87,7 @@ def _quantity_by_rule(target: Task, answers: Answers) -> str:
 
 
 def _by_band(target: Task, answers: Answers) -> str:
-    """Each prediction is a band if there are few. Otherwise it goes to the tenth of the rows that holds its middle."""
+    """With few distinct predictions, each is a band. Otherwise each goes to the decile that holds its middle row."""
     return f"""
         SELECT * REPLACE (least(greatest(predicted, lowest), highest) AS predicted),
                row_number() OVER highest_first AS band, row_number() OVER highest_first AS place,
@@ -92,8 +95,8 @@ def _by_band(target: Task, answers: Answers) -> str:
                sum("rows") OVER highest_first / CAST(sum("rows") OVER () AS DOUBLE) AS share_of_rows,
                sum(total) OVER highest_first / nullif(sum(total) OVER (), 0) AS share_of_target
         FROM (SELECT min(prediction) AS lowest, max(prediction) AS highest, {_MEANS}, sum(n * mean) AS total
-              FROM (SELECT *, if(count(*) OVER () <= {_BANDS}, row_number() OVER down,
-                                 {_BANDS} * (2 * sum(n) OVER down - n) // (2 * sum(n) OVER ())) AS tenth
+              FROM (SELECT *, if(count(*) OVER () <= {_N_BANDS}, row_number() OVER down,
+                                 {_N_BANDS} * (2 * sum(n) OVER down - n) // (2 * sum(n) OVER ())) AS tenth
                     FROM (SELECT prediction, sum(n) AS n, {_mean("mean")} AS mean FROM {OUTCOMES} GROUP BY prediction)
                     WINDOW down AS (ORDER BY prediction DESC))
               GROUP BY tenth)

@@ -1,4 +1,4 @@
-"""How much? A rule answers with the mean of its rows."""
+"""Regression: the target is a number, and a rule answers with the mean of its rows."""
 
 import math
 from collections.abc import Callable
@@ -17,33 +17,38 @@ from inductdb.models.tasks.estimate_measures import QUANTITY_MEASURES
 from inductdb.models.tasks.task import Task
 from inductdb.wording import how_many
 
-LARGEST = 1e150  # past this a square would overflow, so such a value counts as missing, like an infinite one
-_DIGITS = 2  # of the target's deviation; an estimate has the same decimal places, and at least as many digits
+MAX_QUANTITY = 1e150  # past this a square would overflow, so such a value counts as missing, like an infinite one
+_SIGNIFICANT_DIGITS = 2
+_MAX_EXTRA_DECIMALS = 3  # that an estimate near 0 gets, beyond those of the standard deviation
 
 
 def amount(column: str) -> str:
-    """SQL for a column as a quantity."""
+    """Return SQL that reads a column as a quantity: a DOUBLE, or NULL if it is NaN or too large."""
     number = f"CAST({column} AS DOUBLE)"
-    return f"CASE WHEN abs({number}) < {LARGEST} THEN {number} END"
+    return f"CASE WHEN abs({number}) < {MAX_QUANTITY} THEN {number} END"
 
 
 @dataclass(frozen=True)
 class Quantity(Estimate):
-    """All its rows are one stratum."""
+    """All the rows form one stratum. `average` and `deviation` are the training rows' mean and standard deviation."""
 
     noun = "quantity"
     known = "a number"
+    loss = "squared"
     measures = QUANTITY_MEASURES
     trial_figures = ("r2", "rmse")
-    max_points = LARGEST
+    points_per_unit = 1.0
+    has_whole_points = False
+    max_points = MAX_QUANTITY
 
     average: float = 0.0
     deviation: float = 0.0
 
     @classmethod
     def of(cls, column: Attribute, rows: int, mean: float, deviation: float) -> Self:
-        # DuckDB's last digits vary from run to run, and only the first say how finely to estimate.
-        return cls(column.name, column.type, False, (), (rows,), (1.0,), mean, float(f"{deviation:.3g}"))
+        # DuckDB's last digits vary from run to run, and only the first ones decide how estimates are rounded.
+        deviation = float(f"{deviation:.3g}")
+        return cls(column.name, column.type, rows=(rows,), weights=(1.0,), average=mean, deviation=deviation)
 
     @property
     def mean(self) -> float:
@@ -53,8 +58,12 @@ class Quantity(Estimate):
         return replace(self, rows=(rows,), average=mean)
 
     @property
+    def is_constant(self) -> bool:
+        return not self.deviation
+
+    @property
     def only_value(self) -> str | None:
-        return None if self.deviation else f"value, {literal(self.usual_answer)}"
+        return f"value, {literal(self.usual_answer)}" if self.is_constant else None
 
     def read(self, column: str, *, exact: bool = False) -> str:
         return amount(column)
@@ -66,19 +75,25 @@ class Quantity(Estimate):
         raise Error(f"the model estimates the quantity {identifier(self.name)}, and no risk")
 
     def tally_query(self, keys: str, relation: str) -> str:
-        # A sum of DOUBLEs depends on their order. Among numbers of one magnitude, it can be a sum of whole numbers.
+        # A sum of DOUBLEs depends on their order. So the values are grouped by magnitude, and each group is scaled by
+        # a power of two to whole numbers, whose sum is exact.
         exponent = "CAST(floor(log2(greatest(abs(actual), 1e-280))) AS INTEGER) - 58"
-        scaled = f"(SELECT *, {exponent} AS exponent FROM {relation})"
-        total = "sum(CAST(actual * pow(2, -exponent) AS BIGINT))"
-        return f"SELECT {keys}, exponent, {total}, count(*) FROM {scaled} GROUP BY {keys}, exponent"
+        rows = f"(SELECT *, {exponent} AS exponent FROM {relation})"
+        scaled_sum = "sum(CAST(actual * pow(2, -exponent) AS BIGINT))"
+        return f"SELECT {keys}, exponent, {scaled_sum}, count(*) FROM {rows} GROUP BY {keys}, exponent"
+
+    def discloses_values(self, counts: Counts, min_rows: int) -> bool:
+        return 0 < self.total(counts) < min_rows
 
     def describe(self, node: Node) -> str:
         if node.counts is None:
             return "not counted"
-        is_their_mean = not self.total(node.counts) or self.best_answer(node.counts) == node.label
-        return how_many(self.total(node.counts), "row") if is_their_mean else self.describe_rows(node.counts)
+        rows = self.total(node.counts)
+        if not rows or self.best_answer(node.counts) == node.label:
+            return how_many(rows, "row")  # The mean would only repeat the answer.
+        return self.describe_counts(node.counts)
 
-    def describe_rows(self, counts: Counts) -> str:
+    def describe_counts(self, counts: Counts) -> str:
         return f"{how_many(counts[0], 'row')}, mean {literal(self.best_answer(counts))}"
 
     def best_answer(self, counts: Counts) -> float:
@@ -86,28 +101,37 @@ class Quantity(Estimate):
         return self.shortened(mean if rows else self.mean)
 
     def shortened(self, estimate: float) -> float:
+        """Round to the decimal places that show two digits of the standard deviation, or of a smaller estimate."""
         if not estimate or not self.deviation:
             return float(f"{estimate:.12g}")
-        coarse = decimals_for(self.deviation, _DIGITS)
-        return round(estimate, min(max(coarse, decimals_for(estimate, _DIGITS)), coarse + 3)) + 0.0
+        min_decimals = decimals_for(self.deviation, _SIGNIFICANT_DIGITS)
+        decimals = max(min_decimals, decimals_for(estimate, _SIGNIFICANT_DIGITS))
+        decimals = min(decimals, min_decimals + _MAX_EXTRA_DECIMALS)
+        return round(estimate, decimals) + 0.0  # Adding zero turns -0.0 into 0.0.
+
+    def round_start(self, points: float) -> float:
+        return self.shortened(points)
 
     def admitting(self, answer: Value) -> Self:
-        if not isinstance(answer, float) or not abs(answer) < LARGEST:
-            raise Error(f"an estimate is a number below {LARGEST:g} in size, not {literal(answer)}")
+        if not isinstance(answer, float) or not abs(answer) < MAX_QUANTITY:
+            raise Error(f"an estimate is a number below {MAX_QUANTITY:g} in size, not {literal(answer)}")
         return self
 
     def judge(self, predicted: Any, actual: Any) -> tuple[float | None, ...]:
         predicted = np.where(np.isnan(predicted), self.mean, predicted)
-        squared, variance = float(((predicted - actual) ** 2).mean()), float(actual.var())
-        return 1 - squared / variance if variance else None, math.sqrt(squared)
+        mean_squared_error = float(((predicted - actual) ** 2).mean())
+        variance = float(actual.var())
+        r2 = 1 - mean_squared_error / variance if variance else None
+        return r2, math.sqrt(mean_squared_error)
 
-    def _own_record(self) -> Record:
+    def _task_fields(self) -> Record:
         return {"value": None, "deviation": self.deviation}
 
     @classmethod
     def from_records(cls, column: Attribute, records: Records) -> Self | None:
-        if (row := cls._stored(records)) is None:
+        row = cls._find_task_row(records)
+        if row is None:
             return None
         if not column.domain.numeric:
             raise ValueError("a quantity is a number")
-        return cls.of(column, 0, 0, typed(row["deviation"], float))._as_stored(row)
+        return cls.of(column, 0, 0, typed(row["deviation"], float))._with_stored_totals(row)

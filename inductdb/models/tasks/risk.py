@@ -1,4 +1,4 @@
-"""How likely is one value of the target? All others are its opposite."""
+"""A risk: the probability that the target has one particular value. The rows that have it are called cases."""
 
 import math
 import sys
@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from inductdb.arrays import Floats
 from inductdb.errors import Error
 from inductdb.models.attributes import Attribute
 from inductdb.models.node import Counts, Node
@@ -17,24 +18,29 @@ from inductdb.models.tasks.estimate import Estimate, decimals_for
 from inductdb.models.tasks.estimate_measures import RISK_MEASURES
 from inductdb.wording import how_many, one_line
 
-PRIOR_ROWS = 10  # at the overall rate, added to a rule's own; more keep small rules further from 0 and 1
-POINTS_TO_DOUBLE = 20  # the odds; 0 points are even odds
-_DIGITS = 2  # of a risk, or of what it lacks to 1
+PRIOR_ROWS = 10  # imaginary rows at the overall rate that join a rule's own, to keep small rules away from 0 and 1
+POINTS_TO_DOUBLE = 20  # the points that double the odds; 0 points are even odds
+_SIGNIFICANT_DIGITS = 2
 
 
 @dataclass(frozen=True)
 class Risk(Estimate):
-    """Its one legal value is the one in question. Its strata are the rows without that value, and those with it."""
+    """`values` holds only the value whose risk is asked. Stratum 1 is the cases, and stratum 0 all other rows."""
 
     noun = "risk"
+    loss = "logistic"
     measures = RISK_MEASURES
     trial_figures = ("auc", "log_loss")
+    points_per_unit = POINTS_TO_DOUBLE / math.log(2)  # The linear predictor is the natural logarithm of the odds.
+    has_whole_points = True
     max_points = 1000 * POINTS_TO_DOUBLE
     points_to_double = POINTS_TO_DOUBLE
 
     @classmethod
     def of(cls, column: Attribute, value: Value, rows: int, cases: int) -> Self:
-        return cls(column.name, column.type, True, (value,), (rows - cases, cases), (1.0, 1.0))
+        return cls(
+            column.name, column.type, nominal=True, values=(value,), rows=(rows - cases, cases), weights=(1.0, 1.0)
+        )
 
     @property
     def value(self) -> Value:
@@ -45,7 +51,8 @@ class Risk(Estimate):
         return self.rows[1] / max(sum(self.rows), 1)
 
     def of_rows(self, rows: int, mean: float) -> Self:
-        return replace(self, rows=(rows - round(rows * mean), round(rows * mean)))
+        cases = round(rows * mean)
+        return replace(self, rows=(rows - cases, cases))
 
     @property
     def title(self) -> str:
@@ -70,25 +77,29 @@ class Risk(Estimate):
         return f"SELECT {keys}, 0 AS exponent, count_if(actual = 1), count(*) FROM {relation} GROUP BY {keys}"
 
     def describe(self, node: Node) -> str:
-        return "not counted" if node.counts is None else self.describe_rows(node.counts)
+        return "not counted" if node.counts is None else self.describe_counts(node.counts)
 
-    def describe_rows(self, counts: Counts) -> str:
+    def describe_counts(self, counts: Counts) -> str:
         rows, rate = counts
-        return one_line(
-            f"{how_many(rows, 'row')}, {round(rows * rate):,} {literal(self.value)}"
-        )  # it stands in comments
+        # The text goes into comments, which a line break in the value would end.
+        return one_line(f"{how_many(rows, 'row')}, {round(rows * rate):,} {literal(self.value)}")
 
     def best_answer(self, counts: Counts) -> float:
+        """Return the rate of cases, shrunk towards the overall rate."""
         rows, rate = counts
-        overall = (self.rows[1] + 0.5) / (sum(self.rows) + 1)  # never 0 or 1
-        return self.shortened((rows * rate + PRIOR_ROWS * overall) / (rows + PRIOR_ROWS))
+        prior = (self.rows[1] + 0.5) / (sum(self.rows) + 1)  # never 0 or 1
+        return self.shortened((rows * rate + PRIOR_ROWS * prior) / (rows + PRIOR_ROWS))
 
     def shortened(self, estimate: float) -> float:
-        nearest_end = min(estimate, 1 - estimate)
-        return round(estimate, decimals_for(nearest_end, _DIGITS)) if nearest_end > 0 else estimate
+        """Round to two significant digits of the distance from 0 or from 1, whichever is nearer."""
+        distance = min(estimate, 1 - estimate)
+        return round(estimate, decimals_for(distance, _SIGNIFICANT_DIGITS)) if distance > 0 else estimate
+
+    def round_start(self, points: float) -> float:
+        return float(round(points))
 
     def points_for(self, estimate: float) -> float:
-        return float(round(POINTS_TO_DOUBLE * math.log2(estimate / (1 - estimate))))
+        return self.round_start(POINTS_TO_DOUBLE * math.log2(estimate / (1 - estimate)))
 
     def estimate_of(self, points: Any) -> Any:
         return 1 / (1 + 2.0 ** (-points / POINTS_TO_DOUBLE))
@@ -103,20 +114,31 @@ class Risk(Estimate):
 
     def judge(self, predicted: Any, actual: Any) -> tuple[float | None, ...]:
         predicted = np.where(np.isnan(predicted), self.mean, predicted)
-        groups = np.unique(predicted, return_inverse=True)[1]
-        cases, others = np.bincount(groups, actual), np.bincount(groups, 1 - actual)
-        pairs = cases.sum() * others.sum()
-        auc = float((cases * (others.cumsum() - others / 2)).sum() / pairs) if pairs else None
-        chances = np.where(actual == 1, predicted, 1 - predicted).clip(
-            sys.float_info.epsilon, 1 - sys.float_info.epsilon
-        )
-        return auc, float(-np.log(chances).mean())
+        return _auc(predicted, actual), _log_loss(predicted, actual)
 
-    def _own_record(self) -> Record:
+    def _task_fields(self) -> Record:
         return {"value": plain(self.value), "deviation": None}
 
     @classmethod
     def from_records(cls, column: Attribute, records: Records) -> Self | None:
-        if (row := cls._stored(records)) is None:
+        row = cls._find_task_row(records)
+        if row is None:
             return None
-        return cls.of(column, column.coerce(typed(row["value"], str)), 0, 0)._as_stored(row)
+        return cls.of(column, column.coerce(typed(row["value"], str)), 0, 0)._with_stored_totals(row)
+
+
+def _auc(predicted: Floats, actual: Floats) -> float | None:
+    """Return the share of pairs of a case and another row in which the case ranks higher. A tie counts half."""
+    _, ranks = np.unique(predicted, return_inverse=True)
+    cases, others = np.bincount(ranks, actual), np.bincount(ranks, 1 - actual)
+    n_pairs = cases.sum() * others.sum()
+    if not n_pairs:
+        return None
+    others_below = others.cumsum() - others / 2
+    return float((cases * others_below).sum() / n_pairs)
+
+
+def _log_loss(predicted: Floats, actual: Floats) -> float:
+    epsilon = sys.float_info.epsilon
+    probability_of_actual = np.where(actual == 1, predicted, 1 - predicted).clip(epsilon, 1 - epsilon)
+    return float(-np.log(probability_of_actual).mean())

@@ -1,4 +1,4 @@
-"""SQL that reads a cell in SQLite, where a column holds anything and a cast never fails: 'n/a' would be 0."""
+"""SQL that converts and checks a cell in SQLite, where a cast never fails: it would turn 'n/a' into 0."""
 
 from collections.abc import Sequence
 
@@ -22,17 +22,17 @@ _FLOAT = f"""(
         FROM (SELECT CAST({{number}} AS REAL) AS number)
       )
     )"""
-_TRUTH = """CASE
+_BOOLEAN = """CASE
       WHEN {cell} IS NULL OR {cell} = '' THEN NULL
       WHEN lower({cell}) IN ('1', '1.0', 'true', 't', 'yes', 'y') THEN 1
       WHEN lower({cell}) IN ('0', '0.0', 'false', 'f', 'no', 'n') THEN 0
       ELSE {failure}
     END"""
 # SQLite's own functions drop microseconds, take 30 February as it stands, and give NULL for an offset such as +01.
-_MOMENT = """(
+_TEMPORAL = """(
       SELECT CASE
         WHEN {cell} IS NULL OR {cell} = '' THEN NULL
-        WHEN datetime(second, '+0 days') = second AND fraction GLOB '.*' AND datetime(second || shift) NOT NULL{also}
+        WHEN datetime(second, '+0 days') = second AND fraction GLOB '.*' AND datetime(second || shift) NOT NULL{no_tz}
         THEN {result}
         ELSE {failure}
       END
@@ -47,7 +47,7 @@ _MOMENT = """(
         )
       )
     )"""
-_MOMENTS = {
+_TEMPORAL_RESULTS = {
     Domain.DATE: "substr(second, 1, 10)",
     Domain.TIME: "substr(second, 12) || fraction",
     Domain.TIMESTAMP: "second || fraction",
@@ -55,42 +55,55 @@ _MOMENTS = {
 }
 
 
-def reading(attribute: Attribute, cell: str) -> str:
-    """A cell that is not text as a number, or as ISO text that sorts. A blank is missing."""
+def convert_cell(attribute: Attribute, cell: str) -> str:
+    """Return SQL that converts the cell of a column other than text to a number, or to ISO text that sorts.
+
+    A blank is missing, and any other value that cannot be read stops the query.
+    """
     domain = attribute.domain
     if domain.numeric:
-        number = _NUMBER.format(cell=cell, failure=_failure(attribute, cell, "is not a number"))
+        number = _NUMBER.format(cell=cell, failure=_raise_error(attribute, cell, "is not a number"))
         return _FLOAT.format(number=number) if attribute.is_float32 else number
     if domain is Domain.BOOLEAN:
-        return _TRUTH.format(cell=cell, failure=_failure(attribute, cell, "is not a boolean"))
-    is_local = domain is Domain.TIMESTAMP
-    return _MOMENT.format(
+        return _BOOLEAN.format(cell=cell, failure=_raise_error(attribute, cell, "is not a boolean"))
+    offset_check, complaint = "", "is not in ISO form"
+    if domain is Domain.TIMESTAMP:
+        offset_check, complaint = " AND substr(shift, 2) = '00:00'", f"{complaint} without an offset"
+    return _TEMPORAL.format(
         cell=cell,
         iso=f"'1970-01-01 ' || {cell}" if domain is Domain.TIME else cell,
-        also=" AND substr(shift, 2) = '00:00'" * is_local,
-        result=_MOMENTS[domain],
-        failure=_failure(attribute, cell, "is not in ISO form" + " without an offset" * is_local),
+        no_tz=offset_check,
+        result=_TEMPORAL_RESULTS[domain],
+        failure=_raise_error(attribute, cell, complaint),
     )
 
 
-def text_reading(
-    attribute: Attribute, cell: str, harmless: Sequence[str], codes: Codes | None, number: str | None
+def convert_text_cell(
+    attribute: Attribute, cell: str, harmless: Sequence[str], codes: Codes | None, numeric_cell: str | None
 ) -> str:
-    """`number` is a cell of the same row that should hold one. If it does, the row's padding is taken as meant."""
+    """Return SQL that reads a cell as text. It stops at text that IMPORT would have cleaned, and at ambiguous codes.
+
+    `numeric_cell` is a cell of the same row that should hold a number. If it really does, the row did not come
+    straight from a text file, so spaces around the text are taken to be intended.
+    """
     text = f"CAST({cell} AS TEXT) COLLATE BINARY"
-    padded = f"{text} <> trim({cell})" + (f" AND typeof({number}) = 'text'" if number else "")
-    doubtful = f"{text} IN ({', '.join(map(literal, MARKS))}) OR {padded}"
+    is_padded = f"{text} <> trim({cell})"
+    if numeric_cell:
+        is_padded += f" AND typeof({numeric_cell}) = 'text'"
+    is_uncleaned = f"{text} IN ({', '.join(map(literal, MARKS))}) OR {is_padded}"
     if harmless:
-        doubtful = f"({doubtful}) AND {text} NOT IN ({', '.join(map(literal, harmless))})"
-    faults = {doubtful: "must be trimmed, and NULL where it is missing"}
-    if codes and codes.numbers:  # SQLite has no type for dates.
-        numbers, spellings = (", ".join(map(literal, each)) for each in (codes.numbers, codes.spellings))
+        is_uncleaned = f"({is_uncleaned}) AND {text} NOT IN ({', '.join(map(literal, harmless))})"
+    complaints = {is_uncleaned: "must be trimmed, and NULL where it is missing"}
+    if codes and codes.numbers:  # SQLite has no type for dates, so only numbers can be ambiguous.
+        numbers, spellings = (", ".join(map(literal, values)) for values in (codes.numbers, codes.spellings))
         is_code = f"typeof({cell}) IN ('integer', 'real') AND CAST({cell} AS REAL) IN ({numbers})"
-        faults[f"{is_code} AND {text} NOT IN ({spellings})"] = RESPELT
-    stops = (f"WHEN {test}\n      THEN {_failure(attribute, cell, fault)}" for test, fault in faults.items())
-    return "\n      ".join(["CASE", *stops, f"ELSE {text}\n    END"])
+        complaints[f"{is_code} AND {text} NOT IN ({spellings})"] = RESPELT
+    branches = [
+        f"WHEN {test}\n      THEN {_raise_error(attribute, cell, complaint)}" for test, complaint in complaints.items()
+    ]
+    return "\n      ".join(["CASE", *branches, f"ELSE {text}\n    END"])
 
 
-def _failure(attribute: Attribute, cell: str, fault: str) -> str:
-    """Only a trigger may RAISE, but a bad JSON path is an error that quotes the path."""
-    return f"json_extract('0', {literal(f'the column {attribute.name} {fault}: ')} || quote({cell}))"
+def _raise_error(attribute: Attribute, cell: str, complaint: str) -> str:
+    # Only a trigger may RAISE, but a bad JSON path is an error that quotes the path.
+    return f"json_extract('0', {literal(f'the column {attribute.name} {complaint}: ')} || quote({cell}))"
