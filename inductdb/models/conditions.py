@@ -6,6 +6,7 @@ A test compares a term with some operands, as in `age <= 30`. A condition is a t
 import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from inductdb.models.attributes import Attribute, too_large
@@ -41,7 +42,7 @@ class Test:
     def accepts_missing(self) -> bool:
         return self.or_null or self.operator == "IS NULL"
 
-    @property
+    @cached_property
     def is_exact(self) -> bool:
         """Whether the test compares a column with a whole number that a DOUBLE cannot hold."""
         return not self.term.is_computed and too_large(self.operands)
