@@ -56,6 +56,10 @@ class Dataset:
     def attribute_index(self) -> dict[str, int]:
         return {attribute.name: index for index, attribute in enumerate(self.attributes)}
 
+    @cached_property
+    def attributes_by_name(self) -> dict[str, Attribute]:
+        return {attribute.name: attribute for attribute in self.attributes}
+
     @property
     def n_predicted_classes(self) -> int:
         """The number of classes that a rule may predict. They come first."""

@@ -13,12 +13,10 @@ from inductdb.models import Attribute, Condition, FirstMatch, Node, Predictor, T
 UNKNOWN = -1  # the class of a row that gets no answer
 C = TypeVar("C", bound=FirstMatch)
 
-_WEIGHTED_SUM = Attribute("sum", "DOUBLE")
-
 
 def term_attribute(term: Term, dataset: Dataset) -> Attribute:
     """Return the attribute that describes a term's values."""
-    return dataset.attributes[dataset.attribute_index[term.column]] if term.column else _WEIGHTED_SUM
+    return term.attribute(dataset.attributes_by_name)
 
 
 def term_values(term: Term, dataset: Dataset, rows: Ints | slice = slice(None)) -> Floats:

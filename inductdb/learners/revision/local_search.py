@@ -58,7 +58,7 @@ class LocalSearch(ABC):
         self, stored: Sequence[Body], fresh: Sequence[Body], dataset: Dataset, constraints: Constraints, work: Work
     ) -> None:
         self.dataset, self.constraints, self.work = dataset, constraints, work
-        self.attributes = {attribute.name: attribute for attribute in dataset.attributes}
+        self.attributes = dataset.attributes_by_name
         self.trends = {attribute.name: attribute.trend for attribute in dataset.attributes if attribute.trend}
         self.min_rows = min_rows_needed(dataset, constraints.settings.get("min_rows"))
         cuts = allowed_cuts(constraints.learner("anneal").options, dataset, work)

@@ -3,7 +3,7 @@
 from inductdb.binding.columns import free_name
 from inductdb.binding.context import Context
 from inductdb.errors import Error
-from inductdb.exporters.dialects import Columns, name_in, select
+from inductdb.exporters.dialects import DIALECTS, Columns, name_in, select
 from inductdb.language import nodes
 from inductdb.models import Predictor, Stored
 from inductdb.storage import tables
@@ -16,7 +16,7 @@ def scoring_query(
     stored: Stored[Predictor], dialect: str, table: nodes.Table | None, columns: Columns, context: Context
 ) -> str:
     table = table or _source_table(stored, context)
-    if dialect == "duckdb":
+    if DIALECTS[dialect].reads_files_by_name:
         _require_no_file(table, context)
     source_columns = [attribute.name for attribute in (*stored.model.attributes, stored.model.target)]
     names = {name: free_name(name, source_columns) for name in columns}

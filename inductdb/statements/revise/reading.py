@@ -125,10 +125,7 @@ def _task_on_rows(model: Predictor, labelled: str, context: Context, *, is_balan
 
 def _require_enough_rows(target: Task, source: Relation, min_rows: int, *, learning: bool) -> None:
     n_rows = sum(target.rows)
-    # The task also lists the model's classes that these rows lack, which `only_value` does not allow for.
-    has_one_label_of_many = len(target.rows) > 1 and n_rows in target.rows
-    is_constant = target.only_value is not None or has_one_label_of_many
-    if is_constant and (learning or target.predicts_number):
+    if target.is_constant and (learning or target.predicts_number):
         raise Error(
             f"{identifier(target.name)} is alike in all {how_many(n_rows, 'row')} of {source.title}, "
             "which would undo the model; revise on the earlier rows too",
