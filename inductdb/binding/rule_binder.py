@@ -120,7 +120,7 @@ class RuleBinder:
             if attribute.nominal or not attribute.domain.numeric:
                 raise Error(f"a sum takes numbers, and {identifier(attribute.name)} is not a quantity", name.at)
         term = Term(tuple(attribute.name for attribute in attributes), weights)
-        return term, Attribute(str(term), "DOUBLE")
+        return term, term.attribute({attribute.name: attribute for attribute in attributes})
 
     def _operand(self, operand: nodes.Literal, attribute: Attribute, *, as_double: bool) -> Value:
         is_number = type(operand.value) in (int, float)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
-from inductdb.models import Classification, FirstMatch, Node
+from inductdb.models import FirstMatch, Node
 from inductdb.sklearn.base import Estimator, Target, evaluate_sql, warn_of_unanswered
 
 
@@ -50,7 +50,6 @@ class _Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 def _probabilities(model: FirstMatch, node: Node | None) -> NDArray[np.float64]:
     """Return the weighted probability of each class for the rows that end at a node."""
     target = model.target
-    assert isinstance(target, Classification)
     if node is None or not node.decides:
         weighted = np.multiply(target.rows, target.weights)
     else:

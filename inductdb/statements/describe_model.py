@@ -23,7 +23,7 @@ def describe_model(node: DescribeModel, context: Context) -> Outcome:
         "versions": ", ".join(str(row["version"]) for row in context.knowledge.versions(stored.name)),
         "kind": model.kind,
         "operator": provenance.operator,
-        "target": model.target.title if model.target.name else None,
+        "target": model.target.title if model.target.columns else None,
         "attributes": ", ".join(map(identifier, model.inputs)),
         "size": model.size,
         "conditions": model.conditions,

@@ -35,7 +35,7 @@ def measure_on_training_rows(stored: Stored[Predictor], source: Relation, contex
 def measure_discretization(stored: Stored[Discretization], source: Relation, context: Context) -> Sample:
     """Measure, for each interval, the share of its rows that have its class."""
     model, target = stored.model, stored.model.target
-    attributes = [*model.attributes, target] if target.name else list(model.attributes)
+    attributes = [*model.attributes, target] if target.columns else list(model.attributes)
     binding = bind(model, attributes, source, stored.name, context)
     actual = target.actual(binding.expressions.get(target.name, ""))
     labelled = f"FROM {source.sql} WHERE {actual} IS NOT NULL"
