@@ -1,4 +1,4 @@
-"""The ways in which files spell numbers, dates and truth values."""
+"""The formats in which files write numbers, dates, times and booleans, and the SQL that parses each."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,136 +8,173 @@ from typing import Any
 
 from inductdb.models import literal, plain
 
-CELL = "\0"  # stands for a cell in SQL, since no text of a user's can put it there
-# In a column of text only "?" marks a gap: NA may be Namibia.
+CELL = "\0"  # the placeholder for a cell in SQL templates; no text from a user can hold this character
 _SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
+# These mark a missing value in a typed column. In a column of text only "?" does, since NA may be Namibia.
 MISSING_WORDS = (*_SPREADSHEET_ERRORS, "", "?", "na", "n/a", "nan", "null", "none", "-", "--", ".", "\\n")
 
 
 @dataclass(frozen=True)
 class Spelling:
-    """Cells that match `pattern`, in Python's and DuckDB's regular expressions, are read by `sql` from `CELL`."""
+    """One way of writing values, such as numbers with a decimal comma.
+
+    kind
+        "number", "date", "time", "duration", "boolean" or "text".
+    pattern
+        A regular expression for a whole cell. It must mean the same to Python and to DuckDB.
+    sql
+        An expression that parses CELL, and is NULL if that fails.
+    convention
+        The decimal mark, or "day first" or "month first", if the format assumes one. A file's columns tend to share it.
+    """
 
     kind: str
     pattern: str
     sql: str
-    convention: str | None = None  # what another column of the file may confirm: a decimal mark, or an order
+    convention: str | None = None
 
     def fits(self, cell: str) -> bool:
         return re.fullmatch(self.pattern, cell, re.ASCII) is not None
 
     def read(self, column: str) -> str:
+        """Return SQL that parses a column in this format."""
         return self.sql.replace(CELL, column)
 
 
 BLANKS = " \t\u00a0"
-TEXT = Spelling("text", f"[^{BLANKS}\r]([^\r]*[^{BLANKS}\r])?", CELL)
-AS_WRITTEN = Spelling("text", "(?s).*", CELL)  # of a string that its file declares, and so may stay one
-_WHOLE = r"(0|[1-9]\d*)"  # a leading zero makes a code of it
+TEXT = Spelling("text", f"[^{BLANKS}\r]([^\r]*[^{BLANKS}\r])?", CELL)  # text that is trimmed
+VERBATIM = Spelling("text", "(?s).*", CELL)  # text that its file declares as a string, so it is not trimmed
+_WHOLE = r"(0|[1-9]\d*)"  # digits with a leading zero are a code, not a number
+_WHOLE_WITH_PLUS = r"\+(0|[1-9]\d{0,5})"  # a longer one is a telephone number
 _MINUS = "\u2212"
-_SIGN, _EXPONENT, _INFINITY = f"[-+{_MINUS}]?", r"([eE][+-]?\d+)?", r"[-+]?(?i:inf(inity)?)"
-_GAPS = " \u00a0\u202f'\u2019"
-_ISO_DATE, _CLOCK = r"\d{4}-\d\d?-\d\d?", r"\d\d?:\d\d(:\d\d(\.\d+)?)?"
-_CLOCK_FORMATS = [f" {hour}:%M{seconds}{noon}" for hour, noon in (("%H", ""), ("%I", " %p")) for seconds in ("", ":%S")]
+_SIGN = f"[-+{_MINUS}]?"
+_EXPONENT = r"([eE][+-]?\d+)?"
+_INFINITY = r"[-+]?(?i:inf(inity)?)"
+_GROUP_SEPARATORS = " \u00a0\u202f'\u2019"  # of thousands, besides the point and the comma
+_ISO_DATE = r"\d{4}-\d\d?-\d\d?"
+_CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)?"
+_CLOCK_FORMATS = [" %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 
 DURATION = Spelling(
     "duration", r"(-|\d+ days?,? )?\d+:\d\d:\d\d(\.\d+)?", f"epoch(TRY_CAST(replace({CELL}, ',', '') AS INTERVAL))"
 )
 
 
-def _numbers() -> Iterator[Spelling]:
-    whole = rf"-?{_WHOLE}|\+(0|[1-9]\d{{0,5}})"  # a longer one with a plus is a telephone number
+def _number_formats() -> Iterator[Spelling]:
+    whole = rf"-?{_WHOLE}|{_WHOLE_WITH_PLUS}"
     yield Spelling("number", whole, f"TRY_CAST({CELL} AS BIGINT)")
     yield Spelling("number", whole, f"TRY_CAST({CELL} AS HUGEINT)")
-    for mark, other in (".,", ",."):
+    short_whole = rf"[-{_MINUS}]?(0|[1-9]\d{{0,17}})|{_WHOLE_WITH_PLUS}"
+    for mark, thousands in ((".", ","), (",", ".")):
         point = re.escape(mark)
-        short = rf"[-{_MINUS}]?(0|[1-9]\d{{0,17}})|\+(0|[1-9]\d{{0,5}})"
         fraction = rf"{_SIGN}({_WHOLE}{point}\d*|{point}\d+){_EXPONENT}|{_SIGN}{_WHOLE}[eE][+-]?\d+|{_INFINITY}"
-        grouped = rf"{_SIGN}[1-9]\d{{0,2}}([{other}{_GAPS}]\d{{3}})+"
-        digits = f"translate({CELL}, {literal(f'{mark}{_MINUS}{other}{_GAPS}')}, '.-')"
+        grouped = rf"{_SIGN}[1-9]\d{{0,2}}([{thousands}{_GROUP_SEPARATORS}]\d{{3}})+"
+        # This turns the mark into a point and the minus sign into a hyphen, and deletes the separators.
+        normalized = f"translate({CELL}, {literal(f'{mark}{_MINUS}{thousands}{_GROUP_SEPARATORS}')}, '.-')"
         if mark == ".":
-            yield Spelling("number", rf"{short}|{fraction}", f"TRY_CAST({CELL} AS DOUBLE)", mark)
-        yield Spelling("number", rf"{short}|{grouped}", f"TRY_CAST({digits} AS BIGINT)", mark)
-        yield Spelling("number", rf"{short}|{fraction}|{grouped}({point}\d*)?", f"TRY_CAST({digits} AS DOUBLE)", mark)
+            yield Spelling("number", rf"{short_whole}|{fraction}", f"TRY_CAST({CELL} AS DOUBLE)", mark)
+        yield Spelling("number", rf"{short_whole}|{grouped}", f"TRY_CAST({normalized} AS BIGINT)", mark)
+        any_number = rf"{short_whole}|{fraction}|{grouped}({point}\d*)?"
+        yield Spelling("number", any_number, f"TRY_CAST({normalized} AS DOUBLE)", mark)
 
 
-def dates_as(formats: list[str], pattern: str = ".+", convention: str | None = None) -> Iterator[Spelling]:
-    """A date in one of some strptime formats, and then such a date with the time of day."""
+def strptime_formats(templates: list[str], pattern: str = ".+", convention: str | None = None) -> Iterator[Spelling]:
+    """Yield a format for dates that match one of some strptime templates, and then one that allows a time of day.
 
-    def parsed(spelt: list[str]) -> str:
-        cell = f"regexp_replace({CELL}, 'Z$', '+00')" if "%z" in spelt[0] else CELL
-        timestamp = f"try_strptime({cell}, [{', '.join(map(literal, spelt))}])"
-        if "%y" not in spelt[0]:
-            return timestamp
-        # Spreadsheets read a two-digit year as 1930 to 2029, and strptime as 1969 to 2068.
-        return f"list_transform([{timestamp}], lambda d: if(year(d) < 2030, d, d - INTERVAL 100 YEAR))[1]"
-
-    if not re.search("%-?[HIMSTXc]", formats[0]):
-        yield Spelling("date", pattern, f"CAST({parsed(formats)} AS DATE)", convention)
-    timed = [each + clock for each in formats for clock in ("", *_CLOCK_FORMATS) if not (clock and "%M" in each)]
-    yield Spelling("date", rf"{pattern}( {_CLOCK}( [AaPp][Mm])?)?", parsed(timed), convention)
+    If the templates hold a time of day themselves, only the second is yielded.
+    """
+    if not re.search("%-?[HIMSTXc]", templates[0]):
+        yield Spelling("date", pattern, f"CAST({_strptime_sql(templates)} AS DATE)", convention)
+    with_times = []
+    for template in templates:
+        with_times.append(template)
+        if "%M" not in template:
+            with_times += [template + clock for clock in _CLOCK_FORMATS]
+    yield Spelling("date", rf"{pattern}( {_CLOCK}( [AaPp][Mm])?)?", _strptime_sql(with_times), convention)
 
 
-def _dates() -> Iterator[Spelling]:
+def _strptime_sql(templates: list[str]) -> str:
+    cell = f"regexp_replace({CELL}, 'Z$', '+00')" if "%z" in templates[0] else CELL
+    timestamp = f"try_strptime({cell}, [{', '.join(map(literal, templates))}])"
+    if "%y" not in templates[0]:
+        return timestamp
+    # Spreadsheets read a two-digit year as 1930 to 2029, but strptime reads it as 1969 to 2068.
+    return f"list_transform([{timestamp}], lambda d: if(year(d) < 2030, d, d - INTERVAL 100 YEAR))[1]"
+
+
+def _date_and_time_formats() -> Iterator[Spelling]:
+    utc_offset = r"(Z|UTC|[+-]\d\d(:?\d\d)?)"
     yield Spelling("date", _ISO_DATE, f"TRY_CAST({CELL} AS DATE)")
     yield Spelling("date", rf"{_ISO_DATE}([ T]{_CLOCK})?", f"TRY_CAST({CELL} AS TIMESTAMP)")
-    yield Spelling("date", rf"{_ISO_DATE}[ T]{_CLOCK} ?(Z|UTC|[+-]\d\d(:?\d\d)?)", f"TRY_CAST({CELL} AS TIMESTAMPTZ)")
+    yield Spelling("date", rf"{_ISO_DATE}[ T]{_CLOCK} ?{utc_offset}", f"TRY_CAST({CELL} AS TIMESTAMPTZ)")
     yield Spelling("time", _CLOCK, f"TRY_CAST({CELL} AS TIME)")
     yield DURATION
-    # Hours and minutes, as spreadsheets read them. Beside 1:02:03 they could be minutes and seconds, and stay text.
+    # Spreadsheets read 36:15 as hours and minutes. Beside 1:02:03 it could be minutes and seconds, and stays text.
     yield replace(DURATION, pattern=r"-?\d+:[0-5]\d")
-    yield from dates_as(["%Y/%m/%d", "%Y.%m.%d"], r"\d{4}[/.]\d\d?[/.]\d\d?")
-    for year, digits in (("%Y", r"\d{4}"), ("%y", r"\d\d")):
-        # With a short year, one-digit parts are more likely a version number.
-        yield from dates_as([f"%d.%m.{year}"], rf"\d\d?\.\d\d?\.{digits}" if year == "%Y" else r"\d\d\.\d\d\.\d\d")
+    yield from strptime_formats(["%Y/%m/%d", "%Y.%m.%d"], r"\d{4}[/.]\d\d?[/.]\d\d?")
+    for year, year_digits in (("%Y", r"\d{4}"), ("%y", r"\d\d")):
+        # With a two-digit year, 1.2.24 is more likely a version number than a date.
+        dotted = r"\d\d?\.\d\d?\.\d{4}" if year == "%Y" else r"\d\d\.\d\d\.\d\d"
+        yield from strptime_formats([f"%d.%m.{year}"], dotted)
         for order, convention in (("%d/%m/", "day first"), ("%m/%d/", "month first")):
-            formats = [order + year, order.replace("/", "-") + year]
-            yield from dates_as(formats, rf"\d\d?[/-]\d\d?[/-]{digits}", convention)
-        named = [f"%d{gap}{month}{gap}{year}" for gap in " -" for month in ("%b", "%B")]
-        yield from dates_as(named, rf"\d\d?[ -][A-Za-z]{{3,9}}[ -]{digits}")
-    named = [f"{month} %d{comma} %Y" for month in ("%b", "%B") for comma in (",", "")]
-    yield from dates_as(named, r"[A-Za-z]{3,9} \d\d?,? \d{4}")
+            templates = [order + year, order.replace("/", "-") + year]
+            yield from strptime_formats(templates, rf"\d\d?[/-]\d\d?[/-]{year_digits}", convention)
+        day_then_month_name = [f"%d{gap}{month}{gap}{year}" for gap in " -" for month in ("%b", "%B")]
+        yield from strptime_formats(day_then_month_name, rf"\d\d?[ -][A-Za-z]{{3,9}}[ -]{year_digits}")
+    month_name_then_day = [f"{month} %d{comma} %Y" for month in ("%b", "%B") for comma in (",", "")]
+    yield from strptime_formats(month_name_then_day, r"[A-Za-z]{3,9} \d\d?,? \d{4}")
 
 
-SPELLINGS = [*_numbers(), Spelling("truth", "(?i:true|false)", f"TRY_CAST({CELL} AS BOOLEAN)"), *_dates()]
-ISO_DATES = [each for each in SPELLINGS if each.pattern.startswith(_ISO_DATE)]
-# A declared number may have leading zeros, since it cannot be a code.
+_BOOLEAN = Spelling("boolean", "(?i:true|false)", f"TRY_CAST({CELL} AS BOOLEAN)")
+SPELLINGS = [*_number_formats(), _BOOLEAN, *_date_and_time_formats()]  # in order of preference
+ISO_DATES = [fmt for fmt in SPELLINGS if fmt.pattern.startswith(_ISO_DATE)]
+# Where a file declares a column as numeric, its values may have leading zeros, since they cannot be codes.
 DECLARED_NUMBERS = [
     SPELLINGS[0],
     Spelling("number", rf"[-+]?[\d.]+{_EXPONENT}|{_INFINITY}", f"TRY_CAST({CELL} AS DOUBLE)"),
 ]
-_ANY = re.compile("|".join(rf"(?:{each.pattern})" for each in SPELLINGS) + r"|\d+", re.ASCII)
-_DIGITS = rf"(?!0\d)(?:[\d.,]|[{_GAPS}](?=\d{{3}}))*\d"
-_WITH_UNIT = re.compile(
+_ANY_FORMAT = re.compile("|".join(rf"(?:{fmt.pattern})" for fmt in SPELLINGS) + r"|\d+", re.ASCII)
+_DIGITS = rf"(?!0\d)(?:[\d.,]|[{_GROUP_SEPARATORS}](?=\d{{3}}))*\d"
+_NUMBER_WITH_UNIT = re.compile(
     rf"-?([$€£¥]) ?-?{_DIGITS}|[-+]?{_DIGITS}[ \u00a0]?([%$€£¥]|°[CF]?|(?<= )[^\W\d][\w/]*|[a-z]{{1,3}})"
 )
 
 
-def spelt(value: Any, decimal: str = ".") -> str:
-    """A typed cell as text that gives back exactly its value."""
+def format_cell(value: Any, decimal: str = ".") -> str:
+    """Return a typed value as text that parses back to exactly that value."""
     if isinstance(value, float):
-        return str(int(value)) if value.is_integer() and abs(value) < 1e15 else repr(value).replace(".", decimal)
+        if value.is_integer() and abs(value) < 1e15:
+            return str(int(value))
+        return repr(value).replace(".", decimal)
     if isinstance(value, datetime) and value.time() == time():
         value = value.date()
     if isinstance(value, timedelta):
+        sign = "-" if value.days < 0 else ""
         hours, rest = divmod(abs(value), timedelta(hours=1))
-        return f"{'-' if value.days < 0 else ''}{hours}:{(datetime.min + rest).time().isoformat()[3:]}"
+        minutes_and_seconds = (datetime.min + rest).time().isoformat().removeprefix("00:")
+        return f"{sign}{hours}:{minutes_and_seconds}"
     return plain(value).strip().replace("\0", "")
 
 
 def looks_typed(cell: str) -> bool:
-    """Whether a cell reads as a number, a date or a truth value, rather than as a name."""
-    return _ANY.fullmatch(cell) is not None
+    """Return whether a cell looks like a number, a date, a time or a boolean, rather than like a name."""
+    return _ANY_FORMAT.fullmatch(cell) is not None
 
 
 def unit_of(cells: Sequence[str]) -> str | None:
-    """The one unit that most of some cells carry, as in 12.5%, $1.50 or 36 months."""
-    units = [match[1] or match[2] for match in map(_WITH_UNIT.fullmatch, cells) if match]
-    is_one = len({unit.removesuffix("s") for unit in units}) == 1
-    return max(units, key=len) if is_one and 2 * len(units) > len(cells) else None
+    """Return the unit that most of some cells carry, as in 12.5%, $1.50 or 36 months, unless units are mixed."""
+    units = [match[1] or match[2] for match in map(_NUMBER_WITH_UNIT.fullmatch, cells) if match]
+    singular_units = {unit.removesuffix("s") for unit in units}
+    if len(singular_units) == 1 and 2 * len(units) > len(cells):
+        return max(units, key=len)  # the plural, if that occurs
+    return None
 
 
-def with_unit(number: Spelling, unit: str) -> Spelling:
-    sign = "[ \u00a0]?" + re.escape(unit) + "?" * (len(unit) > 3 and unit.endswith("s")) + " ?"
-    bare = f"regexp_replace({CELL}, {literal(sign)}, '')"
-    return replace(number, pattern=f"(-?{sign})?({number.pattern})({sign})?", sql=number.read(bare))
+def with_unit(number_format: Spelling, unit: str) -> Spelling:
+    """Return a number format that also accepts a unit before or after the number, and drops it."""
+    is_plural = len(unit) > 3 and unit.endswith("s")
+    name = re.escape(unit) + ("?" if is_plural else "")  # "months?" also matches "1 month"
+    unit_pattern = f"[ \u00a0]?{name} ?"
+    without_unit = f"regexp_replace({CELL}, {literal(unit_pattern)}, '')"
+    pattern = f"(-?{unit_pattern})?({number_format.pattern})({unit_pattern})?"
+    return replace(number_format, pattern=pattern, sql=number_format.read(without_unit))
