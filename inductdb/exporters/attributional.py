@@ -1,44 +1,50 @@
-"""Rules in the notation of Michalski's attributional calculus."""
+"""Writes rules in the notation of Michalski's attributional calculus.
+
+There a test such as [size = 1..3] is a *selector*, and a conjunction of selectors is a *complex*. The letter v means
+"or", and ? is a missing value. p and n count the positive and negative training rows that a rule covers.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from inductdb.models import Condition, Node, Task, Test, Value, identifier, literal, plain
 
+_RELATIONS = {"IN": "=", "BETWEEN": "=", "IS NULL": "=", "NOT IN": "<>", "IS NOT NULL": "<>"}
+
 
 def attributional_rule(target: Task, rule: Node, exceptions: list[Condition]) -> Iterator[str]:
+    """Yield a line for a rule and one for each of its exceptions. The last line ends with the training counts."""
     assert rule.label is not None
+    decision = f"[{target.title} {'is' if target.predicts_number else '='} {_format_value(rule.label)}]"
+    lines = [f"{decision} <= {_format_complex(rule.condition)}"]
+    lines += [f"    except {_format_complex(exception)}" for exception in exceptions]
     p, n = target.outcome(rule)
-    counts = "" if p is None else f" : p = {p}, n = {n}"
     if target.predicts_number and rule.counts:
-        counts = f" : rows = {target.total(rule.counts)}"
-    decision = f"[{target.title} {'is' if target.predicts_number else '='} {_word(rule.label)}]"
-    *first, last = [
-        f"{decision} <= {_complex(rule.condition)}",
-        *(f"    except {_complex(each)}" for each in exceptions),
-    ]
-    yield from (*first, last + counts)
+        lines[-1] += f" : rows = {target.total(rule.counts)}"
+    elif p is not None:
+        lines[-1] += f" : p = {p}, n = {n}"
+    yield from lines
 
 
 def attributional_requirement(target: Task, columns: Sequence[str]) -> str:
-    lacking = " v ".join(f"[{identifier(name)} = ?]" for name in columns)
-    return f"[{target.title} = ?] <= {lacking}, and then no other rule applies"
+    """Return the rule that stands for a model's REQUIRES clause."""
+    any_missing = " v ".join(f"[{identifier(name)} = ?]" for name in columns)
+    return f"[{target.title} = ?] <= {any_missing}, and then no other rule applies"
 
 
-def _complex(condition: Condition) -> str:
-    return " ".join(map(_selector, condition)) or "[true]"
+def _format_complex(condition: Condition) -> str:
+    return " ".join(map(_format_selector, condition)) or "[true]"
 
 
-def _word(value: Value) -> str:
-    """A value bare, unless it could be taken for part of the notation."""
+def _format_selector(test: Test) -> str:
+    separator = ".." if test.operator == "BETWEEN" else " v "
+    values = separator.join(map(_format_value, test.operands)) or "?"
+    selector = f"[{test.term} {_RELATIONS.get(test.operator, test.operator)} {values}]"
+    return f"({selector} v [{test.term} = ?])" if test.or_null else selector
+
+
+def _format_value(value: Value) -> str:
+    """Return a value without quotes, unless it could be taken for a part of the notation."""
     if isinstance(value, str):
         return value if re.fullmatch(r"[\w-]+", value) and value != "v" else literal(value)
     return plain(value).removesuffix(".0")
-
-
-def _selector(test: Test) -> str:
-    """A question mark stands for a missing value."""
-    values = (".." if test.operator == "BETWEEN" else " v ").join(map(_word, test.operands)) or "?"
-    relation = {"IN": "=", "BETWEEN": "=", "IS NULL": "=", "NOT IN": "<>", "IS NOT NULL": "<>"}
-    selector = f"[{test.term} {relation.get(test.operator, test.operator)} {values}]"
-    return f"({selector} v [{test.term} = ?])" if test.or_null else selector

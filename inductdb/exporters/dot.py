@@ -1,4 +1,4 @@
-"""A model's flowchart as a Graphviz graph."""
+"""Writes the flowchart of rules or a tree in Graphviz's DOT language."""
 
 import textwrap
 
@@ -8,18 +8,18 @@ from inductdb.models.flowchart import Arrow, Box
 from inductdb.wording import visible
 
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "&": "&amp;"})
-_WIDTH = 200  # Graphviz cannot read a line of 16,384 bytes, nor lay out a box of thousands
+_MAX_LINE_WIDTH = 200  # Graphviz cannot read a line of 16,384 bytes, nor lay out a box thousands wide
 _STYLES = {"question": "", "answer": ', style="rounded,filled"', "unknown": ", style=dashed"}
 
 
 def graph(stored: Stored[FirstMatch]) -> str:
     fonts = ['node [shape=box, fontname="sans-serif"];', 'edge [fontname="sans-serif"];']
-    body = [*fonts, *map(_line, _flowchart(stored.model))]
+    body = [*fonts, *map(_format_part, _flowchart(stored.model))]
     return "\n".join([*heading(stored, "//"), "digraph model {", *(f"  {line}" for line in body), "}", ""])
 
 
 def _flowchart(model: FirstMatch) -> list[Box | Arrow]:
-    """Return a model's boxes and arrows, after a first question for the columns that it requires."""
+    """Return a model's boxes and arrows, starting with a check of the columns that it requires."""
     parts = list(model.flowchart())
     if not model.required:
         return parts
@@ -33,14 +33,16 @@ def _flowchart(model: FirstMatch) -> list[Box | Arrow]:
     ]
 
 
-def _line(part: Box | Arrow) -> str:
+def _format_part(part: Box | Arrow) -> str:
     match part:
         case Box(name, lines, role):
-            return f"{name} [{_label(*lines)}{_STYLES[role]}];"
+            return f"{name} [{_format_label(*lines)}{_STYLES[role]}];"
         case Arrow(start, end, label):
-            return f"{start} -> {end} [{_label(label)}];"
+            return f"{start} -> {end} [{_format_label(label)}];"
 
 
-def _label(*lines: str) -> str:
-    parts = (part for line in lines for part in (textwrap.wrap(line, _WIDTH) if len(line) > _WIDTH else [line]))
-    return 'label="' + visible("\n".join(parts)).translate(_ESCAPES) + '"'
+def _format_label(*lines: str) -> str:
+    short_lines = []
+    for line in lines:
+        short_lines += textwrap.wrap(line, _MAX_LINE_WIDTH) if len(line) > _MAX_LINE_WIDTH else [line]
+    return 'label="' + visible("\n".join(short_lines)).translate(_ESCAPES) + '"'

@@ -1,4 +1,4 @@
-"""Rules as sentences."""
+"""Writes rules as English sentences."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,7 +7,7 @@ from inductdb.models.floats import operand_literals
 from inductdb.models.layout import LINE_WIDTH, wrapped
 from inductdb.wording import how_many, listed
 
-_RELATIONS = {
+_OPERATOR_WORDS = {
     "=": "",
     "<>": "not",
     "<": "below",
@@ -20,39 +20,47 @@ _RELATIONS = {
     "IS NULL": "missing",
     "IS NOT NULL": "known",
 }
-_JOINTS = {"BETWEEN": "to", "NOT IN": "nor"}
+_WORD_BEFORE_LAST_VALUE = {"BETWEEN": "to", "NOT IN": "nor"}
 
 
 def english_rule(target: Task, rule: Node, exceptions: list[Condition]) -> Iterator[str]:
-    opening = f"{target.title} is {literal(rule.label)}"
-    clauses = [[opening, *_clause("if", rule.condition)] if rule.condition else [opening]]
-    clauses += [_clause("  and except if" if place else "  except if", each) for place, each in enumerate(exceptions)]
+    """Yield the lines of a sentence for a rule and its exceptions, and then a line on its training rows."""
+    conclusion = f"{target.title} is {literal(rule.label)}"
+    clauses = [[conclusion, *_format_clause("if", rule.condition)] if rule.condition else [conclusion]]
+    for index, exception in enumerate(exceptions):
+        clauses.append(_format_clause("  except if" if index == 0 else "  and except if", exception))
     for clause in clauses:
         clause[-1] += "." if clause is clauses[-1] else ","
         yield from wrapped(clause, LINE_WIDTH, " " * 6)
     if rule.counts is not None:
-        yield f"  {_evidence(target, rule)}."
+        yield f"  {_describe_training_rows(target, rule)}."
 
 
 def english_requirement(target: Task, columns: Sequence[str]) -> str:
+    """Return the sentences that stand for a model's REQUIRES clause."""
     names = listed(map(identifier, columns), "or", most=len(columns))
     return f"{target.title} is unknown if {names} is missing. The rules below are for all other rows."
 
 
-def _evidence(target: Task, rule: Node) -> str:
-    correct, _ = target.outcome(rule)
-    rows = target.total(rule.counts or ())
-    if correct is not None and rows:
-        return f"That is right for {correct:,} of the {how_many(rows, 'such row')} in training"
-    return f"In training: {target.describe(rule) if rows else 'no such row'}"
+def _describe_training_rows(target: Task, rule: Node) -> str:
+    n_correct, _ = target.outcome(rule)
+    n_rows = target.total(rule.counts or ())
+    if n_correct is not None and n_rows:
+        return f"That is right for {n_correct:,} of the {how_many(n_rows, 'such row')} in training"
+    return f"In training: {target.describe(rule) if n_rows else 'no such row'}"
 
 
-def _clause(opening: str, condition: Condition) -> list[str]:
-    phrases = [f"{'and' if place else opening} {_test(test)}" for place, test in enumerate(condition)]
-    return phrases or ["  but an earlier rule always takes these rows"]
+def _format_clause(opening: str, condition: Condition) -> list[str]:
+    """Return a phrase for each test of a condition. A line may be broken between phrases."""
+    if not condition:  # an exception that always holds
+        return ["  but an earlier rule always takes these rows"]
+    first, *others = map(_format_test, condition)
+    return [f"{opening} {first}", *(f"and {test}" for test in others)]
 
 
-def _test(test: Test) -> str:
+def _format_test(test: Test) -> str:
     operator = "<>" if test.operator == "NOT IN" and len(test.operands) == 1 else test.operator
-    values = listed(operand_literals(test.operands), _JOINTS.get(operator, "or"), most=len(test.operands))
-    return f"{test.term} is {'missing or ' * test.or_null}{' '.join(filter(None, (_RELATIONS[operator], values)))}"
+    conjunction = _WORD_BEFORE_LAST_VALUE.get(operator, "or")
+    values = listed(operand_literals(test.operands), conjunction, most=len(test.operands))
+    comparison = " ".join(filter(None, (_OPERATOR_WORDS[operator], values)))
+    return f"{test.term} is missing or {comparison}" if test.or_null else f"{test.term} is {comparison}"

@@ -1,10 +1,10 @@
-"""Where a model came from, for the top of whatever it is exported as."""
+"""Writes the comment at the top of an export, which says where the model came from."""
 
 from inductdb.models import Model, Stored
 from inductdb.wording import one_line
 
 
-def provenance_facts(stored: Stored[Model]) -> dict[str, str]:
+def _provenance_facts(stored: Stored[Model]) -> dict[str, str]:
     provenance = stored.provenance
     facts = {
         "Approved": "yes" if stored.is_approved else "no",
@@ -18,8 +18,10 @@ def provenance_facts(stored: Stored[Model]) -> dict[str, str]:
 
 
 def heading(stored: Stored[Model], comment: str) -> list[str]:
-    """Lines of comment. The first two hold no text of the user's, where Python would read an encoding."""
-    facts = (f"{name}: {one_line(fact)}" for name, fact in provenance_facts(stored).items())
+    """Return the lines of the heading, each starting with the language's `comment` marker."""
+    facts = (f"{name}: {one_line(fact)}" for name, fact in _provenance_facts(stored).items())
+    # Python looks for an encoding declaration in the first two lines, so they hold no text from the user.
     lines = ["Exported by inductdb.", "", stored.summary, *facts]
-    # The full stop keeps a last backslash from joining the next line to the comment, as it would in Spark.
-    return [f"{comment} {line}{'.' * line.endswith(chr(92))}".rstrip() for line in lines]
+    # In Spark, a final backslash would make the next line part of the comment.
+    lines = [f"{line}." if line.endswith("\\") else line for line in lines]
+    return [f"{comment} {line}".rstrip() for line in lines]

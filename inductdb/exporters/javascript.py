@@ -1,7 +1,7 @@
-"""A model as an ES module. Dates and times are compared as ISO text, which keeps their microseconds."""
+"""Writes a model as a JavaScript module. Dates and times are compared as ISO text, which keeps their microseconds."""
 
 import json
-from datetime import date, datetime, time
+from datetime import datetime, time
 from textwrap import dedent
 from types import MappingProxyType
 
@@ -13,7 +13,8 @@ from inductdb.models.attributes import too_large
 from inductdb.models.codes import RESPELT
 from inductdb.models.conditions import RANGE_OPERATORS
 
-_CELL = """
+# This source is copied into the exported module. programs.py says what each reader is for.
+_CELL_SOURCE = """
     // A column's value, or null where it is missing. A name may differ in case.
     function readCell(row, name) {
       const key = Object.hasOwn(row, name)
@@ -23,7 +24,7 @@ _CELL = """
       return Number.isNaN(row[key]) ? null : (row[key] ?? null);
     }
 """
-_READERS = {
+_READER_SOURCES = {
     "number": r"""
         function readNumber(row, name) {
           const value = readCell(row, name);
@@ -120,64 +121,79 @@ _RESERVED = """
 
 
 class JavaScript(Program):
-    comment, indent, both, either = "//", "  ", "&&", "||"
+    comment = "//"
+    indentation = "  "
+    and_operator, or_operator = "&&", "||"
     operators = MappingProxyType({"=": "===", "<>": "!=="})
     reserved = frozenset(_RESERVED.split())
-    null, end, least, power = "null", ";", "Math.min", "Math.pow"
-    summing = ("return lines.reduce((total, amount) => total + amount);",)
-    ranking = (
+    null = "null"
+    terminator = ";"
+    min_function, pow_function = "Math.min", "Math.pow"
+    points_body = ("return lines.reduce((total, amount) => total + amount);",)
+    reasons_body = (
         "const adding = [...lines.keys()].filter((number) => number > 0 && lines[number] > 0);",
         f"return adding.sort((one, other) => lines[other] - lines[one]).slice(0, {REASONS});",
     )
 
-    def function(self, name: str, result: str, body: list[str]) -> list[str]:
+    def module(self, functions: list[str]) -> list[str]:
+        self._require_same_text_order()
+        lines = list(functions)
+        if self.readers:
+            lines.append(dedent(_CELL_SOURCE).strip())
+        for reader in self.needed_readers():
+            lines += ["", dedent(_READER_SOURCES[reader]).strip()]
+        return lines
+
+    def _require_same_text_order(self) -> None:
+        """Raise an Error for a threshold on text that JavaScript would compare differently from SQL.
+
+        JavaScript orders text by UTF-16 units and SQL by code points. The two agree only below the surrogates.
+        """
+        for test in self.model.tests:
+            characters = "".join(map(str, test.operands))
+            if test.operator in RANGE_OPERATORS and max(characters, default="") >= "\ud800":
+                raise Error(f"JavaScript orders text otherwise than SQL does around {test}; list the values instead")
+
+    def function(self, name: str, description: str, body: list[str]) -> list[str]:
         return [
-            f"/** {result} The row is an object. */",
+            f"/** {description} The row is an object. */",
             f"export function {name}(row) {{",
-            *self.indented(body),
+            *self.indent(body),
             "}",
             "",
         ]
 
-    def module(self, functions: list[str]) -> list[str]:
-        self._require_same_order()
-        lines = [*functions, *[dedent(_CELL).strip()] * bool(self.readers)]
-        for reader in self.needed_readers():
-            lines += ["", dedent(_READERS[reader]).strip()]
-        return lines
-
-    def _require_same_order(self) -> None:
-        """JavaScript orders text by UTF-16 units, which is by code points only below the surrogates."""
-        for test in self.model.tests:
-            if test.operator in RANGE_OPERATORS and max("".join(map(str, test.operands)), default="") >= "\ud800":
-                raise Error(f"JavaScript orders text otherwise than SQL does around {test}; list the values instead")
-
     def constant(self, value: Value | None, reader: str = "") -> str:
         if type(value) is int and (reader == "whole" or too_large([value])):
-            return f"{value}n"
-        if isinstance(value, datetime | time) and reader:
-            value = f"{value.isoformat()[:10]} " * isinstance(value, date) + f"{value:%H:%M:%S.%f}"
+            return f"{value}n"  # a BigInt
+        if reader and isinstance(value, datetime):
+            value = f"{value.date().isoformat()} {value:%H:%M:%S.%f}"
+        elif reader and isinstance(value, time):
+            value = f"{value:%H:%M:%S.%f}"
         text = json.dumps(value, default=str)
         return text.replace("<", "\\u003c")  # so that it can stand inside a script element
 
-    def missing(self, term: str, *, numeric: bool, negated: bool) -> str:
-        return f"{'!' * negated}Number.isNaN({term})" if numeric else f"{term} {'!==' if negated else '==='} null"
+    def is_missing(self, term: str, *, numeric: bool, negated: bool) -> str:
+        if numeric:
+            return f"!Number.isNaN({term})" if negated else f"Number.isNaN({term})"
+        return f"{term} !== null" if negated else f"{term} === null"
 
-    def member(self, term: str, values: list[str], *, negated: bool) -> str:
-        return f"{'!' * negated}[{', '.join(values)}].includes({term})"
+    def is_in(self, term: str, values: list[str], *, negated: bool) -> str:
+        includes = f"[{', '.join(values)}].includes({term})"
+        return f"!{includes}" if negated else includes
 
-    def zeros(self, variable: str, count: int) -> str:
-        return f"const {variable} = Array({count}).fill(0);"
+    def to_float(self, integer: str) -> str:
+        return f"Number({integer})"
 
-    def as_fraction(self, whole: str) -> str:
-        return f"Number({whole})"
+    def reader_call(self, reader: str, arguments: str) -> str:
+        return f"read{reader.title()}(row, {arguments})"
 
-    def reading(self, variable: str, reader: str, arguments: str) -> str:
-        return f"const {variable} = read{reader.title()}(row, {arguments});"
+    def zeros(self, length: int) -> str:
+        return f"Array({length}).fill(0)"
 
     def assignment(self, variable: str, value: str) -> str:
         return f"const {variable} = {value};"
 
-    def branch(self, condition: list[str], body: list[str]) -> list[str]:
-        opening = [f"if ({condition[0]}) {{"] if len(condition) == 1 else ["if (", *self.indented(condition), ") {"]
+    def if_statement(self, condition: list[str], body: list[str]) -> list[str]:
+        opening = [f"if ({condition[0]}) {{"] if len(condition) == 1 else ["if (", *self.indent(condition), ") {"]
         return [*opening, *body, "}"]

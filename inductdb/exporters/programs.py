@@ -1,4 +1,9 @@
-"""A model as a function in a programming language: what Python and JavaScript share."""
+"""Writes a model as functions in a programming language. This is the part that Python and JavaScript share.
+
+The generated `predict(row)` first reads each input column into a variable, and then tests the variables. A column is
+read by a *reader*: a helper function, copied into the module, that parses and checks one type of value. A missing
+number is read as NaN, which fails every comparison except inequality. Any other missing value is the language's null.
+"""
 
 import re
 import unicodedata
@@ -23,9 +28,17 @@ from inductdb.models import (
     Test,
     Value,
 )
+from inductdb.models.conditions import RANGE_OPERATORS
 
-_WIDTH = 88
-_READERS = {
+_LINE_WIDTH = 88
+_IF_WIDTH = len("if () {")
+# The names of the readers become the names of functions in the exported code. Besides these, there are:
+#   whole    a whole number that must stay exact beyond 2^53
+#   single   a number that is rounded to single precision
+#   double   a number that is read as it prints if it arrives in single precision (Python only)
+#   code     text such as 007, which may arrive as a number, a boolean or a date
+#   iso      the parser that the readers of dates and times share
+_READER_OF_DOMAIN = {
     Domain.INTEGER: "number",
     Domain.REAL: "number",
     Domain.DATE: "day",
@@ -35,7 +48,7 @@ _READERS = {
     Domain.BOOLEAN: "truth",
     Domain.TEXT: "text",
 }
-_CALLS = {
+_READER_DEPENDENCIES = {
     "whole": "number",
     "single": "number",
     "double": "number",
@@ -48,184 +61,233 @@ _CALLS = {
 
 
 class Program(ABC):
-    """Each column is read once. A missing number is NaN, which fails every comparison but inequality."""
+    """The source code of one model. A subclass supplies the syntax of its language. Code is built as lists of lines."""
 
     comment: ClassVar[str]
-    indent: ClassVar[str]
-    both: ClassVar[str]
-    either: ClassVar[str]
-    operators: ClassVar[Mapping[str, str]]
-    reserved: ClassVar[frozenset[str]]
+    indentation: ClassVar[str]
+    and_operator: ClassVar[str]
+    or_operator: ClassVar[str]
+    operators: ClassVar[Mapping[str, str]]  # the comparisons that differ from SQL's
+    reserved: ClassVar[frozenset[str]]  # names that a column's variable must not have
     null: ClassVar[str]
-    end: ClassVar[str]  # of a statement
-    least: ClassVar[str]
-    power: ClassVar[str]
-    summing: ClassVar[tuple[str, ...]]  # the body of a card's `points`, given its `lines`
-    ranking: ClassVar[tuple[str, ...]]  # and of its `reasons`
+    terminator: ClassVar[str]  # what ends a statement
+    min_function: ClassVar[str]
+    pow_function: ClassVar[str]
+    points_body: ClassVar[tuple[str, ...]]  # the body of a scorecard's `points`, given the variable `lines`
+    reasons_body: ClassVar[tuple[str, ...]]  # the body of its `reasons`, given the same
 
     def __init__(self, stored: Stored[Predictor]) -> None:
         self.stored, self.model = stored, stored.model
         self.codes = stored.codes
-        self.readers = {name: self.reader(attribute) for name, attribute in self.model.inputs.items()}
-        self.variables = dict(self._variables())
+        self.readers = {name: self.choose_reader(attribute) for name, attribute in self.model.inputs.items()}
+        self.variables = self._name_variables()
 
     @abstractmethod
     def module(self, functions: list[str]) -> list[str]:
-        """Some functions, and what they need around them."""
+        """Return a whole module: the model's functions, with the imports and readers that they need."""
 
     @abstractmethod
-    def function(self, name: str, result: str, body: list[str]) -> list[str]:
-        """A function of a row, and the gap after it."""
+    def function(self, name: str, description: str, body: list[str]) -> list[str]:
+        """Return a function that takes a row, and the blank lines after it."""
 
     @abstractmethod
     def constant(self, value: Value | None, reader: str = "") -> str:
-        """A value, in the form that a reader gives."""
+        """Return a literal. If a reader is named, the literal can be compared with what that reader returns."""
 
     @abstractmethod
-    def missing(self, term: str, *, numeric: bool, negated: bool) -> str: ...
+    def is_missing(self, term: str, *, numeric: bool, negated: bool) -> str:
+        """Return an expression for SQL's IS NULL or, if negated, IS NOT NULL."""
 
     @abstractmethod
-    def member(self, term: str, values: list[str], *, negated: bool) -> str: ...
+    def is_in(self, term: str, values: list[str], *, negated: bool) -> str:
+        """Return an expression for SQL's IN or, if negated, NOT IN."""
 
     @abstractmethod
-    def as_fraction(self, whole: str) -> str: ...
+    def to_float(self, integer: str) -> str:
+        """Return an expression that converts an exact whole number to a float."""
 
     @abstractmethod
-    def reading(self, variable: str, reader: str, arguments: str) -> str: ...
+    def reader_call(self, reader: str, arguments: str) -> str:
+        """Return a call of a reader with the row and some further arguments."""
 
     @abstractmethod
-    def assignment(self, variable: str, value: str) -> str: ...
+    def zeros(self, length: int) -> str:
+        """Return an expression for a new list of zeros."""
 
     @abstractmethod
-    def branch(self, condition: list[str], body: list[str]) -> list[str]: ...
+    def assignment(self, variable: str, value: str) -> str:
+        """Return a statement that defines a variable."""
 
     @abstractmethod
-    def zeros(self, variable: str, count: int) -> str: ...
+    def if_statement(self, condition: list[str], body: list[str]) -> list[str]:
+        """Return an `if`. The condition may take several lines, and the body is indented already."""
 
-    def reader(self, attribute: Attribute) -> str:
-        """Return the name of the function that reads a column."""
+    def choose_reader(self, attribute: Attribute) -> str:
+        """Return the name of the reader for a column."""
         if attribute.name in self.codes:
             return "code"
         if attribute.domain is Domain.INTEGER and any(test.is_exact for test in self.model.tests_on(attribute.name)):
             return "whole"
-        return "single" if attribute.is_float32 else _READERS[attribute.domain]
-
-    def answer(self, label: Value | None) -> str:
-        return self.constant(label)
-
-    def deciding(self, model: FirstMatch) -> str:
-        result = f"The {model.target.noun} of a row, or {self.null} if it is unknown."
-        return self._text(
-            self.function("predict", result, [*self._readings(), *self._requirement(), *self._decision(model.root, 1)])
-        )
-
-    def adding(self, card: Scorecard) -> str:
-        steps = [self.zeros("lines", card.size), f"lines[0] = {card.lines[0].points!r}{self.end}"]
-        for number, line in enumerate(card.lines[1:], 1):
-            steps += self._addition(number, line, f"{card.part} {number}: {card.describe(line)}")
-        added = [*self._readings(), *self._requirement(), *steps, f"return lines{self.end}"]
-        estimate = f"return {card.target.estimate_sql('total', self.power)}{self.end}"
-        functions = [
-            ("predict", f"The {card.target.noun} of a row.", self._from_call("total", "points", [estimate])),
-            ("points", "The sum of its lines, from top to bottom.", self._from_call("lines", "added", self.summing)),
-            ("reasons", "The numbers of the lines that added most.", self._from_call("lines", "added", self.ranking)),
-            ("added", "What each line adds, START first.", added),
-        ]
-        return self._text([line for function in functions for line in self.function(*function)])
-
-    def _from_call(self, variable: str, function: str, body: Sequence[str]) -> list[str]:
-        """Return a body that works on another function's result, which a row without an answer lacks."""
-        lacking = self.missing(variable, numeric=False, negated=False)
-        guard = self.branch([lacking], self.indented([f"return {self.null}{self.end}"])) if self.model.required else []
-        return [self.assignment(variable, f"{function}(row)"), *guard, *body]
-
-    def _requirement(self) -> list[str]:
-        lines = []
-        for name in self.model.required:
-            lacking = self.missing(self.variables[name], numeric=self.model.inputs[name].domain.numeric, negated=False)
-            lines += self.branch([lacking], self.indented([f"return {self.null}{self.end}  {self.comment} required"]))
-        return [*lines, ""] if lines else []
-
-    def _text(self, functions: list[str]) -> str:
-        return "\n".join([*heading(self.stored, self.comment), "", *self.module(functions)]).rstrip() + "\n"
-
-    def _readings(self) -> list[str]:
-        harmless, readings = harmless_text(self.stored), []
-        for name, reader in self.readers.items():
-            lists = (f"[{', '.join(map(self.constant, each))}]" for each in self.codes.get(name, ()))
-            arguments = ", ".join([self.constant(name), *lists, *map(self.constant, harmless.get(name, ()))])
-            readings.append(self.reading(self.variables[name], reader, arguments))
-        return [*readings, *[""] * bool(readings)]
+        return "single" if attribute.is_float32 else _READER_OF_DOMAIN[attribute.domain]
 
     def needed_readers(self) -> list[str]:
-        """Those of the columns, and the ones that they call."""
+        """Return the readers of the columns, and the readers that those call."""
         readers = set(self.readers.values())
-        return sorted(readers | {_CALLS[each] for each in readers if each in _CALLS})
+        return sorted(readers | {_READER_DEPENDENCIES[reader] for reader in readers if reader in _READER_DEPENDENCIES})
 
-    def indented(self, lines: list[str]) -> list[str]:
-        return [line and self.indent + line for line in lines]
+    def answer(self, label: Value | None) -> str:
+        """Return the literal that `predict` returns for a class or an estimate."""
+        return self.constant(label)
 
-    def _variables(self) -> Iterator[tuple[str, str]]:
-        """Each column with a name of its own."""
+    def indent(self, lines: list[str]) -> list[str]:
+        return [self.indentation + line if line else "" for line in lines]
+
+    def deciding(self, model: FirstMatch) -> str:
+        """Return the module for rules or a tree. It defines `predict`."""
+        description = f"The {model.target.noun} of a row, or {self.null} if it is unknown."
+        body = [*self._read_columns(), *self._check_required(), *self._decide(model.root, depth=1)]
+        return self._finish(self.function("predict", description, body))
+
+    def adding(self, card: Scorecard) -> str:
+        """Return the module for a scorecard. It defines `predict`, `points`, `reasons` and `added`."""
+        added = [
+            *self._read_columns(),
+            *self._check_required(),
+            self.assignment("lines", self.zeros(card.size)),
+            f"lines[0] = {card.lines[0].points!r}{self.terminator}",
+        ]
+        for number, line in enumerate(card.lines[1:], 1):
+            added += self._score_line(number, line, f"{card.part} {number}: {card.describe(line)}")
+        added.append(self._return("lines"))
+
+        estimate = card.target.estimate_sql("total", self.pow_function)
+        predict = self._call_then("total", "points", [self._return(estimate)])
+        points = self._call_then("lines", "added", self.points_body)
+        reasons = self._call_then("lines", "added", self.reasons_body)
+        return self._finish(
+            [
+                *self.function("predict", f"The {card.target.noun} of a row.", predict),
+                *self.function("points", "The sum of its lines, from top to bottom.", points),
+                *self.function("reasons", "The numbers of the lines that added most.", reasons),
+                *self.function("added", "What each line adds, START first.", added),
+            ]
+        )
+
+    def _finish(self, functions: list[str]) -> str:
+        return "\n".join([*heading(self.stored, self.comment), "", *self.module(functions)]).rstrip() + "\n"
+
+    def _name_variables(self) -> dict[str, str]:
+        """Return a distinct ASCII variable name for each input column."""
+        variables = {}
         taken = {"lines", *self.reserved}
-        numbers: dict[str, Iterator[int]] = defaultdict(lambda: count(2))
+        suffixes: dict[str, Iterator[int]] = defaultdict(lambda: count(2))
         for name in self.model.inputs:
-            letters = unicodedata.normalize("NFKD", name.casefold()).encode("ascii", "ignore").decode()
-            variable = stem = re.sub(r"^(?=\d)", "x", re.sub(r"\W+", "_", letters).strip("_")) or "x"
+            ascii_name = unicodedata.normalize("NFKD", name.casefold()).encode("ascii", "ignore").decode()
+            stem = re.sub(r"\W+", "_", ascii_name).strip("_")
+            if not stem or stem[0].isdigit():
+                stem = f"x{stem}"
+            variable = stem
             while variable in taken:
-                variable = f"{stem}_{next(numbers[stem])}"
+                variable = f"{stem}_{next(suffixes[stem])}"
             taken.add(variable)
-            yield name, variable
+            variables[name] = variable
+        return variables
 
-    def _decision(self, node: Node, depth: int) -> Iterator[str]:
+    def _return(self, value: str, remark: str = "") -> str:
+        statement = f"return {value}{self.terminator}"
+        return f"{statement}  {self.comment} {remark}" if remark else statement
+
+    def _read_columns(self) -> list[str]:
+        """Return a statement for each input column that reads it into its variable."""
+        harmless, lines = harmless_text(self.stored), []
+        for name, reader in self.readers.items():
+            code_lists = (f"[{', '.join(map(self.constant, values))}]" for values in self.codes.get(name, ()))
+            arguments = ", ".join([self.constant(name), *code_lists, *map(self.constant, harmless.get(name, ()))])
+            lines.append(self.assignment(self.variables[name], self.reader_call(reader, arguments)))
+        return [*lines, ""] if lines else []
+
+    def _check_required(self) -> list[str]:
+        """Return statements that give no answer if a column under REQUIRES is missing."""
+        lines = []
+        for name in self.model.required:
+            numeric = self.model.inputs[name].domain.numeric
+            is_missing = self.is_missing(self.variables[name], numeric=numeric, negated=False)
+            lines += self.if_statement([is_missing], self.indent([self._return(self.null, "required")]))
+        return [*lines, ""] if lines else []
+
+    def _call_then(self, variable: str, function: str, body: Sequence[str]) -> list[str]:
+        """Return statements that put another function's result in a variable, and run `body` unless that is null."""
+        lines = [self.assignment(variable, f"{function}(row)")]
+        if self.model.required:
+            is_missing = self.is_missing(variable, numeric=False, negated=False)
+            lines += self.if_statement([is_missing], self.indent([self._return(self.null)]))
+        return [*lines, *body]
+
+    def _decide(self, node: Node, depth: int) -> Iterator[str]:
+        """Yield statements that return the answer for a row that has reached a node."""
         if not node.children:
             remark = f"{self.model.part} {node.number}: {self.model.target.describe(node)}"
-            yield f"return {self.answer(node.label)}{self.end}  {self.comment} {remark}"
+            yield self._return(self.answer(node.label), remark)
             return
         for child in node.children:
-            body = list(self._decision(child, depth + 1))
-            if not child.condition:
+            body = list(self._decide(child, depth + 1))
+            if not child.condition:  # an ELSE takes every remaining row
                 yield from body
                 return
-            yield from self._under(child.condition, body, depth)
-        yield f"return {self.null}{self.end}"
+            yield from self._if_condition(child.condition, body, depth)
+        yield self._return(self.null)
 
-    def _addition(self, number: int, line: Line, remark: str) -> list[str]:
-        amount = repr(line.points)
+    def _score_line(self, number: int, line: Line, remark: str) -> list[str]:
+        """Return statements that store what one line of a scorecard adds."""
+
+        def store(amount: str) -> list[str]:
+            return [f"lines[{number}] = {amount}{self.terminator}  {self.comment} {remark}"]
+
         if line.slope:
             column, low, high = line.slope
-            amount += f" * ({self.least}({self._summand(column)}, {high!r}) - {low!r})"
-        body = [f"lines[{number}] = {amount}{self.end}  {self.comment} {remark}"]
-        if line.slope:
-            return self.branch([f"{self._summand(column)} > {low!r}"], self.indented(body))
-        return self._under(line.condition, body, 1) if line.condition else body
+            value = self._float_variable(column)
+            amount = f"{line.points!r} * ({self.min_function}({value}, {high!r}) - {low!r})"
+            return self.if_statement([f"{value} > {low!r}"], self.indent(store(amount)))
+        body = store(repr(line.points))
+        return self._if_condition(line.condition, body, depth=1) if line.condition else body
 
-    def _under(self, condition: Condition, body: list[str], depth: int) -> list[str]:
+    def _if_condition(self, condition: Condition, body: list[str], depth: int) -> list[str]:
+        """Return an `if` with all of a condition's tests on one line if they fit, and otherwise one to a line."""
         first, *others = map(self._test, condition)
-        tests = [first, *(f"{self.both} {test}" for test in others)]
-        fits = len(" ".join(tests)) + depth * len(self.indent) + 7 <= _WIDTH
-        return self.branch([" ".join(tests)] if fits else tests, self.indented(body))
+        tests = [first, *(f"{self.and_operator} {test}" for test in others)]
+        one_line = " ".join(tests)
+        fits = depth * len(self.indentation) + _IF_WIDTH + len(one_line) <= _LINE_WIDTH
+        return self.if_statement([one_line] if fits else tests, self.indent(body))
 
     def _test(self, test: Test) -> str:
+        """Return an expression that is true just where the test is true in SQL."""
         attribute: Attribute = self.model.inputs[test.term.columns[0]]
-        reader = "number" if test.term.weights else self.readers[attribute.name]
-        term = test.term.to_sql(self._summand, repr) if test.term.weights else self.variables[attribute.name]
-        numeric, operands = attribute.domain.numeric, [self.constant(each, reader) for each in test.operands]
-        absent, present = (self.missing(term, numeric=numeric, negated=negated) for negated in (False, True))
+        if test.term.weights:
+            reader, term = "number", test.term.to_sql(self._float_variable, repr)
+        else:
+            reader, term = self.readers[attribute.name], self.variables[attribute.name]
+        numeric = attribute.domain.numeric
+        operands = [self.constant(operand, reader) for operand in test.operands]
+        is_missing = self.is_missing(term, numeric=numeric, negated=False)
+        is_present = self.is_missing(term, numeric=numeric, negated=True)
         match test.operator:
-            case "IS NULL" | "IS NOT NULL":
-                parts = [absent if test.operator == "IS NULL" else present]
+            case "IS NULL":
+                comparison = is_missing
+            case "IS NOT NULL":
+                comparison = is_present
             case "BETWEEN":
-                parts = [f"{term} >= {operands[0]}", f"{term} <= {operands[1]}"]
+                comparison = f"{term} >= {operands[0]} {self.and_operator} {term} <= {operands[1]}"
             case "IN" | "NOT IN":
-                parts = [self.member(term, operands, negated=test.operator == "NOT IN")]
+                comparison = self.is_in(term, operands, negated=test.operator == "NOT IN")
             case operator:
-                parts = [f"{term} {self.operators.get(operator, operator)} {operands[0]}"]
-        passing = f" {self.both} ".join(parts)
+                comparison = f"{term} {self.operators.get(operator, operator)} {operands[0]}"
         if test.or_null:
-            return f"({absent} {self.either} {passing})"
-        guarded = test.operator in ("<>", "NOT IN") or (not numeric and test.operator[0] in "<>B")
-        return f"{present} {self.both} {passing}" if guarded else passing
+            return f"({is_missing} {self.or_operator} {comparison})"
+        # A missing value would pass an inequality. And null, unlike NaN, cannot be compared for order.
+        is_inequality = test.operator in ("<>", "NOT IN")
+        orders_null = not numeric and test.operator in RANGE_OPERATORS
+        return f"{is_present} {self.and_operator} {comparison}" if is_inequality or orders_null else comparison
 
-    def _summand(self, name: str) -> str:
-        return self.as_fraction(self.variables[name]) if self.readers[name] == "whole" else self.variables[name]
+    def _float_variable(self, name: str) -> str:
+        """Return a numeric column's variable as a float, for use in arithmetic."""
+        return self.to_float(self.variables[name]) if self.readers[name] == "whole" else self.variables[name]

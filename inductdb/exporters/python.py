@@ -1,4 +1,4 @@
-"""A model as a Python module that needs only the standard library."""
+"""Writes a model as a Python module that needs only the standard library."""
 
 import keyword
 import math
@@ -12,7 +12,8 @@ from inductdb.models import Attribute, Value
 from inductdb.models.adding import REASONS
 from inductdb.models.codes import RESPELT
 
-_CELL = '''
+# This source is copied into the exported module. programs.py says what each reader is for.
+_CELL_SOURCE = '''
     def _cell(row, name):
         """A column's value, or None where it is missing. A name may differ in case."""
         if name not in row.keys():
@@ -21,7 +22,7 @@ _CELL = '''
         is_blank = not isinstance(value, str) and str(value).lower() in ("none", "nan", "nat", "<na>")
         return None if is_blank else value
 '''
-_READERS = {
+_READER_SOURCES = {
     "number": """
         def _number(row, name):
             value = _cell(row, name)
@@ -109,66 +110,72 @@ _READERS = {
                     return datetime.datetime.fromisoformat(text)
             raise ValueError(f"{name} is not in ISO form: {value!r}")""",
 }
-_MODULES = "array", "contextlib", "datetime", "decimal", "math", "re"
+_IMPORTABLE_MODULES = "array", "contextlib", "datetime", "decimal", "math", "re"
 
 
 class Python(Program):
-    comment, indent, both, either = "#", "    ", "and", "or"
+    comment = "#"
+    indentation = "    "
+    and_operator, or_operator = "and", "or"
     operators = MappingProxyType({"=": "==", "<>": "!="})
     reserved = frozenset([*keyword.kwlist, "row", "math", "datetime", "decimal", "float", "min"])
-    null, end, least, power = "None", "", "min", "pow"
-    # The built-in sum makes up for rounding, so it would differ from SQL's.
-    summing = "total = 0.0", "for amount in lines:", "    total += amount", "return total"
-    ranking = (
+    null = "None"
+    terminator = ""
+    min_function, pow_function = "min", "pow"
+    # The built-in sum compensates for rounding errors, so its result could differ from SQL's.
+    points_body = "total = 0.0", "for amount in lines:", "    total += amount", "return total"
+    reasons_body = (
         "adding = [number for number in range(1, len(lines)) if lines[number] > 0]",
         f"return sorted(adding, key=lambda number: -lines[number])[:{REASONS}]",
     )
 
-    def reader(self, attribute: Attribute) -> str:
-        return "double" if attribute.reads_floats_as_printed else super().reader(attribute)
+    def choose_reader(self, attribute: Attribute) -> str:
+        return "double" if attribute.reads_floats_as_printed else super().choose_reader(attribute)
 
     def module(self, functions: list[str]) -> list[str]:
-        lines = [*functions, *[dedent(_CELL).strip()] * bool(self.readers)]
+        lines = list(functions)
+        if self.readers:
+            lines.append(dedent(_CELL_SOURCE).strip())
         for reader in self.needed_readers():
-            lines += ["", "", dedent(_READERS[reader]).strip()]
-        text = "\n".join(lines)
-        needed = [name for name in _MODULES if re.search(rf"\b{name}\.\w", text)]
-        return [*(f"import {name}" for name in needed), *[""] * (1 + bool(needed)), *lines]
+            lines += ["", "", dedent(_READER_SOURCES[reader]).strip()]
+        code = "\n".join(lines)
+        imports = [f"import {name}" for name in _IMPORTABLE_MODULES if re.search(rf"\b{name}\.\w", code)]
+        return [*imports, "", "", *lines] if imports else ["", *lines]
 
-    def function(self, name: str, result: str, body: list[str]) -> list[str]:
-        return [f"def {name}(row):", *self.indented([f'"""{result} The row is a mapping."""', *body]), "", ""]
+    def function(self, name: str, description: str, body: list[str]) -> list[str]:
+        return [f"def {name}(row):", *self.indent([f'"""{description} The row is a mapping."""', *body]), "", ""]
 
     def constant(self, value: Value | None, reader: str = "") -> str:
         if isinstance(value, float) and math.isinf(value):
-            return "-" * (value < 0) + "math.inf"
-        if isinstance(value, datetime) and reader:
+            return "-math.inf" if value < 0 else "math.inf"
+        if isinstance(value, datetime) and reader:  # the readers return timestamps without a time zone
             return repr(value.replace(tzinfo=None))
         return repr(value)
-
-    def missing(self, term: str, *, numeric: bool, negated: bool) -> str:
-        return f"{'not ' * negated}math.isnan({term})" if numeric else f"{term} is {'not ' * negated}None"
-
-    def member(self, term: str, values: list[str], *, negated: bool) -> str:
-        return f"{term} {'not ' * negated}in {{{', '.join(values)}}}"
-
-    def zeros(self, variable: str, count: int) -> str:
-        return f"{variable} = [0.0] * {count}"
-
-    def as_fraction(self, whole: str) -> str:
-        return f"float({whole})"
-
-    def reading(self, variable: str, reader: str, arguments: str) -> str:
-        return f"{variable} = _{reader}(row, {arguments})"
-
-    def assignment(self, variable: str, value: str) -> str:
-        return f"{variable} = {value}"
-
-    def branch(self, condition: list[str], body: list[str]) -> list[str]:
-        return (
-            [f"if {condition[0]}:", *body] if len(condition) == 1 else ["if (", *self.indented(condition), "):", *body]
-        )
 
     def answer(self, label: Value | None) -> str:
         if label is not None and self.model.target.answer.type.startswith("DECIMAL"):
             return f"decimal.Decimal({str(label)!r})"
         return self.constant(label)
+
+    def is_missing(self, term: str, *, numeric: bool, negated: bool) -> str:
+        negation = "not " if negated else ""
+        return f"{negation}math.isnan({term})" if numeric else f"{term} is {negation}None"
+
+    def is_in(self, term: str, values: list[str], *, negated: bool) -> str:
+        return f"{term} {'not in' if negated else 'in'} {{{', '.join(values)}}}"
+
+    def to_float(self, integer: str) -> str:
+        return f"float({integer})"
+
+    def reader_call(self, reader: str, arguments: str) -> str:
+        return f"_{reader}(row, {arguments})"
+
+    def zeros(self, length: int) -> str:
+        return f"[0.0] * {length}"
+
+    def assignment(self, variable: str, value: str) -> str:
+        return f"{variable} = {value}"
+
+    def if_statement(self, condition: list[str], body: list[str]) -> list[str]:
+        opening = [f"if {condition[0]}:"] if len(condition) == 1 else ["if (", *self.indent(condition), "):"]
+        return [*opening, *body]

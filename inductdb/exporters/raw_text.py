@@ -1,7 +1,8 @@
-"""Cells of a text column that IMPORT would have cleaned.
+"""Decides which blank or padded texts exported code may accept.
 
-IMPORT trims a cell, and takes a blank or a ? as missing. Other readers of a CSV keep them, and exported code cannot
-tell them from a table's own text. So it stops at them, unless the model knows that very text or would answer alike.
+IMPORT trims each cell, and takes an empty cell or ? as missing. Other CSV readers keep such cells as they are, and
+exported code cannot tell them from a table's real text. So that code raises an error at such a cell, unless the model
+knows that very text, or answers the same for it as for a missing value.
 """
 
 from inductdb.models import Domain, Predictor, Stored, Test
@@ -10,16 +11,16 @@ MARKS = ("", "?")
 
 
 def harmless_text(stored: Stored[Predictor]) -> dict[str, list[str]]:
-    """For each text column that a model reads, the marks and the padded values that leave no doubt."""
+    """Return, for each text column that a model reads, the markers and padded values that need not raise an error."""
     model, harmless = stored.model, {}
     for name, attribute in model.inputs.items():
         if attribute.domain is Domain.TEXT:
             tests = model.tests_on(name)
-            alike = {mark for mark in MARKS if all(_takes_as_missing(test, mark) for test in tests)}
-            known = model.known_text(attribute, stored.seen) | alike
-            harmless[name] = sorted(each for each in known if each in MARKS or each != each.strip(" "))
+            like_missing = {text for text in MARKS if all(_treats_as_missing(test, text) for test in tests)}
+            accepted = model.known_text(attribute, stored.seen) | like_missing
+            harmless[name] = sorted(text for text in accepted if text in MARKS or text != text.strip(" "))
     return harmless
 
 
-def _takes_as_missing(test: Test, text: str) -> bool:
+def _treats_as_missing(test: Test, text: str) -> bool:
     return bool(test.accepts(text, test.operands)) == test.accepts_missing

@@ -1,4 +1,21 @@
-"""Models and results as HTML. The templates escape every value, and load nothing from elsewhere."""
+"""Renders models and query results as HTML, with the Jinja templates in exporters/templates/.
+
+The templates escape every value, and a page loads nothing from elsewhere. A *part* is a numbered piece of a model that
+gets statistics of its own: a rule, a leaf, a line of a scorecard or an interval.
+
+    evidence.py      the measurements and the history that a page is given
+    kinds.py         the parts and the form of each kind of model
+    form.py          the form in which a reader tries a case
+    line_groups.py   a scorecard's lines by column, and their curves
+    intervals.py     a discretization's intervals as parts
+    regions.py       the decision regions of a model with two attributes
+    charts.py        axes and ticks
+    grids.py         rows counted in a grid, which a chart shows instead of single rows
+    numbers.py       the formats of numbers
+
+templates/page.html is the frame of a page, and templates/pages/ fills it in for each task. templates/kinds/ shows the
+model itself, on the page and in a notebook. templates/forms/ holds the form's scripts.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,15 +26,21 @@ from inductdb import limits
 from inductdb.errors import Error
 from inductdb.excerpt import Excerpt
 from inductdb.exporters.html import charts, numbers
-from inductdb.exporters.html.cards import by_column
 from inductdb.exporters.html.evidence import Evidence, Figure, History
-from inductdb.exporters.html.intervals import right_by_column
-from inductdb.exporters.html.kinds import counted, form_of, parts_of
+from inductdb.exporters.html.intervals import accuracy_by_column
+from inductdb.exporters.html.kinds import build_form, counted, parts_of
+from inductdb.exporters.html.line_groups import group_lines
 from inductdb.models import Model, Stored, condition_text, identifier, literal, plain
 from inductdb.wording import how_many, listed
 
-# Okabe and Ito's colours, which stay apart for the colour-blind. More classes than these get none.
+# Okabe and Ito's colours, which colour-blind readers can tell apart. If there are more classes, none gets a colour.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8a900", "#555555")
+
+
+def _escape_css(text: str) -> str:
+    """Return text for a CSS string. HTML's escapes mean nothing inside a style element."""
+    return "".join(f"\\{ord(character):06x}" for character in text)
+
 
 _TEMPLATES = Environment(
     loader=PackageLoader("inductdb.exporters"),
@@ -30,40 +53,50 @@ _TEMPLATES.filters |= {
     "literal": literal,
     "identifier": identifier,
     "plain": plain,
-    "spelt": condition_text,
+    "condition_text": condition_text,
     "how_many": how_many,
     "listed": listed,
-    "css_text": lambda text: "".join(f"\\{ord(each):06x}" for each in text),  # HTML's escapes mean nothing in a style
-    "grouped": "{:,}".format,
+    "css_text": _escape_css,
+    "thousands": "{:,}".format,
     "exact": numbers.exact,
     "estimate": numbers.estimate,
-    "figure": numbers.figure,
+    "approximate": numbers.approximate,
     "percent": numbers.percent,
     "signed": numbers.signed,
-    "by_column": by_column,
+    "group_lines": group_lines,
 }
-_TEMPLATES.globals |= {"charts": charts, "limits": limits, "share": Figure.share, "right_by_column": right_by_column}
+_TEMPLATES.globals |= {
+    "charts": charts,
+    "limits": limits,
+    "share": Figure.share,
+    "accuracy_by_column": accuracy_by_column,
+}
 
 
 def page(stored: Stored[Model], evidence: Evidence, history: History) -> str:
+    """Return a model's page as a whole HTML document."""
     model = stored.model
     try:
-        form, why_no_form = form_of(stored), None
+        form, no_form_reason = build_form(stored), None
     except Error as error:
-        form, why_no_form = None, error.message
+        form, no_form_reason = None, error.message
     template = _TEMPLATES.select_template([f"pages/{model.kind}.html", f"pages/{model.target.noun}.html"])
-    return template.render(_about(stored, evidence), history=history, form=form, why_no_form=why_no_form)
+    return template.render(
+        _template_variables(stored, evidence), history=history, form=form, no_form_reason=no_form_reason
+    )
 
 
 def model_fragment(stored: Stored[Model]) -> str:
-    return _TEMPLATES.get_template("model.html").render(_about(stored, Evidence(counted(stored))))
+    """Return the HTML that a notebook shows for a model."""
+    return _TEMPLATES.get_template("model.html").render(_template_variables(stored, Evidence(counted(stored))))
 
 
 def result_fragment(excerpt: Excerpt | None, text: str | None, notices: Sequence[str]) -> str:
+    """Return the HTML that a notebook shows for a statement's result."""
     return _TEMPLATES.get_template("result.html").render(excerpt=excerpt, text=text, notices=notices)
 
 
-def _about(stored: Stored[Model], evidence: Evidence) -> dict[str, Any]:
+def _template_variables(stored: Stored[Model], evidence: Evidence) -> dict[str, Any]:
     model, classes = stored.model, stored.model.target.values
     return {
         "stored": stored,
@@ -72,9 +105,9 @@ def _about(stored: Stored[Model], evidence: Evidence) -> dict[str, Any]:
         "parts": parts_of(stored),
         "evidence": evidence,
         "samples": evidence.samples,
-        "main": evidence.samples[-1],
+        "main_sample": evidence.samples[-1],  # the test rows if there are any, and otherwise the training rows
         "colours": dict(zip(classes, _COLOURS, strict=False)) if len(classes) <= len(_COLOURS) else {},
-        # The mean of a quantity over very few rows all but tells their values.
+        # The mean of a quantity over very few rows almost gives their values away.
         "is_private": lambda rows: not classes and rows < limits.GROUP_ROWS,
-        "amount": numbers.percent if classes else numbers.figure,
+        "format_statistic": numbers.percent if classes else numbers.approximate,
     }

@@ -1,4 +1,4 @@
-"""Where numbers fall in a chart. All charts have one frame, small enough for a phone."""
+"""Maps values to pixels in a chart, and picks its ticks. All charts have one width, small enough for a phone."""
 
 import math
 from collections.abc import Iterable
@@ -6,41 +6,57 @@ from typing import NamedTuple
 
 WIDTH, HEIGHT = 280, 220
 _MAX_TICKS = 5
-_MAX_LEVELS = 12  # whole numbers that each get a tick
+_MAX_WHOLE_TICKS = 12  # on an axis of whole numbers that spans no more than this, each gets a tick
 _SUFFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
 
 Point = tuple[float, float]
 
 
 class Scale(NamedTuple):
+    """The range of one axis."""
+
     low: float
     high: float
-    is_share: bool = False
-    is_whole: bool = False
+    is_share: bool = False  # whether its ticks are percentages
+    is_whole: bool = False  # whether its values are whole numbers
 
     @classmethod
     def around(cls, values: Iterable[float]) -> "Scale":
-        listed = list(values)
-        low, high = min(listed), max(listed)
-        margin = max(0.04 * (high - low), 1e-9 * abs(high)) if high - low > 1e-300 else 0.1 * abs(high) + 1
+        """Return a scale that holds some values, with a margin at both ends."""
+        all_values = list(values)
+        low, high = min(all_values), max(all_values)
+        are_all_equal = high - low <= 1e-300
+        margin = 0.1 * abs(high) + 1 if are_all_equal else max(0.04 * (high - low), 1e-9 * abs(high))
         return cls(low - margin, high + margin)
 
     def fraction(self, value: float) -> float:
+        """Return how far along the axis a value lies, from 0 to 1."""
         return (value - self.low) / (self.high - self.low)
 
     @property
     def ticks(self) -> list[tuple[float, str]]:
+        """The value and the label of each tick."""
+        step = self._tick_step()
+        if self.is_share:
+            unit, suffix = 0.01, "%"
+        else:
+            unit, suffix = next(((size, letter) for size, letter in _SUFFIXES if size <= step < 1000 * size), (1.0, ""))
+        multiples = range(math.ceil(self.low / step), math.floor(self.high / step + 1e-9) + 1)
+        values = (step * multiple for multiple in multiples)
+        return [(value, f"{value / unit:.10g}{suffix}" if value else "0") for value in values]
+
+    def _tick_step(self) -> float:
+        """Return the smallest round distance between ticks that does not give too many."""
         span = self.high - self.low
+        if self.is_whole and span <= _MAX_WHOLE_TICKS:
+            return 1
         power = 10.0 ** math.floor(math.log10(span / _MAX_TICKS))
-        step = next(power * factor for factor in (1, 2, 5, 10, 20) if span / (power * factor) < _MAX_TICKS + 0.5)
-        step = 1 if self.is_whole and span <= _MAX_LEVELS else step
-        unit, suffix = next((each for each in _SUFFIXES if 1000 * each[0] > step >= each[0]), (1.0, ""))
-        unit, suffix = (0.01, "%") if self.is_share else (unit, suffix)
-        places = range(math.ceil(self.low / step), math.floor(self.high / step + 1e-9) + 1)
-        return [(step * each, f"{step * each / unit:.10g}{suffix}" if each else "0") for each in places]
+        return next(power * factor for factor in (1, 2, 5, 10, 20) if span / (power * factor) < _MAX_TICKS + 0.5)
 
 
 class Frame(NamedTuple):
+    """The two axes of a chart. Pixels are counted from the top left, as in SVG."""
+
     across: Scale
     up: Scale
     height: int = HEIGHT
@@ -52,4 +68,5 @@ class Frame(NamedTuple):
         return round(self.height * (1 - self.up.fraction(value)), 1)
 
     def path(self, points: Iterable[Point]) -> str:
+        """Return the `points` attribute of an SVG polyline or polygon."""
         return " ".join(f"{self.x(x)},{self.y(y)}" for x, y in points)

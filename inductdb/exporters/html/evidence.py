@@ -1,4 +1,4 @@
-"""What a page shows beside the model: how it does on some rows, and where it came from."""
+"""The data that a page shows beside the model: how it performs on some rows, and where it came from."""
 
 import math
 from collections import Counter
@@ -13,12 +13,12 @@ from inductdb.exporters.html.regions import Picture
 from inductdb.models import Value
 from inductdb.models.records import Record
 
-_Z = NormalDist().inv_cdf(0.975)
-_CHANCE = NormalDist().inv_cdf(0.99)  # the standard errors by which two shares may differ by chance
+_Z = NormalDist().inv_cdf(0.975)  # for a 95% interval
+_MAX_Z_SCORE = NormalDist().inv_cdf(0.99)  # by how many standard errors two equal proportions may seem to differ
 
 
 class Figure(NamedTuple):
-    """A share or a mean of some rows, with its 95% interval if that is known."""
+    """A proportion or a mean over some rows, with its 95% confidence interval if that is known."""
 
     rows: int
     value: float | None = None
@@ -27,69 +27,93 @@ class Figure(NamedTuple):
 
     @classmethod
     def share(cls, hits: float, rows: int) -> "Figure":
-        """With Wilson's interval, as TEST gives for a risk."""
+        """Return the proportion hits / rows with Wilson's interval, which TEST also gives for a risk."""
         if not rows:
             return cls(0)
-        centre, reach = hits + _Z**2 / 2, _Z * math.sqrt(hits * (1 - hits / rows) + _Z**2 / 4)
-        low, high = ((centre + sign * reach) / (rows + _Z**2) for sign in (-1, 1))
-        return cls(rows, hits / rows, low if hits else 0.0, high if hits < rows else 1.0)
+        centre = hits + _Z**2 / 2
+        half_width = _Z * math.sqrt(hits * (1 - hits / rows) + _Z**2 / 4)
+        low = (centre - half_width) / (rows + _Z**2) if hits else 0.0
+        high = (centre + half_width) / (rows + _Z**2) if hits < rows else 1.0
+        return cls(rows, hits / rows, low, high)
 
     def lies_below(self, other: "Figure") -> bool:
-        """Whether even their intervals do not meet."""
+        """Return whether this interval lies wholly below another."""
         return self.high is not None and other.low is not None and self.high < other.low
 
 
 class Confusion:
-    """The rows of each actual and predicted class. None is predicted for an unknown row."""
+    """A confusion matrix: the number of rows for each pair of an actual and a predicted class.
+
+    The prediction is None for a row that gets no answer.
+    """
 
     def __init__(self, classes: Sequence[Value], cells: Mapping[tuple[Value, Value | None], int]) -> None:
         self.cells = {pair: rows for pair, rows in cells.items() if rows}
         self.actual: Counter[Value] = Counter()
         self.predicted: Counter[Value | None] = Counter()
-        for (actual, given), rows in self.cells.items():
+        for (actual, predicted), rows in self.cells.items():
             self.actual[actual] += rows
-            self.predicted[given] += rows
+            self.predicted[predicted] += rows
         self.classes = list(dict.fromkeys([*classes, *self.actual]))
 
     @property
     def accuracy(self) -> Figure:
-        return Figure.share(sum(self.cells.get((each, each), 0) for each in self.classes), self.actual.total())
+        n_correct = sum(self.cells.get((label, label), 0) for label in self.classes)
+        return Figure.share(n_correct, self.actual.total())
 
     @property
     def unknown(self) -> int:
+        """The number of rows that get no answer."""
         return self.predicted[None]
 
     @cached_property
     def mistakes(self) -> list[tuple[Value, Value | None, int]]:
-        """The largest first."""
-        wrong = [(actual, given, rows) for (actual, given), rows in self.cells.items() if actual != given]
-        return sorted(wrong, key=lambda each: -each[2])
+        """Each cell off the diagonal as (actual, predicted, rows), the largest first."""
+        wrong = [(actual, predicted, rows) for (actual, predicted), rows in self.cells.items() if actual != predicted]
+        return sorted(wrong, key=lambda mistake: -mistake[2])
 
     @cached_property
-    def taken_for(self) -> dict[Value, list[tuple[Value | None, int]]]:
-        found: dict[Value, list[tuple[Value | None, int]]] = {each: [] for each in self.classes}
-        for actual, given, rows in self.mistakes:
-            found[actual].append((given, rows))
-        return found
+    def mistakes_by_class(self) -> dict[Value, list[tuple[Value | None, int]]]:
+        """For each actual class, its wrong predictions and their numbers of rows."""
+        by_class: dict[Value, list[tuple[Value | None, int]]] = {label: [] for label in self.classes}
+        for actual, predicted, rows in self.mistakes:
+            by_class[actual].append((predicted, rows))
+        return by_class
 
 
 @dataclass(frozen=True)
 class Sample:
-    """How a model does on one set of rows. What was not measured is empty."""
+    """How a model performs on one set of rows. Whatever was not measured is empty or None.
+
+    rows
+        The number of rows that were measured.
+    parts
+        For each rule, leaf, line or interval, by number: its accuracy, or the actual risk or mean among its rows.
+    overall, bands
+        For a risk or a quantity, the row that TEST gives, and the rows of TEST ... BY BAND.
+    grid
+        For a quantity, the rows counted by their predicted and actual values.
+    picture
+        The decision regions, if the model can be drawn in a plane.
+    unanswered
+        The number of rows that get no estimate.
+    ranges
+        The range of each numeric column, without its outliers.
+    """
 
     rows: int
-    parts: Mapping[int, Figure]  # by number: the share that is right, or the actual risk or mean
+    parts: Mapping[int, Figure]
     confusion: Confusion | None = None
-    overall: Record = field(default_factory=dict)  # TEST's row
-    bands: Sequence[Record] = ()  # its rows BY BAND
-    grid: Grid | None = None  # of the estimates of a quantity against its actual values
+    overall: Record = field(default_factory=dict)
+    bands: Sequence[Record] = ()
+    grid: Grid | None = None
     picture: Picture | None = None
-    unanswered: int = 0  # the rows that get no estimate
-    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # of numeric columns, short of outliers
+    unanswered: int = 0
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
 
 class Matches(NamedTuple):
-    """How often a test row equals a training row, and how often a training row equals another."""
+    """How many test rows equal a training row (`shared`), and how many training rows equal another (`repeated`)."""
 
     shared: int
     test_rows: int
@@ -97,46 +121,55 @@ class Matches(NamedTuple):
     training_rows: int
 
     @property
-    def are_look_alikes(self) -> bool:
-        """Whether the two shares agree, as they do for new rows of the same population.
+    def are_coincidental(self) -> bool:
+        """Whether test rows equal a training row about as often as training rows equal each other, by a z-test.
 
-        Far more repeats would be copies, which explain nothing. If all test rows are shared, a leak looks the same.
+        That is what new rows from the same population do. Far more repeats in training would be copies, which explain
+        nothing. If every test row is shared, a leak would look just the same.
         """
         if not 0 < self.shared < self.test_rows:
             return False
-        repeats, draws = self.repeated / 2, self.training_rows / 2  # rows repeat in pairs, so only half are independent
-        pooled = (self.shared + repeats) / (self.test_rows + draws)
-        error = math.sqrt(pooled * (1 - pooled) * (1 / self.test_rows + 1 / draws))
-        return abs(self.shared / self.test_rows - repeats / draws) <= _CHANCE * error
+        # Rows repeat in pairs, so only half of them count as independent.
+        n_repeats, n_draws = self.repeated / 2, self.training_rows / 2
+        pooled = (self.shared + n_repeats) / (self.test_rows + n_draws)
+        standard_error = math.sqrt(pooled * (1 - pooled) * (1 / self.test_rows + 1 / n_draws))
+        difference = abs(self.shared / self.test_rows - n_repeats / n_draws)
+        return difference <= _MAX_Z_SCORE * standard_error
 
 
 class Overlap(NamedTuple):
-    """The test rows that are also in the source of a model, or of one that it was made from."""
+    """How many test rows are also in the source of a model, or of a model that it was made from."""
 
     model: str
     source: str
-    rows: int | None  # unless the source cannot be compared
-    is_unchanged: bool
-    matches: Matches | None = None  # if the rows were compared one by one
+    rows: int | None  # None if the source cannot be compared
+    is_unchanged: bool  # whether the source still holds the rows that the model was trained on
+    matches: Matches | None = None  # known if the rows were compared one by one
 
     @property
     def is_harmless(self) -> bool:
-        return self.is_unchanged and (self.rows == 0 or bool(self.matches and self.matches.are_look_alikes))
+        """Whether the test rows are known not to have leaked into this model's training."""
+        is_coincidental = self.matches is not None and self.matches.are_coincidental
+        return self.is_unchanged and (self.rows == 0 or is_coincidental)
 
 
 class Test(NamedTuple):
+    """The table that a model was tested on, and how the model performed there."""
+
     source: str
-    rows: int  # with those that could not be measured
+    rows: int  # including those that could not be measured
     sample: Sample
     overlaps: Sequence[Overlap]
 
     @property
     def is_held_out(self) -> bool:
-        """Whether no more rows equal a training row than look-alikes explain."""
-        return bool(self.overlaps) and all(each.is_harmless for each in self.overlaps)
+        """Whether the rows are known to be new: no more of them equal a training row than coincidence explains."""
+        return bool(self.overlaps) and all(overlap.is_harmless for overlap in self.overlaps)
 
 
 class Evidence(NamedTuple):
+    """How a model performs on its training rows and, if it was tested, on other rows."""
+
     training: Sample
     test: Test | None = None
 
@@ -146,17 +179,25 @@ class Evidence(NamedTuple):
 
     @property
     def labels(self) -> list[str]:
-        return ["Training", "Held out" if self.test.is_held_out else "Test"] if self.test else ["Training"]
+        """The column heading for each of `samples`."""
+        if self.test is None:
+            return ["Training"]
+        return ["Training", "Held out" if self.test.is_held_out else "Test"]
 
     @property
-    def differing(self) -> list[int]:
-        """The parts whose interval on the test rows does not meet that of training."""
-        before, after = self.training.parts, self.samples[-1].parts
-        both = sorted(before.keys() & after.keys())
-        return [each for each in both if after[each].lies_below(before[each]) or before[each].lies_below(after[each])]
+    def differing_parts(self) -> list[int]:
+        """The numbers of the parts whose confidence intervals on the test and training rows do not overlap."""
+        training, test = self.training.parts, self.samples[-1].parts
+        return [
+            number
+            for number in sorted(training.keys() & test.keys())
+            if test[number].lies_below(training[number]) or training[number].lies_below(test[number])
+        ]
 
 
 class History(NamedTuple):
-    versions: Sequence[Record]  # rows of induct.models: this one, the one that it was made from, and so on
-    lost: str | None  # the parent of the last, if that is no longer here
-    approvals: Sequence[Record]  # of any version of its name, oldest first
+    """A model's lineage and approvals."""
+
+    versions: Sequence[Record]  # rows of induct.models: this version, the one that it was made from, and so on
+    missing_parent: str | None  # the parent of the last of those, if it is not in this database
+    approvals: Sequence[Record]  # of any version with this name, oldest first

@@ -1,4 +1,7 @@
-"""The form that tries one case. It runs the JavaScript export, so no condition is evaluated by code of the page."""
+"""Builds the form in which a reader of a page tries a case.
+
+The form runs the model's JavaScript export, so the page has no second implementation of conditions.
+"""
 
 import re
 from collections import defaultdict
@@ -27,7 +30,7 @@ from inductdb.models import (
     plain,
 )
 
-_INPUTS = {
+_INPUT_TYPES = {
     Domain.INTEGER: "number",
     Domain.REAL: "number",
     Domain.DATE: "date",
@@ -37,93 +40,102 @@ _INPUTS = {
 }
 
 
-class Field(NamedTuple):
+class FormField(NamedTuple):
+    """One input of the form. form.js gets it as a JSON array, so the order of these members matters."""
+
     name: str
-    input: str  # its type in HTML; but a number is typed as text, since a browser would drop the comma of 0,3
-    choices: list[str]  # if it is picked from a list
-    other: str | None  # a text that is none of them
+    input: str  # its type in HTML; but "number" becomes a text box, since a browser would drop the comma of 0,3
+    choices: list[str]  # empty unless it is picked from a list
+    unlisted_value: str | None  # text that equals none of the choices, to stand for "any other value"
     type: str  # in SQL
     is_required: bool
 
 
 class Form(NamedTuple):
-    script: str  # the template that shows what the code gives
-    code: str
-    fields: list[Field]
-    parts: object  # what that template knows of each, as JSON
+    script: str  # the name of the template that shows the result of `code`
+    code: str  # the model in JavaScript
+    fields: list[FormField]
+    parts: object  # what the script needs to know about each part of the model; it is passed as JSON
 
 
-def deciding(stored: Stored[FirstMatch]) -> Form:
-    """The code is that of the model with each answer replaced by the number of the node at which a row stops.
+def first_match_form(stored: Stored[FirstMatch]) -> Form:
+    """Return the form for rules or a tree. Its code returns the number of the node at which a row stops.
 
-    It has no REQUIRES, so that the path so far shows which fields to ask for. The form itself insists on those.
+    The code ignores REQUIRES, so that the path so far can show which fields to ask for. form.js enforces it instead.
     """
     model = stored.model
 
-    def numbering(node: Node) -> Node:
+    def answer_with_number(node: Node) -> Node:
+        # A last, unconditional child catches the rows that take no branch of this node.
         stop = Node((), node.number, number=node.number)
         if not node.children:
             return replace(stop, condition=node.condition)
-        return replace(node, children=(*map(numbering, node.children), stop))
+        return replace(node, children=(*map(answer_with_number, node.children), stop))
 
-    numbered = replace(model, root=numbering(model.root), required=())
-    places = {name: place for place, name in enumerate(model.inputs)}
+    numbered = replace(model, root=answer_with_number(model.root), required=())
+    field_indexes = {name: index for index, name in enumerate(model.inputs)}
     parents = {child.number: node.number for node in model.root.walk() for child in node.children}
     parts = {
         node.number: {
             "parent": parents.get(node.number),
             "children": [child.number for child in node.children],
-            "fields": [places[name] for test in node.condition for name in test.term.columns],
+            "fields": [field_indexes[name] for test in node.condition for name in test.term.columns],
             "condition": condition_text(node.condition) if node.condition else "otherwise",
-            "answer": _answer(node.label, model.target) if node.label is not None and node.decides else None,
+            "answer": _format_answer(node.label, model.target) if node.label is not None and node.decides else None,
         }
         for node in model.root.walk()
     }
     code = JavaScript(replace(stored, model=numbered)).deciding(numbered)
-    return Form("forms/deciding.js", _inert(code), _fields(model, stored.summaries), parts)
+    return Form("forms/first_match.js", _escape_script(code), _fields(model, stored.summaries), parts)
 
 
-def adding(stored: Stored[Scorecard]) -> Form:
+def scorecard_form(stored: Stored[Scorecard]) -> Form:
+    """Return the form for a scorecard."""
     card = stored.model
     parts = ["START", *(line.subject for line in card.lines[1:])]
-    lenient = card.requiring(())  # the form itself insists on the required fields
-    code = JavaScript(replace(stored, model=lenient)).adding(lenient)
-    return Form("forms/adding.js", _inert(code), _fields(card, stored.summaries), parts)
+    without_requires = card.requiring(())  # form.js enforces REQUIRES instead
+    code = JavaScript(replace(stored, model=without_requires)).adding(without_requires)
+    return Form("forms/scorecard.js", _escape_script(code), _fields(card, stored.summaries), parts)
 
 
-def binning(stored: Stored[Discretization]) -> Form:
-    """The code is that of a card with a point for each interval that holds the case."""
+def discretization_form(stored: Stored[Discretization]) -> Form:
+    """Return the form for a discretization. Its code is a scorecard with a point for each matching interval."""
     bins = bins_of(stored.model).values()
-    lines = Line(0.0), *(Line(1.0, each.condition) for each in bins)
+    lines = Line(0.0), *(Line(1.0, bin_.condition) for bin_ in bins)
     card = Scorecard(stored.model.attributes, Quantity.of(Attribute("intervals", "DOUBLE"), 0, 0, 0), lines)
     code = JavaScript(Stored(stored.name, stored.version, card, stored.provenance, stored.spec)).adding(card)
-    parts = [None, *((each.column, each.interval and str(each.interval)) for each in bins)]
-    return Form("forms/binning.js", _inert(code), _fields(card, ()), parts)
+    parts = [None, *((bin_.column, bin_.interval and str(bin_.interval)) for bin_ in bins)]
+    return Form("forms/discretization.js", _escape_script(code), _fields(card, ()), parts)
 
 
-def _answer(label: Value, target: Task) -> str:
+def _format_answer(label: Value, target: Task) -> str:
     return estimate(float(str(label)), target) if target.predicts_number else plain(label)
 
 
-def _inert(code: str) -> str:
-    """Code that cannot end its script element. Such text stands only in its comments and strings."""
+def _escape_script(code: str) -> str:
+    """Return code that cannot end its script element. Such text occurs only in comments and strings, so it is safe."""
     return re.sub(r"<(?=/?script|!--)", r"\\u003c", code, flags=re.IGNORECASE)
 
 
-def _fields(model: Predictor, summaries: Sequence[Summary]) -> list[Field]:
-    known: dict[str | None, list[Value]] = defaultdict(list)
+def _fields(model: Predictor, summaries: Sequence[Summary]) -> list[FormField]:
+    known_values: dict[str | None, list[Value]] = defaultdict(list)
     for test in model.tests:
-        known[test.term.column] += test.operands
+        known_values[test.term.column] += test.operands
     for summary in summaries:
-        known[summary.attribute] += summary.values or ()
+        known_values[summary.attribute] += summary.values or ()
     return [
-        _field(attribute, known[name], is_required=name in model.required) for name, attribute in model.inputs.items()
+        _field(attribute, known_values[name], is_required=name in model.required)
+        for name, attribute in model.inputs.items()
     ]
 
 
-def _field(attribute: Attribute, known: list[Value], *, is_required: bool) -> Field:
-    domain, values = attribute.domain, {*attribute.values, *known}
-    is_listed = domain is Domain.TEXT and attribute.nominal
-    choices = ["false", "true"] if domain is Domain.BOOLEAN else sorted(map(plain, values)) if is_listed else []
-    other = "x" * (max(map(len, choices)) + 1) if choices and is_listed else None
-    return Field(attribute.name, _INPUTS.get(domain, "text"), choices, other, attribute.type, is_required)
+def _field(attribute: Attribute, known_values: list[Value], *, is_required: bool) -> FormField:
+    choices, unlisted_value = [], None
+    if attribute.domain is Domain.BOOLEAN:
+        choices = ["false", "true"]
+    elif attribute.domain is Domain.TEXT and attribute.nominal:
+        choices = sorted(map(plain, {*attribute.values, *known_values}))
+        if choices:
+            unlisted_value = "x" * (max(map(len, choices)) + 1)  # longer than every choice
+    input_type = _INPUT_TYPES.get(attribute.domain, "text")
+    return FormField(attribute.name, input_type, choices, unlisted_value, attribute.type, is_required)

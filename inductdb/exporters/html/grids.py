@@ -1,4 +1,4 @@
-"""Rows counted in the cells of a grid. A chart shows these, because a dot for each row would show each person."""
+"""Counts of rows in the cells of a grid. Charts show these, because a dot for each row would reveal individuals."""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from inductdb.exporters.html.charts import Frame, Scale
 from inductdb.models import Value
 
-_ROWS_PER_CELL = 15  # if they were spread evenly; it sets the size of the grid
+_ROWS_PER_CELL = 15  # a grid is sized to have about this many, if the rows were spread evenly
 _MIN_CELLS, _MAX_CELLS = 6, 24  # along each side
 
 
@@ -15,29 +15,34 @@ class Cell(NamedTuple):
     column: int  # from the left
     row: int  # from the bottom
     rows: int
-    classes: dict[Value, int]  # the rows of each, if the target has classes
+    classes: dict[Value, int]  # the number of rows of each class, if the target has classes
 
 
 class Grid(NamedTuple):
     frame: Frame
-    size: int  # the cells along each side
-    cells: Sequence[Cell]  # those with enough rows to be shown
+    size: int  # the number of cells along each side
+    cells: Sequence[Cell]  # only those that have enough rows to be shown
 
     @property
     def rows(self) -> int:
+        """The number of rows that are shown."""
         return sum(cell.rows for cell in self.cells)
 
     @property
-    def fullest(self) -> int:
+    def max_cell_rows(self) -> int:
         return max((cell.rows for cell in self.cells), default=0)
 
 
 def grid_size(rows: int) -> int:
+    """Return the number of cells along each side of a grid for so many rows."""
     return min(max(round(math.sqrt(rows / _ROWS_PER_CELL)), _MIN_CELLS), _MAX_CELLS)
 
 
 def rounded_range(low: float, high: float, *, is_signed: bool) -> Scale | None:
-    """A range with round ends, and a margin for the rows beyond two values. It is None if they are too far apart."""
+    """Return a scale with round ends that holds two values and a margin, or None if they are too extreme to plot.
+
+    Unless `is_signed` is set, the scale does not go below 0.
+    """
     span = high - low or abs(high) or 1.0
     if not 1e-150 < span < 1e150:
         return None

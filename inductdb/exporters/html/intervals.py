@@ -1,4 +1,4 @@
-"""A discretization's intervals as parts that answer with their commonest class."""
+"""Presents a discretization's intervals as parts of a model, each of which predicts its commonest class."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -9,12 +9,12 @@ from inductdb.models import Condition, Counts, Discretization, Interval, Term, T
 
 
 class Bin(NamedTuple):
-    """An interval of a column, or its missing values."""
+    """An interval of a column or, if `interval` is None, the column's missing values."""
 
     column: str
     interval: Interval | None
-    label: Value
-    counts: Counts
+    label: Value  # the commonest class
+    counts: Counts  # the training rows of each class
 
     @property
     def condition(self) -> Condition:
@@ -27,23 +27,27 @@ class Bin(NamedTuple):
 
 
 def bins_of(model: Discretization) -> dict[int, Bin]:
-    """Numbered from 1. Each column's bins hold all the training rows."""
+    """Return the bins of all columns, numbered from 1. The bins of one column together hold every training row."""
     target = model.target
+
+    def make_bin(column: str, interval: Interval | None, counts: Counts) -> Bin:
+        votes = counts if any(counts) else target.rows  # an empty bin gets the commonest class of all rows
+        return Bin(column, interval, target.values[votes.index(max(votes))], counts)
+
     bins = []
     for name in model.inputs:
-        own = list(model.intervals_of(name))
-        known = target.pooled([each.counts for each in own])
-        missing = tuple(rows - counted for rows, counted in zip(target.rows, known, strict=True))
-        for held, counts in [*((each, each.counts) for each in own), (None, missing)]:
-            votes = counts if any(counts) else target.rows
-            bins.append(Bin(name, held, target.values[votes.index(max(votes))], counts))
+        intervals = list(model.intervals_of(name))
+        present = target.pooled([interval.counts for interval in intervals])
+        missing = tuple(n_rows - n_present for n_rows, n_present in zip(target.rows, present, strict=True))
+        bins += [make_bin(name, interval, interval.counts) for interval in intervals]
+        bins.append(make_bin(name, None, missing))
     return dict(enumerate(bins, 1))
 
 
-def right_by_column(bins: Mapping[int, Bin], sample: Sample) -> dict[str, float]:
-    """The share of the rows that each column's bins get right."""
-    shares: dict[str, float] = defaultdict(float)
-    for number, each in bins.items():
-        rows, share, *_ = sample.parts[number]
-        shares[each.column] += round(rows * (share or 0))
-    return {column: hits / sample.rows for column, hits in shares.items()}
+def accuracy_by_column(bins: Mapping[int, Bin], sample: Sample) -> dict[str, float]:
+    """Return, for each column, the share of the rows whose class is that of their bin."""
+    n_correct: dict[str, float] = defaultdict(float)
+    for number, bin_ in bins.items():
+        accuracy = sample.parts[number]
+        n_correct[bin_.column] += round(accuracy.rows * (accuracy.value or 0))
+    return {column: hits / sample.rows for column, hits in n_correct.items()}

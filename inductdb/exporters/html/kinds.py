@@ -1,11 +1,11 @@
-"""What a page needs of each kind of model, beside its template."""
+"""What a page needs from each kind of model, besides its template: its parts, its form and its training counts."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from inductdb.exporters.html.evidence import Confusion, Figure, Sample
-from inductdb.exporters.html.form import Form, adding, binning, deciding
+from inductdb.exporters.html.form import Form, discretization_form, first_match_form, scorecard_form
 from inductdb.exporters.html.intervals import Bin, bins_of
 from inductdb.models import Discretization, FirstMatch, Line, Model, Node, Scorecard, Stored, Task, Value
 
@@ -13,50 +13,56 @@ Parts = Mapping[int, Node | Line | Bin]  # by number
 
 
 class _Kind(NamedTuple):
-    takes: type[Model]
+    model_class: type[Model]
     parts: Callable[[Any], Parts]
     form: Callable[[Stored[Any]], Form]
 
 
 _KINDS = [
-    _Kind(FirstMatch, lambda model: {leaf.number: leaf for leaf in model.leaves}, deciding),
-    _Kind(Scorecard, lambda card: dict(enumerate(card.lines)), adding),
-    _Kind(Discretization, bins_of, binning),
+    _Kind(FirstMatch, lambda model: {leaf.number: leaf for leaf in model.leaves}, first_match_form),
+    _Kind(Scorecard, lambda card: dict(enumerate(card.lines)), scorecard_form),
+    _Kind(Discretization, bins_of, discretization_form),
 ]
 
 
 def parts_of(stored: Stored[Model]) -> Parts:
-    return _kind(stored).parts(stored.model)
+    return _kind_of(stored).parts(stored.model)
 
 
-def form_of(stored: Stored[Model]) -> Form:
-    return _kind(stored).form(stored)
+def build_form(stored: Stored[Model]) -> Form:
+    return _kind_of(stored).form(stored)
 
 
 def counted(stored: Stored[Model]) -> Sample:
-    """The training rows, as far as the stored counts tell."""
+    """Return how a model performs on its training rows, as far as its stored counts tell. No table is read."""
     target, parts = stored.model.target, parts_of(stored)
-    figures = {number: _figure(target, part) for number, part in parts.items() if part.counts is not None}
-    return Sample(sum(target.rows), figures, None if target.predicts_number else _confusion(stored.model))
+    statistics = {number: _part_statistic(target, part) for number, part in parts.items() if part.counts is not None}
+    return Sample(
+        sum(target.rows), statistics, None if target.predicts_number else _confusion_from_counts(stored.model)
+    )
 
 
-def _kind(stored: Stored[Model]) -> _Kind:
-    return next(each for each in _KINDS if stored.suits(each.takes))
+def _kind_of(stored: Stored[Model]) -> _Kind:
+    return next(kind for kind in _KINDS if stored.suits(kind.model_class))
 
 
-def _figure(target: Task, part: Any) -> Figure:
+def _part_statistic(target: Task, part: Any) -> Figure:
+    """Return a part's accuracy, or the actual risk or mean among its training rows."""
     rows = target.total(part.counts)
     if not target.predicts_number:
         return Figure.share(part.counts[target.values.index(part.label)], rows)
     mean = part.counts[1] if rows else None
-    return Figure.share(round(rows * (mean or 0)), rows) if target.values else Figure(rows, mean)
+    if target.values:  # a risk, so the mean is a proportion
+        return Figure.share(round(rows * (mean or 0)), rows)
+    return Figure(rows, mean)
 
 
-def _confusion(model: Model) -> Confusion | None:
+def _confusion_from_counts(model: Model) -> Confusion | None:
     if not model.leaves or any(leaf.counts is None for leaf in model.leaves) or not any(model.target.rows):
         return None
     classes = model.target.values
     cells: Counter[tuple[Value, Value | None]] = Counter()
+    # Every row starts as unanswered, and each leaf takes its rows from there.
     for actual, rows in zip(classes, model.target.rows, strict=True):
         cells[actual, None] = rows
     for leaf in model.leaves:

@@ -1,4 +1,4 @@
-"""A scorecard's lines, gathered by the columns that they read."""
+"""Groups a scorecard's lines by the columns that they read, and plots each group's points against its column."""
 
 import math
 from collections import defaultdict
@@ -9,81 +9,99 @@ from typing import NamedTuple
 from inductdb.exporters.html.charts import Frame, Point, Scale
 from inductdb.models import Domain, Line, Scorecard, Test
 
-_HEIGHT = 70
-_MARGIN = 0.15  # of the distance between the outermost thresholds, shown beyond them if no rows lie there
-_REACH = 2  # such distances beyond them that rows are followed to, lest an outlier flatten the rest
-_LEVELS = 10  # and whole numbers, at the least
+_CURVE_HEIGHT = 70
+# A curve extends beyond its outermost thresholds. These two are multiples of the distance between those.
+_MARGIN = 0.15  # on a side where no rows lie
+_MAX_REACH = 2  # on a side where rows lie; it is limited so that an outlier cannot squeeze the rest
+_MIN_WHOLE_REACH = 10  # for whole numbers, the limit is at least this many units
 
-Ranges = Mapping[str, tuple[float, float]]
+Ranges = Mapping[str, tuple[float, float]]  # the low and high end of the rows' values, by column
 
 
-class Group(NamedTuple):
+class LineGroup(NamedTuple):
     columns: tuple[str, ...]
     lines: dict[int, Line]  # by number
-    curve: list[Point]  # the sum of the lines along their one column of numbers, if that tells more than they do
+    curve: list[Point]  # the sum of the lines at each value of their column; empty if there is nothing to plot
     frame: Frame | None
 
 
-def by_column(card: Scorecard, ranges: Ranges) -> list[Group]:
-    """START, and then the weightiest first. All curves have one scale of points."""
-    groups: dict[frozenset[str], dict[int, Line]] = defaultdict(dict)
+def group_lines(card: Scorecard, ranges: Ranges) -> list[LineGroup]:
+    """Return START's group, and then the others, the most influential first. All curves share one vertical scale."""
+    by_columns: dict[frozenset[str], dict[int, Line]] = defaultdict(dict)
     for number, line in enumerate(card.lines):
-        groups[frozenset(line.columns)][number] = line
-    ordered = sorted(groups.values(), key=lambda lines: (0 not in lines, -sum(abs(e.most) for e in lines.values())))
+        by_columns[frozenset(line.columns)][number] = line
+
+    def sort_key(lines: dict[int, Line]) -> tuple[bool, float]:
+        is_start = 0 in lines
+        return not is_start, -sum(abs(line.most) for line in lines.values())
+
+    ordered = sorted(by_columns.values(), key=sort_key)
     curves = [_curve(card, list(lines.values()), ranges) for lines in ordered]
-    up = Scale.around([0, *(points for curve in curves for _, points in curve)])
+    y_scale = Scale.around([0, *(points for curve in curves for _, points in curve)])
 
-    def group(lines: dict[int, Line], curve: list[Point]) -> Group:
-        columns = next(iter(lines.values())).columns
-        if not curve:
-            return Group(columns, lines, curve, None)
-        across = Scale(curve[0][0], curve[-1][0], is_whole=card.inputs[columns[0]].domain is Domain.INTEGER)
-        return Group(columns, lines, curve, Frame(across, up, _HEIGHT))
-
-    return list(map(group, ordered, curves))
+    groups = []
+    for lines, curve in zip(ordered, curves, strict=True):
+        columns, frame = next(iter(lines.values())).columns, None
+        if curve:
+            x_scale = Scale(curve[0][0], curve[-1][0], is_whole=card.inputs[columns[0]].domain is Domain.INTEGER)
+            frame = Frame(x_scale, y_scale, _CURVE_HEIGHT)
+        groups.append(LineGroup(columns, lines, curve, frame))
+    return groups
 
 
 def _curve(card: Scorecard, lines: Sequence[Line], ranges: Ranges) -> list[Point]:
+    """Return the vertices of a group's curve. It has one only if several lines set thresholds on one numeric column."""
     columns, tests = lines[0].columns, [test for line in lines for test in line.condition]
     if len(columns) != 1 or not card.inputs[columns[0]].domain.numeric:
         return []
-    # Single values have no width.
+    # A test for single values would have no width in the plot.
     if any(test.term.weights or test.is_exact or test.operator in ("=", "<>", "IN", "NOT IN") for test in tests):
         return []
     is_whole = card.inputs[columns[0]].domain is Domain.INTEGER
-    ends = {end for test in tests for end in _steps(test, is_whole)}
-    ends |= {end for line in lines if line.slope for end in (line.slope.low, line.slope.high)}
-    edges = sorted(end for end in ends if abs(end) < 1e150)
+    breakpoints = {x for test in tests for x in _breakpoints(test, is_whole)}
+    breakpoints |= {x for line in lines if line.slope for x in (line.slope.low, line.slope.high)}
+    edges = sorted(x for x in breakpoints if abs(x) < 1e150)
     if len(edges) < 2 or len(lines) < 2:
         return []
-    first, last = edges[0], edges[-1]
-    margin = max(_MARGIN * (last - first), float(is_whole))
-    left, right = first - margin, last + margin
-    if columns[0] in ranges:
-        (least, greatest), reach = ranges[columns[0]], max(_REACH * (last - first), _LEVELS * is_whole)
-        least, greatest = least - is_whole / 2, greatest + is_whole / 2
-        left = max(least, first - reach) if least < first else left
-        right = min(greatest, last + reach) if greatest > last else right
+    left, right = _x_range(edges[0], edges[-1], ranges.get(columns[0]), is_whole)
     curve = []
     for low, high in pairwise([left, *edges, right]):
-        within = round((low + high) / 2) if is_whole else (low + high) / 2
-        curve += [(x, sum(_added(line, x, within) for line in lines)) for x in (low, high)]
+        middle = round((low + high) / 2) if is_whole else (low + high) / 2
+        curve += [(x, sum(_points_at(line, x, middle) for line in lines)) for x in (low, high)]
     return curve
 
 
-def _steps(test: Test, is_whole: bool) -> Iterator[float]:
-    """Where a test's truth changes. For whole numbers that is halfway between two, so that each lies on its level."""
-    for place, end in enumerate(float(str(each)) for each in test.operands):
-        if not is_whole or math.isinf(end):
-            yield end
-        elif test.operator in ("<", ">=") or (test.operator, place) == ("BETWEEN", 0):
-            yield math.ceil(end) - 0.5
+def _x_range(first: float, last: float, data_range: tuple[float, float] | None, is_whole: bool) -> tuple[float, float]:
+    """Return where a curve starts and ends, given its first and last threshold and the range of the rows."""
+    margin, reach = _MARGIN * (last - first), _MAX_REACH * (last - first)
+    if is_whole:
+        margin, reach = max(margin, 1.0), max(reach, _MIN_WHOLE_REACH)
+    left, right = first - margin, last + margin
+    if data_range is not None:
+        min_value, max_value = data_range
+        if is_whole:  # the step of a whole number extends by a half on either side
+            min_value, max_value = min_value - 0.5, max_value + 0.5
+        if min_value < first:
+            left = max(min_value, first - reach)
+        if max_value > last:
+            right = min(max_value, last + reach)
+    return left, right
+
+
+def _breakpoints(test: Test, is_whole: bool) -> Iterator[float]:
+    """Yield where a test's result changes. For whole numbers that is halfway between two, so none lies on an edge."""
+    for index, operand in enumerate(test.operands):
+        threshold = float(str(operand))
+        if not is_whole or math.isinf(threshold):
+            yield threshold
+        elif test.operator in ("<", ">=") or (test.operator == "BETWEEN" and index == 0):
+            yield math.ceil(threshold) - 0.5
         else:
-            yield math.floor(end) + 0.5
+            yield math.floor(threshold) + 0.5
 
 
-def _added(line: Line, x: float, within: float) -> float:
-    """What a line adds as x is neared from within a stretch between thresholds."""
+def _points_at(line: Line, x: float, middle: float) -> float:
+    """Return what a line adds at x, one end of a stretch between thresholds. Tests are evaluated at its `middle`."""
     if line.slope:
         return line.points * (min(max(x, line.slope.low), line.slope.high) - line.slope.low)
-    return line.points * all(test.accepts(within, test.operands) for test in line.condition)
+    return line.points if all(test.accepts(middle, test.operands) for test in line.condition) else 0.0

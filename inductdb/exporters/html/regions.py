@@ -1,4 +1,4 @@
-"""A model on two numeric attributes as a picture: each rule or leaf is a convex polygon."""
+"""Draws the decision regions of a model with two numeric attributes. Each rule or leaf is a convex polygon."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from inductdb.exporters.html.charts import HEIGHT, WIDTH, Point
 from inductdb.exporters.html.grids import Grid
 from inductdb.models import Attribute, Condition, FirstMatch, Value
 
-_CELL = 4  # pixels, of the grid on which numbers find their places
+_RASTER_STEP = 4  # in pixels; a raster of this resolution finds room for each region's number
 
 
 class Region(NamedTuple):
@@ -20,71 +20,81 @@ class Region(NamedTuple):
 
 
 class Picture(NamedTuple):
-    """Regions come in the order of painting, so an earlier rule lies on top of a later one."""
+    """A model's regions, with the rows counted in a grid on top of them."""
 
-    axes: tuple[str, str]
+    axes: tuple[str, str]  # the names of the two attributes
     grid: Grid
-    regions: list[Region]
-    places: dict[int, Point]  # for the number of each region that shows
+    regions: list[Region]  # in the order of painting, so that an earlier rule covers a later one
+    number_positions: dict[int, Point]  # where to print the number of each region that is visible
 
 
 def plane_of(model: FirstMatch) -> list[Attribute]:
-    """The two numeric attributes on which alone a model depends, or none."""
+    """Return the two numeric attributes that a model depends on, or an empty list if it cannot be drawn in a plane."""
     attributes = list(model.attributes if len(model.attributes) == 2 else model.inputs.values())
-    fits = len(attributes) == 2 and all(each.domain.numeric and not each.nominal for each in attributes)
-    return attributes if fits else []
+    are_numeric = all(attribute.domain.numeric and not attribute.nominal for attribute in attributes)
+    return attributes if len(attributes) == 2 and are_numeric else []
 
 
 def picture(model: FirstMatch, grid: Grid) -> Picture:
-    names = plane_of(model)[0].name, plane_of(model)[1].name
-    (left, right), (bottom, top) = grid.frame.across[:2], grid.frame.up[:2]
-    xs, ys = np.meshgrid(np.linspace(left, right, WIDTH // _CELL), np.linspace(bottom, top, HEIGHT // _CELL))
-    regions, owners = [], np.zeros(xs.shape, int)
-    for path, leaf in reversed(list(model.root.paths())):
-        polygon, inside = [(left, bottom), (right, bottom), (right, top), (left, top)], np.ones(xs.shape, bool)
-        for a, b, c in _half_planes(path, names):
-            polygon = list(_clipped(polygon, a, b, c))
-            inside &= a * xs + b * ys <= c
+    """Return the picture of a model's regions within a grid's frame."""
+    x_attribute, y_attribute = plane_of(model)
+    names = x_attribute.name, y_attribute.name
+    left, right = grid.frame.across.low, grid.frame.across.high
+    bottom, top = grid.frame.up.low, grid.frame.up.high
+    xs, ys = np.meshgrid(
+        np.linspace(left, right, WIDTH // _RASTER_STEP), np.linspace(bottom, top, HEIGHT // _RASTER_STEP)
+    )
+    regions = []
+    raster = np.zeros(xs.shape, int)  # the number of the region that is visible at each point, or 0
+    for condition, leaf in reversed(list(model.root.paths())):
+        polygon = [(left, bottom), (right, bottom), (right, top), (left, top)]
+        is_inside = np.ones(xs.shape, bool)
+        for a, b, c in _half_planes(condition, names):
+            polygon = list(_clip_polygon(polygon, a, b, c))
+            is_inside &= a * xs + b * ys <= c
         if polygon and leaf.label is not None:
             regions.append(Region(leaf.number, leaf.label, polygon))
-            owners[inside] = leaf.number
-    places = {number: (float(xs[cell]), float(ys[cell])) for number, cell in _middles(owners)}
-    return Picture(names, grid, regions, places)
+            raster[is_inside] = leaf.number
+    number_positions = {number: (float(xs[cell]), float(ys[cell])) for number, cell in _innermost_cells(raster)}
+    return Picture(names, grid, regions, number_positions)
 
 
-def _middles(owners: NDArray[np.int64]) -> Iterator[tuple[int, tuple[int, int]]]:
-    """For each owner of some cells of a grid, the one that lies deepest among them."""
-    depths, inner = np.zeros(owners.shape, int), owners
-    while inner.any():
-        depths += inner > 0
-        around = np.lib.stride_tricks.sliding_window_view(np.pad(inner, 1), (3, 3))
-        inner = inner * (around == inner[..., None, None]).all(axis=(2, 3))
-    for number in np.unique(owners[owners > 0]):
-        own = depths * (owners == number)
-        deepest = np.argwhere(own == own.max())
+def _innermost_cells(raster: NDArray[np.int64]) -> Iterator[tuple[int, tuple[int, int]]]:
+    """Yield the number of each region in a raster, with the row and column of the cell farthest from its border."""
+    # The regions are eroded by one cell at a time. A cell's depth is the number of rounds that it survives.
+    depths, eroded = np.zeros(raster.shape, int), raster
+    while eroded.any():
+        depths += eroded > 0
+        neighbourhoods = np.lib.stride_tricks.sliding_window_view(np.pad(eroded, 1), (3, 3))
+        is_interior = (neighbourhoods == eroded[..., None, None]).all(axis=(2, 3))
+        eroded = np.where(is_interior, eroded, 0)
+    for number in np.unique(raster[raster > 0]):
+        region_depths = np.where(raster == number, depths, 0)
+        deepest = np.argwhere(region_depths == region_depths.max())
         row, column = deepest[len(deepest) // 2]
         yield int(number), (row, column)
 
 
 def _half_planes(condition: Condition, names: tuple[str, str]) -> Iterator[tuple[float, float, float]]:
-    """Each as (a, b, c), for the points with a x + b y <= c."""
+    """Yield the half-planes whose intersection is a condition. Each is (a, b, c), for the points with ax + by <= c."""
     for test in condition:
         summands = list(zip(test.term.columns, test.term.weights or (1.0,), strict=True))
         a, b = (sum(weight for column, weight in summands if column == name) for name in names)
-        bounds = [min(max(float(str(each)), -1e300), 1e300) for each in test.operands]
+        bounds = [min(max(float(str(operand)), -1e300), 1e300) for operand in test.operands]  # finite, for clipping
         if test.operator in ("<", "<=", "BETWEEN"):
             yield a, b, bounds[-1]
         if test.operator in (">", ">=", "BETWEEN"):
             yield -a, -b, -bounds[0]
-        if test.operator in ("=", "IN", "IS NULL"):  # these have no area
+        if test.operator in ("=", "IN", "IS NULL"):  # these have no area, so they get a half-plane that is empty
             yield 0, 0, -1
 
 
-def _clipped(polygon: list[Point], a: float, b: float, c: float) -> Iterator[Point]:
+def _clip_polygon(polygon: list[Point], a: float, b: float, c: float) -> Iterator[Point]:
+    """Yield the corners of the part of a convex polygon in which ax + by <= c."""
     for (x, y), (next_x, next_y) in zip(polygon, polygon[1:] + polygon[:1], strict=True):
-        here, there = a * x + b * y - c, a * next_x + b * next_y - c
-        if here <= 0:
+        excess, next_excess = a * x + b * y - c, a * next_x + b * next_y - c
+        if excess <= 0:
             yield x, y
-        if (here <= 0) != (there <= 0):
-            share = here / (here - there)
-            yield x + share * (next_x - x), y + share * (next_y - y)
+        if (excess <= 0) != (next_excess <= 0):  # this edge crosses the line
+            fraction = excess / (excess - next_excess)
+            yield x + fraction * (next_x - x), y + fraction * (next_y - y)

@@ -1,4 +1,4 @@
-"""What the PMML files of all kinds of model share."""
+"""The parts of a PMML document that are the same for every kind of model."""
 
 import re
 from xml.etree.ElementTree import Element, indent, tostring
@@ -8,7 +8,8 @@ from inductdb.exporters.pmml.elements import element
 from inductdb.models import Predictor, Stored
 
 
-def document(stored: Stored[Predictor], dictionary: Element, model: Element) -> str:
+def write_document(stored: Stored[Predictor], dictionary: Element, model: Element) -> str:
+    """Return the XML text of a whole document, given its DataDictionary and its model element."""
     notes = (element("Annotation", text=line.strip()) for line in heading(stored, "") if line)
     header = element("Header", element("Application", name="inductdb"), *notes)
     root = element("PMML", header, dictionary, model, xmlns="http://www.dmg.org/PMML-4_4", version="4.4")
@@ -18,13 +19,14 @@ def document(stored: Stored[Predictor], dictionary: Element, model: Element) -> 
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
 
 
-def output(name: str, kind: dict[str, str], expression: Element) -> Element:
-    return element("OutputField", expression, name=name, feature="transformedValue", **kind)
+def output_field(name: str, field_type: dict[str, str], expression: Element) -> Element:
+    """Return an output that is computed by an expression."""
+    return element("OutputField", expression, name=name, feature="transformedValue", **field_type)
 
 
-def intermediate(name: str, feature: str, kind: dict[str, str]) -> Element:
-    """Return a result of the model itself, for an output to pass on where the row has an answer.
+def intermediate_field(name: str, feature: str, field_type: dict[str, str]) -> Element:
+    """Return a hidden output for one of the model's own results, which an `output_field` can pass on.
 
-    Where it has none, pypmml would give false, an empty text or -2^63.
+    That is needed if some rows get no answer, since pypmml would give them false, an empty text or -2^63.
     """
-    return element("OutputField", name=name, feature=feature, isFinalResult=False, **kind)
+    return element("OutputField", name=name, feature=feature, isFinalResult=False, **field_type)

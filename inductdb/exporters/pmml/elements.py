@@ -1,4 +1,4 @@
-"""Values, expressions and other elements as PMML spells them."""
+"""Small builders of PMML's values, expressions and other XML elements."""
 
 import re
 from collections.abc import Sequence
@@ -10,50 +10,57 @@ from inductdb.models import Value, literal
 from inductdb.models.spelling import plain
 from inductdb.wording import visible
 
+# The attributes that declare a field's type.
 NUMBER = {"optype": "continuous", "dataType": "double"}
 TEXT = {"optype": "categorical", "dataType": "string"}
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def spelt(value: Value) -> str:
+def format_value(value: Value) -> str:
+    """Return a value as the text of an XML attribute or element, or raise an Error if XML cannot hold it."""
     if isinstance(value, float):
         return repr(float(value))
     if isinstance(value, date | time):
         return (value.replace(tzinfo=None) if isinstance(value, datetime) else value).isoformat()
-    if found := _NOT_IN_XML.search(text := plain(value)):
-        raise Error(f"PMML cannot hold the character U+{ord(found[0]):04X}, as in {visible(literal(text[:60]))}")
+    if illegal := _NOT_IN_XML.search(text := plain(value)):
+        raise Error(f"PMML cannot hold the character U+{ord(illegal[0]):04X}, as in {visible(literal(text[:60]))}")
     return text
 
 
 def element(tag: str, *children: Element, text: Value | None = None, **attributes: Value | None) -> Element:
-    """An attribute that is None is left out."""
-    made = Element(tag, {name: spelt(value) for name, value in attributes.items() if value is not None})
-    made.extend(children)
-    made.text = None if text is None else spelt(text)
-    return made
+    """Return an XML element. An attribute whose value is None is left out."""
+    node = Element(tag, {name: format_value(value) for name, value in attributes.items() if value is not None})
+    node.extend(children)
+    node.text = None if text is None else format_value(text)
+    return node
 
 
 def constant(value: Value) -> Element:
-    """Constants are written without escapes, so none may hold a user's text."""
-    data_type = "boolean" if isinstance(value, bool) else "string" if isinstance(value, str) else "double"
+    """Return a Constant. It is written as CDATA, without escapes, so it must never hold text from the user."""
+    if isinstance(value, bool):
+        data_type = "boolean"
+    elif isinstance(value, str):
+        data_type = "string"
+    else:
+        data_type = "double"
     return element("Constant", text=value, dataType=data_type)
 
 
-def applied(function: str, *arguments: Element | Value) -> Element:
-    """A result that is no number, such as the sum of opposite infinities, is missing."""
-    expressions = (each if isinstance(each, Element) else constant(each) for each in arguments)
+def apply(function: str, *arguments: Element | Value) -> Element:
+    """Return a call of a PMML function. An invalid result, such as the sum of opposite infinities, is missing."""
+    expressions = (argument if isinstance(argument, Element) else constant(argument) for argument in arguments)
     return element("Apply", *expressions, function=function, invalidValueTreatment="asMissing")
 
 
-def combined(function: str, expressions: Sequence[Element]) -> Element:
-    """Apply a function that takes no fewer than two arguments, such as `and`."""
-    return applied(function, *expressions) if expressions[1:] else expressions[0]
+def apply_to_all(function: str, expressions: Sequence[Element]) -> Element:
+    """Return a call of a function such as `and`, which needs two or more arguments, or else the one expression."""
+    return apply(function, *expressions) if len(expressions) > 1 else expressions[0]
 
 
 def if_present(field: str, expression: Element) -> Element:
-    """Return an expression that is missing where a field is. Evaluators differ in what functions make of that."""
-    return applied("if", applied("isNotMissing", reference(field)), expression)
+    """Return an expression that is missing wherever a field is. Evaluators differ in how functions treat that case."""
+    return apply("if", apply("isNotMissing", field_ref(field)), expression)
 
 
-def reference(field: str) -> Element:
+def field_ref(field: str) -> Element:
     return element("FieldRef", field=field)
