@@ -73,7 +73,8 @@ def _detect_encoding(content: bytes) -> str:
 def _detect_legacy_encoding(content: bytes) -> str:
     """Return the encoding of text that is not Unicode, or raise an Error if that is in doubt.
 
-    Text in Latin letters is taken as Western European unless it clearly is not. Other scripts need a clear guess.
+    Text in Latin letters is taken as Western European. If it clearly is not, the user must name its encoding. Other
+    scripts need a clear guess.
     """
     # Each word counts once, since a table's numbers and repeated values mislead chardet.
     words = list(dict.fromkeys(match[0] for match in re.finditer(rb'[^\s,;"]+', content) if not match[0].isascii()))
@@ -84,16 +85,15 @@ def _detect_legacy_encoding(content: bytes) -> str:
     if len(non_latin) <= len(accented) or is_one_character:
         best, confidence, runner_up = _guess_encoding(words, _LATIN_ENCODINGS)
         is_clear = confidence - runner_up >= _CLEAR_MARGIN
-        if best and is_clear and content.decode(best, "replace") != content.decode("cp1252", "replace"):
+        if not best or not is_clear or content.decode(best, "replace") == content.decode("cp1252", "replace"):
+            return "cp1252"
+    else:
+        best, confidence, runner_up = _guess_encoding(non_latin, _NON_LATIN_ENCODINGS.split())
+        wins_by_margin = confidence - runner_up >= _CLEAR_MARGIN
+        wins_by_factor = len(non_latin) > 1 and confidence > _CLEAR_FACTOR * max(runner_up, 0.002)
+        # Single letters, such as those of a sex or a grade, fit too many encodings.
+        if best and (wins_by_margin or wins_by_factor) and max(map(len, non_latin)) > 1:
             return best
-        return "cp1252"
-
-    best, confidence, runner_up = _guess_encoding(non_latin, _NON_LATIN_ENCODINGS.split())
-    wins_by_margin = confidence - runner_up >= _CLEAR_MARGIN
-    wins_by_factor = len(non_latin) > 1 and confidence > _CLEAR_FACTOR * max(runner_up, 0.002)
-    # Single letters, such as those of a sex or a grade, fit too many encodings.
-    if best and (wins_by_margin or wins_by_factor) and max(map(len, non_latin)) > 1:
-        return best
     raise Error(
         "it is not UTF-8, and its encoding is in doubt; name it, as in WITH (encoding = 'cp1252') for Western "
         "European text, 'cp1250' for Central European or 'cp1251' for Cyrillic"
