@@ -3,7 +3,7 @@
 Nothing here touches a file or the database. statements/export_model/ picks a format, gathers what it needs and writes
 the text that is returned. Every executable form of a model must predict exactly what PREDICT does.
 
-    dialects.py, sqlite.py   a query for DuckDB, PostgreSQL, SQLite or Spark
+    dialects/                a query for DuckDB, PostgreSQL, SQLite or Spark
     programs.py              a function in a programming language; python.py and javascript.py supply the syntax
     pmml/                    a PMML document
     html/, templates/        a model's page, and the HTML that a notebook shows
