@@ -14,7 +14,7 @@ from inductdb.ees.sampling import random_keys
 from inductdb.errors import Cancelled
 from inductdb.learners.evolutionary import published
 from inductdb.learners.evolutionary.published import evolution
-from inductdb.learners.evolutionary.published.space import Space
+from inductdb.learners.evolutionary.published.space import GeneSpace
 from inductdb.learners.options import HiderOptions
 from inductdb.work import Work
 
@@ -30,7 +30,7 @@ def cube(axes, rows=600):
 
 
 def evolved(learner, dataset, seed=0, work=None, **options):
-    space = Space.of(dataset, is_dq=learner == "dq")
+    space = GeneSpace.of(dataset, is_dq=learner == "dq")
     return evolution.evolve(space, dataset, HiderOptions(**options), random_keys(1, seed), work or Work())[0]
 
 
@@ -54,9 +54,11 @@ def paper_fitness(learner, dataset, low, high, angles, label, rc):
 @pytest.mark.parametrize("rc", [0.0, 0.2])
 def test_the_fitness_is_the_papers(learner, rc):
     dataset = cube(3)
-    rules = evolved(learner, dataset, generations=4, rc=rc)
-    individuals = zip(rules.low, rules.high, rules.angle, rules.label, strict=True)
-    assert rules.fitness == pytest.approx([paper_fitness(learner, dataset, *each, rc) for each in individuals], 1e-12)
+    population = evolved(learner, dataset, generations=4, rc=rc)
+    individuals = zip(population.low, population.high, population.angle, population.label, strict=True)
+    assert population.fitness == pytest.approx(
+        [paper_fitness(learner, dataset, *each, rc) for each in individuals], 1e-12
+    )
 
 
 @for_both
@@ -107,10 +109,10 @@ def test_the_printed_rules_select_in_sql_what_their_individuals_did(db, monkeypa
     searched = []
 
     def watched(space, dataset, *others):
-        rules, selected = evolution.evolve(space, dataset, *others)
-        goals = int((dataset.labels[selected] == rules.label[0]).sum())
+        population, selected = evolution.evolve(space, dataset, *others)
+        goals = int((dataset.labels[selected] == population.label[0]).sum())
         searched.append((goals, int(selected.sum()) - goals))
-        return rules, selected
+        return population, selected
 
     monkeypatch.setattr(published, "evolve", watched)
     columns = """1e6 + 50 * u(i, 0) x, if(u(i, 7) < 0.1, NULL, u(i, 1) / 1000) y, floor(40 * u(i, 2))::INT - 20 n,

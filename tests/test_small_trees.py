@@ -63,7 +63,7 @@ def test_less_fidelity_takes_fewer_leaves_and_only_the_rules_own_thresholds(db, 
 
 def test_looking_ahead_finds_smaller_trees_than_greed(db, boxes, monkeypatch):
     searched = record(db, "AQDT r FIDELITY 0.99")["size"]
-    monkeypatch.setattr("inductdb.learners.aqdt.tuning.SEARCHES", ())
+    monkeypatch.setattr("inductdb.learners.aqdt.tuning.LOOKAHEADS", ())
     assert searched < 0.9 * record(db, "AQDT r FIDELITY 0.99")["size"]
 
 
@@ -118,10 +118,10 @@ def test_a_small_tree_that_is_exact_says_so(robots):
     assert "not exact" in robots.execute("AQDT paper FIDELITY 0.8")._text
 
 
-@pytest.mark.parametrize("detours", [0, 1])
+@pytest.mark.parametrize("discrepancies", [0, 1])
 @pytest.mark.parametrize("seed", range(4))
-def test_the_compiled_search_takes_the_test_that_its_slow_twin_does(seed, detours):
-    draw, price = np.random.default_rng(seed), 1.5
+def test_the_compiled_search_takes_the_test_that_its_slow_twin_does(seed, discrepancies):
+    draw, leaf_cost = np.random.default_rng(seed), 1.5
     tests = draw.random((7, 128)) < 0.5 + 0.3 * draw.random((7, 1)) * np.where(np.arange(128) < 64, 1, -1)
     masks = [frozenset(np.flatnonzero(each).tolist()) for each in tests]
 
@@ -132,22 +132,25 @@ def test_the_compiled_search_takes_the_test_that_its_slow_twin_does(seed, detour
         return -sum(count * np.log(count / len(rows)) for count in classes(rows) if count)
 
     @cache
-    def cost(rows, detours):
+    def cost(rows, discrepancies):
         parting = sorted(
             (m for m in masks if rows & m and rows - m), key=lambda m: round(entropy(rows & m) + entropy(rows - m), 9)
         )
-        forks = [forked(rows, mask, detours - (rank > 0)) for rank, mask in enumerate(parting[: 3 if detours else 1])]
-        return min([classes(rows).min() + price, *forks])
+        forks = [
+            forked(rows, mask, discrepancies - (rank > 0))
+            for rank, mask in enumerate(parting[: 3 if discrepancies else 1])
+        ]
+        return min([classes(rows).min() + leaf_cost, *forks])
 
-    def forked(rows, mask, detours):
-        return cost(rows & mask, detours) + cost(rows - mask, detours)
+    def forked(rows, mask, discrepancies):
+        return cost(rows & mask, discrepancies) + cost(rows - mask, discrepancies)
 
     passing = np.ascontiguousarray(np.packbits(tests, axis=1, bitorder="little").view(np.uint64).T)
     counter = counting.new_counter(passing, np.arange(3), np.ones(2), 3)
     counter.rows[0] = np.uint64(2**64 - 1)
-    costs = [forked(frozenset(range(128)), mask, detours) for mask in masks]
+    costs = [forked(frozenset(range(128)), mask, discrepancies) for mask in masks]
     for rivals in itertools.combinations(range(7), 2):
-        assert costs[counting.best_test(counter, np.array(rivals), price, detours)] == min(
+        assert costs[counting.best_test(counter, np.array(rivals), leaf_cost, discrepancies)] == min(
             costs[each] for each in rivals
         )
 
@@ -167,20 +170,20 @@ def test_pruning_finds_the_least_errors_of_any_way_to_cut_a_tree(seed):
         return Prunable(name, errors, [tree for tree, _ in below], 12), cuts
 
     tree, cuts = grown(3)
-    for most in range(1, 13):
-        leaves, errors = cuts[frozenset(tree.forks(most))]
-        assert leaves <= most
-        assert errors == min(errors for leaves, errors in cuts.values() if leaves <= most)
+    for max_leaves in range(1, 13):
+        leaves, errors = cuts[frozenset(tree.inner_nodes(max_leaves))]
+        assert leaves <= max_leaves
+        assert errors == min(errors for leaves, errors in cuts.values() if leaves <= max_leaves)
 
 
 def test_c45_keeps_to_its_bounds_and_uses_them(db):
     generated(db, "t", 2000, "u(i, 0) x, u(i, 1) y, 'k' || i % 12 AS k", "(i % 12 < 6) = (x + y < 1.6)")
     free, last = record(db, "LEARN TREE FROM t AS m")["size"], 0
-    for most in (1, 2, 4, 9, free):
-        assert record(db, f"LEARN c45(max_leaves = {most}) FROM t AS m")["size"] <= most
+    for max_leaves in (1, 2, 4, 9, free):
+        assert record(db, f"LEARN c45(max_leaves = {max_leaves}) FROM t AS m")["size"] <= max_leaves
         assert accuracy(db, "t") >= last
         last = accuracy(db, "t")
-        assert last > (0.9 if most > 1 else 0.4)
+        assert last > (0.9 if max_leaves > 1 else 0.4)
     for depth in (1, 2):
         db.execute(f"LEARN c45(max_depth = {depth}) FROM t AS m")
         assert 1 <= db.model("m")._stored.model.root.height <= depth

@@ -1,4 +1,4 @@
-"""Each method's options, declared once. Checks, HELP and completion all read these declarations."""
+"""The options of each learner, declared once. Validation, HELP and completion all read these declarations."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
@@ -12,7 +12,17 @@ from inductdb.wording import listed
 
 @dataclass(frozen=True)
 class Option:
-    """What an option may be: a number in a range, one of some words, a truth value, or a special `form`."""
+    """The declaration of one option. A value is valid if any of the fields after `help` allows it.
+
+    integer, number
+        The inclusive range of the whole numbers, or of all the numbers, that it may be.
+    words
+        The keywords that it may be.
+    truth
+        Whether it may be TRUE or FALSE.
+    form
+        A kind of structured value that it may be. binding/calls.py validates those.
+    """
 
     default: Any
     help: str
@@ -24,29 +34,31 @@ class Option:
 
     @property
     def allowed(self) -> str:
+        """The valid values in words, for HELP and for error messages."""
         kinds = [*self.words, *(("TRUE", "FALSE") if self.truth else ())]
         if self.integer:
             kinds.insert(0, f"a whole number from {self.integer[0]:,} to {self.integer[1]:,}")
         if self.number:
             kinds.insert(0, f"a number from {self.number[0]:g} to {self.number[1]:g}")
         if self.form:
-            kinds += _FORMS[self.form]
+            kinds += _FORM_DESCRIPTIONS[self.form]
         return listed(kinds, "or")
 
     def checked(self, name: str, value: object) -> Any:
+        """Return a number, keyword or truth value in its normal form, or raise an Error if it is not valid."""
         if isinstance(value, str) and value.lower() in self.words:
             return value.lower()
         if type(value) is bool and self.truth:
             return value
         if type(value) is int and self.integer and self.integer[0] <= value <= self.integer[1]:
             return value
-        if type(value) in (int, float) and self.number and self.number[0] <= value <= self.number[1]:  # type: ignore[operator]
-            return float(value)  # type: ignore[arg-type]
-        given = f", not {literal(value)}" if isinstance(value, Value) else ""
-        raise Error(f"{name} must be {self.allowed}{given}")
+        if (type(value) is int or type(value) is float) and self.number and self.number[0] <= value <= self.number[1]:
+            return float(value)
+        not_this = f", not {literal(value)}" if isinstance(value, Value) else ""
+        raise Error(f"{name} must be {self.allowed}{not_this}")
 
 
-_FORMS = {
+_FORM_DESCRIPTIONS = {
     "weights": ["a map from class to cost such as {'bad': 5}"],
     "cuts": ["a discretizer", "a stored discretization"],
     "rules": ["a rule learner"],
@@ -55,17 +67,19 @@ _FORMS = {
 
 
 def option(default: Any, help: str, **allowed: Any) -> Any:
+    """Return a dataclass field that carries an option's declaration."""
     return field(default=default, metadata={"option": Option(default, help, **allowed)})
 
 
-def declared(options_type: type) -> dict[str, Option]:
-    return {each.name: each.metadata["option"] for each in fields(options_type)}
+def declared_options(options_type: type) -> dict[str, Option]:
+    return {member.name: member.metadata["option"] for member in fields(options_type)}
 
 
-CRITERIA = ("cost", "disjointness", "importance", "distribution", "dominance")
-MAX_LEAVES = 1000
-WEIGHT_RANGE = 1e-9, 1e9
+CRITERIA = ("cost", "disjointness", "importance", "distribution", "dominance")  # AQDT's, in the paper's order
+MAX_LEAVES = 1000  # AQDT's default
+WEIGHT_RANGE = 1e-9, 1e9  # the valid costs in the option `weights`
 
+# The declarations that several learners share.
 _OTHERWISE: dict[str, Any] = {"help": "what a row gets that no rule matches", "words": ("unknown", "majority")}
 _SIMPLICITY: dict[str, Any] = {"help": "how much a condition must earn; higher gives shorter rules", "number": (0, 100)}
 _EFFORT: dict[str, Any] = {"help": "how long to search, as a multiple of the usual", "number": (0, 1000)}
@@ -120,9 +134,9 @@ class PointsOptions:
     effort: float = option(1.0, **_EFFORT)
 
 
-def _by_variant(tuned: Any, help: str, **allowed: Any) -> Any:
-    """An option whose default depends on the variant. It starts as None, which tells that it was not given."""
-    return field(default=None, metadata={"option": Option(tuned, help, **allowed)})
+def _by_variant(tuned_default: Any, help: str, **allowed: Any) -> Any:
+    """Return the field of an option whose default depends on the variant. It is None until `__post_init__` sets it."""
+    return field(default=None, metadata={"option": Option(tuned_default, help, **allowed)})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,16 +149,18 @@ class HiderOptions(RuleOptions):
     mutation: float = option(0.5, "the share of each generation that mutates", number=(0, 1))
     variant: str = option("tuned", "published is the paper's algorithm, unrefined", words=("tuned", "published"))
 
-    # The options that the paper leaves no choice in, with the only values that describe it.
+    # The published algorithm lacks these options, so with that variant each may have only the value given here.
     _PUBLISHED: ClassVar[Mapping[str, Any]] = {"simplicity": 0.0, "max_conditions": None, "cuts": None}
 
     def __post_init__(self) -> None:
         is_published = self.variant == "published"
-        for name, published in self._PUBLISHED.items():
-            if (given := getattr(self, name)) is None:
-                object.__setattr__(self, name, published if is_published else declared(type(self))[name].default)
-            elif is_published and given != published:
-                setting = name if published is None else f"{name} = {plain(given)}"
+        for name, published_value in self._PUBLISHED.items():
+            value = getattr(self, name)
+            if value is None:
+                default = published_value if is_published else declared_options(type(self))[name].default
+                object.__setattr__(self, name, default)
+            elif is_published and value != published_value:
+                setting = name if published_value is None else f"{name} = {plain(value)}"
                 raise Error(f"{setting} is not in the paper, so it needs variant = tuned, not published")
 
 

@@ -1,4 +1,7 @@
-"""A learner as the JSON values that a training spec holds, and back again with every option checked."""
+"""Storing a learner and its options as JSON values in a training spec, and restoring it from there.
+
+A spec may come from an imported file, so every option is validated again when it is restored.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -16,11 +19,12 @@ _INHERITED = *_LIMITS, "weights", "slopes", "cuts", "simplicity", "effort", "sam
 
 
 def recorded(learner: Learner[Any]) -> LearnerCall:
-    options = {name: _as_json(value) for name, value in vars(learner.options).items()}
+    """Return a learner's name and options in the form that a training spec stores."""
+    options = {name: _to_json(value) for name, value in vars(learner.options).items()}
     return LearnerCall(learner.method.name, options)
 
 
-def _as_json(value: Any) -> Any:
+def _to_json(value: Any) -> Any:
     match value:
         case Learner():
             return {"method": value.method.name, **recorded(value).options}
@@ -34,7 +38,7 @@ def _as_json(value: Any) -> Any:
 
 
 def inherited_options(call: LearnerCall | None) -> dict[str, Any]:
-    """The recorded options that hold for every derived version. Those of aqdt are its rule learner's."""
+    """Return the recorded options that also apply to later versions. For aqdt they are its rule learner's."""
     options = call.options if call else {}
     if isinstance(options.get("rules"), dict):
         options = options["rules"]
@@ -42,7 +46,10 @@ def inherited_options(call: LearnerCall | None) -> dict[str, Any]:
 
 
 def restored(call: LearnerCall, cuts: StoredCuts, makes: type[Model] = Model) -> Learner[Any]:
-    """The learner that a call records. `cuts` stands in for a stored discretization, which may have been dropped."""
+    """Return the learner that a call records. It must be one that returns a model of the type `makes`.
+
+    `cuts` replaces a reference to a stored discretization, which may have been dropped since.
+    """
     method = METHODS.get(call.method)
     if method is None or not issubclass(method.makes, makes):
         raise Error(f'"{call.method}" is not a learner that can stand here')
@@ -51,26 +58,26 @@ def restored(call: LearnerCall, cuts: StoredCuts, makes: type[Model] = Model) ->
         if name not in method.options:
             raise Error(f'{method.name} has no option "{name}"')
         if value is not None:
-            settings[name] = _restored_value(name, method.options[name], value, cuts)
+            settings[name] = _restore_value(name, method.options[name], value, cuts)
     return Learner.of(method.name, **settings)
 
 
 def inherited_settings(spec: TrainingSpec) -> dict[str, Any]:
-    """The inherited options as a learner takes them."""
+    """Return a spec's inherited options, as keyword arguments for a learner."""
     return checked_settings(inherited_options(spec.learner), spec.cuts)
 
 
 def checked_settings(options: Mapping[str, Any], cuts: StoredCuts) -> dict[str, Any]:
-    """Those of some recorded options that are inherited. A value that no learner would take is refused."""
+    """Return the inherited ones among some recorded options, restored. Raise an Error if a value is not valid."""
     settings = {}
     for name in _INHERITED:
         if options.get(name) is not None:
             option = next(method.options[name] for method in METHODS.values() if name in method.options)
-            settings[name] = _restored_value(name, option, options[name], cuts)
+            settings[name] = _restore_value(name, option, options[name], cuts)
     return settings
 
 
-def _restored_value(name: str, option: Option, value: Any, cuts: StoredCuts) -> Any:
+def _restore_value(name: str, option: Option, value: Any, cuts: StoredCuts) -> Any:
     match option.form, value:
         case "rules" | "cuts", {"method": str(method)}:
             options = {key: setting for key, setting in value.items() if key != "method"}

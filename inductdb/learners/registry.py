@@ -1,4 +1,4 @@
-"""The methods that make a model from examples. A new one is a function, its options, and a line here."""
+"""The table of all learning methods. To add one, write its `fit`, declare its options, and list it in METHODS."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -9,31 +9,35 @@ import numpy as np
 
 from inductdb.ees.dataset import Dataset
 from inductdb.learners import options
-from inductdb.learners.options import Option, declared
+from inductdb.learners.options import Option, declared_options
 from inductdb.models import Discretization, Model, Predictor, RuleFamily, Scorecard, Stored, Task, Tree, Value
 from inductdb.work import Work
 
 M = TypeVar("M", bound=Model)
 
+# By default a learner searches a sample of at most this many rows, and this many values in all.
 _SAMPLE_ROWS, _SAMPLE_CELLS = 100_000, 20_000_000
+_ALL_ROWS = 2**62
 
 
 @dataclass(frozen=True)
 class Method:
+    """A learning method: where its code is, and what it can do."""
+
     name: str
-    makes: type[Model]
-    function: str  # module:name under inductdb.learners, imported when first used
+    makes: type[Model]  # the kind of model that it returns
+    function: str  # its `fit`, as module:name under inductdb.learners; it is imported when first used
     options_type: type
-    summary: str
-    is_default: bool = False  # for its kind of model
+    summary: str  # one line for HELP
+    is_default: bool = False  # whether it is the default for its kind of model
     needs_target: bool = True
-    estimates: bool = False  # it learns a risk and a quantity
-    is_monotone: bool = False  # it honours MONOTONE
-    writes_requires: bool = False  # for the tested columns that were never missing in training
+    estimates: bool = False  # whether it can learn a risk and a quantity, as well as classes
+    is_monotone: bool = False  # whether it honours MONOTONE
+    writes_requires: bool = False  # whether its models get REQUIRES for tested columns that had no missing value
 
     @property
     def options(self) -> dict[str, Option]:
-        return declared(self.options_type)
+        return declared_options(self.options_type)
 
 
 def _discretizer(name: str, options_type: type, summary: str, **traits: bool) -> Method:
@@ -100,8 +104,9 @@ class Learner(Generic[M]):
         return cls(METHODS[name], METHODS[name].options_type(**settings))
 
     def fit(self, dataset: Dataset, work: Work) -> M:
+        """Learn a model. This does what every method needs: class weights, constant data, and REQUIRES."""
         if weights := getattr(self.options, "weights", None):
-            dataset = replace(dataset, target=_weighted(dataset.target, weights))
+            dataset = replace(dataset, target=_with_class_weights(dataset.target, weights))
         nothing_to_learn = not dataset.attributes or dataset.y.min() == dataset.y.max()
         if nothing_to_learn and (constant := _constant_model(self.method.makes, dataset)):
             return cast(M, constant.with_ranks_as_lists())
@@ -114,20 +119,23 @@ class Learner(Generic[M]):
         return cast(M, model)
 
     def chain(self) -> Iterator["Learner[Any]"]:
-        """This learner, and those that its options name."""
+        """Yield this learner, and then those nested in its options, such as `aq` in `aqdt(rules = aq)`."""
         yield self
-        for value in vars(self.options).values():
-            if isinstance(value, Learner):
-                yield from value.chain()
+        for nested in self._nested_learners().values():
+            yield from nested.chain()
 
     @property
     def class_learner(self) -> Method | None:
-        """The method in its chain that learns only classes, if there is one."""
-        predicting = (each.method for each in self.chain() if issubclass(each.method.makes, Predictor))
+        """The first method in the chain that can predict only classes, if there is one."""
+        predicting = (learner.method for learner in self.chain() if issubclass(learner.method.makes, Predictor))
         return next((method for method in predicting if not method.estimates), None)
 
     def setting(self, name: str) -> Any:
-        return next((getattr(each.options, name) for each in self.chain() if hasattr(each.options, name)), None)
+        """Return an option's value from the first learner in the chain that has that option, or else None."""
+        for learner in self.chain():
+            if hasattr(learner.options, name):
+                return getattr(learner.options, name)
+        return None
 
     @property
     def seed(self) -> int:
@@ -138,40 +146,50 @@ class Learner(Generic[M]):
         cuts = self.setting("cuts")
         return cuts if isinstance(cuts, Stored) else None
 
-    def max_rows(self, attributes: int) -> int:
-        """The size past which a sample is searched. A theory must answer for every row."""
+    def max_rows(self, n_attributes: int) -> int:
+        """Return the most rows to search. A larger table is sampled."""
         sample = self.setting("sample")
-        if sample is None and not any(getattr(each.options, "mode", None) == "theory" for each in self.chain()):
-            return usual_sample(attributes)
-        return sample if isinstance(sample, int) else 2**62
+        if isinstance(sample, int):
+            return sample
+        # AQ's theory mode promises to classify every training row correctly, so it must see them all.
+        is_theory = any(getattr(learner.options, "mode", None) == "theory" for learner in self.chain())
+        return _ALL_ROWS if sample == "all" or is_theory else usual_sample(n_attributes)
 
     def with_setting(self, name: str, value: Any) -> "Learner[Any]":
-        """This learner with an option changed, in itself or in the learner that it names."""
-        settings = vars(self.options)
-        nested = {key: each.with_setting(name, value) for key, each in settings.items() if isinstance(each, Learner)}
-        return Learner(self.method, replace(self.options, **({name: value} if name in settings else nested)))
-
-    def reseeded(self, step: int) -> "Learner[Any]":
-        settings = vars(self.options)
-        changes = {name: value.reseeded(step) for name, value in settings.items() if isinstance(value, Learner)}
-        if "seed" in settings:
-            changes["seed"] = self.options.seed + step
+        """Return this learner with an option changed. If it has no such option, its nested learners are changed."""
+        if name in vars(self.options):
+            changes = {name: value}
+        else:
+            changes = {key: nested.with_setting(name, value) for key, nested in self._nested_learners().items()}
         return Learner(self.method, replace(self.options, **changes))
 
+    def reseeded(self, offset: int) -> "Learner[Any]":
+        """Return this learner with `offset` added to its seed, and to the seeds of its nested learners."""
+        changes: dict[str, Any] = {key: nested.reseeded(offset) for key, nested in self._nested_learners().items()}
+        if "seed" in vars(self.options):
+            changes["seed"] = self.options.seed + offset
+        return Learner(self.method, replace(self.options, **changes))
 
-def usual_sample(attributes: int) -> int:
-    return min(_SAMPLE_ROWS, _SAMPLE_CELLS // max(attributes, 1))
+    def _nested_learners(self) -> dict[str, "Learner[Any]"]:
+        return {name: value for name, value in vars(self.options).items() if isinstance(value, Learner)}
 
 
-def _weighted(target: Task, weights: str | Mapping[Value, float]) -> Task:
+def usual_sample(n_attributes: int) -> int:
+    """Return the most rows that a learner searches by default."""
+    return min(_SAMPLE_ROWS, _SAMPLE_CELLS // max(n_attributes, 1))
+
+
+def _with_class_weights(target: Task, weights: str | Mapping[Value, float]) -> Task:
+    """Return the task with the costs that the option `weights` gives, which is "balanced" or a cost for each class."""
     if isinstance(weights, str):
-        mean = sum(target.rows) / sum(map(bool, target.rows))
-        return replace(target, weights=tuple(mean / rows if rows else 1.0 for rows in target.rows))
+        mean_rows = sum(target.rows) / sum(n_rows > 0 for n_rows in target.rows)
+        return replace(target, weights=tuple(mean_rows / n_rows if n_rows else 1.0 for n_rows in target.rows))
     costs = {target.coerce(label): cost for label, cost in weights.items()}
     return replace(target, weights=tuple(costs.get(label, 1.0) for label in target.values))
 
 
 def _constant_model(kind: type[Model], dataset: Dataset) -> Model | None:
+    """Return a model that gives every row the same prediction, or None if this kind of model has no such form."""
     target = dataset.target
     if not target.predicts_number:
         answer = target.usual_answer

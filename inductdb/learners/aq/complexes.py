@@ -1,7 +1,8 @@
-"""Complexes, which are AQ's conjunctions: their constraints, the rows that pass those, and their quality."""
+"""Complexes, which are AQ's conjunctions: their constraints, the rows that they cover, and their quality."""
 
 import math
 from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -11,156 +12,184 @@ from inductdb.ees.bitmaps import count_class
 from inductdb.ees.index import Ees
 from inductdb.jit import as_int64, bit, by_reference, inlined, popcount, subroutine
 from inductdb.learners.aq import tuning
-from inductdb.learners.aq.training import TrainingData
-from inductdb.models import Term
+from inductdb.learners.aq.training import CoverData
+from inductdb.search.binned_tests import BinnedTest, to_selector
 from inductdb.search.selectors import Selector
 
-# A constraint is an attribute, a kind and an operand. The operand is a code, except that the last two kinds name
-# a row whose value is the bound. Only ONLY can pass a missing value.
+# A constraint is three integers.
 ATTRIBUTE, KIND, OPERAND = range(3)
-ABOVE, UPTO, ONLY, EXCEPT, PRESENT, ABOVE_ROW, UPTO_ROW = range(7)
-_KINDS_PER_ATTRIBUTE = 5  # that a complex can hold at once, besides exceptions
 
-# A complex's figures: the weights of the uncovered positives and of the negatives that it covers, and so on.
+# The kinds of constraint. A missing value fails all of them, except ONLY with the bin of missing values.
+ABOVE = 0  # the row's bin is above the operand
+UP_TO = 1  # the row's bin is at most the operand
+ONLY = 2  # the row's bin is the operand
+EXCEPT = 3  # the row's bin is not the operand
+PRESENT = 4  # the row has a value
+ABOVE_ROW = 5  # the row's value is above that of the row whose index is the operand
+UP_TO_ROW = 6  # the row's value is at most that of the row whose index is the operand
+_MAX_KINDS_PER_ATTRIBUTE = 5  # a complex holds at most this many constraints on one attribute, not counting EXCEPT
+
+# The statistics of a complex: the weight of the still uncovered positives that it covers, the weight of the negatives
+# that it covers, its quality Q, and the number of attributes that it constrains.
 POSITIVES, NEGATIVES, QUALITY, CONDITIONS = range(4)
 
-# The slots: the best complex of all stars, that of this star, one being tried, its parent, and then two beams.
-FOUND, BEST, TRIAL, PARENT, BEAMS = range(5)
+# Kernels cannot allocate, so every complex lives in a numbered slot.
+RESULT = 0  # the best complex of all the stars so far
+BEST = 1  # the best complex of the current star
+TRIAL = 2  # the complex that is being tried
+PARENT = 3  # the best complex without one of its constraints, while it is generalised
+FIRST_BEAM = 4  # from here on: two beams of `maxstar` slots each, the current one and the next
 
 
 @by_reference
 class Complexes(NamedTuple):
-    constraints: Ints
-    lengths: Ints
-    rows: Words
-    figures: Floats
+    constraints: Ints  # (n_slots, max_length, 3): the ATTRIBUTE, KIND and OPERAND of each constraint
+    lengths: Ints  # (n_slots,): the number of constraints
+    rows: Words  # (n_slots, n_words): the bitmap of the covered rows
+    stats: Floats  # (n_slots, 4): POSITIVES, NEGATIVES, QUALITY and CONDITIONS
 
 
-def new_complexes(attributes: int, words: int, maxstar: int) -> Complexes:
-    slots, longest = BEAMS + 2 * maxstar, tuning.MAX_EXCEPTIONS + _KINDS_PER_ATTRIBUTE * attributes + 1
+def new_complexes(n_attributes: int, n_words: int, maxstar: int) -> Complexes:
+    n_slots = FIRST_BEAM + 2 * maxstar
+    max_length = tuning.MAX_EXCEPTIONS + _MAX_KINDS_PER_ATTRIBUTE * n_attributes + 1
     return Complexes(
-        constraints=np.empty((slots, longest, 3), dtype=np.int64),
-        lengths=np.zeros(slots, np.int64),
-        rows=np.empty((slots, words), np.uint64),
-        figures=np.zeros((slots, 4)),
+        constraints=np.empty((n_slots, max_length, 3), dtype=np.int64),
+        lengths=np.zeros(n_slots, np.int64),
+        rows=np.empty((n_slots, n_words), np.uint64),
+        stats=np.zeros((n_slots, 4)),
     )
 
 
-def selectors_of(ees: Ees, constraints: Ints) -> list[Selector]:
-    """One selector for all the constraints on each attribute."""
-    selectors: dict[int, Selector] = {}
-    for attribute, kind, operand in sorted(constraints.tolist()):
-        coding = ees.bins[attribute]
-        if attribute not in selectors:
-            seen = None if coding.category_bins is None else coding.category_bins >= 0
-            selectors[attribute] = Selector(Term.of(ees.dataset.attributes[attribute].name), allowed=seen)
-        narrowed = _narrowed(selectors[attribute], ees, attribute, kind, operand)
-        selectors[attribute] = replace(narrowed, missing=kind == ONLY and operand == coding.n_bins)
-    return list(selectors.values())
+def to_selectors(ees: Ees, constraints: Ints) -> list[Selector]:
+    """Return one selector for each constrained attribute. `constraints` has shape (n_constraints, 3)."""
+    by_attribute = groupby(sorted(constraints.tolist()), key=lambda constraint: constraint[ATTRIBUTE])
+    return [_attribute_selector(ees, attribute, list(group)) for attribute, group in by_attribute]
 
 
-def _narrowed(selector: Selector, ees: Ees, attribute: int, kind: int, operand: int) -> Selector:
-    coding = ees.bins[attribute]
-    if kind == PRESENT:
-        return selector
-    if selector.allowed is not None:
-        named = np.asarray(coding.category_bins == operand)
-        return replace(selector, allowed=selector.allowed & (named if kind == ONLY else ~named))
-    if kind == ONLY:  # of an ordered attribute, only a missing value
-        return replace(selector, low=np.inf)
-    assert coding.thresholds is not None
-    bound = coding.thresholds[operand] if kind in (ABOVE, UPTO) else ees.dataset.X[attribute, operand]
-    if kind in (ABOVE, ABOVE_ROW):
-        return replace(selector, low=bound if selector.low is None else max(bound, selector.low))
-    return replace(selector, high=bound if selector.high is None else min(bound, selector.high))
+def _attribute_selector(ees: Ees, attribute: int, constraints: list[list[int]]) -> Selector:
+    n_bins = ees.bins[attribute].n_bins
+    passes = np.ones(n_bins + 1, dtype=np.bool_)
+    for _, kind, operand in constraints:
+        start, stop = _bin_range(kind, operand, n_bins)
+        passes[:start] = passes[stop:] = False
+        if kind == EXCEPT:
+            passes[operand] = False
+    selector = to_selector(ees, BinnedTest.from_mask(attribute, passes))
+    # A bound that a row's value sets may lie inside a bin, so a binned test cannot hold it.
+    for _, kind, operand in constraints:
+        if kind == ABOVE_ROW:
+            low = ees.dataset.X[attribute, operand]
+            selector = replace(selector, low=low if selector.low is None else max(low, selector.low))
+        elif kind == UP_TO_ROW:
+            high = ees.dataset.X[attribute, operand]
+            selector = replace(selector, high=high if selector.high is None else min(high, selector.high))
+    return selector
+
+
+@inlined
+def _bin_range(kind: int, operand: int, n_bins: int) -> tuple[int, int]:
+    """Return the first bin that may pass a constraint, and the one after the last."""
+    start, stop = 0, n_bins
+    if kind == ABOVE:
+        start = operand + 1
+    elif kind == UP_TO:
+        stop = operand + 1
+    elif kind == ONLY:
+        start, stop = operand, operand + 1
+    return start, stop
 
 
 @inlined
 def quality(p: float, n: float, positives: float, negatives: float) -> float:
-    """Michalski's Q with w = 0.5, of a rule that covers p of the positives and n of the negatives."""
-    gain = (p / max(p + n, 1e-300) - positives / (positives + negatives)) * (positives + negatives) / negatives
+    """Return Michalski's Q with w = 0.5, for a rule that covers p of the positives and n of the negatives.
+
+    Q is the geometric mean of the rule's coverage and its gain in precision over the class's share of all rows. A rule
+    that is less precise than that share gets its negative gain instead.
+    """
+    precision, class_share = p / max(p + n, 1e-300), positives / (positives + negatives)
+    gain = (precision - class_share) * (positives + negatives) / negatives
     return math.sqrt(p / positives * gain) if gain > 0 else gain
 
 
 @subroutine
-def copy_complex(complexes: Complexes, source: int, slot: int) -> None:
-    complexes.lengths[slot] = complexes.lengths[source]
-    for at in range(complexes.lengths[source]):
+def copy_complex(complexes: Complexes, source: int, target: int) -> None:
+    complexes.lengths[target] = complexes.lengths[source]
+    for index in range(complexes.lengths[source]):
         for field in range(3):
-            complexes.constraints[slot, at, field] = complexes.constraints[source, at, field]
+            complexes.constraints[target, index, field] = complexes.constraints[source, index, field]
     for word in range(complexes.rows.shape[1]):
-        complexes.rows[slot, word] = complexes.rows[source, word]
+        complexes.rows[target, word] = complexes.rows[source, word]
     for field in range(4):
-        complexes.figures[slot, field] = complexes.figures[source, field]
+        complexes.stats[target, field] = complexes.stats[source, field]
 
 
 @subroutine
-def specialise(data: TrainingData, complexes: Complexes, source: int, attribute: int, kind: int, operand: int) -> None:
-    """Make the trial a complex with one more constraint. That replaces one of its kind, but exceptions add up."""
+def specialise(data: CoverData, complexes: Complexes, source: int, attribute: int, kind: int, operand: int) -> None:
+    """Write to the slot TRIAL the complex in the slot `source` with one more constraint.
+
+    The new constraint replaces one of the same kind on the same attribute, except that EXCEPT constraints accumulate.
+    """
     trial = as_int64(TRIAL)
     copy_complex(complexes, source, trial)
-    constraints, length, at = complexes.constraints[trial], complexes.lengths[trial], 0
-    while at < length and (kind == EXCEPT or constraints[at, ATTRIBUTE] != attribute or constraints[at, KIND] != kind):
-        at += 1
-    constraints[at, ATTRIBUTE], constraints[at, KIND], constraints[at, OPERAND] = attribute, kind, operand
-    complexes.lengths[trial] = max(length, at + 1)
-    _keep_passing(data, constraints[at], complexes.rows[trial])
-    _rate(data, complexes, trial)
+    constraints, length, index = complexes.constraints[trial], complexes.lengths[trial], 0
+    while index < length:
+        if kind != EXCEPT and constraints[index, ATTRIBUTE] == attribute and constraints[index, KIND] == kind:
+            break
+        index += 1
+    constraints[index, ATTRIBUTE], constraints[index, KIND], constraints[index, OPERAND] = attribute, kind, operand
+    complexes.lengths[trial] = max(length, index + 1)
+    _apply_constraint(data, constraints[index], complexes.rows[trial])
+    _update_stats(data, complexes, trial)
 
 
 @subroutine
-def evaluate(data: TrainingData, complexes: Complexes, slot: int) -> None:
-    """Set a complex's rows and figures from its constraints."""
+def evaluate(data: CoverData, complexes: Complexes, slot: int) -> None:
+    """Compute a complex's rows and statistics from its constraints."""
     for word in range(complexes.rows.shape[1]):
         complexes.rows[slot, word] = data.bitmaps.all_rows[word]
-    for at in range(complexes.lengths[slot]):
-        _keep_passing(data, complexes.constraints[slot, at], complexes.rows[slot])
-    _rate(data, complexes, slot)
+    for index in range(complexes.lengths[slot]):
+        _apply_constraint(data, complexes.constraints[slot, index], complexes.rows[slot])
+    _update_stats(data, complexes, slot)
 
 
 @subroutine
-def _keep_passing(data: TrainingData, constraint: Ints, rows: Words) -> None:
+def _apply_constraint(data: CoverData, constraint: Ints, rows: Words) -> None:
+    """Clear the rows that fail a constraint, of shape (3,), from a bitmap of shape (n_words,)."""
     attribute, kind, operand = constraint[ATTRIBUTE], constraint[KIND], constraint[OPERAND]
-    if kind >= ABOVE_ROW:  # the EES cannot part the rows of one code
-        values = data.values[attribute]
+    if kind >= ABOVE_ROW:  # the index cannot tell the rows of one bin apart, so they are scanned
+        values = data.X[attribute]
         for row in range(len(values)):
             passes = values[row] > values[operand] if kind == ABOVE_ROW else values[row] <= values[operand]
             if not passes:
                 rows[data.row_bits[row] >> 6] &= ~bit(data.row_bits[row] & 63)
         return
-    start, stop = 0, data.bitmaps.n_bins[attribute]
-    if kind == ABOVE:
-        start = operand + 1
-    elif kind == UPTO:
-        stop = operand + 1
-    elif kind == ONLY:
-        start, stop = operand, operand + 1
-    nodes, first = data.bitmaps.cumulative, data.bitmaps.offsets[attribute]
-    low, high = nodes[first + start], nodes[first + stop]
+    start, stop = _bin_range(kind, operand, data.bitmaps.n_bins[attribute])
+    cumulative, offset = data.bitmaps.cumulative, data.bitmaps.offsets[attribute]
+    low, high = cumulative[offset + start], cumulative[offset + stop]
     for word in range(len(rows)):
         rows[word] &= low[word] ^ high[word]
     if kind == EXCEPT:
-        low, high = nodes[first + operand], nodes[first + operand + 1]
+        low, high = cumulative[offset + operand], cumulative[offset + operand + 1]
         for word in range(len(rows)):
             rows[word] &= ~(low[word] ^ high[word])
 
 
 @subroutine
-def _rate(data: TrainingData, complexes: Complexes, slot: int) -> None:
-    """Set a complex's figures. All its constraints on one attribute are one condition."""
-    rows, constraints, figures = complexes.rows[slot], complexes.constraints[slot], complexes.figures[slot]
-    new_rows, negatives, conditions = 0, 0.0, 0
+def _update_stats(data: CoverData, complexes: Complexes, slot: int) -> None:
+    """Compute a complex's statistics from its rows. All its constraints on one attribute count as one condition."""
+    rows, constraints, stats = complexes.rows[slot], complexes.constraints[slot], complexes.stats[slot]
+    n_new_rows, negatives, n_conditions = 0, 0.0, 0
     for word in range(data.bitmaps.class_start[data.label], data.bitmaps.class_start[data.label + 1]):
-        new_rows += popcount(rows[word] & data.uncovered[word])
-    for label in range(len(data.weights)):
+        n_new_rows += popcount(rows[word] & data.uncovered[word])
+    for label in range(len(data.class_weights)):
         if label != data.label:
-            negatives += data.weights[label] * count_class(data.bitmaps, rows, label)
-    for at in range(complexes.lengths[slot]):
+            negatives += data.class_weights[label] * count_class(data.bitmaps, rows, label)
+    for index in range(complexes.lengths[slot]):
         first_on_attribute = 0
-        while constraints[first_on_attribute, ATTRIBUTE] != constraints[at, ATTRIBUTE]:
+        while constraints[first_on_attribute, ATTRIBUTE] != constraints[index, ATTRIBUTE]:
             first_on_attribute += 1
-        if first_on_attribute == at:
-            conditions += 1
-    positives = new_rows * data.weights[data.label]
-    figures[POSITIVES], figures[NEGATIVES], figures[CONDITIONS] = positives, negatives, conditions
-    figures[QUALITY] = quality(positives, negatives, data.positive_weight, data.negative_weight)
+        if first_on_attribute == index:
+            n_conditions += 1
+    positives = n_new_rows * data.class_weights[data.label]
+    stats[POSITIVES], stats[NEGATIVES], stats[CONDITIONS] = positives, negatives, n_conditions
+    stats[QUALITY] = quality(positives, negatives, data.positive_weight, data.negative_weight)

@@ -1,4 +1,4 @@
-"""From the covers of all classes to one ordered list."""
+"""Joining the rules of all classes into one ordered list."""
 
 import math
 from typing import NamedTuple
@@ -13,66 +13,70 @@ from inductdb.learners.options import AqOptions
 from inductdb.search.selectors import Selector
 
 
-class Rule(NamedTuple):
+class CoverRule(NamedTuple):
+    """One rule of the cover of a class."""
+
     label: int
     selectors: list[Selector]
-    rows: Words
+    rows: Words  # (n_words,): the bitmap of the rows that it covers
 
 
-def ranked(rules: list[Rule], ees: Ees, options: AqOptions) -> list[Rule]:
-    """The surest rule first, so that it wins where two overlap; and only those that earn their place."""
+def order_rules(rules: list[CoverRule], ees: Ees, options: AqOptions) -> list[CoverRule]:
+    """Return the rules to keep. The most accurate comes first, so that it wins where two overlap."""
     rules = sorted(rules, key=lambda rule: -_laplace_accuracy(rule, ees))
-    room = (options.max_rules or limits.RULES) - 1
+    max_rules = (options.max_rules or limits.RULES) - 1  # the last rule needs room too
     if options.mode == "theory":
-        return rules[:room]
-    return _trimmed(_pruned(rules, ees), room, ees)
+        return rules[:max_rules]
+    return _truncate(_prune(rules, ees), max_rules, ees)
 
 
 def bitmap_totals(rows: Words, ees: Ees) -> Floats:
-    """What the rows of each class in a bitmap count for."""
+    """Return the total weight of each class among the rows of a bitmap."""
     weights = ees.dataset.class_weights
     return np.bincount(_word_labels(ees), np.bitwise_count(rows), len(weights)) * weights
 
 
-def _laplace_accuracy(rule: Rule, ees: Ees) -> float:
+def _laplace_accuracy(rule: CoverRule, ees: Ees) -> float:
     totals = bitmap_totals(rule.rows, ees)
     return float((totals[rule.label] + 1) / (totals.sum() + 2))
 
 
-def _pruned(rules: list[Rule], ees: Ees) -> list[Rule]:
-    """Without the rules that set too few rows right for their length, the least sure being tried first."""
-    correct = _correct(rules, ees)
+def _prune(rules: list[CoverRule], ees: Ees) -> list[CoverRule]:
+    """Drop each rule that corrects too few rows for its length, trying the least accurate first."""
+    correct = _correct_weight(rules, ees)
     for rule in reversed(rules):
         others = _without(rule, rules)
-        correct_without = _correct(others, ees)
+        correct_without = _correct_weight(others, ees)
         if correct - correct_without < tuning.ROWS_PER_CONDITION * len(rule.selectors):
             rules, correct = others, correct_without
     return rules
 
 
-def _trimmed(rules: list[Rule], room: int, ees: Ees) -> list[Rule]:
-    """At most `room` rules. Those that would be missed least go, a batch at a time."""
-    while len(rules) > room:
-        least_missed = sorted(rules, key=lambda rule: -_correct(_without(rule, rules), ees))
-        for rule in least_missed[: math.ceil(tuning.TRIMMED_SHARE * (len(rules) - room))]:
+def _truncate(rules: list[CoverRule], max_rules: int, ees: Ees) -> list[CoverRule]:
+    """Drop the rules whose loss costs least, a batch at a time, until at most `max_rules` remain."""
+    while len(rules) > max_rules:
+        least_useful_first = sorted(rules, key=lambda rule: -_correct_weight(_without(rule, rules), ees))
+        batch_size = math.ceil(tuning.TRUNCATED_SHARE * (len(rules) - max_rules))
+        for rule in least_useful_first[:batch_size]:
             rules = _without(rule, rules)
     return rules
 
 
-def _without(rule: Rule, rules: list[Rule]) -> list[Rule]:
-    return [each for each in rules if each is not rule]
+def _without(dropped: CoverRule, rules: list[CoverRule]) -> list[CoverRule]:
+    return [rule for rule in rules if rule is not dropped]
 
 
-def _correct(rules: list[Rule], ees: Ees) -> float:
-    """The weight of the rows that some ordered rules and an ELSE get right."""
-    covers = np.array([~ees.bitmaps.all_rows, *(rule.rows for rule in rules)])  # the first holds the bits of no row
-    taken_so_far = np.bitwise_or.accumulate(covers)
-    taken = covers[1:] & ~taken_so_far[:-1]
-    is_own_class = _word_labels(ees) == np.array([rule.label for rule in rules], dtype=np.int64)[:, None]
-    right = np.bitwise_or.reduce(np.where(is_own_class, taken, np.uint64(0)))
-    return float(bitmap_totals(right, ees).sum() + bitmap_totals(~taken_so_far[-1], ees).max())
+def _correct_weight(rules: list[CoverRule], ees: Ees) -> float:
+    """Return the weight of the rows that an ordered list of rules, followed by an ELSE, classifies correctly."""
+    padding = ~ees.bitmaps.all_rows  # bits that stand for no row must not reach the ELSE
+    covers = np.array([padding, *(rule.rows for rule in rules)])
+    covered_so_far = np.bitwise_or.accumulate(covers)
+    first_matches = covers[1:] & ~covered_so_far[:-1]
+    is_rules_class = _word_labels(ees) == np.array([rule.label for rule in rules], dtype=np.int64)[:, None]
+    correct = np.bitwise_or.reduce(np.where(is_rules_class, first_matches, np.uint64(0)))
+    return float(bitmap_totals(correct, ees).sum() + bitmap_totals(~covered_so_far[-1], ees).max())
 
 
 def _word_labels(ees: Ees) -> Ints:
-    """The class whose rows each word of a bitmap holds."""
+    """Return, for each word of a bitmap, the class whose rows it holds."""
     return np.repeat(np.arange(len(ees.dataset.class_weights)), np.diff(ees.bitmaps.class_start))

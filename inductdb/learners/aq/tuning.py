@@ -1,18 +1,25 @@
-"""AQ's tuned numbers."""
+"""AQ's tuned constants, each with what it trades."""
 
-# The index
-MAX_CODES = 64  # of an attribute; more give finer bounds, and each is tried whenever a bound is moved
+# An attribute has at most this many bins. More give finer bounds, but all are tried whenever a bound is moved.
+MAX_BINS = 64
 
-# One rule
-SEEDS = 3  # stars for each rule, of which the best wins; more find better rules, in more time
-STAR_PATIENCE = 2  # steps without gain that end a star; more cross longer plateaus
-MAX_EXCEPTIONS = 64  # constraints past which a complex excepts no further value; more take longer on many values
+# Each rule is the best from the stars of this many seeds. More find better rules and take longer.
+SEEDS = 3
+# A star's search ends after this many steps without a gain. More steps can cross longer plateaus.
+STAR_PATIENCE = 2
+# A complex with this many constraints excludes no further value. More take longer on attributes with many values.
+MAX_EXCEPTIONS = 64
 
-# The cover of one class, in pattern mode. A rule's lead is its new rows less those of the main rival class.
-MIN_LEAD = 1  # a rule needs more than this many rows of lead; higher fits fewer stray rows
-MIN_LEAD_SHARE = 0.003  # and more than this share of its class, which does the same on a large table
-COVER_PATIENCE = 2  # rules that may fall short of that before the cover ends; more find patterns that others hid
+# The rest apply only in pattern mode.
 
-# The list, in pattern mode
-ROWS_PER_CONDITION = 0.75  # that a rule must set right for each of its conditions; higher gives fewer rules
-TRIMMED_SHARE = 0.25  # of the rules beyond `max_rules`, dropped before all are rated anew; lower is slower and surer
+# A rule's margin is the weight of its new positives, less that of the other class of which it covers most. It must
+# exceed both MIN_MARGIN and MIN_MARGIN_SHARE of the class's weight. With higher values, fewer rules fit stray rows.
+MIN_MARGIN = 1
+MIN_MARGIN_SHARE = 0.003
+# The cover of a class goes on past this many rejected rules. More can find patterns that other rows were hiding.
+COVER_PATIENCE = 2
+
+# To stay in the list, a rule must correct this many rows for each of its conditions. Higher gives fewer rules.
+ROWS_PER_CONDITION = 0.75
+# This share of the rules beyond `max_rules` is dropped before the rest are scored again. Lower is slower, and better.
+TRUNCATED_SHARE = 0.25

@@ -1,6 +1,6 @@
-"""One step of AQDT-2: the rules and rows at a node, and how a test shares them out."""
+"""One step of AQDT-2: the rules and rows that reach a node, and how a test divides them among its branches."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,23 +8,22 @@ import numpy as np
 from inductdb import limits
 from inductdb.arrays import Floats, Ints
 from inductdb.learners.aqdt import tuning
-from inductdb.learners.aqdt.estimates import as_classes
-from inductdb.learners.aqdt.lef import Ranking, legal_values
+from inductdb.learners.aqdt.leaves import ClassLeaves
+from inductdb.learners.aqdt.lef import TermRanker, legal_values
 from inductdb.learners.aqdt.plan import PUBLISHED_LEF, Plan
-from inductdb.learners.aqdt.rows import Rows, as_flags
-from inductdb.learners.aqdt.rules import Rule, decisive, netted, reachable
-from inductdb.models import Estimate, RuleFamily, Score, Value
+from inductdb.learners.aqdt.rows import CellRows, cell_flags
+from inductdb.learners.aqdt.rules import PendingRule, decisive_rules, reachable_rules, with_net_cells
+from inductdb.models import Node, RuleFamily, Score, Value
 from inductdb.models.cells import Cells, cells_of
-from inductdb.models.records import typed
 
-_Group = tuple[int, list[int]]  # some cells, and the indexes of the rules that accept them
+_Group = tuple[int, list[int]]  # a set of cells, and the indexes of the rules that accept it
 
 
 class Subproblem(NamedTuple):
-    """What reaches a node."""
+    """The rules and the rows that reach a node."""
 
-    rules: list[Rule]
-    rows: Ints
+    rules: list[PendingRule]
+    rows: Ints  # indexes into `Brancher.rows`
     depth: int
 
     @property
@@ -33,172 +32,194 @@ class Subproblem(NamedTuple):
 
     @property
     def is_settled(self) -> bool:
+        """Whether all the rules give the same answer, so that no further test is needed."""
         return all(rule.label == self.rules[0].label for rule in self.rules)
 
 
-class Split(NamedTuple):
+class TermSplit(NamedTuple):
     term: int
-    scores: tuple[Score, ...]
-    branches: list[tuple[int, Subproblem]]  # each with its cells
+    scores: tuple[Score, ...]  # the LEF's scores for the terms that were considered
+    branches: list[tuple[int, Subproblem]]  # each branch's set of cells, and what goes down it
 
 
 def terms_in(family: RuleFamily) -> list[Cells]:
-    """In the order of the columns, and then the sums."""
+    """Return the cells of each term that the rules test: first the columns in their order, and then the sums."""
     order = {attribute.name: index for index, attribute in enumerate(family.attributes)}
-    cells = cells_of((rule.condition for rule in family.rules), family.attributes).values()
-    return sorted(cells, key=lambda each: (each.term.column is None, order[each.term.columns[0]]))
+    all_cells = cells_of((rule.condition for rule in family.rules), family.attributes).values()
+    return sorted(all_cells, key=lambda cells: (cells.term.column is None, order[cells.term.columns[0]]))
 
 
 class Brancher:
-    """Splits the nodes of one conversion. A term is known by its index in `cells`."""
+    """Splits the nodes of one conversion.
 
-    def __init__(self, family: RuleFamily, plan: Plan, cells: list[Cells], rows: Rows | None) -> None:
-        self._required = set(family.required)
-        # AQDT parts classes, so to it each different estimate is one.
-        self.estimate = family.target if isinstance(family.target, Estimate) else None
-        family = as_classes(family) if self.estimate else family
-        self.family, self.plan, self.cells = family, plan, cells
-        self.measurable = [plan.without.isdisjoint(each.term.columns) for each in cells]
-        target = family.target
-        self.labels: list[Value | None] = [*target.values, None]
-        self._places = {label: place for place, label in enumerate(self.labels)}
-        self.factors = np.ones(len(self.labels))  # that bring each class to its prior
+    family
+        The rules, which predict classes.
+    required
+        The columns in the rules' REQUIRES.
+    leaves
+        What a leaf predicts if rules of several classes reach it.
+    cells
+        The cells of each term.
+    rows
+        The rows that weigh the classes at each node. Without any, the rules' stored counts do.
+    """
+
+    def __init__(
+        self,
+        family: RuleFamily,
+        required: Collection[str],
+        leaves: ClassLeaves,
+        plan: Plan,
+        cells: list[Cells],
+        rows: CellRows | None,
+    ) -> None:
+        self.family, self._required, self.leaves, self.plan, self.cells = family, required, leaves, plan, cells
+        self.is_measurable = [plan.without.isdisjoint(term_cells.term.columns) for term_cells in cells]
+        # Multiplying each class's weight by its factor gives the classes the shares that PRIORS asks for.
+        self.prior_factors = np.ones(len(leaves.labels))
         if plan.priors:
-            shares = np.array(target.rows) / max(sum(target.rows), 1)
-            self.factors[:-1] = np.array([plan.priors[label] for label in target.values]) / np.where(shares, shares, 1)
+            shares = np.array(family.target.rows) / max(sum(family.target.rows), 1)
+            priors = np.array([plan.priors[label] for label in family.target.values])
+            self.prior_factors[:-1] = priors / np.where(shares, shares, 1)
         no_rows = np.empty(0, dtype=np.intp)
-        self.rows = rows or Rows([no_rows] * len(cells), no_rows, np.empty(0))
+        self.rows = rows or CellRows([no_rows] * len(cells), no_rows, np.empty(0))
 
     def root(self) -> Subproblem:
-        rules, places = [], {each.term: term for term, each in enumerate(self.cells)}
+        term_index = {cells.term: term for term, cells in enumerate(self.cells)}
+        rules = []
         for node in self.family.rules:
-            masks = {term: self.cells[term].mask(node.condition) for term in (places[t.term] for t in node.condition)}
-            untested = {term: mask for term, mask in masks.items() if mask != self.cells[term].everything}
-            correct = self.family.target.outcome(node)[0]
-            weight = (1 if correct is None else correct) * float(self.factors[self._places[node.label]])
-            if all(untested.values()):
-                rules.append(Rule(node.number, node.label, untested, {}, weight, weight + tuning.TRACE, not untested))
+            rule = self._pending_rule(node, [term_index[test.term] for test in node.condition])
+            if all(rule.untested.values()):  # otherwise its tests contradict each other
+                rules.append(rule)
         if self.plan.keeps_unknown:
-            rules.append(Rule(0, None, {}, {}, 0, tuning.TRACE, True))
-        counted = np.flatnonzero((self.rows.verdicts != self._places[None]) | self.plan.keeps_unknown)
-        return Subproblem(netted(reachable(rules), self.cells), counted, 0)
+            rules.append(PendingRule(0, None, untested={}, net={}, weight=0, mass=tuning.TINY_WEIGHT, is_else=True))
+        is_classified = self.rows.labels != self.leaves.label_index[None]
+        rows = np.flatnonzero(is_classified | self.plan.keeps_unknown)
+        return Subproblem(with_net_cells(reachable_rules(rules), self.cells), rows, 0)
 
-    def counts(self, rows: Ints) -> Floats:
-        """The source's rows to which the rules give each class, and last those that they leave unknown."""
-        return np.bincount(self.rows.verdicts[rows], self.rows.weights[rows], len(self.labels)).astype(np.float64)
+    def _pending_rule(self, node: Node, terms: list[int]) -> PendingRule:
+        masks = {term: self.cells[term].mask(node.condition) for term in terms}
+        untested = {term: mask for term, mask in masks.items() if mask != self.cells[term].everything}
+        n_correct = self.family.target.outcome(node)[0]
+        prior_factor = float(self.prior_factors[self.leaves.label_index[node.label]])
+        weight = (1 if n_correct is None else n_correct) * prior_factor
+        mass = weight + tuning.TINY_WEIGHT
+        return PendingRule(node.number, node.label, untested, net={}, weight=weight, mass=mass, is_else=not untested)
 
-    def masses(self, problem: Subproblem) -> Floats:
-        """How much of each class the rules would give here: by the rows, or where none comes, by their weights."""
-        if not (masses := self.counts(problem.rows) * self.factors).any():
+    def class_counts(self, rows: Ints) -> Floats:
+        """Return the number of source rows to which the rules give each class, and then the number left unknown."""
+        return np.bincount(self.rows.labels[rows], self.rows.weights[rows], len(self.leaves.labels)).astype(np.float64)
+
+    def class_masses(self, problem: Subproblem) -> Floats:
+        """Return a node's `class_counts` under the priors. If no row reaches it, its rules' masses are used instead."""
+        masses = self.class_counts(problem.rows) * self.prior_factors
+        if not masses.any():
             for rule in problem.rules:
-                masses[self._places[rule.label]] += rule.mass
+                masses[self.leaves.label_index[rule.label]] += rule.mass
         return masses
 
-    def answer(self, problem: Subproblem) -> Value | None:
-        """A leaf's: the main class, or the mean estimate. Where a row is to stay unknown, nothing is guessed."""
-        masses = self.masses(problem)
+    def leaf_answer(self, problem: Subproblem) -> Value | None:
+        """Return what a leaf here would predict. It is unknown if any of its rows must be kept unknown."""
+        masses = self.class_masses(problem)
         if masses[-1] or not masses.any():
             return None
-        if self.estimate is None or np.count_nonzero(masses) == 1:
-            return self.labels[masses.argmax()]
-        return self.estimate.shortened(float(np.average(self._estimates, weights=masses[:-1])))
+        return self.leaves.answer(masses)
 
-    def errors(self, problem: Subproblem) -> float:
-        """The rows on which a leaf differs from the rules. With no fidelity to meet, estimates count by how far."""
-        counts, answer = self.counts(problem.rows), self.answer(problem)
-        if self.estimate and self.plan.fidelity is None and answer is not None:
-            distances = (self._estimates - typed(answer, float)) / (np.ptp(self._estimates) or 1)
-            return float(counts[:-1] @ distances**2)
-        return float(counts.sum() - (counts[self._places[answer]] if answer in self._places else 0))
+    def leaf_errors(self, problem: Subproblem) -> float:
+        """Return how much a leaf here would disagree with the rules."""
+        return self.leaves.errors(self.class_counts(problem.rows), self.leaf_answer(problem))
 
-    @property
-    def _estimates(self) -> Floats:
-        return np.array(self.family.target.values, dtype=np.float64)
-
-    def candidates(self, problem: Subproblem) -> list[int]:
-        """The terms that can be measured and could change the class."""
+    def candidate_terms(self, problem: Subproblem) -> list[int]:
+        """Return the terms that can be measured, and whose value could change the answer."""
         if problem.is_settled:
             return []
-        return sorted({term for rule in decisive(problem.rules) for term in rule.untested if self.measurable[term]})
+        untested = {term for rule in decisive_rules(problem.rules) for term in rule.untested}
+        return sorted(term for term in untested if self.is_measurable[term])
 
-    def possible(self, term: int) -> int:
-        """The cells that a row can be in. Under REQUIRES, one without a value never reaches the tree."""
+    def possible_cells(self, term: int) -> int:
+        """Return the cells that a row can be in. A row that lacks a required value never reaches the tree."""
         cells = self.cells[term]
         return cells.present if cells.term.column in self._required else cells.everything
 
-    def allowed(self, term: int) -> int:
-        """The cells that may have a branch."""
+    def allowed_cells(self, term: int) -> int:
+        """Return the cells that may have a branch. Under LEGAL VALUES, missing and unseen values may not."""
         cells = self.cells[term]
         return cells.present & ~cells.unseen if self.plan.legal_only else cells.everything
 
     def rows_in(self, rows: Ints, term: int, mask: int) -> Ints:
-        return rows[as_flags(mask, self.cells[term].count)[self.rows.cells[term][rows]]] if len(rows) else rows
+        """Return those of the rows whose value of a term lies in a set of cells."""
+        if not len(rows):
+            return rows
+        return rows[cell_flags(mask, self.cells[term].count)[self.rows.cells[term][rows]]]
 
-    def split(self, problem: Subproblem) -> Split | None:
-        """The LEF's choice at a node. A last tie goes to the earlier column."""
-        if problem.at_depth_limit or not (candidates := self.candidates(problem)):
+    def split(self, problem: Subproblem) -> TermSplit | None:
+        """Return the split on the term that the LEF chooses, or None at a leaf. A tie goes to the earlier column."""
+        if problem.at_depth_limit or not (candidates := self.candidate_terms(problem)):
             return None
-        ranking = Ranking(problem.rules, self.cells, self.plan.costs)
-        [term, *_], scores = ranking.survivors(candidates, self.plan.lef or PUBLISHED_LEF)
-        return Split(term, scores, self.branches(problem, term))
+        ranker = TermRanker(problem.rules, self.cells, self.plan.costs)
+        [term, *_], scores = ranker.survivors(candidates, self.plan.lef or PUBLISHED_LEF)
+        return TermSplit(term, scores, self.branches(problem, term))
 
     def branches(self, problem: Subproblem, term: int) -> list[tuple[int, Subproblem]]:
-        """One for each group of a term's values that some rule accepts."""
+        """Return a branch for each value of a term, or in compact mode each group of values, that some rule accepts."""
         cells = self.cells[term]
         accepted = [rule.untested.get(term, cells.everything) for rule in problem.rules]
-        onward = [rule.past(term) for rule in problem.rules]
+        rules_after = [rule.after_testing(term) for rule in problem.rules]
         values = legal_values(cells, accepted)
         groups = [
-            (value, [at for at, mask in enumerate(accepted) if mask & value])
+            (value, [index for index, mask in enumerate(accepted) if mask & value])
             for value in (*values, cells.unseen, cells.missing)
-            if value & self.allowed(term)
+            if value & self.allowed_cells(term)
         ]
         if self.plan.compact:
-            groups = _joined_groups(cells, groups, onward)
-        lowest_cells = sum(value & -value for value in values)  # one for each, so that counting bits counts values
+            groups = _merge_groups(cells, groups, rules_after)
+        # Keeping only the lowest cell of each legal value means that counting bits counts values.
+        lowest_cells = sum(value & -value for value in values)
         branches = []
-        for mask, satisfied in groups:
-            if satisfied:
-                rules = reachable([_in_branch(onward[at], accepted[at] & lowest_cells, mask) for at in satisfied])
-                below = Subproblem(netted(rules, self.cells), self.rows_in(problem.rows, term, mask), problem.depth + 1)
-                branches.append((mask, below))
+        for mask, rule_indexes in groups:
+            if not rule_indexes:
+                continue
+            rules = [_share_of_rule(rules_after[index], accepted[index] & lowest_cells, mask) for index in rule_indexes]
+            rules = with_net_cells(reachable_rules(rules), self.cells)
+            branches.append((mask, Subproblem(rules, self.rows_in(problem.rows, term, mask), problem.depth + 1)))
         return branches
 
 
-def _joined_groups(cells: Cells, groups: list[_Group], onward: list[Rule]) -> list[_Group]:
-    """Groups as one where the rules that go on from them would decide alike."""
-    signatures = [_signature([onward[at] for at in satisfied]) for _, satisfied in groups]
-    joined = join(cells, [mask for mask, _ in groups], signatures)
-    return [(mask, sorted({at for member in members for at in groups[member][1]})) for mask, members in joined]
+def _merge_groups(cells: Cells, groups: list[_Group], rules: list[PendingRule]) -> list[_Group]:
+    """Merge the groups of values whose rules would go on to give the same answers."""
+    signatures = [_signature([rules[index] for index in rule_indexes]) for _, rule_indexes in groups]
+    merged = merge_by_key(cells, [mask for mask, _ in groups], signatures)
+    return [(mask, sorted({index for member in members for index in groups[member][1]})) for mask, members in merged]
 
 
-def _in_branch(rule: Rule, accepted: int, branch: int) -> Rule:
-    """A rule with the share of its mass that goes down a branch. `accepted` has a cell for each of its values."""
+def _share_of_rule(rule: PendingRule, accepted: int, branch: int) -> PendingRule:
+    """Return a rule with the share of its mass that goes down a branch. `accepted` has one cell per legal value."""
     share = (accepted & branch).bit_count() / max(accepted.bit_count(), 1)
-    return rule if share == 1 else rule.scaled(share or tuning.TRACE)
+    if share == 1:
+        return rule
+    return rule._replace(mass=rule.mass * (share or tuning.TINY_WEIGHT))
 
 
-def join(cells: Cells, masks: Sequence[int], keys: Sequence[object]) -> list[tuple[int, list[int]]]:
-    """Sets of cells with equal keys as one, with their indexes. Intervals join only their neighbours."""
-    joined: list[tuple[int, list[int]]] = []
-    homes: dict[object, int] = {}
+def merge_by_key(cells: Cells, masks: Sequence[int], keys: Sequence[object]) -> list[tuple[int, list[int]]]:
+    """Merge the sets of cells that have equal keys, and return each union with the indexes of its members.
+
+    Sets of an ordered term are merged only if one condition can describe their union, as it can for neighbours.
+    """
+    merged: list[tuple[int, list[int]]] = []
+    latest_with_key: dict[object, int] = {}
     for index, (mask, key) in enumerate(zip(masks, keys, strict=True)):
-        home = homes.get(key)
-        if home is not None and (cells.nominal or adjacent(cells, joined[home][0], mask)):
-            joined[home] = joined[home][0] | mask, [*joined[home][1], index]
+        position = latest_with_key.get(key)
+        if position is not None and (cells.nominal or cells.can_spell(merged[position][0] | mask)):
+            union, members = merged[position]
+            merged[position] = union | mask, [*members, index]
         else:
-            homes[key] = len(joined)
-            joined.append((mask, [index]))
-    return joined
+            latest_with_key[key] = len(merged)
+            merged.append((mask, [index]))
+    return merged
 
 
-def adjacent(cells: Cells, one: int, other: int) -> bool:
-    """Whether one branch can take two sets of an ordered term's cells. A missing value is next to everything."""
-    return cells.can_spell(one | other)
-
-
-def _signature(rules: list[Rule]) -> tuple[object, ...]:
-    """Equal for lists of rules that decide alike."""
-    rules = reachable(rules)
-    fallback = [(rules[-1].label,)] if rules and not rules[-1].untested else []
-    return *(rule.number for rule in decisive(rules)), *fallback
+def _signature(rules: list[PendingRule]) -> tuple[object, ...]:
+    """Return a key such that lists of rules with equal keys give the same answers."""
+    rules = reachable_rules(rules)
+    default_answer = [(rules[-1].label,)] if rules and not rules[-1].untested else []
+    return *(rule.number for rule in decisive_rules(rules)), *default_answer

@@ -1,4 +1,4 @@
-"""The rows that weigh a conversion, as cells: the source's, or with that gone, rows drawn from the rules' counts."""
+"""The rows on which a tree is compared with the rules: the source's rows, or synthetic ones if the source is gone."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,72 +15,87 @@ from inductdb.models import RuleFamily
 from inductdb.models.cells import Cells
 
 
-class Rows(NamedTuple):
-    cells: list[Ints]  # by term
-    verdicts: Ints  # the place of the rules' class; one more place stands for unknown
-    weights: Floats  # the source's rows that each stands for
+class CellRows(NamedTuple):
+    """Rows, each known only by its cell of each term and by the answer that the rules give it."""
+
+    cells: list[Ints]  # for each term, shape (n_rows,): the cell of each row
+    labels: Ints  # (n_rows,): the index of the class that the rules give, or n_classes for unknown
+    weights: Floats  # (n_rows,): the number of source rows that each row represents
 
 
-def observed(family: RuleFamily, terms: Sequence[Cells], dataset: Dataset) -> Rows:
-    cells = [_cells_of_rows(each, dataset) for each in terms]
-    places = _deciding_rules(family, terms, cells, len(dataset))
-    return Rows(cells, _classes(family)[places], dataset.source_rows)
+def source_rows(family: RuleFamily, terms: Sequence[Cells], dataset: Dataset) -> CellRows:
+    row_cells = [_cells_of_rows(cells, dataset) for cells in terms]
+    rule_of_row = _first_matching_rules(family, terms, row_cells, len(dataset))
+    return CellRows(row_cells, _rule_labels(family)[rule_of_row], dataset.source_rows)
 
 
-def imagined(family: RuleFamily, terms: Sequence[Cells]) -> Rows:
-    """Each rule's rows, spread evenly over the legal values that it takes. A rule without counts has one row."""
+def synthetic_rows(family: RuleFamily, terms: Sequence[Cells]) -> CellRows:
+    """Draw rows for each rule in proportion to its stored count, uniformly over the legal values that it accepts."""
     counts = np.array([1 if rule.counts is None else family.target.total(rule.counts) for rule in family.rules])
-    counts = counts if counts.any() else np.ones_like(counts)
-    draws = np.ceil(counts / counts.sum() * tuning.IMAGINED_ROWS).astype(np.intp)
-    cells = []
-    for term, each in enumerate(terms):
-        masks = [each.mask(rule.condition) for rule in family.rules]
-        values, keys = legal_values(each, masks), random_keys(int(draws.sum()), term)
-        choices = (_choices(mask, values) for mask in masks)
-        by_rule = zip(choices, np.split(keys, draws.cumsum()[:-1]), strict=True)
-        cells.append(np.concatenate([own[drawn % np.uint64(len(own))] for own, drawn in by_rule]))
-    meant = np.repeat(np.arange(len(draws)), draws)
-    kept = _deciding_rules(family, terms, cells, len(meant)) == meant  # an earlier rule takes the others
-    weights = counts / np.maximum(np.bincount(meant[kept], minlength=len(draws)), 1)
-    return Rows([each[kept] for each in cells], _classes(family)[meant[kept]], weights[meant[kept]])
+    if not counts.any():
+        counts = np.ones_like(counts)
+    n_draws = np.ceil(counts / counts.sum() * tuning.SYNTHETIC_ROWS).astype(np.intp)
+    row_cells = []
+    for term, cells in enumerate(terms):
+        masks = [cells.mask(rule.condition) for rule in family.rules]
+        values = legal_values(cells, masks)
+        keys_by_rule = np.split(random_keys(int(n_draws.sum()), term), n_draws.cumsum()[:-1])
+        drawn = []
+        for mask, keys in zip(masks, keys_by_rule, strict=True):
+            choices = _representative_cells(mask, values)
+            drawn.append(choices[keys % np.uint64(len(choices))])
+        row_cells.append(np.concatenate(drawn))
+    # A row that an earlier rule takes is dropped, and the rule's remaining rows weigh more to make up for it.
+    drawn_for = np.repeat(np.arange(len(n_draws)), n_draws)
+    kept = _first_matching_rules(family, terms, row_cells, len(drawn_for)) == drawn_for
+    rule_of_row = drawn_for[kept]
+    weights = counts / np.maximum(np.bincount(rule_of_row, minlength=len(n_draws)), 1)
+    return CellRows([column[kept] for column in row_cells], _rule_labels(family)[rule_of_row], weights[rule_of_row])
 
 
-def as_flags(mask: int, count: int) -> Mask:
-    packed = np.frombuffer(mask.to_bytes(count // 8 + 1, "little"), dtype=np.uint8)
-    return np.unpackbits(packed, bitorder="little").view(np.bool_)
+def cell_flags(mask: int, n_cells: int) -> Mask:
+    """Return whether each cell is in a set of cells."""
+    # This does not use ees/bitmaps.py, which imports numba: an exact tree must not wait for that.
+    as_bytes = np.frombuffer(mask.to_bytes(n_cells // 8 + 1, "little"), dtype=np.uint8)
+    return np.unpackbits(as_bytes, bitorder="little").view(np.bool_)
 
 
-def _choices(mask: int, values: list[int]) -> Ints:
-    """A cell of each legal value that a rule accepts, or else one that it does accept."""
-    return np.array([(value & mask).bit_length() - 1 for value in values if value & mask] or [mask.bit_length() - 1])
+def _representative_cells(accepted: int, values: list[int]) -> Ints:
+    """Return one accepted cell of each legal value. If none has one, return just the highest accepted cell."""
+    cells = [(value & accepted).bit_length() - 1 for value in values if value & accepted]
+    return np.array(cells or [accepted.bit_length() - 1])
 
 
-def _classes(family: RuleFamily) -> Ints:
-    """The place of each rule's class, and last that of unknown."""
-    places = {label: place for place, label in enumerate(family.target.values)}
-    return np.array([*(places[rule.label] for rule in family.rules if rule.label is not None), len(places)])
+def _rule_labels(family: RuleFamily) -> Ints:
+    """Return the index of each rule's class, and then the index that stands for unknown."""
+    label_index = {label: index for index, label in enumerate(family.target.values)}
+    return np.array([*(label_index[rule.label] for rule in family.rules if rule.label is not None), len(label_index)])
 
 
-def _deciding_rules(family: RuleFamily, terms: Sequence[Cells], cells: list[Ints], count: int) -> Ints:
-    by_term = {each.term: (each, own) for each, own in zip(terms, cells, strict=True)}
-    places, left = np.full(count, len(family.rules)), np.arange(count)
-    for place, rule in enumerate(family.rules):
-        taken = np.ones(len(left), dtype=np.bool_)
-        for each, own in (by_term[test.term] for test in rule.condition):
-            taken &= as_flags(each.mask(rule.condition), each.count)[own[left]]
-        places[left[taken]], left = place, left[~taken]
-    return places
+def _first_matching_rules(family: RuleFamily, terms: Sequence[Cells], row_cells: list[Ints], n_rows: int) -> Ints:
+    """Return the index of the first rule that each row matches, or the number of rules if it matches none."""
+    by_term = {cells.term: (cells, column) for cells, column in zip(terms, row_cells, strict=True)}
+    rule_of_row, unmatched = np.full(n_rows, len(family.rules)), np.arange(n_rows)
+    for index, rule in enumerate(family.rules):
+        matches = np.ones(len(unmatched), dtype=np.bool_)
+        for test in rule.condition:
+            cells, column = by_term[test.term]
+            matches &= cell_flags(cells.mask(rule.condition), cells.count)[column[unmatched]]
+        rule_of_row[unmatched[matches]] = index
+        unmatched = unmatched[~matches]
+    return rule_of_row
 
 
 def _cells_of_rows(cells: Cells, dataset: Dataset) -> Ints:
-    """The cell in which each row lies."""
-    values = term_values(cells.term, dataset)
+    """Return the cell of a term in which each row lies."""
+    values, missing_cell = term_values(cells.term, dataset), cells.count - 1
     attribute = dataset.attributes[dataset.attribute_index[cells.term.columns[0]]]
     if cells.nominal:
-        known = {point: index for index, point in enumerate(cells.points)}
-        row_cells = np.array([*(known.get(value, len(known)) for value in attribute.values), cells.count - 1])
-        return row_cells[np.where(np.isnan(values), -1, values).astype(np.intp)]
+        cell_of_value = {point: cell for cell, point in enumerate(cells.points)}
+        unseen_cell = len(cell_of_value)
+        lookup = np.array([*(cell_of_value.get(value, unseen_cell) for value in attribute.values), missing_cell])
+        return lookup[np.where(np.isnan(values), -1, values).astype(np.intp)]
     points = np.array([attribute.position(point) for point in cells.points])
-    # The two searches differ by one at a point, which gives the odd cells, and agree in a gap.
+    # The two searches agree in a gap, which gives an even cell, and differ by one at a point, which gives an odd one.
     row_cells = np.searchsorted(points, values, "left") + np.searchsorted(points, values, "right")
-    return np.where(np.isnan(values), cells.count - 1, row_cells)
+    return np.where(np.isnan(values), missing_cell, row_cells)

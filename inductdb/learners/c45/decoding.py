@@ -1,4 +1,4 @@
-"""From the tree in arrays to nodes with tests in the user's values."""
+"""Turning the tree in arrays into a model's nodes, whose tests use the user's values and not ranks."""
 
 from dataclasses import dataclass, replace
 
@@ -7,7 +7,17 @@ import numpy as np
 from inductdb.arrays import Floats, Ints
 from inductdb.ees.dataset import Dataset
 from inductdb.ees.thresholds import threshold_between
-from inductdb.learners.c45.traversal import ABOVE, ATTRIBUTE, BELOW, CHILDREN, FIRST, LABEL, RANK, TreeArrays
+from inductdb.learners.c45.traversal import (
+    ATTRIBUTE,
+    FIRST_CHILD,
+    LABEL,
+    N_CHILDREN,
+    NO_LABEL,
+    RANK,
+    RANK_ABOVE,
+    RANK_BELOW,
+    TreeArrays,
+)
 from inductdb.models import Condition, Node, Term, Test
 from inductdb.models.conditions import membership
 
@@ -15,47 +25,49 @@ from inductdb.models.conditions import membership
 @dataclass(frozen=True)
 class Decoder:
     dataset: Dataset
-    distinct: list[Floats]  # the value of each rank
+    distinct_values: list[Floats]  # for each attribute, the value of each rank
     tree: TreeArrays
 
-    def subtree(self, at: int = 0, parent_label: int = 0) -> Node:
-        fields = self.tree.nodes[at]
-        label = parent_label if fields[LABEL] < 0 else int(fields[LABEL])
-        first, stop = fields[FIRST], fields[FIRST] + fields[CHILDREN]
-        children = [self.subtree(child, label) for child in range(first, stop)]
+    def decode(self, index: int = 0, parent_label: int = 0) -> Node:
+        """Return the subtree under a node. A node without rows predicts its parent's class."""
+        node = self.tree.nodes[index]
+        label = parent_label if node[LABEL] == NO_LABEL else int(node[LABEL])
+        first, stop = node[FIRST_CHILD], node[FIRST_CHILD] + node[N_CHILDREN]
+        children = [self.decode(child, label) for child in range(first, stop)]
         if not children:
             return Node((), self.dataset.target.values[label])
-        groups = _joined_leaves(children)
+        groups = _group_equal_leaves(children)
         if len(groups) == 1:
             return Node((), children[0].label)
-        heaviest = int(self.tree.loads[first:stop].argmax())
-        conditions = self._conditions(fields, self.tree.nodes[first:stop, RANK], groups, heaviest)
+        heaviest = int(self.tree.weights[first:stop].argmax())
+        conditions = self._conditions(node, self.tree.nodes[first:stop, RANK], groups, heaviest)
         branches = (
             replace(children[group[0]], condition=condition)
             for group, condition in zip(groups, conditions, strict=True)
         )
         return Node((), self.dataset.target.values[label], tuple(branches))
 
-    def _conditions(self, fields: Ints, ranks: Ints, groups: list[list[int]], heaviest: int) -> list[Condition]:
-        """The test for each group of a node's branches. The heaviest takes missing and unseen values too."""
-        attribute, values = self.dataset.attributes[fields[ATTRIBUTE]], self.distinct[fields[ATTRIBUTE]]
+    def _conditions(self, node: Ints, branch_ranks: Ints, groups: list[list[int]], heaviest: int) -> list[Condition]:
+        """Return the condition of each group of branches. The heaviest branch also takes missing and unseen values."""
+        attribute, values = self.dataset.attributes[node[ATTRIBUTE]], self.distinct_values[node[ATTRIBUTE]]
         term = Term.of(attribute.name)
         if not attribute.nominal:
-            gap = values[fields[BELOW] : fields[ABOVE] + 1]
-            threshold = attribute.value_at(threshold_between(gap[0], gap[-1], attribute, gap))
-            return [(Test(term, sign, (threshold,), side == heaviest),) for side, sign in enumerate(("<=", ">"))]
+            gap = values[node[RANK_BELOW] : node[RANK_ABOVE] + 1]
+            threshold = attribute.value_at(threshold_between(gap[0], gap[-1], attribute, avoided=gap))
+            return [(Test(term, "<=", (threshold,), heaviest == 0),), (Test(term, ">", (threshold,), heaviest == 1),)]
         conditions = []
         for group in groups:
             takes_rest = heaviest in group
-            named_ranks = np.delete(ranks, group) if takes_rest else ranks[group]
-            named = tuple(attribute.values[int(each)] for each in values[named_ranks])
-            conditions.append(membership(term, named, negated=takes_rest, or_null=takes_rest))
+            listed_ranks = np.delete(branch_ranks, group) if takes_rest else branch_ranks[group]
+            listed_values = tuple(attribute.values[int(category)] for category in values[listed_ranks])
+            conditions.append(membership(term, listed_values, negated=takes_rest, or_null=takes_rest))
         return conditions
 
 
-def _joined_leaves(children: list[Node]) -> list[list[int]]:
-    """The branches in groups: leaves of one class together, and each subtree alone."""
+def _group_equal_leaves(children: list[Node]) -> list[list[int]]:
+    """Return the indexes of the children in groups. Leaves of one class share a group, and each subtree has its own."""
     groups: dict[object, list[int]] = {}
     for branch, child in enumerate(children):
-        groups.setdefault(branch if child.children else (child.label,), []).append(branch)
+        key = ("subtree", branch) if child.children else ("leaf", child.label)
+        groups.setdefault(key, []).append(branch)
     return list(groups.values())

@@ -1,109 +1,121 @@
-"""C4.5's choice of a test: the best gain ratio among the tests of at least average gain."""
+"""C4.5's choice of a test: the best gain ratio among the tests of at least average gain.
+
+"Information" here is the class entropy of some rows in bits, times their total weight. In every function `rows` and
+`weights` have shape (n_node_rows,), and hold the index and the weight of each row at the node. `keys` are the sorted
+keys (see `training`) of those rows that have a value for the attribute.
+"""
 
 import math
 
 from inductdb.arrays import Floats, Ints
 from inductdb.jit import inlined, subroutine
 from inductdb.learners.c45 import tuning
-from inductdb.learners.c45.training import INDEX_MASK, RANK_SHIFT, TrainingData, sort_keys
+from inductdb.learners.c45.training import INDEX_MASK, RANK_SHIFT, RankedData, sort_keys
 
-_BITS_ROUNDING, _WEIGHT_ROUNDING = 1e-9, 1e-6
+_BITS_TOLERANCE, _WEIGHT_TOLERANCE = 1e-9, 1e-6
 
 
 @inlined
-def best_test(data: TrainingData, rows: Ints, weights: Floats) -> tuple[int, int]:
-    """An attribute or -1, and the last rank that goes left if it is ordered."""
-    total, gain_sum, averaged = weights.sum(), 0.0, 0
-    for attribute in range(len(data.sizes)):
+def best_test(data: RankedData, rows: Ints, weights: Floats) -> tuple[int, int]:
+    """Return the best attribute, or -1 if none will do, and the highest rank that goes left if it is ordered."""
+    total_weight, gain_sum, n_averaged = weights.sum(), 0.0, 0
+    for attribute in range(len(data.n_ranks)):
         keys = data.keys[: sort_keys(data, attribute, rows)]
         data.right[:] = 0.0
         for key in keys:
             data.right[data.labels[rows[key & INDEX_MASK]]] += weights[key & INDEX_MASK]
-        known, before = data.right.sum(), _information(data.right)
+        known_weight, before = data.right.sum(), _information(data.right)
         if data.nominal[attribute]:
-            after, branches = _rate_values(data, rows, weights, keys)
+            after, branch_xlogx = _score_nominal(data, rows, weights, keys)
         else:
-            after, branches = _rate_thresholds(data, rows, weights, keys, attribute)
-        data.gains[attribute] = data.ratios[attribute] = 0.0
-        if after < math.inf and (data.nominal[attribute] or before - after > _BITS_ROUNDING):
-            data.gains[attribute] = (before - after) / total
-            split_information = _xlog(total) - branches - _xlog(total - known)  # the missing count as a branch
-            if split_information > _BITS_ROUNDING:
-                data.ratios[attribute] = (before - after) / split_information
-            if data.averaged[attribute]:
+            after, branch_xlogx = _score_thresholds(data, rows, weights, keys, attribute)
+        data.gains[attribute] = data.gain_ratios[attribute] = 0.0
+        if after < math.inf and (data.nominal[attribute] or before - after > _BITS_TOLERANCE):
+            data.gains[attribute] = (before - after) / total_weight
+            # The rows with a missing value count as one more branch.
+            split_information = _xlogx(total_weight) - branch_xlogx - _xlogx(total_weight - known_weight)
+            if split_information > _BITS_TOLERANCE:
+                data.gain_ratios[attribute] = (before - after) / split_information
+            if data.in_average[attribute]:
                 gain_sum += data.gains[attribute]
-                averaged += 1
-    best, best_ratio = -1, _BITS_ROUNDING
-    if averaged:
-        least_gain = gain_sum / averaged - tuning.ALLOWANCE
-        for attribute in range(len(data.sizes)):
-            if data.gains[attribute] >= least_gain and data.ratios[attribute] > best_ratio:
-                best, best_ratio = attribute, data.ratios[attribute]
+                n_averaged += 1
+    best, best_ratio = -1, _BITS_TOLERANCE
+    if n_averaged:
+        min_gain = gain_sum / n_averaged - tuning.EPSILON
+        for attribute in range(len(data.n_ranks)):
+            if data.gains[attribute] >= min_gain and data.gain_ratios[attribute] > best_ratio:
+                best, best_ratio = attribute, data.gain_ratios[attribute]
     return best, data.cuts[best]
 
 
 @inlined
-def _xlog(weight: float) -> float:
-    return weight * math.log2(weight) if weight > _BITS_ROUNDING else 0.0
+def _xlogx(weight: float) -> float:
+    return weight * math.log2(weight) if weight > _BITS_TOLERANCE else 0.0
 
 
 @subroutine
-def _information(class_weights: Floats) -> float:
-    """The bits that name the class of every row, given the weight of each class."""
-    bits = _xlog(class_weights.sum())
-    for weight in class_weights:
-        bits -= _xlog(weight)
+def _information(class_totals: Floats) -> float:
+    """Return the information of some rows, given the weight of each class in shape (n_classes,)."""
+    bits = _xlogx(class_totals.sum())
+    for weight in class_totals:
+        bits -= _xlogx(weight)
     return bits
 
 
 @subroutine
-def _rate_values(data: TrainingData, rows: Ints, weights: Floats, keys: Ints) -> tuple[float, float]:
-    """The information left after a branch for each value, and the branches' sum of w log w.
+def _score_nominal(data: RankedData, rows: Ints, weights: Floats, keys: Ints) -> tuple[float, float]:
+    """Return the information that remains after a branch for each value, and the sum of w log w over their weights.
 
-    The first is infinite if the test is not allowed.
+    The information is infinite if fewer than two branches have enough rows.
     """
-    branch, after, branches, large_branches = data.left, 0.0, 0.0, 0
-    branch[:] = 0.0
-    for at in range(len(keys)):
-        index = keys[at] & INDEX_MASK
-        branch[data.labels[rows[index]]] += weights[index]
-        if at == len(keys) - 1 or keys[at] >> RANK_SHIFT != keys[at + 1] >> RANK_SHIFT:
-            weight = branch.sum()
-            after += _information(branch)
-            branches += _xlog(weight)
-            if weight >= data.small - _WEIGHT_ROUNDING:
-                large_branches += 1
-            branch[:] = 0.0
-    return (after if large_branches >= 2 else math.inf), branches
+    class_totals, after, branch_xlogx, n_large_branches = data.left, 0.0, 0.0, 0
+    class_totals[:] = 0.0
+    for position in range(len(keys)):
+        index = keys[position] & INDEX_MASK
+        class_totals[data.labels[rows[index]]] += weights[index]
+        ends_branch = position == len(keys) - 1 or keys[position] >> RANK_SHIFT != keys[position + 1] >> RANK_SHIFT
+        if ends_branch:
+            weight = class_totals.sum()
+            after += _information(class_totals)
+            branch_xlogx += _xlogx(weight)
+            if weight >= data.min_branch_rows - _WEIGHT_TOLERANCE:
+                n_large_branches += 1
+            class_totals[:] = 0.0
+    return (after if n_large_branches >= 2 else math.inf), branch_xlogx
 
 
 @subroutine
-def _rate_thresholds(
-    data: TrainingData, rows: Ints, weights: Floats, keys: Ints, attribute: int
-) -> tuple[float, float]:
-    """The same for the best threshold, charged for naming it. The rows start in `data.right`, and move left."""
+def _score_thresholds(data: RankedData, rows: Ints, weights: Floats, keys: Ints, attribute: int) -> tuple[float, float]:
+    """Find an ordered attribute's best threshold, write it to `data.cuts`, and return what `_score_nominal` does.
+
+    The information includes Release 8's charge for choosing among the thresholds. `data.right` must hold the class
+    totals of the rows in `keys`, which then move to `data.left` one by one.
+    """
     left, right = data.left, data.right
     left[:] = 0.0
     total = right.sum()
-    least = max(min(tuning.MIN_SIDE_SHARE * total / len(left), tuning.MIN_SIDE_CAP), data.small) - _WEIGHT_ROUNDING
-    best, branches, below, allowed = math.inf, 0.0, 0.0, 0
-    for at in range(len(keys) - 1):
-        rank, index = keys[at] >> RANK_SHIFT, keys[at] & INDEX_MASK
-        next_rank, next_index = keys[at + 1] >> RANK_SHIFT, keys[at + 1] & INDEX_MASK
+    min_side = min(tuning.MIN_SIDE_SHARE * total / len(left), tuning.MIN_SIDE_CAP)
+    min_weight = max(min_side, data.min_branch_rows) - _WEIGHT_TOLERANCE
+    best, branch_xlogx, left_weight, n_thresholds = math.inf, 0.0, 0.0, 0
+    for position in range(len(keys) - 1):
+        rank, index = keys[position] >> RANK_SHIFT, keys[position] & INDEX_MASK
+        next_rank, next_index = keys[position + 1] >> RANK_SHIFT, keys[position + 1] & INDEX_MASK
         label, weight = data.labels[rows[index]], weights[index]
         left[label] += weight
         right[label] -= weight
-        below += weight
-        if rank == next_rank or below < least or total - below < least:
+        left_weight += weight
+        if rank == next_rank or left_weight < min_weight or total - left_weight < min_weight:
             continue
-        allowed += 1
-        # Between two rows of one class, each alone in its rank, no cut is best, but for the first and last allowed.
-        is_inner = below - weight >= least and total - below - weights[next_index] >= least
-        are_alone = is_inner and keys[at - 1] >> RANK_SHIFT != rank and keys[at + 2] >> RANK_SHIFT != next_rank
-        if are_alone and label == data.labels[rows[next_index]]:
+        n_thresholds += 1
+        # The best threshold never lies between two untied rows of one class, unless it is the first or last allowed.
+        is_inner = left_weight - weight >= min_weight and total - left_weight - weights[next_index] >= min_weight
+        are_untied = (
+            is_inner and keys[position - 1] >> RANK_SHIFT != rank and keys[position + 2] >> RANK_SHIFT != next_rank
+        )
+        if are_untied and label == data.labels[rows[next_index]]:
             continue
         after = _information(left) + _information(right)
-        if after < best - _BITS_ROUNDING:
-            best, branches = after, _xlog(below) + _xlog(total - below)
+        if after < best - _BITS_TOLERANCE:
+            best, branch_xlogx = after, _xlogx(left_weight) + _xlogx(total - left_weight)
             data.cuts[attribute] = (rank + next_rank - 1) // 2
-    return best + math.log2(max(allowed, 1)), branches
+    return best + math.log2(max(n_thresholds, 1)), branch_xlogx

@@ -1,32 +1,32 @@
-"""C4.5's estimates of errors on new rows, by which it prunes."""
+"""C4.5's pessimistic estimates of the errors on new rows, by which it prunes."""
 
 import math
 from statistics import NormalDist
 from typing import NamedTuple
 
 from inductdb.jit import inlined, subroutine
-from inductdb.learners.c45.training import TrainingData
+from inductdb.learners.c45.training import RankedData
 from inductdb.learners.c45.traversal import (
-    CHILDREN,
-    NEXT,
+    N_CHILDREN,
+    NEXT_CHILD,
     NODE,
     START,
     STOP,
     UNVISITED,
-    Stack,
+    NodeStack,
     TreeArrays,
-    deal,
+    assign_branches,
+    count_classes,
     descend,
     open_frame,
-    weigh,
 )
 
-_ROUNDING = 1e-9
+_TOLERANCE = 1e-9
 
 
 class Confidence(NamedTuple):
-    level: float
-    deviations: float  # past which a normal distribution has that share
+    level: float  # the option `confidence`
+    z: float  # a standard normal variable exceeds this with the probability `level`
 
 
 def confidence_of(level: float) -> Confidence:
@@ -34,43 +34,43 @@ def confidence_of(level: float) -> Confidence:
 
 
 @subroutine
-def estimated_errors(confidence: Confidence, rows: float, errors: float) -> float:
-    """The upper limit of a leaf's errors at the chosen confidence.
+def estimated_errors(confidence: Confidence, weight: float, errors: float) -> float:
+    """Return the upper confidence limit of a leaf's errors, given its total weight and its training errors.
 
-    It is Wilson's with a correction for continuity. For no error it is the exact one, and up to one error it is
-    interpolated.
+    It is Wilson's limit with a continuity correction. With no errors it is the exact binomial limit, and between zero
+    and one error it is interpolated.
     """
-    if rows <= _ROUNDING:
+    if weight <= _TOLERANCE:
         return 0.0
-    at_least_one, z = max(errors, 1.0), confidence.deviations
-    limit = max(rows, at_least_one)
-    if at_least_one + 0.5 < rows:
-        rate = (at_least_one + 0.5) / rows
-        spread = z * math.sqrt(rate * (1 - rate) / rows + z * z / (4 * rows * rows))
-        limit = rows * (rate + z * z / (2 * rows) + spread) / (1 + z * z / rows)
+    at_least_one, z = max(errors, 1.0), confidence.z
+    limit = max(weight, at_least_one)
+    if at_least_one + 0.5 < weight:
+        rate = (at_least_one + 0.5) / weight
+        spread = z * math.sqrt(rate * (1 - rate) / weight + z * z / (4 * weight * weight))
+        limit = weight * (rate + z * z / (2 * weight) + spread) / (1 + z * z / weight)
     if errors >= 1:
         return limit
-    faultless: float = rows * (1 - confidence.level ** (1 / rows))
-    return faultless + errors * (limit - faultless)
+    limit_without_errors: float = weight * (1 - confidence.level ** (1 / weight))
+    return limit_without_errors + errors * (limit - limit_without_errors)
 
 
 @inlined
 def errors_if_raised(
-    data: TrainingData, tree: TreeArrays, stack: Stack, confidence: Confidence, top: int, subtree: int
+    data: RankedData, tree: TreeArrays, stack: NodeStack, confidence: Confidence, parent_depth: int, subtree: int
 ) -> float:
-    """The errors estimated for a subtree that took all the rows of the frame at the depth `top`."""
-    errors, depth = 0.0, top + 1
-    open_frame(stack.frames[depth], subtree, stack.frames[top, START], stack.frames[top, STOP])
-    while depth > top:
+    """Return the estimated errors of the node `subtree` if it took all the rows of the frame at `parent_depth`."""
+    errors, depth = 0.0, parent_depth + 1
+    open_frame(stack.frames[depth], subtree, stack.frames[parent_depth, START], stack.frames[parent_depth, STOP])
+    while depth > parent_depth:
         frame = stack.frames[depth]
-        children = tree.nodes[frame[NODE], CHILDREN]
-        if not children:
-            load, wrong = weigh(data, stack, frame)
-            errors += estimated_errors(confidence, load, wrong)
+        n_children = tree.nodes[frame[NODE], N_CHILDREN]
+        if not n_children:
+            weight, training_errors = count_classes(data, stack, frame)
+            errors += estimated_errors(confidence, weight, training_errors)
             depth -= 1
-        elif frame[NEXT] == UNVISITED:
-            deal(data, tree, stack, frame)
-        elif frame[NEXT] < children:
+        elif frame[NEXT_CHILD] == UNVISITED:
+            assign_branches(data, tree, stack, frame)
+        elif frame[NEXT_CHILD] < n_children:
             descend(tree, stack, depth)
             depth += 1
         else:

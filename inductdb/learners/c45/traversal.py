@@ -1,4 +1,4 @@
-"""The tree in arrays, and how rows go down it. Kernels do not recurse, so a stack of frames stands in."""
+"""The tree in arrays, and how rows go down it. Kernels cannot recurse, so a walk keeps an explicit stack of frames."""
 
 from typing import NamedTuple
 
@@ -6,111 +6,121 @@ import numpy as np
 
 from inductdb.arrays import Floats, Ints
 from inductdb.jit import by_reference, inlined, subroutine
-from inductdb.learners.c45.training import TrainingData
+from inductdb.learners.c45.training import RankedData
 from inductdb.limits import TREE_DEPTH
 
-# A node's fields. Its CHILDREN stand together from FIRST on. RANK is the nominal value that leads into it. An ordered
-# test sends ranks up to CUT left, and BELOW and ABOVE are the nearest ranks that its rows have.
-ATTRIBUTE, FIRST, CHILDREN, RANK, CUT, BELOW, ABOVE, LABEL = range(8)
+# A node is an array of eight integers.
+ATTRIBUTE = 0  # the attribute that it tests
+FIRST_CHILD = 1  # the index of its first child; the others follow directly
+N_CHILDREN = 2  # 0 for a leaf
+RANK = 3  # the rank of the value that leads to it, if its parent tests a nominal attribute
+CUT = 4  # the highest rank that goes left, if it tests an ordered attribute
+RANK_BELOW = 5  # the highest rank up to CUT that one of its rows has
+RANK_ABOVE = 6  # the lowest rank above CUT that one of its rows has
+LABEL = 7  # the majority class of its rows
+NO_LABEL = -1  # the LABEL of a node without rows
 
-# A frame's fields: its node, its stretch of the stack's rows, and the child to visit next.
-NODE, START, STOP, NEXT = range(4)
-UNVISITED = -1  # as NEXT
-_NO_BRANCH = -1
+# A frame is an array of four integers: its node, the slice of `NodeStack.rows` that holds that node's rows, and the
+# number of the child to visit next.
+NODE, START, STOP, NEXT_CHILD = range(4)
+UNVISITED = -1  # the NEXT_CHILD of a frame whose rows have no branches yet
+
+_NO_BRANCH = -1  # the branch of a row whose value is missing, or is a nominal value without a branch
 
 
 @by_reference
 class TreeArrays(NamedTuple):
-    nodes: Ints
-    size: Ints  # one number, in an array so that kernels can change it
-    loads: Floats  # the weight at each node
-    errors: Floats  # of each subtree: first on its training rows, then as estimated
-    leaf_errors: Floats  # of each node if it were a leaf, as estimated
-    shares: Floats  # of the rows that its parent last dealt
+    nodes: Ints  # (max_nodes, 8): the fields of each node; node 0 is the root
+    n_nodes: Ints  # (1,): the number of nodes in use, in an array so that kernels can change it
+    weights: Floats  # (max_nodes,): the total weight of each node's rows
+    errors: Floats  # (max_nodes,): each subtree's training errors while growing, and its estimated errors while pruning
+    leaf_errors: Floats  # (max_nodes,): the estimated errors of each node if it were a leaf
+    shares: Floats  # (max_nodes,): each node's share of the weight of its parent's rows that have a branch
 
 
 @by_reference
-class Stack(NamedTuple):
-    """A frame for each depth on the way to a node. The rows of each frame lie after those of its parent."""
+class NodeStack(NamedTuple):
+    """The path from the root to the current node. The rows of each frame are stored after those of its parent."""
 
-    frames: Ints
-    rows: Ints
-    weights: Floats  # a row whose tested value was missing is at a node only in part
-    branches: Ints
-    totals: Floats  # of each class, in the frame last weighed
+    frames: Ints  # (TREE_DEPTH + 2, 4): the frame at each depth
+    rows: Ints  # (capacity,): the index of each row in the data set
+    weights: Floats  # (capacity,): its weight at that node, which is only a fraction if it lacked a tested value
+    branches: Ints  # (capacity,): the branch that it takes from that node
+    class_totals: Floats  # (n_classes,): the result of the last call of `count_classes`
 
 
-def new_tree(rows: int) -> TreeArrays:
-    """A tree of one leaf."""
-    max_nodes = 4 * rows + 1000  # room to spare, since rows with missing values go down several branches
+def new_tree(n_rows: int) -> TreeArrays:
+    """Return a tree of one leaf."""
+    max_nodes = 4 * n_rows + 1000  # with room to spare, since rows with missing values go down several branches
     return TreeArrays(
         nodes=np.zeros((max_nodes, 8), dtype=np.int64),
-        size=np.ones(1, dtype=np.int64),
-        loads=np.zeros(max_nodes),
+        n_nodes=np.ones(1, dtype=np.int64),
+        weights=np.zeros(max_nodes),
         errors=np.zeros(max_nodes),
         leaf_errors=np.zeros(max_nodes),
         shares=np.zeros(max_nodes),
     )
 
 
-def new_stack(weights: Floats, classes: int) -> Stack:
-    """A stack whose first rows are all the examples, with these weights."""
-    rows = len(weights)
-    room = rows * (TREE_DEPTH + 2) + 1  # untouched pages cost nothing
-    stack = Stack(
+def new_stack(sample_weight: Floats, n_classes: int) -> NodeStack:
+    """Return a stack that begins with all the rows of the data set."""
+    n_rows = len(sample_weight)
+    capacity = n_rows * (TREE_DEPTH + 2) + 1  # memory that is never touched costs nothing
+    stack = NodeStack(
         frames=np.zeros((TREE_DEPTH + 2, 4), dtype=np.int64),
-        rows=np.empty(room, dtype=np.int32),
-        weights=np.empty(room),
-        branches=np.empty(room, dtype=np.int32),
-        totals=np.empty(classes),
+        rows=np.empty(capacity, dtype=np.int32),
+        weights=np.empty(capacity),
+        branches=np.empty(capacity, dtype=np.int32),
+        class_totals=np.empty(n_classes),
     )
-    stack.rows[:rows], stack.weights[:rows] = np.arange(rows), weights
+    stack.rows[:n_rows], stack.weights[:n_rows] = np.arange(n_rows), sample_weight
     return stack
 
 
 @inlined
 def open_frame(frame: Ints, node: int, start: int, stop: int) -> None:
-    frame[NODE], frame[START], frame[STOP], frame[NEXT] = node, start, stop, UNVISITED
+    frame[NODE], frame[START], frame[STOP], frame[NEXT_CHILD] = node, start, stop, UNVISITED
 
 
 @subroutine
-def weigh(data: TrainingData, stack: Stack, frame: Ints) -> tuple[float, float]:
-    """The weight of a frame's rows, and of those outside their main class."""
-    stack.totals[:] = 0.0
-    for at in range(frame[START], frame[STOP]):
-        stack.totals[data.labels[stack.rows[at]]] += stack.weights[at]
-    load = stack.totals.sum()
-    return load, load - stack.totals[stack.totals.argmax()]
+def count_classes(data: RankedData, stack: NodeStack, frame: Ints) -> tuple[float, float]:
+    """Fill `stack.class_totals` for a frame. Return its total weight, and the weight outside its majority class."""
+    stack.class_totals[:] = 0.0
+    for position in range(frame[START], frame[STOP]):
+        stack.class_totals[data.labels[stack.rows[position]]] += stack.weights[position]
+    weight = stack.class_totals.sum()
+    return weight, weight - stack.class_totals[stack.class_totals.argmax()]
 
 
 @subroutine
-def deal(data: TrainingData, tree: TreeArrays, stack: Stack, frame: Ints) -> None:
-    """Give each of a frame's rows its branch, if it has one, and each branch its share of them."""
+def assign_branches(data: RankedData, tree: TreeArrays, stack: NodeStack, frame: Ints) -> None:
+    """Set `stack.branches` for a frame's rows and `tree.shares` for its node's children, and mark it as visited."""
     node = tree.nodes[frame[NODE]]
-    frame[NEXT] = 0
-    if not node[CHILDREN]:
+    frame[NEXT_CHILD] = 0
+    if not node[N_CHILDREN]:
         return
-    first, count, attribute = node[FIRST], node[CHILDREN], node[ATTRIBUTE]
-    shares, branch_ranks = tree.shares[first : first + count], tree.nodes[first : first + count, RANK]
+    first, n_children, attribute = node[FIRST_CHILD], node[N_CHILDREN], node[ATTRIBUTE]
+    shares, branch_ranks = tree.shares[first : first + n_children], tree.nodes[first : first + n_children, RANK]
     shares[:] = 0.0
-    for at in range(frame[START], frame[STOP]):
-        rank = data.ranks[attribute, stack.rows[at]]
-        if rank == data.sizes[attribute]:
+    for position in range(frame[START], frame[STOP]):
+        rank = data.ranks[attribute, stack.rows[position]]
+        if rank == data.n_ranks[attribute]:
             branch = _NO_BRANCH
         elif data.nominal[attribute]:
-            branch = _binary_search(branch_ranks, rank)
+            branch = _find_branch(branch_ranks, rank)
         else:
             branch = 0 if rank <= node[CUT] else 1
-        stack.branches[at] = branch
+        stack.branches[position] = branch
         if branch != _NO_BRANCH:
-            shares[branch] += stack.weights[at]
+            shares[branch] += stack.weights[position]
     total = shares.sum()
-    for branch in range(count):
-        shares[branch] = shares[branch] / total if total else 1 / count
+    for branch in range(n_children):
+        shares[branch] = shares[branch] / total if total else 1 / n_children
 
 
 @inlined
-def _binary_search(branch_ranks: Ints, rank: int) -> int:
+def _find_branch(branch_ranks: Ints, rank: int) -> int:
+    """Return the index of a rank in the rising `branch_ranks`, of shape (n_children,), or _NO_BRANCH."""
     start, stop = 0, len(branch_ranks)
     while stop - start > 1:
         middle = (start + stop) // 2
@@ -122,17 +132,17 @@ def _binary_search(branch_ranks: Ints, rank: int) -> int:
 
 
 @subroutine
-def descend(tree: TreeArrays, stack: Stack, depth: int) -> None:
-    """Open a frame for the next child. A row that no branch takes is shared out as the others are."""
+def descend(tree: TreeArrays, stack: NodeStack, depth: int) -> None:
+    """Open a frame for the next child of the frame at `depth`. A row without a branch goes to every child, in part."""
     frame = stack.frames[depth]
-    branch, stop = frame[NEXT], frame[STOP]
-    child = tree.nodes[frame[NODE], FIRST] + branch
-    for at in range(frame[START], frame[STOP]):
-        if stack.branches[at] == branch:
-            stack.rows[stop], stack.weights[stop] = stack.rows[at], stack.weights[at]
+    branch, stop = frame[NEXT_CHILD], frame[STOP]
+    child = tree.nodes[frame[NODE], FIRST_CHILD] + branch
+    for position in range(frame[START], frame[STOP]):
+        if stack.branches[position] == branch:
+            stack.rows[stop], stack.weights[stop] = stack.rows[position], stack.weights[position]
             stop += 1
-        elif stack.branches[at] == _NO_BRANCH and tree.shares[child] > 0:
-            stack.rows[stop], stack.weights[stop] = stack.rows[at], stack.weights[at] * tree.shares[child]
+        elif stack.branches[position] == _NO_BRANCH and tree.shares[child] > 0:
+            stack.rows[stop], stack.weights[stop] = stack.rows[position], stack.weights[position] * tree.shares[child]
             stop += 1
-    frame[NEXT] += 1
+    frame[NEXT_CHILD] += 1
     open_frame(stack.frames[depth + 1], child, frame[STOP], stop)

@@ -1,4 +1,4 @@
-"""The `cuts` option of the learners."""
+"""The `cuts` option, which restricts a learner to the thresholds of a discretization."""
 
 from collections.abc import Mapping
 
@@ -12,15 +12,15 @@ from inductdb.work import Work
 
 
 def allowed_cuts(options: RuleOptions | PointsOptions, dataset: Dataset, work: Work) -> Cuts:
-    """The thresholds that the `cuts` option allows: a stored discretization's, or those of one fitted now."""
+    """Return the thresholds that the option allows. If it names a discretizer, that is fitted to the data set now."""
     if options.cuts is None:
         return {}
-    if isinstance(options.cuts, Mapping):  # as a training spec holds them
+    if isinstance(options.cuts, Mapping):  # the thresholds themselves, restored from a training spec
         cuts = options.cuts
     else:
         model = options.cuts.model if isinstance(options.cuts, Stored) else options.cuts.fit(dataset, work.silent())
         cuts = {name: model.cuts(name) for name in model.inputs}
-    ordered = {caseless(each.name): each for each in dataset.attributes if not each.nominal}
+    ordered = {caseless(attribute.name): attribute for attribute in dataset.attributes if not attribute.nominal}
     return {
         attribute.name: np.unique([attribute.position(attribute.coerce(cut)) for cut in thresholds])
         for name, thresholds in cuts.items()

@@ -1,4 +1,4 @@
-"""The best way to cut a tree back to a number of leaves, by dynamic programming."""
+"""Optimal pruning of a tree to a given number of leaves, by dynamic programming from the leaves up."""
 
 from collections.abc import Iterator, Sequence
 from typing import Generic, TypeVar
@@ -8,51 +8,72 @@ import numpy as np
 from inductdb.arrays import Floats, Ints
 
 T = TypeVar("T")
-_ROUNDING = 1e-9
+_TOLERANCE = 1e-9
 
 
 class Prunable(Generic[T]):
-    """A subtree. `errors[k]` is the least that it can make with k + 1 leaves or fewer."""
+    """A subtree, with the best way to prune it to each number of leaves.
+
+    node
+        Whatever the caller uses to identify the subtree's root.
+    errors
+        errors[k] is the fewest errors that the subtree can make with at most k + 1 leaves.
+    """
 
     def __init__(
-        self, node: T, as_leaf: float, children: Sequence["Prunable[T]"], max_leaves: int, lost: float = 0.0
+        self,
+        node: T,
+        leaf_errors: float,
+        children: Sequence["Prunable[T]"],
+        max_leaves: int,
+        unrouted_errors: float = 0.0,
     ) -> None:
-        """`lost` are the errors on the rows that no child takes."""
-        self.node, self.children, self._as_leaf = node, children, as_leaf
-        self._shares: list[Ints] = []  # of each child, in the spare leaves that it and its elders have
-        together = np.array([lost])  # by the leaves beyond one for each child
+        """`leaf_errors` are the node's errors as a leaf. `unrouted_errors` are those on rows that no child takes."""
+        self.node, self.children, self._leaf_errors = node, children, leaf_errors
+        # Each child needs one leaf, and any further leaves are "spare". _allotments[c][k] is how many spare leaves
+        # child c gets when it and the children before it have k between them.
+        self._allotments: list[Ints] = []
+        max_length = max(max_leaves - len(children) + 1, 0)
+        errors_by_spare = np.array([unrouted_errors])
         for child in children:
-            together, shares = _best_sharing(together, child.errors, max(max_leaves - len(children) + 1, 0))
-            self._shares.append(shares)
-        forked = [np.full(max(len(children) - 1, 0), as_leaf), together] if children else [np.array([as_leaf])]
-        self.errors: Floats = np.minimum(np.concatenate(forked)[:max_leaves], as_leaf)
+            errors_by_spare, allotment = _best_allotment(errors_by_spare, child.errors)
+            errors_by_spare = errors_by_spare[:max_length]
+            self._allotments.append(allotment[:max_length])
+        if children:
+            too_few_leaves_to_split = np.full(len(children) - 1, leaf_errors)
+            errors = np.concatenate([too_few_leaves_to_split, errors_by_spare])
+        else:
+            errors = np.array([leaf_errors])
+        self.errors: Floats = np.minimum(errors[:max_leaves], leaf_errors)
 
-    def fewest_leaves(self, errors: float) -> int:
-        """That make no more errors than these, or else as few as can be."""
-        return int((self.errors <= max(errors, self.errors[-1]) + _ROUNDING).argmax()) + 1
+    def fewest_leaves(self, max_errors: float) -> int:
+        """Return the fewest leaves that make at most `max_errors`, or that come as close to it as is possible."""
+        reachable_errors = max(max_errors, self.errors[-1])
+        return int((self.errors <= reachable_errors + _TOLERANCE).argmax()) + 1
 
-    def forks(self, leaves: int) -> Iterator[T]:
-        """The nodes that keep their children in the best tree with at most so many leaves."""
-        leaves = min(leaves, len(self.errors))
-        if self.errors[leaves - 1] >= self._as_leaf - _ROUNDING:
+    def inner_nodes(self, max_leaves: int) -> Iterator[T]:
+        """Yield the nodes that keep their children in the best tree with at most `max_leaves` leaves."""
+        n_leaves = min(max_leaves, len(self.errors))
+        if self.errors[n_leaves - 1] >= self._leaf_errors - _TOLERANCE:
             return
         yield self.node
-        spare = leaves - len(self.children)
-        for child, shares in zip(reversed(self.children), reversed(self._shares), strict=True):
-            own = int(shares[spare])
-            yield from child.forks(own + 1)
-            spare -= own
+        spare = n_leaves - len(self.children)
+        for child, allotment in zip(reversed(self.children), reversed(self._allotments), strict=True):
+            child_spare = int(allotment[spare])
+            yield from child.inner_nodes(child_spare + 1)
+            spare -= child_spare
 
 
-def _best_sharing(elders: Floats, child: Floats, most: int) -> tuple[Floats, Ints]:
-    """For each number of spare leaves, the least errors of both together, and how many of them the child gets."""
-    size = len(elders) + len(child) - 1
-    errors, shares = np.full(size, np.inf), np.zeros(size, dtype=np.int32)
-    is_child_shorter = len(child) <= len(elders)
-    shorter, longer = (child, elders) if is_child_shorter else (elders, child)
-    for given, own in enumerate(shorter):
-        sums, places = longer + own, slice(given, given + len(longer))
-        better = np.flatnonzero(sums < errors[places])
-        errors[places][better] = sums[better]
-        shares[places][better] = given if is_child_shorter else better
-    return errors[:most], shares[:most]
+def _best_allotment(earlier: Floats, child: Floats) -> tuple[Floats, Ints]:
+    """Return, for each k, the minimum of earlier[k - j] + child[j], and the j that gives it."""
+    size = len(earlier) + len(child) - 1
+    errors, allotment = np.full(size, np.inf), np.zeros(size, dtype=np.int32)
+    # Python loops over the shorter array, and NumPy over the longer.
+    is_child_shorter = len(child) <= len(earlier)
+    shorter, longer = (child, earlier) if is_child_shorter else (earlier, child)
+    for offset, shorter_errors in enumerate(shorter):
+        sums, window = longer + shorter_errors, slice(offset, offset + len(longer))
+        improved = np.flatnonzero(sums < errors[window])
+        errors[window][improved] = sums[improved]
+        allotment[window][improved] = offset if is_child_shorter else improved
+    return errors, allotment

@@ -1,4 +1,4 @@
-"""From the rules that a search found to a rulefamily: their spelling, their answers, and the last rule."""
+"""Turning the rules that a search found into a model: their final conditions, their predictions, and the last rule."""
 
 from collections.abc import Mapping
 
@@ -9,7 +9,7 @@ from inductdb.ees.binning import Cuts
 from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import answers, matches, term_values, with_counts
 from inductdb.learners.options import RuleOptions
-from inductdb.models import Attribute, Condition, Node, RuleFamily, Term, Test
+from inductdb.models import Attribute, Condition, Node, RuleFamily, Term, Test, Value
 from inductdb.models.conditions import RANGE_OPERATORS
 from inductdb.models.ranks import with_listed_ranks
 from inductdb.search.selectors import Selector, passing, plainest_condition
@@ -18,133 +18,153 @@ from inductdb.search.selectors import Selector, passing, plainest_condition
 def rule_family(
     rules: list[list[Selector]], dataset: Dataset, options: RuleOptions, cuts: Cuts, max_values: int | None = None
 ) -> RuleFamily:
-    """Rules in this order, each spelt for the rows that reach it and given their main class."""
-    spelt, left = _spelt(rules, dataset, cuts, max_values)
-    nodes = [Node(condition, dataset.target.values[class_totals(dataset, rows).argmax()]) for condition, rows in spelt]
-    return with_last_rule(nodes, dataset, left, options, cuts)
+    """Return an ordered list of the rules, in which each predicts the majority class of the rows that it takes."""
+    conditions, uncovered = _write_conditions(rules, dataset, cuts, max_values)
+    nodes = [Node(condition, majority_class(dataset, rows)) for condition, rows in conditions]
+    return with_last_rule(nodes, dataset, uncovered, options, cuts)
 
 
 def estimate_family(rules: list[list[Selector]], dataset: Dataset, cuts: Cuts, max_values: int | None) -> RuleFamily:
-    """Rules in this order and an ELSE, with the estimates of their rows, less those that change no estimate."""
-    spelt, _ = _spelt(rules, dataset, cuts, max_values)
-    family = _estimated([*(condition for condition, _ in spelt), ()], dataset)
-    while (idle := _idle_rule(family, dataset)) is not None:
-        family = _estimated([rule.condition for rule in family.rules if rule is not idle], dataset)
+    """Return an ordered list of the rules and an ELSE, in which each predicts the mean of the rows that it takes.
+
+    Rules that change no row's estimate are left out.
+    """
+    conditions, _ = _write_conditions(rules, dataset, cuts, max_values)
+    family = _fit_estimates([*(condition for condition, _ in conditions), ()], dataset)
+    while (redundant := _redundant_rule(family, dataset)) is not None:
+        family = _fit_estimates([rule.condition for rule in family.rules if rule is not redundant], dataset)
     return family
 
 
-def _estimated(conditions: list[Condition], dataset: Dataset) -> RuleFamily:
+def _fit_estimates(conditions: list[Condition], dataset: Dataset) -> RuleFamily:
     rules = [Node(condition, dataset.target.usual_answer) for condition in conditions]
     return with_counts(RuleFamily.of(dataset.attributes, dataset.target, rules), dataset).reestimated()
 
 
-def _idle_rule(family: RuleFamily, dataset: Dataset) -> Node | None:
-    """A rule whose rows would all get the same estimate from the later ones."""
-    estimates, fallback = answers(family, dataset), np.full(len(dataset), family.rules[-1].label)
+def _redundant_rule(family: RuleFamily, dataset: Dataset) -> Node | None:
+    """Return a rule whose rows would all get the same estimate from the later rules, if there is one."""
+    estimates, later_estimates = answers(family, dataset), np.full(len(dataset), family.rules[-1].label)
     for rule in reversed(family.rules[:-1]):
         covered = matches(rule.condition, dataset)
-        if (fallback[covered & (estimates == rule.label)] == rule.label).all():
+        if (later_estimates[covered & (estimates == rule.label)] == rule.label).all():
             return rule
-        fallback[covered] = rule.label
+        later_estimates[covered] = rule.label
     return None
 
 
-def _spelt(
+def _write_conditions(
     rules: list[list[Selector]], dataset: Dataset, cuts: Cuts, max_values: int | None
 ) -> tuple[list[tuple[Condition, Mask]], Mask]:
-    """Each rule's condition, spelt for the rows that reach it, with those that it takes; and the rows left."""
-    spelt = []
-    listed = {each.name: each for each in dataset.attributes if max_values and each.is_ranked and each.declared_order}
-    left = np.ones(len(dataset), dtype=np.bool_)
+    """Return each rule's plainest condition with the rows that it takes, and then the rows that no rule takes."""
+    conditions = []
+    # A range of an ENUM is printed as a list of its values, so `max_values` applies to it too.
+    enums = {
+        attribute.name: attribute
+        for attribute in dataset.attributes
+        if max_values and attribute.is_ranked and attribute.declared_order
+    }
+    uncovered = np.ones(len(dataset), dtype=np.bool_)
     for selectors in rules:
         is_last = selectors is rules[-1] and not dataset.has_other_class
-        if is_last and len(selectors) == 1 and selectors[0].term.column not in listed:
-            selectors = [_plainer_side(selectors[0], dataset, left)]
-        if (left & passing(selectors, dataset)).any():
-            condition = plainest_condition(selectors, dataset, cuts, np.flatnonzero(left))
-            if not condition:
-                break
-            if max_values and listed:
-                condition = _with_ranks_as_found(condition, selectors, listed)
-                if any(len(test.operands) > max_values for test in with_listed_ranks(condition, listed)):
-                    continue  # its range holds declared values that no row has
-            covered = left & matches(condition, dataset)
-            spelt.append((condition, covered))
-            left &= ~covered
-    return spelt, left
+        if is_last and len(selectors) == 1 and selectors[0].term.column not in enums:
+            selectors = [_plainer_side(selectors[0], dataset, uncovered)]
+        if not (uncovered & passing(selectors, dataset)).any():
+            continue
+        condition = plainest_condition(selectors, dataset, cuts, np.flatnonzero(uncovered))
+        if not condition:
+            break
+        if max_values and enums:
+            condition = _restore_enum_bounds(condition, selectors, enums)
+            if any(len(test.operands) > max_values for test in with_listed_ranks(condition, enums)):
+                continue  # the range also holds declared values that no row has, which the search did not count
+        covered = uncovered & matches(condition, dataset)
+        conditions.append((condition, covered))
+        uncovered &= ~covered
+    return conditions, uncovered
 
 
-def _with_ranks_as_found(condition: Condition, selectors: list[Selector], listed: Mapping[str, Attribute]) -> Condition:
-    """A range of an ENUM keeps the bounds that the search gave it, since the plainest may list more values."""
-    tests = [test for test in condition if test.term.column not in listed or test.operator not in RANGE_OPERATORS]
-    ranges = {test.term for test in condition if test not in tests}
-    for each in selectors:
-        for operator, bound in ((">", each.low), ("<=", each.high)):
-            if each.term in ranges and bound is not None:
-                tests.append(Test(each.term, operator, (listed[each.term.columns[0]].value_at(bound),), each.missing))
+def _restore_enum_bounds(condition: Condition, selectors: list[Selector], enums: Mapping[str, Attribute]) -> Condition:
+    """Give each range of an ENUM the bounds that the search chose, since centred bounds may list more values."""
+    tests = [test for test in condition if test.term.column not in enums or test.operator not in RANGE_OPERATORS]
+    enum_terms = {test.term for test in condition if test not in tests}
+    for selector in selectors:
+        for operator, bound in ((">", selector.low), ("<=", selector.high)):
+            if selector.term in enum_terms and bound is not None:
+                value = enums[selector.term.columns[0]].value_at(bound)
+                tests.append(Test(selector.term, operator, (value,), selector.missing))
     return tuple(tests)
 
 
-def _plainer_side(selector: Selector, dataset: Dataset, left: Mask) -> Selector:
-    """A last test may swap places with the ELSE. It is then IS NULL rather than not, or names the fewer rows."""
-    values = term_values(selector.term, dataset)[left]
-    taken, missing = selector.accepts(values), np.isnan(values)
+def _plainer_side(selector: Selector, dataset: Dataset, rows: Mask) -> Selector:
+    """Return a last rule's only test, or its opposite if that reads better. The ELSE takes the other side.
+
+    IS NULL reads better than IS NOT NULL. Otherwise the better test is the one that takes fewer of the rows.
+    """
+    values = term_values(selector.term, dataset)[rows]
+    covered, missing = selector.accepts(values), np.isnan(values)
     if missing.any():
-        is_not_null_test = (taken != missing).all()
+        is_not_null_test = (covered != missing).all()
         if not is_not_null_test:
             return selector
         no_values = None if selector.allowed is None else np.zeros_like(selector.allowed)
         return Selector(selector.term, low=np.inf, allowed=no_values, missing=True)
     is_interval = selector.low is not None and selector.high is not None
-    if taken.mean() <= 0.5 or is_interval:
+    if covered.mean() <= 0.5 or is_interval:
         return selector
     other_values = None if selector.allowed is None else ~selector.allowed
     return Selector(selector.term, low=selector.high, high=selector.low, allowed=other_values)
 
 
-def with_last_rule(rules: list[Node], dataset: Dataset, left: Mask, options: RuleOptions, cuts: Cuts) -> RuleFamily:
-    """The rules with a last one for the rows that they leave, so that every training row has a rule."""
-    label = int(class_totals(dataset, left if left.any() else ~left).argmax())
+def with_last_rule(
+    rules: list[Node], dataset: Dataset, uncovered: Mask, options: RuleOptions, cuts: Cuts
+) -> RuleFamily:
+    """Return the rules as a model, with one more for the uncovered rows, so that every training row has a rule."""
+    label = int(class_totals(dataset, uncovered if uncovered.any() else ~uncovered).argmax())
     value = dataset.target.values[label]
     if options.otherwise == "majority":
-        while rules and rules[-1].label == value:
+        while rules and rules[-1].label == value:  # the ELSE makes these rules redundant
             rules = rules[:-1]
         rules = [*rules, Node((), value)]
-    elif left.any():
-        rules = [*rules, Node(_outline(dataset, left, label, cuts), value)]
+    elif uncovered.any():
+        rules = [*rules, Node(_enclosing_condition(dataset, uncovered, label, cuts), value)]
     return RuleFamily.of(dataset.attributes, dataset.target, rules)
 
 
 def class_totals(dataset: Dataset, rows: Mask) -> Floats:
-    """What some rows of each class count for."""
+    """Return the total weight of each class among some rows."""
     counts = np.bincount(dataset.labels[rows], minlength=len(dataset.class_weights))
     totals: Floats = counts * dataset.class_weights
     return totals
 
 
-def _outline(dataset: Dataset, own: Mask, label: int, cuts: Cuts) -> Condition:
-    """The one condition that keeps these rows and turns away the most rows of other classes.
+def majority_class(dataset: Dataset, rows: Mask) -> Value:
+    """Return the class with the greatest total weight among some rows."""
+    return dataset.target.values[int(class_totals(dataset, rows).argmax())]
 
-    It lets the last rule say what its class looks like, so that a row unlike any class stays unknown.
+
+def _enclosing_condition(dataset: Dataset, rows: Mask, label: int, cuts: Cuts) -> Condition:
+    """Return the condition on one attribute that keeps all these rows and excludes the most rows of other classes.
+
+    With it the last rule describes its class, so that a new row that is unlike every class stays unknown.
     """
-    others = (dataset.labels != label) & ~own
-    best, most_excluded = [], 0
+    others = (dataset.labels != label) & ~rows
+    best, max_excluded = [], 0
     for attribute, values in zip(dataset.attributes, dataset.X, strict=True):
-        selector = _tightest_selector(attribute, values, own, cuts)
-        excluded = int((others & ~selector.accepts(values)).sum())
-        if excluded > most_excluded:
-            best, most_excluded = [selector], excluded
-    return plainest_condition(best, dataset, cuts, np.flatnonzero(own | others))
+        selector = _tightest_selector(attribute, values, rows, cuts)
+        n_excluded = int((others & ~selector.accepts(values)).sum())
+        if n_excluded > max_excluded:
+            best, max_excluded = [selector], n_excluded
+    return plainest_condition(best, dataset, cuts, np.flatnonzero(rows | others))
 
 
 def _tightest_selector(attribute: Attribute, values: Floats, rows: Mask, cuts: Cuts) -> Selector:
-    """The smallest set, or interval, of an attribute's values that holds some rows."""
+    """Return the smallest set, or interval, of an attribute's values that holds some rows."""
     term, missing = Term.of(attribute.name), bool(np.isnan(values[rows]).any())
     present = values[rows & ~np.isnan(values)]
     if attribute.nominal:
         allowed = np.bincount(present.astype(np.intp), minlength=len(attribute.values)) > 0
         return Selector(term, allowed=allowed, missing=missing)
-    edges = cuts[attribute.name] if attribute.name in cuts else values[~np.isnan(values)]
-    lower = edges[edges < present.min(initial=np.inf)]
-    higher = edges[edges >= present.max(initial=-np.inf)]
+    thresholds = cuts[attribute.name] if attribute.name in cuts else values[~np.isnan(values)]
+    lower = thresholds[thresholds < present.min(initial=np.inf)]
+    higher = thresholds[thresholds >= present.max(initial=-np.inf)]
     return Selector(term, lower.max() if len(lower) else None, higher.min() if len(higher) else None, missing=missing)

@@ -1,50 +1,38 @@
-"""Kerber's ChiMerge: the most alike neighbours join, until χ² tells all of them apart."""
-
-import math
+"""Kerber's ChiMerge: merge the two most alike neighbouring intervals, until a χ² test tells all neighbours apart."""
 
 import numpy as np
 
 from inductdb.ees.dataset import Dataset
 from inductdb.learners.discretizers import tuning
-from inductdb.learners.discretizers.groups import Counts, merged
-from inductdb.learners.discretizers.supervised import supervised
+from inductdb.learners.discretizers.merging import ClassCounts, merge_neighbours
+from inductdb.learners.discretizers.supervised import discretize_by_class
 from inductdb.learners.options import ChiMergeOptions
 from inductdb.models import Discretization
 from inductdb.work import Work
 
 
 def fit(dataset: Dataset, options: ChiMergeOptions, work: Work) -> Discretization:
-    freedom = max(int(np.count_nonzero(dataset.class_counts)) - 1, 1)
-    critical = _critical_chi_square(min(options.significance, 1 - options.significance), freedom)
+    from scipy.special import chdtri  # the inverse of χ²'s survival function; imported late, since SciPy loads slowly
 
-    def alike(one: Counts, other: Counts) -> float | None:
-        statistic = _chi_square(one, other)
-        return statistic if statistic <= critical else None
+    degrees_of_freedom = max(int(np.count_nonzero(dataset.class_counts)) - 1, 1)
+    alpha = min(options.significance, 1 - options.significance)
+    critical_value = float(chdtri(degrees_of_freedom, alpha))
 
-    return supervised(dataset, options, work, lambda table: merged(table, alike))
+    def merge_cost(left: ClassCounts, right: ClassCounts) -> float | None:
+        statistic = _chi_square(left, right)
+        return statistic if statistic <= critical_value else None
+
+    return discretize_by_class(dataset, options, work, lambda table: merge_neighbours(table, merge_cost))
 
 
-def _chi_square(one: Counts, other: Counts) -> float:
-    share = sum(one) / (sum(one) + sum(other))
+def _chi_square(left: ClassCounts, right: ClassCounts) -> float:
+    """Return Pearson's χ² for the class counts of two intervals, with a floor under each expected count."""
+    left_share = sum(left) / (sum(left) + sum(right))
     statistic = 0.0
-    for a, b in zip(one, other, strict=True):
-        expected = (a + b) * share
-        in_one, in_other = max(expected, tuning.MIN_EXPECTED), max(a + b - expected, tuning.MIN_EXPECTED)
-        statistic += (a - expected) ** 2 * (1 / in_one + 1 / in_other)  # both cells deviate by as much
+    for left_count, right_count in zip(left, right, strict=True):
+        total = left_count + right_count
+        expected = total * left_share
+        left_divisor, right_divisor = max(expected, tuning.MIN_EXPECTED), max(total - expected, tuning.MIN_EXPECTED)
+        # The right cell deviates from its expected count by as much as the left one.
+        statistic += (left_count - expected) ** 2 * (1 / left_divisor + 1 / right_divisor)
     return statistic
-
-
-def _critical_chi_square(tail: float, freedom: int) -> float:
-    """The χ² that chance exceeds with the probability `tail`, by bisection."""
-
-    def beyond(statistic: float) -> float:
-        half = statistic / 2
-        powers = (freedom / 2 - step for step in range(1, freedom // 2 + 1))
-        series = sum(math.exp(power * math.log(half) - half - math.lgamma(power + 1)) for power in powers)
-        return series + math.erfc(math.sqrt(half)) if freedom % 2 else series
-
-    low, high = 0.0, 100.0 + 10 * freedom
-    for _ in range(60):
-        middle = (low + high) / 2
-        low, high = (middle, high) if beyond(middle) > tail else (low, middle)
-    return high

@@ -1,4 +1,4 @@
-"""What all discretizers share: each ordered attribute as sorted values, and its cuts as intervals."""
+"""The first and last steps of every discretizer: sorting each attribute, and turning its cuts into intervals."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -13,41 +13,48 @@ from inductdb.models import Attribute, Discretization, Interval
 from inductdb.work import Work
 
 
-class Column(NamedTuple):
-    attribute: Attribute
-    values: Floats  # sorted, without the missing
-    by_class: list[Floats]
+class SortedColumn(NamedTuple):
+    """The values of one attribute in rising order, without the missing ones. Gap k lies after values[k]."""
 
-    def counts(self, cuts: Floats) -> Ints:
-        """The rows of each class in each interval."""
-        below = [[0, *np.searchsorted(own, cuts, "right"), len(own)] for own in self.by_class]
-        return np.diff(below, axis=1).T
+    attribute: Attribute
+    values: Floats
+    values_by_class: list[Floats]
+
+    def class_counts(self, cuts: Floats) -> Ints:
+        """Return the rows of each class in each interval, in shape (n_cuts + 1, n_classes)."""
+        rows_up_to = [[0, *np.searchsorted(values, cuts, "right"), len(values)] for values in self.values_by_class]
+        return np.diff(rows_up_to, axis=1).T
 
     @property
     def gaps(self) -> Ints:
-        """The indexes of the values that a larger one follows."""
+        """The gaps between unequal values, which are the only places to cut."""
         return np.flatnonzero(self.values[:-1] != self.values[1:])
 
-    def quantile_gaps(self, parts: int) -> Ints:
-        """The gaps nearest to those that would make parts of equal size."""
-        gaps, wanted = self.gaps, np.arange(1, parts) * len(self.values) / parts - 1
-        middles = (gaps[:-1] + gaps[1:]) / 2
-        return np.unique(gaps[np.searchsorted(middles, wanted)]) if len(gaps) else gaps
+    def quantile_gaps(self, n_intervals: int) -> Ints:
+        """Return the gaps that come nearest to making intervals with equally many rows."""
+        gaps = self.gaps
+        if not len(gaps):
+            return gaps
+        ideal_gaps = np.arange(1, n_intervals) * len(self.values) / n_intervals - 1
+        midpoints = (gaps[:-1] + gaps[1:]) / 2
+        return np.unique(gaps[np.searchsorted(midpoints, ideal_gaps)])
 
     def cuts_in(self, gaps: Ints) -> list[float]:
+        """Return a short threshold in each of some gaps."""
         return [threshold_between(self.values[gap], self.values[gap + 1], self.attribute) for gap in gaps]
 
 
-def discretized(dataset: Dataset, work: Work, cuts_of: Callable[[Column], list[float]]) -> Discretization:
+def discretize(dataset: Dataset, work: Work, choose_cuts: Callable[[SortedColumn], list[float]]) -> Discretization:
+    """Cut each ordered attribute at the thresholds that `choose_cuts` returns for it."""
     ordered = tuple(attribute for attribute in dataset.attributes if not attribute.lists_values)
     intervals = []
     for attribute in ordered:
         work.check()
-        parts = np.split(dataset.X[dataset.attribute_index[attribute.name]], dataset.class_counts.cumsum()[:-1])
-        by_class = [np.sort(part[~np.isnan(part)]) for part in parts]
-        column = Column(attribute, np.sort(np.concatenate(by_class), kind="stable"), by_class)
-        cuts = cuts_of(column)
-        ends = pairwise([None, *map(attribute.value_at, cuts), None])
-        for (low, high), counts in zip(ends, column.counts(np.array(cuts)).tolist(), strict=True):
+        values = dataset.X[dataset.attribute_index[attribute.name]]
+        by_class = [np.sort(part[~np.isnan(part)]) for part in np.split(values, dataset.class_counts.cumsum()[:-1])]
+        column = SortedColumn(attribute, np.sort(np.concatenate(by_class), kind="stable"), by_class)
+        cuts = choose_cuts(column)
+        bounds = pairwise([None, *map(attribute.value_at, cuts), None])
+        for (low, high), counts in zip(bounds, column.class_counts(np.array(cuts)).tolist(), strict=True):
             intervals.append(Interval(attribute.name, low, high, tuple(counts)))
     return Discretization(ordered, dataset.target, tuple(intervals))

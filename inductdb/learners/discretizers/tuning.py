@@ -1,7 +1,12 @@
-"""The discretizers' tuned numbers. Those that a user may set are options."""
+"""The discretizers' tuned constants. Those that a user may set are in learners/options.py."""
 
-# From this many distinct values on, a supervised method starts from quantiles. More of either cut finer, more slowly.
-MAX_DISTINCT, QUANTILES = 10_000, 2_000
+# On an attribute with more than MAX_DISTINCT distinct values, a supervised method starts from QUANTILES quantiles.
+# Raising either gives finer cuts and takes longer.
+MAX_DISTINCT = 10_000
+QUANTILES = 2_000
 
-MIN_EXPECTED = 0.5  # rows in a cell of chimerge's χ²; higher lets small intervals join more readily
-ROUNDING_PARTS = 200  # an equal_width cut may move by its width over this, to be shorter; higher keeps more digits
+# ChiMerge divides by an expected count of at least this. A higher floor lets small intervals merge more readily.
+MIN_EXPECTED = 0.5
+
+# An equal-width cut may move by the width divided by this, to become a shorter number. Higher keeps more digits.
+ROUNDING_PARTS = 200

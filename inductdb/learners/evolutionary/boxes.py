@@ -1,4 +1,4 @@
-"""A DQ rule as a box with faces, read from an individual."""
+"""A DQ rule as a box with separate faces, which is the form that `face_fitting` improves."""
 
 from typing import NamedTuple
 
@@ -7,38 +7,39 @@ import numpy as np
 from inductdb.arrays import Floats
 from inductdb.ees.index import Ees
 from inductdb.learners.evolutionary.population import BEST, Population, best_selectors
-from inductdb.learners.evolutionary.rotation import Axes, Frame, turn
+from inductdb.learners.evolutionary.rotation import Axes, Rotation, rotate
 from inductdb.search.selectors import Selector
 
 
 class Face(NamedTuple):
-    """The rows whose projection on a direction of the scaled axes is in (low, high]."""
+    """A test that a row passes if its projection on a direction is above `low`, and at most `high`."""
 
-    direction: Floats
+    direction: Floats  # (n_axes,): a unit vector in the scaled axes
     low: float
     high: float
-    missing: bool
+    missing: bool  # whether a row passes if it lacks a value that the direction uses
 
 
-class Box(NamedTuple):
+class RotatedBox(NamedTuple):
     label: int
-    fixed: list[Selector]  # on the attributes that cannot be turned
+    fixed_selectors: list[Selector]  # the tests on attributes that cannot be rotated
     faces: list[Face]
 
 
-def best_box(ees: Ees, frame: Frame, axes: Axes, rules: Population) -> Box:
-    """The best individual's box."""
-    turn(frame, rules, BEST)
-    selectors, faces = best_selectors(ees, rules), []
+def best_box(ees: Ees, rotation: Rotation, axes: Axes, population: Population) -> RotatedBox:
+    """Return the box of the best individual."""
+    rotate(rotation, population, BEST)
+    selectors, faces = best_selectors(ees, population), []
     for axis, attribute in enumerate(axes.attributes):
         selector = selectors.pop(attribute, None)
         if selector is None:
             continue
-        if frame.turned[attribute]:
-            low, high = frame.limits[axis]
-            faces.append(Face(frame.directions[axis].copy(), low, high, missing=False))
+        if rotation.is_rotated[attribute]:
+            low, high = rotation.limits[axis]
+            faces.append(Face(rotation.directions[axis].copy(), low, high, missing=False))
         else:
-            low = -np.inf if selector.low is None else float(axes.scaled(np.array(selector.low), axis))
-            high = np.inf if selector.high is None else float(axes.scaled(np.array(selector.high), axis))
-            faces.append(Face(np.eye(1, len(axes.attributes), axis)[0], low, high, selector.missing))
-    return Box(int(rules.label[BEST]), list(selectors.values()), faces)
+            low = -np.inf if selector.low is None else float(axes.scale(np.array(selector.low), axis))
+            high = np.inf if selector.high is None else float(axes.scale(np.array(selector.high), axis))
+            along_axis = np.eye(1, len(axes.attributes), axis)[0]
+            faces.append(Face(along_axis, low, high, selector.missing))
+    return RotatedBox(int(population.label[BEST]), list(selectors.values()), faces)

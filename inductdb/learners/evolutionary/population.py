@@ -1,8 +1,8 @@
-"""The individuals of HIDER and DQ, and the rows that they evolve on.
+"""The individuals of HIDER and DQ, and the rows on which they evolve.
 
-An individual has a gene for each attribute. An ordered gene is two bounds on a scale where the attribute's codes
-fill [0, 1], and a bit that accepts a missing value. A nominal gene is a bit for each code, then that same bit.
-DQ adds angles.
+An individual has a class, and a gene for each attribute. The gene of an ordered attribute is two bounds, on a scale
+where the attribute's bins evenly fill [0, 1]. The gene of a nominal attribute is a bit for each bin. Either kind also
+has a bit that says whether missing values pass. A gene that accepts every bin is no condition. DQ adds angles.
 """
 
 from typing import NamedTuple
@@ -19,97 +19,114 @@ from inductdb.learners.evolutionary import tuning
 from inductdb.search.binned_tests import BinnedTest, to_selector
 from inductdb.search.selectors import Selector
 
-MAX_GROUPS = 62  # a gene, its missing bit and the end of its last span fit one word
-BINNER = Binner(max_categories=MAX_GROUPS, merge_by_class=True)
-BOTTOM, TOP = -tuning.OVERHANG, 1 + tuning.OVERHANG
-BEST = 0  # the fittest individual stands first
+MAX_NOMINAL_BINS = 62  # so that one word holds a gene's bins, its bit for missing values, and the end of its last span
+BINNER = Binner(max_categories=MAX_NOMINAL_BINS, merge_by_class=True)
+MIN_BOUND, MAX_BOUND = -tuning.OVERHANG, 1 + tuning.OVERHANG
+BEST = 0  # the position of the fittest individual
 
 
 @by_reference
 class Population(NamedTuple):
-    low: Floats
-    high: Floats
+    low: Floats  # (size, n_attributes): the lower bound of each ordered gene
+    high: Floats  # (size, n_attributes): its upper bound
+    # (size, n_attributes): in a nominal gene, bit k accepts bin k and bit n_bins accepts missing values. An ordered
+    # gene uses only bit 0, which accepts missing values.
     bits: Words
-    angle: Floats  # of each axis but the last
-    partner: Ints  # the axis that it turns towards
-    label: Ints
-    fitness: Floats
+    angle: Floats  # (size, n_angles): the rotation of each axis but the last, in radians; HIDER has no angles
+    partner: Ints  # (size, n_angles): the later axis towards which that axis is rotated
+    label: Ints  # (size,): the class that each individual predicts
+    fitness: Floats  # (size,)
 
 
 @by_reference
-class TrainingData(NamedTuple):
-    """The rows, with the scratch arrays of one evolution."""
+class EvolutionData(NamedTuple):
+    """The rows of one evolution, and its scratch arrays."""
 
     bitmaps: Bitmaps
-    codes: NDArray[np.int32]
-    labels: NDArray[np.int32]
-    seeds: int  # the first so many rows are of the classes that a rule is sought for
-    nominal: Mask
-    has_missing: Mask
-    weights: Floats  # of a row of each class
-    spans: Ints  # scratch: the individual being evaluated, in the EES's form
-    covered: Words  # scratch: its rows
-    random: Words
+    binned: NDArray[np.int32]  # (n_attributes, n_rows): the bin of each value
+    labels: NDArray[np.int32]  # (n_rows,): the class of each row
+    n_seed_rows: int  # the rows of the classes that a rule may predict, which come first
+    nominal: Mask  # (n_attributes,): whether each attribute is nominal
+    has_missing: Mask  # (n_attributes,): whether any row lacks its value
+    class_weights: Floats  # (n_classes,): the weight of one row of each class
+    spans: Ints  # (max_spans, 2), scratch: the tests of the individual being evaluated, as the index takes them
+    covered: Words  # (n_words,), scratch: the bitmap of the rows that it covers
+    random: Words  # (1,): the state of the random number generator
 
 
-def new_population(size: int, attributes: int, angles: int) -> Population:
+def new_population(size: int, n_attributes: int, n_angles: int) -> Population:
     return Population(
-        low=np.zeros((size, attributes)),
-        high=np.zeros((size, attributes)),
-        bits=np.zeros((size, attributes), np.uint64),
-        angle=np.zeros((size, angles)),
-        partner=np.zeros((size, angles), np.int64),
+        low=np.zeros((size, n_attributes)),
+        high=np.zeros((size, n_attributes)),
+        bits=np.zeros((size, n_attributes), np.uint64),
+        angle=np.zeros((size, n_angles)),
+        partner=np.zeros((size, n_angles), np.int64),
         label=np.zeros(size, np.int64),
         fitness=np.zeros(size),
     )
 
 
-def training_data(ees: Ees, weights: Floats, random: Words) -> TrainingData:
-    spans = np.empty((len(ees.bins) * (MAX_GROUPS // 2 + 2), 2), dtype=np.int64)
-    covered = np.empty(ees.n_words, dtype=np.uint64)
+def evolution_data(ees: Ees, class_weights: Floats, random: Words) -> EvolutionData:
     dataset = ees.dataset
-    seeds = int(dataset.class_counts[: dataset.n_predicted_classes].sum())
-    return TrainingData(
-        ees.bitmaps, ees.binned, dataset.labels, seeds, ees.nominal, ees.has_missing, weights, spans, covered, random
+    max_spans_per_gene = MAX_NOMINAL_BINS // 2 + 2  # a gene needs most if it rejects every other bin
+    return EvolutionData(
+        bitmaps=ees.bitmaps,
+        binned=ees.binned,
+        labels=dataset.labels,
+        n_seed_rows=int(dataset.class_counts[: dataset.n_predicted_classes].sum()),
+        nominal=ees.nominal,
+        has_missing=ees.has_missing,
+        class_weights=class_weights,
+        spans=np.empty((len(ees.bins) * max_spans_per_gene, 2), dtype=np.int64),
+        covered=np.empty(ees.n_words, dtype=np.uint64),
+        random=random,
     )
 
 
-def best_selectors(ees: Ees, rules: Population) -> dict[int, Selector]:
-    """The best individual's selectors by attribute, as they are before any turning."""
-    selectors = {}
-    for attribute, coding in enumerate(ees.bins):
-        bits = int(rules.bits[BEST, attribute])
+def binned_tests(ees: Ees, population: Population, individual: int) -> list[BinnedTest]:
+    """Return an individual's conditions, as they are before any rotation."""
+    tests = []
+    for attribute, n_bins in enumerate(ees.n_bins.tolist()):
+        bits, all_bins = int(population.bits[individual, attribute]), (1 << n_bins) - 1
         if ees.nominal[attribute]:
-            allowed = np.array([(bits >> code) & 1 for code in range(coding.n_bins + 1)], dtype=np.bool_)
+            accepted, missing_bit = bits & all_bins, (bits >> n_bins) & 1
         else:
-            start, stop = code_range(rules, BEST, attribute, coding.n_bins)
-            allowed = np.array([start <= code < stop for code in range(coding.n_bins)] + [bits & 1], dtype=np.bool_)
-        if not allowed[:-1].all():
-            selectors[attribute] = to_selector(ees, BinnedTest.from_mask(attribute, allowed))
-    return selectors
+            start, stop = gene_bins(population, individual, attribute, n_bins)
+            accepted, missing_bit = (1 << stop) - (1 << start), bits & 1
+        if accepted != all_bins:
+            tests.append(BinnedTest(attribute, accepted | (missing_bit << n_bins)))
+    return tests
+
+
+def best_selectors(ees: Ees, population: Population) -> dict[int, Selector]:
+    """Return the best individual's selector for each attribute that it tests, as it is before any rotation."""
+    return {test.attribute: to_selector(ees, test) for test in binned_tests(ees, population, BEST)}
 
 
 @inlined
-def code_range(rules: Population, rule: int, attribute: int, size: int) -> tuple[int, int]:
-    """The first code that an ordered gene accepts, and the first past it."""
-    start = min(max(int(rules.low[rule, attribute] * size + 0.5), 0), size)
-    return start, max(min(int(rules.high[rule, attribute] * size + 0.5), size), start)
+def gene_bins(population: Population, individual: int, attribute: int, n_bins: int) -> tuple[int, int]:
+    """Return the first bin that an ordered gene accepts, and the one after the last."""
+    start = min(max(int(population.low[individual, attribute] * n_bins + 0.5), 0), n_bins)
+    stop = min(int(population.high[individual, attribute] * n_bins + 0.5), n_bins)
+    return start, max(stop, start)
 
 
 @inlined
-def copy_rule(source: Population, origin: int, target: Population, rule: int) -> None:
+def copy_individual(source: Population, source_index: int, target: Population, target_index: int) -> None:
     for attribute in range(source.low.shape[1]):
-        target.low[rule, attribute] = source.low[origin, attribute]
-        target.high[rule, attribute] = source.high[origin, attribute]
-        target.bits[rule, attribute] = source.bits[origin, attribute]
+        target.low[target_index, attribute] = source.low[source_index, attribute]
+        target.high[target_index, attribute] = source.high[source_index, attribute]
+        target.bits[target_index, attribute] = source.bits[source_index, attribute]
     for axis in range(source.angle.shape[1]):
-        target.angle[rule, axis] = source.angle[origin, axis]
-        target.partner[rule, axis] = source.partner[origin, axis]
-    target.label[rule] = source.label[origin]
-    target.fitness[rule] = source.fitness[origin]
+        target.angle[target_index, axis] = source.angle[source_index, axis]
+        target.partner[target_index, axis] = source.partner[source_index, axis]
+    target.label[target_index] = source.label[source_index]
+    target.fitness[target_index] = source.fitness[source_index]
 
 
 @inlined
-def clear_gene(rules: Population, rule: int, attribute: int) -> None:
+def clear_gene(population: Population, individual: int, attribute: int) -> None:
     """Make a gene accept everything."""
-    rules.low[rule, attribute], rules.high[rule, attribute], rules.bits[rule, attribute] = BOTTOM, TOP, ALL
+    population.low[individual, attribute] = MIN_BOUND
+    population.high[individual, attribute] = MAX_BOUND
+    population.bits[individual, attribute] = ALL

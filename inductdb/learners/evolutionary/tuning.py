@@ -1,54 +1,105 @@
-"""The numbers of the tuned HIDER and DQ."""
+"""The constants of the tuned HIDER and DQ, each with what it trades.
 
-# Both: covering and fitness. Costs are in goals, which are the covered rows of the rule's class.
-NEGLIGIBLE_SHARE = 0.025  # of the rows, left without a search; higher gives fewer rules for stray rows
-ERROR_COST = 2.0  # as published; higher gives purer and narrower rules
-CONDITION_COST = 0.07  # for each root of the rows, times `simplicity`; higher gives shorter rules
+Costs are measured in goals, which are the covered rows of the rule's class.
+"""
 
-# Both: evolution
-FIRST_CONDITIONS = 4  # of a new individual, on average; more start narrower, and cover fewer rows
-OVERHANG = 0.05  # how far a bound may pass the data's ends; more makes it easier to drop a bound, and harder to regain
-COPIED_SHARE = 0.5  # of a generation, the rest being crossed; higher keeps good rules longer, and mixes less
-ROULETTE_SPINS = 64  # before the best is taken instead; more follow the fitness more exactly where most are unfit
-# A crossed interval lies between its parents' bounds. A draw in these ranges, which overlap, puts a bound outside them.
-WIDEN_LOW_FROM, WIDEN_LOW_TO, WIDEN_HIGH_FROM = 0.85, 0.95, 0.9  # wider ranges generalise faster
-CLEARED_SHARE = 0.2  # of a gene's mutations, that drop its condition; higher presses for shorter rules
-REDRAWN_SHARE = 0.3  # of an interval's other mutations, that draw a bound anew; the rest widen it by one code
-MISSING_ONE_IN = 3  # of that rest, which toggle missing values instead where there are any
-NEARLY_ALL = 0.9  # a set that grows to this share of the values becomes all; lower drops conditions sooner
+# Covering and fitness, for both learners
 
-# DQ: fitness
-TERM_COST = 3  # in conditions, for each further term of a sum, plus `simplicity` goals; higher turns fewer boxes
-LENIENT, STRICT = 2.0, 4.0  # the adaptive cost of an error where classes overlap, and where they lie apart
-STRICTNESS = 0.4  # between those it is this over the overlap; higher stays strict on noisier tables
-DOMINANT_COST = 1.5  # an error costs at least this times the class's odds; above 1, a rule for all rows loses
-OVERLAP_ROWS, OVERLAP_PROBES = 1000, 250  # rows searched for the neighbours of so many; more measure it more surely
-NOMINAL_DISTANCE = 0.5  # between unequal values, where an ordered attribute spans 1; higher makes them matter more
-NATS_PER_TERM = 2.0  # that a rule must tell for each term, times `simplicity`; higher ends the list sooner
-NEARLY_PURE = 0.88  # rows left with this share in one class may differ only by noise; lower bears more of it
-NATS_PER_BOUND = 3.0  # that a rule for such rows must tell besides; higher overlooks more small groups
-ROWS_PER_ATTEMPT, MAX_ATTEMPTS = 500, 5  # evolutions before the list ends; more outlast bad luck, in more time
+# Covering stops when this share of the rows is left. Higher gives fewer rules for stray rows.
+NEGLIGIBLE_SHARE = 0.025
+# This is the published cost of an error. Higher gives purer and narrower rules.
+ERROR_COST = 2.0
+# A condition costs this times the square root of the rows, times `simplicity`. Higher gives shorter rules.
+CONDITION_COST = 0.07
 
-# DQ: evolution
-EVOLVED_ROWS = 4_000  # the most that it sees, since turning a row costs far more than looking it up
-OUTLIER_SHARE = 0.01  # at each end of an axis, left out of its scale; higher resists heavier tails
-CLIMB_TURNS = 5  # steps tried each way on an angle of the best rule; more reach further, in more time
-CLIMB_STEPS_PER_HALF_TURN = 30  # so a step is 6 degrees; more are finer, and reach less far
-CLIMB_NUDGE = 0.05  # the most that a bound moves with each turn, as a share of its codes; higher is coarser
+# Evolution, for both learners
 
-# DQ: a class that one box encloses
-MIN_ENCLOSED = 20  # rows of the class; fewer could fit in a box by chance
-TRIMMED_SHARE = 0.15  # of the class at each end, left out of its core; higher bears more noise, and starts further off
-INTRUDER_SHARE = 0.1  # other rows allowed in the core, as a share of the smaller side; higher searches more, in vain
-MISFIT_SHARE = 0.04  # of that side, that the box may get wrong beyond noise; higher takes other shapes for boxes
-ENCLOSING_DEGREES = 2  # between the angles tried; finer fits thinner boxes, in more time
+# A new individual has about this many conditions. With more it starts narrower, and covers fewer rows.
+INITIAL_CONDITIONS = 4
+# A bound may go this far outside [0, 1]. Further makes it easier to drop a bound, and harder to regain it.
+OVERHANG = 0.05
+# This share of a generation is copied, and the rest is crossed. Higher keeps good rules longer, and mixes them less.
+COPIED_SHARE = 0.5
+# Selection takes the best individual after this many rejections. More follow the fitness better where most are unfit.
+ROULETTE_SPINS = 64
+# A crossed bound usually lies between the parents'. A uniform draw from WIDEN_LOW_FROM to WIDEN_LOW_TO puts the lower
+# bound outside them, and one from WIDEN_HIGH_FROM up does that to the upper bound. Wider ranges generalise faster.
+WIDEN_LOW_FROM, WIDEN_LOW_TO, WIDEN_HIGH_FROM = 0.85, 0.95, 0.9
+# This share of a gene's mutations drop its condition. Higher presses for shorter rules.
+CLEARED_SHARE = 0.2
+# This share of an interval's other mutations draw a bound anew. The rest widen the interval by one bin.
+REDRAWN_SHARE = 0.3
+# If the attribute has missing values, one in this many of those widenings toggles whether they pass instead.
+MISSING_ONE_IN = 3
+# A set that grows to this share of the values becomes all of them. Lower drops conditions sooner.
+NEARLY_ALL = 0.9
 
-# DQ: fitting the faces
-FITTED_ROWS = 20_000  # the most that it sees; more place a face more exactly, in more time
-FITTING_ROUNDS = 2  # over a box's faces, since each moves the rows that decide the others
-FACE_ANGLES = (0.3, 0.08, 0.02, 0.005)  # in radians, from coarse to fine; only the first may bring in another term
-FACE_TURNS = (-3, -2, -1, 1, 2, 3)  # multiples of each angle; more reach further, in more time
-MAX_PARTNERS = 12  # axes that a face may newly lean towards; more miss fewer on a wide table, in more time
-MIN_DIGITS, MAX_DIGITS = 2, 6  # of a weight; fewer read better, and may misplace rows
-GAP_WORTH = 1e-3  # of a wide gap at a bound; so small that it only breaks ties
-PURE_ERROR_COST = 1e3  # under the published fitness; so high that no gain in rows outweighs an error
+# DQ's fitness
+
+# Each further term of a sum costs as much as this many conditions, plus `simplicity`. Higher rotates fewer boxes.
+TERM_COST = 3
+# The adaptive cost of an error is STRICTNESS divided by the overlap of the classes, kept between these two limits.
+# A higher STRICTNESS keeps the cost high on noisier tables.
+STRICTNESS = 0.4
+MIN_ERROR_COST, MAX_ERROR_COST = 2.0, 4.0
+# An error costs at least this times the odds of the rule's class. Above 1, a rule that covers every row loses.
+DOMINANT_COST = 1.5
+# The overlap is measured on OVERLAP_PROBES rows, whose neighbours are sought among OVERLAP_ROWS. More are more precise.
+OVERLAP_ROWS, OVERLAP_PROBES = 1000, 250
+# Unequal nominal values are this far apart, where an ordered attribute spans 1. Higher makes them matter more.
+NOMINAL_DISTANCE = 0.5
+# A rule must gain this many nats for each of its terms, times `simplicity`. Higher ends the list sooner.
+NATS_PER_TERM = 2.0
+# If one class has this share of the remaining rows, the others may be only noise. Lower tolerates more noise.
+NEARLY_PURE = 0.88
+# A rule for such rows must also gain this many nats for each of its bounds. Higher overlooks more small groups.
+NATS_PER_BOUND = 3.0
+# Before the list ends, a failed evolution is repeated once for every ROWS_PER_ATTEMPT remaining rows, up to
+# MAX_ATTEMPTS in all. More attempts outlast bad luck, and take longer.
+ROWS_PER_ATTEMPT, MAX_ATTEMPTS = 500, 5
+
+# DQ's evolution
+
+# An evolution sees at most this many rows, since rotating a row costs far more than looking it up in the index.
+MAX_EVOLUTION_ROWS = 4_000
+# An axis is scaled without this share of the rows at each end. Higher resists heavier tails.
+OUTLIER_SHARE = 0.01
+# Hill-climbing tries this many steps each way on an angle. More reach further, and take longer.
+CLIMB_STEPS = 5
+# This makes a step 6 degrees. More steps are finer, and reach less far.
+CLIMB_STEPS_PER_HALF_TURN = 30
+# With each step, a bound moves by at most this share of its attribute's bins. Higher is coarser.
+CLIMB_NUDGE = 0.05
+
+# DQ's search for a box that encloses a class
+
+# The class must have this many rows. Fewer could fit in a box by chance.
+MIN_ENCLOSED = 20
+# The core of a class leaves out this share of its rows at each end. Higher tolerates more noise, but starts rougher.
+TRIMMED_SHARE = 0.15
+# The next two are shares of the class's rows, or of the other rows if those are fewer.
+# The core may hold this many rows of other classes. Higher searches more often, mostly in vain.
+MAX_OTHERS_IN_CORE = 0.1
+# The box may make this many errors that do not look like noise. Higher mistakes other shapes for boxes.
+MAX_REAL_ERRORS = 0.04
+# The angles that are tried are this many degrees apart. Closer angles fit thinner boxes, and take longer.
+ENCLOSING_DEGREES = 2
+
+# DQ's refitting of faces
+
+# Refitting sees at most this many rows. More position a face more exactly, and take longer.
+MAX_FITTING_ROWS = 20_000
+# Each face is fitted this many times, since moving one changes the rows that decide the others.
+FITTING_ROUNDS = 2
+# A face is tilted by these angles in radians, from coarse to fine. Only the first may bring in another term.
+FACE_ANGLES = (0.3, 0.08, 0.02, 0.005)
+# These multiples of each angle are tried. More reach further, and take longer.
+FACE_STEPS = (-3, -2, -1, 1, 2, 3)
+# A face may be tilted towards this many new axes. More miss fewer on a wide table, and take longer.
+MAX_PARTNERS = 12
+# A weight has between these numbers of digits. Fewer read better, and may put rows on the wrong side.
+MIN_DIGITS, MAX_DIGITS = 2, 6
+# A bound in a narrow gap costs up to this much more than one in a wide gap. It is so small that it only breaks ties.
+NARROW_GAP_COST = 1e-3
+# An error costs this under the paper's fitness with rc = 0. It is so high that in practice no gain outweighs one.
+PURE_ERROR_COST = 1e3

@@ -5,123 +5,126 @@ import math
 from inductdb.arrays import Words
 from inductdb.jit import ALL, ONE, bit, inlined, popcount, random_below, random_bits, uniform
 from inductdb.learners.evolutionary import tuning
-from inductdb.learners.evolutionary.population import BEST, BOTTOM, TOP, Population, TrainingData, clear_gene
+from inductdb.learners.evolutionary.population import BEST, MAX_BOUND, MIN_BOUND, EvolutionData, Population, clear_gene
 
 
 @inlined
-def initialise(data: TrainingData, rules: Population, rule: int) -> None:
-    """A box around a random row, of that row's class. Half of DQ's start turned, in one plane."""
-    row, attributes = random_below(data.random, data.seeds), len(data.nominal)
-    for attribute in range(attributes):
-        clear_gene(rules, rule, attribute)
-    for _ in range(1 + random_below(data.random, 2 * tuning.FIRST_CONDITIONS - 1)):
-        _initialise_gene(data, rules, rule, random_below(data.random, attributes), row)
-    rules.label[rule] = data.labels[row]
-    if rules.angle.shape[1] and rule % 2:
-        redraw_angle(data.random, rules, rule, random_below(data.random, rules.angle.shape[1]))
+def initialise(data: EvolutionData, population: Population, individual: int) -> None:
+    """Make an individual a box around a random row, with that row's class. Half of DQ's are rotated in one plane."""
+    row, n_attributes = random_below(data.random, data.n_seed_rows), len(data.nominal)
+    for attribute in range(n_attributes):
+        clear_gene(population, individual, attribute)
+    for _ in range(1 + random_below(data.random, 2 * tuning.INITIAL_CONDITIONS - 1)):
+        _initialise_gene(data, population, individual, random_below(data.random, n_attributes), row)
+    population.label[individual] = data.labels[row]
+    n_angles = population.angle.shape[1]
+    if n_angles and individual % 2:
+        redraw_angle(data.random, population, individual, random_below(data.random, n_angles))
 
 
 @inlined
-def _initialise_gene(data: TrainingData, rules: Population, rule: int, attribute: int, row: int) -> None:
-    """A gene that accepts the row: its own nominal value, or a random interval around its number."""
-    code, size = data.codes[attribute, row], data.bitmaps.n_bins[attribute]
-    clear_gene(rules, rule, attribute)
-    if code == size:  # the row's value is missing
+def _initialise_gene(data: EvolutionData, population: Population, individual: int, attribute: int, row: int) -> None:
+    """Make a gene accept a row's nominal value, or a random interval around its value. Missing values may pass."""
+    row_bin, n_bins = data.binned[attribute, row], data.bitmaps.n_bins[attribute]
+    clear_gene(population, individual, attribute)
+    if row_bin == n_bins:  # the row's value is missing
         return
     if data.nominal[attribute]:
-        rules.bits[rule, attribute] = bit(code) | (random_bits(data.random) & bit(size))
+        population.bits[individual, attribute] = bit(row_bin) | (random_bits(data.random) & bit(n_bins))
     else:
-        centre = (code + 0.5) / size
-        rules.low[rule, attribute] = max(centre - uniform(data.random), BOTTOM)
-        rules.high[rule, attribute] = min(centre + uniform(data.random), TOP)
-        rules.bits[rule, attribute] = random_bits(data.random)
+        centre = (row_bin + 0.5) / n_bins
+        population.low[individual, attribute] = max(centre - uniform(data.random), MIN_BOUND)
+        population.high[individual, attribute] = min(centre + uniform(data.random), MAX_BOUND)
+        population.bits[individual, attribute] = random_bits(data.random)
 
 
 @inlined
-def select(random: Words, rules: Population) -> int:
-    """The roulette wheel, by rejection against the best."""
+def select(random: Words, population: Population) -> int:
+    """Return an individual with a probability in proportion to its fitness: a roulette wheel by rejection sampling."""
     for _ in range(tuning.ROULETTE_SPINS):
-        rule = random_below(random, len(rules.label))
-        if uniform(random) * rules.fitness[BEST] <= rules.fitness[rule]:
-            return rule
+        individual = random_below(random, len(population.label))
+        if uniform(random) * population.fitness[BEST] <= population.fitness[individual]:
+            return individual
     return BEST
 
 
 @inlined
-def cross(data: TrainingData, rules: Population, one: int, other: int, children: Population, child: int) -> None:
-    """Take each bit from either parent, and each bound from between theirs or, at times, from outside both."""
+def cross(data: EvolutionData, parents: Population, first: int, second: int, children: Population, child: int) -> None:
+    """Take each bit from either parent, and each bound from between theirs or, now and then, from outside both."""
     for attribute in range(len(data.nominal)):
-        picks = random_bits(data.random)
-        children.bits[child, attribute] = (rules.bits[one, attribute] & picks) | (rules.bits[other, attribute] & ~picks)
+        from_first = random_bits(data.random)
+        first_bits, second_bits = parents.bits[first, attribute], parents.bits[second, attribute]
+        children.bits[child, attribute] = (first_bits & from_first) | (second_bits & ~from_first)
         if not data.nominal[attribute]:
-            lows = rules.low[one, attribute], rules.low[other, attribute]
-            highs = rules.high[one, attribute], rules.high[other, attribute]
+            # The child's bounds are drawn from these two ranges.
+            lows = parents.low[first, attribute], parents.low[second, attribute]
+            highs = parents.high[first, attribute], parents.high[second, attribute]
             draw = uniform(data.random)
             if tuning.WIDEN_LOW_FROM <= draw < tuning.WIDEN_LOW_TO:
-                lows = BOTTOM, min(lows[0], lows[1])
+                lows = MIN_BOUND, min(lows[0], lows[1])
             if draw >= tuning.WIDEN_HIGH_FROM:
-                highs = max(highs[0], highs[1]), TOP
+                highs = max(highs[0], highs[1]), MAX_BOUND
             children.low[child, attribute] = lows[0] + (lows[1] - lows[0]) * uniform(data.random)
             children.high[child, attribute] = highs[0] + (highs[1] - highs[0]) * uniform(data.random)
-    # The angles are the first parent's, blended with the other's where both turn in the same plane.
-    for axis in range(rules.angle.shape[1]):
-        angle, second = rules.angle[one, axis], rules.angle[other, axis]
-        if angle != 0 and second != 0 and rules.partner[one, axis] == rules.partner[other, axis]:
-            angle += (second - angle) * uniform(data.random)
-        children.angle[child, axis], children.partner[child, axis] = angle, rules.partner[one, axis]
-    children.label[child] = rules.label[one]
+    # The angles are the first parent's, blended with the second's where both rotate in the same plane.
+    for axis in range(parents.angle.shape[1]):
+        angle, second_angle = parents.angle[first, axis], parents.angle[second, axis]
+        if angle != 0 and second_angle != 0 and parents.partner[first, axis] == parents.partner[second, axis]:
+            angle += (second_angle - angle) * uniform(data.random)
+        children.angle[child, axis], children.partner[child, axis] = angle, parents.partner[first, axis]
+    children.label[child] = parents.label[first]
 
 
 @inlined
-def mutate(data: TrainingData, rules: Population, rule: int) -> None:
-    """Change one gene at random. After those of the attributes come the class, and then the angles."""
-    attributes, angles, random = len(data.nominal), rules.angle.shape[1], data.random
-    gene = random_below(random, attributes + 1 + angles)
-    if gene == attributes:
-        rules.label[rule] = data.labels[random_below(random, data.seeds)]
-    elif gene > attributes:
-        axis = gene - attributes - 1
-        rules.angle[rule, axis] = 0.0
-        if random_below(random, angles + 1) == 0:  # so that few planes are turned, however many there are
-            redraw_angle(random, rules, rule, axis)
+def mutate(data: EvolutionData, population: Population, individual: int) -> None:
+    """Change one random gene. The genes are numbered: first the attributes, then the class, and then the angles."""
+    n_attributes, n_angles, random = len(data.nominal), population.angle.shape[1], data.random
+    gene = random_below(random, n_attributes + 1 + n_angles)
+    if gene == n_attributes:
+        population.label[individual] = data.labels[random_below(random, data.n_seed_rows)]
+    elif gene > n_attributes:
+        axis = gene - n_attributes - 1
+        population.angle[individual, axis] = 0.0
+        if random_below(random, n_angles + 1) == 0:  # this keeps few planes rotated, however many there are
+            redraw_angle(random, population, individual, axis)
     elif uniform(random) < tuning.CLEARED_SHARE:
-        clear_gene(rules, rule, gene)
+        clear_gene(population, individual, gene)
     elif data.nominal[gene]:
-        _flip_value(data, rules, rule, gene)
+        _flip_value(data, population, individual, gene)
     elif uniform(random) < tuning.REDRAWN_SHARE:
         if random_bits(random) & ONE:
-            rules.low[rule, gene] = uniform(random) * rules.high[rule, gene]
+            population.low[individual, gene] = uniform(random) * population.high[individual, gene]
         else:
-            rules.high[rule, gene] = 1 - uniform(random) * (1 - rules.low[rule, gene])
+            population.high[individual, gene] = 1 - uniform(random) * (1 - population.low[individual, gene])
     elif data.has_missing[gene] and random_below(random, tuning.MISSING_ONE_IN) == 0:
-        rules.bits[rule, gene] ^= ONE
+        population.bits[individual, gene] ^= ONE
     else:
-        widen(random, rules, rule, gene, 1 / data.bitmaps.n_bins[gene])
+        widen(random, population, individual, gene, 1 / data.bitmaps.n_bins[gene])
 
 
 @inlined
-def _flip_value(data: TrainingData, rules: Population, rule: int, attribute: int) -> None:
-    """Flip one value's bit. A set that grows to nearly all of its values becomes the set of all."""
-    size, before = data.bitmaps.n_bins[attribute], rules.bits[rule, attribute]
-    codes = size + 1 if data.has_missing[attribute] else size
-    bits = before ^ bit(random_below(data.random, codes))
-    grew = popcount(bits) > popcount(before)
-    if grew and popcount(bits & (bit(size) - ONE)) >= tuning.NEARLY_ALL * size:
+def _flip_value(data: EvolutionData, population: Population, individual: int, attribute: int) -> None:
+    """Flip one bit of a nominal gene. A set that grows to nearly all of the values becomes the set of all."""
+    n_bins, old_bits = data.bitmaps.n_bins[attribute], population.bits[individual, attribute]
+    n_bits = n_bins + 1 if data.has_missing[attribute] else n_bins
+    bits = old_bits ^ bit(random_below(data.random, n_bits))
+    grew = popcount(bits) > popcount(old_bits)
+    if grew and popcount(bits & (bit(n_bins) - ONE)) >= tuning.NEARLY_ALL * n_bins:
         bits = ALL
-    rules.bits[rule, attribute] = bits
+    population.bits[individual, attribute] = bits
 
 
 @inlined
-def widen(random: Words, rules: Population, rule: int, attribute: int, distance: float) -> None:
-    """Move either bound outward, or inward if the distance is negative."""
+def widen(random: Words, population: Population, individual: int, attribute: int, distance: float) -> None:
+    """Move one of a gene's two bounds outward, or inward if the distance is negative."""
     if random_bits(random) & ONE:
-        rules.low[rule, attribute] = max(rules.low[rule, attribute] - distance, BOTTOM)
+        population.low[individual, attribute] = max(population.low[individual, attribute] - distance, MIN_BOUND)
     else:
-        rules.high[rule, attribute] = min(rules.high[rule, attribute] + distance, TOP)
+        population.high[individual, attribute] = min(population.high[individual, attribute] + distance, MAX_BOUND)
 
 
 @inlined
-def redraw_angle(random: Words, rules: Population, rule: int, axis: int) -> None:
-    """Turn an axis by up to a right angle, towards any later one."""
-    rules.partner[rule, axis] = axis + 1 + random_below(random, rules.angle.shape[1] - axis)
-    rules.angle[rule, axis] = uniform(random) * math.pi / 2
+def redraw_angle(random: Words, population: Population, individual: int, axis: int) -> None:
+    """Rotate an axis by up to a right angle, towards a random later axis."""
+    population.partner[individual, axis] = axis + 1 + random_below(random, population.angle.shape[1] - axis)
+    population.angle[individual, axis] = uniform(random) * math.pi / 2

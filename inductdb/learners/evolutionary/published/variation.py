@@ -1,111 +1,125 @@
-"""The papers' initialisation, crossovers and mutation."""
+"""The papers' genetic operators: initialisation, the two crossovers, and mutation."""
 
 import math
 
 from inductdb.arrays import Words
 from inductdb.jit import inlined, random_below, uniform
 from inductdb.learners.evolutionary.published import tuning
-from inductdb.learners.evolutionary.published.individuals import BOTTOM, TOP, Population
-from inductdb.learners.evolutionary.published.space import Rows
+from inductdb.learners.evolutionary.published.population import MAX_BOUND, MIN_BOUND, PublishedPopulation
+from inductdb.learners.evolutionary.published.space import ScaledData
 
 
 @inlined
-def initialise(rows: Rows, random: Words, rules: Population, rule: int) -> None:
-    """A box around a random row, with that row's nominal values and class. What the row lacks gets no condition."""
-    row = random_below(random, len(rows.labels))
-    for axis in range(len(rows.ordered)):
-        coordinate, low, high = rows.coordinates[axis, rows.row_bits[row]], BOTTOM, TOP
+def initialise(data: ScaledData, random: Words, population: PublishedPopulation, individual: int) -> None:
+    """Make an individual a box around a random row, with that row's nominal values and class.
+
+    An attribute whose value the row lacks gets no condition.
+    """
+    row = random_below(random, len(data.labels))
+    for axis in range(len(data.ordered_attributes)):
+        coordinate, low, high = data.coordinates[axis, data.row_bits[row]], MIN_BOUND, MAX_BOUND
         if not math.isnan(coordinate):
-            coordinate = min(max(coordinate, 0.0), 1.0)  # an infinity lies outside the range
-            low, high = max(coordinate - uniform(random), BOTTOM), min(coordinate + uniform(random), TOP)
-        rules.low[rule, axis], rules.high[rule, axis] = low, high
-    for gene in range(len(rows.nominal)):
-        start, stop = rows.first_bit[gene], rows.first_bit[gene + 1]
-        own = start + rows.codes[rows.nominal[gene], row]
+            coordinate = min(max(coordinate, 0.0), 1.0)  # an infinite value lies outside the range
+            low, high = max(coordinate - uniform(random), MIN_BOUND), min(coordinate + uniform(random), MAX_BOUND)
+        population.low[individual, axis], population.high[individual, axis] = low, high
+    for gene in range(len(data.nominal_attributes)):
+        start, stop = data.first_bit[gene], data.first_bit[gene + 1]
+        row_value = start + data.binned[data.nominal_attributes[gene], row]
+        is_missing = row_value == stop
         for value in range(start, stop):
-            rules.bits[rule, value] = own in (value, stop)
-    for plane in range(rules.angle.shape[1]):
-        rules.angle[rule, plane] = _between(random, 0.0, math.pi / 2)
-    rules.label[rule] = rows.labels[row]
+            population.bits[individual, value] = is_missing or value == row_value
+    for plane in range(population.angle.shape[1]):
+        population.angle[individual, plane] = _uniform_between(random, 0.0, math.pi / 2)
+    population.label[individual] = data.labels[row]
 
 
 @inlined
-def cross(rows: Rows, random: Words, rules: Population, one: int, other: int, children: Population, child: int) -> None:
-    """Bounds by either paper's crossover, bits from either parent, angles between theirs, and the first's class."""
-    for axis in range(len(rows.ordered)):
-        lows, highs = (rules.low[one, axis], rules.low[other, axis]), (rules.high[one, axis], rules.high[other, axis])
-        if rows.is_dq:
-            low, high = _from_a_segment(random, lows, BOTTOM, 1.0), _from_a_segment(random, highs, 0.0, TOP)
+def cross(
+    data: ScaledData,
+    random: Words,
+    parents: PublishedPopulation,
+    first: int,
+    second: int,
+    children: PublishedPopulation,
+    child: int,
+) -> None:
+    """Cross the bounds as the paper does, take each bit from either parent, and each angle from between theirs."""
+    for axis in range(len(data.ordered_attributes)):
+        lows = parents.low[first, axis], parents.low[second, axis]
+        highs = parents.high[first, axis], parents.high[second, axis]
+        if data.is_dq:
+            low, high = _dq_crossover(random, lows, MIN_BOUND, 1.0), _dq_crossover(random, highs, 0.0, MAX_BOUND)
         else:
-            low, high = _between_or_outward(random, lows, highs)
+            low, high = _hider_crossover(random, lows, highs)
         children.low[child, axis], children.high[child, axis] = low, high
-    for value in range(rules.bits.shape[1]):
-        children.bits[child, value] = rules.bits[one if random_below(random, 2) else other, value]
-    for plane in range(rules.angle.shape[1]):
-        children.angle[child, plane] = _between(random, rules.angle[one, plane], rules.angle[other, plane])
-    children.label[child] = rules.label[one]
+    for value in range(parents.bits.shape[1]):
+        children.bits[child, value] = parents.bits[first if random_below(random, 2) else second, value]
+    for plane in range(parents.angle.shape[1]):
+        angle = _uniform_between(random, parents.angle[first, plane], parents.angle[second, plane])
+        children.angle[child, plane] = angle
+    children.label[child] = parents.label[first]
 
 
 @inlined
-def _between_or_outward(random: Words, lows: tuple[float, float], highs: tuple[float, float]) -> tuple[float, float]:
-    """HIDER's: each bound lies between the parents', or at times between theirs and the edge on its side."""
+def _hider_crossover(random: Words, lows: tuple[float, float], highs: tuple[float, float]) -> tuple[float, float]:
+    """Return a child's two bounds. Each lies between the parents' or, now and then, further out than both."""
     draw = uniform(random)
     if tuning.BOTH_BETWEEN <= draw < tuning.BOTH_OUTWARD or draw >= tuning.HIGH_OUTWARD:
-        lows = BOTTOM, min(lows)
+        lows = MIN_BOUND, min(lows)
     if tuning.BOTH_BETWEEN <= draw < tuning.HIGH_OUTWARD:
-        highs = max(highs), TOP
-    return _between(random, lows[0], lows[1]), _between(random, highs[0], highs[1])
+        highs = max(highs), MAX_BOUND
+    return _uniform_between(random, lows[0], lows[1]), _uniform_between(random, highs[0], highs[1])
 
 
 @inlined
-def _from_a_segment(random: Words, parents: tuple[float, float], bottom: float, top: float) -> float:
-    """DQ's: the parents' values cut the range in three, and the child's is mostly from the middle."""
-    draw = uniform(random)
+def _dq_crossover(random: Words, parent_bounds: tuple[float, float], minimum: float, maximum: float) -> float:
+    """Return one bound of a child. The parents' bounds cut the range in three, and it is mostly from the middle."""
+    draw, segment = uniform(random), parent_bounds
     if draw < tuning.OUTER_SEGMENT:
-        parents = bottom, min(parents)
+        segment = minimum, min(parent_bounds)
     elif draw < 2 * tuning.OUTER_SEGMENT:
-        parents = max(parents), top
-    return _between(random, parents[0], parents[1])
+        segment = max(parent_bounds), maximum
+    return _uniform_between(random, segment[0], segment[1])
 
 
 @inlined
-def mutate(rows: Rows, random: Words, rules: Population, rule: int) -> None:
-    """Change one gene at random: an interval, a set of values, and then one of DQ's angles or HIDER's class."""
-    axes, attributes = len(rows.ordered), len(rows.codes)
-    gene = random_below(random, attributes + (rules.angle.shape[1] if rows.is_dq else 1))
-    if gene < axes:
-        widen(rows, random, rules, rule, gene)
-    elif gene < attributes:
-        _mutate_set(random, rules, rule, rows.first_bit[gene - axes], rows.first_bit[gene - axes + 1])
-    elif rows.is_dq:
-        rules.angle[rule, gene - attributes] = _between(random, 0.0, math.pi / 2)
+def mutate(data: ScaledData, random: Words, population: PublishedPopulation, individual: int) -> None:
+    """Change one random gene. The genes are numbered: the intervals, the sets, and DQ's angles or HIDER's class."""
+    n_axes, n_attributes = len(data.ordered_attributes), len(data.binned)
+    gene = random_below(random, n_attributes + (population.angle.shape[1] if data.is_dq else 1))
+    if gene < n_axes:
+        widen(data, random, population, individual, gene)
+    elif gene < n_attributes:
+        _mutate_set(random, population, individual, data.first_bit[gene - n_axes], data.first_bit[gene - n_axes + 1])
+    elif data.is_dq:
+        population.angle[individual, gene - n_attributes] = _uniform_between(random, 0.0, math.pi / 2)
     else:
-        rules.label[rule] = random_below(random, len(rows.weights))
+        population.label[individual] = random_below(random, len(data.class_weights))
 
 
 @inlined
-def widen(rows: Rows, random: Words, rules: Population, rule: int, axis: int) -> None:
-    """Move either bound outward by the least distance between two rows."""
+def widen(data: ScaledData, random: Words, population: PublishedPopulation, individual: int, axis: int) -> None:
+    """Move one of the two bounds on an axis outward, by the least distance between two rows."""
     if random_below(random, 2):
-        rules.low[rule, axis] = max(rules.low[rule, axis] - rows.step, BOTTOM)
+        population.low[individual, axis] = max(population.low[individual, axis] - data.mutation_step, MIN_BOUND)
     else:
-        rules.high[rule, axis] = min(rules.high[rule, axis] + rows.step, TOP)
+        population.high[individual, axis] = min(population.high[individual, axis] + data.mutation_step, MAX_BOUND)
 
 
 @inlined
-def _mutate_set(random: Words, rules: Population, rule: int, start: int, stop: int) -> None:
-    """A set of nearly all the values becomes all of them, and any other has one bit flipped."""
-    accepted = 0
+def _mutate_set(random: Words, population: PublishedPopulation, individual: int, start: int, stop: int) -> None:
+    """Flip one of the bits from `start` up to `stop`, or set them all if nearly all are set already."""
+    n_values, n_accepted = stop - start, 0
     for value in range(start, stop):
-        accepted += rules.bits[rule, value]
-    if tuning.NEARLY_ALL * (stop - start) <= accepted < stop - start:
+        n_accepted += int(population.bits[individual, value])
+    if tuning.NEARLY_ALL * n_values <= n_accepted < n_values:
         for value in range(start, stop):
-            rules.bits[rule, value] = True
-    elif start < stop:
-        value = start + random_below(random, stop - start)
-        rules.bits[rule, value] = not rules.bits[rule, value]
+            population.bits[individual, value] = True
+    elif n_values > 0:
+        value = start + random_below(random, n_values)
+        population.bits[individual, value] = not population.bits[individual, value]
 
 
 @inlined
-def _between(random: Words, one: float, other: float) -> float:
-    return one + (other - one) * uniform(random)
+def _uniform_between(random: Words, first: float, second: float) -> float:
+    return first + (second - first) * uniform(random)
