@@ -29,7 +29,7 @@ from inductdb.learners.evolutionary.population import (
     evolution_data,
     new_population,
 )
-from inductdb.learners.evolutionary.rotation import Axes, Rotation, new_rotation
+from inductdb.learners.evolutionary.rotation import Rotation, ScaledAxes, new_rotation
 from inductdb.learners.options import HiderOptions
 
 N_RULES = 1000
@@ -74,7 +74,7 @@ def speed_up(ees: Ees, population: Population) -> float:
     dataset, size = ees.dataset, len(population.label)
     n_classes = len(dataset.class_counts)
     data = evolution_data(ees, np.ones(n_classes), random_keys(1, 0))
-    rotation = new_rotation(ees, Axes.of([], dataset.X))
+    rotation = new_rotation(ees, ScaledAxes.of([], dataset.X))
     settings = hider_settings(dataset, HiderOptions(simplicity=0.0))
     rows, rules = scan_rows(ees), scan_rules(ees, [binned_tests(ees, population, index) for index in range(size)])
 

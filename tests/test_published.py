@@ -22,7 +22,7 @@ for_both = pytest.mark.parametrize("learner", ["hider", "dq"])
 
 
 def cube(axes, rows=600):
-    """More distinct values than the EES has codes, in ranges that are already [0, 1]."""
+    """Return rows with more distinct values than the index has bins, in ranges that are already [0, 1]."""
     draw = np.random.default_rng(0)
     points = draw.random((axes, rows))
     points[:, 0], points[:, 1] = 0, 1
@@ -35,7 +35,7 @@ def evolved(learner, dataset, seed=0, work=None, **options):
 
 
 def paper_fitness(learner, dataset, low, high, angles, label, rc):
-    """With equation 3 of the DQ paper for the turn."""
+    """Return the fitness as the papers define it. The rotation is equation 3 of the DQ paper."""
     points = dataset.X.T
     if learner == "dq":
         (c1, c2), (s1, s2), centre = np.cos(angles), np.sin(angles), (low + high) / 2
@@ -56,9 +56,8 @@ def test_the_fitness_is_the_papers(learner, rc):
     dataset = cube(3)
     population = evolved(learner, dataset, generations=4, rc=rc)
     individuals = zip(population.low, population.high, population.angle, population.label, strict=True)
-    assert population.fitness == pytest.approx(
-        [paper_fitness(learner, dataset, *each, rc) for each in individuals], 1e-12
-    )
+    expected = [paper_fitness(learner, dataset, *individual, rc) for individual in individuals]
+    assert population.fitness == pytest.approx(expected, 1e-12)
 
 
 @for_both

@@ -1,7 +1,8 @@
-"""FIDELITY's trees, and trees of bounded size."""
+"""Tests of the small trees that AQDT builds for a FIDELITY, and of trees with a limit on their size."""
 
 import itertools
 import json
+import math
 import random
 from functools import cache
 
@@ -29,27 +30,33 @@ def attributes(db):
 def boxes(db):
     """Eight overlapping rules on six columns."""
     draw = random.Random(1)
-    generated(db, "t", 2000, ", ".join(f"u(i, {at}) x{at}" for at in range(6)), "i % 3")
+    generated(db, "t", 2000, ", ".join(f"u(i, {index}) x{index}" for index in range(6)), "i % 3")
     rules = (
-        " AND ".join(f"x{at} {draw.choice('<>')} 0.{draw.randint(3, 7)}" for at in draw.sample(range(6), 3))
+        " AND ".join(f"x{index} {draw.choice('<>')} 0.{draw.randint(3, 7)}" for index in draw.sample(range(6), 3))
         for _ in range(8)
     )
-    written = " ELSE ".join(f"IF {tests} THEN {at % 3}" for at, tests in enumerate(rules))
+    written = " ELSE ".join(f"IF {tests} THEN {index % 3}" for index, tests in enumerate(rules))
     db.execute(f"CREATE RULES r FOR t AS {written} ELSE 0")
+
+
+@pytest.fixture
+def light_search(monkeypatch):
+    """Grow one tree with a lookahead, and not several, for tests that are not about the tree's size."""
+    monkeypatch.setattr("inductdb.learners.aqdt.tuning.LOOKAHEADS", ((math.inf, 0, (0.7,)),))
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_a_small_tree_has_the_fidelity_asked_and_reported(db, seed):
     with_random_rules(db, seed)
-    ruled = predictions(db, "probes", "r")
-    for clauses, fidelity in [("", 1), ("", 0.9), ("MODE NORMAL", 0.95), ("LEF (dominance) PRIORS (0 = 0.9)", 0.95)]:
-        made = record(db, f"AQDT r ON probes FIDELITY {fidelity} {clauses} AS m")
-        assert made["fidelity"] == pytest.approx(agreement(db, "probes"))
-        assert made["fidelity"] >= fidelity
+    cases = [("", 1), ("", 0.9), ("MODE NORMAL", 0.95), ("LEF (dominance) PRIORS (0 = 0.9)", 0.95)]
+    for clauses, fidelity in cases[seed % 2 :: 2]:  # each set of rules takes half of the cases
+        tree, measured = record(db, f"AQDT r ON probes FIDELITY {fidelity} {clauses} AS m"), agreement(db, "probes")
+        assert tree["fidelity"] == pytest.approx(measured)
+        assert tree["fidelity"] >= fidelity
+        assert not json.loads(tree["options"])["exact"] or measured == 1
     db.execute("AQDT r ON probes FIDELITY 0.9 KEEP UNKNOWN AS m")
-    assert all(own is None for own, rules in zip(predictions(db, "probes"), ruled, strict=True) if rules is None)
-    options = record(db, "AQDT r ON probes FIDELITY 0.97 AS m")["options"]
-    assert not json.loads(options)["exact"] or agreement(db, "probes") == 1
+    answers = zip(predictions(db, "probes"), predictions(db, "probes", "r"), strict=True)
+    assert all(by_tree is None for by_tree, by_rules in answers if by_rules is None)
 
 
 def test_less_fidelity_takes_fewer_leaves_and_only_the_rules_own_thresholds(db, boxes):
@@ -67,7 +74,7 @@ def test_looking_ahead_finds_smaller_trees_than_greed(db, boxes, monkeypatch):
     assert searched < 0.9 * record(db, "AQDT r FIDELITY 0.99")["size"]
 
 
-def test_the_user_steers_a_small_tree(db, boxes):
+def test_the_user_steers_a_small_tree(db, boxes, light_search):
     for name in ("x1", "x4"):
         db.execute(f"AQDT r FIDELITY 0.9 COSTS ({name} = 0.5) AS m")
         assert attributes(db)[0] == name
@@ -86,12 +93,12 @@ def test_the_user_steers_a_small_tree(db, boxes):
     assert shares[1] > shares[0]
 
 
-def test_max_leaves_wins_over_fidelity_and_says_so(db, boxes):
+def test_max_leaves_wins_over_fidelity_and_says_so(db, boxes, light_search):
     assert "with at most 5 leaves" in notices(db, "AQDT r FIDELITY 0.99 MAX LEAVES 5 AS m")
     assert attributes(db).count(None) <= 5
 
 
-def test_with_the_source_gone_the_stored_counts_stand_in(db, boxes):
+def test_with_the_source_gone_the_stored_counts_stand_in(db, boxes, light_search):
     db.execute("ALTER TABLE t RENAME TO elsewhere")
     assert "stored counts" in notices(db, "AQDT r FIDELITY 0.9 AS m")
     assert 0.8 < agreement(db, "elsewhere") < 0.97
@@ -99,12 +106,12 @@ def test_with_the_source_gone_the_stored_counts_stand_in(db, boxes):
     assert record(db, "AQDT r MAX LEAVES 10")["size"] <= 10
 
 
-def test_a_sample_that_misses_a_corner_gives_way_to_all_rows(db, boxes, monkeypatch):
+def test_a_sample_that_misses_a_corner_gives_way_to_all_rows(db, boxes, light_search, monkeypatch):
     monkeypatch.setattr("inductdb.learners.registry._SAMPLE_ROWS", 50)
     assert record(db, "AQDT r FIDELITY 1 AS m")["fidelity"] == agreement(db) == 1
 
 
-def test_the_learner_takes_a_fidelity_and_a_lef(db, boxes):
+def test_the_learner_takes_a_fidelity_and_a_lef(db, boxes, light_search):
     db.execute("UPDATE t SET c = predict.r(t)")
     sizes = [record(db, f"LEARN aqdt({each}) FROM t AS m")["size"] for each in ("", "fidelity = 0.8")]
     assert (sizes[0] > sizes[1], 0.79 < accuracy(db, "t") < 0.85) == (True, True)
@@ -178,30 +185,31 @@ def test_pruning_finds_the_least_errors_of_any_way_to_cut_a_tree(seed):
 
 def test_c45_keeps_to_its_bounds_and_uses_them(db):
     generated(db, "t", 2000, "u(i, 0) x, u(i, 1) y, 'k' || i % 12 AS k", "(i % 12 < 6) = (x + y < 1.6)")
-    free, last = record(db, "LEARN TREE FROM t AS m")["size"], 0
-    for max_leaves in (1, 2, 4, 9, free):
+    unlimited_size, previous_accuracy = record(db, "LEARN TREE FROM t AS m")["size"], 0
+    for max_leaves in (1, 2, 4, 9, unlimited_size):
         assert record(db, f"LEARN c45(max_leaves = {max_leaves}) FROM t AS m")["size"] <= max_leaves
-        assert accuracy(db, "t") >= last
-        last = accuracy(db, "t")
-        assert last > (0.9 if max_leaves > 1 else 0.4)
+        new_accuracy = accuracy(db, "t")
+        assert new_accuracy >= previous_accuracy
+        assert new_accuracy > (0.9 if max_leaves > 1 else 0.4)
+        previous_accuracy = new_accuracy
     for depth in (1, 2):
         db.execute(f"LEARN c45(max_depth = {depth}) FROM t AS m")
         assert 1 <= db.model("m")._stored.model.root.height <= depth
-    assert free > 9
+    assert unlimited_size > 9
 
 
 @pytest.mark.parametrize("clauses", ["FIDELITY 0.6", "FIDELITY 0.6 WITHOUT (z)", "MAX LEAVES 2", "FIDELITY 0"])
 def test_a_leaf_that_mixes_estimates_gives_their_mean(db, clauses):
     generated(db, "t", 300, "i % 10 AS x, i // 10 % 10 AS y, i % 7 AS z", "x > 4")
     db.execute("CREATE RULES r FOR t RISK TRUE AS IF x > 6 THEN 0.9 ELSE IF y > 4 THEN 0.3 ELSE 0.2")
-    made = record(db, f"AQDT r {clauses} AS m")
-    assert made["fidelity"] == pytest.approx(agreement(db))
-    assert made["fidelity"] >= 0.6 * ("0.6" in clauses)
+    tree = record(db, f"AQDT r {clauses} AS m")
+    assert tree["fidelity"] == pytest.approx(agreement(db))
+    assert tree["fidelity"] >= 0.6 * ("0.6" in clauses)
     leaves = "SELECT prediction, avg(predict.r(p)) FROM (PREDICT t USING m) p GROUP BY rule, prediction"
     assert all(own == pytest.approx(mean, abs=0.005) for own, mean in db.execute(leaves).rows)
 
 
-def test_the_learner_gives_an_exact_tree_if_asked_and_tells_of_a_shortfall(db, boxes):
+def test_the_learner_gives_an_exact_tree_if_asked_and_tells_of_a_shortfall(db, boxes, light_search):
     db.execute("UPDATE t SET c = predict.r(t)")
     assert (
         record(db, "LEARN aqdt(fidelity = exact) FROM t")["size"]

@@ -45,12 +45,12 @@ class EstimateLeaves(ClassLeaves):
     def __init__(self, estimates: Sequence[Value], task: Estimate, *, by_distance: bool) -> None:
         super().__init__(estimates)
         self._estimates = np.array(estimates, dtype=np.float64)
-        self._task, self._by_distance = task, by_distance
+        self.task, self._by_distance = task, by_distance
 
     def answer(self, masses: Floats) -> Value | None:
         if np.count_nonzero(masses) == 1:  # a rule's own estimate is not rounded again
             return super().answer(masses)
-        return self._task.shortened(float(np.average(self._estimates, weights=masses[:-1])))
+        return self.task.shortened(float(np.average(self._estimates, weights=masses[:-1])))
 
     def errors(self, counts: Floats, answer: Value | None) -> float:
         if not self._by_distance or answer is None:

@@ -7,7 +7,7 @@ import numpy as np
 from inductdb.arrays import Floats
 from inductdb.ees.index import Ees
 from inductdb.learners.evolutionary.population import BEST, Population, best_selectors
-from inductdb.learners.evolutionary.rotation import Axes, Rotation, rotate
+from inductdb.learners.evolutionary.rotation import Rotation, ScaledAxes, rotate
 from inductdb.search.selectors import Selector
 
 
@@ -26,7 +26,7 @@ class RotatedBox(NamedTuple):
     faces: list[Face]
 
 
-def best_box(ees: Ees, rotation: Rotation, axes: Axes, population: Population) -> RotatedBox:
+def best_box(ees: Ees, rotation: Rotation, axes: ScaledAxes, population: Population) -> RotatedBox:
     """Return the box of the best individual."""
     rotate(rotation, population, BEST)
     selectors, faces = best_selectors(ees, population), []

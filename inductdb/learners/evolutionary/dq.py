@@ -17,7 +17,7 @@ from inductdb.learners.evolutionary.evolution import evolve
 from inductdb.learners.evolutionary.face_fitting import FaceFitter
 from inductdb.learners.evolutionary.fitness import FitnessSettings, hider_settings
 from inductdb.learners.evolutionary.population import BEST, BINNER
-from inductdb.learners.evolutionary.rotation import Axes, new_rotation
+from inductdb.learners.evolutionary.rotation import ScaledAxes, new_rotation
 from inductdb.learners.options import DqOptions
 from inductdb.models import RuleFamily
 from inductdb.search.selectors import Selector, passing
@@ -111,14 +111,14 @@ class _BoxSearch:
         return sample, remaining.class_counts * self._class_weights / np.maximum(sample.class_counts, 1)
 
 
-def _rotatable_axes(dataset: Dataset, cuts: Cuts) -> Axes:
+def _rotatable_axes(dataset: Dataset, cuts: Cuts) -> ScaledAxes:
     """Return the numeric attributes that may be cut anywhere, or none if there are too few to make a plane."""
     rotatable = [
         index
         for index, attribute in enumerate(dataset.attributes)
         if attribute.domain.numeric and not attribute.nominal and attribute.name not in cuts
     ]
-    return Axes.of(rotatable if len(rotatable) > 1 else [], dataset.X)
+    return ScaledAxes.of(rotatable if len(rotatable) > 1 else [], dataset.X)
 
 
 def _error_cost(settings: FitnessSettings, label: int) -> float:

@@ -9,12 +9,12 @@ from inductdb.arrays import Floats, Mask
 from inductdb.ees.dataset import Dataset
 from inductdb.learners.evolutionary import tuning
 from inductdb.learners.evolutionary.boxes import Face, RotatedBox
-from inductdb.learners.evolutionary.rotation import Axes
+from inductdb.learners.evolutionary.rotation import ScaledAxes
 
 _JUST_BELOW = 1e-9  # a face excludes its lower bound, so that bound is put this far below the first row inside
 
 
-def enclosing_box(dataset: Dataset, axes: Axes) -> RotatedBox | None:
+def enclosing_box(dataset: Dataset, axes: ScaledAxes) -> RotatedBox | None:
     """Return a box that holds nearly all of one class and nearly nothing else. The rarest class is tried first."""
     coordinates = np.nan_to_num(axes.coordinates(dataset), nan=0.5)
     for label in np.argsort(dataset.class_counts[: dataset.n_predicted_classes], kind="stable").tolist():

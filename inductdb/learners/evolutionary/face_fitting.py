@@ -13,7 +13,7 @@ from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import term_values
 from inductdb.learners.evolutionary import tuning
 from inductdb.learners.evolutionary.boxes import Face
-from inductdb.learners.evolutionary.rotation import Axes
+from inductdb.learners.evolutionary.rotation import ScaledAxes
 from inductdb.models import Term
 from inductdb.search.selectors import Selector
 
@@ -27,7 +27,7 @@ class _BestIntervals(NamedTuple):
 
 
 class FaceFitter:
-    def __init__(self, dataset: Dataset, axes: Axes, gains: Floats, bound_cost: float, term_cost: float) -> None:
+    def __init__(self, dataset: Dataset, axes: ScaledAxes, gains: Floats, bound_cost: float, term_cost: float) -> None:
         """`gains` has the gain from covering each row, which is negative for an error. The costs are in that unit."""
         self._dataset, self._axes, self._gains = dataset, axes, gains
         self._bound_cost, self._term_cost = bound_cost, term_cost

@@ -10,7 +10,7 @@ from inductdb.learners.evolutionary import published, tuning
 from inductdb.learners.evolutionary.evolution import evolve
 from inductdb.learners.evolutionary.fitness import hider_settings
 from inductdb.learners.evolutionary.population import BEST, BINNER, best_selectors
-from inductdb.learners.evolutionary.rotation import Axes, new_rotation
+from inductdb.learners.evolutionary.rotation import ScaledAxes, new_rotation
 from inductdb.learners.options import HiderOptions
 from inductdb.models import RuleFamily
 from inductdb.search.selectors import Selector
@@ -25,7 +25,7 @@ def fit(dataset: Dataset, options: HiderOptions, work: Work) -> RuleFamily:
 
 def _fit(dataset: Dataset, options: HiderOptions, work: Work) -> RuleFamily:
     random, cuts = random_keys(1, options.seed), allowed_cuts(options, dataset, work)
-    settings, no_axes = hider_settings(dataset, options), Axes.of([], dataset.X)
+    settings, no_axes = hider_settings(dataset, options), ScaledAxes.of([], dataset.X)
 
     def find_rule(remaining: Dataset) -> list[Selector]:
         ees = Ees(remaining, BINNER.fit(remaining, cuts))

@@ -18,7 +18,7 @@ _HUGE, _TINY = 1e150, 1e-150  # the quotient of two numbers between these cannot
 
 
 @by_reference
-class Axes(NamedTuple):
+class ScaledAxes(NamedTuple):
     """The attributes that span a box's space. Each is scaled so that nearly all rows lie in [0, 1]."""
 
     attributes: Ints  # (n_axes,): the attribute of each axis
@@ -26,7 +26,7 @@ class Axes(NamedTuple):
     scales: Floats  # (n_axes,): the difference in values that is scaled to 1
 
     @classmethod
-    def of(cls, attributes: list[int], X: Floats, outlier_share: float = tuning.OUTLIER_SHARE) -> "Axes":
+    def of(cls, attributes: list[int], X: Floats, outlier_share: float = tuning.OUTLIER_SHARE) -> "ScaledAxes":
         """Return the axes for some attributes, with `outlier_share` of the rows beyond each end of [0, 1]."""
         origins, scales = np.zeros(len(attributes)), np.ones(len(attributes))
         for axis, values in enumerate(X[attributes]):
@@ -65,7 +65,7 @@ class Rotation(NamedTuple):
     projections: NDArray[np.float32]  # (64,), scratch: the projections of the rows of one word
 
 
-def new_rotation(ees: Ees, axes: Axes) -> Rotation:
+def new_rotation(ees: Ees, axes: ScaledAxes) -> Rotation:
     n_axes, n_bins = len(axes.attributes), ees.n_bins[axes.attributes]
     coordinates = np.zeros((n_axes, 64 * ees.n_words), dtype=np.float32)
     bin_edges = np.zeros((n_axes, n_bins.max(initial=0) + 1))

@@ -13,7 +13,7 @@ from inductdb.ees.index import Ees
 from inductdb.ees.sampling import evenly_spaced
 from inductdb.jit import by_reference
 from inductdb.learners.evolutionary.published import tuning
-from inductdb.learners.evolutionary.rotation import Axes
+from inductdb.learners.evolutionary.rotation import ScaledAxes
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class GeneSpace:
     """What stays the same for all the rules of one list."""
 
     is_dq: bool
-    axes: Axes  # the ordered attributes, numbers first, each with its range scaled to [0, 1]
+    axes: ScaledAxes  # the ordered attributes, numbers first, each with its range scaled to [0, 1]
     n_rotated: int  # how many of the first axes are rotated
     nominal_attributes: Ints  # (n_nominal,)
     first_bit: Ints  # (n_nominal + 1,): where each one's values begin among an individual's bits, and then their number
@@ -41,7 +41,7 @@ class GeneSpace:
                 numeric.append(index)
             else:
                 other_ordered.append(index)
-        axes = Axes.of(numeric + other_ordered, dataset.X, outlier_share=0)
+        axes = ScaledAxes.of(numeric + other_ordered, dataset.X, outlier_share=0)
         sample = dataset.take(evenly_spaced(len(dataset), min(len(dataset), tuning.DISTANCE_ROWS)))
         return cls(
             is_dq,
