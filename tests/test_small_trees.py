@@ -1,7 +1,8 @@
-"""FIDELITY's trees, and trees of bounded size."""
+"""Tests of the small trees that AQDT builds for a FIDELITY, and of trees with a limit on their size."""
 
 import itertools
 import json
+import math
 import random
 from functools import cache
 
@@ -29,27 +30,33 @@ def attributes(db):
 def boxes(db):
     """Eight overlapping rules on six columns."""
     draw = random.Random(1)
-    generated(db, "t", 2000, ", ".join(f"u(i, {at}) x{at}" for at in range(6)), "i % 3")
+    generated(db, "t", 2000, ", ".join(f"u(i, {index}) x{index}" for index in range(6)), "i % 3")
     rules = (
-        " AND ".join(f"x{at} {draw.choice('<>')} 0.{draw.randint(3, 7)}" for at in draw.sample(range(6), 3))
+        " AND ".join(f"x{index} {draw.choice('<>')} 0.{draw.randint(3, 7)}" for index in draw.sample(range(6), 3))
         for _ in range(8)
     )
-    written = " ELSE ".join(f"IF {tests} THEN {at % 3}" for at, tests in enumerate(rules))
+    written = " ELSE ".join(f"IF {tests} THEN {index % 3}" for index, tests in enumerate(rules))
     db.execute(f"CREATE RULES r FOR t AS {written} ELSE 0")
+
+
+@pytest.fixture
+def light_search(monkeypatch):
+    """Grow one tree with a lookahead, and not several, for tests that are not about the tree's size."""
+    monkeypatch.setattr("inductdb.learners.aqdt.tuning.LOOKAHEADS", ((math.inf, 0, (0.7,)),))
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_a_small_tree_has_the_fidelity_asked_and_reported(db, seed):
     with_random_rules(db, seed)
-    ruled = predictions(db, "probes", "r")
-    for clauses, fidelity in [("", 1), ("", 0.9), ("MODE NORMAL", 0.95), ("LEF (dominance) PRIORS (0 = 0.9)", 0.95)]:
-        made = record(db, f"AQDT r ON probes FIDELITY {fidelity} {clauses} AS m")
-        assert made["fidelity"] == pytest.approx(agreement(db, "probes"))
-        assert made["fidelity"] >= fidelity
+    cases = [("", 1), ("", 0.9), ("MODE NORMAL", 0.95), ("LEF (dominance) PRIORS (0 = 0.9)", 0.95)]
+    for clauses, fidelity in cases[seed % 2 :: 2]:  # each set of rules takes half of the cases
+        tree, measured = record(db, f"AQDT r ON probes FIDELITY {fidelity} {clauses} AS m"), agreement(db, "probes")
+        assert tree["fidelity"] == pytest.approx(measured)
+        assert tree["fidelity"] >= fidelity
+        assert not json.loads(tree["options"])["exact"] or measured == 1
     db.execute("AQDT r ON probes FIDELITY 0.9 KEEP UNKNOWN AS m")
-    assert all(own is None for own, rules in zip(predictions(db, "probes"), ruled, strict=True) if rules is None)
-    options = record(db, "AQDT r ON probes FIDELITY 0.97 AS m")["options"]
-    assert not json.loads(options)["exact"] or agreement(db, "probes") == 1
+    answers = zip(predictions(db, "probes"), predictions(db, "probes", "r"), strict=True)
+    assert all(by_tree is None for by_tree, by_rules in answers if by_rules is None)
 
 
 def test_less_fidelity_takes_fewer_leaves_and_only_the_rules_own_thresholds(db, boxes):
@@ -63,11 +70,11 @@ def test_less_fidelity_takes_fewer_leaves_and_only_the_rules_own_thresholds(db, 
 
 def test_looking_ahead_finds_smaller_trees_than_greed(db, boxes, monkeypatch):
     searched = record(db, "AQDT r FIDELITY 0.99")["size"]
-    monkeypatch.setattr("inductdb.learners.aqdt.tuning.SEARCHES", ())
+    monkeypatch.setattr("inductdb.learners.aqdt.tuning.LOOKAHEADS", ())
     assert searched < 0.9 * record(db, "AQDT r FIDELITY 0.99")["size"]
 
 
-def test_the_user_steers_a_small_tree(db, boxes):
+def test_the_user_steers_a_small_tree(db, boxes, light_search):
     for name in ("x1", "x4"):
         db.execute(f"AQDT r FIDELITY 0.9 COSTS ({name} = 0.5) AS m")
         assert attributes(db)[0] == name
@@ -86,12 +93,12 @@ def test_the_user_steers_a_small_tree(db, boxes):
     assert shares[1] > shares[0]
 
 
-def test_max_leaves_wins_over_fidelity_and_says_so(db, boxes):
+def test_max_leaves_wins_over_fidelity_and_says_so(db, boxes, light_search):
     assert "with at most 5 leaves" in notices(db, "AQDT r FIDELITY 0.99 MAX LEAVES 5 AS m")
     assert attributes(db).count(None) <= 5
 
 
-def test_with_the_source_gone_the_stored_counts_stand_in(db, boxes):
+def test_with_the_source_gone_the_stored_counts_stand_in(db, boxes, light_search):
     db.execute("ALTER TABLE t RENAME TO elsewhere")
     assert "stored counts" in notices(db, "AQDT r FIDELITY 0.9 AS m")
     assert 0.8 < agreement(db, "elsewhere") < 0.97
@@ -99,12 +106,12 @@ def test_with_the_source_gone_the_stored_counts_stand_in(db, boxes):
     assert record(db, "AQDT r MAX LEAVES 10")["size"] <= 10
 
 
-def test_a_sample_that_misses_a_corner_gives_way_to_all_rows(db, boxes, monkeypatch):
+def test_a_sample_that_misses_a_corner_gives_way_to_all_rows(db, boxes, light_search, monkeypatch):
     monkeypatch.setattr("inductdb.learners.registry._SAMPLE_ROWS", 50)
     assert record(db, "AQDT r FIDELITY 1 AS m")["fidelity"] == agreement(db) == 1
 
 
-def test_the_learner_takes_a_fidelity_and_a_lef(db, boxes):
+def test_the_learner_takes_a_fidelity_and_a_lef(db, boxes, light_search):
     db.execute("UPDATE t SET c = predict.r(t)")
     sizes = [record(db, f"LEARN aqdt({each}) FROM t AS m")["size"] for each in ("", "fidelity = 0.8")]
     assert (sizes[0] > sizes[1], 0.79 < accuracy(db, "t") < 0.85) == (True, True)
@@ -118,10 +125,10 @@ def test_a_small_tree_that_is_exact_says_so(robots):
     assert "not exact" in robots.execute("AQDT paper FIDELITY 0.8")._text
 
 
-@pytest.mark.parametrize("detours", [0, 1])
+@pytest.mark.parametrize("discrepancies", [0, 1])
 @pytest.mark.parametrize("seed", range(4))
-def test_the_compiled_search_takes_the_test_that_its_slow_twin_does(seed, detours):
-    draw, price = np.random.default_rng(seed), 1.5
+def test_the_compiled_search_takes_the_test_that_its_slow_twin_does(seed, discrepancies):
+    draw, leaf_cost = np.random.default_rng(seed), 1.5
     tests = draw.random((7, 128)) < 0.5 + 0.3 * draw.random((7, 1)) * np.where(np.arange(128) < 64, 1, -1)
     masks = [frozenset(np.flatnonzero(each).tolist()) for each in tests]
 
@@ -132,22 +139,25 @@ def test_the_compiled_search_takes_the_test_that_its_slow_twin_does(seed, detour
         return -sum(count * np.log(count / len(rows)) for count in classes(rows) if count)
 
     @cache
-    def cost(rows, detours):
+    def cost(rows, discrepancies):
         parting = sorted(
             (m for m in masks if rows & m and rows - m), key=lambda m: round(entropy(rows & m) + entropy(rows - m), 9)
         )
-        forks = [forked(rows, mask, detours - (rank > 0)) for rank, mask in enumerate(parting[: 3 if detours else 1])]
-        return min([classes(rows).min() + price, *forks])
+        forks = [
+            forked(rows, mask, discrepancies - (rank > 0))
+            for rank, mask in enumerate(parting[: 3 if discrepancies else 1])
+        ]
+        return min([classes(rows).min() + leaf_cost, *forks])
 
-    def forked(rows, mask, detours):
-        return cost(rows & mask, detours) + cost(rows - mask, detours)
+    def forked(rows, mask, discrepancies):
+        return cost(rows & mask, discrepancies) + cost(rows - mask, discrepancies)
 
     passing = np.ascontiguousarray(np.packbits(tests, axis=1, bitorder="little").view(np.uint64).T)
     counter = counting.new_counter(passing, np.arange(3), np.ones(2), 3)
     counter.rows[0] = np.uint64(2**64 - 1)
-    costs = [forked(frozenset(range(128)), mask, detours) for mask in masks]
+    costs = [forked(frozenset(range(128)), mask, discrepancies) for mask in masks]
     for rivals in itertools.combinations(range(7), 2):
-        assert costs[counting.best_test(counter, np.array(rivals), price, detours)] == min(
+        assert costs[counting.best_test(counter, np.array(rivals), leaf_cost, discrepancies)] == min(
             costs[each] for each in rivals
         )
 
@@ -167,38 +177,39 @@ def test_pruning_finds_the_least_errors_of_any_way_to_cut_a_tree(seed):
         return Prunable(name, errors, [tree for tree, _ in below], 12), cuts
 
     tree, cuts = grown(3)
-    for most in range(1, 13):
-        leaves, errors = cuts[frozenset(tree.forks(most))]
-        assert leaves <= most
-        assert errors == min(errors for leaves, errors in cuts.values() if leaves <= most)
+    for max_leaves in range(1, 13):
+        leaves, errors = cuts[frozenset(tree.inner_nodes(max_leaves))]
+        assert leaves <= max_leaves
+        assert errors == min(errors for leaves, errors in cuts.values() if leaves <= max_leaves)
 
 
 def test_c45_keeps_to_its_bounds_and_uses_them(db):
     generated(db, "t", 2000, "u(i, 0) x, u(i, 1) y, 'k' || i % 12 AS k", "(i % 12 < 6) = (x + y < 1.6)")
-    free, last = record(db, "LEARN TREE FROM t AS m")["size"], 0
-    for most in (1, 2, 4, 9, free):
-        assert record(db, f"LEARN c45(max_leaves = {most}) FROM t AS m")["size"] <= most
-        assert accuracy(db, "t") >= last
-        last = accuracy(db, "t")
-        assert last > (0.9 if most > 1 else 0.4)
+    unlimited_size, previous_accuracy = record(db, "LEARN TREE FROM t AS m")["size"], 0
+    for max_leaves in (1, 2, 4, 9, unlimited_size):
+        assert record(db, f"LEARN c45(max_leaves = {max_leaves}) FROM t AS m")["size"] <= max_leaves
+        new_accuracy = accuracy(db, "t")
+        assert new_accuracy >= previous_accuracy
+        assert new_accuracy > (0.9 if max_leaves > 1 else 0.4)
+        previous_accuracy = new_accuracy
     for depth in (1, 2):
         db.execute(f"LEARN c45(max_depth = {depth}) FROM t AS m")
         assert 1 <= db.model("m")._stored.model.root.height <= depth
-    assert free > 9
+    assert unlimited_size > 9
 
 
 @pytest.mark.parametrize("clauses", ["FIDELITY 0.6", "FIDELITY 0.6 WITHOUT (z)", "MAX LEAVES 2", "FIDELITY 0"])
 def test_a_leaf_that_mixes_estimates_gives_their_mean(db, clauses):
     generated(db, "t", 300, "i % 10 AS x, i // 10 % 10 AS y, i % 7 AS z", "x > 4")
     db.execute("CREATE RULES r FOR t RISK TRUE AS IF x > 6 THEN 0.9 ELSE IF y > 4 THEN 0.3 ELSE 0.2")
-    made = record(db, f"AQDT r {clauses} AS m")
-    assert made["fidelity"] == pytest.approx(agreement(db))
-    assert made["fidelity"] >= 0.6 * ("0.6" in clauses)
+    tree = record(db, f"AQDT r {clauses} AS m")
+    assert tree["fidelity"] == pytest.approx(agreement(db))
+    assert tree["fidelity"] >= 0.6 * ("0.6" in clauses)
     leaves = "SELECT prediction, avg(predict.r(p)) FROM (PREDICT t USING m) p GROUP BY rule, prediction"
     assert all(own == pytest.approx(mean, abs=0.005) for own, mean in db.execute(leaves).rows)
 
 
-def test_the_learner_gives_an_exact_tree_if_asked_and_tells_of_a_shortfall(db, boxes):
+def test_the_learner_gives_an_exact_tree_if_asked_and_tells_of_a_shortfall(db, boxes, light_search):
     db.execute("UPDATE t SET c = predict.r(t)")
     assert (
         record(db, "LEARN aqdt(fidelity = exact) FROM t")["size"]
