@@ -1,4 +1,4 @@
-"""What a long computation may ask of its surroundings: to report, to be stopped, and to share out jobs."""
+"""The link between a long computation and its statement: progress reports, cancellation and parallel jobs."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Executor, Future, wait
@@ -11,50 +11,60 @@ from inductdb.errors import Cancelled
 T = TypeVar("T")
 _POLL_SECONDS = 0.05
 
-AHEAD = "inductdb-ahead"  # the name of the thread that compiles ahead of need, for which nobody waits
+PRECOMPILER_THREAD = "inductdb-precompiler"  # the name of the background thread, which no statement waits for
 
-# Called whenever a job has to wait for a kernel to be compiled. It lives here so that watching does not import numba.
+# These are called whenever a statement has to wait for a kernel to be compiled. The list is here and not in jit/, so
+# that adding a watcher does not import numba.
 compilation_watchers: list[Callable[[], None]] = []
 
 
 @dataclass
 class Work:
-    executor: Executor | None = None
-    stop: Event = field(default_factory=Event)
-    notice: Callable[[str], None] = lambda text: None
-    task: str = ""
-    share: float | None = None
+    """A computation reports its progress here and checks for cancellation. The session polls it from another thread."""
+
+    executor: Executor | None = None  # runs the jobs of `map`; without one they run in turn
+    stop: Event = field(default_factory=Event)  # is set to cancel the computation
+    notice: Callable[[str], None] = lambda text: None  # shows a message to the user
+    task: str = ""  # the label of the current step, for the progress bar
+    share: float | None = None  # how much of that step is done, from 0 to 1, if that is known
 
     def check(self) -> None:
+        """Raise Cancelled if the computation has been told to stop."""
         if self.stop.is_set():
             raise Cancelled
 
-    def begin(self, task: str) -> None:
+    def begin(self, label: str) -> None:
+        """Report that a new step has begun, and check for cancellation."""
         self.check()
-        self.task, self.share = task, None
-
-    def silent(self) -> "Work":
-        return Work(self.executor, self.stop)
+        self.task, self.share = label, None
 
     def advance(self, share: float) -> None:
+        """Report how much of the current step is done, and check for cancellation."""
         self.check()
         self.share = share
 
-    def map(self, job: Callable[..., T], arguments: Sequence[tuple[Any, ...]]) -> list[T]:
-        """Call `job(*each, work)` for all arguments, side by side where there is an executor."""
+    def silent(self) -> "Work":
+        """Return a Work for a nested computation, whose progress and notices are not shown."""
+        return Work(self.executor, self.stop)
+
+    def map(self, job: Callable[..., T], argument_lists: Sequence[tuple[Any, ...]]) -> list[T]:
+        """Return `job(*arguments, work)` for each list of arguments, in parallel if there is an executor."""
         if self.executor is None:
-            return [job(*each, self._helper()) for each in arguments]
-        futures = [self.executor.submit(job, *each, self._helper()) for each in arguments]
+            return [job(*arguments, self._for_job()) for arguments in argument_lists]
+        futures = [self.executor.submit(job, *arguments, self._for_job()) for arguments in argument_lists]
         try:
-            for done in self._waiting(futures):
-                self.share = done / len(futures)
+            for n_done in self._poll(futures):
+                self.share = n_done / len(futures)
             return [future.result() for future in futures]
         finally:
             for future in futures:
                 future.cancel()
 
     def aside(self, job: Callable[[], T]) -> T:
-        """Run a job in a thread that Ctrl-C abandons, since nothing can stop numba's compiler."""
+        """Run a job in another thread and return its result.
+
+        Nothing can interrupt numba's compiler, so on cancellation this returns control and leaves the thread behind.
+        """
         future: Future[T] = Future()
 
         def run() -> None:
@@ -64,11 +74,12 @@ class Work:
                 future.set_exception(failure)
 
         Thread(target=run, name="inductdb-job").start()
-        for _ in self._waiting([future]):
+        for _ in self._poll([future]):
             pass
         return future.result()
 
-    def _waiting(self, futures: Sequence[Future[T]]) -> Iterator[int]:
+    def _poll(self, futures: Sequence[Future[T]]) -> Iterator[int]:
+        """Yield the number of finished jobs until all have finished. Raise if one fails, or on cancellation."""
         while True:
             done, pending = wait(futures, _POLL_SECONDS, FIRST_EXCEPTION)
             self.check()
@@ -78,10 +89,10 @@ class Work:
                 return
             yield len(done)
 
-    def _helper(self) -> "Work":
-        """A job shares only the stop signal: it is silent, and runs its own jobs one by one."""
+    def _for_job(self) -> "Work":
+        """Return a Work that shares only the stop signal, so a job is silent and runs its own jobs in turn."""
         return Work(stop=self.stop)
 
     def __reduce__(self) -> tuple[type["Work"], tuple[()]]:
-        # A worker on another machine cannot share a thread's signal.
+        # A worker on another machine cannot share a thread's signal, so it gets a fresh Work.
         return Work, ()

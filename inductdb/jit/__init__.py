@@ -1,139 +1,86 @@
-"""How kernels are compiled, and the machine-level pieces that they share."""
+"""Compiles the learners' inner loops, called kernels, to machine code with numba.
 
-from collections.abc import Callable
-from threading import current_thread
-from types import FunctionType
-from typing import Any, TypeVar, cast
+Writing a kernel
+----------------
+Decorate the function that Python calls with `@kernel`. Decorate each function that it calls with `@inlined`, or with
+`@subroutine` if it is large and called from several places. Arrays that belong together go into a named tuple that is
+decorated with `@by_reference`::
 
-import numpy as np
-from numba import njit
-from numba.core import event
-from numba.extending import intrinsic
-from numpy.typing import NDArray
+    @inlined
+    def count_rows(bitmap: Words) -> int:
+        total = 0
+        for word in range(len(bitmap)):
+            total += popcount(bitmap[word])
+        return total
 
-from inductdb.arrays import Words
-from inductdb.jit.kernel_cache import KernelCache
-from inductdb.jit.linking import KernelCompiler, link
-from inductdb.jit.references import by_reference as by_reference
-from inductdb.work import AHEAD, compilation_watchers
+    @kernel
+    def count_all(bitmaps: Words, counts: Ints) -> None:
+        for index in range(len(bitmaps)):
+            counts[index] = count_rows(bitmaps[index])
 
-F = TypeVar("F", bound=Callable[..., Any])
+A kernel may loop, index and slice arrays, and call `math` and NumPy's ufuncs on scalars. It may call a closure that a
+factory has decorated with `@inlined`. It runs without the GIL, and dividing by zero gives an infinity or NaN.
 
-ZERO, ONE, ALL = np.uint64(0), np.uint64(1), np.uint64(2**64 - 1)
+A kernel, and whatever it calls, may not:
 
-# An index that cannot be negative spares numba's check for wrapping around, which measures about 2% of an annealing.
-unsigned = np.uint32
+- allocate. That rules out `np.zeros`, arithmetic on whole arrays, lists and strings. Python passes in every array.
+- pass arguments by name, define a function, use `with`, or branch on a type.
+- create, unpack or return a `@by_reference` tuple.
+- read a global variable that changes, since its value is compiled in.
+- use `np.random`. The functions in random_numbers.py give the same numbers in every thread.
+- run for long. Ctrl-C is noticed only between calls.
+- mix `np.uint64` with signed integers, which makes a float. Use `ZERO`, `ONE`, `ALL` and `bit` with words of bits.
 
+Debugging a kernel
+------------------
+With `NUMBA_DISABLE_JIT=1`, kernels run as ordinary Python, so breakpoints, `print` and coverage work. They are
+hundreds of times slower, so use a small table and a low `effort`. interpreted.py says where the arithmetic can differ.
 
-def kernel(function: F) -> F:
-    """Compile without the GIL and without reference counts, which would cost more than a small rule does.
+Compiled code does not check its indexes, so a wrong one corrupts memory silently. With `NUMBA_BOUNDSCHECK=1` it
+raises IndexError instead.
 
-    So a kernel cannot allocate: Python hands it every array that it needs.
-    """
-    options = {
-        "nogil": True,
-        "error_model": "numpy",
-        "_nrt": False,
-        "no_cfunc_wrapper": True,
-        "pipeline_class": KernelCompiler,
-    }
-    dispatcher = njit(**options)(function)
-    try:
-        dispatcher._cache = KernelCache(cast(FunctionType, function))
-    except RuntimeError as error:
-        # Where no folder for a cache can be written, each process compiles anew.
-        if "no locator available" not in str(error):
-            raise
-    return cast(F, dispatcher)
+Testing a kernel
+----------------
+Compare it with a slow, obvious twin in NumPy, as tests/test_anneal_twins.py does. See that a statement in
+tests/test_jit_learners.py reaches it: `pytest -m kernel_modes` checks that those statements give the same models in
+all three modes below. .ci/run also runs the kernels' tests with bounds checks.
 
+The three modes
+---------------
+decorators.py chooses one when it is imported, and names it in `MODE`.
 
-def inlined(function: F) -> F:
-    """A function that kernels inline. Python runs it as it stands."""
-    link(function, inline=True)
-    return function
+- accelerator/ is used on the releases of numba that it was tested with. It exists because the first LEARN on a machine
+  has to wait for the compiler, and numba's own way of compiling takes several times as long. The kernels also run
+  faster, since they count no references. It is the only code that uses numba's private parts, which can change in any
+  release. `INDUCTDB_DISABLE_ACCELERATOR=1` turns it off.
+- portable.py is used otherwise. It needs only numba's public API.
+- interpreted.py is used when numba's compiler is turned off.
 
+The first two keep compiled kernels on disk, in `__pycache__` or under `NUMBA_CACHE_DIR`. A kernel is compiled again
+when anything that it reads has changed (see digests.py), so there is never a need to clear the cache by hand.
+"""
 
-def subroutine(function: F) -> F:
-    """A function that kernels call, too large to copy into each."""
-    link(function, inline=False)
-    return function
+from inductdb.jit.bits import ALL, ONE, ZERO, bit, lowest_bit, popcount
+from inductdb.jit.decorators import MODE, by_reference, inlined, kernel, subroutine
+from inductdb.jit.primitives import as_int64, fill, unsigned
+from inductdb.jit.random_numbers import random_below, random_bits, uniform
 
-
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """A job waits if it compiles a kernel, or if it wants numba's lock while another thread does."""
-
-    compiling = 0
-
-    def on_start(self, started: Any) -> None:
-        if _is_of_a_kernel(started):
-            self.compiling += 1
-        if self.compiling and current_thread().name != AHEAD:
-            for watcher in list(compilation_watchers):
-                watcher()
-
-    def on_end(self, ended: Any) -> None:
-        if _is_of_a_kernel(ended):
-            self.compiling -= 1
-
-
-def _is_of_a_kernel(happening: Any) -> bool:
-    is_compilation = happening.kind == "numba:compile"
-    return bool(is_compilation and happening.data["dispatcher"].py_func.__module__.startswith("inductdb."))
-
-
-_ANNOUNCER = _Announcer()
-event.register("numba:compile", _ANNOUNCER)
-event.register("numba:compiler_lock", _ANNOUNCER)
-
-
-def _popcount(typing_context: Any, word: Any) -> Any:
-    from numba import int64
-
-    return int64(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
-
-
-popcount: Callable[[Any], int] = intrinsic(_popcount)
-
-
-@inlined
-def as_int64(number: Any) -> int:
-    """A 64-bit integer. Given a constant or a narrower type, numba would compile a callee once more for it."""
-    return int(np.int64(number))
-
-
-@inlined
-def fill(array: NDArray[Any], value: float) -> None:
-    """numba's own assignment to a slice takes long to compile."""
-    for at in range(len(array)):
-        array[at] = value
-
-
-@inlined
-def lowest_bit(word: np.uint64) -> int:
-    return popcount(~word & (word - ONE))
-
-
-@inlined
-def bit(position: int) -> np.uint64:
-    return ONE << np.uint64(position)
-
-
-@inlined
-def random_bits(state: Words) -> np.uint64:
-    """splitmix64. The state is explicit, so that a result does not depend on the thread."""
-    state[0] += np.uint64(0x9E3779B97F4A7C15)
-    word: np.uint64 = state[0]
-    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return word ^ (word >> np.uint64(31))
-
-
-@inlined
-def uniform(state: Words) -> float:
-    return float(np.int64(random_bits(state) >> np.uint64(11))) * 2.0**-53
-
-
-@inlined
-def random_below(state: Words, limit: int) -> int:
-    """A random integer from 0 to limit - 1, or 0 if the limit is 0."""
-    return int(np.int64(((random_bits(state) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32)))
+__all__ = [
+    "ALL",
+    "MODE",
+    "ONE",
+    "ZERO",
+    "as_int64",
+    "bit",
+    "by_reference",
+    "fill",
+    "inlined",
+    "kernel",
+    "lowest_bit",
+    "popcount",
+    "random_below",
+    "random_bits",
+    "subroutine",
+    "uniform",
+    "unsigned",
+]

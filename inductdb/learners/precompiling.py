@@ -1,4 +1,4 @@
-"""Compiling learners ahead of need, by fitting them to a few made-up rows in the background."""
+"""Compiles a learner's kernels in the background while the user types, by fitting it to a small synthetic data set."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,58 +12,70 @@ from inductdb.ees.sampling import random_keys
 from inductdb.errors import Cancelled
 from inductdb.learners.registry import METHODS, Learner
 from inductdb.models import Attribute, Classification, Predictor, Risk
-from inductdb.work import AHEAD, Work
+from inductdb.work import PRECOMPILER_THREAD, Work
 
-_ROWS = 400
+_N_ROWS = 400
 
 
 class Precompiler:
-    """The learner that was wanted last comes first."""
+    """A background thread that compiles the requested learners, starting with the latest request."""
 
     def __init__(self) -> None:
-        self._queue: LifoQueue[str] = LifoQueue()
-        self._done: set[str] = set()
-        self._free, self._stop = Event(), Event()
-        self._free.set()
-        Thread(target=self._serve, name=AHEAD, daemon=True).start()
+        self._requests: LifoQueue[str] = LifoQueue()
+        self._compiled: set[str] = set()
+        self._may_run, self._stop = Event(), Event()
+        self._may_run.set()
+        Thread(target=self._serve, name=PRECOMPILER_THREAD, daemon=True).start()
 
     def want(self, name: str) -> None:
-        if issubclass(METHODS[name].makes, Predictor):  # the others have no kernels
-            self._queue.put(name)
+        """Ask for a learner to be compiled."""
+        if issubclass(METHODS[name].makes, Predictor):  # discretizers have no kernels
+            self._requests.put(name)
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """numba compiles one kernel at a time, so a statement must not queue behind those that it does not need."""
-        self._free.clear()
+        """Hold the thread back while a statement runs.
+
+        numba compiles one kernel at a time, so the statement would otherwise wait for kernels that it does not need.
+        """
+        self._may_run.clear()
         self._stop.set()
         try:
             yield
         finally:
-            self._free.set()
+            self._may_run.set()
 
     def _serve(self) -> None:
-        while self._free.wait() and (name := self._queue.get()):
+        while True:
+            self._may_run.wait()
+            name = self._requests.get()
             self._stop.clear()
             try:
-                if not self._free.is_set():
+                if not self._may_run.is_set():  # a pause began while this thread waited for a request
                     raise Cancelled
-                if name not in self._done:
+                if name not in self._compiled:
                     rehearse(name, Work(stop=self._stop))
-                    self._done.add(name)
+                    self._compiled.add(name)
             except Cancelled:
-                self._queue.put(name)
+                self._requests.put(name)
 
 
 def rehearse(name: str, work: Work) -> None:
-    """Compile the kernels with which a learner answers its questions."""
-    values = (random_keys(3 * _ROWS, 0) % 100).astype(np.float64).reshape(3, _ROWS)
-    values = values.take(np.argsort(values.sum(axis=0), kind="stable"), axis=1)
-    labels = (2 * np.arange(_ROWS) // _ROWS).astype(np.int32)
-    attributes, column = tuple(Attribute(each, "DOUBLE") for each in "abc"), Attribute("y", "INTEGER")
-    method, half = METHODS[name], _ROWS // 2
-    learner = Learner.of(name, **({"rules": Learner.of("anneal")} if "rules" in method.options else {}))
+    """Compile a learner's kernels, by fitting it to a classification and, if it can learn one, to a risk."""
+    # The class says whether a row's sum is above the median, so that the search has something to find.
+    attributes = tuple(Attribute(column, "DOUBLE") for column in "abc")
+    X = (random_keys(len(attributes) * _N_ROWS, 0) % 100).astype(np.float64).reshape(len(attributes), _N_ROWS)
+    X = X.take(np.argsort(X.sum(axis=0), kind="stable"), axis=1)
+    class_size = _N_ROWS // 2
+    labels = np.repeat(np.array([0, 1], dtype=np.int32), class_size)
+    target = Attribute("y", "INTEGER")
+
+    method = METHODS[name]
+    settings = {"rules": Learner.of("anneal")} if "rules" in method.options else {}
+    learner = Learner.of(name, **settings)
     if method.makes.gives_classes:
-        learner.fit(Dataset.of_classes(attributes, Classification.of(column, {0: half, 1: half}), values, labels), work)
+        classification = Classification.of(target, {0: class_size, 1: class_size})
+        learner.fit(Dataset.of_classes(attributes, classification, X, labels), work)
     if method.estimates:
-        risk = Risk.of(column, 1, _ROWS, half)
-        learner.fit(Dataset(attributes, risk, values, labels, labels.astype(np.float64)), work)
+        risk = Risk.of(target, 1, _N_ROWS, class_size)
+        learner.fit(Dataset(attributes, risk, X, labels, labels.astype(np.float64)), work)
