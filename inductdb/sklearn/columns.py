@@ -11,7 +11,7 @@ import pandas as pd
 
 from inductdb.errors import Error
 from inductdb.models import Attribute, Domain, identifier, literal
-from inductdb.models.codes import codes_among
+from inductdb.models.codes import find_codes
 
 
 def convert_for_training(column: pd.Series) -> pd.Series:
@@ -79,5 +79,5 @@ def _require_same_spelling(column: pd.Series, attribute: Attribute) -> None:
 
 def _numbers_read_from(text: str) -> list[float]:
     """Return the number that a reader might turn some text into, with 1 for true, or an empty list."""
-    codes = codes_among([text])
+    codes = find_codes([text])
     return codes.numbers if codes else []
