@@ -8,7 +8,7 @@ import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
-from support import program
+from support import HANG_SECONDS, program
 
 _CHROMIUM_FLAGS = "headless", "no-sandbox", "disable-gpu", "disable-background-networking", "disable-component-update"
 _FIREFOX_PREFERENCES = {"network.dns.disabled": True, "network.connectivity-service.enabled": False}
@@ -102,7 +102,7 @@ def firefox(profile):
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
         try:
             address = next(found[0] for line in process.stderr if (found := re.search(r"ws://127\.0\.0\.1:\d+", line)))
-            socket = websocket.create_connection(f"{address}/session", timeout=120, suppress_origin=True)
+            socket = websocket.create_connection(f"{address}/session", timeout=HANG_SECONDS, suppress_origin=True)
             yield Firefox(socket)
             socket.close()
         finally:

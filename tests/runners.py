@@ -1,4 +1,9 @@
-"""Each way to run a model, as a function from a stored model and the table `probes` to its predictions."""
+"""The ways to run a model, for tests that check that they all agree.
+
+Each `by_...` function takes a database and the name of a stored model. It runs the model, in one of its forms, on the
+table `probes`, and returns the predictions in the order of that table's column n. Some can return another of PREDICT's
+columns, such as `rule` or `reasons`.
+"""
 
 import json
 import math
@@ -9,7 +14,7 @@ import socket
 import sqlite3
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import date, time
 from decimal import Decimal
 from functools import cache
@@ -17,36 +22,45 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from support import column, program
+from support import HANG_SECONDS, column, program
 
 from inductdb.language.tokens import significant
 from inductdb.models import quoted
 
-QUICK_JAVA = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+# The virtual machines do little work, so these options favour a quick start over fast code.
+JAVA_OPTIONS = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+MAX_REASONS = 4
 
 
 def probes(db):
+    """Return the rows of the table `probes` as dictionaries."""
     result = db.execute("FROM probes ORDER BY n")
     return [dict(zip(result.columns, row, strict=True)) for row in result.rows]
 
 
 def close_to(risks):
-    """Each system has its own power function."""
+    """Return a list that equals the risks up to rounding, since each system has its own power function."""
     return [None if risk is None else pytest.approx(risk, rel=0, abs=1e-12) for risk in risks]
 
 
 def exported(db, model, file, options=""):
+    """Export a model to a file, and return the file's text."""
     db.execute(f"EXPORT MODEL {model} TO '{file}' REPLACE {options}")
     return Path(file).read_text(encoding="utf-8")
 
 
-def scoring(db, model, dialect, name="prediction"):
-    sql = exported(db, model, "m.sql", f"WITH (dialect = {dialect}, table = probes, explain = {name != 'prediction'})")
-    return f"SELECT {name} FROM (\n{sql}) AS scored ORDER BY n"
+def scoring(db, model, dialect, output="prediction"):
+    """Return a query in a dialect of SQL that gives one of the model's outputs for each of the probes."""
+    explain = output != "prediction"
+    sql = exported(db, model, "m.sql", f"WITH (dialect = {dialect}, table = probes, explain = {explain})")
+    return f"SELECT {output} FROM (\n{sql}) AS scored ORDER BY n"
 
 
-def by_predict(db, model, name="prediction"):
-    return column(db, f"SELECT {name} FROM (PREDICT probes USING {model}) ORDER BY n")
+# Inside inductdb
+
+
+def by_predict(db, model, output="prediction"):
+    return column(db, f"SELECT {output} FROM (PREDICT probes USING {model}) ORDER BY n")
 
 
 def by_scalar_macro(db, model):
@@ -58,156 +72,111 @@ def by_table_macro(db, model):
 
 
 def by_text(db, model, roles, source="training"):
-    if db.model(model).kind == "tree":
-        db.execute(f"CONVERT {model} TO RULES AS flat")
-        model = "flat"
+    """Create a model from the exported text, and predict with it. A tree cannot be typed in, so it goes as rules."""
     kind = db.model(model).kind
+    if kind == "tree":
+        db.execute(f"CONVERT {model} TO RULES AS flat")
+        model, kind = "flat", "rules"
     db.execute(f"CREATE {kind} retyped FOR {source} {roles} AS\n{exported(db, model, 'm.txt')}")
     return by_predict(db, "retyped")
 
 
 def by_json(db, model):
+    """Export the model and import it again, check that it prints the same, and predict with the copy."""
     exported(db, model, "m.json")
     db.execute("IMPORT MODEL 'm.json' AS imported")
     # The comments may differ, since an export withholds the mean of a rule with very few rows.
-    imported, original = ([token.text for token in significant(str(db.model(name)))] for name in ("imported", model))
-    assert imported == original
+    assert _words_outside_comments(db.model("imported")) == _words_outside_comments(db.model(model))
     return by_predict(db, "imported")
+
+
+def _words_outside_comments(model):
+    return [token.text for token in significant(str(model))]
+
+
+# As exported code
 
 
 def by_python(db, model, function="predict"):
     exported(db, model, "m.py")
-    return list(map(runpy.run_path("m.py")[function], probes(db)))
+    predict = runpy.run_path("m.py")[function]
+    return [predict(row) for row in probes(db)]
 
 
 def by_node(db, model, function="predict"):
     exported(db, model, "m.js")
     Path("package.json").write_text('{"type": "module"}')
-    rows = (", ".join(f"[{json.dumps(key)}]: {_js(value)}" for key, value in row.items()) for row in probes(db))
-    listed = ", ".join(f"{{{row}}}" for row in rows)
-    script = f'import * as m from "./m.js"; console.log(JSON.stringify([{listed}].map(m.{function})))'
-    Path("run.js").write_text(script)
-    return json.loads(subprocess.run([program("node"), "run.js"], stdout=subprocess.PIPE, check=True).stdout)
+    rows = ", ".join(map(_javascript_object, probes(db)))
+    Path("run.js").write_text(f'import * as m from "./m.js"; console.log(JSON.stringify([{rows}].map(m.{function})))')
+    return json.loads(subprocess.check_output([program("node"), "run.js"]))
 
 
-def _js(value):
+def _javascript_object(row):
+    # A key in brackets is an ordinary property even if it is "__proto__".
+    properties = (f"[{json.dumps(name)}]: {_javascript_value(value)}" for name, value in row.items())
+    return "{" + ", ".join(properties) + "}"
+
+
+def _javascript_value(value):
     if type(value) is int and abs(value) >= 2**53:
-        return f"{value}n"
-    return json.dumps(float(value) if isinstance(value, Decimal) else value, default=str)
+        return f"{value}n"  # a BigInt, since a Number would round it
+    if isinstance(value, Decimal):
+        value = float(value)
+    return json.dumps(value, default=str)
 
 
-def by_duckdb(db, model, name="prediction"):
+# As exported SQL
+
+
+def by_duckdb(db, model, output="prediction"):
     db.execute("COPY probes TO 'probes.parquet'")
-    with duckdb.connect() as other:
-        other.execute("CREATE TABLE probes AS FROM 'probes.parquet'")
-        return [label for (label,) in other.execute(scoring(db, model, "duckdb", name)).fetchall()]
+    with duckdb.connect() as connection:
+        connection.execute("CREATE TABLE probes AS FROM 'probes.parquet'")
+        return [value for (value,) in connection.execute(scoring(db, model, "duckdb", output)).fetchall()]
 
 
-def by_sqlite(db, model, name="prediction"):
+def by_sqlite(db, model, output="prediction"):
     rows = probes(db)
-    other = sqlite3.connect(":memory:")
-    other.execute(f"CREATE TABLE probes ({', '.join(map(quoted, rows[0]))})")
-    other.executemany(
-        f"INSERT INTO probes VALUES ({', '.join('?' * len(rows[0]))})", [list(map(_lite, row.values())) for row in rows]
-    )
-    labels = [label for (label,) in other.execute(scoring(db, model, "sqlite", name))]
-    other.close()
-    return [each and json.loads(each) for each in labels] if name == "reasons" else labels
+    names = list(rows[0])
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.execute(f"CREATE TABLE probes ({', '.join(map(quoted, names))})")
+        insert = f"INSERT INTO probes VALUES ({', '.join('?' for _ in names)})"
+        connection.executemany(insert, [[_sqlite_value(row[name]) for name in names] for row in rows])
+        values = [value for (value,) in connection.execute(scoring(db, model, "sqlite", output))]
+    if output == "reasons":  # SQLite has no lists, so they come as JSON
+        return [None if value is None else json.loads(value) for value in values]
+    return values
 
 
-def _lite(value):
-    return str(value) if isinstance(value, date | time) else float(value) if isinstance(value, Decimal) else value
+def _sqlite_value(value):
+    if isinstance(value, date | time):
+        return str(value)
+    return float(value) if isinstance(value, Decimal) else value
 
 
-def by_postgres(db, model, name="prediction", *, psql):
-    types = {"DOUBLE": "float8", "FLOAT": "float4"}
-    described = db.execute("DESCRIBE probes").rows
-    columns = ", ".join(f"{quoted(name)} {types.get(kind, kind)}" for name, kind, *_ in described)
+def by_postgres(db, model, output="prediction", *, psql):
+    """`psql` is the command line of a client, as the fixture of that name gives it."""
+    postgres_types = {"DOUBLE": "float8", "FLOAT": "float4"}
+    columns = [
+        f"{quoted(name)} {postgres_types.get(sql_type, sql_type)}"
+        for name, sql_type, *_ in db.execute("DESCRIBE probes").rows
+    ]
     db.execute("COPY probes TO 'probes.csv' (HEADER false)")
-    Path("run.sql").write_text(
-        f"CREATE TEMP TABLE probes ({columns});\n\\copy probes FROM 'probes.csv' CSV\n"
-        f"SELECT json_agg({name}) FROM ({scoring(db, model, 'postgres', name)}) AS labels;",
-        encoding="utf-8",
-    )
-    return json.loads(subprocess.run([*psql, "-f", "run.sql"], stdout=subprocess.PIPE, check=True).stdout)
-
-
-@cache
-def _java():
-    """One virtual machine for all tests, in a process of its own that ends with this one."""
-    from jpmml_evaluator import _classpath
-    from jpmml_evaluator.py4j import Py4JBackend
-    from py4j.java_gateway import JavaGateway
-
-    gateway = JavaGateway.launch_gateway(
-        classpath=os.pathsep.join(_classpath([])), java_path=program("java"), javaopts=QUICK_JAVA, die_on_exit=True
-    )
-    return Py4JBackend(gateway), gateway.jvm.org.jpmml.model.JAXBUtil.getSchema().newValidator()
-
-
-def pmml_results(db, model, rows):
-    """The outputs for some rows, by name. JPMML and pypmml must give the same."""
-    results, others = jpmml_results(db, model, rows), pypmml_results(db, model, rows)
-    for name, found in others.items():
-        is_risk = name == "prediction" and "points" in others
-        assert found == (close_to(results[name]) if is_risk else results[name]), name
-    return results
-
-
-def pypmml_results(db, model, rows):
-    from pypmml import Model, PMMLContext
-
-    # Py4J's gateway listens on loopback, and ends with this process.
-    PMMLContext.getOrCreate(java_opts=QUICK_JAVA, java_path=program("java"))
-    evaluator = Model.fromString(exported(db, model, "m.pmml"))
-    records = [{name: _json(_xml(value)) for name, value in row.items()} for row in rows]
-    results = json.loads(evaluator.predict(json.dumps(records)))
-    return {name: [each[name] for each in results] for name in evaluator.outputNames}
-
-
-def _json(value):
-    """JSON has no infinity or NaN, so these go as text."""
-    return json.dumps(value) if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def jpmml_results(db, model, rows):
-    """The file must be valid against the schema."""
-    from jpmml_evaluator import PythonEvaluatorUtil, make_evaluator
-
-    backend, validator = _java()
-    exported(db, model, "m.pmml")
-    path = Path("m.pmml").resolve()
-    validator.validate(backend.newObject("javax.xml.transform.stream.StreamSource", path.as_uri()))
-    evaluator = make_evaluator(path, backend).javaEvaluator
-    cells = {"columns": list(rows[0]), "data": [[_xml(row[name]) for row in rows] for name in rows[0]]}
-    results = PythonEvaluatorUtil.evaluateAll(backend, evaluator, cells, None, 1)
-    if errors := [each for each in results["errors"] or () if each]:
-        raise ValueError(errors[0])
-    return dict(zip(results["columns"], results["data"], strict=True))
-
-
-def _xml(value):
-    return value.isoformat() if isinstance(value, date | time) else _lite(value)
-
-
-def by_pmml(db, model):
-    """All the columns that PREDICT adds, by name."""
-    results = pmml_results(db, model, probes(db))
-    if "rule" in results:
-        return results | {"rule": [each and int(each) for each in results["rule"]]}
-    ranks = zip(*(results[f"reason_{rank}"] for rank in range(1, 5)), strict=True)
-    reasons = [[int(code) for code in codes if code] for codes in ranks]
-    return results | {
-        "reasons": [None if points is None else own for points, own in zip(results["points"], reasons, strict=True)]
-    }
+    script = [
+        f"CREATE TEMP TABLE probes ({', '.join(columns)});",
+        "\\copy probes FROM 'probes.csv' CSV",
+        f"SELECT json_agg({output}) FROM ({scoring(db, model, 'postgres', output)}) AS outputs;",
+    ]
+    Path("run.sql").write_text("\n".join(script), encoding="utf-8")
+    return json.loads(subprocess.check_output([*psql, "-f", "run.sql"]))
 
 
 @contextmanager
 def postgres_server():
-    """Starts a server of its own on loopback, and gives the command line of a client."""
-    initdb, control, psql = map(program, ("initdb", "pg_ctl", "psql"))
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
+    """Start a PostgreSQL server on loopback with its files in a temporary folder, and yield a client's command line."""
+    initdb, pg_ctl, psql = map(program, ("initdb", "pg_ctl", "psql"))
+    with socket.create_server(("127.0.0.1", 0)) as placeholder:
+        free_port = placeholder.getsockname()[1]
     with tempfile.TemporaryDirectory() as folder:
         user = "postgres" if os.geteuid() == 0 else None  # the server refuses to run as root
         if user:
@@ -219,9 +188,100 @@ def postgres_server():
             )
 
         run(initdb, "-A", "trust", "-U", "tester", "-E", "UTF8", "--no-locale", "--no-sync")
-        run(control, "start", "-l", f"{folder}/log", "-o", f"-h 127.0.0.1 -p {port} -k {folder}")
+        server_options = f"-h 127.0.0.1 -p {free_port} -k {folder}"
+        run(pg_ctl, "start", f"--timeout={HANG_SECONDS}", "-l", f"{folder}/log", "-o", server_options)
         try:
-            address = f"host=127.0.0.1 port={port} user=tester dbname=postgres client_encoding=UTF8"
+            address = f"host=127.0.0.1 port={free_port} user=tester dbname=postgres client_encoding=UTF8"
             yield [psql, "-XAtq", "-v", "ON_ERROR_STOP=1", address]
         finally:
-            run(control, "stop", "-m", "immediate")
+            run(pg_ctl, "stop", f"--timeout={HANG_SECONDS}", "-m", "immediate")
+
+
+# As PMML, in two independent evaluators
+
+
+def by_pmml(db, model):
+    """Return all the columns that PREDICT adds, as a dictionary of lists."""
+    results = pmml_results(db, model, probes(db))
+    if "rule" in results:
+        return results | {"rule": [None if rule is None else int(rule) for rule in results["rule"]]}
+    # PMML gives a scorecard's reasons as one column for each rank.
+    reasons = []
+    for index, points in enumerate(results["points"]):
+        codes = [results[f"reason_{rank}"][index] for rank in range(1, MAX_REASONS + 1)]
+        reasons.append(None if points is None else [int(code) for code in codes if code])
+    return results | {"reasons": reasons}
+
+
+def pmml_results(db, model, rows):
+    """Return the outputs for some rows as a dictionary of lists, and check that JPMML and pypmml give the same."""
+    exported(db, model, "m.pmml")
+    by_jpmml, by_pypmml = _run_jpmml("m.pmml", rows), _run_pypmml("m.pmml", rows)
+    is_scorecard = "points" in by_pypmml
+    for name, values in by_pypmml.items():
+        expected = close_to(by_jpmml[name]) if is_scorecard and name == "prediction" else by_jpmml[name]
+        assert values == expected, name
+    return by_jpmml
+
+
+def jpmml_results(db, model, rows):
+    exported(db, model, "m.pmml")
+    return _run_jpmml("m.pmml", rows)
+
+
+def pypmml_results(db, model, rows):
+    exported(db, model, "m.pmml")
+    return _run_pypmml("m.pmml", rows)
+
+
+def _run_jpmml(file, rows):
+    """Validate a file against PMML's schema, and evaluate it. A row that JPMML refuses raises ValueError."""
+    from jpmml_evaluator import PythonEvaluatorUtil, make_evaluator
+
+    backend, validator = _start_jpmml()
+    path = Path(file).resolve()
+    validator.validate(backend.newObject("javax.xml.transform.stream.StreamSource", path.as_uri()))
+    evaluator = make_evaluator(path, backend).javaEvaluator
+    names = list(rows[0])
+    inputs = {"columns": names, "data": [[_pmml_value(row[name]) for row in rows] for name in names]}
+    results = PythonEvaluatorUtil.evaluateAll(backend, evaluator, inputs, None, 1)
+    if errors := [error for error in results["errors"] or () if error]:
+        raise ValueError(errors[0])
+    return dict(zip(results["columns"], results["data"], strict=True))
+
+
+@cache
+def _start_jpmml():
+    """Return JPMML's backend and a validator of the schema. Their virtual machine ends with this process."""
+    from jpmml_evaluator import _classpath
+    from jpmml_evaluator.py4j import Py4JBackend
+    from py4j.java_gateway import JavaGateway
+
+    gateway = JavaGateway.launch_gateway(
+        classpath=os.pathsep.join(_classpath([])), java_path=program("java"), javaopts=JAVA_OPTIONS, die_on_exit=True
+    )
+    return Py4JBackend(gateway), gateway.jvm.org.jpmml.model.JAXBUtil.getSchema().newValidator()
+
+
+def _run_pypmml(file, rows):
+    from pypmml import Model, PMMLContext
+
+    # Py4J's gateway listens on loopback, and ends with this process.
+    PMMLContext.getOrCreate(java_opts=JAVA_OPTIONS, java_path=program("java"))
+    evaluator = Model.fromString(Path(file).read_text(encoding="utf-8"))
+    records = [{name: _json_value(_pmml_value(value)) for name, value in row.items()} for row in rows]
+    results = json.loads(evaluator.predict(json.dumps(records)))
+    return {name: [result[name] for result in results] for name in evaluator.outputNames}
+
+
+def _pmml_value(value):
+    if isinstance(value, date | time):
+        return value.isoformat()
+    return float(value) if isinstance(value, Decimal) else value
+
+
+def _json_value(value):
+    """Return infinities and NaN as text, since JSON has no such numbers."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return json.dumps(value)
+    return value

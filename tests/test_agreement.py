@@ -6,12 +6,13 @@ import re
 import subprocess
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pytest
 import runners
-from support import LEARNERS, column
+from contract import CLASS_LEARNERS
+from support import ROUNDS, column
 from written import with_random_rules
 
 import inductdb
@@ -57,7 +58,7 @@ ROLES = {
     "quantity": "QUANTITY amount IGNORE (c)",
     "ranked": f'{RISK} ORDERED ("größe")',
 }
-MODELS = [*LEARNERS, "written", "hider_tree", "dq_tree", "written_tree", *ROLES]
+MODELS = [*CLASS_LEARNERS, "written", "hider_tree", "dq_tree", "written_tree", *ROLES]
 RANKED = """
     IF "größe" BETWEEN '' AND 'None' THEN 0.1 ELSE IF "größe" <= 'red' THEN 1 ELSE IF "größe" > 'two' THEN 1e-7
 """
@@ -139,7 +140,7 @@ def db():
     with inductdb.connect() as db:
         rows = [_row(draw) for _ in range(500)]
         _create(db, "training", COLUMNS | {"c": "VARCHAR"}, [[*row, _class(*row)] for row in rows])
-        for learner in LEARNERS:
+        for learner in CLASS_LEARNERS:
             db.execute(f"LEARN {learner} FROM training AS {learner}")
         db.execute(f"{WRITTEN}; AQDT hider; AQDT dq; AQDT written MAX LEAVES 200")
         db.execute(f"""
@@ -159,9 +160,9 @@ def db():
 
 
 @pytest.fixture(scope="module")
-def psql():
-    with runners.postgres_server() as command:
-        yield command
+def predicted(db):
+    """A function that returns a column of PREDICT for a model. Every other form is compared with it, so it is kept."""
+    return cache(partial(runners.by_predict, db))
 
 
 @pytest.fixture(scope="module")
@@ -174,22 +175,22 @@ FORMS = ["scalar_macro", "table_macro", "text", "json", "python", "node", "duckd
 
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("model", MODELS)
-def test_every_form_of_a_model_agrees(db, request, model, form):
+def test_every_form_of_a_model_agrees(db, predicted, request, model, form):
     run = request.getfixturevalue(form) if form == "postgres" else getattr(runners, f"by_{form}")
     if form == "text":
         run = partial(run, roles=ROLES.get(model, "TARGET c"), source="graded" if model == "ranked" else "training")
-    expected = runners.by_predict(db, model)
+    expected = predicted(model)
     assert len(set(expected)) >= 3
     assert run(db, model) == expected
 
 
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("card", CARDS)
-def test_every_form_of_a_card_agrees(db, request, card, form):
+def test_every_form_of_a_card_agrees(db, predicted, request, card, form):
     """A quantity is its points, so those are equal. A risk also passes through each system's own power function."""
     run = request.getfixturevalue(form) if form == "postgres" else getattr(runners, f"by_{form}")
     found = run(db, card, CARDS[card]) if form == "text" else run(db, card)
-    expected = runners.by_predict(db, card)
+    expected = predicted(card)
     assert len(set(expected)) >= 3
     assert found == (runners.close_to(expected) if "risk" in card else expected)
 
@@ -206,10 +207,10 @@ EXPLAINED = {
 
 @pytest.mark.parametrize("form", ["duckdb", "sqlite", "postgres"])
 @pytest.mark.parametrize("model", EXPLAINED)
-def test_explain_gives_the_other_columns_of_predict(db, request, model, form):
+def test_explain_gives_the_other_columns_of_predict(db, predicted, request, model, form):
     run = request.getfixturevalue(form) if form == "postgres" else getattr(runners, f"by_{form}")
     for name in EXPLAINED[model]:
-        assert run(db, model, name) == runners.by_predict(db, model, name)
+        assert run(db, model, name) == predicted(model, name)
 
 
 @pytest.mark.parametrize("model", EXPLAINED)
@@ -220,14 +221,14 @@ def test_explain_gives_the_names_and_types_of_predict(db, model):
 
 @pytest.mark.parametrize("run", [runners.by_python, runners.by_node])
 @pytest.mark.parametrize("name", ["points", "reasons"])
-def test_code_gives_the_points_and_reasons_of_a_card(db, run, name):
+def test_code_gives_the_points_and_reasons_of_a_card(db, predicted, run, name):
     for card in ("risk_card", "written_risk_card"):
-        assert run(db, card, name) == runners.by_predict(db, card, name)
+        assert run(db, card, name) == predicted(card, name)
 
 
 def _for_pmml(db, name):
     """The model made again without its tests on numbers past 2^53, which PMML cannot say."""
-    if name in LEARNERS:
+    if name in CLASS_LEARNERS:
         if not any(test.is_exact for test in db.model(name)._stored.model.tests):
             return name
         db.execute(f"LEARN {name} FROM training TARGET c IGNORE (big, amount) AS inexact")
@@ -253,7 +254,7 @@ def test_pmml_agrees(db, name):
         assert found.get(added) == (None if added in left_out else expected[added])
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2 * ROUNDS))
 def test_random_rules_that_require_columns_agree_in_every_form(postgres, seed):
     with inductdb.connect() as db:
         with_random_rules(db, seed, requires=True)
@@ -291,7 +292,7 @@ def test_a_card_gives_in_memory_what_it_gives_in_sql(db, name):
     assert answers(card, dataset) == pytest.approx(dataset.y, rel=0, abs=1e-12)
 
 
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("name", CLASS_LEARNERS)
 def test_learners_see_what_sql_sees(db, name):
     model, engine = db.model(name)._stored.model, db._session.engine
     # Past 2^53 a learner cannot tell neighbours apart.

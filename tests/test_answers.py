@@ -2,12 +2,12 @@
 
 import pandas as pd
 import pytest
+from contract import decisions, for_each_learner_and_task
 from support import (
     STEP_RISK,
     STEP_RULES,
     STEP_TABLE,
     column,
-    for_each_learner,
     generated,
     one,
     predictions,
@@ -25,11 +25,11 @@ def steps(db):
     return db
 
 
-@for_each_learner
+@for_each_learner_and_task
 def test_a_bound_on_a_column_of_0_and_1_holds_for_larger_values(db, learner):
-    generated(db, "t", 400, "i % 2 AS defaults", "if(defaults > 0, 'bad', 'good')")
-    db.execute(f"LEARN {learner} FROM t AS m")
-    assert predictions(db, "(FROM (VALUES (0), (1), (3), (-1)) v(defaults))") == ["good", "bad", "bad", "good"]
+    generated(db, "t", 400, "i % 2 AS defaults", "defaults")
+    learner.learn(db)
+    assert decisions(db, "(FROM (VALUES (0), (1), (3), (-1)) v(defaults))") == [0, 1, 1, 0]
 
 
 def test_a_band_of_whole_numbers_holds_the_fractions_in_it(db):

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import ROBOT_RULES, column, generated, notices, one, predictions, record, refusal, table
+from support import ROBOT_RULES, ROUNDS, column, generated, notices, one, predictions, record, refusal, table
 from written import with_random_rules
 
 from inductdb import limits
@@ -137,7 +137,7 @@ def test_a_wrong_clause_is_named(robots):
     assert "this needs a tree" in refusal(robots, "CONVERT paper TO RULES")
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(8 * ROUNDS))
 def test_an_exact_tree_gives_the_class_that_its_rules_give(db, seed):
     with_random_rules(db, seed)
     ruled = predictions(db, "probes", "r")
@@ -202,10 +202,10 @@ def test_empty_branches_fold_in_print_but_are_stored_and_exported(db):
     assert db.execute(f"SHOW MODEL m DEPTH {depth}")._text.count("→") == str(db.model("m")).count("→") == leaves
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8 * ROUNDS))
 def test_under_legal_values_a_tree_gives_its_rules_class_or_none_and_knows_if_it_is_exact(db, seed):
     with_random_rules(db, seed)
     is_exact = json.loads(record(db, "AQDT r LEGAL VALUES AS m")["options"])["exact"]
     pairs = set(zip(predictions(db, "probes", "r"), predictions(db, "probes"), strict=True))
-    assert all(own in (rules, None) or rules is None for rules, own in pairs)
-    assert not is_exact or all(own == rules or rules is None for rules, own in pairs)
+    differences = {by_tree for by_rules, by_tree in pairs if by_rules not in (None, by_tree)}
+    assert differences <= (set() if is_exact else {None})

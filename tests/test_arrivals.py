@@ -18,7 +18,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
-from runners import exported, postgres_server
+from runners import exported
 from support import column, predictions, program, refusal, table
 
 from inductdb import limits
@@ -260,12 +260,6 @@ def test_pandas_may_make_a_fraction_of_a_code(db):
     frame = pd.DataFrame({"x": [1, 2], "y": [0.5, 1.5]})
     assert in_python(db, frame.to_dict("records")) == ["is 1", "is 2"]
     assert in_python(db, [row for _, row in frame.iterrows()]) == [ERROR, ERROR]
-
-
-@pytest.fixture
-def psql():
-    with postgres_server() as command:
-        yield command
 
 
 @pytest.mark.parametrize("dialect", ["duckdb", "postgres"])

@@ -1,7 +1,8 @@
 import re
 
 import pytest
-from support import column, for_each_rule_learner, generated, notices, one, record, refusal, table
+from contract import LEARNER_TASKS, RULE_LEARNERS, for_each
+from support import column, generated, notices, one, record, refusal, table
 
 METHODS = ["one_r", "usd", "mdl", "chimerge", "equal_width", "equal_frequency"]
 
@@ -72,7 +73,7 @@ def test_capping_is_told(db):
     assert "bins = 64" in notices(db, "DISCRETIZE t")
 
 
-@for_each_rule_learner
+@pytest.mark.parametrize("learner", RULE_LEARNERS)
 def test_rules_use_only_the_stored_cuts(iris, learner):
     iris.execute(f"DISCRETIZE iris USING mdl AS d; LEARN {learner}(cuts = d) FROM iris AS r; AQDT r AS t")
     used = set(iris.execute("SELECT attribute, operands[1]::DOUBLE FROM induct.conditions").rows)
@@ -80,6 +81,16 @@ def test_rules_use_only_the_stored_cuts(iris, learner):
     assert record(iris, "TEST t ON iris")["accuracy"] > 0.9
     lineage = dict(iris.execute("DESCRIBE MODEL t").rows)["lineage"]
     assert lineage == f"t@1 (aqdt) <- r@1 ({learner}) <- d@1 (mdl) <- iris"
+
+
+@for_each([learner for learner in LEARNER_TASKS if learner.takes("cuts") and learner.name not in RULE_LEARNERS])
+def test_trees_and_cards_use_only_the_stored_cuts(db, learner):
+    generated(db, "t", 400, "i % 100 AS x", "(x > 42)::INT")
+    db.execute("DISCRETIZE t USING equal_width(bins = 4) AS d")
+    learner.learn(db, cuts="d")
+    tests = "(FROM induct.conditions UNION ALL FROM induct.branches) WHERE operator <> 'PER'"
+    used = set(column(db, f"SELECT unnest(operands)::DOUBLE FROM {tests}"))
+    assert set() < used <= set(column(db, "SELECT high FROM induct.intervals"))
 
 
 def test_cuts_are_fitted_inside_the_folds(db):

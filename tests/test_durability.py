@@ -9,7 +9,7 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from support import COMMAND, ROBOT_RULES, column, one, refusal, shell
+from support import COMMAND, ROBOT_RULES, ROUNDS, column, one, refusal, shell, shell_in_process
 
 import inductdb
 
@@ -18,7 +18,7 @@ PARTS = "SELECT model, version FROM induct.rules UNION SELECT model, version FRO
 
 @pytest.fixture
 def file():
-    assert shell("k.duckdb", "--demo", "-c", ROBOT_RULES).returncode == 0
+    assert shell_in_process("k.duckdb", "--demo", "-c", ROBOT_RULES).returncode == 0
     return "k.duckdb"
 
 
@@ -33,7 +33,8 @@ def assert_whole(db):
 
 def test_a_killed_writer_leaves_every_acknowledged_model_and_no_partial_one(file):
     draw, acknowledged = random.Random(0), set()
-    for attempt in range(20):
+    n_attempts = 6 * ROUNDS
+    for attempt in range(n_attempts):
         script = ";".join(ROBOT_RULES.replace("paper", f"m{attempt}_{n}") for n in range(200))
         with subprocess.Popen(
             [*COMMAND, file, "--format", "json", "-c", script], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
@@ -45,7 +46,7 @@ def test_a_killed_writer_leaves_every_acknowledged_model_and_no_partial_one(file
         acknowledged |= {json.loads(line)[0]["name"] for line in lines if line.endswith(b"\n")}
         with inductdb.connect(file) as db:
             assert acknowledged <= assert_whole(db)
-    assert len(acknowledged) >= 20
+    assert len(acknowledged) >= n_attempts
 
 
 def test_a_full_disk_stores_nothing_of_the_failed_statement(file):
@@ -113,7 +114,7 @@ def test_a_read_only_file_answers_queries_and_stores_nothing(file):
 def test_a_newer_or_damaged_knowledge_base_is_refused(file, damage, message):
     with duckdb.connect(file) as plain:
         plain.execute(damage)
-    done = shell(file, "-c", "SELECT 1")
+    done = shell_in_process(file, "-c", "SELECT 1")
     assert (done.returncode, message in done.stderr) == (3, True)
 
 

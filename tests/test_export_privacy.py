@@ -165,7 +165,7 @@ def test_an_old_model_without_its_rows_exports_no_value_that_it_did_not_count(fi
         db.execute("IMPORT MODEL 'm.json' AS copy")
         assert predictions(db, "u", "copy") == predictions(db, "u", model)
         since = "" if document["summaries"] else "SINCE u"
-        assert not any(column(db, f"SELECT drifted FROM (DRIFT copy ON u {since})"))
+        assert set(column(db, f"SELECT drifted FROM (DRIFT copy ON u {since})")) - {None} == {False}
 
 
 @pytest.mark.parametrize(

@@ -396,6 +396,7 @@ def test_a_quoted_cell_may_cross_the_end_of_the_lines_examined(db):
 
 def test_a_total_is_found_though_rows_need_not_keep_their_order(db):
     rows = 700_000  # more than one of DuckDB's buffers, so that threads could overtake one another
-    Path("f.csv").write_text("name,n\n" + f"{'x' * 100},1\n" * rows + f"Total,{rows}\n")
+    name = "x".ljust(100, "-")  # letters would be slow to strip, when the reader tries the column as numbers
+    Path("f.csv").write_text("name,n\n" + f"{name},1\n" * rows + f"Total,{rows}\n")
     db.execute("SET preserve_insertion_order = false; SET threads = 4; IMPORT 'f.csv' INTO t")
     assert db.execute("SELECT count(*), max(n) FROM t").rows == [(rows, 1)]

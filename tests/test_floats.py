@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import runners
-from support import LEARNERS, column, generated, predictions, table
+from contract import LEARNER_TASKS, for_each
+from support import column, generated, predictions, table
 
 from inductdb.models.kinds import TABLES, checksum
 
@@ -37,9 +38,8 @@ PROGRAMS = [
 
 
 @pytest.fixture(scope="module")
-def postgres():
-    with runners.postgres_server() as psql:
-        yield partial(runners.by_postgres, psql=psql)
+def postgres(psql):
+    return partial(runners.by_postgres, psql=psql)
 
 
 def with_cells(db, name, sql_type):
@@ -94,12 +94,16 @@ def with_tenths(db):
     generated(db, "t", 400, columns, "if(x <= 0.3 OR (x >= 0.7 AND z > 1), 'a', 'b')")
 
 
-@pytest.mark.parametrize("learner", [*(each for each in LEARNERS if each != "dq"), "SCORECARD"])
+# DQ writes weighted sums, which the next test covers.
+@for_each([learner for learner in LEARNER_TASKS if learner.name != "dq"])
 def test_learned_text_parses_back_and_selects_the_same_rows_in_sql(db, learner):
     with_tenths(db)
-    roles, kind = ("RISK 'a'", "SCORECARD") if learner == "SCORECARD" else ("", "RULES")
-    db.execute(f"LEARN {learner} FROM t {roles} AS m" + "; CONVERT m TO RULES AS m" * (learner == "c45"))
-    db.execute(f"CREATE {kind} again FOR t {roles} AS {db.model('m')}")
+    db.execute("ALTER TABLE t ALTER c TYPE INT USING (c = 'a')::INT")
+    options = {"slopes": "FALSE"} if learner.takes("slopes") else {}  # a slope is not a condition in SQL
+    learner.learn(db, **options)
+    if learner.kind == "tree":
+        db.execute("CONVERT m TO RULES AS m")
+    db.execute(f"CREATE {db.model('m').kind} again FOR t {learner.roles} AS {db.model('m')}")
     model = db.model("m")._stored.model
     assert db.model("again")._stored.model.tests == model.tests
     assert model.tested == {"x", "z"}
@@ -108,7 +112,7 @@ def test_learned_text_parses_back_and_selects_the_same_rows_in_sql(db, learner):
         text = " AND ".join(map(str, condition)) or "TRUE"
         assert column(db, f"SELECT count(*) FROM t WHERE {text} AND NOT ({taken})") == [model.part_rows[number]]
         taken += "" if model.parts_overlap else f" OR {text}"
-    if kind == "RULES":
+    if learner.task == "class":
         assert predictions(db, "t") == column(db, "SELECT c FROM t")
 
 

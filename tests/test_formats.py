@@ -20,16 +20,20 @@ RISK = "CREATE RULES chance FOR few RISK 'b' AS IF x > 1 THEN 0.9 ELSE 0.1"
 CARD = "CREATE SCORECARD chance FOR few RISK 'b' AS START -40 IF x > 1 THEN ADD 80"
 
 
-def as_stored(db, name, answers):
-    """A card's risk passes through the machine's own power function."""
-    return pytest.approx(answers, rel=1e-14) if db.model(name).kind == "scorecard" else answers
+def assert_model_is(db, name, text, answers):
+    model = db.model(name)
+    assert str(model) == text
+    if model.kind == "scorecard":  # a card's risk passes through the machine's own power function
+        assert predictions(db, "t", name) == pytest.approx(answers, rel=1e-14)
+    elif model.kind != "discretization":
+        assert predictions(db, "t", name) == answers
 
 
 def assert_as_frozen(db):
     expected = db.execute("SELECT name, text, answers FROM expected").rows
+    assert expected
     for name, text, answers in expected:
-        assert str(db.model(name)) == text
-        assert not answers or predictions(db, "t", name) == as_stored(db, name, answers)
+        assert_model_is(db, name, text, answers)
     return expected
 
 
@@ -41,8 +45,7 @@ def test_what_a_format_stored_still_opens_whole(folder, file):
         assert {db.model(name).kind for name, *_ in expected} >= {"rules", "tree", "discretization"}
         for name, text, answers in expected:
             db.execute(f"IMPORT MODEL '{folder / name}.json' AS copy")
-            assert str(db.model("copy")) == text
-            assert not answers or predictions(db, "t", "copy") == as_stored(db, name, answers)
+            assert_model_is(db, "copy", text, answers)
             assert dict(db.execute(f"DESCRIBE MODEL {name}").rows)["source_rows"] == "unchanged"
 
 

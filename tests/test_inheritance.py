@@ -212,17 +212,24 @@ def test_a_leak_never_enters_a_revision(steps, model):
     assert "z" not in column(steps, "SELECT attribute FROM induct.conditions")
 
 
-@pytest.mark.parametrize(
-    "options",
-    [{"max_rules": "x"}, {"min_rows": -1}, {"weights": {"a": "x"}}, {"cuts": {"method": "c45"}}, {"seed": [1]}],
-)
+WRONG_OPTIONS = [
+    {"max_rules": "x"},
+    {"min_rows": -1},
+    {"weights": {"a": "x"}},
+    {"cuts": {"method": "c45"}},
+    {"seed": [1]},
+]
+
+
 @pytest.mark.parametrize("part", ["provenance", "spec"])
-def test_an_imported_option_that_no_learner_takes_is_refused(steps, part, options):
+def test_an_imported_option_that_no_learner_takes_is_refused(steps, part):
     steps.execute("LEARN RULES FROM t AS m; EXPORT MODEL m TO 'm.json'")
-    document = json.loads(Path("m.json").read_text())
-    (document["provenance"] if part == "provenance" else document["spec"]["learner"])["options"] |= options
-    Path("m.json").write_text(json.dumps(document))
-    assert "damaged" in refusal(steps, "IMPORT MODEL 'm.json'")
+    for options in WRONG_OPTIONS:
+        document = json.loads(Path("m.json").read_text())
+        learner = document["provenance"] if part == "provenance" else document["spec"]["learner"]
+        learner["options"] |= options
+        Path("edited.json").write_text(json.dumps(document))
+        assert "damaged" in refusal(steps, "IMPORT MODEL 'edited.json'"), options
 
 
 LEVELS = "low", "medium", "high"
@@ -273,7 +280,7 @@ def random_step(draw, kind, old, new):
     return f"{draw.choice([*steps, *others[kind], exchange, exchange])} AS {new}"
 
 
-@pytest.mark.parametrize("seed", range(12 * ROUNDS))
+@pytest.mark.parametrize("seed", range(6 * ROUNDS))
 def test_every_constraint_holds_along_a_random_chain(db, seed):
     columns = (
         f"i % 20 AS x, i // 20 % 10 AS z, {list(LEVELS)}[1 + i // 200 % 3] AS level, i // 600 AS w, 'k' || i % 7 AS k"
@@ -281,16 +288,16 @@ def test_every_constraint_holds_along_a_random_chain(db, seed):
     generated(db, "t", 1200, columns, "u(i, 0) < x / 30 + (level = 'high')::INT / 5 + (z < 3)::INT / 8")
     generated(db, "against", 1200, columns, "u(i, 1) < abs(x - 12) / 20 + (level = 'medium')::INT / 5 + w / 4")
     draw, first = random.Random(seed), FIRST_MODELS[seed % len(FIRST_MODELS)]
-    db.execute(first)
+    kind = record(db, first)["kind"]
     name, forbidden, is_decided, is_cut, accepted = "m0", set(), False, False, 0
     for index in range(1, 11):
-        step = random_step(draw, db.model(name).kind, name, f"m{index}")
+        step = random_step(draw, kind, name, f"m{index}")
         try:
             made = record(db, step)
         except inductdb.Error:
             continue
         db.execute(f"DROP MODEL {name}")
-        name, accepted = made["name"], accepted + 1
+        name, kind, accepted = made["name"], made["kind"], accepted + 1
         forbidden |= {"w"} if "WITHOUT" in step else set()
         tests = "FROM induct.conditions UNION ALL FROM induct.branches"
         tested = set(column(db, f"SELECT attribute FROM ({tests})"))

@@ -4,31 +4,43 @@ import math
 import random
 
 import pytest
-from support import (
-    accuracy,
-    column,
-    for_each_learner,
-    for_each_rule_learner,
-    generated,
-    notices,
-    one,
-    predictions,
-    record,
-    refusal,
-    table,
+from contract import (
+    CLASS_LEARNERS,
+    LEARNER_TASKS,
+    LEARNERS,
+    RULE_LEARNERS,
+    for_each_estimate,
+    for_each_learner_and_task,
+    for_each_learner_with,
 )
+from support import ROUNDS, accuracy, column, generated, one, predictions, record, refusal, table
 
 from inductdb.learners import aq
 from inductdb.learners.aq.complexes import quality
+from inductdb.learners.registry import METHODS
+from inductdb.models import Discretization
 
 PLANTED = """CASE WHEN u(i, 9) < 0.05 THEN ['p', 'q', 'r'][1 + i % 3] WHEN x > 0.8 AND k = 'v0' THEN 'r'
     WHEN y BETWEEN 0.3 AND 0.55 AND z > 0.4 THEN 'q' WHEN k IN ('v1', 'v3') AND z <= 0.35 THEN 'r' ELSE 'p' END"""
 COLUMNS = "u(i, 0) x, u(i, 1) y, u(i, 2) z, u(i, 3) noise, 'v' || floor(5 * u(i, 4))::INT AS k"
 
 
-@for_each_learner
+def test_every_learner_in_the_registry_inherits_the_shared_tests():
+    predictors = {name for name, method in METHODS.items() if method.makes is not Discretization}
+    assert {learner.name for learner in LEARNER_TASKS} == set(LEARNERS) == predictors
+    assert {"c45-class", "aqdt-class", "aqdt-risk", "points-risk", "points-quantity"} <= set(map(str, LEARNER_TASKS))
+
+
+@pytest.mark.parametrize("learner", CLASS_LEARNERS)
 def test_irises_are_learned(iris, learner):
     assert record(iris, f"COMPARE {learner} ON iris FOLDS 5")["error"] < 0.1
+
+
+@for_each_estimate
+def test_an_iris_is_told_from_the_others_by_an_estimate(iris, learner):
+    iris.execute("CREATE TABLE t AS SELECT * EXCLUDE (species), (species = 'virginica')::INT AS c FROM iris")
+    measure, floor = {"risk": ("auc", 0.93), "quantity": ("r2", 0.7)}[learner.task]
+    assert record(iris, f"COMPARE {learner.name} ON t {learner.roles} FOLDS 5")[measure] > floor
 
 
 @pytest.mark.parametrize("rows", [3000, 20_000])
@@ -57,15 +69,15 @@ def test_simplicity_shortens_the_list(db):
     assert sizes[0] > sizes[1] > sizes[2]
 
 
-@for_each_learner
+@for_each_learner_with("weights", tasks=["class"])
 def test_weights_move_the_decision(db, learner):
     table(db, "t", "x, c", "0, 'good' / 0, 'good' / 0, 'good' / 1, 'good' / 1, 'good' / 1, 'bad'", 40)
-    db.execute(f"LEARN {learner}(weights = {{'bad': 5}}) FROM t AS m")
+    learner.learn(db, weights="{'bad': 5}")
     assert predictions(db, "(FROM range(2) t(x))") == ["good", "bad"]
     assert record(db, "TEST m ON t")["cost"] == pytest.approx(80 / 240)
 
 
-@for_each_learner
+@for_each_learner_with("weights", tasks=["class"])
 def test_a_sample_keeps_rare_classes_and_counts_stay_exact(db, learner):
     generated(
         db,
@@ -74,16 +86,33 @@ def test_a_sample_keeps_rare_classes_and_counts_stay_exact(db, learner):
         "u(i, 0) x, i % 1000 = 0 AS flag",
         "CASE WHEN flag THEN 'rare' WHEN x > 0.5 THEN 'b' ELSE 'a' END",
     )
-    assert "a sample of 2,000 of the 20,000 rows" in notices(
-        db, f"LEARN {learner}(sample = 2000, weights = balanced) FROM t AS m"
-    )
-    stored = """SELECT rule, correct, wrong FROM induct.rules
-        UNION SELECT node, correct, wrong FROM induct.nodes WHERE attribute IS NULL"""
-    assert sorted(db.execute(stored).rows) == [row[2:] for row in db.execute("TEST m ON t BY RULE").rows]
+    assert "a sample of 2,000 of the 20,000 rows" in learner.learn(db, sample=2000, weights="balanced")
+    assert_stored_counts_are_those_of_test(db, learner)
     assert one(db, "SELECT recall FROM (TEST m ON t BY CLASS) WHERE class = 'rare'") == 1
 
 
-@for_each_rule_learner
+@for_each_estimate
+def test_an_estimate_from_a_sample_is_counted_on_all_rows(db, learner):
+    generated(db, "t", 5000, "u(i, 0) x", "(u(i, 1) < if(x > 0.5, 0.8, 0.1))::INT")
+    assert "a sample of 500 of the 5,000 rows" in learner.learn(db, sample=500)
+    assert one(db, "SELECT conditions FROM induct.models") > 0
+    assert_stored_counts_are_those_of_test(db, learner)
+
+
+def assert_stored_counts_are_those_of_test(db, learner):
+    """Check what is stored of the rows of each rule, leaf or line of m against TEST on the table t."""
+    if learner.task == "class":
+        figures = "rule, correct, wrong"
+        stored = f"""SELECT {figures} FROM induct.rules
+            UNION ALL SELECT node, correct, wrong FROM induct.nodes WHERE attribute IS NULL AND class IS NOT NULL"""
+    else:
+        figures = "rule, rows, round(actual, 9)"
+        stored = f"""SELECT {figures} FROM induct.points
+            UNION ALL SELECT {figures} FROM induct.estimates WHERE estimate IS NOT NULL"""
+    assert sorted(db.execute(stored).rows) == db.execute(f"SELECT {figures} FROM (TEST m ON t BY RULE)").rows
+
+
+@pytest.mark.parametrize("learner", RULE_LEARNERS)
 @pytest.mark.parametrize("otherwise", ["unknown", "majority"])
 def test_otherwise_says_how_the_list_ends(robots, learner, otherwise):
     robots.execute(f"LEARN {learner}(otherwise = {otherwise}) FROM robots AS m")
@@ -181,23 +210,52 @@ def _random_table(db, draw):
     return rows
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_any_table_and_options_give_a_model_that_counts_every_row(db, seed):
-    draw = random.Random(seed)
-    rows = _random_table(db, draw)
-    shared = ["seed = 1", "weights = balanced", "weights = {0: 1e9, 1: 1e-9}", "sample = 2", "sample = 40"]
-    of_rules = [*shared, "max_rules = 1", "max_rules = 2", "max_conditions = 1", "cuts = mdl", "otherwise = unknown"]
-    own = {
-        "anneal": ["simplicity = 0", "effort = 0", "simplicity = 100"],
-        "hider": ["population = 2", "generations = 1", "rc = 1"],
-        "dq": ["fitness = dq", "population = 2", "simplicity = 0"],
-        "aq": ["mode = theory", "maxstar = 1"],
-        "c45": ["small = 1", "confidence = 0.5"],
-    }
-    for learner, options in own.items():
-        call = f"{learner}({draw.choice(options)}, {draw.choice(shared if learner == 'c45' else of_rules)})"
-        assert record(db, f"LEARN {call} FROM t AS m")["training_rows"] == rows
-        assert record(db, "TEST m ON t")["unknown"] == 0 or "sample" in call
+# Options at the ends of their ranges. A learner gets one of its own, and one of the shared ones that it takes.
+OWN_OPTIONS = {
+    "anneal": [("simplicity", 0), ("effort", 0), ("simplicity", 100)],
+    "hider": [("population", 2), ("generations", 1), ("rc", 1)],
+    "dq": [("fitness", "dq"), ("population", 2), ("simplicity", 0)],
+    "aq": [("mode", "theory"), ("maxstar", 1)],
+    "c45": [("small", 1), ("confidence", 0.5)],
+    "aqdt": [("mode", "normal"), ("max_leaves", 1), ("fidelity", 0), ("fidelity", "exact")],
+    "points": [("budget", 1), ("effort", 0), ("slopes", "TRUE"), ("min_rows", 1)],
+}
+SHARED_OPTIONS = [("seed", 1), ("sample", 2), ("sample", 40), ("max_conditions", 1)]
+CLASS_OPTIONS = [
+    ("weights", "balanced"),
+    ("weights", "{0: 1e9, 1: 1e-9}"),
+    ("max_rules", 1),
+    ("max_rules", 2),
+    ("cuts", "mdl"),
+    ("otherwise", "unknown"),
+]
+
+
+@for_each_learner_and_task
+@pytest.mark.parametrize("seed", range(4 * ROUNDS))
+def test_any_table_and_options_give_a_model_that_counts_every_row(db, learner, seed):
+    draw = random.Random(f"{learner} {seed}")
+    n_rows = _random_table(db, draw)
+    shared = SHARED_OPTIONS + CLASS_OPTIONS if learner.task == "class" else SHARED_OPTIONS
+    shared = [(name, value) for name, value in shared if learner.takes(name)]
+    options = dict([draw.choice(OWN_OPTIONS[learner.name]), draw.choice(shared)])
+    learner.learn(db, **options)
+    assert one(db, "SELECT training_rows FROM induct.models") == n_rows
+    assert_stored_counts_are_those_of_test(db, learner)
+    # Only a list without an ELSE may leave a row unanswered, and only a row that the search did not see.
+    n_unseen = n_rows - min(n_rows, options.get("sample", n_rows))
+    max_unanswered = n_unseen if str(db.model("m")).endswith("ELSE UNKNOWN") else 0
+    assert predictions(db, "t").count(None) <= max_unanswered
+
+
+@pytest.mark.parametrize("learner", RULE_LEARNERS)
+@pytest.mark.parametrize("otherwise", ["unknown", "majority"])
+def test_rows_outside_a_sample_are_unanswered_only_in_a_list_without_an_else(db, learner, otherwise):
+    generated(db, "t", 300, "u(i, 0) x, 'v' || i % 30 AS k", "floor(3 * u(i, 1))::INT")
+    db.execute(f"LEARN {learner}(sample = 40, otherwise = {otherwise}) FROM t AS m")
+    n_unanswered = record(db, "TEST m ON t")["unknown"]
+    assert n_unanswered == 300 - one(db, "SELECT sum(correct + wrong) FROM induct.rules")
+    assert n_unanswered <= (260 if otherwise == "unknown" else 0)
 
 
 @pytest.mark.parametrize("learner", ["anneal", "aq", "hider(generations = 20)", "dq(generations = 20)"])
@@ -210,11 +268,8 @@ def test_more_than_a_hundred_classes_are_learned_in_groups(db, learner):
 def test_groups_of_classes_share_the_most_rules(db):
     db.execute("CREATE TABLE t AS SELECT 'v' || i % 14 a, 'w' || i % 15 b, 'c' || i % 210 c FROM range(4200) r(i)")
 
-    def size_of(most):
-        db.execute(f"LEARN aq(max_rules = {most}) FROM t AS m{most}")
-        return db.execute(f"SELECT size FROM induct.models WHERE name = 'm{most}'").rows[0][0]
-
-    assert [size_of(most) for most in (1, 7, 150)] == [1, 7, 150]
+    for max_rules in (1, 7, 150):
+        assert record(db, f"LEARN aq(max_rules = {max_rules}) FROM t")["size"] == max_rules
 
 
 def test_no_search_sees_more_than_a_group_of_classes_and_the_rest(db, monkeypatch):

@@ -1,20 +1,20 @@
 """Damaged files end in a table or in an inductdb.Error. INDUCTDB_MUTATIONS multiplies the number of rounds."""
 
 import gzip
-import os
 import random
 from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
 from files import ods_cell, rewrite_part, save_ods, save_workbook
+from support import ROUNDS
 from test_file_formats import ARFF as ARFF_DIALECTS
 from test_file_formats import NAMES
 from test_files import ARFF, CLEAN, GERMAN, KEEL
 
 import inductdb
 
-ROUNDS = 15 * int(os.environ.get("INDUCTDB_MUTATIONS", "1"))
+N_MUTATIONS = 15 * ROUNDS
 REPORT = 'Sales\n\nsite,Size,,code\n,kg,wait,\na,"1,395",25:00:00,2.10\nb,477,1:00:00,2.1\nTotal,"1,872",,\nc,3,,3\n'
 C45_ROWS = "3.5,fine,sun,go\n?,poor,?,stay.\n"
 SAMPLES = {
@@ -60,7 +60,7 @@ def test_a_mutated_file_is_read_or_refused(db, name):
     draw = random.Random(name)
     Path("f.names").write_text(NAMES)
     Path("f.data").write_text(C45_ROWS)
-    for _ in range(ROUNDS):
+    for _ in range(N_MUTATIONS):
         Path(name).write_bytes(mutated(SAMPLES[name], draw))
         assert_read_or_refused(db, name)
 
@@ -72,7 +72,7 @@ def test_a_mutated_workbook_is_read_or_refused(db, name, part):
     save_workbook([*rows, [timedelta(hours=30), None, "hi"]], merged=["C2:C3"])
     save_ods([*rows, [3, None, ods_cell("hi", 'table:number-rows-spanned="2"')], [4]])
     original = Path(name).read_bytes()
-    for _ in range(ROUNDS):
+    for _ in range(N_MUTATIONS):
         Path(name).write_bytes(original)
         if draw.random() < 0.8:
             rewrite_part(name, part, lambda xml: mutated(xml, draw))

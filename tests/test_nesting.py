@@ -7,11 +7,22 @@ from support import column, one, refusal, table
 import inductdb
 
 
-@pytest.fixture
-def judged(db):
+def add_table_and_rules(db):
     table(db, "t", "x, c", "1, 'a' / 2, 'a' / 3, 'b' / 4, 'b'")
     db.execute("CREATE RULES m FOR t AS IF x <= 2 THEN 'a' ELSE 'b'")
     return db
+
+
+@pytest.fixture
+def judged(db):
+    return add_table_and_rules(db)
+
+
+@pytest.fixture(scope="module")
+def shared():
+    """The same database as `judged`, made once for the tests that only read it."""
+    with inductdb.connect() as db:
+        yield add_table_and_rules(db)
 
 
 @pytest.mark.parametrize("source", ["t", "every_row", "(FROM t WHERE x > 0)", "(PREDICT t USING m)"])
@@ -67,8 +78,8 @@ COUNTING = ['SELECT "rows" FROM (TEST m ON {})', "SELECT count(*) FROM (PREDICT 
         ("WITH RECURSIVE r(x, c) AS (SELECT 1, 'a' UNION SELECT x + 1, c FROM r WHERE x < 7) {}", "r", 7),
     ],
 )
-def test_a_source_is_scoped_as_in_sql(judged, counting, around, source, rows):
-    assert one(judged, around.format(counting.format(source))) == rows
+def test_a_source_is_scoped_as_in_sql(shared, counting, around, source, rows):
+    assert one(shared, around.format(counting.format(source))) == rows
 
 
 def test_a_common_table_is_checked_and_compared_on_too(judged):

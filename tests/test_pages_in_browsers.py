@@ -127,6 +127,7 @@ def test_a_page_reads_on_a_phone(browser, pages, name):
     assert page <= screen == PHONE
     assert min(conditions) > 200
     assert all(size >= 10 for size in letters)
+    assert letters or name in ("tree", "bins"), "the charts have no text"
 
 
 def test_a_matrix_of_many_classes_shows_its_mistakes_and_keeps_its_headings(browser, pages):
@@ -192,7 +193,7 @@ def test_the_form_takes_text_as_it_stands(chromium, db):
 
 
 @pytest.mark.parametrize(
-    ("browser", "question", "unit"),
+    ("browser", "task", "unit"),
     [("chromium", "TARGET c RISK TRUE", 0.01), ("firefox", "TARGET c RISK TRUE", 0.01), ("chromium", "QUANTITY q", 1)],
     indirect=["browser"],
 )

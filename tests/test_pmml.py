@@ -194,7 +194,7 @@ def test_a_required_field_that_is_absent_gets_no_answer(db, made):
     assert pmml_results(db, "m", [row])["prediction"] == [2]
     for absent in row:
         results = pmml_results(db, "m", [{name: cell for name, cell in row.items() if name != absent}])
-        assert all(found == [None] for found in results.values())
+        assert results == {"prediction": [None]} | {name: [None] for name in results}
 
 
 @pytest.mark.parametrize(

@@ -65,12 +65,16 @@ def test_a_model_is_found_by_name_and_version(robots):
     assert (robots.model("paper").name, robots.model("paper").version) == ("paper", 2)
 
 
+# The checks are of the interface, so the search for a scorecard need not be thorough.
 @pytest.mark.parametrize(
-    "estimator", [RuleClassifier(), TreeClassifier(), ScorecardClassifier(), ScorecardRegressor()], ids=str
+    "estimator",
+    [RuleClassifier(), TreeClassifier(), ScorecardClassifier({"effort": 0.1}), ScorecardRegressor({"effort": 0.1})],
+    ids=lambda estimator: type(estimator).__name__,
 )
 @pytest.mark.filterwarnings("ignore::UserWarning")  # notices, of the checks' tiny tables
 def test_the_estimators_pass_scikit_learns_checks(estimator):
-    assert {each["status"] for each in check_estimator(estimator, on_skip=None)} <= {"passed", "skipped"}
+    statuses = [check["status"] for check in check_estimator(estimator, on_skip=None)]  # a failed check raises
+    assert statuses.count("passed") > 40
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
@@ -158,12 +162,12 @@ def test_a_cards_probabilities_are_predicts_whichever_class_is_rarer(db, drawn, 
 
 
 @pytest.mark.parametrize("kind", ["object", "category"])
-@pytest.mark.parametrize("batch", [[2], [2.0], ["2"], [2, np.nan], [2, 1.5], [2, "3+"], [2, None], [np.int8(2), pd.NA]])
-def test_a_row_gets_the_same_class_in_any_batch(kind, batch):
+def test_a_row_gets_the_same_class_in_any_batch(kind):
     X = pd.DataFrame({"rooms": pd.Series([1, 2, 2.0, "3+"] * 10, dtype=object).astype(kind)})
     fitted = TreeClassifier().fit(X, ["no", "yes", "yes", "no"] * 10)
-    for rooms in (pd.Series(batch), pd.Series(batch, dtype=object)):
-        assert fitted.predict(rooms.to_frame("rooms"))[0] == "yes"
+    for batch in ([2], [2.0], ["2"], [2, np.nan], [2, 1.5], [2, "3+"], [2, None], [np.int8(2), pd.NA]):
+        for rooms in (pd.Series(batch), pd.Series(batch, dtype=object)):
+            assert fitted.predict(rooms.to_frame("rooms"))[0] == "yes", rooms
 
 
 def test_a_value_that_cannot_be_read_as_in_training_is_refused():

@@ -179,7 +179,7 @@ def field_figures(task, weights, seed=0):
 
 
 @pytest.mark.parametrize(
-    ("task", "weights", "least_figure", "most_conditions"),
+    ("task", "weights", "least_figure", "max_conditions"),
     [("class", "balanced", 0.677, 9.5), ("risk", None, 0.724, 17), ("quantity", None, 0.213, 27)],
 )
 def test_anneal_learns_noisy_tables_in_few_conditions(task, weights, least_figure, max_conditions):

@@ -3,18 +3,31 @@
 import pytest
 from support import one, refusal
 
+import inductdb
 
-@pytest.fixture
-def hundred(db):
+
+def add_tables_and_rules(db):
     db.execute("""
         CREATE TABLE t AS SELECT i AS x, if(i < 50, 'a', 'b') AS y FROM range(100) r(i);
         CREATE TABLE other AS FROM t;
         CREATE RULES m FOR t AS IF x < 50 THEN 'a' ELSE 'b';
         CREATE VIEW half AS FROM t WHERE x % 2 = 0;
-        CREATE MACRO rows_of(name) AS TABLE FROM query_table(name);
-        COPY t TO 't.csv'
+        CREATE MACRO rows_of(name) AS TABLE FROM query_table(name)
     """)
     return db
+
+
+@pytest.fixture
+def hundred(db):
+    add_tables_and_rules(db).execute("COPY t TO 't.csv'")
+    return db
+
+
+@pytest.fixture(scope="module")
+def shared():
+    """The same database as `hundred`, made once for the statements that are refused."""
+    with inductdb.connect() as db:
+        yield add_tables_and_rules(db)
 
 
 @pytest.mark.parametrize(
@@ -39,9 +52,10 @@ def hundred(db):
         "PREDICT (SELECT rows AS x FROM (TEST m ON t)) USING m INTO t",
     ],
 )
-def test_a_statement_that_would_lose_rows_of_its_source_is_refused(hundred, statement):
-    assert "would lose its rows" in refusal(hundred, f"BEGIN; {statement} REPLACE")
-    assert hundred.execute("COMMIT; FROM t").rows == hundred.execute("FROM other").rows
+def test_a_statement_that_would_lose_rows_of_its_source_is_refused(shared, statement):
+    message = refusal(shared, f"COPY t TO 't.csv'; BEGIN; {statement} REPLACE")
+    assert shared.execute("COMMIT; FROM t").rows == shared.execute("FROM other").rows
+    assert "would lose its rows" in message
 
 
 @pytest.mark.parametrize("source", ["t", "(FROM t ORDER BY x DESC)", "(PREDICT t USING m)", "(SELECT x, y FROM t)"])

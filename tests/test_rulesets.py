@@ -4,7 +4,7 @@ import re
 
 import pytest
 from runners import exported
-from support import refusal
+from support import ROUNDS, refusal
 from written import with_random_rules
 
 from inductdb.models import literal
@@ -30,7 +30,7 @@ def as_sql(selectors):
     return f"({' AND '.join(tests)}) IS TRUE"
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(8 * ROUNDS))
 def test_each_attributional_rules_counts_are_what_it_selects_alone(db, seed):
     with_random_rules(db, seed)
     db.execute(f"CREATE RULES m FOR probes AS {db.model('r')}\n; AQDT m KEEP UNKNOWN AS tree")
@@ -39,12 +39,13 @@ def test_each_attributional_rules_counts_are_what_it_selects_alone(db, seed):
         rules = re.findall(r"^\[c = (\d)\] <= (.*?) : p = (\d+), n = (\d+)", text, re.MULTILINE | re.DOTALL)
         assert len(rules) == db.model(model)._stored.model.size
         assert [label for label, *_ in rules] == sorted(label for label, *_ in rules)
+        db.execute(f"PREDICT {NUMBERS} USING m INTO predicted REPLACE")
         for label, body, p, n in rules:
             premise, *exceptions = map(as_sql, body.split("except"))
-            selected = f"FROM {NUMBERS} WHERE {' AND NOT '.join([premise, *exceptions])}"
+            selected = f"FROM predicted WHERE {' AND NOT '.join([premise, *exceptions])}"
             counted = db.execute(f"SELECT count(*) FILTER (c = {label}), count(*) FILTER (c <> {label}) {selected}")
             assert counted.rows == [(int(p), int(n))]
-            assert db.execute(f"SELECT * FROM (PREDICT ({selected}) USING m) WHERE prediction <> {label}").rows == []
+            assert db.execute(f"{selected} AND prediction <> {label}").rows == []
 
 
 def test_hiders_robots_carry_their_exceptions(robots):

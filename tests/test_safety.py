@@ -1,11 +1,25 @@
 """No statement loses a table, a macro or a lock that it was not told to replace."""
 
 import os
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import duckdb
 import pytest
-from support import ROBOT_RULES, STEP_RULES, STEP_TABLE, column, notices, one, predictions, refusal, shell, table
+from support import (
+    ROBOT_RULES,
+    STEP_RULES,
+    STEP_TABLE,
+    column,
+    notices,
+    one,
+    predictions,
+    refusal,
+    shell_in_process,
+    table,
+)
 
 import inductdb
 from inductdb.storage import engine
@@ -60,11 +74,18 @@ def test_split_needs_two_tables_however_they_are_spelt(ten):
 
 
 @pytest.mark.parametrize("writer", WRITERS)
-@pytest.mark.parametrize("name", ["models", "inductdb.models", "INDUCT.other"])
-def test_the_knowledge_base_is_never_a_destination(ten, writer, name):
+def test_the_knowledge_base_is_never_a_destination(ten, writer):
     ten.execute("USE induct")
-    assert "holds the knowledge base" in refusal(ten, writer.format(name) + " REPLACE")
+    for name in ("models", "inductdb.models", "INDUCT.other"):
+        assert "holds the knowledge base" in refusal(ten, writer.format(name) + " REPLACE")
     assert column(ten, "SHOW MODELS") == ["m"]
+
+
+def is_locked(path):
+    """Return whether another process is refused the POSIX lock that DuckDB takes on a file."""
+    locking = "import fcntl, sys; fcntl.lockf(open(sys.argv[1], 'r+'), fcntl.LOCK_EX | fcntl.LOCK_NB)"
+    done = subprocess.run([sys.executable, "-S", "-c", locking, path], capture_output=True, text=True)
+    return "BlockingIOError" in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -84,13 +105,14 @@ def test_the_knowledge_base_is_never_a_destination(ten, writer, name):
     ],
 )
 def test_no_statement_opens_an_attached_file(statement):
-    assert shell("l.duckdb", "--demo", "-c", ROBOT_RULES).returncode == 0
+    assert shell_in_process("l.duckdb", "--demo", "-c", ROBOT_RULES).returncode == 0
     os.link("l.duckdb", "link.csv")
     Path("link.json").symlink_to("l.duckdb")
     with inductdb.connect("l.duckdb") as db:
         db.execute("ATTACH 'other.json' AS other (TYPE duckdb)")
         assert "belongs to the open database" in refusal(db, statement)
-        assert "it is in use" in shell("l.duckdb", "-c", "SELECT 1").stderr
+        assert is_locked("l.duckdb")
+    assert not is_locked("l.duckdb")
 
 
 def test_nor_a_file_that_another_connection_has_open(db):
@@ -153,13 +175,23 @@ RESTORES = [
 ]
 
 
-@pytest.fixture
-def backed_up():
-    with inductdb.connect("old.duckdb") as db:
+@pytest.fixture(scope="module")
+def backups(tmp_path_factory):
+    """A folder with a database and its exports, and the text of each of its models."""
+    folder = tmp_path_factory.mktemp("backups")
+    with inductdb.connect(folder / "old.duckdb") as db:
         table(db, "t", "x, k, c", "0.1, '', 'a, b' / 0.7, 'NULL', '[\"]' / 0.9, ' it''s', ''", 5)
         db.execute("LEARN TREE FROM t ATTRIBUTES (k) AS m; CONVERT m TO RULES AS r; AQDT r AS a; DISCRETIZE t AS d")
-        db.execute("EXPORT DATABASE 'as_csv'; EXPORT DATABASE 'as_parquet' (FORMAT parquet)")
-        return {name: str(db.model(name)) for name in "mrad"}
+        db.execute(f"EXPORT DATABASE '{folder}/as_csv'; EXPORT DATABASE '{folder}/as_parquet' (FORMAT parquet)")
+        return folder, {name: str(db.model(name)) for name in "mrad"}
+
+
+@pytest.fixture
+def backed_up(backups):
+    """The text of each model in the backups, which are copied into the test's folder."""
+    folder, texts = backups
+    shutil.copytree(folder, ".", dirs_exist_ok=True)
+    return texts
 
 
 @pytest.mark.parametrize("restore", RESTORES)

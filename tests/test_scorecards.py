@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from sklearn import metrics
-from support import column, generated, notices, one, record, refusal, table
+from support import ROUNDS, column, generated, notices, one, record, refusal, table
 
 import inductdb
 from inductdb import limits
@@ -79,7 +79,7 @@ def test_a_card_is_accepted_as_monotone_just_when_it_is(db):
     table(db, "t", "x, y", "1.5, 1 / 2.5, 2 / 3.5, 3")
     db.execute("CREATE TABLE line AS SELECT i / 4 + d AS x FROM range(-4, 28) t(i), (VALUES (-1e-6), (0), (1e-6)) v(d)")
     draw, verdicts = random.Random(0), []
-    for _ in range(60):
+    for _ in range(24 * ROUNDS):
         lines = []
         for _ in range(draw.randint(1, 3)):
             (low, high), points = sorted(draw.sample(range(6), 2)), draw.choice([-1, 1, 1, 2])
@@ -92,7 +92,7 @@ def test_a_card_is_accepted_as_monotone_just_when_it_is(db):
         verdicts.append(all(after >= before - 1e-12 for before, after in itertools.pairwise(sums)))
         constrained = f"CREATE SCORECARD m FOR t QUANTITY y MONOTONE (x UP) {card}"
         assert db.execute(constrained).rows if verdicts[-1] else "MONOTONE" in refusal(db, constrained)
-    assert 10 < sum(verdicts) < 50
+    assert 1 / 6 < sum(verdicts) / len(verdicts) < 5 / 6
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from datetime import date
 from pathlib import Path
 
 import pytest
-from support import COMMAND, ROBOT_RULES, ROOT, column, notices, one, record, refusal, shell, table
+from support import COMMAND, ROBOT_RULES, ROOT, column, notices, one, record, refusal, shell, shell_in_process, table
 
 import inductdb
 from inductdb import limits
@@ -28,7 +28,7 @@ AWKWARD = ["x; DROP TABLE y", "it's", 'say "hi"', "a.b", "a@2", "$src", "--", "E
 
 
 def test_a_scout_runs_after_a_restart_on_a_table_of_any_name():
-    assert shell("k.duckdb", "--demo", "-c", BEST_FOR).returncode == 0
+    assert shell_in_process("k.duckdb", "--demo", "-c", BEST_FOR).returncode == 0
     with inductdb.connect("k.duckdb") as db:
         assert db.execute("FROM induct.runs").rows == db.execute("SHOW MODELS").rows == []
         db.execute('CREATE TABLE y (a INT); CREATE TABLE "x; DROP TABLE y" AS FROM robots')
@@ -145,7 +145,7 @@ def test_piped_blocks_wait_for_their_end_and_take_values_from_the_command_line()
     script = "CREATE SCOUT s AS\n SELECT $a AS a;\n SELECT 1 + $b::INT AS b;\nEND SCOUT;\nRUN SCOUT s;\n"
     done = shell("k.duckdb", "--format", "csv", "--set", "a=007; x=1", "--set", "b=2", stdin=script)
     assert (done.returncode, done.stdout) == (0, "name\ns\na\n007; x=1\nb\n3\n")
-    assert shell("--set", "nothing", "-c", "SELECT 1").returncode == 2
+    assert shell_in_process("--set", "nothing", "-c", "SELECT 1").returncode == 2
     with inductdb.connect("k.duckdb", read_only=True) as db:
         assert "b is not set" in refusal(db, "SET VARIABLE a = 1; RUN SCOUT s")
 
@@ -153,7 +153,7 @@ def test_piped_blocks_wait_for_their_end_and_take_values_from_the_command_line()
 def test_a_kill_in_mid_scout_leaves_each_finished_statement_and_no_partial_one():
     rules = ROBOT_RULES.replace("paper", "$name")
     scout = f"CREATE SCOUT s AS FOR name IN (SELECT 'm' || i FROM range(1000) t(i)) DO {rules}; END FOR; END SCOUT"
-    assert shell("k.duckdb", "--demo", "-c", scout).returncode == 0
+    assert shell_in_process("k.duckdb", "--demo", "-c", scout).returncode == 0
     command = [*COMMAND, "k.duckdb", "--format", "json", "-c", "RUN SCOUT s"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as running:
         for _ in range(5):
@@ -232,7 +232,9 @@ def test_a_check_without_an_answer_approves_nothing(robots, condition, cause):
 
 def with_values(script, **values):
     """The lines that a script prints as CSV, given these values by --set."""
-    done = shell("--format", "csv", *(f"--set={name}={value}" for name, value in values.items()), "-c", script)
+    done = shell_in_process(
+        "--format", "csv", *(f"--set={name}={value}" for name, value in values.items()), "-c", script
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout.splitlines()
 

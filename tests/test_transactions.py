@@ -4,14 +4,15 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
-from support import ROBOT_RULES, column, one, refusal, shell
+from support import HANG_SECONDS, ROBOT_RULES, column, one, refusal, shell_in_process
 
 import inductdb
 
 RUNS = "SELECT scout, succeeded FROM induct.runs ORDER BY started_at"
 
 
-def test_a_thread_waits_for_anothers_transaction(robots):
+def test_a_thread_waits_for_anothers_transaction(robots, monkeypatch):
+    monkeypatch.setattr("inductdb.runtime.session._TRANSACTION_WAIT_SECONDS", HANG_SECONDS)
     robots.execute("BEGIN; CREATE TABLE undone (x INT)")
     with ThreadPoolExecutor(1) as other:
         storing = other.submit(robots.execute, ROBOT_RULES)
@@ -64,11 +65,16 @@ def test_a_script_that_ends_with_uncommitted_work_fails_wherever_it_comes_from()
     script = "BEGIN; CREATE TABLE t (x INT);"
     Path("s.kql").write_text(script)
     attached = "ATTACH 'other.duckdb' AS other; BEGIN; CREATE TABLE other.t (x INT)"
-    for done in (shell("-c", script), shell("k.duckdb", "-f", "s.kql"), shell(stdin=script), shell("-c", attached)):
+    for done in (
+        shell_in_process("-c", script),
+        shell_in_process("k.duckdb", "-f", "s.kql"),
+        shell_in_process(stdin=script),
+        shell_in_process("-c", attached),
+    ):
         assert (done.returncode, "nothing since BEGIN was saved" in done.stderr) == (1, True)
 
 
 @pytest.mark.parametrize("scripts", [["BEGIN; SHOW MODELS"], ["BEGIN READ ONLY"], ["BEGIN; CREATE SCHEMA s", "COMMIT"]])
 def test_a_script_that_loses_nothing_succeeds(scripts):
-    done = shell("k.duckdb", *(f"-c{script}" for script in scripts))
+    done = shell_in_process("k.duckdb", *(f"-c{script}" for script in scripts))
     assert (done.returncode, done.stderr) == (0, "")

@@ -4,11 +4,13 @@ import re
 import runpy
 import sqlite3
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 
 import pytest
+from contract import decisions, for_each_class_learner, for_each_estimate
 from runners import exported
-from support import accuracy, column, for_each_learner, notices, one, predictions, refusal, table
+from support import accuracy, column, notices, one, predictions, refusal, table
 from transcripts import transcript
 
 import inductdb
@@ -29,6 +31,7 @@ STORY = """
 """
 
 
+@cache
 def told_under(setting):
     cities, classes = ["Oslo", "oslo", "Øslo", "na", "NA"], ["é", "e", "E"]
     rows = (f"{cities[i % 5]},{i * 7 % 11 / 2},{classes[(i % 5 + (i * 7 % 11 > 7)) % 3]}\n" for i in range(90))
@@ -53,12 +56,12 @@ def test_no_setting_changes_what_is_stored_or_read(setting):
     assert told_under(setting) == expected
 
 
-@for_each_learner
+@for_each_class_learner
 def test_text_is_compared_exactly_under_any_collation(db, learner):
     texts = []
     for rows in ("('Oslo', 'A'), ('oslo', 'a')", "('oslo', 'a'), ('Oslo', 'A')"):
         db.execute("CREATE OR REPLACE TABLE t (city VARCHAR COLLATE NOCASE, c VARCHAR COLLATE NOCASE)")
-        db.execute(f"INSERT INTO t SELECT v.* FROM (VALUES {rows}) v, range(20); LEARN {learner} FROM t AS m")
+        db.execute(f"INSERT INTO t SELECT v.* FROM (VALUES {rows}) v, range(20); LEARN {learner.name} FROM t AS m")
         texts.append(str(db.model("m")))
     assert texts[0] == texts[1]
     expected, cities = column(db, "SELECT c FROM t"), column(db, "SELECT city FROM t")
@@ -72,6 +75,15 @@ def test_text_is_compared_exactly_under_any_collation(db, learner):
     assert [row[1] for row in lite.execute(exported(db, "m", "m.sql", "WITH (dialect = sqlite)"))] == expected
     lite.close()
     assert one(db, "SELECT count(*) FROM (TEST m ON t BY CLASS) JOIN t ON class = c WHERE recall = 1") == 80
+
+
+@for_each_estimate
+def test_an_estimate_tells_apart_text_that_a_collation_merges_and_long_decimals(db, learner):
+    db.execute("CREATE TABLE t (city VARCHAR COLLATE NOCASE, code DECIMAL(20, 0), c INT)")
+    rows = f"('Oslo', {10**17 + 1}, 1), ('oslo', {10**17 + 1}, 0), ('Oslo', {10**17 + 2}, 0)"
+    db.execute(f"INSERT INTO t SELECT v.* FROM (VALUES {rows}) v, range(40)")
+    learner.learn(db, "NOMINAL (code)")
+    assert decisions(db, "t") == column(db, "SELECT c FROM t")
 
 
 def test_exported_sql_compares_text_exactly_under_a_default_collation(db):
@@ -106,15 +118,15 @@ def test_a_written_moment_is_read_in_the_sessions_zone(db, column_type, moment):
     assert predictions(db, "t") == predictions(db, "t", "again") == expected
 
 
-@for_each_learner
+@for_each_class_learner
 def test_long_decimals_stay_apart(db, learner):
     low, high = 10**17 + 1, 10**17 + 2
     table(db, "t", "x, c", f"{low}::DECIMAL(20, 0), {high}::DECIMAL(20, 0) / {high}, {low}", 20)
-    db.execute(f"LEARN {learner} FROM t NOMINAL (x) AS m")
+    db.execute(f"LEARN {learner.name} FROM t NOMINAL (x) AS m")
     assert predictions(db, "t") == column(db, "SELECT c FROM t")
     assert column(db, "SELECT class FROM (TEST m ON t BY CLASS)") == [Decimal(low), Decimal(high)]
     assert accuracy(db, "(SELECT x, x AS c FROM t)") == 0
-    assert "2^53" in notices(db, f"LEARN {learner} FROM t")
+    assert "2^53" in notices(db, f"LEARN {learner.name} FROM t")
 
 
 @pytest.mark.parametrize("roles", ["TARGET v", "ATTRIBUTES (v) NOMINAL (v)"])
