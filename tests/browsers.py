@@ -16,11 +16,11 @@ _FIREFOX_PREFERENCES = {"network.dns.disabled": True, "network.connectivity-serv
 
 class Browser:
     def run(self, function, *arguments):
-        """What a JavaScript function gives for some arguments."""
+        """Call a JavaScript function in the page, and return its result."""
         return json.loads(self._evaluate(f"JSON.stringify(({function})(...{json.dumps(arguments)}) ?? null)"))
 
     def texts(self, selector):
-        """Of the elements that show."""
+        """Return the text of each visible element that matches a selector."""
         shown = "[...document.querySelectorAll(selector)].filter((each) => each.checkVisibility())"
         return [" ".join(text.split()) for text in self.run(f"(selector) => {shown}.map((e) => e.innerText)", selector)]
 
@@ -28,7 +28,7 @@ class Browser:
         self.run("(selector) => document.querySelector(selector).click()", selector)
 
     def printed(self):
-        """The text that lies within the sheets of its PDF, with no white space."""
+        """Print the page to PDF, and return the text that lies within its sheets, with no white space."""
         text = subprocess.check_output([program("pdftotext"), "-raw", "-", "-"], input=self.pdf())
         return "".join(text.decode().split())
 

@@ -1,4 +1,4 @@
-"""What the tests of reading share."""
+"""Helpers for the tests that read files: writing workbooks, and importing a file."""
 
 import importlib
 import os
@@ -12,7 +12,7 @@ from support import notices
 
 
 def imported(db, content, name="f.csv", options=""):
-    """The columns, rows and notices of a file, which is first written unless there is no content."""
+    """Write a file, unless `content` is None, and import it. Return the columns, the rows and the notices."""
     if content is not None:
         Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
     told = notices(db, f"IMPORT '{name}' INTO t REPLACE {options}")
@@ -21,7 +21,7 @@ def imported(db, content, name="f.csv", options=""):
 
 
 def save_workbook(*sheets, merged=()):
-    """As f.xlsx, with sheets named s1, s2 and so on."""
+    """Save lists of rows as f.xlsx, in sheets named s1, s2 and so on."""
     book = Workbook()
     book.remove(book.active)
     for number, rows in enumerate(sheets, 1):
@@ -34,7 +34,7 @@ def save_workbook(*sheets, merged=()):
 
 
 def ods_cell(value, attributes=""):
-    """The XML of a cell. A value that starts with < is that already."""
+    """Return the XML of a cell. Text that starts with < is taken to be XML already."""
     if isinstance(value, str) and value.startswith("<"):
         return value
     if value is None:
@@ -45,7 +45,7 @@ def ods_cell(value, attributes=""):
 
 
 def save_ods(rows):
-    """As f.ods. A row may be given as its XML."""
+    """Save rows as f.ods. A row may be given as its XML."""
     prefix, mimetype = "urn:oasis:names:tc:opendocument:xmlns", "application/vnd.oasis.opendocument.spreadsheet"
     spaces = " ".join(f'xmlns:{name}="{prefix}:{name}:1.0"' for name in ("office", "table", "text"))
     body = "".join(
@@ -71,5 +71,5 @@ def rewrite_part(name, part, change):
 
 
 def package(name):
-    """Without it a test is skipped, except under .ci/run, which installs them all."""
+    """Import a package. If it is not installed, skip the test, or fail under INDUCTDB_TEST_EVERYTHING."""
     return (importlib.import_module if os.environ.get("INDUCTDB_TEST_EVERYTHING") else pytest.importorskip)(name)

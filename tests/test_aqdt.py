@@ -137,7 +137,7 @@ def test_a_wrong_clause_is_named(robots):
     assert "this needs a tree" in refusal(robots, "CONVERT paper TO RULES")
 
 
-@pytest.mark.parametrize("seed", range(8 * ROUNDS))
+@pytest.mark.parametrize("seed", range(15 * ROUNDS))
 def test_an_exact_tree_gives_the_class_that_its_rules_give(db, seed):
     with_random_rules(db, seed)
     ruled = predictions(db, "probes", "r")

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from distributed import Client, LocalCluster
-from support import generated
+from support import HANG_SECONDS, generated
 
 import inductdb
 
@@ -22,6 +22,13 @@ def answers(cluster=None):
         return db.execute(COMPARISON).rows, repr(db.execute("LEARN RULES FROM t")), cards
 
 
+@pytest.fixture
+def patient(monkeypatch):
+    """Wait for a scheduler that is there however long it takes to answer, as it may on a busy machine."""
+    monkeypatch.setattr("inductdb.runtime.cluster._CONNECT_SECONDS", HANG_SECONDS)
+
+
+@pytest.mark.usefixtures("patient")
 def test_results_equal_the_local_ones_even_if_a_worker_is_killed():
     expected = answers()
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
@@ -36,6 +43,7 @@ def test_results_equal_the_local_ones_even_if_a_worker_is_killed():
             assert running.result() == expected
 
 
+@pytest.mark.usefixtures("patient")
 def test_a_worker_with_another_release_is_refused(monkeypatch):
     monkeypatch.setattr("inductdb.runtime.cluster.version", lambda _: "99.0")  # in this process only
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
@@ -46,7 +54,8 @@ def test_a_worker_with_another_release_is_refused(monkeypatch):
         answers(cluster.scheduler_address)
 
 
-def test_an_unreachable_scheduler_is_a_clear_error():
+def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
+    monkeypatch.setattr("inductdb.runtime.cluster._CONNECT_SECONDS", 0.1)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(inductdb.Error, match="cannot reach a Dask scheduler"):

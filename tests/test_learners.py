@@ -86,7 +86,9 @@ def test_a_sample_keeps_rare_classes_and_counts_stay_exact(db, learner):
         "u(i, 0) x, i % 1000 = 0 AS flag",
         "CASE WHEN flag THEN 'rare' WHEN x > 0.5 THEN 'b' ELSE 'a' END",
     )
-    assert "a sample of 2,000 of the 20,000 rows" in learner.learn(db, sample=2000, weights="balanced")
+    # Fidelity counts rows whatever their weights, so a tree that may differ on 1% of them can drop the rare class.
+    options = {"fidelity": 1} if learner.takes("fidelity") else {}
+    assert "a sample of 2,000 of the 20,000 rows" in learner.learn(db, sample=2000, weights="balanced", **options)
     assert_stored_counts_are_those_of_test(db, learner)
     assert one(db, "SELECT recall FROM (TEST m ON t BY CLASS) WHERE class = 'rare'") == 1
 

@@ -11,7 +11,7 @@ _CLOCK_TEXT = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d UTC")
 
 
 def transcript(db, script):
-    """Unlike the shell, this goes on after an error, so that one script can show many."""
+    """Run a script and return its transcript. It goes on after an error, so that one script can show many."""
     statements = (script[tokens[0].start : tokens[-1].end] for tokens in split(script))
     parts = ["\n".join([indent(each, "> ", lambda _: True), *_answer(db, each)]) for each in statements]
     return "\n".join(line.rstrip() for line in _CLOCK_TEXT.sub("<now>", "\n\n".join(parts)).split("\n")) + "\n"

@@ -5,27 +5,34 @@ import random
 from support import table
 
 
-def _random_rules(draw):
-    def test():
-        term = draw.choice(["x", "n", "k", "x - 0.5 * n"])
-        values = sorted(draw.sample(["'a'", "'b'", "'c'", "'new'"] if term == "k" else ["0", "1", "1.5", "2"], 2))
-        forms = [f"= {values[0]}", f"<> {values[0]}", "IS NULL", "IS NOT NULL"]
-        if term != "k":
-            forms += [f"{each} {values[1]}" for each in ("<", "<=", ">", ">=")] + [f"BETWEEN {' AND '.join(values)}"]
-        if " " not in term:
-            forms += [f"{each} ({', '.join(values)})" for each in ("IN", "NOT IN")]
-        plain = f"{term} {draw.choice(forms)}"
-        return f"({plain} OR {term} IS NULL)" if draw.random() < 0.2 else plain
+def _random_test(draw):
+    term = draw.choice(["x", "n", "k", "x - 0.5 * n"])
+    candidates = ["'a'", "'b'", "'c'", "'new'"] if term == "k" else ["0", "1", "1.5", "2"]
+    low, high = sorted(draw.sample(candidates, 2))
+    comparisons = [f"= {low}", f"<> {low}", "IS NULL", "IS NOT NULL"]
+    if term != "k":
+        comparisons += [f"< {high}", f"<= {high}", f"> {high}", f">= {high}", f"BETWEEN {low} AND {high}"]
+    if term in ("x", "n", "k"):
+        comparisons += [f"IN ({low}, {high})", f"NOT IN ({low}, {high})"]
+    test = f"{term} {draw.choice(comparisons)}"
+    return f"({test} OR {term} IS NULL)" if draw.random() < 0.2 else test
 
-    rules = [
-        f"IF {' AND '.join(test() for _ in range(draw.randint(1, 3)))} THEN {draw.randrange(3)}"
-        for _ in range(draw.randint(2, 5))
-    ]
-    return " ELSE ".join(rules + ["0"] * draw.randrange(2))
+
+def _random_rules(draw):
+    rules = []
+    for _ in range(draw.randint(2, 5)):
+        condition = " AND ".join(_random_test(draw) for _ in range(draw.randint(1, 3)))
+        rules.append(f"IF {condition} THEN {draw.randrange(3)}")
+    if draw.randrange(2):
+        rules.append("0")  # the ELSE
+    return " ELSE ".join(rules)
 
 
 def with_random_rules(db, seed, *, requires=False):
-    """The rules `r` for a table `t`, and `probes` with every kind of value for them. They may require any column."""
+    """Create a table `t`, random rules `r` for it, and a table `probes` with every kind of value that they could meet.
+
+    With `requires`, the rules begin with a REQUIRES of one or two columns.
+    """
     draw = random.Random(seed)
     rules = _random_rules(draw)
     if requires:
