@@ -65,10 +65,9 @@ def test_a_model_is_found_by_name_and_version(robots):
     assert (robots.model("paper").name, robots.model("paper").version) == ("paper", 2)
 
 
-# The checks are of the interface, so the search for a scorecard need not be thorough.
 @pytest.mark.parametrize(
     "estimator",
-    [RuleClassifier(), TreeClassifier(), ScorecardClassifier({"effort": 0.1}), ScorecardRegressor({"effort": 0.1})],
+    [RuleClassifier(), TreeClassifier(), ScorecardClassifier(), ScorecardRegressor()],
     ids=lambda estimator: type(estimator).__name__,
 )
 @pytest.mark.filterwarnings("ignore::UserWarning")  # notices, of the checks' tiny tables
