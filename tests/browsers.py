@@ -8,7 +8,7 @@ import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
-from support import program
+from support import HANG_SECONDS, program
 
 _CHROMIUM_FLAGS = "headless", "no-sandbox", "disable-gpu", "disable-background-networking", "disable-component-update"
 _FIREFOX_PREFERENCES = {"network.dns.disabled": True, "network.connectivity-service.enabled": False}
@@ -16,11 +16,11 @@ _FIREFOX_PREFERENCES = {"network.dns.disabled": True, "network.connectivity-serv
 
 class Browser:
     def run(self, function, *arguments):
-        """What a JavaScript function gives for some arguments."""
+        """Call a JavaScript function in the page, and return its result."""
         return json.loads(self._evaluate(f"JSON.stringify(({function})(...{json.dumps(arguments)}) ?? null)"))
 
     def texts(self, selector):
-        """Of the elements that show."""
+        """Return the text of each visible element that matches a selector."""
         shown = "[...document.querySelectorAll(selector)].filter((each) => each.checkVisibility())"
         return [" ".join(text.split()) for text in self.run(f"(selector) => {shown}.map((e) => e.innerText)", selector)]
 
@@ -28,7 +28,7 @@ class Browser:
         self.run("(selector) => document.querySelector(selector).click()", selector)
 
     def printed(self):
-        """The text that lies within the sheets of its PDF, with no white space."""
+        """Print the page to PDF, and return the text that lies within its sheets, with no white space."""
         text = subprocess.check_output([program("pdftotext"), "-raw", "-", "-"], input=self.pdf())
         return "".join(text.decode().split())
 
@@ -102,7 +102,7 @@ def firefox(profile):
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
         try:
             address = next(found[0] for line in process.stderr if (found := re.search(r"ws://127\.0\.0\.1:\d+", line)))
-            socket = websocket.create_connection(f"{address}/session", timeout=120, suppress_origin=True)
+            socket = websocket.create_connection(f"{address}/session", timeout=HANG_SECONDS, suppress_origin=True)
             yield Firefox(socket)
             socket.close()
         finally:
