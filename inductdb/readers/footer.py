@@ -146,7 +146,7 @@ def _count_sums(context: ReadContext, cells: str, index: int, summed_rows: range
     summed = f"(FROM {cells} LIMIT {len(summed_rows)} OFFSET {summed_rows.start})"
     matching_columns = set()
     for mark in ".,":
-        number = f"TRY_CAST(replace(regexp_replace(COLUMNS(*), '[^0-9{mark}-]', '', 'g'), ',', '.') AS DOUBLE)"
+        number = f"TRY_CAST(replace(regexp_replace(COLUMNS(*), '[^0-9{mark}-]+', '', 'g'), ',', '.') AS DOUBLE)"
         # A sum of a single number could match by chance, so it does not count.
         total = f"if(count(NULLIF({number}, 0)) > 1, sum({number}), NULL)"
         [sums] = context.engine.run(f"SELECT {total} FROM {summed}")

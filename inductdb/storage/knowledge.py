@@ -206,10 +206,7 @@ class KnowledgeBase:
 
     def _rows_of(self, table_name: str, name: str, version: int) -> list[Record]:
         """Return a version's rows of one table, in order, without the columns `model` and `version`."""
-        table = self._tables.table(table_name)
-        columns = [column for column in table.c if column.name not in ("model", "version")]
-        query = sa.select(*columns).where(exact_collation(table.c.model) == name, table.c.version == version)
-        return self._tables.run(query.order_by(*(table.c[key].asc() for key in _SORT_COLUMNS[table_name])))
+        return self._tables.rows_of_version(table_name, name, version, _SORT_COLUMNS[table_name])
 
 
 def _summary_records(stored: Stored[Model]) -> Records:

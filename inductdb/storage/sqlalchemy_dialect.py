@@ -55,6 +55,12 @@ class _Connection:
     commit = rollback = close  # they do nothing, since the engine controls the transaction
 
 
+# All connections share the statements that have been compiled. The dialect is a part of their key.
+_DIALECT = DuckDbDialect(dbapi=duckdb)  # type: ignore[arg-type]
+_COMPILED_STATEMENTS: dict[Any, Any] = {}
+
+
 def core_connection(engine: Engine) -> sa.Connection:
     pool = StaticPool(lambda: _Connection(engine))  # type: ignore[arg-type]
-    return sa.Engine(pool, DuckDbDialect(dbapi=duckdb), sa.make_url("duckdb://")).connect()  # type: ignore[arg-type]
+    connection = sa.Engine(pool, _DIALECT, sa.make_url("duckdb://")).connect()
+    return connection.execution_options(compiled_cache=_COMPILED_STATEMENTS)
