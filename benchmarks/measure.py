@@ -54,7 +54,7 @@ def ours(learner: Learner) -> Fit:
 
 
 def seeded(learner: Learner) -> list[Fit]:
-    return [ours(learner.reseeded(seed)) for seed in range(3)]
+    return [ours(learner.with_seed_offset(seed)) for seed in range(3)]
 
 
 def cross_validated(data: FoldedDataset, fits: Sequence[Fit]) -> Figures:

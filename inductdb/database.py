@@ -9,7 +9,7 @@ from typing import Any, Self
 from inductdb import models
 from inductdb.binding.context import Outcome
 from inductdb.errors import Error
-from inductdb.readers.frames import readable
+from inductdb.readers.frames import prepare_frame
 from inductdb.runtime.session import Listener, Session
 from inductdb.storage.engine import Parameters
 from inductdb.storage.results import LazyRows, MaterializedRows
@@ -55,11 +55,11 @@ class Result:
             raise Error(f"this conversion needs a package that is not installed: {cause}") from None
 
     def __repr__(self) -> str:
-        from inductdb.exporters.tables import boxed
+        from inductdb.exporters.tables import format_table
 
         if self._text is not None or self._materialized is None:
             return self._text or ""
-        return boxed(self._materialized.excerpt(_DISPLAYED_ROWS), _DISPLAYED_WIDTH)
+        return format_table(self._materialized.excerpt(_DISPLAYED_ROWS), _DISPLAYED_WIDTH)
 
     def _repr_html_(self) -> str:
         from inductdb.exporters.html import result_fragment
@@ -92,7 +92,7 @@ class Model:
         return self._stored.model.text()
 
     def __repr__(self) -> str:
-        return self._stored.shown()
+        return self._stored.display_text()
 
     def _repr_html_(self) -> str:
         from inductdb.exporters.html import model_fragment
@@ -138,7 +138,7 @@ class Database:
     def register(self, name: str, frame: object) -> None:
         """Make a pandas, Polars or Arrow table available under a name until the database is closed."""
         with self._session.exclusive():
-            self._session.engine.register(name, readable(frame))
+            self._session.engine.register(name, prepare_frame(frame))
 
     def model(self, name: str) -> Model:
         """Return the newest version of a model, or the version that is named as in `churn@2` or `churn@approved`."""

@@ -53,7 +53,7 @@ class Cancelled(Exception):
 
 
 @contextmanager
-def placed(offset: int | None) -> Iterator[None]:
+def errors_at(offset: int | None) -> Iterator[None]:
     """Give this offset into the script to any Error that is raised inside the block without one."""
     try:
         yield

@@ -13,11 +13,11 @@ def how_many(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun}"
 
 
-def listed(items: Iterable[object], conjunction: str = "and", most: int = 12) -> str:
+def listed(items: Iterable[object], conjunction: str = "and", max_items: int = 12) -> str:
     """Return items as "a, b and c". A list that is too long ends in "and 5 more"."""
     words = [str(item) for item in items]
-    if len(words) > most:
-        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+    if len(words) > max_items:
+        words = [*words[: max_items - 1], f"{len(words) - max_items + 1:,} more"]
     if len(words) <= 1:
         return "".join(words)
     return f"{', '.join(words[:-1])} {conjunction} {words[-1]}"
@@ -29,6 +29,6 @@ def one_line(text: str) -> str:
     return " ".join(printable.split())
 
 
-def visible(text: str) -> str:
+def escape_controls(text: str) -> str:
     """Return text with its control characters escaped, so that it cannot drive a terminal. Newlines are kept."""
     return text.translate(_ESCAPES)

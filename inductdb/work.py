@@ -25,8 +25,8 @@ class Work:
     executor: Executor | None = None  # runs the jobs of `map`; without one they run in turn
     stop: Event = field(default_factory=Event)  # is set to cancel the computation
     notice: Callable[[str], None] = lambda text: None  # shows a message to the user
-    task: str = ""  # the label of the current step, for the progress bar
-    share: float | None = None  # how much of that step is done, from 0 to 1, if that is known
+    activity: str = ""  # the label of the current step, for the progress bar
+    progress: float | None = None  # how much of that step is done, from 0 to 1, if that is known
 
     def check(self) -> None:
         """Raise Cancelled if the computation has been told to stop."""
@@ -36,12 +36,12 @@ class Work:
     def begin(self, label: str) -> None:
         """Report that a new step has begun, and check for cancellation."""
         self.check()
-        self.task, self.share = label, None
+        self.activity, self.progress = label, None
 
     def advance(self, share: float) -> None:
         """Report how much of the current step is done, and check for cancellation."""
         self.check()
-        self.share = share
+        self.progress = share
 
     def silent(self) -> "Work":
         """Return a Work for a nested computation, whose progress and notices are not shown."""
@@ -54,13 +54,13 @@ class Work:
         futures = [self.executor.submit(job, *arguments, self._for_job()) for arguments in argument_lists]
         try:
             for n_done in self._poll(futures):
-                self.share = n_done / len(futures)
+                self.progress = n_done / len(futures)
             return [future.result() for future in futures]
         finally:
             for future in futures:
                 future.cancel()
 
-    def aside(self, job: Callable[[], T]) -> T:
+    def run_in_thread(self, job: Callable[[], T]) -> T:
         """Run a job in another thread and return its result.
 
         Nothing can interrupt numba's compiler, so on cancellation this returns control and leaves the thread behind.

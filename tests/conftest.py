@@ -26,7 +26,7 @@ def share_out_compilation(tmp_path_factory):
         return
     from contract import LEARNERS
 
-    from inductdb.learners.precompiling import rehearse
+    from inductdb.learners.precompiling import precompile
     from inductdb.work import Work
 
     shared_folder = tmp_path_factory.getbasetemp().parent
@@ -35,7 +35,7 @@ def share_out_compilation(tmp_path_factory):
             (shared_folder / f"compiling-{name}").touch(exist_ok=False)
         except FileExistsError:
             continue
-        rehearse(name, Work())
+        precompile(name, Work())
 
 
 @pytest.fixture(autouse=True)

@@ -32,7 +32,7 @@ class LearnerTask(NamedTuple):
 
     @property
     def kind(self):
-        return METHODS[self.name].makes.kind
+        return METHODS[self.name].model_type.kind
 
     def takes(self, option):
         """Return whether the learner has an option, or learns through rules whose learner has it."""
@@ -54,8 +54,8 @@ class LearnerTask(NamedTuple):
 
 
 def _tasks_of(method):
-    tasks = ["class"] if method.makes.gives_classes else []
-    return [*tasks, "risk", "quantity"] if method.estimates else tasks
+    tasks = ["class"] if method.model_type.gives_classes else []
+    return [*tasks, "risk", "quantity"] if method.predicts_numbers else tasks
 
 
 LEARNER_TASKS = [LearnerTask(method.name, task) for method in methods_for(Predictor) for task in _tasks_of(method)]

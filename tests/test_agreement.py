@@ -17,7 +17,7 @@ from written import with_random_rules
 
 import inductdb
 from inductdb.ees.evaluate import UNKNOWN, answers, predict
-from inductdb.exporters.pmml import lacking_confidence
+from inductdb.exporters.pmml import leaves_without_confidence
 from inductdb.models import Attribute, Quantity, literal, quoted
 from inductdb.storage.encoding import load_dataset
 from inductdb.storage.profile import with_legal_values
@@ -249,7 +249,7 @@ def test_pmml_agrees(db, name):
     assert len(set(expected["prediction"])) >= 3
     if "risk_card" in name:
         expected["prediction"] = runners.close_to(expected["prediction"])
-    left_out = ["confidence"] * bool(name not in CARDS and lacking_confidence(db.model(model)._stored.model))
+    left_out = ["confidence"] * bool(name not in CARDS and leaves_without_confidence(db.model(model)._stored.model))
     for added in result.columns[1 + len(COLUMNS) :]:
         assert found.get(added) == (None if added in left_out else expected[added])
 
@@ -297,7 +297,7 @@ def test_learners_see_what_sql_sees(db, name):
     model, engine = db.model(name)._stored.model, db._session.engine
     # Past 2^53 a learner cannot tell neighbours apart.
     labelled = f"(SELECT *, coalesce(predict.{name}(p), '?') AS c FROM probes p WHERE big <= {2**53})"
-    target = model.target.including(["?"])
+    target = model.target.with_classes(["?"])
     attributes = with_legal_values(engine, labelled, list(model.attributes))
     dataset = load_dataset(engine, labelled, attributes, target, 10**6, 0)
     found = predict(model, dataset)

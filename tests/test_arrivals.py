@@ -358,7 +358,7 @@ def assert_runs(db, rows, expected, kind, root):
     stored = db.model("m")._stored
     model = kind.of(tuple(Attribute(name, "DOUBLE") for name in rows[0]), stored.model.target, root)
     stored = replace(stored, model=model)
-    Path("m.py").write_text(Python(stored).deciding(model))
+    Path("m.py").write_text(Python(stored).first_match_source(model))
     assert list(map(runpy.run_path("m.py")["predict"], rows)) == expected
     sql = select(stored, "sqlite", "arrived", first_match(model, "sqlite"))
     with closing(sqlite3.connect(":memory:")) as lite:

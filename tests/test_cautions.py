@@ -16,7 +16,7 @@ from support import (
 )
 
 from inductdb.excerpt import Excerpt
-from inductdb.exporters.tables import boxed
+from inductdb.exporters.tables import format_table
 
 NOISE = "u(i, 0) x, u(i, 1) y, floor(50 * u(i, 2))::INT n, 'v' || floor(12 * u(i, 3)) k"
 
@@ -200,5 +200,5 @@ def test_what_would_mislead_is_refused(risky, statement, cause):
 def test_a_narrow_screen_keeps_the_cut_offs_and_hides_the_name_of_the_model():
     columns = ["model", "version", "band", "lowest", "highest", "rows", "actual", "share_of_rows", "share_of_target"]
     rows = [("bands", "1", *[str(band)] * 7) for band in range(8)]
-    heading = boxed(Excerpt(columns, [False, *[True] * 8], rows, [], 8), 60).splitlines()[1]
+    heading = format_table(Excerpt(columns, [False, *[True] * 8], rows, [], 8), 60).splitlines()[1]
     assert heading.replace("│", "").split() == ["…", "band", "lowest", "highest", "rows", "actual", "…"]

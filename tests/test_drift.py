@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from support import generated
 
-from inductdb.evaluation.stability import Shift
+from inductdb.evaluation.drift_tests import HistogramPair
 from inductdb.models import Attribute, Summary
-from inductdb.statements.drift.columns import of_values
+from inductdb.statements.drift.columns import compare_values
 from inductdb.storage.histograms import ValueCounts
 
 TRAVEL = "EXPORT MODEL m TO 'm.json'; DROP MODEL m; DROP TABLE t; IMPORT MODEL 'm.json'"
@@ -68,15 +68,15 @@ def test_small_samples_of_many_values_raise_false_alarms_no_more_often_than_stat
     for _ in range(trials):
         before, now = ({v: int(n) for v, n in enumerate(random.multinomial(100, [1 / 30] * 30)) if n} for _ in "ab")
         summary = Summary("k", 0, None, None, values=list(map(str, before)), counts=[*before.values(), 0, 0, 0])
-        alarms += of_values(attribute, summary, ValueCounts(now, 0, 0)).drifted
+        alarms += compare_values(attribute, summary, ValueCounts(now, 0, 0)).drifted
     assert alarms <= 2
 
 
 def test_two_bins_are_judged_exactly():
     # Of the 184,756 ways to draw 10 of these 20 rows, 202 are as lopsided as 9 to 1, and 2 as 10 to 0.
-    assert not Shift((9, 1), (1, 9)).is_significant(1)
-    assert Shift((10, 0), (0, 10)).is_significant(90)
-    assert not Shift((10, 0), (0, 10)).is_significant(95)
+    assert not HistogramPair((9, 1), (1, 9)).is_significant(1)
+    assert HistogramPair((10, 0), (0, 10)).is_significant(90)
+    assert not HistogramPair((10, 0), (0, 10)).is_significant(95)
 
 
 RISKS = {

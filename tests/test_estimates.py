@@ -10,7 +10,7 @@ from sklearn import metrics
 from support import column, generated, notices, one, predictions, record, refusal, table
 
 from inductdb.models import Attribute, Node, Quantity, Term, conditions
-from inductdb.models.monotone import held_monotone
+from inductdb.models.monotone import pool_violators
 
 COLUMNS = "u(i, 0) x, u(i, 1) y, 'v' || i % 3 k, round(1000 * x * y + 200 * u(i, 5), 2) price"
 STATUS = "if(u(i, 9) < 0.6 * x * x + 0.1 * y, 'bad', if(i % 2 = 0, 'good', 'fair'))"
@@ -41,7 +41,7 @@ def test_the_measures_of_a_risk_are_scikit_learns(loans, seed):
         "predicted": np.mean(predicted),
     }
     assert record(loans, "SELECT * EXCLUDE (model, version) FROM (TEST m ON t)") == pytest.approx(expected, rel=1e-12)
-    judged = loans.model("m")._stored.model.target.judge(np.array(predicted), np.array(actual, dtype=float))
+    judged = loans.model("m")._stored.model.target.compute_metrics(np.array(predicted), np.array(actual, dtype=float))
     assert judged == pytest.approx((expected["auc"], expected["log_loss"]), rel=1e-12)
 
 
@@ -242,4 +242,4 @@ def test_rules_that_go_against_a_trend_share_the_estimate_of_their_rows():
         Node((conditions.Test(Term.of("x"), ">", (1.0,)),), 10.0, number=2, counts=(20, 10.0)),
         Node((), 40.0, number=3, counts=(10, 40.0)),
     ]
-    assert [rule.label for rule in held_monotone(rules, {"x": x}, target)] == [50, 20, 20]
+    assert [rule.label for rule in pool_violators(rules, {"x": x}, target)] == [50, 20, 20]

@@ -10,8 +10,8 @@ from support import ROBOT_RULES, column, predictions, refusal, table
 
 from inductdb import limits
 from inductdb.models import Attribute, Term, Test
-from inductdb.models.exceptions import exceptions_of
 from inductdb.models.kinds import TABLES, checksum
+from inductdb.models.rule_exceptions import exceptions_of
 from inductdb.shell.completion import Catalog, completions
 
 HOSTILE = "</script><b>"
@@ -120,7 +120,7 @@ def test_exceptions_are_found_for_the_most_rules_unless_too_many_overlap():
 
 
 def test_rules_with_too_many_exceptions_are_numbered(db, monkeypatch):
-    monkeypatch.setattr("inductdb.models.exceptions.MOST_OVERLAPS", 1)
+    monkeypatch.setattr("inductdb.models.rule_exceptions.MAX_OVERLAPS", 1)
     db.execute("CREATE TABLE t AS SELECT 1 AS x, 'a' AS c")
     db.execute("CREATE RULES m FOR t AS IF x < 1 THEN 'a' ELSE IF x < 2 THEN 'b' ELSE 'a'")
     db.execute("EXPORT MODEL m TO 'm.txt' WITH (notation = attributional)")

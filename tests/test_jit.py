@@ -124,11 +124,11 @@ def run(source, mode, *, before="", **environment):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_kernels_compute_alike_in_every_mode(mode):
-    chosen_mode, random_words, bit_counts, widened, quotient, residuals = run(FEATURES, mode)
+    chosen_mode, random_words, bit_counts, pad_counts, quotient, residuals = run(FEATURES, mode)
     assert chosen_mode == mode
     assert random_words == [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4]  # SplitMix64's first outputs for the seed 0
     assert bit_counts == [64, 0, 63, 64]
-    assert (widened, quotient) == (399, float("inf"))
+    assert (pad_counts, quotient) == (399, float("inf"))
     assert residuals == [0.5, float("inf"), 1.0, 1.0]
 
 

@@ -26,7 +26,7 @@ COLUMNS = "u(i, 0) x, u(i, 1) y, u(i, 2) z, u(i, 3) noise, 'v' || floor(5 * u(i,
 
 
 def test_every_learner_in_the_registry_inherits_the_shared_tests():
-    predictors = {name for name, method in METHODS.items() if method.makes is not Discretization}
+    predictors = {name for name, method in METHODS.items() if method.model_type is not Discretization}
     assert {learner.name for learner in LEARNER_TASKS} == set(LEARNERS) == predictors
     assert {"c45-class", "aqdt-class", "aqdt-risk", "points-risk", "points-quantity"} <= set(map(str, LEARNER_TASKS))
 

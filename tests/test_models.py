@@ -26,8 +26,8 @@ from inductdb.models import (
     Test,
     Tree,
 )
-from inductdb.models.deciding import Tester
 from inductdb.models.kinds import from_records, to_records
+from inductdb.models.sql_writer import SqlWriter
 
 ATTRIBUTES = {name: Attribute(name, "INTEGER") for name in ("a", "b", "c", "d")}
 SUM = Term(("a", "b"), (-1.0, 0.5))
@@ -50,7 +50,7 @@ def test_a_term_is_read_back_from_its_record(term):
 
 def test_a_model_tells_its_terms_from_its_inputs():
     rule = Node((Test(SUM, ">", (0.0,)), Test(Term.of("a"), "<", (3,)), Test(SUM, "<", (9.0,))), "yes")
-    model = RuleFamily.of(tuple(ATTRIBUTES.values()), CLASSES, [rule]).requiring(["d"])
+    model = RuleFamily.of(tuple(ATTRIBUTES.values()), CLASSES, [rule]).with_required(["d"])
     assert model.terms == (SUM, Term.of("a"))
     assert list(model.inputs) == ["a", "b", "d"]
 
@@ -61,7 +61,7 @@ def test_a_slope_gives_the_same_for_numbers_for_arrays_and_in_sql():
     expected = [0, 0, 0, 1.25, 3.5, 3.5, 3.5, 0]
     assert [slope.distance(value) for value in values] == expected
     assert slope.distance(np.array(values)).tolist() == expected
-    points = Tester({"x": Attribute("x", "DOUBLE")}).line_points(Line(1.0, slope=slope))
+    points = SqlWriter({"x": Attribute("x", "DOUBLE")}).line_points(Line(1.0, slope=slope))
     with duckdb.connect() as connection:
         query = f"SELECT {points} FROM (SELECT CAST(unnest(?) AS DOUBLE) AS x)"
         rows = connection.execute(query, [[*map(str, values), None]]).fetchall()
@@ -89,7 +89,7 @@ def test_only_a_risk_starts_from_whole_points():
 def test_a_task_knows_whether_its_target_is_constant():
     assert not any(task.is_constant for task in (CLASSES, RISK, QUANTITY))
     assert Classification.of(CLASSES, {"no": 0, "yes": 10}).is_constant
-    assert RISK.of_rows(40, 0.0).is_constant
+    assert RISK.with_totals(40, 0.0).is_constant
     assert Quantity.of(QUANTITY, rows=40, mean=12.5, deviation=0.0).is_constant
 
 

@@ -7,7 +7,7 @@ import pytest
 from support import ROUNDS
 
 from inductdb.models import Attribute, Node, Term, Test
-from inductdb.models.monotone import first_violation
+from inductdb.models.monotone import worst_violation
 
 LEVELS = "low", "medium", "high"
 NUMBERS = [half / 2 for half in range(-1, 8)]
@@ -56,7 +56,7 @@ def test_the_check_is_exact(name, trend):
         conditions = [tuple(random_test(draw) for _ in range(draw.randint(1, 2))) for _ in range(draw.randint(1, 4))]
         conditions += [()] * (draw.random() < 0.7)
         rules = [Node(condition, float(draw.randrange(3)), number=n) for n, condition in enumerate(conditions, 1)]
-        verdicts.append(first_violation(rules, attributes) is None)
+        verdicts.append(worst_violation(rules, attributes) is None)
         assert verdicts[-1] == is_monotone(rules, name, trend), rules
     assert 0.2 < sum(verdicts) / len(verdicts) < 0.9
 
@@ -65,4 +65,4 @@ def test_the_check_is_exact(name, trend):
 def test_a_weighted_sum_follows_a_trend_by_the_sign_of_its_weight(weight, is_accepted):
     attributes = {"x": Attribute("x", "DOUBLE", trend=1), "z": Attribute("z", "DOUBLE")}
     rules = [Node((Test(Term(("z", "x"), (1.0, weight)), ">", (3.0,)),), 0.9, number=1), Node((), 0.1, number=2)]
-    assert (first_violation(rules, attributes) is None) == is_accepted
+    assert (worst_violation(rules, attributes) is None) == is_accepted

@@ -164,7 +164,7 @@ def test_lift_is_missing_where_the_overall_mean_is_not_positive(db):
 
 @pytest.mark.parametrize(("roles", "actual"), [("RISK TRUE IGNORE (y)", "c::INT"), ("QUANTITY y IGNORE (c)", "y")])
 def test_figures_are_those_of_all_rows_in_any_order_on_any_cores(db, monkeypatch, roles, actual):
-    monkeypatch.setattr(statement, "usual_sample", lambda attributes: 2000)
+    monkeypatch.setattr(statement, "default_sample_size", lambda attributes: 2000)
     generated(db, "t", 6000, f"{COLUMNS}, exp(3 * x + z + u(i, 5)) y", ADDITIVE)
     assert "a sample of 2,000" in db.execute(f"SET threads = 4; PATTERNS t {roles}").notices[-1]
     rows, usual = found(db, roles), one(db, f"SELECT avg({actual}) FROM t")
@@ -179,7 +179,7 @@ def test_figures_are_those_of_all_rows_in_any_order_on_any_cores(db, monkeypatch
 
 
 def test_a_rare_class_is_found_in_a_sample(db, monkeypatch):
-    monkeypatch.setattr(statement, "usual_sample", lambda attributes: 2000)
+    monkeypatch.setattr(statement, "default_sample_size", lambda attributes: 2000)
     planted(db, 20000, "i % 10 n, 'k' || i % 7 k, i % 11 m", "n = 9 AND k = 'k2'", 0.1, 0.0002)
     assert texts(db) == ["n > 8 AND k = 'k2'"]
 

@@ -33,7 +33,7 @@ def learned(dataset, work=None, **options):
 
 def figure(card, dataset):
     """AUC or R²."""
-    return dataset.target.judge(answers(card, dataset), dataset.y)[0]
+    return dataset.target.compute_metrics(answers(card, dataset), dataset.y)[0]
 
 
 def subjects(card):
@@ -171,8 +171,8 @@ def test_a_card_with_trends_is_monotone_on_any_row(task, seed, trends):
     named = {each.name: each.trend for each in dataset.attributes if each.trend}
     card = learned(dataset, slopes=True)
     assert card.size > 2
-    assert card.breach(named) is None
-    assert learned(wavy(task, 1500, seed), slopes=True).breach(named)
+    assert card.trend_violation(named) is None
+    assert learned(wavy(task, 1500, seed), slopes=True).trend_violation(named)
     for column, trend in enumerate(trends):
         rows, estimates = replace(dataset, X=np.random.default_rng(0).permuted(dataset.X, axis=1)), []
         for value in np.linspace(-4, 4, 17):

@@ -106,7 +106,7 @@ def test_roles_and_limits_outlast_an_edit_and_several_revisions(db):
     model = db._session.knowledge.load("r").model
     assert "g" in model.inputs
     assert "z" not in model.inputs
-    assert model.breach({"x": 1}) is None
+    assert model.trend_violation({"x": 1}) is None
     assert model.size <= 4
     assert model.conditions == model.size - 1
     assert min(model.part_rows.values()) >= 300
@@ -147,7 +147,7 @@ def test_a_card_keeps_its_budget_its_trend_and_whole_points(db):
     risky(db, "t", "0.2 * ((x < 0.5)::INT + (z > 0.5)::INT + (n > 50)::INT + (g = 'a')::INT)")
     db.execute("REVISE m ON t AS r; REVISE m ON t KEEP ALL AS k")
     revised, kept = (db._session.knowledge.load(name).model for name in "rk")
-    assert revised.breach({"x": 1}) is kept.breach({"x": 1}) is None
+    assert revised.trend_violation({"x": 1}) is kept.trend_violation({"x": 1}) is None
     assert (revised.conditions, set(revised.inputs)) == (2, {"n", "z"})
     assert all(line.points == round(line.points) for line in revised.lines)
 

@@ -16,7 +16,7 @@ from support import COMMAND, HANG_SECONDS, ROBOT_RULES, shell, shell_in_process
 
 from inductdb.language import tokens
 from inductdb.language.scripts import whole_statements
-from inductdb.learners.precompiling import rehearse
+from inductdb.learners.precompiling import precompile
 from inductdb.learners.registry import Learner, methods_for
 from inductdb.models import Predictor
 from inductdb.shell.completion import Catalog, completions
@@ -74,7 +74,7 @@ def enter(child, line, answer):
 def demo_learners_compiled():
     """Fill the kernel cache with what `--demo` compiles in the background, so that no prompt does it again."""
     for name in ("anneal", "hider"):
-        rehearse(name, Work())
+        precompile(name, Work())
 
 
 def test_each_format():
@@ -191,7 +191,7 @@ def test_a_learner_is_compiled_while_its_name_is_typed(tmp_path):
 def test_each_learner_can_be_rehearsed(name, monkeypatch):
     models, fit = [], Learner.fit
     monkeypatch.setattr(Learner, "fit", lambda *arguments: models.append(fit(*arguments)) or models[-1])
-    rehearse(name, Work())
+    precompile(name, Work())
     assert min(model.size for model in models) > 1  # so its search ran
 
 

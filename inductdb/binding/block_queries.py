@@ -4,24 +4,24 @@ That query is parsed only when the block starts, since it may use variables that
 """
 
 from inductdb.binding.context import Context
-from inductdb.binding.variables import bound
-from inductdb.errors import Error, placed
+from inductdb.binding.variables import substitute_variables
+from inductdb.errors import Error, errors_at
 from inductdb.language import nodes
 from inductdb.storage import variables
 from inductdb.storage.engine import SqlError
-from inductdb.storage.variables import Content
+from inductdb.storage.variables import VariableValue
 
 
-def run_block_query(tokens: nodes.Tokens, keyword: str, context: Context) -> list[Content]:
+def run_block_query(tokens: nodes.Tokens, keyword: str, context: Context) -> list[VariableValue]:
     """Return the values of the query's one column. `keyword` is FOR or IF, for errors."""
-    with placed(tokens[0].start), bound(tokens, context) as query:
+    with errors_at(tokens[0].start), substitute_variables(tokens, context) as query:
         node = context.interpreter.parser.parse(query.script, query.tokens)
         if not isinstance(node, nodes.Sql | nodes.Queryable) or getattr(node, "into", None):
             raise Error(f"{keyword} takes a query between its parentheses")
         try:
             n_columns, rows = variables.rows_of(context.engine, context.interpreter.query(node, context))
         except SqlError as error:
-            if error.syntax:
+            if error.is_syntax_error:
                 error.message += f"; {keyword} takes a whole query, such as (SELECT ...) or (VALUES ...)"
             raise
         if any(value.type.startswith("UNION(") for row in rows[:1] for value in row):

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from inductdb.binding.context import Context
 from inductdb.binding.literals import number
 from inductdb.binding.settings import bind_settings, simple_value
-from inductdb.errors import Error, placed, suggestion
+from inductdb.errors import Error, errors_at, suggestion
 from inductdb.language import nodes
 from inductdb.learners.options import CRITERIA, WEIGHT_RANGE, Option
 from inductdb.learners.registry import METHODS, Learner, methods_for
@@ -17,7 +17,7 @@ from inductdb.models import (
     RuleFamily,
     Task,
     Value,
-    caseless,
+    fold_case,
     identifier,
     literal,
     plain,
@@ -31,15 +31,15 @@ def bind_learner(call: nodes.Call | None, kind: type[M], context: Context) -> Le
     """Return the learner that a call names, which must make this kind of model. With no call, return the default."""
     if call is None:
         return Learner.of(next(method.name for method in methods_for(kind) if method.is_default))
-    name = caseless(call.name.text)
+    name = fold_case(call.name.text)
     suitable = [method.name for method in methods_for(kind)]
     if name not in METHODS:
         hint = suggestion(name, suitable) or f"; choose {listed(suitable, 'or')}"
         raise Error(f'no {kind.learner_noun} "{call.name.text}"{hint}', call.name.at)
     method = METHODS[name]
     if name not in suitable:
-        advice = f"use it with {method.makes.made_by}, or choose {listed(suitable, 'or')}"
-        raise Error(f"{name} is a {method.makes.learner_noun}; {advice}", call.name.at)
+        advice = f"use it with {method.model_type.made_by}, or choose {listed(suitable, 'or')}"
+        raise Error(f"{name} is a {method.model_type.learner_noun}; {advice}", call.name.at)
     # An option that takes a learner of rules, as that of aqdt does, starts as the default one.
     values = {
         option_name: bind_learner(None, RuleFamily, context)
@@ -47,7 +47,7 @@ def bind_learner(call: nodes.Call | None, kind: type[M], context: Context) -> Le
         if option.form == "rules"
     }
     for option_name, setting in bind_settings(call.settings, method.options, name).items():
-        with placed(setting.at):
+        with errors_at(setting.at):
             values[option_name] = _option_value(option_name, method.options[option_name], setting, context)
     return Learner.of(name, **values)
 
@@ -68,17 +68,17 @@ def _option_value(name: str, option: Option, setting: nodes.Setting, context: Co
         return bind_learner(value, RuleFamily, context)
     if option.form == "cuts" and isinstance(value, nodes.Call):
         # A bare name is a stored discretization if there is one, unless a method has that name too.
-        if value.settings or caseless(value.name.text) in METHODS or not context.knowledge.versions(value.name.text):
+        if value.settings or fold_case(value.name.text) in METHODS or not context.knowledge.versions(value.name.text):
             return bind_learner(value, Discretization, context)
         value = nodes.ModelName(value.name.text, None, value.name.at)
     if option.form == "cuts" and isinstance(value, nodes.ModelName):
         return context.load(value, Discretization)
-    return option.checked(name, simple_value(setting))
+    return option.validate(name, simple_value(setting))
 
 
 def bind_criteria(names: Sequence[nodes.Name]) -> tuple[str, ...]:
     """Return the names of AQDT's criteria, and refuse one that is unknown or repeated."""
-    criteria = tuple(caseless(name.text) for name in names)
+    criteria = tuple(fold_case(name.text) for name in names)
     for index, (name, criterion) in enumerate(zip(names, criteria, strict=True)):
         if criterion not in CRITERIA:
             hint = suggestion(criterion, CRITERIA) or f"; choose {listed(CRITERIA, 'or')}"
@@ -109,7 +109,7 @@ def require_supported(learner: Learner[Any], target: Task, attributes: Sequence[
 def _require_number_learner(learner: Learner[Any], target: Task) -> None:
     """Refuse a learner or an option that works only with classes."""
     if class_method := learner.class_learner:
-        alternatives = listed((method.name for method in METHODS.values() if method.estimates), "or")
+        alternatives = listed((method.name for method in METHODS.values() if method.predicts_numbers), "or")
         raise Error(f"{class_method.name} learns only classes; {alternatives} learns a {target.noun}")
     if learner.setting("weights") or learner.setting("otherwise") == "unknown":
         raise Error(f"weights and otherwise = unknown are for classes; every row gets its {target.noun}, unweighted")

@@ -9,10 +9,10 @@ from math import prod
 from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error, suggestion
-from inductdb.models import Attribute, Domain, Model, Stored, caseless, domain_of, identifier, literal, quoted
-from inductdb.models.codes import RESPELT, Codes
+from inductdb.models import Attribute, Domain, Model, Stored, domain_of, fold_case, identifier, literal, quoted
+from inductdb.models.codes import MUST_BE_TEXT, Codes
 from inductdb.models.model import SeenValues
-from inductdb.readers.spellings import MISSING_WORDS, unit_of
+from inductdb.readers.value_formats import MISSING_WORDS, common_unit
 from inductdb.wording import how_many, listed
 
 _MAX_COMBINATIONS = 20_000  # of values, in one GROUP BY
@@ -104,9 +104,9 @@ def _require_unambiguous_case(
 
 def _original_names(names: Collection[str]) -> dict[str, str]:
     """Map each name to what it was before a reader added _1 to tell it from the same name in another case."""
-    spellings = {caseless(name): name for name in names}
+    spellings = {fold_case(name): name for name in names}
     stems = {name: re.sub(r"_[1-9]$", "", name) for name in names}
-    return {name: stem if spellings.get(caseless(stem), stem) != stem else name for name, stem in stems.items()}
+    return {name: stem if spellings.get(fold_case(stem), stem) != stem else name for name, stem in stems.items()}
 
 
 def _column_sql(attribute: Attribute, name: str, codes: Codes | None, source: Relation, context: Context) -> str:
@@ -135,7 +135,7 @@ def _column_sql(attribute: Attribute, name: str, codes: Codes | None, source: Re
         text = f"if(lower({text}) IN ({', '.join(map(literal, MISSING_WORDS))}), NULL, {text})"
     fails_to_cast = f"{text} IS NOT NULL AND TRY_CAST({text} AS {sql_type}) IS NULL"
     for (value,) in context.engine.run(f"SELECT {text} FROM {source.sql} WHERE {fails_to_cast} LIMIT 1"):
-        hint = "; IMPORT ... WITH (units = TRUE) reads such numbers" if wanted.numeric and unit_of([value]) else ""
+        hint = "; IMPORT ... WITH (units = TRUE) reads such numbers" if wanted.numeric and common_unit([value]) else ""
         raise Error(
             f"{identifier(name)} in {source.title} holds {literal(value[:60])}, "
             f"where the model needs {wanted.noun}{hint}",
@@ -148,14 +148,16 @@ def _code_column_sql(name: str, codes: Codes, source: Relation, context: Context
     """Return SQL that reads a column as text. Refuse a value such as 7 that may stand for the model's '007'."""
     column = quoted(name)
     text = f"CAST({column} AS VARCHAR)"
-    for (value,) in context.engine.run(f"SELECT {text} FROM {source.sql} WHERE {codes.in_doubt(column)} LIMIT 1"):
+    for (value,) in context.engine.run(
+        f"SELECT {text} FROM {source.sql} WHERE {codes.is_ambiguous_sql(column)} LIMIT 1"
+    ):
         raise Error(
-            f"the column {identifier(name)} in {source.title} {RESPELT}: {value}; "
+            f"the column {identifier(name)} in {source.title} {MUST_BE_TEXT}: {value}; "
             "read it as VARCHAR where it is loaded, or CAST it if that is how the model spells it",
             source.at,
         )
     # A view will also read rows that do not exist yet, so its SQL must repeat the check.
-    return f"CASE {codes.stop(name, column)} ELSE {text} END" if context.scope.runs_later else text
+    return f"CASE {codes.error_branch(name, column)} ELSE {text} END" if context.scope.runs_later else text
 
 
 def notice_unseen(stored: Stored[Model], binding: Binding, context: Context) -> None:
@@ -192,8 +194,8 @@ def _batches_with_few_combinations(attributes: list[Attribute]) -> list[list[Att
     return batches
 
 
-def free_name(name: str, columns: Iterable[str]) -> str:
+def unused_name(name: str, columns: Iterable[str]) -> str:
     """Return the first of name, name_1, name_2 and so on that is not among some columns."""
-    taken = set(map(caseless, columns))
+    taken = set(map(fold_case, columns))
     candidates = chain([name], (f"{name}_{number}" for number in count(1)))
-    return next(candidate for candidate in candidates if caseless(candidate) not in taken)
+    return next(candidate for candidate in candidates if fold_case(candidate) not in taken)

@@ -17,8 +17,8 @@ def require_constraints(model: Predictor, spec: TrainingSpec) -> None:
     """Refuse a model that breaks MONOTONE or WITHOUT. These hold in every version, however it was made."""
     if forbidden := sorted(model.tested.intersection(spec.without)):
         raise Error(f"the model may not test {identifier(forbidden[0])}, since it was made WITHOUT that column")
-    if breach := model.breach(spec.monotone):
-        raise Error(f"this would break MONOTONE: {breach}")
+    if trend_violation := model.trend_violation(spec.monotone):
+        raise Error(f"this would break MONOTONE: {trend_violation}")
 
 
 def is_learned_with_requires(spec: TrainingSpec) -> bool:
@@ -32,7 +32,7 @@ def with_inherited_requirement(model: P, required: Collection[str], spec: Traini
     A learner requires a column only because the model tests it, so the column is released when its last test goes. A
     REQUIRES that a user wrote stays as it is.
     """
-    return model.requiring(model.tested.intersection(required) if spec.learner else required)
+    return model.with_required(model.tested.intersection(required) if spec.learner else required)
 
 
 def broken_rule_constraints(model: Predictor, spec: TrainingSpec, exempt: Collection[int] = ()) -> list[str]:

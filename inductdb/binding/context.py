@@ -6,16 +6,16 @@ from time import perf_counter
 from typing import Any, Protocol, TypeVar
 
 from inductdb.binding.scope import Scope
-from inductdb.errors import Error, placed
+from inductdb.errors import Error, errors_at
 from inductdb.language import nodes
 from inductdb.language.parser import Parser
 from inductdb.language.scripts import Script
 from inductdb.language.topics import Topic
-from inductdb.models import APPROVED, Model, Stored, Version, exactly, literal
+from inductdb.models import APPROVED, Model, Stored, Version, literal, without_collation
 from inductdb.storage.engine import Engine
 from inductdb.storage.knowledge import KnowledgeBase
-from inductdb.storage.tables import holding
-from inductdb.storage.variables import Content
+from inductdb.storage.tables import query_for_rows
+from inductdb.storage.variables import VariableValue
 from inductdb.work import Work
 
 M = TypeVar("M", bound=Model)
@@ -27,7 +27,7 @@ class Block:
 
     script: Script
     statements: nodes.Body
-    variables: Mapping[str, Content] = field(default_factory=dict)
+    variables: Mapping[str, VariableValue] = field(default_factory=dict)
     scout: str | None = None  # the name of the stored scout, if the run is to be logged
 
 
@@ -103,7 +103,7 @@ class Context:
 
     def table(self, columns: Mapping[str, str], rows: Sequence[Sequence[Any]], text: str | None = None) -> Outcome:
         """Return an outcome that holds some rows. `columns` gives the SQL type of each column by name."""
-        return Outcome(holding(self.engine, columns, rows), text)
+        return Outcome(query_for_rows(self.engine, columns, rows), text)
 
     def require_writable(self) -> None:
         if self.engine.read_only:
@@ -128,11 +128,11 @@ class Context:
         return stored
 
     def _load_version(self, name: nodes.ModelName, version: Version, kind: type[M]) -> Stored[M]:
-        with placed(name.at):
-            return self.knowledge.load(name.name, version).taken_as(kind)
+        with errors_at(name.at):
+            return self.knowledge.load(name.name, version).as_kind(kind)
 
     def rows_of(self, table: str, stored: Stored[Model]) -> str:
         """Return the FROM and WHERE that select a model's rows from a table of the knowledge base."""
         name_column = "name" if table == "models" else "model"
-        where = f"{exactly(name_column)} = {literal(stored.name)} AND version = {stored.version}"
+        where = f"{without_collation(name_column)} = {literal(stored.name)} AND version = {stored.version}"
         return f"FROM {self.knowledge.relation(table)} WHERE {where}"

@@ -24,10 +24,10 @@ _MAX_TRAINING_MISSING_SHARE = 0.5
 P = TypeVar("P", bound=Predictor)
 
 
-def recounted(model: P, labelled: str, context: Context) -> P:
+def recount(model: P, labelled: str, context: Context) -> P:
     """Return the model with its counts on some labelled rows."""
     context.work.begin("counting")
-    return model.with_tally(context.engine.run(model.tally_query(labelled)))
+    return model.with_statistics(context.engine.run(model.statistics_query(labelled)))
 
 
 def rows_to_count(model: Predictor, stored: Stored[Predictor], source: Relation, context: Context) -> str:
@@ -62,7 +62,9 @@ def require_sound_rows(
         context.engine, rows, ["NULL", *input_values]
     )  # NULL is missing in every row
     if not n_rows:
-        raise Error(f"{source.title} has no rows with {model.target.known}, so there is nothing to count", source.at)
+        raise Error(
+            f"{source.title} has no rows with {model.target.required_value}, so there is nothing to count", source.at
+        )
     require_same_spelling(model.target, quoted(model.target.name), rows, context)
     missing_before = {summary.attribute: summary.missing for summary in stored.summaries}
     for name, count in zip(model.inputs, missing_counts, strict=True):
@@ -86,11 +88,12 @@ def rows_to_test(stored: Stored[Predictor], source: Relation, context: Context) 
     name, value = identifier(target.name), target.read(binding.column(target.name))
     [(n_rows, n_labelled)] = context.engine.run(f"SELECT count(*), count({value}) FROM {source.sql}")
     if not n_labelled and not context.scope.runs_later:  # a view's source may be filled later
-        raise Error(f"{source.title} has no rows with {target.known} in {name}, so there is nothing to test", source.at)
-    if n_labelled < n_rows:
-        context.notice(
-            f"left out {how_many(n_rows - n_labelled, 'row')} with no {target.known.removeprefix('a ')} in {name}"
+        raise Error(
+            f"{source.title} has no rows with {target.required_value} in {name}, so there is nothing to test", source.at
         )
+    if n_labelled < n_rows:
+        lacking = target.required_value.removeprefix("a ")
+        context.notice(f"left out {how_many(n_rows - n_labelled, 'row')} with no {lacking} in {name}")
     if n_labelled and target.values:
         require_same_spelling(target, binding.column(target.name), source.sql, context)
         _notice_unknown_classes(stored, value, source, context)

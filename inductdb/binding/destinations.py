@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from inductdb.binding.context import Context, Outcome
-from inductdb.errors import Error, placed
+from inductdb.errors import Error, errors_at
 from inductdb.language import nodes
-from inductdb.models import caseless
+from inductdb.models import fold_case
 from inductdb.storage import tables
 
 _ADDED_BY_PREDICT = re.compile(r"(prediction|confidence|rule|points|reasons|probabilities)(_\d+)?")
@@ -26,9 +26,9 @@ def bind_destination(table: nodes.Table, replacing: bool, context: Context) -> D
     A later error would waste the work, and would fail the user's transaction.
     """
     context.require_writable()
-    with placed(table.at):
-        location = tables.creation_place(context.engine, table.parts)
-    if caseless(location.schema) == "induct":
+    with errors_at(table.at):
+        location = tables.creation_location(context.engine, table.parts)
+    if fold_case(location.schema) == "induct":
         raise Error("the schema induct holds the knowledge base; choose another", table.at)
     taken = {existing.key for existing in tables.locations(context.engine)}
     is_hidden = len(table.parts) == 1 and tables.Location("temp", "main", location.name).key in taken
@@ -58,9 +58,11 @@ def guard_destinations(
 
     def check(source: nodes.Source, sql: str) -> None:
         if to_replace and not isinstance(source, nodes.File):
-            scanned = tables.scanned(engine, sql)
+            scanned = tables.scanned_tables(engine, sql)
             already_read.update(
-                destination for destination in to_replace if scanned & tables.scanned(engine, destination.location.sql)
+                destination
+                for destination in to_replace
+                if scanned & tables.scanned_tables(engine, destination.location.sql)
             )
         for destination in filter(already_read.__contains__, to_replace):
             if copied is None or (source is copied and not _has_all_rows(sql, destination.location, context)):
@@ -90,7 +92,7 @@ def write_tables(queries: Mapping[Destination, str], context: Context) -> Outcom
     with engine.writing():
         for destination, query in queries.items():
             create = "CREATE OR REPLACE" if destination.replacing else "CREATE"
-            with placed(destination.table.at):
+            with errors_at(destination.table.at):
                 [(count,)] = engine.run(f"{create} TABLE {destination.location.sql} AS {query}")
             rows.append((".".join(destination.table.parts), count, len(engine.columns(destination.location.sql))))
     return context.table({"table_name": "VARCHAR", "rows": "BIGINT", "columns": "INTEGER"}, rows)

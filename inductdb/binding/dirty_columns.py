@@ -10,7 +10,7 @@ from inductdb.binding.roles import Roles
 from inductdb.errors import Error
 from inductdb.models import identifier, literal, quoted
 from inductdb.readers.codes import DIGITS_OR_CODE, is_named_as_code
-from inductdb.readers.spellings import CELL, SPELLINGS, Spelling, unit_of
+from inductdb.readers.value_formats import CELL, VALUE_FORMATS, ValueFormat, common_unit
 from inductdb.storage.engine import Engine, Row
 from inductdb.storage.profile import Profile
 from inductdb.wording import how_many
@@ -56,10 +56,10 @@ def _describe_fault(engine: Engine, rows: str, column: Profile) -> str | None:
     counted = f"SELECT {quoted(name)} AS cell, count(*) AS n FROM {rows} GROUP BY 1"
     cells = engine.temporary(f"SELECT trim(cell) AS cell, n FROM ({counted}) WHERE cell IS NOT NULL")
     sample = [cell for (cell,) in engine.run(f"SELECT cell FROM {cells} ORDER BY md5(cell) LIMIT {_SAMPLE_SIZE}")]
-    if column.mostly_unique and unit_of(sample):
-        example = next(cell for cell in sample if unit_of([cell]))
+    if column.is_mostly_unique and common_unit(sample):
+        example = next(cell for cell in sample if common_unit([cell]))
         return f"is text, since its numbers carry a unit, as in {literal(example)}; IMPORT it WITH (units = TRUE)"
-    spellings = [spelling for spelling in SPELLINGS if spelling.kind in _TYPES and any(map(spelling.fits, sample))]
+    spellings = [spelling for spelling in VALUE_FORMATS if spelling.kind in _TYPES and any(map(spelling.fits, sample))]
     if not spellings:
         return None
     # Choose the format that parses the most rows, and list the cells that it cannot parse, the commonest first.
@@ -71,7 +71,7 @@ def _describe_fault(engine: Engine, rows: str, column: Profile) -> str | None:
     is_castable = spelling.sql.startswith(f"TRY_CAST({CELL}")
     query = f"a query with TRY_CAST({identifier(name)} AS {_TYPES[spelling.kind]})" if is_castable else "a query"
     if not unparsed:
-        if column.mostly_unique and not all(map(DIGITS_OR_CODE.fullmatch, sample)):
+        if column.is_mostly_unique and not all(map(DIGITS_OR_CODE.fullmatch, sample)):
             return f"holds {spelling.kind}s as text, such as {literal(sample[0])}; convert it in {query}"
         return None
     if not _mostly_parses(column, parsed_rows, parsed_values, unparsed):
@@ -108,6 +108,6 @@ def _are_mostly_codes(unparsed: list[Row], parsed_values: int) -> bool:
     return n_codes >= max(2, len(unparsed) / 2, too_many_for_typing_errors)
 
 
-def _parses_sql(spelling: Spelling) -> str:
+def _parses_sql(spelling: ValueFormat) -> str:
     """Return SQL that is 1 for a cell in this format, and otherwise 0."""
     return f"if(regexp_full_match(cell, {literal(spelling.pattern)}) AND {spelling.read('cell')} IS NOT NULL, 1, 0)"

@@ -8,7 +8,7 @@ from inductdb.language import nodes
 from inductdb.models import Attribute, Domain, Value, literal
 
 
-def whole_number(node: nodes.Literal | None, clause: str, minimum: int, maximum: int, default: int = 0) -> int:
+def bind_whole_number(node: nodes.Literal | None, clause: str, minimum: int, maximum: int, default: int = 0) -> int:
     """Return the whole number of a clause, which must lie within these limits, or `default` if it is absent."""
     if node is None:
         return default

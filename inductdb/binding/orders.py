@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from inductdb.binding.context import Context
-from inductdb.errors import Error, placed, suggestion
+from inductdb.errors import Error, errors_at, suggestion
 from inductdb.language import nodes
 from inductdb.models import Attribute, Domain, identifier, literal, plain, quoted
 from inductdb.wording import listed
@@ -31,7 +31,7 @@ def enum_type(column: Attribute, values: Sequence[nodes.Literal]) -> str:
         raise Error(f"ORDERED lists the values of text or whole numbers, not of {column.domain.noun}", values[0].at)
     labels: list[str] = []
     for value in values:
-        with placed(value.at):
+        with errors_at(value.at):
             label = plain(column.coerce(value.value))
         if label in labels:
             raise Error(f"{literal(value.value)} is given twice", value.at)

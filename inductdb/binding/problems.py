@@ -11,7 +11,7 @@ from inductdb.binding.sources import Relation
 from inductdb.binding.tasks import bind_task
 from inductdb.errors import Error
 from inductdb.models import Attribute, Task, domain_of, identifier
-from inductdb.readers.spellings import unit_of
+from inductdb.readers.value_formats import common_unit
 from inductdb.storage.profile import Profile, profile, with_legal_values
 from inductdb.wording import how_many, listed
 
@@ -51,17 +51,19 @@ def profile_inputs(roles: Roles, context: Context) -> tuple[dict[str, Profile], 
     for name in roles.inputs:
         if name not in profiles:
             exclusion_reasons[name] = f"of type {types[name]}, which rules cannot test"
-        elif reason := profiles[name].flaw(others=[other for other in roles.inputs[:2] if other != name]):
+        elif reason := profiles[name].exclusion_reason(
+            other_inputs=[other for other in roles.inputs[:2] if other != name]
+        ):
             exclusion_reasons[name] = _UNITS_REASON if _has_unit(profiles[name]) else reason
     return profiles, exclusion_reasons
 
 
 def _has_unit(column: Profile) -> bool:
     extremes = [value for value in {column.low, column.high} if isinstance(value, str)]
-    return len(extremes) == 2 and unit_of(extremes) is not None
+    return len(extremes) == 2 and common_unit(extremes) is not None
 
 
-def problem_of(roles: Roles, context: Context, *, learning: bool = True, allow_quantity: bool = True) -> Problem:
+def bind_problem(roles: Roles, context: Context, *, learning: bool = True, allow_quantity: bool = True) -> Problem:
     """Read the source's columns, check them, and return the problem.
 
     `learning` is false for a statement that fits no predictor, such as CREATE RULES. The target may then be constant,
@@ -109,16 +111,19 @@ def _notice_exclusions(exclusion_reasons: dict[str, str], context: Context) -> N
     """Give one notice for each reason, with all the columns that it applies to."""
     for reason in dict.fromkeys(exclusion_reasons.values()):
         names = [identifier(name) for name in exclusion_reasons if exclusion_reasons[name] == reason]
-        context.notice(f"left out {listed(names, most=len(names))}: {reason}")
+        context.notice(f"left out {listed(names, max_items=len(names))}: {reason}")
 
 
 def _require_learnable(roles: Roles, target: Task) -> None:
     source, name = roles.source, identifier(target.name)
     if not any(target.rows):
-        raise Error(f"{source.title} has no rows with {target.known} (0 rows), so there is nothing to learn", source.at)
+        raise Error(
+            f"{source.title} has no rows with {target.required_value} (0 rows), so there is nothing to learn", source.at
+        )
     if not roles.inputs:
         raise Error(f"{source.title} has only the target {name}: 0 attributes to learn from", source.at)
-    if (only_value := target.only_value) is not None:
+    if (constant_value_text := target.constant_value_text) is not None:
         raise Error(
-            f"{name} has only one {only_value}, in {how_many(sum(target.rows), 'row')}; learning needs two", source.at
+            f"{name} has only one {constant_value_text}, in {how_many(sum(target.rows), 'row')}; learning needs two",
+            source.at,
         )

@@ -10,9 +10,9 @@ from inductdb.binding.recorded_sources import find_training_source
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error
 from inductdb.models import Attribute, Model, Outputs, Predictor, Stored, Summary, quoted
-from inductdb.models.tasks.quantity import amount
+from inductdb.models.tasks.quantity import quantity_sql
 from inductdb.storage.engine import Engine
-from inductdb.storage.histograms import counts_between, edges_of, with_bins
+from inductdb.storage.histograms import add_histograms, choose_histogram_edges, counts_between
 
 _COLUMNS_PER_QUERY = 100  # DuckDB's planning time grows with the square of their number
 
@@ -21,7 +21,7 @@ M = TypeVar("M", bound=Model)
 
 def add_profile(stored: Stored[M], source: Relation, context: Context) -> Stored[M]:
     """Return a predictor with the profile of all the rows of a source, including those that have no target."""
-    model = stored.taken_as(Predictor).model
+    model = stored.as_kind(Predictor).model
     rows = bind(model, model.inputs.values(), source, stored.name, context).rows
     outputs = measure_outputs(model, rows, context)
     return replace(stored, summaries=_summarize_inputs(model, rows, context), outputs=outputs if outputs.rows else None)
@@ -29,7 +29,7 @@ def add_profile(stored: Stored[M], source: Relation, context: Context) -> Stored
 
 def ensure_profile(stored: Stored[M], context: Context) -> Stored[M]:
     """Return a model with its profile completed, if that is incomplete and the training rows can still be found."""
-    if stored.suits(Predictor) and not stored.outputs and (source := find_training_source(stored, context)):
+    if stored.is_kind(Predictor) and not stored.outputs and (source := find_training_source(stored, context)):
         with suppress(Error):  # an edited model may test a column that its source lacks
             return add_profile(stored, source, context)
     return stored
@@ -39,7 +39,7 @@ def _summarize_inputs(model: Model, relation: str, context: Context) -> tuple[Su
     """Return a summary with a histogram for each input. The relation's columns are named as in the model."""
     columns = {attribute: quoted(name) for name, attribute in model.inputs.items()}
     n_rows, summaries = summarize_columns(context.engine, relation, columns)
-    return tuple(with_bins(context.engine, relation, n_rows, dict(zip(columns, summaries, strict=False))))
+    return tuple(add_histograms(context.engine, relation, n_rows, dict(zip(columns, summaries, strict=False))))
 
 
 def measure_outputs(model: Predictor, relation: str, context: Context, baseline: Outputs | None = None) -> Outputs:
@@ -55,7 +55,7 @@ def measure_outputs(model: Predictor, relation: str, context: Context, baseline:
         return Outputs(n_rows, part_rows)
     score = Attribute("score", "DOUBLE")
     scores = engine.temporary(f"SELECT {model.prediction(quoted)} AS score FROM {relation}")
-    edges = (baseline.edges or []) if baseline else edges_of(engine, scores, n_rows, score).shareable
+    edges = (baseline.edges or []) if baseline else choose_histogram_edges(engine, scores, n_rows, score).shareable
     [counts] = counts_between(engine, scores, {score: edges})
     [(mean,)] = engine.run(f"SELECT avg(score) FROM {scores}")
     return Outputs(n_rows, part_rows, _round_off_noise(mean), edges, counts)
@@ -71,7 +71,7 @@ def summarize_columns(engine: Engine, relation: str, columns: dict[Attribute, st
     aggregates = []
     for attribute, column in columns.items():
         is_number = attribute.domain.numeric and not attribute.nominal
-        number = amount(column) if is_number else "CAST(NULL AS DOUBLE)"
+        number = quantity_sql(column) if is_number else "CAST(NULL AS DOUBLE)"
         aggregates.append(f"count({attribute.read(column)}), avg({number}), stddev_pop({number})")
     results = []
     for start in range(0, len(aggregates), _COLUMNS_PER_QUERY):

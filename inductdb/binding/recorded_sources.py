@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation, open_source
-from inductdb.binding.variables import bound
+from inductdb.binding.variables import substitute_variables
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.language.scripts import Script
@@ -49,7 +49,7 @@ def _open_recorded(text: str, stored: Stored[Model], context: Context) -> Relati
         if not (isinstance(source, nodes.Table) and tables.exists(context.engine, source.parts)):
             raise Error("the source of an imported model must be a table")
     else:
-        with bound(tokens, context) as query:
+        with substitute_variables(tokens, context) as query:
             source = parser.parse_source(query.text)
     relation = open_source(source, context, materialize=True, text=stored.model.text_columns)
     return replace(relation, text=stored.provenance.source or text, at=None, is_recorded=True)

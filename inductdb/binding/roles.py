@@ -7,10 +7,10 @@ from inductdb import limits
 from inductdb.binding.context import Context
 from inductdb.binding.orders import enum_type
 from inductdb.binding.sources import Relation
-from inductdb.errors import Error, placed
+from inductdb.errors import Error, errors_at
 from inductdb.language import nodes
 from inductdb.models import Attribute, TrainingSpec, domain_of, identifier, quoted
-from inductdb.models.tasks.quantity import amount
+from inductdb.models.tasks.quantity import quantity_sql
 from inductdb.storage.profile import profile
 
 
@@ -71,11 +71,11 @@ class Roles:
         if not self.target:
             return self.source.sql
         column = quoted(self.target)
-        value = amount(column) if self.is_quantity else self.attribute(self.target).read(column)
+        value = quantity_sql(column) if self.is_quantity else self.attribute(self.target).read(column)
         return f"{self.source.sql} WHERE {value} IS NOT NULL"
 
 
-def roles_of(
+def bind_roles(
     node: nodes.Roles, source: Relation, context: Context, reserved: Collection[str] = (), *, needs_target: bool = True
 ) -> Roles:
     """Resolve a statement's clauses against a source. A `reserved` column, as that of FOLDS BY, gets no role."""
@@ -122,7 +122,7 @@ def roles_of(
     to_check: dict[str, nodes.Name | None] = {target: target_node} if target else {}
     to_check.update(listed_inputs | ordered | monotone)
     for name, name_node in to_check.items():
-        with placed(name_node.at if name_node else None):
+        with errors_at(name_node.at if name_node else None):
             _require_suitable_type(roles.attribute(name), is_quantity=name in quantity)
     return roles
 

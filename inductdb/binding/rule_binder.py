@@ -8,7 +8,7 @@ from inductdb.binding.context import Context
 from inductdb.binding.literals import bind_value, number
 from inductdb.binding.roles import Roles
 from inductdb.binding.sources import Relation, resolve_column
-from inductdb.errors import Error, placed, suggestion
+from inductdb.errors import Error, errors_at, suggestion
 from inductdb.language import nodes
 from inductdb.models import (
     Attribute,
@@ -20,7 +20,7 @@ from inductdb.models import (
     Term,
     Test,
     Value,
-    caseless,
+    fold_case,
     identifier,
     literal,
     plain,
@@ -71,9 +71,9 @@ class RuleBinder:
     def label(self, node: nodes.Literal) -> Value:
         """Return the answer after THEN. A class that the target lacks is added to it, with a notice."""
         old_target = self.target
-        with placed(node.at):
+        with errors_at(node.at):
             label = bind_value(node.value, old_target.answer, self._context)
-            self.target = old_target.admitting(label)
+            self.target = old_target.admit_answer(label)
         if self.target.values != old_target.values:
             hint = suggestion(plain(label), map(plain, old_target.values), literal)
             self._context.notice(
@@ -125,7 +125,7 @@ class RuleBinder:
     def _operand(self, operand: nodes.Literal, attribute: Attribute, *, as_double: bool) -> Value:
         is_number = type(operand.value) in (int, float)
         written = Float64(number(operand)) if as_double and is_number else operand.value
-        with placed(operand.at):
+        with errors_at(operand.at):
             value = bind_value(written, attribute, self._context)
         if attribute.is_ranked and attribute.declared_order and value not in attribute.declared_order:
             raise Error(f"{identifier(attribute.name)} has no value {literal(value)}", operand.at)
@@ -137,7 +137,7 @@ class RuleBinder:
     def _attribute(self, name: nodes.Name) -> Attribute:
         """Return the attribute that a name refers to. A further column of the source is added to `attributes`."""
         by_name = {attribute.name: attribute for attribute in self.attributes}
-        if caseless(name.text) == caseless(self.target.name):
+        if fold_case(name.text) == fold_case(self.target.name):
             raise Error(f"{identifier(self.target.name)} is the target, so a rule cannot test it", name.at)
         column = resolve_column(name, [*by_name, *(self._source.columns if self._source else ())], self._owner)
         if column in by_name:
@@ -152,7 +152,7 @@ class RuleBinder:
         assert self._source
         engine, rows = self._context.engine, self._source.sql
         attribute = Attribute(column, self._source.columns[column])
-        with placed(name.at):
+        with errors_at(name.at):
             attribute = replace(attribute, nominal=not attribute.domain.ordered)
         if self._roles:
             attribute = self._roles.attribute(column)

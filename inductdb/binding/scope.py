@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from inductdb.errors import Error
 from inductdb.language.tokens import Kind, significant
-from inductdb.models import caseless, identifier, quoted
+from inductdb.models import fold_case, identifier, quoted
 
 # These names of tables that do not exist replace the WITH clauses that cannot run on their own. If a source really
 # reads such a clause, DuckDB's error holds the name, and sources.py explains it.
@@ -46,7 +46,7 @@ class Scope:
             could_be_a_column = (
                 token.kind in (Kind.WORD, Kind.QUOTED) and before.word not in ("AS", "FROM") and after.word != "("
             )
-            if could_be_a_column and caseless(token.name) in self.parameters:
+            if could_be_a_column and fold_case(token.name) in self.parameters:
                 raise Error(f"the parameter {identifier(token.name)} would hide a column that is read here; rename it")
 
     def standalone(self, relation: str) -> str:
@@ -55,7 +55,7 @@ class Scope:
             return relation
         mentioned = _names(relation)
         for name, sql in reversed(self.definitions):
-            if caseless(name) not in mentioned:
+            if fold_case(name) not in mentioned:
                 continue
             # A column may have the name too, so whether this is read is left for DuckDB to find.
             if sql is None:
@@ -68,7 +68,7 @@ class Scope:
 
 
 def _names(sql: str) -> set[str]:
-    return {caseless(token.name) for token in significant(sql)}
+    return {fold_case(token.name) for token in significant(sql)}
 
 
 def _has_parameter(sql: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from inductdb.errors import Error, suggestion
 from inductdb.language import nodes
-from inductdb.models import Value, caseless
+from inductdb.models import Value, fold_case
 from inductdb.wording import listed
 
 
@@ -14,9 +14,9 @@ def bind_settings(
     """Return the settings by name, and refuse one that is repeated or that `owner` does not take."""
     by_name = {}
     for setting in settings:
-        name = caseless(setting.name.text)
+        name = fold_case(setting.name.text)
         if name not in allowed:
-            choices = f"it takes {listed(allowed, most=len(allowed)) or 'none'}"
+            choices = f"it takes {listed(allowed, max_items=len(allowed)) or 'none'}"
             close_match = suggestion(name, allowed)
             hint = f"{close_match} {choices.capitalize()}" if close_match else f"; {choices}"
             raise Error(f'{owner} has no option "{setting.name.text}"{hint}', setting.name.at)

@@ -30,7 +30,7 @@ def notice_shifts(stored: Stored[Model], binding: Binding, context: Context) -> 
     n_rows, summaries = summarize_columns(context.engine, preview, columns)
     if n_rows == _PREVIEW_ROWS and any(_describe_shifts(n_rows, summaries, stored.summaries)):
         n_rows, summaries = summarize_columns(context.engine, binding.source.sql, columns)
-    required = stored.taken_as(Predictor).model.required
+    required = stored.as_kind(Predictor).model.required
     for summary in summaries:
         if summary.attribute in required and summary.missing:
             lacking = how_many(round(summary.missing * n_rows), "row")

@@ -7,9 +7,9 @@ from pathlib import Path
 from inductdb import readers
 from inductdb.binding.context import Context
 from inductdb.binding.scope import PARAMETER, UNFINISHED
-from inductdb.errors import Error, placed, suggestion
+from inductdb.errors import Error, errors_at, suggestion
 from inductdb.language import nodes
-from inductdb.models import caseless, literal, quoted
+from inductdb.models import fold_case, literal, quoted
 from inductdb.storage import tables
 from inductdb.storage.engine import SqlError
 from inductdb.wording import listed
@@ -63,7 +63,7 @@ class Relation:
 
 
 def _find_ignoring_case(name: str, names: Iterable[str]) -> str | None:
-    return next((candidate for candidate in names if caseless(candidate) == caseless(name)), None)
+    return next((candidate for candidate in names if fold_case(candidate) == fold_case(name)), None)
 
 
 def resolve_column(name: nodes.Name, columns: Collection[str], owner: str) -> str:
@@ -85,7 +85,7 @@ def open_source(source: nodes.Source, context: Context, *, materialize: bool, te
     `text` names the columns of a file that stay text, whatever their values look like.
     """
     engine = context.engine
-    with placed(source.at):
+    with errors_at(source.at):
         if isinstance(source, nodes.Table):
             embedded_sql, stem = table_sql(source), source.parts[-1]
             needs_copy = materialize and tables.is_view(engine, stem)
@@ -122,8 +122,8 @@ def _explain_unreadable(source: nodes.Source, error: SqlError, context: Context)
         return Error("a recursive WITH table that is still being defined cannot be a source")
     if PARAMETER in error.message or "Values were not provided" in error.message:
         return Error("a parameter cannot stand in a source; SET VARIABLE, and read it there with getvariable()")
-    if isinstance(source, nodes.Query) and isinstance(source.statement, nodes.Sql) and error.syntax:
-        return source.statement.doubt or error
+    if isinstance(source, nodes.Query) and isinstance(source.statement, nodes.Sql) and error.is_syntax_error:
+        return source.statement.parse_error or error
     if isinstance(source, nodes.Table) and error.message.startswith("Table with name"):
         table_names = [location.name for location in tables.locations(context.engine) if location.schema != "induct"]
         if _find_ignoring_case(source.parts[-1], table_names) is None:

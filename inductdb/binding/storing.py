@@ -15,7 +15,7 @@ from inductdb.binding.sources import Relation, full_name
 from inductdb.binding.variables import values_named_in
 from inductdb.errors import Error
 from inductdb.learners.recording import inherited_options
-from inductdb.models import Model, Predictor, Provenance, Stored, TrainingSpec, caseless, identifier, literal
+from inductdb.models import Model, Predictor, Provenance, Stored, TrainingSpec, fold_case, identifier, literal
 from inductdb.storage import macros
 from inductdb.storage.tables import fingerprint
 
@@ -61,8 +61,8 @@ def store_version(
         imported=is_imported,
     )
     draft = Stored(name, 0, model, provenance, spec, parent.summaries if parent else ())
-    if draft.suits(Predictor):
-        require_constraints(draft.taken_as(Predictor).model, spec)
+    if draft.is_kind(Predictor):
+        require_constraints(draft.as_kind(Predictor).model, spec)
         if source is not None:
             draft = add_profile(draft, source, context)
     return store(draft, context)
@@ -99,8 +99,8 @@ def store(draft: Stored[Model], context: Context) -> Outcome:
         context.notice(f"the macros go on running {stored.name}@{macro_version}, until APPROVE MODEL {stored}")
     elif definitions and user_has_macro:
         context.notice(f"your macro predict.{name} stays, and does not run {stored}; PREDICT does")
-    elif definitions and caseless(Path(engine.open_files.get(engine, "")).name.partition(".")[0]) == "predict":
+    elif definitions and fold_case(Path(engine.open_files.get(engine, "")).name.partition(".")[0]) == "predict":
         context.notice(f"this file is named like the schema of its macros, so other clients say predict.predict.{name}")
     if stored.version > 1:
         context.notice(f"{stored.name} was taken, so this is version {stored.version}: {stored}")
-    return Outcome(f"SELECT * {context.rows_of('models', stored)}", stored.shown(), made_model=True)
+    return Outcome(f"SELECT * {context.rows_of('models', stored)}", stored.display_text(), made_model=True)

@@ -6,7 +6,7 @@ from inductdb import limits
 from inductdb.binding.context import Context
 from inductdb.binding.literals import bind_value
 from inductdb.binding.roles import Roles
-from inductdb.errors import Error, placed, suggestion
+from inductdb.errors import Error, errors_at, suggestion
 from inductdb.language import nodes
 from inductdb.models import (
     Classification,
@@ -15,14 +15,14 @@ from inductdb.models import (
     Quantity,
     Risk,
     Task,
-    exactly,
     identifier,
     literal,
     plain,
     quoted,
+    without_collation,
 )
-from inductdb.models.spelling import list_literal
-from inductdb.models.tasks.quantity import amount
+from inductdb.models.sql_text import list_literal
+from inductdb.models.tasks.quantity import quantity_sql
 from inductdb.storage.profile import Profile, class_rows, profile
 from inductdb.wording import how_many, listed
 
@@ -106,7 +106,7 @@ def _too_many_classes(target_profile: Profile, is_number: bool) -> Error:
 
 def _bind_risk(roles: Roles, value_node: nodes.Literal, target_profile: Profile, context: Context) -> Risk:
     column, rows = target_profile.attribute, roles.source.sql
-    with placed(value_node.at):
+    with errors_at(value_node.at):
         value = bind_value(value_node.value, column, context)
     has_value = Risk.of(column, value, 0, 0).stratum(quoted(column.name))
     [(n_positives,)] = context.engine.run(f"SELECT count(*) FILTER ({has_value} = 1) FROM {rows}")
@@ -128,7 +128,7 @@ def require_same_spelling(target: Task, column: str, rows: str, context: Context
     groups = f"SELECT {value} AS value, count(*) AS n FROM {rows} GROUP BY 1"
     near_misses = f"""
         SELECT value, label, n FROM ({groups}), (SELECT unnest({classes}) AS label)
-        WHERE {exactly("lower(trim(value))")} = lower(trim(label)) AND value NOT IN (SELECT unnest({classes}))
+        WHERE {without_collation("lower(trim(value))")} = lower(trim(label)) AND value NOT IN (SELECT unnest({classes}))
         ORDER BY n DESC, value ASC, label ASC LIMIT 1
     """
     for spelling, label, count in context.engine.run(near_misses):
@@ -143,7 +143,7 @@ def _bind_quantity(roles: Roles, context: Context) -> Quantity:
     name = identifier(column.name)
     [(n_rows, n_finite, mean, deviation, lowest, highest)] = context.engine.run(f"""
         SELECT count(*), count(y), coalesce(avg(y), 0), coalesce(stddev_pop(y), 0), min(y), max(y)
-        FROM (SELECT {amount(quoted(column.name))} AS y FROM {roles.source.sql})
+        FROM (SELECT {quantity_sql(quoted(column.name))} AS y FROM {roles.source.sql})
     """)
     if n_finite < n_rows:
         context.notice(f"left out {how_many(n_rows - n_finite, 'row')} with no finite number in {name}")

@@ -14,14 +14,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inductdb.binding.context import Context
-from inductdb.errors import Error, placed, suggestion
-from inductdb.language.grammar import Reader, keywords
-from inductdb.language.scripts import block_at
+from inductdb.errors import Error, errors_at, suggestion
+from inductdb.language.grammar import TokenReader, keywords
+from inductdb.language.scripts import block_kind
 from inductdb.language.tokens import Kind, Token, significant
 from inductdb.learners.registry import METHODS
-from inductdb.models import Domain, caseless, domain_of, identifier, literal, quoted
+from inductdb.models import Domain, domain_of, fold_case, identifier, literal, quoted
 from inductdb.storage import tables, variables
-from inductdb.storage.variables import Content
+from inductdb.storage.variables import VariableValue
 
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _VERSIONED = re.compile(r"(.+)@([0-9]+|approved|latest)", re.IGNORECASE | re.DOTALL)
@@ -69,16 +69,18 @@ class BoundStatement(NamedTuple):
 
 
 @contextmanager
-def bound(tokens: list[Token], context: Context, parameters: Collection[str] = ()) -> Iterator[BoundStatement]:
+def substitute_variables(
+    tokens: list[Token], context: Context, parameters: Collection[str] = ()
+) -> Iterator[BoundStatement]:
     """Yield a statement with its variables replaced, except those that are named in `parameters`.
 
     An error that is raised inside the `with` is made to point into the script as it was written.
     """
     script = context.script.text
-    parameter_names = set(map(caseless, parameters))
-    indexes = [index for index in _variable_indexes(tokens) if caseless(tokens[index + 1].name) not in parameter_names]
+    parameter_names = set(map(fold_case, parameters))
+    indexes = [index for index in _variable_indexes(tokens) if fold_case(tokens[index + 1].name) not in parameter_names]
     # The statements of a block are handled one by one as they run, since the block may set their variables.
-    if not indexes or block_at(tokens, 0) or _is_prepare(tokens):
+    if not indexes or block_kind(tokens, 0) or _is_prepare(tokens):
         yield BoundStatement(script, tokens)
         return
     current_values = variables.current(context.engine)
@@ -87,7 +89,7 @@ def bound(tokens: list[Token], context: Context, parameters: Collection[str] = (
     for index in indexes:
         dollar, name = tokens[index], tokens[index + 1]
         text += script[copied_up_to : dollar.start]
-        with placed(dollar.start):
+        with errors_at(dollar.start):
             value = _format_value(name.name, current_values, list(significant(text)), context)
         neighbours = (*tokens[index - 1 : index], *tokens[index + 2 : index + 3])
         if value.startswith("'") and any(token.kind is Kind.STRING for token in neighbours):
@@ -113,7 +115,7 @@ def bound(tokens: list[Token], context: Context, parameters: Collection[str] = (
 def values_named_in(text: str, context: Context) -> dict[str, str]:
     """Return the value, as text, of each variable that a text names."""
     tokens = list(significant(text))
-    names = [caseless(tokens[index + 1].name) for index in _variable_indexes(tokens)]
+    names = [fold_case(tokens[index + 1].name) for index in _variable_indexes(tokens)]
     current_values = variables.current(context.engine) if names else {}
     return {
         name: value for name in names if name in current_values and (value := current_values[name].text) is not None
@@ -137,9 +139,9 @@ def _variable_indexes(tokens: list[Token]) -> Iterator[int]:
             yield index
 
 
-def _format_value(name: str, current_values: dict[str, Content], before: list[Token], context: Context) -> str:
+def _format_value(name: str, current_values: dict[str, VariableValue], before: list[Token], context: Context) -> str:
     """Return the text that replaces a variable, which depends on the tokens that come `before` it."""
-    if (content := current_values.get(caseless(name))) is None:
+    if (content := current_values.get(fold_case(name))) is None:
         raise Error(f"${name} is not set{suggestion(name, current_values) or '; SET VARIABLE, or --set, sets it'}")
     reader = _reader_at(before, context)
     if reader is None:
@@ -150,7 +152,7 @@ def _format_value(name: str, current_values: dict[str, Content], before: list[To
     return _format_for_statement(content.text, content.type, reader, before, context)
 
 
-def _reader_at(before: list[Token], context: Context) -> Reader | None:
+def _reader_at(before: list[Token], context: Context) -> TokenReader | None:
     """Return the parser's state at the end of some tokens, or None if they end in SQL and not in our statement."""
     parser = context.interpreter.parser
     open_parentheses: list[int] = []
@@ -162,15 +164,15 @@ def _reader_at(before: list[Token], context: Context) -> Reader | None:
     # The innermost statement is tried first, and the whole one last.
     nested_starts = [index + 1 for index in reversed(open_parentheses) if parser.opens_a_query(before, index)]
     for start in [*nested_starts, 0]:
-        if before[start:] and parser.name_of(before[start:]):
+        if before[start:] and parser.statement_name(before[start:]):
             try:
-                return Reader(before[start:])
+                return TokenReader(before[start:])
             except Error:
                 continue  # it is SQL that begins like our statement, or a query that is still open
     return None
 
 
-def _format_for_sql(name: str, content: Content, before: list[Token]) -> str:
+def _format_for_sql(name: str, content: VariableValue, before: list[Token]) -> str:
     """Return SQL for a value of the variable's type, except where DuckDB takes only a plain number or plain text."""
     words = " ".join(token.word or "_" for token in before[-_WORDS_OF_CONTEXT:])
     if content.text is None or "\0" in content.text or "UNION(" in content.type:  # these have no literal
@@ -190,7 +192,7 @@ def _takes_only_text(last_words: str, before: list[Token]) -> bool:
     return is_copied_file or bool(_BEFORE_TEXT.search(last_words))
 
 
-def _format_for_statement(text: str, sql_type: str, reader: Reader, before: list[Token], context: Context) -> str:
+def _format_for_statement(text: str, sql_type: str, reader: TokenReader, before: list[Token], context: Context) -> str:
     """Return a value in the form that the grammar expects next, in one of our own statements."""
     expected, rules, domain = reader.expected(), reader.opening_rules(), domain_of(sql_type)
     is_option = "version" in rules  # only the value of an option can begin with that rule
@@ -221,7 +223,7 @@ def _format_name(text: str) -> str:
 
 def _is_numeric_option(option: str, domain: Domain | None, context: Context) -> bool:
     """Return whether a value that looks like a number is passed to an option as one. `domain` is the variable's."""
-    option = caseless(option)
+    option = fold_case(option)
     if any(option in method.options for method in METHODS.values()):
         return True
     names_a_table = any(option in topic.table_options for topic in context.interpreter.topics.values())
@@ -231,10 +233,10 @@ def _is_numeric_option(option: str, domain: Domain | None, context: Context) -> 
 def _is_call(text: str) -> bool:
     """Return whether a text is a method with its options, such as `hider(rc = 0.1)`, and nothing more."""
     tokens = list(significant(text))
-    if len(tokens) < 3 or caseless(tokens[0].name) not in METHODS or tokens[-1].end != len(text):
+    if len(tokens) < 3 or fold_case(tokens[0].name) not in METHODS or tokens[-1].end != len(text):
         return False
     try:
-        return Reader(tokens, "call").unfinished() is None
+        return TokenReader(tokens, "call").unfinished_error() is None
     except Error:
         return False
 

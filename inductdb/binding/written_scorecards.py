@@ -32,7 +32,7 @@ def notice_card_problems(card: Scorecard, labelled: str, context: Context) -> No
     outcomes = card.outcome_query(labelled)
     [(predicted,)] = context.engine.run(f"SELECT sum(n * prediction) / sum(n) FROM ({outcomes})")
     if abs(predicted - card.target.mean) > _MAX_MEAN_ERROR * abs(card.target.mean):
-        card_mean, actual_mean = (literal(card.target.shortened(mean)) for mean in (predicted, card.target.mean))
+        card_mean, actual_mean = (literal(card.target.round_estimate(mean)) for mean in (predicted, card.target.mean))
         context.notice(
             f"the card's mean {card.target.noun} on these rows is {card_mean}, not {actual_mean}; SET START shifts it"
         )

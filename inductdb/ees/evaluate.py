@@ -111,4 +111,4 @@ def with_counts(model: C, dataset: Dataset) -> C:
             weights = dataset.source_rows[rows]  # a sample holds more than its share of a rare value
             count = max(round(weights.sum()), 1)
             tally.append((node.number, 0, count * float(np.average(dataset.y[rows], weights=weights)), count))
-    return model.with_tally(tally)
+    return model.with_statistics(tally)

@@ -25,7 +25,7 @@ class Trial(NamedTuple):
 
     repeat: int
     fold: int
-    figures: tuple[float | None, ...]  # the task's `trial_figures`, then the model's size and its number of conditions
+    figures: tuple[float | None, ...]  # the task's `metric_names`, then the model's size and its number of conditions
     seconds: float
 
 
@@ -86,7 +86,7 @@ def run_trial(
 
     With a `risk_value`, its classes are turned into that risk.
     """
-    learner = learner.reseeded(repeat)
+    learner = learner.with_seed_offset(repeat)
     _warm_up(learner, dataset, work)
     held_out = fold_of_row == fold
     training = dataset.sample(np.flatnonzero(~held_out), learner.max_rows(len(dataset.attributes)), learner.seed)
@@ -98,7 +98,7 @@ def run_trial(
         model = with_counts(cast(FirstMatch, model), training).for_risk(risk_value)
         has_value = test.labels == test.target.values.index(risk_value)
         test = replace(test, target=model.target, labels=has_value.astype(np.int32), y=has_value.astype(np.float64))
-    figures = model.target.judge(answers(model, test), test.y)
+    figures = model.target.compute_metrics(answers(model, test), test.y)
     return Trial(repeat, fold, (*figures, model.size, model.conditions), seconds)
 
 

@@ -5,7 +5,7 @@ import textwrap
 from inductdb.exporters.heading import heading
 from inductdb.models import FirstMatch, Stored
 from inductdb.models.flowchart import Arrow, Box
-from inductdb.wording import visible
+from inductdb.wording import escape_controls
 
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "&": "&amp;"})
 _MAX_LINE_WIDTH = 200  # Graphviz cannot read a line of 16,384 bytes, nor lay out a box thousands wide
@@ -45,4 +45,4 @@ def _format_label(*lines: str) -> str:
     short_lines = []
     for line in lines:
         short_lines += textwrap.wrap(line, _MAX_LINE_WIDTH) if len(line) > _MAX_LINE_WIDTH else [line]
-    return 'label="' + visible("\n".join(short_lines)).translate(_ESCAPES) + '"'
+    return 'label="' + escape_controls("\n".join(short_lines)).translate(_ESCAPES) + '"'

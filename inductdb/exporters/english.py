@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from inductdb.models import Condition, Node, Task, Test, identifier, literal
 from inductdb.models.floats import operand_literals
-from inductdb.models.layout import LINE_WIDTH, wrapped
+from inductdb.models.layout import LINE_WIDTH, wrap_phrases
 from inductdb.wording import how_many, listed
 
 _OPERATOR_WORDS = {
@@ -31,14 +31,14 @@ def english_rule(target: Task, rule: Node, exceptions: list[Condition]) -> Itera
         clauses.append(_format_clause("  except if" if index == 0 else "  and except if", exception))
     for clause in clauses:
         clause[-1] += "." if clause is clauses[-1] else ","
-        yield from wrapped(clause, LINE_WIDTH, " " * 6)
+        yield from wrap_phrases(clause, LINE_WIDTH, " " * 6)
     if rule.counts is not None:
         yield f"  {_describe_training_rows(target, rule)}."
 
 
 def english_requirement(target: Task, columns: Sequence[str]) -> str:
     """Return the sentences that stand for a model's REQUIRES clause."""
-    names = listed(map(identifier, columns), "or", most=len(columns))
+    names = listed(map(identifier, columns), "or", max_items=len(columns))
     return f"{target.title} is unknown if {names} is missing. The rules below are for all other rows."
 
 
@@ -61,6 +61,6 @@ def _format_clause(opening: str, condition: Condition) -> list[str]:
 def _format_test(test: Test) -> str:
     operator = "<>" if test.operator == "NOT IN" and len(test.operands) == 1 else test.operator
     conjunction = _WORD_BEFORE_LAST_VALUE.get(operator, "or")
-    values = listed(operand_literals(test.operands), conjunction, most=len(test.operands))
+    values = listed(operand_literals(test.operands), conjunction, max_items=len(test.operands))
     comparison = " ".join(filter(None, (_OPERATOR_WORDS[operator], values)))
     return f"{test.term} is missing or {comparison}" if test.or_null else f"{test.term} is {comparison}"

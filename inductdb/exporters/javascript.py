@@ -8,10 +8,10 @@ from types import MappingProxyType
 from inductdb.errors import Error
 from inductdb.exporters.programs import Program
 from inductdb.models import Value
-from inductdb.models.adding import REASONS
-from inductdb.models.attributes import too_large
-from inductdb.models.codes import RESPELT
+from inductdb.models.attributes import exceeds_double
+from inductdb.models.codes import MUST_BE_TEXT
 from inductdb.models.conditions import RANGE_OPERATORS
+from inductdb.models.reasons import MAX_REASONS
 
 # This source is copied into the exported module. programs.py says what each reader is for.
 _CELL_SOURCE = """
@@ -65,7 +65,7 @@ _READER_SOURCES = {
           if (text === null || typeof value === "string" || spellings.includes(text)) return text;
           // A reader may have made 7 of "007", true of "yes" or a Date of "01/02/2020".
           if (value instanceof Date ? !dates.length : !numbers.includes(Number(value))) return text;
-          throw new TypeError(`${{name}} {RESPELT}: ${{value}}`);
+          throw new TypeError(`${{name}} {MUST_BE_TEXT}: ${{value}}`);
         }}""",
     "truth": """
         function readTruth(row, name) {
@@ -132,7 +132,7 @@ class JavaScript(Program):
     points_body = ("return lines.reduce((total, amount) => total + amount);",)
     reasons_body = (
         "const adding = [...lines.keys()].filter((number) => number > 0 && lines[number] > 0);",
-        f"return adding.sort((one, other) => lines[other] - lines[one]).slice(0, {REASONS});",
+        f"return adding.sort((one, other) => lines[other] - lines[one]).slice(0, {MAX_REASONS});",
     )
 
     def module(self, functions: list[str]) -> list[str]:
@@ -164,7 +164,7 @@ class JavaScript(Program):
         ]
 
     def constant(self, value: Value | None, reader: str = "") -> str:
-        if type(value) is int and (reader == "whole" or too_large([value])):
+        if type(value) is int and (reader == "whole" or exceeds_double([value])):
             return f"{value}n"  # a BigInt
         if reader and isinstance(value, datetime):
             value = f"{value.date().isoformat()} {value:%H:%M:%S.%f}"

@@ -142,13 +142,13 @@ class Program(ABC):
     def indent(self, lines: list[str]) -> list[str]:
         return [self.indentation + line if line else "" for line in lines]
 
-    def deciding(self, model: FirstMatch) -> str:
+    def first_match_source(self, model: FirstMatch) -> str:
         """Return the module for rules or a tree. It defines `predict`."""
         description = f"The {model.target.noun} of a row, or {self.null} if it is unknown."
         body = [*self._read_columns(), *self._check_required(), *self._decide(model.root, depth=1)]
         return self._finish(self.function("predict", description, body))
 
-    def adding(self, card: Scorecard) -> str:
+    def scorecard_source(self, card: Scorecard) -> str:
         """Return the module for a scorecard. It defines `predict`, `points`, `reasons` and `added`."""
         added = [
             *self._read_columns(),

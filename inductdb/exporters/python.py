@@ -9,8 +9,8 @@ from types import MappingProxyType
 
 from inductdb.exporters.programs import Program
 from inductdb.models import Attribute, Value
-from inductdb.models.adding import REASONS
-from inductdb.models.codes import RESPELT
+from inductdb.models.codes import MUST_BE_TEXT
+from inductdb.models.reasons import MAX_REASONS
 
 # This source is copied into the exported module. programs.py says what each reader is for.
 _CELL_SOURCE = '''
@@ -70,7 +70,7 @@ _READER_SOURCES = {
             except ValueError:
                 is_in_doubt = bool(dates)
             if is_in_doubt:
-                raise ValueError(f"{{name}} {RESPELT}: {{value!r}}")
+                raise ValueError(f"{{name}} {MUST_BE_TEXT}: {{value!r}}")
             return text""",
     "truth": """
         def _truth(row, name):
@@ -126,7 +126,7 @@ class Python(Program):
     points_body = "total = 0.0", "for amount in lines:", "    total += amount", "return total"
     reasons_body = (
         "adding = [number for number in range(1, len(lines)) if lines[number] > 0]",
-        f"return sorted(adding, key=lambda number: -lines[number])[:{REASONS}]",
+        f"return sorted(adding, key=lambda number: -lines[number])[:{MAX_REASONS}]",
     )
 
     def choose_reader(self, attribute: Attribute) -> str:

@@ -7,7 +7,7 @@ knows that very text, or answers the same for it as for a missing value.
 
 from inductdb.models import Domain, Predictor, Stored, Test
 
-MARKS = ("", "?")
+MISSING_MARKERS = ("", "?")
 
 
 def harmless_text(stored: Stored[Predictor]) -> dict[str, list[str]]:
@@ -16,9 +16,9 @@ def harmless_text(stored: Stored[Predictor]) -> dict[str, list[str]]:
     for name, attribute in model.inputs.items():
         if attribute.domain is Domain.TEXT:
             tests = model.tests_on(name)
-            like_missing = {text for text in MARKS if all(_treats_as_missing(test, text) for test in tests)}
+            like_missing = {text for text in MISSING_MARKERS if all(_treats_as_missing(test, text) for test in tests)}
             accepted = model.known_text(attribute, stored.seen) | like_missing
-            harmless[name] = sorted(text for text in accepted if text in MARKS or text != text.strip(" "))
+            harmless[name] = sorted(text for text in accepted if text in MISSING_MARKERS or text != text.strip(" "))
     return harmless
 
 

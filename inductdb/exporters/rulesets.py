@@ -18,7 +18,7 @@ def rulesets(model: FirstMatch, notation: str) -> dict[Value | None, str]:
 
     If the model has a REQUIRES clause, its text comes first, under the key None.
     """
-    target, exceptions, rules = model.target, model.exceptions(), model.flat
+    target, exceptions, rules = model.target, model.exceptions(), model.flat_rules
     answers = sorted({rule.label or 0 for rule in rules}, reverse=True) if target.predicts_number else target.values
     lines_by_answer: dict[Value | None, list[str]] = {answer: [] for answer in answers}
     format_rule = NOTATIONS[notation]

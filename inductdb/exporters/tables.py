@@ -9,7 +9,7 @@ from rich.box import SQUARE
 from rich.cells import cell_len
 
 from inductdb.excerpt import Excerpt, TextRow
-from inductdb.wording import how_many, visible
+from inductdb.wording import escape_controls, how_many
 
 _MIN_WRAPPED_WIDTH = 14  # a column that would have to wrap more tightly is hidden instead
 _MAX_TRANSPOSED_ROWS = 6
@@ -20,7 +20,7 @@ _ELLIPSIS = "…"
 TextTable = Sequence[Sequence[str]]  # the column names, and then the rows of values
 
 
-def boxed(excerpt: Excerpt, width: int) -> str:
+def format_table(excerpt: Excerpt, width: int) -> str:
     """Return a table that fits `width`. Fractions are shortened, text wraps, and columns are hidden if need be."""
     gap = [[_ELLIPSIS] * len(excerpt.columns)] if excerpt.hidden else []
     body = [_shorten_fractions(_format_row(row), excerpt.numeric) for row in (*excerpt.first, *gap, *excerpt.last)]
@@ -34,7 +34,9 @@ def boxed(excerpt: Excerpt, width: int) -> str:
     return "\n".join([_draw(shown, numeric, width, has_header=True), *_footer(excerpt, n_hidden_columns)])
 
 
-def streamed(columns: Sequence[str], numeric: Sequence[bool], batches: Iterator[Sequence[TextRow]]) -> Iterator[str]:
+def stream_table(
+    columns: Sequence[str], numeric: Sequence[bool], batches: Iterator[Sequence[TextRow]]
+) -> Iterator[str]:
     """Yield the lines of a table of any length, with nothing hidden.
 
     rich's Table would hold every row in memory, so the lines are drawn here, with widths taken from the first batch.
@@ -121,7 +123,7 @@ def _footer(excerpt: Excerpt, n_hidden_columns: int) -> Iterator[str]:
 
 
 def _format_row(row: TextRow) -> list[str]:
-    return ["NULL" if cell is None else visible(cell).replace("\n", "\\n") for cell in row]
+    return ["NULL" if cell is None else escape_controls(cell).replace("\n", "\\n") for cell in row]
 
 
 def _shorten_fractions(cells: list[str], numeric: Sequence[bool]) -> list[str]:

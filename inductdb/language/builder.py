@@ -11,10 +11,10 @@ from lark import Token, Tree
 from inductdb import limits
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.language.grammar import Reader, opening_words
+from inductdb.language.grammar import TokenReader, opening_words
 from inductdb.language.nodes import Literal, Name
 from inductdb.language.scripts import statements_in
-from inductdb.models import APPROVED, LATEST, Version, caseless
+from inductdb.models import APPROVED, LATEST, Version, fold_case
 
 _MAX_INTEGER_DIGITS = 38  # DuckDB's HUGEINT holds any integer of this length; a longer one is read as a float
 _VERSION_WORDS: dict[str | None, Version] = {None: None, "APPROVED": APPROVED, "LATEST": LATEST}
@@ -29,7 +29,11 @@ class Builder:
     """
 
     def __init__(
-        self, script: str, node_classes: Mapping[str, type], reader: Reader, parse_query: Callable[[int], nodes.Query]
+        self,
+        script: str,
+        node_classes: Mapping[str, type],
+        reader: TokenReader,
+        parse_query: Callable[[int], nodes.Query],
     ) -> None:
         self._script = script
         self._node_classes = node_classes
@@ -91,7 +95,7 @@ class Builder:
     def _truth(self, meta: Any, word: str) -> Literal:
         return Literal(word == "TRUE", meta.start_pos)
 
-    def _moment(self, meta: Any, sql_type: str, token: Token) -> Literal:
+    def _date_or_time(self, meta: Any, sql_type: str, token: Token) -> Literal:
         """Build a DATE, TIME, TIMESTAMP or TIMESTAMPTZ literal."""
         text = str(self._text(meta, token).value)
         try:
@@ -201,4 +205,4 @@ class Builder:
 
 def _comparable(term: tuple[tuple[float, Name], ...]) -> list[tuple[float, str]]:
     """Return a term without its offsets and without the case of its names."""
-    return [(weight, caseless(name.text)) for weight, name in term]
+    return [(weight, fold_case(name.text)) for weight, name in term]

@@ -72,7 +72,7 @@ def opening_words(rule_name: str) -> str:
     return " ".join(takewhile(lambda name: name in all_keywords, (symbol.name for symbol in symbols)))
 
 
-class Reader:
+class TokenReader:
     """Feeds tokens to the parser, and raises an Error at the first that does not fit. They may end in mid-statement.
 
     A query in parentheses and the body of a block are each fed as a single terminal. Their tokens are kept in `queries`
@@ -108,14 +108,14 @@ class Reader:
                     raise Error(f"parentheses nest at most {limits.NESTING} deep", token.start)
             index += 1
 
-    def unfinished(self) -> Error | None:
+    def unfinished_error(self) -> Error | None:
         """Return the error to report if the statement cannot end here, and None if it can."""
         if self._accepts(END):
             return None
         return Error(f"the statement ends too early; expected {self._describe_expected()}", self._end_offset)
 
     def finish(self) -> lark.Tree[lark.Token]:
-        if error := self.unfinished():
+        if error := self.unfinished_error():
             raise error
         tree: lark.Tree[lark.Token] = self._parser.feed_eof()
         return tree
@@ -175,4 +175,4 @@ class Reader:
         choices = [choice for choice in self.expected() if choice not in ("+", "-")]  # "a number" covers its sign
         choices.sort(key=lambda choice: (choice == END, choice not in _DESCRIPTIONS, not choice.isalpha()))
         words = (_DESCRIPTIONS.get(choice, choice if choice.isalpha() else f'"{choice}"') for choice in choices)
-        return listed(words, "or", most=20)
+        return listed(words, "or", max_items=20)

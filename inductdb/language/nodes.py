@@ -161,7 +161,7 @@ class Sql(Statement):
     at: int
     queries: tuple[Query, ...] = ()
     common_tables: tuple[CommonTable, ...] = ()
-    doubt: Error | None = None
+    parse_error: Error | None = None
     is_last_resort: bool = False
 
 

@@ -13,8 +13,8 @@ from inductdb.errors import Error, suggestion
 from inductdb.language import nodes
 from inductdb.language.builder import Builder
 from inductdb.language.common_tables import common_tables
-from inductdb.language.grammar import Reader
-from inductdb.language.scripts import block_at
+from inductdb.language.grammar import TokenReader
+from inductdb.language.scripts import block_kind
 from inductdb.language.tokens import Kind, Token, closing, significant
 from inductdb.wording import listed
 
@@ -31,9 +31,9 @@ class Parser:
         self._node_classes = {_rule_name(node): node for node in (*statements.values(), *parts)}
         self.first_words = tuple(dict.fromkeys([*(opening[0] for opening in self._openings), *_SQL_OPENINGS]))
 
-    def name_of(self, tokens: list[Token]) -> str | None:
+    def statement_name(self, tokens: list[Token]) -> str | None:
         """Return the opening words of the inductdb statement that the tokens begin, or None if they begin SQL."""
-        if block_at(tokens, 0) == "SCOUT":
+        if block_kind(tokens, 0) == "SCOUT":
             return "CREATE SCOUT"
         words = tuple(token.word for token in tokens[:3])
         shows_qualified_table = words[0] in _SHOW_WORDS and words[2:] == (".",)  # as in DESCRIBE model.results
@@ -48,7 +48,7 @@ class Parser:
         """Whether the token at `index` is a parenthesis that opens an inductdb statement inside SQL."""
         if tokens[index].word != "(" or index + 1 == len(tokens):
             return False
-        name = self.name_of(tokens[index + 1 : index + 4])
+        name = self.statement_name(tokens[index + 1 : index + 4])
         if name == "PATTERNS":
             # The column list "(patterns INTEGER)" and the test "(patterns ISNULL)" would both parse as PATTERNS.
             # A column list never stands where a table can, which tells it apart.
@@ -65,23 +65,23 @@ class Parser:
         start, end = tokens[0].start, tokens[-1].end
         if depth > limits.NESTING:
             raise Error(f"statements nest at most {limits.NESTING} deep", start)
-        if self.name_of(tokens) is None:
+        if self.statement_name(tokens) is None:
             return self._parse_sql(script, tokens, depth)
         if end - start > limits.STATEMENT_CHARACTERS:
             raise Error(f"a statement has at most {limits.STATEMENT_CHARACTERS:,} characters")
-        reader = Reader(tokens)
-        if len(tokens) == 2 and tokens[0].word in _SHOW_WORDS and (error := reader.unfinished()):
+        reader = TokenReader(tokens)
+        if len(tokens) == 2 and tokens[0].word in _SHOW_WORDS and (error := reader.unfinished_error()):
             # DESCRIBE MODEL without a name may be SQL that describes a table called "model".
-            return nodes.Sql(text=script[start:end], at=start, doubt=error, is_last_resort=True)
+            return nodes.Sql(text=script[start:end], at=start, parse_error=error, is_last_resort=True)
         statement: nodes.Statement = self._build(script, reader, depth)
         return statement
 
     def parse_source(self, text: str) -> nodes.Source:
         """Parse a table, file or query that stands alone, as the knowledge base records the source of a model."""
-        source: nodes.Source = self._build(text, Reader(list(significant(text)), "source"), 0)
+        source: nodes.Source = self._build(text, TokenReader(list(significant(text)), "source"), 0)
         return source
 
-    def _build(self, script: str, reader: Reader, depth: int) -> Any:
+    def _build(self, script: str, reader: TokenReader, depth: int) -> Any:
         def parse_query_at(offset: int) -> nodes.Query:
             return self._parse_query(script, reader.queries[offset], depth)
 
@@ -119,7 +119,7 @@ class Parser:
             at=start,
             queries=tuple(queries),
             common_tables=common_tables(tokens) if queries else (),
-            doubt=parse_error,
+            parse_error=parse_error,
         )
 
     def _likely_mistake(self, tokens: list[Token]) -> Error | None:

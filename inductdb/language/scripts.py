@@ -28,7 +28,7 @@ def statements_in(tokens: list[Token]) -> Iterator[list[Token]]:
     """Do the same as `split` for text that has already been scanned."""
     start = 0
     while start < len(tokens):
-        end = _end_of_block(tokens, start) if block_at(tokens, start) else start
+        end = _end_of_block(tokens, start) if block_kind(tokens, start) else start
         while end < len(tokens) and tokens[end].word != ";":
             end += 1
         if end > start:
@@ -36,7 +36,7 @@ def statements_in(tokens: list[Token]) -> Iterator[list[Token]]:
         start = end + 1
 
 
-def block_at(tokens: list[Token], start: int) -> str | None:
+def block_kind(tokens: list[Token], start: int) -> str | None:
     """Return "FOR", "IF" or "SCOUT" if the statement at index `start` is a block of that kind, and otherwise None."""
     words = [token.word for token in tokens[start : start + 4]]
     if words[:2] == ["CREATE", "SCOUT"] or words == ["CREATE", "OR", "REPLACE", "SCOUT"]:
@@ -70,7 +70,7 @@ def is_in_a_block(tokens: list[Token]) -> bool:
     if not statements:
         return False
     last = statements[-1]
-    return block_at(last, 0) is not None and _end_of_block(last, 0) > len(last)
+    return block_kind(last, 0) is not None and _end_of_block(last, 0) > len(last)
 
 
 def _end_of_block(tokens: list[Token], start: int) -> int:
@@ -84,7 +84,7 @@ def _end_of_block(tokens: list[Token], start: int) -> int:
 
 
 def _depth_change(tokens: list[Token], index: int) -> int:
-    if block_at(tokens, index):
+    if block_kind(tokens, index):
         return 1
     return -1 if _is_block_end(tokens, index) else 0
 
@@ -97,7 +97,7 @@ def _part_starts(tokens: list[Token], index: int) -> Iterator[int]:
     """Yield the index of each statement, heading of a block, semicolon, ELSE and END, from `index` on."""
     while index < len(tokens):
         yield index
-        if kind := block_at(tokens, index):
+        if kind := block_kind(tokens, index):
             index = _after_heading(tokens, index, _BODY_OPENERS[kind])
         elif tokens[index].word in (";", "ELSE"):
             index += 1

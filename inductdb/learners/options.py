@@ -44,7 +44,7 @@ class Option:
             kinds += _FORM_DESCRIPTIONS[self.form]
         return listed(kinds, "or")
 
-    def checked(self, name: str, value: object) -> Any:
+    def validate(self, name: str, value: object) -> Any:
         """Return a number, keyword or truth value in its normal form, or raise an Error if it is not valid."""
         if isinstance(value, str) and value.lower() in self.words:
             return value.lower()

@@ -27,9 +27,9 @@ class Precompiler:
         self._may_run.set()
         Thread(target=self._serve, name=PRECOMPILER_THREAD, daemon=True).start()
 
-    def want(self, name: str) -> None:
+    def request(self, name: str) -> None:
         """Ask for a learner to be compiled."""
-        if issubclass(METHODS[name].makes, Predictor):  # discretizers have no kernels
+        if issubclass(METHODS[name].model_type, Predictor):  # discretizers have no kernels
             self._requests.put(name)
 
     @contextmanager
@@ -54,13 +54,13 @@ class Precompiler:
                 if not self._may_run.is_set():  # a pause began while this thread waited for a request
                     raise Cancelled
                 if name not in self._compiled:
-                    rehearse(name, Work(stop=self._stop))
+                    precompile(name, Work(stop=self._stop))
                     self._compiled.add(name)
             except Cancelled:
                 self._requests.put(name)
 
 
-def rehearse(name: str, work: Work) -> None:
+def precompile(name: str, work: Work) -> None:
     """Compile a learner's kernels, by fitting it to a classification and, if it can learn one, to a risk."""
     # The class says whether a row's sum is above the median, so that the search has something to find.
     attributes = tuple(Attribute(column, "DOUBLE") for column in "abc")
@@ -73,9 +73,9 @@ def rehearse(name: str, work: Work) -> None:
     method = METHODS[name]
     settings = {"rules": Learner.of("anneal")} if "rules" in method.options else {}
     learner = Learner.of(name, **settings)
-    if method.makes.gives_classes:
+    if method.model_type.gives_classes:
         classification = Classification.of(target, {0: class_size, 1: class_size})
         learner.fit(Dataset.of_classes(attributes, classification, X, labels), work)
-    if method.estimates:
+    if method.predicts_numbers:
         risk = Risk.of(target, 1, _N_ROWS, class_size)
         learner.fit(Dataset(attributes, risk, X, labels, labels.astype(np.float64)), work)

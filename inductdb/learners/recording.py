@@ -18,7 +18,7 @@ _LIMITS = "min_rows", "max_values", "max_conditions", "max_rules", "budget"
 _INHERITED = *_LIMITS, "weights", "slopes", "cuts", "simplicity", "effort", "sample", "seed"
 
 
-def recorded(learner: Learner[Any]) -> LearnerCall:
+def record_learner(learner: Learner[Any]) -> LearnerCall:
     """Return a learner's name and options in the form that a training spec stores."""
     options = {name: _to_json(value) for name, value in vars(learner.options).items()}
     return LearnerCall(learner.method.name, options)
@@ -27,7 +27,7 @@ def recorded(learner: Learner[Any]) -> LearnerCall:
 def _to_json(value: Any) -> Any:
     match value:
         case Learner():
-            return {"method": value.method.name, **recorded(value).options}
+            return {"method": value.method.name, **record_learner(value).options}
         case Stored():
             return str(value)
         case dict():
@@ -45,13 +45,13 @@ def inherited_options(call: LearnerCall | None) -> dict[str, Any]:
     return {name: options[name] for name in _INHERITED if options.get(name) is not None}
 
 
-def restored(call: LearnerCall, cuts: StoredCuts, makes: type[Model] = Model) -> Learner[Any]:
+def restore_learner(call: LearnerCall, cuts: StoredCuts, model_type: type[Model] = Model) -> Learner[Any]:
     """Return the learner that a call records. It must be one that returns a model of the type `makes`.
 
     `cuts` replaces a reference to a stored discretization, which may have been dropped since.
     """
     method = METHODS.get(call.method)
-    if method is None or not issubclass(method.makes, makes):
+    if method is None or not issubclass(method.model_type, model_type):
         raise Error(f'"{call.method}" is not a learner that can stand here')
     settings = {}
     for name, value in call.options.items():
@@ -64,10 +64,10 @@ def restored(call: LearnerCall, cuts: StoredCuts, makes: type[Model] = Model) ->
 
 def inherited_settings(spec: TrainingSpec) -> dict[str, Any]:
     """Return a spec's inherited options, as keyword arguments for a learner."""
-    return checked_settings(inherited_options(spec.learner), spec.cuts)
+    return restore_settings(inherited_options(spec.learner), spec.cuts)
 
 
-def checked_settings(options: Mapping[str, Any], cuts: StoredCuts) -> dict[str, Any]:
+def restore_settings(options: Mapping[str, Any], cuts: StoredCuts) -> dict[str, Any]:
     """Return the inherited ones among some recorded options, restored. Raise an Error if a value is not valid."""
     settings = {}
     for name in _INHERITED:
@@ -81,12 +81,14 @@ def _restore_value(name: str, option: Option, value: Any, cuts: StoredCuts) -> A
     match option.form, value:
         case "rules" | "cuts", {"method": str(method)}:
             options = {key: setting for key, setting in value.items() if key != "method"}
-            return restored(LearnerCall(method, options), cuts, RuleFamily if name == "rules" else Discretization)
+            return restore_learner(
+                LearnerCall(method, options), cuts, RuleFamily if name == "rules" else Discretization
+            )
         case "cuts", str():
             return cuts
         case "lef", list() if all(criterion in CRITERIA for criterion in value):
             return tuple(value)
         case "weights", dict():
             weight = Option(None, "", number=WEIGHT_RANGE)
-            return {label: weight.checked("a weight", cost) for label, cost in value.items()}
-    return option.checked(name, value)
+            return {label: weight.validate("a weight", cost) for label, cost in value.items()}
+    return option.validate(name, value)

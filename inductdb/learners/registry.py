@@ -25,13 +25,13 @@ class Method:
     """A learning method: where its code is, and what it can do."""
 
     name: str
-    makes: type[Model]  # the kind of model that it returns
+    model_type: type[Model]  # the kind of model that it returns
     function: str  # its `fit`, as module:name under inductdb.learners; it is imported when first used
     options_type: type
     summary: str  # one line for HELP
     is_default: bool = False  # whether it is the default for its kind of model
     needs_target: bool = True
-    estimates: bool = False  # whether it can learn a risk and a quantity, as well as classes
+    predicts_numbers: bool = False  # whether it can learn a risk and a quantity, as well as classes
     is_monotone: bool = False  # whether it honours MONOTONE
     writes_requires: bool = False  # whether its models get REQUIRES for tested columns that had no missing value
 
@@ -54,7 +54,7 @@ METHODS = {
             options.AnnealOptions,
             "optimises a short list as a whole",
             is_default=True,
-            estimates=True,
+            predicts_numbers=True,
             is_monotone=True,
             writes_requires=True,
         ),
@@ -65,7 +65,12 @@ METHODS = {
         Method("aq", RuleFamily, "aq:fit", options.AqOptions, "generalises from seed rows, class by class"),
         Method("c45", Tree, "c45:fit", options.C45Options, "grows and prunes a C4.5 tree", is_default=True),
         Method(
-            "aqdt", Tree, "aqdt:fit", options.AqdtOptions, "learns rules, and converts them to a tree", estimates=True
+            "aqdt",
+            Tree,
+            "aqdt:fit",
+            options.AqdtOptions,
+            "learns rules, and converts them to a tree",
+            predicts_numbers=True,
         ),
         Method(
             "points",
@@ -74,7 +79,7 @@ METHODS = {
             options.PointsOptions,
             "optimises a scorecard as a whole",
             is_default=True,
-            estimates=True,
+            predicts_numbers=True,
             is_monotone=True,
             writes_requires=True,
         ),
@@ -89,7 +94,7 @@ METHODS = {
 
 
 def methods_for(kind: type[Model]) -> list[Method]:
-    return [method for method in METHODS.values() if issubclass(method.makes, kind)]
+    return [method for method in METHODS.values() if issubclass(method.model_type, kind)]
 
 
 @dataclass(frozen=True)
@@ -108,14 +113,14 @@ class Learner(Generic[M]):
         if weights := getattr(self.options, "weights", None):
             dataset = replace(dataset, target=_with_class_weights(dataset.target, weights))
         nothing_to_learn = not dataset.attributes or dataset.y.min() == dataset.y.max()
-        if nothing_to_learn and (constant := _constant_model(self.method.makes, dataset)):
+        if nothing_to_learn and (constant := _constant_model(self.method.model_type, dataset)):
             return cast(M, constant.with_ranks_as_lists())
         module, function = self.method.function.split(":")
         fit = getattr(import_module(f"inductdb.learners.{module}"), function)
         model = fit(dataset, self.options, work).with_ranks_as_lists()
         if self.method.writes_requires:
             columns = {name: dataset.X[dataset.attribute_index[name]] for name in model.tested}
-            model = model.requiring([name for name, values in columns.items() if not np.isnan(values).any()])
+            model = model.with_required([name for name, values in columns.items() if not np.isnan(values).any()])
         return cast(M, model)
 
     def chain(self) -> Iterator["Learner[Any]"]:
@@ -127,8 +132,8 @@ class Learner(Generic[M]):
     @property
     def class_learner(self) -> Method | None:
         """The first method in the chain that can predict only classes, if there is one."""
-        predicting = (learner.method for learner in self.chain() if issubclass(learner.method.makes, Predictor))
-        return next((method for method in predicting if not method.estimates), None)
+        predicting = (learner.method for learner in self.chain() if issubclass(learner.method.model_type, Predictor))
+        return next((method for method in predicting if not method.predicts_numbers), None)
 
     def setting(self, name: str) -> Any:
         """Return an option's value from the first learner in the chain that has that option, or else None."""
@@ -153,7 +158,7 @@ class Learner(Generic[M]):
             return sample
         # AQ's theory mode promises to classify every training row correctly, so it must see them all.
         is_theory = any(getattr(learner.options, "mode", None) == "theory" for learner in self.chain())
-        return _ALL_ROWS if sample == "all" or is_theory else usual_sample(n_attributes)
+        return _ALL_ROWS if sample == "all" or is_theory else default_sample_size(n_attributes)
 
     def with_setting(self, name: str, value: Any) -> "Learner[Any]":
         """Return this learner with an option changed. If it has no such option, its nested learners are changed."""
@@ -163,9 +168,11 @@ class Learner(Generic[M]):
             changes = {key: nested.with_setting(name, value) for key, nested in self._nested_learners().items()}
         return Learner(self.method, replace(self.options, **changes))
 
-    def reseeded(self, offset: int) -> "Learner[Any]":
+    def with_seed_offset(self, offset: int) -> "Learner[Any]":
         """Return this learner with `offset` added to its seed, and to the seeds of its nested learners."""
-        changes: dict[str, Any] = {key: nested.reseeded(offset) for key, nested in self._nested_learners().items()}
+        changes: dict[str, Any] = {
+            key: nested.with_seed_offset(offset) for key, nested in self._nested_learners().items()
+        }
         if "seed" in vars(self.options):
             changes["seed"] = self.options.seed + offset
         return Learner(self.method, replace(self.options, **changes))
@@ -174,7 +181,7 @@ class Learner(Generic[M]):
         return {name: value for name, value in vars(self.options).items() if isinstance(value, Learner)}
 
 
-def usual_sample(n_attributes: int) -> int:
+def default_sample_size(n_attributes: int) -> int:
     """Return the most rows that a learner searches by default."""
     return min(_SAMPLE_ROWS, _SAMPLE_CELLS // max(n_attributes, 1))
 
@@ -192,7 +199,7 @@ def _constant_model(kind: type[Model], dataset: Dataset) -> Model | None:
     """Return a model that gives every row the same prediction, or None if this kind of model has no such form."""
     target = dataset.target
     if not target.predicts_number:
-        answer = target.usual_answer
+        answer = target.baseline_answer
     else:
         mean = np.average(dataset.y, weights=dataset.sample_weight)
         answer = target.best_answer((sum(target.rows), float(mean)))

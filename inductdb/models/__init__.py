@@ -35,11 +35,11 @@ from inductdb.models.first_match import FirstMatch
 from inductdb.models.kinds import KINDS
 from inductdb.models.lines import Line, Slope
 from inductdb.models.model import Model, Predictor
-from inductdb.models.node import Counts, Node, Score
+from inductdb.models.node import Counts, CriterionScore, Node
 from inductdb.models.rulefamily import RuleFamily
 from inductdb.models.scorecard import Scorecard
 from inductdb.models.spec import LearnerCall, TrainingSpec
-from inductdb.models.spelling import Value, caseless, exactly, identifier, literal, plain, quoted
+from inductdb.models.sql_text import Value, fold_case, identifier, literal, plain, quoted, without_collation
 from inductdb.models.stored import APPROVED, LATEST, Outputs, Provenance, Stored, Summary, Version
 from inductdb.models.tasks import Classification, Estimate, NoTarget, Quantity, Risk, Task
 from inductdb.models.terms import Term
@@ -53,6 +53,7 @@ __all__ = [
     "Classification",
     "Condition",
     "Counts",
+    "CriterionScore",
     "Discretization",
     "Domain",
     "Estimate",
@@ -69,7 +70,6 @@ __all__ = [
     "Quantity",
     "Risk",
     "RuleFamily",
-    "Score",
     "Scorecard",
     "Slope",
     "Stored",
@@ -81,13 +81,13 @@ __all__ = [
     "Tree",
     "Value",
     "Version",
-    "caseless",
     "condition_text",
     "domain_of",
-    "exactly",
+    "fold_case",
     "identifier",
     "literal",
     "plain",
     "quoted",
     "terms_of",
+    "without_collation",
 ]

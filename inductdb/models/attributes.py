@@ -13,7 +13,7 @@ from typing import cast
 
 from inductdb.errors import Error
 from inductdb.models.floats import Float32, Float64, floor_float32, nearest_float32
-from inductdb.models.spelling import Value, double_or_null, exactly, identifier, literal
+from inductdb.models.sql_text import Value, double_or_null, identifier, literal, without_collation
 
 _EXACT_INTEGER_LIMIT = 2**53  # from here on, a DOUBLE cannot hold every whole number
 _EPOCH = datetime(1970, 1, 1)
@@ -67,7 +67,7 @@ def domain_of(sql_type: str) -> Domain | None:
     return next((domain for domain, pattern in _TYPE_PATTERNS.items() if re.fullmatch(pattern, sql_type)), None)
 
 
-def too_large(values: Iterable[Value | None]) -> bool:
+def exceeds_double(values: Iterable[Value | None]) -> bool:
     """Return whether any value is a whole number that a DOUBLE cannot tell from its neighbours."""
     return any(isinstance(value, int) and abs(value) >= _EXACT_INTEGER_LIMIT for value in values)
 
@@ -134,7 +134,7 @@ class Attribute:
 
     @cached_property
     def _has_huge_values(self) -> bool:
-        return too_large(self.values[:1] + self.values[-1:])  # The values are sorted.
+        return exceeds_double(self.values[:1] + self.values[-1:])  # The values are sorted.
 
     def read(self, column: str, *, exact: bool = False) -> str:
         """Return SQL that reads a column: a number as a DOUBLE, NaN as NULL, and text without its collation.
@@ -146,7 +146,7 @@ class Attribute:
         if self.domain.numeric:
             return double_or_null(column)
         value = f"CAST({column} AS {self.domain.value})"
-        return exactly(value) if self.domain is Domain.TEXT else value
+        return without_collation(value) if self.domain is Domain.TEXT else value
 
     def at_own_precision(self, column: str) -> str:
         """Return SQL that brings a column of any type to this attribute's precision. DuckDB plans only one branch."""

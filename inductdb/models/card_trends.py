@@ -8,8 +8,8 @@ from itertools import pairwise
 from inductdb.models.attributes import Attribute, Domain
 from inductdb.models.conditions import Condition, Test
 from inductdb.models.lines import Line
-from inductdb.models.ranks import accepted_ranks
-from inductdb.models.spelling import Value
+from inductdb.models.ranks import accepted_values
+from inductdb.models.sql_text import Value
 
 
 def follows_trend(lines: Sequence[Line], attribute: Attribute) -> bool:
@@ -54,7 +54,7 @@ def _steps(lines: Sequence[Line], attribute: Attribute) -> Iterator[Fraction]:
 def _evaluate_along(conditions: Sequence[Condition], attribute: Attribute) -> list[list[bool]]:
     """Return, for each stretch of a column from low to high, whether each condition on that column holds there."""
     if attribute.declared_order:
-        accepted = [accepted_ranks(condition, attribute) for condition in conditions]
+        accepted = [accepted_values(condition, attribute) for condition in conditions]
         return [[value in values for values in accepted] for value in attribute.declared_order]
     bounds: list[Value] = sorted({operand for tests in conditions for test in tests for operand in test.operands})
     ranks = {bound: rank for rank, bound in enumerate(bounds)}

@@ -60,7 +60,7 @@ class Cells:
         mask &= self.present
         return mask | self.missing if test.accepts_missing else mask
 
-    def can_spell(self, mask: int) -> bool:
+    def is_expressible(self, mask: int) -> bool:
         """Return whether one condition can select these cells of an ordered term.
 
         It can if they are a list of points, or a range from which only points are left out.

@@ -12,9 +12,9 @@ from collections.abc import Collection, Iterable
 from decimal import Decimal, InvalidOperation
 from typing import NamedTuple
 
-from inductdb.models.spelling import Value, exactly, literal
+from inductdb.models.sql_text import Value, literal, without_collation
 
-RESPELT = "must be text, since this value may have lost its spelling, as when 007 is read as 7"
+MUST_BE_TEXT = "must be text, since this value may have lost its spelling, as when 007 is read as 7"
 _BOOLEAN_WORDS = dict.fromkeys(["true", "t", "yes", "y"], 1) | dict.fromkeys(["false", "f", "no", "n"], 0)
 _NUMBER_OR_BOOLEAN_TYPES = "BOOLEAN|[A-Z]*INT(EGER)?|BIGNUM|FLOAT|DOUBLE|DECIMAL.*"
 _DATE_OR_TIME = re.compile(r" *(\d{1,4}([-/.])\d{1,2}\2\d{1,4}|\d{1,2}:\d\d)")
@@ -31,25 +31,24 @@ class Codes(NamedTuple):
     spellings: list[str]  # the known values that are the only spelling of their number
     dates: list[str]  # the known values that look like a date or a time
 
-    def in_doubt(self, column: str) -> str:
+    def is_ambiguous_sql(self, column: str) -> str:
         """Return DuckDB's SQL for whether a value is ambiguous. For a text column, it is planned as FALSE."""
         text, tests = f"CAST({column} AS VARCHAR)", []
         if self.numbers:
             number = f"TRY_CAST(replace(replace({text}, 'true', '1'), 'false', '0') AS DOUBLE)"
             test = f"typeof({column}) SIMILAR TO '{_NUMBER_OR_BOOLEAN_TYPES}' AND {number} IN {_in_list(self.numbers)}"
             if self.spellings:
-                test += f" AND {exactly(text)} NOT IN {_in_list(self.spellings)}"
+                test += f" AND {without_collation(text)} NOT IN {_in_list(self.spellings)}"
             tests.append(test)
         if self.dates:
-            tests.append(
-                f"typeof({column}) SIMILAR TO '(DATE|TIME).*' AND {exactly(text)} NOT IN {_in_list(self.dates)}"
-            )
+            is_unknown_date = f"{without_collation(text)} NOT IN {_in_list(self.dates)}"
+            tests.append(f"typeof({column}) SIMILAR TO '(DATE|TIME).*' AND {is_unknown_date}")
         return " OR ".join(tests)
 
-    def stop(self, name: str, column: str) -> str:
+    def error_branch(self, name: str, column: str) -> str:
         """Return a branch for a CASE in DuckDB's SQL, which raises an error at an ambiguous value."""
-        message = literal(f"the column {name} {RESPELT}: ")
-        return f"WHEN {self.in_doubt(column)} THEN error({message} || CAST({column} AS VARCHAR))"
+        message = literal(f"the column {name} {MUST_BE_TEXT}: ")
+        return f"WHEN {self.is_ambiguous_sql(column)} THEN error({message} || CAST({column} AS VARCHAR))"
 
 
 def find_codes(known: Collection[str]) -> Codes | None:

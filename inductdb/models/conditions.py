@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from inductdb.models.attributes import Attribute, too_large
+from inductdb.models.attributes import Attribute, exceeds_double
 from inductdb.models.floats import operand_literals
-from inductdb.models.records import Record, typed
-from inductdb.models.spelling import Value, literal, plain
+from inductdb.models.records import Record, check_type
+from inductdb.models.sql_text import Value, literal, plain
 from inductdb.models.terms import Term
 
 # Each of these works on one value and on an array alike.
@@ -45,7 +45,7 @@ class Test:
     @cached_property
     def is_exact(self) -> bool:
         """Whether the test compares a column with a whole number that a DOUBLE cannot hold."""
-        return not self.term.is_computed and too_large(self.operands)
+        return not self.term.is_computed and exceeds_double(self.operands)
 
     def accepts(self, value: Any, operands: tuple[Any, ...]) -> Any:
         """Return whether a value that is not missing passes, or a mask for an array of values.
@@ -139,7 +139,7 @@ def read_condition(rows: list[Record], attributes_by_name: Mapping[str, Attribut
 
 
 def _read_test(row: Record, attributes_by_name: Mapping[str, Attribute]) -> Test:
-    operator, texts = row["operator"], [typed(operand, str) for operand in row["operands"]]
+    operator, texts = row["operator"], [check_type(operand, str) for operand in row["operands"]]
     is_complete = bool(texts) if operator in _LIST_OPERATORS else len(texts) == _OPERAND_COUNTS[operator]
     if not is_complete:
         raise ValueError(f"{operator} with {len(texts)} operands")
@@ -147,4 +147,4 @@ def _read_test(row: Record, attributes_by_name: Mapping[str, Attribute]) -> Test
     attribute = term.attribute(attributes_by_name)
     if attribute.nominal and operator in RANGE_OPERATORS:
         raise ValueError(f"{operator} on a nominal attribute")
-    return Test(term, operator, tuple(map(attribute.coerce, texts)), typed(row["or_null"], bool))
+    return Test(term, operator, tuple(map(attribute.coerce, texts)), check_type(row["or_null"], bool))

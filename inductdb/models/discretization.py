@@ -8,11 +8,11 @@ from typing import Self
 
 from inductdb.models.attributes import Attribute, Domain
 from inductdb.models.conditions import Test
-from inductdb.models.deciding import Tester
 from inductdb.models.model import Listing, Model
 from inductdb.models.node import Counts
-from inductdb.models.records import Record, Records, read_row_counts, typed
-from inductdb.models.spelling import Value, identifier, literal, plain
+from inductdb.models.records import Record, Records, check_type, read_row_counts
+from inductdb.models.sql_text import Value, identifier, literal, plain
+from inductdb.models.sql_writer import SqlWriter
 from inductdb.models.tasks import Task
 from inductdb.models.terms import Term
 
@@ -74,7 +74,7 @@ class Discretization(Model):
 
     def label(self, name: str, column: str) -> str:
         """Return SQL for the label of a value's interval, given the attribute's name and SQL for the value."""
-        writer, term = Tester(self.inputs, lambda _: column), Term.of(name)
+        writer, term = SqlWriter(self.inputs, lambda _: column), Term.of(name)
         branches = []
         for interval in self.intervals_of(name):
             test = Test(term, "IS NOT NULL") if interval.high is None else Test(term, "<=", (interval.high,))
@@ -110,7 +110,7 @@ class Discretization(Model):
 
         def read_interval(row: Record) -> Interval:
             attribute = by_name[row["attribute"]]
-            counts = read_row_counts(typed(row["counts"], list), len(target.values)) or ()
+            counts = read_row_counts(check_type(row["counts"], list), len(target.values)) or ()
             low, high = _read_end(attribute, row["low"]), _read_end(attribute, row["high"])
             return Interval(attribute.name, low, high, counts)
 
@@ -120,7 +120,7 @@ class Discretization(Model):
 def _read_end(attribute: Attribute, stored: object) -> Value | None:
     if stored is None:
         return None
-    position = typed(stored, float)
+    position = check_type(stored, float)
     # Stored cuts of a long DECIMAL may lie between its whole numbers.
     is_between = attribute.domain is Domain.INTEGER and not position.is_integer()
     return position if is_between or attribute.widens_floats else attribute.value_at(position)

@@ -9,13 +9,13 @@ from typing import Any, Self
 import numpy as np
 
 from inductdb.models.conditions import Condition, Test, condition_text, terms_of
-from inductdb.models.deciding import stopped_rows
 from inductdb.models.flowchart import Arrow, Box
 from inductdb.models.model import Predictor, RowsInMemory
-from inductdb.models.monotone import first_violation
+from inductdb.models.monotone import worst_violation
 from inductdb.models.node import Node
 from inductdb.models.records import Record
-from inductdb.models.spelling import Value, identifier, list_literal, literal, quoted
+from inductdb.models.sql_text import Value, identifier, list_literal, literal, quoted
+from inductdb.models.sql_writer import stop_nodes_query
 from inductdb.models.tasks.task import StatisticsRows
 
 
@@ -46,7 +46,7 @@ class FirstMatch(Predictor):
         return self._map_nodes(lambda node: replace(node, condition=change(node.condition)))
 
     def _map_nodes(self, change: Callable[[Node], Node]) -> Self:
-        return replace(self, root=self.root.mapped(change))
+        return replace(self, root=self.root.map_nodes(change))
 
     @property
     def answers(self) -> dict[int, Value | None]:
@@ -58,11 +58,11 @@ class FirstMatch(Predictor):
 
     @property
     def part_conditions(self) -> dict[int, Condition]:
-        return {rule.number: rule.condition for rule in self.flat}
+        return {rule.number: rule.condition for rule in self.flat_rules}
 
     @property
     @abstractmethod
-    def flat(self) -> tuple[Node, ...]:
+    def flat_rules(self) -> tuple[Node, ...]:
         """The leaves as an ordered list of rules, each with its whole condition."""
 
     @abstractmethod
@@ -146,28 +146,28 @@ class FirstMatch(Predictor):
     def outcome_query(self, relation: str) -> str:
         return self.target.outcome_query(self._rule_and_actual(relation), self._look_up_answer("rule"))
 
-    def tally_query(self, relation: str) -> str:
-        return self.target.tally_query("rule", self._rule_and_actual(relation))
+    def statistics_query(self, relation: str) -> str:
+        return self.target.statistics_query("rule", self._rule_and_actual(relation))
 
     def _rule_and_actual(self, relation: str) -> str:
-        return stopped_rows({"rule": (self.root, self.requirement)}, self.inputs, self.target, relation)
+        return stop_nodes_query({"rule": (self.root, self.requirement)}, self.inputs, self.target, relation)
 
-    def with_tally(self, rows: StatisticsRows) -> Self:
+    def with_statistics(self, rows: StatisticsRows) -> Self:
         target, counts_at_stop = self.target.statistics(rows)
 
         def recount(node: Node) -> Node:
             children = tuple(map(recount, node.children))
             stopped_here = counts_at_stop.get(node.number, target.empty_counts)
-            counts = target.pooled([stopped_here, *(child.counts or () for child in children)])
+            counts = target.pool_counts([stopped_here, *(child.counts or () for child in children)])
             label = node.label
             if target.predicts_number and children and label is not None:
                 label = target.best_answer(counts)  # An inner node's estimate only describes its rows.
             return replace(node, label=label, children=children, counts=counts)
 
         model = replace(self, target=target, root=recount(self.root))
-        return model if target.values == self.target.values else model.widened()
+        return model if target.values == self.target.values else model.pad_counts()
 
-    def widened(self) -> Self:
+    def pad_counts(self) -> Self:
         """Return the model with a zero in its counts and shares for each class that the target has gained."""
         n_classes = len(self.target.empty_counts)
 
@@ -197,11 +197,11 @@ class FirstMatch(Predictor):
         def to_risk(node: Node) -> Node:
             return replace(node, label=probability(node) if node.decides else None, counts=None, shares=None)
 
-        return replace(self, target=risk, root=self.root.mapped(to_risk))
+        return replace(self, target=risk, root=self.root.map_nodes(to_risk))
 
-    def breach(self, trends: Mapping[str, int]) -> str | None:
-        rules = self.flat if trends else ()
-        violation = first_violation(rules, self.with_trends(trends))
+    def trend_violation(self, trends: Mapping[str, int]) -> str | None:
+        rules = self.flat_rules if trends else ()
+        violation = worst_violation(rules, self.with_trends(trends))
         if violation is None:
             return None
         higher, lower = (

@@ -54,7 +54,7 @@ def from_records(kind: str, records: Records) -> Model:
         required = {row["attribute"] for row in records["required"]}
         if not required <= {attribute.name for attribute in attributes}:
             raise ValueError("it requires a column that is not among its attributes")
-        return model.requiring(required) if isinstance(model, Predictor) else model
+        return model.with_required(required) if isinstance(model, Predictor) else model
     except (KeyError, IndexError, TypeError, ValueError, OverflowError, AttributeError) as error:
         raise Error(f"its rows do not describe a model ({type(error).__name__}: {error})") from None
 

@@ -9,7 +9,7 @@ _MAX_TEST_WIDTH = 72  # that fits on a line after ELSE IF
 def with_comments(statements: list[list[str]], comments: list[str]) -> list[str]:
     """Return the lines for some lists of phrases, with a comment after each. The comments are aligned."""
     width = LINE_WIDTH - 2 - max(map(len, comments))
-    blocks = [wrapped(phrases, width) for phrases in statements]
+    blocks = [wrap_phrases(phrases, width) for phrases in statements]
     padded_width = max((len(block[-1]) for block in blocks if len(block[-1]) <= width), default=0)
     lines = []
     for (*leading_lines, last_line), comment in zip(blocks, comments, strict=True):
@@ -17,7 +17,7 @@ def with_comments(statements: list[list[str]], comments: list[str]) -> list[str]
     return lines
 
 
-def wrapped(phrases: list[str], last_width: int, indent: str = "    ") -> list[str]:
+def wrap_phrases(phrases: list[str], last_width: int, indent: str = "    ") -> list[str]:
     """Join phrases into lines. The last line has its own width, so that it can leave room for a comment."""
     lines = [phrases[0]]
     for number, phrase in enumerate(phrases[1:], 2):

@@ -11,7 +11,7 @@ from inductdb.models.attributes import Attribute
 from inductdb.models.conditions import Condition, Test, condition_records, condition_text, read_condition
 from inductdb.models.node import Counts
 from inductdb.models.records import Record
-from inductdb.models.spelling import identifier, literal
+from inductdb.models.sql_text import identifier, literal
 from inductdb.models.terms import Term
 
 _PER = "PER"  # a slope's operator in induct.conditions
@@ -62,7 +62,7 @@ class Line:
         return tuple(dict.fromkeys(name for test in self.tests for name in test.term.columns))
 
     @property
-    def most(self) -> float:
+    def max_effect(self) -> float:
         """The line's largest effect on a row, with its sign. A slope has that at its high end."""
         return self.points * (self.slope.high - self.slope.low) if self.slope else self.points
 

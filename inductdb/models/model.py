@@ -9,12 +9,12 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 from inductdb.models.attributes import Attribute, Domain
 from inductdb.models.codes import Codes, find_codes
 from inductdb.models.conditions import Condition, Test, is_null_test, terms_of
-from inductdb.models.deciding import Tester
-from inductdb.models.layout import LINE_WIDTH, wrapped
+from inductdb.models.layout import LINE_WIDTH, wrap_phrases
 from inductdb.models.node import Node
 from inductdb.models.ranks import as_stored, with_listed_ranks
 from inductdb.models.records import Records
-from inductdb.models.spelling import Value, identifier, quoted
+from inductdb.models.sql_text import Value, identifier, quoted
+from inductdb.models.sql_writer import SqlWriter
 from inductdb.models.tasks.task import StatisticsRows, Task
 from inductdb.models.terms import Term
 
@@ -213,7 +213,7 @@ class Predictor(Model):
 
     # Missing values
 
-    def requiring(self, columns: Collection[str]) -> Self:
+    def with_required(self, columns: Collection[str]) -> Self:
         """Return the model with exactly these attributes under REQUIRES."""
         names = (attribute.name for attribute in self.attributes)
         return replace(self, required=tuple(name for name in names if name in columns))
@@ -245,7 +245,7 @@ class Predictor(Model):
         phrases = [f"{identifier(name)}," for name in self.required]
         phrases[0] = f"REQUIRES ({phrases[0]}"
         phrases[-1] = f"{phrases[-1].removesuffix(',')})"
-        return wrapped(phrases, LINE_WIDTH)
+        return wrap_phrases(phrases, LINE_WIDTH)
 
     # Its parts, each by its number
 
@@ -297,7 +297,7 @@ class Predictor(Model):
         codes_by_name = self.codes(self.inputs.values(), seen)
 
         def check_codes(value: str, prefix: str) -> str:
-            branches = [codes.stop(name, prefix + quoted(name)) for name, codes in codes_by_name.items()]
+            branches = [codes.error_branch(name, prefix + quoted(name)) for name, codes in codes_by_name.items()]
             return f"CASE {' '.join(branches)} ELSE {value} END" if branches else value
 
         def column(prefix: str, name: str) -> str:
@@ -310,8 +310,8 @@ class Predictor(Model):
         table_body = self.prediction_query(rows, partial(column, ""), self.added_columns)
         return [f"({row}) AS {scalar_body}", f"({table}) AS TABLE {table_body}"]
 
-    def _writer(self, column: Callable[[str], str] = quoted) -> Tester:
-        return Tester(self.inputs, column)
+    def _writer(self, column: Callable[[str], str] = quoted) -> SqlWriter:
+        return SqlWriter(self.inputs, column)
 
     # Counting and evaluation
 
@@ -328,11 +328,11 @@ class Predictor(Model):
         return self.outcome_query(relation)
 
     @abstractmethod
-    def tally_query(self, relation: str) -> str:
+    def statistics_query(self, relation: str) -> str:
         """Return the query for the statistics of each part. Each row must have a target."""
 
     @abstractmethod
-    def with_tally(self, rows: StatisticsRows) -> Self:
+    def with_statistics(self, rows: StatisticsRows) -> Self:
         """Return the model with the counts in the result of that query."""
 
     @abstractmethod
@@ -341,7 +341,7 @@ class Predictor(Model):
 
     # Derived models and constraints
 
-    def reestimated(self) -> Self:
+    def reestimate(self) -> Self:
         """Return the model with the estimates that its counts call for."""
         return self
 
@@ -350,7 +350,7 @@ class Predictor(Model):
         """Return the model as one that estimates the probability of a value."""
 
     @abstractmethod
-    def breach(self, trends: Mapping[str, int]) -> str | None:
+    def trend_violation(self, trends: Mapping[str, int]) -> str | None:
         """Return a clause that says where the estimate can go against a column's trend, or None if it cannot."""
 
     def with_trends(self, trends: Mapping[str, int]) -> dict[str, Attribute]:

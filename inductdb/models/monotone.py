@@ -16,9 +16,9 @@ from inductdb.models.cells import Cells, cells_of
 from inductdb.models.conditions import Condition, terms_of
 from inductdb.models.node import Node
 from inductdb.models.overlaps import Overlaps
-from inductdb.models.ranks import accepted_ranks
-from inductdb.models.records import typed
-from inductdb.models.spelling import Value
+from inductdb.models.ranks import accepted_values
+from inductdb.models.records import check_type
+from inductdb.models.sql_text import Value
 from inductdb.models.tasks import Task
 from inductdb.models.terms import Term
 
@@ -40,12 +40,12 @@ class Violation(NamedTuple):
     lower: int
 
 
-def first_violation(rules: Sequence[Node], attributes: Mapping[str, Attribute]) -> Violation | None:
+def worst_violation(rules: Sequence[Node], attributes: Mapping[str, Attribute]) -> Violation | None:
     """Return the violation with the largest drop in the estimate, if there is any. The attributes carry the trends."""
     return _worst_violation(rules, _moves_by_column(rules, attributes), fixed=())
 
 
-def held_monotone(
+def pool_violators(
     rules: Sequence[Node], attributes: Mapping[str, Attribute], target: Task, fixed: Collection[int] = ()
 ) -> list[Node]:
     """Pool violating rules, as isotonic regression does: they share the estimate of their rows together.
@@ -54,7 +54,7 @@ def held_monotone(
     """
 
     def pooled_estimate(pool: Sequence[Node]) -> Value:
-        return target.best_answer(target.pooled([rule.counts or target.empty_counts for rule in pool]))
+        return target.best_answer(target.pool_counts([rule.counts or target.empty_counts for rule in pool]))
 
     return _pool(rules, attributes, pooled_estimate, fixed)
 
@@ -65,7 +65,7 @@ def pool_by_majority(leaves: Sequence[Node], attributes: Mapping[str, Attribute]
     def commonest_estimate(pool: Sequence[Node]) -> Value:
         rows: Counter[float] = Counter()
         for leaf in pool:
-            rows[typed(leaf.label, float)] += target.total(leaf.counts or target.empty_counts)
+            rows[check_type(leaf.label, float)] += target.total(leaf.counts or target.empty_counts)
         return rows.most_common(1)[0][0]
 
     return _pool(leaves, attributes, commonest_estimate, fixed=())
@@ -97,7 +97,7 @@ def _moves_by_column(rules: Sequence[Node], attributes: Mapping[str, Attribute])
 
 
 def _worst_violation(rules: Sequence[Node], all_moves: list["_Moves"], fixed: Collection[int]) -> Violation | None:
-    estimates = [typed(rule.label, float) for rule in rules]
+    estimates = [check_type(rule.label, float) for rule in rules]
     drops = [
         (estimates[start] - estimates[end], moves, start, end)
         for moves in all_moves
@@ -194,7 +194,7 @@ class _Moves:
         """Return the cells that pass, from low to high. An ENUM's cells follow its declared order, not the alphabet."""
         if not self._has_declared_order(term):
             return self._cells[term].mask(condition)
-        accepted = set(accepted_ranks(tuple(test for test in condition if test.term == term), self._attribute))
+        accepted = set(accepted_values(tuple(test for test in condition if test.term == term), self._attribute))
         return sum(1 << rank for rank, value in enumerate(self._attribute.declared_order) if value in accepted)
 
     def _ordered_cells(self, cells: Cells) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from inductdb.models.conditions import Condition
-from inductdb.models.spelling import Value
+from inductdb.models.sql_text import Value
 from inductdb.models.terms import Term
 
 # The statistics of some rows. The task defines them: the number of rows of each class, or the rows and their mean.
@@ -13,7 +13,7 @@ Counts = tuple[Any, ...]
 
 
 @dataclass(frozen=True)
-class Score:
+class CriterionScore:
     """One attribute's score on one of AQDT's criteria, and whether it stayed a candidate for the node's split."""
 
     attribute: str
@@ -46,7 +46,7 @@ class Node:
     number: int = 0
     counts: Counts | None = None
     shares: tuple[float, ...] | None = None
-    scores: tuple[Score, ...] = ()
+    scores: tuple[CriterionScore, ...] = ()
 
     @property
     def decides(self) -> bool:
@@ -69,9 +69,9 @@ class Node:
             for child in self.children:
                 yield from child.walk(depth - 1)
 
-    def mapped(self, change: Callable[["Node"], "Node"]) -> "Node":
+    def map_nodes(self, change: Callable[["Node"], "Node"]) -> "Node":
         """Return this subtree with a function applied to each of its nodes."""
-        return replace(change(self), children=tuple(child.mapped(change) for child in self.children))
+        return replace(change(self), children=tuple(child.map_nodes(change) for child in self.children))
 
     def paths(self, above: Condition = ()) -> Iterator[tuple[Condition, "Node"]]:
         """Yield each leaf with all the tests on the way to it."""

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from inductdb.models.attributes import Attribute
 from inductdb.models.conditions import RANGE_OPERATORS, Condition, Test, membership, terms_of
-from inductdb.models.spelling import Value
+from inductdb.models.sql_text import Value
 
 
 def as_stored(attribute: Attribute) -> Attribute:
@@ -27,12 +27,12 @@ def with_listed_ranks(condition: Condition, ranked: Mapping[str, Attribute]) -> 
         attribute = ranked.get(term.column or "")
         if attribute and attribute.declared_order and any(test.operator in RANGE_OPERATORS for test in tests):
             or_null = all(test.accepts_missing for test in tests)
-            tests = membership(term, accepted_ranks(tests, attribute), negated=False, or_null=or_null)
+            tests = membership(term, accepted_values(tests, attribute), negated=False, or_null=or_null)
         result += tests
     return tuple(result)
 
 
-def accepted_ranks(tests: Condition, attribute: Attribute) -> tuple[Value, ...]:
+def accepted_values(tests: Condition, attribute: Attribute) -> tuple[Value, ...]:
     """Return the declared values that pass some tests, when values are compared in their declared order."""
     ranks = {value: rank for rank, value in enumerate(attribute.declared_order)}
     ranked_tests = [(test, tuple(ranks.get(operand, -1) for operand in test.operands)) for test in tests]

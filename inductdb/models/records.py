@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from inductdb.models.attributes import Attribute, Domain, domain_of
-from inductdb.models.spelling import plain
+from inductdb.models.sql_text import plain
 
 Record = dict[str, Any]  # one row, by column name
 Records = dict[str, list[Record]]  # the rows of each table, by table name
@@ -19,7 +19,7 @@ T = TypeVar("T")
 MAX_ROWS = 2**44  # far above any table, and low enough that sums and multiples of counts fit 64 bits
 
 
-def typed(value: object, kind: type[T]) -> T:
+def check_type(value: object, kind: type[T]) -> T:
     """Return a value if it has exactly this type, or raise ValueError. A float must be finite, and may be an int."""
     if kind is float and type(value) is int:
         value = float(value)
@@ -33,11 +33,11 @@ def read_numbers(numbers: list[Any] | None, kind: type[T], length: int) -> tuple
         return None
     if len(numbers) != length:
         raise ValueError(f"{len(numbers)} numbers stand where {length} belong")
-    return tuple(typed(number, kind) for number in numbers)
+    return tuple(check_type(number, kind) for number in numbers)
 
 
 def read_row_count(value: object) -> int:
-    rows = typed(value, int)
+    rows = check_type(value, int)
     if not 0 <= rows < MAX_ROWS:
         raise ValueError(f"{rows} is no number of rows")
     return rows
@@ -63,10 +63,10 @@ def attribute_record(position: int, attribute: Attribute) -> Record:
 
 def read_attribute(row: Record, rounding: Container[str]) -> Attribute:
     """Read a row of induct.attributes. `rounding` has the names in induct.rounding, which formats 1 and 2 lack."""
-    attribute = Attribute(typed(row["attribute"], str), typed(row["type"], str))
+    attribute = Attribute(check_type(row["attribute"], str), check_type(row["type"], str))
     if domain_of(attribute.type) is Domain.REAL and attribute.name not in rounding:
         attribute = replace(attribute, widens_floats=True)
     if row["legal_values"] is None:
         return attribute
-    values = tuple(attribute.coerce(typed(value, str)) for value in row["legal_values"])
+    values = tuple(attribute.coerce(check_type(value, str)) for value in row["legal_values"])
     return replace(attribute, nominal=True, values=values)

@@ -7,15 +7,15 @@ from typing import Self
 
 from inductdb.models.attributes import Attribute
 from inductdb.models.conditions import Condition, condition_records, read_condition
-from inductdb.models.exceptions import exceptions_of
 from inductdb.models.first_match import FirstMatch
 from inductdb.models.flowchart import Arrow, Box
 from inductdb.models.layout import condition_phrases, with_comments
 from inductdb.models.model import Listing
-from inductdb.models.monotone import held_monotone
+from inductdb.models.monotone import pool_violators
 from inductdb.models.node import Node
 from inductdb.models.records import Records, group_by
-from inductdb.models.spelling import Value, literal
+from inductdb.models.rule_exceptions import exceptions_of
+from inductdb.models.sql_text import Value, literal
 from inductdb.models.tasks import Task
 
 
@@ -44,7 +44,7 @@ class RuleFamily(FirstMatch):
         return self.root.children
 
     @property
-    def flat(self) -> tuple[Node, ...]:
+    def flat_rules(self) -> tuple[Node, ...]:
         return self.rules
 
     def exceptions(self) -> dict[int, list[Condition]] | None:
@@ -57,13 +57,13 @@ class RuleFamily(FirstMatch):
         """Return the model with other rules, which are numbered from 1."""
         return replace(self, root=self.of(self.attributes, self.target, rules).root)
 
-    def reestimated(self) -> Self:
+    def reestimate(self) -> Self:
         if not self.target.predicts_number:
             return self
         rules = [
             replace(rule, label=self.target.best_answer(rule.counts)) if rule.counts else rule for rule in self.rules
         ]
-        return self.with_rules(held_monotone(rules, self.inputs, self.target))
+        return self.with_rules(pool_violators(rules, self.inputs, self.target))
 
     def unanswered(self, column: Callable[[str], str]) -> str | None:
         answers_every_row = not self.rules[-1].condition and not self.required

@@ -13,12 +13,12 @@ from inductdb.errors import Error
 from inductdb.models.attributes import Attribute
 from inductdb.models.card_trends import follows_trend
 from inductdb.models.conditions import Condition, Test, terms_of
-from inductdb.models.deciding import Tester
 from inductdb.models.layout import condition_phrases, with_comments
 from inductdb.models.lines import Line
 from inductdb.models.model import Listing, Predictor, RowsInMemory
-from inductdb.models.records import Record, Records, group_by, read_row_count, typed
-from inductdb.models.spelling import Value, identifier, literal, quoted
+from inductdb.models.records import Record, Records, check_type, group_by, read_row_count
+from inductdb.models.sql_text import Value, identifier, literal, quoted
+from inductdb.models.sql_writer import SqlWriter
 from inductdb.models.tasks import Estimate, Task
 from inductdb.models.tasks.task import StatisticsRows
 
@@ -46,13 +46,13 @@ class Scorecard(Predictor):
         target = _require_estimate(target)
         if len(lines) > limits.LINES:
             raise Error(f"a scorecard has at most {limits.LINES:,} lines, not {len(lines):,}")
-        if not sum(abs(line.most) for line in lines) <= target.max_points:  # NaN fails this too.
+        if not sum(abs(line.max_effect) for line in lines) <= target.max_points:  # NaN fails this too.
             raise Error(f"the points of a {target.noun}, without their signs, add up to {target.max_points:g} at most")
         return cls(attributes, target, tuple(lines))
 
     @classmethod
     def constant(cls, attributes: tuple[Attribute, ...], target: Task, answer: Value) -> Self:
-        start = _require_estimate(target).points_for(typed(answer, float))
+        start = _require_estimate(target).points_for(check_type(answer, float))
         return cls.of(attributes, target, [Line(start)])
 
     @property
@@ -84,7 +84,7 @@ class Scorecard(Predictor):
     def with_conditions(self, change: Callable[[Condition], Condition]) -> Self:
         return replace(self, lines=tuple(replace(line, condition=change(line.condition)) for line in self.lines))
 
-    def breach(self, trends: Mapping[str, int]) -> str | None:
+    def trend_violation(self, trends: Mapping[str, int]) -> str | None:
         for name, attribute in self.with_trends(trends).items():
             if attribute.trend and not follows_trend(self.lines, attribute):
                 return f"the lines on {identifier(name)} can go against its trend"
@@ -116,7 +116,7 @@ class Scorecard(Predictor):
         return *self.target.outputs, "points", "reasons"
 
     def prediction(self, column: Callable[[str], str]) -> str:
-        return self.target.estimate_sql(self._total_points(self._writer(column), self.amounts(column)))
+        return self.target.estimate_sql(self._total_points(self._writer(column), self.line_points_sql(column)))
 
     def prediction_query(self, relation: str, column: Callable[[str], str], names: Sequence[str]) -> str:
         # A subquery computes each line's points once, since all three added columns use them.
@@ -128,15 +128,15 @@ class Scorecard(Predictor):
         columns = ", ".join(f"{sql} AS {quoted(name)}" for sql, name in added)
         if not aliases:
             return f"SELECT *, {columns} FROM {relation}"
-        lines = ", ".join(f"{sql} AS {alias}" for sql, alias in zip(self.amounts(column), aliases, strict=True))
+        lines = ", ".join(f"{sql} AS {alias}" for sql, alias in zip(self.line_points_sql(column), aliases, strict=True))
         return f"SELECT * EXCLUDE ({', '.join(aliases)}), {columns} FROM (SELECT *, {lines} FROM {relation})"
 
-    def amounts(self, column: Callable[[str], str] = quoted) -> list[str]:
+    def line_points_sql(self, column: Callable[[str], str] = quoted) -> list[str]:
         """Return SQL for the points that each line after START adds to a row, as a DOUBLE."""
         writer = self._writer(column)
         return [writer.cast(writer.line_points(line), "DOUBLE") for line in self.lines[1:]]
 
-    def _total_points(self, writer: Tester, line_points: Sequence[str]) -> str:
+    def _total_points(self, writer: SqlWriter, line_points: Sequence[str]) -> str:
         return writer.only_if(self.requirement, writer.total_points(self.lines[0].points, line_points))
 
     def unanswered(self, column: Callable[[str], str]) -> str | None:
@@ -170,13 +170,13 @@ class Scorecard(Predictor):
             FROM (SELECT unnest(rules) AS rule, estimate, actual FROM ({rows} FROM {relation})) GROUP BY rule
         """
 
-    def tally_query(self, relation: str) -> str:
+    def statistics_query(self, relation: str) -> str:
         # A query for each line would read the source once for each. So the rows are first grouped by the set of lines
         # that apply to them, and then each group is added to each of its lines.
         aliases = [f"line{number}" for number in range(self.size)]
         flags = ", ".join(f"{sql} AS {alias}" for sql, alias in zip(self._lines_apply(), aliases, strict=True))
         keys = ", ".join(aliases)
-        groups = self.target.tally_query(keys, f"(SELECT {flags}, {self._select_actual()} FROM {relation})")
+        groups = self.target.statistics_query(keys, f"(SELECT {flags}, {self._select_actual()} FROM {relation})")
         return f"""
             SELECT rule, exponent, sum(total), sum(n)
             FROM (SELECT unnest({_true_indexes(aliases)}) AS rule, exponent, total, n
@@ -184,7 +184,7 @@ class Scorecard(Predictor):
             GROUP BY rule, exponent
         """
 
-    def with_tally(self, rows: StatisticsRows) -> Self:
+    def with_statistics(self, rows: StatisticsRows) -> Self:
         rows = list(rows)
         target, _ = self.target.statistics(row for row in rows if row[0] == 0)  # START counts every row once.
         _, counts = self.target.statistics(rows)
@@ -225,11 +225,11 @@ class Scorecard(Predictor):
         attributes_by_name = {attribute.name: attribute for attribute in attributes}
 
         def read_line(row: Record) -> Line:
-            line = Line.from_test_records(typed(row["points"], float), test_rows[row["rule"]], attributes_by_name)
+            line = Line.from_test_records(check_type(row["points"], float), test_rows[row["rule"]], attributes_by_name)
             if row["rows"] is None:
                 return line
-            mean = typed(row["actual"], float) if row["rows"] else 0.0
-            target.admitting(mean)  # raises an error if the task cannot have this mean
+            mean = check_type(row["actual"], float) if row["rows"] else 0.0
+            target.admit_answer(mean)  # raises an error if the task cannot have this mean
             return replace(line, counts=(read_row_count(row["rows"]), mean))
 
         lines = list(map(read_line, records["points"]))

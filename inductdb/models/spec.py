@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 
 from inductdb.models.attributes import Attribute
 from inductdb.models.model import Model
-from inductdb.models.records import Record, typed
+from inductdb.models.records import Record, check_type
 
 T = TypeVar("T")
 
@@ -65,17 +65,17 @@ class TrainingSpec:
     @classmethod
     def from_record(cls, record: object, model: Model) -> Self:
         """Read the spec of a model. Raises ValueError or KeyError if the record is not one."""
-        fields = typed(record, dict)
+        fields = check_type(record, dict)
         spec = cls(
-            source=None if fields["source"] is None else typed(fields["source"], str),
+            source=None if fields["source"] is None else check_type(fields["source"], str),
             source_columns=_read_texts(fields["source_columns"]),
             ordered=_read_texts(fields["ordered"]),
             monotone=_read_mapping(fields["monotone"], _read_trend),
             without=_read_texts(fields["without"]),
             required_if_tested=_read_texts(fields["required_if_tested"]),
-            learner=None if fields["learner"] is None else _read_learner_call(typed(fields["learner"], dict)),
+            learner=None if fields["learner"] is None else _read_learner_call(check_type(fields["learner"], dict)),
             cuts=_read_mapping(fields["cuts"], _read_texts),
-            written=frozenset(typed(number, int) for number in typed(fields["written"], list)),
+            written=frozenset(check_type(number, int) for number in check_type(fields["written"], list)),
         )
         if spec.monotone and not model.target.predicts_number:
             raise ValueError("MONOTONE needs a risk or a quantity")
@@ -86,11 +86,11 @@ class TrainingSpec:
 
 
 def _read_texts(values: object) -> tuple[str, ...]:
-    return tuple(typed(value, str) for value in typed(values, list))
+    return tuple(check_type(value, str) for value in check_type(values, list))
 
 
 def _read_mapping(entries: object, read: Callable[[object], T]) -> dict[str, T]:
-    return {name: read(value) for name, value in typed(entries, dict).items()}
+    return {name: read(value) for name, value in check_type(entries, dict).items()}
 
 
 def _read_trend(word: object) -> int:
@@ -100,4 +100,4 @@ def _read_trend(word: object) -> int:
 
 
 def _read_learner_call(record: Record) -> LearnerCall:
-    return LearnerCall(typed(record["method"], str), typed(record["options"], dict))
+    return LearnerCall(check_type(record["method"], str), check_type(record["options"], dict))

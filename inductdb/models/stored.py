@@ -109,12 +109,12 @@ class Stored(Generic[M_co]):
     def macros(self) -> list[str]:
         return self.model.macros(self.seen)
 
-    def suits(self, kind: type[Model]) -> bool:
+    def is_kind(self, kind: type[Model]) -> bool:
         return isinstance(self.model, kind)
 
-    def taken_as(self, kind: type[M]) -> "Stored[M]":
+    def as_kind(self, kind: type[M]) -> "Stored[M]":
         """Return this model typed as a kind, or as a base class of several. Raise an error if it is of another kind."""
-        if not self.suits(kind):
+        if not self.is_kind(kind):
             suitable = (model_class for model_class in KINDS.values() if issubclass(model_class, kind))
             needed = listed((f"a {model_class.noun}" for model_class in suitable), "or")
             raise Error(f"{self.name} is a {self.model.noun}; this needs {needed}")
@@ -136,7 +136,7 @@ class Stored(Generic[M_co]):
             facts.append(f"fidelity {provenance.fidelity:.6g}")
         return one_line(f"{self}: {', '.join(facts)}")
 
-    def shown(self, depth: int | None = None) -> str:
+    def display_text(self, depth: int | None = None) -> str:
         """Return the text that a statement displays for this model."""
         text = self.model.compact_text() if depth is None else self.model.text(depth)
         return f"-- {self.summary}\n{text}"

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from inductdb.models.attributes import Attribute
-from inductdb.models.records import Record, typed
-from inductdb.models.spelling import identifier, literal
+from inductdb.models.records import Record, check_type
+from inductdb.models.sql_text import identifier, literal
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Term:
         if row["attribute"] is not None:
             return cls.of(attributes_by_name[row["attribute"]].name)
         summands = [attributes_by_name[name] for name in row["summands"]]
-        weights = tuple(typed(weight, float) for _, weight in zip(summands, row["weights"], strict=True))
+        weights = tuple(check_type(weight, float) for _, weight in zip(summands, row["weights"], strict=True))
         if not summands or not all(summand.domain.numeric for summand in summands):
             raise ValueError("a sum takes numbers")
         return cls(tuple(summand.name for summand in summands), weights)

@@ -13,12 +13,12 @@ from inductdb.models.cells import cells_of, simplify
 from inductdb.models.conditions import Condition, condition_records, condition_text, read_condition
 from inductdb.models.first_match import FirstMatch
 from inductdb.models.flowchart import Arrow, Box
-from inductdb.models.layout import LINE_WIDTH, condition_phrases, wrapped
+from inductdb.models.layout import LINE_WIDTH, condition_phrases, wrap_phrases
 from inductdb.models.model import Listing
 from inductdb.models.monotone import pool_by_majority
-from inductdb.models.node import Node, Score
-from inductdb.models.records import Record, Records, group_by, read_numbers, typed
-from inductdb.models.spelling import Value, literal
+from inductdb.models.node import CriterionScore, Node
+from inductdb.models.records import Record, Records, check_type, group_by, read_numbers
+from inductdb.models.sql_text import Value, literal
 from inductdb.models.tasks import Task
 from inductdb.wording import how_many
 
@@ -50,7 +50,7 @@ class Tree(FirstMatch):
         return cls.of(attributes, target, Node((), answer))
 
     @property
-    def flat(self) -> tuple[Node, ...]:
+    def flat_rules(self) -> tuple[Node, ...]:
         """Each rule has one set or interval for each term. Branches never overlap, so the order does not matter."""
         paths = [(path, leaf) for path, leaf in self.root.paths() if leaf.decides]
         cells = cells_of((path for path, _ in paths), self.attributes)
@@ -61,7 +61,7 @@ class Tree(FirstMatch):
     def exceptions(self) -> dict[int, list[Condition]]:
         return {}
 
-    def reestimated(self, fixed: Container[int] = ()) -> Self:
+    def reestimate(self, fixed: Container[int] = ()) -> Self:
         """Leaves that share an estimate, as those of one rule do, go on sharing one. The `fixed` leaves keep theirs."""
         target = self.target
         if not target.predicts_number:
@@ -70,7 +70,7 @@ class Tree(FirstMatch):
         for leaf in self.leaves:
             if leaf.number not in fixed:
                 counts_by_estimate[leaf.label].append(leaf.counts or target.empty_counts)
-        pools = {estimate: target.pooled(counts) for estimate, counts in counts_by_estimate.items()}
+        pools = {estimate: target.pool_counts(counts) for estimate, counts in counts_by_estimate.items()}
         new_estimates = {old: target.best_answer(counts) for old, counts in pools.items() if target.total(counts)}
 
         def update(node: Node) -> Node:
@@ -78,9 +78,9 @@ class Tree(FirstMatch):
 
         return self._map_nodes(update)
 
-    def made_monotone(self, trends: Mapping[str, int]) -> Self:
+    def make_monotone(self, trends: Mapping[str, int]) -> Self:
         """Return the tree with the estimates of some small leaves changed, so that it follows the trends."""
-        leaves = pool_by_majority(self.flat, self.with_trends(trends), self.target)
+        leaves = pool_by_majority(self.flat_rules, self.with_trends(trends), self.target)
         labels = {leaf.number: leaf.label for leaf in leaves}
         return self._map_nodes(lambda node: replace(node, label=labels.get(node.number, node.label)))
 
@@ -131,7 +131,7 @@ class Tree(FirstMatch):
         phrases = condition_phrases(node.condition, opening) or [f"{opening} {'TRUE' if prefix else 'all rows'}"]
         shows_children = bool(node.children) and depth != 0
         phrases += self._remarks(node, shows_children)
-        yield from wrapped(phrases, LINE_WIDTH, indent + ("│   " if shows_children else "    "))
+        yield from wrap_phrases(phrases, LINE_WIDTH, indent + ("│   " if shows_children else "    "))
         if not shows_children:
             return
         child_depth = None if depth is None else depth - 1
@@ -205,10 +205,10 @@ class Tree(FirstMatch):
         return cls.of(attributes, target, read_subtree(child_rows[None][0], 0))
 
 
-def _read_score(row: Record) -> Score:
-    return Score(
-        typed(row["attribute"], str),
-        typed(row["criterion"], str),
-        typed(row["score"], float),
-        typed(row["survived"], bool),
+def _read_score(row: Record) -> CriterionScore:
+    return CriterionScore(
+        check_type(row["attribute"], str),
+        check_type(row["criterion"], str),
+        check_type(row["score"], float),
+        check_type(row["survived"], bool),
     )

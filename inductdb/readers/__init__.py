@@ -57,7 +57,7 @@ from inductdb.readers.spreadsheets import read_spreadsheet
 from inductdb.storage.engine import Engine
 from inductdb.storage.open_files import require_no_database
 
-__all__ = ["ReadOptions", "opened", "read"]
+__all__ = ["ReadOptions", "open_file", "read"]
 
 _READERS: dict[str, Callable[[ReadContext], str]] = {
     **dict.fromkeys((".parquet", ".pq"), read_parquet),
@@ -70,7 +70,7 @@ _READERS: dict[str, Callable[[ReadContext], str]] = {
 
 
 @contextmanager
-def opened(
+def open_file(
     engine: Engine, name: str, options: ReadOptions, notice: Callable[[str], None], text: Collection[str] = ()
 ) -> Iterator[str]:
     """Yield a relation that streams a file's rows. Columns that are named in `text` are left as text."""
@@ -96,5 +96,5 @@ def opened(
 def read(engine: Engine, name: str, notice: Callable[[str], None], text: Collection[str]) -> str:
     """Return a relation of a file's rows that is quick to scan many times. It lasts until the statement ends."""
     is_parquet = _READERS.get(Path(name).suffix.lower()) is read_parquet
-    with opened(engine, name, ReadOptions(), notice, text) as relation:
+    with open_file(engine, name, ReadOptions(), notice, text) as relation:
         return relation if is_parquet else engine.temporary(f"FROM {relation}")

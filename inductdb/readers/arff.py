@@ -6,12 +6,12 @@ from itertools import islice
 from pathlib import Path
 
 from inductdb.errors import Error
-from inductdb.models import caseless, identifier, literal
+from inductdb.models import fold_case, identifier, literal
 from inductdb.readers.context import ReadContext
 from inductdb.readers.declarations import MISSING_CELL, AttributeDeclaration, build_declared_relation
 from inductdb.readers.decoding import read_lines
 from inductdb.readers.delimited import read_delimited
-from inductdb.readers.spellings import DECLARED_NUMBERS, ISO_DATES, VERBATIM, strptime_formats
+from inductdb.readers.value_formats import DECLARED_NUMBERS, ISO_DATES, VERBATIM, strptime_formats
 
 # A token is a string in either kind of quotes, a bare word, a brace, a comma or a comment.
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[^\s,{}%]+|[{},]|%.*""")
@@ -41,7 +41,7 @@ def _read_arff(context: ReadContext, path: Path) -> str:
     if not any(_has_weight(_tokenize(line)) for line in lines_with_braces):
         return build_declared_relation(context, declarations, ((number, cells) for number, cells, _ in rows), targets)
 
-    is_name_taken = any(caseless(declaration.name) == "weight" for declaration in declarations)
+    is_name_taken = any(fold_case(declaration.name) == "weight" for declaration in declarations)
     name = "row_weight" if is_name_taken else "weight"
     context.report_guess(f"the rows' weights are in the column {name}; to keep it out of a model, IGNORE ({name})")
     weighted_rows = ((number, [*cells, weight]) for number, cells, weight in rows)

@@ -4,18 +4,18 @@ import re
 from collections.abc import Sequence
 
 from inductdb.errors import Error
-from inductdb.models import caseless, literal
+from inductdb.models import fold_case, literal
 from inductdb.readers.arff import read_arff_or_delimited
 from inductdb.readers.context import ReadContext
 from inductdb.readers.declarations import MISSING_CELL, AttributeDeclaration, build_declared_relation
 from inductdb.readers.decoding import read_lines
-from inductdb.readers.spellings import DECLARED_NUMBERS, SPELLINGS, TEXT, Spelling
+from inductdb.readers.value_formats import DECLARED_NUMBERS, TEXT, VALUE_FORMATS, ValueFormat
 
-_TYPES: dict[str, Sequence[Spelling]] = {
+_TYPES: dict[str, Sequence[ValueFormat]] = {
     "continuous": DECLARED_NUMBERS,
     "label": [TEXT],
     "ignore": [],
-    **dict.fromkeys(("date", "time", "timestamp"), (*SPELLINGS, TEXT)),
+    **dict.fromkeys(("date", "time", "timestamp"), (*VALUE_FORMATS, TEXT)),
 }
 # A backslash takes away the special meaning of the character after it.
 _COMMENT = re.compile(r"(?<!\\)\|.*")
@@ -39,7 +39,7 @@ def read_c45(context: ReadContext) -> str:
     if len(first_entry) == 1 and first_entry[0] in names:
         target = first_entry[0]
     else:
-        target = "class_1" if "class" in map(caseless, names) else "class"
+        target = "class_1" if "class" in map(fold_case, names) else "class"
         declarations.append(AttributeDeclaration(target, [TEXT], first_entry))
 
     path = context.to_utf8(names_path.with_suffix(".data") if context.suffix == ".names" else context.path)

@@ -7,20 +7,20 @@ from typing import NamedTuple
 
 from inductdb import limits
 from inductdb.errors import Error, suggestion
-from inductdb.models import caseless, identifier, literal, quoted
+from inductdb.models import fold_case, identifier, literal, quoted
 from inductdb.readers.codes import are_codes, could_be_codes
 from inductdb.readers.context import ReadContext
 from inductdb.readers.format_checks import ColumnCheck, distinct_results, run_checks, trim_sql
-from inductdb.readers.spellings import (
+from inductdb.readers.value_formats import (
     BLANKS,
     CELL,
-    SPELLINGS,
     TEXT,
+    VALUE_FORMATS,
     VERBATIM,
-    Spelling,
+    ValueFormat,
+    common_unit,
     looks_typed,
     strptime_formats,
-    unit_of,
     with_unit,
 )
 from inductdb.wording import listed
@@ -29,7 +29,7 @@ _SAMPLED_ROWS = 50
 _DATE_ORDERS = ("day first", "month first")
 
 Checks = dict[str, ColumnCheck]  # by column name
-ChosenFormats = dict[str, Spelling]  # by column name
+ChosenFormats = dict[str, ValueFormat]  # by column name
 
 
 class FileColumn(NamedTuple):
@@ -37,7 +37,7 @@ class FileColumn(NamedTuple):
 
     position: int  # its index among the cells
     name: str  # empty if the file gives none
-    formats: Sequence[Spelling] = (*SPELLINGS, TEXT)  # that it may have; none if its cells are typed already
+    formats: Sequence[ValueFormat] = (*VALUE_FORMATS, TEXT)  # that it may have; none if its cells are typed already
 
 
 def build_typed_relation(
@@ -53,7 +53,7 @@ def build_typed_relation(
     """
     names = list(_unique_names([column.name for column in columns], context))
     for name in context.options.text or ():
-        if caseless(name) not in map(caseless, names):
+        if fold_case(name) not in map(fold_case, names):
             raise Error(f'text names no column "{name}"{suggestion(name, names) or f"; it has {listed(names)}"}')
     named_columns = dict(zip(names, columns, strict=True))
 
@@ -78,18 +78,18 @@ def build_typed_relation(
 
 def _unique_names(names: list[str], context: ReadContext) -> Iterator[str]:
     """Yield the names, with column1, column2 and so on for empty ones, and a suffix for each that is repeated."""
-    taken = set(map(caseless, names))
+    taken = set(map(fold_case, names))
     seen: set[str] = set()
     for number, name in enumerate(names, 1):
         unique = name
-        if not name or caseless(name) in seen:
+        if not name or fold_case(name) in seen:
             stem = name or f"column{number}"
             candidates = (f"{stem}_{suffix}" if suffix else stem for suffix in count())
-            unique = next(candidate for candidate in candidates if caseless(candidate) not in taken)
-            taken.add(caseless(unique))
+            unique = next(candidate for candidate in candidates if fold_case(candidate) not in taken)
+            taken.add(fold_case(unique))
             if name:
                 context.report_guess(f"a second column is named {identifier(name)}, so it becomes {identifier(unique)}")
-        seen.add(caseless(unique))
+        seen.add(fold_case(unique))
         yield unique
 
 
@@ -98,14 +98,14 @@ def _start_checks(
 ) -> Checks:
     """Return a check for each column that needs a type, with its first cells and the formats that it may have."""
     sample = context.engine.run(f"FROM {cells} LIMIT {_SAMPLED_ROWS}")
-    text_columns = set(map(caseless, context.text_columns))
+    text_columns = set(map(fold_case, context.text_columns))
     checks = {}
     for name, (position, _, formats) in columns.items():
         if not formats:
             continue
         first_cells = [row[position] for row in sample if row[position]]
         check = ColumnCheck(position, formats, context.options.missing, text_markers, first_cells)
-        if caseless(name) in text_columns:
+        if fold_case(name) in text_columns:
             check.formats = [formats[-1] if formats[-1].kind == "text" else TEXT]
         else:
             check.formats = _apply_options(check, context)
@@ -113,7 +113,7 @@ def _start_checks(
     return checks
 
 
-def _apply_options(check: ColumnCheck, context: ReadContext) -> list[Spelling]:
+def _apply_options(check: ColumnCheck, context: ReadContext) -> list[ValueFormat]:
     """Return a column's formats as the options decimal, dateformat and units change them."""
     options, formats = context.options, list(check.formats)
     if options.decimal:
@@ -122,7 +122,7 @@ def _apply_options(check: ColumnCheck, context: ReadContext) -> list[Spelling]:
     if options.dateformat and any(fmt.convention in _DATE_ORDERS for fmt in formats):
         unambiguous = [fmt for fmt in formats if fmt.convention not in _DATE_ORDERS]
         formats = [*strptime_formats([options.dateformat]), *unambiguous]
-    if options.units and (unit := unit_of(check.values)):
+    if options.units and (unit := common_unit(check.values)):
         formats = [with_unit(fmt, unit) if fmt.kind == "number" else fmt for fmt in formats]
     return formats
 
@@ -175,7 +175,7 @@ def _ambiguous_date_error(name: str, example: str) -> Error:
 
 def _choose_decimal_mark(
     context: ReadContext, name: str, example: str, check: ColumnCheck, cells: str, delimiter: str
-) -> Spelling:
+) -> ValueFormat:
     """Return the format of a column in which every point or comma has three digits after it, as in 1,395 or 1.395."""
     decimal_point, decimal_comma = check.candidates()
     if "." in example and delimiter != ";":
@@ -234,7 +234,7 @@ def _report_columns(context: ReadContext, checks: Checks, chosen: ChosenFormats)
 def _explain_text_column(context: ReadContext, name: str, check: ColumnCheck) -> None:
     """If a text column holds mostly numbers or dates, tell the user which cell keeps it from having that type."""
     values = check.values
-    has_unit = unit_of(values) is not None
+    has_unit = common_unit(values) is not None
     if has_unit and not context.options.units:
         guess = f"{name} is text, since its numbers carry a unit, as in {literal(values[0])}"
         context.report_guess(guess, "units = TRUE")
@@ -249,7 +249,7 @@ def _explain_text_column(context: ReadContext, name: str, check: ColumnCheck) ->
     remedy = None
     if not re.search(r"[1-9]", misfit) and not looks_typed(misfit):  # an amount must not become missing
         remedy = f"missing = {literal(misfit)}"
-    elif any(fmt.kind == closest.kind and fmt.fits(misfit) for fmt in SPELLINGS):
+    elif any(fmt.kind == closest.kind and fmt.fits(misfit) for fmt in VALUE_FORMATS):
         remedy = {"number": "decimal = '...'", "date": "dateformat = '...'"}.get(closest.kind)
     context.report_guess(f"{name} is text, since it holds {literal(misfit)}", remedy)
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from inductdb.errors import Error
-from inductdb.models import caseless, identifier, literal
+from inductdb.models import fold_case, identifier, literal
 from inductdb.readers.columns import FileColumn, build_typed_relation
 from inductdb.readers.context import ReadContext
-from inductdb.readers.spellings import Spelling
+from inductdb.readers.value_formats import ValueFormat
 from inductdb.wording import how_many
 
 MISSING_CELL = "\x1e"  # a control character, because '' and '?' can be real values in ARFF
@@ -17,7 +17,7 @@ NumberedRow = tuple[int, list[str]]  # a line number, and that line's cells
 
 class AttributeDeclaration(NamedTuple):
     name: str
-    formats: Sequence[Spelling]  # none if the attribute is to be left out
+    formats: Sequence[ValueFormat]  # none if the attribute is to be left out
     values: Sequence[str] = ()  # the legal values of a nominal attribute
 
 
@@ -29,7 +29,7 @@ def build_declared_relation(
     columns = [FileColumn(index, name, formats) for index, (name, formats, _) in enumerate(declarations) if formats]
     if not columns:
         raise Error("it declares no attributes")
-    columns.sort(key=lambda column: caseless(column.name) in map(caseless, targets))
+    columns.sort(key=lambda column: fold_case(column.name) in map(fold_case, targets))
     cells = context.cells_from_rows(_check_rows(rows, declarations), len(declarations), MISSING_CELL)
     return build_typed_relation(context, cells, columns, text_markers=())
 

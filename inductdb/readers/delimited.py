@@ -18,7 +18,7 @@ from inductdb.readers.decoding import read_lines
 from inductdb.readers.footer import drop_footer, read_last_rows
 from inductdb.readers.header import ROWS_EXAMINED, Cells, find_header, recognizable_headers, usual_width
 from inductdb.readers.options import TYPE_OPTIONS
-from inductdb.readers.spellings import BLANKS, looks_typed
+from inductdb.readers.value_formats import BLANKS, looks_typed
 from inductdb.storage.engine import Row
 from inductdb.wording import how_many, listed
 

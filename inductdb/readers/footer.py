@@ -10,7 +10,7 @@ from math import isclose
 from inductdb.errors import Error
 from inductdb.models import literal
 from inductdb.readers.context import ReadContext
-from inductdb.readers.spellings import MISSING_WORDS, looks_typed
+from inductdb.readers.value_formats import MISSING_WORDS, looks_typed
 from inductdb.storage.engine import Row
 from inductdb.wording import listed
 

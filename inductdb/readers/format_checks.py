@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from inductdb.models import exactly, literal
-from inductdb.readers.spellings import BLANKS, CELL, MISSING_WORDS, TEXT, Spelling
+from inductdb.models import literal, without_collation
+from inductdb.readers.value_formats import BLANKS, CELL, MISSING_WORDS, TEXT, ValueFormat
 from inductdb.storage.engine import Engine
 
 # No cell fits this format, so it is confirmed only for a column in which every value is missing.
-_ALL_MISSING = Spelling("nothing", r"[^\s\S]", CELL)
+_ALL_MISSING = ValueFormat("nothing", r"[^\s\S]", CELL)
 # This is more than there are markers, so if any cell is a real misfit, one is among the results.
 _MAX_DISTINCT_RESULTS = 1000
 
@@ -43,12 +43,12 @@ class ColumnCheck:
     """
 
     position: int
-    formats: Sequence[Spelling]
+    formats: Sequence[ValueFormat]
     user_markers: Sequence[str] | None
     text_markers: Sequence[str]
     cells: list[str]
-    confirmed: dict[Spelling, list[str]] = field(default_factory=dict)
-    rejected: dict[Spelling, str] = field(default_factory=dict)
+    confirmed: dict[ValueFormat, list[str]] = field(default_factory=dict)
+    rejected: dict[ValueFormat, str] = field(default_factory=dict)
 
     @property
     def markers(self) -> Sequence[str]:
@@ -72,11 +72,11 @@ class ColumnCheck:
             return [cell for cell in trimmed if cell.lower() not in MISSING_WORDS]
         return [cell for cell in trimmed if cell and cell not in self.markers]
 
-    def misfit(self, fmt: Spelling) -> str:
+    def misfit(self, fmt: ValueFormat) -> str:
         """Return a cell that a format does not fit. There must be one."""
         return self.rejected.get(fmt) or next(cell for cell in self.values if not fmt.fits(cell))
 
-    def candidates(self) -> list[Spelling]:
+    def candidates(self) -> list[ValueFormat]:
         """Return the first format that may still fit and, if there is one, the first with the rival convention.
 
         For example, 01/02/2024 fits both "day first" and "month first".
@@ -85,7 +85,7 @@ class ColumnCheck:
         if not values and len(self.formats) > 1:
             return [self.formats[-1]] if _ALL_MISSING in self.confirmed else [_ALL_MISSING]
 
-        def may_fit(fmt: Spelling) -> bool:
+        def may_fit(fmt: ValueFormat) -> bool:
             return fmt not in self.rejected and (fmt.kind == "text" or all(map(fmt.fits, values)))
 
         remaining = iter(self.formats)
@@ -98,12 +98,14 @@ class ColumnCheck:
                     return [first, rival]
         return [first]
 
-    def check_sql(self, fmt: Spelling) -> str:
+    def check_sql(self, fmt: ValueFormat) -> str:
         """Return SQL that is NULL for a cell that fits as it is, '' if it fits when trimmed, and otherwise the cell."""
 
         def fits(cell: str) -> str:
             conditions = [f"regexp_full_match({cell}, {literal(fmt.pattern)})", f"{fmt.read(cell)} IS NOT NULL"]
-            conditions += [f"{exactly(cell)} <> {literal(marker)}" for marker in self.markers if fmt.fits(marker)]
+            conditions += [
+                f"{without_collation(cell)} <> {literal(marker)}" for marker in self.markers if fmt.fits(marker)
+            ]
             return " AND ".join(conditions)
 
         needs_no_trimming = f"regexp_full_match({CELL}, {literal(TEXT.pattern)})"  # trimming is slow
@@ -113,14 +115,14 @@ class ColumnCheck:
             f"WHEN {fits(trim_sql(CELL))} THEN '' ELSE {CELL} END"
         )
 
-    def value_sql(self, fmt: Spelling) -> str:
+    def value_sql(self, fmt: ValueFormat) -> str:
         """Return SQL that parses the column in a confirmed format.
 
         It names the column only once, or DuckDB's planning would take time quadratic in the number of columns.
         """
         cell, markers = f"c{self.position}", self.confirmed[fmt]
         if any(markers):
-            is_value = f"{exactly('cell')} NOT IN ({', '.join(map(literal, markers))})"
+            is_value = f"{without_collation('cell')} NOT IN ({', '.join(map(literal, markers))})"
             cell = f"list_filter([{cell}], lambda cell: {is_value})[1]"
         return fmt.read(trim_sql(cell) if "" in markers else cell)
 
@@ -157,7 +159,9 @@ def distinct_results(
     stacked = ", ".join(f"unnest([{', '.join(depths[sql])}]) AS {stack}" for sql, stack in stacks.items())
     max_depth = max(map(len, depths.values()))
     rows = f"SELECT unnest(range({max_depth})) AS depth, {stacked} FROM {cells}"
-    evaluated = ", ".join(f"{exactly(f'({sql})').replace(CELL, stack)} AS {stack}" for sql, stack in stacks.items())
+    evaluated = ", ".join(
+        f"{without_collation(f'({sql})').replace(CELL, stack)} AS {stack}" for sql, stack in stacks.items()
+    )
     distinct = f"SELECT DISTINCT * FROM (UNPIVOT (SELECT depth, {evaluated} FROM ({rows})) ON COLUMNS('stack'))"
     grouped = engine.run(f"SELECT name, depth, min(value, {limit}) FROM ({distinct}) GROUP BY name, depth")
     results = {(stack, depth): values for stack, depth, values in grouped}

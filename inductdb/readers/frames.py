@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 
-def readable(frame: Any) -> Any:
+def prepare_frame(frame: Any) -> Any:
     """Return a frame that DuckDB can read, without changing the original.
 
     Intervals and ordered categories will be read as ENUMs, and periods as the timestamps at which they start. Sparse

@@ -11,9 +11,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from inductdb.errors import Error
-from inductdb.models import caseless, literal
+from inductdb.models import fold_case, literal
 from inductdb.readers.context import ReadContext
-from inductdb.readers.spellings import MISSING_WORDS, looks_typed
+from inductdb.readers.value_formats import MISSING_WORDS, looks_typed
 from inductdb.wording import how_many
 
 Cells = Sequence[str]  # one row
@@ -139,7 +139,7 @@ def _guess_has_header(first_row: Cells, body: Sequence[Cells], context: ReadCont
 
 def _is_header(row: Cells, body: Sequence[Cells], context: ReadContext) -> bool | None:
     """Return whether a row is the header of the rows below it, or None if there is no evidence either way."""
-    names_a_known_column = not set(map(caseless, row)).isdisjoint(map(caseless, context.text_columns))
+    names_a_known_column = not set(map(fold_case, row)).isdisjoint(map(fold_case, context.text_columns))
     if names_a_known_column or _words_above_typed_columns(row, body):
         return True
     columns = _with_values_below(row, body)

@@ -31,7 +31,7 @@ class ReadOptions:
     footer: int | None = _option("how many lines stand below the table")
     bad_rows: str | None = _option("error or skip: what becomes of a row with too few or too many cells")
 
-    def having(self, name: str, value: Any) -> "ReadOptions":
+    def with_option(self, name: str, value: Any) -> "ReadOptions":
         """Return a copy in which one option is set, or raise an Error if the option does not accept the value."""
         min_number = 1 if name == "sheet" else 0
         match name, value:

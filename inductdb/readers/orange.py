@@ -8,7 +8,7 @@ from inductdb.readers.columns import FileColumn
 from inductdb.readers.context import ReadContext
 from inductdb.readers.delimited import TableLayout, find_plain_layout, read_delimited
 from inductdb.readers.header import Cells
-from inductdb.readers.spellings import DECLARED_NUMBERS, TEXT, looks_typed
+from inductdb.readers.value_formats import DECLARED_NUMBERS, TEXT, looks_typed
 from inductdb.wording import listed
 
 _HEADER_ROWS = 3

@@ -2,11 +2,11 @@
 
 import re
 
-from inductdb.models import caseless, literal, quoted
+from inductdb.models import fold_case, literal, quoted
 from inductdb.readers.columns import FileColumn, build_typed_relation
 from inductdb.readers.context import ReadContext, file_arguments
 from inductdb.readers.decoding import has_byte_order_mark, read_lines
-from inductdb.readers.spellings import SPELLINGS, VERBATIM
+from inductdb.readers.value_formats import VALUE_FORMATS, VERBATIM
 
 # The size limit of one record, from 16 MiB to 1 GiB. Each of DuckDB's threads allocates twice that for any file.
 _MAX_RECORD_SIZE_SQL = (
@@ -15,7 +15,7 @@ _MAX_RECORD_SIZE_SQL = (
 )
 _DETECTION_SETTINGS = "sample_size = -1, map_inference_threshold = -1, field_appearance_threshold = 0"
 _NESTED_DATE_SETTINGS = "dateformat = '%Y-%m-%d', timestampformat = '%Y-%m-%dT%H:%M:%S'"
-_STRING_FORMATS = [*(fmt for fmt in SPELLINGS if fmt.kind in ("date", "time", "duration")), VERBATIM]
+_STRING_FORMATS = [*(fmt for fmt in VALUE_FORMATS if fmt.kind in ("date", "time", "duration")), VERBATIM]
 # DuckDB cannot name a column by the key "". Whole strings are matched, so that a match never starts inside one.
 _EMPTY_KEY_OR_STRING = re.compile(r'(""(?=\s*:))|"(?:[^"\\]|\\.)*+"')
 _UNNAMED = "(unnamed)"
@@ -45,13 +45,13 @@ def read_json(context: ReadContext) -> str:
         if sql_type in ("VARCHAR", "DATE", "TIME", "TIMESTAMP"):
             formats[name] = _STRING_FORMATS
         elif sql_type in ("JSON", '"NULL"'):  # a key of several types, or of none, is typed like a column of a CSV
-            formats[name] = [*SPELLINGS, VERBATIM]
+            formats[name] = [*VALUE_FORMATS, VERBATIM]
     types = {name: "VARCHAR" if name in formats else _replace_null_types(types[name]) for name in types}
     keys = ", ".join(f"{literal(name)}: {literal(sql_type)}" for name, sql_type in types.items())
     with_declared_types = f"read_json({file}, columns = {{{keys}}})"
 
     # Of two keys that differ only in case DuckDB renames one, which it then cannot find in the file by its new name.
-    names = set(map(caseless, types))
+    names = set(map(fold_case, types))
     has_renamed_key = any(name.endswith("_1") and name.removesuffix("_1") in names for name in names)
     records = with_detected_types if has_renamed_key else with_declared_types
     casts = ", ".join(f"CAST({quoted(name)} AS {types[name]}) AS c{index}" for index, name in enumerate(types))

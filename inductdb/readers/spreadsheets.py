@@ -18,12 +18,12 @@ from inductdb.readers.context import ReadContext
 from inductdb.readers.footer import drop_footer, read_last_rows
 from inductdb.readers.header import ROWS_EXAMINED, find_header, recognizable_headers
 from inductdb.readers.options import TYPE_OPTIONS
-from inductdb.readers.spellings import (
+from inductdb.readers.value_formats import (
     DURATION,
     ISO_DATES,
-    SPELLINGS,
     TEXT,
-    Spelling,
+    VALUE_FORMATS,
+    ValueFormat,
     format_cell,
     strptime_formats,
 )
@@ -98,7 +98,7 @@ def _describe_column(position: int, name: str, values: Sequence[Any], context: R
     if any(isinstance(value, str) and re.fullmatch(r"\d+[eE]\d+", value) for value in values):
         return FileColumn(position, name, [TEXT])  # a spreadsheet makes a number of 1E5, unless told that it is text
     if not context.options.decimal and any(isinstance(value, float) and "." in format_cell(value) for value in values):
-        return FileColumn(position, name, [*(fmt for fmt in SPELLINGS if fmt.convention == "."), TEXT])
+        return FileColumn(position, name, [*(fmt for fmt in VALUE_FORMATS if fmt.convention == "."), TEXT])
     if any(isinstance(value, timedelta) for value in values):
         return FileColumn(position, name, [DURATION, TEXT])
     if any(isinstance(value, date) for value in values):
@@ -106,7 +106,7 @@ def _describe_column(position: int, name: str, values: Sequence[Any], context: R
     return FileColumn(position, name)
 
 
-def _mixed_date_formats(dateformat: str | None) -> list[Spelling]:
+def _mixed_date_formats(dateformat: str | None) -> list[ValueFormat]:
     """Return the formats for a column whose typed dates come in ISO form, and whose text may be in `dateformat`."""
     formats = list(ISO_DATES)
     if dateformat:

@@ -12,7 +12,7 @@ from typing import Any
 
 from inductdb.errors import Error
 from inductdb.models import identifier
-from inductdb.readers.spellings import format_cell
+from inductdb.readers.value_formats import format_cell
 
 _SPSS_EPOCH = datetime(1582, 10, 14)
 _EPOCH = datetime(1960, 1, 1)  # of Stata and SAS

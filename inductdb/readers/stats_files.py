@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from inductdb.errors import Error
-from inductdb.models import caseless, identifier, literal
+from inductdb.models import fold_case, identifier, literal
 from inductdb.readers.columns import FileColumn, build_typed_relation
 from inductdb.readers.context import ReadContext
-from inductdb.readers.spellings import CELL, DECLARED_NUMBERS, DURATION, TEXT, Spelling, format_cell
 from inductdb.readers.stats_dates import convert_dates
+from inductdb.readers.value_formats import CELL, DECLARED_NUMBERS, DURATION, TEXT, ValueFormat, format_cell
 from inductdb.wording import listed
 
 PYREADSTAT_FUNCTIONS = {
@@ -32,7 +32,7 @@ def read_stats_file(context: ReadContext) -> str:
     context.allow_options("missing", "encoding", "text")
     values, metadata = _load(context)
     missing = context.options.missing or ()
-    text_columns = set(map(caseless, context.options.text or ()))
+    text_columns = set(map(fold_case, context.options.text or ()))
     columns, partly_labelled = [], []
     for index, name in enumerate(values):
         cells = [None if cell != cell else cell for cell in values[name]]  # only NaN differs from itself
@@ -43,7 +43,7 @@ def read_stats_file(context: ReadContext) -> str:
         used_labels = {labels.get(code) for code in codes} - {None, ""}
         if codes and len(used_labels) == len(codes):
             values[name] = [labels[cell] if cell in codes else None for cell in cells]
-            fmt = TEXT if caseless(name) in text_columns else _enum_format(labels, missing)
+            fmt = TEXT if fold_case(name) in text_columns else _enum_format(labels, missing)
             columns.append(FileColumn(index, name, [fmt]))
             continue
         if codes & labels.keys():  # such as a scale with only its ends labelled, which stays a number
@@ -88,7 +88,7 @@ def _shorten_float32(value: float | None) -> float | None:
     return value if value is None or value.is_integer() else float(str(np.float32(value)))
 
 
-def _enum_format(labels: dict[Any, str], missing: Collection[str]) -> Spelling:
+def _enum_format(labels: dict[Any, str], missing: Collection[str]) -> ValueFormat:
     """Return a format that reads labels as an ENUM in the order of their codes, which is the order of a scale."""
     codes = sorted(labels, key=lambda code: (isinstance(code, str), code))
     ordered_labels = dict.fromkeys(labels[code] for code in codes if labels[code] and format_cell(code) not in missing)

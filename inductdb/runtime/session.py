@@ -17,7 +17,7 @@ from typing import TypeVar
 
 from inductdb import limits
 from inductdb.binding.context import Block, Context, Outcome
-from inductdb.binding.variables import bound
+from inductdb.binding.variables import substitute_variables
 from inductdb.errors import Cancelled, Error
 from inductdb.language import nodes
 from inductdb.language.scripts import Script, require_encodable, split
@@ -25,12 +25,12 @@ from inductdb.language.tokens import Token
 from inductdb.runtime.interrupts import Interrupts
 from inductdb.runtime.run_log import RunLog, ScoutRun
 from inductdb.statements.registry import LANGUAGE
-from inductdb.statements.sql import explained
+from inductdb.statements.sql import explain_error
 from inductdb.storage import variables
 from inductdb.storage.engine import Engine, Parameters, SqlError
 from inductdb.storage.knowledge import KnowledgeBase
 from inductdb.storage.results import LazyRows
-from inductdb.storage.variables import Content
+from inductdb.storage.variables import VariableValue
 from inductdb.work import Work, compilation_watchers
 
 T = TypeVar("T")
@@ -82,7 +82,7 @@ class Session:
         self._closed = False
         # The values that variables had before a block set them. They stay here while a failed transaction is open,
         # because DuckDB then accepts no SET VARIABLE.
-        self._variables_to_restore: dict[str, Content | None] = {}
+        self._variables_to_restore: dict[str, VariableValue | None] = {}
 
     def close(self) -> None:
         """Close the database. An open transaction is rolled back."""
@@ -185,7 +185,11 @@ class Session:
             self._run_in_thread(block.script, listener, partial(self._leave_block, run, old_values, failure))
 
     def _leave_block(
-        self, run: ScoutRun | None, old_values: Mapping[str, Content | None], failure: str | None, context: Context
+        self,
+        run: ScoutRun | None,
+        old_values: Mapping[str, VariableValue | None],
+        failure: str | None,
+        context: Context,
     ) -> None:
         if run:
             self._run_log.end(run, failure, context)
@@ -215,8 +219,8 @@ class Session:
         try:
             thread.start()
             while not done.wait(_POLL_SECONDS):
-                fraction_done = self.engine.progress() if work.share is None else work.share
-                listener.progress(work.task, fraction_done)
+                fraction_done = self.engine.progress() if work.progress is None else work.progress
+                listener.progress(work.activity, fraction_done)
         except BaseException:
             # The step must end before the connection is used again, so a second Ctrl-C does not end the wait.
             work.stop.set()
@@ -238,7 +242,7 @@ def _execute(tokens: list[Token], parameters: Parameters, listener: Listener, co
     """Substitute the variables in one statement, parse it, run it, and pass its outcome to the listener."""
     engine = context.engine
     parameter_names = parameters if isinstance(parameters, Mapping) else ()
-    with bound(tokens, context, parameter_names) as statement:
+    with substitute_variables(tokens, context, parameter_names) as statement:
         node = LANGUAGE.parser.parse(statement.script, statement.tokens)
         if parameters and not isinstance(node, nodes.Sql):
             raise Error("parameters are for SQL statements; store the rows in a table first")
@@ -253,7 +257,7 @@ def _execute(tokens: list[Token], parameters: Parameters, listener: Listener, co
                 if not context.script.title:
                     error.message += " ROLLBACK to go on."
             if isinstance(node, nodes.Sql):
-                raise explained(error, node, engine) from None
+                raise explain_error(error, node, engine) from None
             raise error from None
         except MemoryError:
             raise Error("out of memory; a smaller sample, population or table needs less") from None

@@ -140,7 +140,7 @@ def _set_variable(session: Session, name: str, value: str) -> None:
     if _PLAIN_NUMBER.fullmatch(value):
         session.engine.run(f"SET VARIABLE {quoted(name)} = {value}")
     else:
-        variables.assign(session.engine, name, variables.Content(value))
+        variables.assign(session.engine, name, variables.VariableValue(value))
 
 
 def _run_piped(session: Session, printer: Printer) -> None:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from inductdb.errors import Error
-from inductdb.language.grammar import Reader
+from inductdb.language.grammar import TokenReader
 from inductdb.language.scripts import is_in_a_block, open_statement
 from inductdb.language.tokens import Kind, Token, closing, significant
 from inductdb.learners.options import CRITERIA
 from inductdb.learners.registry import METHODS, methods_for
-from inductdb.models import APPROVED, KINDS, LATEST, Discretization, Model, Predictor, RuleFamily, caseless, identifier
+from inductdb.models import APPROVED, KINDS, LATEST, Discretization, Model, Predictor, RuleFamily, fold_case, identifier
 from inductdb.statements.registry import LANGUAGE
 
 _SQL_WORDS = "SELECT FROM WHERE GROUP BY ORDER LIMIT JOIN ON AS AND OR NOT IN IS NULL DISTINCT TABLE VALUES"
@@ -50,8 +50,8 @@ def completions(text: str, cursor: int, catalog: Catalog) -> tuple[str, list[str
                 words = [*words, "ELSE", "END"]
             elif [token.word for token in statement] == ["END"]:
                 words = ["FOR", "IF", "SCOUT"]
-    prefix = caseless(typed.lstrip('"'))
-    return typed, [word for word in dict.fromkeys(words) if caseless(word.lstrip('"')).startswith(prefix)]
+    prefix = fold_case(typed.lstrip('"'))
+    return typed, [word for word in dict.fromkeys(words) if fold_case(word.lstrip('"')).startswith(prefix)]
 
 
 def _declared_variables(tokens: list[Token]) -> Iterator[str]:
@@ -88,8 +88,8 @@ def _innermost_statement(tokens: list[Token]) -> list[Token]:
 
 def _mentioned_columns(text: str, catalog: Catalog) -> list[str]:
     """Return the columns of the tables that the text names, or else those of all tables in the search path."""
-    names = {caseless(token.text) for token in significant(text)}
-    mentioned = [table for table in catalog.columns if caseless(table.rpartition(".")[2]) in names]
+    names = {fold_case(token.text) for token in significant(text)}
+    mentioned = [table for table in catalog.columns if fold_case(table.rpartition(".")[2]) in names]
     tables = mentioned or [table for table in catalog.columns if "." not in table]
     return [identifier(column) for table in tables for column in catalog.columns[table]]
 
@@ -98,11 +98,11 @@ def _candidates(tokens: list[Token], columns: list[str], catalog: Catalog) -> It
     """Return the words that may follow the first tokens of a statement."""
     if not tokens:
         return LANGUAGE.parser.first_words
-    statement = LANGUAGE.parser.name_of(tokens)
+    statement = LANGUAGE.parser.statement_name(tokens)
     if statement is None:
         return _sql_candidates(tokens, columns, catalog)
     try:
-        reader = Reader(tokens)
+        reader = TokenReader(tokens)
     except Error:
         return []
     rules = reader.opening_rules()
@@ -122,7 +122,7 @@ def _sql_candidates(tokens: list[Token], columns: list[str], catalog: Catalog) -
 
 def _option_values(statement: str, tokens: list[Token], catalog: Catalog) -> Iterable[str]:
     """Return the words that may follow `option =`, in a WITH clause or among the options of a method."""
-    name, owner = caseless(tokens[-2].text), _word_before_parenthesis(tokens)
+    name, owner = fold_case(tokens[-2].text), _word_before_parenthesis(tokens)
     if owner == "with":
         topic = LANGUAGE.topics[statement]
         return catalog.columns if name in topic.table_options else topic.words.get(name, ())
@@ -163,7 +163,7 @@ def _names(statement: str, rules: set[str], tokens: list[Token], columns: list[s
 def _word_before_parenthesis(tokens: list[Token]) -> str:
     """Return the word before the innermost unclosed parenthesis, in lower case."""
     unclosed = [index for index, token in enumerate(tokens) if token.word == "(" and closing(tokens, index) is None]
-    return caseless(tokens[unclosed[-1] - 1].text) if unclosed else ""
+    return fold_case(tokens[unclosed[-1] - 1].text) if unclosed else ""
 
 
 def _method_names(kind: type[Model]) -> list[str]:

@@ -29,7 +29,7 @@ def add_robots(session: Session) -> None:
     rows = [[*robot, _group(*robot[:2])] for robot in robots]
     create = "CREATE TEMP TABLE" if engine.read_only else "CREATE TABLE"
     with engine.statement(Event()):
-        query = tables.holding(engine, dict.fromkeys([*_VALUES, "group"], "VARCHAR"), rows)
+        query = tables.query_for_rows(engine, dict.fromkeys([*_VALUES, "group"], "VARCHAR"), rows)
         engine.run(f"{create} robots AS {query}")
 
 

@@ -15,9 +15,9 @@ _MARKDOWN_SPECIALS = re.compile(r"[\\|`*\[\]]|<(?=[A-Za-z/!?])|&(?=#?\w+;)|(?<!\
 
 
 def _table(rows: LazyRows) -> Iterator[str]:
-    from inductdb.exporters.tables import streamed
+    from inductdb.exporters.tables import stream_table
 
-    return (f"{line}\n" for line in streamed(rows.columns, rows.numeric, rows.batches(as_text=True)))
+    return (f"{line}\n" for line in stream_table(rows.columns, rows.numeric, rows.batches(as_text=True)))
 
 
 def _csv(rows: LazyRows) -> Iterator[str]:

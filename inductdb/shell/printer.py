@@ -16,7 +16,7 @@ from inductdb.runtime.session import Listener
 from inductdb.shell.colours import highlight, paint, wants_colour
 from inductdb.shell.formats import FORMATS
 from inductdb.storage.results import LazyRows
-from inductdb.wording import visible
+from inductdb.wording import escape_controls
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -46,19 +46,19 @@ class Printer(Listener):
         if is_for_people and rows.columns == ["explain_key", "explain_value"]:
             self._write(f"{plan}\n" for batch in rows.batches(as_text=True) for _, plan in batch)
         elif is_for_people and sys.stdout.isatty():
-            from inductdb.exporters.tables import boxed
+            from inductdb.exporters.tables import format_table
 
             excerpt = rows.materialize().excerpt(_TERMINAL_ROWS)
-            self._write([boxed(excerpt, shutil.get_terminal_size().columns), "\n"])
+            self._write([format_table(excerpt, shutil.get_terminal_size().columns), "\n"])
         else:
             chunks = FORMATS[self._format](rows)
-            self._write(map(visible, chunks) if sys.stdout.isatty() else chunks)
+            self._write(map(escape_controls, chunks) if sys.stdout.isatty() else chunks)
         if outcome.made_model and outcome.text:
             with _discarding_if_closed(sys.stderr):
                 sys.stderr.write(self._format_text(outcome.text, sys.stderr))
 
     def _format_text(self, text: str, stream: TextIO) -> str:
-        text = visible(text) if stream.isatty() else text
+        text = escape_controls(text) if stream.isatty() else text
         if text.startswith("-- ") and wants_colour(stream):  # the text of a model begins with a comment
             text = "".join(paint(*token) for token in highlight(text))
         return f"{text}\n"
@@ -87,7 +87,7 @@ class Printer(Listener):
     def _print_message(self, colour: str, label: str, text: str) -> None:
         with self._lock, _discarding_if_closed(sys.stderr):
             self._clear_bar()
-            message = _wrap(f"{label}: {visible(text)}").removeprefix(f"{label}:")
+            message = _wrap(f"{label}: {escape_controls(text)}").removeprefix(f"{label}:")
             heading = paint(colour if wants_colour(sys.stderr) else None, f"{label}:")
             print(heading + message, file=sys.stderr, flush=True)
 
@@ -100,7 +100,7 @@ class Printer(Listener):
             self._bar = self._bar or _new_bar()
             [row] = self._bar.tasks
             row.total = None if fraction_done is None else 1  # without a total, the bar only pulses
-            description = visible(activity or "running")[:40]
+            description = escape_controls(activity or "running")[:40]
             self._bar.update(row.id, description=description, completed=fraction_done or 0, waited=waited, refresh=True)
 
     def finished(self) -> None:

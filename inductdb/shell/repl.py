@@ -14,7 +14,7 @@ from prompt_toolkit.lexers import Lexer
 
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.language.grammar import Reader
+from inductdb.language.grammar import TokenReader
 from inductdb.language.scripts import ends_statement, is_in_a_block, split
 from inductdb.language.tokens import Kind, closing, significant
 from inductdb.learners.precompiling import Precompiler
@@ -54,9 +54,9 @@ def run_prompt(session: Session, printer: Printer, path: str | None, *, demo: bo
     precompiler = Precompiler()
     prompt.default_buffer.on_text_changed += lambda buffer: _precompile_typed_learner(buffer.document, precompiler)
     if not session.engine.read_only:
-        precompiler.want("anneal")  # the default learner
+        precompiler.request("anneal")  # the default learner
         if demo:
-            precompiler.want("hider")
+            precompiler.request("hider")
     script = ""
     while True:
         try:
@@ -79,17 +79,17 @@ def run_prompt(session: Session, printer: Printer, path: str | None, *, demo: bo
 def _precompile_typed_learner(typed: Document, precompiler: Precompiler) -> None:
     """Start to compile a learner as soon as a word that suggests it has been typed."""
     if name := _LEARNER_WORDS.get(typed.get_word_before_cursor().lower()):
-        precompiler.want(name)
+        precompiler.request(name)
 
 
 def _continues_previous(previous: str, script: str) -> bool:
     """Whether a script that failed would have been valid as further clauses of the statement that ran before it."""
     joined = split(f"{previous}\n{script}")
     spanning = next((tokens for tokens in joined if tokens[0].start < len(previous) < tokens[-1].start), None)
-    if spanning is None or not LANGUAGE.parser.name_of(spanning):
+    if spanning is None or not LANGUAGE.parser.statement_name(spanning):
         return False
     try:
-        Reader(spanning)
+        TokenReader(spanning)
     except Error:
         return False
     return True
@@ -111,7 +111,7 @@ def is_ready(text: str, *, pasted: bool) -> bool:
         return False
     tokens = statements[-1]
     # CREATE RULES and CREATE SCORECARD are usually written over several lines.
-    if not LANGUAGE.parser.name_of(tokens) or tokens[0].word == "CREATE":
+    if not LANGUAGE.parser.statement_name(tokens) or tokens[0].word == "CREATE":
         return False
     has_open_parenthesis = any(closing(tokens, i) is None for i, token in enumerate(tokens) if token.word == "(")
     if has_open_parenthesis or tokens[-1].kind is Kind.UNCLOSED or is_in_a_block(tokens):

@@ -17,11 +17,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from inductdb import limits
-from inductdb.binding.columns import free_name
+from inductdb.binding.columns import unused_name
 from inductdb.database import Database, Model, connect
 from inductdb.errors import Error
-from inductdb.models import Value, caseless, literal, quoted
-from inductdb.readers.frames import readable
+from inductdb.models import Value, fold_case, literal, quoted
+from inductdb.readers.frames import prepare_frame
 from inductdb.sklearn.columns import convert_for_prediction, convert_for_training
 from inductdb.storage.engine import Engine
 from inductdb.wording import how_many
@@ -51,8 +51,8 @@ class Target(NamedTuple):
         """Return a name for y's column that no feature has."""
         default = "class" if self.is_class else "y"
         name = self.name if isinstance(self.name, str) and self.name else default
-        taken = set(map(caseless, feature_names))
-        while caseless(name) in taken:
+        taken = set(map(fold_case, feature_names))
+        while fold_case(name) in taken:
             name += "_"
         return name
 
@@ -122,9 +122,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             raise Refusal("there are no rows")
         columns: dict[str, pd.Series] = {}
         feature_names = getattr(self, "feature_names_in_", [""] * frame.shape[1])
-        for index, (_, column) in enumerate(readable(frame.reset_index(drop=True)).items()):
+        for index, (_, column) in enumerate(prepare_frame(frame.reset_index(drop=True)).items()):
             # Names that differ only in case are the same name in SQL, so one of them must change.
-            columns[free_name(feature_names[index] or f"x{index}", columns)] = column
+            columns[unused_name(feature_names[index] or f"x{index}", columns)] = column
         if reset:
             return pd.DataFrame({name: convert_for_training(column) for name, column in columns.items()})
         inputs = self.model_._stored.model.inputs

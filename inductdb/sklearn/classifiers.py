@@ -44,7 +44,7 @@ class _Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     @property
     def _model(self) -> FirstMatch:
-        return self.model_._stored.taken_as(FirstMatch).model
+        return self.model_._stored.as_kind(FirstMatch).model
 
 
 def _probabilities(model: FirstMatch, node: Node | None) -> NDArray[np.float64]:

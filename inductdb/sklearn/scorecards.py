@@ -30,7 +30,7 @@ class _ScorecardEstimator(Estimator):
         lines = self._scorecard.lines[1:]  # the first is START
         if not lines:
             return importances
-        for line, points in zip(lines, evaluate_sql(self._scorecard.amounts(), frame), strict=True):
+        for line, points in zip(lines, evaluate_sql(self._scorecard.line_points_sql(), frame), strict=True):
             for name in line.columns:
                 importances[name] += float(points.std()) / len(line.columns)
         return importances
@@ -45,7 +45,7 @@ class _ScorecardEstimator(Estimator):
 
     @property
     def _scorecard(self) -> Scorecard:
-        return self.model_._stored.taken_as(Scorecard).model
+        return self.model_._stored.as_kind(Scorecard).model
 
 
 class ScorecardClassifier(ClassifierMixin, _ScorecardEstimator):  # type: ignore[misc]

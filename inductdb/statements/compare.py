@@ -10,10 +10,10 @@ from inductdb import limits
 from inductdb.arrays import Ints
 from inductdb.binding.calls import bind_learner, require_supported
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.literals import whole_number
-from inductdb.binding.problems import Problem, problem_of
+from inductdb.binding.literals import bind_whole_number
+from inductdb.binding.problems import Problem, bind_problem
 from inductdb.binding.recorded_sources import holds_training_rows
-from inductdb.binding.roles import Roles, roles_of
+from inductdb.binding.roles import Roles, bind_roles
 from inductdb.binding.sources import Relation, open_training_source
 from inductdb.binding.tasks import as_risk_or_quantity, bind_task
 from inductdb.ees.dataset import Dataset
@@ -21,11 +21,11 @@ from inductdb.ees.sampling import canonical_order
 from inductdb.errors import Error
 from inductdb.evaluation.cross_validation import RiskClasses, Trial, cross_validate
 from inductdb.language import nodes
-from inductdb.learners.recording import restored
+from inductdb.learners.recording import restore_learner
 from inductdb.learners.registry import Learner
 from inductdb.models import Attribute, Predictor, Task, Value, identifier, literal, plain
 from inductdb.statements.declaration import Statement
-from inductdb.storage.encoding import dataset_of, load_columns
+from inductdb.storage.encoding import load_columns, make_dataset
 from inductdb.storage.engine import Row
 from inductdb.storage.profile import profile, with_legal_values
 from inductdb.wording import how_many, listed
@@ -59,7 +59,7 @@ def compare(node: Compare, context: Context) -> Outcome:
             results = _rows_by_fold(trials, fold_names) if node.by_fold else [_summary_row(trials)]
             rows += [(problem.source.text, call.text, *result) for result in results]
 
-    main_metric, *other_metrics = problem.target.trial_figures
+    main_metric, *other_metrics = problem.target.metric_names
     columns = {"source": "VARCHAR", "learner": "VARCHAR"}
     if node.by_fold:
         are_integers = all(type(fold) is int and abs(fold) < 2**31 for _, _, _, fold, *_ in rows)
@@ -89,16 +89,16 @@ def _run_trials(
     source: nodes.Source, node: Compare, learners: list[Learner[Predictor]], context: Context
 ) -> tuple[Problem, Sequence[Value], list[list[Trial]]]:
     """Cross-validate on one source. Return its problem, the names of its folds, and each learner's trials."""
-    n_repeats = whole_number(node.repeat, "REPEAT", 1, limits.REPEATS, 1)
-    seed = whole_number(node.seed, "SEED", 0, limits.SEED)
-    n_folds = whole_number(node.folds, "FOLDS", 2, limits.FOLDS, _DEFAULT_FOLDS)
+    n_repeats = bind_whole_number(node.repeat, "REPEAT", 1, limits.REPEATS, 1)
+    seed = bind_whole_number(node.seed, "SEED", 0, limits.SEED)
+    n_folds = bind_whole_number(node.folds, "FOLDS", 2, limits.FOLDS, _DEFAULT_FOLDS)
     relation = open_training_source(source, node, context)
     fold_columns = [relation.require(node.folds_by)] if node.folds_by else []
-    roles = roles_of(node, relation, context, fold_columns)
+    roles = bind_roles(node, relation, context, fold_columns)
     learners = [_refit_cuts_in_folds(learner, relation, context) for learner in learners]
-    if not all(learner.method.makes.gives_classes for learner in learners):
+    if not all(learner.method.model_type.gives_classes for learner in learners):
         roles = as_risk_or_quantity(roles, context)
-    problem = problem_of(roles, context, allow_quantity=not any(learner.class_learner for learner in learners))
+    problem = bind_problem(roles, context, allow_quantity=not any(learner.class_learner for learner in learners))
     class_task = _classification_for_risk(roles, learners, context)
     for learner in learners:
         task = class_task if class_task and learner.class_learner else problem.target
@@ -130,7 +130,7 @@ def _refit_cuts_in_folds(learner: Learner[Predictor], source: Relation, context:
     stored = learner.stored_cuts
     if stored is None or stored.spec.learner is None:
         return learner
-    discretizer = restored(stored.spec.learner, {})
+    discretizer = restore_learner(stored.spec.learner, {})
     if not discretizer.method.needs_target:
         return learner
     if not holds_training_rows(source, stored, context):
@@ -156,7 +156,7 @@ def _load_dataset(problem: Problem, extra: list[Attribute], context: Context) ->
     # The extra columns only break ties, so that they do not change which rows share a fold.
     content = [*columns[:extra_start], *columns[extra_end:-1]]
     order = canonical_order(content, columns[-1].astype(np.int32), columns[extra_start:extra_end])
-    dataset = dataset_of(problem.attributes, problem.target, columns, order)  # sorts all the columns in place
+    dataset = make_dataset(problem.attributes, problem.target, columns, order)  # sorts all the columns in place
     return dataset, columns[extra_start:extra_end].astype(np.int16)
 
 

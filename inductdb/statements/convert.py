@@ -27,8 +27,8 @@ def convert(node: Convert, context: Context) -> Outcome:
         raise Error(
             f"{stored} has {tree.size:,} leaves, and a rulefamily at most {limits.RULES:,} rules", node.model.at
         )
-    leaves = tree.flat
-    family = RuleFamily.of(tree.attributes, tree.target, list(leaves)).requiring(tree.required)
+    leaves = tree.flat_rules
+    family = RuleFamily.of(tree.attributes, tree.target, list(leaves)).with_required(tree.required)
     written = frozenset(number for number, leaf in enumerate(leaves, 1) if leaf.number in stored.spec.written)
     spec = replace(stored.spec, written=written)
     name = node.alias.text if node.alias else f"{stored.name}_rules"

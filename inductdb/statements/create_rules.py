@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.counting import recounted
-from inductdb.binding.problems import problem_of
-from inductdb.binding.roles import roles_of
+from inductdb.binding.counting import recount
+from inductdb.binding.problems import bind_problem
+from inductdb.binding.roles import bind_roles
 from inductdb.binding.rule_binder import RuleBinder
 from inductdb.binding.sources import open_training_source
 from inductdb.binding.storing import store_version
@@ -25,12 +25,12 @@ class CreateRules(nodes.Roles):
 def create_rules(node: CreateRules, context: Context) -> Outcome:
     context.require_writable()
     source = open_training_source(node.source, node, context)
-    roles = roles_of(node, source, context)
-    problem = problem_of(roles, context, learning=False)
+    roles = bind_roles(node, source, context)
+    problem = bind_problem(roles, context, learning=False)
     binder = RuleBinder(problem.attributes, problem.target, source, source.title, context, roles)
     required = binder.required(node.requires)
     family = build_family(binder, list(map(binder.rule, node.rules)), context)
-    family = recounted(family.requiring(required), problem.labelled, context)
+    family = recount(family.with_required(required), problem.labelled, context)
     spec = replace(roles.spec, required_if_tested=family.required, written=frozenset(family.answers))
     return store_version(node.title.text, family, spec, context, operator="written", source=source)
 

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.counting import recounted
+from inductdb.binding.counting import recount
 from inductdb.binding.literals import number
-from inductdb.binding.problems import problem_of
-from inductdb.binding.roles import roles_of
+from inductdb.binding.problems import bind_problem
+from inductdb.binding.roles import bind_roles
 from inductdb.binding.rule_binder import RuleBinder
 from inductdb.binding.sources import open_training_source
 from inductdb.binding.storing import store_version
@@ -29,12 +29,12 @@ class CreateScorecard(nodes.Roles):
 def create_scorecard(node: CreateScorecard, context: Context) -> Outcome:
     context.require_writable()
     source = open_training_source(node.source, node, context)
-    roles = as_risk_or_quantity(roles_of(node, source, context), context)
-    problem = problem_of(roles, context, learning=False)
+    roles = as_risk_or_quantity(bind_roles(node, source, context), context)
+    problem = bind_problem(roles, context, learning=False)
     binder = RuleBinder(problem.attributes, problem.target, source, source.title, context, roles)
     required = binder.required(node.requires)
     card = build_card(binder, [Line(number(node.starting_points)), *map(binder.line, node.lines)], context)
-    card = recounted(card.requiring(required), problem.labelled, context)
+    card = recount(card.with_required(required), problem.labelled, context)
     notice_card_problems(card, problem.labelled, context)
     spec = replace(roles.spec, required_if_tested=card.required, written=frozenset(card.answers))
     return store_version(node.title.text, card, spec, context, operator="written", source=source)

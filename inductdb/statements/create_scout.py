@@ -5,12 +5,12 @@ from itertools import takewhile
 from inductdb.binding.context import Context, Outcome
 from inductdb.errors import Error, suggestion
 from inductdb.language import nodes
-from inductdb.language.grammar import Reader
-from inductdb.language.scripts import block_at
+from inductdb.language.grammar import TokenReader
+from inductdb.language.scripts import block_kind
 from inductdb.language.tokens import Token
-from inductdb.models import caseless, identifier
+from inductdb.models import fold_case, identifier
 from inductdb.statements.declaration import Statement
-from inductdb.statements.sql import explained
+from inductdb.statements.sql import explain_error
 from inductdb.storage.engine import SqlError
 
 
@@ -29,7 +29,7 @@ def create_scout(node: CreateScout, context: Context) -> Outcome:
     if scouts.get(name) and not node.or_replace:
         raise Error(f"scout {identifier(name)} already exists; CREATE OR REPLACE SCOUT overwrites it", node.title.at)
     for index, parameter in enumerate(node.parameters):
-        if caseless(parameter.text) in map(caseless, parameters[:index]):
+        if fold_case(parameter.text) in map(fold_case, parameters[:index]):
             raise Error(f"{identifier(parameter.text)} is given twice", parameter.at)
     _check_syntax(node.body, context)
     with context.engine.writing():
@@ -43,7 +43,7 @@ def _check_syntax(body: nodes.Body, context: Context) -> None:
     while pending:
         tokens = pending.pop(0)
         first_variable = next((position for position, token in enumerate(tokens) if token.word == "$"), None)
-        if first_variable is not None and not block_at(tokens, 0):
+        if first_variable is not None and not block_kind(tokens, 0):
             _check_opening(tokens[:first_variable], context)
             continue
         node = context.interpreter.parser.parse(context.script.text, tokens)
@@ -51,15 +51,15 @@ def _check_syntax(body: nodes.Body, context: Context) -> None:
             try:
                 context.engine.parse(node.text)
             except SqlError as error:
-                raise explained(error, node, context.engine) from None
+                raise explain_error(error, node, context.engine) from None
         pending[:0] = [*getattr(node, "body", ()), *getattr(node, "alternative", ())]
 
 
 def _check_opening(tokens: list[Token], context: Context) -> None:
     """Check the tokens before a statement's first variable. What may follow it depends on its value."""
     parser, opening = context.interpreter.parser, list(takewhile(lambda token: token.word != "(", tokens))
-    if opening and parser.name_of(opening):
-        Reader(opening)
+    if opening and parser.statement_name(opening):
+        TokenReader(opening)
     elif opening and opening[0].word not in parser.first_words:
         is_keyword = context.engine.run("FROM duckdb_keywords() WHERE keyword_name = ?", [opening[0].text.lower()])
         if not is_keyword:

@@ -50,7 +50,7 @@ def _lineage(stored: Stored[Model], context: Context) -> Iterator[str]:
         yield f"{row['name']}@{row['version']} ({row['operator']})"
         if row["parent"] is None:
             break
-        if (parent := context.knowledge.parent_of(row)) is None:
+        if (parent := context.knowledge.parent_row(row)) is None:
             yield f"{row['parent']} ({'elsewhere' if row['imported'] else 'dropped'})"
             break
         row = parent

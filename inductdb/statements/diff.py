@@ -5,7 +5,7 @@ from inductdb.binding.context import Context, Outcome
 from inductdb.binding.sources import open_source
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import Domain, Predictor, Stored, caseless, exactly
+from inductdb.models import Domain, Predictor, Stored, fold_case, without_collation
 from inductdb.statements.declaration import Statement
 
 
@@ -30,7 +30,9 @@ def diff(node: Diff, context: Context) -> Outcome:
     domains = {stored.model.target.answer.domain for stored in (first, second)}
     # Answers of different types are compared as text, unless both are numbers.
     is_text = Domain.TEXT in domains or (len(domains) > 1 and not all(domain.numeric for domain in domains))
-    a, b = (exactly(f"CAST(prediction_{side} AS VARCHAR)") if is_text else f"prediction_{side}" for side in "ab")
+    a, b = (
+        without_collation(f"CAST(prediction_{side} AS VARCHAR)") if is_text else f"prediction_{side}" for side in "ab"
+    )
     context.work.begin("comparing")
     return Outcome(f"""
         SELECT *, count(*) AS "rows" FROM (SELECT {", ".join([*rules, *predictions])} FROM {source.embedded_sql})
@@ -45,7 +47,7 @@ def _require_same_task(first: Stored[Predictor], second: Stored[Predictor], at: 
     if first_target.noun != second_target.noun:
         raise Error(f"{first} gives a {first_target.noun} and {second} a {second_target.noun}", at)
     estimate_different_values = first_target.predicts_number and first_target.values != second_target.values
-    if caseless(first_target.name) != caseless(second_target.name) or estimate_different_values:
+    if fold_case(first_target.name) != fold_case(second_target.name) or estimate_different_values:
         raise Error(
             f"{first} predicts {first_target.title} and {second} {second_target.title}, "
             "so their answers do not compare",

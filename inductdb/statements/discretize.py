@@ -4,14 +4,14 @@ import numpy as np
 
 from inductdb.binding.calls import bind_learner
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.problems import problem_of
-from inductdb.binding.roles import roles_of
+from inductdb.binding.problems import bind_problem
+from inductdb.binding.roles import bind_roles
 from inductdb.binding.sources import open_training_source
 from inductdb.binding.storing import store_version
 from inductdb.ees.dataset import Dataset
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.learners.recording import recorded
+from inductdb.learners.recording import record_learner
 from inductdb.models import Discretization, Interval, TrainingSpec
 from inductdb.statements.declaration import Statement
 from inductdb.storage.encoding import load_columns
@@ -32,8 +32,8 @@ def discretize(node: Discretize, context: Context) -> Outcome:
     source = open_training_source(node.source, node, context)
     if node.risk or node.quantity:
         raise Error("DISCRETIZE cuts by classes, so it takes neither RISK nor QUANTITY")
-    roles = roles_of(node, source, context, needs_target=learner.method.needs_target)
-    problem = problem_of(roles, context, learning=False, allow_quantity=False)
+    roles = bind_roles(node, source, context, needs_target=learner.method.needs_target)
+    problem = bind_problem(roles, context, learning=False, allow_quantity=False)
     target, method = problem.target, learner.method.name
     ordered = tuple(attribute for attribute in problem.attributes if not attribute.lists_values)
     if not any(target.rows):
@@ -52,7 +52,7 @@ def discretize(node: Discretize, context: Context) -> Outcome:
         intervals += learner.fit(dataset, context.work).intervals
     model = Discretization(ordered, target, intervals)
     name = node.alias.text if node.alias else f"{source.stem}_{method}"
-    call = recorded(learner)
+    call = record_learner(learner)
     spec = TrainingSpec(learner=call)
     return store_version(name, model, spec, context, operator=method, source=source, options=call.options)
 

@@ -1,7 +1,7 @@
 """DROP MODEL removes one version of a model, or all of them."""
 
 from inductdb.binding.context import Context, Outcome
-from inductdb.errors import Error, placed
+from inductdb.errors import Error, errors_at
 from inductdb.language import nodes
 from inductdb.models import APPROVED, LATEST
 from inductdb.statements.declaration import Statement
@@ -20,7 +20,7 @@ def drop_model(node: DropModel, context: Context) -> Outcome:
     context.require_writable()
     knowledge, name = context.knowledge, node.model
     if not node.if_exists:
-        with placed(name.at):
+        with errors_at(name.at):
             knowledge.find(name.name, name.version)
     versions, approved = knowledge.versions(name.name), knowledge.approved(name.name)
     newest = versions[-1]["version"] if versions else None

@@ -1,7 +1,7 @@
 """DROP SCOUT removes a stored script."""
 
 from inductdb.binding.context import Context, Outcome
-from inductdb.errors import placed
+from inductdb.errors import errors_at
 from inductdb.language import nodes
 from inductdb.statements.declaration import Statement
 
@@ -17,7 +17,7 @@ def drop_scout(node: DropScout, context: Context) -> Outcome:
     scouts, name = context.knowledge.scouts, node.scout.text
     if node.if_exists and not scouts.get(name):
         return context.table({"name": "VARCHAR"}, [], f"there is no scout {name}")
-    with placed(node.scout.at):
+    with errors_at(node.scout.at):
         name = scouts.find(name)["name"]
     with context.engine.writing():
         scouts.drop(name)

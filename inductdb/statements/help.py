@@ -138,7 +138,7 @@ def _method_page(method: Method) -> Iterator[str]:
     for name, option in method.options.items():
         yield f"  {name}" + ("" if option.default is None else f" = {plain(option.default)}")
         yield indent(fill(f"{option.help}: {option.allowed}", _WIDTH - 6), " " * 6)
-    yield f"\nExample:\n  {method.makes.example} USING {method.name}"
+    yield f"\nExample:\n  {method.model_type.example} USING {method.name}"
 
 
 def _definitions(meanings: Mapping[str, str]) -> Iterator[str]:

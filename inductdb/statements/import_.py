@@ -6,7 +6,7 @@ from inductdb import readers
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.destinations import bind_destination, write_tables
 from inductdb.binding.settings import bind_settings, simple_value
-from inductdb.errors import placed
+from inductdb.errors import errors_at
 from inductdb.language import nodes
 from inductdb.statements.declaration import Statement
 
@@ -25,11 +25,14 @@ def import_table(node: ImportTable, context: Context) -> Outcome:
     options = readers.ReadOptions()
     for name, setting in bind_settings(node.settings, _OPTIONS, "IMPORT").items():
         value = [item.value for item in setting.value] if isinstance(setting.value, list) else simple_value(setting)
-        with placed(setting.at):
-            options = options.having(name, value)
+        with errors_at(setting.at):
+            options = options.with_option(name, value)
     destination = bind_destination(node.into, node.replace, context)
     context.work.begin(f"importing {node.file}")
-    with placed(node.file.at), readers.opened(context.engine, node.file.path, options, context.notice) as relation:
+    with (
+        errors_at(node.file.at),
+        readers.open_file(context.engine, node.file.path, options, context.notice) as relation,
+    ):
         return write_tables({destination: f"SELECT * FROM {relation}"}, context)
 
 

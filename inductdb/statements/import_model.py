@@ -8,11 +8,11 @@ from inductdb.binding.context import Context, Outcome
 from inductdb.binding.storing import store
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.learners.recording import checked_settings, restored
+from inductdb.learners.recording import restore_learner, restore_settings
 from inductdb.models import Model, Stored
 from inductdb.statements.declaration import Statement
+from inductdb.storage.model_json import from_json
 from inductdb.storage.open_files import require_no_database
-from inductdb.storage.portable import from_json
 
 
 @nodes.node
@@ -37,12 +37,12 @@ def import_model(node: ImportModel, context: Context) -> Outcome:
 def _check_options(stored: Stored[Model]) -> None:
     """Refuse invalid options now, and not when a later REVISE passes them to a learner."""
     try:
-        checked_settings(json.loads(stored.provenance.options), {})
+        restore_settings(json.loads(stored.provenance.options), {})
         for attribute in stored.model.attributes:
             for cut in stored.spec.cuts.get(attribute.name, ()):
                 attribute.coerce(cut)
         if stored.spec.learner:
-            restored(stored.spec.learner, stored.spec.cuts)
+            restore_learner(stored.spec.learner, stored.spec.cuts)
     except Error as error:
         raise Error(f"it is damaged: {error.message}") from None
 

@@ -6,19 +6,19 @@ from itertools import islice
 
 from inductdb import limits
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.literals import whole_number
-from inductdb.binding.problems import Problem, problem_of
-from inductdb.binding.roles import roles_of
+from inductdb.binding.literals import bind_whole_number
+from inductdb.binding.problems import Problem, bind_problem
+from inductdb.binding.roles import bind_roles
 from inductdb.binding.sources import open_training_source
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.learners.patterns.goals import Goal
 from inductdb.learners.patterns.patterns import DEFAULT_TOP, Pattern
 from inductdb.learners.patterns.tuning import LEVEL
-from inductdb.learners.registry import usual_sample
+from inductdb.learners.registry import default_sample_size
 from inductdb.models import Counts, Task, literal, quoted
 from inductdb.models.conditions import condition_text
-from inductdb.models.deciding import Tester
+from inductdb.models.sql_writer import SqlWriter
 from inductdb.statements.declaration import Statement
 from inductdb.storage.encoding import load_dataset, stratum
 
@@ -36,11 +36,11 @@ class Patterns(nodes.Queryable, nodes.Roles):
 
 
 def patterns(node: Patterns, context: Context) -> Outcome:
-    top = whole_number(node.top, "TOP", 1, limits.RULES, DEFAULT_TOP)
+    top = bind_whole_number(node.top, "TOP", 1, limits.RULES, DEFAULT_TOP)
     if node.monotone:
         raise Error("MONOTONE holds a model's estimate to a trend, and PATTERNS makes no model", node.monotone[0][0].at)
     source = open_training_source(node.source, node, context)
-    problem = problem_of(roles_of(node, source, context), context)
+    problem = bind_problem(bind_roles(node, source, context), context)
     found = _search(problem, top, context) if problem.attributes else []
     context.work.begin("counting")
     batches = (found[start : start + _BATCH] for start in range(0, len(found), _BATCH))
@@ -53,13 +53,13 @@ def patterns(node: Patterns, context: Context) -> Outcome:
 def _search(problem: Problem, top: int, context: Context) -> list[Pattern]:
     from inductdb.learners.patterns.discovery import discover  # imports numba
 
-    rows, max_rows = sum(problem.target.rows), usual_sample(len(problem.attributes))
+    rows, max_rows = sum(problem.target.rows), default_sample_size(len(problem.attributes))
     dataset = load_dataset(context.engine, problem.labelled, problem.attributes, problem.target, max_rows, 0)
     if len(dataset) < rows:
         context.notice(f"searching a sample of {len(dataset):,} of the {rows:,} rows, and counting on all")
     with_nan = _columns_with_nan(problem, context)
     context.work.begin("finding patterns")
-    return context.work.aside(lambda: discover(dataset, top, with_nan, context.work))
+    return context.work.run_in_thread(lambda: discover(dataset, top, with_nan, context.work))
 
 
 def _columns_with_nan(problem: Problem, context: Context) -> set[str]:
@@ -77,7 +77,7 @@ def _confirm(found: Sequence[Pattern], problem: Problem, context: Context) -> It
 
     The rows are grouped into cells. Bit k of a cell's number is set if its rows match pattern k.
     """
-    target, tester = problem.target, Tester({attribute.name: attribute for attribute in problem.attributes})
+    target, tester = problem.target, SqlWriter({attribute.name: attribute for attribute in problem.attributes})
     bits = [
         f"CASE WHEN {tester.condition(pattern.condition)} THEN {1 << index} ELSE 0 END"
         for index, pattern in enumerate(found)
@@ -86,7 +86,7 @@ def _confirm(found: Sequence[Pattern], problem: Problem, context: Context) -> It
     actual = stratum(target) if has_labels else target.actual(quoted(target.name))
     cells = f"(SELECT {' + '.join(bits)} AS cell, {actual} AS actual FROM {problem.labelled})"
     cases = _count_cases(cells, [pattern.goal for pattern in found], context)
-    quantities = {} if has_labels else target.statistics(context.engine.run(target.tally_query("cell", cells)))[1]
+    quantities = {} if has_labels else target.statistics(context.engine.run(target.statistics_query("cell", cells)))[1]
     for index, pattern in enumerate(found):
         goal = pattern.goal
         subgroup, population = _add_cells(cases[goal], 1 << index), _add_cells(cases[goal], 0)
@@ -131,7 +131,7 @@ def _add_cells(counts: dict[int, list[int]], bits: int) -> list[int]:
 
 def _mean(target: Task, quantities: dict[int, Counts], bits: int) -> float:
     """Return the mean quantity of the cells whose numbers have these bits."""
-    _, mean = target.pooled([quantities[cell] for cell in sorted(quantities) if cell & bits == bits])
+    _, mean = target.pool_counts([quantities[cell] for cell in sorted(quantities) if cell & bits == bits])
     return float(mean)
 
 

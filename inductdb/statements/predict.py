@@ -5,7 +5,7 @@ the model is named without a version and has an approved one, the query calls it
 If none is approved yet, the query fails once a different version is.
 """
 
-from inductdb.binding.columns import bind, free_name, notice_unseen
+from inductdb.binding.columns import bind, notice_unseen, unused_name
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.shift_notices import notice_shifts
 from inductdb.binding.sources import Relation, open_source
@@ -34,7 +34,7 @@ def predict(node: Predict, context: Context) -> Outcome:
     notice_unseen(stored, binding, context)
     notice_shifts(stored, binding, context)
     added = (*model.added_columns, "probabilities") if node.probabilities else model.added_columns
-    names = {name: free_name(name, source.columns) for name in added}
+    names = {name: unused_name(name, source.columns) for name in added}
     for name, new_name in names.items():
         if new_name != name:
             context.notice(f"{source.title} has a column {name}, so the new one is {new_name}")
@@ -45,7 +45,7 @@ def predict(node: Predict, context: Context) -> Outcome:
         return Outcome(_fail_unless(_query_through_macro(stored, source, names, context), is_approved, failure))
     query = model.prediction_query(source.embedded_sql, binding.column, [names[name] for name in model.added_columns])
     if node.probabilities:
-        probabilities = stored.taken_as(FirstMatch).model.probabilities(quoted(names["rule"]))
+        probabilities = stored.as_kind(FirstMatch).model.probabilities(quoted(names["rule"]))
         query = f"SELECT *, {probabilities} AS {quoted(names['probabilities'])} FROM ({query})"
     if context.scope.runs_later and node.model.version is None:
         is_current = f"coalesce({_approved_version_sql(stored, context)}, {stored.version}) = {stored.version}"

@@ -1,12 +1,12 @@
 """RANK ATTRIBUTES scores how well each column alone predicts the target."""
 
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.problems import problem_of
-from inductdb.binding.roles import roles_of
+from inductdb.binding.problems import bind_problem
+from inductdb.binding.roles import bind_roles
 from inductdb.binding.sources import open_training_source
 from inductdb.evaluation.attribute_strength import leak_reason, strength
 from inductdb.language import nodes
-from inductdb.learners.registry import usual_sample
+from inductdb.learners.registry import default_sample_size
 from inductdb.statements.declaration import Statement
 from inductdb.storage.encoding import load_dataset
 
@@ -20,8 +20,8 @@ class RankAttributes(nodes.Queryable, nodes.Roles):
 
 def rank_attributes(node: RankAttributes, context: Context) -> Outcome:
     source = open_training_source(node.source, node, context)
-    problem = problem_of(roles_of(node, source, context), context)
-    max_rows = usual_sample(len(problem.attributes))
+    problem = bind_problem(bind_roles(node, source, context), context)
+    max_rows = default_sample_size(len(problem.attributes))
     dataset = load_dataset(context.engine, problem.labelled, problem.attributes, problem.target, max_rows, 0)
     context.work.begin("ranking")
     rows: list[tuple[str, float, str | None]] = []

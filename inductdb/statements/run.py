@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from inductdb.binding.context import Block, Context, Outcome
-from inductdb.errors import Error, placed
+from inductdb.errors import Error, errors_at
 from inductdb.language import nodes
 from inductdb.language.scripts import Script, require_encodable, split
 from inductdb.models import identifier
@@ -12,7 +12,7 @@ from inductdb.statements.create_scout import CreateScout
 from inductdb.statements.declaration import Statement
 from inductdb.storage import variables
 from inductdb.storage.open_files import require_no_database
-from inductdb.storage.variables import Content
+from inductdb.storage.variables import VariableValue
 from inductdb.wording import how_many, listed
 
 
@@ -28,7 +28,7 @@ def run(node: Run, context: Context) -> Outcome:
         return Outcome("", blocks=[_scout_block(node.scout, node.arguments, context)])
     assert node.file
     path = Path(node.file.path).expanduser()
-    with placed(node.file.at):
+    with errors_at(node.file.at):
         require_no_database(context.engine, path)
         script = Script(read_text(path)[0], str(node.file))
     require_encodable(script)
@@ -36,7 +36,7 @@ def run(node: Run, context: Context) -> Outcome:
 
 
 def _scout_block(name: nodes.Name, arguments: nodes.Query | None, context: Context) -> Block:
-    with placed(name.at):
+    with errors_at(name.at):
         row = context.knowledge.scouts.find(name.text)
     script = Script(row["statement"], f"scout {identifier(row['name'])}")
     scout = _parse_scout(script, context)
@@ -60,11 +60,11 @@ def _parse_scout(script: Script, context: Context) -> CreateScout:
     return statements[0]
 
 
-def _evaluate_arguments(arguments: nodes.Query | None, context: Context) -> list[Content]:
+def _evaluate_arguments(arguments: nodes.Query | None, context: Context) -> list[VariableValue]:
     """Return the value of each argument. The arguments are SQL expressions."""
     if arguments is None:
         return []
-    with placed(arguments.at):
+    with errors_at(arguments.at):
         expressions = context.interpreter.query(arguments.statement, context)
         _, rows = variables.rows_of(context.engine, f"SELECT {expressions}")
         if len(rows) != 1:

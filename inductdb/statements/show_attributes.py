@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.problems import profile_inputs
-from inductdb.binding.roles import Roles, roles_of
+from inductdb.binding.roles import Roles, bind_roles
 from inductdb.binding.sources import open_training_source
 from inductdb.language import nodes
 from inductdb.models import Attribute, domain_of, quoted
@@ -25,7 +25,7 @@ class ShowAttributes(nodes.Queryable, nodes.Roles):
 
 def show_attributes(node: ShowAttributes, context: Context) -> Outcome:
     source = open_training_source(node.source, node, context)
-    roles = roles_of(node, source, context)
+    roles = bind_roles(node, source, context)
     _, exclusion_reasons = profile_inputs(roles, context)
     attributes = {name: roles.attribute(name) for name, sql_type in source.columns.items() if domain_of(sql_type)}
     values = [

@@ -2,7 +2,7 @@
 
 from inductdb import limits
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.literals import whole_number
+from inductdb.binding.literals import bind_whole_number
 from inductdb.exporters.rulesets import as_text, rulesets
 from inductdb.language import nodes
 from inductdb.models import FirstMatch, Model, Stored, plain
@@ -20,13 +20,13 @@ def show_model(node: ShowModel, context: Context) -> Outcome:
     if node.notation:
         return _show_rulesets(context.load(node.model, FirstMatch), node.notation.lower(), context)
     stored = context.load(node.model, Model)
-    depth = whole_number(node.depth, "DEPTH", 0, limits.LEAVES) if node.depth else None
+    depth = bind_whole_number(node.depth, "DEPTH", 0, limits.LEAVES) if node.depth else None
     table, key, hidden_columns = stored.model.listing
     rows = context.rows_of(table, stored)
     if depth is not None and (keys := stored.model.keys_within(depth)):
         rows += f" AND {key} IN ({', '.join(map(str, keys))})"
     columns = f"* EXCLUDE ({', '.join(hidden_columns)})" if hidden_columns else "*"
-    return Outcome(f"SELECT {columns} {rows} ORDER BY {key} ASC", stored.shown(depth))
+    return Outcome(f"SELECT {columns} {rows} ORDER BY {key} ASC", stored.display_text(depth))
 
 
 def _show_rulesets(stored: Stored[FirstMatch], notation: str, context: Context) -> Outcome:

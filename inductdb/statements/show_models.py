@@ -2,7 +2,7 @@
 
 from inductdb.binding.context import Context, Outcome
 from inductdb.language import nodes
-from inductdb.models import exactly, identifier
+from inductdb.models import identifier, without_collation
 from inductdb.statements.declaration import Statement
 
 
@@ -12,9 +12,8 @@ class ShowModels(nodes.Queryable):
 
 
 def show_models(node: ShowModels, context: Context) -> Outcome:
-    newest = (
-        f"QUALIFY version = max(version) OVER (PARTITION BY {exactly('name')}) ORDER BY {exactly('lower(name)')} ASC"
-    )
+    by_name, order = without_collation("name"), without_collation("lower(name)")
+    newest = f"QUALIFY version = max(version) OVER (PARTITION BY {by_name}) ORDER BY {order} ASC"
     rows = f"FROM {context.knowledge.relation('models')} {newest}"
     for name, version in context.engine.run(f"SELECT name, version {rows}"):
         if (approved := context.knowledge.approved(name)) not in (None, version):

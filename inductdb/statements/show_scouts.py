@@ -2,7 +2,7 @@
 
 from inductdb.binding.context import Context, Outcome
 from inductdb.language import nodes
-from inductdb.models import exactly
+from inductdb.models import without_collation
 from inductdb.statements.declaration import Statement
 from inductdb.storage import tables
 
@@ -16,7 +16,7 @@ def show_scouts(node: ShowScouts, context: Context) -> Outcome:
     if not node.into and tables.exists(context.engine, ["scouts"]):
         context.notice("as in SQL, this shows your table scouts; the stored scouts are in induct.scouts")
         return Outcome("SHOW scouts")
-    rows = f"FROM {context.knowledge.relation('scouts')} ORDER BY {exactly('lower(name)')} ASC"
+    rows = f"FROM {context.knowledge.relation('scouts')} ORDER BY {without_collation('lower(name)')} ASC"
     return Outcome(f"SELECT * {rows}", brief=f"SELECT * EXCLUDE (statement) {rows}")
 
 

@@ -5,15 +5,15 @@ from dataclasses import replace
 from inductdb import limits
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.destinations import bind_destination, guard_destinations, write_tables
-from inductdb.binding.literals import number, whole_number
+from inductdb.binding.literals import bind_whole_number, number
 from inductdb.binding.orders import are_unsorted_periods
-from inductdb.binding.roles import roles_of
+from inductdb.binding.roles import bind_roles
 from inductdb.binding.sources import Relation, open_source
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import Domain, domain_of, exactly, identifier, literal, quoted
+from inductdb.models import Domain, domain_of, identifier, literal, quoted, without_collation
 from inductdb.statements.declaration import Statement
-from inductdb.storage.tables import ordered_parts, stratified_parts
+from inductdb.storage.tables import ordered_split, stratified_split
 from inductdb.wording import how_many
 
 _DEFAULT_HOLDOUT = 0.3
@@ -36,7 +36,7 @@ def split(node: Split, context: Context) -> Outcome:
         raise Error(f"HOLDOUT must be a share between 0 and 1, not {literal(holdout)}", node.holdout.at)
     if node.by_column and node.seed:
         raise Error("BY holds out the highest values, so there is nothing for SEED to draw", node.seed.at)
-    seed = whole_number(node.seed, "SEED", 0, limits.SEED)
+    seed = bind_whole_number(node.seed, "SEED", 0, limits.SEED)
     train, test = (bind_destination(table, node.replace, context) for table in node.parts)
     if train.location.key == test.location.key:
         raise Error("the two tables need different names", test.table.at)
@@ -50,8 +50,8 @@ def split(node: Split, context: Context) -> Outcome:
             source.require(name)
         parts = _hold_out_highest(node.by_column, source, holdout, context)
     else:
-        target = roles_of(node, source, context).target
-        parts = stratified_parts(context.engine, source.sql, _sortable(target, source), holdout, seed)
+        target = bind_roles(node, source, context).target
+        parts = stratified_split(context.engine, source.sql, _sortable(target, source), holdout, seed)
     written = write_tables(dict(zip((train, test), parts, strict=True)), context)
     return replace(written, sql=f'SELECT table_name, "rows" FROM ({written.sql})')
 
@@ -80,12 +80,12 @@ def _hold_out_highest(name: nodes.Name, source: Relation, holdout: float, contex
             )
     if n_missing:
         context.notice(f"the first table keeps {how_many(n_missing, 'row')} with no value in {identifier(column)}")
-    return ordered_parts(context.engine, source.sql, value, holdout)
+    return ordered_split(context.engine, source.sql, value, holdout)
 
 
 def _sortable(column: str, source: Relation) -> str:
     """Return SQL for a column that sorts in the same way under any collation."""
-    return exactly(quoted(column)) if source.columns[column] == "VARCHAR" else quoted(column)
+    return without_collation(quoted(column)) if source.columns[column] == "VARCHAR" else quoted(column)
 
 
 STATEMENT = Statement(

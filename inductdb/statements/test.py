@@ -7,7 +7,7 @@ from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import rows_to_test
 from inductdb.binding.literals import bind_value, number
 from inductdb.binding.sources import open_source
-from inductdb.errors import Error, placed
+from inductdb.errors import Error, errors_at
 from inductdb.evaluation.measures import measures_query
 from inductdb.language import nodes
 from inductdb.models import Predictor, Stored, literal
@@ -40,7 +40,7 @@ def test_models(node: TestModels, context: Context) -> Outcome:
 def _as_risk(stored: Stored[Predictor], value_node: nodes.Literal, context: Context) -> Stored[Predictor]:
     """Return the model as one that estimates the probability of a value."""
     target = stored.model.target
-    with placed(value_node.at):
+    with errors_at(value_node.at):
         value = bind_value(value_node.value, target, context)
         if not target.predicts_number:
             resolve_class(value, target, "RISK")
@@ -73,7 +73,7 @@ def _with_costs(stored: Stored[Predictor], node: TestModels) -> Stored[Predictor
     for label, cost in node.weights:
         if number(cost) < 0:
             raise Error(f"a cost is 0 or more, not {literal(cost.value)}", cost.at)
-        with placed(label.at):
+        with errors_at(label.at):
             costs[resolve_class(label.value, target, "WEIGHTS")] = number(cost)
     weights = tuple(costs.get(label, 1.0) for label in target.values)
     return replace(stored, model=replace(stored.model, target=replace(target, weights=weights)))

@@ -13,13 +13,13 @@ from inductdb.arrays import Floats, Ints
 from inductdb.ees.dataset import Dataset
 from inductdb.ees.sampling import canonical_order, evenly_spaced, quotas
 from inductdb.models import Attribute, Domain, Task, literal, quoted
-from inductdb.models.spelling import list_literal
+from inductdb.models.sql_text import list_literal
 from inductdb.storage.engine import Engine
 
 _MAX_LIST_SEARCH = 64  # with more values than this, a cast to an ENUM is faster than searching a list
 
 
-def encoded(attribute: Attribute) -> str:
+def encoded_sql(attribute: Attribute) -> str:
     """Return SQL that encodes an attribute's column as a DOUBLE."""
     column = quoted(attribute.name)
     value = attribute.read(column)
@@ -48,12 +48,12 @@ def _value_index_sql(attribute: Attribute, value: str) -> str:
 
 def stratum(target: Task) -> str:
     """Return SQL for the label of a row, as in `Dataset.labels`."""
-    return target.stratum(quoted(target.name)) or encoded(target)
+    return target.stratum(quoted(target.name)) or encoded_sql(target)
 
 
 def _select_list(attributes: Sequence[Attribute], target: Task) -> str:
     """Return the SELECT list for the columns that `load_columns` describes."""
-    expressions = [encoded(attribute) for attribute in attributes]
+    expressions = [encoded_sql(attribute) for attribute in attributes]
     if target.predicts_number:
         expressions.append(target.actual(quoted(target.name)))
     expressions.append(stratum(target))
@@ -81,10 +81,10 @@ def load_dataset(
         columns = load_columns(engine, relation, attributes, target)
     labels = columns[-1].astype(np.int32)
     order = canonical_order(columns[:-1], labels)
-    return dataset_of(attributes, target, columns, order)
+    return make_dataset(attributes, target, columns, order)
 
 
-def dataset_of(attributes: Sequence[Attribute], target: Task, columns: Floats, order: Ints) -> Dataset:
+def make_dataset(attributes: Sequence[Attribute], target: Task, columns: Floats, order: Ints) -> Dataset:
     """Make a data set from the result of `load_columns`, with its rows in the given order.
 
     The array is reordered in place, since it may fill much of the memory.

@@ -45,8 +45,8 @@ class SqlError(Error):
             details = json.JSONDecoder().raw_decode(text, text.index('{"exception_type"'))[0]
         super().__init__(details.get("exception_message", text).strip())
         # The offset of the error into the SQL, in bytes of UTF-8, if DuckDB knows it.
-        self.byte = int(details["position"]) if "position" in details else None
-        self.syntax = isinstance(cause, duckdb.ParserException)
+        self.byte_offset = int(details["position"]) if "position" in details else None
+        self.is_syntax_error = isinstance(cause, duckdb.ParserException)
         self.is_missing = isinstance(cause, duckdb.CatalogException)
         self.is_unbound = isinstance(cause, duckdb.BinderException)
 

@@ -17,7 +17,7 @@ import numpy as np
 from inductdb import limits
 from inductdb.arrays import Floats, Ints
 from inductdb.models import Attribute, Domain, Summary, Value, literal, plain, quoted
-from inductdb.storage.encoding import encoded
+from inductdb.storage.encoding import encoded_sql
 from inductdb.storage.engine import Engine
 from inductdb.storage.profile import aggregate_columns
 
@@ -41,7 +41,7 @@ class Edges(NamedTuple):
     shareable: list[float]  # the edges that an export may include, since they reveal nothing about a few rows
 
 
-def with_bins(engine: Engine, relation: str, n_rows: int, summaries: dict[Attribute, Summary]) -> list[Summary]:
+def add_histograms(engine: Engine, relation: str, n_rows: int, summaries: dict[Attribute, Summary]) -> list[Summary]:
     """Return the summaries with their histograms added. The relation must have a column for each attribute."""
     ordered = [attribute for attribute in summaries if not attribute.lists_values]
     edges: dict[Attribute, Edges] = {}
@@ -71,7 +71,7 @@ def _with_value_counts(summary: Summary, attribute: Attribute, counts: ValueCoun
     return replace(summary, seen=seen, values=list(map(plain, counts.rows)), counts=histogram)
 
 
-def edges_of(engine: Engine, relation: str, n_rows: int, attribute: Attribute) -> Edges:
+def choose_histogram_edges(engine: Engine, relation: str, n_rows: int, attribute: Attribute) -> Edges:
     """Choose the edges of a histogram for one attribute. There are none if it has no finite values."""
     [(values, counts)] = _sorted_values(engine, relation, n_rows, [attribute])
     return _choose_edges(values, counts) if len(values) else Edges([], [])
@@ -146,7 +146,7 @@ def _exact_value_sql(attribute: Attribute) -> str:
 
 def _bin_index_sql(attribute: Attribute, edges: list[float]) -> str:
     """Return SQL for the index of a row's bin, in the order that `counts_between` describes."""
-    position, margins = encoded(attribute), tolerances(attribute, edges)
+    position, margins = encoded_sql(attribute), tolerances(attribute, edges)
     tests = [f"{position} < {literal(edges[0] - margins[0])}"] if edges else ["FALSE"]
     tests += [f"{position} <= {literal(edge + margin)}" for edge, margin in zip(edges, margins, strict=True)]
     branches = " ".join(f"WHEN {test} THEN {index}" for index, test in enumerate(tests))
@@ -205,7 +205,7 @@ def _sorted_values(
     if not attributes:
         return
     positions = ", ".join(
-        f"{encoded(attribute)} AS c{column_index}" for column_index, attribute in enumerate(attributes)
+        f"{encoded_sql(attribute)} AS c{column_index}" for column_index, attribute in enumerate(attributes)
     )
     numbers = f"(SELECT {positions} FROM {relation})"
     step = max(math.ceil(n_rows / _SAMPLE_ROWS), 1)

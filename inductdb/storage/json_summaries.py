@@ -6,14 +6,14 @@ The checksum does not cover these. Anything invalid raises a ValueError, a KeyEr
 from typing import TypeVar
 
 from inductdb.models import Model, Outputs, Predictor, Summary
-from inductdb.models.records import MAX_ROWS, Record, typed
+from inductdb.models.records import MAX_ROWS, Record, check_type
 
 T = TypeVar("T")
 
 
 def read_summary(record: Record, model: Model) -> Summary:
-    name = typed(record["attribute"], str)
-    missing = typed(record["missing"], float)
+    name = check_type(record["attribute"], str)
+    missing = check_type(record["missing"], float)
     if not 0 <= missing <= 1:
         raise ValueError("a share is from 0 to 1")
     seen = _optional_list(record["seen"], str)
@@ -34,8 +34,8 @@ def read_summary(record: Record, model: Model) -> Summary:
 
 
 def read_outputs(record: Record, model: Predictor) -> Outputs:
-    rows = typed(record["rows"], int)
-    part_rows = [typed(count, int) for count in typed(record["part_rows"], list)]
+    rows = check_type(record["rows"], int)
+    part_rows = [check_type(count, int) for count in check_type(record["part_rows"], list)]
     if len(part_rows) != len(model.answers):
         raise ValueError("its outputs have a number of rows for each rule, leaf or line")
     # A row reaches only one rule or leaf, but it may match many lines of a scorecard.
@@ -44,19 +44,19 @@ def read_outputs(record: Record, model: Predictor) -> Outputs:
         raise ValueError("the rows of its outputs do not add up")
     if not model.parts_overlap:
         return Outputs(rows, part_rows)
-    edges = _optional_edges(typed(record["edges"], list)) or []
+    edges = _optional_edges(check_type(record["edges"], list)) or []
     mean = _optional_float(record["mean"])
     if mean is not None:
-        model.target.admitting(mean)  # raises an Error if the task cannot have such a prediction
+        model.target.admit_answer(mean)  # raises an Error if the task cannot have such a prediction
     return Outputs(rows, part_rows, mean, edges, _histogram(record["counts"], len(edges)))
 
 
 def _optional_float(value: object) -> float | None:
-    return None if value is None else typed(value, float)
+    return None if value is None else check_type(value, float)
 
 
 def _optional_list(value: object, kind: type[T]) -> list[T] | None:
-    return None if value is None else [typed(item, kind) for item in typed(value, list)]
+    return None if value is None else [check_type(item, kind) for item in check_type(value, list)]
 
 
 def _optional_edges(value: object) -> list[float] | None:

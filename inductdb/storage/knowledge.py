@@ -64,7 +64,7 @@ class KnowledgeBase:
         models = self._tables.table("models")
         return sorted({row["name"] for row in self._tables.run(sa.select(models.c.name))})
 
-    def parent_of(self, row: Record) -> Record | None:
+    def parent_row(self, row: Record) -> Record | None:
         """Given a row of induct.models, return the row of the version that it was derived from, if that is stored."""
         if row["parent"] is None:
             return None

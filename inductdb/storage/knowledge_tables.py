@@ -7,7 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from inductdb.models import caseless, literal, quoted
+from inductdb.models import fold_case, literal, quoted
 from inductdb.models.records import Record
 from inductdb.storage.engine import Engine
 from inductdb.storage.sqlalchemy_dialect import core_connection
@@ -28,7 +28,7 @@ class KnowledgeTables:
         """Return the rows of a table whose column `name` equals a name, ignoring case."""
         rows = self.run(_select_by_name(self.table(table_name), order_by), name=name)
         # SQL's lower() also folds non-ASCII letters, whose case does tell names apart.
-        return [row for row in rows if caseless(row["name"]) == caseless(name)]
+        return [row for row in rows if fold_case(row["name"]) == fold_case(name)]
 
     def rows_of_version(self, table_name: str, name: str, version: int, order_by: tuple[str, ...]) -> list[Record]:
         """Return a version's rows of one table, without the columns `model` and `version`."""

@@ -8,7 +8,7 @@ import json
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from inductdb.models import caseless, literal, quoted
+from inductdb.models import fold_case, literal, quoted
 from inductdb.models.model import MACRO_ROW, MACRO_TABLE
 from inductdb.storage.engine import CATALOG, Engine
 
@@ -56,7 +56,7 @@ def _owner(engine: Engine, name: str, macro_type: _MacroType) -> Owner:
     call = f"{macro_type.call_keyword} {_qualified_name(name)}()"
     [(plan,)] = engine.run("SELECT json_serialize_plan(?::VARCHAR)", [call])
     error = json.loads(plan)
-    if error.get("error_type") == "catalog" and caseless(error.get("name", "")) == caseless(name):
+    if error.get("error_type") == "catalog" and fold_case(error.get("name", "")) == fold_case(name):
         return "nobody"
     _, _, candidates = error.get("error_message", "").partition("\n\t")
     if candidates.endswith(f"({macro_type.parameter})"):
@@ -69,7 +69,7 @@ def _owner(engine: Engine, name: str, macro_type: _MacroType) -> Owner:
         """,
         [macro_type.function_type],
     )
-    signatures = [parameters for function_name, parameters in functions if caseless(function_name) == caseless(name)]
+    signatures = [parameters for function_name, parameters in functions if fold_case(function_name) == fold_case(name)]
     if not signatures:
         return "nobody"
     return "inductdb" if signatures == [[macro_type.parameter]] else "user"

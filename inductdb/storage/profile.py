@@ -11,8 +11,8 @@ from typing import Any
 from inductdb import limits
 from inductdb.errors import Error
 from inductdb.models import Attribute, Domain, Value, identifier, literal, quoted
-from inductdb.models.attributes import too_large
-from inductdb.models.spelling import list_literal
+from inductdb.models.attributes import exceeds_double
+from inductdb.models.sql_text import list_literal
 from inductdb.storage.engine import Engine
 
 # Names such as id, customer_id, customerID and row_number.
@@ -69,24 +69,24 @@ class Profile:
     @property
     def is_inexact(self) -> bool:
         """Whether the column is ordered and has integers that are too large for a DOUBLE to hold exactly."""
-        return not self.attribute.nominal and too_large((self.low, self.high))
+        return not self.attribute.nominal and exceeds_double((self.low, self.high))
 
     @property
     def could_be_a_class(self) -> bool:
-        return not self.mostly_unique and (self.distinct or 0) <= limits.CLASSES
+        return not self.is_mostly_unique and (self.distinct or 0) <= limits.CLASSES
 
     @property
     def is_likely_a_quantity(self) -> bool:
         return self.attribute.domain.numeric and (self.distinct or 0) > _MAX_NUMERIC_CLASSES
 
     @property
-    def mostly_unique(self) -> bool:
+    def is_mostly_unique(self) -> bool:
         distinct = self.distinct or 0
         if distinct > _MANY_VALUES:
             return distinct > self.present / 2
         return distinct >= max(0.9 * self.present, _MIN_UNIQUE_VALUES)
 
-    def flaw(self, *, others: list[str]) -> str | None:
+    def exclusion_reason(self, *, other_inputs: list[str]) -> str | None:
         """Return the reason why this column cannot help a learner, or None if it can.
 
         The argument names one or more of the other input columns, if there are any.
@@ -95,10 +95,10 @@ class Profile:
             return "all missing"
         if self.low == self.high and self.present == self.rows:
             return "constant"
-        if self._is_row_identifier(others):
+        if self._is_row_identifier(other_inputs):
             return "a row identifier"
         if self.attribute.nominal:
-            if self.mostly_unique and self.rows_with_common_value < _MIN_COMMON_FRACTION * self.present:
+            if self.is_mostly_unique and self.rows_with_common_value < _MIN_COMMON_FRACTION * self.present:
                 return "free text or an identifier"
             if (self.distinct or 0) > limits.NOMINAL_VALUES:
                 return f"more than {limits.NOMINAL_VALUES:,} values"
@@ -165,7 +165,7 @@ def profile(engine: Engine, relation: str, attributes: list[Attribute]) -> list[
     profiles = [replace(column, distinct=distinct.get(column.attribute)) for column in profiles]
 
     for index, column in enumerate(profiles):
-        if column.attribute.nominal and column.mostly_unique:
+        if column.attribute.nominal and column.is_mostly_unique:
             n_common = _count_rows_with_common_value(engine, relation, column.attribute)
             profiles[index] = replace(column, rows_with_common_value=n_common)
     return profiles

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from inductdb.models import caseless, identifier, literal, quoted
+from inductdb.models import fold_case, identifier, literal, quoted
 from inductdb.storage.engine import SCRATCH, Engine, SqlError
 
 # The helper columns that a split adds to the user's rows. Their names are unlikely to clash with the user's own.
@@ -28,7 +28,7 @@ class Location(NamedTuple):
     @property
     def key(self) -> tuple[str, ...]:
         """The name without case, which is equal for all the ways to write the name of one table."""
-        return tuple(map(caseless, self))
+        return tuple(map(fold_case, self))
 
 
 def locations(engine: Engine) -> list[Location]:
@@ -42,7 +42,7 @@ def location_of(engine: Engine, name: Sequence[str]) -> Location | None:
 
     As in DuckDB, a temporary table takes precedence, and then one in the current schema.
     """
-    *qualifiers, table = map(caseless, name)
+    *qualifiers, table = map(fold_case, name)
     candidates = engine.run(
         """
         SELECT table_catalog, table_schema, table_name, in_search_path(table_catalog, table_schema)
@@ -61,7 +61,7 @@ def location_of(engine: Engine, name: Sequence[str]) -> Location | None:
     return None
 
 
-def creation_place(engine: Engine, name: Sequence[str]) -> Location:
+def creation_location(engine: Engine, name: Sequence[str]) -> Location:
     """Return where CREATE TABLE would put a table of this name.
 
     DuckDB cannot be asked, so this creates an empty table with the same qualifiers and looks where it went.
@@ -108,9 +108,9 @@ def exists(engine: Engine, name: Sequence[str]) -> bool:
 
 def has_schema(engine: Engine, name: Sequence[str]) -> bool:
     """Whether a name refers to a schema, to a catalog, or to `catalog.schema`."""
-    key = tuple(map(caseless, name))
+    key = tuple(map(fold_case, name))
     for row in engine.run("SELECT catalog_name, schema_name FROM information_schema.schemata"):
-        catalog, schema = map(caseless, row)
+        catalog, schema = map(fold_case, row)
         if key in ((catalog,), (schema,), (catalog, schema)):
             return True
     return False
@@ -122,7 +122,7 @@ def is_view(engine: Engine, name: str) -> bool:
     return bool(engine.run(f"SELECT 1 FROM duckdb_views() WHERE NOT internal AND {matching}"))
 
 
-def scanned(engine: Engine, relation: str) -> set[str]:
+def scanned_tables(engine: Engine, relation: str) -> set[str]:
     """Return the full names of the tables that a relation reads, also through views and macros."""
     # The optimizer removes a scan whose result it can predict, so only the unoptimized plan names every table.
     [(setting,)] = engine.run("SELECT current_setting('explain_output')")
@@ -142,7 +142,7 @@ def scanned(engine: Engine, relation: str) -> set[str]:
     return names
 
 
-def holding(engine: Engine, columns: Mapping[str, str], rows: Sequence[Sequence[Any]]) -> str:
+def query_for_rows(engine: Engine, columns: Mapping[str, str], rows: Sequence[Sequence[Any]]) -> str:
     """Return a query for some rows that were computed in Python. It is valid until the statement ends.
 
     `columns` maps the name of each column to its SQL type.
@@ -170,7 +170,7 @@ def fingerprint(engine: Engine, relation: str) -> str:
     return hashlib.md5(repr(totals).encode(), usedforsecurity=False).hexdigest()
 
 
-def stratified_parts(engine: Engine, relation: str, stratum: str, holdout: float, seed: int) -> tuple[str, str]:
+def stratified_split(engine: Engine, relation: str, stratum: str, holdout: float, seed: int) -> tuple[str, str]:
     """Split a relation at random, holding out the fraction `holdout` of each value of the SQL expression `stratum`.
 
     Return a query for the rows that are kept and one for those that are held out, both in the source's order.
@@ -189,11 +189,11 @@ def stratified_parts(engine: Engine, relation: str, stratum: str, holdout: float
     return _part_queries(marked)
 
 
-def ordered_parts(engine: Engine, relation: str, value: str, holdout: float) -> tuple[str, str]:
+def ordered_split(engine: Engine, relation: str, value: str, holdout: float) -> tuple[str, str]:
     """Split a relation by holding out the rows in which the SQL expression `value` is highest.
 
     Rows with equal values stay together, so the held-out fraction is as near to `holdout` as that allows. It is never
-    all the rows. Return the same two queries as `stratified_parts`.
+    all the rows. Return the same two queries as `stratified_split`.
     """
     groups = f"SELECT {value} AS value, count(*) AS n FROM {relation} WHERE {value} IS NOT NULL GROUP BY 1"
     running = f"SELECT value, sum(n) OVER (ORDER BY value DESC) AS held, sum(n) OVER () AS total FROM ({groups})"

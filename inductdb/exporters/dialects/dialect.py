@@ -11,8 +11,8 @@ from sqlglot import exp
 
 from inductdb.exporters.heading import heading
 from inductdb.models import Condition, Domain, FirstMatch, Node, Predictor, Scorecard, Stored, Test, Value, literal
-from inductdb.models.adding import REASONS
-from inductdb.models.deciding import Tester
+from inductdb.models.reasons import MAX_REASONS
+from inductdb.models.sql_writer import SqlWriter
 
 Columns = dict[str, str]  # the SQL for each column that the query adds, by name
 
@@ -22,7 +22,7 @@ _MAX_JOINED_TESTS = 50  # outside parentheses; SQLite nests each AND, and stops 
 _AND = "\n     AND "
 
 
-class Dialect(Tester, ABC):
+class Dialect(SqlWriter, ABC):
     """Writes one model for one database. The defaults are standard SQL, and sqlglot writes names, text and types."""
 
     name: ClassVar[str]  # as EXPORT MODEL and sqlglot both have it
@@ -63,7 +63,7 @@ class Dialect(Tester, ABC):
 
     def first_match_columns(self, model: FirstMatch) -> Columns:
         """Return a flat CASE for each added column. A tree gets a WHEN for each leaf."""
-        rules = model.flat
+        rules = model.flat_rules
         self._comments = {rule.number: model.target.describe(rule) for rule in rules}
         if model.size > 1 and not rules[-1].condition:
             self._else_rule = rules[-1]
@@ -136,7 +136,7 @@ class Dialect(Tester, ABC):
         rows = ",\n    ".join(f"({number}, {points})" for number, points in self.number_lines(line_points))
         return (
             f"WITH lines(line, amount) AS (VALUES\n    {rows}\n  ) "
-            f"SELECT line FROM lines WHERE amount > 0 ORDER BY amount DESC, line ASC LIMIT {REASONS}"
+            f"SELECT line FROM lines WHERE amount > 0 ORDER BY amount DESC, line ASC LIMIT {MAX_REASONS}"
         )
 
     def number_lines(self, line_points: Sequence[str]) -> list[tuple[int, str]]:

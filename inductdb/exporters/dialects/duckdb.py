@@ -26,4 +26,4 @@ class DuckDb(TypedDialect):
         return f"typeof({column}) = 'FLOAT'"
 
     def code_check(self, name: str, codes: Codes) -> str:
-        return f"  {codes.stop(name, self.column(name))}"
+        return f"  {codes.error_branch(name, self.column(name))}"

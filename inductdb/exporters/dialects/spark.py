@@ -6,7 +6,7 @@ from datetime import date, datetime, time
 from inductdb.exporters.dialects.dialect import CELLS
 from inductdb.exporters.dialects.typed_columns import StrictCastDialect
 from inductdb.models import Attribute, Domain, Predictor, Stored
-from inductdb.models.adding import REASONS
+from inductdb.models.reasons import MAX_REASONS
 
 
 class Spark(StrictCastDialect):
@@ -33,7 +33,7 @@ class Spark(StrictCastDialect):
         """Sort an array, since VALUES cannot see the row in Spark. The points are negated to put the largest first."""
         pairs = ",\n    ".join(f"STRUCT(-{points}, {number})" for number, points in self.number_lines(line_points))
         ranking = f"SORT_ARRAY(FILTER(ARRAY(\n    {pairs}\n  ), line -> line.col1 < 0))"
-        return f"SLICE({ranking}, 1, {REASONS}).col2"
+        return f"SLICE({ranking}, 1, {MAX_REASONS}).col2"
 
     def text_literal(self, text: str) -> str:
         return super().text_literal(text).replace("${", "$\\{")  # or Spark would substitute a variable

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from inductdb.exporters.raw_text import MARKS
+from inductdb.exporters.raw_text import MISSING_MARKERS
 from inductdb.models import Attribute, Domain, literal
-from inductdb.models.codes import RESPELT, Codes
+from inductdb.models.codes import MUST_BE_TEXT, Codes
 from inductdb.models.floats import FLOAT_LIMIT, SMALLEST_NORMAL, SPLIT_FACTOR, SUBNORMAL_SPLIT
 
 _NUMBER = """CASE
@@ -90,14 +90,14 @@ def convert_text_cell(
     is_padded = f"{text} <> trim({cell})"
     if numeric_cell:
         is_padded += f" AND typeof({numeric_cell}) = 'text'"
-    is_uncleaned = f"{text} IN ({', '.join(map(literal, MARKS))}) OR {is_padded}"
+    is_uncleaned = f"{text} IN ({', '.join(map(literal, MISSING_MARKERS))}) OR {is_padded}"
     if harmless:
         is_uncleaned = f"({is_uncleaned}) AND {text} NOT IN ({', '.join(map(literal, harmless))})"
     complaints = {is_uncleaned: "must be trimmed, and NULL where it is missing"}
     if codes and codes.numbers:  # SQLite has no type for dates, so only numbers can be ambiguous.
         numbers, spellings = (", ".join(map(literal, values)) for values in (codes.numbers, codes.spellings))
         is_code = f"typeof({cell}) IN ('integer', 'real') AND CAST({cell} AS REAL) IN ({numbers})"
-        complaints[f"{is_code} AND {text} NOT IN ({spellings})"] = RESPELT
+        complaints[f"{is_code} AND {text} NOT IN ({spellings})"] = MUST_BE_TEXT
     branches = [
         f"WHEN {test}\n      THEN {_raise_error(attribute, cell, complaint)}" for test, complaint in complaints.items()
     ]

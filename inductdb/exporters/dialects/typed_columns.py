@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 from inductdb.exporters.dialects.dialect import Dialect
 from inductdb.models import Attribute, Domain, Predictor, Stored, Test
-from inductdb.models.codes import RESPELT, Codes
+from inductdb.models.codes import MUST_BE_TEXT, Codes
 
 
 class TypedDialect(Dialect):
@@ -79,5 +79,5 @@ class StrictCastDialect(TypedDialect):
         if dates:
             tests.append(f"{self.is_date_or_time(column)} AND {text} NOT IN ({dates})")
         is_ambiguous = "\n    OR ".join(tests)
-        message = f"CONCAT({self.text_literal(f'the column {name} {RESPELT}: ')}, {text})"
+        message = f"CONCAT({self.text_literal(f'the column {name} {MUST_BE_TEXT}: ')}, {text})"
         return f"  WHEN {is_ambiguous}\n  THEN {self.raise_error(message)}"

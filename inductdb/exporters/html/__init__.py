@@ -26,9 +26,9 @@ from inductdb import limits
 from inductdb.errors import Error
 from inductdb.excerpt import Excerpt
 from inductdb.exporters.html import charts, numbers
-from inductdb.exporters.html.evidence import Evidence, Figure, History
+from inductdb.exporters.html.evidence import Evidence, History, Statistic
 from inductdb.exporters.html.intervals import accuracy_by_column
-from inductdb.exporters.html.kinds import build_form, counted, parts_of
+from inductdb.exporters.html.kinds import build_form, parts_of, sample_from_counts
 from inductdb.exporters.html.line_groups import group_lines
 from inductdb.models import Model, Stored, condition_text, identifier, literal, plain
 from inductdb.wording import how_many, listed
@@ -68,7 +68,7 @@ _TEMPLATES.filters |= {
 _TEMPLATES.globals |= {
     "charts": charts,
     "limits": limits,
-    "share": Figure.share,
+    "share": Statistic.share,
     "accuracy_by_column": accuracy_by_column,
 }
 
@@ -88,7 +88,9 @@ def page(stored: Stored[Model], evidence: Evidence, history: History) -> str:
 
 def model_fragment(stored: Stored[Model]) -> str:
     """Return the HTML that a notebook shows for a model."""
-    return _TEMPLATES.get_template("model.html").render(_template_variables(stored, Evidence(counted(stored))))
+    return _TEMPLATES.get_template("model.html").render(
+        _template_variables(stored, Evidence(sample_from_counts(stored)))
+    )
 
 
 def result_fragment(excerpt: Excerpt | None, text: str | None, notices: Sequence[str]) -> str:

@@ -54,18 +54,18 @@ class Scale(NamedTuple):
         return next(power * factor for factor in (1, 2, 5, 10, 20) if span / (power * factor) < _MAX_TICKS + 0.5)
 
 
-class Frame(NamedTuple):
+class Axes(NamedTuple):
     """The two axes of a chart. Pixels are counted from the top left, as in SVG."""
 
-    across: Scale
-    up: Scale
+    x_scale: Scale
+    y_scale: Scale
     height: int = HEIGHT
 
     def x(self, value: float) -> float:
-        return round(WIDTH * self.across.fraction(value), 1)
+        return round(WIDTH * self.x_scale.fraction(value), 1)
 
     def y(self, value: float) -> float:
-        return round(self.height * (1 - self.up.fraction(value)), 1)
+        return round(self.height * (1 - self.y_scale.fraction(value)), 1)
 
     def path(self, points: Iterable[Point]) -> str:
         """Return the `points` attribute of an SVG polyline or polygon."""

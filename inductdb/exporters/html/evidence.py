@@ -8,7 +8,7 @@ from functools import cached_property
 from statistics import NormalDist
 from typing import NamedTuple
 
-from inductdb.exporters.html.grids import Grid
+from inductdb.exporters.html.grids import CountGrid
 from inductdb.exporters.html.regions import Picture
 from inductdb.models import Value
 from inductdb.models.records import Record
@@ -17,7 +17,7 @@ _Z = NormalDist().inv_cdf(0.975)  # for a 95% interval
 _MAX_Z_SCORE = NormalDist().inv_cdf(0.99)  # by how many standard errors two equal proportions may seem to differ
 
 
-class Figure(NamedTuple):
+class Statistic(NamedTuple):
     """A proportion or a mean over some rows, with its 95% confidence interval if that is known."""
 
     rows: int
@@ -26,7 +26,7 @@ class Figure(NamedTuple):
     high: float | None = None
 
     @classmethod
-    def share(cls, hits: float, rows: int) -> "Figure":
+    def share(cls, hits: float, rows: int) -> "Statistic":
         """Return the proportion hits / rows with Wilson's interval, which TEST also gives for a risk."""
         if not rows:
             return cls(0)
@@ -36,7 +36,7 @@ class Figure(NamedTuple):
         high = (centre + half_width) / (rows + _Z**2) if hits < rows else 1.0
         return cls(rows, hits / rows, low, high)
 
-    def lies_below(self, other: "Figure") -> bool:
+    def lies_below(self, other: "Statistic") -> bool:
         """Return whether this interval lies wholly below another."""
         return self.high is not None and other.low is not None and self.high < other.low
 
@@ -57,9 +57,9 @@ class Confusion:
         self.classes = list(dict.fromkeys([*classes, *self.actual]))
 
     @property
-    def accuracy(self) -> Figure:
+    def accuracy(self) -> Statistic:
         n_correct = sum(self.cells.get((label, label), 0) for label in self.classes)
-        return Figure.share(n_correct, self.actual.total())
+        return Statistic.share(n_correct, self.actual.total())
 
     @property
     def unknown(self) -> int:
@@ -102,17 +102,17 @@ class Sample:
     """
 
     rows: int
-    parts: Mapping[int, Figure]
+    parts: Mapping[int, Statistic]
     confusion: Confusion | None = None
     overall: Record = field(default_factory=dict)
     bands: Sequence[Record] = ()
-    grid: Grid | None = None
+    grid: CountGrid | None = None
     picture: Picture | None = None
     unanswered: int = 0
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
 
-class Matches(NamedTuple):
+class DuplicateCounts(NamedTuple):
     """How many test rows equal a training row (`shared`), and how many training rows equal another (`repeated`)."""
 
     shared: int
@@ -144,7 +144,7 @@ class Overlap(NamedTuple):
     source: str
     rows: int | None  # None if the source cannot be compared
     is_unchanged: bool  # whether the source still holds the rows that the model was trained on
-    matches: Matches | None = None  # known if the rows were compared one by one
+    matches: DuplicateCounts | None = None  # known if the rows were compared one by one
 
     @property
     def is_harmless(self) -> bool:
@@ -153,7 +153,7 @@ class Overlap(NamedTuple):
         return self.is_unchanged and (self.rows == 0 or is_coincidental)
 
 
-class Test(NamedTuple):
+class TestSet(NamedTuple):
     """The table that a model was tested on, and how the model performed there."""
 
     source: str
@@ -171,7 +171,7 @@ class Evidence(NamedTuple):
     """How a model performs on its training rows and, if it was tested, on other rows."""
 
     training: Sample
-    test: Test | None = None
+    test: TestSet | None = None
 
     @property
     def samples(self) -> list[Sample]:

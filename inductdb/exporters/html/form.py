@@ -85,7 +85,7 @@ def first_match_form(stored: Stored[FirstMatch]) -> Form:
         }
         for node in model.root.walk()
     }
-    code = JavaScript(replace(stored, model=numbered)).deciding(numbered)
+    code = JavaScript(replace(stored, model=numbered)).first_match_source(numbered)
     return Form("forms/first_match.js", _escape_script(code), _fields(model, stored.summaries), parts)
 
 
@@ -93,8 +93,8 @@ def scorecard_form(stored: Stored[Scorecard]) -> Form:
     """Return the form for a scorecard."""
     card = stored.model
     parts = ["START", *(line.subject for line in card.lines[1:])]
-    without_requires = card.requiring(())  # form.js enforces REQUIRES instead
-    code = JavaScript(replace(stored, model=without_requires)).adding(without_requires)
+    without_requires = card.with_required(())  # form.js enforces REQUIRES instead
+    code = JavaScript(replace(stored, model=without_requires)).scorecard_source(without_requires)
     return Form("forms/scorecard.js", _escape_script(code), _fields(card, stored.summaries), parts)
 
 
@@ -103,7 +103,7 @@ def discretization_form(stored: Stored[Discretization]) -> Form:
     bins = bins_of(stored.model).values()
     lines = Line(0.0), *(Line(1.0, bin_.condition) for bin_ in bins)
     card = Scorecard(stored.model.attributes, Quantity.of(Attribute("intervals", "DOUBLE"), 0, 0, 0), lines)
-    code = JavaScript(Stored(stored.name, stored.version, card, stored.provenance, stored.spec)).adding(card)
+    code = JavaScript(Stored(stored.name, stored.version, card, stored.provenance, stored.spec)).scorecard_source(card)
     parts = [None, *((bin_.column, bin_.interval and str(bin_.interval)) for bin_ in bins)]
     return Form("forms/discretization.js", _escape_script(code), _fields(card, ()), parts)
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from inductdb.exporters.html.charts import Frame, Scale
+from inductdb.exporters.html.charts import Axes, Scale
 from inductdb.models import Value
 
 _ROWS_PER_CELL = 15  # a grid is sized to have about this many, if the rows were spread evenly
@@ -18,8 +18,8 @@ class Cell(NamedTuple):
     classes: dict[Value, int]  # the number of rows of each class, if the target has classes
 
 
-class Grid(NamedTuple):
-    frame: Frame
+class CountGrid(NamedTuple):
+    frame: Axes
     size: int  # the number of cells along each side
     cells: Sequence[Cell]  # only those that have enough rows to be shown
 

@@ -37,7 +37,7 @@ def bins_of(model: Discretization) -> dict[int, Bin]:
     bins = []
     for name in model.inputs:
         intervals = list(model.intervals_of(name))
-        present = target.pooled([interval.counts for interval in intervals])
+        present = target.pool_counts([interval.counts for interval in intervals])
         missing = tuple(n_rows - n_present for n_rows, n_present in zip(target.rows, present, strict=True))
         bins += [make_bin(name, interval, interval.counts) for interval in intervals]
         bins.append(make_bin(name, None, missing))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from inductdb.exporters.html.evidence import Confusion, Figure, Sample
+from inductdb.exporters.html.evidence import Confusion, Sample, Statistic
 from inductdb.exporters.html.form import Form, discretization_form, first_match_form, scorecard_form
 from inductdb.exporters.html.intervals import Bin, bins_of
 from inductdb.models import Discretization, FirstMatch, Line, Model, Node, Scorecard, Stored, Task, Value
@@ -33,7 +33,7 @@ def build_form(stored: Stored[Model]) -> Form:
     return _kind_of(stored).form(stored)
 
 
-def counted(stored: Stored[Model]) -> Sample:
+def sample_from_counts(stored: Stored[Model]) -> Sample:
     """Return how a model performs on its training rows, as far as its stored counts tell. No table is read."""
     target, parts = stored.model.target, parts_of(stored)
     statistics = {number: _part_statistic(target, part) for number, part in parts.items() if part.counts is not None}
@@ -43,18 +43,18 @@ def counted(stored: Stored[Model]) -> Sample:
 
 
 def _kind_of(stored: Stored[Model]) -> _Kind:
-    return next(kind for kind in _KINDS if stored.suits(kind.model_class))
+    return next(kind for kind in _KINDS if stored.is_kind(kind.model_class))
 
 
-def _part_statistic(target: Task, part: Any) -> Figure:
+def _part_statistic(target: Task, part: Any) -> Statistic:
     """Return a part's accuracy, or the actual risk or mean among its training rows."""
     rows = target.total(part.counts)
     if not target.predicts_number:
-        return Figure.share(part.counts[target.values.index(part.label)], rows)
+        return Statistic.share(part.counts[target.values.index(part.label)], rows)
     mean = part.counts[1] if rows else None
     if target.values:  # a risk, so the mean is a proportion
-        return Figure.share(round(rows * (mean or 0)), rows)
-    return Figure(rows, mean)
+        return Statistic.share(round(rows * (mean or 0)), rows)
+    return Statistic(rows, mean)
 
 
 def _confusion_from_counts(model: Model) -> Confusion | None:

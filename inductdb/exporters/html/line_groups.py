@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from inductdb.exporters.html.charts import Frame, Point, Scale
+from inductdb.exporters.html.charts import Axes, Point, Scale
 from inductdb.models import Domain, Line, Scorecard, Test
 
 _CURVE_HEIGHT = 70
@@ -22,7 +22,7 @@ class LineGroup(NamedTuple):
     columns: tuple[str, ...]
     lines: dict[int, Line]  # by number
     curve: list[Point]  # the sum of the lines at each value of their column; empty if there is nothing to plot
-    frame: Frame | None
+    frame: Axes | None
 
 
 def group_lines(card: Scorecard, ranges: Ranges) -> list[LineGroup]:
@@ -33,7 +33,7 @@ def group_lines(card: Scorecard, ranges: Ranges) -> list[LineGroup]:
 
     def sort_key(lines: dict[int, Line]) -> tuple[bool, float]:
         is_start = 0 in lines
-        return not is_start, -sum(abs(line.most) for line in lines.values())
+        return not is_start, -sum(abs(line.max_effect) for line in lines.values())
 
     ordered = sorted(by_columns.values(), key=sort_key)
     curves = [_curve(card, list(lines.values()), ranges) for lines in ordered]
@@ -44,7 +44,7 @@ def group_lines(card: Scorecard, ranges: Ranges) -> list[LineGroup]:
         columns, frame = next(iter(lines.values())).columns, None
         if curve:
             x_scale = Scale(curve[0][0], curve[-1][0], is_whole=card.inputs[columns[0]].domain is Domain.INTEGER)
-            frame = Frame(x_scale, y_scale, _CURVE_HEIGHT)
+            frame = Axes(x_scale, y_scale, _CURVE_HEIGHT)
         groups.append(LineGroup(columns, lines, curve, frame))
     return groups
 

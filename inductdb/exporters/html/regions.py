@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inductdb.exporters.html.charts import HEIGHT, WIDTH, Point
-from inductdb.exporters.html.grids import Grid
+from inductdb.exporters.html.grids import CountGrid
 from inductdb.models import Attribute, Condition, FirstMatch, Value
 
 _RASTER_STEP = 4  # in pixels; a raster of this resolution finds room for each region's number
@@ -23,24 +23,24 @@ class Picture(NamedTuple):
     """A model's regions, with the rows counted in a grid on top of them."""
 
     axes: tuple[str, str]  # the names of the two attributes
-    grid: Grid
+    grid: CountGrid
     regions: list[Region]  # in the order of painting, so that an earlier rule covers a later one
     number_positions: dict[int, Point]  # where to print the number of each region that is visible
 
 
-def plane_of(model: FirstMatch) -> list[Attribute]:
+def plotted_attributes(model: FirstMatch) -> list[Attribute]:
     """Return the two numeric attributes that a model depends on, or an empty list if it cannot be drawn in a plane."""
     attributes = list(model.attributes if len(model.attributes) == 2 else model.inputs.values())
     are_numeric = all(attribute.domain.numeric and not attribute.nominal for attribute in attributes)
     return attributes if len(attributes) == 2 and are_numeric else []
 
 
-def picture(model: FirstMatch, grid: Grid) -> Picture:
+def picture(model: FirstMatch, grid: CountGrid) -> Picture:
     """Return the picture of a model's regions within a grid's frame."""
-    x_attribute, y_attribute = plane_of(model)
+    x_attribute, y_attribute = plotted_attributes(model)
     names = x_attribute.name, y_attribute.name
-    left, right = grid.frame.across.low, grid.frame.across.high
-    bottom, top = grid.frame.up.low, grid.frame.up.high
+    left, right = grid.frame.x_scale.low, grid.frame.x_scale.high
+    bottom, top = grid.frame.y_scale.low, grid.frame.y_scale.high
     xs, ys = np.meshgrid(
         np.linspace(left, right, WIDTH // _RASTER_STEP), np.linspace(bottom, top, HEIGHT // _RASTER_STEP)
     )

@@ -12,6 +12,6 @@ and the comments here say where that shapes the output.
 """
 
 from inductdb.exporters.pmml.scorecards import scorecard
-from inductdb.exporters.pmml.trees import lacking_confidence, tree_model
+from inductdb.exporters.pmml.trees import leaves_without_confidence, tree_model
 
-__all__ = ["lacking_confidence", "scorecard", "tree_model"]
+__all__ = ["leaves_without_confidence", "scorecard", "tree_model"]

@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element
 
 from inductdb.errors import Error
 from inductdb.models import Value, literal
-from inductdb.models.spelling import plain
-from inductdb.wording import visible
+from inductdb.models.sql_text import plain
+from inductdb.wording import escape_controls
 
 # The attributes that declare a field's type.
 NUMBER = {"optype": "continuous", "dataType": "double"}
@@ -23,7 +23,9 @@ def format_value(value: Value) -> str:
     if isinstance(value, date | time):
         return (value.replace(tzinfo=None) if isinstance(value, datetime) else value).isoformat()
     if illegal := _NOT_IN_XML.search(text := plain(value)):
-        raise Error(f"PMML cannot hold the character U+{ord(illegal[0]):04X}, as in {visible(literal(text[:60]))}")
+        raise Error(
+            f"PMML cannot hold the character U+{ord(illegal[0]):04X}, as in {escape_controls(literal(text[:60]))}"
+        )
     return text
 
 

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from inductdb.exporters.pmml.elements import NUMBER, TEXT, apply, apply_to_all, element, field_ref, if_present
-from inductdb.models import Attribute, Domain, Predictor, Stored, Term, Value, caseless
+from inductdb.models import Attribute, Domain, Predictor, Stored, Term, Value, fold_case
 from inductdb.models.codes import Codes
 from inductdb.models.floats import FLOAT_LIMIT, SMALLEST_NORMAL, SPLIT_FACTOR, SUBNORMAL_SPLIT
 from inductdb.wording import one_line
@@ -43,15 +43,15 @@ class Fields:
     def __init__(self, stored: Stored[Predictor]) -> None:
         self._model = model = stored.model
         self._inputs, self._codes, self._seen = model.inputs, stored.codes, stored.seen
-        self._taken = {caseless(column.name) for column in (*model.attributes, model.target)}
+        self._taken = {fold_case(column.name) for column in (*model.attributes, model.target)}
         self._field_names: dict[object, str] = {}  # by term, by (term, operand), or by (column, part of a timestamp)
         self._derived: list[Element] = []
 
     def reserve_name(self, preferred_name: str) -> str:
         """Return a name that no other field has. If the preferred one is taken, it gets a suffix, as in PREDICT."""
         candidates = (f"{preferred_name}_{number}" if number else preferred_name for number in count())
-        name = next(candidate for candidate in candidates if caseless(candidate) not in self._taken)
-        self._taken.add(caseless(name))
+        name = next(candidate for candidate in candidates if fold_case(candidate) not in self._taken)
+        self._taken.add(fold_case(name))
         return name
 
     def derive(self, preferred_name: str, expression: Element, field_type: dict[str, str] = NUMBER) -> str:

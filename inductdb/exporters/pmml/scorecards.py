@@ -7,7 +7,7 @@ from inductdb.exporters.pmml.elements import NUMBER, TEXT, apply, element, field
 from inductdb.exporters.pmml.fields import Fields
 from inductdb.exporters.pmml.predicates import expression, is_present, predicate
 from inductdb.models import Line, Scorecard, Stored, Term
-from inductdb.models.adding import REASONS
+from inductdb.models.reasons import MAX_REASONS
 from inductdb.wording import one_line
 
 
@@ -15,7 +15,7 @@ def scorecard(stored: Stored[Scorecard]) -> str:
     """Return the PMML document of a scorecard."""
     card, fields = stored.model, Fields(stored)
     prediction, points = fields.reserve_name("prediction"), fields.reserve_name("points")
-    reason_names = [fields.reserve_name(f"reason_{rank}") for rank in range(1, REASONS + 1)]
+    reason_names = [fields.reserve_name(f"reason_{rank}") for rank in range(1, MAX_REASONS + 1)]
     target = element("DataField", name=fields.reserve_name("score"), **NUMBER)
 
     lines = dict(enumerate(card.lines[1:], 1))
@@ -101,7 +101,7 @@ def _reason_expressions(amounts: dict[int, str], fields: Fields) -> list[Element
     """
     reasons = []
     # `max` and `min` get their neutral value twice, so that they have two arguments even if there is no line.
-    for rank in range(1, REASONS + 1):
+    for rank in range(1, MAX_REASONS + 1):
         largest = field_ref(
             fields.derive(f"points of reason {rank}", apply("max", 0.0, 0.0, *map(field_ref, amounts.values())))
         )
@@ -115,7 +115,7 @@ def _reason_expressions(amounts: dict[int, str], fields: Fields) -> list[Element
         whole = fields.derive(f"whole number of reason {rank}", chosen, NUMBER | {"dataType": "integer"})
         as_text = field_ref(fields.derive(f"text of reason {rank}", field_ref(whole), TEXT))
         reasons.append(apply("if", apply("greaterThan", largest, 0.0), as_text))
-        if rank < REASONS:
+        if rank < MAX_REASONS:
             amounts = {
                 number: fields.derive(
                     f"line {number} after reason {rank}",

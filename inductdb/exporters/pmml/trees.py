@@ -21,7 +21,7 @@ def tree_model(stored: Stored[FirstMatch]) -> str:
     task = model.target
     # The PMML feature and the type of each output.
     results = {"prediction": ("predictedValue", _answer_type(task)), "rule": ("entityId", TEXT)}
-    if not task.predicts_number and not lacking_confidence(model):
+    if not task.predicts_number and not leaves_without_confidence(model):
         results["confidence"] = "confidence", NUMBER
     names = {column: fields.reserve_name(column) for column in results}
     root = _node_element(model.root, task, fields)
@@ -59,7 +59,7 @@ def tree_model(stored: Stored[FirstMatch]) -> str:
     return write_document(stored, fields.data_dictionary(target), tree)
 
 
-def lacking_confidence(model: FirstMatch) -> list[int]:
+def leaves_without_confidence(model: FirstMatch) -> list[int]:
     """Return the numbers of the rules or leaves whose confidence is NULL. An evaluator would give 0, or an error."""
     task = model.target
     return [leaf.number for leaf in model.leaves for name in task.details if task.detail(name, leaf) is None]

@@ -34,8 +34,8 @@ from inductdb.learners.anneal.classes import search_classes
 from inductdb.learners.anneal.estimates import search_estimates
 from inductdb.learners.anneal.refining import refine_class_rules, refine_estimate_rules
 from inductdb.learners.common.cuts import allowed_cuts
-from inductdb.learners.common.grouping import in_groups
-from inductdb.learners.common.rule_lists import estimate_family, rule_family
+from inductdb.learners.common.grouping import fit_in_class_groups
+from inductdb.learners.common.rule_lists import build_class_rules, build_estimate_rules
 from inductdb.learners.options import AnnealOptions
 from inductdb.models import RuleFamily
 from inductdb.search.min_rows import min_rows_needed
@@ -48,7 +48,7 @@ Rules = list[list[Selector]]  # without the ELSE
 def fit(dataset: Dataset, options: AnnealOptions, work: Work) -> RuleFamily:
     if dataset.target.predicts_number:
         return _fit_estimates(dataset, options, work)
-    return in_groups(_fit_classes, dataset, options, work)
+    return fit_in_class_groups(_fit_classes, dataset, options, work)
 
 
 def _fit_classes(dataset: Dataset, options: AnnealOptions, work: Work) -> RuleFamily:
@@ -59,7 +59,7 @@ def _fit_classes(dataset: Dataset, options: AnnealOptions, work: Work) -> RuleFa
         found, labels = best.selectors(ees), [int(answer) for answer in best.answers]
         refined = refine_class_rules(found, labels, dataset, coarse_cuts)
         rules = refined if _meet_min_rows(refined, dataset, options.min_rows) else found
-    return rule_family(rules, dataset, options, cuts, options.max_values)
+    return build_class_rules(rules, dataset, options, cuts, options.max_values)
 
 
 def _fit_estimates(dataset: Dataset, options: AnnealOptions, work: Work) -> RuleFamily:
@@ -70,7 +70,7 @@ def _fit_estimates(dataset: Dataset, options: AnnealOptions, work: Work) -> Rule
         found = best.selectors(ees)
         refined = refine_estimate_rules(found, dataset, coarse_cuts)
         rules = refined if _meet_min_rows(refined, dataset, options.min_rows) else found
-    return estimate_family(rules, dataset, cuts, options.max_values)
+    return build_estimate_rules(rules, dataset, cuts, options.max_values)
 
 
 def _meet_min_rows(rules: Rules, dataset: Dataset, min_rows: int | None) -> bool:

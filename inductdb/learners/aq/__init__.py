@@ -32,7 +32,7 @@ from inductdb.learners.aq.ranking import CoverRule, bitmap_totals, order_rules
 from inductdb.learners.aq.stars import find_rule
 from inductdb.learners.aq.training import CoverData, consistent_rows, cover_data
 from inductdb.learners.common.cuts import allowed_cuts
-from inductdb.learners.common.grouping import in_groups
+from inductdb.learners.common.grouping import fit_in_class_groups
 from inductdb.learners.common.rule_lists import with_last_rule
 from inductdb.learners.options import AqOptions
 from inductdb.models import Node, RuleFamily
@@ -41,7 +41,7 @@ from inductdb.work import Work
 
 
 def fit(dataset: Dataset, options: AqOptions, work: Work) -> RuleFamily:
-    return in_groups(_fit, dataset, options, work)
+    return fit_in_class_groups(_fit, dataset, options, work)
 
 
 def _fit(dataset: Dataset, options: AqOptions, work: Work) -> RuleFamily:

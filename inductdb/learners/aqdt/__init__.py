@@ -61,7 +61,7 @@ def fit(dataset: Dataset, options: AqdtOptions, work: Work) -> Tree:
     conversion = convert(family, plan, dataset, work)
     if conversion.too_large or not conversion.agrees:
         work.notice(f"max_leaves = {options.max_leaves} keeps the tree from fidelity = {options.fidelity}")
-    return conversion.tree.requiring(conversion.tree.tested.intersection(family.required))
+    return conversion.tree.with_required(conversion.tree.tested.intersection(family.required))
 
 
 def convert(family: RuleFamily, plan: Plan, dataset: Dataset | None, work: Work) -> Conversion:
@@ -85,5 +85,5 @@ def convert(family: RuleFamily, plan: Plan, dataset: Dataset | None, work: Work)
 
         brancher = Brancher(class_rules, required, leaves, plan, terms, rows or synthetic_rows(class_rules, terms))
         root, assembler, agrees = small_tree(brancher, work)
-    tree = Tree.of(family.attributes, family.target, root.node).requiring(required - plan.without)
+    tree = Tree.of(family.attributes, family.target, root.node).with_required(required - plan.without)
     return Conversion(tree, too_large, assembler.too_deep, assembler.unsettled, assembler.narrowed, agrees)

@@ -13,7 +13,7 @@ from inductdb.learners.aqdt.lef import TermRanker, legal_values
 from inductdb.learners.aqdt.plan import PUBLISHED_LEF, Plan
 from inductdb.learners.aqdt.rows import CellRows, cell_flags
 from inductdb.learners.aqdt.rules import PendingRule, decisive_rules, reachable_rules, with_net_cells
-from inductdb.models import Node, RuleFamily, Score, Value
+from inductdb.models import CriterionScore, Node, RuleFamily, Value
 from inductdb.models.cells import Cells, cells_of
 
 _Group = tuple[int, list[int]]  # a set of cells, and the indexes of the rules that accept it
@@ -38,7 +38,7 @@ class Subproblem(NamedTuple):
 
 class TermSplit(NamedTuple):
     term: int
-    scores: tuple[Score, ...]  # the LEF's scores for the terms that were considered
+    scores: tuple[CriterionScore, ...]  # the LEF's scores for the terms that were considered
     branches: list[tuple[int, Subproblem]]  # each branch's set of cells, and what goes down it
 
 
@@ -209,7 +209,7 @@ def merge_by_key(cells: Cells, masks: Sequence[int], keys: Sequence[object]) -> 
     latest_with_key: dict[object, int] = {}
     for index, (mask, key) in enumerate(zip(masks, keys, strict=True)):
         position = latest_with_key.get(key)
-        if position is not None and (cells.nominal or cells.can_spell(merged[position][0] | mask)):
+        if position is not None and (cells.nominal or cells.is_expressible(merged[position][0] | mask)):
             union, members = merged[position]
             merged[position] = union | mask, [*members, index]
         else:

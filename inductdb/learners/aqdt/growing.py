@@ -13,7 +13,7 @@ from inductdb.learners.aqdt.counting import NO_GAIN, best_test, compute_gains, n
 from inductdb.learners.aqdt.lef import TermRanker
 from inductdb.learners.aqdt.rules import CellsByTerm, rules_within, with_net_cells
 from inductdb.learners.common.pruning import Prunable
-from inductdb.models import Score, Test
+from inductdb.models import CriterionScore, Test
 from inductdb.work import Work
 
 _COST_ONLY_LEF = (("cost", 0.0),)
@@ -110,7 +110,7 @@ class Grower:
                 branches.append((mask, Subproblem(rules, rows, problem.depth + 1)))
         return TermSplit(term, scores, branches)
 
-    def _filter_by_lef(self, problem: Subproblem, tests: Ints) -> tuple[Ints, tuple[Score, ...]]:
+    def _filter_by_lef(self, problem: Subproblem, tests: Ints) -> tuple[Ints, tuple[CriterionScore, ...]]:
         """Return the tests whose terms survive the user's LEF, and its scores. The default LEF compares only costs."""
         brancher, plan = self._brancher, self._brancher.plan
         if plan.compact and not plan.lef and not plan.costs:

@@ -12,7 +12,7 @@ import numpy as np
 
 from inductdb.arrays import Floats
 from inductdb.models import Classification, Estimate, Node, RuleFamily, Value
-from inductdb.models.records import typed
+from inductdb.models.records import check_type
 
 
 class ClassLeaves:
@@ -50,12 +50,12 @@ class EstimateLeaves(ClassLeaves):
     def answer(self, masses: Floats) -> Value | None:
         if np.count_nonzero(masses) == 1:  # a rule's own estimate is not rounded again
             return super().answer(masses)
-        return self.task.shortened(float(np.average(self._estimates, weights=masses[:-1])))
+        return self.task.round_estimate(float(np.average(self._estimates, weights=masses[:-1])))
 
     def errors(self, counts: Floats, answer: Value | None) -> float:
         if not self._by_distance or answer is None:
             return super().errors(counts, answer)
-        distances = (self._estimates - typed(answer, float)) / (np.ptp(self._estimates) or 1)
+        distances = (self._estimates - check_type(answer, float)) / (np.ptp(self._estimates) or 1)
         return float(counts[:-1] @ distances**2)
 
 

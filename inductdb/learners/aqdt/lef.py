@@ -11,7 +11,7 @@ from math import prod
 
 from inductdb.learners.aqdt.plan import Lef
 from inductdb.learners.aqdt.rules import CellsByTerm, PendingRule
-from inductdb.models import Score, Term, Value
+from inductdb.models import CriterionScore, Term, Value
 from inductdb.models.cells import Cells
 
 _ROUNDING = 1e-12
@@ -49,7 +49,7 @@ class TermRanker:
     cells: Sequence[Cells]
     costs: Mapping[str, float]
 
-    def survivors(self, candidates: list[int], lef: Lef) -> tuple[list[int], tuple[Score, ...]]:
+    def survivors(self, candidates: list[int], lef: Lef) -> tuple[list[int], tuple[CriterionScore, ...]]:
         """Return the candidate terms that survive every criterion, and all the scores computed on the way."""
         scores = []
         for criterion, tolerance in lef:
@@ -58,7 +58,7 @@ class TermRanker:
             best = min(values) if criterion == "cost" else max(values)
             passed = [abs(value - best) <= (tolerance + _ROUNDING) * abs(best) for value in values]
             for term, value, survived in zip(candidates, values, passed, strict=True):
-                scores.append(Score(_term_name(self.cells[term].term), criterion, value, survived))
+                scores.append(CriterionScore(_term_name(self.cells[term].term), criterion, value, survived))
             candidates = [term for term, survived in zip(candidates, passed, strict=True) if survived]
         return candidates, tuple(scores)
 

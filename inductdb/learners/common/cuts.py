@@ -7,7 +7,7 @@ import numpy as np
 from inductdb.ees.binning import Cuts
 from inductdb.ees.dataset import Dataset
 from inductdb.learners.options import PointsOptions, RuleOptions
-from inductdb.models import Stored, caseless
+from inductdb.models import Stored, fold_case
 from inductdb.work import Work
 
 
@@ -20,9 +20,9 @@ def allowed_cuts(options: RuleOptions | PointsOptions, dataset: Dataset, work: W
     else:
         model = options.cuts.model if isinstance(options.cuts, Stored) else options.cuts.fit(dataset, work.silent())
         cuts = {name: model.cuts(name) for name in model.inputs}
-    ordered = {caseless(attribute.name): attribute for attribute in dataset.attributes if not attribute.nominal}
+    ordered = {fold_case(attribute.name): attribute for attribute in dataset.attributes if not attribute.nominal}
     return {
         attribute.name: np.unique([attribute.position(attribute.coerce(cut)) for cut in thresholds])
         for name, thresholds in cuts.items()
-        if (attribute := ordered.get(caseless(name)))
+        if (attribute := ordered.get(fold_case(name)))
     }

@@ -27,7 +27,9 @@ R = TypeVar("R", bound=RuleOptions)
 MAX_CLASSES = 100
 
 
-def in_groups(fit: Callable[[Dataset, R, Work], RuleFamily], dataset: Dataset, options: R, work: Work) -> RuleFamily:
+def fit_in_class_groups(
+    fit: Callable[[Dataset, R, Work], RuleFamily], dataset: Dataset, options: R, work: Work
+) -> RuleFamily:
     """Call `fit` on each group of classes and join the lists, or just call it once if there are few classes."""
     if np.count_nonzero(dataset.class_counts) <= MAX_CLASSES:
         return fit(dataset, options, work)

@@ -15,7 +15,7 @@ from inductdb.models.ranks import with_listed_ranks
 from inductdb.search.selectors import Selector, passing, plainest_condition
 
 
-def rule_family(
+def build_class_rules(
     rules: list[list[Selector]], dataset: Dataset, options: RuleOptions, cuts: Cuts, max_values: int | None = None
 ) -> RuleFamily:
     """Return an ordered list of the rules, in which each predicts the majority class of the rows that it takes."""
@@ -24,7 +24,9 @@ def rule_family(
     return with_last_rule(nodes, dataset, uncovered, options, cuts)
 
 
-def estimate_family(rules: list[list[Selector]], dataset: Dataset, cuts: Cuts, max_values: int | None) -> RuleFamily:
+def build_estimate_rules(
+    rules: list[list[Selector]], dataset: Dataset, cuts: Cuts, max_values: int | None
+) -> RuleFamily:
     """Return an ordered list of the rules and an ELSE, in which each predicts the mean of the rows that it takes.
 
     Rules that change no row's estimate are left out.
@@ -37,8 +39,8 @@ def estimate_family(rules: list[list[Selector]], dataset: Dataset, cuts: Cuts, m
 
 
 def _fit_estimates(conditions: list[Condition], dataset: Dataset) -> RuleFamily:
-    rules = [Node(condition, dataset.target.usual_answer) for condition in conditions]
-    return with_counts(RuleFamily.of(dataset.attributes, dataset.target, rules), dataset).reestimated()
+    rules = [Node(condition, dataset.target.baseline_answer) for condition in conditions]
+    return with_counts(RuleFamily.of(dataset.attributes, dataset.target, rules), dataset).reestimate()
 
 
 def _redundant_rule(family: RuleFamily, dataset: Dataset) -> Node | None:

@@ -9,7 +9,7 @@ from inductdb.ees.index import Ees
 from inductdb.ees.sampling import random_keys
 from inductdb.learners.common.covering import sequential_covering
 from inductdb.learners.common.cuts import allowed_cuts
-from inductdb.learners.common.grouping import in_groups
+from inductdb.learners.common.grouping import fit_in_class_groups
 from inductdb.learners.evolutionary import adaptive, published, tuning
 from inductdb.learners.evolutionary.boxes import RotatedBox, best_box
 from inductdb.learners.evolutionary.enclosing import enclosing_box
@@ -27,7 +27,7 @@ from inductdb.work import Work
 def fit(dataset: Dataset, options: DqOptions, work: Work) -> RuleFamily:
     if options.variant == "published":
         return published.fit(dataset, options, work, is_dq=True)
-    return in_groups(_fit, dataset, options, work)
+    return fit_in_class_groups(_fit, dataset, options, work)
 
 
 def _fit(dataset: Dataset, options: DqOptions, work: Work) -> RuleFamily:

@@ -8,7 +8,7 @@ from inductdb.learners.patterns import tuning
 from inductdb.learners.patterns.space import SearchSpace
 from inductdb.models import Attribute, Condition, Test
 from inductdb.models.conditions import RANGE_OPERATORS, membership
-from inductdb.models.ranks import accepted_ranks
+from inductdb.models.ranks import accepted_values
 from inductdb.search.binned_tests import BinnedTest, Conjunction, to_condition
 
 
@@ -30,7 +30,7 @@ def pattern_condition(conjunction: Conjunction, space: SearchSpace) -> Condition
 
 def _as_list(bounds: Condition, attribute: Attribute) -> Condition:
     """Write a range of an ENUM as the list of the values inside it, or of those outside if that is much shorter."""
-    inside = accepted_ranks(bounds, attribute)
+    inside = accepted_values(bounds, attribute)
     outside = tuple(value for value in attribute.declared_order if value not in inside)
     negated = len(inside) > max(len(outside), tuning.MAX_VALUES)
     return membership(bounds[0].term, outside if negated else inside, negated=negated, or_null=bounds[0].or_null)

@@ -40,7 +40,7 @@ def revise(card: Scorecard, dataset: Dataset, constraints: Constraints, work: Wo
     if not constraints.keeps_all and parts == search.stored and search.stored_points_still_fit():
         return Revision(card, origins)
     revised = Scorecard.of(card.attributes, card.target, search.write_lines(parts))
-    return Revision(revised.requiring(card.required), origins)
+    return Revision(revised.with_required(card.required), origins)
 
 
 class _CardSearch(LocalSearch):
@@ -130,7 +130,7 @@ class _CardSearch(LocalSearch):
         stored_loss = self._raw_loss.total(self._raw(Candidate(self.stored, stored_coefficients, math.inf)))
         refitting_gain = self.score(self.stored, stored_loss) - self.evaluate(self.stored).score
         fit_as_well = self._equals_fresh or refitting_gain < tuning.REFITTED_LINE_COST * self._card.size
-        return fit_as_well and not self._card.breach(self.trends)
+        return fit_as_well and not self._card.trend_violation(self.trends)
 
     def write_lines(self, parts: Parts) -> list[Line]:
         """Return the lines of some parts, with rounded points and with START first."""
@@ -142,7 +142,7 @@ class _CardSearch(LocalSearch):
             for index, part in enumerate(parts)
         ]
         # Rounding can break a trend that several lines follow only together. Those lines then keep their stored points.
-        if Scorecard(self._card.attributes, self._task, (Line(0.0), *lines)).breach(self.trends):
+        if Scorecard(self._card.attributes, self._task, (Line(0.0), *lines)).trend_violation(self.trends):
             lines = [
                 self._with_stored_points(part) if self.trends.keys() & line.columns else line
                 for part, line in zip(parts, lines, strict=True)

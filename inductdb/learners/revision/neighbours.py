@@ -11,7 +11,7 @@ from inductdb.learners.revision import tuning
 from inductdb.learners.revision.best_test import BestTests
 from inductdb.models import Attribute, Condition, Test, terms_of
 from inductdb.models.conditions import membership
-from inductdb.models.ranks import accepted_ranks
+from inductdb.models.ranks import accepted_values
 
 _COMPARISONS = ("<", "<=", ">", ">=")
 
@@ -97,7 +97,7 @@ def _as_comparisons(test: Test, attribute: Attribute) -> Condition:
     if test.operator in _COMPARISONS:
         return (test,)
     if attribute.declared_order:
-        accepted = accepted_ranks((test,), attribute)
+        accepted = accepted_values((test,), attribute)
     else:
         accepted = test.operands if test.operator in ("=", "BETWEEN") else ()
     if not accepted:

@@ -15,7 +15,7 @@ from inductdb.learners.revision.lists import Answers, ListSearch
 from inductdb.learners.revision.local_search import VIOLATION
 from inductdb.learners.revision.losses import ClassLoss, EstimateLoss
 from inductdb.models import Estimate, RuleFamily, Value
-from inductdb.models.monotone import first_violation, held_monotone
+from inductdb.models.monotone import pool_violators, worst_violation
 from inductdb.work import Work
 
 
@@ -108,9 +108,9 @@ class _EstimateSearch(ListSearch):
         if exactly and self.trends:
             counts = zip(np.rint(self.loss.source_rows(taken)).astype(int).tolist(), means.tolist(), strict=True)
             rules = [replace(rule, counts=pair) for rule, pair in zip(self.rules(parts, answers), counts, strict=False)]
-            monotone = held_monotone(rules, self.attributes, self.dataset.target, fixed_numbers)
+            monotone = pool_violators(rules, self.attributes, self.dataset.target, fixed_numbers)
             answers[: len(monotone)] = [cast(float, rule.label) for rule in monotone]
-            if fixed_numbers and first_violation(monotone, self.attributes):
+            if fixed_numbers and worst_violation(monotone, self.attributes):
                 cost = VIOLATION
         return Answers(answers, self.loss.of_list(weights, means, answers), cost)
 

@@ -3,7 +3,7 @@
 They read a model's outcomes, which give the number of rows `n` for each `rule`, `prediction` and `actual` class.
 """
 
-from inductdb.models.spelling import list_literal
+from inductdb.models.sql_text import list_literal
 from inductdb.models.tasks.task import ANSWER, OUTCOMES, Answers, Measure, Task
 
 _CORRECT = "coalesce(sum(n) FILTER (prediction = actual), 0)"

@@ -9,8 +9,8 @@ from inductdb import limits
 from inductdb.errors import Error
 from inductdb.models.attributes import Attribute, Domain
 from inductdb.models.node import Counts, Node
-from inductdb.models.records import MAX_ROWS, Record, Records, read_row_count, read_row_counts, typed
-from inductdb.models.spelling import Value, identifier, literal, plain
+from inductdb.models.records import MAX_ROWS, Record, Records, check_type, read_row_count, read_row_counts
+from inductdb.models.sql_text import Value, identifier, literal, plain
 from inductdb.models.tasks.class_measures import MEASURES
 from inductdb.models.tasks.risk import PRIOR_ROWS, Risk
 from inductdb.models.tasks.task import StatisticsRows, Task
@@ -27,7 +27,7 @@ class Classification(Task):
     tables = MappingProxyType({"classes": ("position",)})
     details = ("confidence",)
     measures = MEASURES
-    trial_figures = ("error", "unknown")
+    metric_names = ("error", "unknown")
 
     @classmethod
     def of(cls, column: Attribute, rows: Mapping[Value, int]) -> Self:
@@ -41,7 +41,7 @@ class Classification(Task):
             weights=(1.0,) * len(rows),
         )
 
-    def including(self, classes: Iterable[Value]) -> Self:
+    def with_classes(self, classes: Iterable[Value]) -> Self:
         """Return this task with any new classes added after the known ones."""
         new = tuple(dict.fromkeys(label for label in classes if label not in self.values))
         return replace(
@@ -49,7 +49,7 @@ class Classification(Task):
         )
 
     @property
-    def only_value(self) -> str | None:
+    def constant_value_text(self) -> str | None:
         return f"class, {literal(self.values[0])}" if len(self.values) == 1 else None
 
     def as_risk(self, value: Value) -> tuple[Task, Callable[[Node], float]]:
@@ -71,15 +71,15 @@ class Classification(Task):
     def total(self, counts: Counts) -> int:
         return int(sum(counts))
 
-    def pooled(self, parts: Sequence[Counts]) -> Counts:
+    def pool_counts(self, parts: Sequence[Counts]) -> Counts:
         return tuple(map(sum, zip(*parts, strict=True)))
 
-    def tally_query(self, keys: str, relation: str) -> str:
+    def statistics_query(self, keys: str, relation: str) -> str:
         return f"SELECT {keys}, actual, count(*) AS n FROM {relation} GROUP BY ALL ORDER BY ALL ASC"
 
     def statistics(self, rows: StatisticsRows) -> tuple[Self, dict[int, Counts]]:
         groups = [(number, self.coerce(label), n_rows) for number, label, n_rows in rows]
-        task = self.including(label for _, label, _ in groups)
+        task = self.with_classes(label for _, label, _ in groups)
         class_index = {label: index for index, label in enumerate(task.values)}
         node_counts = {number: list(task.empty_counts) for number, _, _ in groups}
         totals = list(task.empty_counts)
@@ -100,7 +100,7 @@ class Classification(Task):
 
     def describe_counts(self, counts: Counts) -> str:
         classes = [f"{rows} {literal(label)}" for label, rows in zip(self.values, counts, strict=True) if rows]
-        return listed(classes, most=len(classes)) or "no rows"
+        return listed(classes, max_items=len(classes)) or "no rows"
 
     # Answers
 
@@ -109,19 +109,19 @@ class Classification(Task):
         return self
 
     @property
-    def usual_answer(self) -> Value:
+    def baseline_answer(self) -> Value:
         return self.best_answer(self.rows)
 
     def best_answer(self, counts: Counts) -> Value:
         weighted = [rows * weight for rows, weight in zip(counts, self.weights, strict=True)]
         return self.values[weighted.index(max(weighted))]
 
-    def admitting(self, answer: Value) -> Self:
+    def admit_answer(self, answer: Value) -> Self:
         if isinstance(answer, float) and self.domain is Domain.INTEGER:
             raise Error(f"{identifier(self.name)} is of type {self.type}, which cannot hold {literal(answer)}")
         if answer not in self.values and len(self.values) >= limits.CLASSES:
             raise Error(f"a model has at most {limits.CLASSES:,} classes")
-        return self.including([answer])
+        return self.with_classes([answer])
 
     def cast_answer(self, sql: str) -> str:
         # A written rule may name a class that the column's ENUM lacks; then predictions are plain text.
@@ -154,9 +154,9 @@ class Classification(Task):
     # Evaluation
 
     def outcome_query(self, relation: str, prediction: str) -> str:
-        return f"SELECT *, {prediction} AS prediction FROM ({self.tally_query('rule', relation)})"
+        return f"SELECT *, {prediction} AS prediction FROM ({self.statistics_query('rule', relation)})"
 
-    def judge(self, predicted: Any, actual: Any) -> tuple[float, ...]:
+    def compute_metrics(self, predicted: Any, actual: Any) -> tuple[float, ...]:
         """Both arrays hold the indexes of classes. A negative prediction means that the model gives no answer."""
         return float((predicted != actual).mean()), float((predicted < 0).mean())
 
@@ -174,14 +174,14 @@ class Classification(Task):
     @classmethod
     def from_records(cls, column: Attribute, records: Records) -> Self | None:
         classes = records["classes"]
-        weights = tuple(typed(row["weight"], float) for row in classes)
+        weights = tuple(check_type(row["weight"], float) for row in classes)
         if not all(1 / MAX_ROWS <= weight <= MAX_ROWS for weight in weights):
             raise ValueError("the weight of a class is out of range")
         return cls(
             column.name,
             column.type,
             nominal=True,
-            values=tuple(column.coerce(typed(row["class"], str)) for row in classes),
+            values=tuple(column.coerce(check_type(row["class"], str)) for row in classes),
             rows=tuple(read_row_count(row["rows"]) for row in classes),
             weights=weights,
         )

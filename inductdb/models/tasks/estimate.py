@@ -11,8 +11,8 @@ from typing import Any, ClassVar, Self
 
 from inductdb.models.attributes import Attribute
 from inductdb.models.node import Counts, Node
-from inductdb.models.records import Record, Records, read_row_count, read_row_counts, typed
-from inductdb.models.spelling import literal
+from inductdb.models.records import Record, Records, check_type, read_row_count, read_row_counts
+from inductdb.models.sql_text import literal
 from inductdb.models.tasks.task import StatisticsRows, Task
 
 
@@ -37,11 +37,11 @@ class Estimate(Task):
         """The mean of all the training rows."""
 
     @abstractmethod
-    def of_rows(self, rows: int, mean: float) -> Self:
+    def with_totals(self, rows: int, mean: float) -> Self:
         """Return this task with another number of training rows, and their mean."""
 
     @abstractmethod
-    def shortened(self, estimate: float) -> float:
+    def round_estimate(self, estimate: float) -> float:
         """Round an estimate to the digits that matter."""
 
     # A scorecard's points. By default they are the estimate itself.
@@ -71,7 +71,7 @@ class Estimate(Task):
     def total(self, counts: Counts) -> int:
         return int(counts[0])
 
-    def pooled(self, parts: Sequence[Counts]) -> Counts:
+    def pool_counts(self, parts: Sequence[Counts]) -> Counts:
         total_rows = sum(rows for rows, _ in parts)
         exact_sum = sum(rows * Fraction(mean) for rows, mean in parts)
         return total_rows, float(exact_sum / max(total_rows, 1))
@@ -84,7 +84,7 @@ class Estimate(Task):
             node_rows[number] += n_rows
             node_sums[number] += Fraction(scaled_sum) * Fraction(2) ** exponent
         total_rows = sum(node_rows.values())
-        task = self.of_rows(total_rows, float(sum(node_sums.values()) / max(total_rows, 1)))
+        task = self.with_totals(total_rows, float(sum(node_sums.values()) / max(total_rows, 1)))
         counts = {number: (n_rows, float(node_sums[number] / n_rows)) for number, n_rows in node_rows.items() if n_rows}
         return task, counts
 
@@ -98,7 +98,7 @@ class Estimate(Task):
     def best_answer(self, counts: Counts) -> float: ...
 
     @property
-    def usual_answer(self) -> float:
+    def baseline_answer(self) -> float:
         return float(self.best_answer((sum(self.rows), self.mean)))
 
     # Evaluation
@@ -138,12 +138,12 @@ class Estimate(Task):
         return next((row for row in records.get("questions", ()) if row["question"] == cls.noun), None)
 
     def _with_stored_totals(self, row: Record) -> Self:
-        return self.of_rows(read_row_count(row["rows"]), self._read_estimate(row["actual"]))
+        return self.with_totals(read_row_count(row["rows"]), self._read_estimate(row["actual"]))
 
     def _read_estimate(self, value: object) -> float:
         """Return a stored estimate or mean, or raise an error if this task cannot have it."""
-        estimate = typed(value, float)
-        self.admitting(estimate)
+        estimate = check_type(value, float)
+        self.admit_answer(estimate)
         return estimate
 
     def node_record(self, node: Node) -> Record:
@@ -155,7 +155,7 @@ class Estimate(Task):
         estimates = {row["rule"]: row["estimate"] for row in records["estimates"]}
 
         def read(number: int, row: Record) -> Node:
-            label = None if row["class"] is None else self._read_estimate(float(typed(row["class"], str)))
+            label = None if row["class"] is None else self._read_estimate(float(check_type(row["class"], str)))
             if estimates.get(number, label) != label:
                 raise ValueError(f"rule {number} has two different estimates")
             stored_counts = read_row_counts(row["counts"], 1)

@@ -6,7 +6,7 @@ They read a model's outcomes. For each `rule` and `prediction`, those give the n
 
 import sys
 
-from inductdb.models.spelling import list_literal, literal
+from inductdb.models.sql_text import list_literal, literal
 from inductdb.models.tasks.task import OUTCOMES, Answers, Measure, Task
 
 _N_BANDS = 10

@@ -10,8 +10,8 @@ import numpy as np
 from inductdb.errors import Error
 from inductdb.models.attributes import Attribute
 from inductdb.models.node import Counts, Node
-from inductdb.models.records import Record, Records, typed
-from inductdb.models.spelling import Value, identifier, literal
+from inductdb.models.records import Record, Records, check_type
+from inductdb.models.sql_text import Value, identifier, literal
 from inductdb.models.tasks.estimate import Estimate, decimals_for
 from inductdb.models.tasks.estimate_measures import QUANTITY_MEASURES
 from inductdb.models.tasks.task import Task
@@ -22,7 +22,7 @@ _SIGNIFICANT_DIGITS = 2
 _MAX_EXTRA_DECIMALS = 3  # that an estimate near 0 gets, beyond those of the standard deviation
 
 
-def amount(column: str) -> str:
+def quantity_sql(column: str) -> str:
     """Return SQL that reads a column as a quantity: a DOUBLE, or NULL if it is NaN or too large."""
     number = f"CAST({column} AS DOUBLE)"
     return f"CASE WHEN abs({number}) < {MAX_QUANTITY} THEN {number} END"
@@ -33,10 +33,10 @@ class Quantity(Estimate):
     """All the rows form one stratum. `average` and `deviation` are the training rows' mean and standard deviation."""
 
     noun = "quantity"
-    known = "a number"
+    required_value = "a number"
     loss = "squared"
     measures = QUANTITY_MEASURES
-    trial_figures = ("r2", "rmse")
+    metric_names = ("r2", "rmse")
     points_per_unit = 1.0
     has_whole_points = False
     max_points = MAX_QUANTITY
@@ -54,7 +54,7 @@ class Quantity(Estimate):
     def mean(self) -> float:
         return self.average
 
-    def of_rows(self, rows: int, mean: float) -> Self:
+    def with_totals(self, rows: int, mean: float) -> Self:
         return replace(self, rows=(rows,), average=mean)
 
     @property
@@ -62,11 +62,11 @@ class Quantity(Estimate):
         return not self.deviation
 
     @property
-    def only_value(self) -> str | None:
-        return f"value, {literal(self.usual_answer)}" if self.is_constant else None
+    def constant_value_text(self) -> str | None:
+        return f"value, {literal(self.baseline_answer)}" if self.is_constant else None
 
     def read(self, column: str, *, exact: bool = False) -> str:
-        return amount(column)
+        return quantity_sql(column)
 
     def stratum(self, column: str) -> str:
         return "0"
@@ -74,7 +74,7 @@ class Quantity(Estimate):
     def as_risk(self, value: Value) -> tuple[Task, Callable[[Node], float]]:
         raise Error(f"the model estimates the quantity {identifier(self.name)}, and no risk")
 
-    def tally_query(self, keys: str, relation: str) -> str:
+    def statistics_query(self, keys: str, relation: str) -> str:
         # A sum of DOUBLEs depends on their order. So the values are grouped by magnitude, and each group is scaled by
         # a power of two to whole numbers, whose sum is exact.
         exponent = "CAST(floor(log2(greatest(abs(actual), 1e-280))) AS INTEGER) - 58"
@@ -98,9 +98,9 @@ class Quantity(Estimate):
 
     def best_answer(self, counts: Counts) -> float:
         rows, mean = counts
-        return self.shortened(mean if rows else self.mean)
+        return self.round_estimate(mean if rows else self.mean)
 
-    def shortened(self, estimate: float) -> float:
+    def round_estimate(self, estimate: float) -> float:
         """Round to the decimal places that show two digits of the standard deviation, or of a smaller estimate."""
         if not estimate or not self.deviation:
             return float(f"{estimate:.12g}")
@@ -110,14 +110,14 @@ class Quantity(Estimate):
         return round(estimate, decimals) + 0.0  # Adding zero turns -0.0 into 0.0.
 
     def round_start(self, points: float) -> float:
-        return self.shortened(points)
+        return self.round_estimate(points)
 
-    def admitting(self, answer: Value) -> Self:
+    def admit_answer(self, answer: Value) -> Self:
         if not isinstance(answer, float) or not abs(answer) < MAX_QUANTITY:
             raise Error(f"an estimate is a number below {MAX_QUANTITY:g} in size, not {literal(answer)}")
         return self
 
-    def judge(self, predicted: Any, actual: Any) -> tuple[float | None, ...]:
+    def compute_metrics(self, predicted: Any, actual: Any) -> tuple[float | None, ...]:
         predicted = np.where(np.isnan(predicted), self.mean, predicted)
         mean_squared_error = float(((predicted - actual) ** 2).mean())
         variance = float(actual.var())
@@ -134,4 +134,4 @@ class Quantity(Estimate):
             return None
         if not column.domain.numeric:
             raise ValueError("a quantity is a number")
-        return cls.of(column, 0, 0, typed(row["deviation"], float))._with_stored_totals(row)
+        return cls.of(column, 0, 0, check_type(row["deviation"], float))._with_stored_totals(row)

@@ -12,8 +12,8 @@ from inductdb.arrays import Floats
 from inductdb.errors import Error
 from inductdb.models.attributes import Attribute
 from inductdb.models.node import Counts, Node
-from inductdb.models.records import Record, Records, typed
-from inductdb.models.spelling import Value, identifier, literal, plain
+from inductdb.models.records import Record, Records, check_type
+from inductdb.models.sql_text import Value, identifier, literal, plain
 from inductdb.models.tasks.estimate import Estimate, decimals_for
 from inductdb.models.tasks.estimate_measures import RISK_MEASURES
 from inductdb.wording import how_many, one_line
@@ -30,7 +30,7 @@ class Risk(Estimate):
     noun = "risk"
     loss = "logistic"
     measures = RISK_MEASURES
-    trial_figures = ("auc", "log_loss")
+    metric_names = ("auc", "log_loss")
     prior_rows = PRIOR_ROWS
     points_per_unit = POINTS_TO_DOUBLE / math.log(2)  # The linear predictor is the natural logarithm of the odds.
     has_whole_points = True
@@ -51,7 +51,7 @@ class Risk(Estimate):
     def mean(self) -> float:
         return self.rows[1] / max(sum(self.rows), 1)
 
-    def of_rows(self, rows: int, mean: float) -> Self:
+    def with_totals(self, rows: int, mean: float) -> Self:
         cases = round(rows * mean)
         return replace(self, rows=(rows - cases, cases))
 
@@ -60,7 +60,7 @@ class Risk(Estimate):
         return f"the risk of {identifier(self.name)} = {literal(self.value)}"
 
     @property
-    def only_value(self) -> str | None:
+    def constant_value_text(self) -> str | None:
         return None if self.rows[0] else f"class, {literal(self.value)}"
 
     def actual(self, column: str) -> str:
@@ -72,9 +72,9 @@ class Risk(Estimate):
     def as_risk(self, value: Value) -> tuple[Self, Callable[[Node], float]]:
         if value != self.value:
             raise Error(f"the model estimates {self.title}, not that of {literal(value)}")
-        return self, lambda node: typed(node.label, float)
+        return self, lambda node: check_type(node.label, float)
 
-    def tally_query(self, keys: str, relation: str) -> str:
+    def statistics_query(self, keys: str, relation: str) -> str:
         return f"SELECT {keys}, 0 AS exponent, count_if(actual = 1), count(*) FROM {relation} GROUP BY {keys}"
 
     def describe(self, node: Node) -> str:
@@ -89,9 +89,9 @@ class Risk(Estimate):
         """Return the rate of cases, shrunk towards the overall rate."""
         rows, rate = counts
         prior = (self.rows[1] + 0.5) / (sum(self.rows) + 1)  # never 0 or 1
-        return self.shortened((rows * rate + PRIOR_ROWS * prior) / (rows + PRIOR_ROWS))
+        return self.round_estimate((rows * rate + PRIOR_ROWS * prior) / (rows + PRIOR_ROWS))
 
-    def shortened(self, estimate: float) -> float:
+    def round_estimate(self, estimate: float) -> float:
         """Round to two significant digits of the distance from 0 or from 1, whichever is nearer."""
         distance = min(estimate, 1 - estimate)
         return round(estimate, decimals_for(distance, _SIGNIFICANT_DIGITS)) if distance > 0 else estimate
@@ -108,12 +108,12 @@ class Risk(Estimate):
     def estimate_sql(self, points: str, power: str = "POWER") -> str:
         return f"1 / (1 + {power}(2, -{points} / {POINTS_TO_DOUBLE}))"
 
-    def admitting(self, answer: Value) -> Self:
-        if not 0 <= typed(answer, float) <= 1:
+    def admit_answer(self, answer: Value) -> Self:
+        if not 0 <= check_type(answer, float) <= 1:
             raise Error(f"a risk is a number from 0 to 1, not {literal(answer)}")
         return self
 
-    def judge(self, predicted: Any, actual: Any) -> tuple[float | None, ...]:
+    def compute_metrics(self, predicted: Any, actual: Any) -> tuple[float | None, ...]:
         predicted = np.where(np.isnan(predicted), self.mean, predicted)
         return _auc(predicted, actual), _log_loss(predicted, actual)
 
@@ -125,7 +125,7 @@ class Risk(Estimate):
         row = cls._find_task_row(records)
         if row is None:
             return None
-        return cls.of(column, column.coerce(typed(row["value"], str)), 0, 0)._with_stored_totals(row)
+        return cls.of(column, column.coerce(check_type(row["value"], str)), 0, 0)._with_stored_totals(row)
 
 
 def _auc(predicted: Floats, actual: Floats) -> float | None:

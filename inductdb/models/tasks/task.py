@@ -9,7 +9,7 @@ from inductdb.errors import Error
 from inductdb.models.attributes import Attribute
 from inductdb.models.node import Counts, Node
 from inductdb.models.records import Record, Records
-from inductdb.models.spelling import Value, identifier, quoted
+from inductdb.models.sql_text import Value, identifier, quoted
 
 OUTCOMES = quoted("inductdb outcomes")  # the name under which a measure reads the rows of `outcome_query`
 ANSWER = "the target's type"  # stands for that type in `Measure.columns`
@@ -43,13 +43,13 @@ class Task(Attribute, ABC):
     """
 
     noun: ClassVar[str]  # the task's name in messages and stored rows
-    known: ClassVar[str] = "a class"  # for messages: what a row must have to be used
+    required_value: ClassVar[str] = "a class"  # for messages: what a row must have to be used
     predicts_number: ClassVar[bool]  # whether an answer is a number, rather than one of the column's values
     loss: ClassVar[str | None]  # the name of the loss that an estimate is fitted by, or None if there is no estimate
     tables: ClassVar[Mapping[str, tuple[str, ...]]]  # its tables in the knowledge base, each with its sort key
     details: ClassVar[tuple[str, ...]]  # the DOUBLE columns that PREDICT adds beside the prediction
     measures: ClassVar[Mapping[str | None, Measure]]  # by the word after BY in TEST
-    trial_figures: ClassVar[tuple[str, ...]]  # the names of COMPARE's metrics, the main one first
+    metric_names: ClassVar[tuple[str, ...]]  # the names of COMPARE's metrics, the main one first
 
     rows: tuple[int, ...] = ()
     weights: tuple[float, ...] = ()
@@ -78,7 +78,7 @@ class Task(Attribute, ABC):
 
     @property
     @abstractmethod
-    def only_value(self) -> str | None:
+    def constant_value_text(self) -> str | None:
         """A phrase such as "class, 'good'" if the target has only one value, and otherwise None."""
 
     def actual(self, column: str) -> str:
@@ -105,11 +105,11 @@ class Task(Attribute, ABC):
         """Return the number of rows."""
 
     @abstractmethod
-    def pooled(self, parts: Sequence[Counts]) -> Counts:
+    def pool_counts(self, parts: Sequence[Counts]) -> Counts:
         """Return the counts of several groups of rows taken together."""
 
     @abstractmethod
-    def tally_query(self, keys: str, relation: str) -> str:
+    def statistics_query(self, keys: str, relation: str) -> str:
         """Return a query that aggregates a relation's `actual` column for each combination of some key columns."""
 
     @abstractmethod
@@ -145,11 +145,11 @@ class Task(Attribute, ABC):
 
     @property
     @abstractmethod
-    def usual_answer(self) -> Value:
+    def baseline_answer(self) -> Value:
         """The best answer for all the training rows together."""
 
     @abstractmethod
-    def admitting(self, answer: Value) -> Self:
+    def admit_answer(self, answer: Value) -> Self:
         """Return this task, extended if need be to allow an answer that someone wrote. Raise an error if it cannot."""
 
     def cast_answer(self, sql: str) -> str:
@@ -171,7 +171,7 @@ class Task(Attribute, ABC):
         """Return the query for the outcomes, given rows with `rule` and `actual`, and SQL for their prediction."""
 
     @abstractmethod
-    def judge(self, predicted: Any, actual: Any) -> tuple[float | None, ...]:
+    def compute_metrics(self, predicted: Any, actual: Any) -> tuple[float | None, ...]:
         """Return COMPARE's metrics for two arrays of shape (n_rows,). A metric that is undefined for them is None."""
 
     # Storage

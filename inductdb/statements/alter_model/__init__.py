@@ -15,7 +15,7 @@ from inductdb.binding.constraints import (
     with_inherited_requirement,
 )
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.counting import recounted, rows_to_count
+from inductdb.binding.counting import recount, rows_to_count
 from inductdb.binding.literals import number
 from inductdb.binding.recorded_sources import find_training_source
 from inductdb.binding.rule_binder import RuleBinder
@@ -58,13 +58,13 @@ class _Editor(NamedTuple):
 def _edit_rules(family: RuleFamily, edit: RuleEdit, binder: RuleBinder, context: Context) -> _Edited:
     rules = edit_rule_list(family, edit, binder)
     origins = {new_number: rule.number for new_number, rule in enumerate(rules, 1) if rule.number}
-    return _Edited(build_family(binder, rules, context).widened(), origins)
+    return _Edited(build_family(binder, rules, context).pad_counts(), origins)
 
 
 def _edit_tree(tree: Tree, edit: TreeEdit, binder: RuleBinder, context: Context) -> _Edited:
     root = edit_root(tree, edit, binder)
     origins = {new_number: node.number for new_number, node in enumerate(root.walk(), 1) if node.number}
-    return _Edited(Tree.of(binder.attributes, binder.target, root).widened(), origins)
+    return _Edited(Tree.of(binder.attributes, binder.target, root).pad_counts(), origins)
 
 
 def _edit_card(card: Scorecard, edit: LineEdit, binder: RuleBinder, context: Context) -> _Edited:
@@ -86,7 +86,7 @@ _EDITORS = [
 def alter_model(node: AlterModel, context: Context) -> Outcome:
     stored = context.load(node.model, Predictor)
     model, edit = stored.model, node.edit
-    editor = next(editor for editor in _EDITORS if stored.suits(editor.takes))
+    editor = next(editor for editor in _EDITORS if stored.is_kind(editor.takes))
     if not isinstance(edit, editor.edits):
         raise Error(f"{stored.name} is a {model.noun}, whose edits are {editor.syntax}", node.model.at)
     context.require_writable()
@@ -97,7 +97,7 @@ def alter_model(node: AlterModel, context: Context) -> Outcome:
     if source is None and isinstance(edit, SplitNode):
         raise Error(f"SPLIT NODE needs rows, and {_source_is_gone(stored)}", edit.place.at)
     if source is not None and isinstance(edit, PruneNode):  # the new leaf takes its answer from these counts
-        model = recounted(model, rows_to_count(model, stored, source, context), context)
+        model = recount(model, rows_to_count(model, stored, source, context), context)
 
     owner = source.title if source else stored.name
     binder = RuleBinder(model.attributes, model.target, source, owner, context, ordered=stored.spec.ordered)
@@ -114,8 +114,8 @@ def alter_model(node: AlterModel, context: Context) -> Outcome:
 
     if source is not None:
         rows = rows_to_count(edited, stored, source, context)
-        edited = recounted(edited, rows, context)
-        if stored.suits(Scorecard):
+        edited = recount(edited, rows, context)
+        if stored.is_kind(Scorecard):
             notice_card_problems(cast(Scorecard, edited), rows, context)
     else:
         context.notice(f"nothing is counted again, so the counts that changed are NULL: {_source_is_gone(stored)}")
@@ -131,11 +131,11 @@ def alter_model(node: AlterModel, context: Context) -> Outcome:
 
 def _reestimate(edited: Predictor, stored: Stored[Predictor], origins: dict[int, int], spec: TrainingSpec) -> Predictor:
     """Bring the learned estimates of rules or a tree up to date with their counts. A scorecard keeps its points."""
-    if stored.suits(RuleFamily):
-        original = stored.taken_as(RuleFamily).model
+    if stored.is_kind(RuleFamily):
+        original = stored.as_kind(RuleFamily).model
         return reestimate_changed_rules(cast(RuleFamily, edited), original, origins, spec, _source_is_gone(stored))
-    if stored.suits(Tree) and edited.target != stored.model.target:  # it was counted on other rows
-        return cast(Tree, edited).reestimated(fixed=spec.written)
+    if stored.is_kind(Tree) and edited.target != stored.model.target:  # it was counted on other rows
+        return cast(Tree, edited).reestimate(fixed=spec.written)
     return edited
 
 
@@ -184,7 +184,7 @@ def _check_limits(
     if len(after) > len(before):
         newly_broken = next(message for message in after if message not in before)
         raise Error(f"this would break a constraint: {newly_broken}")
-    if not exceeded_size_limits(original, spec) and not stored.suits(Tree):
+    if not exceeded_size_limits(original, spec) and not stored.is_kind(Tree):
         for excess in exceeded_size_limits(edited, spec):
             context.notice(f"{excess}; REVISE will bring it back within that limit")
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from inductdb.binding.literals import number, whole_number
+from inductdb.binding.literals import bind_whole_number, number
 from inductdb.binding.rule_binder import RuleBinder
 from inductdb.errors import Error
 from inductdb.language import nodes
@@ -37,7 +37,7 @@ def edit_lines(card: Scorecard, edit: LineEdit, binder: RuleBinder) -> list[Line
         case SetStart(starting_points=points):
             lines[0] = replace(lines[0], points=number(points))
         case AddLine(place=place, line=line):
-            index = whole_number(place, "the place of a new line", 1, len(lines), default=len(lines))
+            index = bind_whole_number(place, "the place of a new line", 1, len(lines), default=len(lines))
             lines.insert(index, binder.line(line))
         case DropRule(place=place):
             del lines[_line_number(place, card)]
@@ -52,4 +52,4 @@ def edit_lines(card: Scorecard, edit: LineEdit, binder: RuleBinder) -> list[Line
 def _line_number(place: nodes.Literal, card: Scorecard) -> int:
     if place.value == 0 or card.size == 1:
         raise Error("START is always there, as line 0; SET START number changes it", place.at)
-    return whole_number(place, "the line's number", 1, card.size - 1)
+    return bind_whole_number(place, "the line's number", 1, card.size - 1)

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from inductdb.binding.literals import whole_number
+from inductdb.binding.literals import bind_whole_number
 from inductdb.binding.rule_binder import RuleBinder
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.models import FirstMatch, Node, RuleFamily, TrainingSpec
 from inductdb.models.cells import cells_of
-from inductdb.models.monotone import held_monotone
+from inductdb.models.monotone import pool_violators
 
 
 @nodes.node
@@ -38,7 +38,7 @@ RuleEdit = DropRule | AddRule | SetRule | SetElse
 
 def edit_rule_list(family: FirstMatch, edit: RuleEdit, binder: RuleBinder) -> list[Node]:
     """Return the rules after an edit. A new rule has no number yet, and one whose rows may differ has no counts."""
-    rules = list(family.flat)
+    rules = list(family.flat_rules)
     span, added = _splice(rules, edit, binder)
     earlier, removed, later = rules[: span.start], rules[span], rules[span.stop :]
     if removed and added and removed[0].condition == added[0].condition:  # only the answer changes
@@ -71,7 +71,7 @@ def reestimate_changed_rules(
         rules.append(rule)
     if not has_changed:
         return edited
-    return edited.with_rules(held_monotone(rules, edited.with_trends(spec.monotone), target, fixed=spec.written))
+    return edited.with_rules(pool_violators(rules, edited.with_trends(spec.monotone), target, fixed=spec.written))
 
 
 def _splice(rules: list[Node], edit: RuleEdit, binder: RuleBinder) -> tuple[slice, list[Node]]:
@@ -81,7 +81,7 @@ def _splice(rules: list[Node], edit: RuleEdit, binder: RuleBinder) -> tuple[slic
         case SetElse(label=label):
             return slice(else_index, len(rules)), [Node((), binder.label(label))] if label else []
         case AddRule(place=place, rule=rule):
-            index = whole_number(place, "the place of a new rule", 1, len(rules) + 1, else_index + 1) - 1
+            index = bind_whole_number(place, "the place of a new rule", 1, len(rules) + 1, else_index + 1) - 1
             return slice(index, index), [binder.rule(rule)]
-    index = whole_number(edit.place, "the rule's number", 1, len(rules)) - 1
+    index = bind_whole_number(edit.place, "the rule's number", 1, len(rules)) - 1
     return slice(index, index + 1), [binder.rule(edit.rule)] if isinstance(edit, SetRule) else []

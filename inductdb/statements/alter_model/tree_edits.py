@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from inductdb import limits
-from inductdb.binding.literals import whole_number
+from inductdb.binding.literals import bind_whole_number
 from inductdb.binding.rule_binder import RuleBinder
 from inductdb.errors import Error
 from inductdb.language import nodes
@@ -35,7 +35,7 @@ TreeEdit = PruneNode | SetNode | SplitNode
 def edit_root(tree: FirstMatch, edit: TreeEdit, binder: RuleBinder) -> Node:
     """Return the root after an edit. The nodes that the edit has made have no number yet."""
     all_nodes = list(tree.root.walk())
-    node = all_nodes[whole_number(edit.place, "the node's number", 1, len(all_nodes)) - 1]
+    node = all_nodes[bind_whole_number(edit.place, "the node's number", 1, len(all_nodes)) - 1]
     leaf = replace(node, number=0, children=(), scores=(), shares=None)
     match edit:
         case SetNode(label=label):

@@ -11,12 +11,12 @@ from inductdb import limits
 from inductdb.binding.calls import bind_criteria, resolve_class
 from inductdb.binding.constraints import with_inherited_requirement
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.counting import recounted, rows_to_count, rows_to_count_if_usable
-from inductdb.binding.literals import number, share, whole_number
+from inductdb.binding.counting import recount, rows_to_count, rows_to_count_if_usable
+from inductdb.binding.literals import bind_whole_number, number, share
 from inductdb.binding.recorded_sources import find_training_source
 from inductdb.binding.sources import Relation, open_source, resolve_column
 from inductdb.binding.storing import store_version
-from inductdb.errors import Error, placed
+from inductdb.errors import Error, errors_at
 from inductdb.language import nodes
 from inductdb.learners.aqdt.plan import PUBLISHED_LEF, Lef, Plan
 from inductdb.learners.options import MAX_LEAVES
@@ -96,15 +96,15 @@ def _ensure_monotone(
     """
     if not plan.monotone:
         return measured, plan
-    if breach := family.breach(plan.monotone):  # an earlier release could store such rules
-        raise Error(f"the rules break their own MONOTONE, so REVISE or edit them first: {breach}")
+    if trend_violation := family.trend_violation(plan.monotone):  # an earlier release could store such rules
+        raise Error(f"the rules break their own MONOTONE, so REVISE or edit them first: {trend_violation}")
     stricter = [replace(plan, fidelity=None), replace(plan, fidelity=None, keeps_unknown=True)]
     if plan.fidelity is not None and plan.fidelity < 1:
         allowed_error = 1 - plan.fidelity
         stricter = [*(replace(plan, fidelity=1 - factor * allowed_error) for factor in (0.75, 0.5, 0.25, 0)), *stricter]
     for candidate_plan in (plan, *(other_plan for other_plan in stricter if other_plan != plan)):
         candidate = measured if candidate_plan is plan else convert_and_measure(family, candidate_plan, rows, context)
-        if not candidate.falls_short(plan) and candidate.tree.breach(plan.monotone) is None:
+        if not candidate.falls_short(plan) and candidate.tree.trend_violation(plan.monotone) is None:
             if candidate is not measured:
                 context.notice("a smaller tree would break MONOTONE or miss the fidelity, so this one is larger")
             return candidate, candidate_plan if candidate.is_exact else plan
@@ -129,10 +129,10 @@ def _count_rules(
     if node.on:
         on = open_source(node.on, context, materialize=True, text=family.text_columns)
         labelled = rows_to_count(family, stored, on, context)
-        return on, labelled, recounted(family, labelled, context)
+        return on, labelled, recount(family, labelled, context)
     source = find_training_source(stored, context)
     if source and (rows := rows_to_count_if_usable(stored, source, context)):
-        counted = recounted(family, rows, context)
+        counted = recount(family, rows, context)
         if any(counted.target.rows):
             return source, rows, counted
     context.notice(f"the source of {stored} is gone or has changed, so the tree has no counts; ON names another")
@@ -150,7 +150,7 @@ def _bind_plan(node: Aqdt, target: Task, attributes: list[str], columns: set[str
         costs={resolve_column(name, known, stored.name): number(cost) for name, cost in node.costs},
         without=frozenset(resolve_column(name, known, stored.name) for name in node.without).union(stored.spec.without),
         priors=_bind_priors(node, target),
-        max_leaves=whole_number(node.max_leaves, "MAX LEAVES", 1, limits.LEAVES, MAX_LEAVES),
+        max_leaves=bind_whole_number(node.max_leaves, "MAX LEAVES", 1, limits.LEAVES, MAX_LEAVES),
         fidelity=share(node.fidelity, "FIDELITY") if node.fidelity else None,
         keeps_unknown=node.keep_unknown,
         legal_only=node.legal_values,
@@ -170,7 +170,7 @@ def _bind_priors(node: Aqdt, target: Task) -> dict[Value, float]:
         raise Error(f"PRIORS weigh classes, and these rules estimate a {target.noun}", node.priors[0][0].at)
     priors = {}
     for label, prior in node.priors:
-        with placed(label.at):
+        with errors_at(label.at):
             priors[resolve_class(label.value, target, "PRIORS")] = share(prior, "a prior")
     if not priors:
         return {}

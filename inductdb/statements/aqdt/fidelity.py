@@ -6,9 +6,9 @@ from inductdb.binding.context import Context
 from inductdb.ees.dataset import Dataset
 from inductdb.learners.aqdt import Conversion, convert
 from inductdb.learners.aqdt.plan import Plan
-from inductdb.learners.registry import usual_sample
+from inductdb.learners.registry import default_sample_size
 from inductdb.models import RuleFamily, Tree
-from inductdb.models.deciding import stopped_rows
+from inductdb.models.sql_writer import stop_nodes_query
 from inductdb.storage.encoding import load_dataset
 from inductdb.storage.profile import with_legal_values
 
@@ -50,9 +50,9 @@ def convert_and_measure(family: RuleFamily, plan: Plan, rows: str | None, contex
     """Grow a tree on a sample of the rows, and again on all of them if it then misses the fidelity asked for."""
     context.work.begin("converting")
     if rows is None:
-        conversion = context.work.aside(lambda: convert(family, plan, None, context.work))
+        conversion = context.work.run_in_thread(lambda: convert(family, plan, None, context.work))
         return MeasuredTree(conversion, conversion.tree, None, None)
-    n_rows, sample_size = sum(family.target.rows), usual_sample(len(family.inputs))
+    n_rows, sample_size = sum(family.target.rows), default_sample_size(len(family.inputs))
     measured = _convert_on_rows(family, plan, rows, sample_size, context)
     if measured.falls_short(plan) and sample_size < n_rows:
         return _convert_on_rows(family, plan, rows, n_rows, context)
@@ -62,15 +62,15 @@ def convert_and_measure(family: RuleFamily, plan: Plan, rows: str | None, contex
 def _convert_on_rows(family: RuleFamily, plan: Plan, rows: str, max_rows: int, context: Context) -> MeasuredTree:
     attributes = with_legal_values(context.engine, rows, list(family.inputs.values()))
     dataset = load_dataset(context.engine, rows, attributes, family.target, max_rows, 0)
-    conversion = context.work.aside(lambda: convert(family, plan, dataset, context.work))
+    conversion = context.work.run_in_thread(lambda: convert(family, plan, dataset, context.work))
 
     # One pass counts the rows for each pair of a node and a rule. That gives both the tree's counts and its agreement.
     models = {"node": (conversion.tree.root, conversion.tree.requirement), "rule": (family.root, family.requirement)}
-    stopped = stopped_rows(models, family.inputs, family.target, rows)
-    tally = context.engine.run(family.target.tally_query("node, rule", stopped))
-    tree = conversion.tree.with_tally((node, *figures) for node, _, *figures in tally)
+    stopped = stop_nodes_query(models, family.inputs, family.target, rows)
+    tally = context.engine.run(family.target.statistics_query("node, rule", stopped))
+    tree = conversion.tree.with_statistics((node, *figures) for node, _, *figures in tally)
     if plan.monotone and (conversion.unsettled or conversion.too_deep):
-        tree = tree.made_monotone(plan.monotone)
+        tree = tree.make_monotone(plan.monotone)
 
     tree_answers, rule_answers = tree.answers, family.answers
     n_compared = n_agreed = n_guessed = 0

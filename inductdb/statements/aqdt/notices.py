@@ -38,7 +38,7 @@ def tree_notices(measured: MeasuredTree, family: RuleFamily, plan: Plan, work: W
     n_empty = measured.tree.empty_leaves
     has_many_empty_leaves = n_empty >= max(_MIN_EMPTY_LEAVES, _MIN_EMPTY_SHARE * measured.tree.size)
     if plan.fidelity is None and measured.is_exact and has_many_empty_leaves:
-        small = work.aside(lambda: convert(family, replace(plan, fidelity=1.0), measured.dataset, work)).tree
+        small = work.run_in_thread(lambda: convert(family, replace(plan, fidelity=1.0), measured.dataset, work)).tree
         if small.size < measured.tree.size:
             yield (
                 f"no row reaches {n_empty:,} of the {measured.tree.size:,} leaves; FIDELITY 1 gives a tree with "

@@ -12,7 +12,7 @@ from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.models import Outputs, Predictor, Stored, Summary
 from inductdb.statements.declaration import Statement
-from inductdb.statements.drift.columns import compare_ranges, of_values
+from inductdb.statements.drift.columns import compare_ranges, compare_values
 from inductdb.statements.drift.findings import UNKNOWN, Finding
 from inductdb.statements.drift.outputs import compare_parts, compare_predictions
 from inductdb.storage.histograms import counts_between, value_counts
@@ -67,7 +67,7 @@ def _column_findings(
     for attribute, values in zip(
         counted_by_value, value_counts(context.engine, rows, n_rows, counted_by_value), strict=True
     ):
-        findings[attribute.name] = of_values(attribute, profiles[attribute], values)
+        findings[attribute.name] = compare_values(attribute, profiles[attribute], values)
     return findings
 
 

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from functools import cached_property
 
 from inductdb import limits
-from inductdb.evaluation.stability import Shift, percent
+from inductdb.evaluation.drift_tests import HistogramPair, percent
 from inductdb.models import Attribute, Domain, Summary, Value, literal
 from inductdb.statements.drift.findings import Finding, no_drift
 from inductdb.storage.histograms import ValueCounts, tolerances
@@ -24,7 +24,7 @@ def compare_ranges(attribute: Attribute, summary: Summary, counts: list[int]) ->
 
     The bins are: below the first edge, at it, up to each later edge, above the last, and missing.
     """
-    shift, edges = Shift(summary.counts or (), counts), summary.edges or []
+    shift, edges = HistogramPair(summary.counts or (), counts), summary.edges or []
 
     def format_edge(edge: float) -> str:
         return literal(attribute.value_at(edge if attribute.domain is Domain.REAL else math.floor(edge)))
@@ -38,7 +38,7 @@ def compare_ranges(attribute: Attribute, summary: Summary, counts: list[int]) ->
     is_out_of_range = bool(notes)
 
     has_moved = shift.is_drift_of_ranges(_ALL_BINS)
-    present = Shift(shift.before[:_MISSING], shift.now[:_MISSING])
+    present = HistogramPair(shift.before[:_MISSING], shift.now[:_MISSING])
     if has_moved and len(edges) > 1 and present.is_drift(1):
         # Report the edge above which the share of the rows has changed most.
         tails = {edge: present.against_rest(range(index + 2, len(edges) + 2)) for index, edge in enumerate(edges[:-1])}
@@ -48,7 +48,7 @@ def compare_ranges(attribute: Attribute, summary: Summary, counts: list[int]) ->
     return _finding(shift.psi, shift.against_rest([_MISSING]), is_out_of_range or has_moved, notes)
 
 
-def of_values(attribute: Attribute, summary: Summary, current: ValueCounts) -> Finding:
+def compare_values(attribute: Attribute, summary: Summary, current: ValueCounts) -> Finding:
     """Compare a column whose profile counts the rows of each value."""
     comparison = _ValueComparison(attribute, summary, current)
     shift = comparison.all_bins()
@@ -87,9 +87,9 @@ class _ValueComparison:
             rarest_listed = min(listed) if len(listed) >= _MIN_LISTED else 0
             self.max_pooled_rows = min(max(limits.SHARED_ROWS - 1, rarest_listed), self.pooled_rows)
 
-    def _against_rest(self, before: int, now: int) -> Shift:
+    def _against_rest(self, before: int, now: int) -> HistogramPair:
         """Return the shift of one bin with so many rows, against all the other rows."""
-        return Shift((before, self.rows_before - before), (now, self.rows - now))
+        return HistogramPair((before, self.rows_before - before), (now, self.rows - now))
 
     def _is_pooled(self, value: Value) -> bool:
         return value not in self.before and (value in self.known or self.unlisted > 0)
@@ -107,7 +107,7 @@ class _ValueComparison:
             if self._against_rest(self.max_pooled_rows, self.now[value]).has_risen(n_tests)
         ]
 
-    def all_bins(self) -> Shift:
+    def all_bins(self) -> HistogramPair:
         """Return a bin for each comparable value, one for the rest of the pool, and one for missing values."""
         before, rest = dict(self.before), self.pooled_rows
         for value in self._risen:
@@ -115,7 +115,7 @@ class _ValueComparison:
             rest -= before[value]
         values = sorted({*before, *(value for value in self.now if not self._is_pooled(value))})
         now, missing = [self.now[value] for value in values], self.missing.now[0]
-        return Shift(
+        return HistogramPair(
             [*(before.get(value, 0) for value in values), rest, self.missing.before[0]],
             [*now, self.rows - sum(now) - missing, missing],
         ).with_rare_bins_merged()
@@ -133,7 +133,7 @@ class _ValueComparison:
         known_pooled = self.known - self.before.keys() if self.known_unlisted else set()
         before = self.before | dict.fromkeys(known_pooled, max(self.known_unlisted // max(len(known_pooled), 1), 1))
         values = list(before.keys() | self.now.keys())
-        by_value = Shift([before.get(value, 0) for value in values], [self.now[value] for value in values])
+        by_value = HistogramPair([before.get(value, 0) for value in values], [self.now[value] for value in values])
         is_significant = by_value.unseen_is_significant if any(by_value.before) else shift.is_significant
         note = f"unseen values, such as {example}, in {shift}".removesuffix(", against 0%")
         return note if is_significant(_ONE_BIN) else None
@@ -147,7 +147,7 @@ class _ValueComparison:
 
     def moved_note(self) -> str | None:
         """Describe the value whose share has moved most, if the listed values have drifted among themselves."""
-        listed = Shift(list(self.before.values()), [self.now[value] for value in self.before])
+        listed = HistogramPair(list(self.before.values()), [self.now[value] for value in self.before])
         if not listed.with_rare_bins_merged().is_drift(1):
             return None
         shifts = {value: self._against_rest(self.before[value], self.now[value]) for value in sorted(self.before)}
@@ -171,7 +171,7 @@ def _snap_to_known(attribute: Attribute, rows: dict[Value, int], known: Collecti
     return snapped
 
 
-def _finding(psi: float, missing: Shift, has_drifted: bool, notes: list[str]) -> Finding:
+def _finding(psi: float, missing: HistogramPair, has_drifted: bool, notes: list[str]) -> Finding:
     """Return a column's finding, with a note on its missing values if they have changed too."""
     is_newly_missing = missing.is_new(_ONE_BIN)
     if not (has_drifted or is_newly_missing):

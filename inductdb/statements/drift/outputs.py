@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from inductdb.evaluation.stability import Shift, percent
+from inductdb.evaluation.drift_tests import HistogramPair, percent
 from inductdb.models import Outputs, Predictor, Value, literal
 from inductdb.statements.drift.findings import Finding, no_drift
 from inductdb.wording import listed
@@ -27,7 +27,7 @@ def compare_parts(model: Predictor, before: Outputs, now: Outputs) -> Finding:
     The lines of a scorecard overlap, so each is tested on its own, and the largest PSI is reported.
     """
     shifts = {
-        number: Shift((earlier, before.rows - earlier), (later, now.rows - later))
+        number: HistogramPair((earlier, before.rows - earlier), (later, now.rows - later))
         for number, earlier, later in zip(model.answers, before.part_rows, now.part_rows, strict=True)
     }
     # Half of the false-alarm rate goes to the shares, and half to the parts that no longer fire.
@@ -38,7 +38,7 @@ def compare_parts(model: Predictor, before: Outputs, now: Outputs) -> Finding:
     else:
         # The last bin holds the rows that no rule takes.
         histograms = ([*outputs.part_rows, outputs.rows - sum(outputs.part_rows)] for outputs in (before, now))
-        all_parts = Shift(*histograms).with_rare_bins_merged()
+        all_parts = HistogramPair(*histograms).with_rare_bins_merged()
         psi, has_moved = all_parts.psi, all_parts.is_drift(2)
     silent = [number for number, shift in shifts.items() if not shift.now[0] and shift.is_significant(n_tests)]
     if not (has_moved or silent):
@@ -61,14 +61,16 @@ def compare_predictions(model: Predictor, before: Outputs, now: Outputs) -> Find
     The last bin of `shift` holds the rows that get no answer.
     """
     if model.parts_overlap:
-        shift = Shift(before.counts or (), now.counts or ())
-        answered = Shift(shift.before[:-1], shift.now[:-1])
+        shift = HistogramPair(before.counts or (), now.counts or ())
+        answered = HistogramPair(shift.before[:-1], shift.now[:-1])
         note = _mean_note(model, answered, _bin_scores(before.edges or []), before.mean, now.mean)
     else:
         earlier, later = (_rows_by_answer(model, outputs) for outputs in (before, now))
         answers = sorted(earlier)
-        answered = Shift([earlier[answer] for answer in answers], [later[answer] for answer in answers])
-        shift = Shift([*answered.before, before.rows - earlier.total()], [*answered.now, now.rows - later.total()])
+        answered = HistogramPair([earlier[answer] for answer in answers], [later[answer] for answer in answers])
+        shift = HistogramPair(
+            [*answered.before, before.rows - earlier.total()], [*answered.now, now.rows - later.total()]
+        )
         if model.target.predicts_number:
             scores = list(map(model.target.answer.position, answers))
             means = (float(np.average(scores, weights=counts)) if any(counts) else None for counts in answered)
@@ -103,16 +105,16 @@ def _bin_scores(edges: Sequence[float]) -> list[float]:
     return [first, edges[0], *((low + high) / 2 for low, high in pairwise(edges)), last]
 
 
-def _merge_neighbours(shift: Shift, scores: list[float]) -> tuple[Shift, list[float]]:
+def _merge_neighbours(shift: HistogramPair, scores: list[float]) -> tuple[HistogramPair, list[float]]:
     """Return at most _MAX_SCORES bins, and the mean score of each."""
     group_size = math.ceil(len(scores) / _MAX_SCORES) or 1
     starts = range(0, len(scores), group_size)
     before, now = ([sum(counts[start : start + group_size]) for start in starts] for counts in shift)
-    return Shift(before, now), [float(np.mean(scores[start : start + group_size])) for start in starts]
+    return HistogramPair(before, now), [float(np.mean(scores[start : start + group_size])) for start in starts]
 
 
 def _mean_note(
-    model: Predictor, shift: Shift, scores: list[float], before: float | None, now: float | None
+    model: Predictor, shift: HistogramPair, scores: list[float], before: float | None, now: float | None
 ) -> str | None:
     """Describe the change in the mean prediction, if it is significant and large enough to matter."""
     if before is None or now is None or not (any(shift.before) and any(shift.now)):
@@ -127,7 +129,7 @@ def _mean_note(
     return note if matters and shift.mean_is_significant(scores, _MEAN) else None
 
 
-def _class_note(shift: Shift, classes: Sequence[Value]) -> str | None:
+def _class_note(shift: HistogramPair, classes: Sequence[Value]) -> str | None:
     """Describe the class that has gained most, among those whose share has moved significantly."""
     shifts = {label: shift.against_rest([index]) for index, label in enumerate(classes)}
     # With two classes and no unanswered rows, the two shares mirror each other, so they make only one test.

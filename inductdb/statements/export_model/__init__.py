@@ -15,14 +15,14 @@ from pathlib import Path
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.profiling import ensure_profile
 from inductdb.binding.settings import bind_settings
-from inductdb.errors import Error, placed
+from inductdb.errors import Error, errors_at
 from inductdb.language import nodes
 from inductdb.models import Model, Stored
 from inductdb.statements.declaration import Statement
 from inductdb.statements.export_model.formats import FORMATS, OPTIONS, WORDS, Format, boolean_option
 from inductdb.statements.export_model.sharing import make_shareable
+from inductdb.storage.atomic_write import write_atomically
 from inductdb.storage.open_files import require_no_database
-from inductdb.storage.whole_files import write_whole
 from inductdb.wording import listed
 
 _RUNNABLE = ".sql", ".py", ".js", ".mjs", ".pmml"  # for these, a bare name is the approved version
@@ -44,7 +44,7 @@ def export_model(node: ExportModel, context: Context) -> Outcome:
         require_no_database(context.engine, path)
     except Error as error:
         raise Error(f"cannot write {node.file}: {error.message}", node.file.at) from None
-    with placed(node.file.at):
+    with errors_at(node.file.at):
         file_format = _find_format(stored, path.suffix.lower())
     settings = bind_settings(
         node.settings, dict.fromkeys([*file_format.options, "statement"]), f"EXPORT to {file_format.extension}"
@@ -55,7 +55,7 @@ def export_model(node: ExportModel, context: Context) -> Outcome:
         if path.exists() and not node.replace:
             raise Error(f"{node.file} already exists; add REPLACE to overwrite it", node.file.at)
         shared = make_shareable(ensure_profile(stored, context), context, with_statement=with_statement)
-        write_whole(path.resolve(), file_format.write(shared, settings, context))
+        write_atomically(path.resolve(), file_format.write(shared, settings, context))
     except OSError as failure:
         raise Error(f"cannot write {node.file}: {str(failure.strerror).lower()}", node.file.at) from None
     columns = {"model": "VARCHAR", "version": "INTEGER", "file": "VARCHAR"}
@@ -63,7 +63,7 @@ def export_model(node: ExportModel, context: Context) -> Outcome:
 
 
 def _find_format(stored: Stored[Model], extension: str) -> Format:
-    suitable = [file_format for file_format in FORMATS if stored.suits(file_format.takes)]
+    suitable = [file_format for file_format in FORMATS if stored.is_kind(file_format.takes)]
     for file_format in suitable:
         if file_format.extension == extension:
             return file_format

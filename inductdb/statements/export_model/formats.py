@@ -8,18 +8,18 @@ from typing import Any, NamedTuple, TypeVar
 
 from inductdb.binding.context import Context
 from inductdb.binding.settings import simple_value
-from inductdb.errors import Error, placed
+from inductdb.errors import Error, errors_at
 from inductdb.exporters.dot import graph
 from inductdb.exporters.heading import heading
 from inductdb.exporters.javascript import JavaScript
-from inductdb.exporters.pmml import lacking_confidence, scorecard, tree_model
+from inductdb.exporters.pmml import leaves_without_confidence, scorecard, tree_model
 from inductdb.exporters.programs import Program
 from inductdb.exporters.python import Python
 from inductdb.exporters.rulesets import NOTATIONS, as_text, rulesets
 from inductdb.language import nodes
 from inductdb.learners.options import Option
 from inductdb.models import FirstMatch, Model, Predictor, Scorecard, Stored
-from inductdb.storage.portable import to_json
+from inductdb.storage.model_json import to_json
 
 P = TypeVar("P", bound=Predictor)
 Settings = dict[str, nodes.Setting]
@@ -35,10 +35,10 @@ class Format(NamedTuple):
 
 
 def _write_text(stored: Stored[Model], settings: Settings, context: Context) -> str:
-    with placed(settings["notation"].at if settings else None):
+    with errors_at(settings["notation"].at if settings else None):
         notation, text = _word_option(settings, "notation"), stored.model.text()
         if notation in NOTATIONS:
-            text = as_text(rulesets(stored.taken_as(FirstMatch).model, notation), notation)
+            text = as_text(rulesets(stored.as_kind(FirstMatch).model, notation), notation)
     return "\n".join([*heading(stored, "--"), text, ""])
 
 
@@ -68,7 +68,7 @@ def _write_sql(
 
 def _write_rules_pmml(stored: Stored[FirstMatch], settings: Settings, context: Context) -> str:
     document = tree_model(stored)
-    if lacking := lacking_confidence(stored.model):
+    if lacking := leaves_without_confidence(stored.model):
         context.notice(
             f"the PMML has no confidence, since it cannot say that {stored.model.part} {lacking[0]}, "
             "with no training rows, has none"
@@ -92,8 +92,8 @@ def _write_discretization_page(stored: Stored[Any], settings: Settings, context:
 
 def _program_formats(extension: str, language: type[Program]) -> list[Format]:
     return [
-        Format(extension, FirstMatch, lambda stored, *_: language(stored).deciding(stored.model)),
-        Format(extension, Scorecard, lambda stored, *_: language(stored).adding(stored.model)),
+        Format(extension, FirstMatch, lambda stored, *_: language(stored).first_match_source(stored.model)),
+        Format(extension, Scorecard, lambda stored, *_: language(stored).scorecard_source(stored.model)),
     ]
 
 
@@ -134,15 +134,15 @@ def _word_option(settings: Settings, name: str) -> str:
     words = WORDS[name]
     if name not in settings:
         return words[0]
-    with placed(settings[name].at):
-        return str(Option(words[0], "", words=words).checked(name, simple_value(settings[name])))
+    with errors_at(settings[name].at):
+        return str(Option(words[0], "", words=words).validate(name, simple_value(settings[name])))
 
 
 def boolean_option(settings: Settings, name: str) -> bool:
     if name not in settings:
         return False
-    with placed(settings[name].at):
-        return bool(Option(False, "", truth=True).checked(name, simple_value(settings[name])))
+    with errors_at(settings[name].at):
+        return bool(Option(False, "", truth=True).validate(name, simple_value(settings[name])))
 
 
 def _table_option(settings: Settings, name: str) -> nodes.Table | None:

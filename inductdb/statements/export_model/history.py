@@ -8,7 +8,7 @@ from inductdb.statements.export_model.sharing import shareable_source
 
 def load_history(stored: Stored[Model], context: Context, *, with_statements: bool) -> History:
     versions = [context.knowledge.find(stored.name, stored.version)]
-    while (parent := context.knowledge.parent_of(versions[-1])) and parent not in versions:
+    while (parent := context.knowledge.parent_row(versions[-1])) and parent not in versions:
         versions.append(parent)
     if not with_statements:
         versions = [row | {"statement": "", "source": shareable_source(row["source"], context)} for row in versions]

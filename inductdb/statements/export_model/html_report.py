@@ -7,8 +7,8 @@ from inductdb.binding.context import Context
 from inductdb.binding.recorded_sources import find_training_source, holds_training_rows, readable_sources
 from inductdb.binding.sources import Relation, open_source
 from inductdb.exporters.html import page
-from inductdb.exporters.html.evidence import Evidence, History, Overlap, Sample, Test
-from inductdb.exporters.html.kinds import counted
+from inductdb.exporters.html.evidence import Evidence, History, Overlap, Sample, TestSet
+from inductdb.exporters.html.kinds import sample_from_counts
 from inductdb.language import nodes
 from inductdb.models import Model, Stored
 from inductdb.statements.export_model.history import load_history
@@ -32,14 +32,14 @@ def html_report(
     if that no longer suits it. Without a test table, a source whose rows have changed serves as one.
     """
     # Only the stored version can find its rows again. Nothing but measurements of it reaches the page.
-    stored = context.knowledge.load(shared.name, shared.version).taken_as(type(shared.model))
+    stored = context.knowledge.load(shared.name, shared.version).as_kind(type(shared.model))
     history = load_history(stored, context, with_statements=bool(shared.provenance.statement))
     source = _current_source(stored, context)
     is_unchanged = source is not None and holds_training_rows(source, stored, context)
     on_source = None
     if measure_training and source and (is_unchanged or not test_table):
         on_source = measure_training(stored, source, context)
-    training = on_source if on_source and is_unchanged else counted(stored)
+    training = on_source if on_source and is_unchanged else sample_from_counts(stored)
 
     test = None
     if test_table:
@@ -47,10 +47,10 @@ def html_report(
         sample = measure_test(stored, rows, context)
         n_rows = _count_rows(rows, context)
         title = _title(shareable_source(rows.text, context))
-        test = Test(title, n_rows, sample, _overlaps(rows, n_rows, stored, history, context))
+        test = TestSet(title, n_rows, sample, _overlaps(rows, n_rows, stored, history, context))
     elif source and on_source and not is_unchanged:
         title = _title(shared.provenance.source)
-        test = Test(title, _count_rows(source, context), on_source, [Overlap(str(stored), title, None, False)])
+        test = TestSet(title, _count_rows(source, context), on_source, [Overlap(str(stored), title, None, False)])
     return page(shared, Evidence(training, test), history)
 
 

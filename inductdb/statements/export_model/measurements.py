@@ -9,11 +9,11 @@ from inductdb.binding.counting import rows_to_count_if_usable, rows_to_test
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error
 from inductdb.evaluation.measures import measures_query
-from inductdb.exporters.html.charts import Frame, Scale
-from inductdb.exporters.html.evidence import Confusion, Figure, Sample
-from inductdb.exporters.html.grids import Cell, Grid, grid_size, rounded_range
+from inductdb.exporters.html.charts import Axes, Scale
+from inductdb.exporters.html.evidence import Confusion, Sample, Statistic
+from inductdb.exporters.html.grids import Cell, CountGrid, grid_size, rounded_range
 from inductdb.exporters.html.intervals import bins_of
-from inductdb.exporters.html.regions import Picture, picture, plane_of
+from inductdb.exporters.html.regions import Picture, picture, plotted_attributes
 from inductdb.models import Discretization, FirstMatch, Predictor, Scorecard, Stored, Task, Value, literal, quoted
 from inductdb.models.records import Record
 
@@ -41,7 +41,7 @@ def measure_discretization(stored: Stored[Discretization], source: Relation, con
     labelled = f"FROM {source.sql} WHERE {actual} IS NOT NULL"
     [(rows,)] = context.engine.run(f"SELECT count(*) {labelled}")
     if not rows:
-        raise Error(f"{source.title} has no rows with {target.known}, so there is nothing to test", source.at)
+        raise Error(f"{source.title} has no rows with {target.required_value}, so there is nothing to test", source.at)
     classes: dict[tuple[str, str | None], Counter[Value]] = defaultdict(Counter)
     for name in model.inputs:
         query = f"SELECT {model.label(name, binding.column(name))}, {actual}, count(*) {labelled} GROUP BY 1, 2"
@@ -50,7 +50,7 @@ def measure_discretization(stored: Stored[Discretization], source: Relation, con
     parts = {}
     for number, part in bins_of(model).items():
         class_rows = classes[part.column, str(part.interval) if part.interval else None]
-        parts[number] = Figure.share(class_rows[part.label], class_rows.total())
+        parts[number] = Statistic.share(class_rows[part.label], class_rows.total())
     return Sample(rows, parts)
 
 
@@ -64,24 +64,24 @@ def _measure(stored: Stored[Predictor], rows: str, source: Relation, context: Co
     if target.predicts_number:
         [overall] = run_measure(None)
         parts = {
-            row["rule"]: Figure(row["rows"], row["actual"], row["low"], row["high"]) for row in run_measure("RULE")
+            row["rule"]: Statistic(row["rows"], row["actual"], row["low"], row["high"]) for row in run_measure("RULE")
         }
         bands = _merge_small_bands(run_measure("BAND")) if _has_slopes(stored) else run_measure("BAND")
         grid = None if target.values else _predicted_against_actual(model, rows, bands, context)
         ranges = _input_ranges(model, rows, context)
         [(unanswered,)] = context.engine.run(f"SELECT count(*) FROM {rows} WHERE {model.unanswered(quoted) or 'FALSE'}")
         return Sample(overall["rows"], parts, None, overall, bands, grid, unanswered=unanswered, ranges=ranges)
-    parts = {row["rule"]: Figure.share(row["correct"], row["correct"] + row["wrong"]) for row in run_measure("RULE")}
+    parts = {row["rule"]: Statistic.share(row["correct"], row["correct"] + row["wrong"]) for row in run_measure("RULE")}
     cells: Counter[tuple[Value, Value | None]] = Counter()
     for row in run_measure("CONFUSION"):
         predicted = None if row["prediction"] is None else target.coerce(row["prediction"])
         cells[_shown_class(target, row["actual"]), predicted] += row["rows"]
-    regions = _decision_regions(stored.taken_as(FirstMatch).model, source, context)
+    regions = _decision_regions(stored.as_kind(FirstMatch).model, source, context)
     return Sample(cells.total(), parts, Confusion(target.values, cells), picture=regions)
 
 
 def _has_slopes(stored: Stored[Predictor]) -> bool:
-    return stored.suits(Scorecard) and any(line.slope for line in stored.taken_as(Scorecard).model.lines)
+    return stored.is_kind(Scorecard) and any(line.slope for line in stored.as_kind(Scorecard).model.lines)
 
 
 def _merge_small_bands(bands: list[Record]) -> list[Record]:
@@ -132,7 +132,7 @@ def _axis(number: str, rows: str, context: Context) -> Scale | None:
     return rounded_range(low, high, is_signed=low < 0) if count >= 2 * n_extreme else None
 
 
-def _predicted_against_actual(model: Predictor, rows: str, bands: list[Record], context: Context) -> Grid | None:
+def _predicted_against_actual(model: Predictor, rows: str, bands: list[Record], context: Context) -> CountGrid | None:
     """Return the rows counted in a grid of the predicted against the actual quantity."""
     actual = model.target.actual(quoted(model.target.name))
     means = [band[key] for band in bands if band["rows"] >= limits.GROUP_ROWS for key in ("predicted", "actual")]
@@ -141,12 +141,12 @@ def _predicted_against_actual(model: Predictor, rows: str, bands: list[Record], 
     if means and not scale.low <= min(means) <= max(means) <= scale.high:
         scale = Scale.around([scale.low, scale.high, *means])
     points = f"(SELECT {model.prediction(quoted)} AS x, {actual} AS y, NULL AS label FROM {rows})"
-    return _count_in_grid(points, Frame(scale, scale), model.target, context)
+    return _count_in_grid(points, Axes(scale, scale), model.target, context)
 
 
 def _decision_regions(model: FirstMatch, source: Relation, context: Context) -> Picture | None:
     """Return a picture of the model's regions over the rows, if it can be drawn in the plane of two columns."""
-    plane, target = plane_of(model), model.target
+    plane, target = plotted_attributes(model), model.target
     if not plane or not all(source.column(attribute.name) for attribute in plane):
         return None
     rows = bind(model, [*plane, target], source, "", context).labelled(target)
@@ -155,15 +155,15 @@ def _decision_regions(model: FirstMatch, source: Relation, context: Context) -> 
     if not (x_axis and y_axis):
         return None
     points = f"(SELECT {x} AS x, {y} AS y, {target.actual(quoted(target.name))} AS label FROM {rows})"
-    return picture(model, _count_in_grid(points, Frame(x_axis, y_axis), target, context))
+    return picture(model, _count_in_grid(points, Axes(x_axis, y_axis), target, context))
 
 
-def _count_in_grid(points: str, frame: Frame, target: Task, context: Context) -> Grid:
+def _count_in_grid(points: str, frame: Axes, target: Task, context: Context) -> CountGrid:
     """Count points in the cells of a frame, and leave out the cells that have very few.
 
     `points` is SQL for rows with an x, a y and a label, which may be NULL.
     """
-    axes = {"x": frame.across, "y": frame.up}
+    axes = {"x": frame.x_scale, "y": frame.y_scale}
     within = " AND ".join(f"{name} BETWEEN {literal(axis.low)} AND {literal(axis.high)}" for name, axis in axes.items())
     [(n_points,)] = context.engine.run(f"SELECT count(*) FROM {points} WHERE {within}")
     size = grid_size(n_points)
@@ -181,4 +181,4 @@ def _count_in_grid(points: str, frame: Frame, target: Task, context: Context) ->
     cells = [
         Cell(*position, count, classes[position]) for position, count in totals.items() if count >= limits.GROUP_ROWS
     ]
-    return Grid(frame, size, cells)
+    return CountGrid(frame, size, cells)

@@ -2,18 +2,20 @@
 
 from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation
-from inductdb.exporters.html.evidence import Matches
-from inductdb.models import caseless, domain_of, exactly, quoted
+from inductdb.exporters.html.evidence import DuplicateCounts
+from inductdb.models import domain_of, fold_case, quoted, without_collation
 from inductdb.storage.tables import row_digest
 
 
-def count_matches(test: Relation, training: Relation, context: Context) -> Matches | None:
+def count_matches(test: Relation, training: Relation, context: Context) -> DuplicateCounts | None:
     """Count matching rows, which are equal in every column that both tables have.
 
     Return None if there is no such column.
     """
-    training_names = {caseless(name): name for name in training.columns}
-    common_columns = {name: training_names[caseless(name)] for name in test.columns if caseless(name) in training_names}
+    training_names = {fold_case(name): name for name in training.columns}
+    common_columns = {
+        name: training_names[fold_case(name)] for name in test.columns if fold_case(name) in training_names
+    }
     if not common_columns:
         return None
     types = {
@@ -24,7 +26,8 @@ def count_matches(test: Relation, training: Relation, context: Context) -> Match
     def digests(source: Relation) -> str:
         casts = {name: f"TRY_CAST({quoted(name)} AS {sql_type})" for name, sql_type in types.items()}
         columns = (
-            f"{exactly(sql) if types[name] == 'VARCHAR' else sql} AS {quoted(name)}" for name, sql in casts.items()
+            f"{without_collation(sql) if types[name] == 'VARCHAR' else sql} AS {quoted(name)}"
+            for name, sql in casts.items()
         )
         return f"SELECT {row_digest(types)} AS digest FROM (SELECT {', '.join(columns)} FROM {source.sql})"
 
@@ -33,7 +36,7 @@ def count_matches(test: Relation, training: Relation, context: Context) -> Match
     )
     sums = "sum(a.n) FILTER (b.n > 0), sum(a.n), sum(b.n) FILTER (b.n > 1), sum(b.n)"
     [counts] = context.engine.run(f"SELECT {sums} FROM {test_digests} a FULL JOIN {training_digests} b USING (digest)")
-    return Matches(*(int(count or 0) for count in counts))
+    return DuplicateCounts(*(int(count or 0) for count in counts))
 
 
 def _common_type(first: str, second: str) -> str:

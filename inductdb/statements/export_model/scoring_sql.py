@@ -1,6 +1,6 @@
 """Chooses the table that exported SQL reads, and the names of the columns that it adds."""
 
-from inductdb.binding.columns import free_name
+from inductdb.binding.columns import unused_name
 from inductdb.binding.context import Context
 from inductdb.errors import Error
 from inductdb.exporters.dialects import DIALECTS, Columns, name_in, select
@@ -19,7 +19,7 @@ def scoring_query(
     if DIALECTS[dialect].reads_files_by_name:
         _require_no_file(table, context)
     source_columns = [attribute.name for attribute in (*stored.model.attributes, stored.model.target)]
-    names = {name: free_name(name, source_columns) for name in columns}
+    names = {name: unused_name(name, source_columns) for name in columns}
     for name, new_name in names.items():
         if new_name != name:
             context.notice(f"the source has a column {name}, so the new one is {new_name}")

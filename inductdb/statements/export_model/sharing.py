@@ -41,8 +41,8 @@ _EXPRESSION = re.compile(r"\(.*'.*'.*\)|^\(.*\)$|^'.*'$|^\w+\(.*[, ]\d.*\)$|^CAS
 
 def make_shareable(stored: Stored[M], context: Context, *, with_statement: bool) -> Stored[M]:
     shared = _without_private_values(_without_unnamed_columns(stored))
-    if shared.suits(Predictor):
-        model = shared.taken_as(Predictor).model.without_means_below(limits.GROUP_ROWS)
+    if shared.is_kind(Predictor):
+        model = shared.as_kind(Predictor).model.without_means_below(limits.GROUP_ROWS)
         shared = replace(shared, model=cast(M, model))
     return shared if with_statement else _without_statement_text(shared, context)
 
@@ -97,9 +97,9 @@ def _without_unnamed_columns(stored: Stored[M]) -> Stored[M]:
     def with_kept_scores(node: Node) -> Node:
         return replace(node, scores=tuple(score for score in node.scores if score.attribute not in dropped))
 
-    if stored.suits(FirstMatch):
-        tree = stored.taken_as(FirstMatch).model
-        model = cast(M, replace(tree, root=tree.root.mapped(with_kept_scores)))
+    if stored.is_kind(FirstMatch):
+        tree = stored.as_kind(FirstMatch).model
+        model = cast(M, replace(tree, root=tree.root.map_nodes(with_kept_scores)))
     model = replace(
         model, attributes=tuple(attribute for attribute in model.attributes if attribute.name not in dropped)
     )
@@ -136,9 +136,9 @@ def _without_private_values(stored: Stored[M]) -> Stored[M]:
 
 def _named_values(stored: Stored[Model]) -> dict[str, set[Value]]:
     """Return, for each tested column, the values that the model's own text reveals anyway."""
-    if not stored.suits(Predictor):
+    if not stored.is_kind(Predictor):
         return {name: set() for name in stored.model.inputs}
-    model = stored.taken_as(Predictor).model
+    model = stored.as_kind(Predictor).model
     operands: dict[str | None, set[Value]] = defaultdict(set)
     for test in model.tests:
         operands[test.term.column].update(test.operands)

@@ -11,15 +11,15 @@ from typing import cast
 from inductdb.binding.calls import bind_learner, require_supported
 from inductdb.binding.constraints import broken_rule_constraints
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.counting import recounted
-from inductdb.binding.problems import Problem, problem_of
-from inductdb.binding.roles import roles_of
+from inductdb.binding.counting import recount
+from inductdb.binding.problems import Problem, bind_problem
+from inductdb.binding.roles import bind_roles
 from inductdb.binding.sources import open_training_source
 from inductdb.binding.storing import store_version
 from inductdb.binding.tasks import as_risk_or_quantity
 from inductdb.ees.dataset import Dataset
 from inductdb.language import nodes
-from inductdb.learners.recording import recorded
+from inductdb.learners.recording import record_learner
 from inductdb.learners.registry import Learner
 from inductdb.models import KINDS, Discretization, Model, Predictor, Stored, identifier, plain
 from inductdb.statements.declaration import Statement
@@ -40,14 +40,14 @@ def learn(node: Learn, context: Context) -> Outcome:
     learner = bind_learner(node.method, _model_kind(node), context)
     context.require_writable()
     source = open_training_source(node.source, node, context)
-    roles = roles_of(node, source, context)
-    if not learner.method.makes.gives_classes:
+    roles = bind_roles(node, source, context)
+    if not learner.method.model_type.gives_classes:
         roles = as_risk_or_quantity(roles, context)
-    problem = problem_of(roles, context, allow_quantity=not learner.class_learner)
+    problem = bind_problem(roles, context, allow_quantity=not learner.class_learner)
     require_supported(learner, problem.target, problem.attributes)
     _notice_uncut_attributes(learner, problem, context)
 
-    call = recorded(learner)
+    call = record_learner(learner)
     spec = replace(roles.spec, learner=call, cuts=_thresholds_as_text(learner.stored_cuts))
     if any(step.method.writes_requires for step in learner.chain()):
         spec = replace(spec, required_if_tested=tuple(sorted(problem.complete)))
@@ -79,17 +79,17 @@ def _fit(learner: Learner[Predictor], problem: Problem, max_rows: int, context: 
     """
     dataset = load_dataset(context.engine, problem.labelled, problem.attributes, problem.target, max_rows, learner.seed)
     context.work.begin(f"learning with {learner.method.name}")
-    model = context.work.aside(lambda: learner.fit(dataset, context.work))
+    model = context.work.run_in_thread(lambda: learner.fit(dataset, context.work))
     # A column can be complete in a sample, and still lack values in the whole source.
-    model = model.requiring(problem.complete.intersection(model.required))
-    return recounted(model, problem.labelled, context).reestimated(), dataset
+    model = model.with_required(problem.complete.intersection(model.required))
+    return recount(model, problem.labelled, context).reestimate(), dataset
 
 
 def _thresholds_as_text(stored_cuts: Stored[Model] | None) -> dict[str, tuple[str, ...]]:
     """Return the thresholds of each column of a stored discretization, as a training spec holds them."""
     if stored_cuts is None:
         return {}
-    model = stored_cuts.taken_as(Discretization).model
+    model = stored_cuts.as_kind(Discretization).model
     return {name: tuple(map(plain, model.cuts(name))) for name in model.inputs}
 
 

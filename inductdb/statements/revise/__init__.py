@@ -12,8 +12,8 @@ from inductdb.binding.constraints import (
     with_inherited_requirement,
 )
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.counting import recounted
-from inductdb.binding.literals import whole_number
+from inductdb.binding.counting import recount
+from inductdb.binding.literals import bind_whole_number
 from inductdb.binding.problems import Problem
 from inductdb.binding.sources import open_source
 from inductdb.binding.storing import store_version
@@ -23,11 +23,11 @@ from inductdb.learners.recording import inherited_settings
 from inductdb.learners.revision.constraints import Constraints, Revision
 from inductdb.models import Model, Predictor, RuleFamily, Scorecard, Stored, Value
 from inductdb.models.conditions import is_null_test
-from inductdb.models.monotone import held_monotone
+from inductdb.models.monotone import pool_violators
 from inductdb.models.ranks import as_stored
 from inductdb.statements.declaration import Statement
 from inductdb.statements.revise.changes import Entry, describe_changes, line_entries, rule_entries
-from inductdb.statements.revise.reading import problem_for, without_leaks
+from inductdb.statements.revise.reading import bind_revision_problem, drop_leaking_columns
 from inductdb.storage.encoding import load_dataset
 from inductdb.wording import one_line
 
@@ -65,7 +65,7 @@ def _reestimate_rules(
         else replace(rule, label=retained.get(rule.number, rule.label))
         for rule in family.rules
     ]
-    return family.with_rules(held_monotone(rules, family.with_trends(trends), target, fixed))
+    return family.with_rules(pool_violators(rules, family.with_trends(trends), target, fixed))
 
 
 _METHODS = [
@@ -80,7 +80,7 @@ def revise(node: Revise, context: Context) -> Outcome:
     context.require_writable()
     source = open_source(node.source, context, materialize=True, text=stored.model.text_columns)
     spec, keeps_all = stored.spec, node.keep is True
-    problem = problem_for(stored, source, context, learning=not keeps_all)
+    problem = bind_revision_problem(stored, source, context, learning=not keeps_all)
     # What a person decided for missing values stays, even if no row here lacks the column.
     null_rules = {number for number in spec.written if is_null_test(stored.model.part_conditions.get(number, ()))}
     fixed = () if keeps_all else (kept & spec.written) | null_rules
@@ -125,17 +125,17 @@ def _search_and_count(
     """Search a sample of at most `max_rows` rows, and then count and estimate on all the rows."""
     seed = constraints.learner(method.learner).seed
     dataset = load_dataset(context.engine, problem.labelled, problem.attributes, problem.target, max_rows, seed)
-    dataset = without_leaks(dataset, stored.model, context)
+    dataset = drop_leaking_columns(dataset, stored.model, context)
     updated = {attribute.name: as_stored(attribute) for attribute in problem.attributes}
     attributes = tuple(updated.get(attribute.name, attribute) for attribute in stored.model.attributes)
     start = replace(stored.model, attributes=attributes, target=problem.target)
     context.work.begin(f"revising {stored.name}")
     search = import_module(f"inductdb.learners.revision.{method.module}").revise
-    model, origins = context.work.aside(lambda: search(start, dataset, constraints, context.work))
+    model, origins = context.work.run_in_thread(lambda: search(start, dataset, constraints, context.work))
     if stored.model.required or is_learned_with_requires(stored.spec):
         newly_tested = model.tested - stored.model.tested
         model = with_inherited_requirement(model, {*model.required, *(newly_tested & problem.complete)}, stored.spec)
-    model = recounted(model, problem.labelled, context)
+    model = recount(model, problem.labelled, context)
     fixed = {
         number: answer
         for number, origin in origins.items()
@@ -166,9 +166,9 @@ def _answers_to_retain(old: Predictor, new: Predictor, origins: dict[int, int]) 
 def _load(name: nodes.ModelName, context: Context) -> tuple[_Method, Stored[Predictor]]:
     stored = context.load(name, Model)
     for method in _METHODS:
-        if stored.suits(method.takes):
-            return method, stored.taken_as(method.takes)
-    hint = "; CONVERT ... TO RULES makes one of a tree" if stored.suits(Predictor) else ""
+        if stored.is_kind(method.takes):
+            return method, stored.as_kind(method.takes)
+    hint = "; CONVERT ... TO RULES makes one of a tree" if stored.is_kind(Predictor) else ""
     raise Error(f"{stored.name} is a {stored.model.noun}; REVISE takes a scorecard or a rulefamily{hint}", name.at)
 
 
@@ -176,7 +176,9 @@ def _kept_numbers(node: Revise, model: Predictor) -> frozenset[int]:
     numbers = model.answers.keys()
     if isinstance(node.keep, bool):
         return frozenset(numbers)
-    return frozenset(whole_number(kept, f"a {model.part}'s number", min(numbers), max(numbers)) for kept in node.keep)
+    return frozenset(
+        bind_whole_number(kept, f"a {model.part}'s number", min(numbers), max(numbers)) for kept in node.keep
+    )
 
 
 STATEMENT = Statement(

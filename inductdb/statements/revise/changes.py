@@ -45,7 +45,7 @@ def describe_changes(
         return f"{number}" if origins[number] == number else f"{number} (was {origins[number]})"
 
     kept = [number for number, origin in origins.items() if new[number].identity == old[origin].identity]
-    numbers = f": {listed(map(named, kept), most=len(kept))}" if kept else ""
+    numbers = f": {listed(map(named, kept), max_items=len(kept))}" if kept else ""
     yield f"kept {len(kept)} of the {len(old)} {part}s of {stored}{numbers}"
     unmoved = longest_increasing_subsequence(list(origins.values()))
     for number, entry in new.items():

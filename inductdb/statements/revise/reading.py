@@ -5,7 +5,7 @@ from dataclasses import replace
 from inductdb import limits
 from inductdb.binding.columns import bind
 from inductdb.binding.context import Context
-from inductdb.binding.counting import recounted, require_sound_rows
+from inductdb.binding.counting import recount, require_sound_rows
 from inductdb.binding.orders import require_known_order
 from inductdb.binding.problems import Problem, require_few_values
 from inductdb.binding.sources import Relation
@@ -14,7 +14,7 @@ from inductdb.errors import Error
 from inductdb.evaluation.attribute_strength import leak_reason, strength
 from inductdb.learners.recording import inherited_options
 from inductdb.models import Predictor, Quantity, Stored, Task, identifier, literal, quoted
-from inductdb.models.deciding import Tester
+from inductdb.models.sql_writer import SqlWriter
 from inductdb.storage.profile import profile, with_legal_values
 from inductdb.wording import how_many, listed
 
@@ -22,7 +22,7 @@ from inductdb.wording import how_many, listed
 _MAX_COLUMNS_IN_PLACE = 500
 
 
-def problem_for(stored: Stored[Predictor], source: Relation, context: Context, *, learning: bool) -> Problem:
+def bind_revision_problem(stored: Stored[Predictor], source: Relation, context: Context, *, learning: bool) -> Problem:
     """Return the problem of revising a model on a source. No column is used that the model was not made with.
 
     Without `learning` the conditions will not change, so only the columns that the model already tests are read.
@@ -75,7 +75,7 @@ def problem_for(stored: Stored[Predictor], source: Relation, context: Context, *
     return Problem(source, labelled, target, attributes, complete, {})
 
 
-def without_leaks(dataset: Dataset, model: Predictor, context: Context) -> Dataset:
+def drop_leaking_columns(dataset: Dataset, model: Predictor, context: Context) -> Dataset:
     """Return the data set without the untested columns that leak the target, which could enter the model unnoticed."""
     kept = []
     for index, attribute in enumerate(dataset.attributes):
@@ -93,7 +93,7 @@ def _rows_meeting_requires(stored: Stored[Predictor], labelled: str, source: Rel
     """Return SQL for the labelled rows that have a value in every column under the model's REQUIRES."""
     if not stored.model.required:
         return labelled
-    has_values = Tester(stored.model.inputs).condition(stored.model.requirement)
+    has_values = SqlWriter(stored.model.inputs).condition(stored.model.requirement)
     [(n_rows, n_left_out)] = context.engine.run(
         f"SELECT count(*), count(*) FILTER (NOT ({has_values})) FROM {labelled}"
     )
@@ -101,8 +101,9 @@ def _rows_meeting_requires(stored: Stored[Predictor], labelled: str, source: Rel
         return labelled
     if n_left_out == n_rows:
         raise Error(
-            f"every row of {source.title} with {stored.model.target.known} lacks a value in a column that {stored} "
-            f"REQUIRES ({', '.join(map(identifier, stored.model.required))}), so there is nothing to revise on",
+            f"every row of {source.title} with {stored.model.target.required_value} lacks a value in a column that "
+            f"{stored} REQUIRES ({', '.join(map(identifier, stored.model.required))}), "
+            "so there is nothing to revise on",
             source.at,
         )
     context.notice(f"left out {how_many(n_left_out, 'row')} with no value in a column that {stored} REQUIRES")
@@ -111,7 +112,7 @@ def _rows_meeting_requires(stored: Stored[Predictor], labelled: str, source: Rel
 
 def _task_on_rows(model: Predictor, labelled: str, context: Context, *, is_balanced: bool) -> Task:
     """Return the model's task with the statistics of these rows. With `is_balanced`, every class weighs the same."""
-    target = recounted(model, labelled, context).target
+    target = recount(model, labelled, context).target
     if len(target.values) > limits.CLASSES:
         raise Error(f"{identifier(target.name)} has {len(target.values):,} classes; the limit is {limits.CLASSES:,}")
     if isinstance(target, Quantity):

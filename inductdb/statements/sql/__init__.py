@@ -11,12 +11,12 @@ from inductdb.binding.scope import Scope
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.language.tokens import Token, closing, significant
-from inductdb.models import caseless
+from inductdb.models import fold_case
 from inductdb.statements.sql.nesting import expand_statements
 from inductdb.storage import formats
 from inductdb.storage.engine import CATALOG, Engine, SqlError
 
-__all__ = ["expand_statements", "explained", "run"]
+__all__ = ["expand_statements", "explain_error", "run"]
 
 # The words that may come before CREATE, or between it and the kind of object.
 _MODIFIERS = ("EXPLAIN", "ANALYZE", "ANALYSE", "OR", "REPLACE", "LOCAL", "GLOBAL", "TEMP", "TEMPORARY", "UNLOGGED")
@@ -50,7 +50,7 @@ def _is_restoring(tokens: list[Token], context: Context) -> bool:
     words = [token.word for token in tokens[:3]]
     if words[:2] in (["IMPORT", "DATABASE"], ["PRAGMA", "IMPORT_DATABASE"]):
         return context.engine.run("SELECT current_database()") == [(CATALOG,)]
-    return words == ["COPY", "FROM", "DATABASE"] and [caseless(token.name) for token in tokens[4:6]] == ["to", CATALOG]
+    return words == ["COPY", "FROM", "DATABASE"] and [fold_case(token.name) for token in tokens[4:6]] == ["to", CATALOG]
 
 
 def _runs_later(words: list[str]) -> bool:
@@ -66,25 +66,25 @@ def _macro_parameters(tokens: list[Token]) -> frozenset[str]:
         return frozenset()
     first = words.index("(")
     inside = range(first + 1, closing(tokens, first) or first)
-    return frozenset(caseless(tokens[index].name) for index in inside if words[index - 1] in ("(", ","))
+    return frozenset(fold_case(tokens[index].name) for index in inside if words[index - 1] in ("(", ","))
 
 
-def explained(error: SqlError, node: nodes.Sql, engine: Engine) -> Error:
+def explain_error(error: SqlError, node: nodes.Sql, engine: Engine) -> Error:
     """Return DuckDB's error with its position in the script, or our parser's error if this is a misspelt statement of
     ours.
     """
-    if node.doubt and (error.syntax or node.is_last_resort):
-        return node.doubt
+    if node.parse_error and (error.is_syntax_error or node.is_last_resort):
+        return node.parse_error
     if node.queries:
         return error
-    byte_offset = error.byte
+    byte_offset = error.byte_offset
     if byte_offset is None and error.message.startswith(("Binder", "Catalog", "Parser")):
         # A query is run as a relation, whose errors have no position. EXPLAIN fails in the same way, and gives one.
         try:
             engine.run(f"EXPLAIN {node.text}")
         except SqlError as located_error:
-            if located_error.byte is not None and located_error.message[:20] in error.message:
-                error, byte_offset = located_error, located_error.byte - len("EXPLAIN ")
+            if located_error.byte_offset is not None and located_error.message[:20] in error.message:
+                error, byte_offset = located_error, located_error.byte_offset - len("EXPLAIN ")
     if byte_offset is not None:
         error.at = node.at + len(node.text.encode()[:byte_offset].decode(errors="ignore"))
     return error

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from inductdb.binding.context import Context
 from inductdb.binding.scope import Definition
-from inductdb.errors import placed
+from inductdb.errors import errors_at
 from inductdb.language import nodes
 from inductdb.statements.sql.files import require_no_database_is_read
 
@@ -34,7 +34,7 @@ def expand_statements(node: nodes.Sql, context: Context) -> str:
         visible = (table for table in node.common_tables if query.at in table.visible)
         scope = context.scope.within([definition(table, query) for table in visible])
         sql = context.interpreter.query(query.statement, replace(context, scope=scope))
-        with placed(query.at):
+        with errors_at(query.at):
             scope.require_unhidden(sql)
         expansions.append((query, sql))
     return expanded_text(range(node.at, node.at + len(node.text)))

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from inductdb.errors import Error
 from inductdb.models import Model, Predictor, Provenance, Stored, TrainingSpec
 from inductdb.models.kinds import TABLES, checksum, from_records, to_records
-from inductdb.models.records import typed
+from inductdb.models.records import check_type
 from inductdb.storage.json_summaries import read_outputs, read_summary
 from inductdb.storage.migrations import FORMAT_VERSION, MIGRATIONS
 
@@ -66,36 +66,36 @@ def from_json(content: bytes) -> Stored[Model]:
 
 def _read_document(document: dict[str, Any]) -> Stored[Model]:
     """Read a document in the current format."""
-    records = {table: typed(document.get(table, []), list) for table in TABLES}
+    records = {table: check_type(document.get(table, []), list) for table in TABLES}
     if checksum(records) != document["checksum"]:
         raise ValueError("the model does not match its checksum; ALTER MODEL is the way to edit one")
-    name = typed(document["name"], str)
+    name = check_type(document["name"], str)
     model = from_records(document["kind"], records)
     if not name or "\0" in name:
         raise ValueError("its name is empty, or holds a NUL")
-    summaries = tuple(read_summary(summary, model) for summary in typed(document["summaries"], list))
+    summaries = tuple(read_summary(summary, model) for summary in check_type(document["summaries"], list))
     provenance = _read_provenance(document["provenance"])
     spec = TrainingSpec.from_record(document["spec"], model)
-    stored = Stored(name, typed(document["version"], int), model, provenance, spec, summaries)
+    stored = Stored(name, check_type(document["version"], int), model, provenance, spec, summaries)
     if document["outputs"] is None:
         return stored
-    return replace(stored, outputs=read_outputs(document["outputs"], stored.taken_as(Predictor).model))
+    return replace(stored, outputs=read_outputs(document["outputs"], stored.as_kind(Predictor).model))
 
 
 def _read_provenance(record: dict[str, Any]) -> Provenance:
     def optional(field: str, kind: type[T]) -> T | None:
-        return None if record[field] is None else typed(record[field], kind)
+        return None if record[field] is None else check_type(record[field], kind)
 
     return Provenance(
-        operator=typed(record["operator"], str),
+        operator=check_type(record["operator"], str),
         source=optional("source", str),
         parent=optional("parent", str),
-        options=json.dumps(typed(record["options"], dict)),
-        statement=typed(record["statement"], str),
+        options=json.dumps(check_type(record["options"], dict)),
+        statement=check_type(record["statement"], str),
         fidelity=optional("fidelity", float),
         training_rows=optional("training_rows", int),
         fingerprint=optional("fingerprint", str),
         created_at=datetime.fromisoformat(record["created_at"]),
-        seconds=typed(record["seconds"], float),
+        seconds=check_type(record["seconds"], float),
         imported=True,
     )

@@ -15,7 +15,7 @@ MISSING_WORDS = (*_SPREADSHEET_ERRORS, "", "?", "na", "n/a", "nan", "null", "non
 
 
 @dataclass(frozen=True)
-class Spelling:
+class ValueFormat:
     """One way of writing values, such as numbers with a decimal comma.
 
     kind
@@ -42,8 +42,8 @@ class Spelling:
 
 
 BLANKS = " \t\u00a0"
-TEXT = Spelling("text", f"[^{BLANKS}\r]([^\r]*[^{BLANKS}\r])?", CELL)  # text that is trimmed
-VERBATIM = Spelling("text", "(?s).*", CELL)  # text that its file declares as a string, so it is not trimmed
+TEXT = ValueFormat("text", f"[^{BLANKS}\r]([^\r]*[^{BLANKS}\r])?", CELL)  # text that is trimmed
+VERBATIM = ValueFormat("text", "(?s).*", CELL)  # text that its file declares as a string, so it is not trimmed
 _WHOLE = r"(0|[1-9]\d*)"  # digits with a leading zero are a code, not a number
 _WHOLE_WITH_PLUS = r"\+(0|[1-9]\d{0,5})"  # a longer one is a telephone number
 _MINUS = "\u2212"
@@ -55,15 +55,15 @@ _ISO_DATE = r"\d{4}-\d\d?-\d\d?"
 _CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)?"
 _CLOCK_FORMATS = [" %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
 
-DURATION = Spelling(
+DURATION = ValueFormat(
     "duration", r"(-|\d+ days?,? )?\d+:\d\d:\d\d(\.\d+)?", f"epoch(TRY_CAST(replace({CELL}, ',', '') AS INTERVAL))"
 )
 
 
-def _number_formats() -> Iterator[Spelling]:
+def _number_formats() -> Iterator[ValueFormat]:
     whole = rf"-?{_WHOLE}|{_WHOLE_WITH_PLUS}"
-    yield Spelling("number", whole, f"TRY_CAST({CELL} AS BIGINT)")
-    yield Spelling("number", whole, f"TRY_CAST({CELL} AS HUGEINT)")
+    yield ValueFormat("number", whole, f"TRY_CAST({CELL} AS BIGINT)")
+    yield ValueFormat("number", whole, f"TRY_CAST({CELL} AS HUGEINT)")
     short_whole = rf"[-{_MINUS}]?(0|[1-9]\d{{0,17}})|{_WHOLE_WITH_PLUS}"
     for mark, thousands in ((".", ","), (",", ".")):
         point = re.escape(mark)
@@ -72,25 +72,25 @@ def _number_formats() -> Iterator[Spelling]:
         # This turns the mark into a point and the minus sign into a hyphen, and deletes the separators.
         normalized = f"translate({CELL}, {literal(f'{mark}{_MINUS}{thousands}{_GROUP_SEPARATORS}')}, '.-')"
         if mark == ".":
-            yield Spelling("number", rf"{short_whole}|{fraction}", f"TRY_CAST({CELL} AS DOUBLE)", mark)
-        yield Spelling("number", rf"{short_whole}|{grouped}", f"TRY_CAST({normalized} AS BIGINT)", mark)
+            yield ValueFormat("number", rf"{short_whole}|{fraction}", f"TRY_CAST({CELL} AS DOUBLE)", mark)
+        yield ValueFormat("number", rf"{short_whole}|{grouped}", f"TRY_CAST({normalized} AS BIGINT)", mark)
         any_number = rf"{short_whole}|{fraction}|{grouped}({point}\d*)?"
-        yield Spelling("number", any_number, f"TRY_CAST({normalized} AS DOUBLE)", mark)
+        yield ValueFormat("number", any_number, f"TRY_CAST({normalized} AS DOUBLE)", mark)
 
 
-def strptime_formats(templates: list[str], pattern: str = ".+", convention: str | None = None) -> Iterator[Spelling]:
+def strptime_formats(templates: list[str], pattern: str = ".+", convention: str | None = None) -> Iterator[ValueFormat]:
     """Yield a format for dates that match one of some strptime templates, and then one that allows a time of day.
 
     If the templates hold a time of day themselves, only the second is yielded.
     """
     if not re.search("%-?[HIMSTXc]", templates[0]):
-        yield Spelling("date", pattern, f"CAST({_strptime_sql(templates)} AS DATE)", convention)
+        yield ValueFormat("date", pattern, f"CAST({_strptime_sql(templates)} AS DATE)", convention)
     with_times = []
     for template in templates:
         with_times.append(template)
         if "%M" not in template:
             with_times += [template + clock for clock in _CLOCK_FORMATS]
-    yield Spelling("date", rf"{pattern}( {_CLOCK}( [AaPp][Mm])?)?", _strptime_sql(with_times), convention)
+    yield ValueFormat("date", rf"{pattern}( {_CLOCK}( [AaPp][Mm])?)?", _strptime_sql(with_times), convention)
 
 
 def _strptime_sql(templates: list[str]) -> str:
@@ -102,12 +102,12 @@ def _strptime_sql(templates: list[str]) -> str:
     return f"list_transform([{timestamp}], lambda d: if(year(d) < 2030, d, d - INTERVAL 100 YEAR))[1]"
 
 
-def _date_and_time_formats() -> Iterator[Spelling]:
+def _date_and_time_formats() -> Iterator[ValueFormat]:
     utc_offset = r"(Z|UTC|[+-]\d\d(:?\d\d)?)"
-    yield Spelling("date", _ISO_DATE, f"TRY_CAST({CELL} AS DATE)")
-    yield Spelling("date", rf"{_ISO_DATE}([ T]{_CLOCK})?", f"TRY_CAST({CELL} AS TIMESTAMP)")
-    yield Spelling("date", rf"{_ISO_DATE}[ T]{_CLOCK} ?{utc_offset}", f"TRY_CAST({CELL} AS TIMESTAMPTZ)")
-    yield Spelling("time", _CLOCK, f"TRY_CAST({CELL} AS TIME)")
+    yield ValueFormat("date", _ISO_DATE, f"TRY_CAST({CELL} AS DATE)")
+    yield ValueFormat("date", rf"{_ISO_DATE}([ T]{_CLOCK})?", f"TRY_CAST({CELL} AS TIMESTAMP)")
+    yield ValueFormat("date", rf"{_ISO_DATE}[ T]{_CLOCK} ?{utc_offset}", f"TRY_CAST({CELL} AS TIMESTAMPTZ)")
+    yield ValueFormat("time", _CLOCK, f"TRY_CAST({CELL} AS TIME)")
     yield DURATION
     # Spreadsheets read 36:15 as hours and minutes. Beside 1:02:03 it could be minutes and seconds, and stays text.
     yield replace(DURATION, pattern=r"-?\d+:[0-5]\d")
@@ -125,15 +125,15 @@ def _date_and_time_formats() -> Iterator[Spelling]:
     yield from strptime_formats(month_name_then_day, r"[A-Za-z]{3,9} \d\d?,? \d{4}")
 
 
-_BOOLEAN = Spelling("boolean", "(?i:true|false)", f"TRY_CAST({CELL} AS BOOLEAN)")
-SPELLINGS = [*_number_formats(), _BOOLEAN, *_date_and_time_formats()]  # in order of preference
-ISO_DATES = [fmt for fmt in SPELLINGS if fmt.pattern.startswith(_ISO_DATE)]
+_BOOLEAN = ValueFormat("boolean", "(?i:true|false)", f"TRY_CAST({CELL} AS BOOLEAN)")
+VALUE_FORMATS = [*_number_formats(), _BOOLEAN, *_date_and_time_formats()]  # in order of preference
+ISO_DATES = [fmt for fmt in VALUE_FORMATS if fmt.pattern.startswith(_ISO_DATE)]
 # Where a file declares a column as numeric, its values may have leading zeros, since they cannot be codes.
 DECLARED_NUMBERS = [
-    SPELLINGS[0],
-    Spelling("number", rf"[-+]?[\d.]+{_EXPONENT}|{_INFINITY}", f"TRY_CAST({CELL} AS DOUBLE)"),
+    VALUE_FORMATS[0],
+    ValueFormat("number", rf"[-+]?[\d.]+{_EXPONENT}|{_INFINITY}", f"TRY_CAST({CELL} AS DOUBLE)"),
 ]
-_ANY_FORMAT = re.compile("|".join(rf"(?:{fmt.pattern})" for fmt in SPELLINGS) + r"|\d+", re.ASCII)
+_ANY_FORMAT = re.compile("|".join(rf"(?:{fmt.pattern})" for fmt in VALUE_FORMATS) + r"|\d+", re.ASCII)
 _DIGITS = rf"(?!0\d)(?:[\d.,]|[{_GROUP_SEPARATORS}](?=\d{{3}}))*\d"
 _NUMBER_WITH_UNIT = re.compile(
     rf"-?([$€£¥]) ?-?{_DIGITS}|[-+]?{_DIGITS}[ \u00a0]?([%$€£¥]|°[CF]?|(?<= )[^\W\d][\w/]*|[a-z]{{1,3}})"
@@ -161,7 +161,7 @@ def looks_typed(cell: str) -> bool:
     return _ANY_FORMAT.fullmatch(cell) is not None
 
 
-def unit_of(cells: Sequence[str]) -> str | None:
+def common_unit(cells: Sequence[str]) -> str | None:
     """Return the unit that most of some cells carry, as in 12.5%, $1.50 or 36 months, unless units are mixed."""
     units = [match[1] or match[2] for match in map(_NUMBER_WITH_UNIT.fullmatch, cells) if match]
     singular_units = {unit.removesuffix("s") for unit in units}
@@ -170,7 +170,7 @@ def unit_of(cells: Sequence[str]) -> str | None:
     return None
 
 
-def with_unit(number_format: Spelling, unit: str) -> Spelling:
+def with_unit(number_format: ValueFormat, unit: str) -> ValueFormat:
     """Return a number format that also accepts a unit before or after the number, and drops it."""
     is_plural = len(unit) > 3 and unit.endswith("s")
     name = re.escape(unit) + ("?" if is_plural else "")  # "months?" also matches "1 month"

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 
-def write_whole(path: Path, text: str) -> None:
+def write_atomically(path: Path, text: str) -> None:
     """Write text to a temporary file, and rename that to `path`.
 
     If it replaces a file, it takes that file's permissions. Nobody who could not read the old file can ever read it.

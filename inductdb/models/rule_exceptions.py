@@ -64,7 +64,7 @@ def _merge(exceptions: list[Condition], cells_by_term: Mapping[Term, Cells]) -> 
             cells = cells_by_term[condition[0].term]
             mask, term_unions = cells.mask(condition), unions[cells.term]
             candidates = islice(term_unions.items(), _MAX_MERGE_ATTEMPTS)
-            mergeable = (first for first, union in candidates if cells.nominal or cells.can_spell(mask | union))
+            mergeable = (first for first, union in candidates if cells.nominal or cells.is_expressible(mask | union))
             first = next(mergeable, index)
             term_unions[first] = term_unions.get(first, 0) | mask
             if first != index:

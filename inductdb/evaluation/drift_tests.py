@@ -26,7 +26,7 @@ _MAX_EXTREME_DRAWS = 10  # once so many permutations are as extreme as the sampl
 _PERMUTATIONS_PER_BATCH = 1000
 
 
-class Shift(NamedTuple):
+class HistogramPair(NamedTuple):
     """Two histograms over the same bins: the rows in each bin of an earlier sample, and of a later one."""
 
     before: Sequence[int]
@@ -61,7 +61,7 @@ class Shift(NamedTuple):
             groups[-1].append(index)
         groups.append([-1])  # the missing values
         before, now = ([sum(counts[member] for member in group) for group in groups] for counts in self)
-        return self.psi >= _MIN_PSI and Shift(before, now).is_significant(n_tests)
+        return self.psi >= _MIN_PSI and HistogramPair(before, now).is_significant(n_tests)
 
     def is_significant(self, n_tests: int) -> bool:
         """Apply Fisher's exact test if there are two bins, and otherwise a permutation test of the G statistic."""
@@ -121,7 +121,7 @@ class Shift(NamedTuple):
         log_bound = (log_mgf - t[:, 0] * now[before == 0].sum()).min()
         return bool(log_bound <= math.log(_FALSE_ALARM_RATE / n_tests))
 
-    def with_rare_bins_merged(self) -> "Shift":
+    def with_rare_bins_merged(self) -> "HistogramPair":
         """Return the fullest bins, and one more bin for all the others.
 
         Both samples together decide which are fullest. Bins that were full by luck in one would seem to shrink.
@@ -136,12 +136,12 @@ class Shift(NamedTuple):
             ordered = [counts[index] for index in fullest_first]
             return [*ordered[:n_kept], sum(ordered[n_kept:])]
 
-        return Shift(merge(self.before), merge(self.now))
+        return HistogramPair(merge(self.before), merge(self.now))
 
-    def against_rest(self, bins: Sequence[int]) -> "Shift":
+    def against_rest(self, bins: Sequence[int]) -> "HistogramPair":
         """Return two bins: the given ones together, and all the others."""
         before, now = (sum(counts[index] for index in bins) for counts in self)
-        return Shift((before, sum(self.before) - before), (now, sum(self.now) - now))
+        return HistogramPair((before, sum(self.before) - before), (now, sum(self.now) - now))
 
     @property
     def shares(self) -> tuple[float, float]:

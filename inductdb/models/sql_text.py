@@ -25,7 +25,7 @@ _ASCII_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
 _EXACT_DECIMAL_DIGITS = 15
 
 
-def caseless(name: str) -> str:
+def fold_case(name: str) -> str:
     """Return the key under which DuckDB compares names. It ignores the case of ASCII letters only."""
     return name.translate(_ASCII_LOWER)
 
@@ -36,10 +36,10 @@ def quoted(name: str) -> str:
 
 def identifier(name: str) -> str:
     """Return a name, in quotes only if it needs them."""
-    return name if _PLAIN_NAME.fullmatch(name) and caseless(name) not in KEYWORDS else quoted(name)
+    return name if _PLAIN_NAME.fullmatch(name) and fold_case(name) not in KEYWORDS else quoted(name)
 
 
-def exactly(text: str) -> str:
+def without_collation(text: str) -> str:
     """Return SQL for text that compares code point by code point, whatever collation its column or the session has."""
     return f'{text} COLLATE "C"'
 

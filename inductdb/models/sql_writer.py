@@ -6,16 +6,16 @@ exporters/dialects/ is a subclass that overrides only the methods whose SQL diff
 
 from collections.abc import Callable, Container, Mapping, Sequence
 
-from inductdb.models.adding import REASONS
-from inductdb.models.attributes import Attribute, too_large
+from inductdb.models.attributes import Attribute, exceeds_double
 from inductdb.models.conditions import Condition, Test
 from inductdb.models.lines import Line, Slope
 from inductdb.models.node import Node
-from inductdb.models.spelling import Value, double_or_null, literal, quoted
+from inductdb.models.reasons import MAX_REASONS
+from inductdb.models.sql_text import Value, double_or_null, literal, quoted
 from inductdb.models.tasks import Task
 
 
-class Tester:
+class SqlWriter:
     """Writes the parts of a model as SQL expressions over one row.
 
     attributes
@@ -140,10 +140,10 @@ class Tester:
         """Return SQL for the list of a row's reasons, given the points of each line after START as a DOUBLE."""
         n_positive = " + ".join(["0", *(f"CAST({points} > 0 AS INTEGER)" for points in line_points)])
         ranking = f"list_grade_up(CAST([{', '.join(line_points)}] AS DOUBLE[]), 'DESC', 'NULLS LAST')"
-        return f"CAST(list_slice({ranking}, 1, least({n_positive}, {REASONS})) AS INTEGER[])"
+        return f"CAST(list_slice({ranking}, 1, least({n_positive}, {MAX_REASONS})) AS INTEGER[])"
 
 
-def stopped_rows(
+def stop_nodes_query(
     models: Mapping[str, tuple[Node, Condition]], attributes: Mapping[str, Attribute], target: Task, relation: str
 ) -> str:
     """Return a subquery with each row's `actual` value, and for each model the node at which the row stops.
@@ -155,13 +155,13 @@ def stopped_rows(
     compared_exactly = {test.term.column for test in tests if test.is_exact}
     already_read, columns = set(), []
     for name, attribute in attributes.items():
-        if name in compared_exactly or too_large(attribute.values):
+        if name in compared_exactly or exceeds_double(attribute.values):
             columns.append(quoted(name))
         else:
             columns.append(f"{attribute.read(quoted(name))} AS {quoted(name)}")
             already_read.add(name)
     target_column = quoted(target.name)
     columns.append(f"{target.actual(target_column)} AS {target_column}")
-    writer = Tester(attributes, already_read=already_read)
+    writer = SqlWriter(attributes, already_read=already_read)
     stops = [f"{writer.stop_number(root, requirement)} AS {name}" for name, (root, requirement) in models.items()]
     return f"(SELECT {', '.join(stops)}, {target_column} AS actual FROM (SELECT {', '.join(columns)} FROM {relation}))"

@@ -5,4 +5,4 @@ points or takes some away is never a reason, and of two lines that add the same 
 every exported form of a scorecard follow this definition.
 """
 
-REASONS = 4  # the most that a row gets
+MAX_REASONS = 4  # the most that a row gets
