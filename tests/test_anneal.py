@@ -57,8 +57,10 @@ def test_a_list_with_trends_is_monotone_on_any_row(task, seed, trends):
 
 @for_each_estimate
 def test_a_list_without_trends_follows_the_waves(task):
-    dataset = wavy(task, 800)
-    assert worst_step(learned(dataset, effort=0.3), dataset, 1, -1) > 0
+    draw = np.random.default_rng(0)
+    x = draw.normal(size=(1, 800))
+    model = learned(dataset := noisy(task, numbers(1), x, 3 * np.sin(2 * x[0]), draw), effort=0.3)
+    assert min(worst_step(model, dataset, 0, trend) for trend in (1, -1)) > 0
 
 
 @for_each_task

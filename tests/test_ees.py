@@ -78,7 +78,8 @@ def test_quantile_bins_have_about_equally_many_rows():
 def test_a_very_common_value_does_not_use_up_the_bins():
     dataset = random_dataset(np.random.default_rng(0), 5000)
     dataset.X[0, ::10], dataset.X[0, np.arange(5000) % 10 > 0] = np.arange(500) + 1, 0
-    assert index_of(dataset, max_bins=20).n_bins[0] >= 12
+    assert index_of(dataset, max_bins=20).n_bins[0] <= 4
+    assert index_of(dataset, max_bins=20, cap_common_values=True).n_bins[0] >= 12
 
 
 def test_tail_focus_makes_the_outer_bins_smaller():

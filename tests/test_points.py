@@ -277,6 +277,13 @@ def test_separable_rows_are_parted_by_one_line(task, rows):
     assert figure(card, dataset) > 0.99
 
 
+@pytest.mark.parametrize(("rows", "n_categories", "n_faulty"), [(2000, 300, 5), (5000, 100, 1), (600, 40, 2)])
+def test_a_line_that_separates_a_rare_class_perfectly_is_kept(rows, n_categories, n_faulty):
+    code = np.arange(rows) % n_categories
+    dataset = dataset_for("risk", [codes(n_categories)], [code], code < n_faulty)
+    assert [test.operands for test in learned(dataset, effort=2).tests] == [tuple(range(n_faulty))]
+
+
 @for_each_task
 def test_two_rows_get_a_card(task):
     dataset = dataset_for(task, numbers(1), [[0, 1]], [0, 1])

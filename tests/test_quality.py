@@ -116,13 +116,11 @@ def measured(db, learner, name, seed=0):
     return result["error"], result["size" if call.startswith(("c45", "aqdt")) else "conditions"]
 
 
-@pytest.mark.parametrize(
-    ("learner", "name", "most_error", "most_size"), LIMITS, ids=[f"{a}-{b}" for a, b, *_ in LIMITS]
-)
-def test_a_learner_is_accurate_and_small(db, learner, name, most_error, most_size):
+@pytest.mark.parametrize(("learner", "name", "max_error", "max_size"), LIMITS, ids=[f"{a}-{b}" for a, b, *_ in LIMITS])
+def test_a_learner_is_accurate_and_small(db, learner, name, max_error, max_size):
     error, size = measured(db, learner, name)
-    assert error <= most_error
-    assert size <= most_size
+    assert error <= max_error
+    assert size <= max_size
 
 
 def shape_figures(db, shape, flipped, seed=0):
@@ -147,12 +145,12 @@ SHAPES = {
 
 
 @pytest.mark.parametrize(
-    ("shape", "flipped", "most_error", "max_rules"),
+    ("shape", "flipped", "max_error", "max_rules"),
     [("squares", 0.01, 0.01, 3.5), ("squares", 0.04, 0.03, 7), ("bar", 0.02, 0.006, 2.5), ("triangle", 0, 0.012, 5)],
 )
-def test_dq_finds_turned_shapes_through_noise(db, shape, flipped, most_error, max_rules):
+def test_dq_finds_turned_shapes_through_noise(db, shape, flipped, max_error, max_rules):
     error, rules = shape_figures(db, SHAPES[shape], flipped)
-    assert error <= most_error
+    assert error <= max_error
     assert rules <= max_rules
 
 
@@ -212,7 +210,7 @@ def discretized(db, method):
 
 
 @pytest.mark.parametrize(
-    ("method", "most_error", "most_intervals"),
+    ("method", "max_error", "most_intervals"),
     [
         ("one_r", 0.1, 6),
         ("usd", 0.1, 7),
@@ -222,9 +220,9 @@ def discretized(db, method):
         ("equal_frequency", 0.17, 10),
     ],
 )
-def test_a_discretizer_finds_the_steps_with_few_intervals(db, method, most_error, most_intervals):
+def test_a_discretizer_finds_the_steps_with_few_intervals(db, method, max_error, most_intervals):
     error, intervals = discretized(db, method)
-    assert error <= most_error
+    assert error <= max_error
     assert intervals <= most_intervals
 
 

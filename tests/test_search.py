@@ -206,7 +206,7 @@ def test_weighted_coefficients_equal_those_of_scikit_learn(loss):
     posterior, objective = fit_coefficients(weighted_loss, design, np.zeros(4), 30, Work())
     coefficients = posterior.coefficients
     assert coefficients == pytest.approx(np.append(peer.intercept_, peer.coef_), abs=1e-3)
-    assert objective == pytest.approx(weighted_loss.total(design.predict(coefficients)) + design.penalty(coefficients))
+    assert objective == pytest.approx(design.objective(weighted_loss, coefficients))
 
 
 @for_each_loss

@@ -58,6 +58,8 @@ class Binner:
         The number of quantiles at which any other is cut. The default is max_bins - 1.
     tail_focus
         From 0 for evenly spaced quantiles to 1 for quantiles that crowd towards both ends.
+    cap_common_values
+        Whether a very common value, such as the 0 of an amount, counts for only one bin when the quantiles are taken.
     per_class
         Whether the quantiles are taken within each class, so that a rare class gets thresholds too.
     round_thresholds
@@ -73,6 +75,7 @@ class Binner:
     max_bins: int = MAX_BINS
     n_quantiles: int | None = None
     tail_focus: float = 0.0
+    cap_common_values: bool = False
     per_class: bool = False
     round_thresholds: bool = False
     few_categories: int = 0
@@ -113,7 +116,8 @@ class Binner:
                 thresholds = _quantiles_of_each_class(values, labels, n_quantiles)
                 thresholds = thresholds[thresholds < distinct[-1]]
             else:
-                thresholds = _quantiles(distinct, counts, n_quantiles, self.tail_focus)
+                weights = counts.clip(max=counts.sum() / n_quantiles) if self.cap_common_values else counts
+                thresholds = _quantiles(distinct, weights, n_quantiles, self.tail_focus)
             gaps = _gaps_around(thresholds, distinct, counts, n_quantiles) if self.round_thresholds else []
         if not self.round_thresholds:
             return thresholds
@@ -152,14 +156,13 @@ def ordered_bins(values: Floats, thresholds: Floats) -> Bins:
     return Bins(len(useful) + 1, thresholds=useful)
 
 
-def _quantiles(distinct: Floats, counts: Ints, n_quantiles: int, tail_focus: float) -> Floats:
-    """Return quantiles of some distinct values, given their numbers of rows. The largest value is never one."""
+def _quantiles(distinct: Floats, weights: Floats | Ints, n_quantiles: int, tail_focus: float) -> Floats:
+    """Return quantiles of some distinct values, given the rows that each counts for. The largest value is never one."""
     even = np.arange(1, n_quantiles + 1) / (n_quantiles + 1)
     crowded_at_the_ends = np.sin(even * np.pi / 2) ** 2
     shares = even + tail_focus * (crowded_at_the_ends - even)
-    # A very common value, such as the 0 of an amount, counts for only one bin, so that it does not use up the others.
-    rows_up_to = counts.clip(max=counts.sum() / n_quantiles).cumsum()
-    indexes = rows_up_to.searchsorted(shares * rows_up_to[-1])
+    rows_up_to = weights.cumsum()
+    indexes = rows_up_to.searchsorted(np.floor(shares * rows_up_to[-1]))
     return np.unique(distinct[indexes.clip(max=len(distinct) - 2)])
 
 

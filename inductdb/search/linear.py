@@ -55,6 +55,10 @@ class Design(NamedTuple):
     def penalty(self, coefficients: Floats) -> float:
         return float((self.ridge * (coefficients - self.prior) ** 2).sum() / 2)
 
+    def objective(self, loss: WeightedLoss, coefficients: Floats) -> float:
+        """Return the loss plus the penalty."""
+        return loss.total(self.predict(coefficients)) + self.penalty(coefficients)
+
     def hessian(self, row_hessians: Floats, work: Work) -> Floats:
         lower = np.diag(self.ridge)
         for line, feature in enumerate(self.matrix):

@@ -23,6 +23,7 @@ def build_index(dataset: Dataset, y: Floats, cuts: Cuts, exact_thresholds: Cuts)
         max_bins=tuning.MAX_BINS,
         n_quantiles=min(tuning.MIN_CUTS + int(tuning.CUTS_PER_ROOT * math.sqrt(len(dataset))), max_thresholds),
         tail_focus=tuning.TAIL_FOCUS,
+        cap_common_values=True,
         few_categories=tuning.MAX_BINS,
         max_categories=tuning.MAX_BINS - 1,
         min_category_rows=tuning.MIN_CATEGORY_ROWS,

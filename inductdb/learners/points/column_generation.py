@@ -44,9 +44,8 @@ class ColumnGeneration:
         return best
 
     def _score(self, card: Card, objective: Objective) -> float:
-        ridge_penalty = objective.design(card.features, card.design_matrix).penalty(card.coefficients)
-        complexities = filter(None, map(self.space.complexity, card.features))
-        return objective.weighted_loss.total(card.predict()) + ridge_penalty + sum(map(objective.penalty, complexities))
+        loss = objective.design(card.features, card.design_matrix).objective(objective.weighted_loss, card.coefficients)
+        return loss + sum(map(objective.penalty, filter(None, map(self.space.complexity, card.features))))
 
     def _choose(
         self, card: Card, raw: Floats, candidates: list[Feature], objective: Objective, problem: LeastSquares

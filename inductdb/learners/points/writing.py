@@ -26,7 +26,7 @@ def write_lines(
     lines, card = _with_refined_thresholds(space, _with_better_sides(space, card, objective), objective, work)
     design = objective.design(card.features, card.design_matrix)
     posterior, _ = fit_coefficients(objective.weighted_loss, design, card.coefficients, tuning.NEWTON_STEPS, work)
-    posterior, kept = _drop_weak_lines(posterior, space, card.features, objective)
+    posterior, kept = _drop_weak_lines(posterior, space, card, objective)
     max_digit_loss = tuning.DIGIT_TOLERANCE * objective.tolerance
     points, coefficients = round_points(posterior, {index: lines[index] for index in kept}, task, scale, max_digit_loss)
 
@@ -119,23 +119,34 @@ def _with_refined_thresholds(
 
 
 def _drop_weak_lines(
-    posterior: Posterior, space: FeatureSpace, features: list[Feature], objective: Objective
+    posterior: Posterior, space: FeatureSpace, card: Card, objective: Objective
 ) -> tuple[Posterior, list[int]]:
     """Drop, worst first, the lines that no longer earn their penalty or now go against a trend. Return the others.
 
     A line may only have made up for a threshold that has since been refined.
     """
-    complexities = list(filter(None, map(space.complexity, features)))
+    complexities = list(filter(None, map(space.complexity, card.features)))
+    design = objective.design(card.features, card.design_matrix)
 
-    def surplus(line: int) -> float:
-        if posterior.coefficients[line] * complexities[line].required_sign < 0:
+    def goes_against_trend(line: int) -> bool:
+        return bool(posterior.coefficients[line] * complexities[line].required_sign < 0)
+
+    def estimated_surplus(line: int) -> float:
+        if goes_against_trend(line):
             return -np.inf
         return posterior.cost_of_moving(line, 0.0) - objective.penalty(complexities[line])
 
-    kept = list(range(1, len(features)))
-    while kept and surplus(weakest := min(kept, key=surplus)) < 0:
-        kept.remove(weakest)
-        posterior = posterior.given(weakest, 0.0)
+    kept = list(range(1, len(card.features)))
+    unchecked = list(kept)
+    while unchecked and estimated_surplus(weakest := min(unchecked, key=estimated_surplus)) < 0:
+        unchecked.remove(weakest)
+        without = posterior.given(weakest, 0.0)
+        # The quadratic estimate is far too low for a line that separates the classes, so the true loss decides.
+        rise = design.objective(objective.weighted_loss, without.coefficients)
+        rise -= design.objective(objective.weighted_loss, posterior.coefficients)
+        if goes_against_trend(weakest) or rise < objective.penalty(complexities[weakest]):
+            kept.remove(weakest)
+            posterior, unchecked = without, list(kept)
     return posterior, kept
 
 

@@ -170,8 +170,7 @@ class _CardSearch(LocalSearch):
             return posterior, loss, True
         lines = [_line(part.body, self._points_per_coefficient(_line(part.body, 0.0))) for part in parts]
         posterior, is_monotone = enforce_trends(posterior, lines, np.asarray(design.prior), self.attributes.values())
-        loss = self._raw_loss.total(design.predict(posterior.coefficients)) + design.penalty(posterior.coefficients)
-        return posterior, loss, is_monotone
+        return posterior, design.objective(self._raw_loss, posterior.coefficients), is_monotone
 
     def _fit_from_scratch(self, parts: Parts) -> tuple[Posterior, float]:
         """Start from the intercept alone. The stored points may lie where the loss is too flat for Newton's method."""
