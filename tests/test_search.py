@@ -25,7 +25,7 @@ from inductdb.search.splitting import (
     TWO_SIDED,
     Criterion,
     find_splits,
-    found_test,
+    found_tests,
     new_splitter,
     write_passing_bins,
 )
@@ -158,7 +158,7 @@ def test_the_best_split_is_the_best_of_all_tests_tried_row_by_row(criterion):
                 passing = passing_rows(ees, test)
                 if passing.any() and not passing.all():
                     gains[test] = slow_gain(criterion, values, passing[rows]) - penalties[negated, missing, count]
-        test = found_test(histograms, splitter, attribute, negated)
+        [test] = found_tests(histograms, splitter, np.array([attribute]), np.array([negated]))
         assert splitter.gains[attribute, negated] == pytest.approx(gains[test])
         assert gains[test] == pytest.approx(max(gains.values()))
         written = np.empty(bins.n_bins + 1, dtype=np.bool_)

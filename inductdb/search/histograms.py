@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from inductdb.arrays import Floats, Ints
 from inductdb.ees.index import Ees
-from inductdb.jit import by_reference, subroutine, unsigned
+from inductdb.jit import by_reference, inlined, subroutine, unsigned
 
 # What is summed: the negative gradient of the loss, its hessian, and the number of source rows.
 RESIDUAL, HESSIAN, ROWS = range(3)
@@ -21,7 +21,7 @@ RESIDUAL, HESSIAN, ROWS = range(3)
 class Histograms(NamedTuple):
     """The histograms of all attributes, end to end, and the buffers in which a caller lists the rows to sum."""
 
-    binned: NDArray[np.uint16]  # (n_rows, n_attributes)
+    entries: NDArray[np.uint32]  # (n_rows, n_attributes): the index into `sums` of each value's bin
     offsets: Ints  # (n_attributes + 1,): attribute a has sums[offsets[a] : offsets[a + 1]], with missing values last
     sums: Floats  # (total number of bins, 3)
     totals: Floats  # (3,): the sums over all the listed rows
@@ -36,8 +36,10 @@ def histogram_offsets(ees: Ees) -> Ints:
 
 def new_histograms(ees: Ees, *, counts_rows: bool = False) -> Histograms:
     offsets, n_rows = histogram_offsets(ees), len(ees.dataset)
+    entries = np.ascontiguousarray(ees.binned.T, dtype=np.uint32)
+    entries += offsets[:-1].astype(np.uint32)
     return Histograms(
-        binned=np.ascontiguousarray(ees.binned.T, dtype=np.uint16),
+        entries=entries,
         offsets=offsets,
         sums=np.zeros((offsets[-1], 3)),
         totals=np.zeros(3),
@@ -56,18 +58,25 @@ def build_histograms(histograms: Histograms, n_listed: int, attributes: Ints) ->
             sums[entry, RESIDUAL] = sums[entry, HESSIAN] = sums[entry, ROWS] = 0.0
     total_residual = total_hessian = total_rows = 0.0
     for listed in range(n_listed):
-        bins, values = histograms.binned[histograms.rows[listed]], histograms.row_values[listed]
+        entries, values = histograms.entries[histograms.rows[listed]], histograms.row_values[listed]
         residual, hessian, rows = values[RESIDUAL], values[HESSIAN], values[ROWS]
         total_residual += residual
         total_hessian += hessian
         total_rows += rows
-        for index in range(len(attributes)):
-            attribute = unsigned(attributes[index])
-            row_entry = unsigned(offsets[attribute] + bins[attribute])
-            sums[row_entry, RESIDUAL] += residual
-            sums[row_entry, HESSIAN] += hessian
-            if histograms.counts_rows:
-                sums[row_entry, ROWS] += rows
+        if len(attributes) == len(entries):  # the usual case, which is faster without the list
+            for index in range(len(entries)):
+                _add(histograms, entries[index], residual, hessian, rows)
+        else:
+            for index in range(len(attributes)):
+                _add(histograms, entries[unsigned(attributes[index])], residual, hessian, rows)
     histograms.totals[RESIDUAL] = total_residual
     histograms.totals[HESSIAN] = total_hessian
     histograms.totals[ROWS] = total_rows
+
+
+@inlined
+def _add(histograms: Histograms, entry: int, residual: float, hessian: float, rows: float) -> None:
+    histograms.sums[entry, RESIDUAL] += residual
+    histograms.sums[entry, HESSIAN] += hessian
+    if histograms.counts_rows:
+        histograms.sums[entry, ROWS] += rows

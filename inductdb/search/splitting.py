@@ -54,7 +54,7 @@ class Splitter(NamedTuple):
     gains: Floats  # (n_attributes, 2): less the penalty, and -inf if no split is allowed
     counts: Ints  # (n_attributes, 2)
     passes_missing: Mask  # (n_attributes, 2)
-    is_named: Mask  # (2, total number of bins): only for nominal attributes
+    named: Ints  # (2, total number of bins): a nominal attribute's named bins are listed from its offset on
     ranks: Ints  # (total number of bins,): while a set is grown, the step at which each bin was named, from 1
 
 
@@ -80,32 +80,46 @@ def new_splitter(ees: Ees, penalties_of: Callable[[int], Floats]) -> Splitter:
         gains=np.empty((n_attributes, 2)),
         counts=np.zeros((n_attributes, 2), dtype=np.int64),
         passes_missing=np.zeros((n_attributes, 2), dtype=np.bool_),
-        is_named=np.zeros((2, offsets[-1]), dtype=np.bool_),
+        named=np.zeros((2, offsets[-1]), dtype=np.int64),
         ranks=np.zeros(offsets[-1], dtype=np.int64),
     )
 
 
-def found_test(histograms: Histograms, splitter: Splitter, attribute: int, negated: int) -> BinnedTest:
-    """Return the split that was last found for an attribute, as a test."""
-    start, missing_entry = histograms.offsets.item(attribute), histograms.offsets.item(attribute + 1) - 1
-    n_bins, count = missing_entry - start, splitter.counts.item(attribute, negated)
-    if splitter.nominal[attribute]:
-        bins = BinnedTest.from_mask(attribute, splitter.is_named[negated, start:missing_entry]).bins
-    else:
-        bins = (1 << count) - 1
-    if negated:
-        bins ^= (1 << n_bins) - 1
-    return BinnedTest(attribute, bins | splitter.passes_missing.item(attribute, negated) << n_bins)
+def found_tests(histograms: Histograms, splitter: Splitter, attributes: Ints, negated: Ints) -> list[BinnedTest]:
+    """Return, as tests, the splits that were last found for some pairs of an attribute and 0 or 1 for `negated`."""
+    splits = zip(
+        attributes.tolist(),
+        negated.tolist(),
+        splitter.nominal[attributes].tolist(),
+        splitter.counts[attributes, negated].tolist(),
+        splitter.passes_missing[attributes, negated].tolist(),
+        strict=True,
+    )
+    offsets, tests = histograms.offsets.tolist(), []
+    for attribute, side, is_nominal, count, passes_missing in splits:
+        start = offsets[attribute]
+        missing_bit = 1 << (offsets[attribute + 1] - start - 1)
+        if is_nominal:
+            bins = 0
+            for index in range(start, start + count):
+                bins |= 1 << splitter.named.item(side, index)
+        else:
+            bins = (1 << count) - 1
+        if side:
+            bins ^= missing_bit - 1
+        tests.append(BinnedTest(attribute, bins | missing_bit if passes_missing else bins))
+    return tests
 
 
 @inlined
 def write_passing_bins(histograms: Histograms, splitter: Splitter, attribute: int, negated: int, passes: Mask) -> None:
-    """The same as `found_test`, for kernels: write to `passes` whether each bin passes, with missing values last."""
-    start, count = histograms.offsets[attribute], splitter.counts[attribute, negated]
+    """The same as `found_tests`, for kernels: write to `passes` whether each bin passes, with missing values last."""
+    start = histograms.offsets[attribute]
     n_bins = histograms.offsets[attribute + 1] - start - 1
     for bin_index in range(n_bins):
-        is_named = splitter.is_named[negated, start + bin_index] if splitter.nominal[attribute] else bin_index < count
-        passes[bin_index] = is_named != (negated == 1)
+        passes[bin_index] = negated == 1
+    for index in range(splitter.counts[attribute, negated]):
+        passes[splitter.named[negated, start + index] if splitter.nominal[attribute] else index] = negated == 0
     passes[n_bins] = splitter.passes_missing[attribute, negated]
 
 
@@ -208,7 +222,8 @@ def _name_bins(
         splitter.passes_missing[attribute, negated] = best_passes_missing
         if is_nominal:
             for bin_index in range(len(ranks)):
-                splitter.is_named[negated, start + bin_index] = _UNNAMED < ranks[bin_index] <= best_count
+                if _UNNAMED < ranks[bin_index] <= best_count:
+                    splitter.named[negated, start + ranks[bin_index] - 1] = bin_index
 
 
 @inlined

@@ -14,7 +14,7 @@ from inductdb.learners.patterns import tuning
 from inductdb.learners.patterns.space import SearchSpace, without
 from inductdb.search.binned_tests import Conjunction
 from inductdb.search.histograms import HESSIAN, RESIDUAL, Histograms
-from inductdb.search.splitting import ONE_SIDED, Criterion, Splitter, find_splits, found_test, gain_of
+from inductdb.search.splitting import ONE_SIDED, Criterion, Splitter, find_splits, found_tests, gain_of
 from inductdb.work import Work
 
 
@@ -38,7 +38,7 @@ class BeamSearch:
         found: list[Conjunction] = []
         beam: list[Conjunction] = [()]
         for _ in range(tuning.MAX_TESTS):
-            beam = self._next_beam(child for parent in beam for child in self._refine(parent))
+            beam = self._next_beam(child for parent in beam for child in self._refine(parent, self._width))
             found += beam
         return self._best_first(map(self._climb, found))
 
@@ -57,17 +57,17 @@ class BeamSearch:
         """Drop or replace one test at a time while that gains, since each test was chosen before the later ones."""
         while len(conjunction) > 1:
             parents = [without(conjunction, test) for test in conjunction]
-            neighbours = [neighbour for parent in parents for neighbour in (*self._refine(parent)[:1], parent)]
+            neighbours = [neighbour for parent in parents for neighbour in (*self._refine(parent, 1), parent)]
             best = max(neighbours, key=self._merits.__getitem__)
             if self._merits[best] <= self._merits[conjunction]:
                 break
             conjunction = best
         return conjunction
 
-    def _refine(self, parent: Conjunction) -> list[Conjunction]:
-        """Return the best conjunctions that have one more test, best first. Their merits and the parent's are noted."""
-        if parent in self._refinements:
-            return self._refinements[parent]
+    def _refine(self, parent: Conjunction, n_children: int) -> list[Conjunction]:
+        """Return the best conjunctions with one more test, best first. Their merits and the parent's are noted."""
+        if parent in self._refinements:  # the beam comes first, and asks for the most children
+            return self._refinements[parent][:n_children]
         self._work.check()
         space, criterion = self._space, self._criterion
         histograms, splitter, rows = space.histograms, space.splitter, space.rows(parent) & self._rows_read
@@ -81,11 +81,14 @@ class BeamSearch:
                 gains[test.attribute] = -np.inf
             else:
                 gains[test.attribute, space.form(test).negated] = -np.inf
+        best = np.argsort(-gains, axis=None, kind="stable")[:n_children]
+        best = best[gains.take(best) > -np.inf]
         children = self._refinements[parent] = []
-        for index in np.argsort(-gains, axis=None, kind="stable")[: self._width].tolist():
-            if gains.item(index) > -np.inf:
-                children.append(tuple(sorted([*parent, found_test(histograms, splitter, *divmod(index, 2))])))
-                self._merits.setdefault(children[-1], gains.item(index) - parent_penalty)
+        for test, gain in zip(
+            found_tests(histograms, splitter, best // 2, best % 2), gains.take(best).tolist(), strict=True
+        ):
+            children.append(tuple(sorted([*parent, test])))
+            self._merits.setdefault(children[-1], gain - parent_penalty)
         return children
 
 

@@ -22,7 +22,7 @@ from inductdb.learners.points.space import FeatureSpace
 from inductdb.search.binned_tests import Conjunction, covers
 from inductdb.search.histograms import HESSIAN, RESIDUAL, ROWS, Histograms, new_histograms
 from inductdb.search.linear import project
-from inductdb.search.splitting import TWO_SIDED, Criterion, Splitter, find_splits, found_test, new_splitter
+from inductdb.search.splitting import TWO_SIDED, Criterion, Splitter, find_splits, found_tests, new_splitter
 
 
 class Probe(NamedTuple):
@@ -86,11 +86,8 @@ class Prober:
 
     def _best_conjunctions(self, probe: Probe, attributes: Ints, n_tests: int) -> list[Conjunction]:
         gains = self._splitter.gains[attributes]
-        negated = gains.argmax(axis=1).tolist()
-        tests = [
-            found_test(self._histograms, self._splitter, attributes.item(index), negated[index])
-            for index in _highest(gains.max(axis=1), n_tests)
-        ]
+        best = _highest(gains.max(axis=1), n_tests)
+        tests = found_tests(self._histograms, self._splitter, attributes[best], gains[best].argmax(axis=1))
         if probe.base_has_line:  # either side may then replace that line
             tests += [self._space.complement(test) for test in tests]
         return [with_test(probe.base, test) for test in tests]
@@ -98,7 +95,7 @@ class Prober:
     def _best_ramps(self, n_ramps: int) -> list[Ramp]:
         gains, ends = np.empty(len(self._all_attributes)), np.zeros((len(self._all_attributes), 2), dtype=np.int64)
         _find_ramps(self._histograms, self._space.knots, gains, ends)
-        return [Ramp(attribute, *ends[attribute].tolist()) for attribute in _highest(gains, n_ramps)]
+        return [Ramp(attribute, *ends[attribute].tolist()) for attribute in _highest(gains, n_ramps).tolist()]
 
     def _description_lengths(self, attribute: int) -> Floats:
         """Return the lengths of an attribute's splits, by negated, passes_missing and count, or inf if forbidden."""
@@ -116,9 +113,11 @@ class Prober:
         return lengths
 
 
-def _highest(gains: Floats, count: int) -> list[int]:
+def _highest(gains: Floats, count: int) -> Ints:
     """Return the indexes of the highest gains, without any of minus infinity."""
-    return [index for index in (-gains).argsort(kind="stable")[:count].tolist() if gains[index] > -np.inf]
+    best = (-gains).argsort(kind="stable")[:count]
+    allowed: Ints = best[gains[best] > -np.inf]
+    return allowed
 
 
 @kernel

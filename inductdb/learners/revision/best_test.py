@@ -16,7 +16,7 @@ from inductdb.learners.revision import tuning
 from inductdb.models import Condition, Domain, Term, Test
 from inductdb.search.binned_tests import to_condition
 from inductdb.search.histograms import HESSIAN, RESIDUAL, Histograms, new_histograms
-from inductdb.search.splitting import ADDITIVE, Criterion, Splitter, find_splits, found_test, new_splitter
+from inductdb.search.splitting import ADDITIVE, Criterion, Splitter, find_splits, found_tests, new_splitter
 
 
 class BestTests:
@@ -39,7 +39,8 @@ class BestTests:
         attribute = int(attributes[best])
         if splitter.gains[attribute, negated] <= max(float(gains.sum()), 0.0):
             return ()
-        condition = to_condition(ees, found_test(histograms, splitter, attribute, negated), negated=bool(negated))
+        [test] = found_tests(histograms, splitter, np.array([attribute]), np.array([negated]))
+        condition = to_condition(ees, test, negated=bool(negated))
         if condition[0].operator in ("<=", ">"):  # the bins gave only a rough threshold
             return self.best_bound(condition[0], rows, gains) or condition
         return condition
