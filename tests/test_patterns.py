@@ -303,3 +303,10 @@ def test_a_column_named_patterns_is_still_a_column(db):
     assert db.execute("SELECT 1, (patterns NOTNULL), (patterns ISNULL) FROM (SELECT 2 AS patterns)").rows == [
         (1, True, False)
     ]
+
+
+def test_a_few_extreme_values_make_a_pattern_of_their_own(db):
+    generated(db, "t", 20_000, "i / 7 AS x", "i >= 19985 OR u(i, 0) < 0.05")
+    best = found(db)[0]
+    assert best["rows"] <= 20
+    assert best["actual"] > 0.75

@@ -64,6 +64,9 @@ class Binner:
         Whether the quantiles are taken within each class, so that a rare class gets thresholds too.
     round_thresholds
         Whether each threshold is a short number between the values, so that it can be printed as it is.
+    min_tail_rows
+        If given, thresholds go on past the outermost quantiles. Each leaves half as many rows beyond it as the
+        one before, down to this many.
     few_categories
         A nominal attribute with at most this many values gets a bin for each, however rare it is.
     max_categories, min_category_rows
@@ -78,6 +81,7 @@ class Binner:
     cap_common_values: bool = False
     per_class: bool = False
     round_thresholds: bool = False
+    min_tail_rows: int | None = None
     few_categories: int = 0
     max_categories: int | None = None
     min_category_rows: int = 1
@@ -118,6 +122,8 @@ class Binner:
             else:
                 weights = counts.clip(max=counts.sum() / n_quantiles) if self.cap_common_values else counts
                 thresholds = _quantiles(distinct, weights, n_quantiles, self.tail_focus)
+            if self.min_tail_rows:
+                thresholds = np.union1d(thresholds, _tail_marks(distinct, counts, n_quantiles, self.min_tail_rows))
             gaps = _gaps_around(thresholds, distinct, counts, n_quantiles) if self.round_thresholds else []
         if not self.round_thresholds:
             return thresholds
@@ -164,6 +170,16 @@ def _quantiles(distinct: Floats, weights: Floats | Ints, n_quantiles: int, tail_
     rows_up_to = weights.cumsum()
     indexes = rows_up_to.searchsorted(np.floor(shares * rows_up_to[-1]))
     return np.unique(distinct[indexes.clip(max=len(distinct) - 2)])
+
+
+def _tail_marks(distinct: Floats, counts: Ints, n_quantiles: int, min_rows: int) -> Floats:
+    """Return the values that have a half, a quarter and so on of a quantile's rows beyond them, at both ends."""
+    n_rows = int(counts.sum())
+    rows_beyond = (n_rows // n_quantiles) >> np.arange(1, n_rows.bit_length())
+    rows_beyond = rows_beyond[rows_beyond >= min_rows]
+    indexes = counts.cumsum().searchsorted(np.r_[rows_beyond, n_rows - rows_beyond])
+    marks: Floats = distinct[indexes.clip(max=len(distinct) - 2)]
+    return marks
 
 
 def _quantiles_of_each_class(values: Floats, labels: Ints, n_quantiles: int) -> Floats:

@@ -21,7 +21,7 @@ def build_index(dataset: Dataset, with_nan: Collection[str]) -> Ees:
     binner = Binner(
         max_bins=tuning.MAX_CUTS,
         n_quantiles=min(int(tuning.CUTS_PER_ROOT * math.sqrt(len(dataset))) + tuning.MIN_CUTS, tuning.MAX_CUTS),
-        tail_focus=tuning.TAIL_FOCUS,
+        min_tail_rows=tuning.MIN_TAIL_ROWS,
         cap_common_values=True,
         round_thresholds=True,
         max_categories=max(tuning.TOTAL_CATEGORIES // len(dataset.attributes), tuning.MAX_CUTS),

@@ -4,7 +4,7 @@
 MAX_TESTS = 3  # More find narrower subgroups, and are harder to read.
 MAX_VALUES = 4  # The most values that a test lists. The same holds.
 MIN_CUTS, CUTS_PER_ROOT, MAX_CUTS = 8, 0.4, 120  # An attribute gets 8 + 0.4 √rows thresholds. More are less round.
-TAIL_FOCUS = 0.9  # Higher moves more thresholds to the tails, where rare cases often lie.
+MIN_TAIL_ROWS = 3  # The rows beyond the outermost threshold. Fewer find rarer extremes, and make each test cost more.
 MIN_CATEGORY_ROWS = 3  # A value needs these rows to be listed. With fewer, every list costs more.
 TOTAL_CATEGORIES = 20_000  # The values that can be listed, of all attributes together. Each takes a bitmap's memory.
 OR_NULL_SHARE = 0.25  # The share of a test with OR IS NULL, relative to the plain test. Higher adds it more often.
