@@ -174,3 +174,41 @@ def test_a_list_too_long_for_the_effort_is_mended_where_it_errs(db, monkeypatch)
     db.execute(f"CREATE RULES m FOR t TARGET c AS {rules} ELSE 'b'")
     assert "too long to try every change" in " ".join(db.execute("REVISE m ON t").notices)
     assert db.execute("SELECT accuracy FROM (TEST m ON t)").rows == [(1.0,)]
+
+
+def points_of(db, name):
+    return dict(db.execute(f"SELECT condition, points FROM induct.points WHERE model = '{name}'").rows)
+
+
+def test_start_is_right_beside_very_large_points(db):
+    risky(db, "t", "if(x < 0.3, 0.6, 0.1)")
+    db.execute("CREATE SCORECARD m FOR t TARGET c RISK TRUE AS START 0 IF x < 0.5 THEN ADD 2000")
+    db.execute("REVISE m ON t KEEP RULES (1) AS r")
+    assert one(db, "SELECT avg(prediction) - avg(c::INT) FROM (PREDICT t USING r)") == pytest.approx(0, abs=0.01)
+
+
+def test_the_other_lines_do_not_cancel_a_line_for_missing_values(db):
+    risky(db, "whole", "if(x > 0.7, 0.5, 0.1)")
+    db.execute("CREATE TABLE t AS SELECT * REPLACE (if(z < 0.3, NULL, x) AS x) FROM whole")
+    db.execute(
+        "CREATE SCORECARD m FOR t TARGET c RISK TRUE AS START -63 IF x > 0.7 THEN ADD 63 IF x IS NULL THEN ADD 200"
+    )
+    db.execute("REVISE m ON t AS r")
+    assert conditions(db, "points") == conditions(db, "points", "m")
+    assert points_of(db, "r")["x IS NULL"] == 200
+    error = one(db, "SELECT avg(prediction) - avg(c::INT) FROM (PREDICT t USING r) WHERE x IS NOT NULL")
+    assert error == pytest.approx(0, abs=0.01)
+
+
+@pytest.mark.parametrize("keep", ["", "KEEP RULES (1)"])
+def test_points_that_are_far_off_bring_no_lines_that_cancel_them(db, keep):
+    generated(db, "t", 600, COLUMNS, "2 * n + u(i, 'noise')")
+    db.execute("CREATE SCORECARD m FOR t QUANTITY c AS START 0 ADD 1000 PER n FROM 0 TO 99")
+    db.execute(f"REVISE m ON t {keep} AS r")
+    assert conditions(db, "points") == conditions(db, "points", "m")
+    assert points_of(db, "r")["PER n FROM 0 TO 99"] == (1000 if keep else 2)
+
+
+def test_a_column_in_another_unit_gets_a_notice(written):
+    said = notices(written, "REVISE m ON (SELECT * REPLACE (100 * x AS x) FROM past) AS r")
+    assert "x is on another scale" in said

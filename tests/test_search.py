@@ -16,7 +16,7 @@ from inductdb.search import compiled_losses
 from inductdb.search.binned_tests import BinnedTest, bin_mask, passing_rows
 from inductdb.search.boosting import boosted_prediction
 from inductdb.search.histograms import new_histograms
-from inductdb.search.linear import Design, Posterior, WeightedLoss, fit_coefficients, fit_intercept
+from inductdb.search.linear import Design, Posterior, WeightedLoss, fit_coefficients, fit_intercept, invert
 from inductdb.search.losses import LOSSES, Loss, loss_named, loss_of
 from inductdb.search.rounding import round_points
 from inductdb.search.splitting import (
@@ -37,7 +37,7 @@ class PoissonLoss(Loss):
 
     name = "poisson"
     mean_range = (0.0, math.inf)
-    inverse_link = staticmethod(np.exp)
+    inverse_link = staticmethod(lambda raw: np.exp(raw))  # numba compiles Python functions, and no bare ufunc
     variance = staticmethod(lambda mean: mean)
     linear_form = staticmethod(lambda mean: (mean, -np.log(mean)))
     link = staticmethod(math.log)
@@ -210,12 +210,12 @@ def test_weighted_coefficients_equal_those_of_scikit_learn(loss):
 
 
 @for_each_loss
-@pytest.mark.parametrize("spread", [1, 8])
+@pytest.mark.parametrize("spread", [1, 8, 150])
 def test_the_intercept_makes_the_mean_prediction_right(loss, spread):
     draw = np.random.default_rng(0)
     raw, weights = spread * draw.random(300), draw.uniform(0.5, 2, 300)
     y = drawn_target(loss, raw / spread - 1, draw)
-    intercept = fit_intercept(WeightedLoss(loss, y, weights), raw, Work())
+    intercept = fit_intercept(WeightedLoss(loss, y, weights), raw)
     assert weights @ loss.inverse_link(raw + intercept) == pytest.approx(weights @ y, rel=1e-3)
 
 
@@ -245,3 +245,8 @@ def test_points_get_a_third_digit_only_if_the_rows_can_tell(variance, points):
         Posterior(np.array([1.234]), np.array([[variance]])), {0: line}, task, 100.0, 0.1
     )
     assert (written[0], coefficients[0]) == pytest.approx((points, points / 10))
+
+
+def test_a_matrix_is_inverted_as_lapack_does():
+    X = np.random.default_rng(0).normal(size=(12, 40))
+    assert invert(X @ X.T) == pytest.approx(np.linalg.inv(X @ X.T))

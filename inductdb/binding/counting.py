@@ -102,8 +102,8 @@ def rows_to_test(stored: Stored[Predictor], source: Relation, context: Context) 
         if n_unanswered := context.engine.run(query)[0][0]:
             fallback = "rate" if target.values else "mean"  # a risk names its value, and a quantity has none
             context.notice(
-                f"{stored.name} has no answer for {how_many(n_unanswered, 'row')}, "
-                f"measured with the training {fallback}"
+                f"{stored.name} has no answer for {how_many(n_unanswered, 'row')}; "
+                f"the training {fallback} is measured in its place"
             )
     notice_unseen(stored, binding, context)
     notice_shifts(stored, binding, context)

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator
 from inductdb.binding.columns import Binding
 from inductdb.binding.context import Context
 from inductdb.binding.profiling import summarize_columns
-from inductdb.models import Model, Predictor, Stored, Summary, identifier
+from inductdb.models import Model, Predictor, Stored, Summary, identifier, quoted
 from inductdb.wording import how_many
 
 _PREVIEW_ROWS = 10_000  # all rows are read only if something looks odd in so many first ones
@@ -40,6 +40,16 @@ def notice_shifts(stored: Stored[Model], binding: Binding, context: Context) -> 
             context.notice(f"{shift}, so the predictions may be wrong")
 
 
+def notice_changed_scales(stored: Stored[Predictor], labelled: str, context: Context) -> None:
+    """Give a notice for each tested column that seems to be in another unit than in training."""
+    columns = {attribute: quoted(name) for name, attribute in stored.model.inputs.items()}
+    n_rows, summaries = summarize_columns(context.engine, labelled, columns)
+    training_by_name = {summary.attribute: summary for summary in stored.summaries}
+    for now in summaries:
+        if (before := training_by_name.get(now.attribute)) and (change := _describe_scale(n_rows, now, before)):
+            context.notice(f"{change}; if its unit has changed, convert it first")
+
+
 def _describe_shifts(n_rows: int, summaries: Collection[Summary], training: Collection[Summary]) -> Iterator[str]:
     """Yield a message for each column whose summary differs grossly from that of the training rows."""
     training_by_name = {summary.attribute: summary for summary in training}
@@ -51,12 +61,17 @@ def _describe_shifts(n_rows: int, summaries: Collection[Summary], training: Coll
             yield f"{name} is missing in every row"
         elif has_profile and n_rows >= _MIN_ROWS and now.missing - before.missing > _MAX_MISSING_INCREASE:
             yield f"{name} is missing in {now.missing:.0%} of the rows, and was in {before.missing:.0%} in training"
-        elif n_rows * (1 - now.missing) >= _MIN_ROWS and _is_off_scale(now, before):
-            yield (
-                f"{name} is on another scale: its mean is {now.mean:,.6g} here, and was {before.mean:,.6g} in training"
-            )
+        elif change := _describe_scale(n_rows, now, before):
+            yield change
         elif has_profile and now.missing and not before.missing:
             yield f"{name} is missing in {how_many(round(now.missing * n_rows), 'row')}, and never was in training"
+
+
+def _describe_scale(n_rows: int, now: Summary, before: Summary) -> str | None:
+    if n_rows * (1 - now.missing) < _MIN_ROWS or not _is_off_scale(now, before):
+        return None
+    name = identifier(now.attribute)
+    return f"{name} is on another scale: its mean is {now.mean:,.6g} here, and was {before.mean:,.6g} in training"
 
 
 def _is_off_scale(now: Summary, before: Summary) -> bool:

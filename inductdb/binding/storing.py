@@ -102,5 +102,5 @@ def store(draft: Stored[Model], context: Context) -> Outcome:
     elif definitions and fold_case(Path(engine.open_files.get(engine, "")).name.partition(".")[0]) == "predict":
         context.notice(f"this file is named like the schema of its macros, so other clients say predict.predict.{name}")
     if stored.version > 1:
-        context.notice(f"{stored.name} was taken, so this is version {stored.version}: {stored}")
+        context.notice(f"stored as {stored}, the next version of {stored.name}")
     return Outcome(f"SELECT * {context.rows_of('models', stored)}", stored.display_text(), made_model=True)

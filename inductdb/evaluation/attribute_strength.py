@@ -35,9 +35,9 @@ def leak_reason(dataset: Dataset, index: int, attribute_strength: float) -> str 
     label_weights = np.bincount(dataset.labels[present], minlength=len(dataset.class_weights)) * dataset.class_weights
     is_one_sided = len(label_weights) > 1 and label_weights.max() >= _LEAK_PURITY * label_weights.sum()
     if is_one_sided and _binned_strength(present.astype(np.intp), dataset) >= _LEAK_PRESENCE_STRENGTH:
-        return "it has a value for only one outcome"
+        return "it is filled in for only one outcome"
     if attribute_strength >= _LEAK_STRENGTH and len(dataset.attributes) > 1:
-        return "alone it all but decides the outcome"
+        return "on its own it predicts the outcome almost perfectly"
     return None
 
 

@@ -9,6 +9,8 @@ from inductdb.errors import Error
 from inductdb.models import Value, literal, plain
 from inductdb.wording import listed
 
+_UNLIMITED = 2**40  # a number of rows that no table reaches
+
 
 @dataclass(frozen=True)
 class Option:
@@ -36,7 +38,9 @@ class Option:
     def allowed(self) -> str:
         """The valid values in words, for HELP and for error messages."""
         kinds = [*self.words, *(("TRUE", "FALSE") if self.truth else ())]
-        if self.integer:
+        if self.integer and self.integer[1] == _UNLIMITED:
+            kinds.insert(0, f"a whole number from {self.integer[0]:,} up")
+        elif self.integer:
             kinds.insert(0, f"a whole number from {self.integer[0]:,} to {self.integer[1]:,}")
         if self.number:
             kinds.insert(0, f"a number from {self.number[0]:g} to {self.number[1]:g}")
@@ -88,7 +92,7 @@ _CUTS: dict[str, Any] = {"help": "the only thresholds to use", "form": "cuts"}
 _SEED: dict[str, Any] = {"help": "the same seed gives the same model", "integer": (0, limits.SEED)}
 _SAMPLE: dict[str, Any] = {
     "help": "the most rows to search, 100,000 unless the table is wide",
-    "integer": (2, 2**40),
+    "integer": (2, _UNLIMITED),
     "words": ("all",),
 }
 _BINS: dict[str, Any] = {"help": "the most intervals for a column", "integer": (1, limits.BINS)}
@@ -115,7 +119,7 @@ class RuleOptions(LearnerOptions):
 class AnnealOptions(RuleOptions):
     simplicity: float = option(1.0, **_SIMPLICITY)
     effort: float = option(1.0, **_EFFORT)
-    min_rows: int | None = option(None, "the fewest training rows that a rule takes", integer=(1, 2**40))
+    min_rows: int | None = option(None, "the fewest training rows that a rule takes", integer=(1, _UNLIMITED))
     max_values: int | None = option(None, **_MAX_VALUES)
 
 
@@ -124,7 +128,7 @@ class PointsOptions:
     budget: int = option(20, "the most conditions in all", integer=(1, limits.BUDGET))
     max_conditions: int = option(3, "the most conditions in one line", integer=(1, limits.BUDGET))
     slopes: bool | None = option(None, "whether a line may add per unit; by default for a quantity only", truth=True)
-    min_rows: int | None = option(None, "the fewest training rows that a line applies to", integer=(1, 2**40))
+    min_rows: int | None = option(None, "the fewest training rows that a line applies to", integer=(1, _UNLIMITED))
     max_values: int | None = option(
         None, **_MAX_VALUES | {"help": "the most values that one test lists, 6 unless given"}
     )

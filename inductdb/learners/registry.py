@@ -60,7 +60,11 @@ METHODS = {
         ),
         Method("hider", RuleFamily, "evolutionary.hider:fit", options.HiderOptions, "evolves one rule at a time"),
         Method(
-            "dq", RuleFamily, "evolutionary.dq:fit", options.DqOptions, "evolves turned boxes, read as weighted sums"
+            "dq",
+            RuleFamily,
+            "evolutionary.dq:fit",
+            options.DqOptions,
+            "evolves rules with diagonal boundaries, as weighted sums",
         ),
         Method("aq", RuleFamily, "aq:fit", options.AqOptions, "generalises from seed rows, class by class"),
         Method("c45", Tree, "c45:fit", options.C45Options, "grows and prunes a C4.5 tree", is_default=True),

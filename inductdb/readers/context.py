@@ -40,7 +40,7 @@ class ReadContext:
 
     def report_guess(self, guess: str, option: str | None = None) -> None:
         """Tell the user what was assumed about the file, and which option overrides it."""
-        remedy = f"; if not, use IMPORT ... WITH ({option})" if option else ""
+        remedy = f"; to change that, use IMPORT ... WITH ({option})" if option else ""
         self.notice(f"{self.path.name}: {guess}{remedy}")
 
     def to_utf8(self, path: Path) -> Path:

@@ -4,7 +4,7 @@ A feature runs from 0 to 1: it says whether a row meets the line's condition, or
 A line's *coefficient* is what it adds to the raw prediction where its feature is 1. Coefficients are fitted by Newton's
 method with a ridge penalty, and `rounding` turns them into points.
 
-Sums over rows use einsum and not BLAS, whose last digits depend on its number of threads.
+Nothing here uses BLAS or LAPACK. Their last digits depend on the number of threads, and so could a model.
 """
 
 from typing import NamedTuple
@@ -102,6 +102,18 @@ def project(matrix: Floats, vector: Floats) -> Floats:
     return product
 
 
+def invert(matrix: Floats) -> Floats:
+    """Return the inverse of a positive definite matrix, by Gauss-Jordan elimination."""
+    inverse = matrix.copy()
+    for pivot in range(len(inverse)):
+        column = inverse[:, pivot].copy()
+        inverse[:, pivot], inverse[pivot, pivot] = 0.0, 1.0
+        row = inverse[pivot] / column[pivot]
+        inverse -= column[:, None] * row
+        inverse[pivot] = row
+    return inverse
+
+
 def fit_coefficients(
     loss: WeightedLoss, design: Design, start: Floats, max_steps: int, work: Work, covariance: Floats | None = None
 ) -> tuple[Posterior, float]:
@@ -115,7 +127,7 @@ def fit_coefficients(
     for _ in range(max_steps):
         residuals, row_hessians = loss.derivatives(raw)
         if covariance is None or inverse_hessian is None:
-            inverse_hessian = np.linalg.inv(design.hessian(row_hessians, work)).astype(np.float64)
+            inverse_hessian = invert(design.hessian(row_hessians, work))
         descent = project(design.matrix, residuals) - design.ridge * (coefficients - design.prior)
         step = project(inverse_hessian, descent)
         expected_gain = float((step * descent).sum()) / 2
@@ -134,9 +146,20 @@ def fit_coefficients(
     return Posterior(coefficients, inverse_hessian), objective
 
 
-def fit_intercept(loss: WeightedLoss, raw: Floats, work: Work) -> float:
-    """Return what to add to all raw predictions so that their weighted mean prediction is the weighted mean of y."""
-    design = Design(np.ones((1, len(raw))), ridge=np.zeros(1), offset=raw)
-    start = loss.loss.best_constant(loss.y, loss.weights) - np.average(raw, weights=loss.weights)
-    posterior, _ = fit_coefficients(loss, design, np.array([start]), tuning.MAX_NEWTON_STEPS, work)
-    return float(posterior.coefficients[0])
+def fit_intercept(loss: WeightedLoss, raw: Floats) -> float:
+    """Return what to add to all raw predictions so that their weighted mean prediction is the weighted mean of y.
+
+    Newton's method fails where the loss is flat, as with very large points. So the answer is kept between two bounds,
+    and a step that would leave them is replaced by bisection.
+    """
+    constant = loss.loss.best_constant(loss.y, loss.weights)
+    low, high = constant - float(raw.max()), constant - float(raw.min())
+    intercept = constant - float(np.average(raw, weights=loss.weights))
+    for _ in range(tuning.MAX_INTERCEPT_STEPS):
+        residual, hessian = (float(by_row.sum()) for by_row in loss.derivatives(raw + intercept))
+        step = residual / hessian
+        if abs(step) < tuning.INTERCEPT_TOLERANCE:
+            break
+        low, high = (intercept, high) if step > 0 else (low, intercept)
+        intercept = intercept + step if low < intercept + step < high else (low + high) / 2
+    return intercept

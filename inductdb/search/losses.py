@@ -34,7 +34,7 @@ class Scaling(NamedTuple):
 
 
 class Loss(ABC):
-    """The static methods take arrays or numbers. They are also compiled into kernels, so they use only ufuncs."""
+    """The static methods take arrays or numbers. They are compiled too, so each is a `def` that calls only ufuncs."""
 
     name: ClassVar[str]  # as `Task.loss` has it
     mean_range: ClassVar[tuple[float, float]] = (-math.inf, math.inf)

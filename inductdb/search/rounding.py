@@ -11,12 +11,18 @@ import numpy as np
 from inductdb.arrays import Floats
 from inductdb.models import Estimate, Line
 from inductdb.search.linear import Posterior
+from inductdb.search.losses import Scaling
 
 
 def points_per_coefficient(line: Line, task: Estimate, scale: float) -> float:
     """Return the points of a line whose coefficient is 1, for a target that was divided by `scale`."""
     width = line.slope.high - line.slope.low if line.slope else 1.0  # a slope's points are for each unit of its column
     return task.points_per_unit * scale / width
+
+
+def start_points(intercept: float, task: Estimate, scaling: Scaling) -> float:
+    """Return the rounded points of START, for an intercept that was fitted to a scaled target."""
+    return task.round_start(task.points_per_unit * (scaling.offset + scaling.scale * intercept))
 
 
 def round_points(

@@ -1,6 +1,7 @@
 """The best split of an attribute, found from its histogram.
 
-A split *names* some bins. For an ordered attribute these are the lowest `count` bins, and for a nominal attribute any
+A split picks out some bins, as a printed test names a threshold or lists values. They are called its *named* bins.
+For an ordered attribute these are the lowest `count` bins, and for a nominal attribute any
 `count` bins. It passes the named bins or, if it is *negated*, all the others, and it passes missing values or not:
 
     count   not negated          negated
@@ -39,8 +40,9 @@ class Criterion(NamedTuple):
     kind: int
     ridge: float = 0.0  # added to H, so that a few rows cannot gain much
     min_rows: float = 0.0  # the fewest source rows that must pass
-    # A two-sided gain compares the rows that pass with the other rows of the histogram, as in a tree. If this is the
-    # total hessian of a fitted model, whose residuals add up to 0, it compares them with all of that model's rows.
+    # If this is 0, a two-sided gain compares the rows that pass with the other rows of the histogram, as in a tree.
+    # Otherwise it is the total hessian T of a fitted model, and the gain is that of adding a line to the model and
+    # refitting its intercept: G² / (2 (H - H² / T + ridge)).
     model_hessian: float = 0.0
 
 

@@ -23,3 +23,4 @@ THRESHOLDS_PER_NODE = 24  # About this many of an attribute's thresholds are tri
 NEWTON_TOLERANCE = 0.02  # Newton's method stops when a step would gain fewer nats than this.
 MAX_HALVINGS = 30  # A step that raises the loss is halved at most this often.
 MAX_NEWTON_STEPS = 30  # A fit that starts far from its minimum needs about ten.
+INTERCEPT_TOLERANCE, MAX_INTERCEPT_STEPS = 1e-9, 200  # Bisection may need a step for each binary digit.

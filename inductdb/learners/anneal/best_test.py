@@ -75,12 +75,18 @@ def draw_n_tries(data: ChainData, scratch: Scratch, usual_maximum: int) -> int:
 
 @subroutine
 def choose_test(
-    data: ChainData, scratch: Scratch, n_listed: int, first_attribute: int, n_tries: int, loss_scale: float, seed: int
+    data: ChainData,
+    scratch: Scratch,
+    n_listed: int,
+    first_attribute: int,
+    n_tries: int,
+    negative_scale: float,
+    seed: int,
 ) -> bool:
     """Write the best test for the listed rows to `scratch.chosen_test`. Return False if none is better than no test.
 
-    It tries `first_attribute` and then random ones. Negative gains are multiplied by `loss_scale`, which is at most 1.
-    The row `seed` must pass.
+    It tries `first_attribute` and then random ones. Negative gains are multiplied by `negative_scale`, which is at most
+    1. The row `seed` must pass.
     """
     n_attributes, best_net_gain, test = len(data.nominal), -math.inf, scratch.trial_test
     for attempt in range(min(n_tries, n_attributes)):
@@ -88,7 +94,7 @@ def choose_test(
             attribute = (first_attribute + attempt) % n_attributes
         else:
             attribute = random_below(scratch.random, n_attributes)
-        gain_without_test = _sum_gains_by_bin(data, scratch, n_listed, attribute, loss_scale, seed)
+        gain_without_test = _sum_gains_by_bin(data, scratch, n_listed, attribute, negative_scale, seed)
         n_bins, bin_penalty = data.bitmaps.n_bins[attribute], data.penalty_weight * bin_length(data, attribute)
         reset_test(data, test, attribute)
         if data.nominal[attribute]:
@@ -113,7 +119,7 @@ def choose_test(
 
 @inlined
 def _sum_gains_by_bin(
-    data: ChainData, scratch: Scratch, n_listed: int, attribute: int, loss_scale: float, seed: int
+    data: ChainData, scratch: Scratch, n_listed: int, attribute: int, negative_scale: float, seed: int
 ) -> float:
     """Fill `scratch.bin_gains` for one attribute, and return their total."""
     n_bins, bins, bin_gains = data.bitmaps.n_bins[attribute], data.binned[attribute], scratch.bin_gains
@@ -121,7 +127,7 @@ def _sum_gains_by_bin(
         bin_gains[bin_index] = 0.0
     for index in range(n_listed):
         gain = scratch.gains[index]
-        bin_gains[bins[scratch.rows[index]]] += max(gain, gain * loss_scale)  # this scales only negative gains
+        bin_gains[bins[scratch.rows[index]]] += max(gain, gain * negative_scale)  # this scales only negative gains
     if seed != NO_SEED:
         bin_gains[bins[seed]] += _SEED_GAIN
     total = 0.0

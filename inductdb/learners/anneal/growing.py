@@ -91,8 +91,11 @@ def _grow(data: ChainData, rules: RuleList, scratch: Scratch, n_listed: int, n_t
         optimistic_estimate = gained - penalty  # if further tests removed every losing row, without a penalty
         if optimistic_estimate <= best_net_gain or lost == 0 or gained == 0:
             return
-        first_attribute, loss_scale = random_below(scratch.random, len(data.nominal)), min(caution * gained / lost, 1.0)
-        if not choose_test(data, scratch, n_listed, first_attribute, n_tries, loss_scale, seed):
+        first_attribute, negative_scale = (
+            random_below(scratch.random, len(data.nominal)),
+            min(caution * gained / lost, 1.0),
+        )
+        if not choose_test(data, scratch, n_listed, first_attribute, n_tries, negative_scale, seed):
             return
         n_tests = add_test(scratch.grown_tests, n_tests, scratch.chosen_test)
         penalty += data.penalty_weight * description_length(data, scratch.chosen_test)

@@ -16,8 +16,10 @@ There are far too many features to list, so the search uses *column generation*.
 3. chooses the best subset of the pool by simulated annealing, with the coefficients refitted exactly (`subsets`);
 4. refits the chosen lines on the true loss (`column_generation`).
 
-`stages` runs these rounds twice. A pilot search on the real target measures the noise. If the table is noisy, a
-cross-validated teacher (boosted trees blended with an `elastic_net`) smooths the target, and the main search fits that.
+`stages` arranges these rounds. A pilot search on the real target measures the noise, and is repeated with other bins if
+the data has a sharp step inside one. If the table is noisy, a cross-validated teacher (boosted trees blended with an
+`elastic_net`) smooths the target, and the main search fits that.
+
 Last, `writing` moves thresholds to round numbers (`thresholds`), rounds the points, and orders the lines.
 
 `binning` and `space` say which features exist, and `objective` how a card is scored.
@@ -36,6 +38,7 @@ from inductdb.learners.points.writing import write_lines
 from inductdb.models import Estimate, Line, Scorecard
 from inductdb.search.linear import WeightedLoss, fit_intercept
 from inductdb.search.losses import loss_of
+from inductdb.search.rounding import start_points
 from inductdb.work import Work
 
 
@@ -48,6 +51,5 @@ def fit(dataset: Dataset, options: PointsOptions, work: Work) -> Scorecard:
 
     # A sample holds more than its share of a rare class. In a logistic model that shifts only the intercept, so the
     # lines were fitted without weights, and START alone is fitted to the real target of the whole source.
-    intercept = fit_intercept(WeightedLoss(loss, y, dataset.source_rows), raw, work)
-    start = task.round_start(task.points_per_unit * (scaling.offset + scaling.scale * intercept))
-    return Scorecard.of(dataset.attributes, task, [Line(start), *lines])
+    intercept = fit_intercept(WeightedLoss(loss, y, dataset.source_rows), raw)
+    return Scorecard.of(dataset.attributes, task, [Line(start_points(intercept, task, scaling)), *lines])

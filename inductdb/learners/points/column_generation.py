@@ -109,9 +109,12 @@ class ColumnGeneration:
 
         That holds for overlapping ramps of one attribute, and for two conjunctions that differ by a single narrow bin.
         Such a pair would only imitate a threshold inside that bin, which one line gets when its threshold is refined.
-        Features that could exclude each other form a family, and each family has its own stretch of the number line.
+
+        Each feature gets a triple (family, low, high), and only features of one family can exclude each other. A ramp
+        from knot 2 to knot 7 of attribute 0 gets (0, 2, 7). The kernel compares plain intervals, so the k-th family's
+        are shifted by k times a number that no `high` reaches.
         """
-        stretch = (tuning.MAX_BINS + 3) * self.space.max_conditions
+        family_width = (tuning.MAX_BINS + 3) * self.space.max_conditions
         families: dict[object, int] = {}
         family: object
         intervals = []
@@ -124,7 +127,7 @@ class ColumnGeneration:
                 family = tuple((attribute, bins & 1 if is_fine[attribute] else bins) for attribute, bins in feature)
                 low = sum(bins.bit_count() for attribute, bins in feature if is_fine[attribute])
                 high = low + 2
-            origin = families.setdefault(family, len(families)) * stretch
+            origin = families.setdefault(family, len(families)) * family_width
             intervals.append((origin + low, origin + high))
         return np.array(intervals)
 

@@ -98,9 +98,9 @@ class FeatureSpace:
         else:
             start, stop = bin_range(self.ees, test)
             has_lower_bound, has_upper_bound = start > 0, 0 < stop < n_bins
-            trend = self.dataset.attributes[attribute].trend
+            trend = self.dataset.attributes[attribute].trend  # 1 under MONOTONE UP, -1 under DOWN, and otherwise 0
             has_gaps = n_passing != stop - start
-            if has_gaps or (trend and has_lower_bound and has_upper_bound):  # a band cannot be monotone
+            if has_gaps or (trend and has_lower_bound and has_upper_bound):  # two bounds cannot be monotone
                 return None
             n_choices = int(has_lower_bound) + int(has_upper_bound)
             n_listed = self.n_enum_values(attribute, start, stop) if n_choices else 0

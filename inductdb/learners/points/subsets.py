@@ -38,11 +38,12 @@ class Pool(NamedTuple):
 class _Subset(NamedTuple):
     """Some chosen features, each in a slot. The intercept is in slot 0.
 
-    The tableau has a column for each feature of the pool, then one for the target, and then one for each slot. The row
-    of a slot holds that feature's coefficient in the regression of each feature and of the target on the chosen ones,
-    and then its row of the inverse of their Gram matrix. The last two rows hold what that regression leaves of each
-    column's sum of squares, and of its product with the target. The target's own sum of squares starts at 0, since
-    only its changes matter.
+    The tableau comes from regressing each feature of the pool, and the target, on the chosen features:
+
+                              a column for each feature   one for the target        one for each slot
+        a row for each slot   its coefficient             its coefficient           the inverse Gram matrix
+        _VARIANCES            residual sum of squares     the same, less a constant
+        _COVARIANCES          residual times the target's
     """
 
     features: Ints  # (n_slots,), with _NONE in an empty slot
@@ -88,7 +89,7 @@ def _anneal(
     for move in range(n_moves + 1):
         n_dropped = min(move, 1 + random_below(random, tuning.MAX_DROPPED))  # the first move only refills
         last_dropped = _drop_at_random(pool, trial, n_dropped, random)
-        _select_forward(pool, trial, last_dropped, tuning.MAX_LENGTH_AVERSION * uniform(random), times_added)
+        _select_forward(pool, trial, last_dropped, tuning.MAX_PER_CONDITION * uniform(random), times_added)
         score, typical_worth = _eliminate_backward(pool, trial)
         if score > best_score:
             best_score = score
@@ -116,10 +117,10 @@ def _drop_at_random(pool: Pool, subset: _Subset, count: int, random: Words) -> i
 
 
 @subroutine
-def _select_forward(pool: Pool, subset: _Subset, barred: int, length_aversion: float, times_added: Ints) -> None:
+def _select_forward(pool: Pool, subset: _Subset, barred: int, per_condition: float, times_added: Ints) -> None:
     """Add the best feature again and again. `barred` may not be added, or the move would often undo itself."""
     while True:
-        feature = _best_feature(pool, subset, barred, length_aversion)
+        feature = _best_feature(pool, subset, barred, per_condition)
         if feature == _NONE:
             return
         _add(pool, subset, feature)
@@ -127,10 +128,10 @@ def _select_forward(pool: Pool, subset: _Subset, barred: int, length_aversion: f
 
 
 @subroutine
-def _best_feature(pool: Pool, subset: _Subset, barred: int, length_aversion: float) -> int:
+def _best_feature(pool: Pool, subset: _Subset, barred: int, per_condition: float) -> int:
     """Return the allowed feature with the highest gain less penalty, or _NONE if none gains.
 
-    With a `length_aversion` of 0 the plain gains are compared, and with 1 the gains for each condition.
+    If `per_condition` is 0 the plain gains are compared, and if it is 1 the gains per condition.
     """
     room = pool.budget
     for feature in subset.features:
@@ -146,7 +147,7 @@ def _best_feature(pool: Pool, subset: _Subset, barred: int, length_aversion: flo
         gain = covariances[feature] ** 2 / (2 * variances[feature]) - pool.penalties[feature]
         if gain <= best_gain or pool.n_conditions[feature] > room or feature == barred:
             continue
-        gain /= 1 + length_aversion * (pool.n_conditions[feature] - 1)
+        gain /= 1 + per_condition * (pool.n_conditions[feature] - 1)
         has_allowed_sign = covariances[feature] * pool.required_signs[feature] >= 0
         if gain > best_gain and has_allowed_sign and not _overlaps_chosen(pool.intervals, subset.features, feature):
             best, best_gain = feature, gain

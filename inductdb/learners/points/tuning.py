@@ -94,15 +94,13 @@ MISSING_SHARE = 0.2  # The share of variants that toggle OR IS NULL, where value
 
 # Choosing from the pool
 MAX_DROPPED = 4  # The most lines that a move drops. More escape deeper minima, and undo more that was good.
-MAX_LENGTH_AVERSION = 1.2  # Each move draws its aversion to long conjunctions up to this. Lower favours long lines.
+MAX_PER_CONDITION = 1.2  # Each move draws `per_condition` up to this. Lower favours lines of many conditions.
 START_TEMPERATURE = 0.6  # As a multiple of the worth of a weak line. Higher wanders further.
 
 # Writing the card
-TOLERANCE, TOLERANCE_SHARE = (
-    0.15,
-    0.0001,
-)  # The loss, plus a share of what is explainable, that a rounder number is worth.
-DIGIT_TOLERANCE = 0.25  # The share of that which dropping a third digit of some points is worth.
+TOLERANCE = 0.15  # The rise in the loss that a rounder number is worth,
+TOLERANCE_SHARE = 0.0001  # plus this share of all that is explainable.
+DIGIT_TOLERANCE = 0.25  # A line's points lose their third digit if that costs less than this share of the tolerance.
 REFINING_BINS = 2  # A threshold may move by these bins. More find rounder numbers, and may change what a line means.
 MAX_DIGITS = 4  # Round thresholds are tried to this many digits, before the middle of the best gap is taken.
 MAX_ADDING_SHARE = 0.8  # A line that would add points for more of the rows takes them from the others instead.

@@ -60,7 +60,8 @@ def _with_better_sides(space: FeatureSpace, card: Card, objective: Objective) ->
         subtracts = coefficient < 0
         share_that_would_add = np.average(flipped_values if subtracts else matrix[line], weights=source_rows)
         should_add = share_that_would_add <= tuning.MAX_ADDING_SHARE
-        has_wrong_sign = subtracts == should_add
+        should_subtract = not should_add
+        has_wrong_sign = should_add if subtracts else should_subtract
         extra_length = _printed_length(space, flipped) - _printed_length(space, feature[0])
         if objective.settings.favours_reasons:
             # Becoming a reason is worth one OR IS NULL.

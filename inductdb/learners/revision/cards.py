@@ -19,8 +19,9 @@ from inductdb.learners.revision.losses import EstimateLoss
 from inductdb.learners.revision.quadratic import LineFeature, QuadraticApproximation, design_of
 from inductdb.learners.revision.trends import enforce_trends
 from inductdb.models import Line, Scorecard, Slope, Term
+from inductdb.models.conditions import is_null_test
 from inductdb.search.linear import Posterior, fit_coefficients, fit_intercept
-from inductdb.search.rounding import points_per_coefficient, round_points
+from inductdb.search.rounding import points_per_coefficient, round_points, start_points
 from inductdb.search.tuning import MAX_NEWTON_STEPS
 from inductdb.work import Work
 
@@ -58,27 +59,44 @@ class _CardSearch(LocalSearch):
         self._raw_loss, self._scaling = self._loss.on_raw_predictions, self._loss.scaling
         self.fresh_losses = self._loss.of_rows(fresh_by_row)
 
-        self._ridge = self._loss.nats_per_unit * tuning.settings_for(self._loss.loss).ridge
-        self._fixing_ridge = self._loss.nats_per_unit * _FIXING_RIDGE * len(dataset)
-        stored_intercept = (
-            card.lines[_START].points / self._task.points_per_unit - self._scaling.offset
-        ) / self._scaling.scale
-        start_ridge = self._fixing_ridge if _START in constraints.fixed else 0.0
-        self._intercept = LineFeature(np.ones(len(dataset)), stored_intercept, start_ridge)
+        self._ridge = self._loss.nats_per_loss * tuning.settings_for(self._loss.loss).ridge
+        stored_start = card.lines[_START].points / self._task.points_per_unit
+        stored_intercept = (stored_start - self._scaling.offset) / self._scaling.scale
+        self._intercept = LineFeature(np.ones(len(dataset)), stored_intercept, ridge=0.0)
         self._feature = lru_cache(max(_CACHED_VALUES // len(dataset), 4 * card.size))(self._make_feature)
 
-        # The approximation is always that of the last model for which a move was estimated.
-        refitted, _ = self._fit_from_scratch(self.stored)
-        self._approximated = Candidate(self.stored, refitted.coefficients, math.inf)
-        self._approximation = QuadraticApproximation(self._raw_loss, self._raw(self._approximated))
+        # The points that each stored line is pulled towards, by its number.
+        self._prior_points = {number: line.points for number, line in enumerate(card.lines)}
+        pulled, _ = self._fit_from_scratch(self._features(self.stored))
         self.refuted = {
             number
             for number, part in enumerate(self.stored, 1)
-            if refitted.cost_of_moving(number - 1, self._feature(part).prior) > tuning.REFUTING_EVIDENCE
+            if pulled.cost_of_moving(number - 1, self._feature(part).prior) > tuning.REFUTING_EVIDENCE
         }
+        self._release_refuted_lines()
+
+        # The approximation is always that of the last model for which a move was estimated.
+        refitted, _ = self._fit_from_scratch(self._features(self.stored))
+        self._approximated = Candidate(self.stored, refitted.coefficients, math.inf)
+        self._approximation = QuadraticApproximation(self._raw_loss, self._raw(self._approximated))
+
+    def _release_refuted_lines(self) -> None:
+        """Pull each refuted line towards the points that the rows call for, and no longer towards its stored ones.
+
+        Otherwise it would pay to add a near copy of the line that cancels it. This holds even for points that must
+        stay, which `write_lines` puts back.
+        """
+        features = self._features(self.stored)
+        for number in self.refuted:
+            features[number - 1] = replace(features[number - 1], prior=0.0)
+        released, _ = self._fit_from_scratch(features)
+        for number in self.refuted:
+            unit = self._points_per_coefficient(self._card.lines[number])
+            self._prior_points[number] = unit * float(released.coefficients[number - 1])
+        self._feature.cache_clear()
 
     def evaluate(self, parts: Parts) -> Candidate:
-        posterior, loss, is_monotone = self._fit(parts)
+        posterior, loss, is_monotone = self._fit(parts, self._features(parts))
         return Candidate(parts, posterior.coefficients, self._score(parts, loss) + (0 if is_monotone else VIOLATION))
 
     def estimate_score(self, parts: Parts, current: Candidate) -> float:
@@ -126,19 +144,35 @@ class _CardSearch(LocalSearch):
 
     def stored_points_still_fit(self) -> bool:
         """Whether the stored points are what the learner gives on these rows, or fit about as well as any others."""
-        stored_coefficients = np.array([feature.prior for feature in self._features(self.stored)])
+        stored_coefficients = np.array([*map(self._stored_coefficient, self.stored), self._intercept.prior])
         stored_loss = self._raw_loss.total(self._raw(Candidate(self.stored, stored_coefficients, math.inf)))
         refitting_gain = self.score(self.stored, stored_loss) - self.evaluate(self.stored).score
         fit_as_well = self._equals_fresh or refitting_gain < tuning.REFITTED_LINE_COST * self._card.size
         return fit_as_well and not self._card.trend_violation(self.trends)
 
     def write_lines(self, parts: Parts) -> list[Line]:
-        """Return the lines of some parts, with rounded points and with START first."""
-        posterior, _, _ = self._fit(parts)
+        """Return the lines of some parts, with rounded points and with START first.
+
+        Points that a person wrote stay, and the other lines adapt to them. A line for missing values is an exception.
+        It is a policy for rows that cannot be judged, so it must not move the points of the rows that can.
+        """
+        fixed = self.constraints.fixed_answers
+        policies = [part for part in parts if part.origin in fixed and _is_for_missing_values(part)]
+        adapted_to = [part for part in parts if part.origin in fixed and part not in policies]
+        fixing_ridge = self._loss.nats_per_loss * _FIXING_RIDGE * len(self.dataset)
+        features = self._features(parts)
+        for part in adapted_to:
+            features[parts.index(part)] = LineFeature(
+                self._feature(part).values, self._stored_coefficient(part), fixing_ridge
+            )
+        if _START in fixed:
+            features[-1] = replace(self._intercept, ridge=fixing_ridge)
+        posterior, _, _ = self._fit(parts, features)
+
         unscored = {index: _line(part.body, 0.0) for index, part in enumerate(parts)}
         points, _ = round_points(posterior, unscored, self._task, self._scaling.scale, tuning.DIGIT_TOLERANCE)
         lines = [
-            self._with_stored_points(part) if part.origin in self.constraints.fixed else _line(part.body, points[index])
+            self._with_stored_points(part) if part in adapted_to else _line(part.body, points[index])
             for index, part in enumerate(parts)
         ]
         # Rounding can break a trend that several lines follow only together. Those lines then keep their stored points.
@@ -147,36 +181,39 @@ class _CardSearch(LocalSearch):
                 self._with_stored_points(part) if self.trends.keys() & line.columns else line
                 for part, line in zip(parts, lines, strict=True)
             ]
-        if _START in self.constraints.fixed:
-            return [Line(self._card.lines[_START].points), *lines]
-        coefficients = np.array([*(line.points / self._points_per_coefficient(line) for line in lines), 0.0])
-        intercept = fit_intercept(self._raw_loss, self._raw(Candidate(parts, coefficients, math.inf)), self.work)
-        start = self._task.points_per_unit * (self._scaling.offset + self._scaling.scale * intercept)
-        return [Line(self._task.round_start(start)), *lines]
+        start = self._card.lines[_START].points if _START in fixed else self._best_start(parts, lines)
+        for part in policies:
+            lines[parts.index(part)] = self._with_stored_points(part)
+        return [Line(start), *lines]
 
     # Fitting the coefficients
 
-    def _fit(self, parts: Parts) -> tuple[Posterior, float, bool]:
+    def _best_start(self, parts: Parts, lines: list[Line]) -> float:
+        coefficients = np.array([*(line.points / self._points_per_coefficient(line) for line in lines), 0.0])
+        intercept = fit_intercept(self._raw_loss, self._raw(Candidate(parts, coefficients, math.inf)))
+        return start_points(intercept, self._task, self._scaling)
+
+    def _fit(self, parts: Parts, features: list[LineFeature]) -> tuple[Posterior, float, bool]:
         """Return the best coefficients, their loss with the ridge penalty, and whether they follow the trends."""
-        features = self._features(parts)
         design = design_of(features)
         is_one_move_away = len(set(self._approximated.parts) ^ set(parts)) <= 2
-        if is_one_move_away:
+        if is_one_move_away and features == self._features(parts):
             start, _ = self._approximation.minimise(features)
             posterior, loss = fit_coefficients(self._raw_loss, design, start.coefficients, MAX_NEWTON_STEPS, self.work)
         else:
-            posterior, loss = self._fit_from_scratch(parts)
+            posterior, loss = self._fit_from_scratch(features)
         if not self.trends:
             return posterior, loss, True
         lines = [_line(part.body, self._points_per_coefficient(_line(part.body, 0.0))) for part in parts]
-        posterior, is_monotone = enforce_trends(posterior, lines, np.asarray(design.prior), self.attributes.values())
+        stored = np.array([self._stored_coefficient(part) for part in parts])
+        posterior, is_monotone = enforce_trends(posterior, lines, stored, self.attributes.values())
         return posterior, design.objective(self._raw_loss, posterior.coefficients), is_monotone
 
-    def _fit_from_scratch(self, parts: Parts) -> tuple[Posterior, float]:
+    def _fit_from_scratch(self, features: list[LineFeature]) -> tuple[Posterior, float]:
         """Start from the intercept alone. The stored points may lie where the loss is too flat for Newton's method."""
-        start = np.zeros(len(parts) + 1)
+        start = np.zeros(len(features))
         start[-1] = self._raw_loss.loss.best_constant(self._raw_loss.y, self._raw_loss.weights)
-        return fit_coefficients(self._raw_loss, design_of(self._features(parts)), start, MAX_NEWTON_STEPS, self.work)
+        return fit_coefficients(self._raw_loss, design_of(features), start, MAX_NEWTON_STEPS, self.work)
 
     def _score(self, parts: Parts, loss: float) -> float:
         n_violations = self.constraints.excess("budget", sum(len(body_terms(part.body)) for part in parts))
@@ -205,9 +242,12 @@ class _CardSearch(LocalSearch):
             values = distances / (part.body.high - part.body.low)
         else:
             values = matches(part.body, self.dataset).astype(np.float64)
+        prior = _line(part.body, self._prior_points[part.origin] if part.origin else 0.0)
+        return LineFeature(values, prior.points / self._points_per_coefficient(prior), self._ridge)
+
+    def _stored_coefficient(self, part: Part) -> float:
         stored = self._with_stored_points(part)
-        ridge = self._fixing_ridge if part.origin in self.constraints.fixed else self._ridge
-        return LineFeature(values, stored.points / self._points_per_coefficient(stored), ridge)
+        return stored.points / self._points_per_coefficient(stored)
 
     def _with_stored_points(self, part: Part) -> Line:
         """Return a part as a line with the points of its origin, or with none if it is new."""
@@ -219,6 +259,10 @@ class _CardSearch(LocalSearch):
 
 def _bodies(card: Scorecard) -> list[Body]:
     return [line.slope or line.condition for line in card.lines[1:]]
+
+
+def _is_for_missing_values(part: Part) -> bool:
+    return not isinstance(part.body, Slope) and is_null_test(part.body)
 
 
 def _line(body: Body, points: float) -> Line:

@@ -15,9 +15,9 @@ class Constraints:
     """The numbers here are those of the stored model's rules or lines."""
 
     settings: Mapping[str, Any]  # the options that the stored model was learned with, such as `max_rules`
-    kept: Collection[int]  # these must keep their conditions (KEEP RULES)
+    kept_conditions: Collection[int]  # these must keep their conditions (KEEP RULES)
     keeps_all: bool  # KEEP ALL: only the answers or the points are fitted again
-    fixed: Collection[int] = ()  # kept ones whose estimate or points a person wrote, which therefore stay too
+    fixed_answers: Collection[int] = ()  # those of them whose estimate or points a person wrote, which stay too
 
     def learner(self, name: str) -> Learner[Any]:
         """Return a learner with those of the settings that it takes."""

@@ -27,7 +27,10 @@ class Answers(NamedTuple):
 
 
 class ListSearch(LocalSearch):
-    """Arrays by rule have one more entry than there are parts: for the ELSE, or for the rows left without an answer."""
+    """Revises a rulefamily, which is the language's word for a rule list.
+
+    Arrays by rule have one more entry than there are parts: for the ELSE, or for the rows left without an answer.
+    """
 
     loss: AnswerLoss
 
@@ -129,13 +132,14 @@ class ListSearch(LocalSearch):
         return {
             origin: {part for part in parts[:index] if self._can_overlap(part, origin)}
             for index, origin in enumerate(self.origins(parts))
-            if origin is not None and origin in self.constraints.kept
+            if origin is not None and origin in self.constraints.kept_conditions
         }
 
     def _can_overlap(self, part: Part, stored_number: int) -> bool:
         """Whether any row at all, seen or not, could meet both a part's condition and a stored rule's."""
         if (part, stored_number) not in self._overlaps:
             both = cast(Condition, part.body) + self.family.rules[stored_number - 1].condition
+            # The tests cut each term's values into cells that they treat alike. Some cell must pass them all.
             cells_by_term = cells_of([both], self.family.attributes)
             self._overlaps[part, stored_number] = all(cells.mask(both) for cells in cells_by_term.values())
         return self._overlaps[part, stored_number]
@@ -160,7 +164,7 @@ class ListSearch(LocalSearch):
         violations += sum(parts[index] not in self._may_be_empty for index in np.flatnonzero(~taken[:-1].any(axis=1)))
         if self.min_rows:
             for origin, rows in zip(self.origins(parts)[:n_rules], self.loss.source_rows(taken), strict=False):
-                if rows < self.min_rows and origin not in self.constraints.kept:
+                if rows < self.min_rows and origin not in self.constraints.kept_conditions:
                     violations += 2 - rows / self.min_rows  # so that coming nearer to the limit is progress
         return violations
 

@@ -31,6 +31,7 @@ from inductdb.work import Work
 # The cost of each violation of a constraint. No gain outweighs it, but it is finite, so that a search which starts from
 # a model with violations can still remove them one by one.
 VIOLATION = 1e9
+_NEW_PART = None  # in place of a part that is to be changed, this asks for an addition
 _MIN_IMPROVEMENT = 1e-3  # a smaller one may be a rounding error
 
 
@@ -61,6 +62,7 @@ class LocalSearch(ABC):
         self.attributes = dataset.attributes_by_name
         self.trends = {attribute.name: attribute.trend for attribute in dataset.attributes if attribute.trend}
         self.min_rows = min_rows_needed(dataset, constraints.settings.get("min_rows"))
+        # anneal and points have the same option `cuts`, so either learner can say what it allows.
         cuts = allowed_cuts(constraints.learner("anneal").options, dataset, work)
         self.finder = BestTests(dataset, cuts, constraints.settings.get("max_values"))
         self.covers = Covers(dataset)
@@ -118,7 +120,7 @@ class LocalSearch(ABC):
                 cost = cost_of_adding(body, len(self.attributes))
                 if body in self._discounted:
                     cost *= tuning.FRESH_DISCOUNT
-            if not isinstance(body, Slope) and origin not in self.constraints.kept:
+            if not isinstance(body, Slope) and origin not in self.constraints.kept_conditions:
                 cost += VIOLATION * self.constraints.condition_excess(body)
             self._parts[body, origin] = Part(body, origin, cost)
         return self._parts[body, origin]
@@ -142,7 +144,7 @@ class LocalSearch(ABC):
         return float(self.fresh_losses.sum())
 
     def _kept_among(self, parts: Iterable[Part]) -> Parts:
-        return tuple(part for part in parts if part.origin in self.constraints.kept)
+        return tuple(part for part in parts if part.origin in self.constraints.kept_conditions)
 
     # The search
 
@@ -169,27 +171,27 @@ class LocalSearch(ABC):
                 used_origins.add(edit.origin)
         if self._kept_among(parts) == self.kept:
             return tuple(parts)
-        return *self.kept, *(part for part in parts if part.origin not in self.constraints.kept)
+        return *self.kept, *(part for part in parts if part.origin not in self.constraints.kept_conditions)
 
     def _descend(self, current: Candidate) -> Candidate:
         """Improve a model until no move gains.
 
-        Each round finds the best move for each part, and the best addition, for which None stands. It then makes these
+        Each round finds the best move for each part, and the best addition. It then makes these
         moves, the best first, each if it still gains. A long model uses up the effort before the end, so the parts
         whose rows lose most against the fresh model are tried first.
         """
         self._effort_spent = 0
         while True:
-            to_try = None, *self.covers.by_total(current.parts, self._excess_losses(current))
+            to_try = _NEW_PART, *self.covers.by_total(current.parts, self._excess_losses(current))
             results = {part: self._best_move(current, part) for part in to_try if self._effort_spent < tuning.EFFORT}
             self._was_cut_short |= len(results) < len(to_try)
-            gaining = [part for part in (*current.parts, None) if results.get(part, current) is not current]
+            gaining = [part for part in (*current.parts, _NEW_PART) if results.get(part, current) is not current]
             if not gaining:
                 return current
             best, *others = sorted(gaining, key=lambda part: results[part].score)
             current = results[best]
             for part in others:
-                if part is None or part in current.parts:
+                if part is _NEW_PART or part in current.parts:
                     current = self._best_move(current, part)
 
     def _best_move(self, current: Candidate, part: Part | None) -> Candidate:

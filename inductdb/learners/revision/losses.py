@@ -22,7 +22,7 @@ _MARGIN = 1e-6  # a written risk may be 0 or 1, which is scored as if it were th
 class AnswerLoss(ABC):
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
-        self.nats_per_unit = 1.0  # every loss is multiplied by this
+        self.nats_per_loss = 1.0  # the nats that one error counts for, or one unit of the task's loss
         self._label_bitmaps = _bitmaps_by_value(dataset.labels, len(dataset.class_weights))
 
     @abstractmethod
@@ -40,11 +40,11 @@ class AnswerLoss(ABC):
     def _discount_for_size(self, constant_answer: float, best_answers: Floats) -> None:
         """Lower the weight of the loss if there are very many rows, since those would prove even a negligible change.
 
-        After this, a nat is at least a fixed share of what the best model gains over a constant.
+        The loss is scaled down so that the best model gains at most 1 / MIN_EXPLAINABLE_SHARE nats over a constant.
         """
         constant_losses = self.of_rows(np.full(len(best_answers), constant_answer))
         explainable = float((constant_losses - self.of_rows(best_answers)).sum())
-        self.nats_per_unit /= max(tuning.MIN_EXPLAINABLE_SHARE * explainable, 1.0)
+        self.nats_per_loss /= max(tuning.MIN_EXPLAINABLE_SHARE * explainable, 1.0)
 
 
 class ClassLoss(AnswerLoss):
@@ -67,7 +67,7 @@ class ClassLoss(AnswerLoss):
         lightest = float(dataset.sample_weight.min())
         error_weight = (errors * dataset.sample_weight).sum() / errors.sum() if errors.any() else lightest
         errors_per_nat = tuning.CLEAN_ERRORS_PER_NAT + tuning.NOISY_ERRORS_PER_NAT * unexplained
-        self.nats_per_unit = 1 / (error_weight * errors_per_nat)
+        self.nats_per_loss = 1 / (error_weight * errors_per_nat)
         self._discount_for_size(majority, best)
 
         differing_from_fresh = tuning.DIFFERS_FROM_FRESH * min(unexplained / tuning.NOISY_SHARE, 1.0)
@@ -82,7 +82,7 @@ class ClassLoss(AnswerLoss):
         for weight, reference in self._references:
             both_answer = ~np.isnan(reference + answers)
             losses += weight * ((answers != reference) & both_answer)
-        return self.nats_per_unit * losses
+        return self.nats_per_loss * losses
 
     def of_rules(self, taken: Words) -> Floats:
         """Return each rule's loss for each class, and last for no answer, in shape (n_rules, n_classes + 1)."""
@@ -91,7 +91,7 @@ class ClassLoss(AnswerLoss):
         total = correct.sum(axis=1, keepdims=True)
         by_class = total - correct + agreeing.sum(axis=1, keepdims=True) - agreeing
         losses: Floats = np.hstack([by_class, tuning.UNKNOWN_ERROR * total])
-        return self.nats_per_unit * losses
+        return self.nats_per_loss * losses
 
     def residuals(self, answers: Floats) -> list[Floats]:
         """The directions are the classes that are missed most."""
@@ -99,7 +99,7 @@ class ClassLoss(AnswerLoss):
         errors = self.dataset.sample_weight * (answers != labels)
         missed = np.bincount(labels, errors)
         most_missed = [label for label in np.argsort(-missed, kind="stable")[: tuning.GROWN_CLASSES] if missed[label]]
-        return [self.nats_per_unit * errors * (labels == label) for label in most_missed]
+        return [self.nats_per_loss * errors * (labels == label) for label in most_missed]
 
 
 class EstimateLoss(AnswerLoss):
@@ -117,7 +117,7 @@ class EstimateLoss(AnswerLoss):
         best = min(stored, fresh, key=lambda answers: self.of_rows(answers).sum())
         null_loss = float(self.of_rows(np.full(len(dataset), self.mean)).sum())
         unexplained = float(self.of_rows(best).sum()) / null_loss if null_loss else 1.0
-        self.nats_per_unit = 1 / self.loss.dispersion(max(unexplained, tuning.MIN_NOISE))
+        self.nats_per_loss = 1 / self.loss.dispersion(max(unexplained, tuning.MIN_NOISE))
         self._discount_for_size(self.mean, best)
 
         # The target is rounded to a whole number of steps above its minimum, and each binary digit of that number gets
@@ -132,11 +132,11 @@ class EstimateLoss(AnswerLoss):
     @property
     def on_raw_predictions(self) -> WeightedLoss:
         """The same loss, as a function of a card's raw predictions."""
-        return WeightedLoss(self.loss, self._y, self.nats_per_unit * self.dataset.sample_weight)
+        return WeightedLoss(self.loss, self._y, self.nats_per_loss * self.dataset.sample_weight)
 
     def of_rows(self, answers: Floats) -> Floats:
         variable_terms = self.dataset.sample_weight * self.loss.at_means(self._y, self._scaled(answers), _MARGIN)
-        return self.nats_per_unit * (variable_terms + self._constant_terms)
+        return self.nats_per_loss * (variable_terms + self._constant_terms)
 
     def weights_and_means(self, taken: Words) -> tuple[Floats, Floats]:
         """Return the total weight of each rule's rows, and their weighted mean."""
@@ -149,11 +149,11 @@ class EstimateLoss(AnswerLoss):
     def of_rules(self, weights: Floats, means: Floats, answers: Floats) -> Floats:
         """Return the loss of each rule's rows, without the part that no answer can change."""
         losses = self.loss.at_means(self.scaling.apply(means), self._scaled(answers), _MARGIN)
-        return self.nats_per_unit * weights * losses
+        return self.nats_per_loss * weights * losses
 
     def of_list(self, weights: Floats, means: Floats, answers: Floats) -> float:
         """Return the total loss of rules that together decide all the rows."""
-        return float(self.of_rules(weights, means, answers).sum()) + self.nats_per_unit * self._constant_total
+        return float(self.of_rules(weights, means, answers).sum()) + self.nats_per_loss * self._constant_total
 
     @cached_property
     def _constant_total(self) -> float:
@@ -162,7 +162,7 @@ class EstimateLoss(AnswerLoss):
     def residuals(self, answers: Floats) -> list[Floats]:
         """The directions are up and down."""
         residuals = self.dataset.sample_weight * (self._y - self._scaled(answers))
-        gains = residuals * np.sqrt(self.nats_per_unit) * tuning.settings_for(self.loss).residual_scale
+        gains = residuals * np.sqrt(self.nats_per_loss) * tuning.settings_for(self.loss).residual_scale
         return [gains, -gains]
 
     def _scaled(self, answers: Floats) -> Floats:

@@ -25,7 +25,7 @@ def edits_of(condition: Condition, rows: Ints, gains: Floats, finder: BestTests)
     n_failed = sum((~passes_test for passes_test in passed), np.zeros(len(rows), dtype=np.int16))
     covered = n_failed == 0
     for index, (test, passes_test) in enumerate(zip(condition, passed, strict=True)):
-        passes_others = n_failed == ~passes_test
+        passes_others = n_failed == np.where(passes_test, 0, 1)  # no test fails but, possibly, this one
         deciding_rows, deciding_gains = rows[passes_others], gains[passes_others]
         other_terms = terms_of(condition[:index] + condition[index + 1 :])
         # Of equally good edits the first wins, so those that keep the test's own operator come first.

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from inductdb.arrays import Floats
-from inductdb.search.linear import Design, Posterior, WeightedLoss, project
+from inductdb.search.linear import Design, Posterior, WeightedLoss, invert, project
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,11 +49,9 @@ class QuadraticApproximation:
                 for other in unseen:
                     self._gram[feature, other] = self._gram[other, feature] = _dot(weighted, other.values)
         ridge, prior = np.array([(feature.ridge, feature.prior) for feature in features]).T
-        hessian = np.array([[self._gram[feature, other] for other in features] for feature in features]) + np.diag(
-            ridge
-        )
+        gram = np.array([[self._gram[feature, other] for other in features] for feature in features])
         right_side = np.array([self._Xty[feature] for feature in features]) + ridge * prior
-        covariance = np.linalg.inv(hessian).astype(np.float64)
+        covariance = invert(gram + np.diag(ridge))
         coefficients = project(covariance, right_side)
         loss = self._loss_at_zero + float((ridge * prior**2 - coefficients * right_side).sum()) / 2
         return Posterior(coefficients, covariance), loss

@@ -65,7 +65,7 @@ class _ClassSearch(ListSearch):
         costs, no_answer = np.zeros_like(losses), len(losses) - 1
         if origin:
             stored = self.stored_answers[origin - 1]
-            must_stay = origin in self.constraints.kept or np.isnan(stored)
+            must_stay = origin in self.constraints.kept_conditions or np.isnan(stored)
             costs[:] = VIOLATION if must_stay else tuning.CHANGED_CLASS_COST
             costs[no_answer if np.isnan(stored) else int(stored)] = 0
         if must_answer:
@@ -98,7 +98,7 @@ class _EstimateSearch(ListSearch):
         for index, origin in enumerate(self.origins(parts)):
             if origin is None:
                 continue
-            is_fixed, stored = origin in self.constraints.fixed, self.stored_answers[origin - 1]
+            is_fixed, stored = origin in self.constraints.fixed_answers, self.stored_answers[origin - 1]
             if is_fixed:
                 fixed_numbers.append(index + 1)
             if is_fixed or not weights[index] or np.isnan(stored):

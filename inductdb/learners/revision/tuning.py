@@ -33,7 +33,7 @@ REFITTED_LINE_COST = 0.5  # For each line, to refit a card whose lines all stay.
 FRESH_DISCOUNT = 0.1  # The share of its cost that a rule of the fresh model pays. Lower follows that model sooner.
 
 # The gain of a change
-MIN_EXPLAINABLE_SHARE = 0.0004  # A nat is at least this share of all that is explainable. Higher changes less.
+MIN_EXPLAINABLE_SHARE = 0.0004  # The share of all that is explainable that counts as a nat. Higher changes less.
 GAIN_PAST_FRESH = 0.25  # The share that counts of a gain over the fresh model. Higher fits more noise.
 REFUTING_EVIDENCE = 8.0  # A stored answer that loses this much is refuted. Lower drops outdated rules sooner.
 REFUTED_RULE_REWARD = 2.0  # For dropping a refuted rule. Higher drops some that still help.

@@ -97,7 +97,9 @@ def revise(node: Revise, context: Context) -> Outcome:
         hint = "; the rules before a kept one stay with it, unless they cannot take its rows" if kept else ""
         raise Error(f"no revision was found within the limits of {stored}: {unmet[0]}{hint}")
     if rows < (before := sum(stored.model.target.rows)) / 2:
-        context.notice(f"{stored} rests on {before:,} rows, and this revision on {rows:,} alone; add the old rows too")
+        context.notice(
+            f"{stored} was trained on {before:,} rows, and this revision on only {rows:,}; add the old rows too"
+        )
     old, new = method.entries(stored.model), method.entries(model)
     written = frozenset(
         number for number, origin in origins.items() if origin in spec.written and new[number] == old[origin]
@@ -139,7 +141,7 @@ def _search_and_count(
     fixed = {
         number: answer
         for number, origin in origins.items()
-        if origin in constraints.fixed and (answer := stored.model.answers[origin]) is not None
+        if origin in constraints.fixed_answers and (answer := stored.model.answers[origin]) is not None
     }
     retained = _answers_to_retain(stored.model, model, origins) | fixed
     return Revision(method.reestimate(model, stored.spec.monotone, retained, fixed), origins)
@@ -149,7 +151,7 @@ def _unmet_limits(
     model: Predictor, origins: dict[int, int], constraints: Constraints, stored: Stored[Predictor]
 ) -> list[str]:
     """Describe each limit that the revised model exceeds. A kept rule is exempt."""
-    exempt = [number for number, origin in origins.items() if origin in constraints.kept]
+    exempt = [number for number, origin in origins.items() if origin in constraints.kept_conditions]
     return [*broken_rule_constraints(model, stored.spec, exempt), *exceeded_size_limits(model, stored.spec, exempt)]
 
 

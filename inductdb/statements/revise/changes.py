@@ -45,21 +45,21 @@ def describe_changes(
         return f"{number}" if origins[number] == number else f"{number} (was {origins[number]})"
 
     kept = [number for number, origin in origins.items() if new[number].identity == old[origin].identity]
+    is_refitted = any(new[number].answer != old[origins[number]].answer for number in kept)
     numbers = f": {listed(map(named, kept), max_items=len(kept))}" if kept else ""
-    yield f"kept {len(kept)} of the {len(old)} {part}s of {stored}{numbers}"
+    what_is_kept = "kept the conditions of" if is_refitted else "kept"
+    yield f"{what_is_kept} {len(kept)} of the {len(old)} {part}s of {stored}{numbers}"
     unmoved = longest_increasing_subsequence(list(origins.values()))
-    for number, entry in new.items():
-        if number not in origins:
-            yield f"added {part} {number}: {entry.text}"
-            continue
-        before = old[origins[number]]
+    yield from (f"added {part} {number}: {entry.text}" for number, entry in new.items() if number not in origins)
+    for number, origin in sorted(origins.items()):
+        before, entry = old[origin], new[number]
         if number not in kept:
             yield f"changed {part} {named(number)}"
             yield f"from: {before.text}"
             yield f"into: {entry.text}"
         elif before.answer != entry.answer:
-            yield f"estimated {part} {named(number)} again: from {before.answer} to {entry.answer}"
-        if origins[number] not in unmoved:
+            yield f"refitted {part} {named(number)}: from {before.answer} to {entry.answer}"
+        if origin not in unmoved:
             yield f"moved {part} {named(number)}"
     for number, entry in old.items():
         if number not in origins.values():

@@ -8,6 +8,7 @@ from inductdb.binding.context import Context
 from inductdb.binding.counting import recount, require_sound_rows
 from inductdb.binding.orders import require_known_order
 from inductdb.binding.problems import Problem, require_few_values
+from inductdb.binding.shift_notices import notice_changed_scales
 from inductdb.binding.sources import Relation
 from inductdb.ees.dataset import Dataset
 from inductdb.errors import Error
@@ -49,6 +50,7 @@ def bind_revision_problem(stored: Stored[Predictor], source: Relation, context: 
         labelled = context.engine.temporary(f"FROM {labelled}")
     require_sound_rows(model, stored, labelled, source, context)
     labelled = _rows_meeting_requires(stored, labelled, source, context)
+    notice_changed_scales(stored, labelled, context)
 
     target = _task_on_rows(model, labelled, context, is_balanced=options.get("weights") == "balanced")
     _require_enough_rows(target, source, options.get("min_rows", 0), learning=learning)
@@ -128,7 +130,7 @@ def _require_enough_rows(target: Task, source: Relation, min_rows: int, *, learn
     n_rows = sum(target.rows)
     if target.is_constant and (learning or target.predicts_number):
         raise Error(
-            f"{identifier(target.name)} is alike in all {how_many(n_rows, 'row')} of {source.title}, "
+            f"{identifier(target.name)} has the same value in all {how_many(n_rows, 'row')} of {source.title}, "
             "which would undo the model; revise on the earlier rows too",
             source.at,
         )
