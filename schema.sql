@@ -71,6 +71,27 @@ CREATE TABLE induct.required (
     attribute VARCHAR NOT NULL
 );
 
+-- The columns of WEIGHTED BY, PER and DURATION, and those that have special codes.
+CREATE TABLE induct.roles (
+    model     VARCHAR NOT NULL,
+    version   INTEGER NOT NULL,
+    position  INTEGER NOT NULL,
+    role      VARCHAR NOT NULL,       -- weight, exposure, duration or special
+    attribute VARCHAR NOT NULL,
+    type      VARCHAR NOT NULL,
+    numbers   DOUBLE[] NOT NULL       -- the horizon of a duration, or the special codes
+);
+
+-- For a model with a weight, an exposure or a duration: what the training rows of each rule, node or line weigh
+-- together, where the average row weighs 1. Number 0 stands for all the rows.
+CREATE TABLE induct.weights (
+    model   VARCHAR NOT NULL,
+    version INTEGER NOT NULL,
+    rule    INTEGER NOT NULL,
+    cases   BIGINT,                   -- the rows with the value of a risk, or with the event of a duration
+    weights DOUBLE[] NOT NULL         -- one for each class, or else one in all, which includes the exposure
+);
+
 -- The classes of the target. The `counts` and `shares` of rules, nodes and intervals are in this order.
 CREATE TABLE induct.classes (
     model    VARCHAR NOT NULL,
@@ -92,7 +113,8 @@ CREATE TABLE induct.rules (
     counts    BIGINT[]
 );
 
--- The tests of each rule, or of each line of a scorecard. A slope has the operator PER, and its range as operands.
+-- The tests of each rule, or of each line of a scorecard. A slope has the operator PER, and as operands its two ends
+-- and then the codes under EXCEPT.
 CREATE TABLE induct.conditions (
     model     VARCHAR NOT NULL,
     version   INTEGER NOT NULL,
@@ -161,11 +183,11 @@ CREATE TABLE induct.intervals (
     counts    BIGINT[] NOT NULL
 );
 
--- The task of each model that estimates a risk or a quantity. A model with no row here predicts a class.
+-- The task of each model that predicts a number. A model with no row here predicts a class.
 CREATE TABLE induct.questions (
     model     VARCHAR NOT NULL,
     version   INTEGER NOT NULL,
-    question  VARCHAR NOT NULL,       -- risk or quantity
+    question  VARCHAR NOT NULL,       -- risk, duration, quantity or rate
     value     VARCHAR,                -- for a risk, the value whose probability is estimated
     rows      BIGINT NOT NULL,
     actual    DOUBLE NOT NULL,        -- the training rate or mean
@@ -188,9 +210,27 @@ CREATE TABLE induct.points (
     version   INTEGER NOT NULL,
     rule      INTEGER NOT NULL,
     condition VARCHAR NOT NULL,       -- for a slope, PER column FROM a TO b
-    points    DOUBLE NOT NULL,        -- for a slope, the points per unit
+    points    DOUBLE NOT NULL,        -- or the factor, if the card multiplies; for a slope, that of one unit
     rows      BIGINT,                 -- the training rows that it applies to; for a slope, those with a value
     actual    DOUBLE                  -- the rate or mean of the target in those rows
+);
+
+-- The form of a scorecard that multiplies, or has a floor or a lender's scale. Any other has no row here.
+CREATE TABLE induct.forms (
+    model   VARCHAR NOT NULL,
+    version INTEGER NOT NULL,
+    form    VARCHAR NOT NULL,         -- times, add or scale
+    numbers DOUBLE[] NOT NULL         -- the floor of add; or the score, the odds and the PDO of scale
+);
+
+-- The training rows in each bin of a scorecard's table, which SHOW MODEL ... NOTATION bins shows with its points.
+CREATE TABLE induct.bins (
+    model    VARCHAR NOT NULL,
+    version  INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    bin      VARCHAR NOT NULL,        -- the condition that its rows meet
+    rows     BIGINT NOT NULL,
+    actual   DOUBLE
 );
 
 -- The distribution of each tested attribute in all the rows of the source. It is not part of the model, so the

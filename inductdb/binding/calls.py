@@ -13,6 +13,7 @@ from inductdb.learners.registry import METHODS, Learner, methods_for
 from inductdb.models import (
     Attribute,
     Discretization,
+    Estimate,
     Model,
     RuleFamily,
     Task,
@@ -22,9 +23,12 @@ from inductdb.models import (
     literal,
     plain,
 )
+from inductdb.models.card_forms import Product, Scale
 from inductdb.wording import listed
 
 M = TypeVar("M", bound=Model)
+
+_CLAUSES = {"weight": "WEIGHTED BY", "exposure": "PER", "duration": "DURATION"}
 
 
 def bind_learner(call: nodes.Call | None, kind: type[M], context: Context) -> Learner[M]:
@@ -90,6 +94,8 @@ def bind_criteria(names: Sequence[nodes.Name]) -> tuple[str, ...]:
 
 def require_supported(learner: Learner[Any], target: Task, attributes: Sequence[Attribute]) -> None:
     """Refuse a task, a constraint or an option that a learner cannot honour on this problem."""
+    _require_roles_honoured(learner, target, attributes)
+    _require_suitable_form(learner, target)
     if target.predicts_number:
         _require_number_learner(learner, target)
     if any(attribute.trend for attribute in attributes) and not learner.method.is_monotone:
@@ -106,13 +112,30 @@ def require_supported(learner: Learner[Any], target: Task, attributes: Sequence[
         raise Error(f"min_rows is {min_rows:,}, and there are only {sum(target.rows):,} rows")
 
 
+def _require_roles_honoured(learner: Learner[Any], target: Task, attributes: Sequence[Attribute]) -> None:
+    clauses = [_CLAUSES[role] for role in target.role_columns]
+    if any(attribute.special for attribute in attributes):
+        clauses.append("SPECIAL")
+    if clauses and (method := learner.class_learner):
+        raise Error(f"{method.name} cannot honour {listed(clauses)}; anneal and points can")
+
+
+def _require_suitable_form(learner: Learner[Any], target: Task) -> None:
+    """Refuse an option of `points` that asks for a form of card which the task does not have."""
+    forms = target.card_forms if isinstance(target, Estimate) else ()
+    if learner.setting("form") and Product not in forms:
+        raise Error(f"form is for a quantity; the card of a {target.noun} always adds points")
+    if any(learner.setting(name) is not None for name in ("score", "odds", "pdo")) and Scale not in forms:
+        raise Error(f"score, odds and pdo give the scale of a risk, and this is a {target.noun}")
+
+
 def _require_number_learner(learner: Learner[Any], target: Task) -> None:
     """Refuse a learner or an option that works only with classes."""
     if class_method := learner.class_learner:
         alternatives = listed((method.name for method in METHODS.values() if method.predicts_numbers), "or")
         raise Error(f"{class_method.name} learns only classes; {alternatives} learns a {target.noun}")
     if learner.setting("weights") or learner.setting("otherwise") == "unknown":
-        raise Error(f"weights and otherwise = unknown are for classes; every row gets its {target.noun}, unweighted")
+        raise Error("weights and otherwise = unknown are for classes; for the weights of rows, use WEIGHTED BY")
     cuts = learner.setting("cuts")
     if isinstance(cuts, Learner) and cuts.method.needs_target and len(target.rows) == 1:
         raise Error(f"{cuts.method.name} cuts by classes, which a {target.noun} lacks; use equal_frequency")

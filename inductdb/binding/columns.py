@@ -9,7 +9,7 @@ from math import prod
 from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error, suggestion
-from inductdb.models import Attribute, Domain, Model, Stored, domain_of, fold_case, identifier, literal, quoted
+from inductdb.models import Attribute, Domain, Model, Stored, Task, domain_of, fold_case, identifier, literal, quoted
 from inductdb.models.codes import MUST_BE_TEXT, Codes
 from inductdb.models.model import SeenValues
 from inductdb.readers.value_formats import MISSING_WORDS, common_unit
@@ -33,11 +33,10 @@ class Binding:
         """SQL for all the rows, with the columns named as in the model."""
         return f"(SELECT {self._select_list or 'NULL'} FROM {self.source.sql})"
 
-    def labelled(self, target: Attribute, *, embedded: bool = False) -> str:
-        """Return SQL for the rows that have a value in the target. `embedded` reads the source's `embedded_sql`."""
+    def labelled(self, target: Task, *, embedded: bool = False) -> str:
+        """Return SQL for the rows with a value in all the task's columns. `embedded` reads the `embedded_sql`."""
         relation = self.source.embedded_sql if embedded else self.source.sql
-        is_labelled = f"{target.read(self.column(target.name))} IS NOT NULL"
-        return f"(SELECT {self._select_list} FROM {relation} WHERE {is_labelled})"
+        return f"(SELECT {self._select_list} FROM {relation} WHERE {target.is_usable(self.column)})"
 
     @property
     def _select_list(self) -> str:
@@ -55,8 +54,16 @@ def bind(
     """Find some of a model's attributes in a source, and raise an error if one is absent or cannot be read.
 
     `seen` holds the values of text columns in training. They show when a code such as '007' has been read as a number.
+    A task brings its other columns with it. If the source lacks its weights, every row weighs 1.
     """
     column_of = {attribute: source.column(attribute.name) for attribute in attributes}
+    equal_weights = {}
+    for task in [attribute for attribute in column_of if isinstance(attribute, Task)]:
+        for role, other in task.role_columns.items():
+            if role == "weight" and source.column(other.name) is None:
+                equal_weights[other.name] = "CAST(1 AS DOUBLE)"
+            elif other.name not in (attribute.name for attribute in column_of):
+                column_of[replace(other, type="DOUBLE", widens_floats=True)] = source.column(other.name)
     if absent := [attribute.name for attribute, column in column_of.items() if column is None]:
         unmatched = [column for column in source.columns if column not in column_of.values()]
         names = listed((f'"{name}"' for name in absent), "or")
@@ -70,7 +77,7 @@ def bind(
         attribute.name: _column_sql(attribute, column or "", codes.get(attribute.name), source, context)
         for attribute, column in column_of.items()
     }
-    return Binding(source, expressions)
+    return Binding(source, expressions | equal_weights)
 
 
 def _require_unambiguous_case(
@@ -85,7 +92,7 @@ def _require_unambiguous_case(
     model_originals = _original_names([attribute.name for attribute in (*model.attributes, model.target)])
     source_originals = _original_names(source.columns)
     for attribute, column in column_of.items():
-        wanted, matched = model_originals[attribute.name], source_originals[column or ""]
+        wanted, matched = model_originals.get(attribute.name, attribute.name), source_originals[column or ""]
         if column == attribute.name or wanted == matched:
             continue
         wanted_is_another_column = any(

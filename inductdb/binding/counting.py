@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from inductdb.binding.columns import Binding, bind, notice_unseen
 from inductdb.binding.context import Context
+from inductdb.binding.role_columns import check_role_columns
 from inductdb.binding.shift_notices import notice_shifts
 from inductdb.binding.sources import Relation
 from inductdb.binding.tasks import require_same_spelling
@@ -35,8 +36,10 @@ def rows_to_count(model: Predictor, stored: Stored[Predictor], source: Relation,
 
     The rows are checked, unless they come from the source that the stored model records.
     """
-    rows = _bind_with_target(model, stored, source, context).labelled(model.target)
+    binding = _bind_with_target(model, stored, source, context)
+    rows = binding.labelled(model.target)
     if not source.is_recorded:
+        check_role_columns(model.target.role_columns, source, context, binding.column)
         require_sound_rows(model, stored, rows, source, context)
     return rows
 
@@ -85,6 +88,7 @@ def rows_to_test(stored: Stored[Predictor], source: Relation, context: Context) 
     model, target = stored.model, stored.model.target
     binding = _bind_with_target(model, stored, source, context)
     context.work.begin(f"testing {stored.name}")
+    check_role_columns(target.role_columns, source, context, binding.column)
     name, value = identifier(target.name), target.read(binding.column(target.name))
     [(n_rows, n_labelled)] = context.engine.run(f"SELECT count(*), count({value}) FROM {source.sql}")
     if not n_labelled and not context.scope.runs_later:  # a view's source may be filled later
@@ -98,7 +102,7 @@ def rows_to_test(stored: Stored[Predictor], source: Relation, context: Context) 
         require_same_spelling(target, binding.column(target.name), source.sql, context)
         _notice_unknown_classes(stored, value, source, context)
     if target.predicts_number and (is_unanswered := model.unanswered(binding.column)):
-        query = f"SELECT count(*) FROM {source.sql} WHERE {value} IS NOT NULL AND {is_unanswered}"
+        query = f"SELECT count(*) FROM {source.sql} WHERE {target.is_usable(binding.column)} AND {is_unanswered}"
         if n_unanswered := context.engine.run(query)[0][0]:
             fallback = "rate" if target.values else "mean"  # a risk names its value, and a quantity has none
             context.notice(

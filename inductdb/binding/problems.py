@@ -6,6 +6,7 @@ from inductdb import limits
 from inductdb.binding.context import Context
 from inductdb.binding.dirty_columns import require_clean_columns
 from inductdb.binding.orders import require_deliberate_enum, require_known_order
+from inductdb.binding.role_columns import check_role_columns
 from inductdb.binding.roles import Roles
 from inductdb.binding.sources import Relation
 from inductdb.binding.tasks import bind_task
@@ -28,6 +29,8 @@ class Problem:
         The names of the attributes that have a value in every one of those rows.
     exclusion_reasons
         For each input column that is not among the attributes, why it was left out.
+    finds_codes
+        Whether special codes are to be looked for once the rows are loaded.
     """
 
     source: Relation
@@ -36,6 +39,7 @@ class Problem:
     attributes: tuple[Attribute, ...]
     complete: frozenset[str]
     exclusion_reasons: dict[str, str]
+    finds_codes: bool = False
 
 
 def profile_inputs(roles: Roles, context: Context) -> tuple[dict[str, Profile], dict[str, str]]:
@@ -70,6 +74,7 @@ def bind_problem(roles: Roles, context: Context, *, learning: bool = True, allow
     and nothing is said of the columns that are left out. For `allow_quantity`, see `bind_task`.
     """
     context.work.begin(f"reading {roles.source.title}")
+    check_role_columns(roles.role_columns, roles.source, context)
     roles, target = bind_task(roles, context, allow_quantity=allow_quantity)
     if roles.trends and not target.predicts_number:
         raise Error("MONOTONE holds an estimate to a trend, so it needs RISK or QUANTITY")
@@ -97,7 +102,9 @@ def bind_problem(roles: Roles, context: Context, *, learning: bool = True, allow
             if attribute.name not in roles.listed_orders:
                 require_deliberate_enum(attribute)
     complete = frozenset(column.attribute.name for column in kept if column.present == column.rows)
-    return Problem(roles.source, roles.labelled, target, tuple(attributes), complete, exclusion_reasons)
+    return Problem(
+        roles.source, roles.labelled, target, tuple(attributes), complete, exclusion_reasons, roles.finds_codes
+    )
 
 
 def require_few_values(column: Profile, at: int | None = None) -> None:

@@ -2,15 +2,20 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from typing import cast
 
 from inductdb import limits
 from inductdb.binding.context import Context
+from inductdb.binding.literals import bind_value
 from inductdb.binding.orders import enum_type
+from inductdb.binding.role_columns import bind_role_column
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error, errors_at
 from inductdb.language import nodes
-from inductdb.models import Attribute, TrainingSpec, domain_of, identifier, quoted
+from inductdb.models import Attribute, TrainingSpec, Value, domain_of, identifier, quoted
+from inductdb.models.attributes import exceeds_double
 from inductdb.models.tasks.quantity import quantity_sql
+from inductdb.models.tasks.task import positive_sql
 from inductdb.storage.profile import profile
 
 
@@ -22,6 +27,12 @@ class Roles:
         The name of the target column, or "" if there is none.
     risk
         The value of the target whose probability RISK asks for.
+    role_columns
+        The columns of WEIGHTED BY, PER and DURATION, by their roles: weight, exposure and duration.
+    special
+        The sorted codes of each column under SPECIAL.
+    finds_codes
+        Whether the plain codes of other columns are to be found. Only SPECIAL () says no.
     listed_orders
         An ENUM type for each column whose values ORDERED lists.
     trends
@@ -34,6 +45,10 @@ class Roles:
     target: str
     risk: nodes.Literal | None
     is_quantity: bool
+    role_columns: Mapping[str, Attribute]
+    horizon: nodes.Literal | None
+    special: Mapping[str, tuple[Value, ...]]
+    finds_codes: bool
     inputs: tuple[str, ...]
     nominal: frozenset[str]
     ordered: frozenset[str]
@@ -49,7 +64,9 @@ class Roles:
         is_ordered = column.domain.ordered or name in self.ordered or is_monotone_enum
         is_class = name == self.target and not self.is_quantity
         is_nominal = is_class or name in self.nominal or not is_ordered
-        return Attribute(name, column.type, is_nominal, trend=self.trends.get(name, 0))
+        return Attribute(
+            name, column.type, is_nominal, trend=self.trends.get(name, 0), special=self.special.get(name, ())
+        )
 
     @property
     def spec(self) -> TrainingSpec:
@@ -61,8 +78,14 @@ class Roles:
         )
 
     @property
+    def rows(self) -> str:
+        """SQL for the rows that have a weight, an exposure and a duration, as far as those are asked for."""
+        tests = [f"{positive_sql(quoted(column.name))} IS NOT NULL" for column in self.role_columns.values()]
+        return f"(FROM {self.source.sql} WHERE {' AND '.join(tests)})" if tests else self.source.sql
+
+    @property
     def labelled(self) -> str:
-        """SQL for the rows that have a value in the target."""
+        """SQL for those of them that have a value in the target."""
         return f"(SELECT * FROM {self.labelled_from_where})" if self.target else self.source.sql
 
     @property
@@ -70,9 +93,9 @@ class Roles:
         """The same rows as `source WHERE ...`. This avoids a star, which DuckDB expands slowly on wide tables."""
         if not self.target:
             return self.source.sql
-        column = quoted(self.target)
-        value = quantity_sql(column) if self.is_quantity else self.attribute(self.target).read(column)
-        return f"{self.source.sql} WHERE {value} IS NOT NULL"
+        column, attribute = quoted(self.target), self.attribute(self.target)
+        value = attribute.without_special(quantity_sql(column)) if self.is_quantity else attribute.read(column)
+        return f"{self.rows} WHERE {value} IS NOT NULL"
 
 
 def bind_roles(
@@ -81,8 +104,11 @@ def bind_roles(
     """Resolve a statement's clauses against a source. A `reserved` column, as that of FOLDS BY, gets no role."""
     if len(source.columns) > limits.COLUMNS:
         raise Error(f"{source.title} has {len(source.columns):,} columns; the limit is {limits.COLUMNS:,}")
-    if node.quantity and (node.target or node.risk):
-        raise Error("QUANTITY names the target itself, so it takes neither TARGET nor RISK", node.quantity.at)
+    _require_one_task(node)
+    role_names = {"weight": node.weighted_by, "exposure": node.exposure, "duration": node.duration}
+    role_columns = {role: bind_role_column(role, name, source) for role, name in role_names.items() if name}
+    with_role = _resolve_clause(filter(None, role_names.values()), source)
+    special = _resolve_clause([codes.column for codes in node.special or ()], source)
     listed_inputs = _resolve_clause(node.attributes, source)
     ignored = _resolve_clause(node.ignore, source)
     nominal = _resolve_clause(node.nominal, source)
@@ -93,7 +119,7 @@ def bind_roles(
     if target_node:
         target = source.require(target_node)
     else:
-        mentioned = {*listed_inputs, *ignored, *nominal, *ordered, *monotone, *reserved}
+        mentioned = {*listed_inputs, *ignored, *nominal, *ordered, *monotone, *with_role, *special, *reserved}
         unmentioned = [name for name in source.columns if name not in mentioned]
         target = _default_target(unmentioned, source, context, needs_target)
 
@@ -102,16 +128,24 @@ def bind_roles(
     _require_one_role(ignored, [target])
     _require_one_role(nominal, quantity)
     _require_one_role(ordered | monotone, [target, *nominal])
+    _require_one_role(with_role, [target, *listed_inputs, *nominal, *ordered, *monotone, *special, *reserved])
+    _require_one_role(special, [*nominal, *([] if quantity else [target])])
+    if len(with_role) < len(role_columns):
+        raise Error(f"{identifier(role_columns['weight'].name)} is given two roles")
     if target in reserved:
         raise Error(f"{identifier(target)} cannot both be the target and give the folds")
 
     candidates = listed_inputs or source.columns
-    excluded = {target, *ignored, *reserved}
+    excluded = {target, *ignored, *with_role, *reserved}
     roles = Roles(
         source=source,
         target=target,
         risk=node.risk,
         is_quantity=bool(node.quantity),
+        role_columns=role_columns,
+        horizon=node.horizon,
+        special=_special_codes(node, source, context),
+        finds_codes=node.special != (),
         inputs=tuple(name for name in source.columns if name in candidates and name not in excluded),
         nominal=frozenset(nominal),
         ordered=frozenset(ordered),
@@ -125,6 +159,34 @@ def bind_roles(
         with errors_at(name_node.at if name_node else None):
             _require_suitable_type(roles.attribute(name), is_quantity=name in quantity)
     return roles
+
+
+def _require_one_task(node: nodes.Roles) -> None:
+    if node.quantity and (node.target or node.risk):
+        raise Error("QUANTITY names the target itself, so it takes neither TARGET nor RISK", node.quantity.at)
+    if node.exposure and not node.quantity:
+        raise Error("PER goes with QUANTITY, as in QUANTITY claims PER years", node.exposure.at)
+    if node.duration and not node.risk:
+        raise Error("DURATION needs RISK to name the event, as in TARGET dead RISK 1 DURATION days", node.duration.at)
+    if node.horizon and not node.duration:
+        raise Error("HORIZON goes with DURATION, as in DURATION days HORIZON 365", node.horizon.at)
+
+
+def _special_codes(node: nodes.Roles, source: Relation, context: Context) -> dict[str, tuple[Value, ...]]:
+    codes: dict[str, set[Value]] = {}
+    for named in node.special or ():
+        name = source.require(named.column)
+        column = Attribute(name, source.columns[name])
+        with errors_at(named.column.at):
+            if not column.domain.numeric:
+                raise Error(f"SPECIAL is for codes among numbers, and {identifier(name)} holds {column.domain.noun}")
+        for code in named.values:
+            with errors_at(code.at):
+                value = bind_value(code.value, column, context)
+            if exceeds_double([value]):
+                raise Error("a special code is below 2^53 in size, so that a learner can tell it apart", code.at)
+            codes.setdefault(name, set()).add(value)
+    return {name: tuple(sorted(values, key=lambda code: cast(float, code))) for name, values in codes.items()}
 
 
 def _resolve_clause(names: Iterable[nodes.Name], source: Relation) -> dict[str, nodes.Name]:

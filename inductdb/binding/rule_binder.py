@@ -28,6 +28,7 @@ from inductdb.models import (
 from inductdb.models.conditions import RANGE_OPERATORS
 from inductdb.models.floats import Float64, operand_literals
 from inductdb.models.ranks import with_listed_ranks
+from inductdb.models.special_codes import slope_without_codes, without_codes
 from inductdb.storage.profile import profile, with_legal_values
 
 
@@ -35,8 +36,9 @@ class RuleBinder:
     """Turns the nodes of written rules into the conditions, answers and lines of a model.
 
     `attributes` and `target` grow as the rules name further columns of the source, or new classes. `written_tests`
-    collects every test that was bound. `owner` is what errors say lacks a column. `ordered` names the columns that take
-    ranges although they are stored as nominal, as an ENUM under ORDERED is.
+    collects every test that was bound, and `verbs` the ADD or TIMES of every line. `owner` is what errors say lacks a
+    column. `ordered` names the columns that take ranges although they are stored as nominal, as an ENUM under ORDERED
+    is.
     """
 
     def __init__(
@@ -51,6 +53,7 @@ class RuleBinder:
     ) -> None:
         self.attributes, self.target = attributes, target
         self.written_tests: list[Test] = []
+        self.verbs: list[nodes.Name] = []
         self._source, self._owner, self._context = source, owner, context
         self._roles = roles
         self._ordered = ordered
@@ -59,14 +62,18 @@ class RuleBinder:
         return Node(self.condition(rule.tests), self.label(rule.label))
 
     def line(self, line: nodes.Line) -> Line:
-        if isinstance(line, nodes.Rule):
-            return Line(number(line.label), self.condition(line.tests))
+        self.verbs.append(line.verb)
+        if isinstance(line, nodes.Step):
+            return Line(number(line.points), self.condition(line.tests))
         attribute, low, high = self._attribute(line.column), number(line.low), number(line.high)
         if attribute.nominal or not attribute.domain.numeric:
             raise Error(f"a slope takes numbers, and {identifier(attribute.name)} is not a quantity", line.column.at)
         if not low < high:
-            raise Error("a slope runs FROM its lower end TO its higher; negative points make it fall", line.low.at)
-        return Line(number(line.points), slope=Slope(attribute.name, low, high))
+            raise Error("a slope runs FROM its lower end TO its higher; its points say whether it falls", line.low.at)
+        excluded = tuple(attribute.position(attribute.coerce(code.value)) for code in line.excluded)
+        return Line(
+            number(line.points), slope=slope_without_codes(Slope(attribute.name, low, high, excluded), attribute)
+        )
 
     def label(self, node: nodes.Literal) -> Value:
         """Return the answer after THEN. A class that the target lacks is added to it, with a notice."""
@@ -88,6 +95,7 @@ class RuleBinder:
         """Return a condition. A range of an ENUM becomes a list of its values, which means the same in any SQL."""
         condition = tuple(map(self._test, tests))
         self.written_tests += condition
+        condition = without_codes(condition, {attribute.name: attribute for attribute in self.attributes})
         attributes = {
             attribute.name: self._restore_order(attribute)
             for attribute in self.attributes
@@ -139,6 +147,9 @@ class RuleBinder:
         by_name = {attribute.name: attribute for attribute in self.attributes}
         if fold_case(name.text) == fold_case(self.target.name):
             raise Error(f"{identifier(self.target.name)} is the target, so a rule cannot test it", name.at)
+        for role, other in self.target.role_columns.items():
+            if fold_case(name.text) == fold_case(other.name):
+                raise Error(f"{identifier(other.name)} is the {role}, so a rule cannot test it", name.at)
         column = resolve_column(name, [*by_name, *(self._source.columns if self._source else ())], self._owner)
         if column in by_name:
             # A new test compares a FLOAT as SQL does, even in an older model that widened it to a DOUBLE.

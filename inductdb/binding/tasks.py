@@ -1,9 +1,11 @@
-"""Decides the task (classification, a risk or a quantity) from the roles and from the values of the target."""
+"""Decides the task, such as a risk or a quantity, from the roles and from the values of the target."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 from inductdb import limits
 from inductdb.binding.context import Context
+from inductdb.binding.horizons import bind_horizon
 from inductdb.binding.literals import bind_value
 from inductdb.binding.roles import Roles
 from inductdb.errors import Error, errors_at, suggestion
@@ -11,8 +13,10 @@ from inductdb.language import nodes
 from inductdb.models import (
     Classification,
     Domain,
+    Duration,
     NoTarget,
     Quantity,
+    Rate,
     Risk,
     Task,
     identifier,
@@ -30,6 +34,8 @@ from inductdb.wording import how_many, listed
 _OUTLIER_SHARE = 0.2
 _MIN_ROWS_FOR_AN_OUTLIER = 100
 
+T = TypeVar("T", bound=Task)
+
 
 def bind_task(roles: Roles, context: Context, *, allow_quantity: bool) -> tuple[Roles, Task]:
     """Return the roles and the task, with the target's statistics in the source.
@@ -38,12 +44,12 @@ def bind_task(roles: Roles, context: Context, *, allow_quantity: bool) -> tuple[
     roles then say so.
     """
     if not roles.target:
-        [(rows,)] = context.engine.run(f"SELECT count(*) FROM {roles.source.sql}")
+        [(rows,)] = context.engine.run(f"SELECT count(*) FROM {roles.rows}")
         return roles, NoTarget.for_rows(rows)
     if roles.is_quantity:
         return roles, _bind_quantity(roles, context)
     column = roles.attribute(roles.target)
-    [target_profile] = profile(context.engine, roles.source.sql, [column])
+    [target_profile] = profile(context.engine, roles.rows, [column])
     name = identifier(column.name)
     is_number = column.domain.numeric and column.name not in roles.nominal
     if not roles.risk and not target_profile.could_be_a_class:
@@ -62,7 +68,17 @@ def bind_task(roles: Roles, context: Context, *, allow_quantity: bool) -> tuple[
             f"the {target_profile.distinct:,} values of {name} are taken as classes; "
             f"with QUANTITY {name}, anneal estimates it"
         )
-    return roles, Classification.of(column, class_rows(context.engine, roles.source.sql, column))
+    classes = Classification.of(column, class_rows(context.engine, roles.rows, column))
+    return roles, _with_weights(classes, roles, context)
+
+
+def _with_weights(task: T, roles: Roles, context: Context) -> T:
+    """Return a task with its column of weights, and with the totals that follow from all the roles."""
+    if not roles.role_columns:
+        return task
+    task = replace(task, weight_column=roles.role_columns.get("weight"))
+    rows = f"(SELECT 0 AS rule, {task.select_observations()} FROM {roles.labelled_from_where})"
+    return task.statistics(context.engine.run(task.statistics_query("rule", rows)))[0]
 
 
 def as_risk_or_quantity(roles: Roles, context: Context) -> Roles:
@@ -72,7 +88,7 @@ def as_risk_or_quantity(roles: Roles, context: Context) -> Roles:
     """
     if roles.risk or roles.is_quantity:
         return roles
-    column, rows = roles.attribute(roles.target), roles.source.sql
+    column, rows = roles.attribute(roles.target), roles.rows
     [target_profile] = profile(context.engine, rows, [column])
     name, n_values = identifier(column.name), target_profile.distinct or 0
     if n_values == 2:
@@ -105,7 +121,7 @@ def _too_many_classes(target_profile: Profile, is_number: bool) -> Error:
 
 
 def _bind_risk(roles: Roles, value_node: nodes.Literal, target_profile: Profile, context: Context) -> Risk:
-    column, rows = target_profile.attribute, roles.source.sql
+    column, rows = target_profile.attribute, roles.rows
     with errors_at(value_node.at):
         value = bind_value(value_node.value, column, context)
     has_value = Risk.of(column, value, 0, 0).stratum(quoted(column.name))
@@ -117,7 +133,12 @@ def _bind_risk(roles: Roles, value_node: nodes.Literal, target_profile: Profile,
         raise Error(f"no row has {literal(value)} in {identifier(column.name)}{hint}", value_node.at)
     risk = Risk.of(column, value, target_profile.present, n_positives)
     require_same_spelling(risk, quoted(column.name), rows, context)
-    return risk
+    if duration := roles.role_columns.get("duration"):
+        horizon = bind_horizon(roles, f"{has_value} = 1", context)
+        risk = Duration.of(
+            column, value, target_profile.present, n_positives, duration_column=duration, horizon=horizon
+        )
+    return _with_weights(risk, roles, context)
 
 
 def require_same_spelling(target: Task, column: str, rows: str, context: Context) -> None:
@@ -141,18 +162,33 @@ def require_same_spelling(target: Task, column: str, rows: str, context: Context
 def _bind_quantity(roles: Roles, context: Context) -> Quantity:
     column = roles.attribute(roles.target)
     name = identifier(column.name)
-    [(n_rows, n_finite, mean, deviation, lowest, highest)] = context.engine.run(f"""
-        SELECT count(*), count(y), coalesce(avg(y), 0), coalesce(stddev_pop(y), 0), min(y), max(y)
-        FROM (SELECT {quantity_sql(quoted(column.name))} AS y FROM {roles.source.sql})
+    amount, exposure = quantity_sql(quoted(column.name)), roles.role_columns.get("exposure")
+    [(n_rows, n_finite, n_amounts, mean, deviation, lowest, highest)] = context.engine.run(f"""
+        SELECT count(*), count(amount), count(y), coalesce(avg(y), 0), coalesce(stddev_pop(y), 0), min(y), max(y)
+        FROM (SELECT {amount} AS amount, {column.without_special(amount)} AS y FROM {roles.rows})
     """)
     if n_finite < n_rows:
         context.notice(f"left out {how_many(n_rows - n_finite, 'row')} with no finite number in {name}")
-    if n_finite >= _MIN_ROWS_FOR_AN_OUTLIER and deviation:
+    if n_amounts < n_finite:
+        context.notice(f"left out {how_many(n_finite - n_amounts, 'row')} with a special code in {name}")
+    if n_amounts >= _MIN_ROWS_FOR_AN_OUTLIER and deviation:
         for extreme in (lowest, highest):
-            variance_share = ((extreme - mean) / deviation) ** 2 / n_finite
+            variance_share = ((extreme - mean) / deviation) ** 2 / n_amounts
             if variance_share > _OUTLIER_SHARE:
                 context.notice(
-                    f"one row, where {name} is {extreme:,.6g}, holds {variance_share:.0%} of its variance and will "
-                    "sway the rules; if that is no real amount, leave it out, or learn a logarithm"
+                    f"one row, where {name} is {extreme:,.6g}, holds {variance_share:.0%} of its variance and "
+                    "counts in the mean; if that is no real amount, leave it out"
                 )
-    return Quantity.of(column, n_finite, mean, deviation)
+    if exposure is None:
+        return _with_weights(Quantity.of(column, n_amounts, mean, deviation), roles, context)
+    rate = _with_weights(Rate.of(column, n_amounts, mean, deviation, exposure_column=exposure), roles, context)
+    return with_deviation_on(rate, roles.labelled, context)
+
+
+def with_deviation_on(task: T, labelled: str, context: Context) -> T:
+    """Return a quantity or a rate with the standard deviation of what it predicts. Other tasks need none."""
+    if not isinstance(task, Quantity):
+        return task
+    value = quantity_sql(task.predicted_value())
+    [(deviation,)] = context.engine.run(f"SELECT coalesce(stddev_pop({value}), 0) FROM {labelled}")
+    return task.with_deviation(deviation)

@@ -2,6 +2,7 @@
 
 dataset      the rows
 sampling     seeded samples and folds of them
+resampling   repeated rows in place of sampling weights
 binning      their values as small integers
 thresholds   a round number between two values
 bitmaps      sets of rows as bits, also for kernels, which are the compiled functions of the searches (see `jit`)

@@ -5,14 +5,14 @@ This module does not import numba, so statements that learn nothing can use it w
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from inductdb.arrays import Floats, Ints, Mask
 from inductdb.ees.sampling import quotas, random_keys, stratified_folds
-from inductdb.models import Attribute, Task
+from inductdb.models import Attribute, Estimate, Observations, Task
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,15 @@ class Dataset:
         The stratum of each row, which samples and folds keep in proportion. It is the index of the row's class, or 1
         if the row has the value whose risk is asked and 0 if not. All rows of a quantity have the label 0.
     y : shape (n_rows,)
-        What is to be predicted: the quantity, or else the label as a float.
+        What is to be predicted: the quantity, the amount for one unit of a rate, or else the label as a float.
+    row_weights, exposures, durations : shape (n_rows,)
+        The columns of WEIGHTED BY, PER and DURATION, or None. Only the ratios of the weights matter.
     groups : shape (n_rows,)
         Rows with the same number here stay in one fold. None means that each row is a group of its own.
     has_other_class
         Whether the last class merges several classes that no rule should predict.
+    missing_fails_all_tests
+        The names of the attributes on which a learner may try neither IS NULL nor OR IS NULL.
     """
 
     attributes: tuple[Attribute, ...]
@@ -42,8 +46,12 @@ class Dataset:
     X: Floats
     labels: NDArray[np.int32]
     y: Floats
+    row_weights: Floats | None = field(default=None, kw_only=True)
+    exposures: Floats | None = field(default=None, kw_only=True)
+    durations: Floats | None = field(default=None, kw_only=True)
     groups: Ints | None = field(default=None, kw_only=True)
     has_other_class: bool = field(default=False, kw_only=True)
+    missing_fails_all_tests: frozenset[str] = field(default=frozenset(), kw_only=True)
 
     @classmethod
     def of_classes(cls, attributes: tuple[Attribute, ...], target: Task, X: Floats, labels: Ints) -> Self:
@@ -51,6 +59,20 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @property
+    def estimate(self) -> Estimate:
+        """The task, for a learner that predicts a number."""
+        return cast(Estimate, self.target)
+
+    @cached_property
+    def observations(self) -> Observations:
+        """The rows as the task's statistics and metrics take them. Their weights represent the whole source."""
+        weights, exposures, durations = (
+            np.ones(len(self)) if column is None else column
+            for column in (self.row_weights, self.exposures, self.durations)
+        )
+        return Observations(self.y, weights * self.source_rows, exposures, durations)
 
     @cached_property
     def attribute_index(self) -> dict[str, int]:
@@ -84,8 +106,13 @@ class Dataset:
 
     @cached_property
     def sample_weight(self) -> Floats:
-        """The weight of each row in a loss or a mean. The weights have a mean of 1."""
-        return self.class_weights[self.labels]
+        """The weight of each row in a loss or a mean, which includes its exposure. The weights have a mean of 1."""
+        weights: Floats = self.class_weights[self.labels]
+        for column in (self.row_weights, self.exposures):
+            if column is not None:
+                weights = weights * column
+                weights /= weights.mean()
+        return weights
 
     @cached_property
     def source_rows(self) -> Floats:
@@ -102,13 +129,20 @@ class Dataset:
     def take(self, rows: Mask | Ints) -> "Dataset":
         """Return some of the rows. Their task counts the source rows that they represent."""
         rows = np.flatnonzero(rows) if rows.dtype == np.bool_ else np.asarray(rows, dtype=np.intp)
+
+        def taken(column: NDArray[Any] | None) -> Any:
+            return None if column is None else column[rows]
+
         return replace(
             self,
             target=self._task_of(rows),
             X=self.X.take(rows, axis=1),
             labels=self.labels[rows],
             y=self.y[rows],
-            groups=None if self.groups is None else self.groups[rows],
+            row_weights=taken(self.row_weights),
+            exposures=taken(self.exposures),
+            durations=taken(self.durations),
+            groups=taken(self.groups),
         )
 
     def sample(self, rows: Ints, size: int, seed: int) -> "Dataset":

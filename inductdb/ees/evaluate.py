@@ -104,11 +104,6 @@ def with_counts(model: C, dataset: Dataset) -> C:
     """Return the model with the statistics of the rows that reach each node."""
     tally: list[tuple[Any, ...]] = []
     for node, rows in stops(model, dataset):
-        if not dataset.target.predicts_number:
-            counts = np.bincount(dataset.labels[rows]).tolist()
-            tally += [(node.number, label, count) for label, count in zip(dataset.target.values, counts, strict=False)]
-        elif len(rows):
-            weights = dataset.source_rows[rows]  # a sample holds more than its share of a rare value
-            count = max(round(weights.sum()), 1)
-            tally.append((node.number, 0, count * float(np.average(dataset.y[rows], weights=weights)), count))
+        if len(rows):
+            tally += dataset.target.tally(node.number, dataset.observations.take(rows), dataset.source_rows[rows])
     return model.with_statistics(tally)

@@ -65,9 +65,9 @@ def _as_classification(
 ) -> tuple[Dataset, Sequence[Ints], Value | None]:
     """Return the same rows and folds sorted by class, as a data set must be, and the value whose risk is asked."""
     order = classes.labels.argsort(kind="stable")
-    X, labels = dataset.X.take(order, axis=1), classes.labels[order].astype(np.int32)
+    labels = classes.labels[order].astype(np.int32)
     return (
-        Dataset.of_classes(dataset.attributes, classes.target, X, labels),
+        replace(dataset.take(order), target=classes.target, labels=labels, y=labels.astype(np.float64)),
         [fold_of_row[order] for fold_of_row in fold_assignments],
         dataset.target.values[0],
     )
@@ -98,7 +98,7 @@ def run_trial(
         model = with_counts(cast(FirstMatch, model), training).for_risk(risk_value)
         has_value = test.labels == test.target.values.index(risk_value)
         test = replace(test, target=model.target, labels=has_value.astype(np.int32), y=has_value.astype(np.float64))
-    figures = model.target.compute_metrics(answers(model, test), test.y)
+    figures = model.target.compute_metrics(answers(model, test), test.observations)
     return Trial(repeat, fold, (*figures, model.size, model.conditions), seconds)
 
 

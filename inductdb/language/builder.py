@@ -69,7 +69,7 @@ class Builder:
     def _many(self, meta: Any, *parts: Any) -> tuple[Any, ...]:
         return parts
 
-    _condition = _rules = _lines = _parameters = _many
+    _condition = _rules = _lines = _parameters = _special = _many
 
     def _name(self, meta: Any, token: Token) -> Name:
         if token == '""':
@@ -194,7 +194,14 @@ class Builder:
             raise Error(f"a rule has at most {limits.RULE_TESTS:,} tests", meta.start_pos)
         return nodes.Rule(tests, label)
 
-    _step = _rule
+    def _step(self, meta: Any, tests: tuple[nodes.Test, ...], verb: Name, points: Literal) -> nodes.Step:
+        return nodes.Step(self._rule(meta, tests, points).tests, verb, points)
+
+    def _verb(self, meta: Any, word: str) -> Name:
+        return Name(word, meta.start_pos)
+
+    def _codes(self, meta: Any, column: Name, *values: Literal) -> nodes.Codes:
+        return nodes.Codes(column, values)
 
     def _slope(self, meta: Any, *parts: Any) -> nodes.Slope:
         return nodes.Slope(*parts)

@@ -114,16 +114,35 @@ class Rule:
 
 
 @dataclass(frozen=True)
-class Slope:
-    """A line of a scorecard of the form `ADD points PER column FROM low TO high`."""
+class Step:
+    """A line of a scorecard of the form `IF tests THEN ADD points`. The verb is ADD or TIMES."""
 
+    tests: tuple[Test, ...]
+    verb: Name
+    points: Literal
+
+
+@dataclass(frozen=True)
+class Slope:
+    """A line of a scorecard of the form `ADD points PER column FROM low TO high EXCEPT (codes)`."""
+
+    verb: Name
     points: Literal
     column: Name
     low: Literal
     high: Literal
+    excluded: tuple[Literal, ...] = ()
 
 
-Line = Rule | Slope  # a line of a scorecard, in which a rule's label is the points that it adds
+Line = Step | Slope
+
+
+@dataclass(frozen=True)
+class Codes:
+    """A column under SPECIAL, with its codes."""
+
+    column: Name
+    values: tuple[Literal, ...]
 
 
 @dataclass(frozen=True)
@@ -172,6 +191,11 @@ class Roles(Statement):
     target: Name | None = None
     risk: Literal | None = None
     quantity: Name | None = None
+    exposure: Name | None = None
+    duration: Name | None = None
+    horizon: Literal | None = None
+    weighted_by: Name | None = None
+    special: tuple[Codes, ...] | None = None  # None without the clause, and empty for SPECIAL ()
     attributes: tuple[Name, ...] = ()
     ignore: tuple[Name, ...] = ()
     nominal: tuple[Name, ...] = ()

@@ -127,7 +127,11 @@ class AnnealOptions(RuleOptions):
 class PointsOptions:
     budget: int = option(20, "the most conditions in all", integer=(1, limits.BUDGET))
     max_conditions: int = option(3, "the most conditions in one line", integer=(1, limits.BUDGET))
-    slopes: bool | None = option(None, "whether a line may add per unit; by default for a quantity only", truth=True)
+    slopes: bool | None = option(None, "whether a line may count per unit; by default, unless for a risk", truth=True)
+    form: str | None = option(None, "for a quantity; by default the rows choose", words=("add", "times"))
+    score: float | None = option(None, "a lender's scale: the points at odds, 600 unless given", number=(-1e9, 1e9))
+    odds: float | None = option(None, "the odds against the risk at score, 50 unless given", number=(1e-6, 1e6))
+    pdo: float | None = option(None, "the points that double those odds, 20 unless given", number=(1, 1e6))
     min_rows: int | None = option(None, "the fewest training rows that a line applies to", integer=(1, _UNLIMITED))
     max_values: int | None = option(
         None, **_MAX_VALUES | {"help": "the most values that one test lists, 6 unless given"}

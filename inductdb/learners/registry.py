@@ -11,6 +11,7 @@ from inductdb.ees.dataset import Dataset
 from inductdb.learners import options
 from inductdb.learners.options import Option, declared_options
 from inductdb.models import Discretization, Model, Predictor, RuleFamily, Scorecard, Stored, Task, Tree, Value
+from inductdb.models.tasks.classification import by_weight
 from inductdb.work import Work
 
 M = TypeVar("M", bound=Model)
@@ -116,8 +117,7 @@ class Learner(Generic[M]):
         """Learn a model. This does what every method needs: class weights, constant data, and REQUIRES."""
         if weights := getattr(self.options, "weights", None):
             dataset = replace(dataset, target=_with_class_weights(dataset.target, weights))
-        nothing_to_learn = not dataset.attributes or dataset.y.min() == dataset.y.max()
-        if nothing_to_learn and (constant := _constant_model(self.method.model_type, dataset)):
+        if _has_nothing_to_learn(dataset) and (constant := _constant_model(self.method.model_type, dataset)):
             return cast(M, constant.with_ranks_as_lists())
         module, function = self.method.function.split(":")
         fit = getattr(import_module(f"inductdb.learners.{module}"), function)
@@ -190,13 +190,25 @@ def default_sample_size(n_attributes: int) -> int:
     return min(_SAMPLE_ROWS, _SAMPLE_CELLS // max(n_attributes, 1))
 
 
+def with_balanced_costs(target: Task) -> Task:
+    """Return a task of classes with the costs under which every class weighs the same in all."""
+    totals = by_weight(target.training_counts)
+    mean_total = sum(totals) / sum(total > 0 for total in totals)
+    return replace(target, weights=tuple(mean_total / total if total else 1.0 for total in totals))
+
+
 def _with_class_weights(target: Task, weights: str | Mapping[Value, float]) -> Task:
     """Return the task with the costs that the option `weights` gives, which is "balanced" or a cost for each class."""
     if isinstance(weights, str):
-        mean_rows = sum(target.rows) / sum(n_rows > 0 for n_rows in target.rows)
-        return replace(target, weights=tuple(mean_rows / n_rows if n_rows else 1.0 for n_rows in target.rows))
+        return with_balanced_costs(target)
     costs = {target.coerce(label): cost for label, cost in weights.items()}
     return replace(target, weights=tuple(costs.get(label, 1.0) for label in target.values))
+
+
+def _has_nothing_to_learn(dataset: Dataset) -> bool:
+    if dataset.durations is not None and dataset.y.all():  # rows that all have the event may still differ in when
+        return not dataset.attributes or not np.ptp(dataset.durations)
+    return not dataset.attributes or dataset.y.min() == dataset.y.max()
 
 
 def _constant_model(kind: type[Model], dataset: Dataset) -> Model | None:
@@ -205,6 +217,6 @@ def _constant_model(kind: type[Model], dataset: Dataset) -> Model | None:
     if not target.predicts_number:
         answer = target.baseline_answer
     else:
-        mean = np.average(dataset.y, weights=dataset.sample_weight)
-        answer = target.best_answer((sum(target.rows), float(mean)))
+        task = dataset.estimate
+        answer = task.best_answer(task.counts_of(sum(task.rows), task.mean_of(dataset.observations)))
     return kind.constant(dataset.attributes, target, answer)

@@ -8,8 +8,9 @@ test           A term with an operator and operands, such as `age <= 30`.
 condition      A tuple of tests that must all pass. Its text is SQL.
 node           A rule, or a node of a tree: a condition, an answer, and the counts of its training rows.
 line           A row of a scorecard: points for a condition, or for each unit along a slope.
+form           How a scorecard's lines combine into a prediction: by adding, by multiplying, or as log odds.
 part           A rule, a leaf or a line, where it does not matter which. Parts are numbered.
-task           What is predicted: a class, a risk, a quantity, or nothing. See tasks/.
+task           What is predicted: a class, a risk, a duration, a quantity, a rate, or nothing. See tasks/.
 model          Attributes, a task and parts. Its kind is a rule family, a tree, a scorecard or a discretization.
                It says separately which `terms` it tests, and which `inputs` must be read from a source for that.
 trend          A MONOTONE constraint on a column: 1 if the estimate may only rise with it, and -1 if only fall.
@@ -22,13 +23,14 @@ The kinds derive from these classes:
 Model
     Discretization
     Predictor           gives an answer for a row
-        Scorecard       adds the points of every line that applies
+        Scorecard       combines the points of every line that applies
         FirstMatch      takes the first branch whose condition holds
             RuleFamily
             Tree
 """
 
 from inductdb.models.attributes import Attribute, Domain, domain_of
+from inductdb.models.card_forms import CardForm
 from inductdb.models.conditions import Condition, Test, condition_text, terms_of
 from inductdb.models.discretization import Discretization, Interval
 from inductdb.models.first_match import FirstMatch
@@ -41,7 +43,7 @@ from inductdb.models.scorecard import Scorecard
 from inductdb.models.spec import LearnerCall, TrainingSpec
 from inductdb.models.sql_text import Value, fold_case, identifier, literal, plain, quoted, without_collation
 from inductdb.models.stored import APPROVED, LATEST, Outputs, Provenance, Stored, Summary, Version
-from inductdb.models.tasks import Classification, Estimate, NoTarget, Quantity, Risk, Task
+from inductdb.models.tasks import Classification, Duration, Estimate, NoTarget, Observations, Quantity, Rate, Risk, Task
 from inductdb.models.terms import Term
 from inductdb.models.tree import Tree
 
@@ -50,12 +52,14 @@ __all__ = [
     "KINDS",
     "LATEST",
     "Attribute",
+    "CardForm",
     "Classification",
     "Condition",
     "Counts",
     "CriterionScore",
     "Discretization",
     "Domain",
+    "Duration",
     "Estimate",
     "FirstMatch",
     "Interval",
@@ -64,10 +68,12 @@ __all__ = [
     "Model",
     "NoTarget",
     "Node",
+    "Observations",
     "Outputs",
     "Predictor",
     "Provenance",
     "Quantity",
+    "Rate",
     "Risk",
     "RuleFamily",
     "Scorecard",

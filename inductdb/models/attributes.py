@@ -84,6 +84,9 @@ class Attribute:
         The sorted legal values of a nominal attribute. While learning, a ranked attribute lists its values too.
     trend
         While learning, 1 if the estimate must not fall as the column grows, and -1 if it must not rise.
+    special
+        The sorted codes of a numeric column that are no amounts, such as -999 for unknown. They have no place in its
+        order, so MONOTONE says nothing of them.
     widens_floats
         True in a model of format 1 or 2, which casts every number to DOUBLE, so that a FLOAT's 0.3 is more than 0.3.
     """
@@ -93,6 +96,7 @@ class Attribute:
     nominal: bool = False
     values: tuple[Value, ...] = ()
     trend: int = field(default=0, kw_only=True)
+    special: tuple[Value, ...] = field(default=(), kw_only=True)
     widens_floats: bool = field(default=False, kw_only=True)
 
     @cached_property
@@ -147,6 +151,13 @@ class Attribute:
             return double_or_null(column)
         value = f"CAST({column} AS {self.domain.value})"
         return without_collation(value) if self.domain is Domain.TEXT else value
+
+    def without_special(self, number: str) -> str:
+        """Return SQL that is NULL where a number of this column is a special code."""
+        if not self.special:
+            return number
+        codes = ", ".join(f"CAST({literal(float(cast(float, code)))} AS DOUBLE)" for code in self.special)
+        return f"CASE WHEN {number} NOT IN ({codes}) THEN {number} END"
 
     def at_own_precision(self, column: str) -> str:
         """Return SQL that brings a column of any type to this attribute's precision. DuckDB plans only one branch."""

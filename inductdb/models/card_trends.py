@@ -13,7 +13,7 @@ from inductdb.models.sql_text import Value
 
 
 def follows_trend(lines: Sequence[Line], attribute: Attribute) -> bool:
-    """Return whether the total of points is sure to follow the attribute's trend.
+    """Return whether the total of points is sure to follow the attribute's trend. The lines must be additive.
 
     Lines that differ only in their tests of the column are checked as a group, so each may cover a separate range of
     it. All the slopes form another group. A line that tests the column within a sum must follow the trend by itself.
@@ -70,7 +70,8 @@ def _ranks_to_try(bounds: list[Value], attribute: Attribute) -> Iterator[float]:
     is_discrete = attribute.domain in (Domain.INTEGER, Domain.DATE)
     yield -0.5
     for rank, bound in enumerate(bounds):
-        yield rank
+        if bound not in attribute.special:
+            yield rank
         if is_discrete and rank + 1 < len(bounds):
             next_whole_value = attribute.position(bound) // 1 + 1
             gap_holds_a_value = attribute.position(bounds[rank + 1]) > next_whole_value

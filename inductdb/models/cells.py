@@ -40,6 +40,10 @@ class Cells:
         masks = (self._test_mask(test) for test in condition if test.term == self.term)
         return reduce(int.__and__, masks, self.everything)
 
+    def mask_of_values(self, values: Iterable[Any]) -> int:
+        """Return the cells of those values that are points."""
+        return _mask_of(self._cell_of[value] for value in values if value in self._cell_of)
+
     def _test_mask(self, test: Test) -> int:
         cells = [self._cell_of[operand] for operand in test.operands]
         match test.operator:

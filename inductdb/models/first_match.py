@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -12,10 +12,11 @@ from inductdb.models.conditions import Condition, Test, condition_text, terms_of
 from inductdb.models.flowchart import Arrow, Box
 from inductdb.models.model import Predictor, RowsInMemory
 from inductdb.models.monotone import worst_violation
-from inductdb.models.node import Node
+from inductdb.models.node import Counts, Node
 from inductdb.models.records import Record
 from inductdb.models.sql_text import Value, identifier, list_literal, literal, quoted
 from inductdb.models.sql_writer import stop_nodes_query
+from inductdb.models.tasks.estimate import MeanCounts
 from inductdb.models.tasks.task import StatisticsRows
 
 
@@ -55,6 +56,10 @@ class FirstMatch(Predictor):
     @property
     def part_rows(self) -> dict[int, int | None]:
         return {leaf.number: self.target.total(leaf.counts) if leaf.counts else None for leaf in self.leaves}
+
+    @property
+    def counts_by_part(self) -> dict[int, Counts]:
+        return {node.number: node.counts for node in self._numbered_nodes() if node.counts}
 
     @property
     def part_conditions(self) -> dict[int, Condition]:
@@ -169,10 +174,10 @@ class FirstMatch(Predictor):
 
     def pad_counts(self) -> Self:
         """Return the model with a zero in its counts and shares for each class that the target has gained."""
-        n_classes = len(self.target.empty_counts)
+        n_classes = len(self.target.values)
 
         def pad(node: Node) -> Node:
-            counts = node.counts and node.counts + (0,) * (n_classes - len(node.counts))
+            counts = node.counts and self.target.pad(node.counts)
             shares = node.shares and node.shares + (0.0,) * (n_classes - len(node.shares))
             return replace(node, counts=counts, shares=shares)
 
@@ -184,7 +189,7 @@ class FirstMatch(Predictor):
                 return node
             if self.target.best_answer(node.counts) == node.label:
                 # The answer is the rounded mean and is shown anyway, so it can stand in for the exact one.
-                return replace(node, counts=(node.counts[0], node.label))
+                return replace(node, counts=cast(MeanCounts, node.counts)._replace(mean=cast(float, node.label)))
             return replace(node, counts=None)
 
         return self._map_nodes(withhold_mean)

@@ -5,10 +5,10 @@ import json
 from dataclasses import replace
 
 from inductdb.errors import Error
-from inductdb.models.attributes import Domain, domain_of
+from inductdb.models.attributes import Attribute, Domain, domain_of
 from inductdb.models.discretization import Discretization
 from inductdb.models.model import Model, Predictor
-from inductdb.models.records import Records, attribute_record, read_attribute
+from inductdb.models.records import Records, attribute_record, check_type, read_attribute
 from inductdb.models.rulefamily import RuleFamily
 from inductdb.models.scorecard import Scorecard
 from inductdb.models.tasks import TASKS
@@ -18,8 +18,10 @@ _KINDS: tuple[type[Model], ...] = (RuleFamily, Tree, Scorecard, Discretization)
 KINDS = {model_class.kind: model_class for model_class in _KINDS}
 
 # Tables of the knowledge base, each with the columns that order its rows.
-_SHARED_TABLES = {"attributes": ("position",), "required": ("position",), "rounding": ("position",)} | {
-    name: keys for task in TASKS for name, keys in task.tables.items()
+_SHARED_TABLES = dict.fromkeys(("attributes", "required", "rounding"), ("position",)) | {
+    "roles": ("position",),
+    "weights": ("rule",),
+    **{name: keys for task in TASKS for name, keys in task.tables.items()},
 }
 TABLES = _SHARED_TABLES | {name: keys for model_class in _KINDS for name, keys in model_class.tables.items()}
 
@@ -39,7 +41,14 @@ def to_records(model: Model) -> Records:
     ]
     names = model.required if isinstance(model, Predictor) else ()
     required = [{"position": position, "attribute": name} for position, name in enumerate(names, 1)]
-    shared = {"attributes": attributes, "required": required, "rounding": rounding}
+    special = [
+        {"role": "special", "attribute": column.name, "type": column.type, "numbers": list(map(column.position, codes))}
+        for _, column in columns
+        if (codes := column.special)
+    ]
+    roles = [{"position": position, **row} for position, row in enumerate(model.target.role_records() + special, 1)]
+    weights = model.target.weight_records(model.counts_by_part)
+    shared = {"attributes": attributes, "required": required, "rounding": rounding, "roles": roles, "weights": weights}
     return {**shared, **model.target.records(model.leaves), **model.records()}
 
 
@@ -47,7 +56,9 @@ def from_records(kind: str, records: Records) -> Model:
     """Return the model that some rows describe, or raise an error if they are damaged."""
     try:
         rounding = {row["attribute"] for row in records["rounding"]}
-        target_column, *attributes = (read_attribute(row, rounding) for row in records["attributes"])
+        special = {row["attribute"]: row["numbers"] for row in records["roles"] if row["role"] == "special"}
+        columns = (read_attribute(row, rounding) for row in records["attributes"])
+        target_column, *attributes = (_with_special(column, special.get(column.name, [])) for column in columns)
         target = next(filter(None, (task.from_records(target_column, records) for task in TASKS)))
         target = replace(target, widens_floats=target_column.widens_floats)
         model = KINDS[kind].from_records(tuple(attributes), target, records)
@@ -57,6 +68,12 @@ def from_records(kind: str, records: Records) -> Model:
         return model.with_required(required) if isinstance(model, Predictor) else model
     except (KeyError, IndexError, TypeError, ValueError, OverflowError, AttributeError) as error:
         raise Error(f"its rows do not describe a model ({type(error).__name__}: {error})") from None
+
+
+def _with_special(column: Attribute, codes: list[object]) -> Attribute:
+    if codes and (column.nominal or not column.domain.numeric):
+        raise ValueError("only a column of numbers has special codes")
+    return replace(column, special=tuple(column.coerce(check_type(code, float)) for code in codes))
 
 
 def checksum(records: Records) -> str:

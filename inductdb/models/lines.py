@@ -1,4 +1,4 @@
-"""A line of a scorecard: points for the rows that meet a condition, or for each unit of a column."""
+"""A line of a scorecard: points, or a factor, for the rows that meet a condition or for each unit of a column."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 
 from inductdb.arrays import Floats
 from inductdb.models.attributes import Attribute
-from inductdb.models.conditions import Condition, Test, condition_records, condition_text, read_condition
+from inductdb.models.conditions import Condition, Test, condition_records, condition_text, membership, read_condition
 from inductdb.models.node import Counts
 from inductdb.models.records import Record
 from inductdb.models.sql_text import identifier, literal
@@ -18,11 +18,15 @@ _PER = "PER"  # a slope's operator in induct.conditions
 
 
 class Slope(NamedTuple):
-    """A stretch of a numeric column, along which a line adds its points for each unit."""
+    """A stretch of a numeric column, along which a line gives its points for each unit.
+
+    `excluded` has the special codes that get no points from it, like missing values.
+    """
 
     column: str
     low: float
     high: float
+    excluded: tuple[float, ...] = ()
 
     @overload
     def distance(self, values: float) -> float: ...
@@ -36,11 +40,14 @@ class Slope(NamedTuple):
         A missing value, which is NaN, gives 0. `SqlWriter.line_points` computes the same in SQL.
         """
         clipped = np.fmin(np.fmax(values, self.low), self.high)  # fmax turns NaN into `low`
+        if self.excluded:
+            clipped = np.where(np.isin(values, self.excluded), self.low, clipped)
         distance: float | Floats = clipped - self.low
         return distance
 
     def __str__(self) -> str:
-        return f"PER {identifier(self.column)} FROM {literal(self.low)} TO {literal(self.high)}"
+        text = f"PER {identifier(self.column)} FROM {literal(self.low)} TO {literal(self.high)}"
+        return f"{text} EXCEPT ({', '.join(map(literal, self.excluded))})" if self.excluded else text
 
 
 @dataclass(frozen=True)
@@ -54,8 +61,10 @@ class Line:
 
     @property
     def tests(self) -> Condition:
-        """The tests that a row must pass for the line to apply. A slope applies wherever its column has a value."""
-        return (Test(Term.of(self.slope.column), "IS NOT NULL"),) if self.slope else self.condition
+        """The tests that a row must pass for the line to apply. A slope applies wherever its column has an amount."""
+        if not self.slope:
+            return self.condition
+        return membership(Term.of(self.slope.column), self.slope.excluded, negated=True, or_null=False)
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -63,7 +72,7 @@ class Line:
 
     @property
     def max_effect(self) -> float:
-        """The line's largest effect on a row, with its sign. A slope has that at its high end."""
+        """The most that an additive line adds to a row, with its sign. A slope has that at its high end."""
         return self.points * (self.slope.high - self.slope.low) if self.slope else self.points
 
     @property
@@ -75,15 +84,15 @@ class Line:
         """Return the line's rows of induct.conditions."""
         if not self.slope:
             return condition_records({"rule": number}, self.condition)
-        column, low, high = self.slope
-        return condition_records({"rule": number}, (Test(Term.of(column), _PER, (low, high)),))
+        column, low, high, excluded = self.slope
+        return condition_records({"rule": number}, (Test(Term.of(column), _PER, (low, high, *excluded)),))
 
     @classmethod
     def from_test_records(cls, points: float, rows: list[Record], attributes: Mapping[str, Attribute]) -> "Line":
         if [row["operator"] for row in rows] != [_PER]:
             return cls(points, read_condition(rows, attributes))
         attribute = attributes[rows[0]["attribute"]]
-        low, high = map(float, rows[0]["operands"])
-        if attribute.nominal or not attribute.domain.numeric or not low < high:
+        low, high, *excluded = map(float, rows[0]["operands"])
+        if attribute.nominal or not attribute.domain.numeric or not low < high or np.isnan(excluded).any():
             raise ValueError("a slope runs upwards along a column of numbers")
-        return cls(points, slope=Slope(attribute.name, low, high))
+        return cls(points, slope=Slope(attribute.name, low, high, tuple(excluded)))

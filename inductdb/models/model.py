@@ -10,7 +10,7 @@ from inductdb.models.attributes import Attribute, Domain
 from inductdb.models.codes import Codes, find_codes
 from inductdb.models.conditions import Condition, Test, is_null_test, terms_of
 from inductdb.models.layout import LINE_WIDTH, wrap_phrases
-from inductdb.models.node import Node
+from inductdb.models.node import Counts, Node
 from inductdb.models.ranks import as_stored, with_listed_ranks
 from inductdb.models.records import Records
 from inductdb.models.sql_text import Value, identifier, quoted
@@ -85,6 +85,11 @@ class Model(ABC):
     def leaves(self) -> tuple[Node, ...]:
         """The nodes that give an answer."""
         return ()
+
+    @property
+    def counts_by_part(self) -> dict[int, Counts]:
+        """The counts of each rule, node or line that has been counted, by its number."""
+        return {}
 
     @property
     def text_columns(self) -> set[str]:
@@ -210,6 +215,10 @@ class Predictor(Model):
             return self
         model = self.with_conditions(lambda condition: with_listed_ranks(condition, ranked))
         return replace(model, attributes=tuple(map(as_stored, self.attributes)))
+
+    def with_slopes_past_codes(self) -> Self:
+        """Return the model with no slope that gives points for a special code."""
+        return self
 
     # Missing values
 

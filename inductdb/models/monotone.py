@@ -198,10 +198,12 @@ class _Moves:
         return sum(1 << rank for rank, value in enumerate(self._attribute.declared_order) if value in accepted)
 
     def _ordered_cells(self, cells: Cells) -> int:
-        """Return the cells that have a position in the order. A missing or an undeclared value has none."""
+        """Return the cells that have a position in the order. A missing, special or undeclared value has none."""
         if self._has_declared_order(cells.term):
             return (1 << len(self._attribute.declared_order)) - 1
-        return cells.present
+        if cells.term.column != self.column:
+            return cells.present
+        return cells.present & ~cells.mask_of_values(self._attribute.special)
 
     def _has_declared_order(self, term: Term) -> bool:
         return term.column == self.column and bool(self._attribute.declared_order)

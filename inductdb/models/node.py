@@ -8,7 +8,7 @@ from inductdb.models.conditions import Condition
 from inductdb.models.sql_text import Value
 from inductdb.models.terms import Term
 
-# The statistics of some rows. The task defines them: the number of rows of each class, or the rows and their mean.
+# The statistics of some rows. The task defines them: the number of rows of each class, or `MeanCounts`.
 Counts = tuple[Any, ...]
 
 

@@ -48,6 +48,13 @@ def read_row_counts(values: list[Any] | None, length: int) -> tuple[int, ...] | 
     return None if counts is None else tuple(map(read_row_count, counts))
 
 
+def read_weights(values: list[Any], length: int) -> tuple[float, ...]:
+    weights = read_numbers(values, float, length)
+    if weights is None or not all(0 <= weight < MAX_ROWS for weight in weights):
+        raise ValueError("a total of weights is out of range")
+    return weights
+
+
 def group_by(rows: list[Record], key: str) -> dict[int | None, list[Record]]:
     """Return the rows that have each value in a column. Any other value gives an empty list."""
     groups = defaultdict(list)

@@ -38,6 +38,7 @@ class TrainingSpec:
     learner: LearnerCall | None = None  # None for a model that was written by hand
     cuts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the thresholds of a stored discretization
     written: frozenset[int] = frozenset()  # the numbers of the rules, leaves or lines whose answer a person wrote
+    never_negative: bool = False  # whether a card was learned from such a target, and so gets a floor if it needs one
 
     def constraints(self) -> dict[str, Any]:
         """Return the constraints that are set, as the column `options` of induct.models shows them."""
@@ -47,7 +48,8 @@ class TrainingSpec:
     def for_learning(self, attribute: Attribute) -> Attribute:
         """Return a stored attribute with the order and the trend that a learner must see."""
         is_nominal = attribute.nominal and attribute.name not in self.ordered
-        return Attribute(attribute.name, attribute.type, is_nominal, trend=self.monotone.get(attribute.name, 0))
+        trend = self.monotone.get(attribute.name, 0)
+        return Attribute(attribute.name, attribute.type, is_nominal, trend=trend, special=attribute.special)
 
     def to_record(self) -> Record:
         return {
@@ -60,6 +62,7 @@ class TrainingSpec:
             "learner": self.learner and {"method": self.learner.method, "options": dict(self.learner.options)},
             "cuts": {name: list(cuts) for name, cuts in self.cuts.items()},
             "written": sorted(self.written),
+            "never_negative": self.never_negative,
         }
 
     @classmethod
@@ -76,7 +79,10 @@ class TrainingSpec:
             learner=None if fields["learner"] is None else _read_learner_call(check_type(fields["learner"], dict)),
             cuts=_read_mapping(fields["cuts"], _read_texts),
             written=frozenset(check_type(number, int) for number in check_type(fields["written"], list)),
+            never_negative=check_type(fields["never_negative"], bool),
         )
+        if spec.never_negative and model.kind != "scorecard":
+            raise ValueError("only a scorecard has a floor")
         if spec.monotone and not model.target.predicts_number:
             raise ValueError("MONOTONE needs a risk or a quantity")
         for attribute in map(spec.for_learning, model.attributes):

@@ -7,11 +7,12 @@ exporters/dialects/ is a subclass that overrides only the methods whose SQL diff
 from collections.abc import Callable, Container, Mapping, Sequence
 
 from inductdb.models.attributes import Attribute, exceeds_double
+from inductdb.models.card_forms import CardForm, Functions
 from inductdb.models.conditions import Condition, Test
-from inductdb.models.lines import Line, Slope
+from inductdb.models.lines import Line
 from inductdb.models.node import Node
-from inductdb.models.reasons import MAX_REASONS
-from inductdb.models.sql_text import Value, double_or_null, literal, quoted
+from inductdb.models.reasons import MAX_REASONS, Shortfall
+from inductdb.models.sql_text import Value, double_or_null, list_literal, literal, quoted
 from inductdb.models.tasks import Task
 
 
@@ -27,7 +28,7 @@ class SqlWriter:
     """
 
     always_true = "TRUE"
-    least = "LEAST"
+    functions = Functions()
 
     def __init__(
         self,
@@ -115,38 +116,46 @@ class SqlWriter:
         number = self.decide(root, lambda node: str(node.number) if node.decides else "NULL")
         return self.cast(self.only_if(requirement, number), "INTEGER")
 
-    # Sums of points
+    # Scorecards
 
-    def line_points(self, line: Line) -> str:
-        """Return SQL for the points that a line of a scorecard adds to a row."""
-        if line.slope:
-            return self._slope_points(line.slope, line.points)
-        return f"CASE WHEN {self.condition(line.condition)} THEN {literal(line.points)} ELSE 0 END"
+    def line_points(self, line: Line, *, multiplies: bool = False) -> str:
+        """Return SQL for the points that a line adds to a row, or for its factor in a card that `multiplies`."""
+        points, otherwise = literal(line.points), "1" if multiplies else "0"
+        if not line.slope:
+            return f"CASE WHEN {self.condition(line.condition)} THEN {points} ELSE {otherwise} END"
+        # This is `Slope.distance`. A missing value fails the comparison.
+        value, low, high = self.read(line.slope.column), literal(line.slope.low), literal(line.slope.high)
+        applies = self.join_tests([f"{value} > {low}", *(map(self.test, line.tests) if line.slope.excluded else ())])
+        distance = f"({self.functions.least}({value}, {high}) - {low})"
+        effect = f"{self.functions.power}({points}, {distance})" if multiplies else f"{points} * {distance}"
+        return f"CASE WHEN {applies} THEN {effect} ELSE {otherwise} END"
 
-    def _slope_points(self, slope: Slope, points: float) -> str:
-        """Return SQL for the points times `Slope.distance`. A missing value fails the comparison, and so adds 0."""
-        value, low, high = self.read(slope.column), literal(slope.low), literal(slope.high)
-        distance = f"({self.least}({value}, {high}) - {low})"
-        return f"CASE WHEN {value} > {low} THEN {literal(points)} * {distance} ELSE 0 END"
+    def total_points(self, start: float, line_points: Sequence[str], form: CardForm) -> str:
+        """Return SQL that combines the lines from top to bottom, since a total of DOUBLEs depends on their order."""
+        return self.combine([self.cast(literal(start), "DOUBLE"), *line_points], "*" if form.multiplies else "+")
 
-    def total_points(self, start: float, line_points: Sequence[str]) -> str:
-        """Return SQL that adds the lines to START from top to bottom, since a sum of DOUBLEs depends on their order."""
-        return self.add([self.cast(literal(start), "DOUBLE"), *line_points])
+    def combine(self, operands: Sequence[str], operator: str) -> str:
+        return f"({f' {operator} '.join(operands)})"
 
-    def add(self, summands: Sequence[str]) -> str:
-        return f"({' + '.join(summands)})"
+    def shortfall(self, shortfall: Shortfall) -> str:
+        """Return SQL for how much worse a row does in an attribute than it could, as a DOUBLE."""
+        points = " + ".join(self.cast(self.line_points(line), "DOUBLE") for line in shortfall.lines)
+        return f"({points} - {self.cast(literal(shortfall.best), 'DOUBLE')})"
 
-    def reasons(self, line_points: Sequence[str]) -> str:
-        """Return SQL for the list of a row's reasons, given the points of each line after START as a DOUBLE."""
-        n_positive = " + ".join(["0", *(f"CAST({points} > 0 AS INTEGER)" for points in line_points)])
-        ranking = f"list_grade_up(CAST([{', '.join(line_points)}] AS DOUBLE[]), 'DESC', 'NULLS LAST')"
-        return f"CAST(list_slice({ranking}, 1, least({n_positive}, {MAX_REASONS})) AS INTEGER[])"
+    def reasons(self, shortfalls: Sequence[Shortfall]) -> str:
+        """Return SQL for the list of a row's reasons."""
+        amounts = f"CAST([{', '.join(map(self.shortfall, shortfalls))}] AS DOUBLE[])"
+        names = list_literal((shortfall.column for shortfall in shortfalls), "VARCHAR")
+        # An amount of 0 comes first among its equals, so the reasons are the names that rank before it.
+        ranking = f"list_grade_up(list_prepend(CAST(0 AS DOUBLE), {amounts}), 'DESC', 'NULLS LAST')"
+        first = f"list_select(list_prepend(NULL, {names}), list_slice({ranking}, 1, {MAX_REASONS}))"
+        return f"list_transform([{first}], lambda top: top[1:coalesce(list_position(top, NULL) - 1, {MAX_REASONS})])[1]"
 
 
 def stop_nodes_query(
     models: Mapping[str, tuple[Node, Condition]], attributes: Mapping[str, Attribute], target: Task, relation: str
 ) -> str:
-    """Return a subquery with each row's `actual` value, and for each model the node at which the row stops.
+    """Return a subquery with each row's observations, and for each model the node at which the row stops.
 
     `models` maps the name of a result column to a model's root and requirement.
     Each input is read once in an inner query, since DuckDB is slow to plan a cast in each of a thousand tests.
@@ -160,8 +169,9 @@ def stop_nodes_query(
         else:
             columns.append(f"{attribute.read(quoted(name))} AS {quoted(name)}")
             already_read.add(name)
-    target_column = quoted(target.name)
-    columns.append(f"{target.actual(target_column)} AS {target_column}")
+    observations = target.observations()
+    columns += [f'{sql} AS "inductdb {name}"' for name, sql in observations.items()]
     writer = SqlWriter(attributes, already_read=already_read)
     stops = [f"{writer.stop_number(root, requirement)} AS {name}" for name, (root, requirement) in models.items()]
-    return f"(SELECT {', '.join(stops)}, {target_column} AS actual FROM (SELECT {', '.join(columns)} FROM {relation}))"
+    observed = [f'"inductdb {name}" AS {name}' for name in observations]
+    return f"(SELECT {', '.join([*stops, *observed])} FROM (SELECT {', '.join(columns)} FROM {relation}))"

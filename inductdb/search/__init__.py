@@ -5,6 +5,7 @@ selectors      a test as a range or a set of values, and its plainest form for t
 histograms     sums of gradients and hessians by bin
 splitting      the best test of an attribute, given its histogram
 losses         the losses, such as the squared and the logistic; `compiled_losses` offers them to kernels
+response       the target and the weights that a loss is given, for every task
 linear         fitting the points of a scorecard, which is a generalised linear model
 rounding       turning those points into short numbers
 boosting       gradient-boosted trees, which serve as a teacher

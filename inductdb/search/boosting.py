@@ -30,6 +30,7 @@ class _Booster(NamedTuple):
     binned: NDArray[np.int32]  # (n_attributes, n_rows)
     loss: int  # its index in LOSSES
     y: Floats  # (n_rows,)
+    weights: Floats  # (n_rows,)
     folds: Ints  # (n_rows,)
     raw: Floats  # (n_folds, n_rows): the raw predictions so far
     random: Words  # (1,): the state of the random number generator
@@ -44,8 +45,8 @@ class _Booster(NamedTuple):
     leaf_sums: Floats  # (n_nodes, 2)
 
 
-def boosted_prediction(ees: Ees, loss: Loss, y: Floats, seed: int, work: Work) -> TeacherPrediction:
-    target = CVTarget.of(ees.dataset, loss, y, seed)
+def boosted_prediction(ees: Ees, loss: Loss, y: Floats, weights: Floats, seed: int, work: Work) -> TeacherPrediction:
+    target = CVTarget.of(ees.dataset, loss, y, weights, seed)
     return target.prediction(boost(ees, target, seed, work))
 
 
@@ -76,6 +77,7 @@ def _new_booster(ees: Ees, target: CVTarget, seed: int) -> _Booster:
         binned=ees.binned,
         loss=LOSSES.index(target.loss),
         y=target.y,
+        weights=target.weights,
         folds=target.folds,
         raw=target.baseline(),
         random=random_keys(1, seed + 2),
@@ -111,15 +113,16 @@ def _add_trees(
 def _draw_rows(booster: _Booster, fold: int, share: float) -> int:
     """Put all rows at the root, draw some from outside the fold, and compute their derivatives. Return their number."""
     n_drawn = 0
-    for row in range(len(booster.y)):
-        booster.node_of_row[row] = _ROOT
+    for candidate in range(len(booster.y)):
+        booster.node_of_row[candidate] = _ROOT
         # Every row is written and only some are kept, because a branch on a random number would be slow.
-        booster.drawn[unsigned(n_drawn)] = row
-        n_drawn += (booster.folds[row] != fold) & (uniform(booster.random) < share)
+        booster.drawn[unsigned(n_drawn)] = candidate
+        n_drawn += (booster.folds[candidate] != fold) & (uniform(booster.random) < share)
     for index in range(n_drawn):
-        mean = inverse_link(booster.loss, booster.raw[fold, booster.drawn[index]])
-        booster.derivatives[index, RESIDUAL] = booster.y[booster.drawn[index]] - mean
-        booster.derivatives[index, HESSIAN] = variance(booster.loss, mean)
+        row = booster.drawn[index]
+        mean = inverse_link(booster.loss, booster.raw[fold, row])
+        booster.derivatives[index, RESIDUAL] = booster.weights[row] * (booster.y[row] - mean)
+        booster.derivatives[index, HESSIAN] = booster.weights[row] * variance(booster.loss, mean)
     return n_drawn
 
 

@@ -1,4 +1,4 @@
-"""The losses that estimates are fitted to. A task names its loss, and the learners use only the interface of `Loss`.
+"""The losses that estimates are fitted to. A card's form names one, and learners use only the methods of `Loss`.
 
 Each loss is the negative log-likelihood of a generalised linear model with its canonical link (McCullagh and Nelder).
 A *raw prediction* is the value before the inverse link, such as log odds, and a *mean* is the value after it. With the
@@ -16,8 +16,6 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from inductdb.arrays import Floats
-from inductdb.ees.dataset import Dataset
-from inductdb.models import Task
 
 
 class Scaling(NamedTuple):
@@ -32,13 +30,20 @@ class Scaling(NamedTuple):
     def undo(self, scaled: Floats) -> Floats:
         return self.offset + self.scale * scaled
 
+    def then(self, second: "Scaling") -> "Scaling":
+        """Return the scaling that applies this one and then another."""
+        return Scaling(self.offset + self.scale * second.offset, self.scale * second.scale)
+
 
 class Loss(ABC):
     """The static methods take arrays or numbers. They are compiled too, so each is a `def` that calls only ufuncs."""
 
-    name: ClassVar[str]  # as `Task.loss` has it
+    name: ClassVar[str]  # as `CardForm.loss` has it
     mean_range: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
     is_quadratic: ClassVar[bool] = False  # if so, one step of Newton's method reaches the minimum
+    has_own_unit: ClassVar[bool] = True  # False if the size of the loss depends on the target's unit, even once scaled
+    has_outliers: ClassVar[bool] = False  # whether one row's residual can be of any size
+    fits_labels_alike: ClassVar[bool] = False  # whether the share of each label matters only to the intercept
 
     @staticmethod
     @abstractmethod
@@ -86,28 +91,28 @@ class Loss(ABC):
         """Return the raw prediction with the least loss for all rows together."""
         return self.link(float(np.clip(np.average(y, weights=weights), *self.safe_range(1e-12))))
 
-    def scaling(self, y: Floats) -> Scaling:
+    def scaling(self, y: Floats, weights: Floats | None = None) -> Scaling:
         """Return the scaling to apply to a target before it is searched."""
         return Scaling()
+
+    def raw_scaling(self, scaling: Scaling) -> Scaling:
+        """Return what a scaling of the target does to the raw predictions."""
+        return scaling
 
     def dispersion(self, unexplained: float) -> float:
         """Return what the loss must be divided by to be in nats, if a good model leaves this share of it."""
         return 1.0
 
-    def log_likelihood_gain(self, null_loss: float, unexplained: float, n_rows: int) -> float:
+    def log_likelihood_gain(self, null_loss: float, unexplained: float) -> float:
         """Return the nats that a model gains over the best constant, of whose total loss it leaves a share."""
         return null_loss * (1 - unexplained)
-
-    def weigh_smoothed(self, y: Floats, dataset: Dataset) -> tuple[Floats, Floats]:
-        """Return the target and the weight of each row, for a target that a teacher may have smoothed."""
-        return y, dataset.sample_weight
 
 
 class SquaredLoss(Loss):
     """Half the squared error: the loss of a normal distribution, whose variance is estimated from the residuals."""
 
     name = "squared"
-    is_quadratic = True
+    is_quadratic = has_outliers = True
 
     @staticmethod
     def inverse_link(raw: Any) -> Any:
@@ -127,21 +132,21 @@ class SquaredLoss(Loss):
     def pointwise(self, y: Floats, raw: Floats) -> Floats:
         return (raw - y) ** 2 / 2
 
-    def scaling(self, y: Floats) -> Scaling:
+    def scaling(self, y: Floats, weights: Floats | None = None) -> Scaling:
         """Scale to a mean of 0 and a variance of 1."""
-        mean = float(y.mean())
+        mean = float(np.average(y, weights=weights))
         largest = float(np.abs(y - mean).max())
         if not largest:
             return Scaling(mean)
         # Dividing by the largest deviation first keeps the squares from overflowing.
-        return Scaling(mean, largest * float(((y - mean) / largest).std()))
+        return Scaling(mean, largest * math.sqrt(np.average(((y - mean) / largest) ** 2, weights=weights)))
 
     def dispersion(self, unexplained: float) -> float:
         """The scaled target has a variance of 1, so the share that is left is the variance of the noise."""
         return unexplained
 
-    def log_likelihood_gain(self, null_loss: float, unexplained: float, n_rows: int) -> float:
-        return -n_rows * math.log(unexplained) / 2
+    def log_likelihood_gain(self, null_loss: float, unexplained: float) -> float:
+        return -null_loss * math.log(unexplained)
 
 
 class LogisticLoss(Loss):
@@ -149,6 +154,7 @@ class LogisticLoss(Loss):
 
     name = "logistic"
     mean_range = (0.0, 1.0)
+    fits_labels_alike = True
 
     @staticmethod
     def inverse_link(raw: Any) -> Any:
@@ -171,19 +177,58 @@ class LogisticLoss(Loss):
         softplus: Floats = np.maximum(raw, 0) + np.log1p(np.exp(-np.abs(raw)))
         return softplus - y * raw
 
-    def weigh_smoothed(self, y: Floats, dataset: Dataset) -> tuple[Floats, Floats]:
-        """A smoothed row belongs partly to each class, and each part has the weight of that class."""
-        negative, positive = dataset.class_weights[0] * (1 - y), dataset.class_weights[1] * y
-        return positive / (negative + positive), negative + positive
+
+class HazardLoss(Loss):
+    """The loss of a Poisson distribution, for events. A raw prediction is the logarithm of their rate."""
+
+    name = "hazard"
+    mean_range = (0.0, math.inf)
+    has_own_unit = False
+
+    @staticmethod
+    def inverse_link(raw: Any) -> Any:
+        return np.exp(np.minimum(np.maximum(raw, -30.0), 30.0))
+
+    @staticmethod
+    def variance(mean: Any) -> Any:
+        return mean
+
+    @staticmethod
+    def linear_form(mean: Any) -> tuple[Any, Any]:
+        return mean, -np.log(mean)
+
+    def link(self, mean: float) -> float:
+        return math.log(mean)
+
+    def pointwise(self, y: Floats, raw: Floats) -> Floats:
+        """This is half the Poisson deviance."""
+        losses: Floats = self.inverse_link(raw) - y + y * (np.log(np.maximum(y, 1e-300)) - np.minimum(raw, 30.0))
+        return losses
+
+    def scaling(self, y: Floats, weights: Floats | None = None) -> Scaling:
+        """Scale to a mean of 1."""
+        return Scaling(0.0, float(np.average(y, weights=weights)) or 1.0)
+
+    def raw_scaling(self, scaling: Scaling) -> Scaling:
+        return Scaling(math.log(scaling.scale))
 
 
-LOSSES: tuple[Loss, ...] = (SquaredLoss(), LogisticLoss())
+class PoissonLoss(HazardLoss):
+    """The same loss for amounts. Their variance is only proportional to their mean, by a factor that is estimated."""
+
+    name = "poisson"
+    has_outliers = True
+
+    def dispersion(self, unexplained: float) -> float:
+        """The weights make the dispersion 1 around a constant, so the share that is left is that around the model."""
+        return unexplained
+
+    def log_likelihood_gain(self, null_loss: float, unexplained: float) -> float:
+        return -null_loss * math.log(unexplained)
 
 
-def loss_named(name: str | None) -> Loss:
-    return {loss.name: loss for loss in LOSSES}[name or ""]
+LOSSES: tuple[Loss, ...] = (SquaredLoss(), LogisticLoss(), HazardLoss(), PoissonLoss())
 
 
-def loss_of(task: Task) -> Loss:
-    """Return the loss of a task that predicts a number."""
-    return loss_named(task.loss)
+def loss_named(name: str) -> Loss:
+    return {loss.name: loss for loss in LOSSES}[name]

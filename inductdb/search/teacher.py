@@ -42,24 +42,25 @@ class CVTarget(NamedTuple):
 
     loss: Loss
     y: Floats  # (n_rows,), scaled as the loss asks
+    weights: Floats  # (n_rows,)
     folds: Ints  # (n_rows,)
 
     @classmethod
-    def of(cls, dataset: Dataset, loss: Loss, y: Floats, seed: int) -> Self:
-        return cls(loss, y, dataset.folds(tuning.TEACHER_FOLDS, seed))
+    def of(cls, dataset: Dataset, loss: Loss, y: Floats, weights: Floats, seed: int) -> Self:
+        return cls(loss, y, weights, dataset.folds(tuning.TEACHER_FOLDS, seed))
 
     def baseline(self) -> Floats:
         """Return the raw predictions of the best constant."""
-        return np.full((tuning.TEACHER_FOLDS, len(self.y)), self.loss.best_constant(self.y))
+        return np.full((tuning.TEACHER_FOLDS, len(self.y)), self.loss.best_constant(self.y, self.weights))
 
     def held_out_loss(self, raw: Floats) -> float:
         """Return the total loss, with each row predicted by the fit that did not see it."""
         held_out = raw[self.folds, np.arange(len(self.y))]
-        return float(self.loss.pointwise(self.y, held_out).sum())
+        return float((self.weights * self.loss.pointwise(self.y, held_out)).sum())
 
     def prediction(self, raw: Floats) -> TeacherPrediction:
         """Return the average of the fits, and their cross-validated skill."""
         null_loss = self.held_out_loss(self.baseline())
         unexplained = max(self.held_out_loss(raw) / null_loss, _MIN_UNEXPLAINED)
-        gain = self.loss.log_likelihood_gain(null_loss, unexplained, len(self.y))
+        gain = self.loss.log_likelihood_gain(null_loss, unexplained)
         return TeacherPrediction(self.loss.inverse_link(raw.mean(axis=0)), unexplained, gain)

@@ -3,6 +3,11 @@
 # A rule's rows in a sample must exceed `min_rows` by this many standard deviations. With fewer, more rules fall short.
 SAMPLE_DEVIATIONS = 4.0
 
+# Winsorizing: the residuals of so many rows may be cut. More resist a heavy tail, and shrink the effects within it.
+MIN_WINSORIZED, WINSORIZED_PER_ROOT = 4, 0.25  # 4 + 0.25 √rows
+WINSORIZING_DEVIATIONS = 4.0  # A residual within this many times the usual ones is never cut.
+WINSORIZING_ROUNDS = 4  # Each leaves about 5 / rows of an outlier's pull on the mean.
+
 # The teacher
 MIN_TEACHER_GAIN = 3.0  # The nats that it must gain on held-out rows. Lower mistakes luck for skill more often.
 TEACHER_FOLDS = 3  # With more, each fit sees more rows, and each further fold costs a fit.

@@ -15,6 +15,7 @@ from inductdb.binding.problems import Problem, bind_problem
 from inductdb.binding.recorded_sources import holds_training_rows
 from inductdb.binding.roles import Roles, bind_roles
 from inductdb.binding.sources import Relation, open_training_source
+from inductdb.binding.special_codes import with_plain_codes
 from inductdb.binding.tasks import as_risk_or_quantity, bind_task
 from inductdb.ees.dataset import Dataset
 from inductdb.ees.sampling import canonical_order
@@ -108,6 +109,8 @@ def _run_trials(
     if class_task:
         extra_attributes.append(class_task)
     dataset, extra_columns = _load_dataset(problem, extra_attributes, context)
+    if not all(learner.class_learner for learner in learners):
+        dataset = with_plain_codes(dataset, problem, context)
     if fold_columns:
         fold_names = extra_attributes[0].values
         fold_assignments = [extra_columns[0]] * n_repeats
@@ -142,14 +145,14 @@ def _refit_cuts_in_folds(learner: Learner[Predictor], source: Relation, context:
 
 def _classification_for_risk(roles: Roles, learners: list[Learner[Predictor]], context: Context) -> Task | None:
     """Return the target as a classification, if the task is a risk and some learner knows only classes."""
-    if not roles.risk or not any(learner.class_learner for learner in learners):
+    if not roles.risk or roles.role_columns or not any(learner.class_learner for learner in learners):
         return None
     return bind_task(replace(roles, risk=None), context, allow_quantity=False)[1]
 
 
 def _load_dataset(problem: Problem, extra: list[Attribute], context: Context) -> tuple[Dataset, Ints]:
     """Load all the rows. Also return each row's value index for some extra attributes, shape (len(extra), n_rows)."""
-    # The columns are the attributes, the extra ones, y if the task predicts a number, and last the labels.
+    # The columns are the attributes, the extra ones, and then those of the task, of which the labels are last.
     columns = load_columns(context.engine, problem.labelled, [*problem.attributes, *extra], problem.target)
     extra_start = len(problem.attributes)
     extra_end = extra_start + len(extra)

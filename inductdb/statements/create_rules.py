@@ -8,6 +8,7 @@ from inductdb.binding.problems import bind_problem
 from inductdb.binding.roles import bind_roles
 from inductdb.binding.rule_binder import RuleBinder
 from inductdb.binding.sources import open_training_source
+from inductdb.binding.special_codes import with_named_codes
 from inductdb.binding.storing import store_version
 from inductdb.binding.written_rules import build_family
 from inductdb.language import nodes
@@ -29,7 +30,7 @@ def create_rules(node: CreateRules, context: Context) -> Outcome:
     problem = bind_problem(roles, context, learning=False)
     binder = RuleBinder(problem.attributes, problem.target, source, source.title, context, roles)
     required = binder.required(node.requires)
-    family = build_family(binder, list(map(binder.rule, node.rules)), context)
+    family = with_named_codes(build_family(binder, list(map(binder.rule, node.rules)), context), problem, context)
     family = recount(family.with_required(required), problem.labelled, context)
     spec = replace(roles.spec, required_if_tested=family.required, written=frozenset(family.answers))
     return store_version(node.title.text, family, spec, context, operator="written", source=source)

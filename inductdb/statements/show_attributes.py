@@ -51,6 +51,9 @@ def show_attributes(node: ShowAttributes, context: Context) -> Outcome:
 def _role(name: str, roles: Roles, exclusion_reasons: Mapping[str, str]) -> str:
     if name == roles.target:
         return "target"
+    for role, column in roles.role_columns.items():
+        if name == column.name:
+            return role
     return "input" if name in roles.inputs and name not in exclusion_reasons else "ignored"
 
 

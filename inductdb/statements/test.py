@@ -6,11 +6,12 @@ from inductdb.binding.calls import resolve_class
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import rows_to_test
 from inductdb.binding.literals import bind_value, number
+from inductdb.binding.role_columns import bind_role_column
 from inductdb.binding.sources import open_source
 from inductdb.errors import Error, errors_at
 from inductdb.evaluation.measures import measures_query
 from inductdb.language import nodes
-from inductdb.models import Predictor, Stored, literal
+from inductdb.models import Attribute, Predictor, Stored, literal
 from inductdb.statements.declaration import Statement
 from inductdb.wording import listed
 
@@ -21,6 +22,7 @@ class TestModels(nodes.Queryable):
     source: nodes.Source
     by: str | None = None
     risk: nodes.Literal | None = None
+    weighted_by: nodes.Name | None = None
     weights: tuple[tuple[nodes.Literal, nodes.Literal], ...] = ()
 
 
@@ -33,8 +35,15 @@ def test_models(node: TestModels, context: Context) -> Outcome:
         to_measure = [_with_costs(stored, node) for stored in to_measure]
     text_columns = {name for stored in models for name in stored.model.text_columns}
     source = open_source(node.source, context, materialize=True, text=text_columns)
+    if node.weighted_by:
+        column = bind_role_column("weight", node.weighted_by, source)
+        models, to_measure = ([_with_weights(stored, column) for stored in group] for group in (models, to_measure))
     rows = [rows_to_test(stored, source, context) for stored in models]
     return Outcome(measures_query(list(zip(to_measure, rows, strict=True)), node.by))
+
+
+def _with_weights(stored: Stored[Predictor], column: Attribute) -> Stored[Predictor]:
+    return replace(stored, model=replace(stored.model, target=stored.model.target.weighted_by(column)))
 
 
 def _as_risk(stored: Stored[Predictor], value_node: nodes.Literal, context: Context) -> Stored[Predictor]:
@@ -57,7 +66,7 @@ def _require_measurable(models: list[Stored[Predictor]], node: TestModels) -> No
                 "differ; RISK value measures models of classes as risks",
                 name.at,
             )
-        if target.predicts_number and other.model.target.values != target.values:
+        if target.predicts_number and other.model.target.question != target.question:
             raise Error(f"{first.name} gives {target.title}, and {other.name} {other.model.target.title}", name.at)
     if node.by not in target.measures:
         forms = listed((f"BY {word}" for word in target.measures if word), "or")
@@ -85,7 +94,8 @@ STATEMENT = Statement(
     run=test_models,
     summary="measure models on rows whose answers are known",
     syntax="""\
-        TEST model, ... ON source [RISK value] [WEIGHTS (class = cost, ...)]
+        TEST model, ... ON source [RISK value] [WEIGHTED BY column]
+          [WEIGHTS (class = cost, ...)]
           [BY RULE | BY CLASS | BY CONFUSION | BY BAND] [INTO table [REPLACE]]""",
     example="TEST mine ON robots RISK 'bad' BY BAND",
 )

@@ -17,6 +17,7 @@ from inductdb.models.sql_text import list_literal
 from inductdb.storage.engine import Engine
 
 _MAX_LIST_SEARCH = 64  # with more values than this, a cast to an ENUM is faster than searching a list
+_MIN_WEIGHT_RATIO = 1e-30  # so that a FLOAT holds it
 
 
 def encoded_sql(attribute: Attribute) -> str:
@@ -51,11 +52,25 @@ def stratum(target: Task) -> str:
     return target.stratum(quoted(target.name)) or encoded_sql(target)
 
 
-def _select_list(attributes: Sequence[Attribute], target: Task) -> str:
+def _role_sql(engine: Engine, relation: str, target: Task) -> list[str]:
+    """Return SQL for each of the task's `role_columns`.
+
+    Only the ratios of weights matter. So they are divided by the largest and rounded, which leaves the same numbers,
+    and so the same model, in whatever unit they came.
+    """
+    expressions = {role: f"CAST({quoted(column.name)} AS DOUBLE)" for role, column in target.role_columns.items()}
+    if weight := expressions.get("weight"):
+        [(largest,)] = engine.run(f"SELECT coalesce(max({weight}), 1) FROM {relation}")
+        ratio = f"greatest({weight} / CAST({literal(largest)} AS DOUBLE), {_MIN_WEIGHT_RATIO})"
+        expressions["weight"] = f"CAST(CAST({ratio} AS FLOAT) AS DOUBLE)"
+    return list(expressions.values())
+
+
+def _select_list(attributes: Sequence[Attribute], target: Task, roles: Sequence[str]) -> str:
     """Return the SELECT list for the columns that `load_columns` describes."""
-    expressions = [encoded_sql(attribute) for attribute in attributes]
+    expressions = [*map(encoded_sql, attributes), *roles]
     if target.predicts_number:
-        expressions.append(target.actual(quoted(target.name)))
+        expressions.append(target.predicted_value())
     expressions.append(stratum(target))
     return ", ".join(f"{sql} AS c{index}" for index, sql in enumerate(expressions))
 
@@ -63,9 +78,10 @@ def _select_list(attributes: Sequence[Attribute], target: Task) -> str:
 def load_columns(engine: Engine, relation: str, attributes: Sequence[Attribute], target: Task) -> Floats:
     """Return the encoded rows in the source's order, as an array of shape (n_columns, n_rows).
 
-    The columns are the attributes, then `y` if the task predicts a number, and last the label.
+    The columns are the attributes, the task's `role_columns`, then `y` if it predicts a number, and last the label.
     """
-    return np.array(engine.arrays(f"SELECT {_select_list(attributes, target)} FROM {relation}"), dtype=np.float64)
+    select_list = _select_list(attributes, target, _role_sql(engine, relation, target))
+    return np.array(engine.arrays(f"SELECT {select_list} FROM {relation}"), dtype=np.float64)
 
 
 def load_dataset(
@@ -91,8 +107,18 @@ def make_dataset(attributes: Sequence[Attribute], target: Task, columns: Floats,
     """
     for column in columns:
         column[:] = column[order]
-    y = columns[-2] if target.predicts_number else columns[-1]
-    return Dataset(tuple(attributes), target, columns[: len(attributes)], columns[-1].astype(np.int32), y)
+    y_index = -2 if target.predicts_number else -1
+    roles = dict(zip(target.role_columns, columns[y_index - len(target.role_columns) : y_index], strict=True))
+    return Dataset(
+        tuple(attributes),
+        target,
+        columns[: len(attributes)],
+        columns[-1].astype(np.int32),
+        columns[y_index],
+        row_weights=roles.get("weight"),
+        exposures=roles.get("exposure"),
+        durations=roles.get("duration"),
+    )
 
 
 def _load_sample(
@@ -103,7 +129,8 @@ def _load_sample(
     The rows of each label are sorted by a hash of their content, and picked at even steps. So the source's order does
     not matter, and duplicate rows are drawn in proportion to their number rather than all together.
     """
-    values = ", ".join(column.read(quoted(column.name)) for column in (*attributes, target))
+    roles = _role_sql(engine, relation, target)
+    values = ", ".join([*(column.read(quoted(column.name)) for column in (*attributes, target)), *roles])
     row_hash = f"hash({seed}::BIGINT, {values})"
 
     # The first query reads only a hash and a label for each row, and the sample is chosen among the hashes.
@@ -120,7 +147,7 @@ def _load_sample(
     # The second query reads one row for each hash, which is then repeated as often as that hash was drawn.
     with engine.view_of_arrays({"wanted": drawn_hashes}) as view:
         rows = f"SELECT DISTINCT ON ({row_hash}) * FROM {relation} WHERE {row_hash} IN (FROM {view})"
-        query = f"SELECT {row_hash} AS k, {_select_list(attributes, target)} FROM ({rows})"
+        query = f"SELECT {row_hash} AS k, {_select_list(attributes, target, roles)} FROM ({rows})"
         loaded_hashes, *columns = engine.arrays(query)
     row_indices = np.repeat(np.argsort(loaded_hashes), times_drawn)
     return np.array(columns, dtype=np.float64).take(row_indices, axis=1)

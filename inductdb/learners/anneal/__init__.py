@@ -13,8 +13,8 @@ So strong a search would fit noise, and the two strategies guard against that in
 
 - `classes` adds synthetic rows to a small table, labelled by a random forest (`synthetic_rows`, `forest`). For two
   noisy classes in a larger table, it fits the probabilities of a boosted teacher instead.
-- `estimates`, for a risk or a quantity, fits a target that the boosted teacher has smoothed. The target is cut into
-  bands that play the part of classes, so the same kernels serve (`bands`).
+- `estimates`, for a task that predicts a number, fits a target that the boosted teacher has smoothed. The target is cut
+  into bands that play the part of classes, so the same kernels serve (`bands`).
 
 A list that says no more than luck would is replaced by its ELSE (`evidence`). Last, each threshold may move to a better
 value inside its bin (`refining`).
@@ -26,9 +26,12 @@ The method is our own. It combines Rivest's decision lists, the simulated anneal
 Rissanen's minimum description length, and the distillation of an ensemble into one small model.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from inductdb.ees.dataset import Dataset
+from inductdb.ees.resampling import without_row_weights
 from inductdb.learners.anneal.binning import build_index
 from inductdb.learners.anneal.classes import search_classes
 from inductdb.learners.anneal.estimates import search_estimates
@@ -36,9 +39,11 @@ from inductdb.learners.anneal.refining import refine_class_rules, refine_estimat
 from inductdb.learners.common.cuts import allowed_cuts
 from inductdb.learners.common.grouping import fit_in_class_groups
 from inductdb.learners.common.rule_lists import build_class_rules, build_estimate_rules
+from inductdb.learners.common.special_codes import fit_with_codes_apart
 from inductdb.learners.options import AnnealOptions
 from inductdb.models import RuleFamily
 from inductdb.search.min_rows import min_rows_needed
+from inductdb.search.response import list_loss, response_of
 from inductdb.search.selectors import Selector, first_matches
 from inductdb.work import Work
 
@@ -46,9 +51,14 @@ Rules = list[list[Selector]]  # without the ELSE
 
 
 def fit(dataset: Dataset, options: AnnealOptions, work: Work) -> RuleFamily:
+    return fit_with_codes_apart(_fit_list, dataset, options, work)
+
+
+def _fit_list(dataset: Dataset, options: AnnealOptions, work: Work) -> RuleFamily:
     if dataset.target.predicts_number:
         return _fit_estimates(dataset, options, work)
-    return fit_in_class_groups(_fit_classes, dataset, options, work)
+    family = fit_in_class_groups(_fit_classes, without_row_weights(dataset), options, work)
+    return replace(family, target=dataset.target)
 
 
 def _fit_classes(dataset: Dataset, options: AnnealOptions, work: Work) -> RuleFamily:
@@ -66,9 +76,10 @@ def _fit_estimates(dataset: Dataset, options: AnnealOptions, work: Work) -> Rule
     cuts = allowed_cuts(options, dataset, work)
     ees, coarse_cuts = build_index(dataset, cuts)
     rules: Rules = []
-    if best := search_estimates(ees, options, work):
+    response = response_of(dataset, list_loss(dataset))
+    if best := search_estimates(ees, response, options, work):
         found = best.selectors(ees)
-        refined = refine_estimate_rules(found, dataset, coarse_cuts)
+        refined = refine_estimate_rules(found, dataset, response.of_source(dataset), coarse_cuts)
         rules = refined if _meet_min_rows(refined, dataset, options.min_rows) else found
     return build_estimate_rules(rules, dataset, cuts, options.max_values)
 

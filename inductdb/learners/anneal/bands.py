@@ -11,7 +11,6 @@ import numpy as np
 from inductdb.arrays import Floats, Ints
 from inductdb.ees.dataset import Dataset
 from inductdb.learners.anneal import tuning
-from inductdb.search.losses import Loss
 
 
 class Bands(NamedTuple):
@@ -23,18 +22,28 @@ class Bands(NamedTuple):
     means: Floats  # (n_bands,): the weighted mean of the target
 
 
-def make_bands(dataset: Dataset, loss: Loss, y: Floats) -> Bands:
-    """The bands lie halfway between equal widths and equal sizes, so that a long tail gets several."""
-    y, weights = loss.weigh_smoothed(y, dataset)
-    bands_per_stratum = tuning.BANDS // np.count_nonzero(dataset.class_counts)
+def make_bands(dataset: Dataset, y: Floats, weights: Floats) -> Bands:
+    """Return bands within which the rows are alike in their weighted target, and in their weight if that varies."""
+    bands_per_stratum = tuning.BANDS // int(np.count_nonzero(dataset.class_counts))
+    weights_vary = bool(dataset.target.role_columns)
     keys = np.empty(len(y), dtype=np.int64)
     for stratum in np.flatnonzero(dataset.class_counts):
-        values = y[dataset.labels == stratum]
-        by_rank = np.searchsorted(np.sort(values), values) / len(values)
-        by_value = (values - values.min()) / (np.ptp(values) or 1.0)
-        bands = ((by_rank + by_value) / 2 * bands_per_stratum).astype(np.int64)
-        keys[dataset.labels == stratum] = stratum * bands_per_stratum + bands
+        rows = np.flatnonzero(dataset.labels == stratum)
+        n_levels = tuning.WEIGHT_LEVELS if weights_vary else 1
+        levels = _cut(weights[rows], n_levels)
+        for level in np.unique(levels):
+            alike = rows[levels == level]
+            values = y[alike] * weights[alike] if weights_vary else y[alike]
+            keys[alike] = (stratum * n_levels + level) * bands_per_stratum + _cut(values, bands_per_stratum)
     _, first_rows, labels = np.unique(keys, return_index=True, return_inverse=True)
     total_weights = np.bincount(labels, weights)
     means = np.bincount(labels, weights * y) / total_weights
     return Bands(labels, dataset.labels[first_rows], total_weights / np.bincount(labels), means)
+
+
+def _cut(values: Floats, n_parts: int) -> Ints:
+    """Return each value's part. Parts lie halfway between equal widths and equal sizes, so a long tail gets several."""
+    by_rank = np.searchsorted(np.sort(values), values) / len(values)
+    by_value = (values - values.min()) / (np.ptp(values) or 1.0)
+    parts: Ints = ((by_rank + by_value) / 2 * n_parts).astype(np.int64)
+    return parts

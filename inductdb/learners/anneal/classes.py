@@ -21,6 +21,7 @@ from inductdb.learners.anneal.synthetic_rows import with_synthetic_rows
 from inductdb.learners.options import AnnealOptions
 from inductdb.search.boosting import boosted_prediction
 from inductdb.search.losses import loss_named
+from inductdb.search.response import response_of
 from inductdb.search.teacher import TeacherPrediction
 from inductdb.work import Work
 
@@ -58,7 +59,8 @@ def _search_probabilities(ees: Ees, teacher: TeacherPrediction, options: AnnealO
     dataset = ees.dataset
     smoothed = teacher.smooth(dataset.y, teacher.mixing_weight(*tuning.CLASS_TEACHER_WEIGHT))
     loss_scale = tuning.SMOOTHED_LOSS_SCALE / math.sqrt(max(len(dataset) / tuning.SMOOTHED_LOSS_ROWS, 1))
-    data = band_data(ees, make_bands(dataset, _LOGISTIC, smoothed), _LOGISTIC, loss_scale, options)
+    bands = make_bands(dataset, *response_of(dataset, _LOGISTIC).smoothed_of_source(smoothed))
+    data = band_data(ees, bands, _LOGISTIC, loss_scale, options)
     data = data._replace(counts_errors=True, list_factor=tuning.SMOOTHED_LIST_FACTOR)
     best = best_chain(data, tuning.SMOOTHED_CHAINS, tuning.SMOOTHED_EFFORT, options, work)
     return best._replace(answers=[float(probability > 0.5) for probability in best.answers])
@@ -100,7 +102,8 @@ def _if_supported(result: ChainResult, ees: Ees, options: AnnealOptions, work: W
 
 
 def _teacher_for(label: int, ees: Ees, options: AnnealOptions, work: Work) -> TeacherPrediction:
-    return boosted_prediction(ees, _LOGISTIC, (ees.dataset.labels == label).astype(np.float64), options.seed, work)
+    y = (ees.dataset.labels == label).astype(np.float64)
+    return boosted_prediction(ees, _LOGISTIC, y, np.ones(len(y)), options.seed, work)
 
 
 def _real_data(ees: Ees, options: AnnealOptions) -> ChainData:

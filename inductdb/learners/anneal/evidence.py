@@ -1,17 +1,17 @@
 """Whether a list says more than luck would: does it shorten the code of the real target by more than its own length?
 
-Rows are not weighted here, because weights add no evidence.
+The weights of classes are left out here, because they add no evidence.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.arrays import Floats, Ints
+from inductdb.arrays import Ints
 from inductdb.ees.index import Ees
 from inductdb.learners.anneal import tuning
 from inductdb.learners.anneal.chains import ChainResult
-from inductdb.search.losses import Loss
+from inductdb.search.response import Response
 from inductdb.search.selectors import first_matches
 
 _MIN_UNEXPLAINED = 1e-12
@@ -40,14 +40,16 @@ def class_evidence(result: ChainResult, ees: Ees, simplicity: float) -> Evidence
     return Evidence(before - after, after / before, _description_length(result, simplicity))
 
 
-def estimate_evidence(result: ChainResult, ees: Ees, loss: Loss, y: Floats, simplicity: float) -> Evidence:
+def estimate_evidence(result: ChainResult, ees: Ees, response: Response, simplicity: float) -> Evidence:
+    loss, y, weights = response.loss, response.y, response.weights
     rule_of_row = first_matches(result.selectors(ees), ees.dataset)
-    means = np.bincount(rule_of_row, y) / np.maximum(np.bincount(rule_of_row), 1)
-    constant = loss.constant_term(y).sum()
-    before = float(loss.at_means(y, np.full(len(y), y.mean())).sum() + constant)
-    after = float(loss.at_means(y, means[rule_of_row]).sum() + constant)
+    totals = np.bincount(rule_of_row, weights)
+    means = np.bincount(rule_of_row, weights * y) / np.where(totals > 0, totals, 1.0)
+    constant = (weights * loss.constant_term(y)).sum()
+    before = float((weights * loss.at_means(y, np.full(len(y), np.average(y, weights=weights)))).sum() + constant)
+    after = float((weights * loss.at_means(y, means[rule_of_row])).sum() + constant)
     unexplained = max(after / before, _MIN_UNEXPLAINED)
-    gain = loss.log_likelihood_gain(before, unexplained, len(y))
+    gain = loss.log_likelihood_gain(before, unexplained)
     return Evidence(gain, unexplained, _description_length(result, simplicity))
 
 

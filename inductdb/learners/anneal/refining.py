@@ -10,6 +10,7 @@ from inductdb.ees.binning import Cuts
 from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import term_values
 from inductdb.learners.anneal import tuning
+from inductdb.search.linear import WeightedLoss
 from inductdb.search.losses import loss_named
 from inductdb.search.selectors import Selector, first_matches, passing
 
@@ -51,13 +52,15 @@ def refine_class_rules(
     return kept[::-1]
 
 
-def refine_estimate_rules(rules: list[list[Selector]], dataset: Dataset, coarse_cuts: Cuts) -> list[list[Selector]]:
+def refine_estimate_rules(
+    rules: list[list[Selector]], dataset: Dataset, loss: WeightedLoss, coarse_cuts: Cuts
+) -> list[list[Selector]]:
     """Refine the rules from the last to the first.
 
     Whatever the task, a row gains the fall in its squared error. That stays finite where a rule's rate is 0 or 1.
     """
-    squared, rule_of_row, weights = loss_named("squared"), first_matches(rules, dataset), dataset.sample_weight
-    y = squared.scaling(dataset.y).apply(dataset.y)
+    squared, rule_of_row, weights = loss_named("squared"), first_matches(rules, dataset), loss.weights
+    y = squared.scaling(loss.y).apply(loss.y)
     totals = np.bincount(rule_of_row, weights, len(rules) + 1)
     means = np.bincount(rule_of_row, weights * y, len(totals)) / np.where(totals > 0, totals, 1.0)
     fallback, refined = np.full(len(dataset), means[-1]), []

@@ -91,6 +91,7 @@ FULL_PENALTY_ROWS = 100  # A smaller table pays a proportional part of the penal
 
 # Bands
 BANDS = 24  # More follow the target more closely, and slow each move.
+WEIGHT_LEVELS = 3  # Rows whose weights vary get these times as many bands. The same holds.
 CONDITION_NATS = 4.0  # Added to each test in place of RULE_NATS, since more rules tell more rows apart.
 BAND_WORDS_FACTOR = 3  # All bands together are sampled like this many classes. More give surer gains, more slowly.
 BAND_START_TEMPERATURE = 4.0  # It does not grow with the rows, since the loss is scaled to the penalties.

@@ -78,5 +78,7 @@ def _merge_other_classes(dataset: Dataset, rows: Mask, group: Ints) -> Dataset:
     )
     labels = new_label[subset.labels]
     order = np.argsort(labels, kind="stable")
-    merged = Dataset.of_classes(dataset.attributes, merged_target, subset.X.take(order, axis=1), labels[order])
-    return replace(merged, has_other_class=True)
+    labels = labels[order]
+    return replace(
+        subset.take(order), target=merged_target, labels=labels, y=labels.astype(np.float64), has_other_class=True
+    )

@@ -28,28 +28,52 @@ The method is our own. It combines Rissanen's minimum description length, Friedm
 elastic net, and stepwise regression with the sweep operator.
 """
 
-from typing import cast
-
 from inductdb.ees.dataset import Dataset
+from inductdb.errors import Error
 from inductdb.learners.common.cuts import allowed_cuts
+from inductdb.learners.common.special_codes import fit_with_codes_apart
 from inductdb.learners.options import PointsOptions
 from inductdb.learners.points.stages import search_card
 from inductdb.learners.points.writing import write_lines
-from inductdb.models import Estimate, Line, Scorecard
-from inductdb.search.linear import WeightedLoss, fit_intercept
-from inductdb.search.losses import loss_of
-from inductdb.search.rounding import start_points
+from inductdb.models import CardForm, Line, Scorecard, identifier
+from inductdb.models.card_forms import Product, Scale, Sum
+from inductdb.search.linear import fit_intercept
+from inductdb.search.response import response_of
+from inductdb.search.rounding import PointUnits
 from inductdb.work import Work
 
 
 def fit(dataset: Dataset, options: PointsOptions, work: Work) -> Scorecard:
-    task, loss = cast(Estimate, dataset.target), loss_of(dataset.target)
-    scaling = loss.scaling(dataset.y)
-    y = scaling.apply(dataset.y)
-    space, card, objective = search_card(dataset, loss, y, allowed_cuts(options, dataset, work), options, work)
-    lines, raw = write_lines(space, card, objective, task, scaling.scale, work)
+    card = fit_with_codes_apart(_fit_card, dataset, options, work)
+    return card.with_floor_if_needed() if dataset.y.min() >= 0 else card
 
-    # A sample holds more than its share of a rare class. In a logistic model that shifts only the intercept, so the
-    # lines were fitted without weights, and START alone is fitted to the real target of the whole source.
-    intercept = fit_intercept(WeightedLoss(loss, y, dataset.source_rows), raw)
-    return Scorecard.of(dataset.attributes, task, [Line(start_points(intercept, task, scaling)), *lines])
+
+def _fit_card(dataset: Dataset, options: PointsOptions, work: Work) -> Scorecard:
+    forms, cuts = _allowed_forms(dataset, options), allowed_cuts(options, dataset, work)
+    form, search, response, card, objective = search_card(dataset, forms, cuts, options, work)
+    lines, raw = write_lines(search.space, card, objective, PointUnits.of(form, response.loss, response.scaling), work)
+
+    # The lines were fitted to a target that may be winsorized, smoothed, or rich in a rare class. START alone is fitted
+    # to the real target of the whole source, so that the mean prediction is right.
+    if dataset.durations is not None:
+        response = response_of(dataset, response.loss, raw)
+    intercept = fit_intercept(response.of_source(dataset), raw)
+    start = PointUnits.of(form, response.loss, response.scaling).start(intercept, dataset.estimate)
+    return Scorecard.of(dataset.attributes, dataset.target, [Line(start), *lines], form)
+
+
+def _allowed_forms(dataset: Dataset, options: PointsOptions) -> list[CardForm]:
+    """Return the forms that the task, the options and the rows leave to choose from."""
+    scale = {name: value for name in ("score", "odds", "pdo") if (value := getattr(options, name)) is not None}
+    if scale:
+        return [Scale(**scale)]
+    if Product not in dataset.estimate.card_forms:
+        return [dataset.estimate.card_forms[0]()]
+    can_multiply = dataset.y.min() >= 0
+    if options.form == Product.name and not can_multiply:
+        raise Error(
+            f"a card that multiplies cannot give a negative amount, and {identifier(dataset.target.name)} has some"
+        )
+    if options.form == Sum.name or not can_multiply:
+        return [Sum()]
+    return [Product()] if options.form == Product.name or dataset.exposures is not None else [Sum(), Product()]

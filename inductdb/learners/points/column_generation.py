@@ -88,10 +88,10 @@ class ColumnGeneration:
         ramps = [feature for feature in features if isinstance(feature, Ramp)]
         gram, Xty, source_rows = normal_equations(self.space, problem, conjunctions, ramps)
         penalties = np.array([objective.penalty(complexity) for complexity in complexities])
-        covers_too_few = 1 + np.flatnonzero(source_rows[1:] < self.space.min_rows)
+        covers_too_few = 1 + np.flatnonzero(source_rows[1 : len(conjunctions)] < self.space.min_rows)
         penalties[covers_too_few] = np.inf
         ridges = objective.ridge * relative_ridges(features)
-        min_variances = _min_variances(gram, ridges)
+        min_variances = _min_variances(gram, ridges, self.space.handful / np.maximum(source_rows, 1e-9))
         gram[np.diag_indices(len(gram))] += ridges
         return Pool(
             gram=gram,
@@ -132,13 +132,18 @@ class ColumnGeneration:
         return np.array(intervals)
 
 
-def _min_variances(gram: Floats, ridges: Floats) -> Floats:
+def _min_variances(gram: Floats, ridges: Floats, handful_shares: Floats) -> Floats:
     """Return the variance that each feature must have left, after regression on the chosen ones, to be added.
+
+    Lines that nearly cancel each other single out the rows in which they differ, and what is left of the last one's
+    variance is the weight of those rows. So it must be that of a handful of rows. `handful_shares` says what share of
+    each feature's own rows that is.
 
     With a ridge, even an exact copy of a chosen feature has up to twice the ridge left, so that much is added.
     """
     total_weight, feature_sums = gram[0, 0], gram[0]  # feature 0 is the intercept
     variances = (gram.diagonal() - feature_sums**2 / total_weight).clip(0) + 1e-9 * total_weight
     left_to_a_copy = 2 * ridges * variances / (variances + 2 * ridges)
-    min_variances: Floats = tuning.MIN_NEW_VARIANCE * variances + left_to_a_copy
+    of_a_handful = tuning.HANDFUL_VARIANCE * handful_shares * feature_sums
+    min_variances: Floats = np.maximum(tuning.MIN_NEW_VARIANCE * variances, of_a_handful) + left_to_a_copy
     return min_variances

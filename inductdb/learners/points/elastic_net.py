@@ -53,7 +53,8 @@ def fit_elastic_net(ees: Ees, target: CVTarget, work: Work) -> Floats:
     coefficients = np.zeros((len(raw), len(net.basis)))
     best_raw, null_loss = raw.copy(), target.held_out_loss(raw)
     best_loss, steps_without_gain = null_loss, 0
-    noise = math.sqrt(n_rows * target.y.var())  # the standard deviation of a useless function's product with y
+    # This is the standard deviation of a useless function's weighted product with y.
+    noise = math.sqrt(((target.weights * (target.y - loss.inverse_link(raw[0]))) ** 2).sum())
 
     for step in range(tuning.NET_STEPS):
         lasso = noise * tuning.FIRST_LASSO * tuning.LASSO_DECAY**step
@@ -63,7 +64,7 @@ def fit_elastic_net(ees: Ees, target: CVTarget, work: Work) -> Floats:
             means = loss.inverse_link(fold_raw)
             hessians = np.maximum(loss.variance(means), _MIN_HESSIAN)
             working_residuals = (target.y - means) / hessians
-            net.weights[:] = hessians * (target.folds != fold)
+            net.weights[:] = target.weights * hessians * (target.folds != fold)
             net.residuals[:] = working_residuals - np.average(working_residuals, weights=net.weights)  # the intercept
             _descend_once(net, coefficients[fold], lasso, ridge)
             fold_raw += working_residuals - net.residuals

@@ -39,7 +39,7 @@ class NormalEquations(NamedTuple):
 
     gram: Floats  # (n_features, n_features): X'WX
     Xty: Floats  # (n_features,): X'Wz
-    source_rows: Floats  # (n_conjunctions,): the rows of the source that each covers
+    source_rows: Floats  # (n_features,): the rows of the source that each covers, or for a ramp their sum over it
 
 
 def least_squares_at(space: FeatureSpace, raw: Floats, residuals: Floats, hessians: Floats) -> LeastSquares:
@@ -69,14 +69,14 @@ def normal_equations(
     _multiply_conjunctions(covered, problem.word_hessians, gram)
 
     ramp_attributes = np.array([ramp.attribute for ramp in ramps], dtype=np.int64)
-    ramp_ends = np.array([space.slope(ramp)[1:] for ramp in ramps], dtype=np.float64).reshape(-1, 2)
+    ramp_ends = np.array([space.slope(ramp)[1:3] for ramp in ramps], dtype=np.float64).reshape(-1, 2)
     products, block = np.zeros((n_features, _RAMPS + len(ramps))), np.empty((64, _RAMPS + len(ramps)))
     _multiply_with_columns(problem, covered, space.dataset.X, ramp_attributes, ramp_ends, block, products)
 
     gram[first_ramp:, :first_ramp] = products[:first_ramp, _RAMPS:].T
     gram[first_ramp:, first_ramp:] = products[first_ramp:, _RAMPS:]
     gram += np.tril(gram, -1).T
-    return NormalEquations(gram, products[:, _TARGET].copy(), products[:first_ramp, _SOURCE_ROWS])
+    return NormalEquations(gram, products[:, _TARGET].copy(), products[:, _SOURCE_ROWS])
 
 
 @kernel

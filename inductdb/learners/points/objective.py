@@ -32,6 +32,8 @@ class Objective:
 
     y
         The scaled target, which a teacher may have smoothed.
+    weights
+        The weight of each row.
     penalty_weight
         The penalty for each nat of a line's description length.
     ridge
@@ -44,6 +46,7 @@ class Objective:
 
     loss: Loss
     y: Floats
+    weights: Floats
     penalty_weight: float
     ridge: float
     dispersion: float = 1.0
@@ -51,7 +54,7 @@ class Objective:
 
     @cached_property
     def weighted_loss(self) -> WeightedLoss:
-        return WeightedLoss(self.loss, self.y, np.full(len(self.y), 1 / self.dispersion))
+        return WeightedLoss(self.loss, self.y, self.weights / self.dispersion)
 
     @property
     def settings(self) -> tuning.LossSettings:
@@ -75,12 +78,16 @@ class Objective:
         return Design(design_matrix, self.ridge * relative_ridges(features))
 
     def intercept_only(self) -> Card:
-        coefficients, design_matrix = np.array([self.loss.best_constant(self.y)]), np.ones((1, len(self.y)))
+        coefficients, design_matrix = (
+            np.array([self.loss.best_constant(self.y, self.weights)]),
+            np.ones((1, len(self.y))),
+        )
         return Card([()], coefficients, design_matrix, self.weighted_loss.total(combine(coefficients, design_matrix)))
 
     def unexplained(self, card: Card) -> float:
         """Return the share of the intercept's loss that a card leaves."""
-        return self.weighted_loss.total(card.predict()) / self.intercept_only().score
+        null_loss = self.intercept_only().score
+        return self.weighted_loss.total(card.predict()) / null_loss if null_loss > 0 else 1.0
 
     def calibrated(self, unexplained: float) -> "Objective":
         """Return this objective for a table in which a good model leaves this share of the loss."""

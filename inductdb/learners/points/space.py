@@ -23,6 +23,8 @@ class FeatureSpace:
         The values at which a ramp may begin or end, padded with NaN. An attribute without ramps has only NaN.
     choice_lengths : shape (n_attributes,)
         The description length of one threshold or one value of each attribute.
+    min_rows, handful
+        The fewest source rows that a line may cover, and the fewest that a combination of lines may single out.
     """
 
     def __init__(self, ees: Ees, cuts: Cuts, options: PointsOptions, *, has_ramps: bool) -> None:
@@ -32,6 +34,7 @@ class FeatureSpace:
         self.max_values = options.max_values or tuning.DEFAULT_MAX_VALUES
         default_min_rows = min(tuning.DEFAULT_MIN_ROWS, tuning.DEFAULT_MIN_SHARE * len(self.dataset))
         self.min_rows = min_rows_needed(self.dataset, options.min_rows) or default_min_rows
+        self.handful = min(self.min_rows, default_min_rows)
 
         self.knots = np.full((len(self.n_bins), tuning.MAX_BINS + 1), np.nan)
         for attribute in range(len(self.n_bins)) if has_ramps else ():

@@ -1,11 +1,12 @@
 """The stages of the search: a pilot on the real target, then a teacher if one helps, and then the main search."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.arrays import Floats
 from inductdb.ees.binning import Cuts
 from inductdb.ees.dataset import Dataset
 from inductdb.learners.options import PointsOptions
@@ -16,45 +17,101 @@ from inductdb.learners.points.elastic_net import fit_elastic_net
 from inductdb.learners.points.objective import Card, Objective, relative_ridges
 from inductdb.learners.points.space import FeatureSpace
 from inductdb.learners.points.thresholds import thresholds_missed_by_bins
+from inductdb.models import CardForm
 from inductdb.search.boosting import boost
-from inductdb.search.losses import Loss
+from inductdb.search.losses import loss_named
+from inductdb.search.response import Response, response_of, robustly_scaled, winsorized
 from inductdb.search.teacher import CVTarget, TeacherPrediction
 from inductdb.work import Work
 
 
-def search_card(
-    dataset: Dataset, loss: Loss, y: Floats, cuts: Cuts, options: PointsOptions, work: Work
-) -> tuple[FeatureSpace, Card, Objective]:
-    """Return the best card for a scaled target, with the space of its features and the objective that it minimises."""
-    settings = tuning.settings_for(loss)
-    has_ramps = settings.has_slopes if options.slopes is None else options.slopes
+class Fit(NamedTuple):
+    """A card of some form, with the search that found it, the response that it fits, and its objective."""
+
+    form: CardForm
+    search: ColumnGeneration
+    response: Response
+    card: Card
+    objective: Objective
+
+
+def search_card(dataset: Dataset, forms: Sequence[CardForm], cuts: Cuts, options: PointsOptions, work: Work) -> Fit:
+    """Return the best card in one of some forms."""
+    losses = [loss_named(form.loss) for form in forms]
+    responses = [robustly_scaled(response_of(dataset, loss)) for loss in losses]
+    has_ramps = tuning.settings_for(losses[0]).has_slopes if options.slopes is None else options.slopes
 
     def new_search(exact_thresholds: Cuts) -> ColumnGeneration:
-        space = FeatureSpace(build_index(dataset, y, cuts, exact_thresholds), cuts, options, has_ramps=has_ramps)
-        return ColumnGeneration(space, options, work)
+        ees = build_index(dataset, responses[0].weights * responses[0].y, cuts, exact_thresholds)
+        return ColumnGeneration(FeatureSpace(ees, cuts, options, has_ramps=has_ramps), options, work)
 
-    # A tiny table could never pay the full penalties, however clean it is.
-    discount = min(len(dataset) / tuning.FULL_PENALTY_ROWS, 1.0)
     search = new_search({})
-    card, objective = _run_pilot(
-        search, Objective(loss, y, discount * tuning.PENALTY_WEIGHT, discount * settings.ridge)
-    )
-    if exact_thresholds := thresholds_missed_by_bins(search.space, card, objective):
-        search = new_search(exact_thresholds)
-        card, objective = _run_pilot(search, objective)
-    if teacher := _helpful_teacher(search.space, card, objective, options, work):
+    pilots = [_run_pilot(form, search, response) for form, response in zip(forms, responses, strict=True)]
+    fit = _best_form(pilots)
+    if exact_thresholds := thresholds_missed_by_bins(search.space, fit.card, fit.objective):
+        fit = _run_pilot(fit.form, new_search(exact_thresholds), fit.response, fit.objective)
+    if dataset.durations is not None:
+        fit = _with_new_baseline(fit, dataset)
+    objective = fit.objective
+    if teacher := _helpful_teacher(fit.search.space, fit.card, objective, options, work):
         objective = _with_smoothed_target(objective, teacher)
-    n_rounds = max(math.ceil(settings.n_rounds * options.effort), 1)
-    return search.space, search.improve(card, objective, n_rounds), objective
+    n_rounds = max(math.ceil(objective.settings.n_rounds * options.effort), 1)
+    return fit._replace(card=fit.search.improve(fit.card, objective, n_rounds), objective=objective)
 
 
-def _run_pilot(search: ColumnGeneration, initial: Objective) -> tuple[Card, Objective]:
-    """Run a few rounds. After each, the noise and the ridge are estimated again from the card so far."""
+def _run_pilot(form: CardForm, search: ColumnGeneration, response: Response, initial: Objective | None = None) -> Fit:
+    """Run a few rounds. After each, the outliers, the noise and the ridge are estimated again from the card so far."""
+    if initial is None:
+        # A tiny table could never pay the full penalties, however clean it is.
+        discount = min(len(response.y) / tuning.FULL_PENALTY_ROWS, 1.0)
+        penalty_weight, ridge = discount * tuning.PENALTY_WEIGHT, discount * tuning.settings_for(response.loss).ridge
+        y = winsorized(response, 0.0)  # the scaling makes 0 the best constant
+        initial = Objective(response.loss, y, response.weights, penalty_weight, ridge)
     card, objective = initial.intercept_only(), initial
     for _ in range(tuning.PILOT_ROUNDS):
         card = search.improve(card, objective, 1)
+        objective = replace(objective, y=winsorized(response, card.predict()))
         objective = replace(objective.calibrated(objective.unexplained(card)), ridge=_ridge_for(card, initial.ridge))
-    return card, objective
+    return Fit(form, search, response, card, objective)
+
+
+def _best_form(pilots: Sequence[Fit]) -> Fit:
+    """Return the pilot whose form suits the rows best."""
+    if len(pilots) == 1:
+        return pilots[0]
+    adding, multiplying = pilots
+    y = multiplying.response.scaling.undo(multiplying.objective.y)
+    weights = multiplying.response.weights
+    scores = []
+    for fit in pilots:
+        means = fit.response.scaling.undo(fit.response.loss.inverse_link(fit.card.predict()))
+        means = np.maximum(means, 0.01 * multiplying.response.scaling.scale)
+        sq = (weights * (y - means) ** 2).sum()
+        dev = (
+            weights
+            * multiplying.response.loss.pointwise(
+                y / multiplying.response.scaling.scale, np.log(means / multiplying.response.scaling.scale)
+            )
+        ).sum()
+        scores.append((sq, dev))
+    LOG.append(
+        (
+            round(scores[1][0] / scores[0][0], 3),
+            round(scores[1][1] / scores[0][1], 3),
+            round(y.std() / y.mean(), 2),
+            round(multiplying.objective.unexplained(multiplying.card), 2),
+        )
+    )
+    return multiplying if scores[1][0] * scores[1][1] < scores[0][0] * scores[0][1] else adding
+
+
+LOG = []
+
+
+def _with_new_baseline(fit: Fit, dataset: Dataset) -> Fit:
+    """Return the fit of a duration with the baseline hazard that its card implies. The first one ignored the card."""
+    response = response_of(dataset, fit.response.loss, fit.card.predict())
+    return fit._replace(response=response, objective=replace(fit.objective, y=response.y, weights=response.weights))
 
 
 def _ridge_for(card: Card, usual_ridge: float) -> float:
@@ -75,7 +132,7 @@ def _helpful_teacher(
     if unused_budget <= (tuning.LARGE_TABLE_UNUSED_SHARE * options.budget if is_large else 0):
         return None  # the real target already supports about as many lines as the card can hold
 
-    target = CVTarget.of(space.dataset, objective.loss, objective.y, options.seed)
+    target = CVTarget.of(space.dataset, objective.loss, objective.y, objective.weights, options.seed)
     additive = fit_elastic_net(space.ees, target, work)
     trees = boost(space.ees, target, options.seed, work, objective.settings.boosting_speed)
     blends = (additive + share * (trees - additive) for share in tuning.TREE_SHARES)
@@ -83,9 +140,9 @@ def _helpful_teacher(
     teacher = target.prediction(teacher_raw)
 
     # The pilot was judged on its own training rows, so its description length is subtracted to compare it fairly.
-    null_loss = objective.intercept_only().score
+    null_loss = objective.intercept_only().score * objective.dispersion
     unexplained = max(objective.unexplained(pilot), tuning.MIN_NOISE)
-    pilot_gain = objective.loss.log_likelihood_gain(null_loss, unexplained, len(objective.y))
+    pilot_gain = objective.loss.log_likelihood_gain(null_loss, unexplained)
     pilot_gain -= objective.penalty_weight * sum(complexity.description_length for complexity in complexities)
     if teacher.log_likelihood_gain <= max(tuning.MIN_TEACHER_GAIN, pilot_gain):
         return None

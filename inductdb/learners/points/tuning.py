@@ -16,7 +16,7 @@ class LossSettings(NamedTuple):
     n_rounds: int = 4  # The rounds of the main search, times `effort`. Noise soon hides what more would find.
     n_moves: int = 100  # The annealing moves in a round. More find better subsets, in more time.
     has_slopes: bool = False  # The default of the option `slopes`.
-    favours_reasons: bool = True  # Whether a line that can serve as a reason matters more than a shorter one.
+    favours_adding: bool = True  # Whether positive points matter more than a shorter line.
 
 
 _SETTINGS = {
@@ -28,8 +28,12 @@ _SETTINGS = {
         n_rounds=20,
         n_moves=250,
         has_slopes=True,
-        favours_reasons=False,
+        favours_adding=False,
     ),
+    "poisson": LossSettings(
+        ridge=10.0, teacher_weight=(3.0, 0.85), n_rounds=10, n_moves=200, has_slopes=True, favours_adding=False
+    ),
+    "hazard": LossSettings(ridge=5.0, has_slopes=True),
 }
 
 
@@ -62,6 +66,7 @@ SLOPE_NATS = 0.5  # How much longer a ramp is than a threshold. Higher gives mor
 CONDITION_SHARE = 0.0001  # The share of all that is explainable that a condition must earn. Higher shortens cards.
 EXTRA_SHARE = 0.0002  # The same for a further value, a second bound or an OR IS NULL. Higher gives plainer tests.
 MIN_NEW_VARIANCE = 0.05  # The share of a feature's variance that the others must leave. Lower lets lines cancel.
+HANDFUL_VARIANCE = 0.7  # And this share of the variance of a handful of rows. Lower lets lines single out fewer.
 MIN_NOISE = 1e-4  # At least this share of the loss is taken for noise. Lower chases exact targets with more lines.
 
 # The teacher

@@ -12,59 +12,62 @@ from inductdb.learners.points.features import Feature, Ramp
 from inductdb.learners.points.objective import Card, Objective
 from inductdb.learners.points.space import FeatureSpace
 from inductdb.learners.points.thresholds import ThresholdRefiner
-from inductdb.models import Estimate, Line, Test
+from inductdb.models import Line, Test
 from inductdb.search.binned_tests import BinnedTest, bin_range, passes_missing, to_condition, value_bins
 from inductdb.search.linear import Posterior, combine, fit_coefficients
-from inductdb.search.rounding import round_points
+from inductdb.search.rounding import PointUnits, round_points
 from inductdb.work import Work
 
 
 def write_lines(
-    space: FeatureSpace, card: Card, objective: Objective, task: Estimate, scale: float, work: Work
+    space: FeatureSpace, card: Card, objective: Objective, units: PointUnits, work: Work
 ) -> tuple[list[Line], Floats]:
-    """Return the lines after START, and the raw predictions that they give. The target was divided by `scale`."""
-    lines, card = _with_refined_thresholds(space, _with_better_sides(space, card, objective), objective, work)
+    """Return the lines after START, and the raw predictions that they give."""
+    card = _with_better_sides(space, card, objective, units)
+    lines, card = _with_refined_thresholds(space, card, objective, work)
     design = objective.design(card.features, card.design_matrix)
     posterior, _ = fit_coefficients(objective.weighted_loss, design, card.coefficients, tuning.NEWTON_STEPS, work)
     posterior, kept = _drop_weak_lines(posterior, space, card, objective)
     max_digit_loss = tuning.DIGIT_TOLERANCE * objective.tolerance
-    points, coefficients = round_points(posterior, {index: lines[index] for index in kept}, task, scale, max_digit_loss)
+    points, coefficients = round_points(posterior, {index: lines[index] for index in kept}, units, max_digit_loss)
 
     written = []
     effects = np.abs(coefficients) * card.design_matrix.std(axis=1)
     for index, main_attribute in _reading_order(space, card.features, effects):
-        if points.get(index):
+        if coefficients[index]:
             name = space.dataset.attributes[main_attribute].name
             condition = tuple(sorted(lines[index].condition, key=lambda test: test.term.column != name))
             written.append(replace(lines[index], points=points[index], condition=condition))
     return written, combine(coefficients, card.design_matrix)
 
 
-def _with_better_sides(space: FeatureSpace, card: Card, objective: Objective) -> Card:
+def _with_better_sides(space: FeatureSpace, card: Card, objective: Objective, units: PointUnits) -> Card:
     """Replace a line of one test with its complement where that reads better. The intercept makes up the difference.
 
-    PREDICT gives the lines that add points as a row's reasons. So a line should add points, unless it would then add
-    them for nearly every row, which makes a useless reason.
+    Points are easiest to add up if they are positive. So a line should add points, unless it would then add them for
+    nearly every row, and so hide the few rows that it is about.
     """
     features, coefficients, matrix = list(card.features), card.coefficients.copy(), card.design_matrix.copy()
     source_rows = space.dataset.source_rows
     for line, feature in enumerate(card.features):
         if isinstance(feature, Ramp) or len(feature) != 1:
             continue
+        if space.dataset.attributes[feature[0].attribute].name in space.dataset.missing_fails_all_tests:
+            continue  # the rows with a special code pass neither side
         coefficient = float(coefficients[line])
         flipped = _flip(space, feature[0], coefficient, combine(coefficients, matrix), objective)
         flipped_values = space.values((flipped,))
         if not space.complexity((flipped,)) or (flipped_values * source_rows).sum() < space.min_rows:
             continue
 
-        subtracts = coefficient < 0
+        subtracts = units.form.points_for(coefficient) < units.form.points_for(0.0)
         share_that_would_add = np.average(flipped_values if subtracts else matrix[line], weights=source_rows)
         should_add = share_that_would_add <= tuning.MAX_ADDING_SHARE
         should_subtract = not should_add
         has_wrong_sign = should_add if subtracts else should_subtract
         extra_length = _printed_length(space, flipped) - _printed_length(space, feature[0])
-        if objective.settings.favours_reasons:
-            # Becoming a reason is worth one OR IS NULL.
+        if objective.settings.favours_adding:
+            # Positive points are worth one OR IS NULL.
             should_flip = has_wrong_sign and extra_length <= (1 if subtracts else 0)
         else:
             should_flip = extra_length < 0 or (has_wrong_sign and extra_length == 0)

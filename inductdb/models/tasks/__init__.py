@@ -1,15 +1,19 @@
 """Tasks: what a model is asked to predict.
 
-task             asks for                                    a rule's answer      loss
-Classification   one of the target's values                  a class              none
-Risk             the probability of one value of the target  a number, 0 to 1     logistic
-Quantity         a number, which is regression               a number             squared
-NoTarget         nothing, as in unsupervised discretization  none                 none
+task             asks for                                       a rule's answer
+Classification   one of the target's values                     a class
+Risk             the probability of one value of the target     a number, 0 to 1
+Duration         the probability of an event within a horizon   a number, 0 to 1
+Quantity         a number, which is regression                  a number
+Rate             a number for each unit of an exposure          a number
+NoTarget         nothing, as in unsupervised discretization     none
 
-`Risk` and `Quantity` share the base class `Estimate`. A task declares everything that depends on it, so other code
-calls its methods and does not ask which task it has. These are the words that those methods use:
+Those that answer with a number share the base class `Estimate`. Any task may have a column of sampling weights. A task
+declares everything that depends on it, so other code calls its methods and does not ask which task it has. These are
+the words that those methods use:
 
-columns      The source columns that the task reads.
+columns      The source columns that the task reads: the target, and those with the roles weight, exposure, duration.
+observations What those columns hold for a row.
 stratum      A group of rows that samples and folds keep in proportion, such as a class.
 counts       The statistics that a rule, a node or a line keeps of its training rows. They are the number of rows of
              each class, or for an estimate the number of rows and their mean.
@@ -23,13 +27,26 @@ To add a task, derive from `Task` in a new module, and add it to TASKS.
 """
 
 from inductdb.models.tasks.classification import Classification
+from inductdb.models.tasks.duration import Duration
 from inductdb.models.tasks.estimate import Estimate
 from inductdb.models.tasks.no_target import NoTarget
 from inductdb.models.tasks.quantity import Quantity
+from inductdb.models.tasks.rate import Rate
 from inductdb.models.tasks.risk import Risk
-from inductdb.models.tasks.task import Task
+from inductdb.models.tasks.task import Observations, Task
 
 # A stored model has the first of these tasks whose `from_records` recognizes its rows.
-TASKS: tuple[type[Task], ...] = (NoTarget, Risk, Quantity, Classification)
+TASKS: tuple[type[Task], ...] = (NoTarget, Risk, Duration, Quantity, Rate, Classification)
 
-__all__ = ["TASKS", "Classification", "Estimate", "NoTarget", "Quantity", "Risk", "Task"]
+__all__ = [
+    "TASKS",
+    "Classification",
+    "Duration",
+    "Estimate",
+    "NoTarget",
+    "Observations",
+    "Quantity",
+    "Rate",
+    "Risk",
+    "Task",
+]

@@ -1,27 +1,28 @@
 """TEST's measures for classification, as SQL.
 
-They read a model's outcomes, which give the number of rows `n` for each `rule`, `prediction` and `actual` class.
+They read a model's outcomes, which give the number of rows `n` and their total `weight` for each `rule`, `prediction`
+and `actual` class. Counts are of rows, and shares are of weights.
 """
 
 from inductdb.models.sql_text import list_literal
 from inductdb.models.tasks.task import ANSWER, OUTCOMES, Answers, Measure, Task
 
+_CORRECT_WEIGHT = "coalesce(sum(weight) FILTER (prediction = actual), 0)"
 _CORRECT = "coalesce(sum(n) FILTER (prediction = actual), 0)"
 
 
 def _overall(target: Task, answers: Answers) -> str:
     """The baseline is the accuracy of the commonest class, and the cost is the mean weight of the errors per row."""
     weights = list_literal(target.weights, "DOUBLE")
-    weight = f"coalesce(list_extract({weights}, list_position({_class_list(target)}, actual)), 1)"
+    cost = f"coalesce(list_extract({weights}, list_position({_class_list(target)}, actual)), 1)"
     return f"""
         SELECT coalesce(sum(total), 0) AS "rows", coalesce(sum(hits), 0) AS correct,
                coalesce(sum(total - hits - blanks), 0) AS wrong, coalesce(sum(blanks), 0) AS "unknown",
-               {_ratio("sum(hits)", "sum(total)")} AS accuracy, {_ratio("max(total)", "sum(total)")} AS baseline,
-               {_ratio(f"list_sum(list((total - hits) * {weight} ORDER BY actual ASC))", "sum(total)")} AS cost,
-               1 AS place
-        FROM (SELECT actual, sum(n) AS total, {_CORRECT} AS hits,
-                     coalesce(sum(n) FILTER (prediction IS NULL), 0) AS blanks
-              FROM {OUTCOMES} GROUP BY actual)
+               {_ratio("sum(hit_weight)", "sum(weight)")} AS accuracy, {_ratio("max(weight)", "sum(weight)")} AS
+               baseline, {_ratio(f"list_sum(list((weight - hit_weight) * {cost} ORDER BY actual ASC))", "sum(weight)")}
+               AS cost, 1 AS place FROM (SELECT actual, sum(n) AS total, {_CORRECT} AS hits, sum(weight) AS weight,
+               {_CORRECT_WEIGHT} AS hit_weight, coalesce(sum(n) FILTER (prediction IS NULL), 0) AS blanks FROM
+               {OUTCOMES} GROUP BY actual)
     """
 
 
@@ -35,13 +36,13 @@ def _by_rule(target: Task, answers: Answers) -> str:
 def _by_class(target: Task, answers: Answers) -> str:
     """The union lists a class whether it occurs in the rows, in the predictions, or only in the model."""
     return f"""
-        SELECT class, sum(total) AS "rows", {_ratio("sum(hits)", "sum(predicted)")} AS "precision",
+        SELECT class, sum(n) AS "rows", {_ratio("sum(hits)", "sum(predicted)")} AS "precision",
                {_ratio("sum(hits)", "sum(total)")} AS recall, row_number() OVER (ORDER BY class ASC) AS place
-        FROM (SELECT {target.read("label", exact=True)} AS class, total, hits, predicted
-              FROM (SELECT actual AS label, n AS total, if(prediction = actual, n, 0) AS hits, 0 AS predicted
-                    FROM {OUTCOMES}
-                    UNION ALL SELECT prediction, 0, 0, n FROM {OUTCOMES} WHERE prediction IS NOT NULL
-                    UNION ALL SELECT unnest({_class_list(target)}), 0, 0, 0))
+        FROM (SELECT {target.read("label", exact=True)} AS class, n, total, hits, predicted
+              FROM (SELECT actual AS label, n, weight AS total, if(prediction = actual, weight, 0) AS hits,
+                           0 AS predicted FROM {OUTCOMES}
+                    UNION ALL SELECT prediction, 0, 0, 0, weight FROM {OUTCOMES} WHERE prediction IS NOT NULL
+                    UNION ALL SELECT unnest({_class_list(target)}), 0, 0, 0, 0))
         GROUP BY class
     """
 

@@ -1,33 +1,61 @@
 """Classification: a rule counts its training rows of each class, and answers with one of the classes."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from types import MappingProxyType
 from typing import Any, Self
 
+import numpy as np
+
 from inductdb import limits
+from inductdb.arrays import Floats
 from inductdb.errors import Error
 from inductdb.models.attributes import Attribute, Domain
 from inductdb.models.node import Counts, Node
-from inductdb.models.records import MAX_ROWS, Record, Records, check_type, read_row_count, read_row_counts
+from inductdb.models.records import MAX_ROWS, Record, Records, check_type, read_row_count, read_row_counts, read_weights
 from inductdb.models.sql_text import Value, identifier, literal, plain
 from inductdb.models.tasks.class_measures import MEASURES
+from inductdb.models.tasks.exact_sums import exact_sum, exponent_sql, scaled_sql
 from inductdb.models.tasks.risk import PRIOR_ROWS, Risk
-from inductdb.models.tasks.task import StatisticsRows, Task
+from inductdb.models.tasks.task import ALL_ROWS, Observations, StatisticsRows, Task
 from inductdb.wording import listed
+
+
+class WeightedRows(tuple[int, ...]):
+    """The counts under WEIGHTED BY: the rows of each class as usual, and beside them each class's total weight.
+
+    The weights are scaled so that the average training row weighs 1.
+    """
+
+    weights: tuple[float, ...]
+
+    def __new__(cls, rows: Iterable[int], weights: Iterable[float] = ()) -> Self:
+        counts = super().__new__(cls, rows)
+        counts.weights = tuple(weights)
+        return counts
+
+
+def by_weight(counts: Counts) -> tuple[float, ...]:
+    """Return the total weight of each class in some counts, from which shares and majorities are taken."""
+    return counts.weights if isinstance(counts, WeightedRows) else counts
 
 
 @dataclass(frozen=True)
 class Classification(Task):
-    """The classes are the `values` and the strata. A class's weight is the cost of getting one of its rows wrong."""
+    """The classes are the `values` and the strata. A class's weight is the cost of getting one of its rows wrong.
+
+    Under WEIGHTED BY, `weighted_rows` has the total sampling weight of each class.
+    """
 
     noun = "class"
     predicts_number = False
-    loss = None
     tables = MappingProxyType({"classes": ("position",)})
     details = ("confidence",)
     measures = MEASURES
     metric_names = ("error", "unknown")
+
+    weighted_rows: tuple[float, ...] = field(default=(), kw_only=True)
 
     @classmethod
     def of(cls, column: Attribute, rows: Mapping[Value, int]) -> Self:
@@ -44,9 +72,11 @@ class Classification(Task):
     def with_classes(self, classes: Iterable[Value]) -> Self:
         """Return this task with any new classes added after the known ones."""
         new = tuple(dict.fromkeys(label for label in classes if label not in self.values))
-        return replace(
-            self, values=self.values + new, rows=self.rows + (0,) * len(new), weights=self.weights + (1.0,) * len(new)
-        )
+        task = replace(self, values=self.values + new, weights=self.weights + (1.0,) * len(new))
+        return task._with_totals(task.pad(self.training_counts))
+
+    def _with_totals(self, counts: Counts) -> Self:
+        return replace(self, rows=tuple(counts), weighted_rows=by_weight(counts) if self.weight_column else ())
 
     @property
     def constant_value_text(self) -> str | None:
@@ -54,7 +84,9 @@ class Classification(Task):
 
     def as_risk(self, value: Value) -> tuple[Task, Callable[[Node], float]]:
         index = self.values.index(value)
-        risk = Risk.of(self, value, sum(self.rows), self.rows[index])
+        risk = Risk.of(self, value, sum(self.rows), self.rows[index], weight_column=self.weight_column)
+        class_weights = by_weight(self.training_counts)
+        risk = replace(risk, average=class_weights[index] / (sum(class_weights) or 1))
 
         def probability(node: Node) -> float:
             share = self._share(node, index)
@@ -64,29 +96,65 @@ class Classification(Task):
 
     # The counts of a rule
 
+    def _counts_of(self, rows: Iterable[int], weights: Iterable[float]) -> Counts:
+        return WeightedRows(rows, map(float, weights)) if self.weight_column else tuple(rows)
+
     @property
     def empty_counts(self) -> Counts:
-        return (0,) * len(self.values)
+        return self.pad(())
+
+    @property
+    def training_counts(self) -> Counts:
+        return self._counts_of(self.rows, self.weighted_rows or self.rows)
+
+    def pad(self, counts: Counts) -> Counts:
+        zeros = (0,) * (len(self.values) - len(counts))
+        return self._counts_of((*counts, *zeros), (*by_weight(counts), *zeros))
 
     def total(self, counts: Counts) -> int:
         return int(sum(counts))
 
     def pool_counts(self, parts: Sequence[Counts]) -> Counts:
-        return tuple(map(sum, zip(*parts, strict=True)))
+        return self._counts_of(map(sum, zip(*parts, strict=True)), map(sum, zip(*map(by_weight, parts), strict=True)))
 
     def statistics_query(self, keys: str, relation: str) -> str:
-        return f"SELECT {keys}, actual, count(*) AS n FROM {relation} GROUP BY ALL ORDER BY ALL ASC"
+        """After the keys come a class, the exact sum of its weights, and its rows."""
+        if not self.weight_column:
+            return (
+                f"SELECT {keys}, actual, 0, count(*), count(*) FROM {relation} GROUP BY {keys}, actual ORDER BY ALL ASC"
+            )
+        return f"""
+            SELECT {keys}, actual, exponent, sum({scaled_sql("weight", "exponent")}), count(*)
+            FROM (SELECT *, {exponent_sql("weight")} AS exponent FROM {relation}) GROUP BY ALL ORDER BY ALL ASC
+        """
 
     def statistics(self, rows: StatisticsRows) -> tuple[Self, dict[int, Counts]]:
-        groups = [(number, self.coerce(label), n_rows) for number, label, n_rows in rows]
-        task = self.with_classes(label for _, label, _ in groups)
+        groups: list[tuple[Any, ...]] = [(number, self.coerce(label), *sums) for number, label, *sums in rows]
+        task = self.with_classes(label for _, label, *_ in groups)
         class_index = {label: index for index, label in enumerate(task.values)}
-        node_counts = {number: list(task.empty_counts) for number, _, _ in groups}
-        totals = list(task.empty_counts)
-        for number, label, n_rows in groups:
-            node_counts[number][class_index[label]] += n_rows
-            totals[class_index[label]] += n_rows
-        return replace(task, rows=tuple(totals)), {number: tuple(counts) for number, counts in node_counts.items()}
+        numbers = {None, *(number for number, *_ in groups)}  # None stands for all the nodes together
+        class_rows = {number: [0] * len(task.values) for number in numbers}
+        class_weights: dict[int | None, list[int | Fraction]] = {number: [0] * len(task.values) for number in numbers}
+        for number, label, exponent, scaled_weight, n_rows in groups:
+            for owner in (number, None):
+                class_rows[owner][class_index[label]] += n_rows
+                if self.weight_column:
+                    class_weights[owner][class_index[label]] += exact_sum(scaled_weight, exponent)
+        scale = Fraction(sum(class_rows[None]), sum(class_weights[None]) or 1)
+
+        def counts_of(number: int | None) -> Counts:
+            return task._counts_of(class_rows[number], (float(weight * scale) for weight in class_weights[number]))
+
+        return task._with_totals(counts_of(None)), {number: counts_of(number) for number in numbers - {None}}
+
+    def tally(self, number: int, observed: Observations, rows: Floats) -> list[tuple[Any, ...]]:
+        """The rows are counted as they are in memory, even if they are a sample."""
+        labels = observed.actual.astype(np.intp)
+        counts = np.bincount(labels)
+        mean_source_rows = np.bincount(labels, rows) / np.maximum(counts, 1)
+        weights = np.bincount(labels, observed.weights) / np.where(counts, mean_source_rows, 1)
+        groups = zip(self.values, weights.tolist(), counts.tolist(), strict=False)
+        return [(number, label, 0, weight, count) for label, weight, count in groups]
 
     def outcome(self, node: Node) -> tuple[int, int] | tuple[None, None]:
         if node.counts is None:
@@ -110,10 +178,10 @@ class Classification(Task):
 
     @property
     def baseline_answer(self) -> Value:
-        return self.best_answer(self.rows)
+        return self.best_answer(self.training_counts)
 
     def best_answer(self, counts: Counts) -> Value:
-        weighted = [rows * weight for rows, weight in zip(counts, self.weights, strict=True)]
+        weighted = [rows * weight for rows, weight in zip(by_weight(counts), self.weights, strict=True)]
         return self.values[weighted.index(max(weighted))]
 
     def admit_answer(self, answer: Value) -> Self:
@@ -134,31 +202,37 @@ class Classification(Task):
 
     def probabilities(self, node: Node) -> tuple[float, ...]:
         """Return the share of each class at a rule or leaf, shrunk towards the overall shares so that none is 0."""
-        counts = node.counts
-        if not counts or not any(counts):
+        if node.counts and any(node.counts):
+            node_total, node_weights = sum(node.counts), by_weight(node.counts)
+            counts = tuple(weight * (node_total / sum(node_weights)) for weight in node_weights)
+        else:
             # With no training rows, the node's own answer weighs as much as the overall shares do.
             shares = node.shares or tuple(float(label == node.label) for label in self.values)
             counts = tuple(PRIOR_ROWS * share for share in shares)
-        smoothed_total, node_total = sum(self.rows) + 0.5 * len(self.rows), sum(counts)
-        priors = ((rows + 0.5) / smoothed_total for rows in self.rows)
+        smoothed_total = sum(self.rows) + 0.5 * len(self.rows)
+        priors = ((rows + 0.5) / smoothed_total for rows in by_weight(self.training_counts))
         return tuple(
-            (rows + PRIOR_ROWS * prior) / (node_total + PRIOR_ROWS) for rows, prior in zip(counts, priors, strict=True)
+            (rows + PRIOR_ROWS * prior) / (sum(counts) + PRIOR_ROWS) for rows, prior in zip(counts, priors, strict=True)
         )
 
     def _share(self, node: Node, class_index: int) -> float | None:
         """Return a class's share of a node's training rows. A node with no rows may have shares from its rules."""
         if node.counts and any(node.counts):
-            return float(node.counts[class_index] / sum(node.counts))
+            return float(by_weight(node.counts)[class_index] / sum(by_weight(node.counts)))
         return None if node.shares is None else node.shares[class_index]
 
     # Evaluation
 
     def outcome_query(self, relation: str, prediction: str) -> str:
-        return f"SELECT *, {prediction} AS prediction FROM ({self.statistics_query('rule', relation)})"
+        groups = (
+            f"SELECT rule, actual, count(*) AS n, sum(weight) AS weight FROM {relation} GROUP BY ALL ORDER BY ALL ASC"
+        )
+        return f"SELECT *, {prediction} AS prediction FROM ({groups})"
 
-    def compute_metrics(self, predicted: Any, actual: Any) -> tuple[float, ...]:
-        """Both arrays hold the indexes of classes. A negative prediction means that the model gives no answer."""
-        return float((predicted != actual).mean()), float((predicted < 0).mean())
+    def compute_metrics(self, predicted: Any, observed: Observations) -> tuple[float, ...]:
+        """Classes are given by their indexes. A negative prediction means that the model gives no answer."""
+        is_wrong, is_unknown = predicted != observed.actual, predicted < 0
+        return tuple(float(np.average(rows, weights=observed.weights)) for rows in (is_wrong, is_unknown))
 
     # Storage
 
@@ -177,14 +251,27 @@ class Classification(Task):
         weights = tuple(check_type(row["weight"], float) for row in classes)
         if not all(1 / MAX_ROWS <= weight <= MAX_ROWS for weight in weights):
             raise ValueError("the weight of a class is out of range")
-        return cls(
+        task = cls(
             column.name,
             column.type,
             nominal=True,
             values=tuple(column.coerce(check_type(row["class"], str)) for row in classes),
             rows=tuple(read_row_count(row["rows"]) for row in classes),
             weights=weights,
+            weight_column=cls._read_weight_column(records),
         )
+        return task._with_totals(task._read_counts(task.rows, cls.weights_by_part(records).get(ALL_ROWS)))
+
+    def _weights_fields(self, counts: Counts) -> Record:
+        return {"cases": None, "weights": list(by_weight(counts))}
+
+    def _read_counts(self, rows: tuple[int, ...], weights_row: Record | None) -> Counts:
+        if not self.weight_column:
+            return rows
+        weights = read_weights(weights_row["weights"], len(rows)) if weights_row else None
+        if weights is None or list(map(bool, weights)) != list(map(bool, rows)):
+            raise ValueError("the weights of a part are missing, or do not match its rows")
+        return WeightedRows(rows, weights)
 
     def node_record(self, node: Node) -> Record:
         correct, wrong = self.outcome(node)
@@ -192,10 +279,13 @@ class Classification(Task):
         return {"class": label, "correct": correct, "wrong": wrong, "counts": node.counts and list(node.counts)}
 
     def node_reader(self, records: Records) -> Callable[[int, Record], Node]:
+        weights = self.weights_by_part(records)
+
         def read(number: int, row: Record) -> Node:
             label = None
             if row["class"] is not None:
                 label = self.values[self.values.index(self.coerce(row["class"]))]  # An unknown class is a ValueError.
-            return Node((), label, counts=read_row_counts(row["counts"], len(self.values)))
+            rows = read_row_counts(row["counts"], len(self.values))
+            return Node((), label, counts=None if rows is None else self._read_counts(rows, weights.get(number)))
 
         return read

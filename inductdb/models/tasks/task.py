@@ -2,21 +2,53 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
+import numpy as np
+
+from inductdb.arrays import Floats, Ints, Mask
 from inductdb.errors import Error
 from inductdb.models.attributes import Attribute
 from inductdb.models.node import Counts, Node
-from inductdb.models.records import Record, Records
+from inductdb.models.records import Record, Records, check_type
 from inductdb.models.sql_text import Value, identifier, quoted
 
 OUTCOMES = quoted("inductdb outcomes")  # the name under which a measure reads the rows of `outcome_query`
 ANSWER = "the target's type"  # stands for that type in `Measure.columns`
 
+ALL_ROWS = 0  # in induct.weights, the number that stands for all the training rows, as it does for START
+
+# A weight, an exposure or a duration outside this range counts as missing, so that no product of them overflows.
+_SMALLEST, _LARGEST = 1e-60, 1e60
+
 # Each row has the number of a node, then the task's own columns, and last a count of rows.
 StatisticsRows = Iterable[Sequence[Any]]
 Answers = Mapping[int, Value | None]  # the answer of each rule, by its number
+
+
+class Observations(NamedTuple):
+    """What a task reads of some rows in memory. Each array has shape (n_rows,), and is all 1 if the task lacks it."""
+
+    actual: Floats
+    weights: Floats
+    exposures: Floats
+    durations: Floats
+
+    @classmethod
+    def of(cls, actual: Floats) -> "Observations":
+        """Return the observations of a task that has no other column than its target."""
+        ones = np.ones(len(actual))
+        return cls(actual, ones, ones, ones)
+
+    def take(self, rows: Mask | Ints) -> "Observations":
+        return Observations(*(column[rows] for column in self))
+
+
+def positive_sql(column: str) -> str:
+    """Return SQL that reads a weight, an exposure or a duration: a DOUBLE, or NULL unless it is finite and above 0."""
+    number = f"CAST({column} AS DOUBLE)"
+    return f"CASE WHEN {number} BETWEEN {_SMALLEST} AND {_LARGEST} THEN {number} END"
 
 
 class Measure(NamedTuple):
@@ -39,13 +71,14 @@ class Task(Attribute, ABC):
     rows
         The number of training rows in each stratum.
     weights
-        The weight of one row of each stratum.
+        The weight of one row of each stratum, which is the cost of an error there.
+    weight_column
+        The column of WEIGHTED BY, which gives each row a sampling weight of its own.
     """
 
     noun: ClassVar[str]  # the task's name in messages and stored rows
     required_value: ClassVar[str] = "a class"  # for messages: what a row must have to be used
     predicts_number: ClassVar[bool]  # whether an answer is a number, rather than one of the column's values
-    loss: ClassVar[str | None]  # the name of the loss that an estimate is fitted by, or None if there is no estimate
     tables: ClassVar[Mapping[str, tuple[str, ...]]]  # its tables in the knowledge base, each with its sort key
     details: ClassVar[tuple[str, ...]]  # the DOUBLE columns that PREDICT adds beside the prediction
     measures: ClassVar[Mapping[str | None, Measure]]  # by the word after BY in TEST
@@ -53,13 +86,45 @@ class Task(Attribute, ABC):
 
     rows: tuple[int, ...] = ()
     weights: tuple[float, ...] = ()
+    weight_column: Attribute | None = field(default=None, kw_only=True)
 
     # Its columns
 
     @property
     def columns(self) -> tuple[str, ...]:
         """The source columns that the task reads. There are none if it has no target."""
-        return (self.name,)
+        return self.name, *(column.name for column in self.role_columns.values())
+
+    @property
+    def role_columns(self) -> dict[str, Attribute]:
+        """Its columns other than the target, by their roles: weight, exposure or duration."""
+        return {"weight": self.weight_column} if self.weight_column else {}
+
+    def weighted_by(self, column: Attribute) -> Self:
+        """Return this task with a column of sampling weights."""
+        return replace(self, weight_column=column)
+
+    @property
+    def question(self) -> tuple[object, ...]:
+        """What the predictions of two estimates must agree in for them to be compared."""
+        return self.values
+
+    def is_usable(self, column: Callable[[str], str] = quoted) -> str:
+        """Return SQL for whether a row has a value in all of the task's columns. Only such rows are counted."""
+        values = [
+            self.read(column(self.name)),
+            *(positive_sql(column(other.name)) for other in self.role_columns.values()),
+        ]
+        return " AND ".join(f"{value} IS NOT NULL" for value in values)
+
+    def observations(self, column: Callable[[str], str] = quoted) -> dict[str, str]:
+        """Return the SQL for what the statistics and outcomes read of a row: `actual`, `weight` and any other role."""
+        roles = {role: f"CAST({column(other.name)} AS DOUBLE)" for role, other in self.role_columns.items()}
+        return {"actual": self.actual(column(self.name)), "weight": "CAST(1 AS DOUBLE)"} | roles
+
+    def select_observations(self) -> str:
+        """Return the `observations` as a part of a SELECT list."""
+        return ", ".join(f"{sql} AS {name}" for name, sql in self.observations().items())
 
     @property
     def outputs(self) -> tuple[str, ...]:
@@ -85,6 +150,10 @@ class Task(Attribute, ABC):
         """Return SQL for the value with which a prediction is compared."""
         return self.read(column, exact=True)
 
+    def predicted_value(self) -> str:
+        """Return SQL for the value that a perfect model would predict for a row."""
+        return self.actual(quoted(self.name))
+
     def stratum(self, column: str) -> str | None:
         """Return SQL for the index of a row's stratum, or None if that is the index of its value in `values`."""
         return None
@@ -100,6 +169,15 @@ class Task(Attribute, ABC):
     def empty_counts(self) -> Counts:
         """The counts of no rows."""
 
+    @property
+    @abstractmethod
+    def training_counts(self) -> Counts:
+        """The counts of all the training rows."""
+
+    def pad(self, counts: Counts) -> Counts:
+        """Return counts that were taken before the task gained some classes, with zeros for those."""
+        return counts
+
     @abstractmethod
     def total(self, counts: Counts) -> int:
         """Return the number of rows."""
@@ -110,11 +188,15 @@ class Task(Attribute, ABC):
 
     @abstractmethod
     def statistics_query(self, keys: str, relation: str) -> str:
-        """Return a query that aggregates a relation's `actual` column for each combination of some key columns."""
+        """Return a query that aggregates a relation's `observations` for each combination of some key columns."""
 
     @abstractmethod
     def statistics(self, rows: StatisticsRows) -> tuple[Self, dict[int, Counts]]:
         """Read the result of that query. Return this task with its totals, and the counts for each node's number."""
+
+    @abstractmethod
+    def tally(self, number: int, observed: Observations, rows: Floats) -> list[tuple[Any, ...]]:
+        """Return what that query gives for some rows in memory. `rows` has the source rows that each represents."""
 
     def outcome(self, node: Node) -> tuple[int, int] | tuple[None, None]:
         """Return how many training rows a node gets right and wrong, if they were counted and answers are classes."""
@@ -168,11 +250,11 @@ class Task(Attribute, ABC):
 
     @abstractmethod
     def outcome_query(self, relation: str, prediction: str) -> str:
-        """Return the query for the outcomes, given rows with `rule` and `actual`, and SQL for their prediction."""
+        """Return the query for the outcomes, given rows with `rule` and the `observations`, and their prediction."""
 
     @abstractmethod
-    def compute_metrics(self, predicted: Any, actual: Any) -> tuple[float | None, ...]:
-        """Return COMPARE's metrics for two arrays of shape (n_rows,). A metric that is undefined for them is None."""
+    def compute_metrics(self, predicted: Any, observed: Observations) -> tuple[float | None, ...]:
+        """Return COMPARE's metrics for some rows' predictions. A metric that is undefined for them is None."""
 
     # Storage
 
@@ -192,3 +274,44 @@ class Task(Attribute, ABC):
     @abstractmethod
     def node_reader(self, records: Records) -> Callable[[int, Record], Node]:
         """Return a function from a node's number and row to a node with its answer and counts."""
+
+    def role_records(self) -> list[Record]:
+        """Return the task's rows of induct.roles."""
+        return [
+            {"role": role, "attribute": column.name, "type": column.type, "numbers": self._role_numbers(role)}
+            for role, column in sorted(self.role_columns.items())
+        ]
+
+    def _role_numbers(self, role: str) -> list[float]:
+        return []
+
+    def weight_records(self, counts_by_part: Mapping[int, Counts]) -> list[Record]:
+        """Return the rows of induct.weights. A task without `role_columns` needs none, since its rows are alike."""
+        if not self.role_columns:
+            return []
+        all_counts = {**counts_by_part, ALL_ROWS: self.training_counts}
+        return [{"rule": number, **self._weights_fields(all_counts[number])} for number in sorted(all_counts)]
+
+    @abstractmethod
+    def _weights_fields(self, counts: Counts) -> Record:
+        """Return the fields of induct.weights that hold some counts."""
+
+    @staticmethod
+    def weights_by_part(records: Records) -> dict[int, Record]:
+        return {row["rule"]: row for row in records["weights"]}
+
+    @staticmethod
+    def _roles_in(records: Records) -> dict[str, Record]:
+        return {row["role"]: row for row in records["roles"]}
+
+    @staticmethod
+    def _read_role_column(row: Record) -> Attribute:
+        column = Attribute(check_type(row["attribute"], str), check_type(row["type"], str))
+        if not column.domain.numeric:
+            raise ValueError(f"the {row['role']} is not a number")
+        return column
+
+    @classmethod
+    def _read_weight_column(cls, records: Records) -> Attribute | None:
+        row = cls._roles_in(records).get("weight")
+        return cls._read_role_column(row) if row else None

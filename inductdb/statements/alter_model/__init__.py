@@ -22,7 +22,7 @@ from inductdb.binding.rule_binder import RuleBinder
 from inductdb.binding.sources import Relation, open_source
 from inductdb.binding.storing import store_version
 from inductdb.binding.written_rules import build_family
-from inductdb.binding.written_scorecards import build_card, notice_card_problems
+from inductdb.binding.written_scorecards import build_card, form_for_verbs, notice_card_problems
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.learners.recording import inherited_options
@@ -71,7 +71,8 @@ def _edit_card(card: Scorecard, edit: LineEdit, binder: RuleBinder, context: Con
     lines = edit_lines(card, edit, binder)
     old_numbers = {id(line): old_number for old_number, line in enumerate(card.lines)}
     origins = {new_number: old_numbers[id(line)] for new_number, line in enumerate(lines) if id(line) in old_numbers}
-    return _Edited(build_card(binder, lines, context), origins)
+    has_form = card.size > 1 or card.form != card.target.card_forms[0]()  # START alone may yet add or multiply
+    return _Edited(build_card(binder, lines, card.form if has_form else form_for_verbs(binder), context), origins)
 
 
 _EDITORS = [
@@ -112,6 +113,8 @@ def alter_model(node: AlterModel, context: Context) -> Outcome:
         written.update(edited.answers.keys() - origins.keys())
     spec = replace(stored.spec, written=frozenset(written.intersection(edited.answers)))
 
+    if spec.never_negative:
+        edited = cast(Scorecard, edited).with_floor_if_needed()
     if source is not None:
         rows = rows_to_count(edited, stored, source, context)
         edited = recount(edited, rows, context)

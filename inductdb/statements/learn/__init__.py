@@ -15,9 +15,11 @@ from inductdb.binding.counting import recount
 from inductdb.binding.problems import Problem, bind_problem
 from inductdb.binding.roles import bind_roles
 from inductdb.binding.sources import open_training_source
+from inductdb.binding.special_codes import with_plain_codes
 from inductdb.binding.storing import store_version
 from inductdb.binding.tasks import as_risk_or_quantity
 from inductdb.ees.dataset import Dataset
+from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.learners.recording import record_learner
 from inductdb.learners.registry import Learner
@@ -57,6 +59,11 @@ def learn(node: Learn, context: Context) -> Outcome:
     if len(dataset) < n_rows and broken_rule_constraints(model, spec):
         # A rule that met min_rows in the sample can fall short of it in the whole source.
         model, dataset = _fit(learner, problem, n_rows, context)
+    if dataset.row_weights is not None and (broken := broken_rule_constraints(model, spec)):
+        # Rules of classes are searched on rows that are repeated by their weights, and the copies count as rows there.
+        raise Error(f"with these weights no model was found within the limits: {broken[0]}")
+    if not learner.method.model_type.gives_classes:
+        spec = replace(spec, never_negative=not problem.target.nominal and bool(dataset.y.min() >= 0))
     if len(dataset) < n_rows:
         context.notice(
             f"searching a sample of {len(dataset):,} of the {n_rows:,} rows, and counting on all; "
@@ -78,6 +85,8 @@ def _fit(learner: Learner[Predictor], problem: Problem, max_rows: int, context: 
     Return it with its counts on all the rows, and the data set that it was fitted to.
     """
     dataset = load_dataset(context.engine, problem.labelled, problem.attributes, problem.target, max_rows, learner.seed)
+    if not learner.class_learner:
+        dataset = with_plain_codes(dataset, problem, context)
     context.work.begin(f"learning with {learner.method.name}")
     model = context.work.run_in_thread(lambda: learner.fit(dataset, context.work))
     # A column can be complete in a sample, and still lack values in the whole source.

@@ -8,13 +8,16 @@ from inductdb.binding.context import Context
 from inductdb.binding.counting import recount, require_sound_rows
 from inductdb.binding.orders import require_known_order
 from inductdb.binding.problems import Problem, require_few_values
+from inductdb.binding.role_columns import check_role_columns
 from inductdb.binding.shift_notices import notice_changed_scales
 from inductdb.binding.sources import Relation
+from inductdb.binding.tasks import with_deviation_on
 from inductdb.ees.dataset import Dataset
 from inductdb.errors import Error
 from inductdb.evaluation.attribute_strength import leak_reason, strength
 from inductdb.learners.recording import inherited_options
-from inductdb.models import Predictor, Quantity, Stored, Task, identifier, literal, quoted
+from inductdb.learners.registry import with_balanced_costs
+from inductdb.models import Predictor, Stored, Task, identifier, literal
 from inductdb.models.sql_writer import SqlWriter
 from inductdb.storage.profile import profile, with_legal_values
 from inductdb.wording import how_many, listed
@@ -43,6 +46,7 @@ def bind_revision_problem(stored: Stored[Predictor], source: Relation, context: 
     ]
     stored_attributes = [attribute for attribute in wanted if attribute.name not in absent]
     binding = bind(model, [*stored_attributes, model.target], source, stored.name, context, stored.seen)
+    check_role_columns(model.target.role_columns, source, context, binding.column)
     labelled = binding.labelled(model.target)
     if absent:
         context.notice(f"{source.title} lacks {listed(map(identifier, absent))}; no test is put there")
@@ -117,13 +121,11 @@ def _task_on_rows(model: Predictor, labelled: str, context: Context, *, is_balan
     target = recount(model, labelled, context).target
     if len(target.values) > limits.CLASSES:
         raise Error(f"{identifier(target.name)} has {len(target.values):,} classes; the limit is {limits.CLASSES:,}")
-    if isinstance(target, Quantity):
-        [(deviation,)] = context.engine.run(f"SELECT stddev_pop({target.read(quoted(target.name))}) FROM {labelled}")
-        return Quantity.of(target, sum(target.rows), target.mean, deviation or 0.0)
-    if is_balanced and any(target.rows):
-        rows_per_class = sum(target.rows) / sum(map(bool, target.rows))
-        return replace(target, weights=tuple(rows_per_class / rows if rows else 1.0 for rows in target.rows))
-    return target
+    return (
+        with_balanced_costs(target)
+        if is_balanced and any(target.rows)
+        else with_deviation_on(target, labelled, context)
+    )
 
 
 def _require_enough_rows(target: Task, source: Relation, min_rows: int, *, learning: bool) -> None:

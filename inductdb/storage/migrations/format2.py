@@ -27,6 +27,18 @@ NEW_TABLES = {
     "rounding": """
         model VARCHAR NOT NULL, version INTEGER NOT NULL, position INTEGER NOT NULL, attribute VARCHAR NOT NULL
     """,
+    "roles": """
+        model VARCHAR NOT NULL, version INTEGER NOT NULL, position INTEGER NOT NULL, role VARCHAR NOT NULL,
+        attribute VARCHAR NOT NULL, type VARCHAR NOT NULL, numbers DOUBLE[] NOT NULL
+    """,
+    "weights": """
+        model VARCHAR NOT NULL, version INTEGER NOT NULL, rule INTEGER NOT NULL, cases BIGINT, weights DOUBLE[] NOT NULL
+    """,
+    "forms": "model VARCHAR NOT NULL, version INTEGER NOT NULL, form VARCHAR NOT NULL, numbers DOUBLE[] NOT NULL",
+    "bins": """
+        model VARCHAR NOT NULL, version INTEGER NOT NULL, position INTEGER NOT NULL, bin VARCHAR NOT NULL,
+        rows BIGINT NOT NULL, actual DOUBLE
+    """,
     "withdrawn": "name VARCHAR NOT NULL",
     "shareable_edges": """
         model VARCHAR NOT NULL, version INTEGER NOT NULL, attribute VARCHAR NOT NULL, edges DOUBLE[] NOT NULL
@@ -125,6 +137,7 @@ def _rebuild_spec(
         "learner": learner,
         "cuts": inherited.get("cuts", {}),
         "written": written,
+        "never_negative": False,
     }
 
 

@@ -1,0 +1,48 @@
+"""Checks the columns of WEIGHTED BY, PER and DURATION in a source."""
+
+from collections.abc import Callable, Mapping
+
+from inductdb.binding.context import Context
+from inductdb.binding.sources import Relation
+from inductdb.errors import Error
+from inductdb.language import nodes
+from inductdb.models import Attribute, domain_of, identifier, quoted
+from inductdb.models.tasks.task import positive_sql
+from inductdb.wording import how_many
+
+_NOUNS = {"weight": "a weight", "exposure": "an exposure", "duration": "a duration"}
+
+
+def bind_role_column(role: str, name: nodes.Name, source: Relation) -> Attribute:
+    """Return the column that a clause names as the weight, the exposure or the duration."""
+    column = source.require(name)
+    domain = domain_of(source.columns[column])
+    if domain is None or not domain.numeric:
+        hint = "; count days in a query, as with date_diff('day', start, stop)" if role != "weight" else ""
+        raise Error(
+            f"{_NOUNS[role]} is a number, and {identifier(column)} is of type {source.columns[column]}{hint}", name.at
+        )
+    return Attribute(column, source.columns[column])
+
+
+def check_role_columns(
+    columns: Mapping[str, Attribute], source: Relation, context: Context, sql_of: Callable[[str], str] = quoted
+) -> None:
+    """Refuse a negative value, and give a notice of the rows that are left out for a missing or a zero one."""
+    for role, column in columns.items():
+        name, value = identifier(column.name), sql_of(column.name)
+        if source.column(column.name) is None:  # only the weights may be absent
+            context.notice(f"{source.title} has no column {name}, so every row weighs the same")
+            continue
+        [(n_rows, n_positive, n_negative)] = context.engine.run(
+            f"SELECT count(*), count({positive_sql(value)}), count(*) FILTER ({value} < 0) FROM {source.sql}"
+        )
+        if n_negative:
+            raise Error(
+                f"{_NOUNS[role]} cannot be negative, and {name} is in {how_many(n_negative, 'row')} of {source.title}",
+                source.at,
+            )
+        if n_rows and not n_positive:
+            raise Error(f"no row of {source.title} has {_NOUNS[role]} above 0 in {name}", source.at)
+        if n_positive < n_rows:
+            context.notice(f"left out {how_many(n_rows - n_positive, 'row')} whose {role} in {name} is 0 or missing")

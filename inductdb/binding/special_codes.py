@@ -1,0 +1,73 @@
+"""Finds the special codes that SPECIAL does not name, once a problem's rows are loaded."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+from inductdb.binding.context import Context
+from inductdb.binding.problems import Problem
+from inductdb.ees.dataset import Dataset
+from inductdb.errors import Error
+from inductdb.evaluation.plain_codes import plain_codes
+from inductdb.models import Attribute, Predictor, Term, Value, condition_text, identifier
+from inductdb.models.conditions import membership
+from inductdb.storage.encoding import encoded_sql
+from inductdb.wording import listed
+
+_AMOUNT_DECIMALS = 6  # a rate times its exposure gives the amount back only nearly
+_NAMING = ("=", "<>", "IN", "NOT IN")
+
+P = TypeVar("P", bound=Predictor)
+
+
+def with_plain_codes(dataset: Dataset, problem: Problem, context: Context) -> Dataset:
+    """Return the data set with its attributes' plain codes, and give a notice of them. Refuse any in a quantity."""
+    if not problem.finds_codes:
+        return dataset
+    _require_target_without_codes(dataset)
+    attributes, found = list(dataset.attributes), []
+    for index, attribute in enumerate(dataset.attributes):
+        if attribute.nominal or not attribute.domain.numeric or attribute.special:
+            continue
+        if codes := tuple(map(attribute.value_at, plain_codes(dataset.X[index]))):
+            attributes[index] = replace(attribute, special=codes)
+            found.append(_as_written(attribute, codes))
+    if found:
+        context.notice(
+            f"took {listed(found)} for a code and not an amount, so no range or slope includes it; "
+            "SPECIAL () turns that off"
+        )
+    return replace(dataset, attributes=tuple(attributes))
+
+
+def with_named_codes(model: P, problem: Problem, context: Context) -> P:
+    """Return a written model with the plain codes that it names in columns under MONOTONE.
+
+    So a learned model can be pasted back with the roles that it was learned with. No test is changed.
+    """
+    attributes = list(model.attributes)
+    for index, attribute in enumerate(attributes):
+        named = {code for test in model.tests_on(attribute.name) if test.operator in _NAMING for code in test.operands}
+        if problem.finds_codes and named and attribute.trend and attribute.domain.numeric and not attribute.special:
+            [values] = context.engine.arrays(f"SELECT {encoded_sql(attribute)} FROM {problem.labelled}")
+            codes = tuple(map(attribute.value_at, plain_codes(values)))
+            if named.intersection(codes):
+                attributes[index] = replace(attribute, special=codes)
+                context.notice(f"took {_as_written(attribute, codes)} for a code, which MONOTONE says nothing of")
+    return replace(model, attributes=tuple(attributes))
+
+
+def _require_target_without_codes(dataset: Dataset) -> None:
+    target, observed = dataset.target, dataset.observations
+    if target.nominal or target.special:
+        return
+    amounts = (observed.actual * observed.exposures).round(_AMOUNT_DECIMALS)
+    if codes := tuple(map(target.coerce, plain_codes(amounts, only_certain=True))):
+        written = _as_written(target, codes)
+        raise Error(
+            f"{written} looks like a code for an unknown {identifier(target.name)}, and not an amount; "
+            f"SPECIAL ({written}) leaves those rows out, and SPECIAL () takes it as an amount"
+        )
+
+
+def _as_written(column: Attribute, codes: tuple[Value, ...]) -> str:
+    return condition_text(membership(Term.of(column.name), codes, negated=False, or_null=False))
