@@ -24,7 +24,7 @@ NOISE = "u(i, 0) x, u(i, 1) y, floor(50 * u(i, 2))::INT n, 'v' || floor(12 * u(i
 @pytest.mark.parametrize("call", ["anneal", "anneal(weights = balanced)"])
 def test_random_labels_give_the_else_alone_and_say_so(db, call):
     generated(db, "t", 7000, NOISE, "if(u(i, 9) < 0.05, 'bad', 'good')")
-    assert "nothing was found" in notices(db, f"LEARN {call} FROM t AS m")
+    assert "stronger than chance" in notices(db, f"LEARN {call} FROM t AS m")
     assert one(db, "SELECT size FROM induct.models") == 1
 
 

@@ -91,7 +91,7 @@ def test_every_column_of_a_frame_is_a_feature_and_notices_are_warnings():
     X = pd.DataFrame({"year": range(1950, 2010), "noise": [1, 2, 3] * 20, "tags": [[1]] * 60})
     with pytest.warns(UserWarning, match="left out tags"):
         assert "year" in RuleClassifier().fit(X, X.year > 1980).text_
-    with pytest.warns(UserWarning, match="nothing was found"):
+    with pytest.warns(UserWarning, match="stronger than chance"):
         RuleClassifier().fit(X[["noise"]], X.year > 1980)
 
 

@@ -83,7 +83,7 @@ def test_compare_by_given_folds_and_repeats(iris):
 
 
 def test_versions_are_added_and_never_reused(judged):
-    assert "version 2" in notices(judged, "CREATE RULES M FOR t AS IF TRUE THEN 'b'")
+    assert "stored as m@2" in notices(judged, "CREATE RULES M FOR t AS IF TRUE THEN 'b'")
     assert (predictions(judged, "t")[0], predictions(judged, "t", "m@1")[0]) == ("b", "a")
     judged.execute("AQDT m@1 AS tree; DROP MODEL m@2")
     assert one(judged, "SELECT predict.m(t) FROM t WHERE x = 1") == "a"
