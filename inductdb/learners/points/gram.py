@@ -44,7 +44,8 @@ class NormalEquations(NamedTuple):
 
 def least_squares_at(space: FeatureSpace, raw: Floats, residuals: Floats, hessians: Floats) -> LeastSquares:
     """Return the approximation at some raw predictions, given the derivatives of the loss there."""
-    row_of_bit = hessians.argsort(kind="stable")
+    # Equal rows are neighbours in a data set. They are shuffled, so that a probe's sample of words is one of rows.
+    row_of_bit = space.shuffled_rows[hessians[space.shuffled_rows].argsort(kind="stable")]
     bit_of_row = np.empty_like(row_of_bit)
     bit_of_row[row_of_bit] = np.arange(len(raw))
     word_starts = np.arange(0, len(raw), 64)

@@ -25,6 +25,10 @@ class Card(NamedTuple):
         """Return the raw prediction for each row, such as its log odds."""
         return combine(self.coefficients, self.design_matrix)
 
+    def shifted(self, amount: float) -> "Card":
+        """Return the card with an amount added to its intercept."""
+        return self._replace(coefficients=np.r_[self.coefficients[0] + amount, self.coefficients[1:]])
+
 
 @dataclass(frozen=True)
 class Objective:
@@ -42,6 +46,8 @@ class Objective:
         What the loss is divided by: the variance of the noise, for a loss that has one.
     explainable
         The fall in the loss that a good model achieves.
+    and_penalty
+        A further penalty for each test of a conjunction after its first.
     """
 
     loss: Loss
@@ -51,6 +57,7 @@ class Objective:
     ridge: float
     dispersion: float = 1.0
     explainable: float = 0.0
+    and_penalty: float = 0.0
 
     @cached_property
     def weighted_loss(self) -> WeightedLoss:
@@ -72,7 +79,8 @@ class Objective:
         each condition must also earn a small share of all that can be explained.
         """
         share = tuning.CONDITION_SHARE * complexity.n_conditions + tuning.EXTRA_SHARE * complexity.n_extras
-        return self.penalty_weight * complexity.description_length + share * self.explainable
+        of_ands = self.and_penalty * max(complexity.n_conditions - 1, 0)
+        return self.penalty_weight * complexity.description_length + of_ands + share * self.explainable
 
     def design(self, features: list[Feature], design_matrix: Floats) -> Design:
         return Design(design_matrix, self.ridge * relative_ridges(features))

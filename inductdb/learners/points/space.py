@@ -7,6 +7,7 @@ import numpy as np
 from inductdb.arrays import Floats, Ints
 from inductdb.ees.binning import Bins, Cuts
 from inductdb.ees.index import Ees
+from inductdb.ees.sampling import random_keys
 from inductdb.learners.options import PointsOptions
 from inductdb.learners.points import tuning
 from inductdb.learners.points.binning import knots_of
@@ -29,6 +30,7 @@ class FeatureSpace:
 
     def __init__(self, ees: Ees, cuts: Cuts, options: PointsOptions, *, has_ramps: bool) -> None:
         self.ees, self.dataset, self.cuts = ees, ees.dataset, cuts
+        self.shuffled_rows = random_keys(len(self.dataset), options.seed).argsort()
         self.n_bins: list[int] = ees.n_bins.tolist()
         self.max_conditions = min(options.max_conditions, options.budget)
         self.max_values = options.max_values or tuning.DEFAULT_MAX_VALUES

@@ -15,14 +15,18 @@ from inductdb.learners.points.binning import build_index
 from inductdb.learners.points.column_generation import ColumnGeneration
 from inductdb.learners.points.elastic_net import fit_elastic_net
 from inductdb.learners.points.objective import Card, Objective, relative_ridges
+from inductdb.learners.points.pruning import without_unsupported_lines
 from inductdb.learners.points.space import FeatureSpace
 from inductdb.learners.points.thresholds import thresholds_missed_by_bins
 from inductdb.models import CardForm
 from inductdb.search.boosting import boost
+from inductdb.search.linear import fit_intercept
 from inductdb.search.losses import loss_named
 from inductdb.search.response import Response, response_of, robustly_scaled, winsorized
 from inductdb.search.teacher import CVTarget, TeacherPrediction
 from inductdb.work import Work
+
+_LEAST_LOSS = 1e-9  # of a row, on average; an exact fit has a loss of 0, or just below it
 
 
 class Fit(NamedTuple):
@@ -47,16 +51,17 @@ def search_card(dataset: Dataset, forms: Sequence[CardForm], cuts: Cuts, options
 
     search = new_search({})
     pilots = [_run_pilot(form, search, response) for form, response in zip(forms, responses, strict=True)]
-    fit = _best_form(pilots)
+    fit = _better_form(*pilots) if len(pilots) > 1 else pilots[0]
     if exact_thresholds := thresholds_missed_by_bins(search.space, fit.card, fit.objective):
         fit = _run_pilot(fit.form, new_search(exact_thresholds), fit.response, fit.objective)
-    if dataset.durations is not None:
-        fit = _with_new_baseline(fit, dataset)
     objective = fit.objective
     if teacher := _helpful_teacher(fit.search.space, fit.card, objective, options, work):
         objective = _with_smoothed_target(objective, teacher)
-    n_rounds = max(math.ceil(objective.settings.n_rounds * options.effort), 1)
-    return fit._replace(card=fit.search.improve(fit.card, objective, n_rounds), objective=objective)
+    explained = 1 - fit.objective.unexplained(fit.card)
+    n_rounds = max(math.ceil(round(np.interp(explained, (0, 1), objective.settings.n_rounds)) * options.effort), 1)
+    card = fit.search.improve(fit.card, objective, n_rounds)
+    card = without_unsupported_lines(fit.search.space, card, fit.objective, work)
+    return fit._replace(card=card, objective=objective)
 
 
 def _run_pilot(form: CardForm, search: ColumnGeneration, response: Response, initial: Objective | None = None) -> Fit:
@@ -70,48 +75,36 @@ def _run_pilot(form: CardForm, search: ColumnGeneration, response: Response, ini
     card, objective = initial.intercept_only(), initial
     for _ in range(tuning.PILOT_ROUNDS):
         card = search.improve(card, objective, 1)
-        objective = replace(objective, y=winsorized(response, card.predict()))
+        raw = card.predict()
+        if search.space.dataset.durations is not None:  # the baseline hazard depends on the card
+            response = response_of(search.space.dataset, response.loss, raw)
+            card = card.shifted(fit_intercept(response.of_source(search.space.dataset), raw))
+        objective = replace(objective, y=winsorized(response, raw), weights=response.weights)
         objective = replace(objective.calibrated(objective.unexplained(card)), ridge=_ridge_for(card, initial.ridge))
     return Fit(form, search, response, card, objective)
 
 
-def _best_form(pilots: Sequence[Fit]) -> Fit:
-    """Return the pilot whose form suits the rows best."""
-    if len(pilots) == 1:
-        return pilots[0]
-    adding, multiplying = pilots
-    y = multiplying.response.scaling.undo(multiplying.objective.y)
-    weights = multiplying.response.weights
-    scores = []
-    for fit in pilots:
-        means = fit.response.scaling.undo(fit.response.loss.inverse_link(fit.card.predict()))
-        means = np.maximum(means, 0.01 * multiplying.response.scaling.scale)
-        sq = (weights * (y - means) ** 2).sum()
-        dev = (
-            weights
-            * multiplying.response.loss.pointwise(
-                y / multiplying.response.scaling.scale, np.log(means / multiplying.response.scaling.scale)
-            )
-        ).sum()
-        scores.append((sq, dev))
-    LOG.append(
-        (
-            round(scores[1][0] / scores[0][0], 3),
-            round(scores[1][1] / scores[0][1], 3),
-            round(y.std() / y.mean(), 2),
-            round(multiplying.objective.unexplained(multiplying.card), 2),
-        )
-    )
-    return multiplying if scores[1][0] * scores[1][1] < scores[0][0] * scores[0][1] else adding
+def _better_form(adding: Fit, multiplying: Fit) -> Fit:
+    """Return the pilot whose form suits the rows better.
 
+    Each form would win under its own loss. So both are measured by both losses, and the mean of the two log-likelihoods
+    decides. A pilot on a noisy table has too few lines to tell the forms apart. If the amount is skewed, it then
+    multiplies, since the large predictions of such amounts are also the most uncertain.
+    """
+    scaling, y, weights = multiplying.response.scaling, multiplying.objective.y, multiplying.response.weights
+    n_rows = float(weights.sum() ** 2 / (weights**2).sum())  # the effective number
 
-LOG = []
+    def score(fit: Fit) -> float:
+        amounts = fit.response.scaling.undo(fit.response.loss.inverse_link(fit.card.predict()))
+        means = np.maximum(scaling.apply(amounts), tuning.MIN_MEAN_SHARE)
+        losses = (y - means) ** 2, multiplying.response.loss.pointwise(y, np.log(means))
+        log_losses = [math.log(max(np.average(of_rows, weights=weights), _LEAST_LOSS)) for of_rows in losses]
+        complexities = filter(None, map(fit.search.space.complexity, fit.card.features))
+        return n_rows * sum(log_losses) / 4 + sum(complexity.description_length for complexity in complexities)
 
-
-def _with_new_baseline(fit: Fit, dataset: Dataset) -> Fit:
-    """Return the fit of a duration with the baseline hazard that its card implies. The first one ignored the card."""
-    response = response_of(dataset, fit.response.loss, fit.card.predict())
-    return fit._replace(response=response, objective=replace(fit.objective, y=response.y, weights=response.weights))
+    is_skewed = math.sqrt(np.average((y - 1) ** 2, weights=weights)) > tuning.SKEWED_VARIATION  # the mean is 1
+    needed_lead = -tuning.SKEWED_LEAD * n_rows - tuning.SKEWED_NATS if is_skewed else tuning.MIN_MULTIPLYING_LEAD
+    return multiplying if score(adding) - score(multiplying) > needed_lead else adding
 
 
 def _ridge_for(card: Card, usual_ridge: float) -> float:
@@ -161,4 +154,5 @@ def _with_smoothed_target(objective: Objective, teacher: TeacherPrediction) -> O
         objective.calibrated(teacher.unexplained),
         y=teacher.smooth(objective.y, mixing_weight),
         penalty_weight=tuning.SMOOTHED_PENALTY * objective.penalty_weight * remaining_noise,
+        and_penalty=tuning.SMOOTHED_AND_PENALTY,
     )

@@ -13,7 +13,8 @@ class LossSettings(NamedTuple):
     # The teacher's share of the smoothed target, per unit of unexplained loss and at most. Higher is smoother.
     teacher_weight: tuple[float, float] = (1.0, 0.7)
     boosting_speed: float = 1.5  # Higher makes the teacher faster and rougher.
-    n_rounds: int = 4  # The rounds of the main search, times `effort`. Noise soon hides what more would find.
+    # The rounds of the main search, times `effort`, for pure noise and for none. Noise hides what more would find.
+    n_rounds: tuple[int, int] = (4, 4)
     n_moves: int = 100  # The annealing moves in a round. More find better subsets, in more time.
     has_slopes: bool = False  # The default of the option `slopes`.
     favours_adding: bool = True  # Whether positive points matter more than a shorter line.
@@ -25,14 +26,12 @@ _SETTINGS = {
         ridge=15.0,
         teacher_weight=(3.0, 0.85),
         boosting_speed=1.0,
-        n_rounds=20,
+        n_rounds=(8, 20),
         n_moves=250,
         has_slopes=True,
         favours_adding=False,
     ),
-    "poisson": LossSettings(
-        ridge=10.0, teacher_weight=(3.0, 0.85), n_rounds=10, n_moves=200, has_slopes=True, favours_adding=False
-    ),
+    "poisson": LossSettings(ridge=6.0, n_rounds=(2, 18), n_moves=200, has_slopes=True, favours_adding=False),
     "hazard": LossSettings(ridge=5.0, has_slopes=True),
 }
 
@@ -75,6 +74,7 @@ LARGE_TABLE_UNUSED_SHARE = 0.4  # this share of the budget unused. Higher is fas
 MIN_TEACHER_GAIN = 6.0  # What the teacher must gain on held-out rows. Lower mistakes luck for skill more often.
 TRIAL_STEP = 0.15  # A step this far towards the teacher must improve the pilot. Higher uses the teacher less often.
 SMOOTHED_PENALTY = 0.4  # A factor on the penalties for a smoothed target. Higher shortens the cards of small tables.
+SMOOTHED_AND_PENALTY = 1.0  # What each AND must gain besides, on that target. Higher gives fewer conjunctions.
 TREE_SHARES = 0.2, 0.4, 0.6, 0.8, 1.0  # The trees' shares of the blend that are tried. More would fit the folds.
 NET_STEPS, LASSO_DECAY = 12, 0.65  # The elastic net's penalties, and the ratio of each to the last.
 FIRST_LASSO = 2.0  # In standard deviations of the noise. Higher wastes steps, and lower may start past the best.
@@ -101,6 +101,19 @@ MISSING_SHARE = 0.2  # The share of variants that toggle OR IS NULL, where value
 MAX_DROPPED = 4  # The most lines that a move drops. More escape deeper minima, and undo more that was good.
 MAX_PER_CONDITION = 1.2  # Each move draws `per_condition` up to this. Lower favours lines of many conditions.
 START_TEMPERATURE = 0.6  # As a multiple of the worth of a weak line. Higher wanders further.
+
+# Pruning on the real target
+CONJUNCTION_EVIDENCE = 0.3  # The share of its full penalty that a conjunction must earn. Higher leaves fewer.
+FURTHER_LINE_EVIDENCE = 1.5  # The same for each line of a column but its best,
+FURTHER_LINE_SHARE = 0.05  # unless it is worth this share of that best line. Higher gives fewer, larger steps.
+FURTHER_LIST_EVIDENCE = 0.4  # The least share of its penalty that a further list of values must earn.
+PRUNING_RIDGE = 0.05  # The share of the ridge that is kept, so that a line which separates the classes stays finite.
+
+# The form
+SKEWED_VARIATION = 0.7  # An amount is skewed if its standard deviation is this share of its mean.
+SKEWED_NATS, SKEWED_LEAD = 10.0, 0.01  # A card that adds must then be better by 10 + 0.01 rows nats.
+MIN_MULTIPLYING_LEAD = 2.0  # Otherwise a card that multiplies must be better by these nats, since adding is easier.
+MIN_MEAN_SHARE = 0.01  # In that comparison, a prediction is held above this share of the mean.
 
 # Writing the card
 TOLERANCE = 0.15  # The rise in the loss that a rounder number is worth,

@@ -10,12 +10,14 @@ from inductdb.ees.evaluate import matches
 from inductdb.learners.points import tuning
 from inductdb.learners.points.features import Feature, Ramp
 from inductdb.learners.points.objective import Card, Objective
+from inductdb.learners.points.pruning import drop_weak_lines
 from inductdb.learners.points.space import FeatureSpace
 from inductdb.learners.points.thresholds import ThresholdRefiner
 from inductdb.models import Line, Test
 from inductdb.search.binned_tests import BinnedTest, bin_range, passes_missing, to_condition, value_bins
-from inductdb.search.linear import Posterior, combine, fit_coefficients
+from inductdb.search.linear import combine, fit_coefficients
 from inductdb.search.rounding import PointUnits, round_points
+from inductdb.search.tuning import MAX_NEWTON_STEPS
 from inductdb.work import Work
 
 
@@ -26,8 +28,9 @@ def write_lines(
     card = _with_better_sides(space, card, objective, units)
     lines, card = _with_refined_thresholds(space, card, objective, work)
     design = objective.design(card.features, card.design_matrix)
-    posterior, _ = fit_coefficients(objective.weighted_loss, design, card.coefficients, tuning.NEWTON_STEPS, work)
-    posterior, kept = _drop_weak_lines(posterior, space, card, objective)
+    posterior, _ = fit_coefficients(objective.weighted_loss, design, card.coefficients, MAX_NEWTON_STEPS, work)
+    posterior, dropped = drop_weak_lines(posterior, space, card, objective)
+    kept = [index for index in range(1, len(lines)) if index not in dropped]
     max_digit_loss = tuning.DIGIT_TOLERANCE * objective.tolerance
     points, coefficients = round_points(posterior, {index: lines[index] for index in kept}, units, max_digit_loss)
 
@@ -120,38 +123,6 @@ def _with_refined_thresholds(
         for line, indexes in merged.items()
     ]
     return list(merged), Card(features, coefficients, np.array(matrix, dtype=np.float64), card.score)
-
-
-def _drop_weak_lines(
-    posterior: Posterior, space: FeatureSpace, card: Card, objective: Objective
-) -> tuple[Posterior, list[int]]:
-    """Drop, worst first, the lines that no longer earn their penalty or now go against a trend. Return the others.
-
-    A line may only have made up for a threshold that has since been refined.
-    """
-    complexities = list(filter(None, map(space.complexity, card.features)))
-    design = objective.design(card.features, card.design_matrix)
-
-    def goes_against_trend(line: int) -> bool:
-        return bool(posterior.coefficients[line] * complexities[line].required_sign < 0)
-
-    def estimated_surplus(line: int) -> float:
-        if goes_against_trend(line):
-            return -np.inf
-        return posterior.cost_of_moving(line, 0.0) - objective.penalty(complexities[line])
-
-    kept = list(range(1, len(card.features)))
-    unchecked = list(kept)
-    while unchecked and estimated_surplus(weakest := min(unchecked, key=estimated_surplus)) < 0:
-        unchecked.remove(weakest)
-        without = posterior.given(weakest, 0.0)
-        # The quadratic estimate is far too low for a line that separates the classes, so the true loss decides.
-        rise = design.objective(objective.weighted_loss, without.coefficients)
-        rise -= design.objective(objective.weighted_loss, posterior.coefficients)
-        if goes_against_trend(weakest) or rise < objective.penalty(complexities[weakest]):
-            kept.remove(weakest)
-            posterior, unchecked = without, list(kept)
-    return posterior, kept
 
 
 def _reading_order(space: FeatureSpace, features: list[Feature], effects: Floats) -> list[tuple[int, int]]:
