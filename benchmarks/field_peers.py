@@ -40,29 +40,38 @@ def ours(learner: str, *, classes: bool = False) -> Peer:
         roles = f"{'QUANTITY' if table.risk is None else 'TARGET'} {quoted(table.target)}"
         roles += "" if classes or table.risk is None else f" RISK {literal(table.risk)}"
         answer = f"prediction = {literal(table.risk)}" if classes else "prediction"
-        with inductdb.connect() as db:
-            for name, rows in (("training", training), ("test", test)):
-                db.register("frame", rows)
-                db.execute(f"SET threads = 1; CREATE TABLE {name} AS FROM frame")
-            started = time.process_time()
-            made = db.execute(f"LEARN {learner} FROM training {roles} AS m")
-            cpu = time.process_time() - started
-            predicted = db.execute(f"SELECT CAST({answer} AS DOUBLE) FROM (PREDICT test USING m)").rows
-        return Fitted(np.array(predicted)[:, 0], made.rows[0][made.columns.index("conditions")], cpu)
+        return learn_and_predict(learner, roles, training, test, answer)
 
     return fit
 
 
-def scikit(classifier: Callable[[], Any], regressor: Callable[[], Any], size: Callable[[Any], int]) -> Peer:
-    """On one-hot text, and on scaled numbers with medians and marks where they are missing."""
+def learn_and_predict(
+    learner: str, roles: str, training: pd.DataFrame, test: pd.DataFrame, answer: str = "prediction"
+) -> Fitted:
+    """A row without an answer is predicted as NaN."""
+    with inductdb.connect() as db:
+        for name, rows in (("training", training), ("test", test)):
+            db.register("frame", rows)
+            db.execute(f"SET threads = 1; CREATE TABLE {name} AS FROM frame")
+        started = time.process_time()
+        made = db.execute(f"LEARN {learner} FROM training {roles} AS m")
+        cpu = time.process_time() - started
+        predicted = db.execute(f"SELECT CAST({answer} AS DOUBLE) FROM (PREDICT test USING m)").rows
+    return Fitted(np.array(predicted, dtype=np.float64)[:, 0], made.rows[0][made.columns.index("conditions")], cpu)
 
+
+def one_hot_encoder() -> Any:
+    """One-hot text, and scaled numbers with medians and marks where they are missing."""
+    numbers = make_pipeline(SimpleImputer(strategy="median", add_indicator=True), StandardScaler())
+    return make_column_transformer(
+        (numbers, make_column_selector(dtype_include="number")),
+        remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
+    )
+
+
+def scikit(classifier: Callable[[], Any], regressor: Callable[[], Any], size: Callable[[Any], int]) -> Peer:
     def fit(table: Table, training: pd.DataFrame, test: pd.DataFrame) -> Fitted:
-        numbers = make_pipeline(SimpleImputer(strategy="median", add_indicator=True), StandardScaler())
-        encoder = make_column_transformer(
-            (numbers, make_column_selector(dtype_include="number")),
-            remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
-        )
-        model = make_pipeline(encoder, (regressor if table.risk is None else classifier)())
+        model = make_pipeline(one_hot_encoder(), (regressor if table.risk is None else classifier)())
         started = time.process_time()
         model.fit(training.drop(columns=table.target), answers(table, training))
         cpu = time.process_time() - started
@@ -73,19 +82,26 @@ def scikit(classifier: Callable[[], Any], regressor: Callable[[], Any], size: Ca
 
 
 def boosted(table: Table, training: pd.DataFrame, test: pd.DataFrame) -> Fitted:
+    objective = "regression" if table.risk is None else "binary"
+    X, X_test = training.drop(columns=table.target), test.drop(columns=table.target)
+    return boosted_predictions(objective, X, answers(table, training), X_test)
+
+
+def boosted_predictions(
+    objective: str, X: pd.DataFrame, y: np.ndarray, X_test: pd.DataFrame, weights: np.ndarray | None = None
+) -> Fitted:
     """LightGBM with 15 leaves at a rate of 0.05, for as many rounds as three folds call for."""
-    inputs = pd.concat([training, test]).drop(columns=table.target)
+    inputs = pd.concat([X, X_test])
     inputs = inputs.astype(dict.fromkeys(inputs.select_dtypes(exclude=["number", "bool"]), "category"))
     inputs.columns = [f"x{place}" for place in range(inputs.shape[1])]
-    objective = "regression" if table.risk is None else "binary"
     settings = {"objective": objective, "num_leaves": 15, "learning_rate": 0.05, "num_threads": 1, "verbose": -1}
     started = time.process_time()
-    rows = lightgbm.Dataset(inputs[: len(training)], answers(table, training), free_raw_data=False)
+    rows = lightgbm.Dataset(inputs[: len(X)], y, weight=weights, free_raw_data=False)
     stopping = [lightgbm.early_stopping(30, verbose=False)]
-    curves = lightgbm.cv(settings, rows, 1500, nfold=3, stratified=table.risk is not None, callbacks=stopping)
+    curves = lightgbm.cv(settings, rows, 1500, nfold=3, stratified=objective == "binary", callbacks=stopping)
     model = lightgbm.train(settings, rows, len(next(iter(curves.values()))))
     cpu = time.process_time() - started
-    return Fitted(model.predict(inputs[len(training) :]), int(model.feature_importance("split").sum()), cpu)
+    return Fitted(model.predict(inputs[len(X) :]), int(model.feature_importance("split").sum()), cpu)
 
 
 def cart(splits: int) -> Peer:
