@@ -1,10 +1,9 @@
 """What the HTML page of a model says."""
 
-import html
 import re
 
 import pytest
-from runners import exported
+from reading_pages import element, page_of, said, words
 from support import ROBOT_RULES, generated, record, table
 
 from inductdb.exporters.html.numbers import percent
@@ -27,24 +26,6 @@ def noisy(db):
     generated(db, "everything", 600, "u(i, 0) x, u(i, 1) y", "x + y / 2 + u(i, 2) > 1.4")
     db.execute("SPLIT everything INTO t, unseen")
     return db
-
-
-def words(markup):
-    text = re.sub(r"(?s)<style>.*?</style>|<script.*?</script>|</?(b|i|span|code)\b[^>]*>", "", markup)
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", text)).split())
-
-
-def element(page, name):
-    """The markup of the element that has an id, and holds no other of its tag."""
-    return re.search(rf'(?s)<(\w+)[^<>]* id="{name}".*?</\1>', page)[0]
-
-
-def said(page, name):
-    return words(element(page, name)).replace("\N{EN DASH}", "-")
-
-
-def page_of(db, test=None, model="m"):
-    return exported(db, model, "m.html", f"WITH (test = {test})" if test else "")
 
 
 def test_a_rule_has_training_beside_held_out_figures(db):
@@ -76,7 +57,7 @@ def test_the_figures_of_a_risk_are_those_of_test(noisy, model):
     auc = record(noisy, "TEST m ON unseen")["auc"]
     assert said(page, "lead").endswith(
         f"the risk that c is TRUE from x and y, with an AUC of {auc:.3f} on 180 held-out rows. "
-        f"Of two rows, one TRUE and one not, it ranks the first higher {auc:.0%} of the time."
+        f"Of two rows, one with c = TRUE and one without, it ranks the first higher {auc:.0%} of the time."
     )
     bands = noisy.execute("SELECT share_of_rows, share_of_target, predicted, actual FROM (TEST m ON unseen BY BAND)")
     rows, found, predicted, actual = zip(*bands.rows, strict=True)
@@ -275,7 +256,7 @@ def test_each_region_that_shows_has_its_number_inside_it(db):
     numbers = re.findall(r'class="number" x="(.*?)" y="(.*?)">(\d)', page)
     places = {number: (float(x) / 280 > 0.8, 1 - float(y) / 220 > 0.8) for x, y, number in numbers}
     assert (list(places), places["1"], places["3"], places["4"][1]) == (list("134"), (0, 0), (1, 0), True)
-    assert "4 for false; 1, 3 for true." in said(page, "regions")
+    assert "4 for c = FALSE; 1, 3 for c = TRUE." in said(page, "regions")
 
 
 def test_the_intervals_of_a_column_and_its_missing_values_hold_all_rows(db):

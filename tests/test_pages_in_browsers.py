@@ -1,5 +1,6 @@
 """The HTML page of a model on a screen, on a phone and on paper, and its form."""
 
+import math
 import re
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from inductdb.models import quoted
 
 HOSTILE = "</script><!--<script><b>"
 PHONE = 390
+ADDING = "IF x > 9 THEN ADD 7 ADD 0.25 PER x FROM 5 TO 20 IF k = 'p' THEN ADD 3"
 DISEASES = "'leaf_spot_of_the_kind_' || chr(97 + ({})::INT) || '_q'"
 
 # Gives the fields that are asked for, and the outcome, of each row in turn.
@@ -193,22 +195,41 @@ def test_the_form_takes_text_as_it_stands(chromium, db):
 
 
 @pytest.mark.parametrize(
-    ("browser", "task", "unit"),
-    [("chromium", "TARGET c RISK TRUE", 0.01), ("firefox", "TARGET c RISK TRUE", 0.01), ("chromium", "QUANTITY q", 1)],
+    ("browser", "task", "card"),
+    [
+        ("chromium", "TARGET c RISK TRUE", f"START -12 {ADDING}"),
+        ("firefox", "TARGET c RISK TRUE", f"SCALE 600 AT ODDS 50 PDO 20 START 540 {ADDING}"),
+        (
+            "chromium",
+            "TARGET c RISK TRUE DURATION q HORIZON 20",
+            f"REQUIRES (k) START -12 {ADDING} IF k = 'q' THEN ADD 1",
+        ),
+        ("chromium", "QUANTITY q WEIGHTED BY unused", f"START -8 {ADDING} AT LEAST 0"),
+        (
+            "chromium",
+            "QUANTITY q PER unused",
+            "START 2 TIMES 1.5 PER x FROM 5 TO 9 EXCEPT (8) IF k = 'p' THEN TIMES 0.5",
+        ),
+    ],
     indirect=["browser"],
+    ids=["risk", "scale", "duration", "floor", "product"],
 )
-def test_the_form_of_a_card_shows_its_lines_and_agrees_with_predict(browser, db, task, unit):
+def test_the_form_of_a_card_shows_its_lines_and_agrees_with_predict(browser, db, task, card):
     generated(db, "t", 30, "if(i % 7 = 0, NULL, i) x, ['p', 'q'][1 + i % 2] k, i * 1.5 q, i % 3 unused", "i % 3 = 0")
-    lines = "START -12 IF x > 9 THEN ADD 7 ADD 0.25 PER x FROM 5 TO 20 IF k = 'p' THEN ADD 3"
-    db.execute(f"CREATE SCORECARD m FOR t {task} AS {lines}")
+    db.execute(f"CREATE SCORECARD m FOR t {task} AS {card}")
     expected = db.execute("SELECT prediction, points, reasons FROM (PREDICT t USING m)").rows
-    for (asked, (answer, *adding)), (prediction, points, reasons) in zip(
+    for (asked, (answer, *steps)), (prediction, points, reasons) in zip(
         tried(browser, db, "FROM t"), expected, strict=True
     ):
-        amounts = dict(re.match(r"Line (\d) adds (\S+):", line).groups() for line in adding)
-        assert float(re.search(r": ([-\d.]+)", answer)[1]) * unit == pytest.approx(prediction, abs=5e-5)
-        assert (sum(map(float, amounts.values())), sorted(map(int, amounts))) == (points, [0, *sorted(reasons)])
-        assert asked == ["x", "k"]
+        number, is_percentage = re.match(r"(?:Risk that c is TRUE.*|q|q per unused): ([-\d.]+)(%?)", answer).groups()
+        text = "\n".join(steps)
+        amounts = map(float, re.findall(r"Line \d (?:adds|gives|multiplies by) (\S+):", text))
+        assert float(number) / (100 if is_percentage else 1) == pytest.approx(prediction, abs=5e-5)
+        assert (math.prod if "TIMES" in card else sum)(amounts) == pytest.approx(points)
+        assert re.findall(r"most: (.*)", text) == ([", ".join(reasons)] if reasons else [])
+        assert ("AT LEAST 0" in text) == ("AT LEAST" in card and points < 0)
+        assert ("higher is safer" in answer) == ("SCALE" in card)
+        assert sorted(asked) == ["k", "x"]
 
 
 def test_the_form_of_a_discretization_agrees_with_apply(chromium, db):

@@ -7,16 +7,19 @@ gets statistics of its own: a rule, a leaf, a line of a scorecard or an interval
     kinds.py         the parts and the form of each kind of model
     form.py          the form in which a reader tries a case
     line_groups.py   a scorecard's lines by column, and their curves
+    sums.py          the sums of points whose risks a scorecard's page lists
     intervals.py     a discretization's intervals as parts
     regions.py       the decision regions of a model with two attributes
     charts.py        axes and ticks
     grids.py         rows counted in a grid, which a chart shows instead of single rows
     numbers.py       the formats of numbers
+    phrases.py       the words for a class, and for what is predicted
 
 templates/page.html is the frame of a page, and templates/pages/ fills it in for each task. templates/kinds/ shows the
 model itself, on the page and in a notebook. templates/forms/ holds the form's scripts.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,11 +28,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from inductdb import limits
 from inductdb.errors import Error
 from inductdb.excerpt import Excerpt
-from inductdb.exporters.html import charts, numbers
-from inductdb.exporters.html.evidence import Evidence, History, Statistic
+from inductdb.exporters.html import charts, numbers, phrases
+from inductdb.exporters.html.evidence import Evidence, History
 from inductdb.exporters.html.intervals import accuracy_by_column
 from inductdb.exporters.html.kinds import build_form, parts_of, sample_from_counts
-from inductdb.exporters.html.line_groups import group_lines
+from inductdb.exporters.html.line_groups import bar_lengths, group_lines
+from inductdb.exporters.html.sums import example_sums, formula_of_sum
 from inductdb.models import Model, Stored, condition_text, identifier, literal, plain
 from inductdb.wording import how_many, listed
 
@@ -64,11 +68,19 @@ _TEMPLATES.filters |= {
     "percent": numbers.percent,
     "signed": numbers.signed,
     "group_lines": group_lines,
+    "bar_lengths": bar_lengths,
+    "example_sums": example_sums,
+    "formula_of_sum": formula_of_sum,
+    "class_name": phrases.class_name,
+    "class_in_sentence": phrases.class_in_sentence,
+    "subject": phrases.subject,
+    "deadline": phrases.deadline,
 }
+_TEMPLATES.tests |= {"named_with_column": phrases.needs_column}
 _TEMPLATES.globals |= {
     "charts": charts,
     "limits": limits,
-    "share": Statistic.share,
+    "exp": math.exp,
     "accuracy_by_column": accuracy_by_column,
 }
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 WIDTH, HEIGHT = 280, 220
 _MAX_TICKS = 5
+_MIN_LOG_TICKS = 3  # a logarithmic axis that is too short for these gets evenly spaced factors
 _MAX_WHOLE_TICKS = 12  # on an axis of whole numbers that spans no more than this, each gets a tick
 _SUFFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
 
@@ -19,6 +20,7 @@ class Scale(NamedTuple):
     high: float
     is_share: bool = False  # whether its ticks are percentages
     is_whole: bool = False  # whether its values are whole numbers
+    is_logarithmic: bool = False  # whether its values are the natural logarithms of factors, which its ticks show
 
     @classmethod
     def around(cls, values: Iterable[float]) -> "Scale":
@@ -36,6 +38,8 @@ class Scale(NamedTuple):
     @property
     def ticks(self) -> list[tuple[float, str]]:
         """The value and the label of each tick."""
+        if self.is_logarithmic:
+            return [(math.log(factor), f"\N{MULTIPLICATION SIGN}{factor:.10g}") for factor in self._round_factors()]
         step = self._tick_step()
         if self.is_share:
             unit, suffix = 0.01, "%"
@@ -44,6 +48,19 @@ class Scale(NamedTuple):
         multiples = range(math.ceil(self.low / step), math.floor(self.high / step + 1e-9) + 1)
         values = (step * multiple for multiple in multiples)
         return [(value, f"{value / unit:.10g}{suffix}" if value else "0") for value in values]
+
+    def _round_factors(self) -> list[float]:
+        """Return the factors at which a logarithmic axis has ticks: 1, 2, 5, 10 and so on, if that gives a few."""
+        low, high = math.exp(self.low), math.exp(self.high)
+        exponents = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+        factors = [digit * 10.0**exponent for exponent in exponents for digit in (1, 2, 5)]
+        factors = [factor for factor in factors if low <= factor <= high]
+        if len(factors) < _MIN_LOG_TICKS:
+            return sorted({1.0, *(round(factor, 12) for factor, _ in Scale(low, high).ticks)})
+        if len(factors) <= _MAX_TICKS + 2:
+            return factors
+        powers = [exponent for exponent in exponents if low <= 10.0**exponent <= high]
+        return [10.0**exponent for exponent in powers if exponent % math.ceil(len(powers) / _MAX_TICKS) == 0]
 
     def _tick_step(self) -> float:
         """Return the smallest round distance between ticks that does not give too many."""

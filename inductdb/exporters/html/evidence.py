@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import NormalDist
@@ -17,6 +17,18 @@ _Z = NormalDist().inv_cdf(0.975)  # for a 95% interval
 _MAX_Z_SCORE = NormalDist().inv_cdf(0.99)  # by how many standard errors two equal proportions may seem to differ
 
 
+class Tally(NamedTuple):
+    """A number of rows, with the sum of their weights and of the squares of those. The last is 0 if it is not known."""
+
+    rows: int = 0
+    weight: float = 0.0
+    squared_weight: float = 0.0
+
+    @classmethod
+    def total(cls, tallies: Iterable["Tally"]) -> "Tally":
+        return cls(*map(sum, zip(*tallies, strict=True)))
+
+
 class Statistic(NamedTuple):
     """A proportion or a mean over some rows, with its 95% confidence interval if that is known."""
 
@@ -27,14 +39,26 @@ class Statistic(NamedTuple):
 
     @classmethod
     def share(cls, hits: float, rows: int) -> "Statistic":
-        """Return the proportion hits / rows with Wilson's interval, which TEST also gives for a risk."""
-        if not rows:
-            return cls(0)
-        centre = hits + _Z**2 / 2
-        half_width = _Z * math.sqrt(hits * (1 - hits / rows) + _Z**2 / 4)
-        low = (centre - half_width) / (rows + _Z**2) if hits else 0.0
-        high = (centre + half_width) / (rows + _Z**2) if hits < rows else 1.0
-        return cls(rows, hits / rows, low, high)
+        """Return the proportion hits / rows among rows that all weigh the same."""
+        return cls.weighted_share(hits, Tally(rows, rows, rows))
+
+    @classmethod
+    def weighted_share(cls, hit_weight: float, among: Tally) -> "Statistic":
+        """Return a share of some rows' weight, with Wilson's interval for their effective number (Kish).
+
+        TEST gives the same interval for a risk.
+        """
+        if not among.weight:
+            return cls(among.rows)
+        share = min(hit_weight / among.weight, 1.0)
+        if not among.squared_weight:
+            return cls(among.rows, share)
+        n = among.weight * (among.weight / among.squared_weight)
+        centre = n * share + _Z**2 / 2
+        half_width = _Z * math.sqrt(n * share * (1 - share) + _Z**2 / 4)
+        low = (centre - half_width) / (n + _Z**2) if share else 0.0
+        high = (centre + half_width) / (n + _Z**2) if share < 1 else 1.0
+        return cls(among.rows, share, low, high)
 
     def lies_below(self, other: "Statistic") -> bool:
         """Return whether this interval lies wholly below another."""
@@ -44,22 +68,38 @@ class Statistic(NamedTuple):
 class Confusion:
     """A confusion matrix: the number of rows for each pair of an actual and a predicted class.
 
-    The prediction is None for a row that gets no answer.
+    The prediction is None for a row that gets no answer. As in TEST, counts are of rows, and shares are of weights.
     """
 
-    def __init__(self, classes: Sequence[Value], cells: Mapping[tuple[Value, Value | None], int]) -> None:
-        self.cells = {pair: rows for pair, rows in cells.items() if rows}
+    def __init__(self, classes: Sequence[Value], tallies: Mapping[tuple[Value, Value | None], Tally]) -> None:
+        tallies = {pair: tally for pair, tally in tallies.items() if tally.rows}
+        self.total = Tally.total(tallies.values())
+        self.cells = {pair: tally.rows for pair, tally in tallies.items()}
+        self.weights = {pair: tally.weight for pair, tally in tallies.items()}
         self.actual: Counter[Value] = Counter()
         self.predicted: Counter[Value | None] = Counter()
-        for (actual, predicted), rows in self.cells.items():
-            self.actual[actual] += rows
-            self.predicted[predicted] += rows
+        self._class_weights: dict[Value, float] = {}
+        for (actual, predicted), tally in tallies.items():
+            self.actual[actual] += tally.rows
+            self.predicted[predicted] += tally.rows
+            self._class_weights[actual] = self._class_weights.get(actual, 0.0) + tally.weight
         self.classes = list(dict.fromkeys([*classes, *self.actual]))
 
     @property
     def accuracy(self) -> Statistic:
-        n_correct = sum(self.cells.get((label, label), 0) for label in self.classes)
-        return Statistic.share(n_correct, self.actual.total())
+        hit_weight = sum(weight for (actual, predicted), weight in self.weights.items() if actual == predicted)
+        return Statistic.weighted_share(hit_weight, self.total)
+
+    @property
+    def baseline(self) -> tuple[Value, float]:
+        """The commonest class, and the accuracy of always answering it."""
+        label, weight = max(self._class_weights.items(), key=lambda item: item[1])
+        return label, weight / self.total.weight
+
+    def share_taken_for(self, actual: Value, predicted: Value | None) -> float | None:
+        """Return the share of a class that gets a prediction. For the class itself, that is its recall."""
+        class_weight = self._class_weights.get(actual)
+        return self.weights.get((actual, predicted), 0.0) / class_weight if class_weight else None
 
     @property
     def unknown(self) -> int:
@@ -68,9 +108,9 @@ class Confusion:
 
     @cached_property
     def mistakes(self) -> list[tuple[Value, Value | None, int]]:
-        """Each cell off the diagonal as (actual, predicted, rows), the largest first."""
+        """Each cell off the diagonal as (actual, predicted, rows), the largest by weight first."""
         wrong = [(actual, predicted, rows) for (actual, predicted), rows in self.cells.items() if actual != predicted]
-        return sorted(wrong, key=lambda mistake: -mistake[2])
+        return sorted(wrong, key=lambda mistake: -self.weights[mistake[:2]])
 
     @cached_property
     def mistakes_by_class(self) -> dict[Value, list[tuple[Value | None, int]]]:
@@ -90,7 +130,8 @@ class Sample:
     parts
         For each rule, leaf, line or interval, by number: its accuracy, or the actual risk or mean among its rows.
     overall, bands
-        For a risk or a quantity, the row that TEST gives, and the rows of TEST ... BY BAND.
+        For an estimate, the row that TEST gives, and the rows of TEST ... BY BAND. Each band also has the `low` and the
+        `high` end of an interval for its `actual`.
     grid
         For a quantity, the rows counted by their predicted and actual values.
     picture
@@ -98,7 +139,9 @@ class Sample:
     unanswered
         The number of rows that get no estimate.
     ranges
-        The range of each numeric column, without its outliers.
+        The range of each numeric column, without its outliers and its special codes.
+    is_weighted
+        Whether the model has a column of weights, and these rows have it too.
     """
 
     rows: int
@@ -110,6 +153,7 @@ class Sample:
     picture: Picture | None = None
     unanswered: int = 0
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    is_weighted: bool = False
 
 
 class DuplicateCounts(NamedTuple):

@@ -29,6 +29,7 @@ from inductdb.models import (
     condition_text,
     plain,
 )
+from inductdb.models.card_forms import Sum
 
 _INPUT_TYPES = {
     Domain.INTEGER: "number",
@@ -93,8 +94,7 @@ def scorecard_form(stored: Stored[Scorecard]) -> Form:
     """Return the form for a scorecard."""
     card = stored.model
     parts = ["START", *(line.subject for line in card.lines[1:])]
-    without_requires = card.with_required(())  # form.js enforces REQUIRES instead
-    code = JavaScript(replace(stored, model=without_requires)).scorecard_source(without_requires)
+    code = JavaScript(stored).scorecard_source(card)
     return Form("forms/scorecard.js", _escape_script(code), _fields(card, stored.summaries), parts)
 
 
@@ -102,7 +102,7 @@ def discretization_form(stored: Stored[Discretization]) -> Form:
     """Return the form for a discretization. Its code is a scorecard with a point for each matching interval."""
     bins = bins_of(stored.model).values()
     lines = Line(0.0), *(Line(1.0, bin_.condition) for bin_ in bins)
-    card = Scorecard(stored.model.attributes, Quantity.of(Attribute("intervals", "DOUBLE"), 0, 0, 0), lines)
+    card = Scorecard(stored.model.attributes, Quantity.of(Attribute("intervals", "DOUBLE"), 0, 0, 0), lines, Sum())
     code = JavaScript(Stored(stored.name, stored.version, card, stored.provenance, stored.spec)).scorecard_source(card)
     parts = [None, *((bin_.column, bin_.interval and str(bin_.interval)) for bin_ in bins)]
     return Form("forms/discretization.js", _escape_script(code), _fields(card, ()), parts)

@@ -15,7 +15,9 @@ class Cell(NamedTuple):
     column: int  # from the left
     row: int  # from the bottom
     rows: int
+    weight: float  # of those rows together; it decides how the cell is drawn
     classes: dict[Value, int]  # the number of rows of each class, if the target has classes
+    class_weights: dict[Value, float]
 
 
 class CountGrid(NamedTuple):
@@ -31,6 +33,10 @@ class CountGrid(NamedTuple):
     @property
     def max_cell_rows(self) -> int:
         return max((cell.rows for cell in self.cells), default=0)
+
+    @property
+    def max_cell_weight(self) -> float:
+        return max((cell.weight for cell in self.cells), default=0.0)
 
 
 def grid_size(rows: int) -> int:

@@ -1,13 +1,14 @@
 """What a page needs from each kind of model, besides its template: its parts, its form and its training counts."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from inductdb.exporters.html.evidence import Confusion, Sample, Statistic
+from inductdb.exporters.html.evidence import Confusion, Sample, Statistic, Tally
 from inductdb.exporters.html.form import Form, discretization_form, first_match_form, scorecard_form
 from inductdb.exporters.html.intervals import Bin, bins_of
 from inductdb.models import Discretization, FirstMatch, Line, Model, Node, Scorecard, Stored, Task, Value
+from inductdb.models.tasks.classification import by_weight
 
 Parts = Mapping[int, Node | Line | Bin]  # by number
 
@@ -37,9 +38,8 @@ def sample_from_counts(stored: Stored[Model]) -> Sample:
     """Return how a model performs on its training rows, as far as its stored counts tell. No table is read."""
     target, parts = stored.model.target, parts_of(stored)
     statistics = {number: _part_statistic(target, part) for number, part in parts.items() if part.counts is not None}
-    return Sample(
-        sum(target.rows), statistics, None if target.predicts_number else _confusion_from_counts(stored.model)
-    )
+    confusion = None if target.predicts_number else _confusion_from_counts(stored.model)
+    return Sample(sum(target.rows), statistics, confusion, is_weighted=target.weight_column is not None)
 
 
 def _kind_of(stored: Stored[Model]) -> _Kind:
@@ -50,25 +50,33 @@ def _part_statistic(target: Task, part: Any) -> Statistic:
     """Return a part's accuracy, or the actual risk or mean among its training rows."""
     rows = target.total(part.counts)
     if not target.predicts_number:
-        return Statistic.share(part.counts[target.values.index(part.label)], rows)
+        weights = by_weight(part.counts)
+        return Statistic.weighted_share(weights[target.values.index(part.label)], _tally(target, rows, sum(weights)))
     mean = part.counts[1] if rows else None
-    if target.values:  # a risk, so the mean is a proportion
+    if target.values and not target.role_columns:  # the mean is a plain proportion, so the counts give its interval
         return Statistic.share(round(rows * (mean or 0)), rows)
     return Statistic(rows, mean)
 
 
+def _tally(target: Task, rows: int, weight: float) -> Tally:
+    """The stored counts lack the squares of the weights, so a weighted share gets no interval from them."""
+    return Tally(rows, weight, 0.0 if target.weight_column else rows)
+
+
 def _confusion_from_counts(model: Model) -> Confusion | None:
-    if not model.leaves or any(leaf.counts is None for leaf in model.leaves) or not any(model.target.rows):
+    target = model.target
+    if not model.leaves or any(leaf.counts is None for leaf in model.leaves) or not any(target.rows):
         return None
-    classes = model.target.values
-    cells: Counter[tuple[Value, Value | None]] = Counter()
+    terms: dict[tuple[Value, Value | None], list[Tally]] = defaultdict(list)
     # Every row starts as unanswered, and each leaf takes its rows from there.
-    for actual, rows in zip(classes, model.target.rows, strict=True):
-        cells[actual, None] = rows
+    for actual, rows, weight in zip(target.values, target.rows, by_weight(target.training_counts), strict=True):
+        terms[actual, None].append(_tally(target, rows, weight))
     for leaf in model.leaves:
-        for actual, rows in zip(classes, leaf.counts or (), strict=True):
+        counts = leaf.counts or ()
+        for actual, rows, weight in zip(target.values, counts, by_weight(counts), strict=True):
             if rows:
-                cells[actual, leaf.label] += rows
-                cells[actual, None] -= rows
+                terms[actual, leaf.label].append(_tally(target, rows, weight))
+                terms[actual, None].append(_tally(target, -rows, -weight))
+    cells = {pair: Tally.total(tallies) for pair, tallies in terms.items()}
     # The counts of an imported file may have been edited, and then not add up.
-    return Confusion(classes, cells) if min(cells.values()) >= 0 else None
+    return Confusion(target.values, cells) if all(cell.rows >= 0 for cell in cells.values()) else None

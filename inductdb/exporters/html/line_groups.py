@@ -10,6 +10,7 @@ from inductdb.exporters.html.charts import Axes, Point, Scale
 from inductdb.models import Domain, Line, Scorecard, Test
 
 _CURVE_HEIGHT = 70
+_SINGLE_VALUE_OPERATORS = ("=", "<>", "IN", "NOT IN")
 # A curve extends beyond its outermost thresholds. These two are multiples of the distance between those.
 _MARGIN = 0.15  # on a side where no rows lie
 _MAX_REACH = 2  # on a side where rows lie; it is limited so that an outlier cannot squeeze the rest
@@ -23,6 +24,26 @@ class LineGroup(NamedTuple):
     lines: dict[int, Line]  # by number
     curve: list[Point]  # the sum of the lines at each value of their column; empty if there is nothing to plot
     frame: Axes | None
+    codes: list[float]  # the column's special codes, which the curve leaves out
+
+
+def special_codes(card: Scorecard, column: str) -> list[float]:
+    """Return the numbers of a column that are no amounts: those under SPECIAL, and those that a slope excepts."""
+    attribute = card.inputs[column]
+    slopes = [line.slope for line in card.lines if line.slope and line.slope.column == column]
+    return sorted({*map(attribute.position, attribute.special), *(code for each in slopes for code in each.excluded)})
+
+
+def bar_lengths(card: Scorecard) -> list[float]:
+    """Return the most that each line can do, as a share of what the strongest can, with its sign. START has 0."""
+    effects = [line.max_effect for line in _plotted_lines(card)[1:]]
+    largest = max(map(abs, effects), default=0) or 1
+    return [0.0, *(effect / largest for effect in effects)]
+
+
+def _plotted_lines(card: Scorecard) -> Sequence[Line]:
+    """Return the lines with points as they are drawn: a factor as its logarithm, and any others as they are printed."""
+    return card.additive_lines if card.form.multiplies else card.lines
 
 
 def group_lines(card: Scorecard, ranges: Ranges) -> list[LineGroup]:
@@ -31,13 +52,16 @@ def group_lines(card: Scorecard, ranges: Ranges) -> list[LineGroup]:
     for number, line in enumerate(card.lines):
         by_columns[frozenset(line.columns)][number] = line
 
+    plotted = _plotted_lines(card)
+
     def sort_key(lines: dict[int, Line]) -> tuple[bool, float]:
         is_start = 0 in lines
-        return not is_start, -sum(abs(line.max_effect) for line in lines.values())
+        return not is_start, -sum(abs(plotted[number].max_effect) for number in lines)
 
     ordered = sorted(by_columns.values(), key=sort_key)
-    curves = [_curve(card, list(lines.values()), ranges) for lines in ordered]
+    curves = [_curve(card, [plotted[number] for number in lines], ranges) for lines in ordered]
     y_scale = Scale.around([0, *(points for curve in curves for _, points in curve)])
+    y_scale = y_scale._replace(is_logarithmic=card.form.multiplies)
 
     groups = []
     for lines, curve in zip(ordered, curves, strict=True):
@@ -45,7 +69,7 @@ def group_lines(card: Scorecard, ranges: Ranges) -> list[LineGroup]:
         if curve:
             x_scale = Scale(curve[0][0], curve[-1][0], is_whole=card.inputs[columns[0]].domain is Domain.INTEGER)
             frame = Axes(x_scale, y_scale, _CURVE_HEIGHT)
-        groups.append(LineGroup(columns, lines, curve, frame))
+        groups.append(LineGroup(columns, lines, curve, frame, special_codes(card, columns[0]) if curve else []))
     return groups
 
 
@@ -54,16 +78,29 @@ def _curve(card: Scorecard, lines: Sequence[Line], ranges: Ranges) -> list[Point
     columns, tests = lines[0].columns, [test for line in lines for test in line.condition]
     if len(columns) != 1 or not card.inputs[columns[0]].domain.numeric:
         return []
-    # A test for single values would have no width in the plot.
-    if any(test.term.weights or test.is_exact or test.operator in ("=", "<>", "IN", "NOT IN") for test in tests):
+    codes = special_codes(card, columns[0])
+
+    def is_drawable(test: Test) -> bool:
+        """A test for single values would have no width in the plot. Special codes are not plotted anyway."""
+        picks_amounts = test.operator in _SINGLE_VALUE_OPERATORS and any(value not in codes for value in test.operands)
+        return not (test.term.weights or test.is_exact or picks_amounts)
+
+    if not all(map(is_drawable, tests)):
         return []
     is_whole = card.inputs[columns[0]].domain is Domain.INTEGER
-    breakpoints = {x for test in tests for x in _breakpoints(test, is_whole)}
-    breakpoints |= {x for line in lines if line.slope for x in (line.slope.low, line.slope.high)}
-    edges = sorted(x for x in breakpoints if abs(x) < 1e150)
+    breakpoints = {
+        (operand, x)
+        for test in tests
+        if test.operator not in _SINGLE_VALUE_OPERATORS
+        for operand, x in zip(test.operands, _breakpoints(test, is_whole), strict=True)
+    }
+    slope_ends = {x for line in lines if line.slope for x in (line.slope.low, line.slope.high)}
+    edges = sorted(x for x in slope_ends | {x for value, x in breakpoints if value not in codes} if abs(x) < 1e150)
     if len(edges) < 2 or len(lines) < 2:
         return []
     left, right = _x_range(edges[0], edges[-1], ranges.get(columns[0]), is_whole)
+    # A threshold at a special code does not widen the curve, but it is a step if the curve passes it.
+    edges = sorted({*edges, *(x for _, x in breakpoints if left < x < right)})
     curve = []
     for low, high in pairwise([left, *edges, right]):
         middle = round((low + high) / 2) if is_whole else (low + high) / 2
@@ -104,4 +141,11 @@ def _points_at(line: Line, x: float, middle: float) -> float:
     """Return what a line adds at x, one end of a stretch between thresholds. Tests are evaluated at its `middle`."""
     if line.slope:
         return line.points * (min(max(x, line.slope.low), line.slope.high) - line.slope.low)
-    return line.points if all(test.accepts(middle, test.operands) for test in line.condition) else 0.0
+    return line.points if all(_accepts_amount(test, middle) for test in line.condition) else 0.0
+
+
+def _accepts_amount(test: Test, x: float) -> bool:
+    """A curve's tests for single values name only special codes, and an amount equals none of those."""
+    if test.operator in _SINGLE_VALUE_OPERATORS:
+        return test.operator in ("<>", "NOT IN")
+    return bool(test.accepts(x, test.operands))

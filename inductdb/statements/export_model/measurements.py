@@ -1,6 +1,7 @@
 """Measures a model on some rows for its HTML page. DuckDB does the summing, mostly with the queries of TEST."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 
 from inductdb import limits
 from inductdb.binding.columns import bind
@@ -10,18 +11,38 @@ from inductdb.binding.sources import Relation
 from inductdb.errors import Error
 from inductdb.evaluation.measures import measures_query
 from inductdb.exporters.html.charts import Axes, Scale
-from inductdb.exporters.html.evidence import Confusion, Sample, Statistic
+from inductdb.exporters.html.evidence import Confusion, Sample, Statistic, Tally
 from inductdb.exporters.html.grids import Cell, CountGrid, grid_size, rounded_range
 from inductdb.exporters.html.intervals import bins_of
+from inductdb.exporters.html.line_groups import special_codes
 from inductdb.exporters.html.regions import Picture, picture, plotted_attributes
-from inductdb.models import Discretization, FirstMatch, Predictor, Scorecard, Stored, Task, Value, literal, quoted
+from inductdb.models import (
+    Discretization,
+    FirstMatch,
+    Predictor,
+    Rate,
+    Scorecard,
+    Stored,
+    Task,
+    Value,
+    identifier,
+    literal,
+    quoted,
+)
 from inductdb.models.records import Record
+from inductdb.models.sql_text import list_literal
+from inductdb.models.tasks.task import OUTCOMES
+from inductdb.wording import listed
 
 _OTHER_CLASSES = "(other classes)"
 
 
 def measure_on_test_rows(stored: Stored[Predictor], source: Relation, context: Context) -> Sample:
-    return _measure(stored, rows_to_test(stored, source, context), source, context)
+    rows, target = rows_to_test(stored, source, context), stored.model.target
+    if target.role_columns and not context.engine.run(f"FROM {rows} LIMIT 1"):
+        columns = listed(map(identifier, target.columns))
+        raise Error(f"no row of {source.title} has a value in all of {columns}, so there is nothing to test", source.at)
+    return _measure(stored, rows, source, context)
 
 
 def measure_on_training_rows(stored: Stored[Predictor], source: Relation, context: Context) -> Sample | None:
@@ -55,29 +76,61 @@ def measure_discretization(stored: Stored[Discretization], source: Relation, con
 
 
 def _measure(stored: Stored[Predictor], rows: str, source: Relation, context: Context) -> Sample:
+    target = stored.model.target
+    if target.predicts_number:
+        sample = _measure_estimates(stored, rows, context)
+    else:
+        sample = _measure_classes(stored.as_kind(FirstMatch).model, rows, source, context)
+    return replace(sample, is_weighted=bool(target.weight_column and source.column(target.weight_column.name)))
+
+
+def _measure_estimates(stored: Stored[Predictor], rows: str, context: Context) -> Sample:
     model, target = stored.model, stored.model.target
 
     def run_measure(by: str | None) -> list[Record]:
         results = context.engine.run(f"SELECT * EXCLUDE (model, version) FROM ({measures_query([(stored, rows)], by)})")
         return [dict(zip(target.measures[by].columns, row, strict=True)) for row in results]
 
-    if target.predicts_number:
-        [overall] = run_measure(None)
-        parts = {
-            row["rule"]: Statistic(row["rows"], row["actual"], row["low"], row["high"]) for row in run_measure("RULE")
-        }
-        bands = _merge_small_bands(run_measure("BAND")) if _has_slopes(stored) else run_measure("BAND")
-        grid = None if target.values else _predicted_against_actual(model, rows, bands, context)
-        ranges = _input_ranges(model, rows, context)
-        [(unanswered,)] = context.engine.run(f"SELECT count(*) FROM {rows} WHERE {model.unanswered(quoted) or 'FALSE'}")
-        return Sample(overall["rows"], parts, None, overall, bands, grid, unanswered=unanswered, ranges=ranges)
-    parts = {row["rule"]: Statistic.share(row["correct"], row["correct"] + row["wrong"]) for row in run_measure("RULE")}
-    cells: Counter[tuple[Value, Value | None]] = Counter()
-    for row in run_measure("CONFUSION"):
-        predicted = None if row["prediction"] is None else target.coerce(row["prediction"])
-        cells[_shown_class(target, row["actual"]), predicted] += row["rows"]
-    regions = _decision_regions(stored.as_kind(FirstMatch).model, source, context)
-    return Sample(cells.total(), parts, Confusion(target.values, cells), picture=regions)
+    [overall] = run_measure(None)
+    parts = {row["rule"]: Statistic(row["rows"], row["actual"], row["low"], row["high"]) for row in run_measure("RULE")}
+    bands = run_measure("BAND")
+    if _has_slopes(stored):
+        bands = [_with_rounded_ends(band) for band in _with_intervals(_merge_small_bands(bands), model, rows, context)]
+    else:
+        bands = _with_intervals(bands, model, rows, context)
+    # The rate of a single row says little, since its exposure may be tiny. So a rate is drawn only by band.
+    has_grid = not target.values and not isinstance(target, Rate)
+    grid = _predicted_against_actual(model, rows, bands, context) if has_grid else None
+    ranges = _input_ranges(stored.as_kind(Scorecard).model, rows, context) if stored.is_kind(Scorecard) else {}
+    [(unanswered,)] = context.engine.run(f"SELECT count(*) FROM {rows} WHERE {model.unanswered(quoted) or 'FALSE'}")
+    return Sample(overall["rows"], parts, None, overall, bands, grid, unanswered=unanswered, ranges=ranges)
+
+
+def _measure_classes(model: FirstMatch, rows: str, source: Relation, context: Context) -> Sample:
+    """TEST shows the counts of a rule and of a cell, but not their weights. So this reads the outcomes behind it."""
+    target = model.target
+
+    def outcomes(relation: str) -> dict[tuple[int, Value, Value | None], tuple[int, float]]:
+        columns = f"rule, actual, {target.read('prediction', exact=True)}, n, weight"
+        results = context.engine.run(f"SELECT {columns} FROM ({model.outcome_query(relation)}) ORDER BY 2 ASC, 3 ASC")
+        return {(rule, actual, predicted): (n_rows, weight) for rule, actual, predicted, n_rows, weight in results}
+
+    weighted = squared = outcomes(rows)
+    if target.weight_column:
+        name = quoted(target.weight_column.name)
+        squared = outcomes(f"(SELECT * REPLACE (pow(CAST({name} AS DOUBLE), 2) AS {name}) FROM {rows})")
+    by_rule: dict[int, list[Tally]] = defaultdict(list)
+    by_cell: dict[tuple[Value, Value | None], list[Tally]] = defaultdict(list)
+    hit_weights: dict[int, float] = defaultdict(float)
+    for (rule, actual, predicted), (n_rows, weight) in weighted.items():
+        tally = Tally(n_rows, weight, squared[rule, actual, predicted][1])
+        label, answer = _shown_class(target, actual), None if predicted is None else target.coerce(predicted)
+        by_rule[rule].append(tally)
+        by_cell[label, answer].append(tally)
+        hit_weights[rule] += weight if label == answer else 0.0
+    parts = {rule: Statistic.weighted_share(hit_weights[rule], Tally.total(by_rule[rule])) for rule in model.answers}
+    confusion = Confusion(target.values, {pair: Tally.total(tallies) for pair, tallies in by_cell.items()})
+    return Sample(confusion.total.rows, parts, confusion, picture=_decision_regions(model, source, context))
 
 
 def _has_slopes(stored: Stored[Predictor]) -> bool:
@@ -87,7 +140,8 @@ def _has_slopes(stored: Stored[Predictor]) -> bool:
 def _merge_small_bands(bands: list[Record]) -> list[Record]:
     """Merge each band of very few rows with its neighbour. The bands come in order, the highest first.
 
-    If a scorecard has a slope, the estimate of a single row could reveal that row's values.
+    If a scorecard has a slope, the estimate of a single row could reveal that row's values. The means of a merged band
+    are left for `_with_intervals` to measure, since those of a duration cannot be worked out from its parts.
     """
     joined = bands[:1]
     for band in bands[1:]:
@@ -96,10 +150,26 @@ def _merge_small_bands(bands: list[Record]) -> list[Record]:
         if above["rows"] >= limits.SHARED_ROWS and not is_small_remainder:
             joined.append(band)
             continue
-        rows = above["rows"] + band["rows"]
-        means = {key: (above[key] * above["rows"] + band[key] * band["rows"]) / rows for key in ("predicted", "actual")}
-        joined[-1] = band | means | {"rows": rows, "highest": above["highest"]}  # its shares are running totals
-    return [band | {end: float(f"{band[end]:.3g}") for end in ("lowest", "highest")} for band in joined]
+        # The shares are running totals, so those of the lower band hold for both.
+        joined[-1] = band | {"rows": above["rows"] + band["rows"], "highest": above["highest"]}
+    return joined
+
+
+def _with_intervals(bands: list[Record], model: Predictor, rows: str, context: Context) -> list[Record]:
+    """Return the bands with their means and intervals, which are measured as if each band were a rule."""
+    lowest = list_literal((band["lowest"] for band in bands), "DOUBLE")
+    index = f"len(list_filter({lowest}, lambda lowest: lowest > prediction))"
+    outcomes = f"SELECT * REPLACE ({index} AS rule) FROM ({model.outcome_query(rows)})"
+    measure = model.target.measures["RULE"].query(model.target, dict.fromkeys(range(len(bands))))
+    columns = "actual", "predicted", "low", "high"
+    results = context.engine.run(
+        f"WITH {OUTCOMES} AS ({outcomes}) SELECT {', '.join(columns)} FROM ({measure}) ORDER BY place ASC"
+    )
+    return [band | dict(zip(columns, row, strict=True)) for band, row in zip(bands, results, strict=True)]
+
+
+def _with_rounded_ends(band: Record) -> Record:
+    return band | {end: float(f"{band[end]:.3g}") for end in ("lowest", "highest")}
 
 
 def _shown_class(target: Task, actual: Value) -> Value:
@@ -108,12 +178,12 @@ def _shown_class(target: Task, actual: Value) -> Value:
     return label if label in target.values else _OTHER_CLASSES
 
 
-def _input_ranges(model: Predictor, rows: str, context: Context) -> dict[str, tuple[float, float]]:
+def _input_ranges(card: Scorecard, rows: str, context: Context) -> dict[str, tuple[float, float]]:
     """Return the range over which each numeric input of a scorecard is drawn."""
-    if not model.parts_overlap:  # only a scorecard is drawn as curves
-        return {}
     numbers = {
-        name: attribute.read(quoted(name)) for name, attribute in model.inputs.items() if attribute.domain.numeric
+        name: replace(attribute, special=tuple(special_codes(card, name))).without_special(attribute.read(quoted(name)))
+        for name, attribute in card.inputs.items()
+        if attribute.domain.numeric
     }
     scales = {name: _axis(sql, rows, context) for name, sql in numbers.items()}
     return {name: (scale.low, scale.high) for name, scale in scales.items() if scale}
@@ -140,7 +210,8 @@ def _predicted_against_actual(model: Predictor, rows: str, bands: list[Record], 
         return None
     if means and not scale.low <= min(means) <= max(means) <= scale.high:
         scale = Scale.around([scale.low, scale.high, *means])
-    points = f"(SELECT {model.prediction(quoted)} AS x, {actual} AS y, NULL AS label FROM {rows})"
+    weight = model.target.observations()["weight"]
+    points = f"(SELECT {model.prediction(quoted)} AS x, {actual} AS y, NULL AS label, {weight} AS weight FROM {rows})"
     return _count_in_grid(points, Axes(scale, scale), model.target, context)
 
 
@@ -150,18 +221,19 @@ def _decision_regions(model: FirstMatch, source: Relation, context: Context) -> 
     if not plane or not all(source.column(attribute.name) for attribute in plane):
         return None
     rows = bind(model, [*plane, target], source, "", context).labelled(target)
-    x, y = (attribute.read(quoted(attribute.name)) for attribute in plane)
+    x, y = (attribute.without_special(attribute.read(quoted(attribute.name))) for attribute in plane)
     x_axis, y_axis = _axis(x, rows, context), _axis(y, rows, context)
     if not (x_axis and y_axis):
         return None
-    points = f"(SELECT {x} AS x, {y} AS y, {target.actual(quoted(target.name))} AS label FROM {rows})"
+    observed = target.observations()
+    points = f"(SELECT {x} AS x, {y} AS y, {observed['actual']} AS label, {observed['weight']} AS weight FROM {rows})"
     return picture(model, _count_in_grid(points, Axes(x_axis, y_axis), target, context))
 
 
 def _count_in_grid(points: str, frame: Axes, target: Task, context: Context) -> CountGrid:
     """Count points in the cells of a frame, and leave out the cells that have very few.
 
-    `points` is SQL for rows with an x, a y and a label, which may be NULL.
+    `points` is SQL for rows with an x, a y, a weight and a label, which may be NULL.
     """
     axes = {"x": frame.x_scale, "y": frame.y_scale}
     within = " AND ".join(f"{name} BETWEEN {literal(axis.low)} AND {literal(axis.high)}" for name, axis in axes.items())
@@ -171,14 +243,16 @@ def _count_in_grid(points: str, frame: Axes, target: Task, context: Context) -> 
     for name, axis in axes.items():
         fraction = f"({name} - {literal(axis.low)}) / {literal(axis.high - axis.low)}"
         indexes.append(f"CAST(least(floor({fraction} * {size}), {size - 1}) AS INTEGER)")
-    totals: Counter[tuple[int, int]] = Counter()
-    classes: dict[tuple[int, int], Counter[Value]] = defaultdict(Counter)
-    query = f"SELECT {', '.join(indexes)}, label, count(*) FROM {points} WHERE {within} GROUP BY ALL ORDER BY ALL ASC"
-    for column, row, label, count in context.engine.run(query):
-        totals[column, row] += count
-        if label is not None:
-            classes[column, row][_shown_class(target, label)] += count
-    cells = [
-        Cell(*position, count, classes[position]) for position, count in totals.items() if count >= limits.GROUP_ROWS
-    ]
+    by_position: dict[tuple[int, int], dict[Value | None, list[Tally]]] = defaultdict(lambda: defaultdict(list))
+    groups = f"SELECT {', '.join(indexes)}, label, count(*), sum(weight) FROM {points} WHERE {within} GROUP BY ALL"
+    for column, row, label, count, weight in context.engine.run(f"{groups} ORDER BY ALL ASC"):
+        by_position[column, row][None if label is None else _shown_class(target, label)].append(Tally(count, weight))
+    cells = []
+    for position, by_label in by_position.items():
+        tallies = {label: Tally.total(parts) for label, parts in by_label.items()}
+        total = Tally.total(tallies.values())
+        classes = {label: tally.rows for label, tally in tallies.items() if label is not None}
+        if total.rows >= limits.GROUP_ROWS:
+            class_weights = {label: tallies[label].weight for label in classes}
+            cells.append(Cell(*position, total.rows, total.weight, classes, class_weights))
     return CountGrid(frame, size, cells)
