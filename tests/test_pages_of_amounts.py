@@ -15,7 +15,7 @@ TIMES = "\N{MULTIPLICATION SIGN}"
 
 @pytest.fixture
 def policies(db):
-    columns = "u(i, 0) x, 1 + 4 * (i % 3) w, 0.2 + u(i, 1) years, floor(3 * x * years + u(i, 2)) claims"
+    columns = "u(i, 0) x, 1 + 4 * (i % 3) w, 0.2 + u(i, 1) AS years, floor(3 * x * years + u(i, 2)) claims"
     generated(db, "everything", 400, f"{columns}, ceil(100 * u(i, 3) * (1.2 - x)) AS days", "(x + u(i, 4) > 1)::INT")
     db.execute("SPLIT everything INTO t, unseen")
     return db
@@ -32,7 +32,7 @@ def curve_of(page):
 
 
 def bars_of(page):
-    """Where each line's bar starts, how long it is, and whether it has the colour of a line that raises the estimate."""
+    """Where each line's bar starts, how long it is, and whether its colour is that for raising the estimate."""
     bars = re.findall(r"margin-left: ([\d.]+)%; width: ([\d.]+)%; background: (#\w+)", page)
     return [(float(start), float(width), colour == "#d55e00") for start, width, colour in bars]
 
