@@ -22,6 +22,7 @@ columns.py             finds its attributes among the columns of a source
 profiling.py           records the distributions of its inputs and outputs
 shift_notices.py       warns when the inputs differ grossly from those distributions
 recorded_sources.py    finds its training rows again
+bin_counts.py          counts a scorecard's bins on those rows, if it was stored without the counts
 
 These make a model of rules that a user wrote:
 

@@ -1,19 +1,23 @@
 """Warns when the inputs to PREDICT or TEST differ grossly from training, as when a unit has changed.
 
-This is a quick check of means and missing values. DRIFT makes the full comparison.
+This is a quick check of means, missing values and the ranges of slopes. DRIFT makes the full comparison.
 """
 
 import math
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 
 from inductdb.binding.columns import Binding
 from inductdb.binding.context import Context
 from inductdb.binding.profiling import summarize_columns
-from inductdb.models import Model, Predictor, Stored, Summary, identifier, quoted
+from inductdb.models import Attribute, Model, Predictor, Scorecard, Slope, Stored, Summary, identifier, literal, quoted
+from inductdb.models.sql_text import double_or_null
+from inductdb.storage.histograms import tolerances
 from inductdb.wording import how_many
 
 _PREVIEW_ROWS = 10_000  # all rows are read only if something looks odd in so many first ones
+_MAX_RANGE_ROWS = 1_000_000  # only so many first rows are compared with the ranges of slopes
 _MIN_ROWS = 20  # fewer rows say too little about a scale or a share
 _MAX_SCALE_RATIO = 20  # values may be so many times smaller or larger than in training
 _MAX_MEAN_SHIFT = 4  # in standard deviations of the training rows
@@ -38,6 +42,52 @@ def notice_shifts(stored: Stored[Model], binding: Binding, context: Context) -> 
             continue
         for shift in _describe_shifts(n_rows, [summary], stored.summaries):
             context.notice(f"{shift}, so the predictions may be wrong")
+    if stored.is_kind(Scorecard):
+        _notice_rows_beyond_slopes(stored.as_kind(Scorecard), binding, context)
+
+
+def _notice_rows_beyond_slopes(stored: Stored[Scorecard], binding: Binding, context: Context) -> None:
+    """Count the rows whose value in the column of a slope lies outside the values of the training rows."""
+    card, ranges, tests = stored.model, {}, []
+    for summary in stored.summaries:
+        name = summary.attribute
+        if not (slopes := [line.slope for line in card.lines if line.slope and line.slope.column == name]):
+            continue
+        codes = (*card.inputs[name].special, *(code for slope in slopes for code in slope.excluded))
+        attribute = replace(card.inputs[name], special=tuple(dict.fromkeys(codes)))
+        if ends := _training_range(summary, attribute, slopes):
+            ranges[name] = low, high = ends
+            below, above = tolerances(attribute, ends)
+            amount = attribute.without_special(double_or_null(binding.column(name)))
+            tests.append(f"count_if({amount} NOT BETWEEN {literal(low - below)} AND {literal(high + above)})")
+    if not tests:
+        return
+    rows = f"(FROM {binding.source.sql} LIMIT {_MAX_RANGE_ROWS})"
+    [(n_rows, *counts)] = context.engine.run(f"SELECT count(*), {', '.join(tests)} FROM {rows}")
+    extent = f" of the first {n_rows:,}" if n_rows == _MAX_RANGE_ROWS else ""
+    for (name, (low, high)), n_beyond in zip(ranges.items(), counts, strict=True):
+        if n_beyond:
+            context.notice(
+                f"{identifier(name)} is beyond its training range, {low:,.7g} to {high:,.7g}, in "
+                f"{how_many(n_beyond, 'row')}{extent}, so its slope may not hold there"
+            )
+
+
+def _training_range(summary: Summary, attribute: Attribute, slopes: Sequence[Slope]) -> tuple[float, float] | None:
+    """Return the least and the greatest training value that is not a special code, or None if they are unknown."""
+    known = summary.edges or []
+    if summary.values and summary.counts and not any(summary.counts[len(summary.values) : -1]):  # none is withheld
+        known = sorted(attribute.position(attribute.coerce(value)) for value in summary.values)
+    amounts = [value for value in known if value not in attribute.special and math.isfinite(value)]
+    if not amounts:
+        return None
+    low, high = amounts[0], amounts[-1]
+    # A code at the end of a histogram hides where the amounts end. The slopes are then the best guide.
+    if summary.edges and known[0] != low:
+        low = min(low, *(slope.low for slope in slopes))
+    if summary.edges and known[-1] != high:
+        high = max(high, *(slope.high for slope in slopes))
+    return low, high
 
 
 def notice_changed_scales(stored: Stored[Predictor], labelled: str, context: Context) -> None:

@@ -9,6 +9,7 @@ the text that is returned. Every executable form of a model must predict exactly
     html/, templates/        a model's page, and the HTML that a notebook shows
     dot.py                   a flowchart for Graphviz
     rulesets.py              a ruleset for each class, in the notation of english.py or attributional.py
+    bin_tables.py            a scorecard as the classic table of bins, in text or CSV
     tables.py                a query result as a table for the terminal
     heading.py               the comment at the top of an export, which says where the model came from
     raw_text.py              which blank or padded texts exported code may accept

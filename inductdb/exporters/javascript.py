@@ -9,6 +9,7 @@ from inductdb.errors import Error
 from inductdb.exporters.programs import Program
 from inductdb.models import Value
 from inductdb.models.attributes import exceeds_double
+from inductdb.models.card_forms import Functions
 from inductdb.models.codes import MUST_BE_TEXT
 from inductdb.models.conditions import RANGE_OPERATORS
 from inductdb.models.reasons import MAX_REASONS
@@ -128,11 +129,10 @@ class JavaScript(Program):
     reserved = frozenset(_RESERVED.split())
     null = "null"
     terminator = ";"
-    min_function, pow_function = "Math.min", "Math.pow"
-    points_body = ("return lines.reduce((total, amount) => total + amount);",)
+    functions = Functions("Math.pow", "Math.min", "Math.max")
     reasons_body = (
-        "const adding = [...lines.keys()].filter((number) => number > 0 && lines[number] > 0);",
-        f"return adding.sort((one, other) => lines[other] - lines[one]).slice(0, {MAX_REASONS});",
+        "const ranking = pairs.filter(([, amount]) => amount > 0).sort((one, other) => other[1] - one[1]);",
+        f"return ranking.slice(0, {MAX_REASONS}).map(([name]) => name);",
     )
 
     def module(self, functions: list[str]) -> list[str]:
@@ -188,8 +188,11 @@ class JavaScript(Program):
     def reader_call(self, reader: str, arguments: str) -> str:
         return f"read{reader.title()}(row, {arguments})"
 
-    def zeros(self, length: int) -> str:
-        return f"Array({length}).fill(0)"
+    def filled_list(self, number: float, length: int) -> str:
+        return f"Array({length}).fill({number:g})"
+
+    def total_body(self, operator: str) -> list[str]:
+        return [f"return lines.reduce((total, amount) => total {operator} amount);"]
 
     def assignment(self, variable: str, value: str) -> str:
         return f"const {variable} = {value};"

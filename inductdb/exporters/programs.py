@@ -13,7 +13,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import ClassVar
 
-from inductdb.exporters.heading import heading
+from inductdb.exporters.heading import heading, prediction_noun
 from inductdb.exporters.raw_text import harmless_text
 from inductdb.models import (
     Attribute,
@@ -28,6 +28,7 @@ from inductdb.models import (
     Test,
     Value,
 )
+from inductdb.models.card_forms import Functions
 from inductdb.models.conditions import RANGE_OPERATORS
 
 _LINE_WIDTH = 88
@@ -71,10 +72,8 @@ class Program(ABC):
     reserved: ClassVar[frozenset[str]]  # names that a column's variable must not have
     null: ClassVar[str]
     terminator: ClassVar[str]  # what ends a statement
-    min_function: ClassVar[str]
-    pow_function: ClassVar[str]
-    points_body: ClassVar[tuple[str, ...]]  # the body of a scorecard's `points`, given the variable `lines`
-    reasons_body: ClassVar[tuple[str, ...]]  # the body of its `reasons`, given the same
+    functions: ClassVar[Functions]
+    reasons_body: ClassVar[tuple[str, ...]]  # the body of a scorecard's `reasons`, given the variable `pairs`
 
     def __init__(self, stored: Stored[Predictor]) -> None:
         self.stored, self.model = stored, stored.model
@@ -111,8 +110,12 @@ class Program(ABC):
         """Return a call of a reader with the row and some further arguments."""
 
     @abstractmethod
-    def zeros(self, length: int) -> str:
-        """Return an expression for a new list of zeros."""
+    def filled_list(self, number: float, length: int) -> str:
+        """Return an expression for a new list that repeats a number."""
+
+    @abstractmethod
+    def total_body(self, operator: str) -> list[str]:
+        """Return statements that give the sum or the product of the list `lines`, taken from first to last."""
 
     @abstractmethod
     def assignment(self, variable: str, value: str) -> str:
@@ -144,34 +147,52 @@ class Program(ABC):
 
     def first_match_source(self, model: FirstMatch) -> str:
         """Return the module for rules or a tree. It defines `predict`."""
-        description = f"The {model.target.noun} of a row, or {self.null} if it is unknown."
+        description = f"The {prediction_noun(model.target)} of a row, or {self.null} if it is unknown."
         body = [*self._read_columns(), *self._check_required(), *self._decide(model.root, depth=1)]
         return self._finish(self.function("predict", description, body))
 
     def scorecard_source(self, card: Scorecard) -> str:
-        """Return the module for a scorecard. It defines `predict`, `points`, `reasons` and `added`."""
-        added = [
+        """Return the module for a scorecard. It defines `predict`, `points`, `reasons`, `shortfalls` and `added`."""
+        multiplies = card.form.multiplies
+        predict = self._call_then("total", "points", [self._return(card.form.formula("total", self.functions))])
+        points = self._call_then("lines", "added", self.total_body("*" if multiplies else "+"))
+        reasons = self._call_then("pairs", "shortfalls", self.reasons_body)
+        total, part = ("product", "factor") if multiplies else ("sum", "points")
+        return self._finish(
+            [
+                *self.function("predict", f"The {prediction_noun(card.target)} of a row.", predict),
+                *self.function("points", f"The {total} of its lines, from top to bottom.", points),
+                *self.function("reasons", "The names of the columns with the largest shortfalls.", reasons),
+                *self.function("added", f"The {part} of each line, START first.", self._added_body(card)),
+                *self.function(
+                    "shortfalls", "How much worse each column is than at best.", self._shortfalls_body(card)
+                ),
+            ]
+        )
+
+    def _added_body(self, card: Scorecard) -> list[str]:
+        body = [
             *self._read_columns(),
             *self._check_required(),
-            self.assignment("lines", self.zeros(card.size)),
+            self.assignment("lines", self.filled_list(1.0 if card.form.multiplies else 0.0, card.size)),
             f"lines[0] = {card.lines[0].points!r}{self.terminator}",
         ]
         for number, line in enumerate(card.lines[1:], 1):
-            added += self._score_line(number, line, f"{card.part} {number}: {card.describe(line)}")
-        added.append(self._return("lines"))
+            remark = f"{card.part} {number}: {card.describe(line)}"
+            body += self._score_line(f"lines[{number}] =", line, remark, multiplies=card.form.multiplies)
+        return [*body, self._return("lines")]
 
-        estimate = card.target.estimate_sql("total", self.pow_function)
-        predict = self._call_then("total", "points", [self._return(estimate)])
-        points = self._call_then("lines", "added", self.points_body)
-        reasons = self._call_then("lines", "added", self.reasons_body)
-        return self._finish(
-            [
-                *self.function("predict", f"The {card.target.noun} of a row.", predict),
-                *self.function("points", "The sum of its lines, from top to bottom.", points),
-                *self.function("reasons", "The numbers of the lines that added most.", reasons),
-                *self.function("added", "What each line adds, START first.", added),
-            ]
-        )
+    def _shortfalls_body(self, card: Scorecard) -> list[str]:
+        """Return statements that give a list with each column's name and shortfall, as models/reasons.py has them."""
+        body = [*self._read_columns(), *self._check_required()]
+        body.append(self.assignment("sums", self.filled_list(0.0, len(card.shortfalls))))
+        pairs = []
+        for index, shortfall in enumerate(card.shortfalls):
+            for line in shortfall.lines:
+                body += self._score_line(f"sums[{index}] +=", line)
+            pairs.append(f"[{self.constant(shortfall.column)}, {shortfall.formula(f'sums[{index}]', repr)}],")
+        remark = f"{self.comment} Adding a large number and taking it away again rounds off the last digits."
+        return [*body, remark, "return [", *self.indent(pairs), f"]{self.terminator}"]
 
     def _finish(self, functions: list[str]) -> str:
         return "\n".join([*heading(self.stored, self.comment), "", *self.module(functions)]).rstrip() + "\n"
@@ -179,7 +200,7 @@ class Program(ABC):
     def _name_variables(self) -> dict[str, str]:
         """Return a distinct ASCII variable name for each input column."""
         variables = {}
-        taken = {"lines", *self.reserved}
+        taken = {"lines", "sums", *self.reserved}
         suffixes: dict[str, Iterator[int]] = defaultdict(lambda: count(2))
         for name in self.model.inputs:
             ascii_name = unicodedata.normalize("NFKD", name.casefold()).encode("ascii", "ignore").decode()
@@ -237,17 +258,23 @@ class Program(ABC):
             yield from self._if_condition(child.condition, body, depth)
         yield self._return(self.null)
 
-    def _score_line(self, number: int, line: Line, remark: str) -> list[str]:
-        """Return statements that store what one line of a scorecard adds."""
+    def _score_line(self, assign: str, line: Line, remark: str = "", *, multiplies: bool = False) -> list[str]:
+        """Return statements that store a line's points or factor if it applies. `assign` is what precedes the value."""
 
         def store(amount: str) -> list[str]:
-            return [f"lines[{number}] = {amount}{self.terminator}  {self.comment} {remark}"]
+            statement = f"{assign} {amount}{self.terminator}"
+            return [f"{statement}  {self.comment} {remark}" if remark else statement]
 
         if line.slope:
-            column, low, high = line.slope
+            column, low, high, excluded = line.slope
             value = self._float_variable(column)
-            amount = f"{line.points!r} * ({self.min_function}({value}, {high!r}) - {low!r})"
-            return self.if_statement([f"{value} > {low!r}"], self.indent(store(amount)))
+            distance = f"({self.functions.least}({value}, {high!r}) - {low!r})"
+            points = repr(line.points)
+            amount = f"{self.functions.power}({points}, {distance})" if multiplies else f"{points} * {distance}"
+            applies = f"{value} > {low!r}"
+            if excluded:
+                applies += f" {self.and_operator} {self.is_in(value, list(map(self.constant, excluded)), negated=True)}"
+            return self.if_statement([applies], self.indent(store(amount)))
         body = store(repr(line.points))
         return self._if_condition(line.condition, body, depth=1) if line.condition else body
 

@@ -9,6 +9,7 @@ from types import MappingProxyType
 
 from inductdb.exporters.programs import Program
 from inductdb.models import Attribute, Value
+from inductdb.models.card_forms import Functions
 from inductdb.models.codes import MUST_BE_TEXT
 from inductdb.models.reasons import MAX_REASONS
 
@@ -118,15 +119,13 @@ class Python(Program):
     indentation = "    "
     and_operator, or_operator = "and", "or"
     operators = MappingProxyType({"=": "==", "<>": "!="})
-    reserved = frozenset([*keyword.kwlist, "row", "math", "datetime", "decimal", "float", "min"])
+    reserved = frozenset([*keyword.kwlist, "row", "math", "datetime", "decimal", "float", "min", "pow"])
     null = "None"
     terminator = ""
-    min_function, pow_function = "min", "pow"
-    # The built-in sum compensates for rounding errors, so its result could differ from SQL's.
-    points_body = "total = 0.0", "for amount in lines:", "    total += amount", "return total"
+    functions = Functions("pow", "min", "max")
     reasons_body = (
-        "adding = [number for number in range(1, len(lines)) if lines[number] > 0]",
-        f"return sorted(adding, key=lambda number: -lines[number])[:{MAX_REASONS}]",
+        "ranking = sorted(pairs, key=lambda pair: -pair[1])",
+        f"return [name for name, amount in ranking if amount > 0][:{MAX_REASONS}]",
     )
 
     def choose_reader(self, attribute: Attribute) -> str:
@@ -170,8 +169,12 @@ class Python(Program):
     def reader_call(self, reader: str, arguments: str) -> str:
         return f"_{reader}(row, {arguments})"
 
-    def zeros(self, length: int) -> str:
-        return f"[0.0] * {length}"
+    def filled_list(self, number: float, length: int) -> str:
+        return f"[{number!r}] * {length}"
+
+    def total_body(self, operator: str) -> list[str]:
+        # The built-in sum compensates for rounding errors, so its result could differ from SQL's.
+        return ["total = lines[0]", "for amount in lines[1:]:", f"    total {operator}= amount", "return total"]
 
     def assignment(self, variable: str, value: str) -> str:
         return f"{variable} = {value}"

@@ -5,7 +5,8 @@ slope, or a line on several columns, cannot be merged, and is a row of the table
 """
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from itertools import groupby
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from typing import NamedTuple
 from inductdb.models.attributes import Attribute, Domain
 from inductdb.models.card_forms import CardForm
 from inductdb.models.cells import Cells
-from inductdb.models.conditions import Condition, condition_text
+from inductdb.models.conditions import Condition, Test, condition_text
 from inductdb.models.lines import Line, Slope
 from inductdb.models.terms import Term
 
@@ -57,45 +58,79 @@ def partition(
     steps: Sequence[Line], attribute: Attribute, *, can_be_missing: bool
 ) -> Iterator[tuple[Condition, list[Line]]]:
     """Divide a column's values by the lines that apply to them. Yield the condition of each part, and those lines."""
-    cells = Cells(Term.of(attribute.name), attribute, (test for line in steps for test in line.condition))
+    cells = column_cells(attribute, (test for line in steps for test in line.condition))
     masks = [cells.mask(line.condition) for line in steps]
 
     def lines_at(cell: int) -> tuple[int, ...]:
         return tuple(index for index, mask in enumerate(masks) if mask >> cell & 1)
 
+    possible = set(possible_cells(cells, attribute))
     cells_by_lines: dict[tuple[int, ...], list[int]] = {}
-    for cell in possible_cells(cells, attribute):
+    # A cell that no value can fall in stays with its neighbours, so that they are not split into two bins.
+    for cell in sorted(possible) if cells.nominal else range(cells.count - 1):
         cells_by_lines.setdefault(lines_at(cell), []).append(cell)
-    parts = [part for group in cells_by_lines.values() for part in _expressible_parts(group, cells, attribute)]
+    parts = [part for group in cells_by_lines.values() for part in _expressible_parts(group, cells)]
+    parts = [part for part in parts if possible.intersection(part)]
     if can_be_missing:
         parts.append([cells.count - 1])
     for part in sorted(parts):
-        yield cells.condition(sum(1 << cell for cell in part)), [steps[index] for index in lines_at(part[0])]
+        yield cells.condition(_mask(part)), [steps[index] for index in lines_at(part[0])]
+
+
+def column_cells(attribute: Attribute, tests: Iterable[Test]) -> Cells:
+    """Return the cells into which some tests divide a column.
+
+    The column's training values play no part. So a bin names no value that the lines do not, and the bins stay the
+    same when an export withholds those values.
+    """
+    values = attribute.declared_order if attribute.domain is Domain.BOOLEAN else ()
+    return Cells(Term.of(attribute.name), replace(attribute, values=values), tests)
 
 
 def possible_cells(cells: Cells, attribute: Attribute) -> list[int]:
-    """Return the cells that can hold a value. Between two neighbouring whole numbers or days there is none."""
-    return [cell for cell in range(cells.count - 1) if not _is_empty_gap(cell, cells, attribute)]
+    """Return the cells that can hold a value of the column's type, without the cell of a missing value."""
+    present = range(cells.count - 1)
+    if attribute.domain is Domain.BOOLEAN:
+        return [cell for cell in present if cells.mask_of_values(cells.points) >> cell & 1]
+    if cells.nominal or not (attribute.domain.numeric or attribute.domain is Domain.DATE):
+        return list(present)
+    return [cell for cell in present if extremes_of(cell, cells, attribute)]
 
 
-def _is_empty_gap(cell: int, cells: Cells, attribute: Attribute) -> bool:
-    is_inner_gap = not cells.nominal and cell % 2 == 0 and 0 < cell < cells.count - 2
-    if not is_inner_gap or attribute.domain not in (Domain.INTEGER, Domain.DATE):
-        return False
-    below, above = (attribute.position(point) for point in cells.points[cell // 2 - 1 : cell // 2 + 1])
-    return math.isfinite(below) and above <= math.floor(below) + 1
+def extremes_of(cell: int, cells: Cells, attribute: Attribute) -> tuple[float, ...]:
+    """Return the lowest and the highest position in a cell of numbers or dates, or nothing if it holds no value.
+
+    Real numbers come arbitrarily close to the ends of a gap, so those ends are given.
+    """
+    low, high = (_position(index, cells, attribute) for index in ((cell - 1) // 2, cell // 2))
+    is_gap = cell % 2 == 0
+    if is_gap and low == high:  # the gap beyond an infinity
+        return ()
+    if attribute.domain is not Domain.REAL:
+        if math.isfinite(low):
+            low = math.floor(low) + 1 if is_gap else math.ceil(low)
+        if math.isfinite(high):
+            high = math.ceil(high) - 1 if is_gap else math.floor(high)
+    return (low, high) if low <= high else ()
 
 
-def _expressible_parts(group: list[int], cells: Cells, attribute: Attribute) -> list[list[int]]:
+def _position(index: int, cells: Cells, attribute: Attribute) -> float:
+    if not 0 <= index < len(cells.points):
+        return math.copysign(math.inf, index)
+    point = cells.points[index]
+    return point if isinstance(point, int) else attribute.position(point)  # a float would round a large whole number
+
+
+def _expressible_parts(group: list[int], cells: Cells) -> list[list[int]]:
     """Return some cells as one part if a condition can select them, and otherwise as runs of neighbours."""
-    members = set(group)
-    empty_gaps = {cell for cell in range(group[0], group[-1]) if _is_empty_gap(cell, cells, attribute)}
-    joined = sorted(members | {gap for gap in empty_gaps if {gap - 1, gap + 1} <= members})
-    for candidate in (joined, group):
-        if cells.nominal or cells.is_expressible(sum(1 << cell for cell in candidate)):
-            return [candidate]
-    runs = groupby(enumerate(joined), key=lambda pair: pair[1] - pair[0])
+    if cells.nominal or cells.is_expressible(_mask(group)):
+        return [group]
+    runs = groupby(enumerate(group), key=lambda pair: pair[1] - pair[0])
     return [[cell for _, cell in run] for _, run in runs]
+
+
+def _mask(part: list[int]) -> int:
+    return sum(1 << cell for cell in part)
 
 
 def _total(points: list[float], form: CardForm) -> float:

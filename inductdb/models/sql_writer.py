@@ -140,7 +140,7 @@ class SqlWriter:
     def shortfall(self, shortfall: Shortfall) -> str:
         """Return SQL for how much worse a row does in an attribute than it could, as a DOUBLE."""
         points = " + ".join(self.cast(self.line_points(line), "DOUBLE") for line in shortfall.lines)
-        return f"({points} - {self.cast(literal(shortfall.best), 'DOUBLE')})"
+        return shortfall.formula(points, lambda number: self.cast(literal(number), "DOUBLE"))
 
     def reasons(self, shortfalls: Sequence[Shortfall]) -> str:
         """Return SQL for the list of a row's reasons."""

@@ -1,11 +1,13 @@
 """SHOW MODEL prints a model as text, and returns its rows from the knowledge base."""
 
 from inductdb import limits
+from inductdb.binding.bin_counts import ensure_bin_counts
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.literals import bind_whole_number
+from inductdb.exporters import bin_tables
 from inductdb.exporters.rulesets import as_text, rulesets
 from inductdb.language import nodes
-from inductdb.models import FirstMatch, Model, Stored, plain
+from inductdb.models import FirstMatch, Model, Scorecard, Stored, plain
 from inductdb.statements.declaration import Statement
 
 
@@ -17,6 +19,8 @@ class ShowModel(nodes.Statement):
 
 
 def show_model(node: ShowModel, context: Context) -> Outcome:
+    if node.notation and node.notation.lower() == bin_tables.NOTATION:
+        return _show_bins(ensure_bin_counts(context.load(node.model, Scorecard), context), context)
     if node.notation:
         return _show_rulesets(context.load(node.model, FirstMatch), node.notation.lower(), context)
     stored = context.load(node.model, Model)
@@ -37,11 +41,16 @@ def _show_rulesets(stored: Stored[FirstMatch], notation: str, context: Context) 
     )
 
 
+def _show_bins(stored: Stored[Scorecard], context: Context) -> Outcome:
+    text = f"-- {stored.summary}\n{bin_tables.as_text(stored.model)}"
+    return context.table(bin_tables.COLUMNS, bin_tables.table_rows(stored.model), text)
+
+
 STATEMENT = Statement(
     name="SHOW MODEL",
     node=ShowModel,
     run=show_model,
-    summary="print a model, or a ruleset for each class",
-    syntax="SHOW MODEL model [DEPTH n | NOTATION attributional | NOTATION english]",
+    summary="print a model, a ruleset for each class, or a scorecard's table of bins",
+    syntax="SHOW MODEL model [DEPTH n | NOTATION attributional | NOTATION english | NOTATION bins]",
     example="SHOW MODEL advisor DEPTH 1",
 )

@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from inductdb.exporters.heading import heading
 from inductdb.models import Condition, Domain, FirstMatch, Node, Predictor, Scorecard, Stored, Test, Value, literal
-from inductdb.models.reasons import MAX_REASONS
+from inductdb.models.reasons import MAX_REASONS, Shortfall
 from inductdb.models.sql_writer import SqlWriter
 
 Columns = dict[str, str]  # the SQL for each column that the query adds, by name
@@ -84,11 +84,8 @@ class Dialect(SqlWriter, ABC):
 
     def scorecard_columns(self, card: Scorecard) -> Columns:
         self._comments = {number: card.describe(line) for number, line in enumerate(card.lines)}
-        start, *lines = card.lines
-        line_points = [self.line_points(line) for line in lines]
-        points = self.total_points(start.points, line_points)
-        reasons = self.reasons([self.cast(sql, "DOUBLE") for sql in line_points])
-        columns = {"prediction": card.target.estimate_sql(points), "points": points, "reasons": reasons}
+        points, reasons = card.total_sql(self), self.reasons(card.shortfalls)
+        columns = {"prediction": card.form.formula(points, self.functions), "points": points, "reasons": reasons}
         if not card.required:
             return columns
         return {name: self.case([], sql) for name, sql in columns.items()}
@@ -119,29 +116,30 @@ class Dialect(SqlWriter, ABC):
             return []
         return ["  -- the columns of REQUIRES", f"  WHEN NOT ({self.condition(requirement)}) THEN NULL"]
 
-    def add(self, summands: Sequence[str]) -> str:
-        lines = ["(", f"  {summands[0]}"]
-        for number, summand in enumerate(summands[1:], 1):
-            lines += [self._comment(number), f"  + {summand}"]
+    def combine(self, operands: Sequence[str], operator: str) -> str:
+        lines = ["(", f"  {operands[0]}"]
+        for number, operand in enumerate(operands[1:], 1):
+            lines += [self._comment(number), f"  {operator} {operand}"]
         return "\n  ".join([*lines, ")"])
 
     def _comment(self, number: int) -> str:
         return f"  -- {self.model.part} {number}: {self._comments[number]}"
 
-    def reasons(self, line_points: Sequence[str]) -> str:
-        return f"ARRAY({self.reasons_query(line_points)})"
+    def reasons(self, shortfalls: Sequence[Shortfall]) -> str:
+        return f"ARRAY({self.reasons_query(shortfalls)})"
 
-    def reasons_query(self, line_points: Sequence[str]) -> str:
+    def reasons_query(self, shortfalls: Sequence[Shortfall]) -> str:
         """Return a query with a row for each reason, in order."""
-        rows = ",\n    ".join(f"({number}, {points})" for number, points in self.number_lines(line_points))
+        rows = ",\n    ".join(f"({place}, {name}, {amount})" for place, name, amount in self.candidates(shortfalls))
         return (
-            f"WITH lines(line, amount) AS (VALUES\n    {rows}\n  ) "
-            f"SELECT line FROM lines WHERE amount > 0 ORDER BY amount DESC, line ASC LIMIT {MAX_REASONS}"
+            f"WITH shortfalls(place, reason, amount) AS (VALUES\n    {rows}\n  ) "
+            f"SELECT reason FROM shortfalls WHERE amount > 0 ORDER BY amount DESC, place ASC LIMIT {MAX_REASONS}"
         )
 
-    def number_lines(self, line_points: Sequence[str]) -> list[tuple[int, str]]:
-        """Return each line's number with its points. START is listed with 0, so that the list is never empty."""
-        return list(enumerate([self.cast("0", "DOUBLE"), *line_points]))
+    def candidates(self, shortfalls: Sequence[Shortfall]) -> list[tuple[int, str, str]]:
+        """Return each attribute's place, name and shortfall. A blank one comes first, since SQL has no empty VALUES."""
+        pairs = [("", self.cast("0", "DOUBLE")), *((each.column, self.shortfall(each)) for each in shortfalls)]
+        return [(place, self.text_literal(name), amount) for place, (name, amount) in enumerate(pairs)]
 
     # Names, types and values
 

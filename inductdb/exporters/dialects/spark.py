@@ -6,7 +6,7 @@ from datetime import date, datetime, time
 from inductdb.exporters.dialects.dialect import CELLS
 from inductdb.exporters.dialects.typed_columns import StrictCastDialect
 from inductdb.models import Attribute, Domain, Predictor, Stored
-from inductdb.models.reasons import MAX_REASONS
+from inductdb.models.reasons import MAX_REASONS, Shortfall
 
 
 class Spark(StrictCastDialect):
@@ -29,11 +29,12 @@ class Spark(StrictCastDialect):
         complaint = self.text_literal(f"the column {attribute.name} must hold {attribute.domain.noun}, not ")
         return f"  WHEN {is_unreadable} THEN {self.raise_error(f'CONCAT({complaint}, {text})')}"
 
-    def reasons(self, line_points: Sequence[str]) -> str:
-        """Sort an array, since VALUES cannot see the row in Spark. The points are negated to put the largest first."""
-        pairs = ",\n    ".join(f"STRUCT(-{points}, {number})" for number, points in self.number_lines(line_points))
-        ranking = f"SORT_ARRAY(FILTER(ARRAY(\n    {pairs}\n  ), line -> line.col1 < 0))"
-        return f"SLICE({ranking}, 1, {MAX_REASONS}).col2"
+    def reasons(self, shortfalls: Sequence[Shortfall]) -> str:
+        """Sort an array, since VALUES cannot see the row in Spark. The amounts are negated to put the largest first."""
+        structs = (f"STRUCT(-{amount}, {place}, {name})" for place, name, amount in self.candidates(shortfalls))
+        elements = ",\n    ".join(structs)
+        ranking = f"SORT_ARRAY(FILTER(ARRAY(\n    {elements}\n  ), reason -> reason.col1 < 0))"
+        return f"SLICE({ranking}, 1, {MAX_REASONS}).col3"
 
     def text_literal(self, text: str) -> str:
         return super().text_literal(text).replace("${", "$\\{")  # or Spark would substitute a variable

@@ -8,6 +8,8 @@ from inductdb.exporters.dialects.dialect import CELLS, Columns, Dialect
 from inductdb.exporters.dialects.sqlite_cells import convert_cell, convert_text_cell
 from inductdb.exporters.raw_text import harmless_text
 from inductdb.models import Domain, Predictor, Stored, Test, Value
+from inductdb.models.card_forms import Functions
+from inductdb.models.reasons import Shortfall
 
 
 class Sqlite(Dialect):
@@ -16,7 +18,7 @@ class Sqlite(Dialect):
     name = "sqlite"
     notes = ("A cell that cannot be read stops the query, with the reason in an error about a JSON path.",)
     binary_collation = " COLLATE BINARY"
-    least = "MIN"
+    functions = Functions(least="MIN", greatest="MAX")
 
     def select(self, stored: Stored[Predictor], relation: str, columns: Columns) -> str:
         if self.attributes:
@@ -58,9 +60,9 @@ class Sqlite(Dialect):
             raise Error(f"SQLite cannot say {test}: its whole numbers end at 2^63")
         return super().test(test)
 
-    def reasons(self, line_points: Sequence[str]) -> str:
+    def reasons(self, shortfalls: Sequence[Shortfall]) -> str:
         """Give the reasons as JSON, since SQLite has no arrays."""
-        return f"(SELECT json_group_array(line) FROM ({self.reasons_query(line_points)}))"
+        return f"(SELECT json_group_array(reason) FROM ({self.reasons_query(shortfalls)}))"
 
     def null_if_nan(self, double: str) -> str:
         return double  # SQLite turns NaN into NULL by itself.

@@ -1,18 +1,22 @@
 """Small builders of PMML's values, expressions and other XML elements."""
 
+import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, datetime, time
 from xml.etree.ElementTree import Element
 
 from inductdb.errors import Error
 from inductdb.models import Value, literal
+from inductdb.models.card_forms import Functions
 from inductdb.models.sql_text import plain
 from inductdb.wording import escape_controls
 
 # The attributes that declare a field's type.
 NUMBER = {"optype": "continuous", "dataType": "double"}
 TEXT = {"optype": "categorical", "dataType": "string"}
+FUNCTIONS = Functions("pow", "min", "max")
+_OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -57,6 +61,27 @@ def apply(function: str, *arguments: Element | Value) -> Element:
 def apply_to_all(function: str, expressions: Sequence[Element]) -> Element:
     """Return a call of a function such as `and`, which needs two or more arguments, or else the one expression."""
     return apply(function, *expressions) if len(expressions) > 1 else expressions[0]
+
+
+def translate_formula(formula: Callable[[str], str], argument: Element) -> Element:
+    """Return the expression for a formula that the models write for SQL and code, given that for its one argument.
+
+    Such a formula has only arithmetic and FUNCTIONS, so Python's parser can read it. Nothing is run.
+    """
+
+    def translate(node: ast.expr) -> Element:
+        match node:
+            case ast.BinOp(left, operator, right):
+                return apply(_OPERATORS[type(operator)], translate(left), translate(right))
+            case ast.Call(ast.Name(function), arguments):
+                return apply(function, *map(translate, arguments))
+            case ast.Name():
+                return argument
+            case ast.UnaryOp(ast.USub(), ast.Name()):
+                return apply("-", 0.0, argument)
+        return constant(float(ast.literal_eval(node)))
+
+    return translate(ast.parse(formula("argument"), mode="eval").body)
 
 
 def if_present(field: str, expression: Element) -> Element:

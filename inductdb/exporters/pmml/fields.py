@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time
 from itertools import count
 from xml.etree.ElementTree import Element
@@ -15,7 +15,7 @@ from inductdb.models.codes import Codes
 from inductdb.models.floats import FLOAT_LIMIT, SMALLEST_NORMAL, SPLIT_FACTOR, SUBNORMAL_SPLIT
 from inductdb.wording import one_line
 
-_MAX_NESTED_ADDITIONS = 40  # in one field; XML writers and parsers recurse, so deep nesting would overflow them
+_MAX_NESTED_OPERATIONS = 40  # in one field; XML writers and parsers recurse, so deep nesting would overflow them
 
 # pypmml takes PMML's dates and times for plain numbers, and a missing boolean for false. So these columns are declared
 # as text, and the file parses them.
@@ -59,6 +59,15 @@ class Fields:
         name = self.reserve_name(one_line(preferred_name))
         self._derived.append(element("DerivedField", expression, name=name, **field_type))
         return name
+
+    def combine(self, operator: str, operands: Sequence[Element]) -> Element:
+        """Return a sum or a product that is taken from left to right. PMML's own `sum` would skip a missing value."""
+        total, *others = operands
+        for number, operand in enumerate(others, 1):
+            total = apply(operator, total, operand)
+            if number % _MAX_NESTED_OPERATIONS == 0:
+                total = field_ref(self.derive(f"part {len(self._derived) + 1} of a total", total))
+        return total
 
     def for_term(self, term: Term) -> str:
         """Return the name of the field that holds a term. For a timestamp, that field holds only the day."""
@@ -148,14 +157,9 @@ class Fields:
         return self.derive(f"{name} as a float", if_present(name, rounded))
 
     def _derive_sum(self, term: Term) -> str:
-        """Derive a weighted sum that is added from left to right. PMML's own `sum` would skip a missing value."""
         pairs = zip(term.columns, term.weights, strict=True)
-        total, *others = (apply("*", weight, field_ref(self.for_term(Term.of(name)))) for name, weight in pairs)
-        for number, summand in enumerate(others, 1):
-            total = apply("+", total, summand)
-            if number % _MAX_NESTED_ADDITIONS == 0:
-                total = field_ref(self.derive(f"part {len(self._derived) + 1} of a sum", total))
-        return self.derive(str(term), total)
+        summands = [apply("*", weight, field_ref(self.for_term(Term.of(name)))) for name, weight in pairs]
+        return self.derive(str(term), self.combine("+", summands))
 
     def _iso_parts(self, name: str) -> dict[str, str]:
         """Return the fields that hold the day and the time of day of a column, as far as it has them."""

@@ -12,6 +12,7 @@ from inductdb.exporters.pmml.fields import Fields
 from inductdb.exporters.pmml.predicates import expression, is_present, predicate
 from inductdb.models import Domain, FirstMatch, Node, Stored
 from inductdb.models.tasks import Task
+from inductdb.models.tasks.classification import by_weight
 from inductdb.wording import one_line
 
 
@@ -108,6 +109,10 @@ def _score_distribution(leaf: Node, task: Task) -> list[Element]:
         return []
     if leaf.counts and any(leaf.counts):
         statistics = [{"recordCount": n_rows} for n_rows in leaf.counts]
+        if task.weight_column:  # an evaluator would otherwise take the probabilities from the numbers of rows
+            weights = by_weight(leaf.counts)
+            for attributes, weight in zip(statistics, weights, strict=True):
+                attributes["probability"] = weight / sum(weights)
     else:
         statistics = [{"recordCount": 0, "probability": share} for share in leaf.shares or ()]
     return [

@@ -2,7 +2,8 @@
 
 formats.py         chooses an exporter by the file's extension, and checks its options
 sharing.py         removes private values from the model before any exporter sees it
-profiles.py        does the same for the profile of a column
+small_groups.py    withholds the means and the weights of a few rows
+profiles.py        removes private values from the profile of a column
 scoring_sql.py     names the table and the columns of a .sql export
 html_report.py     gathers what an .html export shows, with the help of the next three
 measurements.py    measures the model on some rows
@@ -12,6 +13,7 @@ history.py         lists the model's ancestors and approvals
 
 from pathlib import Path
 
+from inductdb.binding.bin_counts import ensure_bin_counts
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.profiling import ensure_profile
 from inductdb.binding.settings import bind_settings
@@ -54,7 +56,8 @@ def export_model(node: ExportModel, context: Context) -> Outcome:
     try:
         if path.exists() and not node.replace:
             raise Error(f"{node.file} already exists; add REPLACE to overwrite it", node.file.at)
-        shared = make_shareable(ensure_profile(stored, context), context, with_statement=with_statement)
+        complete = ensure_bin_counts(ensure_profile(stored, context), context)
+        shared = make_shareable(complete, context, with_statement=with_statement)
         write_atomically(path.resolve(), file_format.write(shared, settings, context))
     except OSError as failure:
         raise Error(f"cannot write {node.file}: {str(failure.strerror).lower()}", node.file.at) from None
@@ -75,7 +78,7 @@ STATEMENT = Statement(
     name="EXPORT MODEL",
     node=ExportModel,
     run=export_model,
-    summary="write a model as .json, .sql, .py, .js, .pmml, .html, .dot or .txt",
+    summary="write a model as .json, .sql, .py, .js, .pmml, .html, .dot, .txt or .csv",
     syntax="EXPORT MODEL model TO 'file' [REPLACE] [WITH (option = value, ...)]",
     example="EXPORT MODEL mine TO 'mine.json'",
     options=OPTIONS | {"statement": "TRUE adds the text of the statement, and of its query or path"},

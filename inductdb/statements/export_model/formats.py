@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from inductdb.binding.context import Context
 from inductdb.binding.settings import simple_value
 from inductdb.errors import Error, errors_at
+from inductdb.exporters import bin_tables
 from inductdb.exporters.dot import graph
 from inductdb.exporters.heading import heading
 from inductdb.exporters.javascript import JavaScript
@@ -20,6 +21,7 @@ from inductdb.language import nodes
 from inductdb.learners.options import Option
 from inductdb.models import FirstMatch, Model, Predictor, Scorecard, Stored
 from inductdb.storage.model_json import to_json
+from inductdb.wording import listed
 
 P = TypeVar("P", bound=Predictor)
 Settings = dict[str, nodes.Setting]
@@ -39,7 +41,18 @@ def _write_text(stored: Stored[Model], settings: Settings, context: Context) -> 
         notation, text = _word_option(settings, "notation"), stored.model.text()
         if notation in NOTATIONS:
             text = as_text(rulesets(stored.as_kind(FirstMatch).model, notation), notation)
+        elif notation == bin_tables.NOTATION:
+            text = bin_tables.as_text(stored.as_kind(Scorecard).model)
     return "\n".join([*heading(stored, "--"), text, ""])
+
+
+def _write_csv(stored: Stored[Scorecard], settings: Settings, context: Context) -> str:
+    if settings and _word_option(settings, "notation") != bin_tables.NOTATION:
+        raise Error("a .csv file holds the table of bins, so its notation is bins", settings["notation"].at)
+    card = stored.model
+    if left_out := [*bin_tables.opening_lines(card), *card.form.closing]:
+        context.notice(f"the file holds only the table, and does not say {listed(left_out, 'or')}")
+    return bin_tables.as_csv(card)
 
 
 def _write_rules_sql(stored: Stored[FirstMatch], settings: Settings, context: Context) -> str:
@@ -112,6 +125,7 @@ FORMATS = [
     Format(".html", Model, _write_discretization_page, ("test",)),
     Format(".dot", FirstMatch, lambda stored, *_: graph(stored)),
     Format(".txt", Model, _write_text, ("notation",)),
+    Format(".csv", Scorecard, _write_csv, ("notation",)),
 ]
 
 
@@ -120,13 +134,13 @@ OPTIONS = {
     "table": "or view that .sql reads; required unless the model's source is one",
     "explain": "TRUE gives .sql the other columns of PREDICT too",
     "test": "the table that .html measures the model on; by default its source",
-    "notation": "of .txt: rules (default), attributional or english",
+    "notation": "of .txt: rules (default), attributional, english or bins; of .csv: bins",
 }
 # The values that each of these options takes. The first is the default.
 WORDS = {
     "dialect": ("duckdb", "postgres", "sqlite", "spark"),
     "explain": ("FALSE", "TRUE"),
-    "notation": ("rules", *NOTATIONS),
+    "notation": ("rules", *NOTATIONS, bin_tables.NOTATION),
 }
 
 

@@ -18,7 +18,7 @@ def scoring_query(
     table = table or _source_table(stored, context)
     if DIALECTS[dialect].reads_files_by_name:
         _require_no_file(table, context)
-    source_columns = [attribute.name for attribute in (*stored.model.attributes, stored.model.target)]
+    source_columns = [attribute.name for attribute in stored.model.attributes] + list(stored.model.target.columns)
     names = {name: unused_name(name, source_columns) for name in columns}
     for name, new_name in names.items():
         if new_name != name:

@@ -31,6 +31,7 @@ from inductdb.models import (
     literal,
 )
 from inductdb.statements.export_model.profiles import shareable_summary
+from inductdb.statements.export_model.small_groups import without_small_groups
 
 M = TypeVar("M", bound=Model)
 
@@ -42,8 +43,7 @@ _EXPRESSION = re.compile(r"\(.*'.*'.*\)|^\(.*\)$|^'.*'$|^\w+\(.*[, ]\d.*\)$|^CAS
 def make_shareable(stored: Stored[M], context: Context, *, with_statement: bool) -> Stored[M]:
     shared = _without_private_values(_without_unnamed_columns(stored))
     if shared.is_kind(Predictor):
-        model = shared.as_kind(Predictor).model.without_means_below(limits.GROUP_ROWS)
-        shared = replace(shared, model=cast(M, model))
+        shared = replace(shared, model=cast(M, without_small_groups(shared.as_kind(Predictor)).model))
     return shared if with_statement else _without_statement_text(shared, context)
 
 
@@ -73,7 +73,7 @@ def _file_name(path: str) -> str:
 def _without_statement_text(stored: Stored[M], context: Context) -> Stored[M]:
     source = shareable_source(stored.provenance.source, context)
     if source == _A_QUERY:
-        for name in (*stored.model.inputs, stored.model.target.name):
+        for name in (*stored.model.inputs, *stored.model.target.columns):
             if "'" in name and _EXPRESSION.search(name):
                 raise Error(
                     f"the column {identifier(name)} is named after text of the query; learn again with a name given "
@@ -121,7 +121,8 @@ def _without_private_values(stored: Stored[M]) -> Stored[M]:
         allowed = set(named.get(attribute.name, ()))
         if summary := summaries.get(attribute.name):
             allowed.update(map(attribute.coerce, summary.values or ()))
-        attributes.append(_with_only_allowed_values(attribute, allowed))
+        codes = attribute.special if attribute.name in named else ()
+        attributes.append(replace(_with_only_allowed_values(attribute, allowed), special=codes))
     outputs = stored.outputs
     if outputs and outputs.rows < limits.SHARED_ROWS:
         outputs = replace(outputs, mean=None)
@@ -173,12 +174,17 @@ def _with_only_its_classes(target: Task) -> Task:
 def _spec_for_tested_columns(spec: TrainingSpec, model: Model, tested: Collection[str]) -> TrainingSpec:
     """Return the spec without the listed order or the cuts of any untested column, since those hold its values.
 
-    Such a column is put under WITHOUT, so that no later version can test it and break what was removed.
+    Such a column, and one whose special codes are withheld, is put under WITHOUT, so that no later version can test
+    it and break what was removed.
     """
 
     def constraint_holds_values(attribute: Attribute) -> bool:
         is_ordered_text = attribute.name in spec.ordered and attribute.domain is Domain.TEXT
-        return attribute.name in spec.cuts or (is_ordered_text and bool(attribute.declared_order))
+        return (
+            attribute.name in spec.cuts
+            or bool(attribute.special)
+            or (is_ordered_text and bool(attribute.declared_order))
+        )
 
     barred = [
         attribute.name
