@@ -38,9 +38,9 @@ def probes(db):
     return [dict(zip(result.columns, row, strict=True)) for row in result.rows]
 
 
-def close_to(risks):
-    """Return a list that equals the risks up to rounding, since each system has its own power function."""
-    return [None if risk is None else pytest.approx(risk, rel=0, abs=1e-12) for risk in risks]
+def close_to(numbers):
+    """Return a list that equals the numbers up to rounding, since each system has its own power function."""
+    return [None if number is None else pytest.approx(number, rel=1e-13, abs=1e-12) for number in numbers]
 
 
 def exported(db, model, file, options=""):
@@ -209,7 +209,7 @@ def by_pmml(db, model):
     reasons = []
     for index, points in enumerate(results["points"]):
         codes = [results[f"reason_{rank}"][index] for rank in range(1, MAX_REASONS + 1)]
-        reasons.append(None if points is None else [int(code) for code in codes if code])
+        reasons.append(None if points is None else [code for code in codes if code])
     return results | {"reasons": reasons}
 
 
@@ -219,7 +219,7 @@ def pmml_results(db, model, rows):
     by_jpmml, by_pypmml = _run_jpmml("m.pmml", rows), _run_pypmml("m.pmml", rows)
     is_scorecard = "points" in by_pypmml
     for name, values in by_pypmml.items():
-        expected = close_to(by_jpmml[name]) if is_scorecard and name == "prediction" else by_jpmml[name]
+        expected = close_to(by_jpmml[name]) if is_scorecard and name in ("prediction", "points") else by_jpmml[name]
         assert values == expected, name
     return by_jpmml
 

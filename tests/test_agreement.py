@@ -57,11 +57,20 @@ ROLES = {
     "risk_tree": RISK,
     "quantity": "QUANTITY amount IGNORE (c)",
     "ranked": f'{RISK} ORDERED ("größe")',
+    "rate": "QUANTITY claims PER years WEIGHTED BY w",
+    "duration": f"{RISK} DURATION years HORIZON 2",
+    "weighted": "TARGET c WEIGHTED BY w",
 }
 MODELS = [*CLASS_LEARNERS, "written", "hider_tree", "dq_tree", "written_tree", *ROLES]
 RANKED = """
     IF "größe" BETWEEN '' AND 'None' THEN 0.1 ELSE IF "größe" <= 'red' THEN 1 ELSE IF "größe" > 'two' THEN 1e-7
 """
+# The table that a model was made for, if that is not `training`.
+SOURCES = {"ranked": "graded"} | dict.fromkeys(
+    ["rate", "duration", "weighted", "product_card", "scale_card", "hazard_card"], "watched"
+)
+# The first rule has so few rows that an export withholds their weight.
+THREE_RULES = """IF "order" < 0.006 THEN {} ELSE IF "a=b" > 2 THEN {} ELSE {}"""
 
 # Its sums depend on the order of adding, and its numbers on being read as the nearest DOUBLE.
 LINES = r"""
@@ -84,7 +93,31 @@ CARDS = {
     "quantity_card": ROLES["quantity"],
     "written_risk_card": RISK,
     "written_quantity_card": ROLES["quantity"],
+    "product_card": ROLES["rate"],
+    "scale_card": f"{RISK} WEIGHTED BY w",
+    "hazard_card": ROLES["duration"],
 }
+# The whole numbers would show a division without a remainder, and the large ones a power that underflows.
+WRITTEN_CARDS = {
+    "written_risk_card": LINES,
+    "written_quantity_card": f"{LINES} AT LEAST -5",
+    "product_card": """
+        START 3 TIMES 0.97 PER "order" FROM -0.1 TO 0.7 TIMES 2 PER "a=b" FROM 0 TO 4 EXCEPT (3, 5)
+        IF "a=b" = 3 THEN TIMES 1.25 IF "größe" = '--' AND "a=b" < 4 THEN TIMES 0.8 IF "order" IS NULL THEN TIMES 1e-90
+    """,
+    "scale_card": """
+        REQUIRES ("a=b") SCALE 600 AT ODDS 50 PDO 15 START 540
+        ADD 7 PER "a=b" FROM 0 TO 5 EXCEPT (2) IF "größe" = '--' THEN ADD -51 IF "order" IS NULL THEN ADD 13000
+    """,
+    "hazard_card": """
+        START -7 ADD 9 PER "a=b" FROM 1 TO 4 IF "größe" = '--' THEN ADD 9000 IF "order" > 0.8 THEN ADD -9500
+    """,
+}
+
+
+def _up_to_powers(model, values):
+    """A sum is the same everywhere. Anything else passes through each system's own power function."""
+    return runners.close_to(values) if model in CARDS and "quantity" not in model else values
 
 
 def _row(draw):
@@ -151,8 +184,13 @@ def db():
             LEARN RULES FROM training {ROLES["quantity"]} AS quantity;
             LEARN SCORECARD FROM training {RISK} IGNORE (amount) USING points(slopes = TRUE) AS risk_card;
             LEARN SCORECARD FROM training {ROLES["quantity"]} AS quantity_card;
-            CREATE SCORECARD written_risk_card FOR training {RISK} AS {LINES};
-            CREATE SCORECARD written_quantity_card FOR training {ROLES["quantity"]} AS {LINES}""")
+            CREATE TABLE watched AS
+            SELECT *, 1 + length(c) / 7 + coalesce("a=b", 0) AS w, 0.5 + rowid % 4 AS years, rowid % 3 AS claims
+            FROM training""")
+        for name, labels in [("rate", (2, 0.3, 1)), ("duration", (0.9, 0.3, 0.1)), ("weighted", CLASSES[:3])]:
+            db.execute(f"CREATE RULES {name} FOR watched {ROLES[name]} AS {THREE_RULES.format(*map(literal, labels))}")
+        for name, lines in WRITTEN_CARDS.items():
+            db.execute(f"CREATE SCORECARD {name} FOR {SOURCES.get(name, 'training')} {CARDS[name]} AS {lines}")
         unseen = [[*row[:3], "Unseen", *row[4:]] for row in rows[:30]]
         probes = [*rows[:250], *unseen, *_beside_thresholds(db, draw), [None] * len(COLUMNS)]
         _create(db, "probes", {"n": "INTEGER"} | COLUMNS, [[n, *row] for n, row in enumerate(probes)])
@@ -178,7 +216,7 @@ FORMS = ["scalar_macro", "table_macro", "text", "json", "python", "node", "duckd
 def test_every_form_of_a_model_agrees(db, predicted, request, model, form):
     run = request.getfixturevalue(form) if form == "postgres" else getattr(runners, f"by_{form}")
     if form == "text":
-        run = partial(run, roles=ROLES.get(model, "TARGET c"), source="graded" if model == "ranked" else "training")
+        run = partial(run, roles=ROLES.get(model, "TARGET c"), source=SOURCES.get(model, "training"))
     expected = predicted(model)
     assert len(set(expected)) >= 3
     assert run(db, model) == expected
@@ -187,12 +225,11 @@ def test_every_form_of_a_model_agrees(db, predicted, request, model, form):
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("card", CARDS)
 def test_every_form_of_a_card_agrees(db, predicted, request, card, form):
-    """A quantity is its points, so those are equal. A risk also passes through each system's own power function."""
     run = request.getfixturevalue(form) if form == "postgres" else getattr(runners, f"by_{form}")
-    found = run(db, card, CARDS[card]) if form == "text" else run(db, card)
+    found = run(db, card, CARDS[card], SOURCES.get(card, "training")) if form == "text" else run(db, card)
     expected = predicted(card)
     assert len(set(expected)) >= 3
-    assert found == (runners.close_to(expected) if "risk" in card else expected)
+    assert found == _up_to_powers(card, expected)
 
 
 EXPLAINED = {
@@ -202,6 +239,8 @@ EXPLAINED = {
     "quantity": ("rule",),
     "written_risk_card": ("points", "reasons"),
     "quantity_card": ("points", "reasons"),
+    "weighted": ("confidence",),
+    "product_card": ("reasons",),
 }
 
 
@@ -224,6 +263,8 @@ def test_explain_gives_the_names_and_types_of_predict(db, model):
 def test_code_gives_the_points_and_reasons_of_a_card(db, predicted, run, name):
     for card in ("risk_card", "written_risk_card"):
         assert run(db, card, name) == predicted(card, name)
+    for card in ("product_card", "scale_card") if name == "reasons" else ():
+        assert run(db, card, name) == predicted(card, name)
 
 
 def _for_pmml(db, name):
@@ -233,7 +274,11 @@ def _for_pmml(db, name):
             return name
         db.execute(f"LEARN {name} FROM training TARGET c IGNORE (big, amount) AS inexact")
     elif name.startswith("written"):
-        made = f"CREATE SCORECARD written FOR training {CARDS[name]} AS {LINES}" if name in CARDS else WRITTEN
+        made = (
+            f"CREATE SCORECARD written FOR training {CARDS[name]} AS {WRITTEN_CARDS[name]}"
+            if name in CARDS
+            else WRITTEN
+        )
         made = made.replace(" written ", " inexact ").replace("training AS", "training TARGET c AS")
         db.execute(made.replace("big = 9007199254740993", "big < 9007199254740991"))
     else:
@@ -247,8 +292,8 @@ def test_pmml_agrees(db, name):
     found, result = runners.by_pmml(db, model), db.execute(f"FROM (PREDICT probes USING {model}) ORDER BY n")
     expected = dict(zip(result.columns, map(list, zip(*result.rows, strict=True)), strict=True))
     assert len(set(expected["prediction"])) >= 3
-    if "risk_card" in name:
-        expected["prediction"] = runners.close_to(expected["prediction"])
+    for added in ("prediction", "points") if name == "product_card" else ("prediction",):
+        expected[added] = _up_to_powers(name, expected[added])
     left_out = ["confidence"] * bool(name not in CARDS and leaves_without_confidence(db.model(model)._stored.model))
     for added in result.columns[1 + len(COLUMNS) :]:
         assert found.get(added) == (None if added in left_out else expected[added])
@@ -282,7 +327,7 @@ def test_postgres_reads_unquoted_names_through_the_view_that_the_heading_advises
     assert subprocess.check_output([*psql, "-c", made, "-f", "m.sql"], text=True) == "70|old\n"
 
 
-@pytest.mark.parametrize("name", ["risk_card", "quantity_card"])
+@pytest.mark.parametrize("name", ["risk_card", "quantity_card", "product_card", "hazard_card"])
 def test_a_card_gives_in_memory_what_it_gives_in_sql(db, name):
     card, engine = db.model(name)._stored.model, db._session.engine
     labelled = f"(SELECT *, predict.{name}(p) AS y FROM probes p WHERE big <= {2**53})"
@@ -337,7 +382,7 @@ def spark(db, tmp_path_factory):
 def test_spark_agrees(db, spark, model):
     labels = [label for (label,) in spark.sql(runners.scoring(db, model, "spark")).collect()]
     expected = runners.by_predict(db, model)
-    assert labels == (runners.close_to(expected) if "risk_card" in model else expected)
+    assert labels == _up_to_powers(model, expected)
 
 
 @pytest.mark.spark

@@ -50,6 +50,8 @@ MODELS = {
     "card": f"""CREATE SCORECARD m FOR {QUERY} TARGET c RISK 'yes' {ROLES} AS
         START 0 IF {TESTS} THEN ADD 9 IF x > 20 THEN ADD 5 ADD 1 PER x FROM 30 TO 90""",
     "slope": "CREATE SCORECARD m FOR people QUANTITY y AS START 0 ADD 1 PER children FROM 0 TO 1000000",
+    "weighted": """CREATE SCORECARD m FOR people QUANTITY amount PER y WEIGHTED BY children
+        SPECIAL (x = 731973197319) AS START 1 IF town = 'York' THEN TIMES 2 IF ward <> 'south' THEN TIMES 3""",
     "discretization": f"DISCRETIZE {QUERY} TARGET c ATTRIBUTES (y, town, email) USING equal_width(bins = 2) AS m",
     "file": "COPY people TO 'MARK folder/p.parquet'; "
     "CREATE RULES m FOR 'MARK folder/p.parquet' TARGET c AS IF town = 'York' THEN 'yes' ELSE 'no'",
@@ -67,7 +69,13 @@ EXPORTS = [
     ("txt", "notation = english"),
     ("txt", "notation = attributional"),
 ]
-EXPORTS_OF = {"discretization": EXPORTS[:4], "card": EXPORTS[:8], "slope": EXPORTS[:3]}
+BINS = [("txt", "notation = bins"), ("csv", "")]
+EXPORTS_OF = {
+    "discretization": EXPORTS[:4],
+    "card": EXPORTS[:8] + BINS,
+    "slope": EXPORTS[:3],
+    "weighted": EXPORTS[:1] + BINS,
+}
 
 
 def export(db, extension, options="", model="m"):
@@ -181,3 +189,30 @@ def test_the_mean_of_one_row_is_not_exported(db, model):
     for extension in "json", "txt", "py", "sql", "html", "pmml":
         db.execute(f"EXPORT MODEL m TO 'm.{extension}'")
         assert not re.search("987,?654|988,?000", Path(f"m.{extension}").read_text(encoding="utf-8"))
+
+
+def test_the_other_bins_of_a_column_do_not_give_away_the_mean_of_a_small_one(db):
+    db.execute("""
+        CREATE TABLE t AS SELECT i AS x, i % 2 AS z, if(i = 7, 987654, 1000) AS pay FROM range(300) r(i);
+        CREATE SCORECARD m FOR t QUANTITY pay AS START 1 IF x = 7 THEN ADD 4 IF z = 1 THEN ADD 2
+    """)
+    assert 987654 in column(db, "SELECT actual FROM induct.bins")
+    assert [row["bin"] for row in json.loads(export(db, "json"))["bins"]] == ["z <> 1", "z = 1"]
+    assert export(db, "csv").splitlines()[2:4] == ["x,x <> 7,0.0,,", "x,x = 7,4.0,,"]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "RULES m FOR t TARGET c WEIGHTED BY w AS IF x < 2 THEN 1 ELSE 0",
+        "RULES m FOR t TARGET c RISK 1 WEIGHTED BY w AS IF x < 2 THEN 0.5 ELSE 0.1",
+        "SCORECARD m FOR t TARGET c RISK 1 WEIGHTED BY w AS START 1 IF x < 2 THEN ADD 4",
+    ],
+)
+def test_the_total_weight_of_a_few_rows_is_not_exported(db, model):
+    db.execute("CREATE TABLE t AS SELECT i AS x, if(i < 2, 70 + i, 1) AS w, i % 2 AS c FROM range(300) r(i)")
+    db.execute(f"CREATE {model}")
+    [weights] = [row["weights"] for row in json.loads(export(db, "json"))["weights"] if row["rule"] == 1]
+    assert sum(weights) == pytest.approx(2)
+    db.execute("IMPORT MODEL 'm.json' AS copy")
+    assert db.execute("PREDICT t USING copy").rows == db.execute("PREDICT t USING m").rows

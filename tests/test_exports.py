@@ -61,6 +61,21 @@ def test_options_and_their_values_are_completed(typed, words):
     assert sorted(completions(text, len(text), Catalog({"robots": ["head"]}, ["m"], [], []))[1]) == words
 
 
+@pytest.mark.parametrize(
+    ("roles", "words"),
+    [
+        ("QUANTITY y PER days", "Prediction: the amount for one unit of exposure, which is y per days"),
+        ("TARGET y RISK 1 DURATION days HORIZON 2", "by the horizon, which is the risk of y = 1 by days 2"),
+        ("TARGET y RISK 1 WEIGHTED BY days", "Weighted by: days"),
+    ],
+)
+def test_the_heading_says_what_the_prediction_is(db, roles, words):
+    table(db, "t", "x, days, y", "1, 1, 1 / 2, 3, 0", times=5)
+    db.execute(f"CREATE RULES m FOR t {roles} AS IF x = 1 THEN 0.9 ELSE 0.1")
+    for file, options in [("m.dot", ""), ("m.txt", "WITH (notation = english)"), ("m.py", "")]:
+        assert words in exported(db, "m", file, options)
+
+
 def test_the_attributional_notation(paper):
     text = exported(paper, "paper", "m.txt", "WITH (notation = attributional)")
     assert '["group" = bad] <= [head = square v triangle] [body = square v round] : p = 77, n = 0' in text

@@ -45,6 +45,14 @@ def test_confidence_is_given_unless_a_rule_has_none(db):
     assert_agrees(db, "m", "rule")
 
 
+def test_the_probabilities_of_weighted_classes_are_their_shares_of_the_weight(db):
+    table(db, "t", "x, w, c", "1, 6, 'a' / 1, 1, 'b' / 1, 1, 'b'", times=5)
+    db.execute("CREATE RULES m FOR t TARGET c WEIGHTED BY w AS IF x = 1 THEN 'a'; EXPORT MODEL m TO 'm.pmml'")
+    classes = ElementTree.parse("m.pmml").iterfind(".//{*}ScoreDistribution")
+    found = {each.get("value"): (each.get("recordCount"), each.get("probability")) for each in classes}
+    assert found == {"a": ("5", "0.75"), "b": ("10", "0.25")}
+
+
 def test_a_leaf_with_no_rows_has_the_confidence_of_its_rules(db):
     table(db, "t", "x, y, c", "1, 1, 'a' / 2, 1, 'b'")
     with_probes(db, "FROM range(4) a(x), range(4) b(y)")
@@ -210,9 +218,11 @@ def test_a_number_that_may_have_been_other_text_is_invalid(db, known, cell):
 
 
 def test_of_equal_reasons_the_earlier_comes_first(db):
-    with_probes(db, "SELECT range AS x, range AS y FROM range(14)")
-    lines = " ".join(f"IF x > {bound} THEN ADD {2 if bound == 11 else 1}" for bound in range(12, 0, -1))
+    names = ["x", '"<&]]>"', '"1"', "none", '"two\nlines"']
+    with_probes(db, f"SELECT {', '.join(f'range AS {name}' for name in names)}, range AS y FROM range(8)")
+    lines = " ".join(f"IF {name} > {5 - at} THEN ADD {2 if at == 1 else 1}" for at, name in enumerate(names))
     db.execute(f"CREATE SCORECARD m FOR probes QUANTITY y AS START 5 IF x < 3 THEN ADD 0 {lines}")
+    assert by_predict(db, "m", "reasons")[-1] == ["<&]]>", "x", "1", "none"]
     assert_agrees(db, "m", "points", "reasons")
 
 

@@ -40,13 +40,17 @@ def test_points_prediction_and_reasons_are_those_of_a_pencil(rows):
         added = [each or 0 for each in by_hand(x, k, z)]
         assert points == sum(added)
         assert prediction == pytest.approx(1 / (1 + 2 ** (-points / 20)), rel=1e-14)
-        assert reasons == sorted((at for at, each in enumerate(added) if each > 0), key=lambda at: -added[at])[:4]
+        shared = (added[4] + 9) / 2  # at best, the line on x and k applies
+        shortfalls = {"x": added[1] + sum(added[6:]) + shared, "k": added[2] + shared, "z": added[3] + added[5]}
+        assert reasons == sorted(filter(shortfalls.get, shortfalls), key=lambda name: -shortfalls[name])
 
 
 def test_equal_reasons_come_in_the_order_of_their_lines(db):
-    lines = " ".join(f"IF x > {at} THEN ADD {5 + (at == 90)}" for at in range(limits.LINES - 1))
-    db.execute(f"CREATE TABLE t AS SELECT i x, i y FROM range(400) t(i); CREATE SCORECARD m FOR t AS START 0 {lines}")
-    assert column(db, "SELECT DISTINCT reasons FROM predict.m(t) WHERE x > 90") == [[91, 1, 2, 3]]
+    lines = " ".join(f"IF c{at % 23} > {at} THEN ADD {5 + (at == 90)}" for at in range(limits.LINES - 1))
+    columns = ", ".join(f"i AS c{at}" for at in reversed(range(23)))
+    db.execute(f"CREATE TABLE t AS SELECT {columns}, i x, i y FROM range(400) t(i)")
+    db.execute(f"CREATE SCORECARD m FOR t AS START 0 {lines}")
+    assert column(db, "SELECT DISTINCT reasons FROM predict.m(t) WHERE x > 300") == [["c21", "c0", "c1", "c2"]]
     assert db.execute("SELECT count(*) FROM (TEST m ON t BY RULE)").rows == [(limits.LINES,)]
     assert "at most 300 lines" in refusal(db, "ALTER MODEL m ADD RULE IF x > 0 THEN ADD 1")
 
@@ -153,7 +157,31 @@ def test_another_client_runs_the_macros_of_a_closed_file():
         table(db, "t", "x, y", "1, 1 / 2, 5 / 3, 9")
         db.execute("CREATE SCORECARD m FOR t AS START 1 ADD 4 PER x FROM 1 TO 3")
     with duckdb.connect("f.duckdb", read_only=True) as other:
-        assert other.sql("SELECT points, reasons FROM predict.m(t)").fetchall() == [(1, []), (5, [1]), (9, [1])]
+        assert other.sql("SELECT points, reasons FROM predict.m(t)").fetchall() == [(1, []), (5, ["x"]), (9, ["x"])]
+
+
+def test_rows_beyond_the_training_range_of_a_slope_are_counted_in_a_notice(db):
+    db.execute("""
+        CREATE TABLE t AS SELECT i AS x, i % 3 AS few, i AS z, 3 * i + 5 AS y FROM range(100) r(i);
+        CREATE SCORECARD m FOR t QUANTITY y SPECIAL (x = 9999) AS
+        START 5 ADD 3 PER x FROM 10 TO 99 EXCEPT (9999) ADD 1 PER few FROM 0 TO 2 IF z > 50 THEN ADD 1;
+        CREATE TABLE new AS FROM (VALUES (130, 0, 500, 1), (-1, 3, 0, 1), (9999, 0, 0, 1), (5, 2, 0, 1)) v(x, few, z, y)
+    """)
+    assert notices(db, "PREDICT t USING m") == ""
+    for statement in ("PREDICT new USING m", "TEST m ON new"):
+        assert set(db.execute(statement).notices) == {
+            "x is beyond its training range, 0 to 99, in 2 rows, so its slope may not hold there",
+            "few is beyond its training range, 0 to 2, in 1 row, so its slope may not hold there",
+        }
+
+
+def test_a_special_code_in_the_training_rows_does_not_widen_their_range(db):
+    db.execute("""
+        CREATE TABLE t AS SELECT if(i < 100, i, 9999) AS x, i AS y FROM range(120) r(i);
+        CREATE SCORECARD m FOR t QUANTITY y SPECIAL (x = 9999) AS START 0 ADD 1 PER x FROM 0 TO 99 EXCEPT (9999)
+    """)
+    assert notices(db, "PREDICT t USING m") == ""
+    assert "0 to 99, in 1 row" in notices(db, "PREDICT (SELECT 130 AS x) USING m")
 
 
 def test_an_edit_that_deserves_a_second_look_gets_a_notice(db):
