@@ -19,6 +19,8 @@ import inductdb
 from inductdb.ees.evaluate import UNKNOWN, answers, predict
 from inductdb.exporters.pmml import leaves_without_confidence
 from inductdb.models import Attribute, Quantity, literal, quoted
+from inductdb.models.card_bins import is_step
+from inductdb.models.sql_writer import SqlWriter
 from inductdb.storage.encoding import load_dataset
 from inductdb.storage.profile import with_legal_values
 
@@ -332,7 +334,7 @@ def test_a_card_gives_in_memory_what_it_gives_in_sql(db, name):
     card, engine = db.model(name)._stored.model, db._session.engine
     labelled = f"(SELECT *, predict.{name}(p) AS y FROM probes p WHERE big <= {2**53})"
     [(rows,)] = engine.run(f"SELECT count(*) FROM {labelled}")
-    attributes = with_legal_values(engine, labelled, list(card.attributes))
+    attributes = with_legal_values(engine, labelled, list(card.inputs.values()))
     dataset = load_dataset(engine, labelled, attributes, Quantity.of(Attribute("y", "DOUBLE"), rows, 0, 1), rows, 0)
     assert answers(card, dataset) == pytest.approx(dataset.y, rel=0, abs=1e-12)
 
@@ -347,6 +349,16 @@ def test_learners_see_what_sql_sees(db, name):
     dataset = load_dataset(engine, labelled, attributes, target, 10**6, 0)
     found = predict(model, dataset)
     assert np.where(found == UNKNOWN, target.values.index("?"), found).tolist() == dataset.labels.tolist()
+
+
+@pytest.mark.parametrize("name", ["risk_card", "written_risk_card"])
+def test_each_row_is_in_one_bin_of_each_column_whatever_its_type(db, name):
+    card = db.model(name)._stored.model
+    writer = SqlWriter(card.inputs)
+    for stepped in {line.columns for line in card.lines if is_step(line)}:
+        bins = [bin_ for bin_ in card.bins if bin_.columns == stepped and not bin_.slope]
+        taken = " + ".join(f"CAST(({writer.condition(bin_.tests)}) IS TRUE AS INTEGER)" for bin_ in bins)
+        assert column(db, f"SELECT DISTINCT {taken} FROM probes WHERE {writer.condition(card.requirement)}") == [1]
 
 
 def test_dq_stores_the_counts_that_its_printed_sums_select(db):

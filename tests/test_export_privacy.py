@@ -197,7 +197,7 @@ def test_the_other_bins_of_a_column_do_not_give_away_the_mean_of_a_small_one(db)
         CREATE SCORECARD m FOR t QUANTITY pay AS START 1 IF x = 7 THEN ADD 4 IF z = 1 THEN ADD 2
     """)
     assert 987654 in column(db, "SELECT actual FROM induct.bins")
-    assert [row["bin"] for row in json.loads(export(db, "json"))["bins"]] == ["z <> 1", "z = 1"]
+    assert [row["bin"] for row in json.loads(export(db, "json"))["bins"]] == ["z <> 1", "z = 1", "z IS NULL"]
     assert export(db, "csv").splitlines()[2:4] == ["x,x <> 7,0.0,,", "x,x = 7,4.0,,"]
 
 

@@ -175,12 +175,13 @@ def test_rows_beyond_the_training_range_of_a_slope_are_counted_in_a_notice(db):
         }
 
 
-def test_a_special_code_in_the_training_rows_does_not_widen_their_range(db):
+def test_a_special_code_is_no_part_of_the_training_range_or_of_the_scale(db):
     db.execute("""
         CREATE TABLE t AS SELECT if(i < 100, i, 9999) AS x, i AS y FROM range(120) r(i);
         CREATE SCORECARD m FOR t QUANTITY y SPECIAL (x = 9999) AS START 0 ADD 1 PER x FROM 0 TO 99 EXCEPT (9999)
     """)
     assert notices(db, "PREDICT t USING m") == ""
+    assert notices(db, "PREDICT (FROM t WHERE x < 100) USING m") == ""
     assert "0 to 99, in 1 row" in notices(db, "PREDICT (SELECT 130 AS x) USING m")
 
 

@@ -77,8 +77,8 @@ def translate_formula(formula: Callable[[str], str], argument: Element) -> Eleme
                 return apply(function, *map(translate, arguments))
             case ast.Name():
                 return argument
-            case ast.UnaryOp(ast.USub(), ast.Name()):
-                return apply("-", 0.0, argument)
+            case ast.UnaryOp(ast.USub(), operand) if not isinstance(operand, ast.Constant):
+                return apply("-", 0.0, translate(operand))
         return constant(float(ast.literal_eval(node)))
 
     return translate(ast.parse(formula("argument"), mode="eval").body)
