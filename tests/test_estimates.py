@@ -9,7 +9,7 @@ from scipy import stats
 from sklearn import metrics
 from support import column, generated, notices, one, predictions, record, refusal, table
 
-from inductdb.models import Attribute, Node, Quantity, Term, conditions
+from inductdb.models import Attribute, Node, Observations, Quantity, Term, conditions
 from inductdb.models.monotone import pool_violators
 
 COLUMNS = "u(i, 0) x, u(i, 1) y, 'v' || i % 3 k, round(1000 * x * y + 200 * u(i, 5), 2) price"
@@ -41,7 +41,8 @@ def test_the_measures_of_a_risk_are_scikit_learns(loans, seed):
         "predicted": np.mean(predicted),
     }
     assert record(loans, "SELECT * EXCLUDE (model, version) FROM (TEST m ON t)") == pytest.approx(expected, rel=1e-12)
-    judged = loans.model("m")._stored.model.target.compute_metrics(np.array(predicted), np.array(actual, dtype=float))
+    observed = Observations.of(np.array(actual, dtype=float))
+    judged = loans.model("m")._stored.model.target.compute_metrics(np.array(predicted), observed)
     assert judged == pytest.approx((expected["auc"], expected["log_loss"]), rel=1e-12)
 
 
@@ -238,8 +239,8 @@ def test_a_tree_learned_on_a_sample_estimates_from_all_the_rows(loans):
 def test_rules_that_go_against_a_trend_share_the_estimate_of_their_rows():
     x, target = Attribute("x", "DOUBLE", trend=1), Quantity.of(Attribute("y", "DOUBLE"), 40, 27.5, 10)
     rules = [
-        Node((conditions.Test(Term.of("x"), ">", (2.0,)),), 50.0, number=1, counts=(10, 50.0)),
-        Node((conditions.Test(Term.of("x"), ">", (1.0,)),), 10.0, number=2, counts=(20, 10.0)),
-        Node((), 40.0, number=3, counts=(10, 40.0)),
+        Node((conditions.Test(Term.of("x"), ">", (2.0,)),), 50.0, number=1, counts=target.counts_of(10, 50.0)),
+        Node((conditions.Test(Term.of("x"), ">", (1.0,)),), 10.0, number=2, counts=target.counts_of(20, 10.0)),
+        Node((), 40.0, number=3, counts=target.counts_of(10, 40.0)),
     ]
     assert [rule.label for rule in pool_violators(rules, {"x": x}, target)] == [50, 20, 20]

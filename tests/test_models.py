@@ -68,28 +68,16 @@ def test_a_slope_gives_the_same_for_numbers_for_arrays_and_in_sql():
     assert [distance for (distance,) in rows] == [*expected, 0]
 
 
-def test_each_task_declares_its_columns_its_loss_and_its_outputs():
+def test_each_task_declares_its_columns_and_its_outputs():
     tasks = CLASSES, RISK, QUANTITY, NoTarget.for_rows(40)
     assert [task.columns for task in tasks] == [("y",), ("y",), ("y",), ()]
-    assert [task.loss for task in tasks] == [None, "logistic", "squared", None]
     assert (CLASSES.outputs, RISK.outputs) == (("prediction", "confidence"), ("prediction",))
-
-
-def test_points_per_unit_turn_the_linear_predictor_into_points():
-    log_odds = 1.3
-    assert RISK.estimate_of(log_odds * RISK.points_per_unit) == pytest.approx(1 / (1 + math.exp(-log_odds)))
-    assert QUANTITY.estimate_of(1.3 * QUANTITY.points_per_unit) == 1.3
-
-
-def test_only_a_risk_starts_from_whole_points():
-    assert (RISK.has_whole_points, RISK.round_start(-12.678)) == (True, -13)
-    assert (QUANTITY.has_whole_points, QUANTITY.round_start(-12.678)) == (False, -12.7)
 
 
 def test_a_task_knows_whether_its_target_is_constant():
     assert not any(task.is_constant for task in (CLASSES, RISK, QUANTITY))
     assert Classification.of(CLASSES, {"no": 0, "yes": 10}).is_constant
-    assert RISK.with_totals(40, 0.0).is_constant
+    assert RISK.with_totals(RISK.counts_of(40, 0.0)).is_constant
     assert Quantity.of(QUANTITY, rows=40, mean=12.5, deviation=0.0).is_constant
 
 

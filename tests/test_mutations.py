@@ -23,13 +23,18 @@ MAKING = [
     """CREATE RULES risk FOR t TARGET c RISK 'a' ORDERED (k, level ('low', 'high')) MONOTONE (x UP, level DOWN)
        AS IF x > 9 AND level <= 'low' THEN 0.9 ELSE IF k >= 'k2' THEN 0.5 ELSE 0.1""",
     """CREATE SCORECARD card FOR t QUANTITY amount ATTRIBUTES (x, k, z) MONOTONE (x UP) AS REQUIRES (x)
-       START 3 ADD 10 PER x FROM 0 TO 19 IF k <> 'k1' AND z BETWEEN 0.1 AND 0.5 THEN ADD -2""",
+       START 3 ADD 10 PER x FROM 0 TO 19 IF k <> 'k1' AND z BETWEEN 0.1 AND 0.5 THEN ADD -2 AT LEAST 2""",
     "DISCRETIZE t TARGET c USING mdl(bins = 4) AS bands",
     "LEARN RULES FROM t IGNORE (amount) USING anneal(cuts = bands, weights = {'a': 2}, min_rows = 5) AS learned",
     "AQDT rules LEF (cost 0.1, importance) COSTS (x = 2) WITHOUT (flag) PRIORS ('a' = 0.5) MAX LEAVES 9 AS tree",
     "AQDT risk KEEP UNKNOWN MODE NORMAL ON t AS risk_tree",
+    "CREATE RULES weighed FOR t TARGET c WEIGHTED BY z SPECIAL (x IN (0, 19)) AS IF x > 9 THEN 'a' ELSE 'b'",
+    """CREATE SCORECARD rate FOR t QUANTITY amount PER z SPECIAL (x = 19) AS
+       START 300 TIMES 1.1 PER x FROM 0 TO 18 EXCEPT (7) IF k = 'k1' THEN TIMES 0.5""",
+    "CREATE RULES lasting FOR t TARGET c RISK 'a' DURATION z HORIZON 0.5 AS IF x > 9 THEN 0.5 ELSE 0.1",
+    "CREATE SCORECARD scaled FOR t TARGET c RISK 'a' AS SCALE 600 AT ODDS 50 PDO 20 START 540 IF x > 9 THEN ADD -51",
 ]
-MODELS = "rules", "risk", "card", "bands", "learned", "tree", "risk_tree"
+MODELS = "rules", "risk", "card", "bands", "learned", "tree", "risk_tree", "weighed", "rate", "lasting", "scaled"
 STATEMENTS = [
     *MAKING,
     "LEARN SCORECARD FROM t TARGET c RISK 'a' NOMINAL (x) USING points(budget = 3, slopes = TRUE, sample = 50) AS m",
@@ -45,7 +50,7 @@ STATEMENTS = [
     "REVISE card@latest ON t KEEP ALL AS m",
     "PREDICT t USING rules PROBABILITIES INTO o REPLACE",
     "TEST rules, tree ON t RISK 'a' BY BAND",
-    "TEST learned ON t WEIGHTS ('a' = 2)",
+    "TEST learned ON t WEIGHTS ('a' = 2) WEIGHTED BY z",
     "COMPARE anneal(max_rules = 2) ON t TARGET c FOLDS 2 REPEAT 1 SEED 3 BY FOLD",
     "APPLY bands TO t",
     "DRIFT risk ON t SINCE (FROM t LIMIT 30)",
@@ -107,6 +112,7 @@ ODD_VALUES = [
 ]
 ODD_VALUES += ["DATE", "BOOLEAN", "VARCHAR", "DOUBLE", "ENUM('z')", "IN", "PER", "tree", "up", {"x": "up"}, {"k": "up"}]
 ODD_VALUES += [False, 2**62, "c", "z", "-1", "1e999", "TIME", "HUGEINT", "FLOAT", "IS NULL", "<", "scorecard", "risk"]
+ODD_VALUES += ["weight", "exposure", "duration", "special", "rate", "times", "add", "scale", [0.0], [1e308, -1.0]]
 USES = [
     "SHOW MODEL m",
     "DESCRIBE MODEL m",

@@ -1,6 +1,7 @@
 """The Python API and the scikit-learn estimators."""
 
 import pickle
+import re
 from datetime import UTC, datetime
 
 import numpy as np
@@ -8,14 +9,16 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from scipy import sparse
+from sklearn.base import clone, is_regressor
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils.estimator_checks import check_estimator
-from support import ROBOT_RULES, accuracy, predictions
+from sklearn.utils.estimator_checks import estimator_checks_generator
+from support import ROBOT_RULES, ROUNDS, accuracy, predictions
 
 import inductdb
-from inductdb.sklearn import RuleClassifier, ScorecardClassifier, ScorecardRegressor, TreeClassifier
+from inductdb.sklearn import RuleClassifier, RuleRegressor, ScorecardClassifier, ScorecardRegressor, TreeClassifier
 
 DATA = {"x": [1.0, 2.0, None, 4.0] * 10, "k": ["a", "b", "b", None] * 10, "c": ["<p>", "q", "q", "q"] * 10}
 
@@ -65,15 +68,31 @@ def test_a_model_is_found_by_name_and_version(robots):
     assert (robots.model("paper").name, robots.model("paper").version) == ("paper", 2)
 
 
+# These checks concern how input is read, or how rows and columns reach the model's SQL. All the estimators do that in
+# one base class, so it is enough for the rule list to pass them. INDUCTDB_MUTATIONS above 1 runs them on all.
+CHECKS_OF_SHARED_CODE = "sparse|sample_weights?_|dtype|data_not_an_array|contiguous|readonly|n_features_in|invariance"
+EXPECTED_FAILURES = {
+    "check_sample_weight_equivalence_on_dense_data": "only the ratios of weights matter, so 2 is not a repeated row",
+    "check_sample_weight_equivalence_on_sparse_data": "only the ratios of weights matter, so 2 is not a repeated row",
+}
+
+
 @pytest.mark.parametrize(
     "estimator",
-    [RuleClassifier(), TreeClassifier(), ScorecardClassifier(), ScorecardRegressor()],
+    [RuleClassifier(), TreeClassifier("aqdt"), RuleRegressor(), ScorecardClassifier(), ScorecardRegressor()],
     ids=lambda estimator: type(estimator).__name__,
 )
 @pytest.mark.filterwarnings("ignore::UserWarning")  # notices, of the checks' tiny tables
 def test_the_estimators_pass_scikit_learns_checks(estimator):
-    statuses = [check["status"] for check in check_estimator(estimator, on_skip=None)]  # a failed check raises
-    assert statuses.count("passed") > 40
+    runs_all, n_passed = ROUNDS > 1 or isinstance(estimator, RuleClassifier), 0
+    for instance, check in estimator_checks_generator(estimator):
+        name = check.func.__name__
+        is_shared = re.search(CHECKS_OF_SHARED_CODE, name) or check.keywords.get("readonly_memmap")
+        # The check of the array API only skips itself, unless SciPy is configured for it.
+        if name not in (*EXPECTED_FAILURES, "check_array_api_input") and (runs_all or not is_shared):
+            check(instance)
+            n_passed += 1
+    assert n_passed > (40 if runs_all else 20)
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
@@ -134,10 +153,12 @@ def drawn():
     return X, 4 * (X.strong > 0.7) + 2 * (X.weak == "a") - 3 + draw.logistic(size=2000) / 2
 
 
-@pytest.mark.parametrize("kind", [RuleClassifier, TreeClassifier, ScorecardClassifier, ScorecardRegressor])
+@pytest.mark.parametrize(
+    "kind", [RuleClassifier, TreeClassifier, RuleRegressor, ScorecardClassifier, ScorecardRegressor]
+)
 def test_importances_follow_the_columns_and_add_up_to_one(kind, drawn):
     X, amounts = drawn
-    y = amounts if kind is ScorecardRegressor else amounts > -1.5 * (kind is not ScorecardClassifier)
+    y = amounts if is_regressor(kind()) else amounts > -1.5 * (kind is not ScorecardClassifier)
     idle, strong, weak = kind().fit(X, y).feature_importances_
     assert idle < 0.05 < weak < strong
     assert idle + strong + weak == pytest.approx(1)
@@ -217,3 +238,92 @@ def test_a_row_without_a_required_value_gets_the_training_mean(kind, drawn):
     fitted, broken = kind().fit(X, y), X[:3].assign(strong=np.nan)
     answers = fitted.predict(broken) if kind is ScorecardRegressor else fitted.predict_proba(broken)[:, 1]
     assert answers.tolist() == pytest.approx([y.mean()] * 3)
+
+
+def test_weights_undo_a_sample_and_only_their_ratios_matter(drawn):
+    X, amounts = drawn
+    y = amounts > 0
+    kept = y | (X.index % 5 == 0)
+    weights = np.where(y[kept], 1.0, 5.0)
+    fitted = ScorecardClassifier(options={"budget": 4}).fit(X[kept], y[kept], sample_weight=weights)
+    assert fitted.predict_proba(X)[:, 1].mean() == pytest.approx(y.mean(), rel=0.15)
+    assert clone(fitted).fit(X[kept], y[kept], sample_weight=weights * 1024).text_ == fitted.text_
+
+
+def test_a_class_without_weight_is_never_predicted():
+    X, y = STEPS[:, None], STEPS // 2
+    fitted = RuleClassifier().fit(X, y, sample_weight=y)
+    assert fitted.classes_.tolist() == [0, 1, 2]
+    assert fitted.predict([[0], [3], [5]]).tolist() == [1, 1, 2]
+
+
+def test_a_learner_that_takes_no_weights_accepts_only_equal_ones():
+    X, y = STEPS[:, None], STEPS > 2
+    assert TreeClassifier().fit(X, y, sample_weight=np.full(60, 2)).score(X, y) == 1
+    with pytest.raises(ValueError, match="c45 cannot honour WEIGHTED BY; anneal and points can"):
+        TreeClassifier().fit(X, y, sample_weight=STEPS)
+
+
+def test_a_cell_that_a_sparse_matrix_leaves_out_is_zero():
+    fitted = RuleRegressor().fit(sparse.csr_array(STEPS[:, None]), 10 * (STEPS == 0))
+    assert fitted.predict(sparse.csc_matrix([[0], [3]])).tolist() == [10, 0]
+
+
+@pytest.mark.parametrize(("y", "monotone"), [(STEPS == 5, {"x": 1}), ((STEPS > 0) & (STEPS != 4), [1])])
+def test_a_trend_is_that_of_the_second_class_whichever_is_rarer(y, monotone):
+    X = pd.DataFrame({"x": STEPS})
+    chances = RuleClassifier(monotone=monotone).fit(X, y).predict_proba(X[:6])[:, 1]
+    assert (np.diff(chances) >= 0).all()
+    assert chances[0] < chances[-1]
+
+
+def test_words_follow_a_trend_in_the_order_that_is_given():
+    levels = ["low", "medium", "high"]
+    X = pd.DataFrame({"level": levels * 20})
+    fitted = RuleRegressor(ordered={"level": levels}, monotone={0: -1}).fit(X, [30, 10, 20] * 20)
+    assert fitted.predict(X[:3]).tolist() == [30, 15, 15]
+
+
+def test_special_names_codes_or_says_that_there_are_none():
+    X, y = pd.DataFrame({"x": np.where(STEPS == 0, -999, STEPS)}), np.where(STEPS == 0, -999, 10 * STEPS)
+    with pytest.raises(ValueError, match="looks like a code"):
+        RuleRegressor().fit(X, y)
+    assert RuleRegressor(special={}).fit(X, y).predict(X[:1]) < 0
+    fitted = RuleRegressor(special={"x": -999}, monotone={"x": 1}).fit(X, np.where(STEPS == 0, 90, y))
+    assert fitted.predict(X[:1]) > fitted.predict(X[5:6])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "weights", "message"),
+    [
+        ({"monotone": {"incme": 1}}, None, "monotone names 'incme', which X lacks.*income"),
+        ({"monotone": {"income": "up"}}, None, "1, -1 or 0, not 'up'"),
+        ({"monotone": [1, 0]}, None, "for every column"),
+        ({"special": {3: -9}}, None, "special names 3"),
+        ({}, -STEPS, "cannot be negative"),
+    ],
+)
+def test_a_wrong_argument_is_refused(arguments, weights, message):
+    with pytest.raises(ValueError, match=message):
+        RuleRegressor(**arguments).fit(pd.DataFrame({"income": STEPS}), STEPS, sample_weight=weights)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "roles", "mark"),
+    [
+        (ScorecardRegressor(options={"form": "times", "budget": 3}), "QUANTITY y", "TIMES"),
+        (ScorecardClassifier(options={"score": 500, "budget": 3}), "TARGET y RISK TRUE", "SCALE 500"),
+    ],
+)
+def test_a_card_of_another_form_gives_the_predictions_and_reasons_of_predict(db, drawn, estimator, roles, mark):
+    X, amounts = (part[:400] for part in drawn)
+    X, y = X.rename(columns={"strong": "reasons"}), np.exp(amounts / 4) if mark == "TIMES" else amounts > 0
+    fitted = estimator.fit(X, y)
+    assert mark in fitted.text_
+    assert fitted.feature_importances_.argmax() == 1
+    db.register("t", X.assign(y=y))
+    db.execute(f"CREATE SCORECARD m FOR t {roles} AS {fitted.text_}")
+    *_, expected, _, reasons = zip(*db.execute("PREDICT t USING m").rows, strict=True)
+    assert (fitted.predict(X) if mark == "TIMES" else fitted.predict_proba(X)[:, 1]).tolist() == list(expected)
+    assert fitted.reasons(X) == list(reasons)
+    assert any("reasons" in of_row for of_row in reasons)

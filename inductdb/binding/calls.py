@@ -24,11 +24,10 @@ from inductdb.models import (
     plain,
 )
 from inductdb.models.card_forms import Product, Scale
+from inductdb.models.tasks.task import ROLE_KEYWORDS
 from inductdb.wording import listed
 
 M = TypeVar("M", bound=Model)
-
-_CLAUSES = {"weight": "WEIGHTED BY", "exposure": "PER", "duration": "DURATION"}
 
 
 def bind_learner(call: nodes.Call | None, kind: type[M], context: Context) -> Learner[M]:
@@ -113,7 +112,7 @@ def require_supported(learner: Learner[Any], target: Task, attributes: Sequence[
 
 
 def _require_roles_honoured(learner: Learner[Any], target: Task, attributes: Sequence[Attribute]) -> None:
-    clauses = [_CLAUSES[role] for role in target.role_columns]
+    clauses = [ROLE_KEYWORDS[role] for role in target.role_columns]
     if any(attribute.special for attribute in attributes):
         clauses.append("SPECIAL")
     if clauses and (method := learner.class_learner):

@@ -7,7 +7,7 @@ from inductdb.binding.sources import Relation
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.models import Attribute, domain_of, identifier, quoted
-from inductdb.models.tasks.task import positive_sql
+from inductdb.models.tasks.task import MAX_ROLE_VALUE, positive_sql
 from inductdb.wording import how_many
 
 _NOUNS = {"weight": "a weight", "exposure": "an exposure", "duration": "a duration"}
@@ -28,20 +28,23 @@ def bind_role_column(role: str, name: nodes.Name, source: Relation) -> Attribute
 def check_role_columns(
     columns: Mapping[str, Attribute], source: Relation, context: Context, sql_of: Callable[[str], str] = quoted
 ) -> None:
-    """Refuse a negative value, and give a notice of the rows that are left out for a missing or a zero one."""
+    """Refuse a negative or infinite value, and give a notice of the rows left out for a missing or a zero one."""
     for role, column in columns.items():
         name, value = identifier(column.name), sql_of(column.name)
         if source.column(column.name) is None:  # only the weights may be absent
             context.notice(f"{source.title} has no column {name}, so every row weighs the same")
             continue
-        [(n_rows, n_positive, n_negative)] = context.engine.run(
-            f"SELECT count(*), count({positive_sql(value)}), count(*) FILTER ({value} < 0) FROM {source.sql}"
-        )
-        if n_negative:
-            raise Error(
-                f"{_NOUNS[role]} cannot be negative, and {name} is in {how_many(n_negative, 'row')} of {source.title}",
-                source.at,
-            )
+        [(n_rows, n_positive, n_negative, n_infinite)] = context.engine.run(f"""
+            SELECT count(*), count({positive_sql("number")}), count(*) FILTER (number < 0),
+                   count(*) FILTER (number > {MAX_ROLE_VALUE} AND NOT isnan(number))
+            FROM (SELECT CAST({value} AS DOUBLE) AS number FROM {source.sql})
+        """)
+        for fault, count in (("negative", n_negative), (f"infinite or above {MAX_ROLE_VALUE:g}", n_infinite)):
+            if count:
+                raise Error(
+                    f"{_NOUNS[role]} cannot be {fault}, and {name} is in {how_many(count, 'row')} of {source.title}",
+                    source.at,
+                )
         if n_rows and not n_positive:
             raise Error(f"no row of {source.title} has {_NOUNS[role]} above 0 in {name}", source.at)
         if n_positive < n_rows:

@@ -129,7 +129,10 @@ def bind_roles(
     _require_one_role(nominal, quantity)
     _require_one_role(ordered | monotone, [target, *nominal])
     _require_one_role(with_role, [target, *listed_inputs, *nominal, *ordered, *monotone, *special, *reserved])
-    _require_one_role(special, [*nominal, *([] if quantity else [target])])
+    _require_one_role(special, nominal)
+    if target in special and not quantity:
+        name = identifier(target)
+        raise Error(f"only a quantity has special codes in its target; write QUANTITY {name}", special[target].at)
     if len(with_role) < len(role_columns):
         raise Error(f"{identifier(role_columns['weight'].name)} is given two roles")
     if target in reserved:

@@ -30,7 +30,7 @@ def with_plain_codes(dataset: Dataset, problem: Problem, context: Context) -> Da
             continue
         if codes := tuple(map(attribute.value_at, plain_codes(dataset.X[index]))):
             attributes[index] = replace(attribute, special=codes)
-            found.append(_as_written(attribute, codes))
+            found.append(codes_text(attribute, codes))
     if found:
         context.notice(
             f"took {listed(found)} for a code and not an amount, so no range or slope includes it; "
@@ -52,8 +52,13 @@ def with_named_codes(model: P, problem: Problem, context: Context) -> P:
             codes = tuple(map(attribute.value_at, plain_codes(values)))
             if named.intersection(codes):
                 attributes[index] = replace(attribute, special=codes)
-                context.notice(f"took {_as_written(attribute, codes)} for a code, which MONOTONE says nothing of")
+                context.notice(f"took {codes_text(attribute, codes)} for a code, which MONOTONE says nothing of")
     return replace(model, attributes=tuple(attributes))
+
+
+def codes_text(column: Attribute, codes: tuple[Value, ...]) -> str:
+    """Return a column's codes as they are written under SPECIAL."""
+    return condition_text(membership(Term.of(column.name), codes, negated=False, or_null=False))
 
 
 def _require_target_without_codes(dataset: Dataset) -> None:
@@ -62,12 +67,8 @@ def _require_target_without_codes(dataset: Dataset) -> None:
         return
     amounts = (observed.actual * observed.exposures).round(_AMOUNT_DECIMALS)
     if codes := tuple(map(target.coerce, plain_codes(amounts, only_certain=True))):
-        written = _as_written(target, codes)
+        written = codes_text(target, codes)
         raise Error(
             f"{written} looks like a code for an unknown {identifier(target.name)}, and not an amount; "
             f"SPECIAL ({written}) leaves those rows out, and SPECIAL () takes it as an amount"
         )
-
-
-def _as_written(column: Attribute, codes: tuple[Value, ...]) -> str:
-    return condition_text(membership(Term.of(column.name), codes, negated=False, or_null=False))

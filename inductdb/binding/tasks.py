@@ -26,6 +26,7 @@ from inductdb.models import (
     without_collation,
 )
 from inductdb.models.sql_text import list_literal
+from inductdb.models.tasks.classification import by_weight
 from inductdb.models.tasks.quantity import quantity_sql
 from inductdb.storage.profile import Profile, class_rows, profile
 from inductdb.wording import how_many, listed
@@ -68,8 +69,12 @@ def bind_task(roles: Roles, context: Context, *, allow_quantity: bool) -> tuple[
             f"the {target_profile.distinct:,} values of {name} are taken as classes; "
             f"with QUANTITY {name}, anneal estimates it"
         )
-    classes = Classification.of(column, class_rows(context.engine, roles.rows, column))
-    return roles, _with_weights(classes, roles, context)
+    return roles, _bind_classes(roles, context)
+
+
+def _bind_classes(roles: Roles, context: Context) -> Classification:
+    column = roles.attribute(roles.target)
+    return _with_weights(Classification.of(column, class_rows(context.engine, roles.rows, column)), roles, context)
 
 
 def _with_weights(task: T, roles: Roles, context: Context) -> T:
@@ -84,7 +89,8 @@ def _with_weights(task: T, roles: Roles, context: Context) -> T:
 def as_risk_or_quantity(roles: Roles, context: Context) -> Roles:
     """Return roles that ask for a risk or a quantity, as a scorecard needs.
 
-    A target with two values becomes the risk of the rarer one, and a number with more values becomes a quantity.
+    A target with two values becomes the risk of the one that is rarer by weight, and a number with more values becomes
+    a quantity.
     """
     if roles.risk or roles.is_quantity:
         return roles
@@ -92,8 +98,9 @@ def as_risk_or_quantity(roles: Roles, context: Context) -> Roles:
     [target_profile] = profile(context.engine, rows, [column])
     name, n_values = identifier(column.name), target_profile.distinct or 0
     if n_values == 2:
-        classes = class_rows(context.engine, rows, column)
-        rarer = min(reversed(classes), key=classes.__getitem__)  # in a tie, the later: 1, TRUE or 'yes'
+        task = _bind_classes(roles, context)
+        weights = dict(zip(task.values, by_weight(task.training_counts), strict=True))
+        rarer = min(reversed(weights), key=weights.__getitem__)  # in a tie, the later: 1, TRUE or 'yes'
         context.notice(f"the risk is that of {name} = {literal(rarer)}, the rarer class; RISK names another")
         return replace(roles, risk=nodes.Literal(rarer, roles.source.at or 0))
     if n_values > 2 and column.domain.numeric and column.name not in roles.nominal:

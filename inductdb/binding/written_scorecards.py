@@ -5,7 +5,7 @@ from typing import cast
 from inductdb.binding.context import Context
 from inductdb.binding.literals import number
 from inductdb.binding.rule_binder import RuleBinder
-from inductdb.errors import Error
+from inductdb.errors import Error, errors_at
 from inductdb.language import nodes
 from inductdb.models import CardForm, Estimate, Line, Scorecard, literal
 from inductdb.models.card_forms import Product, Sum
@@ -23,7 +23,8 @@ def form_for_verbs(binder: RuleBinder, *, floor: nodes.Literal | None = None) ->
     if floor and (multiplies or Sum not in task.card_forms):
         raise Error("AT LEAST is a floor on a sum of amounts, so it goes with QUANTITY and ADD", floor.at)
     if floor:
-        return Sum(number(floor))
+        with errors_at(floor.at):
+            return Sum(number(floor))
     return Product() if multiplies else task.card_forms[0]()
 
 

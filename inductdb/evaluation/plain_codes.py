@@ -40,9 +40,8 @@ def plain_codes(values: Floats, *, only_certain: bool = False) -> list[float]:
 
 
 def _matches(pattern: re.Pattern[str], number: float) -> bool:
-    return bool(pattern.fullmatch(np.format_float_positional(np.float32(np.clip(number, -1e30, 1e30)), trim="-"))) or (
-        abs(number) < 1e15 and number == int(number) and bool(pattern.fullmatch(str(int(number))))
-    )
+    """Seven digits of a fraction are compared, since a FLOAT holds 999.9 only as 999.900024."""
+    return bool(pattern.fullmatch(f"{number:.0f}" if number.is_integer() else f"{number:.7g}"))
 
 
 def _count_matching(pattern: re.Pattern[str], distinct: Floats) -> int:

@@ -112,6 +112,11 @@ class CardForm(ABC):
         """The options with which `points` learns a card of this form."""
         return {}
 
+    @property
+    def text(self) -> str:
+        """The form's name, and the lines of a card that give its numbers."""
+        return ", ".join([self.name, *self.opening, *self.closing])
+
     def to_record(self) -> Record:
         return {"form": self.name, "numbers": [number for number in astuple(self) if number is not None]}
 
@@ -121,6 +126,10 @@ class Sum(CardForm):
     name, loss = "add", "squared"
 
     floor: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.floor is not None and not abs(self.floor) < MAX_QUANTITY:
+            raise Error(f"a floor is a number below {MAX_QUANTITY:g} in size, not {literal(self.floor)}")
 
     def estimate_of(self, total: Any) -> Any:
         return total if self.floor is None else np.maximum(total, self.floor)
@@ -291,4 +300,6 @@ _FORMS = {form.name: form for form in (Sum, Product, LogOdds, LogHazard, Scale)}
 def read_form(row: Record) -> CardForm:
     """Return the form in a row of induct.forms."""
     form: CardForm = _FORMS[row["form"]](*(check_type(number, float) for number in row["numbers"]))
+    if form.to_record()["numbers"] != row["numbers"]:
+        raise ValueError(f"the form {form.name} lacks some of its numbers")
     return form

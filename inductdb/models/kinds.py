@@ -31,6 +31,11 @@ def tables_of(kind: str) -> list[str]:
     return [*_SHARED_TABLES, *KINDS[kind].tables]
 
 
+def form_text(model: Model) -> str | None:
+    """Return the form of a scorecard in words. The other kinds of model have only one form."""
+    return model.form.text if isinstance(model, Scorecard) else None
+
+
 def to_records(model: Model) -> Records:
     columns = list(enumerate((model.target, *model.attributes)))  # The target has position 0.
     attributes = [attribute_record(position, column) for position, column in columns]

@@ -11,6 +11,7 @@ from inductdb.language.tokens import Kind, Token, closing, significant
 from inductdb.learners.options import CRITERIA
 from inductdb.learners.registry import METHODS, methods_for
 from inductdb.models import APPROVED, KINDS, LATEST, Discretization, Model, Predictor, RuleFamily, fold_case, identifier
+from inductdb.statements.help import CLAUSES
 from inductdb.statements.registry import LANGUAGE
 
 _SQL_WORDS = "SELECT FROM WHERE GROUP BY ORDER LIMIT JOIN ON AS AND OR NOT IN IS NULL DISTINCT TABLE VALUES"
@@ -151,7 +152,7 @@ def _names(statement: str, rules: set[str], tokens: list[Token], columns: list[s
         "model": map(identifier, catalog.models),
         "scout": map(identifier, catalog.scouts),
         "criterion": CRITERIA,
-        "topic": [*LANGUAGE.topics, *METHODS],
+        "topic": [*LANGUAGE.topics, *METHODS, *CLAUSES],
     }
     for rule, names in names_by_rule.items():
         if rule in rules:

@@ -1,28 +1,32 @@
-"""The base class of the estimators.
+"""The base classes of the estimators.
 
 Fitting registers X and y as a table in a database in memory, runs a LEARN statement on it, and keeps the model.
 Predicting evaluates the model's SQL on the new rows, so it agrees with PREDICT.
 """
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, validate_data
 
 from inductdb import limits
+from inductdb.arrays import Floats
 from inductdb.binding.columns import unused_name
-from inductdb.database import Database, Model, connect
+from inductdb.database import Model, connect
 from inductdb.errors import Error
-from inductdb.models import Value, fold_case, literal, quoted
+from inductdb.models import Estimate, FirstMatch, Predictor, quoted
 from inductdb.readers.frames import prepare_frame
 from inductdb.sklearn.columns import convert_for_prediction, convert_for_training
+from inductdb.sklearn.importances import impurity_gains
+from inductdb.sklearn.roles import Features, Monotone, Ordered, Special, Target, format_value
 from inductdb.storage.engine import Engine
 from inductdb.wording import how_many
 
@@ -31,38 +35,29 @@ class Refusal(Error, ValueError):
     """An Error that is also a ValueError, which is what scikit-learn expects for bad input."""
 
 
-class Target(NamedTuple):
-    """The `y` of a call to fit(), and the task of predicting it."""
-
-    name: object  # the name of y, if it is a named Series
-    values: Sequence[Any]
-    is_class: bool = True  # False for regression
-    risk: Value | None = None  # the class whose probability is to be estimated, if that is the task
-
-    def clause(self, column: str) -> str:
-        """Return the clause of LEARN that asks for this task, given the name of y's column."""
-        if not self.is_class:
-            return f"QUANTITY {quoted(column)}"
-        if self.risk is None:
-            return f"TARGET {quoted(column)}"
-        return f"TARGET {quoted(column)} RISK {literal(self.risk)}"
-
-    def column_name(self, feature_names: Iterable[str]) -> str:
-        """Return a name for y's column that no feature has."""
-        default = "class" if self.is_class else "y"
-        name = self.name if isinstance(self.name, str) and self.name else default
-        taken = set(map(fold_case, feature_names))
-        while fold_case(name) in taken:
-            name += "_"
-        return name
-
-
 class Estimator(BaseEstimator):  # type: ignore[misc]
-    options: Mapping[str, Any] | None
+    """`options` maps the learner's options to their values. The other arguments stand for the roles of those names."""
+
+    _kind: ClassVar[str] = "RULES"  # the word after LEARN
+
+    def __init__(
+        self,
+        learner: str = "anneal",
+        options: Mapping[str, Any] | None = None,
+        *,
+        monotone: Monotone | None = None,
+        ordered: Ordered | None = None,
+        special: Special | None = None,
+    ) -> None:
+        self.learner = learner
+        self.options = options
+        self.monotone = monotone
+        self.ordered = ordered
+        self.special = special
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
     def set_params(self, **parameters: Any) -> Self:
@@ -74,35 +69,63 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             self.options = {**(self.options or {}), **options}
         return self
 
-    def _fit_classes(self, y: Any) -> list[Any]:
-        """Set `classes_`, and return the class of each row as a plain Python value."""
-        y = validate_data(self, y=y)
-        check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        return np.array(self.classes_.tolist())[labels].tolist()  # type: ignore[no-any-return]
-
-    def _learn(self, kind: str, learner: str, frame: pd.DataFrame, target: Target) -> None:
-        """Run LEARN, set `model_` and `text_`, and turn its notices into warnings."""
+    def _learn(self, X: Any, target: Target) -> None:
+        """Run LEARN, set the attributes of a fitted estimator, and turn the notices into warnings."""
+        frame = self._to_frame(X, reset=True)
         check_consistent_length(frame, target.values)
-        name = target.column_name(frame.columns)
         try:
-            options = {option: value for option, value in (self.options or {}).items() if value is not None}
-            settings = ", ".join(f"{quoted(option)} = {_format_option(value)}" for option, value in options.items())
-            with connect() as database:
-                database.register("data", pd.concat([frame, pd.Series(target.values, name=name)], axis=1))
-                roles = f"{target.clause(name)} {_role_clauses(database, frame, name, target.is_class)}"
-                statement = f"LEARN {kind} FROM data {roles} USING {quoted(learner)}({settings}) AS model"
-                notices = database.execute(statement).notices
-                self.model_: Model = database.model("model")
+            notices = self._run_learn(frame, target)
         except Error as error:
             raise Refusal(error.message) from None
         for notice in notices:
             warnings.warn(notice, stacklevel=3)
         self.text_ = str(self.model_)
-
-    def _set_importances(self, by_name: Mapping[str, float], frame: pd.DataFrame) -> None:
+        by_name = self._importances(frame, target.weights)
         importances = np.array([by_name.get(name, 0.0) for name in frame.columns])
         self.feature_importances_ = importances / (importances.sum() or 1)
+
+    def _run_learn(self, frame: pd.DataFrame, target: Target) -> list[str]:
+        """Set `model_`, and return the notices."""
+        name, features = target.column_name(frame.columns), Features(frame, self._feature_names(frame))
+        table = pd.concat([frame, pd.Series(target.values, name=name)], axis=1)
+        roles = [
+            target.clause(name),
+            features.monotone_clause(self.monotone, reverse=target.is_risk_of_first_class),
+            features.special_clause(self.special),
+        ]
+        if target.weights is not None:
+            weight = unused_name("sample_weight", table.columns)
+            table[weight] = target.weights
+            table = table[target.weights > 0]  # A weight of 0 is how scikit-learn leaves a row out, and no surprise.
+            roles.append(f"WEIGHTED BY {quoted(weight)}")
+        options = {option: value for option, value in (self.options or {}).items() if value is not None}
+        settings = ", ".join(f"{quoted(option)} = {format_value(value)}" for option, value in options.items())
+        with connect() as database:
+            database.register("data", table)
+            roles.append(features.type_clauses(database, name, target.is_class, self.ordered))
+            call = f"{quoted(self.learner)}({settings})"
+            notices = database.execute(f"LEARN {self._kind} FROM data {' '.join(roles)} USING {call} AS model").notices
+            self.model_: Model = database.model("model")
+        return notices
+
+    def _feature_names(self, frame: pd.DataFrame) -> list[str]:
+        """Return the user's name for each column. It differs from the frame's if SQL cannot tell it from another."""
+        return list(getattr(self, "feature_names_in_", frame.columns))
+
+    @property
+    def _predictor(self) -> Predictor:
+        return self.model_._stored.as_kind(Predictor).model
+
+    def _importances(self, frame: pd.DataFrame, weights: Floats | None) -> Mapping[str, float]:
+        return impurity_gains(cast(FirstMatch, self._predictor))
+
+    def _predict_estimates(self, X: Any) -> Floats:
+        """Return the probability or the quantity for each row, or the training mean where there is no answer."""
+        frame, prediction = self._prediction_frame(X), self._predictor.prediction(quoted)
+        columns = [cast(Estimate, self._predictor.target).or_training_mean(prediction), f"({prediction}) IS NULL"]
+        estimates, is_unanswered = evaluate_sql(columns, frame)
+        warn_of_unanswered(int(is_unanswered.sum()))
+        return estimates
 
     def _prediction_frame(self, X: Any) -> pd.DataFrame:
         check_is_fitted(self)
@@ -110,6 +133,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _to_frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
         """Validate X, and return it as a data frame for DuckDB. `reset` is True in fit(), as in scikit-learn."""
+        if issparse(X):
+            if X.shape[-1] > limits.COLUMNS:
+                raise Refusal(f"X has {X.shape[-1]:,} columns; the limit is {limits.COLUMNS:,}")
+            X = X.toarray()
         if hasattr(X, "columns"):
             validate_data(self, X, reset=reset, skip_check_array=True)
             frame = X if isinstance(X, pd.DataFrame) else X.to_pandas()
@@ -127,7 +154,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             columns[unused_name(feature_names[index] or f"x{index}", columns)] = column
         if reset:
             return pd.DataFrame({name: convert_for_training(column) for name, column in columns.items()})
-        inputs = self.model_._stored.model.inputs
+        inputs = self._predictor.inputs
         try:
             converted = {name: convert_for_prediction(column, inputs.get(name)) for name, column in columns.items()}
         except Error as error:
@@ -135,13 +162,88 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return pd.DataFrame(converted)
 
 
+class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
+    """Its model predicts a class, or else the probability of the rarer of two classes."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn a model. Afterwards it is in `model_`, and its text is in `text_`."""
+        name, y = getattr(y, "name", None), validate_data(self, y=y)
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        classes, weights = np.array(self.classes_.tolist()), _read_weights(sample_weight, len(y))
+        class_weights = np.bincount(labels, weights)
+        self._is_learned_class = class_weights > 0
+        target = Target(name, classes[labels].tolist(), weights)
+        if self._learns_risk:
+            if len(classes) > 2:
+                raise Refusal(f"Only binary classification is supported. y has {len(classes)} classes")
+            learned = np.flatnonzero(class_weights).tolist()
+            rarer = min(reversed(learned), key=class_weights.__getitem__)  # the later class, in a tie
+            target = target._replace(risk=classes.tolist()[rarer], is_risk_of_first_class=rarer == 0)
+        self._learn(X, target)
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return the class of each row. Where the model has no answer, that is the majority class in training."""
+        class_indices = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[class_indices]  # type: ignore[no-any-return]
+
+    def predict_proba(self, X: Any) -> Floats:
+        risks = self._predict_estimates(X)
+        is_risk_of_first_class = self._predictor.target.values[0] == self.classes_.tolist()[0]
+        return np.column_stack([risks, 1 - risks] if is_risk_of_first_class else [1 - risks, risks])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = not self._learns_risk
+        return tags
+
+    @property
+    def _learns_risk(self) -> bool:
+        return True
+
+
+class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn a model. Afterwards it is in `model_`, and its text is in `text_`."""
+        values = validate_data(self, y=y, y_numeric=True).astype(np.float64)
+        if len(values) == 1:
+            raise Refusal("there is nothing to learn from 1 sample")
+        weights = _read_weights(sample_weight, len(values))
+        self._learn(X, Target(getattr(y, "name", None), values, weights, is_class=False))
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        return self._predict_estimates(X)
+
+
+def _read_weights(sample_weight: Any, n_rows: int) -> Floats | None:
+    """Return the weight of each row, or None if they are all the same, which any learner can honour."""
+    if sample_weight is None:
+        return None
+    given = np.full(n_rows, sample_weight) if np.isscalar(sample_weight) else sample_weight
+    weights: Floats = check_array(given, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+    if weights.shape != (n_rows,):
+        raise Refusal(f"sample_weight has the shape {weights.shape}, and there are {how_many(n_rows, 'row')}")
+    if weights.min() < 0 or not weights.any():
+        raise Refusal("a weight in sample_weight cannot be negative, and at least one must be above zero")
+    return weights if np.ptp(weights) else None
+
+
 def evaluate_sql(expressions: list[str], frame: pd.DataFrame) -> list[NDArray[Any]]:
     """Evaluate SQL expressions on every row of a data frame, and return an array for each expression."""
+    with engine_with(frame) as engine:
+        columns = ", ".join(f"{sql} AS c{index}" for index, sql in enumerate(expressions))
+        return list(engine.arrays(f"SELECT {columns} FROM data"))
+
+
+@contextmanager
+def engine_with(frame: pd.DataFrame) -> Iterator[Engine]:
+    """Open a database in memory that has a data frame as its table `data`."""
     with closing(Engine(None, read_only=False)) as engine:
         try:
             engine.register("data", frame)
-            columns = ", ".join(f"{sql} AS c{index}" for index, sql in enumerate(expressions))
-            return list(engine.arrays(f"SELECT {columns} FROM data"))
+            yield engine
         except Error as error:
             raise Refusal(error.message) from None
 
@@ -151,41 +253,3 @@ def warn_of_unanswered(n_rows: int) -> None:
         rows = how_many(n_rows, "row")
         message = f"the model has no answer for {rows}, so the overall training figures are used there"
         warnings.warn(message, stacklevel=4)
-
-
-def _role_clauses(database: Database, frame: pd.DataFrame, target: str, is_class: bool) -> str:
-    """Return the ATTRIBUTES, NOMINAL and ORDERED clauses for a data frame.
-
-    Every column that a rule could test is listed, since the caller has already chosen the features. A categorical
-    column is ordered only if its dtype says so.
-    """
-    attributes = database.execute(f"SHOW ATTRIBUTES FROM data TARGET {quoted(target)}").rows
-    clauses: dict[str, list[str]] = {"ATTRIBUTES": [], "NOMINAL": [], "ORDERED": []}
-    if is_class:
-        clauses["NOMINAL"].append(quoted(target))  # or a target with many numeric classes would become a quantity
-    for (name, _, kind, _, distinct, note), dtype in zip(attributes, frame.dtypes, strict=False):
-        is_categorical = isinstance(dtype, pd.CategoricalDtype)
-        has_categories = kind == "nominal" or is_categorical
-        if kind is None or (has_categories and distinct > limits.NOMINAL_VALUES):
-            warnings.warn(f"left out {name}: {note or 'too many values'}", stacklevel=4)
-            continue
-        clauses["ATTRIBUTES"].append(quoted(name))
-        if is_categorical and not dtype.ordered:
-            clauses["NOMINAL"].append(quoted(name))
-        elif is_categorical and dtype.categories.inferred_type == "string":
-            clauses["ORDERED"].append(f"{quoted(name)} ({', '.join(map(literal, dtype.categories))})")
-        elif is_categorical:
-            clauses["ORDERED"].append(quoted(name))
-    return " ".join(f"{clause} ({', '.join(names)})" for clause, names in clauses.items() if names)
-
-
-def _format_option(value: Any) -> str:
-    """Return the value of an option as it is written in a statement."""
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{_format_option(key)}: {_format_option(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_format_option, value))}]"
-    value = value.item() if isinstance(value, np.generic) else value
-    if not isinstance(value, Value):
-        raise Error(f"an option takes a number, text, a list or a mapping, not {value!r}")
-    return literal(value)

@@ -1,12 +1,14 @@
-"""DESCRIBE MODEL shows a model's versions, lineage and options."""
+"""DESCRIBE MODEL shows a model's versions, roles, lineage and options."""
 
 import json
 from collections.abc import Iterator
 
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.recorded_sources import holds_training_rows, readable_sources
+from inductdb.binding.special_codes import codes_text
 from inductdb.language import nodes
 from inductdb.models import Model, Stored, identifier
+from inductdb.models.kinds import form_text
 from inductdb.statements.declaration import Statement
 
 
@@ -18,6 +20,7 @@ class DescribeModel(nodes.Statement):
 def describe_model(node: DescribeModel, context: Context) -> Outcome:
     stored = context.load(node.model, Model)
     model, provenance = stored.model, stored.provenance
+    columns = model.target, *model.attributes
     facts = {
         "model": stored,
         "versions": ", ".join(str(row["version"]) for row in context.knowledge.versions(stored.name)),
@@ -25,6 +28,9 @@ def describe_model(node: DescribeModel, context: Context) -> Outcome:
         "operator": provenance.operator,
         "target": model.target.title if model.target.columns else None,
         "attributes": ", ".join(map(identifier, model.inputs)),
+        "roles": " ".join(model.target.role_clauses) or None,
+        "special": ", ".join(codes_text(column, column.special) for column in columns if column.special) or None,
+        "form": form_text(model),
         "size": model.size,
         "conditions": model.conditions,
         "fidelity": provenance.fidelity,

@@ -18,22 +18,25 @@ from inductdb.statements.declaration import Statement
 _WIDTH = 79
 _TERMS = {
     "source": "a table, a view, a 'file' or a (query)",
-    "roles": "[TARGET column [RISK value] | QUANTITY column] [ATTRIBUTES (column, ...)] [IGNORE (column, ...)] "
+    "roles": "[TARGET column [RISK value [DURATION column [HORIZON n]]] | QUANTITY column [PER column]] "
+    "[WEIGHTED BY column] [ATTRIBUTES (column, ...)] [IGNORE (column, ...)] "
     "[NOMINAL (column, ...)] [ORDERED (column [(value, ...)], ...)] "
-    "[MONOTONE (column UP | DOWN, ...)]",
+    "[MONOTONE (column UP | DOWN, ...)] [SPECIAL (column = code | column IN (code, ...), ...)]",
     "answer": "a class, or the number that estimates a risk or a quantity",
-    "line": "of a scorecard: IF condition THEN ADD number, or ADD number PER column FROM a TO b",
+    "line": "of a scorecard: IF condition THEN ADD number, or ADD number PER column FROM a TO b "
+    "[EXCEPT (code, ...)]; a card that multiplies has TIMES in place of ADD",
     "model": "name, name@version, name@approved or name@latest",
     "condition": "tests joined by AND, as in SQL: x > 3, x BETWEEN 1 AND 2, x - 0.5 * y <= 1, "
     "colour IN ('red', 'blue'), x IS NULL, (x > 3 OR x IS NULL)",
 }
-_CLAUSES = {
+CLAUSES = {
     "RISK": "TARGET status RISK 'bad' asks how likely that value is; TEST ... RISK 'bad' ranks by a model of classes",
     "QUANTITY": "QUANTITY price asks how much; each rule gives the mean of its rows",
     "FIDELITY": "AQDT m FIDELITY 0.99 gives the smallest tree found that agrees with the rules on 99% of the rows",
     "COSTS": "AQDT tests the cheapest attribute that the rules need first, however little cheaper it is, which can "
     "give a much larger tree; LEF (cost 0.5) lets any within half of the least cost compete",
-    "REASONS": "PREDICT with a scorecard gives the numbers of up to four lines that added most, largest first",
+    "REASONS": "PREDICT with a scorecard names up to four attributes, ranked by how much worse the row does than in "
+    "that attribute's best bin; a line on several columns is shared equally among them",
     "ORDERED": "ORDERED (grade) makes tests on it ranges. Codes such as A to G and an ENUM have an order; "
     "words need a list, as in ORDERED (level ('low', 'medium', 'high'))",
     "REQUIRES": "REQUIRES (income, age) as the first line of a model leaves a row without an answer (NULL) if it "
@@ -44,7 +47,27 @@ _CLAUSES = {
     "FORCE": "DROP MODEL name FORCE also drops the approved version, which the macros run",
     "VARIABLES": "SET VARIABLE n = 3 makes $n, which may stand for a table, file, column, model, learner or value",
     "MONOTONE": "under MONOTONE (debt UP, income DOWN) an estimate never falls as debt grows, nor rises with income",
+    "WEIGHTED BY": "WEIGHTED BY w gives each row a sampling weight, of which only the ratios matter. Rates, means and "
+    "measures are weighted, and rows are still counted one by one. TEST uses the model's column if its source has it",
+    "PER": "QUANTITY claims PER years predicts the claims in one year, so new rows need no exposure. In a scorecard, "
+    "ADD 2 PER age FROM 20 TO 60 is a slope, which adds 2 for each year past 20, up to 60",
+    "DURATION": "TARGET dead RISK 1 DURATION days asks for the chance of that event within a horizon. A row without "
+    "the event was only watched for that long",
+    "HORIZON": "DURATION days HORIZON 365 asks for the chance of the event within 365 days; the default is a round "
+    "number near the median duration",
+    "SPECIAL": "SPECIAL (score = -9, income IN (9998, 9999)) names codes that are no amounts, which stand outside "
+    "ranges, slopes and MONOTONE. Plain cases are found without it, and SPECIAL () turns that off",
+    "TIMES": "in a scorecard of a quantity, IF age <= 25 THEN TIMES 1.8 multiplies the prediction, and TIMES 0.97 PER "
+    "years FROM 0 TO 20 does so for each year. A card adds or multiplies, and points(form = add | times) chooses",
+    "AT LEAST": "AT LEAST 0 as the last line of a scorecard that adds up a quantity is a floor on the sum",
+    "SCALE": "SCALE 600 AT ODDS 50 PDO 20 before START gives a scorecard of a risk a lender's points: at 600 the odds "
+    "against the risk are 50 to 1, and 20 more double them. points(score = 600, odds = 50, pdo = 20) learns one",
+    "EXCEPT": "ADD 2 PER age FROM 20 TO 60 EXCEPT (999) is a slope that gives no points for the special code 999",
+    "NOTATION BINS": "SHOW MODEL card NOTATION bins gives a scorecard as a table, in which a row takes one bin of each "
+    "attribute; a slope, or a line on several columns, is listed by itself",
 }
+# Other words that lead to the help on a clause.
+_SYNONYMS = {"WEIGHTED": "WEIGHTED BY", "EXPOSURE": "PER", "LEAST": "AT LEAST"}
 
 
 @nodes.node
@@ -57,7 +80,7 @@ def show_help(node: Help, context: Context) -> Outcome:
     topics = context.interpreter.topics
     pages = _find_pages(subject, topics)
     if not pages:
-        hint = suggestion(subject, [*topics, *METHODS]) or "; HELP alone lists the topics"
+        hint = suggestion(subject, [*topics, *METHODS, *CLAUSES]) or "; HELP alone lists the topics"
         raise Error(f'no help on "{subject.lower()}"{hint}', node.topic[0].at)
     rows = [(topic, "\n".join(lines)) for topic, lines in pages.items()]
     return context.table({"topic": "VARCHAR", "help": "VARCHAR"}, rows, "\n\n".join(text for _, text in rows))
@@ -69,11 +92,11 @@ def _find_pages(subject: str, topics: Mapping[str, Topic]) -> dict[str, Iterator
         return {"": _overview(topics)}
     if subject.lower() in METHODS and subject not in topics:
         return {subject.lower(): _method_page(METHODS[subject.lower()])}
-    if subject in _CLAUSES:
-        meanings = {subject: _CLAUSES[subject]}
-        if subject in _TERMS["roles"]:
+    if (clause := _SYNONYMS.get(subject, subject)) in CLAUSES:
+        meanings = {clause: CLAUSES[clause]}
+        if clause in _TERMS["roles"]:
             meanings["roles"] = _TERMS["roles"]
-        return {subject: _definitions(meanings)}
+        return {clause: _definitions(meanings)}
     if subject in topics:
         return {subject: _statement_page(topics[subject])}
     if terms := {term: meaning for term, meaning in _TERMS.items() if f"[{subject} " in meaning}:

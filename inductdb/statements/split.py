@@ -46,8 +46,8 @@ def split(node: Split, context: Context) -> Outcome:
         raise Error(f"{source.title} has {how_many(n_rows, 'row')}, too few to hold out {holdout:g} of them", source.at)
     context.work.begin(f"splitting {source.title}")
     if node.by_column:
-        for name in filter(None, (node.target, node.quantity)):
-            source.require(name)
+        if node.target or node.quantity:
+            bind_roles(node, source, context)  # The roles do not affect this split, but a wrong one is still refused.
         parts = _hold_out_highest(node.by_column, source, holdout, context)
     else:
         target = bind_roles(node, source, context).target
@@ -94,7 +94,7 @@ STATEMENT = Statement(
     run=split,
     summary="hold out rows for testing, the same share of each class, or the latest",
     syntax="""\
-        SPLIT source [TARGET column | QUANTITY column] INTO train, test
-          [HOLDOUT share] [SEED n | BY column] [REPLACE]""",
+        SPLIT source roles INTO train, test [HOLDOUT share]
+          [SEED n | BY column] [REPLACE]""",
     example="SPLIT robots INTO seen, unseen HOLDOUT 0.3",
 )

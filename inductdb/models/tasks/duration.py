@@ -33,6 +33,10 @@ class Duration(Risk):
         return super().role_columns | {"duration": self.duration_column}
 
     @property
+    def role_clauses(self) -> list[str]:
+        return [*super().role_clauses, f"HORIZON {literal(self.horizon)}"]
+
+    @property
     def title(self) -> str:
         return f"{super().title} by {identifier(self.duration_column.name)} {literal(self.horizon)}"
 

@@ -162,10 +162,10 @@ class Estimate(Task):
         """`estimate_measures.py` describes the result."""
         if self.weight_column:
             # DuckDB has no weighted variance. The errors are small beside the values, so their squares lose few digits.
-            mean_error = "sum(weight * (actual - prediction)) / sum(weight)"
+            mean_error = f"sum(weight * (actual - {self._expected})) / sum(weight)"
             is_constant = "min(actual) = max(actual)"
             mean = f"if({is_constant}, min(actual), sum(weight * actual) / sum(weight))"
-            mean_square = "sum(weight * pow(actual - prediction, 2)) / sum(weight)"
+            mean_square = f"sum(weight * pow(actual - {self._expected}, 2)) / sum(weight)"
             variance = f"if({is_constant}, 0, greatest({mean_square} - pow({mean_error}, 2), 0))"
         else:
             mean, variance = "avg(actual)", "var_pop(actual)"

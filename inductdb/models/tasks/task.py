@@ -9,7 +9,7 @@ import numpy as np
 
 from inductdb.arrays import Floats, Ints, Mask
 from inductdb.errors import Error
-from inductdb.models.attributes import Attribute
+from inductdb.models.attributes import Attribute, domain_of
 from inductdb.models.node import Counts, Node
 from inductdb.models.records import Record, Records, check_type
 from inductdb.models.sql_text import Value, identifier, quoted
@@ -17,10 +17,12 @@ from inductdb.models.sql_text import Value, identifier, quoted
 OUTCOMES = quoted("inductdb outcomes")  # the name under which a measure reads the rows of `outcome_query`
 ANSWER = "the target's type"  # stands for that type in `Measure.columns`
 
+ROLE_KEYWORDS = {"weight": "WEIGHTED BY", "exposure": "PER", "duration": "DURATION"}
+
 ALL_ROWS = 0  # in induct.weights, the number that stands for all the training rows, as it does for START
 
-# A weight, an exposure or a duration outside this range counts as missing, so that no product of them overflows.
-_SMALLEST, _LARGEST = 1e-60, 1e60
+# A weight, an exposure or a duration must lie in this range, so that no product of them overflows.
+_MIN_ROLE_VALUE, MAX_ROLE_VALUE = 1e-60, 1e60
 
 # Each row has the number of a node, then the task's own columns, and last a count of rows.
 StatisticsRows = Iterable[Sequence[Any]]
@@ -48,7 +50,7 @@ class Observations(NamedTuple):
 def positive_sql(column: str) -> str:
     """Return SQL that reads a weight, an exposure or a duration: a DOUBLE, or NULL unless it is finite and above 0."""
     number = f"CAST({column} AS DOUBLE)"
-    return f"CASE WHEN {number} BETWEEN {_SMALLEST} AND {_LARGEST} THEN {number} END"
+    return f"CASE WHEN {number} BETWEEN {_MIN_ROLE_VALUE} AND {MAX_ROLE_VALUE} THEN {number} END"
 
 
 class Measure(NamedTuple):
@@ -103,6 +105,11 @@ class Task(Attribute, ABC):
     def weighted_by(self, column: Attribute) -> Self:
         """Return this task with a column of sampling weights."""
         return replace(self, weight_column=column)
+
+    @property
+    def role_clauses(self) -> list[str]:
+        """The clauses of a statement that name the `role_columns`."""
+        return [f"{ROLE_KEYWORDS[role]} {identifier(column.name)}" for role, column in self.role_columns.items()]
 
     @property
     def question(self) -> tuple[object, ...]:
@@ -307,7 +314,8 @@ class Task(Attribute, ABC):
     @staticmethod
     def _read_role_column(row: Record) -> Attribute:
         column = Attribute(check_type(row["attribute"], str), check_type(row["type"], str))
-        if not column.domain.numeric:
+        domain = domain_of(column.type)
+        if domain is None or not domain.numeric:
             raise ValueError(f"the {row['role']} is not a number")
         return column
 
