@@ -70,7 +70,10 @@ def test_a_model_is_found_by_name_and_version(robots):
 
 # These checks concern how input is read, or how rows and columns reach the model's SQL. All the estimators do that in
 # one base class, so it is enough for the rule list to pass them. INDUCTDB_MUTATIONS above 1 runs them on all.
-CHECKS_OF_SHARED_CODE = "sparse|sample_weights?_|dtype|data_not_an_array|contiguous|readonly|n_features_in|invariance"
+CHECKS_OF_SHARED_CODE = (
+    "sparse|sample_weights?_|dtype|data_not_an_array|contiguous|readonly|n_features_in|invariance|pipeline|takes_y"
+    "|positive_only"
+)
 EXPECTED_FAILURES = {
     "check_sample_weight_equivalence_on_dense_data": "only the ratios of weights matter, so 2 is not a repeated row",
     "check_sample_weight_equivalence_on_sparse_data": "only the ratios of weights matter, so 2 is not a repeated row",
@@ -110,7 +113,7 @@ def test_every_column_of_a_frame_is_a_feature_and_notices_are_warnings():
     X = pd.DataFrame({"year": range(1950, 2010), "noise": [1, 2, 3] * 20, "tags": [[1]] * 60})
     with pytest.warns(UserWarning, match="left out tags"):
         assert "year" in RuleClassifier().fit(X, X.year > 1980).text_
-    with pytest.warns(UserWarning, match="nothing was found"):
+    with pytest.warns(UserWarning, match="stronger than chance"):
         RuleClassifier().fit(X[["noise"]], X.year > 1980)
 
 

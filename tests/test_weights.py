@@ -12,7 +12,7 @@ from inductdb.models import Observations
 
 COLUMNS = """
     u(i, 0) AS x, 'v' || i % 3 AS k, 0.1 + 3 * u(i, 1) * x AS w, 0.1 + u(i, 2) AS years,
-    floor(6 * x * years * u(i, 3)) AS claims
+    floor(6 * x * years * u(i, 3)) AS claims, x + u(i, 4) / 4 > 0.8 AS is_high
 """
 MODELS = {
     "classes": ("TARGET c", "IF x > 0.7 THEN 'bad' ELSE IF k = 'v0' THEN 'fair' ELSE 'good'"),
@@ -149,7 +149,7 @@ def test_counts_survive_another_order_another_unit_and_an_export(db, name):
     [
         "anneal(sample = 200) FROM {} TARGET c",
         "anneal FROM {} QUANTITY claims PER years",
-        "points(sample = 200) FROM {} TARGET c RISK 'bad'",
+        "points(sample = 200) FROM {} TARGET is_high RISK TRUE",
     ],
 )
 def test_weights_in_another_unit_give_the_same_learned_model(db, learning):

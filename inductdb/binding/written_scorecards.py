@@ -57,5 +57,6 @@ def notice_card_problems(card: Scorecard, labelled: str, context: Context) -> No
     if abs(predicted - card.target.mean) > _MAX_MEAN_ERROR * abs(card.target.mean):
         card_mean, actual_mean = (literal(card.target.round_estimate(mean)) for mean in (predicted, card.target.mean))
         context.notice(
-            f"the card's mean {card.target.noun} on these rows is {card_mean}, not {actual_mean}; SET START shifts it"
+            f"the card's mean {card.target.answer_noun} on these rows is {card_mean}, not {actual_mean}; "
+            "SET START shifts it"
         )

@@ -145,7 +145,9 @@ class Classification(Task):
         def counts_of(number: int | None) -> Counts:
             return task._counts_of(class_rows[number], (float(weight * scale) for weight in class_weights[number]))
 
-        return task._with_totals(counts_of(None)), {number: counts_of(number) for number in numbers - {None}}
+        return task._with_totals(counts_of(None)), {
+            number: counts_of(number) for number in numbers if number is not None
+        }
 
     def tally(self, number: int, observed: Observations, rows: Floats) -> list[tuple[Any, ...]]:
         """The rows are counted as they are in memory, even if they are a sample."""

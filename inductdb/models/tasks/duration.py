@@ -41,6 +41,10 @@ class Duration(Risk):
         return f"{super().title} by {identifier(self.duration_column.name)} {literal(self.horizon)}"
 
     @property
+    def answer_noun(self) -> str:
+        return Risk.noun
+
+    @property
     def question(self) -> tuple[object, ...]:
         return *self.values, self.horizon
 

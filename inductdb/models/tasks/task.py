@@ -144,6 +144,11 @@ class Task(Attribute, ABC):
         return identifier(self.name)
 
     @property
+    def answer_noun(self) -> str:
+        """What messages call a prediction."""
+        return self.noun
+
+    @property
     def is_constant(self) -> bool:
         """Whether all the training rows have the same actual value."""
         return sum(self.rows) in self.rows
