@@ -94,11 +94,12 @@ def run_trial(
     model = learner.fit(training, work)
     seconds = perf_counter() - started
     test = dataset.take(held_out)
+    observed = test.observations  # Their weights must come from the test rows' own task, and not from the model's.
     if risk_value is not None:
         model = with_counts(cast(FirstMatch, model), training).for_risk(risk_value)
         has_value = test.labels == test.target.values.index(risk_value)
         test = replace(test, target=model.target, labels=has_value.astype(np.int32), y=has_value.astype(np.float64))
-    figures = model.target.compute_metrics(answers(model, test), test.observations)
+    figures = model.target.compute_metrics(answers(model, test), observed._replace(actual=test.y))
     return Trial(repeat, fold, (*figures, model.size, model.conditions), seconds)
 
 

@@ -43,11 +43,10 @@ def search_card(dataset: Dataset, forms: Sequence[CardForm], cuts: Cuts, options
     """Return the best card in one of some forms."""
     losses = [loss_named(form.loss) for form in forms]
     responses = [robustly_scaled(response_of(dataset, loss)) for loss in losses]
-    has_ramps = tuning.settings_for(losses[0]).has_slopes if options.slopes is None else options.slopes
 
     def new_search(exact_thresholds: Cuts) -> ColumnGeneration:
         ees = build_index(dataset, responses[0].weights * responses[0].y, cuts, exact_thresholds)
-        return ColumnGeneration(FeatureSpace(ees, cuts, options, has_ramps=has_ramps), options, work)
+        return ColumnGeneration(FeatureSpace(ees, cuts, options, tuning.settings_for(losses[0])), options, work)
 
     search = new_search({})
     pilots = [_run_pilot(form, search, response) for form, response in zip(forms, responses, strict=True)]

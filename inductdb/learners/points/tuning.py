@@ -16,6 +16,7 @@ class LossSettings(NamedTuple):
     # The rounds of the main search, times `effort`, for pure noise and for none. Noise hides what more would find.
     n_rounds: tuple[int, int] = (4, 4)
     n_moves: int = 100  # The annealing moves in a round. More find better subsets, in more time.
+    min_rows: tuple[int, int] = (8, 8)  # The bounds on the default of the option `min_rows`.
     has_slopes: bool = False  # The default of the option `slopes`.
     favours_adding: bool = True  # Whether positive points matter more than a shorter line.
 
@@ -28,10 +29,11 @@ _SETTINGS = {
         boosting_speed=1.0,
         n_rounds=(8, 20),
         n_moves=250,
+        min_rows=(8, 30),
         has_slopes=True,
         favours_adding=False,
     ),
-    "poisson": LossSettings(ridge=6.0, n_rounds=(2, 18), n_moves=200, has_slopes=True, favours_adding=False),
+    "poisson": LossSettings(ridge=6.0, n_rounds=(2, 18), n_moves=200, min_rows=(8, 30), has_slopes=True, favours_adding=False),
     "hazard": LossSettings(ridge=5.0, has_slopes=True),
 }
 
@@ -51,7 +53,8 @@ MIN_REBINNING_GAIN = 5.0  # If refining a line gains this much, the pilot is run
 MIN_CATEGORY_ROWS = 20  # One of very many categories needs these rows to be listed. Fewer give luck more to pick from.
 CATEGORY_EVIDENCE = 1.5  # Or else it needs this multiple of the strongest evidence that luck would give.
 CATEGORY_PRIOR_ROWS = 5  # These rows are added to a category's own in that evidence.
-DEFAULT_MIN_ROWS, DEFAULT_MIN_SHARE = 8, 0.02  # Without `min_rows`, a line needs the lesser. Fewer fit outliers.
+MIN_ROWS_PER_ROOT = 0.5  # Without `min_rows`, a line needs 0.5 √rows, within the loss's bounds. Fewer fit outliers.
+DEFAULT_MIN_SHARE = 0.02  # But it never needs more than this share of the rows.
 DEFAULT_MAX_VALUES = 6  # Without `max_values`, a test lists at most these. More fit a little better, and read worse.
 
 # The objective

@@ -14,7 +14,7 @@ _DATE_DOMAINS = (Domain.DATE, Domain.TIMESTAMP, Domain.INSTANT)
 def model_warnings(model: Predictor, learner: Learner[Predictor], dataset: Dataset) -> Iterator[str]:
     """Yield warnings of an empty model, classes that are never predicted, target leakage, and tests of dates."""
     if not model.conditions:
-        yield f"no pattern in the rows is stronger than chance, so every row gets the same {model.target.noun}"
+        yield f"no pattern in the rows is stronger than chance, so every row gets the same {model.target.answer_noun}"
     if not model.target.predicts_number:
         yield from _unpredicted_class_warnings(model, learner)
     for name in model.inputs:
