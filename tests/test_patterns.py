@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -18,7 +19,8 @@ from inductdb.learners.patterns.conditions import pattern_condition
 from inductdb.learners.patterns.discovery import discover
 from inductdb.learners.patterns.significance import neg_log_p
 from inductdb.learners.patterns.space import SearchSpace
-from inductdb.models import Attribute, Quantity, Risk
+from inductdb.models import Attribute, Quantity, Rate, Risk
+from inductdb.models.tasks.survival import kaplan_meier
 from inductdb.search.binned_tests import BinnedTest
 from inductdb.statements import patterns as statement
 from inductdb.work import Work
@@ -310,3 +312,76 @@ def test_a_few_extreme_values_make_a_pattern_of_their_own(db):
     best = found(db)[0]
     assert best["rows"] <= 20
     assert best["actual"] > 0.75
+
+
+# The rate of c is 2.5 times as high where z > 0.7. The exposure e and the time for which a row is watched grow with x.
+FACTOR = "if(z > 0.7, 2.5, 1)"
+WATCHED = f"-100 * ln(u(i, 0)) / {FACTOR} AS life, 20 + 300 * x AS watched, least(life, watched) AS days"
+WITH_ROLES = {
+    "risk": ("1 e", f"(u(i, 0) < 0.2 * {FACTOR})::INT", "TARGET c RISK 1"),
+    "classes": ("1 e", f"(u(i, 0) < 0.2 * {FACTOR})::INT", "TARGET c"),
+    "quantity": ("1 e", f"u(i, 0) * {FACTOR}", "QUANTITY c"),
+    "rate": ("0.05 + x e", f"100 * (u(i, 0) < 0.3 * e * {FACTOR})::INT", "QUANTITY c PER e"),
+    "duration": (WATCHED, "(life < watched)::INT", "TARGET c RISK 1 DURATION days HORIZON 60"),
+}
+
+
+@pytest.mark.parametrize("task", WITH_ROLES)
+def test_weights_exposures_and_durations_hold_in_the_search_and_in_the_figures(db, task):
+    columns, label, roles = WITH_ROLES[task]
+    generated(db, "t", 2500, f"u(i, 1) x, u(i, 2) z, exp(2 * u(i, 3)) w, {columns}", label)
+    roles += " WEIGHTED BY w ATTRIBUTES (x, z)"
+    [pattern] = found(db, roles)
+    assert re.fullmatch(r"z (>|<=) 0\.(69|7|71)", pattern["pattern"])
+    assert found(db, roles, "(SELECT * REPLACE (w * 1024 AS w) FROM t ORDER BY z)") == [pattern]
+
+    inside = covered(db, pattern["pattern"])
+    w, c, other = np.array(db.execute(f"SELECT w, c, {'days' if task == 'duration' else 'e'} FROM t").rows, float).T
+    c = 1 - c if pattern["class"] == "0" else c
+    actual, overall = (
+        kaplan_meier(other[rows], c[rows], w[rows], 60)
+        if task == "duration"
+        else (w @ (c * rows)) / (w @ (other * rows))
+        for rows in (inside, np.ones_like(inside))
+    )
+    assert [pattern[name] for name in ("rows", "share", "actual", "lift")] == pytest.approx(
+        [inside.sum(), w[inside].sum() / w.sum(), actual, actual / overall]
+    )
+
+
+def test_weights_can_undo_a_pattern_and_make_one(db):
+    generated(db, "everything", 4000, "u(i, 1) x, u(i, 2) z, u(i, 3) luck", "u(i, 0) < 0.3")
+    db.execute("CREATE TABLE t AS SELECT x, z, c, if(x > 0.5 AND NOT c, 4, 1) w FROM everything WHERE luck < 1 / w")
+    assert texts(db, "TARGET c RISK TRUE IGNORE (w)") == ["x > 0.5"]
+    assert texts(db, "TARGET c RISK TRUE WEIGHTED BY w") == []
+    db.execute("CREATE OR REPLACE TABLE t AS SELECT x, z, c, if(x > 0.5 AND c, 4, 1) w FROM everything")
+    assert texts(db, "TARGET c RISK TRUE WEIGHTED BY w") == ["x > 0.5"]
+
+
+@pytest.mark.parametrize("kind", ["skewed weights", "a few heavy rows", "rate"])
+def test_noise_with_weights_or_exposures_seldom_gives_a_pattern(kind):
+    rng, weight, n_found = np.random.default_rng(0), Attribute("w", "DOUBLE"), 0
+    for _ in range(20):
+        dataset = drawn(rng, 1.0 * (np.arange(400) >= 250))
+        weights = np.where(dataset.X[0] > 2, 1000.0, 1) if "heavy" in kind else rng.lognormal(0, 2, 400)
+        dataset = replace(dataset, target=dataset.target.weighted_by(weight), row_weights=weights)
+        if kind == "rate":
+            exposures = np.exp(dataset.X[0])
+            rates = rng.poisson(exposures / 3) * rng.lognormal(10, 1, 400) / exposures
+            target = Rate.of(Attribute("c", "DOUBLE"), 400, 0, 1, exposure_column=weight)
+            dataset = Dataset(dataset.attributes, target, dataset.X, 0 * dataset.labels, rates, exposures=exposures)
+        n_found += bool(discover(dataset, 10, (), Work()))
+    assert n_found <= 1
+
+
+@pytest.mark.parametrize(("code", "roles", "missing"), [(-999, "", "NULL"), (50, "SPECIAL (s = 50)", "'NaN'::DOUBLE")])
+def test_no_range_takes_in_a_special_code(db, code, roles, missing):
+    score = f"CASE i % 10 WHEN 0 THEN {code} WHEN 1 THEN {missing} ELSE floor(100 * u(i, 1)) END s, u(i, 2) x"
+    planted(db, 2000, score, f"s = {code} OR s < 20 OR s BETWEEN 80 AND 99", 0.9, 0.05)
+    patterns = found(db, f"RISK TRUE {roles}")
+    is_code = covered(db, f"s = {code}")
+    assert len(patterns) == 3 and f"s = {code}" in [each["pattern"] for each in patterns]
+    for each in patterns:
+        inside = covered(db, each["pattern"])
+        assert inside.sum() == each["rows"]
+        assert each["pattern"] == f"s = {code}" or not (inside & is_code).any()

@@ -10,13 +10,14 @@ from inductdb.binding.literals import bind_whole_number
 from inductdb.binding.problems import Problem, bind_problem
 from inductdb.binding.roles import bind_roles
 from inductdb.binding.sources import open_training_source
+from inductdb.binding.special_codes import with_plain_codes
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.learners.patterns.goals import Goal
 from inductdb.learners.patterns.patterns import DEFAULT_TOP, Pattern
 from inductdb.learners.patterns.tuning import LEVEL
 from inductdb.learners.registry import default_sample_size
-from inductdb.models import Counts, Task, literal, quoted
+from inductdb.models import Attribute, Counts, Estimate, Risk, Task, literal, quoted
 from inductdb.models.conditions import condition_text
 from inductdb.models.sql_writer import SqlWriter
 from inductdb.statements.declaration import Statement
@@ -44,7 +45,8 @@ def patterns(node: Patterns, context: Context) -> Outcome:
     found = _search(problem, top, context) if problem.attributes else []
     context.work.begin("counting")
     batches = (found[start : start + _BATCH] for start in range(0, len(found), _BATCH))
-    confirmed = [quality_and_row for batch in batches for quality_and_row in _confirm(batch, problem, context)]
+    confirm = _confirm_weighted if problem.target.role_columns else _confirm
+    confirmed = [quality_and_row for batch in batches for quality_and_row in confirm(batch, problem, context)]
     if not confirmed:
         context.notice(f"no pattern in {source.title} stands out from chance")
     return context.table(_COLUMNS, [row for _, row in sorted(confirmed, key=lambda pair: -pair[0])])
@@ -57,6 +59,7 @@ def _search(problem: Problem, top: int, context: Context) -> list[Pattern]:
     dataset = load_dataset(context.engine, problem.labelled, problem.attributes, problem.target, max_rows, 0)
     if len(dataset) < rows:
         context.notice(f"searching a sample of {len(dataset):,} of the {rows:,} rows, and counting on all")
+    dataset = with_plain_codes(dataset, problem, context)
     with_nan = _columns_with_nan(problem, context)
     context.work.begin("finding patterns")
     return context.work.run_in_thread(lambda: discover(dataset, top, with_nan, context.work))
@@ -73,18 +76,11 @@ def _columns_with_nan(problem: Problem, context: Context) -> set[str]:
 
 
 def _confirm(found: Sequence[Pattern], problem: Problem, context: Context) -> Iterator[tuple[float, Row]]:
-    """Count some patterns on the whole source, and yield the quality and the row of each that is still significant.
-
-    The rows are grouped into cells. Bit k of a cell's number is set if its rows match pattern k.
-    """
-    target, tester = problem.target, SqlWriter({attribute.name: attribute for attribute in problem.attributes})
-    bits = [
-        f"CASE WHEN {tester.condition(pattern.condition)} THEN {1 << index} ELSE 0 END"
-        for index, pattern in enumerate(found)
-    ]
+    """Count some patterns on the whole source, and yield the quality and the row of each that is still significant."""
+    target = problem.target
     has_labels = found[0].goal.label is not None
     actual = stratum(target) if has_labels else target.actual(quoted(target.name))
-    cells = f"(SELECT {' + '.join(bits)} AS cell, {actual} AS actual FROM {problem.labelled})"
+    cells = f"(SELECT {_cell_sql(found, problem)} AS cell, {actual} AS actual, 1 AS weight FROM {problem.labelled})"
     cases = _count_cases(cells, [pattern.goal for pattern in found], context)
     quantities = {} if has_labels else target.statistics(context.engine.run(target.statistics_query("cell", cells)))[1]
     for index, pattern in enumerate(found):
@@ -97,10 +93,49 @@ def _confirm(found: Sequence[Pattern], problem: Problem, context: Context) -> It
             mean, overall_mean = subgroup[1] / subgroup[0], population[1] / population[0]
         else:
             mean, overall_mean = _mean(target, quantities, 1 << index), _mean(target, quantities, 0)
-        share, lift = subgroup[0] / population[0], mean / overall_mean if overall_mean > 0 else None
-        quality = math.sqrt(share) * goal.sign * (mean - overall_mean)
-        if quality > 0:
-            yield quality, (condition_text(pattern.condition), goal.name, subgroup[0], share, mean, lift, p_value)
+        yield from _row_if_richer(pattern, subgroup[0], subgroup[0] / population[0], mean, overall_mean, p_value)
+
+
+def _confirm_weighted(found: Sequence[Pattern], problem: Problem, context: Context) -> Iterator[tuple[float, Row]]:
+    """Do the same for a task with weights, exposures or durations. The p-values stay those of the searched rows."""
+    target = problem.target
+    observations = target.observations() | ({} if target.predicts_number else {"actual": stratum(target)})
+    columns = ", ".join(f"{sql} AS {name}" for name, sql in observations.items())
+    cells = context.engine.temporary(f"SELECT {_cell_sql(found, problem)} AS cell, {columns} FROM {problem.labelled}")
+    # A weighted share is the risk of meeting a condition. A task adds up its rows exactly, in whatever order they come.
+    share_task = Risk.of(Attribute("meets", "INTEGER"), 1, 0, 0, weight_column=target.weight_column)
+
+    def counts(task: Estimate, actual: str, condition: str = "TRUE") -> Counts:
+        rows = f"(SELECT 0 AS part, * REPLACE (CAST({actual} AS DOUBLE) AS actual) FROM {cells} WHERE {condition})"
+        return task.statistics(context.engine.run(task.statistics_query("part", rows)))[1][0]
+
+    overall_means: dict[Goal, float] = {}
+    for index, pattern in enumerate(found):
+        goal, matches = pattern.goal, f"cell & {1 << index} > 0"
+        task, actual = (target, "actual") if isinstance(target, Estimate) else (share_task, f"actual = {goal.label}")
+        if goal not in overall_means:
+            overall_means[goal] = counts(task, actual)[1]
+        (n_rows, mean, *_), share = counts(task, actual, matches), counts(share_task, matches)[1]
+        yield from _row_if_richer(pattern, int(n_rows), share, mean, overall_means[goal], pattern.searched_p_value)
+
+
+def _cell_sql(found: Sequence[Pattern], problem: Problem) -> str:
+    """Return SQL for the number of a row's cell, in which bit k is set if the row matches pattern k."""
+    tester = SqlWriter({attribute.name: attribute for attribute in problem.attributes})
+    return " + ".join(
+        f"CASE WHEN {tester.condition(pattern.condition)} THEN {1 << index} ELSE 0 END"
+        for index, pattern in enumerate(found)
+    )
+
+
+def _row_if_richer(
+    pattern: Pattern, n_rows: int, share: float, mean: float, overall_mean: float, p_value: float
+) -> Iterator[tuple[float, Row]]:
+    """Yield a pattern's quality and its row of the result, unless its mean is on the wrong side of the overall one."""
+    quality = math.sqrt(share) * pattern.goal.sign * (mean - overall_mean)
+    lift = mean / overall_mean if overall_mean > 0 else None
+    if quality > 0:
+        yield quality, (condition_text(pattern.condition), pattern.goal.name, n_rows, share, mean, lift, p_value)
 
 
 def _count_cases(cells: str, goals: Sequence[Goal], context: Context) -> dict[Goal, dict[int, list[int]]]:
@@ -131,7 +166,7 @@ def _add_cells(counts: dict[int, list[int]], bits: int) -> list[int]:
 
 def _mean(target: Task, quantities: dict[int, Counts], bits: int) -> float:
     """Return the mean quantity of the cells whose numbers have these bits."""
-    _, mean = target.pool_counts([quantities[cell] for cell in sorted(quantities) if cell & bits == bits])
+    _, mean, *_ = target.pool_counts([quantities[cell] for cell in sorted(quantities) if cell & bits == bits])
     return float(mean)
 
 

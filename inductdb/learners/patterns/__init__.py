@@ -11,6 +11,9 @@ For each goal, subgroups are found one at a time (`covering`):
    for every conjunction that could have been found (`filtering`, `significance`, `space`).
 3. It is kept if it differs from the better subgroups, and is richer than they would explain.
 
+With weights, exposures or durations, `weighted_filtering` and `weighted_significance` take the place of those checks.
+`special_codes` keeps codes such as -999 out of every range.
+
 `discovery` lets the goals take turns, and is the entry point. `binning` chooses round thresholds without looking at the
 target, `conditions` writes a subgroup as a condition, and `patterns` holds the result. Of these, `goals`, `patterns`
 and `significance` do not import numba.

@@ -1,5 +1,6 @@
 """The search for all goals, which take turns until there are enough subgroups."""
 
+import math
 from collections import Counter
 from collections.abc import Collection
 
@@ -11,12 +12,13 @@ from inductdb.learners.patterns.filtering import Subgroup, is_complement
 from inductdb.learners.patterns.goals import Goal, goals_of
 from inductdb.learners.patterns.patterns import DEFAULT_TOP, Pattern
 from inductdb.learners.patterns.space import SearchSpace
+from inductdb.learners.patterns.special_codes import for_source, searchable
 from inductdb.work import Work
 
 
 def discover(dataset: Dataset, top: int, with_nan: Collection[str], work: Work) -> list[Pattern]:
     """Return up to `top` patterns, shared evenly among the goals. `with_nan` names the columns that hold NaN."""
-    goals, space = goals_of(dataset), SearchSpace(dataset, with_nan)
+    goals, space = goals_of(dataset), SearchSpace(*searchable(dataset, with_nan))
     n_wanted = max(top, DEFAULT_TOP)  # so that a shorter result is a part of the default one
 
     def quick_quality(goal: Goal) -> float:
@@ -34,8 +36,10 @@ def discover(dataset: Dataset, top: int, with_nan: Collection[str], work: Work) 
                 kept.append(subgroup)
         work.advance(min(len(kept) / n_wanted, 1))
     chosen = _round_robin(kept)[:top]
+    conditions = [for_source(pattern_condition(subgroup.conjunction, space), dataset, with_nan) for subgroup in chosen]
     return [
-        Pattern(pattern_condition(subgroup.conjunction, space), subgroup.goal, subgroup.cost) for subgroup in chosen
+        Pattern(condition, subgroup.goal, subgroup.cost, math.exp(subgroup.cost - subgroup.evidence))
+        for condition, subgroup in zip(conditions, chosen, strict=True)
     ]
 
 

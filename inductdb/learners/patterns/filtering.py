@@ -8,11 +8,12 @@ import numpy as np
 
 from inductdb.arrays import Floats, Words
 from inductdb.ees.bitmaps import count_bits, pack
+from inductdb.ees.sampling import evenly_spaced
 from inductdb.learners.patterns import tuning
 from inductdb.learners.patterns.goals import Goal
 from inductdb.learners.patterns.significance import bernstein_bound, neg_log_p
 from inductdb.learners.patterns.space import SearchSpace, without
-from inductdb.search.binned_tests import BinnedTest, Conjunction
+from inductdb.search.binned_tests import Conjunction
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,7 @@ class Subgroup:
     rows: Words
     size: int
     cost: float  # see space.py
+    evidence: float  # minus the logarithm of its p-value, before that is corrected by the cost
     quality: float  # sqrt(share of rows) * (mean - overall mean)
 
 
@@ -34,15 +36,38 @@ class GoalStatistics:
         self.winsorized = goal.winsorize(scores)
         self.weights = space.dataset.source_rows
         self._rows_and_cases = np.array([space.rows(()), *(pack(scores > level) for level in goal.levels)])
-        self._population = self._counts(space.rows(()))
         self._shares = self.weights / self.weights.sum()
         self._excesses = self._shares * (scores - (self._shares * scores).sum())
+
+    def known(self, subgroups: Sequence[Subgroup]) -> "KnownSubgroups":
+        return KnownSubgroups(self, subgroups)
+
+    def search_target(self, known: "KnownSubgroups", max_rows: int) -> tuple[Floats, Floats, float] | None:
+        """Return the residuals, the weights and the prior weight for a beam search that reads at most `max_rows`."""
+        weights, scores = self._subsample_weights(max_rows), self.winsorized
+        excesses = weights * (scores - np.average(scores, weights=self.weights))
+        noise = math.sqrt((excesses**2).sum() / weights.sum())
+        if not noise:  # the scores differ by too little to be squared
+            return None
+        return weights * known.residuals() / noise, weights, tuning.PRIOR_CASES * float(excesses.max() / noise) ** 2
+
+    def _subsample_weights(self, max_rows: int) -> Floats:
+        """Return weights under which at most `max_rows` rows represent all. The goal's class gets half of them."""
+        all_rows, weights = np.arange(len(self.weights)), np.zeros(len(self.weights))
+        strata = [all_rows] if self.goal.label is None else [all_rows[self.winsorized == score] for score in (0, 1)]
+        for rows in filter(len, strata):  # every row of a duration may have the event
+            drawn = rows[evenly_spaced(len(rows), min(max_rows // len(strata), len(rows)))]
+            weights[drawn] = self.weights[drawn] * (self.weights[rows].sum() / self.weights[drawn].sum())
+        return weights
 
     def prune(self, conjunction: Conjunction) -> Conjunction:
         """Drop, weakest first, the tests that enrich the subgroup no more than the best of so many would by luck."""
         while len(conjunction) > 1:
-            counts = self._counts(self.space.rows(conjunction))
-            evidence, weakest = min((self._evidence_for(test, conjunction, counts), test) for test in conjunction)
+            space, rows = self.space, self.space.rows(conjunction)
+            evidence, weakest = min(
+                (self._evidence(rows, space.rows(without(conjunction, test))) - space.cost(test), test)
+                for test in conjunction
+            )
             if evidence >= -math.log(tuning.TEST_LEVEL):
                 break
             conjunction = without(conjunction, weakest)
@@ -50,15 +75,16 @@ class GoalStatistics:
 
     def significant_subgroup(self, conjunction: Conjunction) -> Subgroup | None:
         rows, cost = self.space.rows(conjunction), self.space.total_cost(conjunction) + self._goal_cost
-        if neg_log_p(self._counts(rows), self._population) - cost < -math.log(tuning.LEVEL):
+        evidence = self._evidence(rows, self.space.rows(()))
+        if evidence - cost < -math.log(tuning.LEVEL):
             return None
         members = np.flatnonzero(self.space.mask(rows))
         quality = float(self._excesses[members].sum() / math.sqrt(self._shares[members].sum()))
-        return Subgroup(self.goal, conjunction, rows, len(members), cost, quality) if quality > 0 else None
+        return Subgroup(self.goal, conjunction, rows, len(members), cost, evidence, quality) if quality > 0 else None
 
-    def _evidence_for(self, test: BinnedTest, conjunction: Conjunction, counts: list[int]) -> float:
-        without_test = self._counts(self.space.rows(without(conjunction, test)))
-        return neg_log_p(counts, without_test) - self.space.cost(test)
+    def _evidence(self, rows: Words, population: Words) -> float:
+        """Return -log(p) for whether some rows are richer than a population that includes them."""
+        return neg_log_p(self._counts(rows), self._counts(population))
 
     def _counts(self, rows: Words) -> list[int]:
         """Return the number of some rows, and then of their cases at each level."""
@@ -98,15 +124,18 @@ class KnownSubgroups:
             return False
         if not self._subgroups:
             return True
+        return self._unexplained_evidence(subgroup) >= tuning.NOVEL_COST_SHARE * subgroup.cost - math.log(tuning.LEVEL)
+
+    def _unexplained_evidence(self, subgroup: Subgroup) -> float:
+        """Return -log(p) for the part of a subgroup's excess that these leave unexplained, or 0 if that is small."""
         members = np.flatnonzero(self._statistics.space.mask(subgroup.rows))
         by_stratum = np.bincount(self._strata[members], minlength=len(self._sizes))
         total = self._statistics.winsorized[members].sum()
         unexplained_excess = float(total - (by_stratum * self._means).sum())
         if unexplained_excess < tuning.NOVEL_SHARE * (total - len(members) * self._overall_mean):
-            return False
+            return 0.0
         variance = float((by_stratum * (1 - by_stratum / self._sizes) * self._variances).sum())
-        evidence = bernstein_bound(unexplained_excess, variance, self._max_deviation)
-        return evidence >= tuning.NOVEL_COST_SHARE * subgroup.cost - math.log(tuning.LEVEL)
+        return bernstein_bound(unexplained_excess, variance, self._max_deviation)
 
 
 def jaccard_index(first: Words, second: Words) -> float:

@@ -16,6 +16,7 @@ class Pattern:
     condition: Condition
     goal: Goal
     cost: float  # the logarithm of the factor that corrects its p-value for the search
+    searched_p_value: float  # the corrected p-value in the rows that were searched
 
     def p_value(self, subgroup: Sequence[int], population: Sequence[int]) -> float:
         """Return the corrected p-value. Each argument holds a number of rows, and then the cases at each level."""
