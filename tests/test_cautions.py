@@ -24,7 +24,7 @@ NOISE = "u(i, 0) x, u(i, 1) y, floor(50 * u(i, 2))::INT n, 'v' || floor(12 * u(i
 @pytest.mark.parametrize("call", ["anneal", "anneal(weights = balanced)"])
 def test_random_labels_give_the_else_alone_and_say_so(db, call):
     generated(db, "t", 7000, NOISE, "if(u(i, 9) < 0.05, 'bad', 'good')")
-    assert "nothing was found" in notices(db, f"LEARN {call} FROM t AS m")
+    assert "stronger than chance" in notices(db, f"LEARN {call} FROM t AS m")
     assert one(db, "SELECT size FROM induct.models") == 1
 
 
@@ -202,3 +202,48 @@ def test_a_narrow_screen_keeps_the_cut_offs_and_hides_the_name_of_the_model():
     rows = [("bands", "1", *[str(band)] * 7) for band in range(8)]
     heading = format_table(Excerpt(columns, [False, *[True] * 8], rows, [], 8), 60).splitlines()[1]
     assert heading.replace("│", "").split() == ["…", "band", "lowest", "highest", "rows", "actual", "…"]
+
+
+def ranked(db, roles, source="t"):
+    rows = db.execute(f"RANK ATTRIBUTES FROM {source} {roles}").rows
+    return {name: strength for name, strength, _ in rows}, [name for name, _, note in rows if "leak" in (note or "")]
+
+
+def test_an_amount_that_is_zero_for_every_row_of_one_outcome_may_leak(db):
+    spending = "if(refused OR u(i, 1) < 0.04, 0, round(900 * u(i, 2))) spending"
+    reports = "if(u(i, 3) < if(refused, 0.9, 0.02), 1 + i % 6, 0) reports"
+    generated(db, "cards", 1000, f"u(i, 0) < 0.25 AS refused, {spending}, {reports}", "if(refused, 'no', 'yes')")
+    db.execute("CREATE TABLE t AS SELECT * EXCLUDE (refused) FROM cards")
+    strengths, leaks = ranked(db, "RISK 'no'")
+    assert strengths["reports"] > 0.6 and leaks == ["spending"]
+    assert "spending may leak the target: it is other than 0" in notices(db, "LEARN RULES FROM t RISK 'no'")
+
+
+@pytest.mark.parametrize(
+    ("label", "roles"),
+    [
+        ("(u(i, 0) < 0.3 * e * factor)::INT", "QUANTITY c PER e"),
+        ("(life < 9 * e)::INT", "TARGET c RISK 1 DURATION days"),
+    ],
+)
+def test_more_exposure_or_time_is_no_strength_and_a_leak_is_still_told(db, label, roles):
+    times = "if(z > 0.5, 3, 1) factor, 0.02 + x e, -9 * ln(u(i, 0)) / factor AS life, least(life, 9 * e) AS days"
+    generated(db, "everything", 2000, f"u(i, 1) x, u(i, 2) z, {times}", label)
+    db.execute("CREATE TABLE t AS SELECT *, c * ceil(90 * z) AS paid FROM everything")
+    strengths, leaks = ranked(db, f"{roles} ATTRIBUTES (x, z, paid)")
+    assert strengths["x"] < 0.01 < 0.04 < strengths["z"] and leaks == ["paid"]
+
+
+@pytest.mark.parametrize("roles", ["TARGET c", "QUANTITY c"])
+def test_strength_follows_the_weights_in_any_unit(db, roles):
+    generated(db, "t", 1500, "u(i, 1) x, u(i, 2) z, if(i % 2 = 0, 20, 1) w", "(if(w > 1, x, z) > u(i, 0))::INT")
+    strengths, _ = ranked(db, f"{roles} WEIGHTED BY w")
+    assert strengths["z"] < 0.01 < 0.15 < strengths["x"]
+    assert ranked(db, f"{roles} WEIGHTED BY w", "(SELECT * REPLACE (1024 * w AS w) FROM t)")[0] == strengths
+    equal, _ = ranked(db, f"{roles} WEIGHTED BY w", "(SELECT * REPLACE (7 AS w) FROM t)")
+    assert equal == pytest.approx(ranked(db, f"{roles} ATTRIBUTES (x, z)")[0])
+
+
+def test_a_special_code_is_ranked_in_a_bin_of_its_own(db):
+    generated(db, "t", 2000, "if(i % 200 = 0, 0.5, u(i, 1)) x", "u(i, 0) + if(x = 0.5, 50, 0)")
+    assert ranked(db, "QUANTITY c")[0]["x"] < 0.5 < 0.9 < ranked(db, "QUANTITY c SPECIAL (x = 0.5)")[0]["x"]

@@ -4,6 +4,7 @@ from inductdb.binding.context import Context, Outcome
 from inductdb.binding.problems import bind_problem
 from inductdb.binding.roles import bind_roles
 from inductdb.binding.sources import open_training_source
+from inductdb.binding.special_codes import with_plain_codes
 from inductdb.evaluation.attribute_strength import leak_reason, strength
 from inductdb.language import nodes
 from inductdb.learners.registry import default_sample_size
@@ -23,6 +24,7 @@ def rank_attributes(node: RankAttributes, context: Context) -> Outcome:
     problem = bind_problem(bind_roles(node, source, context), context)
     max_rows = default_sample_size(len(problem.attributes))
     dataset = load_dataset(context.engine, problem.labelled, problem.attributes, problem.target, max_rows, 0)
+    dataset = with_plain_codes(dataset, problem, context)
     context.work.begin("ranking")
     rows: list[tuple[str, float, str | None]] = []
     for index, attribute in enumerate(dataset.attributes):
