@@ -1,8 +1,10 @@
 """DRIFT finds what has moved, and stays quiet about what has not."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
-from support import generated
+from support import generated, notices, one, refusal
 
 from inductdb.evaluation.drift_tests import HistogramPair
 from inductdb.models import Attribute, Summary
@@ -132,3 +134,54 @@ def test_rows_that_get_no_answer_are_a_drift_of_the_predictions(db, creeping, ki
     assert drifted(db, "(SELECT * REPLACE (NULL::DOUBLE AS x) FROM later)")["prediction"].startswith(
         "no answer in 100%"
     )
+
+
+@here_and_imported
+@pytest.mark.parametrize(
+    "model",
+    ["RULES m FOR t {} AS IF x > 0.8 THEN 0.5 ELSE 0.01", "SCORECARD m FOR t {} AS START -90 IF x > 0.8 THEN ADD 90"],
+)
+def test_a_weighted_sample_stands_for_its_population(db, journey, model):
+    generated(db, "loans", 5000, "i, u(i, 0) x", "u(i, 1) < if(x > 0.8, 0.7, 0.02)")
+    db.execute("CREATE TABLE t AS SELECT x, c, if(c, 1, 5) w FROM loans WHERE c OR i % 5 = 0")
+    db.execute("CREATE TABLE sample AS FROM t; INSERT INTO t VALUES (99, TRUE, 0), (99, TRUE, NULL)")
+    db.execute(f"CREATE {model.format('TARGET c RISK TRUE WEIGHTED BY w')}; {journey}")
+    assert one(db, "SELECT mean FROM induct.summaries") == pytest.approx(0.5, abs=0.03)
+    assert drifted(db, "loans") == {}
+    assert one(db, "SELECT max(psi) FROM (DRIFT m ON (SELECT x, 1024 * w AS w FROM sample))") < 0.001
+    assert drifted(db, "(SELECT x FROM sample)").keys() == {"x", "rules", "prediction"}
+    assert "cannot be negative" in refusal(db, "DRIFT m ON (SELECT x, -w AS w FROM sample)")
+
+
+def test_a_few_heavy_rows_are_neither_drift_nor_common_values(db):
+    generated(db, "t", 3000, "if(i < 2, 'secret', 'k' || i % 3) k, if(i < 2, 60, 1) w", "i % 2")
+    db.execute("CREATE RULES m FOR t TARGET c WEIGHTED BY w AS IF k = 'k0' THEN 0 ELSE 1; EXPORT MODEL m TO 'm.json'")
+    assert "secret" not in Path("m.json").read_text()
+    assert drifted(db, "(SELECT if(w > 1, 'new', k) AS k, w FROM t)") == {}
+    assert drifted(db, "(SELECT k, if(row_number() OVER () = 9, 1e5, w) AS w FROM t)") == {}
+
+
+def test_every_form_of_card_drifts_without_its_exposure_or_duration_and_diff_tells_them_apart(db):
+    generated(db, "t", 600, "u(i, 0) x, 1 + i % 9 AS days, 1 + i % 4 AS years", "i % 2")
+    cards = {
+        "rate": "QUANTITY c PER years AS START 0.1 IF x > 0.5 THEN TIMES 2",
+        "daily": "QUANTITY c PER days AS START 0.1 IF x > 0.5 THEN ADD -1 AT LEAST 0",
+        "soon": "TARGET c RISK 1 DURATION days HORIZON 3 AS START -20 IF x > 0.5 THEN ADD 20",
+        "late": "TARGET c RISK 1 DURATION days HORIZON 6 AS START -20 IF x > 0.5 THEN ADD 20",
+        "scaled": "TARGET c RISK 1 AS SCALE 600 AT ODDS 50 PDO 20 START 540 IF x > 0.5 THEN ADD -40",
+    }
+    for name, card in cards.items():
+        db.execute(f"CREATE SCORECARD {name} FOR t {card}")
+        assert drifted(db, "(SELECT x FROM t)", name) == {}
+        assert "the mean" in drifted(db, "(SELECT sqrt(x) AS x FROM t)", name)["prediction"]
+    assert "do not compare" in refusal(db, "DIFF soon, late ON t")
+    assert "do not compare" in refusal(db, "DIFF rate, daily ON t")
+    assert "gives a duration" in refusal(db, "DIFF soon, scaled ON t")
+
+
+def test_a_special_code_is_no_part_of_a_mean(db):
+    generated(db, "t", 400, "if(i % 10 = 0, -999, u(i, 0)) x", "i % 2")
+    db.execute("CREATE RULES m FOR t TARGET c RISK 1 SPECIAL (x = -999) AS IF x > 0.5 THEN 0.6 ELSE 0.4")
+    assert one(db, "SELECT mean FROM induct.summaries") == pytest.approx(0.5, abs=0.05)
+    assert "another scale" not in notices(db, "PREDICT (FROM t WHERE x > 0) USING m")
+    assert "another scale" in notices(db, "PREDICT (SELECT if(x < 0, x, 100 * x) AS x FROM t) USING m")

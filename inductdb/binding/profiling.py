@@ -1,16 +1,20 @@
 """Records the distributions of a model's inputs and outputs. This profile is what later rows are compared with."""
 
+import math
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from inductdb.binding.columns import bind
+from inductdb.binding.columns import Binding, bind, unused_name
 from inductdb.binding.context import Context
 from inductdb.binding.recorded_sources import find_training_source
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error
-from inductdb.models import Attribute, Model, Outputs, Predictor, Stored, Summary, quoted
+from inductdb.models import Attribute, Model, Outputs, Predictor, Stored, Summary, literal, quoted
+from inductdb.models.sql_writer import SqlWriter
 from inductdb.models.tasks.quantity import quantity_sql
+from inductdb.models.tasks.task import positive_sql
+from inductdb.storage.counted_rows import CountedRows, Group, equal_rows, weighted_rows
 from inductdb.storage.engine import Engine
 from inductdb.storage.histograms import add_histograms, choose_histogram_edges, counts_between
 
@@ -22,9 +26,28 @@ M = TypeVar("M", bound=Model)
 def add_profile(stored: Stored[M], source: Relation, context: Context) -> Stored[M]:
     """Return a predictor with the profile of all the rows of a source, including those that have no target."""
     model = stored.as_kind(Predictor).model
-    rows = bind(model, model.inputs.values(), source, stored.name, context).rows
+    rows = rows_to_profile(model, bind_profiled_columns(model, source, stored.name, context), context)
     outputs = measure_outputs(model, rows, context)
     return replace(stored, summaries=_summarize_inputs(model, rows, context), outputs=outputs if outputs.rows else None)
+
+
+def bind_profiled_columns(model: Predictor, source: Relation, model_name: str, context: Context) -> Binding:
+    """Find a model's inputs in a source, and its column of weights if the source has that."""
+    columns, weight = list(model.inputs.values()), model.target.weight_column
+    if weight and source.column(weight.name) is not None:
+        columns.append(replace(weight, type="DOUBLE", widens_floats=True))
+    return bind(model, columns, source, model_name, context)
+
+
+def rows_to_profile(model: Predictor, binding: Binding, context: Context) -> CountedRows:
+    """Return the rows of that binding, with the inputs named as in the model. A row without a weight is left out."""
+    weight = model.target.weight_column
+    if not weight or weight.name not in binding.expressions:
+        return equal_rows(context.engine, binding.rows)
+    name = unused_name("weight", model.inputs)  # the column's own name might be one that a query here uses
+    columns = {column: binding.column(column) for column in model.inputs}
+    columns[name] = positive_sql(binding.column(weight.name))
+    return weighted_rows(context.engine, replace(binding, expressions=columns).rows, quoted(name))
 
 
 def ensure_profile(stored: Stored[M], context: Context) -> Stored[M]:
@@ -35,30 +58,68 @@ def ensure_profile(stored: Stored[M], context: Context) -> Stored[M]:
     return stored
 
 
-def _summarize_inputs(model: Model, relation: str, context: Context) -> tuple[Summary, ...]:
-    """Return a summary with a histogram for each input. The relation's columns are named as in the model."""
+def _summarize_inputs(model: Model, rows: CountedRows, context: Context) -> tuple[Summary, ...]:
+    """Return a summary with a histogram for each input. The rows' columns are named as in the model."""
     columns = {attribute: quoted(name) for name, attribute in model.inputs.items()}
-    n_rows, summaries = summarize_columns(context.engine, relation, columns)
-    return tuple(add_histograms(context.engine, relation, n_rows, dict(zip(columns, summaries, strict=False))))
+    summaries = dict(zip(columns, summarize_columns(context.engine, rows.sql, columns)[1], strict=False))
+    if rows.weight:
+        summaries = {column: _weighted(summary, column, rows, context.engine) for column, summary in summaries.items()}
+    return tuple(add_histograms(context.engine, rows, summaries))
 
 
-def measure_outputs(model: Predictor, relation: str, context: Context, baseline: Outputs | None = None) -> Outputs:
+def _weighted(summary: Summary, attribute: Attribute, rows: CountedRows, engine: Engine) -> Summary:
+    """Return a column's summary with the weights, given that without them."""
+    column, weight = quoted(attribute.name), rows.weight
+    # Distances from a number near the mean lose no digits when they are squared.
+    distance = f"({_amount_sql(attribute, column)} - CAST({literal(summary.mean or 0.0)} AS DOUBLE))"
+    share = f"{weight} / {rows.total_weight}"  # at most 1, so that no product overflows
+    [(missing_weight, shift, mean_square)] = engine.run(f"""
+        SELECT sum(if({attribute.read(column)} IS NULL, {weight}, 0)),
+               weighted_avg({distance}, {share}), weighted_avg(pow({distance}, 2), {share})
+        FROM {rows.sql}
+    """)
+    summary = replace(summary, missing=missing_weight / rows.total_weight)
+    if summary.mean is None or not summary.deviation:
+        return summary
+    deviation = math.sqrt(max(mean_square - shift**2, 0))
+    return replace(summary, mean=_round_off_noise(summary.mean + shift), deviation=_round_off_noise(deviation))
+
+
+def measure_outputs(model: Predictor, rows: CountedRows, context: Context, baseline: Outputs | None = None) -> Outputs:
     """Count the rows that each rule, leaf or line takes, and for a scorecard make a histogram of its predictions.
 
     The histogram has the bins of `baseline`, if that is given.
     """
     engine = context.engine
-    [(n_rows,)] = engine.run(f"SELECT count(*) FROM {relation}")
-    rows_by_part: dict[int, int] = dict(engine.run(model.parts_query(relation)))
-    part_rows = [rows_by_part.get(number, 0) for number in model.answers]
+    n_rows, part_rows = _rows_by_part(model, rows, engine)
     if not model.parts_overlap:
         return Outputs(n_rows, part_rows)
     score = Attribute("score", "DOUBLE")
-    scores = engine.temporary(f"SELECT {model.prediction(quoted)} AS score FROM {relation}")
-    edges = (baseline.edges or []) if baseline else choose_histogram_edges(engine, scores, n_rows, score).shareable
+    columns = ", ".join(filter(None, [f"{model.prediction(quoted)} AS score", rows.weight]))
+    scores = rows._replace(sql=engine.temporary(f"SELECT {columns} FROM {rows.sql}"))
+    edges = (baseline.edges or []) if baseline else choose_histogram_edges(engine, scores, score).shareable
     [counts] = counts_between(engine, scores, {score: edges})
-    [(mean,)] = engine.run(f"SELECT avg(score) FROM {scores}")
+    average = f"weighted_avg(score, {rows.weight})" if rows.weight else "avg(score)"
+    [(mean,)] = engine.run(f"SELECT {average} FROM {scores.sql}")
     return Outputs(n_rows, part_rows, _round_off_noise(mean), edges, counts)
+
+
+def _rows_by_part(model: Predictor, rows: CountedRows, engine: Engine) -> tuple[int, list[int]]:
+    """Return the count of all the rows, and that of the rows which each rule, leaf or line takes."""
+    if not rows.weight:
+        rows_by_part: dict[int, int] = dict(engine.run(model.parts_query(rows.sql)))
+        return rows.n_rows, [rows_by_part.get(number, 0) for number in model.answers]
+    if not model.parts_overlap:
+        by_part = rows.groups(engine, model.deciding_part(quoted))
+        parts = [by_part.get(number, Group()) for number in model.answers]
+        *part_rows, unanswered = rows.histogram([*parts, rows.rest(parts)])
+        return sum(part_rows) + unanswered, part_rows
+    conditions = map(SqlWriter(model.inputs).condition, model.part_conditions.values())
+    sums = ", ".join(f"[sum(if({sql}, {rows.weight}, 0)), sum(if({sql}, 1, 0))]" for sql in conditions)
+    [totals] = engine.run(f"SELECT {sums} FROM {rows.sql}")
+    lines = [Group(weight or 0, n_rows or 0) for weight, n_rows in totals]
+    rows = rows.limited_by([*lines, *(rows.rest([line]) for line in lines)])
+    return rows.effective_rows, [rows.counts([line])[0] for line in lines]
 
 
 def summarize_columns(engine: Engine, relation: str, columns: dict[Attribute, str]) -> tuple[int, tuple[Summary, ...]]:
@@ -70,8 +131,7 @@ def summarize_columns(engine: Engine, relation: str, columns: dict[Attribute, st
         return 0, ()
     aggregates = []
     for attribute, column in columns.items():
-        is_number = attribute.domain.numeric and not attribute.nominal
-        number = quantity_sql(column) if is_number else "CAST(NULL AS DOUBLE)"
+        number = _amount_sql(attribute, column)
         aggregates.append(f"count({attribute.read(column)}), avg({number}), stddev_pop({number})")
     results = []
     for start in range(0, len(aggregates), _COLUMNS_PER_QUERY):
@@ -84,6 +144,12 @@ def summarize_columns(engine: Engine, relation: str, columns: dict[Attribute, st
         Summary(attribute.name, 1 - present / n_rows, _round_off_noise(mean), _round_off_noise(deviation))
         for attribute, present, mean, deviation in zip(columns, results[::3], results[1::3], results[2::3], strict=True)
     )
+
+
+def _amount_sql(attribute: Attribute, column: str) -> str:
+    """Return SQL for what a column's mean is taken of. It is NULL for a special code, and for what is no number."""
+    is_number = attribute.domain.numeric and not attribute.nominal
+    return attribute.without_special(quantity_sql(column)) if is_number else "CAST(NULL AS DOUBLE)"
 
 
 def _round_off_noise(number: float | None) -> float | None:

@@ -46,10 +46,12 @@ class Provenance:
 class Summary:
     """The distribution of a tested attribute over all the rows of the source.
 
+    If the rows have weights, every figure is weighted, and the counts are of effective rows (Kish).
+
     missing
         The share of the rows in which it is missing.
     mean, deviation
-        The mean and the standard deviation, if it is numeric.
+        The mean and the standard deviation, if it is numeric. Special codes are left out of both.
     seen
         Its values, if the attribute does not list them as legal values. ORDERED text does not.
     values, edges, counts
@@ -73,7 +75,10 @@ class Summary:
 
 @dataclass(frozen=True)
 class Outputs:
-    """The distribution of a model's outputs over all the rows of its source, including those that have no target."""
+    """The distribution of a model's outputs over all the rows of its source, including those that have no target.
+
+    Weighted rows are counted as in a Summary.
+    """
 
     rows: int
     part_rows: list[int]  # the number of rows of each rule, leaf or line, in their order

@@ -5,7 +5,7 @@ from inductdb.binding.context import Context, Outcome
 from inductdb.binding.sources import open_source
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import Domain, Predictor, Stored, fold_case, without_collation
+from inductdb.models import Domain, Predictor, Stored, Task, fold_case, without_collation
 from inductdb.statements.declaration import Statement
 
 
@@ -46,13 +46,19 @@ def _require_same_task(first: Stored[Predictor], second: Stored[Predictor], at: 
     first_target, second_target = first.model.target, second.model.target
     if first_target.noun != second_target.noun:
         raise Error(f"{first} gives a {first_target.noun} and {second} a {second_target.noun}", at)
-    estimate_different_values = first_target.predicts_number and first_target.values != second_target.values
-    if fold_case(first_target.name) != fold_case(second_target.name) or estimate_different_values:
+    ask_different_questions = first_target.predicts_number and first_target.question != second_target.question
+    if _defining_columns(first_target) != _defining_columns(second_target) or ask_different_questions:
         raise Error(
             f"{first} predicts {first_target.title} and {second} {second_target.title}, "
             "so their answers do not compare",
             at,
         )
+
+
+def _defining_columns(target: Task) -> list[str]:
+    """Return the target, and the column that gives a rate or a horizon its unit. Weights do not change the meaning."""
+    units = [column for role, column in target.role_columns.items() if role != "weight"]
+    return [fold_case(column.name) for column in (target, *units)]
 
 
 STATEMENT = Statement(

@@ -2,7 +2,8 @@
 
 A nominal column, or a numeric one with few values, gets a count for each value. Any other gets bins whose edges are
 near its quantiles. DRIFT later counts new rows in the same bins. A "position" here is a value as encoding.py encodes
-it, so that dates and times are numbers too.
+it, so that dates and times are numbers too. Weighted rows are counted as in counted_rows.py, but the edges
+are chosen by real rows.
 """
 
 import math
@@ -17,6 +18,7 @@ import numpy as np
 from inductdb import limits
 from inductdb.arrays import Floats, Ints
 from inductdb.models import Attribute, Domain, Summary, Value, literal, plain, quoted
+from inductdb.storage.counted_rows import CountedRows, Group
 from inductdb.storage.encoding import encoded_sql
 from inductdb.storage.engine import Engine
 from inductdb.storage.profile import aggregate_columns
@@ -41,22 +43,22 @@ class Edges(NamedTuple):
     shareable: list[float]  # the edges that an export may include, since they reveal nothing about a few rows
 
 
-def add_histograms(engine: Engine, relation: str, n_rows: int, summaries: dict[Attribute, Summary]) -> list[Summary]:
+def add_histograms(engine: Engine, rows: CountedRows, summaries: dict[Attribute, Summary]) -> list[Summary]:
     """Return the summaries with their histograms added. The relation must have a column for each attribute."""
     ordered = [attribute for attribute in summaries if not attribute.lists_values]
     edges: dict[Attribute, Edges] = {}
-    for attribute, (values, counts) in zip(ordered, _sorted_values(engine, relation, n_rows, ordered), strict=True):
+    for attribute, (values, counts) in zip(ordered, _sorted_values(engine, rows, ordered), strict=True):
         max_unbinned = _MAX_UNBINNED_VALUES if attribute.domain.numeric else 0
         if len(values) > max_unbinned:
             edges[attribute] = _choose_edges(values, counts)
 
     completed = {}
-    bin_counts = counts_between(engine, relation, {attribute: edges[attribute].all for attribute in edges})
+    bin_counts = counts_between(engine, rows, {attribute: edges[attribute].all for attribute in edges})
     for (attribute, (all_edges, shareable)), histogram in zip(edges.items(), bin_counts, strict=True):
         summary = summaries[attribute]
         completed[attribute] = replace(summary, edges=all_edges, shareable_edges=shareable, counts=histogram)
     unbinned = [attribute for attribute in summaries if attribute not in edges]
-    for attribute, counted in zip(unbinned, value_counts(engine, relation, n_rows, unbinned), strict=True):
+    for attribute, counted in zip(unbinned, value_counts(engine, rows, unbinned), strict=True):
         completed[attribute] = _with_value_counts(summaries[attribute], attribute, counted)
     return [completed[attribute] for attribute in summaries]
 
@@ -71,61 +73,69 @@ def _with_value_counts(summary: Summary, attribute: Attribute, counts: ValueCoun
     return replace(summary, seen=seen, values=list(map(plain, counts.rows)), counts=histogram)
 
 
-def choose_histogram_edges(engine: Engine, relation: str, n_rows: int, attribute: Attribute) -> Edges:
+def choose_histogram_edges(engine: Engine, rows: CountedRows, attribute: Attribute) -> Edges:
     """Choose the edges of a histogram for one attribute. There are none if it has no finite values."""
-    [(values, counts)] = _sorted_values(engine, relation, n_rows, [attribute])
+    [(values, counts)] = _sorted_values(engine, rows, [attribute])
     return _choose_edges(values, counts) if len(values) else Edges([], [])
 
 
-def value_counts(engine: Engine, relation: str, n_rows: int, attributes: Sequence[Attribute]) -> Iterator[ValueCounts]:
-    """Yield the counts of each attribute's most common values. `n_rows` is the number of rows in the relation."""
+def value_counts(engine: Engine, rows: CountedRows, attributes: Sequence[Attribute]) -> Iterator[ValueCounts]:
+    """Yield the counts of each attribute's most common values."""
     for start in range(0, len(attributes), _BATCH_SIZE):
         batch = attributes[start : start + _BATCH_SIZE]
-        counts: list[dict[Value, int]] = [{} for _ in batch]
-        missing = [0] * len(batch)
-        for index, group_size, is_missing, *values in engine.run(_value_counts_sql(relation, batch)):
+        groups: list[dict[Value, Group]] = [{} for _ in batch]
+        missing = [Group()] * len(batch)
+        for index, weight, n_rows, is_missing, *values in engine.run(_value_counts_sql(rows, batch)):
             if is_missing:
-                missing[index] = group_size
+                missing[index] = Group(weight, n_rows)
             else:
                 value = batch[index].coerce(values[index])
-                counts[index][value] = counts[index].get(value, 0) + group_size
-        for by_value, n_missing in zip(counts, missing, strict=True):
-            yield ValueCounts(by_value, n_rows - n_missing - sum(by_value.values()), n_missing)
+                groups[index][value] = groups[index].get(value, Group()).plus(Group(weight, n_rows))
+        for by_value, without_value in zip(groups, missing, strict=True):
+            counted = [*by_value.values(), without_value]
+            *listed, n_missing, unlisted = rows.histogram([*counted, rows.rest(counted)])
+            yield ValueCounts(dict(zip(by_value, listed, strict=True)), unlisted, n_missing)
 
 
-def _value_counts_sql(relation: str, attributes: Sequence[Attribute]) -> str:
+def _value_counts_sql(rows: CountedRows, attributes: Sequence[Attribute]) -> str:
     """Return a query that groups the rows by each attribute separately, in one scan.
 
-    A row of its result holds the index of an attribute, a count, whether that is the count of missing values, and
-    then a column for each attribute. The value is in the column with that index, and the others are NULL.
+    A row of its result holds the index of an attribute, a weight and a count, whether those are of missing values,
+    and then a column for each attribute. The value is in the column with that index, and the others are NULL.
     """
     aliases = [f"c{index}" for index in range(len(attributes))]
     columns = ", ".join(f"{_exact_value_sql(attribute)} AS c{index}" for index, attribute in enumerate(attributes))
     index_cases = " ".join(f"WHEN grouping({alias}) = 0 THEN {index}" for index, alias in enumerate(aliases))
     is_missing = " AND ".join(f"{alias} IS NULL" for alias in aliases)
+    weight = f"sum({rows.weight})" if rows.weight else "count(*)"
     order = f"n DESC, {', '.join(f'{alias} ASC' for alias in aliases)}"
     return f"""
         SELECT * FROM (
-            SELECT CASE {index_cases} END AS owner, count(*) AS n, {is_missing} AS absent, {", ".join(aliases)}
-            FROM (SELECT {columns} FROM {relation}) GROUP BY GROUPING SETS ({", ".join(aliases)})
+            SELECT CASE {index_cases} END AS owner, {weight} AS n, count(*) AS size,
+                   {is_missing} AS absent, {", ".join(aliases)}
+            FROM (SELECT {columns}, {rows.weight or 1} FROM {rows.sql}) GROUP BY GROUPING SETS ({", ".join(aliases)})
         )
         QUALIFY row_number() OVER (PARTITION BY owner, absent ORDER BY {order}) <= {limits.NOMINAL_VALUES}
         ORDER BY {order}
     """
 
 
-def counts_between(engine: Engine, relation: str, edges: dict[Attribute, list[float]]) -> list[list[int]]:
+def counts_between(engine: Engine, rows: CountedRows, edges: dict[Attribute, list[float]]) -> list[list[int]]:
     """Return the histogram of each attribute, which has three more counts than the attribute has edges.
 
     They count the rows below the first edge, the rows up to each edge, those above the last, and those with no value.
     """
     expressions = [_bin_index_sql(attribute, attribute_edges) for attribute, attribute_edges in edges.items()]
-    counts_by_bin = aggregate_columns(engine, relation, "histogram({0})", expressions, _BATCH_SIZE)
-    histograms = []
-    for attribute_edges, counts in zip(edges.values(), counts_by_bin, strict=True):
-        counts = counts or {}  # it is NULL if there are no rows
-        histograms.append([counts.get(index, 0) for index in range(len(attribute_edges) + 3)])
-    return histograms
+    if rows.weight:
+        groups_by_bin = [rows.groups(engine, expression) for expression in expressions]
+    else:
+        counts_by_bin = aggregate_columns(engine, rows.sql, "histogram({0})", expressions, _BATCH_SIZE)
+        # A histogram is NULL if there are no rows.
+        groups_by_bin = [{index: Group(n, n) for index, n in (counts or {}).items()} for counts in counts_by_bin]
+    return [
+        rows.histogram([groups.get(index, Group()) for index in range(len(attribute_edges) + 3)])
+        for attribute_edges, groups in zip(edges.values(), groups_by_bin, strict=True)
+    ]
 
 
 def tolerances(attribute: Attribute, numbers: Sequence[float]) -> list[float]:
@@ -193,9 +203,7 @@ def _roundest_between(low: float, high: float, excluded: set[float]) -> float | 
     return None
 
 
-def _sorted_values(
-    engine: Engine, relation: str, n_rows: int, attributes: list[Attribute]
-) -> Iterator[tuple[Floats, Ints]]:
+def _sorted_values(engine: Engine, rows: CountedRows, attributes: list[Attribute]) -> Iterator[tuple[Floats, Ints]]:
     """Yield each attribute's distinct finite positions in order, and the number of rows with each.
 
     A large relation is sampled, and the true minimum and maximum are then put at the ends. Rows are sampled by a hash
@@ -207,8 +215,8 @@ def _sorted_values(
     positions = ", ".join(
         f"{encoded_sql(attribute)} AS c{column_index}" for column_index, attribute in enumerate(attributes)
     )
-    numbers = f"(SELECT {positions} FROM {relation})"
-    step = max(math.ceil(n_rows / _SAMPLE_ROWS), 1)
+    numbers = f"(SELECT {positions} FROM {rows.sql})"
+    step = max(math.ceil(rows.n_rows / _SAMPLE_ROWS), 1)
     samples = engine.arrays(f"FROM {numbers} WHERE {step} = 1 OR hash(*COLUMNS(*)) % {step} = 0")
     for column_index, sample in enumerate(samples):
         values, counts = np.unique(sample[np.isfinite(sample)], return_counts=True)

@@ -4,10 +4,17 @@
 `findings.py`, which is one row of the result. The statistical tests are in evaluation/drift_tests.py.
 """
 
-from inductdb.binding.columns import bind
+from inductdb.binding.columns import Binding
 from inductdb.binding.context import Context, Outcome
-from inductdb.binding.profiling import add_profile, ensure_profile, measure_outputs
-from inductdb.binding.sources import Relation, open_source
+from inductdb.binding.profiling import (
+    add_profile,
+    bind_profiled_columns,
+    ensure_profile,
+    measure_outputs,
+    rows_to_profile,
+)
+from inductdb.binding.role_columns import check_role_columns
+from inductdb.binding.sources import open_source
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.models import Outputs, Predictor, Stored, Summary
@@ -15,6 +22,7 @@ from inductdb.statements.declaration import Statement
 from inductdb.statements.drift.columns import compare_ranges, compare_values
 from inductdb.statements.drift.findings import UNKNOWN, Finding
 from inductdb.statements.drift.outputs import compare_parts, compare_predictions
+from inductdb.storage.counted_rows import CountedRows
 from inductdb.storage.histograms import counts_between, value_counts
 
 _COLUMNS = {"kind": "VARCHAR", "name": "VARCHAR", "psi": "DOUBLE", "drifted": "BOOLEAN", "note": "VARCHAR"}
@@ -30,14 +38,14 @@ class Drift(nodes.Queryable):
 def drift(node: Drift, context: Context) -> Outcome:
     stored = context.load(node.model, Predictor)
     model = stored.model
-    rows = bind(model, model.inputs.values(), _open_nonempty(node.source, model, context), stored.name, context).rows
+    rows = rows_to_profile(model, _open(node.source, stored, context), context)
     context.work.begin("profiling")
     if node.since:
-        stored = add_profile(stored, _open_nonempty(node.since, model, context), context)
+        stored = add_profile(stored, _open(node.since, stored, context).source, context)
     stored = ensure_profile(stored, context)
     before = stored.outputs or _outputs_from_counts(stored)
     now = measure_outputs(model, rows, context, baseline=before)
-    columns = dict.fromkeys(model.inputs, UNKNOWN) | _column_findings(model, stored.summaries, rows, now.rows, context)
+    columns = dict.fromkeys(model.inputs, UNKNOWN) | _column_findings(model, stored.summaries, rows, context)
     parts = compare_parts(model, before, now) if before else UNKNOWN
     # The predictions of rules follow from the rows of each rule. Those of a scorecard need a histogram of their own.
     if before and (before.counts or not model.parts_overlap):
@@ -55,7 +63,7 @@ def drift(node: Drift, context: Context) -> Outcome:
 
 
 def _column_findings(
-    model: Predictor, summaries: tuple[Summary, ...], rows: str, n_rows: int, context: Context
+    model: Predictor, summaries: tuple[Summary, ...], rows: CountedRows, context: Context
 ) -> dict[str, Finding]:
     """Compare each input with its profile, which counts either the rows between some edges or those of each value."""
     profiles = {model.inputs[summary.attribute]: summary for summary in summaries if summary.attribute in model.inputs}
@@ -64,18 +72,21 @@ def _column_findings(
     findings = {}
     for attribute, counts in zip(edges, counts_between(context.engine, rows, edges), strict=True):
         findings[attribute.name] = compare_ranges(attribute, profiles[attribute], counts)
-    for attribute, values in zip(
-        counted_by_value, value_counts(context.engine, rows, n_rows, counted_by_value), strict=True
-    ):
+    for attribute, values in zip(counted_by_value, value_counts(context.engine, rows, counted_by_value), strict=True):
         findings[attribute.name] = compare_values(attribute, profiles[attribute], values)
     return findings
 
 
-def _open_nonempty(source: nodes.Source, model: Predictor, context: Context) -> Relation:
+def _open(source: nodes.Source, stored: Stored[Predictor], context: Context) -> Binding:
+    """Find a model's columns in a source. Refuse one that has no rows, or a negative weight."""
+    model = stored.model
     relation = open_source(source, context, materialize=True, text=model.text_columns)
     if not context.engine.run(f"SELECT 1 FROM {relation.sql} LIMIT 1"):
         raise Error(f"{relation.title} has no rows, so there is nothing to compare", relation.at)
-    return relation
+    binding = bind_profiled_columns(model, relation, stored.name, context)
+    if weight := model.target.weight_column:
+        check_role_columns({"weight": weight}, relation, context, lambda name: binding.expressions.get(name, "1"))
+    return binding
 
 
 def _outputs_from_counts(stored: Stored[Predictor]) -> Outputs | None:
@@ -84,6 +95,8 @@ def _outputs_from_counts(stored: Stored[Predictor]) -> Outputs | None:
         raise Error(
             f"{stored} has no profile of its training rows, and none are to be found; SINCE names rows to compare with"
         )
+    if stored.model.target.weight_column:  # its counts are of real rows, and a profile's are weighted
+        return None
     # A model counts only the rows that have a target, so its counts stand for the source only if all rows had one.
     n_rows, part_rows = sum(stored.model.target.rows), list(stored.model.part_rows.values())
     counted = [count for count in part_rows if count is not None]

@@ -132,6 +132,7 @@ class _ValueComparison:
         # A column with many rare values brings unseen ones all the time, so the test needs the rows of every value.
         known_pooled = self.known - self.before.keys() if self.known_unlisted else set()
         before = self.before | dict.fromkeys(known_pooled, max(self.known_unlisted // max(len(known_pooled), 1), 1))
+        before = {value: max(rows, 1) for value, rows in before.items()}  # small weights may count for no row at all
         values = list(before.keys() | self.now.keys())
         by_value = HistogramPair([before.get(value, 0) for value in values], [self.now[value] for value in values])
         is_significant = by_value.unseen_is_significant if any(by_value.before) else shift.is_significant

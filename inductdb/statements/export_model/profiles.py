@@ -18,7 +18,7 @@ def shareable_summary(summary: Summary, attribute: Attribute, named: set[Value] 
     """
     if named is None or not (summary.edges or summary.values is not None):
         return _missing_counts_only(summary)
-    return _with_shared_edges(summary) if summary.edges else _with_shared_values(summary, attribute, named)
+    return _with_shared_edges(summary, attribute) if summary.edges else _with_shared_values(summary, attribute, named)
 
 
 def _missing_counts_only(summary: Summary) -> Summary:
@@ -32,6 +32,8 @@ def _with_shared_values(summary: Summary, attribute: Attribute, named: set[Value
     rows = dict(zip(summary.values or (), listed, strict=True))
     kept = {text: n for text, n in rows.items() if n >= limits.SHARED_ROWS or attribute.coerce(text) in named}
     withheld = sum(listed) - sum(kept.values()) + other_known + unlisted
+    if len(kept) < len(rows):  # values with small weights may count for no row at all
+        withheld = max(withheld, 1)
     return replace(
         summary,
         mean=None if withheld else summary.mean,
@@ -43,7 +45,7 @@ def _with_shared_values(summary: Summary, attribute: Attribute, named: set[Value
     )
 
 
-def _with_shared_edges(summary: Summary) -> Summary:
+def _with_shared_edges(summary: Summary, attribute: Attribute) -> Summary:
     """Keep the edges that may be shared, and merge the bins on both sides of any other.
 
     If the least or the greatest value is withheld, a bound well outside the data takes its place.
@@ -65,7 +67,10 @@ def _with_shared_edges(summary: Summary) -> Summary:
     counts = [later - earlier for earlier, later in pairwise([0, *map(rows_up_to.__getitem__, kept)])]
     mean = deviation = None
     # A deviation wider than the span comes from a few extreme rows, and would reveal their values.
-    if summary.mean is not None and summary.deviation and summary.deviation <= span:
+    # So would a mean that a few rows outweigh. Special codes are no part of either, so they do not widen the span.
+    amounts = allowed.intersection(edges).difference(map(attribute.position, attribute.special))
+    amount_span = max(amounts) - min(amounts) if amounts and sum(between) >= limits.SHARED_ROWS else 0
+    if summary.mean is not None and summary.deviation and summary.deviation <= amount_span:
         decimals = decimals_for(summary.deviation, _DIGITS)
         mean, deviation = round(summary.mean, decimals), round(summary.deviation, decimals)
     return Summary(
