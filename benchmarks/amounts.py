@@ -97,7 +97,9 @@ def linear(parts: Parts) -> Fitted:
         return Fitted(X_test[:, varies] @ weights, len(weights), time.process_time() - started)
     amounts, exposures = amounts_and_exposures(parts.training)
     mean = amounts.sum() / exposures.sum()
-    search = GridSearchCV(PoissonRegressor(max_iter=300), {"alpha": np.logspace(-4, 0, 5)}, cv=KFold(3, shuffle=True, random_state=0))
+    search = GridSearchCV(
+        PoissonRegressor(max_iter=300), {"alpha": np.logspace(-4, 0, 5)}, cv=KFold(3, shuffle=True, random_state=0)
+    )
     search.fit(X, amounts / exposures / mean, sample_weight=exposures)
     return Fitted(mean * search.predict(X_test), X.shape[1], time.process_time() - started)
 
@@ -148,7 +150,10 @@ def print_worst_splits(tables: Sequence[Parts]) -> None:
     for table in tables:
         r2_scores, lowest = [], np.inf
         for parts in map(table.split_anew, range(1, 1 + _N_SPLITS)):
-            rates, (amounts, exposures) = predicted_rates(parts, ours("points")(parts)), amounts_and_exposures(parts.test)
+            rates, (amounts, exposures) = (
+                predicted_rates(parts, ours("points")(parts)),
+                amounts_and_exposures(parts.test),
+            )
             r2_scores.append(metrics.r2_score(amounts, rates * exposures))
             lowest = min(lowest, rates.min())
         rows.append([table.name, f"{min(r2_scores):.4f}", f"{lowest:.3g}"])
@@ -156,7 +161,9 @@ def print_worst_splits(tables: Sequence[Parts]) -> None:
 
 
 def print_shuffled(tables: Sequence[Parts]) -> None:
-    counts = [(name, sum(not ours(name)(parts.shuffled()).conditions for parts in tables)) for name in ("points", "anneal")]
+    counts = [
+        (name, sum(not ours(name)(parts.shuffled()).conditions for parts in tables)) for name in ("points", "anneal")
+    ]
     print_table(["shuffled target", f"START or the ELSE alone, of {len(tables)}"], counts)
 
 

@@ -183,8 +183,8 @@ def _bind_quantity(roles: Roles, context: Context) -> Quantity:
             variance_share = ((extreme - mean) / deviation) ** 2 / n_amounts
             if variance_share > _OUTLIER_SHARE:
                 context.notice(
-                    f"one row, where {name} is {extreme:,.6g}, holds {variance_share:.0%} of its variance and "
-                    "counts in the mean; if that is no real amount, leave it out"
+                    f"one row, where {name} is {extreme:,.6g}, holds {variance_share:.0%} of its variance; "
+                    "if that is no real amount, leave it out"
                 )
     if exposure is None:
         return _with_weights(Quantity.of(column, n_amounts, mean, deviation), roles, context)

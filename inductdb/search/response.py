@@ -12,6 +12,7 @@ Each task comes down to a target and a weight for each row.
 """
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -99,6 +100,25 @@ def _excess_variance(loss: WeightedLoss) -> float:
     """Return how many times the variance of the gradient exceeds the hessian, at the best constant."""
     residuals, hessians = loss.derivatives(np.full(len(loss.y), loss.loss.best_constant(loss.y, loss.weights)))
     return float((residuals**2).sum() / hessians.sum()) or 1.0
+
+
+def with_extreme_row_capped(dataset: Dataset) -> Dataset:
+    """Return a data set of amounts in which no single row makes up much of the total, unless another does too.
+
+    A card's mean is that of its rows. But one vast amount would then raise every prediction, so it is cut down to the
+    next largest. On skewed data such a once-winsorized mean is nearer the true mean than the plain one (Rivest, 1994).
+    """
+    if dataset.target.nominal or len(dataset) < tuning.MIN_ROWS_TO_CAP:
+        return dataset
+    amounts = np.abs(dataset.sample_weight * dataset.y)
+    extreme = int(amounts.argmax())
+    others = np.delete(amounts, extreme)
+    cap = max(others.max(), tuning.MAX_SHARE_OF_ONE_ROW * others.sum())
+    if not 0 < tuning.CAPPING_RATIO * cap < amounts[extreme]:
+        return dataset
+    y = dataset.y.copy()
+    y[extreme] *= cap / amounts[extreme]
+    return replace(dataset, y=y)
 
 
 def winsorized(response: Response, raw: Floats | float) -> Floats:

@@ -6,6 +6,11 @@ SAMPLE_DEVIATIONS = 4.0
 # Winsorizing: the residuals of so many rows may be cut. More resist a heavy tail, and shrink the effects within it.
 MIN_WINSORIZED, WINSORIZED_PER_ROOT = 4, 0.25  # 4 + 0.25 √rows
 WINSORIZING_DEVIATIONS = 4.0  # A residual within this many times the usual ones is never cut.
+MAX_SHARE_OF_ONE_ROW = 0.05  # A row is capped at this share of the others' total, or at the next largest amount,
+CAPPING_RATIO = (
+    2.0  # if it is this many times that cap. Lower of either makes the mean steadier, and too low more often.
+)
+MIN_ROWS_TO_CAP = 100  # In a smaller table one row may well be much of the total.
 WINSORIZING_ROUNDS = 4  # Each leaves about 5 / rows of an outlier's pull on the mean.
 
 # The teacher

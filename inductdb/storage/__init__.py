@@ -11,6 +11,7 @@ The user's data:
   tables.py              finds, fingerprints and splits tables
   profile.py             counts what each column holds, and judges whether a learner can use it
   encoding.py            loads rows into the numeric arrays of a Dataset
+  counted_rows.py        counts weighted rows as effective rows, for the histograms
   histograms.py          computes the histograms that are stored with a model, for DRIFT and for exports
 
 The knowledge base, which is the set of tables that schema.sql defines in the schema `induct`:

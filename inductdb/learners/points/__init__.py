@@ -16,9 +16,11 @@ There are far too many features to list, so the search uses *column generation*.
 3. chooses the best subset of the pool by simulated annealing, with the coefficients refitted exactly (`subsets`);
 4. refits the chosen lines on the true loss (`column_generation`).
 
-`stages` arranges these rounds. A pilot search on the real target measures the noise, and is repeated with other bins if
-the data has a sharp step inside one. If the table is noisy, a cross-validated teacher (boosted trees blended with an
-`elastic_net`) smooths the target, and the main search fits that.
+`stages` arranges these rounds. A pilot search on the real target measures the noise, and cuts down the few residuals
+that could sway the fit. For an amount there is a pilot that adds and one that multiplies, and the better goes on
+(`fits`). The pilot is repeated with other bins if the data has a sharp step inside one. If the table is noisy, a
+cross-validated teacher (boosted trees blended with an `elastic_net`) smooths the target, and the main search fits that.
+`pruning` then drops the conjunctions and the staircases that the real target does not support.
 
 Last, `writing` moves thresholds to round numbers (`thresholds`), rounds the points, and orders the lines.
 
@@ -38,13 +40,13 @@ from inductdb.learners.points.writing import write_lines
 from inductdb.models import CardForm, Line, Scorecard, identifier
 from inductdb.models.card_forms import Product, Scale, Sum
 from inductdb.search.linear import fit_intercept
-from inductdb.search.response import response_of
+from inductdb.search.response import response_of, with_extreme_row_capped
 from inductdb.search.rounding import PointUnits
 from inductdb.work import Work
 
 
 def fit(dataset: Dataset, options: PointsOptions, work: Work) -> Scorecard:
-    card = fit_with_codes_apart(_fit_card, dataset, options, work)
+    card = fit_with_codes_apart(_fit_card, with_extreme_row_capped(dataset), options, work)
     return card.with_floor_if_needed() if dataset.y.min() >= 0 else card
 
 

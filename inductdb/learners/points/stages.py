@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from inductdb.learners.points import tuning
 from inductdb.learners.points.binning import build_index
 from inductdb.learners.points.column_generation import ColumnGeneration
 from inductdb.learners.points.elastic_net import fit_elastic_net
+from inductdb.learners.points.fits import Fit, better_form
 from inductdb.learners.points.objective import Card, Objective, relative_ridges
 from inductdb.learners.points.pruning import without_unsupported_lines
 from inductdb.learners.points.space import FeatureSpace
@@ -25,18 +25,6 @@ from inductdb.search.losses import loss_named
 from inductdb.search.response import Response, response_of, robustly_scaled, winsorized
 from inductdb.search.teacher import CVTarget, TeacherPrediction
 from inductdb.work import Work
-
-_LEAST_LOSS = 1e-9  # of a row, on average; an exact fit has a loss of 0, or just below it
-
-
-class Fit(NamedTuple):
-    """A card of some form, with the search that found it, the response that it fits, and its objective."""
-
-    form: CardForm
-    search: ColumnGeneration
-    response: Response
-    card: Card
-    objective: Objective
 
 
 def search_card(dataset: Dataset, forms: Sequence[CardForm], cuts: Cuts, options: PointsOptions, work: Work) -> Fit:
@@ -50,7 +38,7 @@ def search_card(dataset: Dataset, forms: Sequence[CardForm], cuts: Cuts, options
 
     search = new_search({})
     pilots = [_run_pilot(form, search, response) for form, response in zip(forms, responses, strict=True)]
-    fit = _better_form(*pilots) if len(pilots) > 1 else pilots[0]
+    fit = better_form(*pilots) if len(pilots) > 1 else pilots[0]
     if exact_thresholds := thresholds_missed_by_bins(search.space, fit.card, fit.objective):
         fit = _run_pilot(fit.form, new_search(exact_thresholds), fit.response, fit.objective)
     objective = fit.objective
@@ -81,29 +69,6 @@ def _run_pilot(form: CardForm, search: ColumnGeneration, response: Response, ini
         objective = replace(objective, y=winsorized(response, raw), weights=response.weights)
         objective = replace(objective.calibrated(objective.unexplained(card)), ridge=_ridge_for(card, initial.ridge))
     return Fit(form, search, response, card, objective)
-
-
-def _better_form(adding: Fit, multiplying: Fit) -> Fit:
-    """Return the pilot whose form suits the rows better.
-
-    Each form would win under its own loss. So both are measured by both losses, and the mean of the two log-likelihoods
-    decides. A pilot on a noisy table has too few lines to tell the forms apart. If the amount is skewed, it then
-    multiplies, since the large predictions of such amounts are also the most uncertain.
-    """
-    scaling, y, weights = multiplying.response.scaling, multiplying.objective.y, multiplying.response.weights
-    n_rows = float(weights.sum() ** 2 / (weights**2).sum())  # the effective number
-
-    def score(fit: Fit) -> float:
-        amounts = fit.response.scaling.undo(fit.response.loss.inverse_link(fit.card.predict()))
-        means = np.maximum(scaling.apply(amounts), tuning.MIN_MEAN_SHARE)
-        losses = (y - means) ** 2, multiplying.response.loss.pointwise(y, np.log(means))
-        log_losses = [math.log(max(np.average(of_rows, weights=weights), _LEAST_LOSS)) for of_rows in losses]
-        complexities = filter(None, map(fit.search.space.complexity, fit.card.features))
-        return n_rows * sum(log_losses) / 4 + sum(complexity.description_length for complexity in complexities)
-
-    is_skewed = math.sqrt(np.average((y - 1) ** 2, weights=weights)) > tuning.SKEWED_VARIATION  # the mean is 1
-    needed_lead = -tuning.SKEWED_LEAD * n_rows - tuning.SKEWED_NATS if is_skewed else tuning.MIN_MULTIPLYING_LEAD
-    return multiplying if score(adding) - score(multiplying) > needed_lead else adding
 
 
 def _ridge_for(card: Card, usual_ridge: float) -> float:

@@ -33,7 +33,9 @@ _SETTINGS = {
         has_slopes=True,
         favours_adding=False,
     ),
-    "poisson": LossSettings(ridge=6.0, n_rounds=(2, 18), n_moves=200, min_rows=(8, 30), has_slopes=True, favours_adding=False),
+    "poisson": LossSettings(
+        ridge=6.0, n_rounds=(2, 18), n_moves=200, min_rows=(8, 30), has_slopes=True, favours_adding=False
+    ),
     "hazard": LossSettings(ridge=5.0, has_slopes=True),
 }
 
@@ -114,7 +116,8 @@ PRUNING_RIDGE = 0.05  # The share of the ridge that is kept, so that a line whic
 
 # The form
 SKEWED_VARIATION = 0.7  # An amount is skewed if its standard deviation is this share of its mean.
-SKEWED_NATS, SKEWED_LEAD = 10.0, 0.01  # A card that adds must then be better by 10 + 0.01 rows nats.
+GROWING_VARIANCE = 2.0  # Or the errors of the high predictions may have this many times the variance of the low ones.
+MIN_ADDING_LEAD, MIN_ADDING_LEAD_PER_ROW = 40.0, 0.01  # A card that adds must then be better by 40 + 0.01 rows nats.
 MIN_MULTIPLYING_LEAD = 2.0  # Otherwise a card that multiplies must be better by these nats, since adding is easier.
 MIN_MEAN_SHARE = 0.01  # In that comparison, a prediction is held above this share of the mean.
 

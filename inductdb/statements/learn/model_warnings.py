@@ -6,6 +6,7 @@ from inductdb.ees.dataset import Dataset
 from inductdb.evaluation.attribute_strength import leak_reason, strength
 from inductdb.learners.registry import Learner
 from inductdb.models import Domain, Predictor, identifier, literal
+from inductdb.search.response import with_extreme_row_capped
 from inductdb.wording import listed
 
 _DATE_DOMAINS = (Domain.DATE, Domain.TIMESTAMP, Domain.INSTANT)
@@ -17,6 +18,8 @@ def model_warnings(model: Predictor, learner: Learner[Predictor], dataset: Datas
         yield f"no pattern in the rows is stronger than chance, so every row gets the same {model.target.answer_noun}"
     if not model.target.predicts_number:
         yield from _unpredicted_class_warnings(model, learner)
+    if not learner.method.model_type.gives_classes:
+        yield from _capped_row_warnings(dataset)
     for name in model.inputs:
         index = dataset.attribute_index[name]
         if reason := leak_reason(dataset, index, strength(dataset, index)):
@@ -26,6 +29,18 @@ def model_warnings(model: Predictor, learner: Learner[Predictor], dataset: Datas
         yield (
             f"the model tests the date in {listed(dates)}, and new rows may lie beyond all that it has seen; "
             "IGNORE it, or learn from its month, its weekday or an age"
+        )
+
+
+def _capped_row_warnings(dataset: Dataset) -> Iterator[str]:
+    capped = with_extreme_row_capped(dataset)
+    if capped is not dataset:
+        actual, counted = (
+            rows.estimate.round_estimate(rows.estimate.mean_of(rows.observations)) for rows in (dataset, capped)
+        )
+        yield (
+            f"one row is so much of the total {identifier(dataset.target.name)} that it would move every prediction, so it "
+            f"is counted as less; the card's mean is {literal(counted)}, and that of the rows is {literal(actual)}"
         )
 
 
