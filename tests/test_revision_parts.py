@@ -19,6 +19,7 @@ from inductdb.learners.revision.trends import enforce_trends
 from inductdb.models import Attribute, Line, Slope, Term, Test, condition_text
 from inductdb.search.linear import Posterior, WeightedLoss, fit_coefficients
 from inductdb.search.losses import loss_named
+from inductdb.search.response import list_loss, response_of
 from inductdb.work import Work
 
 X0, CODE = Term.of("x0"), Term.of("code")
@@ -78,7 +79,7 @@ def test_the_loss_counted_by_rule_equals_the_loss_summed_by_row(task):
         loss = ClassLoss(dataset, stored, fresh)
         by_rule = loss.of_rules(taken)[[0, 1, 2], [0, -1, 1]].sum()
     else:
-        loss = EstimateLoss(dataset, stored, fresh)
+        loss = EstimateLoss(dataset, response_of(dataset, list_loss(dataset)), stored, fresh)
         by_rule = loss.of_list(*loss.weights_and_means(taken), answers)
     assert by_rule == pytest.approx(loss.of_rows(stored).sum(), rel=1e-5)
     assert loss.source_rows(taken) == pytest.approx(np.bincount(rule_of_row, dataset.source_rows))

@@ -18,5 +18,7 @@ made only where the rows give more evidence for it than it costs (`edit_costs`).
    of each line, with a ridge penalty that pulls them towards the stored points (`cards`, `quadratic`, `trends`).
 
 `constraints` holds what the user requires, `losses` puts the errors of classes and of estimates in nats, and `covers`
-remembers the rows of each part. The entry points are `rules.revise` and `cards.revise`. The method is our own.
+remembers the rows of each part. `card_targets` and `handfuls` keep a few rows from swaying a card.
+
+The entry points are `rules.revise` and `cards.revise`. The method is our own.
 """

@@ -12,8 +12,10 @@ from inductdb.ees.evaluate import term_attribute, term_values
 from inductdb.ees.index import Ees
 from inductdb.ees.thresholds import threshold_between
 from inductdb.jit import kernel
+from inductdb.learners.common.special_codes import on_real_columns, with_codes_apart
 from inductdb.learners.revision import tuning
 from inductdb.models import Condition, Domain, Term, Test
+from inductdb.models.special_codes import without_codes
 from inductdb.search.binned_tests import to_condition
 from inductdb.search.histograms import HESSIAN, RESIDUAL, Histograms, new_histograms
 from inductdb.search.splitting import ADDITIVE, Criterion, Splitter, find_splits, found_tests, new_splitter
@@ -25,11 +27,13 @@ class BestTests:
     def __init__(self, dataset: Dataset, cuts: Cuts, max_values: int | None) -> None:
         self.dataset, self.cuts, self.max_values = dataset, cuts, max_values
         self._ranked: dict[Term, tuple[Floats, Ints]] = {}
+        self._with_codes = {attribute.name: attribute for attribute in dataset.attributes if attribute.special}
+        # The index has each column, and then a second attribute for each column that has special codes.
+        self._indexed_terms = [Term.of(name) for name in (*dataset.attributes_by_name, *self._with_codes)]
 
     def best_test(self, rows: Ints, gains: Floats, excluded: Collection[Term]) -> Condition:
         """Return the best test of any column that is not excluded, or no test if that is better."""
-        all_attributes = enumerate(self.dataset.attributes)
-        attributes = np.array([index for index, attribute in all_attributes if Term.of(attribute.name) not in excluded])
+        attributes = np.array([index for index, term in enumerate(self._indexed_terms) if term not in excluded])
         if not len(attributes):
             return ()
         ees, histograms, splitter = self._index
@@ -42,8 +46,18 @@ class BestTests:
         [test] = found_tests(histograms, splitter, np.array([attribute]), np.array([negated]))
         condition = to_condition(ees, test, negated=bool(negated))
         if condition[0].operator in ("<=", ">"):  # the bins gave only a rough threshold
-            return self.best_bound(condition[0], rows, gains) or condition
-        return condition
+            condition = self.best_bound(condition[0], rows, gains) or condition
+        return on_real_columns(condition, self.dataset) if self._with_codes else condition
+
+    def without_codes(self, condition: Condition) -> Condition:
+        """Return a condition in which no range takes in a special code."""
+        has_codes = any(test.term.column in self._with_codes for test in condition)
+        return without_codes(condition, self._with_codes) if has_codes else condition
+
+    def amounts(self, term: Term) -> Floats:
+        """Return a term's value in every row. A special code is missing, since it has no place in the order."""
+        values, attribute = term_values(term, self.dataset), term_attribute(term, self.dataset)
+        return np.where(np.isin(values, list(map(attribute.position, attribute.special))), np.nan, values)
 
     def best_bound(self, test: Test, rows: Ints, gains: Floats) -> Condition:
         """Return a comparison with its best threshold, or with the roundest one that is about as good.
@@ -85,7 +99,7 @@ class BestTests:
     def _ranks(self, term: Term) -> tuple[Floats, Ints]:
         """Return a term's distinct values, and each row's index among them. A missing value comes after all."""
         if term not in self._ranked:
-            column = term_values(term, self.dataset)
+            column = self.amounts(term)
             values = np.unique(column[~np.isnan(column)])
             self._ranked[term] = values, np.searchsorted(values, column).astype(np.int32)
         return self._ranked[term]
@@ -93,7 +107,8 @@ class BestTests:
     @cached_property
     def _index(self) -> tuple[Ees, Histograms, Splitter]:
         binner = Binner(max_bins=tuning.MAX_BINS, max_categories=tuning.MAX_CATEGORIES)
-        ees = Ees(self.dataset, binner.fit(self.dataset, self.cuts))
+        dataset = with_codes_apart(self.dataset) if self._with_codes else self.dataset
+        ees = Ees(dataset, binner.fit(dataset, self.cuts))
 
         def costs(attribute: int) -> Floats:
             n_bins = ees.bins[attribute].n_bins

@@ -117,8 +117,13 @@ class ListSearch(LocalSearch):
         conditions = [cast(Condition, part.body) for part in parts]
         if self.has_else:
             conditions.append(())
-        numbered = enumerate(zip(conditions, answers.tolist(), strict=False), 1)
-        return [Node(condition, self.decode(answer), number=number) for number, (condition, answer) in numbered]
+        rules = []
+        for condition, answer, origin in zip(conditions, answers.tolist(), self.origins(parts), strict=False):
+            # Decoding may change the last digits, so an answer that has stayed is taken from the stored rule.
+            has_stayed = origin and answer == self.stored_answers[origin - 1]
+            label = self.family.rules[origin - 1].label if origin and has_stayed else self.decode(answer)
+            rules.append(Node(condition, label, number=len(rules) + 1))
+        return rules
 
     def origins(self, parts: Parts) -> list[int | None]:
         """Return each rule's origin. The last entry has the number after the stored parts, even without an ELSE."""

@@ -22,7 +22,7 @@ from inductdb.learners.revision.edit_costs import (
     cost_of_editing,
     longest_increasing_subsequence,
 )
-from inductdb.learners.revision.neighbours import edits_of, grow_conditions
+from inductdb.learners.revision.neighbours import edits_of, grow_conditions, with_bare_ranges
 from inductdb.models import Condition, Slope
 from inductdb.models.ranks import with_listed_ranks
 from inductdb.search.min_rows import min_rows_needed
@@ -225,11 +225,12 @@ class LocalSearch(ABC):
             [self.stored[part.origin - 1]] if part.origin else self._as_edits_of(part, self._dropped(current))
         )
         if not isinstance(part.body, Slope):
-            for position, tests in edits_of(part.body, *self.row_gains(current, index), self.finder):
-                if tests != part.body[position : position + 1]:
+            bare = with_bare_ranges(part.body, self.finder)
+            for position, tests in edits_of(bare, *self.row_gains(current, index), self.finder):
+                if tests != bare[position : position + 1]:
                     tests = self._as_stored_form(tests)
-                if condition := part.body[:position] + tests + part.body[position + 1 :]:
-                    replacements.append(self.part(condition, part.origin))
+                if condition := bare[:position] + tests + bare[position + 1 :]:
+                    replacements.append(self.part(self.finder.without_codes(condition), part.origin))
         replacements += [self.part(fresh.body, part.origin) for fresh in self._similar(part, self.fresh)]
         for replacement in replacements:
             yield *before, replacement, *after

@@ -1,7 +1,9 @@
 """The loss of a model's answers on the new rows, in nats, so that it can be weighed against the cost of edits.
 
-An answer is a float: an estimate, or the index of a class, or NaN for no answer. `taken` is always an array of bitmaps,
-of shape (n_rules, n_words), with the rows that each rule of a list decides.
+An answer is a float: the index of a class, or an estimate as the mean of its loss, or NaN for no answer. That mean is
+the estimate itself, except that a duration's is the cumulative hazard at the horizon.
+
+`taken` is always an array of bitmaps, of shape (n_rules, n_words), with the rows that each rule of a list decides.
 """
 
 from abc import ABC, abstractmethod
@@ -12,9 +14,10 @@ import numpy as np
 from inductdb.arrays import Floats, Ints, Words
 from inductdb.ees.bitmaps import pack
 from inductdb.ees.dataset import Dataset
+from inductdb.jit import ZERO, bit, kernel, popcount
 from inductdb.learners.revision import tuning
 from inductdb.search.linear import WeightedLoss, combine
-from inductdb.search.losses import loss_of
+from inductdb.search.response import Response
 
 _MARGIN = 1e-6  # a written risk may be 0 or 1, which is scored as if it were this far from that
 
@@ -51,7 +54,7 @@ class ClassLoss(AnswerLoss):
     """The weighted errors, plus a little for each row whose class differs from the stored model's or the fresh model's.
 
     The first addition keeps decisions stable. The second borrows the learner's guard against noise, which a plain count
-    of errors lacks.
+    of errors lacks. The rows of one class must all weigh the same.
     """
 
     def __init__(self, dataset: Dataset, stored: Floats, fresh: Floats) -> None:
@@ -103,16 +106,16 @@ class ClassLoss(AnswerLoss):
 
 
 class EstimateLoss(AnswerLoss):
-    """The task's own loss. A row without an answer is scored with the mean."""
+    """The loss of a response. A row without an answer is scored with the mean."""
 
-    def __init__(self, dataset: Dataset, stored: Floats, fresh: Floats) -> None:
+    def __init__(self, dataset: Dataset, response: Response, stored: Floats, fresh: Floats) -> None:
         """`stored` and `fresh` are those two models' answers for each row. The better one shows how noisy y is."""
         super().__init__(dataset)
-        self.loss = loss_of(dataset.target)
-        self.scaling = self.loss.scaling(dataset.y)
-        self.mean = float(np.average(dataset.y, weights=dataset.sample_weight))
-        self._y = self.scaling.apply(dataset.y)
-        self._constant_terms = dataset.sample_weight * self.loss.constant_term(self._y)
+        self.loss, self._y, self._weights = response.of_source(dataset)
+        self.scaling = response.scaling
+        self.mean = float(np.average(self.scaling.undo(self._y), weights=self._weights))
+        self._constant_terms = self._weights * self.loss.constant_term(self._y)
+        self._summands = np.column_stack([self._weights, self._weights * self._y])
 
         best = min(stored, fresh, key=lambda answers: self.of_rows(answers).sum())
         null_loss = float(self.of_rows(np.full(len(dataset), self.mean)).sum())
@@ -120,31 +123,20 @@ class EstimateLoss(AnswerLoss):
         self.nats_per_loss = 1 / self.loss.dispersion(max(unexplained, tuning.MIN_NOISE))
         self._discount_for_size(self.mean, best)
 
-        # The target is rounded to a whole number of steps above its minimum, and each binary digit of that number gets
-        # a bitmap. The sum of the target over a rule's rows then follows from population counts.
-        self._lowest, width = float(dataset.y.min()), float(np.ptp(dataset.y)) or 1.0
-        shares = (dataset.y - self._lowest) / width
-        n_digits = 1 if np.isin(shares, (0, 1)).all() else tuning.TARGET_BITS
-        steps = np.rint(shares * (2**n_digits - 1)).astype(np.int64)
-        self._digit_bitmaps = np.array([pack((steps >> digit) & 1 == 1) for digit in range(n_digits)])
-        self._digit_values = width * 2.0 ** np.arange(n_digits) / (2**n_digits - 1)
-
     @property
     def on_raw_predictions(self) -> WeightedLoss:
         """The same loss, as a function of a card's raw predictions."""
-        return WeightedLoss(self.loss, self._y, self.nats_per_loss * self.dataset.sample_weight)
+        return WeightedLoss(self.loss, self._y, self.nats_per_loss * self._weights)
 
     def of_rows(self, answers: Floats) -> Floats:
-        variable_terms = self.dataset.sample_weight * self.loss.at_means(self._y, self._scaled(answers), _MARGIN)
+        variable_terms = self._weights * self.loss.at_means(self._y, self._scaled(answers), _MARGIN)
         return self.nats_per_loss * (variable_terms + self._constant_terms)
 
     def weights_and_means(self, taken: Words) -> tuple[Floats, Floats]:
         """Return the total weight of each rule's rows, and their weighted mean."""
-        class_weights = self.dataset.class_weights
-        weights = combine(class_weights, _count_in_both(self._label_bitmaps, taken))
-        # The rows above the minimum all have the last label: a risk's cases have it, and a quantity has no other.
-        sums = combine(class_weights[-1] * self._digit_values, _count_in_both(self._digit_bitmaps, taken))
-        return weights, self._lowest + sums / np.where(weights, weights, 1)
+        weights, sums = totals = np.zeros((2, len(taken)))
+        _add_up(taken, self._summands, totals)
+        return weights, self.scaling.undo(sums / np.where(weights, weights, 1))
 
     def of_rules(self, weights: Floats, means: Floats, answers: Floats) -> Floats:
         """Return the loss of each rule's rows, without the part that no answer can change."""
@@ -161,12 +153,28 @@ class EstimateLoss(AnswerLoss):
 
     def residuals(self, answers: Floats) -> list[Floats]:
         """The directions are up and down."""
-        residuals = self.dataset.sample_weight * (self._y - self._scaled(answers))
+        residuals = self._weights * (self._y - self._scaled(answers))
         gains = residuals * np.sqrt(self.nats_per_loss) * tuning.settings_for(self.loss).residual_scale
         return [gains, -gains]
 
     def _scaled(self, answers: Floats) -> Floats:
         return self.scaling.apply(np.where(np.isnan(answers), self.mean, answers))
+
+
+@kernel
+def _add_up(taken: Words, summands: Floats, totals: Floats) -> None:
+    """Add both `summands`, of shape (n_rows, 2), over each rule's rows into `totals`, of shape (2, n_rules)."""
+    for rule in range(len(taken)):
+        first = second = 0.0
+        for word in range(taken.shape[1]):
+            rows = taken[rule, word]
+            while rows != ZERO:
+                below_lowest = (rows - bit(0)) & ~rows
+                row = 64 * word + popcount(below_lowest)
+                first += summands[row, 0]
+                second += summands[row, 1]
+                rows &= rows - bit(0)
+        totals[0, rule], totals[1, rule] = first, second
 
 
 def _bitmaps_by_value(values: Floats | Ints, n_values: int) -> Words:

@@ -6,14 +6,28 @@ from dataclasses import replace
 import numpy as np
 
 from inductdb.arrays import Floats, Ints
-from inductdb.ees.evaluate import matches, passes, term_attribute
+from inductdb.ees.evaluate import matches, term_attribute
 from inductdb.learners.revision import tuning
 from inductdb.learners.revision.best_test import BestTests
 from inductdb.models import Attribute, Condition, Test, terms_of
-from inductdb.models.conditions import membership
+from inductdb.models.conditions import RANGE_OPERATORS, membership
 from inductdb.models.ranks import accepted_values
 
 _COMPARISONS = ("<", "<=", ">", ">=")
+
+
+def with_bare_ranges(condition: Condition, finder: BestTests) -> Condition:
+    """Return a condition without the tests that only keep special codes out of a range. They go where it goes."""
+    with_ranges = {test.term for test in condition if test.operator in RANGE_OPERATORS}
+    return tuple(
+        test
+        for test in condition
+        if not (test.term in with_ranges and test.operator in ("<>", "NOT IN") and _names_only_codes(test, finder))
+    )
+
+
+def _names_only_codes(test: Test, finder: BestTests) -> bool:
+    return set(test.operands) <= set(term_attribute(test.term, finder.dataset).special)
 
 
 def edits_of(condition: Condition, rows: Ints, gains: Floats, finder: BestTests) -> Iterator[tuple[int, Condition]]:
@@ -21,7 +35,7 @@ def edits_of(condition: Condition, rows: Ints, gains: Floats, finder: BestTests)
 
     `gains` has what each of the `rows` gains if the condition covers it.
     """
-    passed = [passes(test, finder.dataset, rows) for test in condition]
+    passed = [matches(finder.without_codes((test,)), finder.dataset, rows) for test in condition]
     n_failed = sum((~passes_test for passes_test in passed), np.zeros(len(rows), dtype=np.int16))
     covered = n_failed == 0
     for index, (test, passes_test) in enumerate(zip(condition, passed, strict=True)):
@@ -60,6 +74,8 @@ def _adjustments(test: Test, rows: Ints, gains: Floats, finder: BestTests) -> It
     yield (replace(test, or_null=not test.or_null),)
     if attribute.nominal:
         yield from _other_lists(test, attribute, finder.value_gains(test.term, rows, gains), finder.max_values)
+        return
+    if test.operator not in RANGE_OPERATORS and _names_only_codes(test, finder):
         return
     bounds = _as_comparisons(test, attribute)
     for index, bound in enumerate(bounds):

@@ -1,5 +1,6 @@
 """Revising a rule list, of classes or of estimates."""
 
+import math
 from dataclasses import replace
 from functools import cached_property
 from typing import cast
@@ -8,26 +9,36 @@ import numpy as np
 
 from inductdb.arrays import Floats, Words
 from inductdb.ees.dataset import Dataset
+from inductdb.ees.resampling import without_row_weights
 from inductdb.learners.revision import tuning
 from inductdb.learners.revision.constraints import Constraints, Revision
 from inductdb.learners.revision.edit_costs import Parts
 from inductdb.learners.revision.lists import Answers, ListSearch
 from inductdb.learners.revision.local_search import VIOLATION
 from inductdb.learners.revision.losses import ClassLoss, EstimateLoss
-from inductdb.models import Estimate, RuleFamily, Value
+from inductdb.models import RuleFamily, Value
+from inductdb.models.card_forms import LogHazard
 from inductdb.models.monotone import pool_violators, worst_violation
+from inductdb.models.tasks.estimate import MeanCounts
+from inductdb.search.response import list_loss, response_of
 from inductdb.work import Work
+
+_MARGIN = 1e-12  # a chance of 0 or 1 is taken to be this far from that, so that its hazard has a logarithm
 
 
 def revise(family: RuleFamily, dataset: Dataset, constraints: Constraints, work: Work) -> Revision[RuleFamily]:
     """Return the revised rules. The data set may be a sample, so the caller estimates them again on all the rows."""
     if constraints.keeps_all:
         return Revision(family, {rule.number: rule.number for rule in family.rules})
-    search_type = _EstimateSearch if dataset.target.predicts_number else _ClassSearch
+    gives_classes = not dataset.target.predicts_number
     # If the stored list leaves some rows without a class, the fresh one may too.
-    otherwise = "unknown" if search_type is _ClassSearch and family.rules[-1].condition else "majority"
+    otherwise = "unknown" if gives_classes and family.rules[-1].condition else "majority"
     fresh = constraints.learner("anneal").with_setting("otherwise", otherwise).fit(dataset, work)
-    search = search_type(family, fresh, dataset, constraints, work)
+    if gives_classes:
+        search: ListSearch = _ClassSearch(family, fresh, without_row_weights(dataset), constraints, work)
+    else:
+        search_type = _EstimateSearch if dataset.durations is None else _DurationSearch
+        search = search_type(family, fresh, dataset, constraints, work)
     parts, answers, _ = search.run()
     rules = search.rules(parts, answers)
     origins = {rule.number: origin for rule, origin in zip(rules, search.origins(parts), strict=False) if origin}
@@ -83,7 +94,7 @@ class _EstimateSearch(ListSearch):
     loss: EstimateLoss
 
     def make_loss(self, stored: Floats, fresh: Floats) -> EstimateLoss:
-        return EstimateLoss(self.dataset, stored, fresh)
+        return EstimateLoss(self.dataset, response_of(self.dataset, list_loss(self.dataset)), stored, fresh)
 
     def encode(self, answer: Value) -> float:
         return cast(float, answer)
@@ -93,7 +104,8 @@ class _EstimateSearch(ListSearch):
 
     def best_answers(self, parts: Parts, taken: Words, *, exactly: bool) -> Answers:
         weights, means = self.loss.weights_and_means(taken)
-        answers = self._shrunk(weights, means)
+        source_rows = self.loss.source_rows(taken)
+        answers = self._shrunk(source_rows, means)
         fixed_numbers, cost = [], 0.0
         for index, origin in enumerate(self.origins(parts)):
             if origin is None:
@@ -106,22 +118,39 @@ class _EstimateSearch(ListSearch):
         if not self.has_else and (taken[-1] & ~self.stored_remainder).any():
             cost = VIOLATION  # a row would lose its answer, which the loss would hardly notice
         if exactly and self.trends:
-            counts = zip(np.rint(self.loss.source_rows(taken)).astype(int).tolist(), means.tolist(), strict=True)
-            rules = [replace(rule, counts=pair) for rule, pair in zip(self.rules(parts, answers), counts, strict=False)]
+            counts = (
+                MeanCounts(round(n_rows), cast(float, self.decode(mean)), weight, cases=0)
+                for n_rows, mean, weight in zip(source_rows.tolist(), means.tolist(), weights.tolist(), strict=True)
+            )
+            rules = [replace(rule, counts=own) for rule, own in zip(self.rules(parts, answers), counts, strict=False)]
             monotone = pool_violators(rules, self.attributes, self.dataset.target, fixed_numbers)
-            answers[: len(monotone)] = [cast(float, rule.label) for rule in monotone]
+            answers[: len(monotone)] = [self.encode(cast(float, rule.label)) for rule in monotone]
             if fixed_numbers and worst_violation(monotone, self.attributes):
                 cost = VIOLATION
         return Answers(answers, self.loss.of_list(weights, means, answers), cost)
 
-    def _shrunk(self, weights: Floats, means: Floats) -> Floats:
+    def _shrunk(self, source_rows: Floats, means: Floats) -> Floats:
         """Return the estimates that the task gives rules with these means, before they are rounded."""
-        task = cast(Estimate, self.dataset.target)
-        prior_weight = task.prior_rows * len(self.dataset) / sum(task.rows)
-        totals = weights + prior_weight
-        return (weights * means + prior_weight * self.loss.mean) / np.where(totals, totals, 1)
+        prior_rows = self.dataset.estimate.prior_rows
+        totals = source_rows + prior_rows
+        return (source_rows * means + prior_rows * self.loss.mean) / np.where(totals, totals, 1)
 
     def find_refuted(self, taken: Words) -> set[int]:
         weights, means = self.loss.weights_and_means(taken)
         evidence = self.loss.of_rules(weights, means, self.stored_answers) - self.loss.of_rules(weights, means, means)
         return set((1 + np.flatnonzero(evidence > tuning.REFUTING_EVIDENCE)).tolist())
+
+
+class _DurationSearch(_EstimateSearch):
+    """The rules' hazards are taken to be proportional, with the baseline that the fresh list implies."""
+
+    def make_loss(self, stored: Floats, fresh: Floats) -> EstimateLoss:
+        response = response_of(self.dataset, list_loss(self.dataset), np.log(fresh))
+        return EstimateLoss(self.dataset, response, stored, fresh)
+
+    def encode(self, answer: Value) -> float:
+        return math.exp(LogHazard().raw_for(min(max(cast(float, answer), _MARGIN), 1 - _MARGIN)))
+
+    def decode(self, answer: float) -> Value:
+        form = LogHazard()
+        return float(form.estimate_of(form.start_for(math.log(max(answer, _MARGIN)))))

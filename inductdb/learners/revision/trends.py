@@ -14,7 +14,7 @@ def enforce_trends(
 ) -> tuple[Posterior, bool]:
     """Fix coefficients until the card follows its trends. Return the result, and whether that succeeded.
 
-    Each of the `lines` has the points that it would have with a coefficient of 1, and `stored` has the stored
+    Each of the `lines` has what it would add to the raw prediction with a coefficient of 1, and `stored` has the stored
     coefficients. Of the lines that go against a trend, the largest is fixed at 0 and the others are refitted, as in an
     active-set method. A band such as `x BETWEEN 1 AND 2` follows a trend only together with other lines, so all the
     lines of a column that has a band get their stored coefficients instead.

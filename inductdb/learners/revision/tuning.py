@@ -58,5 +58,6 @@ POSITIONS = 8  # The positions that are tried for a rule. More need less reorder
 PARTS_TRIED = 16  # The fresh or dropped parts that one move tries. More suit long models, in more time.
 EFFORT = 1_000_000  # The parts in all the candidates that one descent tries. More let longer models finish.
 FINALISTS = 3  # The candidates of a move that are scored exactly. More get past those that only look good.
-TARGET_BITS = 20  # The precision of a quantity in a rule's mean. More resolve it beside an outlier, more slowly.
+BASELINE_ROUNDS = 4  # The fits of a duration's baseline and points in turns, under KEEP ALL. More get nearer to Cox's.
+FLOOR_ROUNDS = 20  # The steps that lower START by what a floor adds to the mean. More matter if most rows are on it.
 SLOPE_QUANTILES = 0.0, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 1.0  # The ends that are tried for a slope.

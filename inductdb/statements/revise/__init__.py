@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from inductdb.binding.constraints import (
     broken_rule_constraints,
@@ -26,6 +26,7 @@ from inductdb.models.conditions import is_null_test
 from inductdb.models.monotone import pool_violators
 from inductdb.models.ranks import as_stored
 from inductdb.statements.declaration import Statement
+from inductdb.statements.revise.amounts import require_target_without_codes, with_form_for_rows
 from inductdb.statements.revise.changes import Entry, describe_changes, line_entries, rule_entries
 from inductdb.statements.revise.reading import bind_revision_problem, drop_leaking_columns
 from inductdb.storage.encoding import load_dataset
@@ -79,8 +80,10 @@ def revise(node: Revise, context: Context) -> Outcome:
     kept = _kept_numbers(node, stored.model)
     context.require_writable()
     source = open_source(node.source, context, materialize=True, text=stored.model.text_columns)
-    spec, keeps_all = stored.spec, node.keep is True
+    keeps_all, old_floor = node.keep is True, _floor_of(stored.model)
     problem = bind_revision_problem(stored, source, context, learning=not keeps_all)
+    stored = with_form_for_rows(stored, problem, context)
+    spec = stored.spec
     # What a person decided for missing values stays, even if no row here lacks the column.
     null_rules = {number for number in spec.written if is_null_test(stored.model.part_conditions.get(number, ()))}
     fixed = () if keeps_all else (kept & spec.written) | null_rules
@@ -111,9 +114,19 @@ def revise(node: Revise, context: Context) -> Outcome:
         written=written & null_rules if keeps_all else written,
     )
     outcome = store_version(name, model, spec, context, operator="revise", source=source, parent=stored)
-    is_unchanged = old == new and not kept  # a kept rule may need a change that it was not allowed
+    new_floor = _floor_of(model)
+    is_unchanged = (
+        old == new and old_floor == new_floor and not kept
+    )  # a kept rule may need a change that it was not allowed
     report = [f"nothing in {stored} needs to change"] if is_unchanged else describe_changes(stored, old, new, origins)
+    if old_floor != new_floor:
+        report = [*report, f"added the floor: {new_floor}" if new_floor else f"dropped the floor: {old_floor}"]
     return replace(outcome, text="\n".join([outcome.text or "", *(f"-- {one_line(line)}" for line in report)]))
+
+
+def _floor_of(model: Predictor) -> str:
+    """Return the text of a card's floor, which is empty if there is none."""
+    return "".join(model.form.closing) if isinstance(model, Scorecard) else ""
 
 
 def _search_and_count(
@@ -127,6 +140,7 @@ def _search_and_count(
     """Search a sample of at most `max_rows` rows, and then count and estimate on all the rows."""
     seed = constraints.learner(method.learner).seed
     dataset = load_dataset(context.engine, problem.labelled, problem.attributes, problem.target, max_rows, seed)
+    require_target_without_codes(dataset, problem)
     dataset = drop_leaking_columns(dataset, stored.model, context)
     updated = {attribute.name: as_stored(attribute) for attribute in problem.attributes}
     attributes = tuple(updated.get(attribute.name, attribute) for attribute in stored.model.attributes)
@@ -137,6 +151,8 @@ def _search_and_count(
     if stored.model.required or is_learned_with_requires(stored.spec):
         newly_tested = model.tested - stored.model.tested
         model = with_inherited_requirement(model, {*model.required, *(newly_tested & problem.complete)}, stored.spec)
+    if stored.spec.never_negative:
+        model = cast(Scorecard, model).with_floor_if_needed()
     model = recount(model, problem.labelled, context)
     fixed = {
         number: answer

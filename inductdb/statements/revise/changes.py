@@ -27,10 +27,10 @@ def rule_entries(family: RuleFamily) -> dict[int, Entry]:
 
 
 def line_entries(card: Scorecard) -> dict[int, Entry]:
-    entries = {}
+    entries, verb = {}, card.form.verb
     for number, line in enumerate(card.lines):
         points = literal(line.points)
-        text = f"ADD {points} {line.subject}" if line.slope else f"IF {line.subject} THEN ADD {points}"
+        text = f"{verb} {points} {line.subject}" if line.slope else f"IF {line.subject} THEN {verb} {points}"
         entries[number] = Entry(text if number else f"START {points}", line.subject, points)
     return entries
 

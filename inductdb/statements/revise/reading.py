@@ -6,6 +6,7 @@ from inductdb import limits
 from inductdb.binding.columns import bind
 from inductdb.binding.context import Context
 from inductdb.binding.counting import recount, require_sound_rows
+from inductdb.binding.horizon_checks import require_rows_for_horizon
 from inductdb.binding.orders import require_known_order
 from inductdb.binding.problems import Problem, require_few_values
 from inductdb.binding.role_columns import check_role_columns
@@ -54,6 +55,7 @@ def bind_revision_problem(stored: Stored[Predictor], source: Relation, context: 
         labelled = context.engine.temporary(f"FROM {labelled}")
     require_sound_rows(model, stored, labelled, source, context)
     labelled = _rows_meeting_requires(stored, labelled, source, context)
+    require_rows_for_horizon(stored, labelled, source, context)
     notice_changed_scales(stored, labelled, context)
 
     target = _task_on_rows(model, labelled, context, is_balanced=options.get("weights") == "balanced")

@@ -1,0 +1,68 @@
+"""What REVISE checks and keeps for a model of an amount: codes in the target, and a card's form and floor."""
+
+from dataclasses import replace
+
+from inductdb.binding.context import Context
+from inductdb.binding.problems import Problem
+from inductdb.ees.dataset import Dataset
+from inductdb.errors import Error
+from inductdb.evaluation.plain_codes import plain_codes
+from inductdb.models import Predictor, Scorecard, Stored, Term, condition_text, identifier
+from inductdb.models.card_forms import Product, Sum
+from inductdb.models.conditions import membership
+from inductdb.wording import how_many
+
+_AMOUNT_DECIMALS = 6  # a rate times its exposure gives the amount back only nearly
+
+
+def require_target_without_codes(dataset: Dataset, problem: Problem) -> None:
+    """Refuse a quantity that holds a plain code such as -999, which the model does not know as one."""
+    target, observed = dataset.target, dataset.observations
+    if target.nominal:
+        return
+    amounts = (observed.actual * observed.exposures).round(_AMOUNT_DECIMALS)
+    if codes := tuple(map(target.coerce, plain_codes(amounts, only_certain=True))):
+        is_code, is_amount = (
+            condition_text(membership(Term.of(target.name), codes, negated=negated, or_null=False))
+            for negated in (False, True)
+        )
+        raise Error(
+            f"{is_code} looks like a code for an unknown {identifier(target.name)}, and not an amount; "
+            f"revise on a query that leaves those rows out, with WHERE {is_amount}",
+            problem.source.at,
+        )
+
+
+def with_form_for_rows(stored: Stored[Predictor], problem: Problem, context: Context) -> Stored[Predictor]:
+    """Return a card of an amount with the form to revise it in, and any other model as it is.
+
+    Negative amounts end a floor that was only there because there were none, and a card that multiplies refuses them.
+    """
+    card, spec, source = stored.model, stored.spec, problem.source
+    if not isinstance(card, Scorecard) or Product not in card.target.card_forms:
+        return stored
+    [(n_negative,)] = context.engine.run(
+        f"SELECT count(*) FROM {problem.labelled} WHERE {card.target.predicted_value()} < 0"
+    )
+    if not n_negative:
+        return replace(stored, model=replace(card, form=Product())) if _would_multiply(card, stored) else stored
+    negative = f"{identifier(card.target.name)} is negative in {how_many(n_negative, 'row')} of {source.title}"
+    if card.form.multiplies:
+        raise Error(
+            f"{stored} multiplies, so it cannot give a negative amount, and {negative}; leave those rows out in a "
+            "query, or learn a new card with points(form = add)",
+            source.at,
+        )
+    if not spec.never_negative:
+        return stored
+    context.notice(f"{negative}, so the card is no longer kept from falling below 0")
+    return replace(stored, model=replace(card, form=Sum()), spec=replace(spec, never_negative=False))
+
+
+def _would_multiply(card: Scorecard, stored: Stored[Predictor]) -> bool:
+    """START alone is stored as a card that adds, even if it was learned as one that multiplies."""
+    learner = stored.spec.learner
+    if learner is None or card.size > 1 or card.lines[0].points <= 0:
+        return False
+    form = learner.options.get("form")
+    return form == Product.name or (form != Sum.name and "exposure" in card.target.role_columns)
