@@ -15,6 +15,7 @@ from inductdb.learners.aqdt.rows import CellRows, cell_flags
 from inductdb.learners.aqdt.rules import PendingRule, decisive_rules, reachable_rules, with_net_cells
 from inductdb.models import CriterionScore, Node, RuleFamily, Value
 from inductdb.models.cells import Cells, cells_of
+from inductdb.models.tasks.classification import by_weight
 
 _Group = tuple[int, list[int]]  # a set of cells, and the indexes of the rules that accept it
 
@@ -78,7 +79,8 @@ class Brancher:
         # Multiplying each class's weight by its factor gives the classes the shares that PRIORS asks for.
         self.prior_factors = np.ones(len(leaves.labels))
         if plan.priors:
-            shares = np.array(family.target.rows) / max(sum(family.target.rows), 1)
+            totals = np.array(by_weight(family.target.training_counts))
+            shares = totals / (totals.sum() or 1)
             priors = np.array([plan.priors[label] for label in family.target.values])
             self.prior_factors[:-1] = priors / np.where(shares, shares, 1)
         no_rows = np.empty(0, dtype=np.intp)
@@ -100,9 +102,9 @@ class Brancher:
     def _pending_rule(self, node: Node, terms: list[int]) -> PendingRule:
         masks = {term: self.cells[term].mask(node.condition) for term in terms}
         untested = {term: mask for term, mask in masks.items() if mask != self.cells[term].everything}
-        n_correct = self.family.target.outcome(node)[0]
-        prior_factor = float(self.prior_factors[self.leaves.label_index[node.label]])
-        weight = (1 if n_correct is None else n_correct) * prior_factor
+        label = self.leaves.label_index[node.label]
+        correct = 1 if node.counts is None else by_weight(node.counts)[label]
+        weight = correct * float(self.prior_factors[label])
         mass = weight + tuning.TINY_WEIGHT
         return PendingRule(node.number, node.label, untested, net={}, weight=weight, mass=mass, is_else=not untested)
 

@@ -11,8 +11,11 @@ from dataclasses import replace
 import numpy as np
 
 from inductdb.arrays import Floats
-from inductdb.models import Classification, Estimate, Node, RuleFamily, Value
+from inductdb.models import Classification, Estimate, Node, RuleFamily, Task, Value
+from inductdb.models.node import Counts
 from inductdb.models.records import check_type
+from inductdb.models.tasks.classification import WeightedRows, by_weight
+from inductdb.models.tasks.estimate import MeanCounts
 
 
 class ClassLeaves:
@@ -59,6 +62,11 @@ class EstimateLeaves(ClassLeaves):
         return float(counts[:-1] @ distances**2)
 
 
+def total_weight(target: Task, counts: Counts) -> float:
+    """Return the rows in some counts, each by its weight and its exposure. The average training row counts as 1."""
+    return MeanCounts(*counts).size if target.predicts_number else sum(by_weight(counts))
+
+
 def estimates_as_classes(family: RuleFamily) -> RuleFamily:
     """Return numeric rules as rules that classify. A rule's class is its estimate, and all its rows have it."""
     rows_by_estimate: dict[Value, int] = defaultdict(int)
@@ -70,7 +78,8 @@ def estimates_as_classes(family: RuleFamily) -> RuleFamily:
     def with_class_counts(rule: Node) -> Node:
         if not rule.counts:
             return rule
-        n_rows = family.target.total(rule.counts)
-        return replace(rule, counts=tuple(n_rows if estimate == rule.label else 0 for estimate in rows_by_estimate))
+        n_rows, weight = family.target.total(rule.counts), total_weight(family.target, rule.counts)
+        is_own = [estimate == rule.label for estimate in rows_by_estimate]
+        return replace(rule, counts=WeightedRows((n_rows * own for own in is_own), (weight * own for own in is_own)))
 
     return RuleFamily.of(family.attributes, target, [with_class_counts(rule) for rule in family.rules])

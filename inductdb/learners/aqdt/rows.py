@@ -10,6 +10,7 @@ from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import term_values
 from inductdb.ees.sampling import random_keys
 from inductdb.learners.aqdt import tuning
+from inductdb.learners.aqdt.leaves import total_weight
 from inductdb.learners.aqdt.lef import legal_values
 from inductdb.models import RuleFamily
 from inductdb.models.cells import Cells
@@ -20,18 +21,21 @@ class CellRows(NamedTuple):
 
     cells: list[Ints]  # for each term, shape (n_rows,): the cell of each row
     labels: Ints  # (n_rows,): the index of the class that the rules give, or n_classes for unknown
-    weights: Floats  # (n_rows,): the number of source rows that each row represents
+    weights: Floats  # (n_rows,): the source rows that each row represents, by their weights and exposures
+    sampling_factor: float = 1.0  # the most source rows that one row represents, whatever their weights
 
 
 def source_rows(family: RuleFamily, terms: Sequence[Cells], dataset: Dataset) -> CellRows:
     row_cells = [_cells_of_rows(cells, dataset) for cells in terms]
     rule_of_row = _first_matching_rules(family, terms, row_cells, len(dataset))
-    return CellRows(row_cells, _rule_labels(family)[rule_of_row], dataset.source_rows)
+    weights = dataset.observations.weights * dataset.observations.exposures
+    weights = weights * (dataset.source_rows.sum() / (weights.sum() or 1))
+    return CellRows(row_cells, _rule_labels(family)[rule_of_row], weights, float(dataset.source_rows.max(initial=1)))
 
 
 def synthetic_rows(family: RuleFamily, terms: Sequence[Cells]) -> CellRows:
     """Draw rows for each rule in proportion to its stored count, uniformly over the legal values that it accepts."""
-    counts = np.array([1 if rule.counts is None else family.target.total(rule.counts) for rule in family.rules])
+    counts = np.array([total_weight(family.target, rule.counts) if rule.counts else 1 for rule in family.rules])
     if not counts.any():
         counts = np.ones_like(counts)
     n_draws = np.ceil(counts / counts.sum() * tuning.SYNTHETIC_ROWS).astype(np.intp)
@@ -50,7 +54,8 @@ def synthetic_rows(family: RuleFamily, terms: Sequence[Cells]) -> CellRows:
     kept = _first_matching_rules(family, terms, row_cells, len(drawn_for)) == drawn_for
     rule_of_row = drawn_for[kept]
     weights = counts / np.maximum(np.bincount(rule_of_row, minlength=len(n_draws)), 1)
-    return CellRows([column[kept] for column in row_cells], _rule_labels(family)[rule_of_row], weights[rule_of_row])
+    kept_cells, weights = [column[kept] for column in row_cells], weights[rule_of_row]
+    return CellRows(kept_cells, _rule_labels(family)[rule_of_row], weights, float(weights.max(initial=1)))
 
 
 def cell_flags(mask: int, n_cells: int) -> Mask:

@@ -14,7 +14,7 @@ class PendingRule(NamedTuple):
     label: Value | None  # None only for the ELSE UNKNOWN that KEEP UNKNOWN adds
     untested: CellsByTerm  # the tests that are still open
     net: CellsByTerm  # those tests without the cells that earlier rules take; `with_net_cells` computes it
-    weight: float  # the number of training rows that the rule classifies correctly, under the priors
+    weight: float  # the training rows that the rule classifies correctly, by their weights and under the priors
     mass: float  # the part of that weight that would reach this node if it were spread evenly over the values
     is_else: bool
 

@@ -64,7 +64,7 @@ def _max_errors(brancher: Brancher, n_rows: float) -> float:
     """Return the errors that the fidelity allows, less a margin for sampling error if the rows are a sample."""
     fidelity = 1.0 if brancher.plan.fidelity is None else brancher.plan.fidelity
     errors = (1 - fidelity) * n_rows
-    unseen_per_row = max(float(brancher.rows.weights.max(initial=1)) - 1, 0.0)
+    unseen_per_row = brancher.rows.sampling_factor - 1
     return max(errors - tuning.SAMPLE_DEVIATIONS * math.sqrt(errors * unseen_per_row), 0.0)
 
 

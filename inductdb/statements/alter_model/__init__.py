@@ -16,6 +16,7 @@ from inductdb.binding.constraints import (
 )
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recount, rows_to_count
+from inductdb.binding.horizon_checks import require_rows_for_horizon
 from inductdb.binding.literals import number
 from inductdb.binding.recorded_sources import find_training_source
 from inductdb.binding.rule_binder import RuleBinder
@@ -26,10 +27,10 @@ from inductdb.binding.written_scorecards import build_card, form_for_verbs, noti
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.learners.recording import inherited_options
-from inductdb.models import Predictor, RuleFamily, Scorecard, Stored, TrainingSpec, Tree, identifier
+from inductdb.models import Estimate, Predictor, RuleFamily, Scorecard, Stored, Task, TrainingSpec, Tree, identifier
 from inductdb.statements.alter_model.line_edits import LineEdit, edit_lines
 from inductdb.statements.alter_model.rule_edits import RuleEdit, edit_rule_list, reestimate_changed_rules
-from inductdb.statements.alter_model.tree_edits import PruneNode, SplitNode, TreeEdit, edit_root, label_children
+from inductdb.statements.alter_model.tree_edits import PruneNode, SplitNode, TreeEdit, edit_root, label_new_leaves
 from inductdb.statements.declaration import Statement
 
 
@@ -97,7 +98,7 @@ def alter_model(node: AlterModel, context: Context) -> Outcome:
         source = find_training_source(stored, context)
     if source is None and isinstance(edit, SplitNode):
         raise Error(f"SPLIT NODE needs rows, and {_source_is_gone(stored)}", edit.place.at)
-    if source is not None and isinstance(edit, PruneNode):  # the new leaf takes its answer from these counts
+    if source is not None and isinstance(edit, PruneNode):  # pruning is not blamed for what other rows break
         model = recount(model, rows_to_count(model, stored, source, context), context)
 
     owner = source.title if source else stored.name
@@ -117,13 +118,14 @@ def alter_model(node: AlterModel, context: Context) -> Outcome:
         edited = cast(Scorecard, edited).with_floor_if_needed()
     if source is not None:
         rows = rows_to_count(edited, stored, source, context)
+        require_rows_for_horizon(stored, rows, source, context)
         edited = recount(edited, rows, context)
         if stored.is_kind(Scorecard):
             notice_card_problems(cast(Scorecard, edited), rows, context)
     else:
         context.notice(f"nothing is counted again, so the counts that changed are NULL: {_source_is_gone(stored)}")
-    if isinstance(edit, SplitNode):
-        edited = label_children(cast(Tree, edited), int(number(edit.place)))
+    if isinstance(edit, PruneNode | SplitNode):
+        edited = label_new_leaves(cast(Tree, edited), int(number(edit.place)))
     if edited.target.predicts_number:
         edited = _reestimate(edited, stored, origins, spec)
 
@@ -137,9 +139,16 @@ def _reestimate(edited: Predictor, stored: Stored[Predictor], origins: dict[int,
     if stored.is_kind(RuleFamily):
         original = stored.as_kind(RuleFamily).model
         return reestimate_changed_rules(cast(RuleFamily, edited), original, origins, spec, _source_is_gone(stored))
-    if stored.is_kind(Tree) and edited.target != stored.model.target:  # it was counted on other rows
+    if stored.is_kind(Tree) and _have_other_rows(edited.target, stored.model.target):
         return cast(Tree, edited).reestimate(fixed=spec.written)
     return edited
+
+
+def _have_other_rows(first: Task, second: Task) -> bool:
+    """Whether two tasks were counted on different rows. A duration's mean also depends on how its rows are grouped."""
+    if isinstance(first, Estimate) and not first.has_additive_statistics:
+        return first.rows != second.rows
+    return first != second
 
 
 def _source_is_gone(stored: Stored[Predictor]) -> str:

@@ -63,7 +63,7 @@ def reestimate_changed_rules(
     """Give a new estimate to each learned rule whose rows the edit has changed. An estimate that a user wrote stays."""
     target, rules, has_changed = edited.target, [], False
     for rule in edited.rules:
-        if rule.number not in spec.written and rule.counts != original.rules[origins[rule.number] - 1].counts:
+        if rule.number not in spec.written and _differ(rule, original.rules[origins[rule.number] - 1]):
             if rule.counts is None:
                 raise Error(f"rule {rule.number} would need a new estimate, but {why_uncounted}")
             if target.total(rule.counts):
@@ -72,6 +72,11 @@ def reestimate_changed_rules(
     if not has_changed:
         return edited
     return edited.with_rules(pool_violators(rules, edited.with_trends(spec.monotone), target, fixed=spec.written))
+
+
+def _differ(first: Node, second: Node) -> bool:
+    """Whether two rules differ in their rows or their mean. Their weights also depend on the other rules' rows."""
+    return (first.counts or ())[:2] != (second.counts or ())[:2]
 
 
 def _splice(rules: list[Node], edit: RuleEdit, binder: RuleBinder) -> tuple[slice, list[Node]]:

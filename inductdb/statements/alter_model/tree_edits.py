@@ -9,7 +9,8 @@ from inductdb.binding.rule_binder import RuleBinder
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.models import Condition, FirstMatch, Node, Test, Value
-from inductdb.models.cells import cells_of
+from inductdb.models.cells import Cells
+from inductdb.models.conditions import RANGE_OPERATORS
 
 
 @nodes.node
@@ -43,39 +44,50 @@ def edit_root(tree: FirstMatch, edit: TreeEdit, binder: RuleBinder) -> Node:
         case PruneNode():
             if not node.children:
                 raise Error(f"node {node.number} is a leaf already", edit.place.at)
-            new_node = replace(leaf, label=_best_answer(tree, node))
+            new_node = leaf
         case SplitNode(test=test):
             if node.children:
                 raise Error(f"node {node.number} is no leaf; PRUNE NODE {node.number} first", edit.place.at)
             if node.number not in (shallow_node.number for shallow_node in tree.root.walk(limits.TREE_DEPTH - 1)):
                 raise Error(f"a tree is at most {limits.TREE_DEPTH} levels deep", edit.place.at)
-            condition = binder.condition((test,))
-            branches = _branch_conditions(condition[0], binder) if len(condition) == 1 else []
+            branches = _branch_conditions(binder.condition((test,)), binder)
             if len(branches) < 2:
                 raise Error("this test parts nothing", test.summands[0][1].at)
             new_node = replace(leaf, children=tuple(Node(branch, node.label) for branch in branches))
     return _replace_node(tree.root, node.number, lambda _: new_node)
 
 
-def label_children(tree: FirstMatch, number: int) -> FirstMatch:
-    """Return the tree with each child of one node given the best answer for its rows."""
+def label_new_leaves(tree: FirstMatch, number: int) -> FirstMatch:
+    """Return the tree with the best answer for its rows at a pruned node, or at each child of a split one."""
 
     def relabel(node: Node) -> Node:
-        return replace(node, children=tuple(replace(child, label=_best_answer(tree, child)) for child in node.children))
+        if node.children:
+            return replace(node, children=tuple(map(relabel, node.children)))
+        return replace(node, label=_best_answer(tree, node))
 
     return replace(tree, root=_replace_node(tree.root, number, relabel))
 
 
-def _branch_conditions(test: Test, binder: RuleBinder) -> list[Condition]:
-    """Return the conditions of a split's branches: the test, and one or two for the values that fail it."""
-    cells = cells_of([(test,)], binder.attributes)[test.term]
-    passing = cells.mask((test,))  # a bit for each range or value of the term, the lowest first
-    failing = cells.everything & ~passing
+def _branch_conditions(condition: Condition, binder: RuleBinder) -> list[Condition]:
+    """Return the conditions of a split's branches: the condition, and one or two for the values that fail it.
+
+    The special codes are in no range, so beside a range they get a branch of their own.
+    """
+    if not condition:
+        return []
+    term = condition[0].term
+    attribute = next((attribute for attribute in binder.attributes if attribute.name == term.column), None)
+    is_range = any(test.operator in RANGE_OPERATORS for test in condition)
+    codes = attribute.special if attribute and is_range else ()
+    cells = Cells(term, attribute, (*condition, Test(term, "IN", codes)))
+    passing = cells.mask(condition)  # a bit for each range or value of the term, the lowest first
+    of_codes = cells.mask_of_values(codes)
+    failing = cells.everything & ~passing & ~of_codes
     masks = [failing]
-    if test.operator == "BETWEEN" and passing & cells.present:
+    if is_range and not cells.nominal and (condition[0].operator == "BETWEEN" or not cells.is_expressible(failing)):
         below = (passing & -passing) - 1  # all bits below the lowest one that passes
-        masks = [failing & below, failing & ~below]
-    return [(test,), *(cells.condition(mask) for mask in masks if mask)] if passing else []
+        masks = [failing & below, failing & ~below] if passing & cells.present else masks
+    return [condition, *(cells.condition(mask) for mask in (*masks, of_codes) if mask)] if passing else []
 
 
 def _replace_node(node: Node, number: int, change: Callable[[Node], Node]) -> Node:

@@ -12,6 +12,7 @@ from inductdb.binding.calls import bind_criteria, resolve_class
 from inductdb.binding.constraints import with_inherited_requirement
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recount, rows_to_count, rows_to_count_if_usable
+from inductdb.binding.horizon_checks import require_rows_for_horizon
 from inductdb.binding.literals import bind_whole_number, number, share
 from inductdb.binding.recorded_sources import find_training_source
 from inductdb.binding.sources import Relation, open_source, resolve_column
@@ -21,6 +22,7 @@ from inductdb.language import nodes
 from inductdb.learners.aqdt.plan import PUBLISHED_LEF, Lef, Plan
 from inductdb.learners.options import MAX_LEAVES
 from inductdb.models import Model, RuleFamily, Stored, Task, Value, literal, plain
+from inductdb.models.tasks.classification import by_weight
 from inductdb.statements.aqdt.fidelity import MeasuredTree, convert_and_measure
 from inductdb.statements.aqdt.notices import tree_notices
 from inductdb.statements.declaration import Statement
@@ -129,6 +131,7 @@ def _count_rules(
     if node.on:
         on = open_source(node.on, context, materialize=True, text=family.text_columns)
         labelled = rows_to_count(family, stored, on, context)
+        require_rows_for_horizon(stored, labelled, on, context)
         return on, labelled, recount(family, labelled, context)
     source = find_training_source(stored, context)
     if source and (rows := rows_to_count_if_usable(stored, source, context)):
@@ -174,11 +177,12 @@ def _bind_priors(node: Aqdt, target: Task) -> dict[Value, float]:
             priors[resolve_class(label.value, target, "PRIORS")] = share(prior, "a prior")
     if not priors:
         return {}
-    omitted_rows = {label: rows for label, rows in zip(target.values, target.rows, strict=True) if label not in priors}
+    totals = zip(target.values, by_weight(target.training_counts), strict=True)
+    omitted_rows = {label: rows for label, rows in totals if label not in priors}
     remainder = 1 - sum(priors.values())
     if remainder < -_PRIOR_SUM_TOLERANCE or (remainder > _PRIOR_SUM_TOLERANCE and not omitted_rows):
         raise Error(f"the PRIORS add up to {1 - remainder:g}, not 1", node.priors[0][0].at)
-    total_rows = max(sum(omitted_rows.values()), 1)
+    total_rows = sum(omitted_rows.values()) or 1
     return priors | {label: max(remainder, 0) * rows / total_rows for label, rows in omitted_rows.items()}
 
 

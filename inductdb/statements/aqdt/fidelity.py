@@ -1,13 +1,18 @@
 """Converts rules to a tree, and measures its fidelity: the share of the rows on which the two agree."""
 
-from typing import NamedTuple
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from inductdb.binding.context import Context
+from inductdb.binding.counting import recount
 from inductdb.ees.dataset import Dataset
 from inductdb.learners.aqdt import Conversion, convert
+from inductdb.learners.aqdt.leaves import total_weight
 from inductdb.learners.aqdt.plan import Plan
 from inductdb.learners.registry import default_sample_size
-from inductdb.models import RuleFamily, Tree
+from inductdb.models import Estimate, RuleFamily, Task, Tree
 from inductdb.models.sql_writer import stop_nodes_query
 from inductdb.storage.encoding import load_dataset
 from inductdb.storage.profile import with_legal_values
@@ -23,7 +28,8 @@ class MeasuredTree(NamedTuple):
     dataset
         The rows that it was grown on, or None if there is no source.
     agreement
-        The share of all the source's rows on which it gives the same answer as the rules.
+        The share of all the source's rows on which it gives the same answer as the rules. Each row counts by its
+        weight and its exposure.
     guessed
         The number of rows that it answers although the rules leave them unknown.
     """
@@ -68,18 +74,35 @@ def _convert_on_rows(family: RuleFamily, plan: Plan, rows: str, max_rows: int, c
     models = {"node": (conversion.tree.root, conversion.tree.requirement), "rule": (family.root, family.requirement)}
     stopped = stop_nodes_query(models, family.inputs, family.target, rows)
     tally = context.engine.run(family.target.statistics_query("node, rule", stopped))
-    tree = conversion.tree.with_statistics((node, *figures) for node, _, *figures in tally)
+    if isinstance(family.target, Estimate) and not family.target.has_additive_statistics:
+        tree = recount(conversion.tree, rows, context)
+    else:
+        tree = conversion.tree.with_statistics((node, *figures) for node, _, *figures in tally)
     if plan.monotone and (conversion.unsettled or conversion.too_deep):
         tree = tree.make_monotone(plan.monotone)
 
     tree_answers, rule_answers = tree.answers, family.answers
-    n_compared = n_agreed = n_guessed = 0
+    compared, agreed = [], []
+    for (node, rule), weight in _weights_of_pairs(family.target, tally).items():
+        if rule_answers.get(rule) is not None or plan.keeps_unknown:
+            compared.append(weight)
+            if tree_answers.get(node) == rule_answers.get(rule):
+                agreed.append(weight)
+    n_guessed = sum(
+        n_rows
+        for node, rule, *_, n_rows in tally
+        if rule_answers.get(rule) is None and tree_answers.get(node) is not None
+    )
+    agreement = math.fsum(agreed) / math.fsum(compared) if compared else None
+    return MeasuredTree(conversion, tree, dataset, agreement, n_guessed)
+
+
+def _weights_of_pairs(target: Task, tally: Sequence[Sequence[Any]]) -> Mapping[Any, float]:
+    """Return the total weight of the rows of each pair of a node and a rule."""
+    if target.role_columns:
+        _, counts = target.statistics(((node, rule), *figures) for node, rule, *figures in tally)
+        return {pair: total_weight(target, of_pair) for pair, of_pair in counts.items()}
+    rows: Counter[tuple[int, int]] = Counter()
     for node, rule, *_, n_rows in tally:
-        tree_answer, rule_answer = tree_answers.get(node), rule_answers.get(rule)
-        if rule_answer is not None or plan.keeps_unknown:
-            n_compared += n_rows
-            if tree_answer == rule_answer:
-                n_agreed += n_rows
-        if rule_answer is None and tree_answer is not None:
-            n_guessed += n_rows
-    return MeasuredTree(conversion, tree, dataset, n_agreed / n_compared if n_compared else None, n_guessed)
+        rows[node, rule] += n_rows
+    return rows
