@@ -71,7 +71,9 @@ class _CardSearch(LocalSearch):
         self._card, self._target = card, card_target(card, fresh, dataset)
         self._units, self._floor = self._target.units, card.form.floor if isinstance(card.form, Sum) else None
         self._no_points = card.form.points_for(0.0)
-        self._equals_fresh = np.array_equal(*(raw_predictions(model, card.form, dataset) for model in (card, fresh)))
+        self._equals_fresh = np.array_equal(
+            raw_predictions(card, card.form, dataset), raw_predictions(fresh, card.form, dataset)
+        )
         stored_by_row, fresh_by_row = self._means(self._target.stored), self._means(self._target.fresh)
         self._loss = EstimateLoss(dataset, self._target.response, stored_by_row, fresh_by_row)
         self._raw_loss = self._loss.on_raw_predictions

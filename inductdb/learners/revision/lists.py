@@ -117,7 +117,7 @@ class ListSearch(LocalSearch):
         conditions = [cast(Condition, part.body) for part in parts]
         if self.has_else:
             conditions.append(())
-        rules = []
+        rules: list[Node] = []
         for condition, answer, origin in zip(conditions, answers.tolist(), self.origins(parts), strict=False):
             # Decoding may change the last digits, so an answer that has stayed is taken from the stored rule.
             has_stayed = origin and answer == self.stored_answers[origin - 1]

@@ -20,10 +20,10 @@ from inductdb.models import RuleFamily, Value
 from inductdb.models.card_forms import LogHazard
 from inductdb.models.monotone import pool_violators, worst_violation
 from inductdb.models.tasks.estimate import MeanCounts
-from inductdb.search.response import list_loss, response_of
+from inductdb.search.response import list_loss, response_of, robustly_scaled, winsorized
 from inductdb.work import Work
 
-_MARGIN = 1e-12  # a chance of 0 or 1 is taken to be this far from that, so that its hazard has a logarithm
+_MARGIN = 1e-12  # an estimate at an end of its range is taken to be this far from it, so that it has a logarithm
 
 
 def revise(family: RuleFamily, dataset: Dataset, constraints: Constraints, work: Work) -> Revision[RuleFamily]:
@@ -94,7 +94,14 @@ class _EstimateSearch(ListSearch):
     loss: EstimateLoss
 
     def make_loss(self, stored: Floats, fresh: Floats) -> EstimateLoss:
-        return EstimateLoss(self.dataset, response_of(self.dataset, list_loss(self.dataset)), stored, fresh)
+        response = response_of(self.dataset, list_loss(self.dataset))
+        if self.dataset.target.role_columns and response.loss.has_outliers:
+            # A heavy weight or a short exposure can make one row so extreme that it would earn a rule of its own.
+            response = robustly_scaled(response)
+            means = np.maximum(response.scaling.apply(fresh), response.loss.safe_range(_MARGIN)[0])
+            raw = np.array(list(map(response.loss.link, means.tolist())))
+            response = response._replace(y=winsorized(response, raw))
+        return EstimateLoss(self.dataset, response, stored, fresh)
 
     def encode(self, answer: Value) -> float:
         return cast(float, answer)

@@ -51,6 +51,7 @@ class _Method(NamedTuple):
     learner: str  # it fits the fresh model, and sets the size of the sample
     reestimate: Callable[[Any, Mapping[str, int], dict[int, Value], Collection[int]], Predictor]
     entries: Callable[[Any], dict[int, Entry]]
+    floor: Callable[[Any], str]  # the text of its AT LEAST, which is empty if it has none
 
 
 def _reestimate_rules(
@@ -70,8 +71,8 @@ def _reestimate_rules(
 
 
 _METHODS = [
-    _Method(RuleFamily, "rules", "anneal", _reestimate_rules, rule_entries),
-    _Method(Scorecard, "cards", "points", lambda card, *_: card, line_entries),
+    _Method(RuleFamily, "rules", "anneal", _reestimate_rules, rule_entries, lambda family: ""),
+    _Method(Scorecard, "cards", "points", lambda card, *_: card, line_entries, lambda card: "".join(card.form.closing)),
 ]
 
 
@@ -80,7 +81,7 @@ def revise(node: Revise, context: Context) -> Outcome:
     kept = _kept_numbers(node, stored.model)
     context.require_writable()
     source = open_source(node.source, context, materialize=True, text=stored.model.text_columns)
-    keeps_all, old_floor = node.keep is True, _floor_of(stored.model)
+    keeps_all, old_floor = node.keep is True, method.floor(stored.model)
     problem = bind_revision_problem(stored, source, context, learning=not keeps_all)
     stored = with_form_for_rows(stored, problem, context)
     spec = stored.spec
@@ -114,7 +115,7 @@ def revise(node: Revise, context: Context) -> Outcome:
         written=written & null_rules if keeps_all else written,
     )
     outcome = store_version(name, model, spec, context, operator="revise", source=source, parent=stored)
-    new_floor = _floor_of(model)
+    new_floor = method.floor(model)
     is_unchanged = (
         old == new and old_floor == new_floor and not kept
     )  # a kept rule may need a change that it was not allowed
@@ -122,11 +123,6 @@ def revise(node: Revise, context: Context) -> Outcome:
     if old_floor != new_floor:
         report = [*report, f"added the floor: {new_floor}" if new_floor else f"dropped the floor: {old_floor}"]
     return replace(outcome, text="\n".join([outcome.text or "", *(f"-- {one_line(line)}" for line in report)]))
-
-
-def _floor_of(model: Predictor) -> str:
-    """Return the text of a card's floor, which is empty if there is none."""
-    return "".join(model.form.closing) if isinstance(model, Scorecard) else ""
 
 
 def _search_and_count(

@@ -38,8 +38,10 @@ def with_form_for_rows(stored: Stored[Predictor], problem: Problem, context: Con
 
     Negative amounts end a floor that was only there because there were none, and a card that multiplies refuses them.
     """
-    card, spec, source = stored.model, stored.spec, problem.source
-    if not isinstance(card, Scorecard) or Product not in card.target.card_forms:
+    if not stored.is_kind(Scorecard):
+        return stored
+    card, spec, source = stored.as_kind(Scorecard).model, stored.spec, problem.source
+    if Product not in card.target.card_forms:
         return stored
     [(n_negative,)] = context.engine.run(
         f"SELECT count(*) FROM {problem.labelled} WHERE {card.target.predicted_value()} < 0"
