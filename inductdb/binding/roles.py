@@ -70,11 +70,12 @@ class Roles:
 
     @property
     def spec(self) -> TrainingSpec:
-        """A training spec that holds the constraints of ORDERED and MONOTONE."""
+        """A training spec that holds the constraints of ORDERED, MONOTONE and SPECIAL ()."""
         constrained = [name for name in self.inputs if name in self.ordered or name in self.trends]
         return TrainingSpec(
             ordered=tuple(name for name in constrained if self.attribute(name).is_ranked),
             monotone={name: self.trends[name] for name in constrained if name in self.trends},
+            finds_codes=self.finds_codes,
         )
 
     @property

@@ -23,7 +23,12 @@ def with_plain_codes(dataset: Dataset, problem: Problem, context: Context) -> Da
     """Return the data set with its attributes' plain codes, and give a notice of them. Refuse any in a quantity."""
     if not problem.finds_codes:
         return dataset
-    _require_target_without_codes(dataset)
+    if not dataset.target.special and (codes := codes_in_target(dataset)):
+        written = codes_text(dataset.target, codes)
+        raise Error(
+            f"{written} looks like a code for an unknown {identifier(dataset.target.name)}, and not an amount; "
+            f"SPECIAL ({written}) leaves those rows out, and SPECIAL () takes it as an amount"
+        )
     attributes, found = list(dataset.attributes), []
     for index, attribute in enumerate(dataset.attributes):
         if attribute.nominal or not attribute.domain.numeric or attribute.special:
@@ -61,14 +66,10 @@ def codes_text(column: Attribute, codes: tuple[Value, ...]) -> str:
     return condition_text(membership(Term.of(column.name), codes, negated=False, or_null=False))
 
 
-def _require_target_without_codes(dataset: Dataset) -> None:
+def codes_in_target(dataset: Dataset) -> tuple[Value, ...]:
+    """Return the plain codes among the amounts of a quantity or a rate. The rows of its known codes are not loaded."""
     target, observed = dataset.target, dataset.observations
-    if target.nominal or target.special:
-        return
+    if target.nominal:
+        return ()
     amounts = (observed.actual * observed.exposures).round(_AMOUNT_DECIMALS)
-    if codes := tuple(map(target.coerce, plain_codes(amounts, only_certain=True))):
-        written = codes_text(target, codes)
-        raise Error(
-            f"{written} looks like a code for an unknown {identifier(target.name)}, and not an amount; "
-            f"SPECIAL ({written}) leaves those rows out, and SPECIAL () takes it as an amount"
-        )
+    return tuple(map(target.coerce, plain_codes(amounts, only_certain=True)))

@@ -135,7 +135,11 @@ class Sum(CardForm):
         return total if self.floor is None else np.maximum(total, self.floor)
 
     def formula(self, total: str, functions: Functions) -> str:
-        return total if self.floor is None else f"{functions.greatest}({total}, {self.floor!r})"
+        if self.floor is None:
+            return total
+        # With an exponent, SQL reads a long number as a DOUBLE and not as a DECIMAL.
+        floor = literal(self.floor) if literal(self.floor).endswith("e0") else repr(self.floor)
+        return f"{functions.greatest}({total}, {floor})"
 
     def effect_of(self, points: float) -> float:
         return points

@@ -38,6 +38,7 @@ class TrainingSpec:
     learner: LearnerCall | None = None  # None for a model that was written by hand
     cuts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the thresholds of a stored discretization
     written: frozenset[int] = frozenset()  # the numbers of the rules, leaves or lines whose answer a person wrote
+    finds_codes: bool = True  # False after SPECIAL (), which says that every number is an amount
     never_negative: bool = False  # whether a card was learned from such a target, and so gets a floor if it needs one
 
     def constraints(self) -> dict[str, Any]:
@@ -62,6 +63,7 @@ class TrainingSpec:
             "learner": self.learner and {"method": self.learner.method, "options": dict(self.learner.options)},
             "cuts": {name: list(cuts) for name, cuts in self.cuts.items()},
             "written": sorted(self.written),
+            "finds_codes": self.finds_codes,
             "never_negative": self.never_negative,
         }
 
@@ -79,6 +81,7 @@ class TrainingSpec:
             learner=None if fields["learner"] is None else _read_learner_call(check_type(fields["learner"], dict)),
             cuts=_read_mapping(fields["cuts"], _read_texts),
             written=frozenset(check_type(number, int) for number in check_type(fields["written"], list)),
+            finds_codes=check_type(fields["finds_codes"], bool),
             never_negative=check_type(fields["never_negative"], bool),
         )
         if spec.never_negative and model.kind != "scorecard":

@@ -163,3 +163,12 @@ def fit_intercept(loss: WeightedLoss, raw: Floats) -> float:
         low, high = (intercept, high) if step > 0 else (low, intercept)
         intercept = intercept + step if low < intercept + step < high else (low + high) / 2
     return intercept
+
+
+def fit_intercept_above(loss: WeightedLoss, raw: Floats, floor: float) -> float:
+    """Return the same for amounts that are raised to a floor, which would otherwise make their mean too high."""
+    intercept = fit_intercept(loss, raw)
+    if floor < np.average(loss.y, weights=loss.weights):
+        for _ in range(tuning.FLOOR_ROUNDS):
+            intercept += float(np.average(loss.y - np.maximum(raw + intercept, floor), weights=loss.weights))
+    return intercept

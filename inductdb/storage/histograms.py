@@ -50,7 +50,10 @@ def add_histograms(engine: Engine, rows: CountedRows, summaries: dict[Attribute,
     for attribute, (values, counts) in zip(ordered, _sorted_values(engine, rows, ordered), strict=True):
         max_unbinned = _MAX_UNBINNED_VALUES if attribute.domain.numeric else 0
         if len(values) > max_unbinned:
-            edges[attribute] = _choose_edges(values, counts)
+            chosen = _choose_edges(values, counts)
+            # The ends of the amounts are edges too, even if a special code lies beyond them.
+            amounts = values[~np.isin(values, list(map(attribute.position, attribute.special)))]
+            edges[attribute] = chosen._replace(all=sorted({*chosen.all, *amounts[:1].tolist(), *amounts[-1:].tolist()}))
 
     completed = {}
     bin_counts = counts_between(engine, rows, {attribute: edges[attribute].all for attribute in edges})

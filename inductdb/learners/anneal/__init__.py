@@ -43,7 +43,7 @@ from inductdb.learners.common.special_codes import fit_with_codes_apart
 from inductdb.learners.options import AnnealOptions
 from inductdb.models import RuleFamily
 from inductdb.search.min_rows import min_rows_needed
-from inductdb.search.response import list_loss, response_of
+from inductdb.search.response import list_loss, response_of, robustly_scaled, winsorized
 from inductdb.search.selectors import Selector, first_matches
 from inductdb.work import Work
 
@@ -76,7 +76,8 @@ def _fit_estimates(dataset: Dataset, options: AnnealOptions, work: Work) -> Rule
     cuts = allowed_cuts(options, dataset, work)
     ees, coarse_cuts = build_index(dataset, cuts)
     rules: Rules = []
-    response = response_of(dataset, list_loss(dataset))
+    response = robustly_scaled(response_of(dataset, list_loss(dataset)))
+    response = response._replace(y=winsorized(response, 0.0))  # the scaling makes 0 the best constant
     if best := search_estimates(ees, response, options, work):
         found = best.selectors(ees)
         refined = refine_estimate_rules(found, dataset, response.of_source(dataset), coarse_cuts)

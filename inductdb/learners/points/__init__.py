@@ -39,7 +39,7 @@ from inductdb.learners.points.stages import search_card
 from inductdb.learners.points.writing import write_lines
 from inductdb.models import CardForm, Line, Scorecard, identifier
 from inductdb.models.card_forms import Product, Scale, Sum
-from inductdb.search.linear import fit_intercept
+from inductdb.search.linear import fit_intercept, fit_intercept_above
 from inductdb.search.response import response_of, with_extreme_row_capped
 from inductdb.search.rounding import PointUnits
 from inductdb.work import Work
@@ -59,8 +59,10 @@ def _fit_card(dataset: Dataset, options: PointsOptions, work: Work) -> Scorecard
     # to the real target of the whole source, so that the mean prediction is right.
     if dataset.durations is not None:
         response = response_of(dataset, response.loss, raw)
-    intercept = fit_intercept(response.of_source(dataset), raw)
-    start = PointUnits.of(form, response.loss, response.scaling).start(intercept, dataset.estimate)
+    real, units = response.of_source(dataset), PointUnits.of(form, response.loss, response.scaling)
+    gets_floor = isinstance(form, Sum) and dataset.y.min() >= 0
+    intercept = fit_intercept_above(real, raw, units.intercept(0.0)) if gets_floor else fit_intercept(real, raw)
+    start = units.start(intercept, dataset.estimate)
     return Scorecard.of(dataset.attributes, dataset.target, [Line(start), *lines], form)
 
 

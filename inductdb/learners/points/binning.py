@@ -16,7 +16,7 @@ from inductdb.models import Attribute, Domain
 _MAX_MAGNITUDE = 1e100
 
 
-def build_index(dataset: Dataset, y: Floats, cuts: Cuts, exact_thresholds: Cuts) -> Ees:
+def build_index(dataset: Dataset, cuts: Cuts, exact_thresholds: Cuts) -> Ees:
     """Return the index to search. Each of the `exact_thresholds` replaces the quantile that is nearest to it."""
     max_thresholds = tuning.MAX_BINS - 1
     binner = Binner(
@@ -31,7 +31,7 @@ def build_index(dataset: Dataset, y: Floats, cuts: Cuts, exact_thresholds: Cuts)
     all_bins = []
     for attribute, values in zip(dataset.attributes, dataset.X, strict=True):
         if attribute.nominal:
-            informative = _informative_categories(values, len(attribute.values), y)
+            informative = _informative_categories(values, len(attribute.values), dataset)
             all_bins.append(binner.nominal_bins(attribute, values, dataset.labels, preferred=informative))
             continue
         if attribute.name in cuts:
@@ -46,15 +46,18 @@ def build_index(dataset: Dataset, y: Floats, cuts: Cuts, exact_thresholds: Cuts)
     return Ees(dataset, all_bins)
 
 
-def _informative_categories(values: Floats, n_categories: int, y: Floats) -> Mask | None:
+def _informative_categories(values: Floats, n_categories: int, dataset: Dataset) -> Mask | None:
     """Return the categories whose mean target differs by more than the most extreme of so many would by luck."""
     if n_categories <= tuning.MAX_BINS:
         return None
+    y = dataset.y / np.abs(dataset.y).max()  # so that its squares cannot overflow
+    if dataset.target.role_columns:
+        y = dataset.sample_weight * (y - np.average(y, weights=dataset.sample_weight))
     present = ~np.isnan(values)
     categories = values[present].astype(np.intp)
     counts = np.bincount(categories, minlength=n_categories)
     deviations = np.bincount(categories, y[present] - y.mean(), n_categories)
-    squared_z_scores = deviations**2 / (y.var() * (counts + tuning.CATEGORY_PRIOR_ROWS))
+    squared_z_scores = deviations**2 / ((y.var() or 1.0) * (counts + tuning.CATEGORY_PRIOR_ROWS))
     largest_by_luck = 2 * math.log(n_categories)  # the expected maximum of that many squared normal scores
     informative: Mask = squared_z_scores > tuning.CATEGORY_EVIDENCE * largest_by_luck
     return informative

@@ -14,6 +14,7 @@ from inductdb.learners.points.binning import knots_of
 from inductdb.learners.points.features import Complexity, Feature, Ramp
 from inductdb.models import Attribute, Slope
 from inductdb.search.binned_tests import BinnedTest, bin_range, is_negated, passes_missing, passing_rows, value_bins
+from inductdb.search.losses import Loss
 from inductdb.search.min_rows import min_rows_needed
 
 
@@ -28,18 +29,17 @@ class FeatureSpace:
         The fewest source rows that a line may cover, and the fewest that a combination of lines may single out.
     """
 
-    def __init__(self, ees: Ees, cuts: Cuts, options: PointsOptions, settings: tuning.LossSettings) -> None:
+    def __init__(self, ees: Ees, cuts: Cuts, options: PointsOptions, loss: Loss) -> None:
         self.ees, self.dataset, self.cuts = ees, ees.dataset, cuts
         self.shuffled_rows = random_keys(len(self.dataset), options.seed).argsort()
         self.n_bins: list[int] = ees.n_bins.tolist()
         self.max_conditions = min(options.max_conditions, options.budget)
         self.max_values = options.max_values or tuning.DEFAULT_MAX_VALUES
-        by_size = np.clip(tuning.MIN_ROWS_PER_ROOT * math.sqrt(len(self.dataset)), *settings.min_rows)
-        default_min_rows = min(float(by_size), tuning.DEFAULT_MIN_SHARE * len(self.dataset))
+        default_min_rows = tuning.default_min_rows(loss, len(self.dataset))
         self.min_rows = min_rows_needed(self.dataset, options.min_rows) or default_min_rows
         self.handful = min(self.min_rows, default_min_rows)
 
-        has_ramps = settings.has_slopes if options.slopes is None else options.slopes
+        has_ramps = tuning.settings_for(loss).has_slopes if options.slopes is None else options.slopes
         self.knots = np.full((len(self.n_bins), tuning.MAX_BINS + 1), np.nan)
         for attribute in range(len(self.n_bins)) if has_ramps else ():
             if (knots := self._knots(attribute)) is not None:

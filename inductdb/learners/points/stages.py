@@ -32,15 +32,18 @@ def search_card(dataset: Dataset, forms: Sequence[CardForm], cuts: Cuts, options
     losses = [loss_named(form.loss) for form in forms]
     responses = [robustly_scaled(response_of(dataset, loss)) for loss in losses]
 
-    def new_search(exact_thresholds: Cuts) -> ColumnGeneration:
-        ees = build_index(dataset, responses[0].weights * responses[0].y, cuts, exact_thresholds)
-        return ColumnGeneration(FeatureSpace(ees, cuts, options, tuning.settings_for(losses[0])), options, work)
+    def new_space(exact_thresholds: Cuts) -> FeatureSpace:
+        return FeatureSpace(build_index(dataset, cuts, exact_thresholds), cuts, options, losses[0])
 
-    search = new_search({})
-    pilots = [_run_pilot(form, search, response) for form, response in zip(forms, responses, strict=True)]
+    space = new_space({})
+    pilots = [
+        _run_pilot(form, ColumnGeneration(space, options, work), response)
+        for form, response in zip(forms, responses, strict=True)
+    ]
     fit = better_form(*pilots) if len(pilots) > 1 else pilots[0]
-    if exact_thresholds := thresholds_missed_by_bins(search.space, fit.card, fit.objective):
-        fit = _run_pilot(fit.form, new_search(exact_thresholds), fit.response, fit.objective)
+    if exact_thresholds := thresholds_missed_by_bins(space, fit.card, fit.objective):
+        search = ColumnGeneration(new_space(exact_thresholds), options, work)
+        fit = _run_pilot(fit.form, search, fit.response, fit.objective)
     objective = fit.objective
     if teacher := _helpful_teacher(fit.search.space, fit.card, objective, options, work):
         objective = _with_smoothed_target(objective, teacher)

@@ -1,5 +1,6 @@
 """The tuned numbers of points. Losses and penalties are in nats. Each comment says what a change would trade."""
 
+import math
 from typing import NamedTuple
 
 from inductdb.search.losses import Loss
@@ -42,6 +43,12 @@ _SETTINGS = {
 
 def settings_for(loss: Loss) -> LossSettings:
     return _SETTINGS.get(loss.name, LossSettings())
+
+
+def default_min_rows(loss: Loss, n_rows: int) -> float:
+    """Return the fewest rows that a line may cover unless the option `min_rows` says otherwise."""
+    fewest, most = settings_for(loss).min_rows
+    return min(max(MIN_ROWS_PER_ROOT * math.sqrt(n_rows), fewest), most, DEFAULT_MIN_SHARE * n_rows)
 
 
 # The features

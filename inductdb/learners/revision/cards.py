@@ -10,7 +10,7 @@ import numpy as np
 from inductdb.arrays import Floats, Ints
 from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import matches, term_values
-from inductdb.learners.points.tuning import DEFAULT_MAX_VALUES
+from inductdb.learners.points.tuning import DEFAULT_MAX_VALUES, default_min_rows
 from inductdb.learners.revision import tuning
 from inductdb.learners.revision.card_targets import card_target, raw_predictions
 from inductdb.learners.revision.constraints import Constraints, Revision
@@ -24,8 +24,8 @@ from inductdb.models import Line, Scorecard, Slope, Term
 from inductdb.models.card_forms import Sum
 from inductdb.models.conditions import is_null_test
 from inductdb.models.special_codes import slope_without_codes
-from inductdb.search.linear import Posterior, fit_coefficients, fit_intercept
-from inductdb.search.response import response_of
+from inductdb.search.linear import Posterior, fit_coefficients, fit_intercept, fit_intercept_above
+from inductdb.search.response import response_of, with_extreme_row_capped
 from inductdb.search.rounding import PointUnits, round_points
 from inductdb.search.tuning import MAX_NEWTON_STEPS
 from inductdb.work import Work
@@ -36,6 +36,7 @@ _START = 0  # its number as a line
 
 
 def revise(card: Scorecard, dataset: Dataset, constraints: Constraints, work: Work) -> Revision[Scorecard]:
+    dataset = with_extreme_row_capped(dataset)
     fresh = _fresh_card(card, dataset, constraints, work)
     # Unless the user set `max_values`, the learner's default holds, but a stored list may be as long as it is.
     max_values = max([DEFAULT_MAX_VALUES, *(len(test.operands) for line in card.lines for test in line.condition)])
@@ -78,7 +79,7 @@ class _CardSearch(LocalSearch):
         self._loss = EstimateLoss(dataset, self._target.response, stored_by_row, fresh_by_row)
         self._raw_loss = self._loss.on_raw_predictions
         self.fresh_losses = self._loss.of_rows(fresh_by_row)
-        self._handfuls = Handfuls(len(dataset), self.min_rows)
+        self._handfuls = Handfuls(default_min_rows(self._loss.loss, len(dataset)), self.min_rows)
 
         self._ridge = self._loss.nats_per_loss * tuning.settings_for(self._loss.loss).ridge
         stored_intercept = self._units.intercept(card.lines[_START].points)
@@ -229,12 +230,9 @@ class _CardSearch(LocalSearch):
         if self.dataset.durations is not None:
             response = response_of(self.dataset, real.loss, raw)
             real, units = response.of_source(self.dataset), PointUnits.of(units.form, real.loss, response.scaling)
-        intercept = fit_intercept(real, raw)
-        if self._floor is not None and self._floor < self._loss.mean:
-            floor = units.intercept(self._floor)
-            for _ in range(tuning.FLOOR_ROUNDS):
-                intercept += float(np.average(real.y - np.maximum(raw + intercept, floor), weights=real.weights))
-        return units.start(intercept, self._card.target)
+        if self._floor is None:
+            return units.start(fit_intercept(real, raw), self._card.target)
+        return units.start(fit_intercept_above(real, raw, units.intercept(self._floor)), self._card.target)
 
     def _fit(self, parts: Parts, features: list[LineFeature]) -> tuple[Posterior, float, bool]:
         """Return the best coefficients, their loss with the ridge penalty, and whether they follow the trends."""

@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from inductdb.arrays import Floats
-from inductdb.learners.points.tuning import DEFAULT_MIN_ROWS, DEFAULT_MIN_SHARE, HANDFUL_VARIANCE
+from inductdb.learners.points.tuning import HANDFUL_VARIANCE
 from inductdb.learners.revision.quadratic import LineFeature
 from inductdb.search.linear import invert
 
@@ -20,9 +20,9 @@ _NO_ROWS = 0.01  # Less is left only by that ridge, as of bands that cover a who
 
 
 class Handfuls:
-    def __init__(self, n_rows: int, min_rows: float) -> None:
+    def __init__(self, default_min_rows: float, min_rows: float) -> None:
         """A handful is as many rows as in `points`. `min_rows` is 0 unless that option is set."""
-        handful = min(DEFAULT_MIN_ROWS, DEFAULT_MIN_SHARE * n_rows, min_rows or np.inf)
+        handful = min(default_min_rows, min_rows or np.inf)
         self._min_rows_apart = HANDFUL_VARIANCE * handful
         self._product = lru_cache(_CACHED_PRODUCTS)(_product)
 

@@ -95,8 +95,9 @@ class _EstimateSearch(ListSearch):
 
     def make_loss(self, stored: Floats, fresh: Floats) -> EstimateLoss:
         response = response_of(self.dataset, list_loss(self.dataset))
-        if self.dataset.target.role_columns and response.loss.has_outliers:
-            # A heavy weight or a short exposure can make one row so extreme that it would earn a rule of its own.
+        if response.loss.has_outliers:
+            # One row can be so extreme, by its amount, its weight or its exposure, that it would earn a rule of its
+            # own.
             response = robustly_scaled(response)
             means = np.maximum(response.scaling.apply(fresh), response.loss.safe_range(_MARGIN)[0])
             raw = np.array(list(map(response.loss.link, means.tolist())))

@@ -59,5 +59,4 @@ PARTS_TRIED = 16  # The fresh or dropped parts that one move tries. More suit lo
 EFFORT = 1_000_000  # The parts in all the candidates that one descent tries. More let longer models finish.
 FINALISTS = 3  # The candidates of a move that are scored exactly. More get past those that only look good.
 BASELINE_ROUNDS = 4  # The fits of a duration's baseline and points in turns, under KEEP ALL. More get nearer to Cox's.
-FLOOR_ROUNDS = 20  # The steps that lower START by what a floor adds to the mean. More matter if most rows are on it.
 SLOPE_QUANTILES = 0.0, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98, 1.0  # The ends that are tried for a slope.

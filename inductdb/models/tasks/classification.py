@@ -169,7 +169,8 @@ class Classification(Task):
         return "not counted" if correct is None else f"{correct} correct, {wrong} wrong"
 
     def describe_counts(self, counts: Counts) -> str:
-        classes = [f"{rows} {literal(label)}" for label, rows in zip(self.values, counts, strict=True) if rows]
+        named = "" if self.domain is Domain.TEXT else f"with {identifier(self.name)} = "
+        classes = [f"{rows} {named}{literal(label)}" for label, rows in zip(self.values, counts, strict=True) if rows]
         return listed(classes, max_items=len(classes)) or "no rows"
 
     # Answers

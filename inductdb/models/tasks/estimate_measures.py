@@ -35,11 +35,12 @@ def _pooled(target: Task, outcomes: str, key: str) -> str:
 def pool_means(outcomes: str, key: str) -> str:
     """Return a query that merges the outcomes which share a key.
 
-    It has the key, `n`, `weight`, `size`, `mean` and `variance`, the mean `prediction` with the `lowest` and the
-    `highest`, and `effective_rows`, the number of equally weighted rows that would be as good evidence (Kish).
+    It has the key, `n`, `weight`, `size`, `mean`, `lowest_mean` and `variance`, the mean `prediction` with the `lowest`
+    and the `highest`, and `effective_rows`, the number of equally weighted rows that would be as good evidence (Kish).
     """
     return f"""
         SELECT {key}, sum(n) AS n, sum(weight) AS weight, sum(size) AS size, any_value(overall) AS mean,
+               min(mean) AS lowest_mean,
                sum(size * (variance + pow(mean - overall, 2))) / sum(size) AS variance,
                sum(size * prediction) / sum(size) AS prediction, min(prediction) AS lowest, max(prediction) AS highest,
                sum(weight) * (sum(weight) / sum(squared_weight)) AS effective_rows
@@ -126,7 +127,25 @@ def _risk_by_rule(target: Task, answers: Answers) -> str:
 
 
 def _quantity_by_rule(target: Task, answers: Answers) -> str:
-    """The interval is Student's. Beyond the table, the t quantile comes from the Cornish-Fisher expansion."""
+    return _by_rule(target, answers, "mean", _student_half_width())
+
+
+def _rate_by_rule(target: Task, answers: Answers) -> str:
+    """Unless an amount is negative, the interval is the quasi-Poisson score interval, which holds for few claims.
+
+    It takes a rule's squared standard error to be proportional to its true rate. A rule without any amount borrows the
+    factor from the others.
+    """
+    pooled_dispersion = "sum(variance * size * size / n) OVER () / nullif(sum(mean * size) OVER (), 0)"
+    factor = f"({literal(_Z**2)} * if(mean > 0, variance / n / mean, {pooled_dispersion} / size))"
+    is_signed = "min(lowest_mean) OVER () < 0"
+    centre = f"if({is_signed}, mean, mean + {factor} / 2)"
+    half_width = f"if({is_signed}, {_student_half_width()}, sqrt(greatest({factor} * (mean + {factor} / 4), 0)))"
+    return _by_rule(target, answers, centre, half_width)
+
+
+def _student_half_width() -> str:
+    """Beyond the table, the t quantile comes from the Cornish-Fisher expansion."""
     z = _Z
     terms = [
         z,
@@ -138,7 +157,7 @@ def _quantity_by_rule(target: Task, answers: Answers) -> str:
     freedom = "(CASE WHEN n >= 2 THEN n - 1 END)"
     series = " + ".join(f"{literal(term)} / pow({freedom}, {power})" for power, term in enumerate(terms))
     quantile = f"coalesce(list_extract(CAST({_T_FOR_FEW_ROWS} AS DOUBLE[]), CAST({freedom} AS BIGINT)), {series})"
-    return _by_rule(target, answers, "mean", f"{quantile} * sqrt(variance / {freedom})")
+    return f"{quantile} * sqrt(variance / {freedom})"
 
 
 def _by_band(target: Task, answers: Answers) -> str:
@@ -179,7 +198,10 @@ QUANTITY_MEASURES = {
     "RULE": Measure(_RULE_COLUMNS, _quantity_by_rule),
     "BAND": _BAND,
 }
-RATE_MEASURES = QUANTITY_MEASURES | {None: QUANTITY_MEASURES[None]._replace(query=_rate)}
+RATE_MEASURES = QUANTITY_MEASURES | {
+    None: QUANTITY_MEASURES[None]._replace(query=_rate),
+    "RULE": Measure(_RULE_COLUMNS, _rate_by_rule),
+}
 DURATION_MEASURES = RISK_MEASURES | {
     None: Measure(_ROWS | {"events": "BIGINT"} | _doubles("concordance", "actual", "predicted"), _duration)
 }

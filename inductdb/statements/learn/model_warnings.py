@@ -39,8 +39,8 @@ def _capped_row_warnings(dataset: Dataset) -> Iterator[str]:
             rows.estimate.round_estimate(rows.estimate.mean_of(rows.observations)) for rows in (dataset, capped)
         )
         yield (
-            f"one row is so much of the total {identifier(dataset.target.name)} that it would move every prediction, so it "
-            f"is counted as less; the card's mean is {literal(counted)}, and that of the rows is {literal(actual)}"
+            f"one row is so much of the total {identifier(dataset.target.name)} that it would move every prediction, "
+            f"so it is counted as less; the card's mean is {literal(counted)}, and that of the rows is {literal(actual)}"
         )
 
 

@@ -136,7 +136,8 @@ def _search_and_count(
     """Search a sample of at most `max_rows` rows, and then count and estimate on all the rows."""
     seed = constraints.learner(method.learner).seed
     dataset = load_dataset(context.engine, problem.labelled, problem.attributes, problem.target, max_rows, seed)
-    require_target_without_codes(dataset, problem)
+    if stored.spec.finds_codes:
+        require_target_without_codes(dataset, problem)
     dataset = drop_leaking_columns(dataset, stored.model, context)
     updated = {attribute.name: as_stored(attribute) for attribute in problem.attributes}
     attributes = tuple(updated.get(attribute.name, attribute) for attribute in stored.model.attributes)

@@ -4,24 +4,19 @@ from dataclasses import replace
 
 from inductdb.binding.context import Context
 from inductdb.binding.problems import Problem
+from inductdb.binding.special_codes import codes_in_target
 from inductdb.ees.dataset import Dataset
 from inductdb.errors import Error
-from inductdb.evaluation.plain_codes import plain_codes
 from inductdb.models import Predictor, Scorecard, Stored, Term, condition_text, identifier
 from inductdb.models.card_forms import Product, Sum
 from inductdb.models.conditions import membership
 from inductdb.wording import how_many
 
-_AMOUNT_DECIMALS = 6  # a rate times its exposure gives the amount back only nearly
-
 
 def require_target_without_codes(dataset: Dataset, problem: Problem) -> None:
     """Refuse a quantity that holds a plain code such as -999, which the model does not know as one."""
-    target, observed = dataset.target, dataset.observations
-    if target.nominal:
-        return
-    amounts = (observed.actual * observed.exposures).round(_AMOUNT_DECIMALS)
-    if codes := tuple(map(target.coerce, plain_codes(amounts, only_certain=True))):
+    target = dataset.target
+    if codes := codes_in_target(dataset):
         is_code, is_amount = (
             condition_text(membership(Term.of(target.name), codes, negated=negated, or_null=False))
             for negated in (False, True)

@@ -137,6 +137,7 @@ def _rebuild_spec(
         "learner": learner,
         "cuts": inherited.get("cuts", {}),
         "written": written,
+        "finds_codes": True,
         "never_negative": False,
     }
 
