@@ -21,7 +21,8 @@ from inductdb.work import Work
 class ColumnGeneration:
     def __init__(self, space: FeatureSpace, options: PointsOptions, work: Work) -> None:
         self.space, self._budget, self._work = space, options.budget, work
-        self._generator = CandidateGenerator(space, Random(options.seed))
+        self._random = Random(options.seed)
+        self._generator = CandidateGenerator(space, self._random)
         self._kernel_random = random_keys(1, options.seed)
         self._runners_up: list[Feature] = []  # features that were often tried in the last round, and stay in the pool
         self._is_finely_binned: list[bool] = (~space.ees.nominal & (space.ees.n_bins >= tuning.FINE_BINS)).tolist()
@@ -38,10 +39,22 @@ class ColumnGeneration:
             raw = card.predict()
             problem = least_squares_at(self.space, raw, *objective.weighted_loss.derivatives(raw))
             candidates = [*card.features, *self._runners_up, *self._generator.candidates(card, problem, objective)]
-            card = self._choose(card, raw, candidates, objective, problem)
+            card = self._choose(card, raw, self._within_ramp_limit(candidates, card), objective, problem)
             if card.score < best.score:
                 best = card
         return best
+
+    def _within_ramp_limit(self, candidates: list[Feature], card: Card) -> list[Feature]:
+        """Return the candidates with a random part of their new ramps, if there are too many for so many rows.
+
+        A ramp has no bitmap, so it takes most of the time of the normal equations.
+        """
+        new_ramps = [ramp for ramp in dict.fromkeys(candidates) if isinstance(ramp, Ramp) and ramp not in card.features]
+        max_ramps = max(tuning.MIN_NEW_RAMPS, tuning.RAMP_VALUES // len(self.space.dataset))
+        if len(new_ramps) <= max_ramps:
+            return candidates
+        left_out = set(self._random.sample(new_ramps, len(new_ramps) - max_ramps))
+        return [feature for feature in candidates if not (isinstance(feature, Ramp) and feature in left_out)]
 
     def _score(self, card: Card, objective: Objective) -> float:
         loss = objective.design(card.features, card.design_matrix).objective(objective.weighted_loss, card.coefficients)

@@ -35,9 +35,9 @@ _SETTINGS = {
         favours_adding=False,
     ),
     "poisson": LossSettings(
-        ridge=6.0, n_rounds=(2, 18), n_moves=200, min_rows=(8, 30), has_slopes=True, favours_adding=False
+        ridge=6.0, n_rounds=(1, 18), n_moves=200, min_rows=(8, 30), has_slopes=True, favours_adding=False
     ),
-    "hazard": LossSettings(ridge=5.0, has_slopes=True),
+    "hazard": LossSettings(ridge=5.0, n_rounds=(2, 6), has_slopes=True),
 }
 
 
@@ -105,6 +105,7 @@ BEAM = 6  # So many of those tests are extended at once. More find more interact
 MIN_PROBES, PROBES_PER_LINE = 20, 1.0  # The probes around the card's lines. Each costs a pass over its rows.
 PROBE_TESTS = 3  # The same as ROOT_TESTS, for each other probe.
 PROBED_ROWS = 2000  # A probe of more rows reads a sample. More propose more surely, and more slowly.
+MIN_NEW_RAMPS, RAMP_VALUES = 24, 600_000  # A pool has new ramps up to so many values in all. More are slower.
 NUDGES = 3  # The random variants of each test of the card. More need fewer rounds, with a larger pool.
 STEPS = 1, 1, 2, 3, 5  # The bins by which a variant moves a bound. Larger steps explore more, and gain less often.
 MISSING_SHARE = 0.2  # The share of variants that toggle OR IS NULL, where values are missing.

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from inductdb.ees.dataset import Dataset
 from inductdb.evaluation.attribute_strength import leak_reason, strength
 from inductdb.learners.registry import Learner
@@ -10,6 +12,7 @@ from inductdb.search.response import with_extreme_row_capped
 from inductdb.wording import listed
 
 _DATE_DOMAINS = (Domain.DATE, Domain.TIMESTAMP, Domain.INSTANT)
+_LEAK_SAMPLE_ROWS = 10_000  # a leak is so strong that these show it
 
 
 def model_warnings(model: Predictor, learner: Learner[Predictor], dataset: Dataset) -> Iterator[str]:
@@ -20,9 +23,10 @@ def model_warnings(model: Predictor, learner: Learner[Predictor], dataset: Datas
         yield from _unpredicted_class_warnings(model, learner)
     if not learner.method.model_type.gives_classes:
         yield from _capped_row_warnings(dataset)
+    sample = dataset.sample(np.arange(len(dataset)), _LEAK_SAMPLE_ROWS, 0)
     for name in model.inputs:
-        index = dataset.attribute_index[name]
-        if reason := leak_reason(dataset, index, strength(dataset, index)):
+        index = sample.attribute_index[name]
+        if reason := leak_reason(sample, index, strength(sample, index)):
             column = identifier(name)
             yield f"{column} may leak the target: {reason}; if it is known only afterwards, IGNORE ({column})"
     if dates := [identifier(name) for name, attribute in model.inputs.items() if attribute.domain in _DATE_DOMAINS]:
