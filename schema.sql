@@ -233,6 +233,8 @@ CREATE TABLE induct.bins (
     actual   DOUBLE
 );
 
+-- In this table and in induct.outputs, the figures of a source with weights are weighted, and the counts are of
+-- effective rows. `mean` and `deviation` leave out special codes.
 -- The distribution of each tested attribute in all the rows of the source. It is not part of the model, so the
 -- checksum leaves it out. A histogram has either `values` or `edges`. With values, `counts` holds the rows with each
 -- value, with other seen values, with unlisted values, and with no value. With edges, it holds the rows below the

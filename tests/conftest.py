@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 
 import pytest
 
@@ -12,6 +13,8 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # Importing libraries and compiling kernels make many objects and little garbage.
 gc.set_threshold(50_000)
+# A shell makes its background jobs ignore Ctrl-C, and so would the programs that the tests start and then interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 pytest.register_assert_rewrite("runners")
 
 

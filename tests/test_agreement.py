@@ -275,6 +275,8 @@ def _for_pmml(db, name):
         if not any(test.is_exact for test in db.model(name)._stored.model.tests):
             return name
         db.execute(f"LEARN {name} FROM training TARGET c IGNORE (big, amount) AS inexact")
+    elif name == "quantity_card":
+        db.execute(f"LEARN SCORECARD FROM (SELECT * EXCLUDE (big) FROM training) {CARDS[name]} AS inexact")
     elif name.startswith("written"):
         made = (
             f"CREATE SCORECARD written FOR training {CARDS[name]} AS {WRITTEN_CARDS[name]}"

@@ -26,6 +26,7 @@ from inductdb.learners.anneal.tuning import (
 from inductdb.learners.options import AnnealOptions
 from inductdb.models import Attribute, Classification
 from inductdb.search.losses import LOSSES, loss_named
+from inductdb.search.response import response_of
 
 MAX_RULES, MAX_TESTS = 12, 3
 
@@ -169,7 +170,7 @@ def search(request):
     else:
         y = (labels + np.random.default_rng(0).uniform(0.1, 0.9, rows)) / classes
         band_loss = loss_named("logistic" if loss == "errors" else loss)
-        bands = make_bands(ees.dataset, band_loss, y)
+        bands = make_bands(ees.dataset, y, ees.dataset.sample_weight)
         data = band_data(ees, bands, band_loss, 10.0, options)._replace(list_factor=1.5, counts_errors=loss == "errors")
         labels = bands.labels
     rules = new_list(data, MAX_RULES, MAX_TESTS)
@@ -202,7 +203,7 @@ def test_no_move_raises_the_score_of_a_cold_list(search):
 def test_bands_keep_the_weight_of_each_stratum():
     draw = np.random.default_rng(0)
     dataset, probabilities = random_dataset(draw, 500, 2, weighted=True), draw.random(500)
-    bands = make_bands(dataset, loss_named("logistic"), probabilities)
+    bands = make_bands(dataset, *response_of(dataset, loss_named("logistic")).smoothed_of_source(probabilities))
     weights, levels = bands.weights[bands.labels], bands.means[bands.labels]
     assert weights @ levels == pytest.approx(dataset.class_weights[1] * probabilities.sum())
     assert weights @ (1 - levels) == pytest.approx(dataset.class_weights[0] * (1 - probabilities).sum())

@@ -171,7 +171,7 @@ def field_figures(task, weights, seed=0):
         if task == "class":
             figure = np.mean([(predicted[fresh.labels == label] == label).mean() for label in (0, 1)])
         else:
-            figure = fresh.target.compute_metrics(predicted, fresh.y)[0]
+            figure = fresh.target.compute_metrics(predicted, fresh.observations)[0]
         figures.append((figure, model.conditions))
     return np.mean(figures, axis=0)
 

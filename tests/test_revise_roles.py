@@ -96,12 +96,12 @@ def test_amounts_in_cents_are_no_more_evidence_and_absent_weights_are_equal(db):
     assert predictions(db, "t") == pytest.approx([100 * rate for rate in predictions(db, "t", "r")])
 
 
-def test_one_huge_amount_sways_no_line_and_counts_in_the_mean(db):
+def test_one_huge_amount_sways_neither_the_lines_nor_start(db):
     create(db, "SCORECARD", PRICE, "START 100 IF x >= 60 THEN ADD 200", "x, years")
     db.execute("REVISE m ON (SELECT * REPLACE (if(years = min(years) OVER (), 600000, price) AS price) FROM t)")
     found = predictions(db, "t")
     assert max(found) - min(found) == pytest.approx(200, abs=15)
-    assert min(found) == pytest.approx(1100, rel=0.1)
+    assert min(found) == pytest.approx(100, abs=15)
 
 
 def test_a_card_whose_floor_explains_the_rows_stays(db):

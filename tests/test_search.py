@@ -11,14 +11,16 @@ from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 from inductdb.ees.binning import Binner
 from inductdb.ees.index import Ees
 from inductdb.jit import kernel
-from inductdb.models import Attribute, Line, Quantity, Risk, Slope
+from inductdb.models import Attribute, Line, Slope
+from inductdb.models.card_forms import LogOdds, Sum
 from inductdb.search import compiled_losses
 from inductdb.search.binned_tests import BinnedTest, bin_mask, passing_rows
 from inductdb.search.boosting import boosted_prediction
 from inductdb.search.histograms import new_histograms
 from inductdb.search.linear import Design, Posterior, WeightedLoss, fit_coefficients, fit_intercept, invert
-from inductdb.search.losses import LOSSES, Loss, loss_named, loss_of
-from inductdb.search.rounding import round_points
+from inductdb.search.losses import LOSSES, Scaling, loss_named
+from inductdb.search.response import list_loss, response_of
+from inductdb.search.rounding import PointUnits, round_points
 from inductdb.search.splitting import (
     ADDITIVE,
     ONE_SIDED,
@@ -31,28 +33,13 @@ from inductdb.search.splitting import (
 )
 from inductdb.work import Work
 
-
-class PoissonLoss(Loss):
-    """No task has this loss. It shows that one class is all that the shared code needs of a new loss."""
-
-    name = "poisson"
-    mean_range = (0.0, math.inf)
-    inverse_link = staticmethod(lambda raw: np.exp(raw))  # numba compiles Python functions, and no bare ufunc
-    variance = staticmethod(lambda mean: mean)
-    linear_form = staticmethod(lambda mean: (mean, -np.log(mean)))
-    link = staticmethod(math.log)
-
-    def pointwise(self, y, raw):
-        return np.exp(raw) - y * raw - y + y * np.log(np.maximum(y, 1e-300))
-
-
-for_each_loss = pytest.mark.parametrize("loss", [*LOSSES, PoissonLoss()], ids=lambda loss: loss.name)
+for_each_loss = pytest.mark.parametrize("loss", LOSSES, ids=lambda loss: loss.name)
 
 
 def drawn_target(loss, raw, draw):
     means = loss.inverse_link(raw)
-    samplers = {"squared": draw.normal, "logistic": lambda means: draw.binomial(1, means), "poisson": draw.poisson}
-    return samplers[loss.name](means).astype(np.float64)
+    samplers = {"squared": draw.normal, "logistic": lambda means: draw.binomial(1, means)}
+    return samplers.get(loss.name, draw.poisson)(means).astype(np.float64)
 
 
 # Losses
@@ -177,9 +164,8 @@ def test_boosting_learns_an_interaction_and_finds_nothing_in_noise(task):
     signal = 3 * (x[0] > 0) * (code == 2) + 2 * np.isnan(x[2]) - 1
 
     def teacher(dataset):
-        loss = loss_of(dataset.target)
-        y = loss.scaling(dataset.y).apply(dataset.y)
-        return boosted_prediction(Ees(dataset, Binner().fit(dataset)), loss, y, 0, Work())
+        loss, y, weights, *_ = response_of(dataset, list_loss(dataset))
+        return boosted_prediction(Ees(dataset, Binner().fit(dataset)), loss, y, weights, 0, Work())
 
     dataset = noisy(task, [*numbers(3), codes(5)], [*x, code], signal, draw)
     truth = 3 * (dataset.X[0] > 0) * (dataset.X[3] == 2) + 2 * np.isnan(dataset.X[2])
@@ -200,6 +186,7 @@ def test_weighted_coefficients_equal_those_of_scikit_learn(loss):
         "squared": Ridge(alpha=ridge),
         "logistic": LogisticRegression(C=1 / ridge, tol=1e-8),
         "poisson": PoissonRegressor(alpha=ridge / weights.sum(), tol=1e-8),
+        "hazard": PoissonRegressor(alpha=ridge / weights.sum(), tol=1e-8),
     }[loss.name].fit(X.T, y, sample_weight=weights)
     design = Design(np.vstack([np.ones(500), X]), np.array([0, ridge, ridge, ridge]))
     weighted_loss = WeightedLoss(loss, y, weights)
@@ -230,20 +217,18 @@ def test_fixing_a_coefficient_refits_the_others():
 
 
 def test_a_later_line_makes_up_for_the_rounding_of_an_earlier_one():
-    task = Risk.of(Attribute("y", "INTEGER"), 1, 10, 5)
-    exact = np.array([10.4, 5.4]) / task.points_per_unit
+    units = PointUnits(LogOdds(), Scaling())
+    exact = np.array([10.4, 5.4]) * math.log(2) / 20
     lines = {0: Line(0.0), 1: Line(0.0)}
     alone, twins = (Posterior(exact, np.array([[1, -overlap], [-overlap, 1]])) for overlap in (0.0, 0.9))
-    assert round_points(alone, lines, task, 1.0, 0.1)[0] == {0: 10, 1: 5}
-    assert round_points(twins, lines, task, 1.0, 0.1)[0] == {0: 10, 1: 6}
+    assert round_points(alone, lines, units, 0.1)[0] == {0: 10, 1: 5}
+    assert round_points(twins, lines, units, 0.1)[0] == {0: 10, 1: 6}
 
 
 @pytest.mark.parametrize(("variance", "points"), [(1.0, 12.0), (1e-9, 12.3)])
 def test_points_get_a_third_digit_only_if_the_rows_can_tell(variance, points):
-    task, line = Quantity.of(Attribute("y", "DOUBLE"), 10, 0, 1), Line(0.0, slope=Slope("x", 0.0, 10.0))
-    written, coefficients = round_points(
-        Posterior(np.array([1.234]), np.array([[variance]])), {0: line}, task, 100.0, 0.1
-    )
+    units, line = PointUnits(Sum(), Scaling(0.0, 100.0)), Line(0.0, slope=Slope("x", 0.0, 10.0))
+    written, coefficients = round_points(Posterior(np.array([1.234]), np.array([[variance]])), {0: line}, units, 0.1)
     assert (written[0], coefficients[0]) == pytest.approx((points, points / 10))
 
 

@@ -34,6 +34,7 @@ from inductdb.wording import how_many, listed
 # A row is reported as an outlier if it alone holds this share of the target's variance, among at least so many rows.
 _OUTLIER_SHARE = 0.2
 _MIN_ROWS_FOR_AN_OUTLIER = 100
+_DOMINANT_SHARE = 0.9
 
 T = TypeVar("T", bound=Task)
 
@@ -186,6 +187,12 @@ def _bind_quantity(roles: Roles, context: Context) -> Quantity:
                     f"one row, where {name} is {extreme:,.6g}, holds {variance_share:.0%} of its variance; "
                     "if that is no real amount, leave it out"
                 )
+            if variance_share > _DOMINANT_SHARE:
+                # The deviation decides how estimates are rounded, and this row would round all the others to 0.
+                others = f"SELECT {amount} AS y FROM {roles.labelled_from_where} AND {amount} <> {literal(extreme)}"
+                [(deviation_of_others,)] = context.engine.run(f"SELECT stddev_pop(y) FROM ({others})")
+                deviation = deviation_of_others or deviation
+                break
     if exposure is None:
         return _with_weights(Quantity.of(column, n_amounts, mean, deviation), roles, context)
     rate = _with_weights(Rate.of(column, n_amounts, mean, deviation, exposure_column=exposure), roles, context)

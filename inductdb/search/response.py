@@ -122,20 +122,27 @@ def with_extreme_row_capped(dataset: Dataset) -> Dataset:
 
 
 def winsorized(response: Response, raw: Floats | float) -> Floats:
-    """Return the target with its few largest residuals cut down, so that those rows cannot sway a fit.
+    """Return a robustly scaled target with its few largest residuals cut down, so that those rows cannot sway a fit.
 
     A residual is cut only if it is among the largest few, and also far beyond the usual ones. So an effect that more
-    than a handful of rows share is kept, and a target without a heavy tail is not changed at all.
+    than a handful of rows share is kept, and a target without a heavy tail is not changed at all. It is never cut below
+    the target's own spread, or a nearly exact model could not be corrected by the few rows that it misses.
     """
     if not response.loss.has_outliers:
         return response.y
+    spread = math.sqrt(response.weights.mean())  # the scaling makes this the usual residual of the best constant
+    return _cut_residuals(response, raw, spread)
+
+
+def _cut_residuals(response: Response, raw: Floats | float, min_limit: float) -> Floats:
     means = response.loss.inverse_link(raw)
     residuals = response.weights * (response.y - means)
     sizes = np.abs(residuals)
-    n_cut = min(int(tuning.MIN_WINSORIZED + tuning.WINSORIZED_PER_ROOT * math.sqrt(len(sizes))), len(sizes) // 20)
+    by_size = int(tuning.MIN_WINSORIZED + tuning.WINSORIZED_PER_ROOT * math.sqrt(len(sizes)))
+    n_cut = min(by_size, tuning.MAX_WINSORIZED, len(sizes) // 20)
     largest_kept = float(np.partition(sizes, -n_cut - 1)[-n_cut - 1])
     usual = math.sqrt(float((np.minimum(sizes, largest_kept) ** 2).mean()))
-    limit = max(largest_kept, tuning.WINSORIZING_DEVIATIONS * usual)
+    limit = max(largest_kept, tuning.WINSORIZING_DEVIATIONS * usual, min_limit)
     return np.where(sizes > limit, means + np.sign(residuals) * limit / response.weights, response.y)
 
 
@@ -145,7 +152,9 @@ def robustly_scaled(response: Response) -> Response:
         return response
     loss, y = response.loss, response.y
     for _ in range(tuning.WINSORIZING_ROUNDS):  # an outlier has also moved the mean that it is measured from
-        y = winsorized(response, loss.best_constant(y, response.weights))
+        y = _cut_residuals(response, loss.best_constant(y, response.weights), 0.0)
+    if y.min() == y.max():  # all but a handful of rows are equal, so those are all that there is to measure by
+        return response
     rescaling, weights = loss.scaling(y, response.weights), response.weights
     if not loss.has_own_unit:
         weights = weights / _excess_variance(WeightedLoss(loss, rescaling.apply(y), weights))

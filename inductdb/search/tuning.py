@@ -4,7 +4,7 @@
 SAMPLE_DEVIATIONS = 4.0
 
 # Winsorizing: the residuals of so many rows may be cut. More resist a heavy tail, and shrink the effects within it.
-MIN_WINSORIZED, WINSORIZED_PER_ROOT = 4, 0.25  # 4 + 0.25 √rows
+MIN_WINSORIZED, WINSORIZED_PER_ROOT, MAX_WINSORIZED = 4, 0.12, 20  # 4 + 0.12 √rows, and at most 20
 WINSORIZING_DEVIATIONS = 4.0  # A residual within this many times the usual ones is never cut.
 MAX_SHARE_OF_ONE_ROW = 0.05  # A row is capped at this share of the others' total, or at the next largest amount,
 CAPPING_RATIO = (

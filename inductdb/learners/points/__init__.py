@@ -30,6 +30,8 @@ The method is our own. It combines Rissanen's minimum description length, Friedm
 elastic net, and stepwise regression with the sweep operator.
 """
 
+import numpy as np
+
 from inductdb.ees.dataset import Dataset
 from inductdb.errors import Error
 from inductdb.learners.common.cuts import allowed_cuts
@@ -74,10 +76,13 @@ def _allowed_forms(dataset: Dataset, options: PointsOptions) -> list[CardForm]:
     if Product not in dataset.estimate.card_forms:
         return [dataset.estimate.card_forms[0]()]
     can_multiply = dataset.y.min() >= 0
+    is_a_flag = np.isin(dataset.y, (0, dataset.y.max())).all()  # it looks skewed, but has no tail
     if options.form == Product.name and not can_multiply:
         raise Error(
             f"a card that multiplies cannot give a negative amount, and {identifier(dataset.target.name)} has some"
         )
     if options.form == Sum.name or not can_multiply:
         return [Sum()]
-    return [Product()] if options.form == Product.name or dataset.exposures is not None else [Sum(), Product()]
+    if options.form == Product.name or dataset.exposures is not None:
+        return [Product()]
+    return [Sum()] if is_a_flag else [Sum(), Product()]

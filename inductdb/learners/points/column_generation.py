@@ -9,7 +9,7 @@ from inductdb.ees.sampling import random_keys
 from inductdb.learners.options import PointsOptions
 from inductdb.learners.points import tuning
 from inductdb.learners.points.candidates import CandidateGenerator
-from inductdb.learners.points.features import Complexity, Feature, Ramp
+from inductdb.learners.points.features import Complexity, Feature, Ramp, is_conjunction
 from inductdb.learners.points.gram import LeastSquares, least_squares_at, normal_equations
 from inductdb.learners.points.objective import Card, Objective, relative_ridges
 from inductdb.learners.points.space import FeatureSpace
@@ -27,7 +27,7 @@ class ColumnGeneration:
         self._runners_up: list[Feature] = []  # features that were often tried in the last round, and stay in the pool
         self._is_finely_binned: list[bool] = (~space.ees.nominal & (space.ees.n_bins >= tuning.FINE_BINS)).tolist()
 
-    def improve(self, card: Card, objective: Objective, n_rounds: int) -> Card:
+    def improve(self, card: Card, objective: Objective, n_rounds: int, *, adds_conjunctions: bool = True) -> Card:
         """Return the best card of some rounds.
 
         A round works on an approximation of the loss, so it can make the card worse. The next one still goes on from
@@ -39,6 +39,10 @@ class ColumnGeneration:
             raw = card.predict()
             problem = least_squares_at(self.space, raw, *objective.weighted_loss.derivatives(raw))
             candidates = [*card.features, *self._runners_up, *self._generator.candidates(card, problem, objective)]
+            if not adds_conjunctions:
+                candidates = [
+                    feature for feature in candidates if not is_conjunction(feature) or feature in card.features
+                ]
             card = self._choose(card, raw, self._within_ramp_limit(candidates, card), objective, problem)
             if card.score < best.score:
                 best = card

@@ -41,3 +41,8 @@ def with_test(conjunction: Conjunction, test: BinnedTest) -> Conjunction:
 def without_each_test(conjunction: Conjunction) -> Iterator[Conjunction]:
     """Yield the conjunction without its first test, then without its second, and so on."""
     return (conjunction[:index] + conjunction[index + 1 :] for index in range(len(conjunction)))
+
+
+def is_conjunction(feature: Feature) -> bool:
+    """Return whether a feature has several tests."""
+    return not isinstance(feature, Ramp) and len(feature) > 1

@@ -53,7 +53,7 @@ def better_form(adding: Fit, multiplying: Fit) -> Fit:
     is_skewed = math.sqrt(np.average((y - 1) ** 2, weights=weights)) > tuning.SKEWED_VARIATION
     lead = score(adding) - score(multiplying)
     if is_skewed or _spread_grows(y, means_of(adding), weights):
-        return adding if -lead > tuning.MIN_ADDING_LEAD + tuning.MIN_ADDING_LEAD_PER_ROW * n_rows else multiplying
+        return adding if -lead > tuning.ADDING_LEAD_PER_ROOT * math.sqrt(n_rows) else multiplying
     return multiplying if lead > tuning.MIN_MULTIPLYING_LEAD else adding
 
 

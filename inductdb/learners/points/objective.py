@@ -46,8 +46,6 @@ class Objective:
         What the loss is divided by: the variance of the noise, for a loss that has one.
     explainable
         The fall in the loss that a good model achieves.
-    and_penalty
-        A further penalty for each test of a conjunction after its first.
     """
 
     loss: Loss
@@ -57,7 +55,6 @@ class Objective:
     ridge: float
     dispersion: float = 1.0
     explainable: float = 0.0
-    and_penalty: float = 0.0
 
     @cached_property
     def weighted_loss(self) -> WeightedLoss:
@@ -79,8 +76,7 @@ class Objective:
         each condition must also earn a small share of all that can be explained.
         """
         share = tuning.CONDITION_SHARE * complexity.n_conditions + tuning.EXTRA_SHARE * complexity.n_extras
-        of_ands = self.and_penalty * max(complexity.n_conditions - 1, 0)
-        return self.penalty_weight * complexity.description_length + of_ands + share * self.explainable
+        return self.penalty_weight * complexity.description_length + share * self.explainable
 
     def design(self, features: list[Feature], design_matrix: Floats) -> Design:
         return Design(design_matrix, self.ridge * relative_ridges(features))

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from inductdb.learners.points import tuning
-from inductdb.learners.points.features import Complexity, Ramp
+from inductdb.learners.points.features import Complexity, Ramp, is_conjunction
 from inductdb.learners.points.objective import Card, Objective
 from inductdb.learners.points.space import FeatureSpace
 from inductdb.search.linear import Posterior, fit_coefficients
@@ -28,7 +28,7 @@ def without_unsupported_lines(space: FeatureSpace, card: Card, real: Objective, 
     penalties = [real.penalty(complexity) for complexity in _complexities(space, card)]
     lines_by_attribute, min_worths = defaultdict(list), {}
     for line, feature in enumerate(card.features[1:], 1):
-        if isinstance(feature, Ramp) or len(feature) == 1:
+        if not is_conjunction(feature):
             lines_by_attribute[feature.attribute if isinstance(feature, Ramp) else feature[0].attribute].append(line)
         else:
             min_worths[line] = tuning.CONJUNCTION_EVIDENCE * penalties[line]

@@ -13,6 +13,7 @@ from inductdb.learners.points import tuning
 from inductdb.learners.points.binning import build_index
 from inductdb.learners.points.column_generation import ColumnGeneration
 from inductdb.learners.points.elastic_net import fit_elastic_net
+from inductdb.learners.points.features import is_conjunction
 from inductdb.learners.points.fits import Fit, better_form
 from inductdb.learners.points.objective import Card, Objective, relative_ridges
 from inductdb.learners.points.pruning import without_unsupported_lines
@@ -50,8 +51,12 @@ def search_card(dataset: Dataset, forms: Sequence[CardForm], cuts: Cuts, options
     explained = 1 - fit.objective.unexplained(fit.card)
     n_rounds = max(math.ceil(round(np.interp(explained, (0, 1), objective.settings.n_rounds)) * options.effort), 1)
     card = fit.search.improve(fit.card, objective, n_rounds)
-    card = without_unsupported_lines(fit.search.space, card, fit.objective, work)
-    return fit._replace(card=card, objective=objective)
+    pruned = without_unsupported_lines(fit.search.space, card, fit.objective, work)
+    if any(map(is_conjunction, set(card.features) - set(pruned.features))):
+        # The attributes of a dropped conjunction may still deserve lines of their own.
+        card = fit.search.improve(pruned, objective, tuning.REFILLING_ROUNDS, adds_conjunctions=False)
+        pruned = without_unsupported_lines(fit.search.space, card, fit.objective, work)
+    return fit._replace(card=pruned, objective=objective)
 
 
 def _run_pilot(form: CardForm, search: ColumnGeneration, response: Response, initial: Objective | None = None) -> Fit:
@@ -110,7 +115,8 @@ def _helpful_teacher(
     # If a small step towards the teacher does not improve the pilot, the teacher knows nothing that the pilot does not.
     pilot_raw = np.broadcast_to(pilot.predict(), teacher_raw.shape)
     moved = pilot_raw + tuning.TRIAL_STEP * (teacher_raw - pilot_raw)
-    return teacher if target.held_out_loss(moved) < target.held_out_loss(pilot_raw) else None
+    step_gain = (target.held_out_loss(pilot_raw) - target.held_out_loss(moved)) / objective.dispersion
+    return teacher if step_gain > tuning.MIN_STEP_GAIN else None
 
 
 def _with_smoothed_target(objective: Objective, teacher: TeacherPrediction) -> Objective:
@@ -121,5 +127,4 @@ def _with_smoothed_target(objective: Objective, teacher: TeacherPrediction) -> O
         objective.calibrated(teacher.unexplained),
         y=teacher.smooth(objective.y, mixing_weight),
         penalty_weight=tuning.SMOOTHED_PENALTY * objective.penalty_weight * remaining_noise,
-        and_penalty=tuning.SMOOTHED_AND_PENALTY,
     )

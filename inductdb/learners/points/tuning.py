@@ -84,9 +84,9 @@ MIN_NOISE = 1e-4  # At least this share of the loss is taken for noise. Lower ch
 LARGE_TABLE_ROWS = 10_000  # A larger table gets no teacher if its pilot leaves at most
 LARGE_TABLE_UNUSED_SHARE = 0.4  # this share of the budget unused. Higher is faster.
 MIN_TEACHER_GAIN = 6.0  # What the teacher must gain on held-out rows. Lower mistakes luck for skill more often.
-TRIAL_STEP = 0.15  # A step this far towards the teacher must improve the pilot. Higher uses the teacher less often.
+TRIAL_STEP = 0.15  # A step this far towards the teacher must improve the pilot
+MIN_STEP_GAIN = 0.3  # by these nats. Higher of either uses the teacher less often.
 SMOOTHED_PENALTY = 0.4  # A factor on the penalties for a smoothed target. Higher shortens the cards of small tables.
-SMOOTHED_AND_PENALTY = 1.0  # What each AND must gain besides, on that target. Higher gives fewer conjunctions.
 TREE_SHARES = 0.2, 0.4, 0.6, 0.8, 1.0  # The trees' shares of the blend that are tried. More would fit the folds.
 NET_STEPS, LASSO_DECAY = 12, 0.65  # The elastic net's penalties, and the ratio of each to the last.
 FIRST_LASSO = 2.0  # In standard deviations of the noise. Higher wastes steps, and lower may start past the best.
@@ -116,16 +116,17 @@ MAX_PER_CONDITION = 1.2  # Each move draws `per_condition` up to this. Lower fav
 START_TEMPERATURE = 0.6  # As a multiple of the worth of a weak line. Higher wanders further.
 
 # Pruning on the real target
-CONJUNCTION_EVIDENCE = 0.3  # The share of its full penalty that a conjunction must earn. Higher leaves fewer.
+CONJUNCTION_EVIDENCE = 0.5  # The share of its full penalty that a conjunction must earn. Higher leaves fewer.
 FURTHER_LINE_EVIDENCE = 1.5  # The same for each line of a column but its best,
 FURTHER_LINE_SHARE = 0.05  # unless it is worth this share of that best line. Higher gives fewer, larger steps.
 FURTHER_LIST_EVIDENCE = 0.4  # The least share of its penalty that a further list of values must earn.
+REFILLING_ROUNDS = 1  # The rounds that spend the budget of dropped conjunctions on single tests. More are slower.
 PRUNING_RIDGE = 0.05  # The share of the ridge that is kept, so that a line which separates the classes stays finite.
 
 # The form
 SKEWED_VARIATION = 0.7  # An amount is skewed if its standard deviation is this share of its mean.
 GROWING_VARIANCE = 2.0  # Or the errors of the high predictions may have this many times the variance of the low ones.
-MIN_ADDING_LEAD, MIN_ADDING_LEAD_PER_ROW = 40.0, 0.01  # A card that adds must then be better by 40 + 0.01 rows nats.
+ADDING_LEAD_PER_ROOT = 2.0  # A card that adds must then be better by 2 √rows nats. Higher multiplies more often.
 MIN_MULTIPLYING_LEAD = 2.0  # Otherwise a card that multiplies must be better by these nats, since adding is easier.
 MIN_MEAN_SHARE = 0.01  # In that comparison, a prediction is held above this share of the mean.
 

@@ -44,7 +44,7 @@ def _capped_row_warnings(dataset: Dataset) -> Iterator[str]:
         )
         yield (
             f"one row is so much of the total {identifier(dataset.target.name)} that it would move every prediction, "
-            f"so it is counted as less; the card's mean is {literal(counted)}, and that of the rows is {literal(actual)}"
+            f"so it is counted as less; the card's mean is {literal(counted)}, and the rows' is {literal(actual)}"
         )
 
 
