@@ -88,6 +88,12 @@ def test_a_plain_step_gets_one_line(db):
     assert conditions(db) == ["n > 0"]
 
 
+def test_a_step_in_an_amount_is_not_written_as_a_steep_slope(db):
+    generated(db, "t", 3000, COLUMNS, "10 + 2 * (x > 0.6)::INT + 12 * u(i, 'noise')")
+    db.execute("LEARN SCORECARD FROM t QUANTITY c AS m")
+    assert [line.slope for line in db.model("m").lines[1:]] == [None]
+
+
 def test_three_risky_codes_of_three_hundred_get_one_line(db):
     generated(db, "t", 9000, "'P' || i % 300 AS code", "u(i, 'luck') < if(i % 300 < 3, 0.9, 0.1)")
     db.execute("LEARN SCORECARD FROM t TARGET c RISK TRUE AS m")

@@ -20,7 +20,8 @@ There are far too many features to list, so the search uses *column generation*.
 that could sway the fit. For an amount there is a pilot that adds and one that multiplies, and the better goes on
 (`fits`). The pilot is repeated with other bins if the data has a sharp step inside one. If the table is noisy, a
 cross-validated teacher (boosted trees blended with an `elastic_net`) smooths the target, and the main search fits that.
-`pruning` then drops the conjunctions and the staircases that the real target does not support.
+`pruning` then drops the conjunctions and the staircases that the real target does not support, and `steps` turns
+steep ramps into thresholds.
 
 Last, `writing` moves thresholds to round numbers (`thresholds`), rounds the points, and orders the lines.
 

@@ -18,6 +18,7 @@ from inductdb.learners.points.fits import Fit, better_form
 from inductdb.learners.points.objective import Card, Objective, relative_ridges
 from inductdb.learners.points.pruning import without_unsupported_lines
 from inductdb.learners.points.space import FeatureSpace
+from inductdb.learners.points.steps import with_steps_for_steep_ramps
 from inductdb.learners.points.thresholds import thresholds_missed_by_bins
 from inductdb.models import CardForm
 from inductdb.search.boosting import boost
@@ -56,7 +57,8 @@ def search_card(dataset: Dataset, forms: Sequence[CardForm], cuts: Cuts, options
         # The attributes of a dropped conjunction may still deserve lines of their own.
         card = fit.search.improve(pruned, objective, tuning.REFILLING_ROUNDS, adds_conjunctions=False)
         pruned = without_unsupported_lines(fit.search.space, card, fit.objective, work)
-    return fit._replace(card=pruned, objective=objective)
+    card = with_steps_for_steep_ramps(fit.search.space, pruned, fit.objective)
+    return fit._replace(card=card, objective=objective)
 
 
 def _run_pilot(form: CardForm, search: ColumnGeneration, response: Response, initial: Objective | None = None) -> Fit:
@@ -111,6 +113,8 @@ def _helpful_teacher(
     pilot_gain -= objective.penalty_weight * sum(complexity.description_length for complexity in complexities)
     if teacher.log_likelihood_gain <= max(tuning.MIN_TEACHER_GAIN, pilot_gain):
         return None
+    if teacher.log_likelihood_gain > pilot_gain + tuning.CLEAR_TEACHER_LEAD:
+        return teacher
 
     # If a small step towards the teacher does not improve the pilot, the teacher knows nothing that the pilot does not.
     pilot_raw = np.broadcast_to(pilot.predict(), teacher_raw.shape)

@@ -84,7 +84,8 @@ MIN_NOISE = 1e-4  # At least this share of the loss is taken for noise. Lower ch
 LARGE_TABLE_ROWS = 10_000  # A larger table gets no teacher if its pilot leaves at most
 LARGE_TABLE_UNUSED_SHARE = 0.4  # this share of the budget unused. Higher is faster.
 MIN_TEACHER_GAIN = 6.0  # What the teacher must gain on held-out rows. Lower mistakes luck for skill more often.
-TRIAL_STEP = 0.15  # A step this far towards the teacher must improve the pilot
+CLEAR_TEACHER_LEAD = 10.0  # A teacher that leads the pilot by these nats is used. Lower blurs more exact cards.
+TRIAL_STEP = 0.15  # With a smaller lead, a step this far towards the teacher must improve the pilot
 MIN_STEP_GAIN = 0.3  # by these nats. Higher of either uses the teacher less often.
 SMOOTHED_PENALTY = 0.4  # A factor on the penalties for a smoothed target. Higher shortens the cards of small tables.
 TREE_SHARES = 0.2, 0.4, 0.6, 0.8, 1.0  # The trees' shares of the blend that are tried. More would fit the folds.
@@ -118,9 +119,11 @@ START_TEMPERATURE = 0.6  # As a multiple of the worth of a weak line. Higher wan
 # Pruning on the real target
 CONJUNCTION_EVIDENCE = 0.5  # The share of its full penalty that a conjunction must earn. Higher leaves fewer.
 FURTHER_LINE_EVIDENCE = 1.5  # The same for each line of a column but its best,
-FURTHER_LINE_SHARE = 0.05  # unless it is worth this share of that best line. Higher gives fewer, larger steps.
-FURTHER_LIST_EVIDENCE = 0.4  # The least share of its penalty that a further list of values must earn.
-REFILLING_ROUNDS = 1  # The rounds that spend the budget of dropped conjunctions on single tests. More are slower.
+FURTHER_LINE_SHARE = 0.04  # unless it is worth this share of that best line. Higher gives fewer, larger steps.
+FURTHER_LIST_EVIDENCE = 0.5  # The least share of its penalty that a further list of values must earn.
+REFILLING_ROUNDS = 2  # The rounds that spend the budget of dropped conjunctions on single tests. More are slower.
+STEEP_RAMP_SHARE = 0.15  # A ramp is steep if at most this share of the rows lies between its ends.
+MIN_RAMP_LEAD = 2.0  # It becomes a step unless it fits better by these nats. Higher of either gives more steps.
 PRUNING_RIDGE = 0.05  # The share of the ridge that is kept, so that a line which separates the classes stays finite.
 
 # The form
