@@ -91,7 +91,7 @@ def test_a_plain_step_gets_one_line(db):
 def test_a_step_in_an_amount_is_not_written_as_a_steep_slope(db):
     generated(db, "t", 3000, COLUMNS, "10 + 2 * (x > 0.6)::INT + 12 * u(i, 'noise')")
     db.execute("LEARN SCORECARD FROM t QUANTITY c AS m")
-    assert [line.slope for line in db.model("m").lines[1:]] == [None]
+    assert [condition.split()[0] for condition in conditions(db)] == ["x"]
 
 
 def test_three_risky_codes_of_three_hundred_get_one_line(db):

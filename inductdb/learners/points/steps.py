@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from inductdb.arrays import Floats
 from inductdb.learners.points import tuning
 from inductdb.learners.points.features import Feature, Ramp
 from inductdb.learners.points.objective import Card, Objective
@@ -24,16 +25,24 @@ def with_steps_for_steep_ramps(space: FeatureSpace, card: Card, real: Objective)
         if np.mean((matrix[line] > 0) & (matrix[line] < 1)) > tuning.STEEP_RAMP_SHARE:
             continue
         others = raw - card.coefficients[line] * matrix[line]
-        losses = {
-            step: real.weighted_loss.total(others + card.coefficients[line] * space.values(step))
-            for step in _steps_along(space, ramp)
-        }
-        if losses and min(losses.values()) < real.weighted_loss.total(raw) + tuning.MIN_RAMP_LEAD:
-            features[line] = min(losses, key=losses.__getitem__)
+        coefficient, steps = card.coefficients[line], _steps_along(space, ramp)
+        step_loss = _loss_of_best_step(space, ramp, coefficient, others, real)
+        if steps and step_loss < real.weighted_loss.total(raw) + tuning.MIN_RAMP_LEAD:
+            # The nearest edge of a bin will do, since writing the card refines each threshold.
+            losses = [real.weighted_loss.total(others + coefficient * space.values(step)) for step in steps]
+            features[line] = steps[int(np.argmin(losses))]
             matrix[line] = space.values(features[line])
-            raw = others + card.coefficients[line] * matrix[line]
+            raw = others + coefficient * matrix[line]
             tested.add(ramp.attribute)
     return card._replace(features=features, design_matrix=matrix)
+
+
+def _loss_of_best_step(space: FeatureSpace, ramp: Ramp, coefficient: float, others: Floats, real: Objective) -> float:
+    """Return the least loss of a step in the ramp's place, at any threshold. `others` is the rest of the card."""
+    rows = np.flatnonzero(space.values(ramp) > 0)
+    _, ranks = np.unique(-space.dataset.X[ramp.attribute, rows], return_inverse=True)
+    rises = np.bincount(ranks, real.weighted_loss.rise(others, coefficient, rows)).cumsum()  # from the top value down
+    return real.weighted_loss.total(others) + float(rises.min())
 
 
 def _steps_along(space: FeatureSpace, ramp: Ramp) -> list[Feature]:
