@@ -92,6 +92,43 @@ CREATE TABLE induct.weights (
     weights DOUBLE[] NOT NULL         -- one for each class, or else one in all, which includes the exposure
 );
 
+-- The related tables that a model's terms are computed from. A parent comes before the links that hang from it.
+CREATE TABLE induct.links (
+    model          VARCHAR NOT NULL,
+    version        INTEGER NOT NULL,
+    position       INTEGER NOT NULL,
+    link           VARCHAR NOT NULL,
+    table_name     VARCHAR[] NOT NULL, -- the parts between its dots
+    parent         VARCHAR,            -- NULL if it hangs from the source
+    parent_columns VARCHAR[] NOT NULL,
+    parent_types   VARCHAR[] NOT NULL,
+    own_columns    VARCHAR[] NOT NULL, -- each must equal the parent's column in the same place
+    own_types      VARCHAR[] NOT NULL,
+    time_column    VARCHAR,
+    time_type      VARCHAR,
+    is_unique      BOOLEAN NOT NULL,   -- whether no two rows had the same own_columns
+    ignored        VARCHAR[] NOT NULL
+);
+
+-- The attributes that are related terms, such as sum(orders.total WHERE kind = 'sale' WITHIN 90 DAYS), in their parts.
+CREATE TABLE induct.terms (
+    model         VARCHAR NOT NULL,
+    version       INTEGER NOT NULL,
+    position      INTEGER NOT NULL,
+    attribute     VARCHAR NOT NULL,
+    function      VARCHAR,             -- NULL for link.column
+    link          VARCHAR,             -- NULL for the age of a date in the source
+    value_column  VARCHAR,
+    value_type    VARCHAR,
+    where_column  VARCHAR,
+    where_type    VARCHAR,
+    where_value   VARCHAR,
+    window_length INTEGER,
+    window_unit   VARCHAR,             -- HOURS or DAYS
+    as_of_column  VARCHAR,
+    as_of_type    VARCHAR
+);
+
 -- The classes of the target. The `counts` and `shares` of rules, nodes and intervals are in this order.
 CREATE TABLE induct.classes (
     model    VARCHAR NOT NULL,

@@ -13,6 +13,13 @@ RULES = 5_000
 RULE_TESTS = 1_000  # in one rule
 LINES = 300  # of a scorecard. Its sum nests one level for each line, and DuckDB and SQLite stop at 1,000 levels.
 BUDGET = 200  # conditions in a learned scorecard
+LINKS = 20  # under RELATED
+LINK_DEPTH = 3  # the links between the source and a table
+CANDIDATE_TERMS = 1_500  # that one search of related tables tries. Beyond that, the most complex are not tried.
+WINDOW_LENGTH = 100_000  # in hours or days
+# A join of related rows is refused if it would make more pairs of rows than both of these allow.
+JOINED_PAIRS, JOINED_PAIRS_PER_ROW = 200_000_000, 1_000
+SNAPSHOT_DATES = 10_000
 LEAVES = 100_000
 TREE_DEPTH = 90  # EXPORT MODEL can write a tree as Python, which allows 100 levels of indentation
 POPULATION = 10_000

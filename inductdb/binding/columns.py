@@ -7,11 +7,13 @@ from itertools import chain, count
 from math import prod
 
 from inductdb.binding.context import Context
+from inductdb.binding.related.computing import with_terms
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error, suggestion
 from inductdb.models import Attribute, Domain, Model, Stored, Task, domain_of, fold_case, identifier, literal, quoted
 from inductdb.models.codes import MUST_BE_TEXT, Codes
 from inductdb.models.model import SeenValues
+from inductdb.models.related.terms import terms_among
 from inductdb.readers.value_formats import MISSING_WORDS, common_unit
 from inductdb.wording import how_many, listed
 
@@ -38,6 +40,12 @@ class Binding:
         relation = self.source.embedded_sql if embedded else self.source.sql
         return f"(SELECT {self._select_list} FROM {relation} WHERE {target.is_usable(self.column)})"
 
+    def without_terms(self, query: str) -> str:
+        """Return a query over the source's rows without the related terms that were added to them."""
+        own_columns = self.source.without_terms.columns
+        added = [quoted(name) for name in self.source.columns if name not in own_columns]
+        return f"SELECT * EXCLUDE ({', '.join(added)}) FROM ({query})" if added else query
+
     @property
     def _select_list(self) -> str:
         return ", ".join(f"{sql} AS {quoted(name)}" for name, sql in self.expressions.items())
@@ -55,7 +63,10 @@ def bind(
 
     `seen` holds the values of text columns in training. They show when a code such as '007' has been read as a number.
     A task brings its other columns with it. If the source lacks its weights, every row weighs 1.
+    Related terms are computed, so the binding's `source` may have more columns than the given one.
     """
+    attributes = list(attributes)
+    source = with_terms(source, terms_among(attribute.name for attribute in attributes), context)
     column_of = {attribute: source.column(attribute.name) for attribute in attributes}
     equal_weights = {}
     for task in [attribute for attribute in column_of if isinstance(attribute, Task)]:

@@ -87,6 +87,7 @@ def rows_to_test(stored: Stored[Predictor], source: Relation, context: Context) 
     """Return SQL for the labelled rows to test a model on, and give notices of anything odd about them."""
     model, target = stored.model, stored.model.target
     binding = _bind_with_target(model, stored, source, context)
+    source = binding.source
     context.work.begin(f"testing {stored.name}")
     check_role_columns(target.role_columns, source, context, binding.column)
     name, value = identifier(target.name), target.read(binding.column(target.name))

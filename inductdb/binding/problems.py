@@ -10,9 +10,11 @@ from inductdb.binding.role_columns import check_role_columns
 from inductdb.binding.roles import Roles
 from inductdb.binding.sources import Relation
 from inductdb.binding.tasks import bind_task
+from inductdb.ees.dataset import Dataset
 from inductdb.errors import Error
 from inductdb.models import Attribute, Task, domain_of, identifier
 from inductdb.readers.value_formats import common_unit
+from inductdb.storage.encoding import load_dataset
 from inductdb.storage.profile import Profile, profile, with_legal_values
 from inductdb.wording import how_many, listed
 
@@ -31,6 +33,8 @@ class Problem:
         For each input column that is not among the attributes, why it was left out.
     finds_codes
         Whether special codes are to be looked for once the rows are loaded.
+    key
+        The columns of KEY. Rows that agree in them stay in one fold.
     """
 
     source: Relation
@@ -40,6 +44,11 @@ class Problem:
     complete: frozenset[str]
     exclusion_reasons: dict[str, str]
     finds_codes: bool = False
+    key: tuple[str, ...] = ()
+
+    def load(self, max_rows: int, seed: int, context: Context) -> Dataset:
+        """Load the labelled rows, or a sample of them if there are more than `max_rows`."""
+        return load_dataset(context.engine, self.labelled, self.attributes, self.target, max_rows, seed, self.key)
 
 
 def profile_inputs(roles: Roles, context: Context) -> tuple[dict[str, Profile], dict[str, str]]:
@@ -85,7 +94,8 @@ def bind_problem(roles: Roles, context: Context, *, learning: bool = True, allow
     if learning or not allow_quantity:  # DISCRETIZE fits no predictor, but its cuts need clean columns too
         require_clean_columns(roles, profiles, context)
     if learning:
-        _notice_exclusions(exclusion_reasons, context)
+        candidates = {term.name for term in roles.candidates}
+        _notice_exclusions({name: why for name, why in exclusion_reasons.items() if name not in candidates}, context)
     kept = [column for name, column in profiles.items() if name not in exclusion_reasons]
     for column in kept:
         name = identifier(column.attribute.name)
@@ -103,7 +113,14 @@ def bind_problem(roles: Roles, context: Context, *, learning: bool = True, allow
                 require_deliberate_enum(attribute)
     complete = frozenset(column.attribute.name for column in kept if column.present == column.rows)
     return Problem(
-        roles.source, roles.labelled, target, tuple(attributes), complete, exclusion_reasons, roles.finds_codes
+        roles.source,
+        roles.labelled,
+        target,
+        tuple(attributes),
+        complete,
+        exclusion_reasons,
+        roles.finds_codes,
+        roles.key,
     )
 
 
@@ -127,7 +144,7 @@ def _require_learnable(roles: Roles, target: Task) -> None:
         raise Error(
             f"{source.title} has no rows with {target.required_value} (0 rows), so there is nothing to learn", source.at
         )
-    if not roles.inputs:
+    if not roles.inputs and not roles.links:
         raise Error(f"{source.title} has only the target {name}: 0 attributes to learn from", source.at)
     if (constant_value_text := target.constant_value_text) is not None:
         raise Error(

@@ -8,15 +8,20 @@ from inductdb import limits
 from inductdb.binding.context import Context
 from inductdb.binding.literals import bind_value
 from inductdb.binding.orders import enum_type
+from inductdb.binding.related.computing import with_terms
+from inductdb.binding.related.links import bind_as_of, bind_links
+from inductdb.binding.related.written import written_terms
 from inductdb.binding.role_columns import bind_role_column
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error, errors_at
 from inductdb.language import nodes
 from inductdb.models import Attribute, TrainingSpec, Value, domain_of, identifier, quoted
 from inductdb.models.attributes import exceeds_double
+from inductdb.models.related.links import Link
+from inductdb.models.related.terms import AGE, RelatedTerm
 from inductdb.models.tasks.quantity import quantity_sql
 from inductdb.models.tasks.task import positive_sql
-from inductdb.storage.profile import profile
+from inductdb.storage.profile import has_identifier_name, profile
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,11 @@ class Roles:
         For each column under MONOTONE, 1 for UP or -1 for DOWN.
     inputs_are_listed
         Whether ATTRIBUTES names the inputs. If so, none is left out for seeming useless.
+    key, as_of, links
+        The columns of KEY, the column of ASOF, and the links of RELATED. The source has the related terms that are
+        among the inputs as columns.
+    candidates
+        The related terms among the inputs from which a learner's few are still to be chosen.
     """
 
     source: Relation
@@ -55,6 +65,10 @@ class Roles:
     listed_orders: Mapping[str, str]
     trends: Mapping[str, int]
     inputs_are_listed: bool
+    key: tuple[str, ...]
+    as_of: Attribute | None
+    links: tuple[Link, ...]
+    candidates: tuple[RelatedTerm, ...] = ()
 
     def attribute(self, name: str) -> Attribute:
         """Return a column as an attribute, which is nominal or ordered according to its type and its role."""
@@ -70,12 +84,15 @@ class Roles:
 
     @property
     def spec(self) -> TrainingSpec:
-        """A training spec that holds the constraints of ORDERED, MONOTONE and SPECIAL ()."""
+        """A training spec that holds the links, and the constraints of ORDERED, MONOTONE and SPECIAL ()."""
         constrained = [name for name in self.inputs if name in self.ordered or name in self.trends]
         return TrainingSpec(
             ordered=tuple(name for name in constrained if self.attribute(name).is_ranked),
             monotone={name: self.trends[name] for name in constrained if name in self.trends},
             finds_codes=self.finds_codes,
+            key=self.key,
+            as_of=self.as_of,
+            links=self.links,
         )
 
     @property
@@ -106,6 +123,11 @@ def bind_roles(
     if len(source.columns) > limits.COLUMNS:
         raise Error(f"{source.title} has {len(source.columns):,} columns; the limit is {limits.COLUMNS:,}")
     _require_one_task(node)
+    key = _resolve_clause(node.key, source)
+    as_of = bind_as_of(node.as_of, source, context) if node.as_of else None
+    links = bind_links(node.related, source, as_of, key, context)
+    source = with_terms(source, written_terms(node, source, as_of, links, context), context)
+    key_and_date = key | _resolve_clause(filter(None, [node.as_of]), source)
     role_names = {"weight": node.weighted_by, "exposure": node.exposure, "duration": node.duration}
     role_columns = {role: bind_role_column(role, name, source) for role, name in role_names.items() if name}
     with_role = _resolve_clause(filter(None, role_names.values()), source)
@@ -121,7 +143,8 @@ def bind_roles(
         target = source.require(target_node)
     else:
         mentioned = {*listed_inputs, *ignored, *nominal, *ordered, *monotone, *with_role, *special, *reserved}
-        unmentioned = [name for name in source.columns if name not in mentioned]
+        mentioned.update(key_and_date, _identifiers_of_links(links))
+        unmentioned = [name for name in source.without_terms.columns if name not in mentioned]
         target = _default_target(unmentioned, source, context, needs_target)
 
     quantity = [target] if node.quantity else []
@@ -131,6 +154,7 @@ def bind_roles(
     _require_one_role(ordered | monotone, [target, *nominal])
     _require_one_role(with_role, [target, *listed_inputs, *nominal, *ordered, *monotone, *special, *reserved])
     _require_one_role(special, nominal)
+    _require_one_role(key_and_date, [target, *listed_inputs, *with_role])
     if target in special and not quantity:
         name = identifier(target)
         raise Error(f"only a quantity has special codes in its target; write QUANTITY {name}", special[target].at)
@@ -140,7 +164,12 @@ def bind_roles(
         raise Error(f"{identifier(target)} cannot both be the target and give the folds")
 
     candidates = listed_inputs or source.columns
-    excluded = {target, *ignored, *with_role, *reserved}
+    excluded = {target, *ignored, *with_role, *reserved, *key_and_date}
+    if not listed_inputs:
+        excluded.update(_identifiers_of_links(links))
+    inputs = [name for name in source.columns if name in candidates and name not in excluded]
+    if as_of:
+        source, inputs = _with_ages_for_dates(source, inputs, ignored, as_of, context)
     roles = Roles(
         source=source,
         target=target,
@@ -150,12 +179,15 @@ def bind_roles(
         horizon=node.horizon,
         special=_special_codes(node, source, context),
         finds_codes=node.special != (),
-        inputs=tuple(name for name in source.columns if name in candidates and name not in excluded),
+        inputs=tuple(inputs),
         nominal=frozenset(nominal),
         ordered=frozenset(ordered),
         listed_orders=_listed_orders(node, source),
         trends=_trends(node, source),
         inputs_are_listed=bool(listed_inputs),
+        key=tuple(key),
+        as_of=as_of,
+        links=links,
     )
     to_check: dict[str, nodes.Name | None] = {target: target_node} if target else {}
     to_check.update(listed_inputs | ordered | monotone)
@@ -163,6 +195,24 @@ def bind_roles(
         with errors_at(name_node.at if name_node else None):
             _require_suitable_type(roles.attribute(name), is_quantity=name in quantity)
     return roles
+
+
+def _identifiers_of_links(links: Iterable[Link]) -> list[str]:
+    """Return the source's columns that only serve to find its related rows. A country that does so is an input too."""
+    columns = (above for link in links if not link.parent for above, _ in link.on)
+    return [column.name for column in columns if column.domain.numeric or has_identifier_name(column.name)]
+
+
+def _with_ages_for_dates(
+    source: Relation, inputs: list[str], ignored: Collection[str], as_of: Attribute, context: Context
+) -> tuple[Relation, list[str]]:
+    """Return the source and the inputs with the age of each date in its place. A later date then shows as missing."""
+    ages = {}
+    for name in inputs:
+        if (domain := domain_of(source.columns[name])) and domain.has_date:
+            ages[name] = RelatedTerm(AGE, None, Attribute(name, source.columns[name]), as_of=as_of)
+    renamed = (ages[name].name if name in ages else name for name in inputs)
+    return with_terms(source, ages.values(), context), [name for name in dict.fromkeys(renamed) if name not in ignored]
 
 
 def _require_one_task(node: nodes.Roles) -> None:

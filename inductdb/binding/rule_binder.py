@@ -1,6 +1,5 @@
 """Resolves the columns and values in the rules that a user writes."""
 
-from collections.abc import Collection
 from dataclasses import replace
 
 from inductdb import limits
@@ -19,6 +18,7 @@ from inductdb.models import (
     Task,
     Term,
     Test,
+    TrainingSpec,
     Value,
     fold_case,
     identifier,
@@ -37,8 +37,8 @@ class RuleBinder:
 
     `attributes` and `target` grow as the rules name further columns of the source, or new classes. `written_tests`
     collects every test that was bound, and `verbs` the ADD or TIMES of every line. `owner` is what errors say lacks a
-    column. `ordered` names the columns that take ranges although they are stored as nominal, as an ENUM under ORDERED
-    is.
+    column. `roles` are those of a new model, and `spec` is that of a stored one. Its ordered columns take ranges
+    although they are stored as nominal, as an ENUM under ORDERED is.
     """
 
     def __init__(
@@ -49,14 +49,15 @@ class RuleBinder:
         owner: str,
         context: Context,
         roles: Roles | None = None,
-        ordered: Collection[str] = (),
+        spec: TrainingSpec | None = None,
     ) -> None:
         self.attributes, self.target = attributes, target
         self.written_tests: list[Test] = []
         self.verbs: list[nodes.Name] = []
         self._source, self._owner, self._context = source, owner, context
         self._roles = roles
-        self._ordered = ordered
+        self._ordered = spec.ordered if spec else ()
+        self._spec = spec or (roles.spec if roles else TrainingSpec())
 
     def rule(self, rule: nodes.Rule) -> Node:
         return Node(self.condition(rule.tests), self.label(rule.label))
@@ -156,6 +157,10 @@ class RuleBinder:
             by_name[column] = replace(by_name[column], widens_floats=False)
             self.attributes = tuple(by_name.values())
             return by_name[column]
+        if column in (*self._spec.key, self._spec.as_of and self._spec.as_of.name):
+            raise Error(f"{identifier(column)} is under KEY or ASOF, so a rule cannot test it", name.at)
+        if self._spec.as_of and self._source and Attribute(column, self._source.columns[column]).domain.has_date:
+            raise Error(f"under ASOF a date is tested by its age, as in days_since({identifier(column)})", name.at)
         if self._roles and column not in self._roles.inputs:
             raise Error(
                 f"{identifier(column)} is not among the attributes: IGNORE or ATTRIBUTES leaves it out", name.at

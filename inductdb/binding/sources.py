@@ -33,6 +33,8 @@ class Relation:
         The offset of the source in the script, for errors.
     is_recorded
         Whether it was opened from a stored model's record of its source, and not named in this statement.
+    original
+        If related terms were added to the source as columns, the source without them.
     """
 
     sql: str
@@ -43,6 +45,11 @@ class Relation:
     at: int | None
     node: nodes.Source
     is_recorded: bool = False
+    original: "Relation | None" = None
+
+    @property
+    def without_terms(self) -> "Relation":
+        return self.original or self
 
     @property
     def is_query(self) -> bool:

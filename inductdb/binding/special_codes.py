@@ -10,6 +10,7 @@ from inductdb.errors import Error
 from inductdb.evaluation.plain_codes import plain_codes
 from inductdb.models import Attribute, Predictor, Term, Value, condition_text, identifier
 from inductdb.models.conditions import membership
+from inductdb.models.related.terms import TermName
 from inductdb.storage.encoding import encoded_sql
 from inductdb.wording import listed
 
@@ -32,6 +33,8 @@ def with_plain_codes(dataset: Dataset, problem: Problem, context: Context) -> Da
     attributes, found = list(dataset.attributes), []
     for index, attribute in enumerate(dataset.attributes):
         if attribute.nominal or not attribute.domain.numeric or attribute.special:
+            continue
+        if isinstance(attribute.name, TermName) and not attribute.name.term.gives_a_cell:
             continue
         if codes := tuple(map(attribute.value_at, plain_codes(dataset.X[index]))):
             attributes[index] = replace(attribute, special=codes)

@@ -42,8 +42,9 @@ def store_version(
         source_text, source_fingerprint = parent.provenance.source, parent.provenance.fingerprint
         is_imported = parent.provenance.imported
     else:
-        spec = replace(spec, source=full_name(source, context), source_columns=tuple(source.columns))
-        source_text, source_fingerprint = _recorded_text(source, context), fingerprint(context.engine, source.sql)
+        own = source.without_terms
+        spec = replace(spec, source=full_name(own, context), source_columns=tuple(own.columns))
+        source_text, source_fingerprint = _recorded_text(own, context), fingerprint(context.engine, own.sql)
         is_imported = False
     new_options = options or {}
     inherited = {name: value for name, value in inherited_options(spec.learner).items() if name not in new_options}

@@ -130,8 +130,9 @@ def _too_many_classes(target_profile: Profile, is_number: bool) -> Error:
 
 def _bind_risk(roles: Roles, value_node: nodes.Literal, target_profile: Profile, context: Context) -> Risk:
     column, rows = target_profile.attribute, roles.rows
+    is_flag = column.domain is Domain.BOOLEAN and type(value_node.value) is int and value_node.value in (0, 1)
     with errors_at(value_node.at):
-        value = bind_value(value_node.value, column, context)
+        value = bind_value(bool(value_node.value) if is_flag else value_node.value, column, context)
     has_value = Risk.of(column, value, 0, 0).stratum(quoted(column.name))
     [(n_positives,)] = context.engine.run(f"SELECT count(*) FILTER ({has_value} = 1) FROM {rows}")
     if target_profile.present and not n_positives:

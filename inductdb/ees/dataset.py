@@ -3,6 +3,7 @@
 This module does not import numba, so statements that learn nothing can use it without the wait.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, cast
@@ -125,6 +126,13 @@ class Dataset:
             return stratified_folds(self.labels, n_folds, seed)
         _, first_rows, group_of_row = np.unique(self.groups, return_index=True, return_inverse=True)
         return stratified_folds(self.labels[first_rows], n_folds, seed)[group_of_row]
+
+    def with_attributes(self, names: Sequence[str]) -> "Dataset":
+        """Return the same rows with only some of the attributes."""
+        if list(names) == list(self.attribute_index):
+            return self
+        indexes = [self.attribute_index[name] for name in names]
+        return replace(self, attributes=tuple(self.attributes[index] for index in indexes), X=self.X[indexes])
 
     def take(self, rows: Mask | Ints) -> "Dataset":
         """Return some of the rows. Their task counts the source rows that they represent."""

@@ -12,7 +12,9 @@ from inductdb.arrays import Ints
 from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import answers, with_counts
 from inductdb.learners.registry import Learner
+from inductdb.learners.term_selection import with_chosen_terms_only
 from inductdb.models import FirstMatch, Predictor, Task, Value
+from inductdb.models.related.terms import RelatedTerm
 from inductdb.work import Work
 
 _WARM_UP_ROWS = 30
@@ -47,15 +49,19 @@ def cross_validate(
     n_folds: int,
     work: Work,
     classes: RiskClasses | None = None,
+    candidates: Sequence[RelatedTerm] = (),
 ) -> list[list[Trial]]:
-    """Return the trials of each learner. `fold_assignments` has an array for each repeat, with the fold of each row."""
+    """Return the trials of each learner. `fold_assignments` has an array for each repeat, with the fold of each row.
+
+    Of the attributes that are `candidates`, a learner gets only those that are chosen without the test fold.
+    """
     for_other_learners = (dataset, fold_assignments, None)
     for_class_learners = _as_classification(dataset, fold_assignments, classes) if classes else for_other_learners
     splits = [(repeat, fold) for repeat in range(len(fold_assignments)) for fold in range(n_folds)]
     jobs = []
     for learner in learners:
         rows, assignments, risk_value = for_class_learners if learner.class_learner else for_other_learners
-        jobs += [(learner, rows, assignments[repeat], repeat, fold, risk_value) for repeat, fold in splits]
+        jobs += [(learner, rows, assignments[repeat], repeat, fold, risk_value, candidates) for repeat, fold in splits]
     trials = work.map(run_trial, jobs)
     return [trials[start : start + len(splits)] for start in range(0, len(trials), len(splits))]
 
@@ -80,6 +86,7 @@ def run_trial(
     repeat: int,
     fold: int,
     risk_value: Value | None,
+    candidates: Sequence[RelatedTerm],
     work: Work,
 ) -> Trial:
     """Fit a learner without one fold, and measure it there.
@@ -91,6 +98,7 @@ def run_trial(
     held_out = fold_of_row == fold
     training = dataset.sample(np.flatnonzero(~held_out), learner.max_rows(len(dataset.attributes)), learner.seed)
     started = perf_counter()
+    training = with_chosen_terms_only(training, candidates, work)
     model = learner.fit(training, work)
     seconds = perf_counter() - started
     test = dataset.take(held_out)

@@ -15,6 +15,7 @@ from inductdb.language.grammar import TokenReader, opening_words
 from inductdb.language.nodes import Literal, Name
 from inductdb.language.scripts import statements_in
 from inductdb.models import APPROVED, LATEST, Version, fold_case
+from inductdb.models.related.terms import Window, term_text
 
 _MAX_INTEGER_DIGITS = 38  # DuckDB's HUGEINT holds any integer of this length; a longer one is read as a float
 _VERSION_WORDS: dict[str | None, Version] = {None: None, "APPROVED": APPROVED, "LATEST": LATEST}
@@ -69,7 +70,7 @@ class Builder:
     def _many(self, meta: Any, *parts: Any) -> tuple[Any, ...]:
         return parts
 
-    _condition = _rules = _lines = _parameters = _special = _many
+    _condition = _rules = _lines = _parameters = _special = _outcome = _many
 
     def _name(self, meta: Any, token: Token) -> Name:
         if token == '""':
@@ -163,6 +164,22 @@ class Builder:
 
     def _list(self, meta: Any, *items: Literal) -> list[Literal]:
         return list(items)
+
+    def _link_column(self, meta: Any, link: Name, column: Name) -> nodes.RelatedTerm:
+        return nodes.RelatedTerm(term_text(None, (link.text, column.text)), meta.start_pos, None, (link, column))
+
+    def _call_term(self, meta: Any, name: Name, names: tuple[Name, ...], *clauses: Any) -> nodes.RelatedTerm:
+        """Build an aggregate or an age. `clauses` has its WHERE and its WITHIN, as far as it has them."""
+        window = next((clause for clause in clauses if isinstance(clause, Window)), None)
+        where = next((clause for clause in clauses if not isinstance(clause, Window)), None)
+        function = fold_case(name.text)
+        text = term_text(function, (part.text for part in names), where and (where[0].text, where[1].value), window)
+        return nodes.RelatedTerm(text, meta.start_pos, function, names, where, window)
+
+    def _within(self, meta: Any, length: Literal, unit: str) -> Window:
+        if type(length.value) is not int:
+            raise Error("a window is a whole number of hours or days", length.at)
+        return Window(length.value, unit.removesuffix("S") + "S")
 
     def _summand(self, meta: Any, *parts: Any) -> tuple[float, Name]:
         """Build the weight and the column of `x`, `-x` or `-0.5 * x`."""

@@ -5,12 +5,14 @@ Many of them record their offset into the script, so that an error message can p
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, is_dataclass
 from typing import TypeVar, dataclass_transform
 
 from inductdb.errors import Error
 from inductdb.language.tokens import Token
 from inductdb.models import Value, Version, identifier, literal
+from inductdb.models.related.terms import Window
 
 T = TypeVar("T")
 
@@ -36,6 +38,19 @@ class Literal:
     value: Value
     at: int
     has_exponent: bool = False  # as in 1e3, which SQL reads as a DOUBLE
+
+
+@dataclass(frozen=True)
+class RelatedTerm(Name):
+    """A term such as `customers.country` or `count(orders)`. It stands where a column can, and `text` is its name.
+
+    `names` has the link, the column, or both.
+    """
+
+    function: str | None
+    names: tuple[Name, ...]
+    where: tuple[Name, Literal] | None = None
+    window: Window | None = None
 
 
 @dataclass(frozen=True)
@@ -153,6 +168,19 @@ class Ordering:
     values: tuple[Literal, ...]
 
 
+@node
+class Link:
+    """One link under RELATED. `time` is True for TIME NONE."""
+
+    table: Table
+    alias: Name | None = None
+    parent: Name | None = None
+    using: tuple[Name, ...] = ()
+    equalities: tuple[tuple[Name, Name], ...] = ()
+    time: Name | bool = False
+    ignored: tuple[Name, ...] = ()
+
+
 @dataclass(frozen=True)
 class CommonTable:
     """One table of a WITH clause, with the offsets into the script at which it is defined and visible."""
@@ -201,6 +229,9 @@ class Roles(Statement):
     nominal: tuple[Name, ...] = ()
     ordered: tuple[Ordering, ...] = ()
     monotone: tuple[tuple[Name, str], ...] = ()
+    key: tuple[Name, ...] = ()
+    as_of: Name | None = None
+    related: tuple[Link, ...] = ()
 
 
 @node
@@ -209,3 +240,14 @@ class Queryable(Statement):
 
     into: Table | None = None
     replace: bool = False
+
+
+def related_terms_in(part: object) -> Iterator[RelatedTerm]:
+    """Yield the related terms that are written in a node or in a tuple of nodes, but not those of a nested query."""
+    if isinstance(part, RelatedTerm):
+        yield part
+    elif isinstance(part, tuple):
+        for member in part:
+            yield from related_terms_in(member)
+    elif is_dataclass(part) and not isinstance(part, Query):
+        yield from related_terms_in(tuple(vars(part).values()))

@@ -28,7 +28,7 @@ class Parser:
         """`statements` maps opening words to node classes. `parts` are the other node classes that rules build."""
         self._openings = [tuple(name.split()) for name in statements]
         self._queryable_names = [name for name, node in statements.items() if issubclass(node, nodes.Queryable)]
-        self._node_classes = {_rule_name(node): node for node in (*statements.values(), *parts)}
+        self._node_classes = {_rule_name(node): node for node in (*statements.values(), *parts, nodes.Link)}
         self.first_words = tuple(dict.fromkeys([*(opening[0] for opening in self._openings), *_SQL_OPENINGS]))
 
     def statement_name(self, tokens: list[Token]) -> str | None:

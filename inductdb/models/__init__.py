@@ -4,6 +4,7 @@ The words of this package, from the smallest part to the whole:
 
 attribute      An input column, with its type. It is nominal if only equality matters, and otherwise ordered.
 term           What a test compares: a column, or a weighted sum of columns.
+related term   An attribute that is computed from related tables, such as `count(orders)`. See related/.
 test           A term with an operator and operands, such as `age <= 30`.
 condition      A tuple of tests that must all pass. Its text is SQL.
 node           A rule, or a node of a tree: a condition, an answer, and the counts of its training rows.

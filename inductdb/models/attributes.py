@@ -41,6 +41,10 @@ class Domain(Enum):
         return self not in (Domain.BOOLEAN, Domain.TEXT)
 
     @property
+    def has_date(self) -> bool:
+        return self in (Domain.DATE, Domain.TIMESTAMP, Domain.INSTANT)
+
+    @property
     def noun(self) -> str:
         if self.numeric:
             return "numbers"

@@ -9,6 +9,8 @@ from inductdb.models.attributes import Attribute, Domain, domain_of
 from inductdb.models.discretization import Discretization
 from inductdb.models.model import Model, Predictor
 from inductdb.models.records import Records, attribute_record, check_type, read_attribute
+from inductdb.models.related.links import link_records, read_links, with_links_above
+from inductdb.models.related.terms import RelatedTerm, terms_among
 from inductdb.models.rulefamily import RuleFamily
 from inductdb.models.scorecard import Scorecard
 from inductdb.models.tasks import TASKS
@@ -18,7 +20,7 @@ _KINDS: tuple[type[Model], ...] = (RuleFamily, Tree, Scorecard, Discretization)
 KINDS = {model_class.kind: model_class for model_class in _KINDS}
 
 # Tables of the knowledge base, each with the columns that order its rows.
-_SHARED_TABLES = dict.fromkeys(("attributes", "required", "rounding"), ("position",)) | {
+_SHARED_TABLES = dict.fromkeys(("attributes", "required", "rounding", "links", "terms"), ("position",)) | {
     "roles": ("position",),
     "weights": ("rule",),
     **{name: keys for task in TASKS for name, keys in task.tables.items()},
@@ -54,6 +56,9 @@ def to_records(model: Model) -> Records:
     roles = [{"position": position, **row} for position, row in enumerate(model.target.role_records() + special, 1)]
     weights = model.target.weight_records(model.counts_by_part)
     shared = {"attributes": attributes, "required": required, "rounding": rounding, "roles": roles, "weights": weights}
+    terms = terms_among(attribute.name for attribute in model.attributes)
+    shared["links"] = link_records(with_links_above(term.link for term in terms if term.link))
+    shared["terms"] = [{"position": position, **term.to_record()} for position, term in enumerate(terms, 1)]
     return {**shared, **model.target.records(model.leaves), **model.records()}
 
 
@@ -64,6 +69,7 @@ def from_records(kind: str, records: Records) -> Model:
         special = {row["attribute"]: row["numbers"] for row in records["roles"] if row["role"] == "special"}
         columns = (read_attribute(row, rounding) for row in records["attributes"])
         target_column, *attributes = (_with_special(column, special.get(column.name, [])) for column in columns)
+        attributes = _with_term_names(attributes, records)
         target = next(filter(None, (task.from_records(target_column, records) for task in TASKS)))
         target = replace(target, widens_floats=target_column.widens_floats)
         model = KINDS[kind].from_records(tuple(attributes), target, records)
@@ -73,6 +79,14 @@ def from_records(kind: str, records: Records) -> Model:
         return model.with_required(required) if isinstance(model, Predictor) else model
     except (KeyError, IndexError, TypeError, ValueError, OverflowError, AttributeError) as error:
         raise Error(f"its rows do not describe a model ({type(error).__name__}: {error})") from None
+
+
+def _with_term_names(attributes: list[Attribute], records: Records) -> list[Attribute]:
+    links = read_links(records["links"])
+    names = {row["attribute"]: RelatedTerm.from_record(row, links).name for row in records["terms"]}
+    if any(text != name for text, name in names.items()) or len({name.term.as_of for name in names.values()}) > 1:
+        raise ValueError("a related term does not match its text, or has another as-of date than the rest")
+    return [replace(attribute, name=names.get(attribute.name, attribute.name)) for attribute in attributes]
 
 
 def _with_special(column: Attribute, codes: list[object]) -> Attribute:

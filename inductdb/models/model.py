@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 from inductdb.models.attributes import Attribute, Domain
@@ -13,6 +13,8 @@ from inductdb.models.layout import LINE_WIDTH, wrap_phrases
 from inductdb.models.node import Counts, Node
 from inductdb.models.ranks import as_stored, with_listed_ranks
 from inductdb.models.records import Records
+from inductdb.models.related.sql import query_with_terms, value_with_terms
+from inductdb.models.related.terms import RelatedTerm, terms_among
 from inductdb.models.sql_text import Value, identifier, quoted
 from inductdb.models.sql_writer import SqlWriter
 from inductdb.models.tasks.task import StatisticsRows, Task
@@ -95,7 +97,18 @@ class Model(ABC):
     def text_columns(self) -> set[str]:
         """The names of the columns, including the target, that a file must be read as text for."""
         columns = (*self.attributes, self.target) if self.target.columns else self.attributes
-        return {column.name for column in columns if column.domain is Domain.TEXT}
+        keys = [column for term in self.related_terms for column in term.source_columns]
+        return {column.name for column in (*columns, *keys) if column.domain is Domain.TEXT}
+
+    @cached_property
+    def related_terms(self) -> list[RelatedTerm]:
+        """The inputs that are computed, and not read from the source."""
+        return terms_among(self.inputs)
+
+    @cached_property
+    def term_aliases(self) -> dict[str, str]:
+        """A short name for each of those inputs, for SQL that cannot know which names the source has."""
+        return {term.name: f"inductdb term {number}" for number, term in enumerate(self.related_terms, 1)}
 
     @classmethod
     def constant(cls, attributes: tuple[Attribute, ...], target: Task, answer: Value) -> Self | None:
@@ -305,18 +318,33 @@ class Predictor(Model):
         row, table = quoted(MACRO_ROW), quoted(MACRO_TABLE)
         codes_by_name = self.codes(self.inputs.values(), seen)
 
-        def check_codes(value: str, prefix: str) -> str:
-            branches = [codes.error_branch(name, prefix + quoted(name)) for name, codes in codes_by_name.items()]
+        terms = {self.term_aliases[term.name]: term for term in self.related_terms}
+
+        def check_codes(value: str, column: Callable[[str], str]) -> str:
+            branches = [codes.error_branch(name, column(name)) for name, codes in codes_by_name.items()]
             return f"CASE {' '.join(branches)} ELSE {value} END" if branches else value
 
-        def column(prefix: str, name: str) -> str:
-            return self.inputs[name].at_own_precision(prefix + quoted(name))
+        def at_own_precision(column: Callable[[str], str]) -> Callable[[str], str]:
+            return lambda name: self.inputs[name].at_own_precision(column(name))
+
+        def scalar_value(term_values: Mapping[str, str]) -> str:
+            def column(name: str) -> str:
+                return term_values[self.term_aliases[name]] if name in self.term_aliases else f"{row}.{quoted(name)}"
+
+            return check_codes(self.prediction(at_own_precision(column)), column)
+
+        def table_column(name: str) -> str:
+            return quoted(self.term_aliases.get(name, name))
 
         rows = f"query_table({table})"
+        if terms:
+            rows = f"({query_with_terms(rows, terms)})"
         if codes_by_name:
-            rows = f"(FROM {rows} WHERE {check_codes('TRUE', '')})"
-        scalar_body = check_codes(self.prediction(partial(column, f"{row}.")), f"{row}.")
-        table_body = self.prediction_query(rows, partial(column, ""), self.added_columns)
+            rows = f"(FROM {rows} WHERE {check_codes('TRUE', table_column)})"
+        table_body = self.prediction_query(rows, at_own_precision(table_column), self.added_columns)
+        if terms:
+            table_body = f"SELECT * EXCLUDE ({', '.join(map(quoted, terms))}) FROM ({table_body})"
+        scalar_body = value_with_terms(row, terms, scalar_value) if terms else scalar_value({})
         return [f"({row}) AS {scalar_body}", f"({table}) AS TABLE {table_body}"]
 
     def _writer(self, column: Callable[[str], str] = quoted) -> SqlWriter:

@@ -11,6 +11,9 @@ from typing import Any, Self, TypeVar
 from inductdb.models.attributes import Attribute
 from inductdb.models.model import Model
 from inductdb.models.records import Record, check_type
+from inductdb.models.related.links import Link, column_record, link_records, read_column_record, read_links
+from inductdb.models.related.terms import terms_among
+from inductdb.models.sql_text import identifier
 
 T = TypeVar("T")
 
@@ -40,11 +43,24 @@ class TrainingSpec:
     written: frozenset[int] = frozenset()  # the numbers of the rules, leaves or lines whose answer a person wrote
     finds_codes: bool = True  # False after SPECIAL (), which says that every number is an amount
     never_negative: bool = False  # whether a card was learned from such a target, and so gets a floor if it needs one
+    key: tuple[str, ...] = ()  # the columns of KEY
+    as_of: Attribute | None = None  # the column of ASOF
+    links: tuple[Link, ...] = ()  # all those of RELATED, over which an edit may write new terms
 
     def constraints(self) -> dict[str, Any]:
         """Return the constraints that are set, as the column `options` of induct.models shows them."""
         record = self.to_record()
         return {name: record[name] for name in ("ordered", "monotone", "without") if record[name]}
+
+    @property
+    def relation_clauses(self) -> list[str]:
+        """KEY, ASOF and RELATED as they would be written, as far as they were given."""
+        clauses = [
+            self.key and f"KEY ({', '.join(map(identifier, self.key))})",
+            self.as_of and f"ASOF {identifier(self.as_of.name)}",
+            self.links and f"RELATED ({', '.join(link.clause() for link in self.links)})",
+        ]
+        return [clause for clause in clauses if clause]
 
     def for_learning(self, attribute: Attribute) -> Attribute:
         """Return a stored attribute with the order and the trend that a learner must see."""
@@ -65,6 +81,9 @@ class TrainingSpec:
             "written": sorted(self.written),
             "finds_codes": self.finds_codes,
             "never_negative": self.never_negative,
+            "key": list(self.key),
+            **column_record("as_of", self.as_of),
+            "links": link_records(self.links),
         }
 
     @classmethod
@@ -83,7 +102,13 @@ class TrainingSpec:
             written=frozenset(check_type(number, int) for number in check_type(fields["written"], list)),
             finds_codes=check_type(fields["finds_codes"], bool),
             never_negative=check_type(fields["never_negative"], bool),
+            key=_read_texts(fields["key"]),
+            as_of=read_column_record("as_of", fields),
+            links=tuple(read_links(check_type(fields["links"], list)).values()),
         )
+        for term in terms_among(attribute.name for attribute in model.attributes):
+            if term.as_of != spec.as_of or term.link not in (None, *spec.links):
+                raise ValueError(f"{term} does not follow the links of the model")
         if spec.never_negative and model.kind != "scorecard":
             raise ValueError("only a scorecard has a floor")
         if spec.monotone and not model.target.predicts_number:

@@ -25,6 +25,10 @@ _ASCII_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
 _EXACT_DECIMAL_DIGITS = 15
 
 
+class UnquotedName(str):
+    """A name that is an expression of our language, and so is printed without quotes."""
+
+
 def fold_case(name: str) -> str:
     """Return the key under which DuckDB compares names. It ignores the case of ASCII letters only."""
     return name.translate(_ASCII_LOWER)
@@ -36,6 +40,8 @@ def quoted(name: str) -> str:
 
 def identifier(name: str) -> str:
     """Return a name, in quotes only if it needs them."""
+    if isinstance(name, UnquotedName):
+        return str(name)
     return name if _PLAIN_NAME.fullmatch(name) and fold_case(name) not in KEYWORDS else quoted(name)
 
 

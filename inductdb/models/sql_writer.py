@@ -6,7 +6,7 @@ exporters/dialects/ is a subclass that overrides only the methods whose SQL diff
 
 from collections.abc import Callable, Container, Mapping, Sequence
 
-from inductdb.models.attributes import Attribute, exceeds_double
+from inductdb.models.attributes import Attribute, Domain, exceeds_double
 from inductdb.models.card_forms import CardForm, Functions
 from inductdb.models.conditions import Condition, Test
 from inductdb.models.lines import Line
@@ -28,7 +28,10 @@ class SqlWriter:
     """
 
     always_true = "TRUE"
+    binary_collation = ' COLLATE "C"'  # follows text, so that it compares code point by code point
     functions = Functions()
+    has_arg_max = True  # whether the database can aggregate to the value that has the largest key
+    evaluate_once = ""  # ends a subquery whose columns must not be computed again for each row that they are joined to
 
     def __init__(
         self,
@@ -67,6 +70,32 @@ class SqlWriter:
             # DuckDB puts NaN above every number, so it fails an upper bound without the cost of making it NULL.
             return self.cast(column, "DOUBLE")
         return attribute.read(column)
+
+    # Related tables
+
+    @classmethod
+    def quote(cls, name: str) -> str:
+        return quoted(name)
+
+    def read_related(self, column: str, attribute: Attribute) -> str:
+        """Return SQL for a column that is joined or aggregated. A date or a timestamp becomes microseconds."""
+        if attribute.domain.has_date:
+            return self.microseconds(column, attribute.domain)
+        if attribute.domain is Domain.TEXT:
+            return self.cast(column, "TEXT") + self.binary_collation
+        return self.as_double(column) if attribute.domain is Domain.REAL else column
+
+    def microseconds(self, time: str, domain: Domain) -> str:
+        """Return SQL for the whole microseconds from 1970 to a date or a timestamp. It is NULL for an infinite one."""
+        return f"epoch_us({time})"
+
+    def raise_error(self, message: str) -> str:
+        """Return a boolean expression that stops the query, given SQL for the message."""
+        return f"error({message})"
+
+    def comment(self, text: str) -> str:
+        """Return a comment to put before an item of a select list, if the SQL is for people to read."""
+        return ""
 
     # Conditions
 

@@ -1,11 +1,15 @@
-"""APPLY returns a source's rows with the intervals of a discretization in place of numbers."""
+"""APPLY returns a source's rows with the intervals of a discretization in place of numbers.
+
+For a model that tests related terms, it returns them with a column for each term.
+"""
 
 from inductdb.binding.columns import bind
 from inductdb.binding.context import Context, Outcome
+from inductdb.binding.related.computing import with_terms
 from inductdb.binding.sources import open_source
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import Discretization, identifier, quoted
+from inductdb.models import Discretization, Model, Stored, identifier, quoted
 from inductdb.statements.declaration import Statement
 from inductdb.wording import listed
 
@@ -17,7 +21,18 @@ class Apply(nodes.Queryable):
 
 
 def apply(node: Apply, context: Context) -> Outcome:
-    stored = context.load(node.model, Discretization)
+    stored = context.load(node.model, Model)
+    if stored.spec.as_of or stored.spec.links:
+        return _add_terms(context.load_for_use(node.model, Model).model, node, context)
+    return _label_intervals(context.load(node.model, Discretization), node, context)
+
+
+def _add_terms(model: Model, node: Apply, context: Context) -> Outcome:
+    source = open_source(node.source, context, materialize=False, text=model.text_columns)
+    return Outcome(f"SELECT * FROM {with_terms(source, model.related_terms, context).embedded_sql}")
+
+
+def _label_intervals(stored: Stored[Discretization], node: Apply, context: Context) -> Outcome:
     model = stored.model
     source = open_source(node.source, context, materialize=False, text=model.text_columns)
     present = {attribute: column for attribute in model.attributes if (column := source.column(attribute.name))}
@@ -39,7 +54,7 @@ STATEMENT = Statement(
     name="APPLY",
     node=Apply,
     run=apply,
-    summary="replace numbers by the intervals of a discretization",
-    syntax="APPLY discretization TO source [INTO table [REPLACE]]",
+    summary="replace numbers by a discretization's intervals, or add related terms",
+    syntax="APPLY model TO source [INTO table [REPLACE]]",
     example="APPLY bands TO loans",
 )

@@ -13,6 +13,7 @@ from inductdb.binding.context import Context, Outcome
 from inductdb.binding.literals import bind_whole_number
 from inductdb.binding.problems import Problem, bind_problem
 from inductdb.binding.recorded_sources import holds_training_rows
+from inductdb.binding.related.search import with_candidate_terms
 from inductdb.binding.roles import Roles, bind_roles
 from inductdb.binding.sources import Relation, open_training_source
 from inductdb.binding.special_codes import with_plain_codes
@@ -26,9 +27,10 @@ from inductdb.learners.recording import restore_learner
 from inductdb.learners.registry import Learner
 from inductdb.models import Attribute, Predictor, Task, Value, identifier, literal, plain
 from inductdb.statements.declaration import Statement
-from inductdb.storage.encoding import load_columns, make_dataset
+from inductdb.storage.encoding import load_columns, make_dataset, stable_content
 from inductdb.storage.engine import Row
 from inductdb.storage.profile import profile, with_legal_values
+from inductdb.storage.tables import count_keys
 from inductdb.wording import how_many, listed
 
 _DEFAULT_FOLDS = 10
@@ -99,6 +101,7 @@ def _run_trials(
     learners = [_refit_cuts_in_folds(learner, relation, context) for learner in learners]
     if not all(learner.method.model_type.gives_classes for learner in learners):
         roles = as_risk_or_quantity(roles, context)
+    roles = with_candidate_terms(roles, context)  # each fold chooses its own, or it would have seen its test rows
     problem = bind_problem(roles, context, allow_quantity=not any(learner.class_learner for learner in learners))
     class_task = _classification_for_risk(roles, learners, context)
     for learner in learners:
@@ -121,7 +124,9 @@ def _run_trials(
 
     context.work.begin(f"comparing on {relation.title}")
     classes = RiskClasses(class_task, extra_columns[-1]) if class_task else None
-    trials = cross_validate(learners, dataset, fold_assignments, len(fold_names), context.work, classes)
+    trials = cross_validate(
+        learners, dataset, fold_assignments, len(fold_names), context.work, classes, roles.candidates
+    )
     return problem, fold_names, trials
 
 
@@ -153,13 +158,14 @@ def _classification_for_risk(roles: Roles, learners: list[Learner[Predictor]], c
 def _load_dataset(problem: Problem, extra: list[Attribute], context: Context) -> tuple[Dataset, Ints]:
     """Load all the rows. Also return each row's value index for some extra attributes, shape (len(extra), n_rows)."""
     # The columns are the attributes, the extra ones, and then those of the task, of which the labels are last.
-    columns = load_columns(context.engine, problem.labelled, [*problem.attributes, *extra], problem.target)
+    columns = load_columns(context.engine, problem.labelled, [*problem.attributes, *extra], problem.target, problem.key)
     extra_start = len(problem.attributes)
     extra_end = extra_start + len(extra)
     # The extra columns only break ties, so that they do not change which rows share a fold.
-    content = [*columns[:extra_start], *columns[extra_end:-1]]
+    content = [*stable_content(problem.attributes, columns), *columns[extra_end:-1]]
     order = canonical_order(content, columns[-1].astype(np.int32), columns[extra_start:extra_end])
-    dataset = make_dataset(problem.attributes, problem.target, columns, order)  # sorts all the columns in place
+    # This sorts all the columns in place.
+    dataset = make_dataset(problem.attributes, problem.target, columns, order, has_groups=bool(problem.key))
     return dataset, columns[extra_start:extra_end].astype(np.int16)
 
 
@@ -177,9 +183,14 @@ def _fold_attribute(name: str, problem: Problem, context: Context) -> Attribute:
 def _usable_fold_count(n_folds: int, problem: Problem, context: Context) -> int:
     """Return the number of folds, reduced to the number of rows if need be. Warn of classes too rare for every fold."""
     target, n_rows = problem.target, sum(problem.target.rows)
-    if n_rows < n_folds:
-        context.notice(f"{problem.source.title} has only {n_rows} rows, so there are {n_rows} folds")
-        return n_rows
+    n_units, noun = (
+        (count_keys(context.engine, problem.labelled, problem.key), "key") if problem.key else (n_rows, "row")
+    )
+    if n_units < 2:
+        raise Error(f"all the rows of {problem.source.title} have one KEY, so they cannot be put in different folds")
+    if n_units < n_folds:
+        context.notice(f"{problem.source.title} has only {how_many(n_units, noun)}, so there are {n_units} folds")
+        return n_units
     # A risk has one value, whose rows are counted last. A quantity has no values.
     class_rows = zip(target.values, target.rows[-len(target.values) :], strict=False)
     if rare := [f"{literal(label)} ({how_many(count, 'row')})" for label, count in class_rows if count < n_folds]:

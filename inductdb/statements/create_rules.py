@@ -28,12 +28,12 @@ def create_rules(node: CreateRules, context: Context) -> Outcome:
     source = open_training_source(node.source, node, context)
     roles = bind_roles(node, source, context)
     problem = bind_problem(roles, context, learning=False)
-    binder = RuleBinder(problem.attributes, problem.target, source, source.title, context, roles)
+    binder = RuleBinder(problem.attributes, problem.target, roles.source, source.title, context, roles)
     required = binder.required(node.requires)
     family = with_named_codes(build_family(binder, list(map(binder.rule, node.rules)), context), problem, context)
     family = recount(family.with_required(required), problem.labelled, context)
     spec = replace(roles.spec, required_if_tested=family.required, written=frozenset(family.answers))
-    return store_version(node.title.text, family, spec, context, operator="written", source=source)
+    return store_version(node.title.text, family, spec, context, operator="written", source=roles.source)
 
 
 STATEMENT = Statement(

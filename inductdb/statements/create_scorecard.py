@@ -37,7 +37,7 @@ def create_scorecard(node: CreateScorecard, context: Context) -> Outcome:
     source = open_training_source(node.source, node, context)
     roles = as_risk_or_quantity(bind_roles(node, source, context), context)
     problem = bind_problem(roles, context, learning=False)
-    binder = RuleBinder(problem.attributes, problem.target, source, source.title, context, roles)
+    binder = RuleBinder(problem.attributes, problem.target, roles.source, source.title, context, roles)
     required = binder.required(node.requires)
     lines = [Line(number(node.starting_points)), *map(binder.line, node.lines)]
     form = form_for_verbs(binder, floor=node.floor)
@@ -50,7 +50,7 @@ def create_scorecard(node: CreateScorecard, context: Context) -> Outcome:
     card = recount(card.with_required(required), problem.labelled, context)
     notice_card_problems(card, problem.labelled, context)
     spec = replace(roles.spec, required_if_tested=card.required, written=frozenset(card.answers))
-    return store_version(node.title.text, card, spec, context, operator="written", source=source)
+    return store_version(node.title.text, card, spec, context, operator="written", source=roles.source)
 
 
 STATEMENT = Statement(

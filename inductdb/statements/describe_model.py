@@ -28,7 +28,7 @@ def describe_model(node: DescribeModel, context: Context) -> Outcome:
         "operator": provenance.operator,
         "target": model.target.title if model.target.columns else None,
         "attributes": ", ".join(map(identifier, model.inputs)),
-        "roles": " ".join(model.target.role_clauses) or None,
+        "roles": " ".join([*model.target.role_clauses, *stored.spec.relation_clauses]) or None,
         "special": ", ".join(codes_text(column, column.special) for column in columns if column.special) or None,
         "form": form_text(model),
         "size": model.size,

@@ -25,6 +25,7 @@ def diff(node: Diff, context: Context) -> Outcome:
     rules, predictions = [], []
     for side, stored in (("a", first), ("b", second)):
         binding = bind(stored.model, stored.model.inputs.values(), source, stored.name, context, stored.seen)
+        source = binding.source
         rules.append(f"{stored.model.deciding_part(binding.column)} AS rule_{side}")
         predictions.append(f"{stored.model.prediction(binding.column)} AS prediction_{side}")
     domains = {stored.model.target.answer.domain for stored in (first, second)}

@@ -34,6 +34,8 @@ def discretize(node: Discretize, context: Context) -> Outcome:
         raise Error("DISCRETIZE cuts by classes, so it takes neither RISK nor QUANTITY")
     if node.weighted_by or node.special:
         raise Error("DISCRETIZE cannot honour WEIGHTED BY or SPECIAL; anneal and points can, and choose their own cuts")
+    if node.as_of or node.related:
+        raise Error("DISCRETIZE cuts a source's own columns, so it takes neither ASOF nor RELATED; APPLY adds terms")
     roles = bind_roles(node, source, context, needs_target=learner.method.needs_target)
     problem = bind_problem(roles, context, learning=False, allow_quantity=False)
     target, method = problem.target, learner.method.name

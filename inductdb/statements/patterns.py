@@ -8,6 +8,7 @@ from inductdb import limits
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.literals import bind_whole_number
 from inductdb.binding.problems import Problem, bind_problem
+from inductdb.binding.related.search import with_chosen_terms
 from inductdb.binding.roles import bind_roles
 from inductdb.binding.sources import open_training_source
 from inductdb.binding.special_codes import with_plain_codes
@@ -21,7 +22,7 @@ from inductdb.models import Attribute, Counts, Estimate, Risk, Task, literal, qu
 from inductdb.models.conditions import condition_text
 from inductdb.models.sql_writer import SqlWriter
 from inductdb.statements.declaration import Statement
-from inductdb.storage.encoding import load_dataset, stratum
+from inductdb.storage.encoding import stratum
 
 _COLUMNS = {"pattern": "VARCHAR", "class": "VARCHAR", "rows": "BIGINT"}
 _COLUMNS |= dict.fromkeys(("share", "actual", "lift", "p_value"), "DOUBLE")
@@ -41,7 +42,7 @@ def patterns(node: Patterns, context: Context) -> Outcome:
     if node.monotone:
         raise Error("MONOTONE holds a model's estimate to a trend, and PATTERNS makes no model", node.monotone[0][0].at)
     source = open_training_source(node.source, node, context)
-    problem = bind_problem(bind_roles(node, source, context), context)
+    problem = bind_problem(with_chosen_terms(bind_roles(node, source, context), context), context)
     found = _search(problem, top, context) if problem.attributes else []
     context.work.begin("counting")
     batches = (found[start : start + _BATCH] for start in range(0, len(found), _BATCH))
@@ -56,7 +57,7 @@ def _search(problem: Problem, top: int, context: Context) -> list[Pattern]:
     from inductdb.learners.patterns.discovery import discover  # imports numba
 
     rows, max_rows = sum(problem.target.rows), default_sample_size(len(problem.attributes))
-    dataset = load_dataset(context.engine, problem.labelled, problem.attributes, problem.target, max_rows, 0)
+    dataset = problem.load(max_rows, 0, context)
     if len(dataset) < rows:
         context.notice(f"searching a sample of {len(dataset):,} of the {rows:,} rows, and counting on all")
     dataset = with_plain_codes(dataset, problem, context)

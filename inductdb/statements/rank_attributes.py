@@ -2,6 +2,7 @@
 
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.problems import bind_problem
+from inductdb.binding.related.search import with_candidate_terms
 from inductdb.binding.roles import bind_roles
 from inductdb.binding.sources import open_training_source
 from inductdb.binding.special_codes import with_plain_codes
@@ -9,9 +10,9 @@ from inductdb.evaluation.attribute_strength import leak_reason, strength
 from inductdb.language import nodes
 from inductdb.learners.registry import default_sample_size
 from inductdb.statements.declaration import Statement
-from inductdb.storage.encoding import load_dataset
 
 _COLUMNS = {"attribute": "VARCHAR", "strength": "DOUBLE", "note": "VARCHAR"}
+_MAX_ROWS_WITH_LINKS = 10_000  # on which hundreds of related terms are computed
 
 
 @nodes.node
@@ -21,9 +22,10 @@ class RankAttributes(nodes.Queryable, nodes.Roles):
 
 def rank_attributes(node: RankAttributes, context: Context) -> Outcome:
     source = open_training_source(node.source, node, context)
-    problem = bind_problem(bind_roles(node, source, context), context)
+    roles = with_candidate_terms(bind_roles(node, source, context), context, _MAX_ROWS_WITH_LINKS)
+    problem = bind_problem(roles, context)
     max_rows = default_sample_size(len(problem.attributes))
-    dataset = load_dataset(context.engine, problem.labelled, problem.attributes, problem.target, max_rows, 0)
+    dataset = problem.load(max_rows, 0, context)
     dataset = with_plain_codes(dataset, problem, context)
     context.work.begin("ranking")
     rows: list[tuple[str, float, str | None]] = []

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.problems import profile_inputs
+from inductdb.binding.related.search import with_chosen_terms
 from inductdb.binding.roles import Roles, bind_roles
 from inductdb.binding.sources import open_training_source
 from inductdb.language import nodes
@@ -25,7 +26,8 @@ class ShowAttributes(nodes.Queryable, nodes.Roles):
 
 def show_attributes(node: ShowAttributes, context: Context) -> Outcome:
     source = open_training_source(node.source, node, context)
-    roles = bind_roles(node, source, context)
+    roles = with_chosen_terms(bind_roles(node, source, context), context)
+    source = roles.source
     _, exclusion_reasons = profile_inputs(roles, context)
     attributes = {name: roles.attribute(name) for name, sql_type in source.columns.items() if domain_of(sql_type)}
     values = [
@@ -51,6 +53,10 @@ def show_attributes(node: ShowAttributes, context: Context) -> Outcome:
 def _role(name: str, roles: Roles, exclusion_reasons: Mapping[str, str]) -> str:
     if name == roles.target:
         return "target"
+    if name in roles.key:
+        return "key"
+    if roles.as_of and name == roles.as_of.name:
+        return "asof"
     for role, column in roles.role_columns.items():
         if name == column.name:
             return role

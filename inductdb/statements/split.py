@@ -13,7 +13,7 @@ from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.models import Domain, domain_of, identifier, literal, quoted, without_collation
 from inductdb.statements.declaration import Statement
-from inductdb.storage.tables import ordered_split, stratified_split
+from inductdb.storage.tables import count_keys, grouped_split, ordered_split, stratified_split
 from inductdb.wording import how_many
 
 _DEFAULT_HOLDOUT = 0.3
@@ -42,18 +42,27 @@ def split(node: Split, context: Context) -> Outcome:
         raise Error("the two tables need different names", test.table.at)
     source = open_source(node.source, guard_destinations([train, test], context), materialize=True)
     [(n_rows,)] = context.engine.run(f"SELECT count(*) FROM {source.sql}")
-    if not 0.5 <= n_rows * holdout < n_rows - 0.5:  # after rounding, each table must get a row
-        raise Error(f"{source.title} has {how_many(n_rows, 'row')}, too few to hold out {holdout:g} of them", source.at)
+    _require_enough(n_rows, "row", holdout, source)
     context.work.begin(f"splitting {source.title}")
     if node.by_column:
         if node.target or node.quantity:
             bind_roles(node, source, context)  # The roles do not affect this split, but a wrong one is still refused.
         parts = _hold_out_highest(node.by_column, source, holdout, context)
     else:
-        target = bind_roles(node, source, context).target
-        parts = stratified_split(context.engine, source.sql, _sortable(target, source), holdout, seed)
+        roles = bind_roles(node, source, context)
+        stratum = _sortable(roles.target, source)
+        if roles.key:
+            _require_enough(count_keys(context.engine, source.sql, roles.key), "key", holdout, source)
+            parts = grouped_split(context.engine, source.sql, roles.key, stratum, holdout, seed)
+        else:
+            parts = stratified_split(context.engine, source.sql, stratum, holdout, seed)
     written = write_tables(dict(zip((train, test), parts, strict=True)), context)
     return replace(written, sql=f'SELECT table_name, "rows" FROM ({written.sql})')
+
+
+def _require_enough(count: int, noun: str, holdout: float, source: Relation) -> None:
+    if not 0.5 <= count * holdout < count - 0.5:  # after rounding, each table must get one
+        raise Error(f"{source.title} has {how_many(count, noun)}, too few to hold out {holdout:g} of them", source.at)
 
 
 def _hold_out_highest(name: nodes.Name, source: Relation, holdout: float, context: Context) -> tuple[str, str]:

@@ -13,8 +13,10 @@ from inductdb.arrays import Floats, Ints
 from inductdb.ees.dataset import Dataset
 from inductdb.ees.sampling import canonical_order, evenly_spaced, quotas
 from inductdb.models import Attribute, Domain, Task, literal, quoted
+from inductdb.models.related.terms import TermName
 from inductdb.models.sql_text import list_literal
 from inductdb.storage.engine import Engine
+from inductdb.storage.tables import row_digest
 
 _MAX_LIST_SEARCH = 64  # with more values than this, a cast to an ENUM is faster than searching a list
 _MIN_WEIGHT_RATIO = 1e-30  # so that a FLOAT holds it
@@ -66,41 +68,71 @@ def _role_sql(engine: Engine, relation: str, target: Task) -> list[str]:
     return list(expressions.values())
 
 
-def _select_list(attributes: Sequence[Attribute], target: Task, roles: Sequence[str]) -> str:
+def _group_sql(key: Sequence[str]) -> list[str]:
+    """Return SQL for a number that stands for a row's KEY, if there is one. A DOUBLE holds its 53 bits."""
+    return [f"CAST({row_digest(key)} >> 11 AS DOUBLE)"] if key else []
+
+
+def _select_list(attributes: Sequence[Attribute], target: Task, roles: Sequence[str], key: Sequence[str]) -> str:
     """Return the SELECT list for the columns that `load_columns` describes."""
-    expressions = [*map(encoded_sql, attributes), *roles]
+    expressions = [*map(encoded_sql, attributes), *_group_sql(key), *roles]
     if target.predicts_number:
         expressions.append(target.predicted_value())
     expressions.append(stratum(target))
     return ", ".join(f"{sql} AS c{index}" for index, sql in enumerate(expressions))
 
 
-def load_columns(engine: Engine, relation: str, attributes: Sequence[Attribute], target: Task) -> Floats:
+def load_columns(
+    engine: Engine, relation: str, attributes: Sequence[Attribute], target: Task, key: Sequence[str] = ()
+) -> Floats:
     """Return the encoded rows in the source's order, as an array of shape (n_columns, n_rows).
 
-    The columns are the attributes, the task's `role_columns`, then `y` if it predicts a number, and last the label.
+    The columns are the attributes, the group if there is a `key`, the task's `role_columns`, then `y` if it predicts a
+    number, and last the label.
     """
-    select_list = _select_list(attributes, target, _role_sql(engine, relation, target))
+    select_list = _select_list(attributes, target, _role_sql(engine, relation, target), key)
     return np.array(engine.arrays(f"SELECT {select_list} FROM {relation}"), dtype=np.float64)
 
 
 def load_dataset(
-    engine: Engine, relation: str, attributes: Sequence[Attribute], target: Task, max_rows: int, seed: int
+    engine: Engine,
+    relation: str,
+    attributes: Sequence[Attribute],
+    target: Task,
+    max_rows: int,
+    seed: int,
+    key: Sequence[str] = (),
 ) -> Dataset:
     """Load all the rows, or a stratified sample if there are more than `max_rows`.
 
     The rows are put in an order that depends only on their content, so the source's order cannot affect a model.
     """
     if sum(target.rows) > max_rows:
-        columns = _load_sample(engine, relation, attributes, target, max_rows, seed)
+        columns = _load_sample(engine, relation, attributes, target, max_rows, seed, key)
     else:
-        columns = load_columns(engine, relation, attributes, target)
+        columns = load_columns(engine, relation, attributes, target, key)
     labels = columns[-1].astype(np.int32)
-    order = canonical_order(columns[:-1], labels)
-    return make_dataset(attributes, target, columns, order)
+    order = canonical_order([*stable_content(attributes, columns), *columns[len(attributes) : -1]], labels)
+    return make_dataset(attributes, target, columns, order, has_groups=bool(key))
 
 
-def make_dataset(attributes: Sequence[Attribute], target: Task, columns: Floats, order: Ints) -> Dataset:
+def stable_content(attributes: Sequence[Attribute], columns: Floats) -> list[Floats]:
+    """Return the attributes' columns as they decide the order of the rows, which must be the same in every run."""
+    with np.errstate(over="ignore"):
+        return [
+            column if _is_stable(attribute) else column.astype(np.float32).astype(np.float64)
+            for attribute, column in zip(attributes, columns, strict=False)
+        ]
+
+
+def _is_stable(attribute: Attribute) -> bool:
+    """Whether its values are the same in every run. The last digit of a large sum depends on the order of adding."""
+    return not (isinstance(attribute.name, TermName) and attribute.name.term.function in ("sum", "avg"))
+
+
+def make_dataset(
+    attributes: Sequence[Attribute], target: Task, columns: Floats, order: Ints, *, has_groups: bool
+) -> Dataset:
     """Make a data set from the result of `load_columns`, with its rows in the given order.
 
     The array is reordered in place, since it may fill much of the memory.
@@ -109,6 +141,7 @@ def make_dataset(attributes: Sequence[Attribute], target: Task, columns: Floats,
         column[:] = column[order]
     y_index = -2 if target.predicts_number else -1
     roles = dict(zip(target.role_columns, columns[y_index - len(target.role_columns) : y_index], strict=True))
+    groups = columns[y_index - len(roles) - 1].astype(np.int64) if has_groups else None
     return Dataset(
         tuple(attributes),
         target,
@@ -118,11 +151,18 @@ def make_dataset(attributes: Sequence[Attribute], target: Task, columns: Floats,
         row_weights=roles.get("weight"),
         exposures=roles.get("exposure"),
         durations=roles.get("duration"),
+        groups=groups,
     )
 
 
 def _load_sample(
-    engine: Engine, relation: str, attributes: Sequence[Attribute], target: Task, size: int, seed: int
+    engine: Engine,
+    relation: str,
+    attributes: Sequence[Attribute],
+    target: Task,
+    size: int,
+    seed: int,
+    key: Sequence[str],
 ) -> Floats:
     """Return a stratified sample of `size` rows, in the form that `load_columns` returns.
 
@@ -130,7 +170,9 @@ def _load_sample(
     not matter, and duplicate rows are drawn in proportion to their number rather than all together.
     """
     roles = _role_sql(engine, relation, target)
-    values = ", ".join([*(column.read(quoted(column.name)) for column in (*attributes, target)), *roles])
+    hashed = [column.read(quoted(column.name)) for column in (*filter(_is_stable, attributes), target)]
+    sums = [f"TRY_CAST({quoted(column.name)} AS FLOAT)" for column in attributes if not _is_stable(column)]
+    values = ", ".join([*hashed, *sums, *_group_sql(key), *roles])
     row_hash = f"hash({seed}::BIGINT, {values})"
 
     # The first query reads only a hash and a label for each row, and the sample is chosen among the hashes.
@@ -147,7 +189,7 @@ def _load_sample(
     # The second query reads one row for each hash, which is then repeated as often as that hash was drawn.
     with engine.view_of_arrays({"wanted": drawn_hashes}) as view:
         rows = f"SELECT DISTINCT ON ({row_hash}) * FROM {relation} WHERE {row_hash} IN (FROM {view})"
-        query = f"SELECT {row_hash} AS k, {_select_list(attributes, target, roles)} FROM ({rows})"
+        query = f"SELECT {row_hash} AS k, {_select_list(attributes, target, roles, key)} FROM ({rows})"
         loaded_hashes, *columns = engine.arrays(query)
     row_indices = np.repeat(np.argsort(loaded_hashes), times_drawn)
     return np.array(columns, dtype=np.float64).take(row_indices, axis=1)

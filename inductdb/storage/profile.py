@@ -137,11 +137,15 @@ class Profile:
 
     @property
     def _has_identifier_name(self) -> bool:
-        return bool(_IDENTIFIER_NAME.fullmatch(self.attribute.name))
+        return has_identifier_name(self.attribute.name)
 
     @property
     def _has_placeholder_name(self) -> bool:
         return bool(_PLACEHOLDER_NAME.fullmatch(self.attribute.name))
+
+
+def has_identifier_name(name: str) -> bool:
+    return bool(_IDENTIFIER_NAME.fullmatch(name))
 
 
 def _value_sql(attribute: Attribute) -> str:

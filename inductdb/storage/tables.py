@@ -122,6 +122,22 @@ def is_view(engine: Engine, name: str) -> bool:
     return bool(engine.run(f"SELECT 1 FROM duckdb_views() WHERE NOT internal AND {matching}"))
 
 
+def foreign_keys(engine: Engine, table: Location, referenced: Location) -> list[list[tuple[str, str]]]:
+    """Return each foreign key from one table to another, as the pairs of a column and the one that it refers to."""
+    if table.key[:2] != referenced.key[:2]:  # DuckDB has none across schemas
+        return []
+    rows = engine.run(
+        """
+        SELECT constraint_column_names, referenced_column_names FROM duckdb_constraints()
+        WHERE constraint_type = 'FOREIGN KEY' AND database_name = ? AND schema_name = ? AND table_name = ?
+          AND lower(referenced_table) = lower(?)
+        ORDER BY constraint_index ASC
+        """,
+        [*table, referenced.name],
+    )
+    return [list(zip(columns, referenced_columns, strict=True)) for columns, referenced_columns in rows]
+
+
 def scanned_tables(engine: Engine, relation: str) -> set[str]:
     """Return the full names of the tables that a relation reads, also through views and macros."""
     # The optimizer removes a scan whose result it can predict, so only the unoptimized plan names every table.
@@ -179,14 +195,36 @@ def stratified_split(engine: Engine, relation: str, stratum: str, holdout: float
     # Duplicate rows are numbered, or they would have the same shuffle key and would stay together.
     occurrence = f"row_number() OVER (PARTITION BY {digest} ORDER BY {_ROW_NUMBER} ASC)"
     rank = f"row_number() OVER (ORDER BY {stratum} ASC NULLS LAST, {_SHUFFLE_KEY} ASC)"
-    # Along that order, a row is held out whenever the rounded number of rows that should be held out goes up.
-    is_held_out = f"round({rank} * {holdout!r}) > round(({rank} - 1) * {holdout!r})"
     marked = engine.temporary(f"""
-        SELECT * EXCLUDE ({_SHUFFLE_KEY}), {is_held_out} AS {_IS_HELD_OUT}
+        SELECT * EXCLUDE ({_SHUFFLE_KEY}), {_is_held_out(rank, holdout)} AS {_IS_HELD_OUT}
         FROM (SELECT *, md5_number(concat_ws(' ', {digest}, {occurrence}, {seed})) AS {_SHUFFLE_KEY}
               FROM (SELECT *, row_number() OVER () AS {_ROW_NUMBER} FROM {relation}))
     """)
     return _part_queries(marked)
+
+
+def grouped_split(
+    engine: Engine, relation: str, key: Sequence[str], stratum: str, holdout: float, seed: int
+) -> tuple[str, str]:
+    """Split a relation as `stratified_split` does, but keep the rows that have the same `key` together.
+
+    A key's stratum is the highest of its rows.
+    """
+    numbered = f"SELECT *, row_number() OVER () AS {_ROW_NUMBER}, {row_digest(key)} AS {_SHUFFLE_KEY} FROM {relation}"
+    keys = f"SELECT {_SHUFFLE_KEY}, max({stratum}) AS stratum FROM ({numbered}) GROUP BY 1"
+    rank = f"row_number() OVER (ORDER BY stratum ASC NULLS LAST, md5_number(concat({_SHUFFLE_KEY}, ' ', {seed})) ASC)"
+    sides = f"SELECT {_SHUFFLE_KEY}, {_is_held_out(rank, holdout)} AS {_IS_HELD_OUT} FROM ({keys})"
+    marked = f"SELECT * EXCLUDE ({_SHUFFLE_KEY}) FROM ({numbered}) JOIN ({sides}) USING ({_SHUFFLE_KEY})"
+    return _part_queries(engine.temporary(marked))
+
+
+def _is_held_out(rank: str, holdout: float) -> str:
+    """Return SQL that holds out a rank whenever the rounded number of those that should be held out goes up."""
+    return f"round({rank} * {holdout!r}) > round(({rank} - 1) * {holdout!r})"
+
+
+def count_keys(engine: Engine, relation: str, key: Sequence[str]) -> int:
+    return int(engine.run(f"SELECT count(DISTINCT {row_digest(key)}) FROM {relation}")[0][0])
 
 
 def ordered_split(engine: Engine, relation: str, value: str, holdout: float) -> tuple[str, str]:

@@ -12,7 +12,10 @@ from sqlglot import exp
 from inductdb.exporters.heading import heading
 from inductdb.models import Condition, Domain, FirstMatch, Node, Predictor, Scorecard, Stored, Test, Value, literal
 from inductdb.models.reasons import MAX_REASONS, Shortfall
+from inductdb.models.related.sql import TermJoins, where
+from inductdb.models.related.terms import TermName, terms_among
 from inductdb.models.sql_writer import SqlWriter
+from inductdb.wording import one_line
 
 Columns = dict[str, str]  # the SQL for each column that the query adds, by name
 
@@ -27,13 +30,15 @@ class Dialect(SqlWriter, ABC):
 
     name: ClassVar[str]  # as EXPORT MODEL and sqlglot both have it
     notes: ClassVar[tuple[str, ...]] = ()  # advice for the comment above the query
-    binary_collation: ClassVar[str] = ' COLLATE "C"'  # follows text, so that it compares code point by code point
     reads_files_by_name: ClassVar[bool] = False  # whether the database takes a table's name such as a.csv for a file
     always_true = "1 = 1"
+    has_arg_max = False
 
     def __init__(self, model: Predictor) -> None:
-        super().__init__(model.inputs, lambda name: f"{TABLE}.{self.quote(name)}")
+        super().__init__(model.inputs, self._input)
         self.model = model
+        # The related terms get short names, since PostgreSQL cuts a name off at 63 bytes.
+        self.term_aliases = model.term_aliases
         self._comments: dict[int, str] = {}  # for each rule or line, by its number
         self._branch_starts: dict[int, str] = {}  # for each rule, since every added column repeats them
         self._else_rule: Node | None = None
@@ -43,13 +48,31 @@ class Dialect(SqlWriter, ABC):
     def select(self, stored: Stored[Predictor], relation: str, columns: Columns) -> str:
         """Return the query that gives a relation's rows with some new columns."""
         own_columns, tables = f"{TABLE}.*", f"{relation} AS {TABLE}"
+        checks: list[str] = []
+        if self.term_aliases:
+            tables, checks = self.join_terms(relation)
         if self.attributes:
             own_columns, tables = self.join_cells(own_columns, tables)
         selected = ",\n  ".join([own_columns, *(f"{sql} AS {self.quote(name)}" for name, sql in columns.items())])
         lines = [*heading(stored, "--"), *(f"-- {note}" for note in self.notes), f"SELECT {selected}", f"FROM {tables}"]
-        if checks := self.input_checks(stored):
-            lines += ["WHERE CASE", *checks, "  ELSE TRUE", "END"]
-        return "\n".join([*lines, ""])
+        if branches := self.input_checks(stored):
+            checks.append("\n".join(["CASE", *branches, "  ELSE TRUE", "END"]))
+        return "\n".join(lines) + where(checks) + "\n"
+
+    def join_terms(self, relation: str) -> tuple[str, list[str]]:
+        """Return the FROM clause that computes the model's related terms, and the conditions that check its links."""
+        joins = self._term_joins(relation)
+        return f"{relation} AS {TABLE}{joins.joins()}", joins.checks()
+
+    def term_value(self, name: TermName) -> str:
+        """Return SQL for a related term, after that FROM clause."""
+        return f"({self._term_joins(TABLE).expression(name.term)})"
+
+    def _term_joins(self, relation: str) -> TermJoins:
+        return TermJoins(terms_among(self.attributes), relation, TABLE, self)
+
+    def _input(self, name: str) -> str:
+        return self.term_value(name) if isinstance(name, TermName) else f"{TABLE}.{self.quote(name)}"
 
     @abstractmethod
     def join_cells(self, own_columns: str, table: str) -> tuple[str, str]:
@@ -148,7 +171,13 @@ class Dialect(SqlWriter, ABC):
         return _quote(cls.name, name)
 
     def cell(self, name: str) -> str:
-        return f"{CELLS}.{self.quote(name)}"
+        return f"{CELLS}.{self.cell_name(name)}"
+
+    def cell_name(self, name: str) -> str:
+        return self.quote(self.term_aliases.get(name, name))
+
+    def comment(self, text: str) -> str:
+        return f"-- {one_line(text)}\n  "
 
     def is_read_whole(self, name: str, test: Test | None) -> bool:
         """Return whether a test needs a column as a whole number, because a DOUBLE cannot hold its operand."""

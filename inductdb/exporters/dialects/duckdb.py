@@ -4,16 +4,27 @@ from inductdb.exporters.dialects.dialect import CELLS, TABLE
 from inductdb.exporters.dialects.typed_columns import TypedDialect
 from inductdb.models import Value, literal
 from inductdb.models.codes import Codes
+from inductdb.models.related.sql import query_with_terms
+from inductdb.models.related.terms import TermName, terms_among
 
 
 class DuckDb(TypedDialect):
     name = "duckdb"
-    reads_files_by_name = True
+    reads_files_by_name = has_arg_max = True
+
+    def join_terms(self, relation: str) -> tuple[str, list[str]]:
+        """Add the terms as columns in a subquery, which keeps the order of the rows."""
+        terms = {self.term_aliases[term.name]: term for term in terms_among(self.attributes)}
+        return f"(\n{query_with_terms(relation, terms, writer=self)}\n) AS {TABLE}", []
+
+    def term_value(self, name: TermName) -> str:
+        return f"{TABLE}.{self.cell_name(name)}"
 
     def join_cells(self, own_columns: str, table: str) -> tuple[str, str]:
         """Add the cells as a struct, since a lateral join would change the order of the rows."""
         fields = ",\n".join(f"  {name}: {sql}" for name, sql in self.conversions().items())
-        return f"{own_columns} EXCLUDE ({CELLS})", f"(SELECT *, {{\n{fields}\n}} AS {CELLS} FROM {table}) AS {TABLE}"
+        added = ", ".join([CELLS, *map(self.cell_name, self.term_aliases)])
+        return f"{own_columns} EXCLUDE ({added})", f"(SELECT *, {{\n{fields}\n}} AS {CELLS} FROM {table}) AS {TABLE}"
 
     def label(self, value: Value) -> str:
         """Give a numeric class the type of the target column, as PREDICT does."""

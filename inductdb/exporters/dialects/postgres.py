@@ -2,6 +2,7 @@
 
 from inductdb.exporters.dialects.dialect import CELLS
 from inductdb.exporters.dialects.typed_columns import StrictCastDialect
+from inductdb.models import Domain
 
 
 class Postgres(StrictCastDialect):
@@ -24,6 +25,9 @@ class Postgres(StrictCastDialect):
 
     def is_date_or_time(self, column: str) -> str:
         return f"CAST(pg_typeof({column}) AS TEXT) ~ '^(date|time|timestamp)( with.*)?$'"
+
+    def microseconds(self, time: str, domain: Domain) -> str:
+        return f"CASE WHEN isfinite({time}) THEN CAST(EXTRACT(EPOCH FROM {time}) * 1000000 AS BIGINT) END"
 
     def raise_error(self, message: str) -> str:
         # PostgreSQL's SQL cannot raise an error, but a cast that fails quotes its text.

@@ -58,5 +58,13 @@ class Spark(StrictCastDialect):
     def is_date_or_time(self, column: str) -> str:
         return f"typeof({column}) RLIKE '^(date|time)'"
 
+    def microseconds(self, time: str, domain: Domain) -> str:
+        if domain is Domain.INSTANT:
+            return f"UNIX_MICROS({time})"
+        return f"TIMESTAMPDIFF(MICROSECOND, TIMESTAMP_NTZ '1970-01-01 00:00:00', CAST({time} AS TIMESTAMP_NTZ))"
+
+    def comment(self, text: str) -> str:
+        return super().comment(text.replace("${", "$ {"))  # Spark substitutes variables even in a comment.
+
     def raise_error(self, message: str) -> str:
         return f"RAISE_ERROR({message})"

@@ -5,9 +5,9 @@ from datetime import date, datetime, time
 
 from inductdb.errors import Error
 from inductdb.exporters.dialects.dialect import CELLS, Columns, Dialect
-from inductdb.exporters.dialects.sqlite_cells import convert_cell, convert_text_cell
+from inductdb.exporters.dialects.sqlite_cells import convert_cell, convert_text_cell, raise_error
 from inductdb.exporters.raw_text import harmless_text
-from inductdb.models import Domain, Predictor, Stored, Test, Value
+from inductdb.models import Attribute, Domain, Predictor, Stored, Test, Value
 from inductdb.models.card_forms import Functions
 from inductdb.models.reasons import Shortfall
 
@@ -19,6 +19,7 @@ class Sqlite(Dialect):
     notes = ("A cell that cannot be read stops the query, with the reason in an error about a JSON path.",)
     binary_collation = " COLLATE BINARY"
     functions = Functions(least="MIN", greatest="MAX")
+    evaluate_once = "\nLIMIT -1 OFFSET 0"  # SQLite does not merge such a subquery into the query around it.
 
     def select(self, stored: Stored[Predictor], relation: str, columns: Columns) -> str:
         if self.attributes:
@@ -38,7 +39,7 @@ class Sqlite(Dialect):
                 sql = convert_text_cell(attribute, self.column(name), harmless[name], codes.get(name), numeric_column)
             else:
                 sql = convert_cell(attribute, self.column(name))
-            conversions.append(f"    {sql} AS {self.quote(name)}")
+            conversions.append(f"    {sql} AS {self.cell_name(name)}")
         return ",\n".join(conversions)
 
     def join_cells(self, own_columns: str, table: str) -> tuple[str, str]:
@@ -54,6 +55,19 @@ class Sqlite(Dialect):
         if domain.numeric and not self.is_read_whole(name, test):
             return self.as_double(cell)
         return cell
+
+    def read_related(self, column: str, attribute: Attribute) -> str:
+        if attribute.domain is Domain.TEXT:
+            return super().read_related(column, attribute)
+        value = convert_cell(attribute, column)
+        return self.microseconds(value, attribute.domain) if attribute.domain.has_date else value
+
+    def microseconds(self, time: str, domain: Domain) -> str:
+        """The time must be the ISO text of a converted cell."""
+        return f"(SELECT strftime('%s', substr(iso, 1, 19)) * 1000000 + substr(iso, 21) FROM (SELECT {time} AS iso))"
+
+    def raise_error(self, message: str) -> str:
+        return raise_error(message)
 
     def test(self, test: Test) -> str:
         if any(type(operand) is int and abs(operand) >= 2**63 for operand in test.operands):

@@ -62,10 +62,10 @@ def convert_cell(attribute: Attribute, cell: str) -> str:
     """
     domain = attribute.domain
     if domain.numeric:
-        number = _NUMBER.format(cell=cell, failure=_raise_error(attribute, cell, "is not a number"))
+        number = _NUMBER.format(cell=cell, failure=_complain(attribute, cell, "is not a number"))
         return _FLOAT.format(number=number) if attribute.is_float32 else number
     if domain is Domain.BOOLEAN:
-        return _BOOLEAN.format(cell=cell, failure=_raise_error(attribute, cell, "is not a boolean"))
+        return _BOOLEAN.format(cell=cell, failure=_complain(attribute, cell, "is not a boolean"))
     offset_check, complaint = "", "is not in ISO form"
     if domain is Domain.TIMESTAMP:
         offset_check, complaint = " AND substr(shift, 2) = '00:00'", f"{complaint} without an offset"
@@ -74,7 +74,7 @@ def convert_cell(attribute: Attribute, cell: str) -> str:
         iso=f"'1970-01-01 ' || {cell}" if domain is Domain.TIME else cell,
         no_tz=offset_check,
         result=_TEMPORAL_RESULTS[domain],
-        failure=_raise_error(attribute, cell, complaint),
+        failure=_complain(attribute, cell, complaint),
     )
 
 
@@ -99,11 +99,15 @@ def convert_text_cell(
         is_code = f"typeof({cell}) IN ('integer', 'real') AND CAST({cell} AS REAL) IN ({numbers})"
         complaints[f"{is_code} AND {text} NOT IN ({spellings})"] = MUST_BE_TEXT
     branches = [
-        f"WHEN {test}\n      THEN {_raise_error(attribute, cell, complaint)}" for test, complaint in complaints.items()
+        f"WHEN {test}\n      THEN {_complain(attribute, cell, complaint)}" for test, complaint in complaints.items()
     ]
     return "\n      ".join(["CASE", *branches, f"ELSE {text}\n    END"])
 
 
-def _raise_error(attribute: Attribute, cell: str, complaint: str) -> str:
+def _complain(attribute: Attribute, cell: str, complaint: str) -> str:
+    return raise_error(f"{literal(f'the column {attribute.name} {complaint}: ')} || quote({cell})")
+
+
+def raise_error(message: str) -> str:
     # Only a trigger may RAISE, but a bad JSON path is an error that quotes the path.
-    return f"json_extract('0', {literal(f'the column {attribute.name} {complaint}: ')} || quote({cell}))"
+    return f"json_extract('0', {message})"

@@ -26,7 +26,7 @@ class TypedDialect(Dialect):
 
     def conversions(self) -> dict[str, str]:
         """Return the SQL that converts each input, by its quoted name."""
-        return {self.quote(name): self._convert(attribute) for name, attribute in self.attributes.items()}
+        return {self.cell_name(name): self._convert(attribute) for name, attribute in self.attributes.items()}
 
     def select_conversions(self) -> str:
         return ",\n".join(f"  {sql} AS {name}" for name, sql in self.conversions().items())
@@ -60,10 +60,6 @@ class StrictCastDialect(TypedDialect):
     @abstractmethod
     def is_date_or_time(self, column: str) -> str:
         """Return SQL for whether a column's type is one of dates, timestamps or times."""
-
-    @abstractmethod
-    def raise_error(self, message: str) -> str:
-        """Return SQL that stops the query, given SQL for the message."""
 
     def code_check(self, name: str, codes: Codes) -> str:
         column = self.column(name)

@@ -19,6 +19,8 @@ from inductdb.binding.counting import recount, rows_to_count
 from inductdb.binding.horizon_checks import require_rows_for_horizon
 from inductdb.binding.literals import number
 from inductdb.binding.recorded_sources import find_training_source
+from inductdb.binding.related.computing import require_distinct_names, with_terms
+from inductdb.binding.related.written import written_terms
 from inductdb.binding.rule_binder import RuleBinder
 from inductdb.binding.sources import Relation, open_source
 from inductdb.binding.storing import store_version
@@ -28,6 +30,7 @@ from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.learners.recording import inherited_options
 from inductdb.models import Estimate, Predictor, RuleFamily, Scorecard, Stored, Task, TrainingSpec, Tree, identifier
+from inductdb.models.related.terms import terms_among
 from inductdb.statements.alter_model.line_edits import LineEdit, edit_lines
 from inductdb.statements.alter_model.rule_edits import RuleEdit, edit_rule_list, reestimate_changed_rules
 from inductdb.statements.alter_model.tree_edits import PruneNode, SplitNode, TreeEdit, edit_root, label_new_leaves
@@ -96,16 +99,22 @@ def alter_model(node: AlterModel, context: Context) -> Outcome:
         source: Relation | None = open_source(node.on, context, materialize=True, text=model.text_columns)
     else:
         source = find_training_source(stored, context)
+    if source is not None:
+        written_in_edit = written_terms(edit, source, stored.spec.as_of, stored.spec.links, context)
+        known_terms = terms_among(attribute.name for attribute in model.attributes)
+        require_distinct_names(term.name for term in (*known_terms, *written_in_edit))
+        source = with_terms(source, [*model.related_terms, *written_in_edit], context)
     if source is None and isinstance(edit, SplitNode):
         raise Error(f"SPLIT NODE needs rows, and {_source_is_gone(stored)}", edit.place.at)
     if source is not None and isinstance(edit, PruneNode):  # pruning is not blamed for what other rows break
         model = recount(model, rows_to_count(model, stored, source, context), context)
 
     owner = source.title if source else stored.name
-    binder = RuleBinder(model.attributes, model.target, source, owner, context, ordered=stored.spec.ordered)
+    binder = RuleBinder(model.attributes, model.target, source, owner, context, spec=stored.spec)
     edited, origins = editor.apply(model, edit, binder, context)
     for added in binder.attributes[len(model.attributes) :]:
-        context.notice(f"{identifier(added.name)} was not among the attributes that {stored.name} was made with")
+        if not terms_among([added.name]):
+            context.notice(f"{identifier(added.name)} was not among the attributes that {stored.name} was made with")
     edited = with_inherited_requirement(edited, _required_after_edit(edited, stored, binder, context), stored.spec)
 
     # The spec lists the parts whose answers a user wrote, since those are never estimated again.

@@ -30,6 +30,7 @@ from inductdb.models import (
     quoted,
 )
 from inductdb.models.records import Record
+from inductdb.models.related.terms import TermName
 from inductdb.models.sql_text import list_literal
 from inductdb.models.tasks.task import OUTCOMES
 from inductdb.wording import listed
@@ -218,7 +219,7 @@ def _predicted_against_actual(model: Predictor, rows: str, bands: list[Record], 
 def _decision_regions(model: FirstMatch, source: Relation, context: Context) -> Picture | None:
     """Return a picture of the model's regions over the rows, if it can be drawn in the plane of two columns."""
     plane, target = plotted_attributes(model), model.target
-    if not plane or not all(source.column(attribute.name) for attribute in plane):
+    if not plane or not all(source.column(each.name) or isinstance(each.name, TermName) for each in plane):
         return None
     rows = bind(model, [*plane, target], source, "", context).labelled(target)
     x, y = (attribute.without_special(attribute.read(quoted(attribute.name))) for attribute in plane)

@@ -30,6 +30,7 @@ from inductdb.models import (
     identifier,
     literal,
 )
+from inductdb.models.related.terms import TermName
 from inductdb.statements.export_model.profiles import shareable_summary
 from inductdb.statements.export_model.small_groups import without_small_groups
 
@@ -74,7 +75,7 @@ def _without_statement_text(stored: Stored[M], context: Context) -> Stored[M]:
     source = shareable_source(stored.provenance.source, context)
     if source == _A_QUERY:
         for name in (*stored.model.inputs, *stored.model.target.columns):
-            if "'" in name and _EXPRESSION.search(name):
+            if "'" in name and not isinstance(name, TermName) and _EXPRESSION.search(name):
                 raise Error(
                     f"the column {identifier(name)} is named after text of the query; learn again with a name given "
                     "by AS, or add WITH (statement = TRUE) to export that text"
@@ -85,12 +86,15 @@ def _without_statement_text(stored: Stored[M], context: Context) -> Stored[M]:
 
 
 def _without_unnamed_columns(stored: Stored[M]) -> Stored[M]:
-    """Leave out the columns that are named after an expression, unless the model or a constraint needs them."""
+    """Leave out the attributes whose names may hold values, unless the model or a constraint needs them.
+
+    Those are the columns that are named after an expression, and the related terms with a WHERE.
+    """
     model, spec = stored.model, stored.spec
     needed = {*model.inputs, model.target.name, *spec.ordered, *spec.monotone, *spec.without}
 
     def is_kept(name: str) -> bool:
-        return name in needed or not _EXPRESSION.search(name)
+        return name in needed or not (name.term.where if isinstance(name, TermName) else _EXPRESSION.search(name))
 
     dropped = {attribute.name for attribute in model.attributes if not is_kept(attribute.name)}
 
@@ -104,7 +108,8 @@ def _without_unnamed_columns(stored: Stored[M]) -> Stored[M]:
         model, attributes=tuple(attribute for attribute in model.attributes if attribute.name not in dropped)
     )
     columns = spec.source_columns if all(map(is_kept, spec.source_columns)) else ()
-    required = tuple(filter(is_kept, spec.required_if_tested))
+    kept = {attribute.name for attribute in model.attributes}
+    required = tuple(name for name in spec.required_if_tested if name in kept or is_kept(name))
     return replace(stored, model=model, spec=replace(spec, source_columns=columns, required_if_tested=required))
 
 

@@ -13,6 +13,7 @@ from inductdb.binding.constraints import broken_rule_constraints
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recount
 from inductdb.binding.problems import Problem, bind_problem
+from inductdb.binding.related.search import with_chosen_terms
 from inductdb.binding.roles import bind_roles
 from inductdb.binding.sources import open_training_source
 from inductdb.binding.special_codes import with_plain_codes
@@ -45,6 +46,7 @@ def learn(node: Learn, context: Context) -> Outcome:
     roles = bind_roles(node, source, context)
     if not learner.method.model_type.gives_classes:
         roles = as_risk_or_quantity(roles, context)
+    roles = with_chosen_terms(roles, context)
     problem = bind_problem(roles, context, allow_quantity=not learner.class_learner)
     require_supported(learner, problem.target, problem.attributes)
     _notice_uncut_attributes(learner, problem, context)
@@ -75,7 +77,7 @@ def learn(node: Learn, context: Context) -> Outcome:
     name = node.alias.text if node.alias else f"{source.stem}_{call.method}"
     parent = learner.stored_cuts
     return store_version(
-        name, model, spec, context, operator=call.method, source=source, options=call.options, parent=parent
+        name, model, spec, context, operator=call.method, source=problem.source, options=call.options, parent=parent
     )
 
 
@@ -84,7 +86,7 @@ def _fit(learner: Learner[Predictor], problem: Problem, max_rows: int, context: 
 
     Return it with its counts on all the rows, and the data set that it was fitted to.
     """
-    dataset = load_dataset(context.engine, problem.labelled, problem.attributes, problem.target, max_rows, learner.seed)
+    dataset = problem.load(max_rows, learner.seed, context)
     if not learner.class_learner:
         dataset = with_plain_codes(dataset, problem, context)
     context.work.begin(f"learning with {learner.method.name}")

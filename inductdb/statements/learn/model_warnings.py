@@ -7,11 +7,10 @@ import numpy as np
 from inductdb.ees.dataset import Dataset
 from inductdb.evaluation.attribute_strength import leak_reason, strength
 from inductdb.learners.registry import Learner
-from inductdb.models import Domain, Predictor, identifier, literal
+from inductdb.models import Predictor, identifier, literal
 from inductdb.search.response import with_extreme_row_capped
 from inductdb.wording import listed
 
-_DATE_DOMAINS = (Domain.DATE, Domain.TIMESTAMP, Domain.INSTANT)
 _LEAK_SAMPLE_ROWS = 10_000  # a leak is so strong that these show it
 
 
@@ -29,7 +28,7 @@ def model_warnings(model: Predictor, learner: Learner[Predictor], dataset: Datas
         if reason := leak_reason(sample, index, strength(sample, index)):
             column = identifier(name)
             yield f"{column} may leak the target: {reason}; if it is known only afterwards, IGNORE ({column})"
-    if dates := [identifier(name) for name, attribute in model.inputs.items() if attribute.domain in _DATE_DOMAINS]:
+    if dates := [identifier(name) for name, attribute in model.inputs.items() if attribute.domain.has_date]:
         yield (
             f"the model tests the date in {listed(dates)}, and new rows may lie beyond all that it has seen; "
             "IGNORE it, or learn from its month, its weekday or an age"

@@ -114,7 +114,7 @@ def revise(node: Revise, context: Context) -> Outcome:
         required_if_tested=tuple(sorted({*spec.required_if_tested, *model.required})),
         written=written & null_rules if keeps_all else written,
     )
-    outcome = store_version(name, model, spec, context, operator="revise", source=source, parent=stored)
+    outcome = store_version(name, model, spec, context, operator="revise", source=problem.source, parent=stored)
     new_floor = method.floor(model)
     is_unchanged = (
         old == new and old_floor == new_floor and not kept
@@ -135,7 +135,7 @@ def _search_and_count(
 ) -> Revision[Predictor]:
     """Search a sample of at most `max_rows` rows, and then count and estimate on all the rows."""
     seed = constraints.learner(method.learner).seed
-    dataset = load_dataset(context.engine, problem.labelled, problem.attributes, problem.target, max_rows, seed)
+    dataset = problem.load(max_rows, seed, context)
     if stored.spec.finds_codes:
         require_target_without_codes(dataset, problem)
     dataset = drop_leaking_columns(dataset, stored.model, context)

@@ -9,6 +9,7 @@ from inductdb.binding.counting import recount, require_sound_rows
 from inductdb.binding.horizon_checks import require_rows_for_horizon
 from inductdb.binding.orders import require_known_order
 from inductdb.binding.problems import Problem, require_few_values
+from inductdb.binding.related.computing import with_terms
 from inductdb.binding.role_columns import check_role_columns
 from inductdb.binding.shift_notices import notice_changed_scales
 from inductdb.binding.sources import Relation
@@ -18,7 +19,8 @@ from inductdb.errors import Error
 from inductdb.evaluation.attribute_strength import leak_reason, strength
 from inductdb.learners.recording import inherited_options
 from inductdb.learners.registry import with_balanced_costs
-from inductdb.models import Predictor, Stored, Task, identifier, literal
+from inductdb.models import Predictor, Stored, Task, identifier, literal, quoted
+from inductdb.models.related.terms import terms_among
 from inductdb.models.sql_writer import SqlWriter
 from inductdb.storage.profile import profile, with_legal_values
 from inductdb.wording import how_many, listed
@@ -39,6 +41,7 @@ def bind_revision_problem(stored: Stored[Predictor], source: Relation, context: 
         for attribute in model.attributes
         if attribute.name in model.inputs or (learning and attribute.name not in spec.without)
     ]
+    source = with_terms(source, terms_among(attribute.name for attribute in wanted), context)
     # An untested column may be absent. For a tested one, `bind` raises an error.
     absent = [
         attribute.name
@@ -48,7 +51,10 @@ def bind_revision_problem(stored: Stored[Predictor], source: Relation, context: 
     stored_attributes = [attribute for attribute in wanted if attribute.name not in absent]
     binding = bind(model, [*stored_attributes, model.target], source, stored.name, context, stored.seen)
     check_role_columns(model.target.role_columns, source, context, binding.column)
-    labelled = binding.labelled(model.target)
+    key = {name: quoted(column) for name in spec.key if (column := source.column(name))}
+    if len(key) < len(spec.key):
+        raise Error(f"{source.title} lacks a column of KEY ({', '.join(map(identifier, spec.key))})", source.at)
+    labelled = replace(binding, expressions=binding.expressions | key).labelled(model.target)
     if absent:
         context.notice(f"{source.title} lacks {listed(map(identifier, absent))}; no test is put there")
     if len(stored_attributes) > _MAX_COLUMNS_IN_PLACE:
@@ -80,7 +86,7 @@ def bind_revision_problem(stored: Stored[Predictor], source: Relation, context: 
         for before, now in zip(stored_attributes, current_attributes, strict=True)
     )
     complete = frozenset(column.attribute.name for column in profiles if column.present == column.rows)
-    return Problem(source, labelled, target, attributes, complete, {})
+    return Problem(source, labelled, target, attributes, complete, {}, key=spec.key)
 
 
 def drop_leaking_columns(dataset: Dataset, model: Predictor, context: Context) -> Dataset:
@@ -91,10 +97,8 @@ def drop_leaking_columns(dataset: Dataset, model: Predictor, context: Context) -
         if attribute.name not in model.inputs and (reason := leak_reason(dataset, index, strength(dataset, index))):
             context.notice(f"left out {identifier(attribute.name)}, which may leak the target: {reason}")
         else:
-            kept.append(index)
-    if len(kept) == len(dataset.attributes):
-        return dataset
-    return replace(dataset, attributes=tuple(dataset.attributes[index] for index in kept), X=dataset.X[kept])
+            kept.append(attribute.name)
+    return dataset.with_attributes(kept)
 
 
 def _rows_meeting_requires(stored: Stored[Predictor], labelled: str, source: Relation, context: Context) -> str:

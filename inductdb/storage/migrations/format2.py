@@ -39,6 +39,18 @@ NEW_TABLES = {
         model VARCHAR NOT NULL, version INTEGER NOT NULL, position INTEGER NOT NULL, bin VARCHAR NOT NULL,
         rows BIGINT NOT NULL, actual DOUBLE
     """,
+    "links": """
+        model VARCHAR NOT NULL, version INTEGER NOT NULL, position INTEGER NOT NULL, link VARCHAR NOT NULL,
+        table_name VARCHAR[] NOT NULL, parent VARCHAR, parent_columns VARCHAR[] NOT NULL,
+        parent_types VARCHAR[] NOT NULL, own_columns VARCHAR[] NOT NULL, own_types VARCHAR[] NOT NULL,
+        time_column VARCHAR, time_type VARCHAR, is_unique BOOLEAN NOT NULL, ignored VARCHAR[] NOT NULL
+    """,
+    "terms": """
+        model VARCHAR NOT NULL, version INTEGER NOT NULL, position INTEGER NOT NULL, attribute VARCHAR NOT NULL,
+        function VARCHAR, link VARCHAR, value_column VARCHAR, value_type VARCHAR, where_column VARCHAR,
+        where_type VARCHAR, where_value VARCHAR, window_length INTEGER, window_unit VARCHAR, as_of_column VARCHAR,
+        as_of_type VARCHAR
+    """,
     "withdrawn": "name VARCHAR NOT NULL",
     "shareable_edges": """
         model VARCHAR NOT NULL, version INTEGER NOT NULL, attribute VARCHAR NOT NULL, edges DOUBLE[] NOT NULL
@@ -139,6 +151,10 @@ def _rebuild_spec(
         "written": written,
         "finds_codes": True,
         "never_negative": False,
+        "key": [],
+        "as_of_column": None,
+        "as_of_type": None,
+        "links": [],
     }
 
 

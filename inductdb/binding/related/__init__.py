@@ -1,0 +1,10 @@
+"""ASOF and RELATED: from the links that a statement names to a source that has related terms as columns.
+
+links.py         resolves each link's table, columns and time, and refuses what is unclear
+written.py       resolves the terms that a user wrote
+computing.py     adds terms to a source, after these checks:
+schemas.py           that the tables still have the columns that the terms read
+join_sizes.py        that no join would explode
+candidates.py    proposes terms, from the types of the columns and the ages of the rows
+search.py        computes those on samples, and keeps the few that learners/term_selection.py chooses
+"""
