@@ -66,6 +66,15 @@ def robots(db):
 
 
 @pytest.fixture
+def shop(db):
+    """The database, with the schema `shop` that `--demo` adds."""
+    from inductdb.shell.demo import add_shop
+
+    add_shop(db._session)
+    return db
+
+
+@pytest.fixture
 def iris(db):
     """The database, with Fisher's irises from scikit-learn in the table `iris`."""
     from sklearn.datasets import load_iris

@@ -15,7 +15,7 @@ from support import ROOT, shell_in_process
 from inductdb import limits
 from inductdb.learners.registry import METHODS
 from inductdb.runtime.session import Session
-from inductdb.shell.demo import add_robots
+from inductdb.shell.demo import add_robots, add_shop
 from inductdb.shell.printer import Printer
 
 README = ROOT / "README.md"
@@ -71,6 +71,7 @@ def with_real_outputs(markdown):
 
     with closing(Session(None)) as session:
         add_robots(session)
+        add_shop(session)
         return BLOCK.sub(run_or_renew, markdown)
 
 

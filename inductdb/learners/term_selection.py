@@ -168,16 +168,25 @@ class _AdditiveModel:
         return []
 
     def _evidence(self, fit: _Fit, index: int) -> float:
-        """Return half the squared z-score of an attribute's addition, by the most cautious of three variances."""
+        """Return half the squared z-score of an attribute's addition, by the most cautious of several variances."""
         after = self.fit([*fit.chosen, index]).residuals
         change = fit.residuals - after
         by_row = (change * fit.residuals).sum(axis=1)
-        n_free = len(after) * max(after.shape[1] - 1, 1)
+        n_free_outputs = max(after.shape[1] - 1, 1)
+        noise = (fit.residuals**2).sum() / (len(after) * n_free_outputs)
         # The first assumes equal noise in every row, and the second keeps a few extreme rows from counting as many.
-        variances = [(change**2).sum() * (after**2).sum() / n_free, (by_row**2).sum()]
-        if self._groups is not None:
+        variances = [noise * (change**2).sum(), (by_row**2).sum()]
+        if self._groups is not None and (n_pairs := (np.bincount(self._groups) ** 2).sum() - len(after)):
+            # The same two for groups: one assumes that any two rows of a group share an equal part of their noise.
+            shared_noise = self._products_within_groups(fit.residuals) / (n_pairs * n_free_outputs)
+            variances.append(variances[0] + shared_noise * self._products_within_groups(change))
             variances.append((np.bincount(self._groups, (change * after).sum(axis=1)) ** 2).sum())
         return float(by_row.sum() ** 2 / max(variances) / 2)
+
+    def _products_within_groups(self, values: Floats) -> float:
+        """Return the sum of the products of every two different rows of one group, over all the outputs."""
+        assert self._groups is not None
+        return float(sum((np.bincount(self._groups, column) ** 2).sum() - (column**2).sum() for column in values.T))
 
 
 def _outputs_and_weights(dataset: Dataset) -> tuple[Floats, Floats]:

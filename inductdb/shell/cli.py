@@ -15,7 +15,7 @@ from inductdb.language.scripts import whole_statements
 from inductdb.models import quoted
 from inductdb.readers.decoding import read_text
 from inductdb.runtime.session import Session
-from inductdb.shell.demo import add_robots
+from inductdb.shell.demo import add_robots, add_shop
 from inductdb.shell.formats import FORMATS
 from inductdb.shell.printer import Printer
 from inductdb.storage import variables
@@ -79,7 +79,7 @@ def _argument_parser() -> argparse.ArgumentParser:
         help="set $NAME to a number or text",
     )
     parser.add_argument("--format", choices=FORMATS, default="table", help="of results (default: table)")
-    parser.add_argument("--demo", action="store_true", help="add the sample table robots, if it is absent")
+    parser.add_argument("--demo", action="store_true", help="add the sample table robots and the schema shop")
     parser.add_argument("--read-only", action="store_true", help="change nothing, and let others read too")
     parser.add_argument("--cluster", metavar="ADDRESS", help="run fits on this Dask scheduler")
     parser.add_argument("--version", action="version", version=f"inductdb {version('inductdb')}")
@@ -116,6 +116,7 @@ def _run(arguments: argparse.Namespace, scripts: list[str], printer: Printer) ->
             _set_variable(session, name, value)
         if arguments.demo:
             add_robots(session)
+            add_shop(session)
         is_interactive = not scripts and sys.stdin.isatty()
         if is_interactive:
             from inductdb.shell.repl import run_prompt

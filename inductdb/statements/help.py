@@ -21,7 +21,12 @@ _TERMS = {
     "roles": "[TARGET column [RISK value [DURATION column [HORIZON n]]] | QUANTITY column [PER column]] "
     "[WEIGHTED BY column] [ATTRIBUTES (column, ...)] [IGNORE (column, ...)] "
     "[NOMINAL (column, ...)] [ORDERED (column [(value, ...)], ...)] "
-    "[MONOTONE (column UP | DOWN, ...)] [SPECIAL (column = code | column IN (code, ...), ...)]",
+    "[MONOTONE (column UP | DOWN, ...)] [SPECIAL (column = code | column IN (code, ...), ...)] "
+    "[KEY (column, ...)] [ASOF column] [RELATED (link, ...)]",
+    "link": "table [AS name] [OF link] [USING (column, ...) | ON (column = column, ...)] "
+    "[TIME column | TIME NONE] [IGNORE (column, ...)]",
+    "aggregate": "function(link[.column] [WHERE column = value] [WITHIN n HOURS | DAYS]), where function is count, "
+    "count_distinct, share, sum, avg, min, max, last, days_since_first or days_since_last",
     "answer": "a class, or the number that estimates a risk or a quantity",
     "line": "of a scorecard: IF condition THEN ADD number, or ADD number PER column FROM a TO b "
     "[EXCEPT (code, ...)]; a card that multiplies has TIMES in place of ADD",
@@ -57,6 +62,13 @@ CLAUSES = {
     "number near the median duration",
     "SPECIAL": "SPECIAL (score = -9, income IN (9998, 9999)) names codes that are no amounts, which stand outside "
     "ranges, slopes and MONOTONE. Plain cases are found without it, and SPECIAL () turns that off",
+    "KEY": "KEY (customer_id) names the entity that a row is about. It is never an attribute, and SPLIT and all folds "
+    "keep its rows together",
+    "ASOF": "ASOF as_of names each row's date. The row sees only the related rows before it, and other dates are "
+    "tested as ages, by days_since(column)",
+    "RELATED": "RELATED (customers, orders, lines OF orders USING (order_id)) learns from those tables too, through "
+    "terms such as customers.country and count(orders WITHIN 90 DAYS)",
+    "WITHIN": "count(orders WITHIN 90 DAYS) looks back from the as-of date; the OUTCOME of SNAPSHOTS looks forward",
     "TIMES": "in a scorecard of a quantity, IF age <= 25 THEN TIMES 1.8 multiplies the prediction, and TIMES 0.97 PER "
     "years FROM 0 TO 20 does so for each year. A card adds or multiplies, and points(form = add | times) chooses",
     "AT LEAST": "AT LEAST 0 as the last line of a scorecard that adds up a quantity is a floor on the sum",

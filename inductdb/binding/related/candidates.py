@@ -32,7 +32,8 @@ _MAX_CATEGORIES = 12  # A column with more values is a filter only for its commo
 _COMMONEST = 4  # which are so many,
 _MAX_MEASURES = 40  # or so many in a long table, such as that of lab results, where each value names another measure.
 _MAX_NUMBERS_OF_LONG_TABLE = 2
-_FILTER_SHARES = 0.005, 0.9  # The least and the most of the rows that a filter may keep.
+_MIN_CHANGING_SHARE = 0.02  # of the source rows that see several rows
+_FILTER_SHARES = 0.005, 0.85  # The least and the most of the rows that a filter may keep.
 _MAX_DISTINCT_SHARE = 0.75  # With more distinct values for each row, count_distinct says the same as count.
 
 
@@ -41,6 +42,7 @@ class _Column(NamedTuple):
 
     attribute: Attribute
     varies: bool
+    changes: bool  # whether it varies among the rows of one source row. If not, it only says which entity that is.
     has_missing: bool
     repeats: bool  # whether a source row sees the same value several times
     n_values: int  # approximately
@@ -70,14 +72,15 @@ def propose_terms(link: Link, sample: str, as_of: Attribute | None, context: Con
     values = {f"value_{index}": joins.row_value(link, column) for index, column in enumerate(columns)}
     pairs = joins.pairs(link, values | ({"age": joins.row_age(link)} if link.dated_by else {}))
     seen = _SeenRows(context.scope.standalone(f"({pairs})"), ", ".join(joins.moment_keys(link)), context)
-    if not (profiles := seen.profile(columns)) and not seen.n_pairs:
+    profiles = seen.profile(columns)
+    if not seen.n_pairs:
         return []
-    windows = seen.windows() if link.dated_by and seen.n_pairs else []
+    windows = seen.windows() if link.dated_by else []
     is_long = 0 < sum(column.is_amount for column in profiles) <= _MAX_NUMBERS_OF_LONG_TABLE
     filters = [
         Filter(column.attribute, value)
         for index, column in enumerate(profiles)
-        if column.is_category and column.varies
+        if column.is_category and column.changes
         for value in seen.common_values(index, column, is_long=is_long)
     ]
     useful = [column for column in profiles if column.varies or column.has_missing]
@@ -111,9 +114,11 @@ def _aggregates(
     amounts = [column.attribute for column in columns if column.is_amount and column.varies]
     if not link.is_unique or link.time:  # otherwise its rows are counted and dated just as its parent's
         yield from (("count", None, None, window) for window in every_window)
-        yield from ((function, None, None, None) for function in AGES_OF_ROWS if is_dated)
+        if is_dated:
+            yield from ((function, None, None, None) for function in AGES_OF_ROWS)
     for amount in amounts:
-        yield from (("last", amount, None, None) for _ in range(is_dated))
+        if is_dated:
+            yield "last", amount, None, None
         for function in ("avg", "sum", "min", "max"):
             yield from ((function, amount, None, window) for window in every_window)
     for column in columns:
@@ -122,7 +127,7 @@ def _aggregates(
             yield from ((function, attribute, None, None) for function in AGES_OF_ROWS)
         if column.has_missing:
             yield from (("count", attribute, None, window) for window in long_windows)
-        if not column.is_amount and not attribute.domain.has_date and column.repeats and column.n_values > 2:
+        if not column.is_amount and not attribute.domain.has_date and column.repeats and column.changes:
             yield from (("count_distinct", attribute, None, window) for window in long_windows)
         if is_dated and not attribute.domain.ordered and column.varies and column.n_values <= _MAX_MEASURES:
             yield "last", attribute, None, None
@@ -146,25 +151,28 @@ class _SeenRows:
         self.n_pairs = 0
 
     def profile(self, columns: Sequence[Attribute]) -> list[_Column]:
-        aggregates = ["count(*)"]
-        for index in range(len(columns)):
-            value = f"value_{index}"
-            aggregates.append(
-                f"count({value}), min({value}) < max({value}), approx_count_distinct({value}), "
-                f"approx_count_distinct(hash({self._keys}, {value}))"
-            )
+        values = [f"value_{index}" for index in range(len(columns))]
+        overall = "count({0}), min({0}) < max({0}), approx_count_distinct({0}), approx_count_distinct(hash({1}, {0}))"
+        aggregates = ["count(*)", *(overall.format(value, self._keys) for value in values)]
         [(self.n_pairs, *figures)] = self._engine.run(f"SELECT {', '.join(aggregates)} FROM {self._pairs}")
-        by_column = zip(columns, *(figures[start::4] for start in range(4)), strict=True)
+        if not self.n_pairs or not columns:
+            return []
+        changes = ", ".join(f"coalesce(min({value}) < max({value}), FALSE) AS {value}" for value in values)
+        [changing_shares] = self._engine.run(f"""
+            SELECT coalesce(avg(CAST(COLUMNS(*) AS INTEGER)), 0)
+            FROM (SELECT {changes} FROM {self._pairs} GROUP BY {self._keys} HAVING count(*) > 1)
+        """)
+        by_column = zip(columns, changing_shares, *(figures[start::4] for start in range(4)), strict=True)
         return [
             _Column(
                 column,
                 varies=bool(varies),
+                changes=changing_share >= _MIN_CHANGING_SHARE,
                 has_missing=0 < n_present < self.n_pairs,
                 repeats=n_distinct_pairs < _MAX_DISTINCT_SHARE * self.n_pairs,
                 n_values=n_values,
             )
-            for column, n_present, varies, n_values, n_distinct_pairs in by_column
-            if self.n_pairs
+            for column, changing_share, n_present, varies, n_values, n_distinct_pairs in by_column
         ]
 
     def common_values(self, index: int, column: _Column, *, is_long: bool) -> list[Value]:

@@ -275,6 +275,7 @@ def query_with_terms(
 def value_with_terms(row: str, terms: Mapping[str, RelatedTerm], value: Callable[[Mapping[str, str]], str]) -> str:
     """Return DuckDB's subquery for a value of one row, which is a struct. `value` takes each term's SQL by its name."""
     needed = dict.fromkeys(quoted(column.name) for term in terms.values() for column in term.source_columns)
+    row = f"({row})"  # Inside a FROM clause, DuckDB would take a macro's bare parameter for the name of a table.
     source = f"(SELECT {', '.join(f'{row}.{name} AS {name}' for name in needed)})"
     joins = TermJoins(list(terms.values()), source, SOURCE, SqlWriter({}))
     selected = value({name: joins.expression(term) for name, term in terms.items()})

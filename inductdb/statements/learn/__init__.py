@@ -27,7 +27,6 @@ from inductdb.learners.registry import Learner
 from inductdb.models import KINDS, Discretization, Model, Predictor, Stored, identifier, plain
 from inductdb.statements.declaration import Statement
 from inductdb.statements.learn.model_warnings import model_warnings
-from inductdb.storage.encoding import load_dataset
 from inductdb.wording import listed
 
 

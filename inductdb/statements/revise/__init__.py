@@ -29,7 +29,6 @@ from inductdb.statements.declaration import Statement
 from inductdb.statements.revise.amounts import require_target_without_codes, with_form_for_rows
 from inductdb.statements.revise.changes import Entry, describe_changes, line_entries, rule_entries
 from inductdb.statements.revise.reading import bind_revision_problem, drop_leaking_columns
-from inductdb.storage.encoding import load_dataset
 from inductdb.wording import one_line
 
 _MIN_ROWS = 30  # with fewer rows, a rule that was learned from many keeps its estimate

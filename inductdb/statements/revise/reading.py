@@ -51,7 +51,7 @@ def bind_revision_problem(stored: Stored[Predictor], source: Relation, context: 
     stored_attributes = [attribute for attribute in wanted if attribute.name not in absent]
     binding = bind(model, [*stored_attributes, model.target], source, stored.name, context, stored.seen)
     check_role_columns(model.target.role_columns, source, context, binding.column)
-    key = {name: quoted(column) for name in spec.key if (column := source.column(name))}
+    key = {name: quoted(found) for name in spec.key if (found := source.column(name))}
     if len(key) < len(spec.key):
         raise Error(f"{source.title} lacks a column of KEY ({', '.join(map(identifier, spec.key))})", source.at)
     labelled = replace(binding, expressions=binding.expressions | key).labelled(model.target)
