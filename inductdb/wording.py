@@ -1,5 +1,6 @@
 """Helpers that format counts, lists and users' text for messages."""
 
+import math
 from collections.abc import Iterable
 
 # The escape sequence of every control character except the newline.
@@ -11,6 +12,12 @@ def how_many(number: int, noun: str, plural: str | None = None) -> str:
     if number != 1:
         noun = plural or noun + "s"
     return f"{number:,} {noun}"
+
+
+def percent(share: float) -> str:
+    """Return a share as a percentage with one decimal, or with two significant digits if it is below 1%."""
+    decimals = 1 - math.floor(math.log10(100 * share)) if 1e-12 < share < 0.01 else 1
+    return f"{share:.{decimals}%}"
 
 
 def listed(items: Iterable[object], conjunction: str = "and", max_items: int = 12) -> str:

@@ -19,7 +19,7 @@ import inductdb
 from inductdb.ees.evaluate import UNKNOWN, answers, predict
 from inductdb.exporters.pmml import leaves_without_confidence
 from inductdb.models import Attribute, Quantity, literal, quoted
-from inductdb.models.card_bins import is_step
+from inductdb.models.card_bins import is_single_column_line
 from inductdb.models.sql_writer import SqlWriter
 from inductdb.storage.encoding import load_dataset
 from inductdb.storage.profile import with_legal_values
@@ -357,7 +357,7 @@ def test_learners_see_what_sql_sees(db, name):
 def test_each_row_is_in_one_bin_of_each_column_whatever_its_type(db, name):
     card = db.model(name)._stored.model
     writer = SqlWriter(card.inputs)
-    for stepped in {line.columns for line in card.lines if is_step(line)}:
+    for stepped in {line.columns for line in card.lines if is_single_column_line(line)}:
         bins = [bin_ for bin_ in card.bins if bin_.columns == stepped and not bin_.slope]
         taken = " + ".join(f"CAST(({writer.condition(bin_.tests)}) IS TRUE AS INTEGER)" for bin_ in bins)
         assert column(db, f"SELECT DISTINCT {taken} FROM probes WHERE {writer.condition(card.requirement)}") == [1]

@@ -54,7 +54,7 @@ def test_two_lines_cannot_cancel_to_single_out_a_row(db):
 
 def test_one_vast_amount_moves_neither_the_lines_nor_the_mean(db):
     generated(db, "t", 1000, COLUMNS, "if(i = 7, 1e9, if(g = 'a', 300, 100) * (0.5 + u(i, 'noise')))")
-    assert "counted as less" in notices(db, "LEARN SCORECARD FROM t QUANTITY c AS m")
+    assert "cut down to the size of the next" in notices(db, "LEARN SCORECARD FROM t QUANTITY c AS m")
     assert conditions(db) == ["g = 'a'"]
     assert one(db, "SELECT avg(prediction) FROM (PREDICT t USING m)") == pytest.approx(150, rel=0.1)
 

@@ -13,6 +13,7 @@ storing.py     stores it as a new version
 These check what a model is made from:
 
 dirty_columns.py    refuses numbers and dates that a few bad cells have turned into text
+outcome_codes.py    refuses a code such as -999 in a quantity, an exposure or a duration
 orders.py           finds the order of a column under ORDERED
 constraints.py      checks a model against MONOTONE, WITHOUT, min_rows and the limits on its size
 

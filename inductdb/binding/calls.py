@@ -125,7 +125,7 @@ def _require_suitable_form(learner: Learner[Any], target: Task) -> None:
     if learner.setting("form") and Product not in forms:
         raise Error(f"form is for a quantity; the card of a {target.noun} always adds points")
     if any(learner.setting(name) is not None for name in ("score", "odds", "pdo")) and Scale not in forms:
-        raise Error(f"score, odds and pdo give the scale of a risk, and this is a {target.noun}")
+        raise Error(f"score, odds and pdo give the scale of a risk, and this is a {target.noun}, which has no odds")
 
 
 def _require_number_learner(learner: Learner[Any], target: Task) -> None:

@@ -8,6 +8,8 @@ from typing import TypeVar
 
 from inductdb.binding.columns import Binding, bind, notice_unseen
 from inductdb.binding.context import Context
+from inductdb.binding.horizon_checks import notice_short_durations
+from inductdb.binding.outcome_codes import require_outcomes_without_codes
 from inductdb.binding.role_columns import check_role_columns
 from inductdb.binding.shift_notices import notice_shifts
 from inductdb.binding.sources import Relation
@@ -109,6 +111,9 @@ def rows_to_test(stored: Stored[Predictor], source: Relation, context: Context) 
                 f"{stored.name} has no answer for {how_many(n_unanswered, 'row')}; "
                 f"the training {fallback} is measured in its place"
             )
+    if stored.spec.finds_codes:
+        require_outcomes_without_codes(target, binding.labelled(target), source, context)
+    notice_short_durations(stored, binding.labelled(target), source, context)
     notice_unseen(stored, binding, context)
     notice_shifts(stored, binding, context)
     return binding.labelled(target, embedded=True)

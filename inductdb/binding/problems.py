@@ -6,6 +6,7 @@ from inductdb import limits
 from inductdb.binding.context import Context
 from inductdb.binding.dirty_columns import require_clean_columns
 from inductdb.binding.orders import require_deliberate_enum, require_known_order
+from inductdb.binding.outcome_codes import require_outcomes_without_codes
 from inductdb.binding.role_columns import check_role_columns
 from inductdb.binding.roles import Roles
 from inductdb.binding.sources import Relation
@@ -80,6 +81,8 @@ def bind_problem(roles: Roles, context: Context, *, learning: bool = True, allow
         raise Error("MONOTONE holds an estimate to a trend, so it needs RISK or QUANTITY")
     if learning:
         _require_learnable(roles, target)
+        if roles.finds_codes:
+            require_outcomes_without_codes(target, roles.labelled, roles.source, context, takes_special=True)
 
     profiles, exclusion_reasons = profile_inputs(roles, context)
     if learning or not allow_quantity:  # DISCRETIZE fits no predictor, but its cuts need clean columns too

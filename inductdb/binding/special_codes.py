@@ -1,4 +1,4 @@
-"""Finds the special codes that SPECIAL does not name, once a problem's rows are loaded."""
+"""Finds the plain codes: those that are obvious from a column's values, so that SPECIAL need not name them."""
 
 from dataclasses import replace
 from typing import TypeVar
@@ -6,29 +6,21 @@ from typing import TypeVar
 from inductdb.binding.context import Context
 from inductdb.binding.problems import Problem
 from inductdb.ees.dataset import Dataset
-from inductdb.errors import Error
 from inductdb.evaluation.plain_codes import plain_codes
-from inductdb.models import Attribute, Predictor, Term, Value, condition_text, identifier
+from inductdb.models import Attribute, Predictor, Term, Value, condition_text
 from inductdb.models.conditions import membership
 from inductdb.storage.encoding import encoded_sql
 from inductdb.wording import listed
 
-_AMOUNT_DECIMALS = 6  # a rate times its exposure gives the amount back only nearly
 _NAMING = ("=", "<>", "IN", "NOT IN")
 
 P = TypeVar("P", bound=Predictor)
 
 
 def with_plain_codes(dataset: Dataset, problem: Problem, context: Context) -> Dataset:
-    """Return the data set with its attributes' plain codes, and give a notice of them. Refuse any in a quantity."""
+    """Return the data set with its attributes' plain codes, and give a notice of them."""
     if not problem.finds_codes:
         return dataset
-    if not dataset.target.special and (codes := codes_in_target(dataset)):
-        written = codes_text(dataset.target, codes)
-        raise Error(
-            f"{written} looks like a code for an unknown {identifier(dataset.target.name)}, and not an amount; "
-            f"SPECIAL ({written}) leaves those rows out, and SPECIAL () takes it as an amount"
-        )
     attributes, found = list(dataset.attributes), []
     for index, attribute in enumerate(dataset.attributes):
         if attribute.nominal or not attribute.domain.numeric or attribute.special:
@@ -57,19 +49,10 @@ def with_named_codes(model: P, problem: Problem, context: Context) -> P:
             codes = tuple(map(attribute.value_at, plain_codes(values)))
             if named.intersection(codes):
                 attributes[index] = replace(attribute, special=codes)
-                context.notice(f"took {codes_text(attribute, codes)} for a code, which MONOTONE says nothing of")
+                context.notice(f"took {codes_text(attribute, codes)} for a code, so MONOTONE does not apply to it")
     return replace(model, attributes=tuple(attributes))
 
 
 def codes_text(column: Attribute, codes: tuple[Value, ...]) -> str:
     """Return a column's codes as they are written under SPECIAL."""
     return condition_text(membership(Term.of(column.name), codes, negated=False, or_null=False))
-
-
-def codes_in_target(dataset: Dataset) -> tuple[Value, ...]:
-    """Return the plain codes among the amounts of a quantity or a rate. The rows of its known codes are not loaded."""
-    target, observed = dataset.target, dataset.observations
-    if target.nominal:
-        return ()
-    amounts = (observed.actual * observed.exposures).round(_AMOUNT_DECIMALS)
-    return tuple(map(target.coerce, plain_codes(amounts, only_certain=True)))

@@ -35,6 +35,8 @@ class Dataset:
         The columns of WEIGHTED BY, PER and DURATION, or None. Only the ratios of the weights matter.
     groups : shape (n_rows,)
         Rows with the same number here stay in one fold. None means that each row is a group of its own.
+    source_has_negative
+        Whether a quantity is negative in some row of the source, which a sample may have missed.
     has_other_class
         Whether the last class merges several classes that no rule should predict.
     missing_fails_all_tests
@@ -50,6 +52,7 @@ class Dataset:
     exposures: Floats | None = field(default=None, kw_only=True)
     durations: Floats | None = field(default=None, kw_only=True)
     groups: Ints | None = field(default=None, kw_only=True)
+    source_has_negative: bool = field(default=False, kw_only=True)
     has_other_class: bool = field(default=False, kw_only=True)
     missing_fails_all_tests: frozenset[str] = field(default=frozenset(), kw_only=True)
 
@@ -64,6 +67,10 @@ class Dataset:
     def estimate(self) -> Estimate:
         """The task, for a learner that predicts a number."""
         return cast(Estimate, self.target)
+
+    @property
+    def is_never_negative(self) -> bool:
+        return not self.source_has_negative and bool(self.y.min() >= 0)
 
     @cached_property
     def observations(self) -> Observations:

@@ -14,13 +14,14 @@ _MAX_CODES = 3  # at each end
 _MIN_ROWS = 3  # with the codes of one end
 _MIN_AMOUNTS = 3  # the distinct values that must be left
 _WIDE_GAP = 1.5  # a gap is wide if it is this many times as wide as the next ones
+_WIDE_RANGE, _WIDE_STEP = 100, 5  # among amounts with such a range and such steps from 0, no real value is -1
 _HIGH_GAP_SHARE = 0.5  # the share of the amounts' range by which a high code must lie above them
 
 
 def plain_codes(values: Floats, *, only_certain: bool = False) -> list[float]:
     """Return the sorted codes among a column's values. `only_certain` leaves out those that lie near the amounts."""
     finite = values[np.isfinite(values)]
-    if not len(finite) or not (_matches(_LOW_CODE, finite.min()) or _matches(_HIGH_CODE, finite.max())):
+    if not len(finite) or not could_end_in_a_code(finite.min(), finite.max()):
         return []
     distinct, counts = np.unique(finite, return_counts=True)
     n_low, n_high = _count_matching(_LOW_CODE, distinct), _count_matching(_HIGH_CODE, distinct[::-1])
@@ -37,6 +38,10 @@ def plain_codes(values: Floats, *, only_certain: bool = False) -> list[float]:
     ):
         n_low -= 1
     return [*distinct[:n_low].tolist(), *distinct[len(distinct) - n_high :].tolist()]
+
+
+def could_end_in_a_code(lowest: float, highest: float) -> bool:
+    return _matches(_LOW_CODE, lowest) or _matches(_HIGH_CODE, highest)
 
 
 def _matches(pattern: re.Pattern[str], number: float) -> bool:
@@ -59,6 +64,8 @@ def _is_far_below(code: float, amounts: Floats, only_certain: bool) -> bool:
     # The code is the only negative value of a column that is otherwise never negative.
     if only_certain and code > -9:
         return False
+    if code == -1 and np.ptp(amounts) > _WIDE_RANGE:  # on a scale such as -1, 0, 1, 2, it would be an amount
+        return bool(gap > 1 or next_gaps[0] > _WIDE_STEP)
     return bool(gap > _WIDE_GAP * next_gaps.max() or (_matches(_NINES, code) and gap != next_gaps[0]))
 
 

@@ -32,7 +32,7 @@ class Bin(NamedTuple):
         return str(self.slope) if self.slope else condition_text(self.tests)
 
 
-def is_step(line: Line) -> bool:
+def is_single_column_line(line: Line) -> bool:
     """Return whether a line has a condition on a single column, and on no sum."""
     return not line.slope and len(line.columns) == 1 and not any(test.term.is_computed for test in line.condition)
 
@@ -46,11 +46,11 @@ def bins_of(
         lines_by_columns.setdefault(line.columns, []).append(line)
     bins = []
     for columns, group in lines_by_columns.items():
-        if steps := [line for line in group if is_step(line)]:
+        if steps := [line for line in group if is_single_column_line(line)]:
             [name] = columns
             for tests, applying in partition(steps, attributes[name], can_be_missing=name not in required):
                 bins.append(Bin(columns, tests, _total([line.points for line in applying], form)))
-        bins += [Bin(columns, line.tests, line.points, line.slope) for line in group if not is_step(line)]
+        bins += [Bin(columns, line.tests, line.points, line.slope) for line in group if not is_single_column_line(line)]
     return tuple(bins)
 
 

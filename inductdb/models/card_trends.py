@@ -20,6 +20,9 @@ def follows_trend(lines: Sequence[Line], attribute: Attribute) -> bool:
     """
     name = attribute.name
     relevant = [line for line in lines if name in line.columns]
+    slopes = [line.slope for line in relevant if line.slope and line.points]
+    if any(value > slope.low and value not in attribute.special for slope in slopes for value in slope.excluded):
+        return False  # EXCEPT makes a hole in the slope at a value that is an amount
     groups: dict[frozenset[Test], list[Line]] = defaultdict(list)  # by their tests of other terms
     for line in relevant:
         if any(test.term.is_computed and name in test.term.columns for test in line.condition):

@@ -216,7 +216,7 @@ class Predictor(Model):
         model = self.with_conditions(lambda condition: with_listed_ranks(condition, ranked))
         return replace(model, attributes=tuple(map(as_stored, self.attributes)))
 
-    def with_slopes_past_codes(self) -> Self:
+    def with_codes_outside_slopes(self) -> Self:
         """Return the model with no slope that gives points for a special code."""
         return self
 

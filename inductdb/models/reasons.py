@@ -12,7 +12,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from inductdb.models.attributes import Attribute
-from inductdb.models.card_bins import column_cells, extremes_of, is_step, possible_cells
+from inductdb.models.card_bins import column_cells, extremes_of, is_single_column_line, possible_cells
 from inductdb.models.conditions import Test
 from inductdb.models.lines import Line
 from inductdb.models.terms import Term
@@ -60,10 +60,10 @@ def _totals(lines: Sequence[Line], attribute: Attribute, *, can_be_missing: bool
 
     A line on several columns has no bins. At best it applies if its points are negative, and otherwise it does not.
     """
-    own_tests = [test for line in lines if line.slope or is_step(line) for test in line.tests]
+    own_tests = [test for line in lines if line.slope or is_single_column_line(line) for test in line.tests]
     ends = [Test(Term.of(attribute.name), "IN", (line.slope.low, line.slope.high)) for line in lines if line.slope]
     cells = column_cells(attribute, [*own_tests, *ends])
-    masks = [cells.mask(line.tests) if line.slope or is_step(line) else 0 for line in lines]
+    masks = [cells.mask(line.tests) if line.slope or is_single_column_line(line) else 0 for line in lines]
     # Within a cell the slopes are straight, so the total is lowest at one of its ends.
     places = [
         (cell, float(place))
@@ -73,7 +73,7 @@ def _totals(lines: Sequence[Line], attribute: Attribute, *, can_be_missing: bool
     for cell, place in [*places, (cells.count - 1, math.nan)] if can_be_missing else places:
         total = 0.0
         for line, mask in zip(lines, masks, strict=True):
-            if not line.slope and not is_step(line):
+            if not line.slope and not is_single_column_line(line):
                 total += min(line.points, 0.0)
             elif mask >> cell & 1:
                 # The end of a gap may be a special code, which the values inside the gap are not.

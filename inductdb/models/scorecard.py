@@ -110,7 +110,7 @@ class Scorecard(Predictor):
     def with_conditions(self, change: Callable[[Condition], Condition]) -> Self:
         return replace(self, lines=tuple(replace(line, condition=change(line.condition)) for line in self.lines))
 
-    def with_slopes_past_codes(self) -> Self:
+    def with_codes_outside_slopes(self) -> Self:
         lines = (
             replace(line, slope=slope_without_codes(line.slope, self.inputs[line.slope.column])) if line.slope else line
             for line in self.lines
@@ -148,7 +148,8 @@ class Scorecard(Predictor):
         """Return a card that adds with a floor at 0 if some row could fall below that, and otherwise without one."""
         if not isinstance(self.form, Sum):
             return self
-        lowest = self.lines[0].points + sum(shortfall.best for shortfall in self.shortfalls)
+        for_every_row = sum(line.points for line in self.lines if not line.columns)
+        lowest = for_every_row + sum(shortfall.best for shortfall in self.shortfalls)
         return replace(self, form=Sum(0.0 if lowest < 0 else None))
 
     # Text

@@ -39,7 +39,7 @@ class TrainingSpec:
     cuts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the thresholds of a stored discretization
     written: frozenset[int] = frozenset()  # the numbers of the rules, leaves or lines whose answer a person wrote
     finds_codes: bool = True  # False after SPECIAL (), which says that every number is an amount
-    never_negative: bool = False  # whether a card was learned from such a target, and so gets a floor if it needs one
+    never_negative: bool = False  # whether a card's target never was in training, so that it gets a floor if need be
 
     def constraints(self) -> dict[str, Any]:
         """Return the constraints that are set, as the column `options` of induct.models shows them."""

@@ -22,6 +22,6 @@ def without_codes(condition: Condition, attributes: Mapping[str, Attribute]) -> 
 
 
 def slope_without_codes(slope: Slope, attribute: Attribute) -> Slope:
-    """Return a slope that gives no points for a special code. One at or below its low end gets none anyway."""
-    codes = (code for code in map(attribute.position, attribute.special) if code > slope.low)
+    """Return a slope that gives no points for a special code. It names them all, so that a reader sees that."""
+    codes = map(attribute.position, attribute.special)
     return slope._replace(excluded=tuple(sorted({*slope.excluded, *codes})))

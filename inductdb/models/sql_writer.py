@@ -146,7 +146,7 @@ class SqlWriter:
         """Return SQL for the list of a row's reasons."""
         amounts = f"CAST([{', '.join(map(self.shortfall, shortfalls))}] AS DOUBLE[])"
         names = list_literal((shortfall.column for shortfall in shortfalls), "VARCHAR")
-        # An amount of 0 comes first among its equals, so the reasons are the names that rank before it.
+        # A 0 with no name is put in front. The sort is stable, so exactly the amounts above 0 end up before it.
         ranking = f"list_grade_up(list_prepend(CAST(0 AS DOUBLE), {amounts}), 'DESC', 'NULLS LAST')"
         first = f"list_select(list_prepend(NULL, {names}), list_slice({ranking}, 1, {MAX_REASONS}))"
         return f"list_transform([{first}], lambda top: top[1:coalesce(list_position(top, NULL) - 1, {MAX_REASONS})])[1]"

@@ -60,7 +60,7 @@ class Response(NamedTuple):
 def list_loss(dataset: Dataset) -> Loss:
     """Return the loss that the estimates of a rule list are fitted by."""
     task = dataset.target
-    if isinstance(task, Rate) and dataset.y.min() >= 0:
+    if isinstance(task, Rate) and dataset.is_never_negative:
         return loss_named("poisson")
     return loss_named(dataset.estimate.card_forms[0].loss)
 

@@ -34,4 +34,4 @@ NEWTON_TOLERANCE = 0.02  # Newton's method stops when a step would gain fewer na
 MAX_HALVINGS = 30  # A step that raises the loss is halved at most this often.
 MAX_NEWTON_STEPS = 30  # A fit that starts far from its minimum needs about ten.
 INTERCEPT_TOLERANCE, MAX_INTERCEPT_STEPS = 1e-9, 200  # Bisection may need a step for each binary digit.
-FLOOR_ROUNDS = 20  # Each leaves, of the error in the mean, the share of the rows that are at the floor.
+FLOOR_ROUNDS = 20  # To fit START above a floor. The more rows are at the floor, the more rounds it needs.

@@ -38,6 +38,9 @@ def test_models(node: TestModels, context: Context) -> Outcome:
     if node.weighted_by:
         column = bind_role_column("weight", node.weighted_by, source)
         models, to_measure = ([_with_weights(stored, column) for stored in group] for group in (models, to_measure))
+    weight_columns = [stored.model.target.weight_column for stored in models]
+    if len({column and source.column(column.name) for column in weight_columns}) > 1:
+        context.notice("the models weigh the rows differently; add WEIGHTED BY to measure them alike")
     rows = [rows_to_test(stored, source, context) for stored in models]
     return Outcome(measures_query(list(zip(to_measure, rows, strict=True)), node.by))
 

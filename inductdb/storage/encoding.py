@@ -6,6 +6,7 @@ DuckDB does the encoding, so no cell ever becomes a Python object. A number stay
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -91,13 +92,16 @@ def load_dataset(
 
     The rows are put in an order that depends only on their content, so the source's order cannot affect a model.
     """
+    has_negative = False
     if sum(target.rows) > max_rows:
+        if not target.nominal:
+            has_negative = bool(engine.run(f"SELECT 1 FROM {relation} WHERE {target.predicted_value()} < 0 LIMIT 1"))
         columns = _load_sample(engine, relation, attributes, target, max_rows, seed)
     else:
         columns = load_columns(engine, relation, attributes, target)
     labels = columns[-1].astype(np.int32)
     order = canonical_order(columns[:-1], labels)
-    return make_dataset(attributes, target, columns, order)
+    return replace(make_dataset(attributes, target, columns, order), source_has_negative=has_negative)
 
 
 def make_dataset(attributes: Sequence[Attribute], target: Task, columns: Floats, order: Ints) -> Dataset:

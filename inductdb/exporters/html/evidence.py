@@ -44,10 +44,7 @@ class Statistic(NamedTuple):
 
     @classmethod
     def weighted_share(cls, hit_weight: float, among: Tally) -> "Statistic":
-        """Return a share of some rows' weight, with Wilson's interval for their effective number (Kish).
-
-        TEST gives the same interval for a risk.
-        """
+        """Return a share of some rows' weight, with Wilson's interval for their effective number (Kish)."""
         if not among.weight:
             return cls(among.rows)
         share = min(hit_weight / among.weight, 1.0)

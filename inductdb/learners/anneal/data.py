@@ -49,6 +49,7 @@ class ChainData(NamedTuple):
     loss: int  # its index in LOSSES
     min_mean: float  # the range of that loss's predictions
     max_mean: float
+    gain_margin: float  # how far from those ends a rule's mean is held when a row's gain is estimated
     band_means: Floats  # (n_labels,)
     band_constants: Floats  # (n_labels,): the part of a row's loss that does not depend on the prediction
     counts_errors: bool  # whether the means are probabilities from which a class is predicted, so that errors matter
@@ -91,6 +92,7 @@ def band_data(ees: Ees, bands: Bands, loss: Loss, loss_scale: float, options: An
         loss=LOSSES.index(loss),
         min_mean=loss.mean_range[0],
         max_mean=loss.mean_range[1],
+        gain_margin=_gain_margin(bands, loss),
         band_means=bands.means,
         band_constants=loss.constant_term(bands.means),
         rule_penalty=_MIN_RULE_PENALTY,
@@ -98,6 +100,11 @@ def band_data(ees: Ees, bands: Bands, loss: Loss, loss_scale: float, options: An
         words_sampled=max(tuning.BAND_WORDS_FACTOR * data.words_sampled // len(bands.means), 1),
         start_temperature=tuning.BAND_START_TEMPERATURE,
     )
+
+
+def _gain_margin(bands: Bands, loss: Loss) -> float:
+    mean = float(np.average(bands.means, weights=bands.weights * np.bincount(bands.labels)))
+    return min(tuning.GAIN_MARGIN, tuning.GAIN_MARGIN_SHARE * min(mean - loss.mean_range[0], loss.mean_range[1] - mean))
 
 
 def _data_without_loss(ees: Ees, binned: Ints, labels: Ints, n_labels: int, options: AnnealOptions) -> ChainData:
@@ -127,6 +134,7 @@ def _data_without_loss(ees: Ees, binned: Ints, labels: Ints, n_labels: int, opti
         loss=0,
         min_mean=0.0,
         max_mean=0.0,
+        gain_margin=0.0,
         band_means=unset,
         band_constants=unset,
         counts_errors=False,

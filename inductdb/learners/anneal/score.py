@@ -113,7 +113,7 @@ def _loss_line(data: ChainData, mean: float, margin: float) -> tuple[float, floa
 def loss_terms(data: ChainData, rules: RuleList, slot: int) -> tuple[float, float]:
     """Return the two numbers that `row_loss` needs of a rule, whatever the row's label."""
     if data.uses_bands:
-        return _loss_line(data, rules.answers[slot], tuning.GAIN_MARGIN)
+        return _loss_line(data, rules.answers[slot], data.gain_margin)
     total = 0.0
     for label in range(len(data.weights)):
         total += rules.counts[slot, label] * data.weights[label]

@@ -91,11 +91,12 @@ FULL_PENALTY_ROWS = 100  # A smaller table pays a proportional part of the penal
 
 # Bands
 BANDS = 24  # More follow the target more closely, and slow each move.
-WEIGHT_LEVELS = 3  # Rows whose weights vary get these times as many bands. The same holds.
+WEIGHT_LEVELS = 3  # Where the weights vary, each band is divided by weight into so many. More slow each move.
 CONDITION_NATS = 4.0  # Added to each test in place of RULE_NATS, since more rules tell more rows apart.
 BAND_WORDS_FACTOR = 3  # All bands together are sampled like this many classes. More give surer gains, more slowly.
 BAND_START_TEMPERATURE = 4.0  # It does not grow with the rows, since the loss is scaled to the penalties.
 GAIN_MARGIN = 0.005  # A probability is kept this far from 0 and 1 in row gains, or a pure rule's few misses would rule.
+GAIN_MARGIN_SHARE = 0.1  # For a rare risk the margin is at most this share of it, or all rules would look alike.
 SMOOTHED_LIST_FACTOR = 2.0  # Smoothing lowers the penalties, but is no evidence for a value. Higher lists fewer.
 
 # Two noisy classes, learned from the teacher's probabilities

@@ -29,7 +29,7 @@ def fit_with_codes_apart(fit: Callable[[Dataset, Any, Work], P], dataset: Datase
         return fit(dataset, options, work)
     model = fit(with_codes_apart(dataset), options, work)
     model = replace(model, attributes=dataset.attributes)
-    return model.with_conditions(lambda condition: on_real_columns(condition, dataset)).with_slopes_past_codes()
+    return model.with_conditions(lambda condition: on_real_columns(condition, dataset)).with_codes_outside_slopes()
 
 
 def with_codes_apart(dataset: Dataset) -> Dataset:
@@ -43,7 +43,7 @@ def with_codes_apart(dataset: Dataset) -> Dataset:
         amounts[index, kind > _AMOUNT] = np.nan
         kinds.append(kind)
         added.append(Attribute(attribute.name + _SUFFIX, "INTEGER", True, tuple(range(len(attribute.special) + 1))))
-    # Where the first attribute is missing, the row may have a code. Only the second can tell, so only it may ask.
+    # The amounts are also missing where a row has a code. So only the nominal attribute may be tested for NULL.
     with_codes = frozenset(attribute.name for attribute in dataset.attributes if attribute.special)
     X = np.vstack([amounts, *kinds])
     return replace(dataset, attributes=(*dataset.attributes, *added), X=X, missing_fails_all_tests=with_codes)

@@ -50,7 +50,7 @@ from inductdb.work import Work
 
 def fit(dataset: Dataset, options: PointsOptions, work: Work) -> Scorecard:
     card = fit_with_codes_apart(_fit_card, with_extreme_row_capped(dataset), options, work)
-    return card.with_floor_if_needed() if dataset.y.min() >= 0 else card
+    return card.with_floor_if_needed() if dataset.is_never_negative else card
 
 
 def _fit_card(dataset: Dataset, options: PointsOptions, work: Work) -> Scorecard:
@@ -63,7 +63,7 @@ def _fit_card(dataset: Dataset, options: PointsOptions, work: Work) -> Scorecard
     if dataset.durations is not None:
         response = response_of(dataset, response.loss, raw)
     real, units = response.of_source(dataset), PointUnits.of(form, response.loss, response.scaling)
-    gets_floor = isinstance(form, Sum) and dataset.y.min() >= 0
+    gets_floor = isinstance(form, Sum) and dataset.is_never_negative
     intercept = fit_intercept_above(real, raw, units.intercept(0.0)) if gets_floor else fit_intercept(real, raw)
     start = units.start(intercept, dataset.estimate)
     return Scorecard.of(dataset.attributes, dataset.target, [Line(start), *lines], form)
@@ -76,7 +76,7 @@ def _allowed_forms(dataset: Dataset, options: PointsOptions) -> list[CardForm]:
         return [Scale(**scale)]
     if Product not in dataset.estimate.card_forms:
         return [dataset.estimate.card_forms[0]()]
-    can_multiply = dataset.y.min() >= 0
+    can_multiply = dataset.is_never_negative
     is_a_flag = np.isin(dataset.y, (0, dataset.y.max())).all()  # it looks skewed, but has no tail
     if options.form == Product.name and not can_multiply:
         raise Error(

@@ -77,7 +77,7 @@ SLOPE_NATS = 0.5  # How much longer a ramp is than a threshold. Higher gives mor
 CONDITION_SHARE = 0.0001  # The share of all that is explainable that a condition must earn. Higher shortens cards.
 EXTRA_SHARE = 0.0002  # The same for a further value, a second bound or an OR IS NULL. Higher gives plainer tests.
 MIN_NEW_VARIANCE = 0.05  # The share of a feature's variance that the others must leave. Lower lets lines cancel.
-HANDFUL_VARIANCE = 0.7  # And this share of the variance of a handful of rows. Lower lets lines single out fewer.
+HANDFUL_VARIANCE = 0.7  # They must also leave this share of a handful of rows. Lower lets lines single out fewer.
 MIN_NOISE = 1e-4  # At least this share of the loss is taken for noise. Lower chases exact targets with more lines.
 
 # The teacher

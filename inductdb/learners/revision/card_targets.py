@@ -32,7 +32,7 @@ class CardTarget(NamedTuple):
     fresh: Floats
 
     def without_outliers(self, raw: Floats) -> Floats:
-        """Return raw predictions less the part of their START that only pays for what winsorizing has cut."""
+        """Return raw predictions with START moved from the mean of the real target to that of the winsorized one."""
         if np.array_equal(self.response.y, self.real.y):
             return raw
         return raw + fit_intercept(self.real._replace(y=self.response.y), raw) - fit_intercept(self.real, raw)

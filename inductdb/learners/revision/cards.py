@@ -42,6 +42,9 @@ def revise(card: Scorecard, dataset: Dataset, constraints: Constraints, work: Wo
     max_values = max([DEFAULT_MAX_VALUES, *(len(test.operands) for line in card.lines for test in line.condition)])
     constraints = replace(constraints, settings={"max_values": max_values, **constraints.settings})
     search = _CardSearch(card, fresh, dataset, constraints, work)
+    if not constraints.keeps_all and (rebased := search.with_outdated_start_refitted()):
+        # A change that all rows share, such as inflation, must not pass for a reason to change lines.
+        card, search = rebased, _CardSearch(rebased, fresh, dataset, constraints, work)
     parts = search.stored if constraints.keeps_all else search.run().parts
     if constraints.keeps_all or parts != search.stored or not search.stored_points_still_fit():
         revised = search.write_card(parts)
@@ -172,6 +175,18 @@ class _CardSearch(LocalSearch):
         refitting_gain = self.score(self.stored, stored_loss) - self.evaluate(self.stored).score
         fit_as_well = self._equals_fresh or refitting_gain < tuning.REFITTED_LINE_COST * self._card.size
         return fit_as_well and not self._card.trend_violation(self.trends)
+
+    def with_outdated_start_refitted(self) -> Scorecard | None:
+        """Return the stored card with another START, if its mean is off by more than chance and START may move."""
+        if _START in self.constraints.fixed_answers or self._floor is not None or self._equals_fresh:
+            return None
+        card, real = self._card, self._target.real
+        without_start = self._target.stored - self._intercept.prior
+        gain = real.total(self._target.stored) - real.total(without_start + fit_intercept(real, without_start))
+        if gain < tuning.REFITTED_START_COST:
+            return None
+        start = self._best_start(self.stored, list(card.lines[1:]))
+        return replace(card, lines=(Line(start), *card.lines[1:]))
 
     def floor_does_as_well(self, revised: Scorecard) -> bool:
         """Whether the stored card fits about as well as a revised one with the floor, which the search ignores."""

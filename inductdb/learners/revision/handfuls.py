@@ -16,7 +16,8 @@ from inductdb.search.linear import invert
 
 _CACHED_PRODUCTS = 4096  # they keep their features in memory
 _RIDGE = 1e-5  # so that the products can be inverted even if some lines add up to another
-_NO_ROWS = 0.01  # Less is left only by that ridge, as of bands that cover a whole column. They single out no row.
+# A line that is exactly the sum of others, as the last of a column's bands is, leaves less than this. It is harmless.
+_NO_ROWS = 0.01
 
 
 class Handfuls:

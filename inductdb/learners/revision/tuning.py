@@ -29,6 +29,7 @@ NEW_RULE_COST = 8.0  # Besides its tests. Below EDIT_COST, new rules would patch
 DROPPED_RULE_COST = 12.0  # Higher keeps rules that do a little harm.
 CHANGED_CLASS_COST = 12.5  # Below DROPPED_RULE_COST, a useless rule would take the class of the ELSE and stay.
 MOVED_RULE_COST = 4.0  # For each rule that is out of its stored order. Higher changes conditions instead.
+REFITTED_START_COST = 3.0  # To move START alone. Higher lets the mean prediction drift further.
 REFITTED_LINE_COST = 0.5  # For each line, to refit a card whose lines all stay. Higher keeps its points for longer.
 FRESH_DISCOUNT = 0.1  # The share of its cost that a rule of the fresh model pays. Lower follows that model sooner.
 

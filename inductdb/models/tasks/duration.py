@@ -12,7 +12,7 @@ from inductdb.models.tasks.estimate_measures import DURATION_MEASURES
 from inductdb.models.tasks.risk import Risk
 from inductdb.models.tasks.survival import concordance, kaplan_meier, kaplan_meier_sql
 from inductdb.models.tasks.task import Observations
-from inductdb.wording import how_many
+from inductdb.wording import how_many, percent
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Duration(Risk):
 
     def describe_counts(self, counts: Counts) -> str:
         rows, chance, _, events = counts
-        return f"{how_many(rows, 'row')}, {how_many(events, 'event')}, {chance:.1%} by {literal(self.horizon)}"
+        return f"{how_many(rows, 'row')}, {how_many(events, 'event')}, {percent(chance)} by {literal(self.horizon)}"
 
     def mean_of(self, observed: Observations) -> float:
         return kaplan_meier(observed.durations, observed.actual, observed.weights, self.horizon)
@@ -74,16 +74,23 @@ class Duration(Risk):
         return [*super()._outcome_keys, "actual"]
 
     def pool_outcomes(self, outcomes: str, key: str) -> str:
-        """The effective rows are those that give a share the variance that Greenwood's formula gives this estimate."""
+        """The effective rows are those that give a share the variance that Greenwood's formula gives this estimate.
+
+        The mean is unknown, and so NULL, if the row that was watched longest left before the horizon without the event.
+        """
         rows = f"(SELECT {key}, duration, mean = 1 AS is_event, n, weight FROM {outcomes})"
         totals = f"""
             SELECT {key}, sum(weight * prediction) / sum(weight) AS prediction, min(prediction) AS lowest,
-                   max(prediction) AS highest, sum(squared_weight) / sum(weight) AS weight_of_a_row
+                   max(prediction) AS highest, sum(squared_weight) / sum(weight) AS weight_of_a_row,
+                   max(duration) < {literal(self.horizon)}
+                       AND max(duration) FILTER (mean = 0) = max(duration) AS is_cut_short
             FROM {outcomes} GROUP BY {key}
         """
         return f"""
-            SELECT {key}, n, weight, weight AS size, mean, prediction, lowest, highest, events,
-                   coalesce(mean * (1 - mean) / nullif(variance, 0), weight) / weight_of_a_row AS effective_rows
+            SELECT {key}, n, weight, weight AS size, if(is_cut_short, NULL, mean) AS mean,
+                   prediction, lowest, highest, events,
+                   if(is_cut_short, NULL, coalesce(mean * (1 - mean) / nullif(variance, 0), weight) / weight_of_a_row)
+                       AS effective_rows
             FROM ({kaplan_meier_sql(rows, key, self.horizon)}) JOIN ({totals}) USING ({key})
         """
 

@@ -172,7 +172,8 @@ class Estimate(Task):
         keys, observations = ", ".join(self._outcome_keys), ", ".join(self.observations())
         return f"""
             SELECT {keys}, count(*) AS n, sum(weight) AS weight, sum(weight) AS size,
-                   sum(weight * weight) AS squared_weight, sum(weight * actual) AS total, {mean} AS mean,
+                   sum(weight * weight) AS squared_weight, sum(weight * actual) AS total,
+                   sum(weight * weight * actual) AS squared_weight_total, {mean} AS mean,
                    {variance} AS variance, sum(weight * abs(actual - {self._expected})) / sum(weight) AS distance
             FROM (SELECT rule, {self.or_training_mean(prediction)} AS prediction, {observations} FROM {relation})
             GROUP BY {keys}

@@ -6,7 +6,7 @@ for a rate or a duration also the `exposure` or the `duration`. These are its ot
 n                The number of those rows.
 weight           Their total weight, which is `n` without WEIGHTED BY. `squared_weight` is the total of the squares.
 size             What their mean is taken over. It starts as `weight`, and a rate multiplies it by the exposure.
-total            The weighted sum of their actual values.
+total            The weighted sum of their actual values. `squared_weight_total` has the squares as weights.
 mean, variance   The weighted mean and variance of their actual values.
 distance         The weighted mean of their absolute errors.
 """
@@ -22,6 +22,15 @@ _N_BANDS = 10
 _Z = 1.959963984540054  # a 95% interval reaches this many standard errors to either side
 _T_FOR_FEW_ROWS = [12.706205, 4.302653, 3.182446, 2.776445, 2.570582]  # the same, for 1 to 5 degrees of freedom
 _SQUARED_ERROR = "(variance + pow(mean - prediction, 2))"
+_KISH = "sum(weight) * (sum(weight) / sum(squared_weight))"
+# Kish's formula assumes that the weights say nothing of the target, which is false where one class was undersampled.
+# This is the number of rows that gives a share p the variance of the weighted share, sum(w² (y - p)²) / sum(w)².
+EFFECTIVE_ROWS_OF_A_SHARE = f"""coalesce(
+    any_value(overall * (1 - overall)) * pow(sum(weight), 2) / nullif(sum(
+        squared_weight_total * pow(1 - overall, 2) + (squared_weight - squared_weight_total) * pow(overall, 2)
+    ), 0),
+    {_KISH}
+)"""
 
 
 class _Pools(Protocol):
@@ -32,18 +41,18 @@ def _pooled(target: Task, outcomes: str, key: str) -> str:
     return f"({cast(_Pools, target).pool_outcomes(outcomes, key)})"
 
 
-def pool_means(outcomes: str, key: str) -> str:
+def pool_means(outcomes: str, key: str, effective_rows: str = _KISH) -> str:
     """Return a query that merges the outcomes which share a key.
 
     It has the key, `n`, `weight`, `size`, `mean`, `lowest_mean` and `variance`, the mean `prediction` with the `lowest`
-    and the `highest`, and `effective_rows`, the number of equally weighted rows that would be as good evidence (Kish).
+    and the `highest`, and `effective_rows`, the number of equally weighted rows that would be as good evidence.
     """
     return f"""
         SELECT {key}, sum(n) AS n, sum(weight) AS weight, sum(size) AS size, any_value(overall) AS mean,
                min(mean) AS lowest_mean,
                sum(size * (variance + pow(mean - overall, 2))) / sum(size) AS variance,
                sum(size * prediction) / sum(size) AS prediction, min(prediction) AS lowest, max(prediction) AS highest,
-               sum(weight) * (sum(weight) / sum(squared_weight)) AS effective_rows
+               {effective_rows} AS effective_rows
         FROM (SELECT *, {_overall_mean("size", f"PARTITION BY {key}")} AS overall FROM {outcomes}) GROUP BY {key}
     """
 
@@ -169,12 +178,14 @@ def _by_band(target: Task, answers: Answers) -> str:
     """
     decile = f"least(floor({_N_BANDS} * twice_the_middle / (2 * sum(weight) OVER ())), {_N_BANDS - 1})"
     banded = f"(SELECT *, if(max(rank) OVER () <= {_N_BANDS}, rank, {decile}) AS tenth FROM ({ranked}))"
+    # The total is unknown if the mean of any band is, as that of a duration can be.
+    total = "if(count(mean) OVER () = count(*) OVER (), nullif(sum(size * mean) OVER (), 0), NULL)"
     return f"""
         SELECT lowest, highest, n AS "rows", mean AS actual, least(greatest(prediction, lowest), highest) AS predicted,
                row_number() OVER highest_first AS band, row_number() OVER highest_first AS place,
-               mean / nullif(sum(size * mean) OVER () / sum(size) OVER (), 0) AS lift,
+               mean / ({total} / sum(size) OVER ()) AS lift,
                sum(weight) OVER highest_first / sum(weight) OVER () AS share_of_rows,
-               sum(size * mean) OVER highest_first / nullif(sum(size * mean) OVER (), 0) AS share_of_target
+               sum(size * mean) OVER highest_first / {total} AS share_of_target
         FROM {_pooled(target, banded, "tenth")}
         WINDOW highest_first AS (ORDER BY highest DESC)
     """

@@ -15,9 +15,9 @@ from inductdb.models.node import Counts, Node
 from inductdb.models.records import Record, Records, check_type
 from inductdb.models.sql_text import Value, identifier, literal, plain
 from inductdb.models.tasks.estimate import Estimate, MeanCounts, decimals_for
-from inductdb.models.tasks.estimate_measures import RISK_MEASURES
+from inductdb.models.tasks.estimate_measures import EFFECTIVE_ROWS_OF_A_SHARE, RISK_MEASURES, pool_means
 from inductdb.models.tasks.task import Observations
-from inductdb.wording import how_many, one_line
+from inductdb.wording import how_many, one_line, percent
 
 PRIOR_ROWS = 10  # imaginary rows at the overall rate that join a rule's own, to keep small rules away from 0 and 1
 _SIGNIFICANT_DIGITS = 2
@@ -76,7 +76,7 @@ class Risk(Estimate):
 
     def describe_counts(self, counts: Counts) -> str:
         rows, rate, _, cases = counts
-        by_weight = f", {rate:.1%} by weight" if self.weight_column else ""
+        by_weight = f", {percent(rate)} by weight" if self.weight_column else ""
         # The text goes into comments, which a line break in the value would end.
         return one_line(f"{how_many(rows, 'row')}, {cases:,} {self.case_text}{by_weight}")
 
@@ -101,6 +101,11 @@ class Risk(Estimate):
         if not 0 <= check_type(answer, float) <= 1:
             raise Error(f"a risk is a number from 0 to 1, not {literal(answer)}")
         return self
+
+    def pool_outcomes(self, outcomes: str, key: str) -> str:
+        if not self.weight_column:
+            return super().pool_outcomes(outcomes, key)
+        return pool_means(outcomes, key, EFFECTIVE_ROWS_OF_A_SHARE)
 
     def compute_metrics(self, predicted: Any, observed: Observations) -> tuple[float | None, ...]:
         predicted = self._or_mean(predicted)

@@ -98,7 +98,8 @@ def alter_model(node: AlterModel, context: Context) -> Outcome:
         source = find_training_source(stored, context)
     if source is None and isinstance(edit, SplitNode):
         raise Error(f"SPLIT NODE needs rows, and {_source_is_gone(stored)}", edit.place.at)
-    if source is not None and isinstance(edit, PruneNode):  # pruning is not blamed for what other rows break
+    if source is not None and isinstance(edit, PruneNode):
+        # On other rows a leaf may already fall short of min_rows, and that must not count against the pruning.
         model = recount(model, rows_to_count(model, stored, source, context), context)
 
     owner = source.title if source else stored.name

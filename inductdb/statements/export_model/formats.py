@@ -52,6 +52,8 @@ def _write_csv(stored: Stored[Scorecard], settings: Settings, context: Context) 
     card = stored.model
     if left_out := [*bin_tables.opening_lines(card), *card.form.closing]:
         context.notice(f"the file holds only the table, and does not say {listed(left_out, 'or')}")
+    if card.form.multiplies:
+        context.notice("the card multiplies, so the file's points are factors, and must not be added")
     return bin_tables.as_csv(card)
 
 

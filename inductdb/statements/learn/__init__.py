@@ -63,7 +63,7 @@ def learn(node: Learn, context: Context) -> Outcome:
         # Rules of classes are searched on rows that are repeated by their weights, and the copies count as rows there.
         raise Error(f"with these weights no model was found within the limits: {broken[0]}")
     if not learner.method.model_type.gives_classes:
-        spec = replace(spec, never_negative=not problem.target.nominal and bool(dataset.y.min() >= 0))
+        spec = replace(spec, never_negative=not problem.target.nominal and dataset.is_never_negative)
     if len(dataset) < n_rows:
         context.notice(
             f"searching a sample of {len(dataset):,} of the {n_rows:,} rows, and counting on all; "

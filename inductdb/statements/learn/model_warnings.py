@@ -12,6 +12,7 @@ from inductdb.search.response import with_extreme_row_capped
 from inductdb.wording import listed
 
 _DATE_DOMAINS = (Domain.DATE, Domain.TIMESTAMP, Domain.INSTANT)
+_FEW_NEGATIVE_ROWS = 0.005  # as a share of the rows
 _LEAK_SAMPLE_ROWS = 10_000  # a leak is so strong that these show it
 
 
@@ -23,6 +24,8 @@ def model_warnings(model: Predictor, learner: Learner[Predictor], dataset: Datas
         yield from _unpredicted_class_warnings(model, learner)
     if not learner.method.model_type.gives_classes:
         yield from _capped_row_warnings(dataset)
+        if not learner.setting("form"):
+            yield from _few_negative_rows_warnings(dataset)
     sample = dataset.sample(np.arange(len(dataset)), _LEAK_SAMPLE_ROWS, 0)
     for name in model.inputs:
         index = sample.attribute_index[name]
@@ -30,10 +33,16 @@ def model_warnings(model: Predictor, learner: Learner[Predictor], dataset: Datas
             column = identifier(name)
             yield f"{column} may leak the target: {reason}; if it is known only afterwards, IGNORE ({column})"
     if dates := [identifier(name) for name, attribute in model.inputs.items() if attribute.domain in _DATE_DOMAINS]:
-        yield (
-            f"the model tests the date in {listed(dates)}, and new rows may lie beyond all that it has seen; "
-            "IGNORE it, or learn from its month, its weekday or an age"
-        )
+        if dataset.durations is None:
+            yield (
+                f"the model tests the date in {listed(dates)}, and new rows may lie beyond all that it has seen; "
+                "IGNORE it, or learn from its month, its weekday or an age"
+            )
+        else:
+            yield (
+                f"the model tests the date in {listed(dates)}, which may leak the target: a date on which watching "
+                "began or ended says how long it lasted; IGNORE it"
+            )
 
 
 def _capped_row_warnings(dataset: Dataset) -> Iterator[str]:
@@ -44,7 +53,16 @@ def _capped_row_warnings(dataset: Dataset) -> Iterator[str]:
         )
         yield (
             f"one row is so much of the total {identifier(dataset.target.name)} that it would move every prediction, "
-            f"so it is counted as less; the card's mean is {literal(counted)}, and the rows' is {literal(actual)}"
+            f"so it is cut down to the size of the next; "
+            f"the card's mean is {literal(counted)}, and the rows' is {literal(actual)}"
+        )
+
+
+def _few_negative_rows_warnings(dataset: Dataset) -> Iterator[str]:
+    if not dataset.is_never_negative and np.mean(dataset.y < 0) < _FEW_NEGATIVE_ROWS:
+        yield (
+            f"{identifier(dataset.target.name)} is negative in a few rows, so the card can neither multiply nor have a "
+            "floor; if those are refunds or errors, leave them out in a query"
         )
 
 

@@ -26,8 +26,8 @@ from inductdb.models.conditions import is_null_test
 from inductdb.models.monotone import pool_violators
 from inductdb.models.ranks import as_stored
 from inductdb.statements.declaration import Statement
-from inductdb.statements.revise.amounts import require_target_without_codes, with_form_for_rows
 from inductdb.statements.revise.changes import Entry, describe_changes, line_entries, rule_entries
+from inductdb.statements.revise.forms import with_form_for_rows
 from inductdb.statements.revise.reading import bind_revision_problem, drop_leaking_columns
 from inductdb.storage.encoding import load_dataset
 from inductdb.wording import one_line
@@ -136,8 +136,6 @@ def _search_and_count(
     """Search a sample of at most `max_rows` rows, and then count and estimate on all the rows."""
     seed = constraints.learner(method.learner).seed
     dataset = load_dataset(context.engine, problem.labelled, problem.attributes, problem.target, max_rows, seed)
-    if stored.spec.finds_codes:
-        require_target_without_codes(dataset, problem)
     dataset = drop_leaking_columns(dataset, stored.model, context)
     updated = {attribute.name: as_stored(attribute) for attribute in problem.attributes}
     attributes = tuple(updated.get(attribute.name, attribute) for attribute in stored.model.attributes)

@@ -8,6 +8,7 @@ from inductdb.binding.context import Context
 from inductdb.binding.counting import recount, require_sound_rows
 from inductdb.binding.horizon_checks import require_rows_for_horizon
 from inductdb.binding.orders import require_known_order
+from inductdb.binding.outcome_codes import require_outcomes_without_codes
 from inductdb.binding.problems import Problem, require_few_values
 from inductdb.binding.role_columns import check_role_columns
 from inductdb.binding.shift_notices import notice_changed_scales
@@ -54,6 +55,8 @@ def bind_revision_problem(stored: Stored[Predictor], source: Relation, context: 
     if len(stored_attributes) > _MAX_COLUMNS_IN_PLACE:
         labelled = context.engine.temporary(f"FROM {labelled}")
     require_sound_rows(model, stored, labelled, source, context)
+    if spec.finds_codes:
+        require_outcomes_without_codes(model.target, labelled, source, context)
     labelled = _rows_meeting_requires(stored, labelled, source, context)
     require_rows_for_horizon(stored, labelled, source, context)
     notice_changed_scales(stored, labelled, context)

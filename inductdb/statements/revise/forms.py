@@ -1,31 +1,13 @@
-"""What REVISE checks and keeps for a model of an amount: codes in the target, and a card's form and floor."""
+"""Decides the form and the floor with which a card of an amount is revised."""
 
 from dataclasses import replace
 
 from inductdb.binding.context import Context
 from inductdb.binding.problems import Problem
-from inductdb.binding.special_codes import codes_in_target
-from inductdb.ees.dataset import Dataset
 from inductdb.errors import Error
-from inductdb.models import Predictor, Scorecard, Stored, Term, condition_text, identifier
+from inductdb.models import Predictor, Scorecard, Stored, identifier
 from inductdb.models.card_forms import Product, Sum
-from inductdb.models.conditions import membership
 from inductdb.wording import how_many
-
-
-def require_target_without_codes(dataset: Dataset, problem: Problem) -> None:
-    """Refuse a quantity that holds a plain code such as -999, which the model does not know as one."""
-    target = dataset.target
-    if codes := codes_in_target(dataset):
-        is_code, is_amount = (
-            condition_text(membership(Term.of(target.name), codes, negated=negated, or_null=False))
-            for negated in (False, True)
-        )
-        raise Error(
-            f"{is_code} looks like a code for an unknown {identifier(target.name)}, and not an amount; "
-            f"revise on a query that leaves those rows out, with WHERE {is_amount}",
-            problem.source.at,
-        )
 
 
 def with_form_for_rows(stored: Stored[Predictor], problem: Problem, context: Context) -> Stored[Predictor]:
