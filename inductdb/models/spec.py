@@ -42,7 +42,7 @@ class TrainingSpec:
     cuts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the thresholds of a stored discretization
     written: frozenset[int] = frozenset()  # the numbers of the rules, leaves or lines whose answer a person wrote
     finds_codes: bool = True  # False after SPECIAL (), which says that every number is an amount
-    never_negative: bool = False  # whether a card was learned from such a target, and so gets a floor if it needs one
+    never_negative: bool = False  # whether a card's target never was in training, so that it gets a floor if need be
     key: tuple[str, ...] = ()  # the columns of KEY
     as_of: Attribute | None = None  # the column of ASOF
     links: tuple[Link, ...] = ()  # all those of RELATED, over which an edit may write new terms
