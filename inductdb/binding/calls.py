@@ -30,10 +30,14 @@ from inductdb.wording import listed
 M = TypeVar("M", bound=Model)
 
 
-def bind_learner(call: nodes.Call | None, kind: type[M], context: Context) -> Learner[M]:
-    """Return the learner that a call names, which must make this kind of model. With no call, return the default."""
+def bind_learner(call: nodes.Call | None, kind: type[M], context: Context, *, is_related: bool = False) -> Learner[M]:
+    """Return the learner that a call names, which must make this kind of model. With no call, return the default.
+
+    With `is_related`, it learns from related tables, and some options have other defaults.
+    """
     if call is None:
-        return Learner.of(next(method.name for method in methods_for(kind) if method.is_default))
+        method = next(method for method in methods_for(kind) if method.is_default)
+        return Learner.of(method.name, **dict(method.related_defaults if is_related else ()))
     name = fold_case(call.name.text)
     suitable = [method.name for method in methods_for(kind)]
     if name not in METHODS:
@@ -44,7 +48,8 @@ def bind_learner(call: nodes.Call | None, kind: type[M], context: Context) -> Le
         advice = f"use it with {method.model_type.made_by}, or choose {listed(suitable, 'or')}"
         raise Error(f"{name} is a {method.model_type.learner_noun}; {advice}", call.name.at)
     # An option that takes a learner of rules, as that of aqdt does, starts as the default one.
-    values = {
+    values: dict[str, Any] = dict(method.related_defaults if is_related else ())
+    values |= {
         option_name: bind_learner(None, RuleFamily, context)
         for option_name, option in method.options.items()
         if option.form == "rules"

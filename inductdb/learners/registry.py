@@ -35,13 +35,14 @@ class Method:
     predicts_numbers: bool = False  # whether it can learn a risk and a quantity, as well as classes
     is_monotone: bool = False  # whether it honours MONOTONE
     writes_requires: bool = False  # whether its models get REQUIRES for tested columns that had no missing value
+    related_defaults: tuple[tuple[str, Any], ...] = ()  # the options that have another default under RELATED
 
     @property
     def options(self) -> dict[str, Option]:
         return declared_options(self.options_type)
 
 
-def _discretizer(name: str, options_type: type, summary: str, **traits: bool) -> Method:
+def _discretizer(name: str, options_type: type, summary: str, **traits: Any) -> Method:
     return Method(name, Discretization, f"discretizers.{name}:fit", options_type, summary, **traits)
 
 
@@ -83,6 +84,7 @@ METHODS = {
             "points:fit",
             options.PointsOptions,
             "optimises a scorecard as a whole",
+            related_defaults=(("budget", 16), ("max_conditions", 2)),  # related terms take longer to read
             is_default=True,
             predicts_numbers=True,
             is_monotone=True,

@@ -5,7 +5,7 @@ by stepwise regression on an additive model, in which each attribute is a piecew
 
 1. Each step adds the attribute that explains most of what the others leave. A near twin of a chosen term explains
    little more. A term's gain is discounted for all that makes it harder to say, such as a filter or a new window.
-2. A term enters only on more evidence than the best of so many candidates would show by luck. The evidence is a score
+2. The first term enters only on more evidence than the best of so many candidates would show by luck. That is a score
    test whose variance is clustered by KEY, since one entity's rows at many dates are not independent.
 3. At the end each term is taken out in turn, and the best one in its place is put in, if any is still needed.
 
@@ -29,29 +29,35 @@ FUNCTION_SHARES = {"sum": 0.97, "avg": 0.97, "last": 0.97, "share": 0.94, "min":
 FILTER_SHARE = 0.9
 WINDOW_SHARE = 0.99
 NEW_WINDOW_SHARE = 0.93  # for a window that no chosen term has
+TWIN_SHARE = 0.8  # for a term that differs from a chosen one only in its filter or its window
 GROWING_SHARE = 0.75  # for a total or a first age over all time, which is larger in later rows than in training
 
-MAX_TERMS = 10
+MAX_TERMS = 8
 MIN_SHARE = 0.004  # of all that is explained, which a term must add. Higher gives fewer terms on large tables.
-EVIDENCE_NATS = 1.0  # beyond the logarithm of the number of candidates. Lower finds more in pure noise.
+EVIDENCE_NATS = 1.5  # beyond the logarithm of the number of candidates. Lower finds more in pure noise.
+FURTHER_TERM_SHARE = 0.3  # of that evidence, once a first term has shown that the links matter. Lower gives more.
 NATS_PER_DEGREE = 0.8  # of freedom in the term's function
-RIDGE = 0.02  # on orthonormal columns. Higher lets a near twin gain less from its small differences.
-KNOTS = (0.0, 0.1, 0.35, 0.65, 0.9, 1.0)  # of the ranks
+RIDGE = 0.05  # on orthonormal columns. Higher lets a near twin gain less from its small differences.
+KNOTS = (0.0, 0.15, 0.5, 0.85, 1.0)  # of the ranks. More follow sharper bends, and need more evidence.
 MAX_CLASSES = 10  # the commonest
-TRIED_PER_STEP = 3  # A step gives up after so many attributes that lack the evidence.
+TRIED_PER_STEP = 6  # A step gives up after so many attributes that lack the evidence.
 PROMISING_STEPS, PROMISING_PER_STEP = 16, 3  # A first look passes on so many terms. More miss fewer, and take longer.
 
 _WIDTH = len(KNOTS)  # the columns of an attribute: a ramp between each two knots, and one for a missing value
 _MAX_STEPS = 40
 
 
-def plainness(term: RelatedTerm, used_windows: Collection[object] = ()) -> float:
-    """Return the share of its gain that a term keeps, beside terms that have some windows."""
+def plainness(term: RelatedTerm, chosen: Collection[RelatedTerm] = ()) -> float:
+    """Return the share of its gain that a term keeps, beside some chosen terms."""
     share = FUNCTION_SHARES.get(term.function or "", 1.0) * (FILTER_SHARE if term.where else 1.0)
     if term.window:
-        return share * WINDOW_SHARE * (1.0 if term.window in used_windows else NEW_WINDOW_SHARE)
-    grows = term.function in (*TOTALS, "days_since_first") and term.link and term.link.dated_by
-    return share * GROWING_SHARE if grows else share
+        share *= WINDOW_SHARE if any(term.window == other.window for other in chosen) else NEW_WINDOW_SHARE
+    elif term.function in (*TOTALS, "days_since_first") and term.link and term.link.dated_by:
+        share *= GROWING_SHARE
+    is_twin = any(
+        (term.function, term.link, term.column) == (other.function, other.link, other.column) for other in chosen
+    )
+    return share * TWIN_SHARE if is_twin else share
 
 
 def promising_terms(dataset: Dataset, terms: Sequence[RelatedTerm], work: Work) -> list[RelatedTerm]:
@@ -98,6 +104,7 @@ class _Fit(NamedTuple):
     chosen: list[int]
     residuals: Floats  # (n_rows, n_outputs)
     gains: Floats  # (n_attributes,): the fall in the sum of squares
+    shares: Floats  # (n_attributes,): the `plainness`, which is 1 for the source's own attributes
 
 
 class _AdditiveModel:
@@ -139,15 +146,14 @@ class _AdditiveModel:
         by_block, projected = (each.reshape(len(used), n_blocks, _WIDTH) for each in (products, inverse @ products))
         grams = (1 + RIDGE) * np.eye(_WIDTH) - np.einsum("ubi,ubj->bij", by_block, projected)
         gains = (scores * np.linalg.solve(grams, scores)).sum(axis=(1, 2))
-        return _Fit(chosen, self._y - self._columns[used].T @ coefficients, gains)
+        shares, chosen_terms = np.ones(n_blocks), [self.terms[index] for index in chosen if index in self.terms]
+        shares[list(self.terms)] = [plainness(term, chosen_terms) for term in self.terms.values()]
+        return _Fit(chosen, self._y - self._columns[used].T @ coefficients, gains, shares)
 
     def ranking(self, fit: _Fit) -> list[int]:
         """Return the other attributes that gain anything, the best first. Of equals, the earlier comes first."""
-        windows = {self.terms[index].window for index in fit.chosen if index in self.terms}
-        shares = np.ones(len(fit.gains))
-        shares[list(self.terms)] = [plainness(term, windows) for term in self.terms.values()]
         # The rounding hides the last digits, which differ between machines.
-        scores = (shares * fit.gains / (self._y**2).sum()).round(9)
+        scores = (fit.shares * fit.gains / (self._y**2).sum()).round(9)
         return [
             index
             for index in np.argsort(-scores, kind="stable").tolist()
@@ -158,12 +164,14 @@ class _AdditiveModel:
         """Return the best attribute that earns its place beside the chosen ones, or none."""
         if not len(self._blocks):
             return []
+        if self.terms.keys() & chosen:
+            min_evidence *= FURTHER_TERM_SHARE
         fit = self.fit(chosen)
         explained = (self._y**2).sum() - (fit.residuals**2).sum()
         for index in self.ranking(fit)[:TRIED_PER_STEP]:
             degrees = int(self._blocks[index].any(axis=1).sum()) * max(self._y.shape[1] - 1, 1)
             needed = NATS_PER_DEGREE * degrees + (min_evidence if index in self.terms else 0.0)
-            if fit.gains[index] > MIN_SHARE * explained and self._evidence(fit, index) > needed:
+            if fit.shares[index] * fit.gains[index] > MIN_SHARE * explained and self._evidence(fit, index) > needed:
                 return [index]
         return []
 

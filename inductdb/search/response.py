@@ -9,6 +9,7 @@ Each task comes down to a target and a weight for each row.
 - Weights and amounts have arbitrary units, which must not look like more or less data. So the weights are scaled until
   the variance of the loss's gradient equals its hessian, as it does for a true likelihood. For sampling weights that
   gives Kish's effective number of rows, and for amounts it gives a quasi-Poisson model.
+- Rows that share a KEY and have much the same target count for less.
 """
 
 import math
@@ -17,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inductdb.arrays import Floats
+from inductdb.arrays import Floats, Ints
 from inductdb.ees.dataset import Dataset
 from inductdb.models import Duration, Rate
 from inductdb.models.tasks.survival import cumulative_hazards
@@ -75,13 +76,14 @@ def response_of(dataset: Dataset, loss: Loss, raw: Floats | None = None) -> Resp
     y = scaling.apply(y)
     if dataset.row_weights is not None or not loss.has_own_unit:
         weights = weights / _excess_variance(WeightedLoss(loss, y, weights))
+    repetition = _design_effect(WeightedLoss(loss, y, weights), dataset.groups)
     if not loss.fits_labels_alike:
-        return Response(loss, y, weights, np.ones(len(dataset.class_counts)), scaling)
+        return Response(loss, y, weights / repetition, np.ones(len(dataset.class_counts)), scaling)
     totals, squares = (np.bincount(dataset.labels, weights**power, len(dataset.class_counts)) for power in (1, 2))
     label_weights = np.divide(squares, totals, out=np.ones(len(totals)), where=totals > 0)
     if dataset.row_weights is None:
-        return Response(loss, y, np.ones(len(y)), dataset.class_weights, scaling)
-    return Response(loss, y, weights / label_weights[dataset.labels], label_weights, scaling)
+        return Response(loss, y, np.ones(len(y)) / repetition, dataset.class_weights, scaling)
+    return Response(loss, y, weights / repetition / label_weights[dataset.labels], label_weights, scaling)
 
 
 def _baseline_hazards(dataset: Dataset, horizon: float, raw: Floats | None) -> Floats:
@@ -100,6 +102,24 @@ def _excess_variance(loss: WeightedLoss) -> float:
     """Return how many times the variance of the gradient exceeds the hessian, at the best constant."""
     residuals, hessians = loss.derivatives(np.full(len(loss.y), loss.loss.best_constant(loss.y, loss.weights)))
     return float((residuals**2).sum() / hessians.sum()) or 1.0
+
+
+def _design_effect(loss: WeightedLoss, groups: Ints | None) -> float:
+    """Return how many rows count as one, because the rows of one KEY repeat each other.
+
+    Kish's design effect is the variance of the groups' totals over that of the rows. It holds in full for a target that
+    never changes within a group. The less alike a group's rows are, the more of their likeness the attributes explain,
+    so it is raised to the power of their correlation.
+    """
+    if groups is None:
+        return 1.0
+    _, group_of_row, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    residuals, _ = loss.derivatives(np.full(len(loss.y), loss.loss.best_constant(loss.y, loss.weights)))
+    usual_size = float((sizes**2).sum() / len(groups))
+    effect = float((np.bincount(group_of_row, residuals) ** 2).sum() / ((residuals**2).sum() or 1.0))
+    if effect <= 1 or usual_size == 1:
+        return 1.0
+    return float(effect ** min((effect - 1) / (usual_size - 1), 1.0))
 
 
 def with_extreme_row_capped(dataset: Dataset) -> Dataset:

@@ -48,7 +48,7 @@ class Compare(nodes.Queryable, nodes.Roles):
 
 
 def compare(node: Compare, context: Context) -> Outcome:
-    learners = [bind_learner(call, Predictor, context) for call in node.methods]
+    learners = [bind_learner(call, Predictor, context, is_related=bool(node.related)) for call in node.methods]
     if node.folds and node.folds_by:
         raise Error("give FOLDS n or FOLDS BY a column, not both", node.folds.at)
     rows: list[Row] = []

@@ -4,7 +4,7 @@ The proposals follow from the types of a link's columns, from their common value
 are read only in the rows that a sample of the source can see, so no later row has a say in what is tried.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -58,8 +58,13 @@ class _Column(NamedTuple):
         return is_code or not self.attribute.domain.ordered
 
 
-def propose_terms(link: Link, sample: str, as_of: Attribute | None, context: Context) -> list[RelatedTerm]:
-    """Return the terms to try for a link. `sample` is SQL for some rows of the source."""
+def propose_terms(
+    link: Link, sample: str, as_of: Attribute | None, keys: Collection[str], context: Context
+) -> list[RelatedTerm]:
+    """Return the terms to try for a link. `sample` is SQL for some rows of the source.
+
+    `keys` names the columns on which any links join. Such a number identifies a row elsewhere, and makes no filter.
+    """
     columns = _usable_columns(link, as_of, context)
     if link.gives_one_row:
         return [
@@ -80,7 +85,9 @@ def propose_terms(link: Link, sample: str, as_of: Attribute | None, context: Con
     filters = [
         Filter(column.attribute, value)
         for index, column in enumerate(profiles)
-        if column.is_category and column.changes
+        if column.is_category
+        and column.changes
+        and not (column.attribute.domain.numeric and column.attribute.name in keys)
         for value in seen.common_values(index, column, is_long=is_long)
     ]
     useful = [column for column in profiles if column.varies or column.has_missing]

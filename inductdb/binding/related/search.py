@@ -95,10 +95,10 @@ def _sample(roles: Roles, task: Task, size: int, context: Context) -> Relation:
 
 def _candidates(roles: Roles, sample: Relation, context: Context) -> list[RelatedTerm]:
     """Return the terms to try, the plainest first. Those that the user wrote, as under IGNORE, are not among them."""
-    proposed = []
+    proposed, keys = [], {column.name for link in roles.links for pair in link.on for column in pair}
     for link in roles.links:
         context.work.begin(f"reading {link}")
-        terms = propose_terms(link, sample.sql, roles.as_of, context)
+        terms = propose_terms(link, sample.sql, roles.as_of, keys, context)
         if link.gives_one_row:
             terms = _without_target(terms, roles, context)
             _notice_later_dates(terms, sample, context)

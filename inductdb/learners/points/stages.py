@@ -95,7 +95,7 @@ def _helpful_teacher(
     """Return a teacher's predictions if they explain more than the pilot does. A teacher would blur an exact card."""
     complexities = list(filter(None, map(space.complexity, pilot.features)))
     unused_budget = options.budget - sum(complexity.n_conditions for complexity in complexities)
-    is_large = len(objective.y) > tuning.LARGE_TABLE_ROWS
+    is_large = len(objective.y) > tuning.LARGE_TABLE_ROWS and space.dataset.X.size > tuning.LARGE_TABLE_VALUES
     if unused_budget <= (tuning.LARGE_TABLE_UNUSED_SHARE * options.budget if is_large else 0):
         return None  # the real target already supports about as many lines as the card can hold
 

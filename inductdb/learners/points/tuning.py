@@ -81,8 +81,8 @@ HANDFUL_VARIANCE = 0.7  # They must also leave this share of a handful of rows. 
 MIN_NOISE = 1e-4  # At least this share of the loss is taken for noise. Lower chases exact targets with more lines.
 
 # The teacher
-LARGE_TABLE_ROWS = 10_000  # A larger table gets no teacher if its pilot leaves at most
-LARGE_TABLE_UNUSED_SHARE = 0.4  # this share of the budget unused. Higher is faster.
+LARGE_TABLE_ROWS, LARGE_TABLE_VALUES = 10_000, 250_000  # A table with more of both is large.
+LARGE_TABLE_UNUSED_SHARE = 0.4  # It gets no teacher unless its pilot leaves more of the budget. Higher is faster.
 MIN_TEACHER_GAIN = 6.0  # What the teacher must gain on held-out rows. Lower mistakes luck for skill more often.
 CLEAR_TEACHER_LEAD = 10.0  # A teacher that leads the pilot by these nats is used. Lower blurs more exact cards.
 TRIAL_STEP = 0.15  # With a smaller lead, a step this far towards the teacher must improve the pilot

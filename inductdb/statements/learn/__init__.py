@@ -39,7 +39,7 @@ class Learn(nodes.Roles):
 
 
 def learn(node: Learn, context: Context) -> Outcome:
-    learner = bind_learner(node.method, _model_kind(node), context)
+    learner = bind_learner(node.method, _model_kind(node), context, is_related=bool(node.related))
     context.require_writable()
     source = open_training_source(node.source, node, context)
     roles = bind_roles(node, source, context)
