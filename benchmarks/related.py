@@ -145,14 +145,14 @@ def _generate(db: inductdb.Database, n_customers: int) -> None:
     db.execute(f"""
         CREATE TABLE orders AS
         SELECT i % {n_customers} AS customer_id,
-               TIMESTAMP '2023-01-01' + to_minutes(hash(i, 1) % 1051200) AS ordered_at,
+               TIMESTAMP '2023-01-01' + to_minutes(CAST(hash(i, 1) % 1051200 AS BIGINT)) AS ordered_at,
                if(hash(i, 2) % 10 = 0, 'refund', 'sale') AS kind, hash(i, 3) % 10000 / 100 AS total
         FROM range({n_customers * _ORDERS_PER_CUSTOMER}) AS numbers(i);
         CREATE TABLE snapshots AS
         SELECT customer_id, any_value(as_of) AS as_of,
                hash(customer_id, 4) % 1000 < 1000 / (1 + exp(0.25 * count_if(is_recent) - 1
                                                              - 0.9 * count_if(is_recent AND kind = 'refund'))) AS churn
-        FROM (SELECT *, TIMESTAMP '2024-06-01' + to_days(customer_id % 180) AS as_of,
+        FROM (SELECT *, TIMESTAMP '2024-06-01' + to_days(CAST(customer_id % 180 AS INTEGER)) AS as_of,
                      ordered_at < as_of AND ordered_at >= as_of - INTERVAL 90 DAYS AS is_recent FROM orders)
         GROUP BY customer_id
     """)
