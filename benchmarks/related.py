@@ -36,7 +36,7 @@ _BY_HAND = """
              epoch(s.as_of - max(ordered_at)) / 86400 AS idle,
              avg(total) FILTER (ordered_at >= as_of - INTERVAL 365 DAYS) AS usual,
              avg((kind = 'refund')::INTEGER) FILTER (ordered_at >= as_of - INTERVAL 90 DAYS) AS refunds
-      FROM snapshots s JOIN orders o ON s.customer_id = o.customer_id AND ordered_at < as_of GROUP BY ALL
+      FROM snapshots s JOIN orders o ON s.customer_id = o.customer_id AND ordered_at < as_of GROUP BY 1, 2
     )
     SELECT snapshots.*, 1 / (1 + pow(2, -(-20 + if(recent > 12, -15, 0) + if(idle > 20, 12, 0) + if(usual > 50, -7, 0)
                                           + if(refunds > 0.2, 30, 0)) / 20)) AS prediction
@@ -129,6 +129,14 @@ def print_scores(tasks: Sequence[Task]) -> None:
     print_table(["AUC or R² / conditions / CPU seconds", *learners], rows)
 
 
+def print_short_card(tasks: Sequence[Task]) -> None:
+    """The card that the README shows."""
+    [task] = (task for task in tasks if task.name == "customer_churn")
+    with opened(task) as db:
+        result = ours("points(budget = 3)")(task, db)
+        print(f"\n{db.model('m')}\nAUC {result.score:.3f}")
+
+
 def print_shuffled(tasks: Sequence[Task]) -> None:
     n_empty = 0
     for task in tasks:
@@ -175,9 +183,10 @@ def _measure_scale(n_customers: int) -> tuple[float, float, float, float]:
             db.execute(script)
             return time.perf_counter() - started
 
-        _generate(db, n_customers)
-        Path("/proc/self/clear_refs").write_text("5")  # Linux then measures the peak from here
         before = _resident_gigabytes()
+        _generate(db, n_customers)
+        [(table_bytes,)] = db.execute("SELECT sum(memory_usage_bytes) FROM duckdb_memory()").rows
+        Path("/proc/self/clear_refs").write_text("5")  # Linux then measures the peak from here
         learning = seconds(f"LEARN SCORECARD FROM snapshots {_SCALE_ROLES} AS learned")
         [peak_line] = (line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
         db.execute(f"CREATE SCORECARD card FOR snapshots {_SCALE_ROLES} AS {_WRITTEN_CARD}")
@@ -187,7 +196,7 @@ def _measure_scale(n_customers: int) -> tuple[float, float, float, float]:
             "SELECT max(abs(ours.prediction - by_hand.prediction)) FROM ours JOIN by_hand USING (customer_id)"
         ).rows
         assert largest_difference < 1e-12, "the two must compute the same"
-    return learning, int(peak_line.split()[1]) * 1024 / 1e9 - before, predicting, by_hand
+    return learning, (int(peak_line.split()[1]) * 1024 - table_bytes) / 1e9 - before, predicting, by_hand
 
 
 def print_scale() -> None:
@@ -201,7 +210,7 @@ def print_scale() -> None:
 
 
 def main() -> None:
-    sections = ["scores", "shuffled", "scale"]
+    sections = ["scores", "card", "shuffled", "scale"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder that holds related/tasks.json and the databases")
     parser.add_argument("sections", nargs="*", default=sections, help=f"some of {', '.join(sections)}")
@@ -210,6 +219,8 @@ def main() -> None:
     with threadpool_limits(1):
         if "scores" in arguments.sections:
             print_scores(tasks)
+        if "card" in arguments.sections:
+            print_short_card(tasks)
         if "shuffled" in arguments.sections:
             print_shuffled(tasks)
     if "scale" in arguments.sections:

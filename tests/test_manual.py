@@ -170,6 +170,13 @@ LIMITS = {
     "FOLDS": "`FOLDS`",
     "REPEATS": "`REPEAT`",
     "SEED": "`seed`",
+    "LINKS": "links under",
+    "LINK_DEPTH": "links between",
+    "CANDIDATE_TERMS": "related terms",
+    "WINDOW_LENGTH": "hours or days",
+    "JOINED_PAIRS": "pairs of rows",
+    "JOINED_PAIRS_PER_ROW": "such pairs",
+    "SNAPSHOT_DATES": "dates of",
     "SHARED_ROWS": "rows that",
     "GROUP_ROWS": "rows behind",
 }

@@ -75,6 +75,17 @@ def test_every_way_of_predicting_equals_a_loop(card_db, way, request):
         assert predicted == pytest.approx(naive_predictions(rows), abs=1e-7, rel=0)
 
 
+@pytest.mark.spark
+def test_spark_equals_a_loop(card_db, spark_session):
+    rows = random_rows(1)
+    card_db.execute(load_script(rows))
+    for name in rows:
+        card_db.execute(f"COPY {name} TO '{name}.parquet'")
+        spark_session.read.parquet(str(Path(f"{name}.parquet").resolve())).createOrReplaceTempView(name)
+    scored = spark_session.sql(f"SELECT prediction FROM ({exported_sql(card_db, 'spark')}) ORDER BY n").collect()
+    assert [value for (value,) in scored] == pytest.approx(naive_predictions(rows), abs=1e-7, rel=0)
+
+
 def test_a_key_that_now_repeats_stops_every_way_of_predicting(card_db, psql):
     rows = random_rows(0)
     rows["cities"].append(rows["cities"][0])

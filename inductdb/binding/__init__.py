@@ -6,6 +6,7 @@ calls.py       turns `hider(rc = 0.1)` into a learner with checked options
 sources.py     opens a table, a view, a file or a query as a `Relation`
 roles.py       decides which column is the target and which are inputs
 tasks.py       decides whether the task is classification, a risk or a quantity
+related/       resolves the links of RELATED, finds terms over them, and adds those to the source
 problems.py    profiles the inputs, leaves out the useless ones, and returns the `Problem` to learn
 counting.py    counts the fitted model on all the rows
 storing.py     stores it as a new version

@@ -55,6 +55,7 @@ METHODS = {
             "anneal:fit",
             options.AnnealOptions,
             "optimises a short list as a whole",
+            related_defaults=(("simplicity", 0.7),),  # the terms have already had to earn their place
             is_default=True,
             predicts_numbers=True,
             is_monotone=True,
@@ -84,7 +85,8 @@ METHODS = {
             "points:fit",
             options.PointsOptions,
             "optimises a scorecard as a whole",
-            related_defaults=(("budget", 16), ("max_conditions", 2)),  # related terms take longer to read
+            # Related terms take longer to read, and most have a smooth effect that one slope can follow.
+            related_defaults=(("budget", 16), ("max_conditions", 2), ("slopes", True)),
             is_default=True,
             predicts_numbers=True,
             is_monotone=True,

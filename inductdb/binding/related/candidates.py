@@ -64,6 +64,7 @@ def propose_terms(
     """Return the terms to try for a link. `sample` is SQL for some rows of the source.
 
     `keys` names the columns on which any links join. Such a number identifies a row elsewhere, and makes no filter.
+    If such a column is the same in all the rows that a source row sees, it only repeats a key.
     """
     columns = _usable_columns(link, as_of, context)
     if link.gives_one_row:
@@ -90,7 +91,11 @@ def propose_terms(
         and not (column.attribute.domain.numeric and column.attribute.name in keys)
         for value in seen.common_values(index, column, is_long=is_long)
     ]
-    useful = [column for column in profiles if column.varies or column.has_missing]
+    useful = [
+        column
+        for column in profiles
+        if (column.varies or column.has_missing) and (column.changes or column.attribute.name not in keys)
+    ]
     return [
         RelatedTerm(function, link, column, where, window, as_of)
         for function, column, where, window in _aggregates(link, useful, filters, windows, is_long, as_of)
