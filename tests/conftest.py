@@ -93,3 +93,13 @@ def psql():
 
     with postgres_server() as command:
         yield command
+
+
+@pytest.fixture(scope="session")
+def spark_session():
+    from pyspark.sql import SparkSession
+
+    settings = {"spark.driver.bindAddress": "127.0.0.1", "spark.driver.host": "127.0.0.1", "spark.ui.enabled": False}
+    session = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
+    yield session
+    session.stop()

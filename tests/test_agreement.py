@@ -379,16 +379,11 @@ def test_dq_stores_the_counts_that_its_printed_sums_select(db):
 
 
 @pytest.fixture(scope="module")
-def spark(db, tmp_path_factory):
-    from pyspark.sql import SparkSession
-
-    settings = {"spark.driver.bindAddress": "127.0.0.1", "spark.driver.host": "127.0.0.1", "spark.ui.enabled": False}
-    session = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
+def spark(db, spark_session, tmp_path_factory):
     path = str(tmp_path_factory.mktemp("spark") / "probes.parquet")
     db.execute(f"COPY (SELECT * REPLACE (math::VARCHAR AS math) FROM probes) TO {literal(path)}")
-    session.read.parquet(path).createOrReplaceTempView("probes")
-    yield session
-    session.stop()
+    spark_session.read.parquet(path).createOrReplaceTempView("probes")
+    return spark_session
 
 
 @pytest.mark.spark

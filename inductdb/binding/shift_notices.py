@@ -68,7 +68,7 @@ def _notice_rows_beyond_slopes(stored: Stored[Scorecard], binding: Binding, cont
     for (name, (low, high)), n_beyond in zip(ranges.items(), counts, strict=True):
         if n_beyond:
             context.notice(
-                f"{identifier(name)} is beyond its training range, {low:,.7g} to {high:,.7g}, in "
+                f"{identifier(name)} is beyond its training range, {_rounded(low)} to {_rounded(high)}, in "
                 f"{how_many(n_beyond, 'row')}{extent}, so its slope may not hold there"
             )
 
@@ -131,3 +131,8 @@ def _is_off_scale(now: Summary, before: Summary) -> bool:
     # Root mean squares are compared, and not deviations, since a narrow slice of the usual rows has a small deviation.
     ratio = math.hypot(now.mean, now.deviation) / math.hypot(before.mean, before.deviation)
     return has_moved or 0 < ratio < 1 / _MAX_SCALE_RATIO or ratio > _MAX_SCALE_RATIO
+
+
+def _rounded(number: float) -> str:
+    """Write a number with four significant digits, or with its whole part if that is longer."""
+    return f"{number:,.0f}" if 1e3 <= abs(number) < 1e15 else f"{number:.4g}"

@@ -95,7 +95,7 @@ class Parser:
         statement = self.parse(script, inner, depth + 1)
         only_reads = isinstance(statement, nodes.Queryable) and not statement.into
         if not (only_reads or isinstance(statement, nodes.Sql)):
-            allowed = listed(["SELECT", *self._queryable_names])
+            allowed = listed(["SELECT", *self._queryable_names], max_items=len(self._queryable_names) + 1)
             raise Error(f"only {allowed}, without INTO, can stand here", inner[0].start)
         return nodes.Query(statement, script[start : tokens[-1].end], start)
 

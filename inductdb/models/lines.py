@@ -45,9 +45,13 @@ class Slope(NamedTuple):
         distance: float | Floats = clipped - self.low
         return distance
 
+    def phrases(self) -> list[str]:
+        """Return the slope's text, split where a line can break."""
+        phrases = [f"PER {identifier(self.column)}", f"FROM {literal(self.low)} TO {literal(self.high)}"]
+        return [*phrases, f"EXCEPT ({', '.join(map(literal, self.excluded))})"] if self.excluded else phrases
+
     def __str__(self) -> str:
-        text = f"PER {identifier(self.column)} FROM {literal(self.low)} TO {literal(self.high)}"
-        return f"{text} EXCEPT ({', '.join(map(literal, self.excluded))})" if self.excluded else text
+        return " ".join(self.phrases())
 
 
 @dataclass(frozen=True)

@@ -321,7 +321,8 @@ def _require_estimate(target: Task) -> Estimate:
 def _line_phrases(line: Line, verb: str) -> list[str]:
     points = _format_points(line.points)
     if line.slope:
-        return [f"{verb} {points}", str(line.slope)]
+        per_column, *others = line.slope.phrases()
+        return [f"{verb} {points} {per_column}", *others]
     return [*(condition_phrases(line.condition, "IF") or ["IF TRUE"]), f"THEN {verb} {points}"]
 
 

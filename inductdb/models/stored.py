@@ -1,7 +1,7 @@
 """A stored model: a model with its name and version, where it came from, and a profile of its training data."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Final, Generic, Literal, TypeVar, cast
 
@@ -98,6 +98,12 @@ class Stored(Generic[M_co]):
     summaries: tuple[Summary, ...] = ()  # one for each tested attribute; a model from format 1 has none
     is_approved: bool = False  # whether it is now name@approved
     outputs: Outputs | None = None  # None if it was stored without access to its source, or before format 3
+
+    def __post_init__(self) -> None:
+        # A summary that was read from a file has plain text for its name, where the model may have a related term.
+        names = {name: name for name in self.model.inputs}
+        summaries = (replace(each, attribute=names.get(each.attribute, each.attribute)) for each in self.summaries)
+        object.__setattr__(self, "summaries", tuple(summaries))
 
     def __str__(self) -> str:
         return f"{self.name}@{self.version}"

@@ -41,6 +41,7 @@ def run_prompt(session: Session, printer: Printer, path: str | None, *, demo: bo
     print('End SQL, and any statement of several lines, with ";".')
     if demo:
         print("Try: LEARN RULES FROM robots USING hider")
+        print("For related tables, see HELP RELATED and SHOW TABLES FROM shop;")
     prompt: PromptSession[str] = PromptSession(
         "inductdb> ",
         prompt_continuation="     ...> ",

@@ -108,6 +108,8 @@ def _find_pages(subject: str, topics: Mapping[str, Topic]) -> dict[str, Iterator
         meanings = {clause: CLAUSES[clause]}
         if clause in _TERMS["roles"]:
             meanings["roles"] = _TERMS["roles"]
+        if clause == "RELATED":
+            meanings |= {term: _TERMS[term] for term in ("link", "aggregate")}
         return {clause: _definitions(meanings)}
     if subject in topics:
         return {subject: _statement_page(topics[subject])}
