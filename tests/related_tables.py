@@ -28,7 +28,7 @@ TABLES = {
 }
 ROLES = """
     QUANTITY y KEY (person) IGNORE (n) ASOF as_of RELATED (
-        people, cities OF people, alerts OF people USING (city_id), visits TIME came, tests OF visits,
+        people TIME NONE, cities OF people, alerts OF people USING (city_id), visits TIME came, tests OF visits,
         notes OF visits, codes OF tests USING (code))
 """
 # For each link: its parent, the column that joins them, and its time.

@@ -9,6 +9,7 @@ import pytest
 from support import UNIFORM, column, notices, one, predictions, record, refusal
 
 import inductdb
+from inductdb.learners import term_selection
 
 ROLES = "TARGET churn RISK TRUE KEY (customer_id) ASOF as_of RELATED (shop.customers, shop.orders, shop.tickets)"
 HISTORY = """
@@ -116,10 +117,78 @@ def test_a_join_that_would_explode_is_refused_before_it_runs(db):
     assert "the link sales would make up to 5,000,000,000 pairs" in message
 
 
-def test_a_late_date_in_a_link_to_one_row_is_pointed_out(history):
-    history.execute("CREATE TABLE quits AS SELECT customer_id, max(ordered_at) AS quit FROM shop.orders GROUP BY 1")
-    said = notices(history, "SHOW ATTRIBUTES FROM history TARGET churn ASOF as_of RELATED (quits)")
-    assert "if its row exists only from that date, write TIME quit" in said
+@pytest.fixture
+def refunds(db):
+    """Every refund comes after the as-of date, and only the rows with y = 1 have any."""
+    db.execute("""
+        CREATE TABLE s AS SELECT i AS customer_id, DATE '2024-06-01' AS as_of, i % 2 AS y FROM range(200) r(i);
+        CREATE TABLE orders AS SELECT 3 * customer_id + n AS order_id, customer_id, as_of - 1 - n::INT AS day
+        FROM s, range(3) r(n);
+        CREATE TABLE refunds AS SELECT order_id, as_of + 15 AS refunded, 10 AS amount
+        FROM orders JOIN s USING (customer_id) WHERE y = 1;
+        CREATE TABLE quits AS SELECT customer_id, as_of + 20 AS quit, as_of + 50 AS ends FROM s WHERE y = 1
+    """)
+    return db
+
+
+def test_a_child_with_one_row_for_each_parent_has_its_own_time(refunds):
+    refunds.execute(rule_on("sum(refunds.amount)", "orders, refunds OF orders"))
+    assert set(predictions(refunds, "s")) == {0}
+
+
+@pytest.mark.parametrize(
+    ("change", "related", "complaint"),
+    [
+        ("", "orders, quits", "so it could tell the future; write TIME quit or TIME ends"),
+        ("ALTER TABLE refunds ALTER refunded TYPE VARCHAR", "orders, refunds OF orders", "dates as text, in refunded"),
+        (
+            "ALTER TABLE quits DROP ends; INSERT INTO quits FROM quits LIMIT 1",
+            "orders, quits",
+            "quits has one row for each (customer_id), except for 1 of them such as (1)",
+        ),
+    ],
+)
+def test_a_link_that_could_tell_the_future_is_refused(refunds, change, related, complaint):
+    assert complaint in refusal(refunds, f"{change}; {rule_on('count(orders)', related)}")
+
+
+def test_a_late_row_that_everyone_has_is_pointed_out(refunds):
+    refunds.execute("CREATE TABLE plans AS SELECT customer_id, as_of + 1 AS leaves FROM s")
+    assert "seen all the same; write TIME leaves" in notices(refunds, rule_on("count(orders)", "orders, plans"))
+    assert notices(refunds, rule_on("count(orders)", "orders, plans TIME NONE")).count("TIME") == 0
+
+
+def test_a_guessed_join_must_not_bypass_the_key(tiny):
+    tiny.execute("ALTER TABLE s ADD account INT")
+    script = rule_on("count(orders)", "orders", "KEY (account) ASOF as_of")
+    assert "would be joined on (customer_id), which is not the KEY" in refusal(tiny, script)
+
+
+@pytest.mark.parametrize(
+    ("change", "remark"),
+    [
+        ("UPDATE orders SET day = NULL WHERE total < 2", "orders has no day in 2 of its 6 rows"),
+        ("UPDATE s SET customer_id = NULL WHERE y = 1", "customer_id is missing in 2 rows"),
+        (
+            "ALTER TABLE s ALTER customer_id TYPE VARCHAR USING 'c' || customer_id; "
+            "ALTER TABLE orders ALTER customer_id TYPE VARCHAR USING 'C' || customer_id",
+            "customer_id 'c0' does not match 'C0' in orders",
+        ),
+    ],
+)
+def test_rows_that_go_unseen_are_pointed_out(tiny, change, remark):
+    tiny.execute(change)
+    assert remark in notices(tiny, rule_on("count(orders)", "orders"))
+
+
+def test_a_trend_on_a_date_must_name_its_age(tiny):
+    script = "ALTER TABLE s ADD joined DATE; LEARN RULES FROM s TARGET y RISK 1 ASOF as_of MONOTONE (joined UP)"
+    assert "write days_since(joined) here" in refusal(tiny, script)
+
+
+def test_a_mean_of_tiny_values_keeps_its_digits(tiny):
+    tiny.execute(f"ALTER TABLE orders ADD dose DOUBLE DEFAULT 2e-13; {rule_on('avg(orders.dose)', 'orders')}")
+    assert column(tiny, 'SELECT "avg(orders.dose)" FROM (APPLY m TO s)')[0] == 2e-13
 
 
 # The search
@@ -172,8 +241,38 @@ def test_attributes_names_the_terms_and_ignore_bars_one(history):
     assert "days_since_last(orders)" not in terms(history, "other")
 
 
-def test_compare_chooses_terms_inside_each_fold(history):
+def test_a_date_under_attributes_does_not_stop_the_search(history):
+    history.execute("ALTER TABLE history ADD called DATE DEFAULT '2024-01-01'")
+    assert "days_since_last(orders)" in column(history, f"SHOW ATTRIBUTES FROM history {ROLES} ATTRIBUTES (called)")
+
+
+def test_the_search_avoids_times_of_updates_and_means_of_codes(history):
+    history.execute("""
+        ALTER TABLE shop.orders ADD updated_at TIMESTAMP;
+        UPDATE shop.orders SET updated_at = ordered_at + INTERVAL 40 DAYS, total = if(order_id % 9 = 0, -999, total)
+    """)
+    result = history.execute(
+        "RANK ATTRIBUTES FROM history TARGET churn ASOF as_of RELATED (shop.orders TIME ordered_at)"
+    )
+    names = " ".join(name for name, *_ in result.rows)
+    assert "max(orders.total)" in names
+    assert not any(text in names for text in ("updated_at", "avg(", "sum("))
+    assert "took total = -999 in orders for a code" in " ".join(result.notices)
+
+
+def test_a_column_with_a_candidates_name_is_an_ordinary_attribute(history):
+    history.execute("""ALTER TABLE history ADD "customers.country" VARCHAR DEFAULT 'mine'""")
+    assert record(history, f"LEARN RULES FROM history {ROLES}")["conditions"] > 0
+
+
+def test_compare_chooses_terms_inside_each_fold(history, monkeypatch):
+    sizes, choose = [], term_selection.chosen_terms
+    monkeypatch.setattr(
+        term_selection, "chosen_terms", lambda dataset, *others: sizes.append(len(dataset)) or choose(dataset, *others)
+    )
     assert one(history, f"SELECT auc FROM (COMPARE points ON history {ROLES} FOLDS 2)") > 0.85
+    assert len(sizes) == 2
+    assert sum(sizes) == one(history, "SELECT count(*) FROM history")
 
 
 def test_patterns_use_related_terms(history):
@@ -231,6 +330,40 @@ def test_predict_keeps_the_rows_and_adds_no_terms(history):
 def test_a_stale_column_with_a_terms_name_is_computed_again(history):
     history.execute(f"""{WRITTEN}; APPLY m TO history INTO applied; UPDATE applied SET "days_since_last(orders)" = 0""")
     assert predictions(history, "applied") == predictions(history, "history")
+    assert one(history, 'SELECT max("days_since_last(orders)") FROM (PREDICT applied USING m)') == 0
+
+
+def test_diff_computes_each_models_own_terms(tiny):
+    tiny.execute(f"CREATE VIEW few AS FROM orders WHERE total > 0; {rule_on('count(orders)', 'orders')}")
+    tiny.execute(rule_on("count(orders)", "few AS orders"))
+    assert one(tiny, 'SELECT sum("rows") FROM (DIFF m@1, m@2 ON s)') == 1
+
+
+def test_a_with_clause_cannot_hide_a_linked_table(tiny):
+    tiny.execute(rule_on("count(orders)", "orders"))
+    assert "would hide the table" in refusal(tiny, "WITH orders AS (FROM main.orders LIMIT 0) FROM (PREDICT s USING m)")
+
+
+@pytest.mark.parametrize(
+    ("change", "remark"),
+    [
+        ("DELETE FROM orders", "orders has no dated rows"),
+        ("UPDATE s SET as_of = as_of + 900", "orders ends 901 days before the latest as_of"),
+        ("UPDATE s SET customer_id = -1", "count(orders) is 0 in every row"),
+    ],
+)
+def test_predict_points_out_a_missing_history(refunds, change, remark):
+    refunds.execute(f"DELETE FROM orders WHERE order_id % 7 = 0; {rule_on('count(orders)', 'orders')}; {change}")
+    assert remark in notices(refunds, "PREDICT s USING m")
+
+
+def test_revise_refuses_rows_without_a_date(tiny):
+    script = f"{rule_on('count(orders)', 'orders')}; UPDATE s SET as_of = NULL WHERE y = 1; REVISE m ON s"
+    assert "as_of has no date in 2 rows" in refusal(tiny, script)
+
+
+def test_split_cannot_replace_a_linked_table(tiny):
+    assert "would lose its rows" in refusal(tiny, "SPLIT s TARGET y ASOF as_of RELATED (orders) INTO orders, b REPLACE")
 
 
 def test_code_takes_the_terms_as_inputs(history):
@@ -277,7 +410,7 @@ def test_a_model_can_be_imported_before_its_tables_exist(history):
 def test_an_imported_link_cannot_name_a_file(history):
     history.execute(f"{WRITTEN}; EXPORT MODEL m TO 'm.json'")
     document = json.loads(Path("m.json").read_text())
-    document["spec"]["links"][2]["table_name"] = ["secret.csv"]
+    document["spec"]["links"][2]["table_name"] = ["secret", "json?"]
     Path("m.json").write_text(json.dumps(document))
     assert "is named like a file" in refusal(history, "IMPORT MODEL 'm.json'")
 
@@ -316,6 +449,7 @@ def test_snapshots_leave_out_the_dates_whose_window_is_not_over(shop):
     ("outcome", "complaint"),
     [
         ("count(orders) AS t", "an outcome is an aggregate with a window"),
+        ("count(orders WITHIN 1 HOUR) AS t", "the window must be whole days"),
         ("count(orders WITHIN 30 DAYS) AS t", "has its whole window"),
         ("count(orders WITHIN 1 DAY) AS customer_id", "already has a column customer_id"),
     ],
@@ -323,3 +457,16 @@ def test_snapshots_leave_out_the_dates_whose_window_is_not_over(shop):
 def test_snapshots_refuse_an_outcome_that_cannot_be_known(tiny, outcome, complaint):
     script = f"SNAPSHOTS (SELECT customer_id FROM s) RELATED (orders) EVERY 1 DAYS OUTCOME {outcome}"
     assert complaint in refusal(tiny, script)
+
+
+def test_a_mistyped_year_adds_no_snapshots(history):
+    expected = history.execute("FROM history").rows
+    history.execute("INSERT INTO shop.orders VALUES (0, 1, '2052-01-01', 'web', 1); DROP TABLE history")
+    assert "after that it has only 1 row, up to 2052-01-01" in notices(history, HISTORY)
+    assert history.execute("FROM history").rows == expected
+
+
+def test_an_outcome_over_no_rows_passes_no_comparison(tiny):
+    outcome = "EVERY 1 DAYS OUTCOME max(orders.total WITHIN 2 DAYS) > 3 AS big"
+    rows = f"SNAPSHOTS (SELECT customer_id FROM s) RELATED (orders) {outcome}"
+    assert column(tiny, f"SELECT big FROM ({rows})") == [False, False, False, False, True, False]

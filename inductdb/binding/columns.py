@@ -7,13 +7,14 @@ from itertools import chain, count
 from math import prod
 
 from inductdb.binding.context import Context
-from inductdb.binding.related.computing import with_terms
+from inductdb.binding.related.computing import with_terms_beside
+from inductdb.binding.related.schemas import require_unhidden_links
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error, suggestion
 from inductdb.models import Attribute, Domain, Model, Stored, Task, domain_of, fold_case, identifier, literal, quoted
 from inductdb.models.codes import MUST_BE_TEXT, Codes
 from inductdb.models.model import SeenValues
-from inductdb.models.related.terms import terms_among
+from inductdb.models.related.terms import TermName, terms_among
 from inductdb.readers.value_formats import MISSING_WORDS, common_unit
 from inductdb.wording import how_many, listed
 
@@ -40,7 +41,7 @@ class Binding:
         relation = self.source.embedded_sql if embedded else self.source.sql
         return f"(SELECT {self._select_list} FROM {relation} WHERE {target.is_usable(self.column)})"
 
-    def without_terms(self, query: str) -> str:
+    def exclude_terms(self, query: str) -> str:
         """Return a query over the source's rows without the related terms that were added to them."""
         own_columns = self.source.without_terms.columns
         added = [quoted(name) for name in self.source.columns if name not in own_columns]
@@ -66,8 +67,12 @@ def bind(
     Related terms are computed, so the binding's `source` may have more columns than the given one.
     """
     attributes = list(attributes)
-    source = with_terms(source, terms_among(attribute.name for attribute in attributes), context)
-    column_of = {attribute: source.column(attribute.name) for attribute in attributes}
+    terms = terms_among(attribute.name for attribute in attributes)
+    require_unhidden_links(terms, model_name, context)
+    source, term_columns = with_terms_beside(source, terms, context)
+    column_of = {
+        attribute: term_columns.get(attribute.name) or source.column(attribute.name) for attribute in attributes
+    }
     equal_weights = {}
     for task in [attribute for attribute in column_of if isinstance(attribute, Task)]:
         for role, other in task.role_columns.items():
@@ -104,7 +109,7 @@ def _require_unambiguous_case(
     source_originals = _original_names(source.columns)
     for attribute, column in column_of.items():
         wanted, matched = model_originals.get(attribute.name, attribute.name), source_originals[column or ""]
-        if column == attribute.name or wanted == matched:
+        if column == attribute.name or wanted == matched or isinstance(attribute.name, TermName):
             continue
         wanted_is_another_column = any(
             original == wanted and name not in model_originals for name, original in source_originals.items()

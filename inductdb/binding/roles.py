@@ -9,7 +9,9 @@ from inductdb.binding.context import Context
 from inductdb.binding.literals import bind_value
 from inductdb.binding.orders import enum_type
 from inductdb.binding.related.computing import with_terms
-from inductdb.binding.related.links import bind_as_of, bind_links
+from inductdb.binding.related.link_checks import check_links
+from inductdb.binding.related.links import bind_links, require_comparable_times
+from inductdb.binding.related.times import bind_as_of
 from inductdb.binding.related.written import written_terms
 from inductdb.binding.role_columns import bind_role_column
 from inductdb.binding.sources import Relation
@@ -18,7 +20,7 @@ from inductdb.language import nodes
 from inductdb.models import Attribute, TrainingSpec, Value, domain_of, identifier, quoted
 from inductdb.models.attributes import exceeds_double
 from inductdb.models.related.links import Link
-from inductdb.models.related.terms import AGE, RelatedTerm
+from inductdb.models.related.terms import AGE, RelatedTerm, terms_among
 from inductdb.models.tasks.quantity import quantity_sql
 from inductdb.models.tasks.task import positive_sql
 from inductdb.storage.profile import has_identifier_name, profile
@@ -47,6 +49,8 @@ class Roles:
     key, as_of, links
         The columns of KEY, the column of ASOF, and the links of RELATED. The source has the related terms that are
         among the inputs as columns.
+    searches_terms
+        Whether related terms are to be searched for. They are not if ATTRIBUTES names some.
     candidates
         The related terms among the inputs from which a learner's few are still to be chosen.
     """
@@ -68,6 +72,7 @@ class Roles:
     key: tuple[str, ...]
     as_of: Attribute | None
     links: tuple[Link, ...]
+    searches_terms: bool
     candidates: tuple[RelatedTerm, ...] = ()
 
     def attribute(self, name: str) -> Attribute:
@@ -125,7 +130,11 @@ def bind_roles(
     _require_one_task(node)
     key = _resolve_clause(node.key, source)
     as_of = bind_as_of(node.as_of, source, context) if node.as_of else None
-    links = bind_links(node.related, source, as_of, key, context)
+    links = bind_links(node.related, source, key, context, has_as_of=bool(as_of))
+    if as_of:
+        require_comparable_times(links, as_of)
+    without_time = [link for link, written in zip(links, node.related, strict=True) if not written.time]
+    check_links(links, without_time, source, as_of, context)
     source = with_terms(source, written_terms(node, source, as_of, links, context), context)
     key_and_date = key | _resolve_clause(filter(None, [node.as_of]), source)
     role_names = {"weight": node.weighted_by, "exposure": node.exposure, "duration": node.duration}
@@ -169,6 +178,7 @@ def bind_roles(
         excluded.update(_identifiers_of_links(links))
     inputs = [name for name in source.columns if name in candidates and name not in excluded]
     if as_of:
+        _require_no_dates_among(nominal | ordered | monotone, source)
         source, inputs = _with_ages_for_dates(source, inputs, ignored, as_of, context)
     roles = Roles(
         source=source,
@@ -188,6 +198,7 @@ def bind_roles(
         key=tuple(key),
         as_of=as_of,
         links=links,
+        searches_terms=bool(links) and not terms_among(listed_inputs),
     )
     to_check: dict[str, nodes.Name | None] = {target: target_node} if target else {}
     to_check.update(listed_inputs | ordered | monotone)
@@ -201,6 +212,12 @@ def _identifiers_of_links(links: Iterable[Link]) -> list[str]:
     """Return the source's columns that only serve to find its related rows. A country that does so is an input too."""
     columns = (above for link in links if not link.parent for above, _ in link.on)
     return [column.name for column in columns if column.domain.numeric or has_identifier_name(column.name)]
+
+
+def _require_no_dates_among(constrained: Mapping[str, nodes.Name], source: Relation) -> None:
+    for name, node in constrained.items():
+        if (domain := domain_of(source.columns[name])) and domain.has_date:
+            raise Error(f"under ASOF a date is tested by its age, so write {AGE}({identifier(name)}) here", node.at)
 
 
 def _with_ages_for_dates(

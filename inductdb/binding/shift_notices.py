@@ -11,7 +11,9 @@ from dataclasses import replace
 from inductdb.binding.columns import Binding
 from inductdb.binding.context import Context
 from inductdb.binding.profiling import summarize_columns
+from inductdb.binding.related.link_checks import notice_stale_links
 from inductdb.models import Attribute, Model, Predictor, Scorecard, Slope, Stored, Summary, identifier, literal, quoted
+from inductdb.models.related.terms import TermName
 from inductdb.models.sql_text import double_or_null
 from inductdb.storage.histograms import tolerances
 from inductdb.wording import how_many
@@ -29,6 +31,7 @@ _NEXTVAL = re.compile(r"\bnextval\s*\(", re.IGNORECASE)
 def notice_shifts(stored: Stored[Model], binding: Binding, context: Context) -> None:
     if _NEXTVAL.search(binding.source.sql):  # reading the source would use up numbers of its sequence
         return
+    notice_stale_links(stored.model.related_terms, binding.source, context)
     columns = {attribute: binding.column(name) for name, attribute in stored.model.inputs.items()}
     preview = f"(FROM {binding.source.sql} LIMIT {_PREVIEW_ROWS})"
     n_rows, summaries = summarize_columns(context.engine, preview, columns)
@@ -111,10 +114,19 @@ def _describe_shifts(n_rows: int, summaries: Collection[Summary], training: Coll
             yield f"{name} is missing in every row"
         elif has_profile and n_rows >= _MIN_ROWS and now.missing - before.missing > _MAX_MISSING_INCREASE:
             yield f"{name} is missing in {now.missing:.0%} of the rows, and was in {before.missing:.0%} in training"
+        elif isinstance(now.attribute, TermName) and _has_become_zero(n_rows, now, before):
+            yield f"{name} is 0 in every row, as if no key had a row in {now.attribute.term.link}"
         elif change := _describe_scale(n_rows, now, before):
             yield change
         elif has_profile and now.missing and not before.missing:
             yield f"{name} is missing in {how_many(round(now.missing * n_rows), 'row')}, and never was in training"
+
+
+def _has_become_zero(n_rows: int, now: Summary, before: Summary) -> bool:
+    """Return whether a count or a total is now 0 throughout, which a mean as in training would make very unlikely."""
+    if not (now.mean == now.deviation == 0 and before.mean and before.deviation):
+        return False
+    return n_rows >= _MIN_ROWS and abs(before.mean) * math.sqrt(n_rows) > _MAX_MEAN_SHIFT * before.deviation
 
 
 def _describe_scale(n_rows: int, now: Summary, before: Summary) -> str | None:

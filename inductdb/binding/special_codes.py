@@ -26,7 +26,7 @@ def with_plain_codes(dataset: Dataset, problem: Problem, context: Context) -> Da
     for index, attribute in enumerate(dataset.attributes):
         if attribute.nominal or not attribute.domain.numeric or attribute.special:
             continue
-        if isinstance(attribute.name, TermName) and not attribute.name.term.gives_a_cell:
+        if isinstance(attribute.name, TermName) and not attribute.name.term.picks_one_value:
             continue
         if codes := tuple(map(attribute.value_at, plain_codes(dataset.X[index]))):
             attributes[index] = replace(attribute, special=codes)

@@ -170,7 +170,7 @@ class Ordering:
 
 @node
 class Link:
-    """One link under RELATED. `time` is True for TIME NONE."""
+    """One link under RELATED. `time` has the column after TIME, or else says whether TIME NONE is written."""
 
     table: Table
     alias: Name | None = None
@@ -179,6 +179,10 @@ class Link:
     equalities: tuple[tuple[Name, Name], ...] = ()
     time: Name | bool = False
     ignored: tuple[Name, ...] = ()
+
+    @property
+    def says_time_none(self) -> bool:
+        return self.time is True
 
 
 @dataclass(frozen=True)

@@ -24,40 +24,48 @@ from inductdb.models.related.terms import TOTALS, RelatedTerm
 from inductdb.search.response import list_loss, response_of, robustly_scaled, winsorized
 from inductdb.work import Work
 
-# The share of its gain that a term keeps. Lower values trade accuracy for plainer terms.
-FUNCTION_SHARES = {"sum": 0.97, "avg": 0.97, "last": 0.97, "share": 0.94, "min": 0.9, "max": 0.9, "count_distinct": 0.9}
-FILTER_SHARE = 0.9
-WINDOW_SHARE = 0.99
-NEW_WINDOW_SHARE = 0.93  # for a window that no chosen term has
-TWIN_SHARE = 0.8  # for a term that differs from a chosen one only in its filter or its window
-GROWING_SHARE = 0.75  # for a total or a first age over all time, which is larger in later rows than in training
+# A term's gain is multiplied by these factors. Lower values trade accuracy for plainer terms.
+FUNCTION_FACTORS = {
+    "sum": 0.97,
+    "avg": 0.97,
+    "last": 0.97,
+    "share": 0.94,
+    "min": 0.9,
+    "max": 0.9,
+    "count_distinct": 0.9,
+}
+FILTER_FACTOR = 0.9
+WINDOW_FACTOR = 0.99
+NEW_WINDOW_FACTOR = 0.93  # for a window that no chosen term has
+TWIN_FACTOR = 0.8  # for a term that differs from a chosen one only in its filter or its window
+GROWING_FACTOR = 0.75  # for a total or a first age over all time, which is larger in later rows than in training
 
 MAX_TERMS = 8
-MIN_SHARE = 0.004  # of all that is explained, which a term must add. Higher gives fewer terms on large tables.
-EVIDENCE_NATS = 1.5  # beyond the logarithm of the number of candidates. Lower finds more in pure noise.
-FURTHER_TERM_SHARE = 0.3  # of that evidence, once a first term has shown that the links matter. Lower gives more.
-NATS_PER_DEGREE = 0.8  # of freedom in the term's function
-RIDGE = 0.05  # on orthonormal columns. Higher lets a near twin gain less from its small differences.
-KNOTS = (0.0, 0.15, 0.5, 0.85, 1.0)  # of the ranks. More follow sharper bends, and need more evidence.
-MAX_CLASSES = 10  # the commonest
-TRIED_PER_STEP = 6  # A step gives up after so many attributes that lack the evidence.
-PROMISING_STEPS, PROMISING_PER_STEP = 16, 3  # A first look passes on so many terms. More miss fewer, and take longer.
+MIN_SHARE = 0.004  # A term must add this share to all that is explained. Higher gives fewer terms on large tables.
+EVIDENCE_NATS = 1.5  # The first term needs this plus the log of the number of candidates. Lower finds more noise.
+FURTHER_TERM_SHARE = 0.3  # Once one term has shown that the links matter, others need only this share of that evidence.
+NATS_PER_DEGREE = 0.8  # Every attribute also needs this for each degree of freedom of its piecewise linear function.
+RIDGE = 0.05  # The penalty of the regression. Higher lets a near twin gain less from its small differences.
+KNOTS = (0.0, 0.15, 0.5, 0.85, 1.0)  # The quantiles at which a function may bend. More need more evidence.
+MAX_CLASSES = 10  # Only this many of the commonest classes are regressed.
+TRIED_PER_STEP = 6  # A step gives up after this many attributes that lack the evidence.
+PROMISING_STEPS, PROMISING_PER_STEP = 16, 3  # A first look passes on their product in terms. More take longer.
 
 _WIDTH = len(KNOTS)  # the columns of an attribute: a ramp between each two knots, and one for a missing value
 _MAX_STEPS = 40
 
 
 def plainness(term: RelatedTerm, chosen: Collection[RelatedTerm] = ()) -> float:
-    """Return the share of its gain that a term keeps, beside some chosen terms."""
-    share = FUNCTION_SHARES.get(term.function or "", 1.0) * (FILTER_SHARE if term.where else 1.0)
+    """Return the factor by which a term's gain is discounted, beside some chosen terms."""
+    factor = FUNCTION_FACTORS.get(term.function or "", 1.0) * (FILTER_FACTOR if term.where else 1.0)
     if term.window:
-        share *= WINDOW_SHARE if any(term.window == other.window for other in chosen) else NEW_WINDOW_SHARE
+        factor *= WINDOW_FACTOR if any(term.window == other.window for other in chosen) else NEW_WINDOW_FACTOR
     elif term.function in (*TOTALS, "days_since_first") and term.link and term.link.dated_by:
-        share *= GROWING_SHARE
+        factor *= GROWING_FACTOR
     is_twin = any(
         (term.function, term.link, term.column) == (other.function, other.link, other.column) for other in chosen
     )
-    return share * TWIN_SHARE if is_twin else share
+    return factor * TWIN_FACTOR if is_twin else factor
 
 
 def promising_terms(dataset: Dataset, terms: Sequence[RelatedTerm], work: Work) -> list[RelatedTerm]:
@@ -79,13 +87,14 @@ def chosen_terms(dataset: Dataset, terms: Sequence[RelatedTerm], n_candidates: i
     for _ in range(_MAX_STEPS):
         work.check()
         n_terms = sum(index in model.terms for index in chosen)
-        if n_terms == MAX_TERMS or not (best := model.best_addition(chosen, min_evidence)):
+        if n_terms == MAX_TERMS or (best := model.best_addition(chosen, min_evidence)) is None:
             break
-        chosen += best
+        chosen.append(best)
     for index in [index for index in chosen if index in model.terms]:
         work.check()
         chosen.remove(index)
-        chosen += model.best_addition(chosen, min_evidence)
+        if (best := model.best_addition(chosen, min_evidence)) is not None:
+            chosen.append(best)
     return [term for index, term in model.terms.items() if index in chosen]
 
 
@@ -104,7 +113,7 @@ class _Fit(NamedTuple):
     chosen: list[int]
     residuals: Floats  # (n_rows, n_outputs)
     gains: Floats  # (n_attributes,): the fall in the sum of squares
-    shares: Floats  # (n_attributes,): the `plainness`, which is 1 for the source's own attributes
+    factors: Floats  # (n_attributes,): the `plainness`, which is 1 for the source's own attributes
 
 
 class _AdditiveModel:
@@ -146,24 +155,24 @@ class _AdditiveModel:
         by_block, projected = (each.reshape(len(used), n_blocks, _WIDTH) for each in (products, inverse @ products))
         grams = (1 + RIDGE) * np.eye(_WIDTH) - np.einsum("ubi,ubj->bij", by_block, projected)
         gains = (scores * np.linalg.solve(grams, scores)).sum(axis=(1, 2))
-        shares, chosen_terms = np.ones(n_blocks), [self.terms[index] for index in chosen if index in self.terms]
-        shares[list(self.terms)] = [plainness(term, chosen_terms) for term in self.terms.values()]
-        return _Fit(chosen, self._y - self._columns[used].T @ coefficients, gains, shares)
+        factors, earlier = np.ones(n_blocks), [self.terms[index] for index in chosen if index in self.terms]
+        factors[list(self.terms)] = [plainness(term, earlier) for term in self.terms.values()]
+        return _Fit(chosen, self._y - self._columns[used].T @ coefficients, gains, factors)
 
     def ranking(self, fit: _Fit) -> list[int]:
         """Return the other attributes that gain anything, the best first. Of equals, the earlier comes first."""
         # The rounding hides the last digits, which differ between machines.
-        scores = (fit.shares * fit.gains / (self._y**2).sum()).round(9)
+        scores = (fit.factors * fit.gains / (self._y**2).sum()).round(9)
         return [
             index
             for index in np.argsort(-scores, kind="stable").tolist()
             if scores[index] > 0 and index not in fit.chosen
         ]
 
-    def best_addition(self, chosen: list[int], min_evidence: float) -> list[int]:
-        """Return the best attribute that earns its place beside the chosen ones, or none."""
+    def best_addition(self, chosen: list[int], min_evidence: float) -> int | None:
+        """Return the best attribute that earns its place beside the chosen ones, if there is one."""
         if not len(self._blocks):
-            return []
+            return None
         if self.terms.keys() & chosen:
             min_evidence *= FURTHER_TERM_SHARE
         fit = self.fit(chosen)
@@ -171,9 +180,9 @@ class _AdditiveModel:
         for index in self.ranking(fit)[:TRIED_PER_STEP]:
             degrees = int(self._blocks[index].any(axis=1).sum()) * max(self._y.shape[1] - 1, 1)
             needed = NATS_PER_DEGREE * degrees + (min_evidence if index in self.terms else 0.0)
-            if fit.shares[index] * fit.gains[index] > MIN_SHARE * explained and self._evidence(fit, index) > needed:
-                return [index]
-        return []
+            if fit.factors[index] * fit.gains[index] > MIN_SHARE * explained and self._evidence(fit, index) > needed:
+                return index
+        return None
 
     def _evidence(self, fit: _Fit, index: int) -> float:
         """Return half the squared z-score of an attribute's addition, by the most cautious of several variances."""
@@ -185,7 +194,8 @@ class _AdditiveModel:
         # The first assumes equal noise in every row, and the second keeps a few extreme rows from counting as many.
         variances = [noise * (change**2).sum(), (by_row**2).sum()]
         if self._groups is not None and (n_pairs := (np.bincount(self._groups) ** 2).sum() - len(after)):
-            # The same two for groups: one assumes that any two rows of a group share an equal part of their noise.
+            # The third assumes that any two rows of a group share an equal part of their noise. The fourth is the
+            # cluster-robust variance, which assumes nothing, but can come out too low by chance.
             shared_noise = self._products_within_groups(fit.residuals) / (n_pairs * n_free_outputs)
             variances.append(variances[0] + shared_noise * self._products_within_groups(change))
             variances.append((np.bincount(self._groups, (change * after).sum(axis=1)) ** 2).sum())

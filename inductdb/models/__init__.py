@@ -6,7 +6,7 @@ attribute      An input column, with its type. It is nominal if only equality ma
 term           What a test compares: a column, or a weighted sum of columns.
 related term   An attribute that is computed from related tables, such as `count(orders)`. See related/.
 test           A term with an operator and operands, such as `age <= 30`.
-condition      A tuple of tests that must all pass. Its text is SQL.
+condition      A tuple of tests that must all pass. Its text is SQL, unless it tests a related term.
 node           A rule, or a node of a tree: a condition, an answer, and the counts of its training rows.
 line           A row of a scorecard: points for a condition, or for each unit along a slope.
 form           How a scorecard's lines combine into a prediction: by adding, by multiplying, or as log odds.

@@ -108,8 +108,8 @@ def _design_effect(loss: WeightedLoss, groups: Ints | None) -> float:
     """Return how many rows count as one, because the rows of one KEY repeat each other.
 
     Kish's design effect is the variance of the groups' totals over that of the rows. It holds in full for a target that
-    never changes within a group. The less alike a group's rows are, the more of their likeness the attributes explain,
-    so it is raised to the power of their correlation.
+    never changes within a group. Otherwise it overstates the loss of evidence, since a model also learns from the
+    changes within each group. So it is raised to the power of the correlation between a group's rows.
     """
     if groups is None:
         return 1.0

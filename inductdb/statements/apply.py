@@ -29,6 +29,8 @@ def apply(node: Apply, context: Context) -> Outcome:
 
 def _add_terms(model: Model, node: Apply, context: Context) -> Outcome:
     source = open_source(node.source, context, materialize=False, text=model.text_columns)
+    if stale := [identifier(column) for term in model.related_terms if (column := source.column(term.name))]:
+        context.notice(f"{source.title} already has {listed(stale)}; the result has the terms computed anew")
     return Outcome(f"SELECT * FROM {with_terms(source, model.related_terms, context).embedded_sql}")
 
 

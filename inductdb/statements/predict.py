@@ -44,7 +44,7 @@ def predict(node: Predict, context: Context) -> Outcome:
         failure = f"no version of {stored.name} is approved any more; APPROVE MODEL approves one"
         return Outcome(_fail_unless(_query_through_macro(stored, source, names, context), is_approved, failure))
     new_names = [names[name] for name in model.added_columns]
-    query = binding.without_terms(model.prediction_query(binding.source.embedded_sql, binding.column, new_names))
+    query = binding.exclude_terms(model.prediction_query(binding.source.embedded_sql, binding.column, new_names))
     if node.probabilities:
         probabilities = stored.as_kind(FirstMatch).model.probabilities(quoted(names["rule"]))
         query = f"SELECT *, {probabilities} AS {quoted(names['probabilities'])} FROM ({query})"

@@ -9,19 +9,22 @@ from inductdb.binding.context import Context, Outcome
 from inductdb.binding.literals import bind_whole_number
 from inductdb.binding.related.join_sizes import require_bounded_joins
 from inductdb.binding.related.links import bind_links
-from inductdb.binding.related.schemas import open_table
+from inductdb.binding.related.schemas import open_link
 from inductdb.binding.related.written import bind_term
 from inductdb.binding.sources import Relation, open_source
 from inductdb.errors import Error, errors_at
 from inductdb.language import nodes
-from inductdb.models import Attribute, Domain, domain_of, fold_case, literal, quoted
+from inductdb.models import Attribute, Domain, fold_case, literal, quoted
 from inductdb.models.related.links import Link
 from inductdb.models.related.sql import query_with_terms
-from inductdb.models.related.terms import AGES_OF_ROWS, MICROSECONDS_PER_DAY, RelatedTerm
+from inductdb.models.related.terms import AGES_OF_ROWS, MICROSECONDS_PER_DAY, RelatedTerm, time_zone_fault
 from inductdb.statements.declaration import Statement
+from inductdb.wording import how_many
 
 _AS_OF = "as_of"
 _EPOCH = date(1970, 1, 1)
+# A time is stray if it is among the latest hundredth, and later than the others by a tenth of their span and a month.
+_STRAY_SHARE, _STRAY_DISTANCE, _MIN_STRAY_DAYS = 0.01, 0.1, 30
 
 
 @nodes.node
@@ -45,8 +48,8 @@ def snapshots(node: Snapshots, context: Context) -> Outcome:
         raise Error(f"{source.title} already has a column {taken}, which SNAPSHOTS adds", source.at)
     if fold_case(name.text) == _AS_OF:
         raise Error(f"{_AS_OF} is the column of the dates; give the outcome another name", name.at)
-    as_of = Attribute(_AS_OF, _as_of_domain(node, context).value)
-    links = bind_links(node.related, source, as_of, (), context)
+    links = bind_links(node.related, source, (), context, has_as_of=True)
+    as_of = _as_of_column(links)
     term = _bind_outcome(node.outcome[0], source, as_of, links, context)
 
     context.work.begin("taking snapshots")
@@ -70,15 +73,14 @@ def snapshots(node: Snapshots, context: Context) -> Outcome:
     return Outcome(f"SELECT * REPLACE ({_outcome_sql(node, term)} AS {quoted(name.text)}) FROM ({query})")
 
 
-def _as_of_domain(node: Snapshots, context: Context) -> Domain:
-    """Return INSTANT if the related rows have times in a zone, since a date could not be compared with those."""
-    for link in node.related:
-        table = open_table(link.table, context)
-        names = [table.require(link.time)] if isinstance(link.time, nodes.Name) else [] if link.time else table.columns
-        domains = [domain for name in names if (domain := domain_of(table.columns[name])) and domain.has_date]
-        if domains == [Domain.INSTANT]:
-            return Domain.INSTANT
-    return Domain.DATE
+def _as_of_column(links: tuple[Link, ...]) -> Attribute:
+    """Return the column of dates. It has a time zone if the related rows do, since it is compared with their times."""
+    times = [link.time for link in links if link.time]
+    for time in times[1:]:
+        if fault := time_zone_fault(time, times[0]):
+            raise Error(fault)
+    is_zoned = any(time.domain is Domain.INSTANT for time in times)
+    return Attribute(_AS_OF, (Domain.INSTANT if is_zoned else Domain.DATE).value)
 
 
 def _bind_outcome(
@@ -89,6 +91,9 @@ def _bind_outcome(
         raise Error("an outcome is an aggregate with a window, as in count(orders WITHIN 90 DAYS)", node.at)
     if term.function in AGES_OF_ROWS:
         raise Error(f"{term.function} looks back, and an outcome looks forward; count the rows of its window", node.at)
+    assert term.link and term.link.dated_by and term.link.dated_by.time
+    if term.link.dated_by.time.domain is Domain.DATE and term.window.microseconds % MICROSECONDS_PER_DAY:
+        raise Error(f"the rows of {term.link} have dates without hours, so the window must be whole days", node.at)
     return term
 
 
@@ -99,7 +104,8 @@ def _outcome_sql(node: Snapshots, term: RelatedTerm) -> str:
     _, operator, value, _ = node.outcome
     sql_type = term.column.type if term.column and term.function == "last" else "DOUBLE"
     with errors_at(value.at):
-        return f"{column} {operator} {literal(Attribute(term.name, sql_type).coerce(value.value))}"
+        operand = literal(Attribute(term.name, sql_type).coerce(value.value))
+    return f"coalesce({column} {operator} {operand}, FALSE)"  # the maximum of no rows, say, passes no comparison
 
 
 def _dates(node: Snapshots, step: int, outcome: RelatedTerm, links: tuple[Link, ...], context: Context) -> list[date]:
@@ -109,6 +115,7 @@ def _dates(node: Snapshots, step: int, outcome: RelatedTerm, links: tuple[Link, 
     last_time = ranges[outcome.link.dated_by][1]
     if last_time is None:
         raise Error(f"{outcome.link.dated_by} has no dated rows, so no outcome is known")
+    last_time = _without_stray_times(outcome.link.dated_by, last_time, context)
     first = min(low for low, _ in ranges.values() if low is not None) // MICROSECONDS_PER_DAY + step
     last = last_known = (last_time - outcome.window.microseconds) // MICROSECONDS_PER_DAY
     if node.period:
@@ -134,9 +141,29 @@ def _dates(node: Snapshots, step: int, outcome: RelatedTerm, links: tuple[Link, 
 
 def _time_range(link: Link, context: Context) -> tuple[int | None, int | None]:
     assert link.time
-    time, table = f"epoch_us({quoted(link.time.name)})", open_table(nodes.Table(link.table, 0), context)
+    time, table = f"epoch_us({quoted(link.time.name)})", open_link(link, context)
     [(first, last)] = context.engine.run(f"SELECT min({time}), max({time}) FROM {table.sql}")
     return first, last
+
+
+def _without_stray_times(link: Link, last_time: int, context: Context) -> int:
+    """Return when a link's rows really end. One mistyped year must not add years in which nothing seems to happen."""
+    assert link.time
+    times = f"SELECT epoch_us({quoted(link.time.name)}) AS time FROM {open_link(link, context).sql}"
+    [((early, late),)] = context.engine.run(
+        f"SELECT quantile_disc(time, [{_STRAY_SHARE}, {1 - _STRAY_SHARE}]) FROM ({times})"
+    )
+    limit = late + max(round(_STRAY_DISTANCE * (late - early)), _MIN_STRAY_DAYS * MICROSECONDS_PER_DAY)
+    if last_time <= limit:
+        return last_time
+    [(end, n_stray)] = context.engine.run(
+        f"SELECT max(time) FILTER (time <= {limit}), count_if(time > {limit}) FROM ({times})"
+    )
+    context.notice(
+        f"took {link} to end on {_date(end // MICROSECONDS_PER_DAY)}, since after that it has only "
+        f"{how_many(n_stray, 'row')}, up to {_date(last_time // MICROSECONDS_PER_DAY)}"
+    )
+    return int(end)
 
 
 def _day_number(bound: nodes.Literal) -> int:

@@ -40,16 +40,18 @@ def split(node: Split, context: Context) -> Outcome:
     train, test = (bind_destination(table, node.replace, context) for table in node.parts)
     if train.location.key == test.location.key:
         raise Error("the two tables need different names", test.table.at)
-    source = open_source(node.source, guard_destinations([train, test], context), materialize=True)
+    guarded = guard_destinations([train, test], context)
+    source = open_source(node.source, guarded, materialize=True)
     [(n_rows,)] = context.engine.run(f"SELECT count(*) FROM {source.sql}")
     _require_enough(n_rows, "row", holdout, source)
     context.work.begin(f"splitting {source.title}")
     if node.by_column:
-        if node.target or node.quantity:
-            bind_roles(node, source, context)  # The roles do not affect this split, but a wrong one is still refused.
+        if node.target or node.quantity or node.key or node.as_of or node.related:
+            # The roles do not affect this split, but a wrong one is still refused.
+            bind_roles(node, source, guarded, needs_target=False)
         parts = _hold_out_highest(node.by_column, source, holdout, context)
     else:
-        roles = bind_roles(node, source, context)
+        roles = bind_roles(node, source, guarded)
         stratum = _sortable(roles.target, source)
         if roles.key:
             _require_enough(count_keys(context.engine, source.sql, roles.key), "key", holdout, source)

@@ -1,6 +1,8 @@
 """ASOF and RELATED: from the links that a statement names to a source that has related terms as columns.
 
-links.py         resolves each link's table, columns and time, and refuses what is unclear
+links.py         resolves each link's table and columns, and refuses what is unclear
+times.py         resolves ASOF, and the time of each link
+link_checks.py   looks at the linked rows, for leaks and for rows that go unseen
 written.py       resolves the terms that a user wrote
 computing.py     adds terms to a source, after these checks:
 schemas.py           that the tables still have the columns that the terms read

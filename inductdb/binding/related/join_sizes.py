@@ -18,11 +18,12 @@ def require_bounded_joins(terms: Sequence[RelatedTerm], source: Relation, contex
     for link in dict.fromkeys(term.link for term in terms if term.link and term.is_aggregate):
         chain = range_joined(link)
         # This holds how many rows so far lead to each key of the next link.
-        paths = f"SELECT {_aliases(chain[0])}, CAST(count(*) AS DOUBLE) AS n FROM ({joins.moments(link)}) GROUP BY ALL"
+        first_keys = ", ".join(alias for alias in joins.moment_keys(link) if alias != "as_of")
+        paths = f"SELECT {first_keys}, CAST(count(*) AS DOUBLE) AS n FROM ({joins.moments(link)}) GROUP BY ALL"
         for member, below in zip(chain, [*chain[1:], None], strict=True):
             own_keys = _keys([own for _, own in member.on])
             tests = " AND ".join(f"paths.key_{number} = {key}" for number, key in enumerate(own_keys, 1))
-            joined = f"({paths}) AS paths JOIN {_table(member)} AS link ON {tests}"
+            joined = f"({paths}) AS paths JOIN {member.table_sql()} AS link ON {tests}"
             _require_bounded(member, paths, joined, context)
             if below:
                 keys = enumerate(_keys([above for above, _ in below.on]), 1)
@@ -50,11 +51,3 @@ def _require_bounded(link: Link, paths: str, joined: str, context: Context) -> N
 
 def _keys(columns: Sequence[Attribute]) -> list[str]:
     return [SqlWriter({}).read_related(f"link.{quoted(column.name)}", column) for column in columns]
-
-
-def _aliases(link: Link) -> str:
-    return ", ".join(f"key_{number}" for number in range(1, len(link.on) + 1))
-
-
-def _table(link: Link) -> str:
-    return ".".join(map(quoted, link.table))

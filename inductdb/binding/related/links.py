@@ -1,4 +1,4 @@
-"""Resolves ASOF and the links of RELATED. Whatever could be read in two ways is refused, with what to write."""
+"""Resolves the links of RELATED. Whatever could be read in two ways is refused, with what to write."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -6,35 +6,24 @@ from dataclasses import replace
 from inductdb import limits
 from inductdb.binding.context import Context
 from inductdb.binding.related.schemas import can_be_joined, open_table
-from inductdb.binding.sources import Relation, resolve_column
+from inductdb.binding.related.times import date_column, implied_time, require_no_dates
+from inductdb.binding.sources import Relation
 from inductdb.errors import Error, errors_at
 from inductdb.language import nodes
-from inductdb.models import Attribute, domain_of, fold_case, identifier, quoted
+from inductdb.models import Attribute, fold_case, identifier, quoted
 from inductdb.models.related.links import Link, related_column
 from inductdb.models.related.terms import time_zone_fault
 from inductdb.models.sql_writer import SqlWriter
 from inductdb.storage import tables
 from inductdb.storage.engine import CATALOG
 from inductdb.storage.profile import has_identifier_name
-from inductdb.wording import how_many, listed
+from inductdb.wording import listed
 
 _ColumnPairs = list[tuple[str, str]]  # a column of the parent, and the column of the link that must equal it
 
 
-def bind_as_of(name: nodes.Name, source: Relation, context: Context) -> Attribute:
-    column = _date_column(name, source, "ASOF")
-    is_undated = f"epoch_us({quoted(column.name)}) IS NULL"
-    if n_undated := context.engine.run(f"SELECT count(*) FROM {source.sql} WHERE {is_undated}")[0][0]:
-        raise Error(
-            f"{identifier(column.name)} has no date in {how_many(n_undated, 'row')}, so it is unknown what they may "
-            "see; give them one, or leave them out in a query",
-            name.at,
-        )
-    return column
-
-
 def bind_links(
-    written: Sequence[nodes.Link], source: Relation, as_of: Attribute | None, key: Collection[str], context: Context
+    written: Sequence[nodes.Link], source: Relation, key: Collection[str], context: Context, *, has_as_of: bool
 ) -> tuple[Link, ...]:
     if len(written) > limits.LINKS:
         raise Error(f"RELATED takes at most {limits.LINKS} links, not {len(written):,}", written[0].table.at)
@@ -51,7 +40,8 @@ def bind_links(
             ignored = tuple(map(table.require, node.ignored))
             is_unique = _is_unique(table, [own for _, own in on], context)
             link = Link(name, _lasting_name(node.table), parent, on, None, is_unique, ignored)
-            link = replace(link, time=_time(node, link, table, as_of))
+            _require_join_by_key(link, node, key)
+            link = replace(link, time=_time(node, link, relations[parent], table, context, has_as_of=has_as_of))
         links[fold_case(name)], relations[link] = link, table
     return tuple(links.values())
 
@@ -127,50 +117,38 @@ def _is_unique(table: Relation, columns: Sequence[Attribute], context: Context) 
     )
 
 
-def _time(node: nodes.Link, link: Link, table: Relation, as_of: Attribute | None) -> Attribute | None:
+def _time(
+    node: nodes.Link, link: Link, parent: Relation, table: Relation, context: Context, *, has_as_of: bool
+) -> Attribute | None:
     """Return the column that dates a link's rows, or None if they need none of their own."""
     if isinstance(node.time, nodes.Name):
-        if as_of is None:
+        if not has_as_of:
             raise Error("TIME says when a related row came, so it needs ASOF to say when the source's row did")
-        return _comparable(_date_column(node.time, table, "TIME"), as_of)
-    if node.time or link.is_unique:
+        return date_column(node.time, table, "TIME")
+    if node.says_time_none or link.gives_one_row:
         return None
-    dates = [name for name, sql_type in table.columns.items() if _is_date(sql_type)]
-    own_dates = [name for name in dates if name not in (*link.ignored, *(own.name for _, own in link.on))]
-    if as_of is None:
-        if dates:
-            raise Error(
-                f"{link} has dates, in {listed(map(identifier, dates))}, so some of its rows may be later than the "
-                "target; name the source's own date with ASOF, or write TIME NONE if all its rows are known in time"
-            )
+    # Many orders look up one product, whose dates are not theirs. But a refund of one order is an event of its own.
+    if link.is_unique and not _is_unique(parent, [above for above, _ in link.on], context):
         return None
-    if len(own_dates) == 1:
-        return _comparable(Attribute(own_dates[0], table.columns[own_dates[0]]), as_of)
-    if own_dates or not link.dated_by:
-        choices = [f"TIME {identifier(name)}" for name in own_dates or dates] or ["TIME and a column of dates"]
-        raise Error(
-            f"it is unclear when each row of {link} became known; write {listed(choices, 'or')}, "
-            "or TIME NONE if all its rows are known in time"
-        )
+    if has_as_of:
+        return implied_time(link, table, context)
+    require_no_dates(link, table)
     return None
 
 
-def _comparable(time: Attribute, as_of: Attribute) -> Attribute:
-    if fault := time_zone_fault(time, as_of):
-        raise Error(fault)
-    return time
+def require_comparable_times(links: Sequence[Link], as_of: Attribute) -> None:
+    for link in links:
+        if link.time and (fault := time_zone_fault(link.time, as_of)):
+            raise Error(fault)
 
 
-def _date_column(name: nodes.Name, relation: Relation, clause: str) -> Attribute:
-    column = resolve_column(name, relation.columns, relation.title)
-    if not _is_date(sql_type := relation.columns[column]):
+def _require_join_by_key(link: Link, node: nodes.Link, key: Collection[str]) -> None:
+    """Refuse to guess a join to many rows that bypasses the KEY. Each entity would get the rows of many others."""
+    is_guessed = not (node.using or node.equalities)
+    columns = [above.name for above, _ in link.on]
+    if key and is_guessed and not link.parent and not link.is_unique and set(columns).isdisjoint(key):
+        names = ", ".join(map(identifier, columns))
         raise Error(
-            f"{clause} takes a date or a timestamp, and {identifier(column)} is {sql_type[:40]}; convert it in a view",
-            name.at,
+            f"{link} would be joined on ({names}), which is not the KEY; write ON ({identifier(next(iter(key)))} = "
+            f"column) after its name, or USING ({names}) if that is meant"
         )
-    return Attribute(column, sql_type)
-
-
-def _is_date(sql_type: str) -> bool:
-    domain = domain_of(sql_type)
-    return domain is not None and domain.has_date

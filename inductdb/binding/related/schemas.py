@@ -7,9 +7,10 @@ from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation, open_source
 from inductdb.errors import Error, suggestion
 from inductdb.language import nodes
-from inductdb.models import Attribute, Domain, domain_of, identifier
+from inductdb.models import Attribute, Domain, domain_of, fold_case, identifier
 from inductdb.models.related.links import Link, with_links_above
 from inductdb.models.related.terms import RelatedTerm
+from inductdb.storage import tables
 
 
 def open_table(table: nodes.Table, context: Context) -> Relation:
@@ -17,10 +18,22 @@ def open_table(table: nodes.Table, context: Context) -> Relation:
 
 
 def open_link(link: Link, context: Context) -> Relation:
-    try:
-        return replace(open_table(nodes.Table(link.table, 0), context), at=None)
-    except Error as error:
-        raise Error(f"the link {link} cannot be read: {error.message}") from None
+    """Open a link's table. Unlike a source, it is never a file, whatever an imported model calls it."""
+    if not (_is_defined_by_with(link, context) or tables.exists(context.engine, link.table)):
+        raise Error(f"the link {link} cannot be read: there is no table or view {link.table_text}")
+    return replace(open_table(nodes.Table(link.table, 0), context), at=None)
+
+
+def require_unhidden_links(terms: Sequence[RelatedTerm], model_name: str, context: Context) -> None:
+    """Refuse a WITH clause that has the name of a stored model's linked table, since it would be read instead."""
+    for link in with_links_above(term.link for term in terms if term.link):
+        if _is_defined_by_with(link, context):
+            raise Error(f"WITH {link.table_text} would hide the table that {model_name} links to; give it another name")
+
+
+def _is_defined_by_with(link: Link, context: Context) -> bool:
+    names = {fold_case(definition.name) for definition in context.scope.definitions}
+    return len(link.table) == 1 and fold_case(link.table[0]) in names
 
 
 def can_be_joined(first_type: str, second_type: str) -> bool:

@@ -19,7 +19,7 @@ from inductdb.ees.dataset import Dataset
 from inductdb.ees.sampling import quotas
 from inductdb.errors import Error
 from inductdb.learners.term_selection import chosen_terms, plainness, promising_terms
-from inductdb.models import Task, domain_of, fold_case, identifier, quoted
+from inductdb.models import Task, domain_of, fold_case, identifier
 from inductdb.models.related.terms import RelatedTerm, terms_among
 from inductdb.storage.encoding import load_dataset, stratum
 from inductdb.storage.profile import profile, with_legal_values
@@ -67,7 +67,7 @@ def with_candidate_terms(roles: Roles, context: Context, max_rows: int | None = 
 
 def _task_to_search(roles: Roles, context: Context) -> Task | None:
     """Return the task, or None if there is nothing to search. What is wrong with it is reported later."""
-    if not roles.links or (roles.inputs_are_listed and terms_among(roles.inputs)):
+    if not roles.searches_terms:
         return None
     _, task = bind_task(roles, replace(context, work=context.work.silent()), allow_quantity=True)
     if not any(task.rows) or task.is_constant:
@@ -98,15 +98,14 @@ def _candidates(roles: Roles, sample: Relation, context: Context) -> list[Relate
     proposed, keys = [], {column.name for link in roles.links for pair in link.on for column in pair}
     for link in roles.links:
         context.work.begin(f"reading {link}")
-        terms = propose_terms(link, sample.sql, roles.as_of, keys, context)
+        terms = propose_terms(link, sample.sql, roles.as_of, keys, context, finds_codes=roles.finds_codes)
         if link.gives_one_row:
             terms = _without_target(terms, roles, context)
-            _notice_later_dates(terms, sample, context)
         elif not terms and not link.is_unique:
             when = f" before its {identifier(roles.as_of.name)}" if roles.as_of and link.dated_by else ""
             context.notice(f"no row of {sample.title} that was tried has a row in {link}{when}")
         proposed += terms
-    taken = set(map(fold_case, (term.name for term in terms_among(roles.source.columns))))
+    taken = set(map(fold_case, roles.source.columns))
     by_name: dict[str, RelatedTerm] = {}
     for term in sorted(proposed, key=lambda term: -plainness(term)):
         if fold_case(term.name) not in taken:
@@ -129,23 +128,6 @@ def _without_target(terms: list[RelatedTerm], roles: Roles, context: Context) ->
     if copies:
         context.notice(f"left out {listed(copies)}: named like the target")
     return [term for term in terms if term not in copies]
-
-
-def _notice_later_dates(terms: list[RelatedTerm], sample: Relation, context: Context) -> None:
-    """Tell the user of an undated link to one row whose only date is often late, as that of a cancellation would be."""
-    ages = [term for term in terms if term.function and term.link and not term.link.dated_by]
-    if len(ages) != 1:
-        return
-    [age] = ages
-    assert age.link and age.column
-    date = replace(age, function=None, as_of=None)
-    rows = with_terms(sample, [age, date], context, check=False)
-    is_late = f"{quoted(date.name)} IS NOT NULL AND {quoted(age.name)} IS NULL"
-    if context.engine.run(f"SELECT 1 FROM {rows.sql} WHERE {is_late} LIMIT 1"):
-        context.notice(
-            f"{date} is not always before the as-of date, and the other columns of {age.link} are seen all the same; "
-            f"if its row exists only from that date, write TIME {identifier(age.column.name)}"
-        )
 
 
 def _load(roles: Roles, task: Task, sample: Relation, terms: Sequence[RelatedTerm], context: Context) -> Dataset:

@@ -54,7 +54,8 @@ class Dialect(SqlWriter, ABC):
         if self.attributes:
             own_columns, tables = self.join_cells(own_columns, tables)
         selected = ",\n  ".join([own_columns, *(f"{sql} AS {self.quote(name)}" for name, sql in columns.items())])
-        lines = [*heading(stored, "--"), *(f"-- {note}" for note in self.notes), f"SELECT {selected}", f"FROM {tables}"]
+        notes = [*self.notes, *(one_line(f"{alias} is {term}.") for term, alias in self.term_aliases.items())]
+        lines = [*heading(stored, "--"), *(f"-- {note}" for note in notes), f"SELECT {selected}", f"FROM {tables}"]
         if branches := self.input_checks(stored):
             checks.append("\n".join(["CASE", *branches, "  ELSE TRUE", "END"]))
         return "\n".join(lines) + where(checks) + "\n"

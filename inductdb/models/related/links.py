@@ -1,18 +1,18 @@
 """A link: the way from a source's row to its rows in another table."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from inductdb import limits
 from inductdb.errors import Error
 from inductdb.models.attributes import Attribute, Domain, domain_of
 from inductdb.models.records import Record, check_type
-from inductdb.models.sql_text import identifier
+from inductdb.models.sql_text import identifier, quoted
 
 # DuckDB reads a file or a URL if no table has such a name, and an imported model must read nothing but tables.
-_PATH_CHARACTERS = re.compile(r"[./\\:*]")
+_PATH_CHARACTERS = re.compile(r"[./\\:*?[]")
 _FILE_ENDING = re.compile(r"csv|tsv|txt|n?d?jsonl?|parquet|xlsx|avro|arrow|gz|zst|d?db|duckdb|sqlite", re.IGNORECASE)
 
 
@@ -55,6 +55,9 @@ class Link:
     def table_text(self) -> str:
         return ".".join(map(identifier, self.table))
 
+    def table_sql(self, quote: Callable[[str], str] = quoted) -> str:
+        return ".".join(map(quote, self.table))
+
     @cached_property
     def chain(self) -> tuple["Link", ...]:
         """The links from the source down to this one."""
@@ -72,8 +75,21 @@ class Link:
 
     @property
     def must_stay_unique(self) -> bool:
-        """Whether a repeated key would make the terms wrong: by repeating source rows, or by adding undated rows."""
+        """Whether a second row for one key would make the terms wrong.
+
+        In a link to one row, it would repeat the source's row. In an undated lookup below a link to many rows, as that
+        of an order's product, it would count the order twice.
+        """
         return self.gives_one_row or (self.is_unique and not self.time)
+
+    @property
+    def without_times(self) -> "Link":
+        """This link with all its rows seen, whatever their times or those of the rows above them."""
+        return replace(self, time=None, parent=self.parent and self.parent.without_times)
+
+    def describes(self, column: str) -> bool:
+        """Return whether a column of its table says something about a row: it is neither joined on nor ignored."""
+        return column not in (*self.ignored, *(own.name for _, own in self.on))
 
     def clause(self) -> str:
         """Return the link as it is written under RELATED."""
@@ -87,8 +103,7 @@ class Link:
             words.append(f"USING ({', '.join(own for _, own in pairs)})")
         else:
             words.append(f"ON ({', '.join(f'{above} = {own}' for above, own in pairs)})")
-        if self.time or not self.is_unique:
-            words.append(f"TIME {identifier(self.time.name) if self.time else 'NONE'}")
+        words.append(f"TIME {identifier(self.time.name) if self.time else 'NONE'}")
         if self.ignored:
             words.append(f"IGNORE ({', '.join(map(identifier, self.ignored))})")
         return " ".join(words)
@@ -97,6 +112,12 @@ class Link:
 def related_column(name: str, sql_type: str) -> Attribute:
     """Return a column as a link or a term records it. The type of an ENUM would list its values, so it becomes text."""
     return Attribute(name, "VARCHAR" if domain_of(sql_type) is Domain.TEXT else sql_type)
+
+
+def date_columns(link: Link, types: Mapping[str, str]) -> list[Attribute]:
+    """Return the dates and timestamps that describe a link's rows, given the type of each column of its table."""
+    dates = [name for name, sql_type in types.items() if (domain := domain_of(sql_type)) and domain.has_date]
+    return [Attribute(name, types[name]) for name in dates if link.describes(name)]
 
 
 def with_links_above(links: Iterable[Link]) -> tuple[Link, ...]:

@@ -24,6 +24,7 @@ _MOMENTS, _PAIRS = "inductdb_moments", "inductdb_pairs"
 
 # The last digits of a sum depend on the order of adding. Without them, a sum of cents is the same in every run.
 _SUM_PRECISION = "1e9"
+_TINY = "1e-4"  # A sum of smaller values is not rounded, since too few of its digits would be left.
 
 
 class TermJoins:
@@ -71,9 +72,11 @@ class TermJoins:
                 keys = [writer.read_related(self._column_of(link, own), own) for _, own in link.on]
                 names = ", ".join(own.name for _, own in link.on)
                 complaint = (
-                    f"the link {link} had one row for each ({names}) when it was linked, and one now has this many: "
+                    f"the link {link} had one row for each ({names}) when it was linked; "
+                    "remove the duplicates that it now has, such as those of "
                 )
-                failure = writer.raise_error(f"{writer.literal(complaint)} || {writer.cast('COUNT(*)', 'TEXT')}")
+                first_key = writer.cast(self._column_of(link, link.on[0][1]), "TEXT")
+                failure = writer.raise_error(f"{writer.literal(complaint)} || MIN({first_key})")
                 checks.append(
                     f"NOT EXISTS (\n  SELECT 1 FROM {self._table(link)}\n"
                     f"  WHERE {' AND '.join(f'{key} IS NOT NULL' for key in keys)}\n  GROUP BY {', '.join(keys)}\n"
@@ -110,7 +113,7 @@ class TermJoins:
         return keys
 
     def moments(self, link: Link) -> str:
-        """Return the query for the distinct values of those."""
+        """Return the query for the source's moments, which are its distinct combinations of the `moment_keys`."""
         columns = ", ".join(f"{sql} AS {alias}" for alias, sql in self.moment_keys(link).items())
         lookups = "".join(f"\n{self._lookup(above)}" for above in self._lookups_for(link))
         return f"SELECT DISTINCT {columns}\nFROM {self._source} AS {self._alias}{lookups}"
@@ -133,7 +136,7 @@ class TermJoins:
         return f"{_MOMENTS}.as_of - {self._column_of(link.dated_by, link.dated_by.time)}"
 
     def row_value(self, link: Link, column: Attribute) -> str:
-        """Return SQL, within `pairs`, for a column of a row. Under ASOF, that of a date is its age."""
+        """Return SQL, within `pairs`, for a column of a row. Under ASOF, a date is replaced by its age."""
         value = self._column_of(link, column)
         if column.domain.has_date and self._as_of and not self._looks_ahead:
             return self._age(value, column, f"{_MOMENTS}.as_of")
@@ -214,7 +217,9 @@ class TermJoins:
             return f"{function.upper()}({value})"
         total = f"SUM({writer.cast(value, 'DOUBLE')})"
         if term.column and term.column.domain is Domain.REAL:
-            total = f"ROUND({total} * {_SUM_PRECISION}) / {_SUM_PRECISION}"
+            rounded = f"ROUND({total} * {_SUM_PRECISION}) / {_SUM_PRECISION}"
+            are_tiny = f"MIN({value}) > -{_TINY} AND MAX({value}) < {_TINY}"
+            total = f"CASE WHEN {are_tiny} THEN {total} ELSE {rounded} END"
         return total if function == "sum" else f"{total} / NULLIF(COUNT({value}), 0)"
 
     # Names and times
@@ -223,7 +228,7 @@ class TermJoins:
         return self._writer.quote(f"{link.name} {suffix}")
 
     def _table(self, link: Link) -> str:
-        return f"{'.'.join(map(self._writer.quote, link.table))} AS {self._alias_of(link)}"
+        return f"{link.table_sql(self._writer.quote)} AS {self._alias_of(link)}"
 
     def _column_of(self, link: Link | None, column: Attribute) -> str:
         return f"{self._alias_of(link) if link else self._alias}.{self._writer.quote(column.name)}"

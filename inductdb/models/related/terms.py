@@ -91,8 +91,8 @@ class RelatedTerm:
         return self.function not in (None, AGE)
 
     @property
-    def gives_a_cell(self) -> bool:
-        """Whether its value is one that stands in the table, as a special code could."""
+    def picks_one_value(self) -> bool:
+        """Whether it gives one of a column's values unchanged. Such a term can give a special code, like the column."""
         return self.function in (None, "min", "max", "last")
 
     @property
@@ -120,7 +120,10 @@ class RelatedTerm:
         if self.where or self.window:
             return "only an aggregate takes WHERE or WITHIN"
         if self.link and not self.link.gives_one_row:
-            return f"{self.link} has many rows for a source row, so it needs an aggregate, such as last or avg"
+            return (
+                f"{self.link} has many rows for a source row, so it needs an aggregate, such as last or avg; "
+                f"to leave the column out, write IGNORE ({identifier(self.column.name)}) after the link"
+            )
         if self.function and not self.reads_date:
             return f"{AGE} takes a date or a timestamp"
         if not self.function and self.reads_date and self.as_of:

@@ -27,7 +27,8 @@ def compare_ranges(attribute: Attribute, summary: Summary, counts: list[int]) ->
     shift, edges = HistogramPair(summary.counts or (), counts), summary.edges or []
 
     def format_edge(edge: float) -> str:
-        return literal(attribute.value_at(edge if attribute.domain is Domain.REAL else math.floor(edge)))
+        is_real = attribute.domain is Domain.REAL
+        return f"{edge:.12g}" if is_real else literal(attribute.value_at(math.floor(edge)))
 
     notes = []
     for index, side, extreme, edge in (0, "below", "least", edges[0]), (_MISSING - 1, "above", "greatest", edges[-1]):

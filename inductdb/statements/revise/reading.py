@@ -11,6 +11,7 @@ from inductdb.binding.orders import require_known_order
 from inductdb.binding.outcome_codes import require_outcomes_without_codes
 from inductdb.binding.problems import Problem, require_few_values
 from inductdb.binding.related.computing import with_terms
+from inductdb.binding.related.times import require_dated_rows
 from inductdb.binding.role_columns import check_role_columns
 from inductdb.binding.shift_notices import notice_changed_scales
 from inductdb.binding.sources import Relation
@@ -36,6 +37,8 @@ def bind_revision_problem(stored: Stored[Predictor], source: Relation, context: 
     Without `learning` the conditions will not change, so only the columns that the model already tests are read.
     """
     model, spec = stored.model, stored.spec
+    if spec.as_of and source.column(spec.as_of.name):
+        require_dated_rows(spec.as_of, source, context, source.at)
     options = inherited_options(spec.learner)
     wanted = [
         attribute
