@@ -25,6 +25,7 @@ TREE_DEPTH = 90  # EXPORT MODEL can write a tree as Python, which allows 100 lev
 POPULATION = 10_000
 GENERATIONS = 100_000
 BINS = 10_000
+GROUPS = 1_000
 FOLDS = 1_000
 REPEATS = 100
 SEED = 2**32 - 1

@@ -20,6 +20,11 @@ def percent(share: float) -> str:
     return f"{share:.{decimals}%}"
 
 
+def rounded(number: float) -> str:
+    """Return a number with four significant digits, or with its whole part if that is longer."""
+    return f"{number:,.0f}" if 1e3 <= abs(number) < 1e15 else f"{number:.4g}"
+
+
 def listed(items: Iterable[object], conjunction: str = "and", max_items: int = 12) -> str:
     """Return items as "a, b and c". A list that is too long ends in "and 5 more"."""
     words = [str(item) for item in items]

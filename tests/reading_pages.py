@@ -7,7 +7,7 @@ from runners import exported
 
 
 def words(markup):
-    text = re.sub(r"(?s)<style>.*?</style>|<script.*?</script>|</?(b|i|span|code)\b[^>]*>", "", markup)
+    text = re.sub(r"(?s)<style>.*?</style>|<script.*?</script>|</?(a|b|i|span|code)\b[^>]*>", "", markup)
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", text)).split())
 
 
@@ -20,5 +20,11 @@ def said(page, name):
     return words(element(page, name)).replace("\N{EN DASH}", "-")
 
 
-def page_of(db, test=None, model="m"):
-    return exported(db, model, "m.html", f"WITH (test = {test})" if test else "")
+def part(page, number):
+    """What the row of a rule or a line says, without any warning."""
+    return said(re.sub(r'<span class="flag">.*?</span>', "", page), f"part-{number}")
+
+
+def page_of(db, test=None, model="m", by=None):
+    options = [f"{name} = {value}" for name, value in (("test", test), ("by", by)) if value]
+    return exported(db, model, "m.html", f"WITH ({', '.join(options)})" if options else "")

@@ -85,6 +85,7 @@ def export(db, extension, options="", model="m"):
 
 def marks(text):
     """Digests, clocks, computed figures and the word for a mark on a chart may match by accident."""
+    text = text.replace((ROOT / "inductdb/exporters/templates/scripts/tips.js").read_text(encoding="utf-8").strip(), "")
     text = re.sub(r'[0-9a-f]{32}|"(seconds|created_at)": .*|class="mark"|\.mark\b|\d\.\d{9,}', "", text)
     return [text[max(found.start() - 30, 0) : found.end() + 30] for found in MARKED.finditer(text)]
 
@@ -188,7 +189,7 @@ def test_the_mean_of_one_row_is_not_exported(db, model):
     assert "988000" in str(db.model("m"))
     for extension in "json", "txt", "py", "sql", "html", "pmml":
         db.execute(f"EXPORT MODEL m TO 'm.{extension}'")
-        assert not re.search("987,?654|988,?000", Path(f"m.{extension}").read_text(encoding="utf-8"))
+        assert not re.search(r"(?<![.\d])(987,?654|988,?000)", Path(f"m.{extension}").read_text(encoding="utf-8"))
 
 
 def test_the_other_bins_of_a_column_do_not_give_away_the_mean_of_a_small_one(db):

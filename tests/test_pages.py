@@ -3,8 +3,8 @@
 import re
 
 import pytest
-from reading_pages import element, page_of, said, words
-from support import ROBOT_RULES, generated, record, table
+from reading_pages import element, page_of, part, said, words
+from support import ROBOT_RULES, generated, one, record, table
 
 from inductdb.exporters.html.numbers import percent
 
@@ -34,13 +34,12 @@ def test_a_rule_has_training_beside_held_out_figures(db):
     db.execute("CREATE RULES m FOR t AS IF x < 3 THEN 'a' ELSE IF x < 7 THEN 'b'")
     page = page_of(db, "unseen")
     assert "Rule Condition Answer Training Held out" in words(page)
-    assert said(page, "part-1") == "1 IF x < 3 a 83% (76-89%) 120 rows 50% (35-65%) 40 rows ↓ below training"
-    assert said(page, "differing") == (
-        "1 rule does so differently on the held-out rows that the two intervals do not meet: number 1."
-    )
-    assert said(page, "part-2") == "2 IF x < 7 b 100% (84-100%) 20 rows no rows"
+    assert part(page, 1) == "1 IF x < 3 a 83% (76-89%) 120 rows 50% (35-65%) 40 rows"
+    assert said(page, "differing") == "The rows do not bear out rule 1."
+    assert "Not borne out: in its 40 rows, it is right for 50.0%, against 82.4% in training." in said(page, "part-1")
+    assert part(page, 2) == "2 IF x < 7 b 100% (84-100%) 20 rows no rows"
     assert "ELSE unknown no rows 20 rows" in words(page)
-    assert said(page, "rows").endswith("None of them is a training row. Left out: 20 rows with no known c.")
+    assert said(page, "rows").endswith("no row is a training row. Left out: 20 rows with no known c.")
 
 
 @pytest.mark.parametrize("model", [RISK, CARD])
@@ -53,17 +52,19 @@ def test_the_figures_of_a_risk_are_those_of_test(noisy, model):
             f"{percent(actual)} ({percent(low)[:-1]}-{percent(high)}) {rows} rows"
             for *_, rows, actual, _, low, high in both
         ]
-        assert " ".join(figures) in said(page, f"part-{both[0][2]}")
+        assert " ".join(figures) in part(page, both[0][2])
     auc = record(noisy, "TEST m ON unseen")["auc"]
     assert said(page, "lead").endswith(
         f"the risk that c is TRUE from x and y, with an AUC of {auc:.3f} on 180 held-out rows. "
         f"Of two rows, one with c = TRUE and one without, it ranks the first higher {auc:.0%} of the time."
     )
-    bands = noisy.execute("SELECT share_of_rows, share_of_target, predicted, actual FROM (TEST m ON unseen BY BAND)")
-    rows, found, predicted, actual = zip(*bands.rows, strict=True)
-    line = re.search(r'class="line" points="([^"]*)"', element(page, "gains"))[1]
-    assert line.split()[1:] == [f"{280 * x:.1f},{220 * (1 - y):.1f}" for x, y in zip(rows, found, strict=True)]
-    dots = re.findall(r'cx="(.*?)" cy="(.*?)"', element(page, "calibration"))
+    predicted, actual = zip(
+        *noisy.execute("SELECT predicted, actual FROM (TEST m ON unseen BY BAND)").rows, strict=True
+    )
+    cutoffs = noisy.execute("SELECT flagged_share, caught_share FROM (TEST m ON unseen BY CUTOFF)").rows
+    line = re.search(r'class="second" points="([^"]*)"', element(page, "gains"))[1]
+    assert line.split()[1:] == [f"{280 * x:.1f},{220 * (1 - y):.1f}" for x, y in cutoffs]
+    dots = re.findall(r'"mark" cx="(.*?)" cy="(.*?)"', element(page, "calibration"))
     slopes = [(1 - float(y) / 220) / (float(x) / 280) for x, y in dots]
     assert slopes == pytest.approx([y / x for x, y in zip(predicted, actual, strict=True)], abs=0.01)
 
@@ -76,7 +77,7 @@ def test_a_quantity_is_drawn_against_its_estimates_as_counts(db):
         "With 2 rules, this model estimates c from x, and on 5,000 training rows it is off by 10.0 on average, "
         "where the mean is 50.0."
     )
-    assert re.findall(r"<title>(.*?)</title>", element(page, "agreement")) == ["1,250 rows"] * 4
+    assert re.findall(r"<title>([\d,]+ rows)</title>", element(page, "agreement")) == ["1,250 rows"] * 4
 
 
 def test_the_mean_of_a_few_rows_is_not_shown(db):
@@ -84,16 +85,18 @@ def test_the_mean_of_a_few_rows_is_not_shown(db):
     table(db, "unseen", "x, c", "99, 4321.0 / 1, 1.0 / 2, 1.0 / 3, 1.0 / 4, 1.0 / 5, 1.0")
     db.execute("CREATE RULES m FOR t QUANTITY c AS IF x > 50 THEN 100 ELSE 40")
     page = page_of(db, "unseen")
-    assert said(page, "part-1").endswith("49 rows 1 row")
+    assert part(page, 1).endswith("49 rows too few rows (1)")
     assert "4,321" not in page
 
 
-def test_a_card_has_its_points_by_column(noisy):
-    noisy.execute(CARD)
-    page = page_of(noisy)
-    assert re.findall(r'id="part-(\d)"|class="group"><th[^>]*>(\w)', page) == [
-        ("0", ""), ("", "x"), ("1", ""), ("3", ""), ("", "y"), ("2", ""),
-    ]  # fmt: skip
+def test_a_card_is_its_bins_in_the_order_of_what_they_contribute(noisy):
+    noisy.execute(f"{CARD} IF x > 0.99 AND y > 0.9 THEN ADD 50")
+    page = page_of(noisy, "unseen")
+    assert re.findall(r'"attribute"><div>([\w ]+)', page) == ["x", "y", "x and y"]
+    bins = noisy.execute("SHOW MODEL m NOTATION bins").rows
+    for number, (_, text, points, rows, actual) in enumerate(bins[1:6], 1):
+        assert re.match(rf"{text} \+?{points:g} {percent(actual)} \S+ {rows} rows", said(page, f"bin-{number}"))
+    assert said(page, "bin-3").endswith(f" {one(noisy, 'SELECT count_if(x > 0.7) FROM unseen')} rows")
     [curve] = re.findall(r'class="line" points="([^"]*)"', element(page, "model"))
     heights = [float(point.split(",")[1]) for point in curve.split()]
     assert [round(40 * (heights[0] - y) / (heights[0] - heights[-1])) for y in heights] == [0, 0, 10, 10, 40, 40]
@@ -115,27 +118,27 @@ def test_each_whole_number_of_the_data_lies_on_its_own_level_of_a_curve(db, test
 
 def test_the_numbers_of_a_model_keep_every_digit(noisy):
     noisy.execute("CREATE RULES m FOR t TARGET c RISK TRUE AS IF x > 0.7 THEN 0.07123456 ELSE 0.5")
-    assert said(page_of(noisy), "part-1").startswith("1 IF x > 0.7 7.123456% ")
+    assert part(page_of(noisy), 1).startswith("1 IF x > 0.7 7.123456% ")
     noisy.execute("CREATE SCORECARD m2 FOR t QUANTITY y AS START -1234567.125 ADD 4000 PER x FROM 0 TO 0.5")
     page = page_of(noisy, model="m2")
-    assert said(page, "part-0").startswith("0 START -1,234,567.125 ")
-    assert said(page, "part-1") == "1 PER x FROM 0 TO 0.5 +4,000 a unit, up to +2,000 420 rows"
+    assert part(page, 0).startswith("0 START -1,234,567.125 ")
+    assert part(page, 1) == "1 PER x FROM 0 TO 0.5 +4,000 a unit, up to +2,000 420 rows"
 
 
 @pytest.mark.parametrize(
     ("rows", "sentence"),
     [
-        ("FROM unseen", "None of them is a training row."),
-        ("FROM unseen UNION ALL (FROM t LIMIT 7)", "7 of the 187 rows of other are also training rows"),
-        ("SELECT c, y::VARCHAR y, x X, 1 more FROM t LIMIT 1", "1 of the 1 row of other is also a training row"),
-        ("FROM t", "420 of the 420 rows of other are also training rows"),
+        ("FROM unseen", "no row is a training row."),
+        ("FROM unseen UNION ALL (FROM t LIMIT 7)", "7 of the 187 rows are also training rows"),
+        ("SELECT c, y::VARCHAR y, x X, 1 more FROM t LIMIT 1", "1 of the 1 row is also a training row"),
+        ("FROM t", "420 of the 420 rows are also training rows"),
     ],
 )
 def test_a_page_counts_the_test_rows_that_are_training_rows(noisy, rows, sentence):
     noisy.execute(f"{RISK}; CREATE TABLE other AS {rows}")
     page = page_of(noisy, "other")
     assert sentence in said(page, "rows")
-    assert ("held" in words(page).lower()) == sentence.startswith("None")
+    assert ("held-out" in words(page)) == sentence.startswith("no row")
 
 
 @pytest.mark.parametrize(
@@ -163,28 +166,28 @@ def test_look_alikes_are_counted_but_only_a_leak_is_warned_of(db, values, change
 def test_rows_that_an_earlier_version_was_made_from_are_not_held_out(noisy):
     noisy.execute(f"{RISK}; CREATE TABLE first AS FROM t; DROP TABLE t; CREATE TABLE t AS FROM unseen")
     noisy.execute("ALTER MODEL m DROP RULE 2 ON t")
-    assert "420 of the 420 rows of first are also training rows of m@1" in said(page_of(noisy, "first"), "rows")
+    assert "these are the training rows of m@1" in said(page_of(noisy, "first"), "rows")
 
 
 def test_a_source_that_has_changed_or_gone_is_not_taken_for_held_out(paper):
     assert "All figures are of the training rows, which flatter" in said(page_of(paper, model="paper"), "rows")
     paper.execute("CREATE TABLE few AS FROM robots LIMIT 10; INSERT INTO robots FROM few")
     page = page_of(paper, model="paper")
-    assert "today's rows of robots, which have changed" in said(page, "rows")
+    assert "those of robots, and may flatter the model: the source has changed since training" in said(page, "rows")
     assert re.search(r"Training 200 100% .* Test 210 100%", words(page))
-    assert "10 of the 10 rows of few are also in robots, which has changed" in words(page_of(paper, "few", "paper"))
+    assert "it now holds 10 of the 10 rows" in words(page_of(paper, "few", "paper"))
     paper.execute("DROP TABLE robots")
-    assert "may be a training row, since robots cannot be read" in said(page_of(paper, "few", "paper"), "rows")
+    assert "the training rows cannot be read, so any row may be one" in said(page_of(paper, "few", "paper"), "rows")
     assert "right for 100% of 200 training rows" in said(page_of(paper, model="paper"), "lead")
 
 
 @pytest.mark.parametrize("model", [RISK, CARD])
 def test_a_risk_without_its_source_keeps_its_counts(noisy, model):
     noisy.execute(model)
-    before = said(page_of(noisy), "part-1")
+    before = part(page_of(noisy), 1)
     noisy.execute("DROP TABLE t")
     page = page_of(noisy)
-    assert said(page, "part-1") == before
+    assert part(page, 1) == before
     assert said(page, "lead").endswith("but there are no rows to measure it on.")
 
 
@@ -274,8 +277,8 @@ def test_an_interval_has_held_out_figures(db):
     table(db, "unseen", "x, c", "0, 'a' / 0, 'b' / NULL, 'a' / 9, 'b'", 5)
     db.execute("DISCRETIZE t USING mdl AS m")
     page = page_of(db, "unseen")
-    assert said(page, "part-1").endswith("100% (72-100%) 10 rows 50% (24-76%) 10 rows")
-    assert said(page, "part-3") == "missing a no rows 100% (57-100%) 5 rows"
+    assert part(page, 1).endswith("100% (72-100%) 10 rows 50% (24-76%) 10 rows")
+    assert part(page, 3) == "missing a no rows 100% (57-100%) 5 rows"
     assert "right c for 75% of 20 held-out rows" in said(page, "lead")
 
 
@@ -283,6 +286,71 @@ def test_a_model_that_javascript_cannot_run_has_a_page_without_a_form(db):
     table(db, "t", "x, c", "'a', 1 / 'b', 2")
     db.execute("CREATE RULES m FOR t TARGET c ORDERED (x) AS IF x < '\U0001f600' THEN 1 ELSE 2")
     assert "There is no form, since JavaScript orders text otherwise" in said(page_of(db), "try")
+
+
+def test_case_64_rows_of_training_patients_are_not_called_held_out(db):
+    generated(db, "everything", 600, "i % 100 AS patient_id, u(i, 0) x, u(i, 1) y", "x > u(i, 2)")
+    db.execute(f"SPLIT everything INTO t, unseen; {RISK}")
+    page = page_of(db, "unseen")
+    assert re.search(r"not held out. 1\d\d of the 180 rows share their patient_id", said(page, "verdict"))
+    assert "held-out" not in words(page)
+
+
+def test_case_65_a_few_training_rows_with_their_ids_get_a_warning(db):
+    generated(db, "everything", 2000, "i AS id, i % 3 x, i % 2 y", "i % 5 = 0")
+    db.execute(f"SPLIT everything INTO t, unseen; INSERT INTO unseen FROM t LIMIT 4; {RISK}")
+    assert "4 of the 604 rows are also training rows" in said(page_of(db, "unseen"), "verdict")
+
+
+@pytest.mark.parametrize("test", ["unseen", None])
+def test_case_66_being_worse_than_a_constant_is_said_first(noisy, test):
+    noisy.execute("CREATE RULES m FOR t TARGET c RISK TRUE AS IF x > 0.5 THEN 0.1 ELSE 0.8")
+    assert words(page_of(noisy, test).partition("<main>")[2]).startswith("It does worse than the same answer for every")
+
+
+@pytest.mark.parametrize(
+    ("card", "comparison"),
+    [
+        ("START -70 ADD 93.7 PER x FROM 0 TO 1 IF y > 0.5 THEN ADD 11", ">="),
+        ("SCALE 600 AT ODDS 1 PDO 20 START 670 ADD -93.7 PER x FROM 0 TO 1", "<="),
+    ],
+)
+def test_case_67_a_cutoff_as_it_is_shown_flags_the_rows_that_predict_does(noisy, card, comparison):
+    noisy.execute(f"CREATE SCORECARD m FOR t TARGET c RISK TRUE AS {card}; PREDICT unseen USING m INTO scored")
+    rows = re.findall(r"([\d.]+)% (\S+) (\d+) \S+ (\d+) \S+ (\d+) \S+%", said(page_of(noisy, "unseen"), "cutoffs"))
+    assert len(rows) >= 7
+    for risk, points, *counts in rows:
+        for flags in (f"prediction >= {risk} / 100", f"points {comparison} {points}"):
+            counted = noisy.execute(f"SELECT count(*), count_if(c), count_if(NOT c) FROM scored WHERE {flags}").rows
+            assert counted == [tuple(map(int, counts))]
+
+
+def test_the_checks_and_the_groups_are_those_of_validate(noisy):
+    noisy.execute(
+        f"{RISK}; CREATE TABLE other AS SELECT *, if(y < 0.03, 'secret', if(y > 0.5, 'm', 'f')) sex FROM unseen"
+    )
+    page = page_of(noisy, "other", by="['sex']")
+    for check, segment, value, low, high, passed, note in noisy.execute("VALIDATE m ON other BY (sex)").rows:
+        if segment is None and passed is not None:
+            assert said(page, f"check-{check}").startswith("Passes" if passed else "Fails")
+            assert note[1:] in said(page, f"check-{check}")
+        elif segment != "sex = 'secret'":
+            assert f"{value:.3f} ({low:.3f} to {high:.3f})" in said(page, "groups" if segment else "intervals")
+    assert "secret" not in page
+    assert "Not shown: 1 group of fewer than 20 rows" in said(page, "groups")
+
+
+def test_related_terms_are_given_in_words(shop):
+    shop.execute("""
+        CREATE TABLE t AS SELECT customer_id, DATE '2025-06-01' AS as_of, customer_id % 2 AS c FROM shop.customers;
+        CREATE RULES m FOR t TARGET c ASOF as_of RELATED (shop.orders) AS
+        IF count(orders WHERE channel = 'web' WITHIN 90 DAYS) > 1 AND avg(orders.total) > 9 THEN 1 ELSE 0
+    """)
+    text = said(page_of(shop), "related")
+    assert "the number of orders with channel 'web' in the last 90 days" in text
+    assert "the average total of the orders so far" in text
+    assert "the rows of shop.orders whose customer_id equals customer_id" in text
+    assert "Its time is ordered_at." in text
 
 
 def test_only_none_and_all_are_round_percentages():

@@ -2,12 +2,14 @@
 
 import math
 import re
+from itertools import combinations
 from pathlib import Path
 
 import browsers
 import pytest
 from runners import exported
-from support import generated, table
+from selenium.webdriver import Keys
+from support import generated, one, table
 
 import inductdb
 from inductdb.models import quoted
@@ -32,6 +34,14 @@ FILL = """(rows) => rows.map((row) => {
     }
     return [asked, [...document.querySelectorAll("#outcome p, #outcome li")].map((each) => each.textContent)];
 })"""
+
+# Moves the slider, and gives the place of the cut-off on each chart.
+SLIDE = """(index) => {
+    const slider = document.getElementById("slider");
+    slider.value = index;
+    slider.dispatchEvent(new Event("input"));
+    return [...document.querySelectorAll("svg .chosen")].map((line) => line.getBoundingClientRect().x);
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +100,8 @@ def test_print_has_every_leaf_and_class_though_the_tree_is_folded(browser, pages
     assert len(browser.texts(".tree .leaf[id]")) < 3
     text = browser.printed()
     matrix = text[text.index("actual↓") : text.index("Themodel")]
-    assert sorted(re.findall(r"kind_(\w)_q", matrix)) == sorted("abcdefghijklmnopqrs" * 2)
+    headings = re.findall(r"(?<!→)leaf_spot_of_the_kind_(\w)_q", text[text.index("actual↓") :])
+    assert sorted(headings) == sorted("abcdefghijklmnopqrs" * 2)
     assert matrix.count("%") == 19  # the recalls, which stand furthest right
     assert len(set(re.findall(r"\[(\d+)\][^\[]*?→leaf_spot", text))) == 98
     assert len(re.findall(r"100%\(72.100%\)10rows", text)) == 98
@@ -133,12 +144,12 @@ def test_a_page_reads_on_a_phone(browser, pages, name):
 
 
 def test_a_matrix_of_many_classes_shows_its_mistakes_and_keeps_its_headings(browser, pages):
-    browser.open(pages / "tree.html", PHONE)
+    browser.open(pages / "tree.html", 700)
     assert re.fullmatch(r"\d+ of the \d+ rows of leaf_\w+ were taken for leaf_\w+\.", browser.texts("#mistakes li")[0])
     looks, offsets = browser.run("""() => {
         const box = document.querySelector("#confusion .scrolls"), at = (each) => box.querySelector(each);
         const look = (each) => [getComputedStyle(each).backgroundColor, getComputedStyle(each).fontWeight];
-        box.style.maxHeight = "400px";
+        box.style.maxHeight = box.style.maxWidth = "400px";
         box.scrollTo(9999, 9999);
         const [frame, top, left] = [box, at("thead .count"), at("tbody th")].map((e) => e.getBoundingClientRect());
         const offsets = [box.scrollLeft, box.scrollTop, top.y - frame.y, left.x - frame.x];
@@ -147,6 +158,82 @@ def test_a_matrix_of_many_classes_shows_its_mistakes_and_keeps_its_headings(brow
     assert all(mistake != empty for mistake, empty in zip(*looks, strict=True))
     assert [round(each) > 0 for each in offsets[:2]] + [round(each) for each in offsets[2:]] == [True, True, 0, 0]
     assert "--colour:" not in (pages / "tree.html").read_text(encoding="utf-8")
+
+
+def test_case_69_on_a_phone_many_classes_are_a_list(browser, pages):
+    browser.open(pages / "tree.html", PHONE)
+    assert (len(browser.texts("#mistakes-by-class tbody tr")), browser.texts(".matrix")) == (19, [])
+
+
+def test_case_69_the_numbers_of_many_regions_do_not_touch(chromium, db):
+    generated(db, "t", 3000, "u(i, 0) x, u(i, 1) y", "(floor(9 * pow(x, 4)) + floor(5 * pow(y, 4))) % 2 = 0")
+    db.execute("LEARN TREE FROM t AS m; EXPORT MODEL m TO 'm.html'")
+    chromium.open("m.html")
+    boxes = chromium.run("() => [...document.querySelectorAll('svg .number')].map((e) => e.getBoundingClientRect())")
+    assert chromium.run("() => document.querySelectorAll('#regions polygon').length") > 34
+    assert len(boxes) > 10
+    for a, b in combinations(boxes, 2):
+        assert a["right"] <= b["left"] or b["right"] <= a["left"] or a["bottom"] <= b["top"] or b["bottom"] <= a["top"]
+
+
+@pytest.mark.parametrize("width", [1100, PHONE])
+def test_case_67_the_slider_chooses_a_cutoff_and_shows_its_counts(browser, db, width):
+    generated(db, "t", 600, "u(i, 0) x, u(i, 1) y", "x + y > 2 * u(i, 2)")
+    db.execute("""
+        CREATE SCORECARD m FOR t TARGET c RISK TRUE AS START -40 IF x > 0.5 THEN ADD 45 IF y > 0.5 THEN ADD 30;
+        EXPORT MODEL m TO 'm.html'
+    """)
+    browser.open("m.html", width)
+    places = []
+    for index, row in enumerate(db.execute("TEST m ON t BY CUTOFF").rows[:-1]):
+        _, _, _, points, flagged, _, caught, _, false_alarms, *_ = row
+        places.append(browser.run(SLIDE, index))
+        counts = f"is {points:g} points or more, flags {flagged} rows .* catches {caught} .* with {false_alarms} false"
+        assert re.search(counts, browser.texts("#chosen")[0])
+        assert browser.texts("#cutoffs .chosen td")[0] == f"{points:g}"
+    assert [len(set(line)) for line in zip(*places, strict=True)] == [3, 3, 3]
+
+
+def test_the_slider_and_the_charts_work_by_keyboard(chromium, pages):
+    chromium.open(pages / "card.html")
+    before = chromium.texts("#chosen")
+    chromium.driver.find_element("id", "slider").send_keys(Keys.ARROW_RIGHT)
+    assert chromium.texts("#chosen") != before
+    tips = []
+    for key in (Keys.TAB, Keys.ARROW_RIGHT, Keys.ESCAPE):
+        chromium.driver.switch_to.active_element.send_keys(key)
+        tips.append(chromium.texts("#tip"))
+    [first], [second], hidden = tips
+    assert (first != second, hidden) == (True, [])
+    assert re.fullmatch(r"At \S+ points: \d+% flagged, \d+% caught", first)
+
+
+@pytest.mark.parametrize("width", [1100, PHONE])
+def test_case_68_a_warning_and_the_form_lead_into_a_folded_tree(browser, db, width):
+    generated(db, "t", 3000, "i % 50 x", "'k' || x % 3")
+    generated(db, "unseen", 3000, "i % 50 x, 1 AS other", "if(x = 31, 'k0', 'k' || x % 3)")
+    db.execute("LEARN TREE FROM t AS m; EXPORT MODEL m TO 'm.html' WITH (test = unseen)")
+    browser.open("m.html", width)
+    leaf = f"#part-{one(db, 'SELECT rule FROM (PREDICT (SELECT 31 AS x) USING m)')}"
+    browser.click("#fold")
+    assert browser.texts(leaf) == []
+    browser.click(f"#verdict a[href='{leaf}']")
+    assert "Not borne out" in browser.texts(f"{leaf}.highlighted")[0]
+    assert 0 <= browser.run("(leaf) => document.querySelector(leaf).getBoundingClientRect().top", leaf) < 800
+
+    browser.click("#fold")
+    [(_, (_, *path))] = browser.run(FILL, [{"x": "17"}])
+    browser.click("#outcome li:last-child a")
+    assert [text.partition("]")[0] for text in browser.texts(".highlighted")] == [
+        f"[{step.split()[1].rstrip(':')}" for step in path
+    ]
+
+
+def test_a_long_discretization_is_a_short_page(chromium, db):
+    generated(db, "t", 400, ", ".join(f"u(i, {number}) x{number}" for number in range(30)), "i % 2")
+    db.execute("DISCRETIZE t TARGET c USING equal_width(bins = 10) AS m; EXPORT MODEL m TO 'm.html'")
+    chromium.open("m.html")
+    assert chromium.run("() => document.documentElement.scrollHeight") < 3000
 
 
 def test_the_form_of_a_tree_asks_along_the_path_and_agrees_with_predict(browser, db):
@@ -292,7 +379,7 @@ def test_nodes_fold_and_text_stays_text(chromium, db):
     chromium.open("m.html")
     [(_, shown)] = chromium.run(FILL, [{"x": "0", HOSTILE: HOSTILE}])
     assert shown[0] == f"{HOSTILE}c: {HOSTILE}"
-    assert chromium.texts("h1") == [f"{HOSTILE}@1"]
+    assert chromium.texts("#name, h1") == [f"Tree {HOSTILE}@1", f"Predicting {HOSTILE}c"]
     assert chromium.run("() => [document.scripts.length, performance.getEntriesByType('resource').length]") == [3, 0]
     seen = []
     for control in ("#part-2 > summary", "#part-2 > summary", "#fold", "#unfold"):

@@ -4,7 +4,7 @@ import math
 import re
 
 import pytest
-from reading_pages import element, page_of, said, words
+from reading_pages import element, page_of, part, said, words
 from support import generated, record, refusal, table
 
 from inductdb.exporters.html.charts import Scale
@@ -32,9 +32,9 @@ def curve_of(page):
 
 
 def bars_of(page):
-    """Where each line's bar starts, how long it is, and whether its colour is that for raising the estimate."""
+    """Where each bin's bar starts, how long it is, and whether its colour is that for raising the estimate."""
     bars = re.findall(r"margin-left: ([\d.]+)%; width: ([\d.]+)%; background: (#\w+)", page)
-    return [(float(start), float(width), colour == "#d55e00") for start, width, colour in bars]
+    return [(float(start), float(width), colour == "#d55e00") for start, width, colour in bars if float(width)]
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_the_figures_of_a_weighted_estimate_are_those_of_test(policies, model, s
     assert "are weighted by w." in said(page, "weights")
     for *_, rule, rows, actual, _, low, high in policies.execute("TEST m ON unseen BY RULE").rows:
         interval = f"{shown(low)[:-1]}-{shown(high)}" if shown is percent else f"{shown(low)} to {shown(high)}"
-        assert f"{shown(actual)} ({interval}) {rows} rows" in said(page, f"part-{rule}")
+        assert f"{shown(actual)} ({interval}) {rows} rows" in part(page, rule)
     cells = re.findall(r">([^<>]*)</td></tr>", element(page, "overall"))
     formats = {"rows": str, "events": str, "actual": shown, "predicted": shown}
     overall = list(record(policies, "TEST m ON unseen").items())[2:]
@@ -87,7 +87,7 @@ def test_merged_bands_of_a_duration_have_their_own_kaplan_meier_estimates(polici
         assert (predicted, actual) == (percent(measured["predicted"]), percent(measured["actual"]))
         start += int(rows)
     assert min(int(rows) for rows, *_ in bands) >= 20
-    assert element(page, "calibration").count("<circle") == len(bands)
+    assert element(page, "calibration").count('<circle class="mark"') == len(bands)
     assert "A sum of 0 is an even chance of the event by the time days reaches 30." in said(page, "reading")
     assert said(page, "sums").endswith("Sum -80 -60 -40 -20 0 20 40 Risk 4.2% 8.3% 16% 29% 50% 75% 94%")
 
@@ -102,11 +102,11 @@ def test_weighted_classes_count_rows_and_share_out_weights(db):
         f"Always answering 'a' would be right for {measured['baseline']:.0%}."
     )
     # These 30 rows are as good as 110² / 830, or 14.6, of equal weight.
-    assert said(page, "part-1").endswith("82% (56-94%) 30 rows")
+    assert part(page, 1).endswith("82% (56-94%) 30 rows")
     assert said(page, "mistakes") == "20 of the 30 rows of b were taken for a, which is 67% by weight."
     db.execute("DROP TABLE t")
     page = page_of(db)
-    assert (said(page, "lead"), said(page, "part-1")) == (lead, "1 IF x < 3 a 82% 30 rows")
+    assert (said(page, "lead"), part(page, 1)) == (lead, "1 IF x < 3 a 82% 30 rows")
 
 
 def test_a_page_says_when_the_test_rows_have_no_weights_or_are_left_out(db):
@@ -139,9 +139,9 @@ def test_factors_are_drawn_on_a_logarithmic_scale(db):
         IF x > 1 THEN TIMES 2 TIMES 0.5 PER x FROM 4 TO 6 IF x > 7 THEN TIMES 0.5
     """)
     page = page_of(db)
-    assert said(page, "part-1").startswith(f"1 IF x > 1 {TIMES}2 ")
-    assert said(page, "part-2").startswith(f"2 PER x FROM 4 TO 6 {TIMES}0.5 a unit, up to {TIMES}0.250 ")
-    assert bars_of(page) == [(50, 25, True), (0, 50, False), (25, 25, False)]
+    assert part(page, 1).startswith(f"1 IF x > 1 {TIMES}2 ")
+    assert part(page, 2).startswith(f"2 PER x FROM 4 TO 6 {TIMES}0.5 a unit, up to {TIMES}0.250 ")
+    assert bars_of(page) == [(50, 25, True), (0, 50, False)]
     heights = [height for _, height in curve_of(page)]
     assert [round(height / max(heights)) for height in heights] == [0, 0, 1, 1, 1, -1, -1, -1, -2, -2]
     assert "adds" not in words(page)
@@ -168,7 +168,7 @@ def test_a_lenders_scale_shows_that_higher_is_safer(policies):
     assert bars_of(page) == [(50, 50, False), (25, 25, True)]
     assert curve_of(page)[-1][1] < 0
     text = words(page)
-    for phrase in ("one with c = 1 and one without", "of those with c = 1.", "c = 1 rows found", "Actual c = 1 found"):
+    for phrase in ("one with c = 1 and one without", "one of those with c = 1,", "points or fewer"):
         assert phrase in text
 
 
@@ -187,7 +187,7 @@ def test_a_curve_leaves_out_special_codes(db, role, lines):
     assert -2 < places[0] < places[-1] < 12
     assert [round(13 * height / heights[-1]) for height in heights] == [0, 0, 9, 9, 9, 13, 13, 13]
     assert "The curve leaves out the special codes -999 and 999." in words(page)
-    assert "999)" in said(page, "part-2")
+    assert "999)" in part(page, 2)
     assert "unless it is below 0" in said(page, "reading")
     assert said(page, "floor") == "AT LEAST 0"
 
@@ -199,6 +199,6 @@ def test_a_class_that_is_a_number_is_named_with_its_column(db):
     assert "Always answering c = 0 would" in said(page, "lead")
     assert said(page, "mistakes") == "20 of the 40 rows with c = 1 were taken for c = 0."
     assert "c = 0 c = 1 recall c = 0 60 · 100% c = 1 20 20 50%" in said(page, "confusion")
-    assert said(page, "part-2").startswith("2 ELSE c = 1 ")
+    assert part(page, 2).startswith("2 ELSE c = 1 ")
     assert "1 for c = 0; 2 for c = 1." in said(page, "regions")
     assert "c = 0: 60 c = 1: 20" in words(page_of(db, model="bins"))

@@ -202,6 +202,12 @@ def test_a_card_has_few_plain_terms_and_finds_the_causes(history):
     assert one(history, "SELECT auc FROM (TEST m ON history)") > 0.88
 
 
+def test_a_term_that_is_only_tested_for_being_missing_becomes_a_count(history):
+    history.execute(f"LEARN SCORECARD FROM history {ROLES} USING points(budget = 4) AS m")
+    assert "IF count(tickets WHERE topic = 'delivery') > 0" in str(history.model("m"))
+    assert "NULL" not in str(history.model("m"))
+
+
 def test_a_shuffled_target_gives_start_alone(history):
     history.execute(f"{UNIFORM}; UPDATE history SET churn = u(customer_id, as_of) < 0.3")
     assert record(history, f"LEARN SCORECARD FROM history {ROLES}")["conditions"] == 0

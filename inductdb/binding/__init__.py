@@ -21,6 +21,7 @@ constraints.py      checks a model against MONOTONE, WITHOUT, min_rows and the l
 These apply a stored model to rows:
 
 columns.py             finds its attributes among the columns of a source
+testing.py             resolves the clauses that TEST and VALIDATE share
 profiling.py           records the distributions of its inputs and outputs
 shift_notices.py       warns when the inputs differ grossly from those distributions
 recorded_sources.py    finds its training rows again

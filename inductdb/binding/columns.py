@@ -41,6 +41,10 @@ class Binding:
         relation = self.source.embedded_sql if embedded else self.source.sql
         return f"(SELECT {self._select_list} FROM {relation} WHERE {target.is_usable(self.column)})"
 
+    def with_columns(self, aliases: Mapping[str, str]) -> "Binding":
+        """Return this binding with some more columns of the source, each under its alias."""
+        return replace(self, expressions=self.expressions | {alias: quoted(name) for name, alias in aliases.items()})
+
     def exclude_terms(self, query: str) -> str:
         """Return a query over the source's rows without the related terms that were added to them."""
         own_columns = self.source.without_terms.columns

@@ -87,6 +87,10 @@ def require_sound_rows(
 
 def rows_to_test(stored: Stored[Predictor], source: Relation, context: Context) -> str:
     """Return SQL for the labelled rows to test a model on, and give notices of anything odd about them."""
+    return bind_rows_to_test(stored, source, context).labelled(stored.model.target, embedded=True)
+
+
+def bind_rows_to_test(stored: Stored[Predictor], source: Relation, context: Context) -> Binding:
     model, target = stored.model, stored.model.target
     binding = _bind_with_target(model, stored, source, context)
     source = binding.source
@@ -117,7 +121,7 @@ def rows_to_test(stored: Stored[Predictor], source: Relation, context: Context) 
     notice_short_durations(stored, binding.labelled(target), source, context)
     notice_unseen(stored, binding, context)
     notice_shifts(stored, binding, context)
-    return binding.labelled(target, embedded=True)
+    return binding
 
 
 def _notice_unknown_classes(stored: Stored[Predictor], value: str, source: Relation, context: Context) -> None:

@@ -12,6 +12,7 @@ from inductdb.language.scripts import Script
 from inductdb.language.tokens import significant
 from inductdb.models import Model, Stored
 from inductdb.storage import tables
+from inductdb.storage.fingerprints import has_fingerprint
 
 
 def find_training_source(stored: Stored[Model], context: Context) -> Relation | None:
@@ -37,7 +38,7 @@ def holds_training_rows(source: Relation, stored: Stored[Model], context: Contex
     """Return whether a source has the same columns and the same fingerprint as when the model was made."""
     if stored.spec.source_columns not in ((), tuple(source.columns)):
         return False
-    return tables.fingerprint(context.engine, source.sql) == stored.provenance.fingerprint
+    return has_fingerprint(context.engine, source.sql, stored.provenance.fingerprint)
 
 
 def _open_recorded(text: str, stored: Stored[Model], context: Context) -> Relation:

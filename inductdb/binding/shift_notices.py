@@ -16,7 +16,7 @@ from inductdb.models import Attribute, Model, Predictor, Scorecard, Slope, Store
 from inductdb.models.related.terms import TermName
 from inductdb.models.sql_text import double_or_null
 from inductdb.storage.histograms import tolerances
-from inductdb.wording import how_many
+from inductdb.wording import how_many, rounded
 
 _PREVIEW_ROWS = 10_000  # all rows are read only if something looks odd in so many first ones
 _MAX_RANGE_ROWS = 1_000_000  # only so many first rows are compared with the ranges of slopes
@@ -71,7 +71,7 @@ def _notice_rows_beyond_slopes(stored: Stored[Scorecard], binding: Binding, cont
     for (name, (low, high)), n_beyond in zip(ranges.items(), counts, strict=True):
         if n_beyond:
             context.notice(
-                f"{identifier(name)} is beyond its training range, {_rounded(low)} to {_rounded(high)}, in "
+                f"{identifier(name)} is beyond its training range, {rounded(low)} to {rounded(high)}, in "
                 f"{how_many(n_beyond, 'row')}{extent}, so its slope may not hold there"
             )
 
@@ -143,8 +143,3 @@ def _is_off_scale(now: Summary, before: Summary) -> bool:
     # Root mean squares are compared, and not deviations, since a narrow slice of the usual rows has a small deviation.
     ratio = math.hypot(now.mean, now.deviation) / math.hypot(before.mean, before.deviation)
     return has_moved or 0 < ratio < 1 / _MAX_SCALE_RATIO or ratio > _MAX_SCALE_RATIO
-
-
-def _rounded(number: float) -> str:
-    """Write a number with four significant digits, or with its whole part if that is longer."""
-    return f"{number:,.0f}" if 1e3 <= abs(number) < 1e15 else f"{number:.4g}"

@@ -17,7 +17,7 @@ from inductdb.errors import Error
 from inductdb.learners.recording import inherited_options
 from inductdb.models import Model, Predictor, Provenance, Stored, TrainingSpec, fold_case, identifier, literal
 from inductdb.storage import macros
-from inductdb.storage.tables import fingerprint
+from inductdb.storage.fingerprints import fingerprint
 
 
 def store_version(

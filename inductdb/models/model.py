@@ -286,7 +286,21 @@ class Predictor(Model):
     def part_conditions(self) -> dict[int, Condition]:
         """The whole condition of each part."""
 
+    @property
+    def acting_conditions(self) -> dict[int, Condition]:
+        """For each part, the condition that selects the rows on which it has most of its effect."""
+        return self.part_conditions
+
     # Prediction
+
+    def points(self, column: Callable[[str], str]) -> str:
+        """Return SQL for a row's total of points, which is NULL for a model that has none."""
+        return "CAST(NULL AS DOUBLE)"
+
+    @property
+    def more_points_are_safer(self) -> bool:
+        """Whether the prediction falls as the points rise, as on a lender's scale."""
+        return False
 
     @property
     @abstractmethod

@@ -26,6 +26,7 @@ from inductdb.models.sql_text import Value, identifier, literal, quoted
 from inductdb.models.sql_writer import SqlWriter
 from inductdb.models.tasks import Estimate, Task
 from inductdb.models.tasks.task import StatisticsRows
+from inductdb.models.terms import Term
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,15 @@ class Scorecard(Predictor):
     def part_conditions(self) -> dict[int, Condition]:
         return {number: line.tests for number, line in enumerate(self.lines)}
 
+    @cached_property
+    def acting_conditions(self) -> dict[int, Condition]:
+        """A slope applies to nearly every row, so it gets the rows that have more than half of its points."""
+        conditions = self.part_conditions
+        for number, line in enumerate(self.lines):
+            if slope := line.slope:
+                conditions[number] += (Test(Term.of(slope.column), ">", (slope.low / 2 + slope.high / 2,)),)
+        return conditions
+
     def with_conditions(self, change: Callable[[Condition], Condition]) -> Self:
         return replace(self, lines=tuple(replace(line, condition=change(line.condition)) for line in self.lines))
 
@@ -178,6 +188,13 @@ class Scorecard(Predictor):
         writer = self._writer(column)
         return writer.only_if(self.requirement, self.form.formula(self.total_sql(writer), writer.functions))
 
+    def points(self, column: Callable[[str], str]) -> str:
+        return self.total_sql(self._writer(column))
+
+    @property
+    def more_points_are_safer(self) -> bool:
+        return self.form.effect_of(2.0) < 0
+
     def prediction_query(self, relation: str, column: Callable[[str], str], names: Sequence[str]) -> str:
         writer, total = self._writer(column), quoted("inductdb points")
         values = self.form.formula(total, writer.functions), total, writer.reasons(self.shortfalls)
@@ -207,8 +224,8 @@ class Scorecard(Predictor):
     # Counting and evaluation
 
     def parts_query(self, relation: str) -> str:
-        numbers = _true_indexes(self._lines_apply())
-        return f"SELECT rule, count(*) FROM (SELECT unnest({numbers}) AS rule FROM {relation}) GROUP BY 1"
+        counts = ", ".join(f"count(CASE WHEN {applies} THEN 1 END)" for applies in self._lines_apply())
+        return f"SELECT unnest(range({self.size})), unnest(counts) FROM (SELECT [{counts}] AS counts FROM {relation})"
 
     def outcome_query(self, relation: str) -> str:
         rows = f"SELECT 0 AS rule, {self.prediction(quoted)} AS estimate, {self.target.select_observations()}"

@@ -46,6 +46,7 @@ from inductdb.statements import (
     split,
     sql,
     test,
+    validate,
 )
 from inductdb.statements.declaration import Statement
 
@@ -64,6 +65,7 @@ STATEMENTS: list[Statement[Any]] = [
     alter_model.STATEMENT,
     predict.STATEMENT,
     test.STATEMENT,
+    validate.STATEMENT,
     compare.STATEMENT,
     apply.STATEMENT,
     patterns.STATEMENT,

@@ -8,7 +8,8 @@ The connection:
 
 The user's data:
 
-  tables.py              finds, fingerprints and splits tables
+  tables.py              finds and splits tables
+  fingerprints.py        tells whether the rows of a source have changed
   profile.py             counts what each column holds, and judges whether a learner can use it
   encoding.py            loads rows into the numeric arrays of a Dataset
   counted_rows.py        counts weighted rows as effective rows, for the histograms

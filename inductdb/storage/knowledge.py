@@ -64,6 +64,13 @@ class KnowledgeBase:
         models = self._tables.table("models")
         return sorted({row["name"] for row in self._tables.run(sa.select(models.c.name))})
 
+    def lineage(self, name: str, version: int) -> list[Record]:
+        """Return the rows of induct.models for a version, for the one that it was made from, and so on."""
+        versions = [self.find(name, version)]
+        while (parent := self.parent_row(versions[-1])) and parent not in versions:
+            versions.append(parent)
+        return versions
+
     def parent_row(self, row: Record) -> Record | None:
         """Given a row of induct.models, return the row of the version that it was derived from, if that is stored."""
         if row["parent"] is None:

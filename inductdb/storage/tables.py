@@ -1,6 +1,5 @@
-"""Finds the user's tables and views in DuckDB's catalog, fingerprints their rows, and splits them for SPLIT."""
+"""Finds the user's tables and views in DuckDB's catalog, hashes their rows, and splits them for SPLIT."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -178,12 +177,6 @@ def row_digest(columns: Iterable[str]) -> str:
     keys = ", ".join(f"{quoted(column)}, 'ASC NULLS LAST'" for column in columns)
     # The empty text makes the sort key a BLOB even if the other columns would fit into an integer.
     return f"md5_number_lower(create_sort_key({keys}, '', 'ASC NULLS LAST'))"
-
-
-def fingerprint(engine: Engine, relation: str) -> str:
-    """Return a hash of a relation's rows that does not depend on their order."""
-    totals = engine.run(f"SELECT count(*), sum({row_digest(engine.columns(relation))}) FROM {relation}")[0]
-    return hashlib.md5(repr(totals).encode(), usedforsecurity=False).hexdigest()
 
 
 def stratified_split(engine: Engine, relation: str, stratum: str, holdout: float, seed: int) -> tuple[str, str]:

@@ -9,4 +9,5 @@ schemas.py           that the tables still have the columns that the terms read
 join_sizes.py        that no join would explode
 candidates.py    proposes terms, from the types of the columns and the ages of the rows
 search.py        computes those on samples, and keeps the few that learners/term_selection.py chooses
+presence.py      rewrites a learned test that only asks whether there are any rows
 """

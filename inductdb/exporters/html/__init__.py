@@ -4,19 +4,22 @@ The templates escape every value, and a page loads nothing from elsewhere. A *pa
 gets statistics of its own: a rule, a leaf, a line of a scorecard or an interval.
 
     evidence.py      the measurements and the history that a page is given
+    verdict.py       the checks of VALIDATE, in words
+    cutoffs.py       the cut-offs of a risk, with short numbers that flag the same rows
     kinds.py         the parts and the form of each kind of model
     form.py          the form in which a reader tries a case
-    line_groups.py   a scorecard's lines by column, and their curves
+    line_groups.py   a scorecard's bins by column, and their curves
     sums.py          the sums of points whose risks a scorecard's page lists
     intervals.py     a discretization's intervals as parts
     regions.py       the decision regions of a model with two attributes
     charts.py        axes and ticks
     grids.py         rows counted in a grid, which a chart shows instead of single rows
     numbers.py       the formats of numbers
-    phrases.py       the words for a class, and for what is predicted
+    phrases.py       the words for a class, for what is predicted, and for a related term
 
 templates/page.html is the frame of a page, and templates/pages/ fills it in for each task. templates/kinds/ shows the
-model itself, on the page and in a notebook. templates/forms/ holds the form's scripts.
+model itself, on the page and in a notebook. templates/forms/ holds the form's scripts, and
+templates/scripts/ those of the rest of the page.
 """
 
 import math
@@ -29,11 +32,13 @@ from inductdb import limits
 from inductdb.errors import Error
 from inductdb.excerpt import Excerpt
 from inductdb.exporters.html import charts, numbers, phrases
+from inductdb.exporters.html.cutoffs import opening_cutoff
 from inductdb.exporters.html.evidence import Evidence, History
 from inductdb.exporters.html.intervals import accuracy_by_column
 from inductdb.exporters.html.kinds import build_form, parts_of, sample_from_counts
-from inductdb.exporters.html.line_groups import bar_lengths, group_lines
+from inductdb.exporters.html.line_groups import bin_effect, group_lines
 from inductdb.exporters.html.sums import example_sums, formula_of_sum
+from inductdb.exporters.html.verdict import MEASURE_NAMES, Verdict
 from inductdb.models import Model, Stored, condition_text, identifier, literal, plain
 from inductdb.wording import how_many, listed
 
@@ -68,7 +73,10 @@ _TEMPLATES.filters |= {
     "percent": numbers.percent,
     "signed": numbers.signed,
     "group_lines": group_lines,
-    "bar_lengths": bar_lengths,
+    "bin_effect": bin_effect,
+    "opening_cutoff": opening_cutoff,
+    "term_in_words": phrases.term_in_words,
+    "page_title": phrases.title,
     "example_sums": example_sums,
     "formula_of_sum": formula_of_sum,
     "class_name": phrases.class_name,
@@ -81,6 +89,7 @@ _TEMPLATES.globals |= {
     "charts": charts,
     "limits": limits,
     "exp": math.exp,
+    "measure_names": MEASURE_NAMES,
     "accuracy_by_column": accuracy_by_column,
 }
 
@@ -118,10 +127,12 @@ def _template_variables(stored: Stored[Model], evidence: Evidence) -> dict[str, 
         "target": model.target,
         "parts": parts_of(stored),
         "evidence": evidence,
+        "verdict": Verdict(evidence.checks),
         "samples": evidence.samples,
         "main_sample": evidence.samples[-1],  # the test rows if there are any, and otherwise the training rows
         "colours": dict(zip(classes, _COLOURS, strict=False)) if len(classes) <= len(_COLOURS) else {},
         # The mean of a quantity over very few rows almost gives their values away.
         "is_private": lambda rows: not classes and rows < limits.GROUP_ROWS,
+        "format_measure": numbers.measure,
         "format_statistic": numbers.percent if classes else numbers.approximate,
     }

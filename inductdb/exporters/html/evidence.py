@@ -1,20 +1,17 @@
 """The data that a page shows beside the model: how it performs on some rows, and where it came from."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from statistics import NormalDist
 from typing import NamedTuple
 
+from inductdb.exporters.html.cutoffs import Cutoff
 from inductdb.exporters.html.grids import CountGrid
 from inductdb.exporters.html.regions import Picture
 from inductdb.models import Value
+from inductdb.models.checks import Check, Figure
 from inductdb.models.records import Record
-
-_Z = NormalDist().inv_cdf(0.975)  # for a 95% interval
-_MAX_Z_SCORE = NormalDist().inv_cdf(0.99)  # by how many standard errors two equal proportions may seem to differ
 
 
 class Tally(NamedTuple):
@@ -50,16 +47,7 @@ class Statistic(NamedTuple):
         share = min(hit_weight / among.weight, 1.0)
         if not among.squared_weight:
             return cls(among.rows, share)
-        n = among.weight * (among.weight / among.squared_weight)
-        centre = n * share + _Z**2 / 2
-        half_width = _Z * math.sqrt(n * share * (1 - share) + _Z**2 / 4)
-        low = (centre - half_width) / (n + _Z**2) if share else 0.0
-        high = (centre + half_width) / (n + _Z**2) if share < 1 else 1.0
-        return cls(among.rows, share, low, high)
-
-    def lies_below(self, other: "Statistic") -> bool:
-        """Return whether this interval lies wholly below another."""
-        return self.high is not None and other.low is not None and self.high < other.low
+        return cls(among.rows, *Figure.share(share, among.weight * (among.weight / among.squared_weight)))
 
 
 class Confusion:
@@ -137,6 +125,12 @@ class Sample:
         The number of rows that get no estimate.
     ranges
         The range of each numeric column, without its outliers and its special codes.
+    cutoffs
+        For a risk, the cut-offs that a reader can choose among.
+    bins
+        For a scorecard, the actual risk or mean in each of its bins, by the bin's index.
+    contributions
+        For a scorecard, the standard deviation of the points that the lines on each set of columns give.
     is_weighted
         Whether the model has a column of weights, and these rows have it too.
     """
@@ -150,48 +144,10 @@ class Sample:
     picture: Picture | None = None
     unanswered: int = 0
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    cutoffs: Sequence[Cutoff] = ()
+    bins: Mapping[int, Statistic] = field(default_factory=dict)
+    contributions: Mapping[tuple[str, ...], float] = field(default_factory=dict)
     is_weighted: bool = False
-
-
-class DuplicateCounts(NamedTuple):
-    """How many test rows equal a training row (`shared`), and how many training rows equal another (`repeated`)."""
-
-    shared: int
-    test_rows: int
-    repeated: int
-    training_rows: int
-
-    @property
-    def are_coincidental(self) -> bool:
-        """Whether test rows equal a training row about as often as training rows equal each other, by a z-test.
-
-        That is what new rows from the same population do. Far more repeats in training would be copies, which explain
-        nothing. If every test row is shared, a leak would look just the same.
-        """
-        if not 0 < self.shared < self.test_rows:
-            return False
-        # Rows repeat in pairs, so only half of them count as independent.
-        n_repeats, n_draws = self.repeated / 2, self.training_rows / 2
-        pooled = (self.shared + n_repeats) / (self.test_rows + n_draws)
-        standard_error = math.sqrt(pooled * (1 - pooled) * (1 / self.test_rows + 1 / n_draws))
-        difference = abs(self.shared / self.test_rows - n_repeats / n_draws)
-        return difference <= _MAX_Z_SCORE * standard_error
-
-
-class Overlap(NamedTuple):
-    """How many test rows are also in the source of a model, or of a model that it was made from."""
-
-    model: str
-    source: str
-    rows: int | None  # None if the source cannot be compared
-    is_unchanged: bool  # whether the source still holds the rows that the model was trained on
-    matches: DuplicateCounts | None = None  # known if the rows were compared one by one
-
-    @property
-    def is_harmless(self) -> bool:
-        """Whether the test rows are known not to have leaked into this model's training."""
-        is_coincidental = self.matches is not None and self.matches.are_coincidental
-        return self.is_unchanged and (self.rows == 0 or is_coincidental)
 
 
 class TestSet(NamedTuple):
@@ -200,40 +156,32 @@ class TestSet(NamedTuple):
     source: str
     rows: int  # including those that could not be measured
     sample: Sample
-    overlaps: Sequence[Overlap]
-
-    @property
-    def is_held_out(self) -> bool:
-        """Whether the rows are known to be new: no more of them equal a training row than coincidence explains."""
-        return bool(self.overlaps) and all(overlap.is_harmless for overlap in self.overlaps)
 
 
 class Evidence(NamedTuple):
-    """How a model performs on its training rows and, if it was tested, on other rows."""
+    """How a model performs on its training rows and, if it was tested, on other rows.
+
+    `checks` has the result of VALIDATE on the last of those. It is empty if there were no rows to run that on.
+    """
 
     training: Sample
     test: TestSet | None = None
+    checks: Sequence[Check] = ()
 
     @property
     def samples(self) -> list[Sample]:
         return [self.training, self.test.sample] if self.test else [self.training]
 
     @property
+    def is_held_out(self) -> bool:
+        return self.test is not None and any(check.name == "overlap" and check.passed for check in self.checks)
+
+    @property
     def labels(self) -> list[str]:
         """The column heading for each of `samples`."""
         if self.test is None:
             return ["Training"]
-        return ["Training", "Held out" if self.test.is_held_out else "Test"]
-
-    @property
-    def differing_parts(self) -> list[int]:
-        """The numbers of the parts whose confidence intervals on the test and training rows do not overlap."""
-        training, test = self.training.parts, self.samples[-1].parts
-        return [
-            number
-            for number in sorted(training.keys() & test.keys())
-            if test[number].lies_below(training[number]) or training[number].lies_below(test[number])
-        ]
+        return ["Training", "Held out" if self.is_held_out else "Test"]
 
 
 class History(NamedTuple):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from inductdb.exporters.bin_tables import table_rows
 from inductdb.exporters.html.evidence import Confusion, Sample, Statistic, Tally
 from inductdb.exporters.html.form import Form, discretization_form, first_match_form, scorecard_form
 from inductdb.exporters.html.intervals import Bin, bins_of
@@ -39,7 +40,17 @@ def sample_from_counts(stored: Stored[Model]) -> Sample:
     target, parts = stored.model.target, parts_of(stored)
     statistics = {number: _part_statistic(target, part) for number, part in parts.items() if part.counts is not None}
     confusion = None if target.predicts_number else _confusion_from_counts(stored.model)
-    return Sample(sum(target.rows), statistics, confusion, is_weighted=target.weight_column is not None)
+    bins = _bins_from_counts(stored.as_kind(Scorecard).model) if stored.is_kind(Scorecard) else {}
+    return Sample(sum(target.rows), statistics, confusion, bins=bins, is_weighted=target.weight_column is not None)
+
+
+def _bins_from_counts(card: Scorecard) -> dict[int, Statistic]:
+    _, *rows = table_rows(card)
+    return {
+        index: _mean_statistic(card.target, row.rows, row.actual)
+        for index, row in enumerate(rows)
+        if row.rows is not None
+    }
 
 
 def _kind_of(stored: Stored[Model]) -> _Kind:
@@ -52,7 +63,10 @@ def _part_statistic(target: Task, part: Any) -> Statistic:
     if not target.predicts_number:
         weights = by_weight(part.counts)
         return Statistic.weighted_share(weights[target.values.index(part.label)], _tally(target, rows, sum(weights)))
-    mean = part.counts[1] if rows else None
+    return _mean_statistic(target, rows, part.counts[1] if rows else None)
+
+
+def _mean_statistic(target: Task, rows: int, mean: float | None) -> Statistic:
     if target.values and not target.role_columns:  # the mean is a plain proportion, so the counts give its interval
         return Statistic.share(round(rows * (mean or 0)), rows)
     return Statistic(rows, mean)

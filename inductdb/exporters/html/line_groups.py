@@ -1,4 +1,4 @@
-"""Groups a scorecard's lines by the columns that they read, and plots each group's points against its column."""
+"""Groups a scorecard's bins by the columns that they read, and plots each group's points against its column."""
 
 import math
 from collections import defaultdict
@@ -7,7 +7,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from inductdb.exporters.html.charts import Axes, Point, Scale
+from inductdb.exporters.html.evidence import Sample
 from inductdb.models import Domain, Line, Scorecard, Test
+from inductdb.models.card_bins import Bin
 
 _CURVE_HEIGHT = 70
 _SINGLE_VALUE_OPERATORS = ("=", "<>", "IN", "NOT IN")
@@ -21,7 +23,8 @@ Ranges = Mapping[str, tuple[float, float]]  # the low and high end of the rows' 
 
 class LineGroup(NamedTuple):
     columns: tuple[str, ...]
-    lines: dict[int, Line]  # by number
+    bins: dict[int, Bin]  # by their indexes among the card's bins
+    share: float  # its part of what all the groups contribute
     curve: list[Point]  # the sum of the lines at each value of their column; empty if there is nothing to plot
     frame: Axes | None
     codes: list[float]  # the column's special codes, which the curve leaves out
@@ -34,43 +37,57 @@ def special_codes(card: Scorecard, column: str) -> list[float]:
     return sorted({*map(attribute.position, attribute.special), *(code for each in slopes for code in each.excluded)})
 
 
-def bar_lengths(card: Scorecard) -> list[float]:
-    """Return the most that each line can do, as a share of what the strongest can, with its sign. START has 0."""
-    effects = [line.max_effect for line in _plotted_lines(card)[1:]]
-    largest = max(map(abs, effects), default=0) or 1
-    return [0.0, *(effect / largest for effect in effects)]
+def bin_effect(bin_: Bin | Line, card: Scorecard) -> float:
+    """Return the most that a bin or a line adds, in points as they are drawn."""
+    points = card.form.additive(bin_.points) if card.form.multiplies else bin_.points
+    return Line(points, slope=bin_.slope).max_effect
 
 
-def _plotted_lines(card: Scorecard) -> Sequence[Line]:
+def plotted_lines(card: Scorecard) -> Sequence[Line]:
     """Return the lines with points as they are drawn: a factor as its logarithm, and any others as they are printed."""
     return card.additive_lines if card.form.multiplies else card.lines
 
 
-def group_lines(card: Scorecard, ranges: Ranges) -> list[LineGroup]:
-    """Return START's group, and then the others, the most influential first. All curves share one vertical scale."""
-    by_columns: dict[frozenset[str], dict[int, Line]] = defaultdict(dict)
-    for number, line in enumerate(card.lines):
-        by_columns[frozenset(line.columns)][number] = line
+def lines_by_columns(card: Scorecard) -> dict[tuple[str, ...], list[int]]:
+    """Return the numbers of the lines after START, by the sorted names of the columns that they read."""
+    groups: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for number, line in enumerate(card.lines[1:], 1):
+        groups[tuple(sorted(line.columns))].append(number)
+    return groups
 
-    plotted = _plotted_lines(card)
 
-    def sort_key(lines: dict[int, Line]) -> tuple[bool, float]:
-        is_start = 0 in lines
-        return not is_start, -sum(abs(plotted[number].max_effect) for number in lines)
-
-    ordered = sorted(by_columns.values(), key=sort_key)
-    curves = [_curve(card, [plotted[number] for number in lines], ranges) for lines in ordered]
+def group_lines(card: Scorecard, sample: Sample) -> list[LineGroup]:
+    """Return the groups, the one that contributes most to the rows first. All curves share one vertical scale."""
+    numbers, plotted = lines_by_columns(card), plotted_lines(card)
+    contributions = sample.contributions or {key: _contribution_by_counts(card, each) for key, each in numbers.items()}
+    total = sum(contributions.values()) or 1
+    ordered = sorted(numbers, key=lambda key: -contributions[key])
+    curves = [_curve(card, [plotted[number] for number in numbers[key]], sample.ranges) for key in ordered]
     y_scale = Scale.around([0, *(points for curve in curves for _, points in curve)])
     y_scale = y_scale._replace(is_logarithmic=card.form.multiplies)
 
     groups = []
-    for lines, curve in zip(ordered, curves, strict=True):
-        columns, frame = next(iter(lines.values())).columns, None
+    for key, curve in zip(ordered, curves, strict=True):
+        columns, frame = card.lines[numbers[key][0]].columns, None
         if curve:
             x_scale = Scale(curve[0][0], curve[-1][0], is_whole=card.inputs[columns[0]].domain is Domain.INTEGER)
             frame = Axes(x_scale, y_scale, _CURVE_HEIGHT)
-        groups.append(LineGroup(columns, lines, curve, frame, special_codes(card, columns[0]) if curve else []))
+        bins = {index: each for index, each in enumerate(card.bins) if tuple(sorted(each.columns)) == key}
+        codes = special_codes(card, columns[0]) if curve else []
+        groups.append(LineGroup(columns, bins, contributions[key] / total, curve, frame, codes))
     return groups
+
+
+def _contribution_by_counts(card: Scorecard, numbers: Sequence[int]) -> float:
+    """Estimate the standard deviation of some lines' points from their stored counts, for a card without its rows.
+
+    The lines are taken to be independent, and the rows to be spread evenly along a slope.
+    """
+    plotted, part_rows, variance = plotted_lines(card), card.part_rows, 0.0
+    for number in numbers:
+        share = min((part_rows[number] or 0) / (part_rows[0] or 1), 1.0)
+        variance += plotted[number].max_effect ** 2 * (1 / 12 if plotted[number].slope else share * (1 - share))
+    return math.sqrt(variance)
 
 
 def _curve(card: Scorecard, lines: Sequence[Line], ranges: Ranges) -> list[Point]:

@@ -14,6 +14,11 @@ def approximate(number: float | None) -> str:
     return f"{number:,.0f}" if not number or 100 <= abs(number) < 1e15 else f"{number:#.3g}".rstrip(".")
 
 
+def measure(number: float) -> str:
+    """Return a measure such as an AUC or a ratio, with three decimals unless it is large."""
+    return f"{number:z.3f}" if abs(number) < 10 else approximate(number)
+
+
 def percent(share: float | None) -> str:
     """Return a share as a percentage, with enough digits that only 0 shows as 0% and only 1 as 100%."""
     if share is None:

@@ -11,6 +11,7 @@ from inductdb.exporters.html.grids import CountGrid
 from inductdb.models import Attribute, Condition, FirstMatch, Value
 
 _RASTER_STEP = 4  # in pixels; a raster of this resolution finds room for each region's number
+_DIGIT_WIDTH, _DIGIT_HEIGHT = 8, 15  # in pixels, with a margin
 
 
 class Region(NamedTuple):
@@ -25,7 +26,7 @@ class Picture(NamedTuple):
     axes: tuple[str, str]  # the names of the two attributes
     grid: CountGrid
     regions: list[Region]  # in the order of painting, so that an earlier rule covers a later one
-    number_positions: dict[int, Point]  # where to print the number of each region that is visible
+    number_positions: dict[int, Point]  # where to print the number of each region that has room for it
 
 
 def plotted_attributes(model: FirstMatch) -> list[Attribute]:
@@ -55,8 +56,24 @@ def picture(model: FirstMatch, grid: CountGrid) -> Picture:
         if polygon and leaf.label is not None:
             regions.append(Region(leaf.number, leaf.label, polygon))
             raster[is_inside] = leaf.number
-    number_positions = {number: (float(xs[cell]), float(ys[cell])) for number, cell in _innermost_cells(raster)}
+    cells = _without_collisions(dict(_innermost_cells(raster)), raster)
+    number_positions = {number: (float(xs[cell]), float(ys[cell])) for number, cell in cells.items()}
     return Picture(names, grid, regions, number_positions)
+
+
+def _without_collisions(cells: dict[int, tuple[int, int]], raster: NDArray[np.int64]) -> dict[int, tuple[int, int]]:
+    """Return the cells of the numbers that can be printed without touching. A larger region goes first."""
+    kept: dict[int, tuple[int, int]] = {}
+    areas = np.bincount(raster.ravel())
+    for number in sorted(cells, key=lambda number: -areas[number]):
+        row, column = cells[number]
+        if all(
+            abs(row - other_row) * _RASTER_STEP >= _DIGIT_HEIGHT
+            or abs(column - other_column) * _RASTER_STEP >= _DIGIT_WIDTH * (len(f"{number}{other}") + 1) / 2
+            for other, (other_row, other_column) in kept.items()
+        ):
+            kept[number] = row, column
+    return dict(sorted(kept.items()))
 
 
 def _innermost_cells(raster: NDArray[np.int64]) -> Iterator[tuple[int, tuple[int, int]]]:

@@ -37,12 +37,24 @@ class Drift(nodes.Queryable):
 
 def drift(node: Drift, context: Context) -> Outcome:
     stored = context.load(node.model, Predictor)
-    model = stored.model
-    rows = rows_to_profile(model, _open(node.source, stored, context), context)
-    context.work.begin("profiling")
+    binding = _open(node.source, stored, context)
     if node.since:
         stored = add_profile(stored, _open(node.since, stored, context).source, context)
     stored = ensure_profile(stored, context)
+    if not (stored.outputs or stored.summaries):
+        raise Error(
+            f"{stored} has no profile of its training rows, and none are to be found; SINCE names rows to compare with"
+        )
+    return context.table(
+        _COLUMNS, [(kind, name, *finding) for kind, name, finding in find_drift(stored, binding, context)]
+    )
+
+
+def find_drift(stored: Stored[Predictor], binding: Binding, context: Context) -> list[tuple[str, str, Finding]]:
+    """Compare some rows with a model's profile. Return the kind, the name and the finding of each row of DRIFT."""
+    model = stored.model
+    context.work.begin("profiling")
+    rows = rows_to_profile(model, binding, context)
     before = stored.outputs or _outputs_from_counts(stored)
     now = measure_outputs(model, rows, context, baseline=before)
     columns = dict.fromkeys(model.inputs, UNKNOWN) | _column_findings(model, stored.summaries, rows, context)
@@ -52,14 +64,11 @@ def drift(node: Drift, context: Context) -> Outcome:
         predictions = compare_predictions(model, before, now)
     else:
         predictions = UNKNOWN
-    return context.table(
-        _COLUMNS,
-        [
-            *(("attribute", name, *finding) for name, finding in columns.items()),
-            ("rules", stored.name, *parts),
-            ("prediction", stored.name, *predictions),
-        ],
-    )
+    return [
+        *(("attribute", name, finding) for name, finding in columns.items()),
+        ("rules", stored.name, parts),
+        ("prediction", stored.name, predictions),
+    ]
 
 
 def _column_findings(
@@ -92,9 +101,7 @@ def _open(source: nodes.Source, stored: Stored[Predictor], context: Context) -> 
 def _outputs_from_counts(stored: Stored[Predictor]) -> Outputs | None:
     """Return the rows of each rule in training from the model's own counts, or None if those do not tell."""
     if not stored.summaries:
-        raise Error(
-            f"{stored} has no profile of its training rows, and none are to be found; SINCE names rows to compare with"
-        )
+        return None
     if stored.model.target.weight_column:  # its counts are of real rows, and a profile's are weighted
         return None
     # A model counts only the rows that have a target, so its counts stand for the source only if all rows had one.

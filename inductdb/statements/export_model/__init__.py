@@ -5,10 +5,14 @@ sharing.py         removes private values from the model before any exporter see
 small_groups.py    withholds the means and the weights of a few rows
 profiles.py        removes private values from the profile of a column
 scoring_sql.py     names the table and the columns of a .sql export
-html_report.py     gathers what an .html export shows, with the help of the next three
-measurements.py    measures the model on some rows
-overlap.py         counts the test rows that were also training rows
-history.py         lists the model's ancestors and approvals
+
+An .html export has these:
+
+html_report.py         gathers what the page shows, with the checks of VALIDATE
+measurements.py        measures the model on some rows
+card_measurements.py   adds the bins and the contributions of a scorecard
+grids.py               counts rows in the grids of its charts
+history.py             lists the model's ancestors and approvals
 """
 
 from pathlib import Path

@@ -92,17 +92,15 @@ def _write_rules_pmml(stored: Stored[FirstMatch], settings: Settings, context: C
 
 
 def _write_predictor_page(stored: Stored[Predictor], settings: Settings, context: Context) -> str:
-    from inductdb.statements.export_model.html_report import html_report
-    from inductdb.statements.export_model.measurements import measure_on_test_rows, measure_on_training_rows
+    from inductdb.statements.export_model.html_report import predictor_page
 
-    return html_report(stored, _table_option(settings, "test"), context, measure_on_test_rows, measure_on_training_rows)
+    return predictor_page(stored, _table_option(settings, "test"), _columns_option(settings, "by"), context)
 
 
-def _write_discretization_page(stored: Stored[Any], settings: Settings, context: Context) -> str:
-    from inductdb.statements.export_model.html_report import html_report
-    from inductdb.statements.export_model.measurements import measure_discretization
+def _write_discretization_page(stored: Stored[Model], settings: Settings, context: Context) -> str:
+    from inductdb.statements.export_model.html_report import discretization_page
 
-    return html_report(stored, _table_option(settings, "test"), context, measure_discretization)
+    return discretization_page(stored, _table_option(settings, "test"), context)
 
 
 def _program_formats(extension: str, language: type[Program]) -> list[Format]:
@@ -123,7 +121,7 @@ FORMATS = [
     *_program_formats(".mjs", JavaScript),
     Format(".pmml", FirstMatch, _write_rules_pmml),
     Format(".pmml", Scorecard, lambda stored, *_: scorecard(stored)),
-    Format(".html", Predictor, _write_predictor_page, ("test",)),
+    Format(".html", Predictor, _write_predictor_page, ("test", "by")),
     Format(".html", Model, _write_discretization_page, ("test",)),
     Format(".dot", FirstMatch, lambda stored, *_: graph(stored)),
     Format(".txt", Model, _write_text, ("notation",)),
@@ -136,6 +134,7 @@ OPTIONS = {
     "table": "or view that .sql reads; required unless the model's source is one",
     "explain": "TRUE gives .sql the other columns of PREDICT too",
     "test": "the table that .html measures the model on; by default its source",
+    "by": "the columns whose groups .html shows, as in ['sex', 'region']",
     "notation": "of .txt: rules (default), attributional, english or bins; of .csv: bins",
 }
 # The values that each of these options takes. The first is the default.
@@ -170,3 +169,13 @@ def _table_option(settings: Settings, name: str) -> nodes.Table | None:
     if not isinstance(text := simple_value(setting), str) or not text:
         raise Error(f"{name} must name a table", setting.at)
     return nodes.Table(tuple(text.split(".")) if isinstance(setting.value, nodes.Literal) else (text,), setting.at)
+
+
+def _columns_option(settings: Settings, name: str) -> list[nodes.Name]:
+    """Return the columns that an option lists as text. One column needs no list."""
+    if (setting := settings.get(name)) is None:
+        return []
+    values = [item.value for item in setting.value] if isinstance(setting.value, list) else [simple_value(setting)]
+    if not all(isinstance(value, str) for value in values):
+        raise Error(f"{name} takes the names of columns, as in {name} = ['sex', 'region']", setting.at)
+    return [nodes.Name(str(value), setting.at) for value in values]

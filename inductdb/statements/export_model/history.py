@@ -7,9 +7,7 @@ from inductdb.statements.export_model.sharing import shareable_source
 
 
 def load_history(stored: Stored[Model], context: Context, *, with_statements: bool) -> History:
-    versions = [context.knowledge.find(stored.name, stored.version)]
-    while (parent := context.knowledge.parent_row(versions[-1])) and parent not in versions:
-        versions.append(parent)
+    versions = context.knowledge.lineage(stored.name, stored.version)
     if not with_statements:
         versions = [row | {"statement": "", "source": shareable_source(row["source"], context)} for row in versions]
     return History(versions, versions[-1]["parent"], context.knowledge.approvals(stored.name))

@@ -1,87 +1,82 @@
-"""Gathers what a model's HTML page shows: how it does on training and test rows, and how those rows overlap."""
+"""Gathers what a model's HTML page shows: how it does on training and test rows, and the checks of VALIDATE."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Sequence
+from dataclasses import replace
 
 from inductdb.binding.context import Context
-from inductdb.binding.recorded_sources import find_training_source, holds_training_rows, readable_sources
 from inductdb.binding.sources import Relation, open_source
+from inductdb.binding.testing import bind_groups
+from inductdb.errors import Error
 from inductdb.exporters.html import page
-from inductdb.exporters.html.evidence import Evidence, History, Overlap, Sample, TestSet
+from inductdb.exporters.html.evidence import Evidence, Sample, TestSet
 from inductdb.exporters.html.kinds import sample_from_counts
 from inductdb.language import nodes
-from inductdb.models import Model, Stored
+from inductdb.models import Discretization, Model, Predictor, Stored
 from inductdb.statements.export_model.history import load_history
-from inductdb.statements.export_model.overlap import count_matches
+from inductdb.statements.export_model.measurements import (
+    measure_discretization,
+    measure_on_test_rows,
+    measure_on_training_rows,
+)
 from inductdb.statements.export_model.sharing import shareable_source
-from inductdb.storage.tables import fingerprint
+from inductdb.statements.validate.checks import run_checks
+from inductdb.statements.validate.overlap import check_overlap
+from inductdb.statements.validate.training import find_training
 
-M = TypeVar("M", bound=Model)
 
-
-def html_report(
-    shared: Stored[M],
-    test_table: nodes.Table | None,
-    context: Context,
-    measure_test: Callable[[Stored[M], Relation, Context], Sample],
-    measure_training: Callable[[Stored[M], Relation, Context], Sample | None] | None = None,
+def predictor_page(
+    shared: Stored[Predictor], test_table: nodes.Table | None, by: Sequence[nodes.Name], context: Context
 ) -> str:
     """Return the page of a model, which is given in its shareable form.
 
-    `measure_test` measures it on the test table. `measure_training` measures it on its own source, and returns None
-    if that no longer suits it. Without a test table, a source whose rows have changed serves as one.
+    Without a test table, the model is checked on its own source. If that has changed, it serves as the test table.
     """
     # Only the stored version can find its rows again. Nothing but measurements of it reaches the page.
-    stored = context.knowledge.load(shared.name, shared.version).as_kind(type(shared.model))
-    history = load_history(stored, context, with_statements=bool(shared.provenance.statement))
-    source = _current_source(stored, context)
-    is_unchanged = source is not None and holds_training_rows(source, stored, context)
+    stored = context.knowledge.load(shared.name, shared.version).as_kind(Predictor)
+    trainings = find_training(stored, context)
+    _, source, is_unchanged = trainings[0]
     on_source = None
-    if measure_training and source and (is_unchanged or not test_table):
-        on_source = measure_training(stored, source, context)
-    training = on_source if on_source and is_unchanged else sample_from_counts(stored)
+    if source and (is_unchanged or not test_table):
+        on_source = measure_on_training_rows(stored, source, context)
+    evidence = Evidence(on_source if on_source and is_unchanged else sample_from_counts(stored))
 
-    test = None
+    checked = source if on_source else None
     if test_table:
-        rows = open_source(test_table, context, materialize=True, text=stored.model.text_columns)
-        sample = measure_test(stored, rows, context)
-        n_rows = _count_rows(rows, context)
-        title = _title(shareable_source(rows.text, context))
-        test = TestSet(title, n_rows, sample, _overlaps(rows, n_rows, stored, history, context))
+        checked = _open(test_table, stored, context)
+        sample = measure_on_test_rows(stored, checked, context)
+        evidence = evidence._replace(test=_test_set(checked, checked.text, sample, context))
     elif source and on_source and not is_unchanged:
-        title = _title(shared.provenance.source)
-        test = TestSet(title, _count_rows(source, context), on_source, [Overlap(str(stored), title, None, False)])
-    return page(shared, Evidence(training, test), history)
+        evidence = evidence._replace(test=_test_set(source, shared.provenance.source, on_source, context))
+    if checked:
+        quiet = replace(context, work=context.work.silent())  # measuring has given the notices already
+        checks = run_checks(stored, stored.model, checked, trainings, bind_groups(by, checked), quiet)
+        evidence = evidence._replace(checks=checks)
+    elif by:
+        raise Error(f"by needs rows, and those of {stored} cannot be read; name a table with test", by[0].at)
+    return _render(shared, stored, evidence, context)
 
 
-def _overlaps(test: Relation, n_rows: int, stored: Stored[Model], history: History, context: Context) -> list[Overlap]:
-    """Return how the test rows overlap the sources of the model and of its ancestors, which it learned from too."""
-    overlaps, seen = [], set()
-    digest = fingerprint(context.engine, test.sql)
-    for row in history.versions:
-        if row["source"] is None or (row["source"], row["fingerprint"]) in seen:
-            continue
-        seen.add((row["source"], row["fingerprint"]))
-        version = stored if row is history.versions[0] else context.knowledge.load(row["name"], row["version"])
-        title = _title(row["source"])
-        if digest == version.provenance.fingerprint:
-            overlaps.append(Overlap(str(version), title, n_rows, True))
-        elif source := _current_source(version, context):
-            matches, is_unchanged = count_matches(test, source, context), holds_training_rows(source, version, context)
-            overlaps.append(Overlap(str(version), title, matches.shared if matches else None, is_unchanged, matches))
-        else:
-            overlaps.append(Overlap(str(version), title, None, False))
-    return overlaps
+def discretization_page(shared: Stored[Model], test_table: nodes.Table | None, context: Context) -> str:
+    stored = context.knowledge.load(shared.name, shared.version).as_kind(Discretization)
+    evidence = Evidence(sample_from_counts(stored))
+    if test_table:
+        rows = _open(test_table, stored, context)
+        test = _test_set(rows, rows.text, measure_discretization(stored, rows, context), context)
+        overlap = check_overlap(stored, rows, find_training(stored, context), context)
+        evidence = evidence._replace(test=test, checks=[overlap])
+    return _render(shared, stored, evidence, context)
 
 
-def _title(source: str | None) -> str:
-    return source if source and not source.startswith("(") else "its query"
+def _open(table: nodes.Table, stored: Stored[Model], context: Context) -> Relation:
+    return open_source(table, context, materialize=True, text=stored.model.text_columns)
 
 
-def _current_source(stored: Stored[Model], context: Context) -> Relation | None:
-    """Return the model's training source if it is unchanged, or else whatever its name leads to today."""
-    return find_training_source(stored, context) or next(readable_sources(stored, context), None)
+def _test_set(source: Relation, text: str | None, sample: Sample, context: Context) -> TestSet:
+    [(n_rows,)] = context.engine.run(f"SELECT count(*) FROM {source.sql}")
+    title = shareable_source(text, context)
+    return TestSet(title if title and not title.startswith("(") else "its query", n_rows, sample)
 
 
-def _count_rows(source: Relation, context: Context) -> int:
-    return int(context.engine.run(f"SELECT count(*) FROM {source.sql}")[0][0])
+def _render(shared: Stored[Model], stored: Stored[Model], evidence: Evidence, context: Context) -> str:
+    history = load_history(stored, context, with_statements=bool(shared.provenance.statement))
+    return page(shared, evidence, history)

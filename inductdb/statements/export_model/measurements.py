@@ -8,41 +8,34 @@ from inductdb.binding.columns import bind
 from inductdb.binding.context import Context
 from inductdb.binding.counting import rows_to_count_if_usable, rows_to_test
 from inductdb.binding.sources import Relation
+from inductdb.binding.testing import require_rows_to_test
 from inductdb.errors import Error
+from inductdb.evaluation.cutoffs import cutoffs_query
 from inductdb.evaluation.measures import measures_query
-from inductdb.exporters.html.charts import Axes, Scale
+from inductdb.exporters.html.cutoffs import Cutoff, choose_cutoffs
 from inductdb.exporters.html.evidence import Confusion, Sample, Statistic, Tally
-from inductdb.exporters.html.grids import Cell, CountGrid, grid_size, rounded_range
 from inductdb.exporters.html.intervals import bins_of
-from inductdb.exporters.html.line_groups import special_codes
-from inductdb.exporters.html.regions import Picture, picture, plotted_attributes
 from inductdb.models import (
     Discretization,
     FirstMatch,
     Predictor,
     Rate,
+    Risk,
     Scorecard,
     Stored,
-    Task,
     Value,
-    identifier,
-    literal,
     quoted,
 )
 from inductdb.models.records import Record
-from inductdb.models.related.terms import TermName
 from inductdb.models.sql_text import list_literal
 from inductdb.models.tasks.task import OUTCOMES
-from inductdb.wording import listed
-
-_OTHER_CLASSES = "(other classes)"
+from inductdb.statements.export_model.card_measurements import with_card_measurements
+from inductdb.statements.export_model.grids import decision_regions, predicted_against_actual, shown_class
 
 
 def measure_on_test_rows(stored: Stored[Predictor], source: Relation, context: Context) -> Sample:
-    rows, target = rows_to_test(stored, source, context), stored.model.target
-    if target.role_columns and not context.engine.run(f"FROM {rows} LIMIT 1"):
-        columns = listed(map(identifier, target.columns))
-        raise Error(f"no row of {source.title} has a value in all of {columns}, so there is nothing to test", source.at)
+    rows = rows_to_test(stored, source, context)
+    require_rows_to_test(stored.model.target, rows, source, context)
     return _measure(stored, rows, source, context)
 
 
@@ -101,10 +94,21 @@ def _measure_estimates(stored: Stored[Predictor], rows: str, context: Context) -
         bands = _with_intervals(bands, model, rows, context)
     # The rate of a single row says little, since its exposure may be tiny. So a rate is drawn only by band.
     has_grid = not target.values and not isinstance(target, Rate)
-    grid = _predicted_against_actual(model, rows, bands, context) if has_grid else None
-    ranges = _input_ranges(stored.as_kind(Scorecard).model, rows, context) if stored.is_kind(Scorecard) else {}
+    grid = predicted_against_actual(model, rows, bands, context) if has_grid else None
     [(unanswered,)] = context.engine.run(f"SELECT count(*) FROM {rows} WHERE {model.unanswered(quoted) or 'FALSE'}")
-    return Sample(overall["rows"], parts, None, overall, bands, grid, unanswered=unanswered, ranges=ranges)
+    cutoffs = _cutoffs(stored, rows, overall["rows"], context) if isinstance(target, Risk) else []
+    sample = Sample(overall["rows"], parts, None, overall, bands, grid, unanswered=unanswered, cutoffs=cutoffs)
+    if stored.is_kind(Scorecard):
+        return with_card_measurements(sample, stored.as_kind(Scorecard), rows, context)
+    return sample
+
+
+def _cutoffs(stored: Stored[Predictor], rows: str, n_rows: int, context: Context) -> list[Cutoff]:
+    query = f"({cutoffs_query(stored.model, rows)})"
+    columns = context.engine.columns(query)
+    results = [dict(zip(columns, row, strict=True)) for row in context.engine.run(f"FROM {query} ORDER BY place ASC")]
+    has_cases = all(row["caught_share"] is not None for row in results)
+    return choose_cutoffs(results, stored.model, n_rows, has_slopes=_has_slopes(stored)) if has_cases else []
 
 
 def _measure_classes(model: FirstMatch, rows: str, source: Relation, context: Context) -> Sample:
@@ -125,13 +129,13 @@ def _measure_classes(model: FirstMatch, rows: str, source: Relation, context: Co
     hit_weights: dict[int, float] = defaultdict(float)
     for (rule, actual, predicted), (n_rows, weight) in weighted.items():
         tally = Tally(n_rows, weight, squared[rule, actual, predicted][1])
-        label, answer = _shown_class(target, actual), None if predicted is None else target.coerce(predicted)
+        label, answer = shown_class(target, actual), None if predicted is None else target.coerce(predicted)
         by_rule[rule].append(tally)
         by_cell[label, answer].append(tally)
         hit_weights[rule] += weight if label == answer else 0.0
     parts = {rule: Statistic.weighted_share(hit_weights[rule], Tally.total(by_rule[rule])) for rule in model.answers}
     confusion = Confusion(target.values, {pair: Tally.total(tallies) for pair, tallies in by_cell.items()})
-    return Sample(confusion.total.rows, parts, confusion, picture=_decision_regions(model, source, context))
+    return Sample(confusion.total.rows, parts, confusion, picture=decision_regions(model, source, context))
 
 
 def _has_slopes(stored: Stored[Predictor]) -> bool:
@@ -171,89 +175,3 @@ def _with_intervals(bands: list[Record], model: Predictor, rows: str, context: C
 
 def _with_rounded_ends(band: Record) -> Record:
     return band | {end: float(f"{band[end]:.3g}") for end in ("lowest", "highest")}
-
-
-def _shown_class(target: Task, actual: Value) -> Value:
-    """Return a class as the page shows it. A test row may hold any text, so only the model's own classes are named."""
-    label = target.coerce(actual)
-    return label if label in target.values else _OTHER_CLASSES
-
-
-def _input_ranges(card: Scorecard, rows: str, context: Context) -> dict[str, tuple[float, float]]:
-    """Return the range over which each numeric input of a scorecard is drawn."""
-    numbers = {
-        name: replace(attribute, special=tuple(special_codes(card, name))).without_special(attribute.read(quoted(name)))
-        for name, attribute in card.inputs.items()
-        if attribute.domain.numeric
-    }
-    scales = {name: _axis(sql, rows, context) for name, sql in numbers.items()}
-    return {name: (scale.low, scale.high) for name, scale in scales.items() if scale}
-
-
-def _axis(number: str, rows: str, context: Context) -> Scale | None:
-    """Return an axis for some numbers, or None if they are few.
-
-    The extreme ones are ignored, so as not to reveal them.
-    """
-    n_extreme = limits.SHARED_ROWS
-    [(count, low, high)] = context.engine.run(f"""
-        SELECT count(*), min(x, {n_extreme})[-1], max(x, {n_extreme})[-1]
-        FROM (SELECT CAST({number} AS DOUBLE) AS x FROM {rows}) WHERE isfinite(x)
-    """)
-    return rounded_range(low, high, is_signed=low < 0) if count >= 2 * n_extreme else None
-
-
-def _predicted_against_actual(model: Predictor, rows: str, bands: list[Record], context: Context) -> CountGrid | None:
-    """Return the rows counted in a grid of the predicted against the actual quantity."""
-    actual = model.target.actual(quoted(model.target.name))
-    means = [band[key] for band in bands if band["rows"] >= limits.GROUP_ROWS for key in ("predicted", "actual")]
-    if not (scale := _axis(actual, rows, context)):
-        return None
-    if means and not scale.low <= min(means) <= max(means) <= scale.high:
-        scale = Scale.around([scale.low, scale.high, *means])
-    weight = model.target.observations()["weight"]
-    points = f"(SELECT {model.prediction(quoted)} AS x, {actual} AS y, NULL AS label, {weight} AS weight FROM {rows})"
-    return _count_in_grid(points, Axes(scale, scale), model.target, context)
-
-
-def _decision_regions(model: FirstMatch, source: Relation, context: Context) -> Picture | None:
-    """Return a picture of the model's regions over the rows, if it can be drawn in the plane of two columns."""
-    plane, target = plotted_attributes(model), model.target
-    if not plane or not all(source.column(each.name) or isinstance(each.name, TermName) for each in plane):
-        return None
-    rows = bind(model, [*plane, target], source, "", context).labelled(target)
-    x, y = (attribute.without_special(attribute.read(quoted(attribute.name))) for attribute in plane)
-    x_axis, y_axis = _axis(x, rows, context), _axis(y, rows, context)
-    if not (x_axis and y_axis):
-        return None
-    observed = target.observations()
-    points = f"(SELECT {x} AS x, {y} AS y, {observed['actual']} AS label, {observed['weight']} AS weight FROM {rows})"
-    return picture(model, _count_in_grid(points, Axes(x_axis, y_axis), target, context))
-
-
-def _count_in_grid(points: str, frame: Axes, target: Task, context: Context) -> CountGrid:
-    """Count points in the cells of a frame, and leave out the cells that have very few.
-
-    `points` is SQL for rows with an x, a y, a weight and a label, which may be NULL.
-    """
-    axes = {"x": frame.x_scale, "y": frame.y_scale}
-    within = " AND ".join(f"{name} BETWEEN {literal(axis.low)} AND {literal(axis.high)}" for name, axis in axes.items())
-    [(n_points,)] = context.engine.run(f"SELECT count(*) FROM {points} WHERE {within}")
-    size = grid_size(n_points)
-    indexes = []
-    for name, axis in axes.items():
-        fraction = f"({name} - {literal(axis.low)}) / {literal(axis.high - axis.low)}"
-        indexes.append(f"CAST(least(floor({fraction} * {size}), {size - 1}) AS INTEGER)")
-    by_position: dict[tuple[int, int], dict[Value | None, list[Tally]]] = defaultdict(lambda: defaultdict(list))
-    groups = f"SELECT {', '.join(indexes)}, label, count(*), sum(weight) FROM {points} WHERE {within} GROUP BY ALL"
-    for column, row, label, count, weight in context.engine.run(f"{groups} ORDER BY ALL ASC"):
-        by_position[column, row][None if label is None else _shown_class(target, label)].append(Tally(count, weight))
-    cells = []
-    for position, by_label in by_position.items():
-        tallies = {label: Tally.total(parts) for label, parts in by_label.items()}
-        total = Tally.total(tallies.values())
-        classes = {label: tally.rows for label, tally in tallies.items() if label is not None}
-        if total.rows >= limits.GROUP_ROWS:
-            class_weights = {label: tallies[label].weight for label in classes}
-            cells.append(Cell(*position, total.rows, total.weight, classes, class_weights))
-    return CountGrid(frame, size, cells)

@@ -13,6 +13,7 @@ from inductdb.binding.constraints import broken_rule_constraints
 from inductdb.binding.context import Context, Outcome
 from inductdb.binding.counting import recount
 from inductdb.binding.problems import Problem, bind_problem
+from inductdb.binding.related.presence import with_counts_for_presence
 from inductdb.binding.related.search import with_chosen_terms
 from inductdb.binding.roles import bind_roles
 from inductdb.binding.sources import open_training_source
@@ -45,6 +46,7 @@ def learn(node: Learn, context: Context) -> Outcome:
     roles = bind_roles(node, source, context)
     if not learner.method.model_type.gives_classes:
         roles = as_risk_or_quantity(roles, context)
+    source_as_written = roles.source
     roles = with_chosen_terms(roles, context)
     problem = bind_problem(roles, context, allow_quantity=not learner.class_learner)
     require_supported(learner, problem.target, problem.attributes)
@@ -72,11 +74,12 @@ def learn(node: Learn, context: Context) -> Outcome:
         )
     for warning in model_warnings(model, learner, dataset):
         context.notice(warning)
+    model, source = with_counts_for_presence(model, roles, source_as_written, context)
 
     name = node.alias.text if node.alias else f"{source.stem}_{call.method}"
     parent = learner.stored_cuts
     return store_version(
-        name, model, spec, context, operator=call.method, source=problem.source, options=call.options, parent=parent
+        name, model, spec, context, operator=call.method, source=source, options=call.options, parent=parent
     )
 
 

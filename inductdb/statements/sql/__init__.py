@@ -38,7 +38,8 @@ def run(node: nodes.Sql, context: Context) -> Outcome:
     sql = expand_statements(node, replace(context, scope=scope))
     if scope.runs_later and engine.has_temporaries:
         raise Error(
-            "a view, a macro or a prepared statement runs again later, which COMPARE, DRIFT, PATTERNS and a file "
+            "a view, a macro or a prepared statement runs again later, which COMPARE, VALIDATE, DRIFT, PATTERNS and "
+            "a file "
             "as a source cannot; "
             "store the result, or IMPORT the file, INTO a table first"
         )

@@ -18,6 +18,6 @@ function explain(row) {
 
   const { answer } = parts[stop];
   const part = {{ model.part | capitalize | tojson }};
-  const reasons = path.slice(1).map((number) => [`${part} ${number}:`, parts[number].condition]);
+  const reasons = path.slice(1).map((number) => [`${part} ${number}:`, parts[number].condition, number]);
   show(answer === null ? "Unknown: the model has no answer for this case" : `${subject}: ${answer}`, reasons);
 }

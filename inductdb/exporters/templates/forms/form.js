@@ -27,9 +27,17 @@ function element(tag, ...children) {
   return made;
 }
 
-// An answer, and its reasons: each has some words, and the text of a part.
+// An answer, and its reasons. Each has some words and a text, and may have the number of the part to link to.
 function show(answer, reasons) {
-  const items = reasons.map(([words, text]) => element("li", words, " ", element("code", text)));
+  const path = reasons.map(([, , number]) => number).join(" ");
+  const link = (words, number) => {
+    const made = Object.assign(element("a", words), { href: `#part-${number}` });
+    made.dataset.path = path;
+    return made;
+  };
+  const items = reasons.map(([words, text, number]) =>
+    element("li", number === undefined ? words : link(words, number), " ", element("code", text)),
+  );
   const empty = fields.filter((_, place) => !labels[place].hidden && !labels[place].lastElementChild.value);
   const note = empty.length ? [element("small", `Left empty: ${empty.map(([name]) => name).join(", ")}.`)] : [];
   outcome.replaceChildren(element("p", answer), element("ul", ...items), ...note);

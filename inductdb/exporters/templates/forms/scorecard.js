@@ -8,10 +8,11 @@ function explain(row) {
   const steps = applying.map(([number, factor]) => [
     `Line ${number} ${number ? "multiplies by" : "gives"} ${short(factor)}:`,
     parts[number],
+    number,
   ]);
 {% else %}
   const applying = [...added(row).entries()].filter(([number, amount]) => amount || !number);
-  const steps = applying.map(([number, amount]) => [`Line ${number} adds ${short(amount)}:`, parts[number]]);
+  const steps = applying.map(([number, amount]) => [`Line ${number} adds ${short(amount)}:`, parts[number], number]);
 {% endif %}
 {% for floor in model.form.closing %}
   if (points(row) < estimate) steps.push([`The sum, ${short(points(row))}, is below the floor:`, {{ floor | tojson }}]);
