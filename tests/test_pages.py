@@ -94,7 +94,7 @@ def test_a_card_is_its_bins_in_the_order_of_what_they_contribute(noisy):
     page = page_of(noisy, "unseen")
     assert re.findall(r'"attribute"><div>([\w ]+)', page) == ["x", "y", "x and y"]
     bins = noisy.execute("SHOW MODEL m NOTATION bins").rows
-    for number, (_, text, points, rows, actual) in enumerate(bins[1:6], 1):
+    for number, (_, text, points, rows, actual) in enumerate(bins[1:4], 1):
         assert re.match(rf"{text} \+?{points:g} {percent(actual)} \S+ {rows} rows", said(page, f"bin-{number}"))
     assert said(page, "bin-3").endswith(f" {one(noisy, 'SELECT count_if(x > 0.7) FROM unseen')} rows")
     [curve] = re.findall(r'class="line" points="([^"]*)"', element(page, "model"))

@@ -100,7 +100,7 @@ def test_print_has_every_leaf_and_class_though_the_tree_is_folded(browser, pages
     assert len(browser.texts(".tree .leaf[id]")) < 3
     text = browser.printed()
     matrix = text[text.index("actual↓") : text.index("Themodel")]
-    headings = re.findall(r"(?<!→)leaf_spot_of_the_kind_(\w)_q", text[text.index("actual↓") :])
+    headings = re.findall(r"(?<!→)leaf_spot_of_the_kind_(\w)_q", text.partition("actual↓predicted→")[2])
     assert sorted(headings) == sorted("abcdefghijklmnopqrs" * 2)
     assert matrix.count("%") == 19  # the recalls, which stand furthest right
     assert len(set(re.findall(r"\[(\d+)\][^\[]*?→leaf_spot", text))) == 98
