@@ -13,6 +13,7 @@ from inductdb.readers.frames import prepare_frame
 from inductdb.runtime.session import Listener, Session
 from inductdb.storage.engine import Parameters
 from inductdb.storage.results import LazyRows, MaterializedRows
+from inductdb.wording import escape_controls
 
 _DISPLAYED_ROWS = 40
 _DISPLAYED_WIDTH = 120
@@ -24,9 +25,17 @@ class Result:
     A result can still be read after the database is closed.
     """
 
-    def __init__(self, materialized: MaterializedRows | None, notices: list[str], text: str | None = None) -> None:
+    def __init__(
+        self,
+        materialized: MaterializedRows | None,
+        notices: list[str],
+        text: str | None = None,
+        *,
+        is_status: bool = False,
+    ) -> None:
         self._materialized = materialized
         self._text = text
+        self._is_status = is_status  # as that of CREATE TABLE is, which a notebook does not show
         self.columns: list[str] = materialized.columns if materialized else []
         self.notices = notices
 
@@ -54,6 +63,11 @@ class Result:
         except ImportError as cause:
             raise Error(f"this conversion needs a package that is not installed: {cause}") from None
 
+    @property
+    def has_display(self) -> bool:
+        """Whether it has rows or a text to show, and not only the status of a command."""
+        return self._text is not None or (self._materialized is not None and not self._is_status)
+
     def __repr__(self) -> str:
         from inductdb.exporters.tables import format_table
 
@@ -61,11 +75,16 @@ class Result:
             return self._text or ""
         return format_table(self._materialized.excerpt(_DISPLAYED_ROWS), _DISPLAYED_WIDTH)
 
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """Write the notices and the result for IPython in a terminal."""
+        notices = [f"notice: {notice}" for notice in self.notices]
+        printer.text(escape_controls("\n".join([*notices, *([repr(self)] if self.has_display else [])])))
+
     def _repr_html_(self) -> str:
         from inductdb.exporters.html import result_fragment
 
         excerpt = None
-        if self._materialized and self._text is None:
+        if self._materialized and self._text is None and not self._is_status:
             excerpt = self._materialized.excerpt(_DISPLAYED_ROWS)
         return result_fragment(excerpt, self._text, self.notices)
 
@@ -100,21 +119,22 @@ class Model:
         return model_fragment(self._stored)
 
 
-class _Collector(Listener):
+class Collector(Listener):
     """Keeps the latest result of a script and all of its notices, for `Database.execute` to return."""
 
     def __init__(self) -> None:
-        self._script_notices: list[str] = []  # shared with every Result, which so sees later notices too
+        self.notices: list[str] = []  # shared with every Result, which so sees later notices too
         self._statement_notices: set[str] = set()  # to keep a statement from repeating itself
-        self.last_result = Result(None, self._script_notices)
+        self.last_result = Result(None, self.notices)
 
     def result(self, outcome: Outcome, open_rows: Callable[[str], LazyRows]) -> None:
-        self.last_result = Result(open_rows(outcome.sql).materialize(), self._script_notices, outcome.text)
+        rows = open_rows(outcome.sql)
+        self.last_result = Result(rows.materialize(), self.notices, outcome.text, is_status=rows.is_command_status)
 
     def notice(self, text: str) -> None:
         if text not in self._statement_notices:
             self._statement_notices.add(text)
-            self._script_notices.append(text)
+            self.notices.append(text)
 
     def finished(self) -> None:
         self._statement_notices.clear()
@@ -131,7 +151,7 @@ class Database:
 
     def execute(self, script: str, parameters: Parameters = None) -> Result:
         """Run a script and return the result of its last statement. Parameters are bound in that statement only."""
-        collector = _Collector()
+        collector = Collector()
         self._session.run(script, collector, parameters)
         return collector.last_result
 

@@ -21,7 +21,7 @@ LAYERS = [
     ["statements"],
     ["runtime"],
     ["database"],
-    ["shell", "sklearn"],
+    ["magics", "shell", "sklearn"],
     ["__init__", "__main__"],
 ]
 

@@ -41,6 +41,7 @@ STATEMENTS = {
     "c45": [learn("TREE", CLASS, "c45")],
     "aqdt": [learn("TREE", CLASS, "aqdt(rules = aq, fidelity = 0.95)")],
     "patterns": [f"PATTERNS {source} TOP 3" for source in (RISK, QUANTITY)],
+    "cluster": ["CLUSTER classes ATTRIBUTES (x, colour) GROUPS 3"],
     "revise": [
         f"LEARN RULES FROM {CLASS} USING anneal(effort = 0.02, max_rules = 2) AS m",
         "UPDATE classes SET class = 'a' WHERE x > 45",

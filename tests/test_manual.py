@@ -167,6 +167,7 @@ LIMITS = {
     "POPULATION": "`population`",
     "BINS": "`bins`",
     "GENERATIONS": "`generations`",
+    "CLUSTERS": "`GROUPS`",
     "GROUPS": "groups of",
     "FOLDS": "`FOLDS`",
     "REPEATS": "`REPEAT`",

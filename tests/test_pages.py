@@ -4,7 +4,7 @@ import re
 
 import pytest
 from reading_pages import element, page_of, part, said, words
-from support import ROBOT_RULES, generated, one, record, table
+from support import ROBOT_RULES, generated, one, predictions, record, refusal, table
 
 from inductdb.exporters.html.numbers import percent
 
@@ -39,7 +39,9 @@ def test_a_rule_has_training_beside_held_out_figures(db):
     assert "Not borne out: in its 40 rows, it is right for 50.0%, against 82.4% in training." in said(page, "part-1")
     assert part(page, 2) == "2 IF x < 7 b 100% (84-100%) 20 rows no rows"
     assert "ELSE unknown no rows 20 rows" in words(page)
-    assert said(page, "rows").endswith("no row is a training row. Left out: 20 rows with no known c.")
+    assert said(page, "rows").endswith(
+        "no row is a training row; no key was compared. Left out: 20 rows with no known c."
+    )
 
 
 @pytest.mark.parametrize("model", [RISK, CARD])
@@ -128,10 +130,10 @@ def test_the_numbers_of_a_model_keep_every_digit(noisy):
 @pytest.mark.parametrize(
     ("rows", "sentence"),
     [
-        ("FROM unseen", "no row is a training row."),
+        ("FROM unseen", "no row is a training row;"),
         ("FROM unseen UNION ALL (FROM t LIMIT 7)", "7 of the 187 rows are also training rows"),
         ("SELECT c, y::VARCHAR y, x X, 1 more FROM t LIMIT 1", "1 of the 1 row is also a training row"),
-        ("FROM t", "420 of the 420 rows are also training rows"),
+        ("FROM t", "these are the training rows"),
     ],
 )
 def test_a_page_counts_the_test_rows_that_are_training_rows(noisy, rows, sentence):
@@ -175,7 +177,7 @@ def test_a_source_that_has_changed_or_gone_is_not_taken_for_held_out(paper):
     page = page_of(paper, model="paper")
     assert "those of robots, and may flatter the model: the source has changed since training" in said(page, "rows")
     assert re.search(r"Training 200 100% .* Test 210 100%", words(page))
-    assert "it now holds 10 of the 10 rows" in words(page_of(paper, "few", "paper"))
+    assert "now holds 10 of the 10 rows" in words(page_of(paper, "few", "paper"))
     paper.execute("DROP TABLE robots")
     assert "the training rows cannot be read, so any row may be one" in said(page_of(paper, "few", "paper"), "rows")
     assert "right for 100% of 200 training rows" in said(page_of(paper, model="paper"), "lead")
@@ -305,7 +307,7 @@ def test_case_65_a_few_training_rows_with_their_ids_get_a_warning(db):
 @pytest.mark.parametrize("test", ["unseen", None])
 def test_case_66_being_worse_than_a_constant_is_said_first(noisy, test):
     noisy.execute("CREATE RULES m FOR t TARGET c RISK TRUE AS IF x > 0.5 THEN 0.1 ELSE 0.8")
-    assert words(page_of(noisy, test).partition("<main>")[2]).startswith("It does worse than the same answer for every")
+    assert words(page_of(noisy, test).partition("<main>")[2]).startswith("It does worse than giving every row the same")
 
 
 @pytest.mark.parametrize(
@@ -325,9 +327,22 @@ def test_case_67_a_cutoff_as_it_is_shown_flags_the_rows_that_predict_does(noisy,
             assert counted == [tuple(map(int, counts))]
 
 
+def test_a_page_holds_no_rows_own_prediction_and_refuses_a_handful_of_rows(noisy):
+    noisy.execute("CREATE SCORECARD m FOR t TARGET c RISK TRUE AS START -70 ADD 93.7 PER x FROM 0 TO 1")
+    page = page_of(noisy, "unseen")
+    assert not any(str(risk)[:10] in page for risk in predictions(noisy, "unseen"))
+    noisy.execute("CREATE TABLE few AS FROM unseen LIMIT 4")
+    assert "would give their values away" in refusal(noisy, "EXPORT MODEL m TO 'few.html' WITH (test = few)")
+
+
+def test_a_lone_row_cannot_be_found_by_subtracting_the_other_groups(noisy):
+    noisy.execute(f"{RISK}; CREATE TABLE other AS SELECT *, if(rowid = 0, 0, 1 + (y > 0.3)::INT) AS g FROM unseen")
+    assert re.findall(r"g = (\d)", said(page_of(noisy, "other", by="['g']"), "groups")) == ["2"]
+
+
 def test_the_checks_and_the_groups_are_those_of_validate(noisy):
     noisy.execute(
-        f"{RISK}; CREATE TABLE other AS SELECT *, if(y < 0.03, 'secret', if(y > 0.5, 'm', 'f')) sex FROM unseen"
+        f"{RISK}; CREATE TABLE other AS SELECT *, if(y < 0.07, 'secret', if(y > 0.5, 'm', 'f')) sex FROM unseen"
     )
     page = page_of(noisy, "other", by="['sex']")
     for check, segment, value, low, high, passed, note in noisy.execute("VALIDATE m ON other BY (sex)").rows:
@@ -337,7 +352,7 @@ def test_the_checks_and_the_groups_are_those_of_validate(noisy):
         elif segment != "sex = 'secret'":
             assert f"{value:.3f} ({low:.3f} to {high:.3f})" in said(page, "groups" if segment else "intervals")
     assert "secret" not in page
-    assert "Not shown: 1 group of fewer than 20 rows" in said(page, "groups")
+    assert "singled out: 1 group with" in said(page, "groups")
 
 
 def test_related_terms_are_given_in_words(shop):

@@ -194,11 +194,25 @@ def test_case_67_the_slider_chooses_a_cutoff_and_shows_its_counts(browser, db, w
     assert [len(set(line)) for line in zip(*places, strict=True)] == [3, 3, 3]
 
 
+def test_the_page_finds_the_most_profitable_cutoff_as_test_does(chromium, db):
+    generated(db, "t", 600, "u(i, 0) x, 1 + i % 3 w", "x > u(i, 2)")
+    rules = "IF x > 0.75 THEN 0.9 ELSE IF x > 0.5 THEN 0.6 ELSE IF x > 0.25 THEN 0.4 ELSE 0.1"
+    db.execute(f"CREATE RULES m FOR t TARGET c RISK TRUE WEIGHTED BY w AS {rules}; EXPORT MODEL m TO 'm.html'")
+    chromium.open("m.html")
+    for field, amount in (("gain", "1"), ("loss", "3")):
+        chromium.driver.find_element("id", field).send_keys(amount)
+    chromium.click("#best")
+    best = one(db, "SELECT max(profit) FROM (TEST m ON t BY CUTOFF PROFIT (1, 3))")
+    assert chromium.texts("#profit, #cutoffs .chosen th") == [f"the profit is {best:,.0f}.", "40%"]
+
+
 def test_the_slider_and_the_charts_work_by_keyboard(chromium, pages):
     chromium.open(pages / "card.html")
     before = chromium.texts("#chosen")
     chromium.driver.find_element("id", "slider").send_keys(Keys.ARROW_RIGHT)
     assert chromium.texts("#chosen") != before
+    for _ in ("gain", "loss"):  # these two fields come between the slider and the first chart
+        chromium.driver.switch_to.active_element.send_keys(Keys.TAB)
     tips = []
     for key in (Keys.TAB, Keys.ARROW_RIGHT, Keys.ESCAPE):
         chromium.driver.switch_to.active_element.send_keys(key)

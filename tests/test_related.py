@@ -10,6 +10,7 @@ from support import UNIFORM, column, notices, one, predictions, record, refusal
 
 import inductdb
 from inductdb.learners import term_selection
+from inductdb.statements import learn
 
 ROLES = "TARGET churn RISK TRUE KEY (customer_id) ASOF as_of RELATED (shop.customers, shop.orders, shop.tickets)"
 HISTORY = """
@@ -202,10 +203,14 @@ def test_a_card_has_few_plain_terms_and_finds_the_causes(history):
     assert one(history, "SELECT auc FROM (TEST m ON history)") > 0.88
 
 
-def test_a_term_that_is_only_tested_for_being_missing_becomes_a_count(history):
+def test_a_term_that_is_only_tested_for_being_missing_becomes_a_count(history, monkeypatch):
     history.execute(f"LEARN SCORECARD FROM history {ROLES} USING points(budget = 4) AS m")
     assert "IF count(tickets WHERE topic = 'delivery') > 0" in str(history.model("m"))
     assert "NULL" not in str(history.model("m"))
+    monkeypatch.setattr(learn, "with_counts_for_presence", lambda model, roles, *others: (model, roles.source))
+    history.execute(f"LEARN SCORECARD FROM history {ROLES} USING points(budget = 4) AS as_learned")
+    assert "IS NOT NULL" in str(history.model("as_learned"))
+    assert predictions(history, "history") == predictions(history, "history", "as_learned")
 
 
 def test_a_shuffled_target_gives_start_alone(history):

@@ -68,7 +68,7 @@ def test_each_cutoff_counts_what_comparing_predict_with_it_does(rows, name, weig
         "cutoff points flagged flagged_share caught caught_share false_alarms rate_of_rest profit"
     )
     n_risks = len(set(risk[~np.isnan(risk)]))
-    assert len(result.rows) == n_risks if n_risks <= 100 else 90 <= len(result.rows) <= 101
+    assert len(result.rows) in (range(90, 102) if n_risks > 100 else [n_risks])
     for *_, cutoff, _, flagged, flagged_share, caught, caught_share, false_alarms, rest, profit in result.rows:
         flags = risk >= cutoff
         assert (flagged, caught, false_alarms) == (flags.sum(), is_case[flags].sum(), (1 - is_case[flags]).sum())
@@ -132,7 +132,7 @@ def test_a_group_may_be_an_input_or_have_the_name_of_a_measure(rows):
     [
         ("TEST m ON unseen BY (sex) BY BAND", "TEST takes one BY"),
         ("TEST m ON unseen PROFIT (1, 2)", "PROFIT goes with BY CUTOFF"),
-        ("TEST m ON unseen BY CUTOFF PROFIT (1, -2)", "both are 0 or more"),
+        ("TEST m ON unseen BY CUTOFF PROFIT (1, -2)", "both are from 0 to"),
         ("TEST m ON unseen BY (sx)", 'did you mean "sex"?'),
         ("VALIDATE m ON unseen BY (sex, SEX)", "BY names sex twice"),
         ("VALIDATE m ON everything BY (x)", "and the limit is 1,000"),
@@ -318,7 +318,7 @@ def test_case_64_rows_of_training_patients_are_not_held_out(visits, roles):
         f"{shared} of the 300 rows share their patient_id with training rows; split with KEY (patient_id)",
     )
     visits.execute("SPLIT visits KEY (patient_id) INTO t, unseen REPLACE")
-    assert overlap(visits, roles) == (True, "no row is a training row")
+    assert overlap(visits, roles) == (True, "no row is a training row; the key patient_id was compared")
 
 
 def test_under_asof_later_rows_are_held_out_though_their_keys_recur(visits):
@@ -362,4 +362,91 @@ def test_a_large_source_that_has_changed_is_not_taken_for_the_training_rows(db, 
     """)
     assert overlap(db, "ATTRIBUTES (x)")[0]
     db.execute(f"UPDATE t SET {change}")
-    assert checks(db)["overlap"]["passed"] is None
+    assert "has changed since training" in checks(db)["overlap"]["note"]
+
+
+@pytest.mark.parametrize(
+    ("rows_to_test", "passed"),
+    [
+        ("SELECT * REPLACE (id + 5000 AS id, 'test' AS part) FROM t", False),
+        ("SELECT * EXCLUDE (mrn) FROM other", None),
+        ("SELECT * REPLACE (mrn - 1000 AS mrn) FROM other", False),
+        ("FROM other", True),
+    ],
+)
+def test_overlap_sees_through_new_identifiers_and_needs_the_key(db, rows_to_test, passed):
+    generated(db, "everything", 2000, "i AS id, i AS mrn, 'train' AS part, i % 40 AS branch_id, u(i, 0) x", "x > 0.5")
+    db.execute("CREATE TABLE t AS FROM everything LIMIT 1000; CREATE TABLE other AS FROM everything OFFSET 1000")
+    db.execute(f"CREATE TABLE unseen AS {rows_to_test}")
+    assert overlap(db, "KEY (mrn)")[0] is passed
+    assert overlap(db)[0] is (passed is not False)
+
+
+def test_rare_cases_do_not_fail_a_true_model(db):
+    columns, label = "i // 200 AS sample, u(i, 0) x", "u(i, 1) < if(x > 0.9, 0.08, 0.008)"
+    generated(db, "everything", 8000, columns, label)
+    db.execute("CREATE TABLE t AS FROM everything WHERE sample >= 12")
+    db.execute("CREATE RULES m FOR t TARGET c RISK TRUE AS IF x > 0.9 THEN 0.08 ELSE 0.008")
+    assert set().union(*(failed(db, f"(FROM everything WHERE sample = {number})") for number in range(12))) == set()
+
+
+def test_weights_that_undo_undersampling_do_not_hide_a_higher_risk(db):
+    generated(db, "everything", 80_000, "i, u(i, 0) x", "u(i, 1) < if(i < 40000, 1, 1.5) * if(x > 0.5, 0.04, 0.01)")
+    db.execute("""
+        CREATE TABLE kept AS SELECT *, if(c, 1, 50) AS w FROM everything WHERE c OR u(i, 2) < 0.02;
+        CREATE TABLE t AS FROM kept WHERE i < 40000; CREATE TABLE unseen AS FROM kept WHERE i >= 40000;
+        CREATE RULES m FOR t TARGET c RISK TRUE WEIGHTED BY w AS IF x > 0.5 THEN 0.04 ELSE 0.01
+    """)
+    assert "calibration" in failed(db)
+
+
+def test_the_rows_of_one_key_do_not_make_drift_by_chance(db):
+    generated(db, "everything", 30_000, "i // 20 AS patient, u(patient, 0) x", "u(i, 1) < if(x > 0.5, 0.4, 0.1)")
+    db.execute("CREATE TABLE t AS FROM everything WHERE patient < 1000")
+    db.execute("CREATE RULES m FOR t TARGET c RISK TRUE KEY (patient) AS IF x > 0.5 THEN 0.4 ELSE 0.1")
+    assert not any(failed(db, f"(FROM everything WHERE patient // 100 = {number})") for number in range(10, 15))
+    assert "drift" in failed(db, "(FROM everything WHERE patient >= 1000 AND x > 0.4)")
+
+
+def failed_groups(db, source):
+    query = f'SELECT segment, "check" FROM (VALIDATE m ON {source} BY (sex)) WHERE segment NOTNULL AND NOT passed'
+    return db.execute(query).rows
+
+
+@pytest.mark.parametrize(("name", "measure"), [("risk card", "auc"), ("classes", "accuracy")])
+def test_a_group_in_which_the_model_is_backwards_fails(rows, name, measure):
+    create(rows, name)
+    assert ("sex = 'f'", measure) in failed_groups(
+        rows, "(SELECT * REPLACE (if(sex = 'f', 1 - c, c) AS c) FROM unseen)"
+    )
+
+
+def test_an_outlier_in_one_group_does_not_hide_the_bias_of_another(db):
+    generated(db, "t", 900, "u(i, 0) x, ['f', 'm'][1 + i % 2] sex", "100 + 100 * x + 20 * (u(i, 1) - 0.5)")
+    db.execute("CREATE SCORECARD m FOR t QUANTITY c AS START 100 ADD 100 PER x FROM 0 TO 1")
+    biased = "(SELECT * REPLACE (if(sex = 'f', 1.3 * c, c) AS c) FROM t UNION ALL VALUES (0.5, 'm', 5e6))"
+    assert failed_groups(db, biased) == [("sex = 'f'", "calibration")]
+
+
+def test_no_cutoff_has_an_outcome_if_no_row_was_watched_until_the_horizon(rows):
+    create(rows, "duration")
+    young = "(SELECT x, least(life, 9) AS days, (life < 9)::INT AS event FROM unseen)"
+    query = f"SELECT DISTINCT caught_share, rate_of_rest, profit FROM (TEST m ON {young} BY CUTOFF PROFIT (1, 4))"
+    assert rows.execute(query).rows == [(None, None, None)]
+
+
+def test_the_source_with_one_more_row_is_not_held_out(rows):
+    create(rows, "risk rules")
+    rows.execute("INSERT INTO t FROM unseen LIMIT 1")
+    assert "overlap" in failed(rows, "t")
+
+
+def test_what_is_not_known_of_training_fails_no_check(rows):
+    rows.execute("UPDATE t SET x = NULL WHERE y < 0.2; UPDATE unseen SET x = NULL WHERE y < 0.2")
+    create(rows, "risk card")
+    rows.execute("ALTER TABLE t RENAME TO kept")
+    assert checks(rows)["unanswered"]["passed"] is None
+    rows.execute("ALTER TABLE kept RENAME TO t")
+    create(rows, "classes")
+    rows.execute("DROP TABLE t; ALTER MODEL m ADD RULE AT 1 IF x < 0.3 THEN 1")
+    assert "rule" not in failed(rows)

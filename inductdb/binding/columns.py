@@ -5,13 +5,26 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain, count
 from math import prod
+from typing import cast
 
 from inductdb.binding.context import Context
 from inductdb.binding.related.computing import with_terms_beside
 from inductdb.binding.related.schemas import require_unhidden_links
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error, suggestion
-from inductdb.models import Attribute, Domain, Model, Stored, Task, domain_of, fold_case, identifier, literal, quoted
+from inductdb.models import (
+    Attribute,
+    Domain,
+    Model,
+    Predictor,
+    Stored,
+    Task,
+    domain_of,
+    fold_case,
+    identifier,
+    literal,
+    quoted,
+)
 from inductdb.models.codes import MUST_BE_TEXT, Codes
 from inductdb.models.model import SeenValues
 from inductdb.models.related.terms import TermName, terms_among
@@ -67,7 +80,8 @@ def bind(
     """Find some of a model's attributes in a source, and raise an error if one is absent or cannot be read.
 
     `seen` holds the values of text columns in training. They show when a code such as '007' has been read as a number.
-    A task brings its other columns with it. If the source lacks its weights, every row weighs 1.
+    A task brings its other columns with it. If the source lacks its weights, every row weighs 1. The target
+    of groups is in no source, so the model's own prediction stands for it.
     Related terms are computed, so the binding's `source` may have more columns than the given one.
     """
     attributes = list(attributes)
@@ -84,6 +98,8 @@ def bind(
                 equal_weights[other.name] = "CAST(1 AS DOUBLE)"
             elif other.name not in (attribute.name for attribute in column_of):
                 column_of[replace(other, type="DOUBLE", widens_floats=True)] = source.column(other.name)
+    unobserved = [task for task in column_of if isinstance(task, Task) and not task.is_observed]
+    column_of = {attribute: column for attribute, column in column_of.items() if attribute not in unobserved}
     if absent := [attribute.name for attribute, column in column_of.items() if column is None]:
         unmatched = [column for column in source.columns if column not in column_of.values()]
         names = listed((f'"{name}"' for name in absent), "or")
@@ -97,6 +113,8 @@ def bind(
         attribute.name: _column_sql(attribute, column or "", codes.get(attribute.name), source, context)
         for attribute, column in column_of.items()
     }
+    for task in unobserved:
+        expressions[task.name] = cast(Predictor, model).prediction(expressions.__getitem__)
     return Binding(source, expressions | equal_weights)
 
 

@@ -119,6 +119,17 @@ class Context:
             )
         return self._load_version(name, name.version, kind)
 
+    def load_with_target(self, name: nodes.ModelName, kind: type[M], statement: str) -> Stored[M]:
+        """Load a model for a statement that compares its answers with true ones."""
+        stored = self.load(name, kind)
+        if not stored.model.target.is_observed:
+            raise Error(
+                f"{stored.name} has groups and no target, so {statement} has no true answers to compare it with; "
+                "DRIFT compares the sizes of the groups, and CLUSTER finds new ones",
+                name.at,
+            )
+        return stored
+
     def load_for_use(self, name: nodes.ModelName, kind: type[M]) -> Stored[M]:
         """Load a model to predict with. A name without a version means the approved version, if there is one."""
         approved = self.knowledge.approved(name.name) if name.version is None else None

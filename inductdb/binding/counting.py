@@ -47,11 +47,12 @@ def rows_to_count(model: Predictor, stored: Stored[Predictor], source: Relation,
 
 
 def rows_to_count_if_usable(stored: Stored[Predictor], source: Relation, context: Context) -> str | None:
-    """Return `rows_to_count`, or None if the source no longer has the columns and types that the model needs."""
+    """Return `rows_to_count`, or None if the source no longer has any rows that the model can use."""
     try:
-        return rows_to_count(stored.model, stored, source, context)
+        rows = rows_to_count(stored.model, stored, source, context)
     except Error:
         return None
+    return rows if context.engine.run(f"SELECT 1 FROM {rows} LIMIT 1") else None
 
 
 def _bind_with_target(model: Predictor, stored: Stored[Predictor], source: Relation, context: Context) -> Binding:
@@ -136,7 +137,11 @@ def _notice_unknown_classes(stored: Stored[Predictor], value: str, source: Relat
         WITH "the groups" AS (SELECT {value} AS label, count(*) AS n FROM {source.sql} GROUP BY 1)
         SELECT sum(n), min(CAST(label AS VARCHAR), {_MAX_CLASSES_SHOWN}) FROM "the groups" WHERE {is_unknown}
     """)
-    if n_rows:
+    if n_rows and target.predicts_number:
+        context.notice(
+            f"no row has {classes} in {identifier(target.name)}; it has {listed(map(literal, unknown_classes))}"
+        )
+    elif n_rows:
         context.notice(
             f"{identifier(target.name)} has a class that {stored.name} does not know in {how_many(n_rows, 'row')}, "
             f"such as {listed(map(literal, unknown_classes))}; it knows {listed(map(literal, target.values))}"

@@ -88,7 +88,7 @@ def bind_problem(roles: Roles, context: Context, *, learning: bool = True, allow
     roles, target = bind_task(roles, context, allow_quantity=allow_quantity)
     if roles.trends and not target.predicts_number:
         raise Error("MONOTONE holds an estimate to a trend, so it needs RISK or QUANTITY")
-    if learning:
+    if learning and roles.target:
         _require_learnable(roles, target)
         if roles.finds_codes:
             require_outcomes_without_codes(target, roles.labelled, roles.source, context, takes_special=True)

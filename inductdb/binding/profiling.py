@@ -39,15 +39,20 @@ def bind_profiled_columns(model: Predictor, source: Relation, model_name: str, c
     return bind(model, columns, source, model_name, context)
 
 
-def rows_to_profile(model: Predictor, binding: Binding, context: Context) -> CountedRows:
-    """Return the rows of that binding, with the inputs named as in the model. A row without a weight is left out."""
+def rows_to_profile(model: Predictor, binding: Binding, context: Context, repetition: float = 1.0) -> CountedRows:
+    """Return the rows of that binding, with the inputs named as in the model. A row without a weight is left out.
+
+    `repetition` rows count as one.
+    """
     weight = model.target.weight_column
-    if not weight or weight.name not in binding.expressions:
+    weight_sql = binding.expressions.get(weight.name) if weight else None
+    if weight_sql is None and repetition == 1:
         return equal_rows(context.engine, binding.rows)
     name = unused_name("weight", model.inputs)  # the column's own name might be one that a query here uses
     columns = {column: binding.column(column) for column in model.inputs}
-    columns[name] = positive_sql(binding.column(weight.name))
-    return weighted_rows(context.engine, replace(binding, expressions=columns).rows, quoted(name))
+    columns[name] = positive_sql(weight_sql or "1")
+    rows = weighted_rows(context.engine, replace(binding, expressions=columns).rows, quoted(name))
+    return rows._replace(effective_rows=math.ceil(rows.effective_rows / repetition))
 
 
 def ensure_profile(stored: Stored[M], context: Context) -> Stored[M]:

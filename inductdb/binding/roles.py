@@ -109,22 +109,31 @@ class Roles:
     @property
     def labelled(self) -> str:
         """SQL for those of them that have a value in the target."""
-        return f"(SELECT * FROM {self.labelled_from_where})" if self.target else self.source.sql
+        return f"(SELECT * FROM {self.labelled_from_where})" if self.target else self.rows
 
     @property
     def labelled_from_where(self) -> str:
         """The same rows as `source WHERE ...`. This avoids a star, which DuckDB expands slowly on wide tables."""
         if not self.target:
-            return self.source.sql
+            return self.rows
         column, attribute = quoted(self.target), self.attribute(self.target)
         value = attribute.without_special(quantity_sql(column)) if self.is_quantity else attribute.read(column)
         return f"{self.rows} WHERE {value} IS NOT NULL"
 
 
 def bind_roles(
-    node: nodes.Roles, source: Relation, context: Context, reserved: Collection[str] = (), *, needs_target: bool = True
+    node: nodes.Roles,
+    source: Relation,
+    context: Context,
+    reserved: Collection[str] = (),
+    *,
+    needs_target: bool = True,
+    has_target: bool = True,
 ) -> Roles:
-    """Resolve a statement's clauses against a source. A `reserved` column, as that of FOLDS BY, gets no role."""
+    """Resolve a statement's clauses against a source. A `reserved` column, as that of FOLDS BY, gets no role.
+
+    Without `needs_target`, the last column is the target only if it looks like a class. Without `has_target`, none is.
+    """
     if len(source.columns) > limits.COLUMNS:
         raise Error(f"{source.title} has {len(source.columns):,} columns; the limit is {limits.COLUMNS:,}")
     _require_one_task(node)
@@ -150,6 +159,8 @@ def bind_roles(
     target_node = node.target or node.quantity
     if target_node:
         target = source.require(target_node)
+    elif not has_target:
+        target = ""
     else:
         mentioned = {*listed_inputs, *ignored, *nominal, *ordered, *monotone, *with_role, *special, *reserved}
         mentioned.update(key_and_date, _identifiers_of_links(links))

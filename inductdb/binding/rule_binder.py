@@ -82,7 +82,7 @@ class RuleBinder:
         with errors_at(node.at):
             label = bind_value(node.value, old_target.answer, self._context)
             self.target = old_target.admit_answer(label)
-        if self.target.values != old_target.values:
+        if self.target.values != old_target.values and old_target.is_observed:
             hint = suggestion(plain(label), map(plain, old_target.values), literal)
             self._context.notice(
                 f"{literal(label)} is an unknown class: no row has it in {identifier(old_target.name)}{hint}"

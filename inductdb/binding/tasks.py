@@ -47,7 +47,7 @@ def bind_task(roles: Roles, context: Context, *, allow_quantity: bool) -> tuple[
     """
     if not roles.target:
         [(rows,)] = context.engine.run(f"SELECT count(*) FROM {roles.rows}")
-        return roles, NoTarget.for_rows(rows)
+        return roles, replace(NoTarget.for_rows(rows), weight_column=roles.role_columns.get("weight"))
     if roles.is_quantity:
         return roles, _bind_quantity(roles, context)
     column = roles.attribute(roles.target)

@@ -33,12 +33,13 @@ def cutoffs_query(model: Predictor, rows: str, profit: Profit | None = None) -> 
 
     It also has `next_cutoff` and `next_points`, those of the riskiest row that is not flagged.
     """
-    points, safest = model.points(quoted), "max" if model.more_points_are_safer else "min"
+    # Two totals can give one risk by rounding. The safer of them flags the rows of both.
+    points, aggregate = model.points(quoted), "max" if model.more_points_are_safer else "min"
     scored = f"SELECT {model.prediction(quoted)} AS cutoff, {points} AS points, {model.target.select_observations()}"
     by_prediction = f"""
-        SELECT cutoff, {safest}(points) AS points, count(*) AS n, sum(weight) AS weight,
+        SELECT cutoff, {aggregate}(points) AS points, count(*) AS n, sum(weight) AS weight,
                sum(if(is_case, 1, 0)) AS n_cases, sum(if(NOT is_case, 1, 0)) AS n_others,
-               sum(if(is_case, outcome_weight, 0)) AS cases, sum(if(NOT is_case, outcome_weight, 0)) AS others
+               sum(outcome_weight * if(is_case, 1, 0)) AS cases, sum(outcome_weight * if(NOT is_case, 1, 0)) AS others
         FROM ({_with_outcomes(model, f"({scored} FROM {rows})")}) GROUP BY 1
     """
     running = f"""
@@ -46,7 +47,8 @@ def cutoffs_query(model: Predictor, rows: str, profit: Profit | None = None) -> 
                sum(n_others) OVER flagged AS false_alarms,
                sum(weight) OVER flagged / sum(weight) OVER () AS flagged_share,
                sum(cases) OVER flagged / nullif(sum(cases) OVER (), 0) AS caught_share,
-               coalesce(sum(cases) OVER rest, 0) AS cases_left, coalesce(sum(others) OVER rest, 0) AS others_left,
+               coalesce(sum(cases) OVER rest, 0 * cases) AS cases_left,
+               coalesce(sum(others) OVER rest, 0 * others) AS others_left,
                lead(cutoff) OVER flagged AS next_cutoff, lead(points) OVER flagged AS next_points,
                row_number() OVER flagged AS place, count(cutoff) OVER () AS n_cutoffs, n, sum(n) OVER () AS n_rows
         FROM ({by_prediction})
@@ -67,7 +69,8 @@ def _with_outcomes(model: Predictor, scored: str) -> str:
     """Add `is_case`, which is NULL if that is unknown, and the `outcome_weight` that a known outcome counts with.
 
     For a duration, a case has its event by the horizon. A row that left earlier without it is unknown, and its weight
-    passes to the rows that were watched for longer. That is inverse probability of censoring weighting.
+    passes to the rows that were watched for longer. That is inverse probability of censoring weighting. If no row
+    was watched for longer, nothing is known of the risk by the horizon, and every `outcome_weight` is NULL.
     """
     target = model.target
     if not isinstance(target, Duration):
@@ -88,5 +91,6 @@ def _with_outcomes(model: Predictor, scored: str) -> str:
     factors = f"SELECT time, coalesce(product(1 + censored / later) OVER ({earlier}), 1) AS factor FROM ({by_time})"
     return f"""
         WITH outcomes AS ({outcomes})
-        SELECT *, weight * factor AS outcome_weight FROM outcomes JOIN ({factors}) USING (time)
+        SELECT *, if(bool_or(is_case IS NULL AND time = last_time) OVER (), NULL, weight * factor) AS outcome_weight
+        FROM outcomes JOIN ({factors}) USING (time), (SELECT max(time) AS last_time FROM outcomes)
     """

@@ -45,7 +45,7 @@ def english_requirement(target: Task, columns: Sequence[str]) -> str:
 def _describe_training_rows(target: Task, rule: Node) -> str:
     n_correct, _ = target.outcome(rule)
     n_rows = target.total(rule.counts or ())
-    if n_correct is not None and n_rows:
+    if n_correct is not None and n_rows and target.is_observed:
         return f"That is right for {n_correct:,} of the {how_many(n_rows, 'such row')} in training"
     return f"In training: {target.describe(rule) if n_rows else 'no such row'}"
 

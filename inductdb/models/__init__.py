@@ -44,7 +44,18 @@ from inductdb.models.scorecard import Scorecard
 from inductdb.models.spec import LearnerCall, TrainingSpec
 from inductdb.models.sql_text import Value, fold_case, identifier, literal, plain, quoted, without_collation
 from inductdb.models.stored import APPROVED, LATEST, Outputs, Provenance, Stored, Summary, Version
-from inductdb.models.tasks import Classification, Duration, Estimate, NoTarget, Observations, Quantity, Rate, Risk, Task
+from inductdb.models.tasks import (
+    Classification,
+    Duration,
+    Estimate,
+    Grouping,
+    NoTarget,
+    Observations,
+    Quantity,
+    Rate,
+    Risk,
+    Task,
+)
 from inductdb.models.terms import Term
 from inductdb.models.tree import Tree
 
@@ -63,6 +74,7 @@ __all__ = [
     "Duration",
     "Estimate",
     "FirstMatch",
+    "Grouping",
     "Interval",
     "LearnerCall",
     "Line",

@@ -6,9 +6,19 @@ from typing import NamedTuple
 
 _FALSE_ALARM_RATE = 0.05
 
+MEASURE_NAMES = {
+    "auc": "AUC",
+    "gini": "Gini",
+    "ks": "KS",
+    "accuracy": "accuracy",
+    "r2": "R²",
+    "deviance": "deviance explained",
+    "concordance": "concordance",
+}
+
 
 def critical_z(n_tests: int = 1) -> float:
-    """Return the standard errors that chance exceeds in any of so many tests only 5% of the time (Bonferroni)."""
+    """Return the critical z-score of a two-sided test at 5%, with Bonferroni's correction for so many tests."""
     return NormalDist().inv_cdf(1 - _FALSE_ALARM_RATE / (2 * n_tests))
 
 
@@ -28,28 +38,24 @@ class Figure(NamedTuple):
     value: float
     low: float | None = None
     high: float | None = None
+    variance: float | None = None
 
     @classmethod
     def normal(cls, value: float, variance: float, least: float = -math.inf, most: float = math.inf) -> "Figure":
         """Return a number with the interval of a normal distribution, cut to the values that it can have."""
         half_width = critical_z() * math.sqrt(max(variance, 0.0))
-        return cls(value, max(value - half_width, least), min(value + half_width, most))
+        return cls(value, max(value - half_width, least), min(value + half_width, most), max(variance, 0.0))
 
     @classmethod
     def share(cls, share: float, n_rows: float) -> "Figure":
         share = min(share, 1.0)  # sums of weights are rounded
-        return cls(share, *wilson_interval(share, n_rows))
-
-    @property
-    def variance(self) -> float | None:
-        """The variance that the longer side of the interval stands for."""
-        if self.low is None or self.high is None:
-            return None
-        return (max(self.value - self.low, self.high - self.value) / critical_z()) ** 2
+        smoothed = (n_rows * share + 2) / (n_rows + 4)  # Agresti and Coull's, whose variance is never 0
+        return cls(share, *wilson_interval(share, n_rows), smoothed * (1 - smoothed) / (n_rows + 4))
 
     def as_gini(self) -> "Figure":
         """Return an AUC or a concordance on the scale on which chance is 0 and not 0.5."""
-        return Figure(2 * self.value - 1, *(None if end is None else 2 * end - 1 for end in (self.low, self.high)))
+        low, high = (None if end is None else 2 * end - 1 for end in (self.low, self.high))
+        return Figure(2 * self.value - 1, low, high, self.variance and 4 * self.variance)
 
 
 class Check(NamedTuple):
@@ -60,7 +66,7 @@ class Check(NamedTuple):
     segment, rows
         The condition that selects a group of BY, and the number of its rows.
     part
-        The number of the rule, leaf or line that a failed check `rule` is about.
+        The number of the rule, leaf or line that a failed check `rule` is about. The note does not repeat it.
     is_difference
         Whether the figure of a calibration is a difference of means, and not their ratio.
     private_note

@@ -4,6 +4,7 @@ binned_tests   a test as a set of bins, the rows that pass it, and its way back 
 selectors      a test as a range or a set of values, and its plainest form for the rows that reach a rule
 histograms     sums of gradients and hessians by bin
 splitting      the best test of an attribute, given its histogram
+additive_tests that search for Python, where each row gains a known amount by passing
 losses         the losses, such as the squared and the logistic; `compiled_losses` offers them to kernels
 response       the target and the weights that a loss is given, for every task
 linear         fitting the points of a scorecard, which is a generalised linear model

@@ -15,6 +15,7 @@ from inductdb.evaluation.cutoffs import Profit
 from inductdb.evaluation.measures import cutoff_measures_query, grouped_measures_query, measures_query
 from inductdb.language import nodes
 from inductdb.models import Predictor, Risk, Stored, identifier, literal
+from inductdb.models.tasks.task import MAX_ROLE_VALUE
 from inductdb.statements.declaration import Statement
 from inductdb.wording import listed
 
@@ -34,7 +35,7 @@ class TestModels(nodes.Queryable):
 
 
 def test_models(node: TestModels, context: Context) -> Outcome:
-    models = [context.load(name, Predictor) for name in node.models]
+    models = [context.load_with_target(name, Predictor, "TEST") for name in node.models]
     # RISK and WEIGHTS change how the models are measured. The rows are still checked against the stored models.
     to_measure = [as_risk(stored, node.risk, context) if node.risk else stored for stored in models]
     _require_measurable(to_measure, node)
@@ -89,8 +90,8 @@ def _require_measurable(models: list[Stored[Predictor]], node: TestModels) -> No
         raise Error(f"TEST takes one BY; for BY {node.by} in one group, select its rows in a query")
     if node.profit and node.by != _CUTOFF:
         raise Error("PROFIT goes with BY CUTOFF", node.profit[0].at)
-    if node.profit and (negative := [amount for amount in node.profit if number(amount) < 0]):
-        raise Error("PROFIT takes a gain and a loss, and both are 0 or more", negative[0].at)
+    if node.profit and (wrong := [amount for amount in node.profit if not 0 <= number(amount) <= MAX_ROLE_VALUE]):
+        raise Error(f"PROFIT takes a gain and a loss, and both are from 0 to {MAX_ROLE_VALUE:g}", wrong[0].at)
     words = [*target.measures, *([_CUTOFF] if isinstance(target, Risk) else [])]
     if node.by not in words:
         forms = listed((f"BY {word}" for word in words if word), "or")

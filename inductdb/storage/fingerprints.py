@@ -29,7 +29,7 @@ def quick_hash(types: Mapping[str, str]) -> str:
         sql if sql_type in _HASHED_AS_THEY_ARE else without_collation(f"CAST({sql} AS VARCHAR)")
         for sql, sql_type in types.items()
     )
-    return f"hash(hash({', '.join(values)}))"  # the inner call leaves its last value poorly mixed with the others
+    return f"hash(hash({', '.join(values)}))"  # DuckDB joins the last value by a mere XOR, so it is hashed again
 
 
 def fingerprint(engine: Engine, relation: str) -> str:

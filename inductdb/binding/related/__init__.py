@@ -9,5 +9,6 @@ schemas.py           that the tables still have the columns that the terms read
 join_sizes.py        that no join would explode
 candidates.py    proposes terms, from the types of the columns and the ages of the rows
 search.py        computes those on samples, and keeps the few that learners/term_selection.py chooses
+summaries.py     chooses among the candidates where there is no target, as for CLUSTER
 presence.py      rewrites a learned test that only asks whether there are any rows
 """

@@ -21,7 +21,7 @@ def with_counts_for_presence(
 ) -> tuple[Predictor, Relation]:
     """Return a model that tests a count in place of each term that it tests only for being missing, and its source.
 
-    `written` is the source with the terms that the user wrote. Those are neither replaced nor brought in.
+    `written` is the source with the terms that the user wrote. Such a term stays, and an ignored count is not used.
     """
     counts: dict[str, RelatedTerm] = {}
     for term in model.related_terms:

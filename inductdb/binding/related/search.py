@@ -12,6 +12,7 @@ from inductdb.binding.context import Context
 from inductdb.binding.related.candidates import propose_terms
 from inductdb.binding.related.computing import with_terms
 from inductdb.binding.related.join_sizes import require_bounded_joins
+from inductdb.binding.related.summaries import distinct_terms, summary_candidates
 from inductdb.binding.roles import Roles
 from inductdb.binding.sources import Relation
 from inductdb.binding.tasks import bind_task
@@ -47,6 +48,16 @@ def with_chosen_terms(roles: Roles, context: Context) -> Roles:
     return _with_inputs(roles, with_terms(roles.source, terms, context), terms)
 
 
+def with_summary_terms(roles: Roles, context: Context) -> Roles:
+    """Return roles that have no target with a few related terms among the inputs, which sum up each link."""
+    if not (task := _task_to_search(roles, context)):
+        return roles
+    sample = _sample(roles, task, FIRST_SAMPLE_ROWS, context)
+    terms = summary_candidates(_candidates(roles, sample, context))
+    terms = distinct_terms(_load(roles, task, sample, terms, context), terms)
+    return _with_inputs(roles, with_terms(roles.source, terms, context), terms)
+
+
 def with_candidate_terms(roles: Roles, context: Context, max_rows: int | None = None) -> Roles:
     """Return the roles with every candidate among the inputs. If the source has over `max_rows`, it is sampled."""
     if not (task := _task_to_search(roles, context)):
@@ -70,7 +81,7 @@ def _task_to_search(roles: Roles, context: Context) -> Task | None:
     if not roles.searches_terms:
         return None
     _, task = bind_task(roles, replace(context, work=context.work.silent()), allow_quantity=True)
-    if not any(task.rows) or task.is_constant:
+    if not any(task.rows) or (roles.target and task.is_constant):
         return None
     counts = [RelatedTerm("count", link, as_of=roles.as_of) for link in roles.links if not link.gives_one_row]
     require_bounded_joins(counts, roles.source, context)

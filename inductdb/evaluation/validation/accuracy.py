@@ -77,7 +77,7 @@ def _auc_and_ks(scored: ScoredRows, group: str) -> tuple[dict[int, Figure], dict
         SELECT *, sum(cases) OVER up AS cases_up_to, sum(others) OVER up AS others_up_to
         FROM ({by_prediction}) WINDOW up AS (PARTITION BY number ORDER BY prediction ASC ROWS UNBOUNDED PRECEDING)
     """
-    placements = """
+    placed = """
         SELECT *, (others_up_to - others / 2) / all_others AS of_case,
                1 - (cases_up_to - cases / 2) / all_cases AS of_other
         FROM running JOIN (SELECT number, sum(cases) AS all_cases, sum(others) AS all_others FROM running
@@ -92,25 +92,26 @@ def _auc_and_ks(scored: ScoredRows, group: str) -> tuple[dict[int, Figure], dict
         WITH running AS MATERIALIZED ({running})
         SELECT number, sum(cases * of_case) / sum(cases), max(abs(cases_up_to / all_cases - others_up_to / all_others)),
                {", ".join(sums)}
-        FROM ({placements}) GROUP BY 1
+        FROM ({placed}) GROUP BY 1
     """)
     aucs, distances = {}, {}
-    for number, auc, distance, *sides in results:
+    for number, auc, distance, *moments in results:
         aucs[number], distances[number] = Figure(auc), Figure(distance)
-        variance = inverse_rows = 0.0
-        for n_rows, weight, squares, placed, placed_twice in (sides[:5], sides[5:]):
-            spread = placed_twice - 2 * auc * placed + auc**2 * squares
-            variance += spread / weight**2 * n_rows / (n_rows - 1) if n_rows > 1 else math.inf
-            inverse_rows += squares / weight**2
+        of_cases, of_others = moments[:5], moments[5:]
+        variance = reciprocal_sizes = 0.0
+        for n_rows, weight, squared_weight, placements, squared_placements in (of_cases, of_others):
+            squared_deviations = squared_placements - 2 * auc * placements + auc**2 * squared_weight
+            variance += squared_deviations / weight**2 * n_rows / (n_rows - 1) if n_rows > 1 else math.inf
+            reciprocal_sizes += squared_weight / weight**2
         if variance < math.inf:
             aucs[number] = Figure.normal(auc, variance * scored.design_effect, 0, 1)
-            band = _KS_QUANTILE * math.sqrt(inverse_rows * scored.design_effect)
+            band = _KS_QUANTILE * math.sqrt(reciprocal_sizes * scored.design_effect)
             distances[number] = Figure(distance, max(distance - band, 0.0), min(distance + band, 1.0))
     return aucs, distances
 
 
 def _concordance(scored: ScoredRows, group: str) -> dict[int, Figure]:
-    """The variance is approximate: 4 C (1 - C) / 9 for each event, which is exact by chance without censoring."""
+    """The variance is approximate. It is exact if no row is censored, and the model is no better than chance."""
     figures = {}
     effective_events = "pow(sum(weight * actual), 2) / nullif(sum(weight * weight * actual), 0)"
     for number, n_events in scored.engine.run(f"SELECT {group}, {effective_events} FROM {scored.table} GROUP BY 1"):
@@ -156,15 +157,16 @@ def _skill(scored: ScoredRows, group: str, constants: str, loss: str, constant_l
     `constants` is a query for each group's `number` and its best `constant`.
     """
     results = scored.engine.run(f"""
-        SELECT number, count(*), sum(own), sum(rival), sum(own * own), sum(own * rival), sum(rival * rival)
-        FROM (SELECT number, weight * ({loss}) AS own, weight * ({constant_loss}) AS rival
+        SELECT number, count(*), sum(model_loss), sum(baseline),
+               sum(model_loss * model_loss), sum(model_loss * baseline), sum(baseline * baseline)
+        FROM (SELECT number, weight * ({loss}) AS model_loss, weight * ({constant_loss}) AS baseline
               FROM {scored.table} JOIN ({constants}) ON {group} = number)
-        GROUP BY 1 HAVING sum(rival) > 0
+        GROUP BY 1 HAVING sum(baseline) > 0
     """)
     figures = {}
-    for number, n_rows, own, rival, own_squares, products, rival_squares in results:
-        ratio = own / rival
-        variance = (own_squares - 2 * ratio * products + ratio * ratio * rival_squares) / rival / rival
+    for number, n_rows, model_loss, baseline, model_squares, products, baseline_squares in results:
+        ratio = model_loss / baseline
+        variance = (model_squares - 2 * ratio * products + ratio * ratio * baseline_squares) / baseline / baseline
         if n_rows > 2 and math.isfinite(variance):
             figures[number] = Figure.normal(1 - ratio, variance * scored.design_effect, most=1)
         elif math.isfinite(ratio):

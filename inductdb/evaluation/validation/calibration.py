@@ -1,7 +1,7 @@
 """Compares the actual mean of some scored rows with the mean that the model predicts for them."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from inductdb.evaluation.validation.scoring import ALL_ROWS, ScoredRows
 from inductdb.models import Duration
@@ -11,6 +11,8 @@ from inductdb.models.checks import Figure, critical_z
 ODDS_TOLERANCE = 1.2  # for a risk: the gap that multiplying all the odds by this would make
 AMOUNT_TOLERANCE = 0.1  # for a quantity: this share of its standard deviation, or of the predicted mean if that is less
 ACCURACY_TOLERANCE = 0.05
+
+_MIN_CASES, _MIN_AMOUNTS = 30, 100  # A group with fewer is small.
 
 
 class Calibration(NamedTuple):
@@ -73,25 +75,37 @@ def _variance_function(scored: ScoredRows) -> str:
     return "expected" if scored.has_amounts else "1"
 
 
-def _sums(scored: ScoredRows) -> list[str]:
+class _Sums(NamedTuple):
+    """Sums over some rows, or the SQL for them. All but the first two are weighted."""
+
+    rows: Any
+    nonzero_rows: Any
+    weight: Any
+    exposure: Any
+    actual: Any
+    expected: Any
+    variance: Any  # of a row, if the model is right
+    implied_variance: Any  # of the weighted sum of the errors, if the model is right
+    observed_variance: Any  # of that sum, as the errors themselves show it
+
+
+def _sums(scored: ScoredRows) -> _Sums:
     variance = _variance_function(scored)
-    weighted = (
-        "exposure",
-        "actual",
-        "expected",
-        "1",
-        variance,
-        f"weight * {variance}",
-        "weight * pow(actual - expected, 2)",
+    return _Sums(
+        rows="count(*)",
+        nonzero_rows="count_if(actual <> 0)",
+        weight="sum(weight)",
+        exposure="sum(weight * exposure)",
+        actual="sum(weight * actual)",
+        expected="sum(weight * expected)",
+        variance=f"sum(weight * {variance})",
+        implied_variance=f"sum(weight * weight * {variance})",
+        observed_variance="sum(pow(weight * (actual - expected), 2))",
     )
-    return ["count(*)", *(f"sum(weight * {value})" for value in weighted)]
 
 
 def _of_sums(scored: ScoredRows, query: str) -> dict[int, Calibration]:
-    """The variance is the larger of the observed one and that which the model implies.
-
-    The observed one alone would be far too small in a group that happens to have no case, or no large amount.
-    """
+    """`query` gives the number of each group, and its `_Sums`."""
     target, dispersion, deviation = scored.model.target, 1.0, 0.0
     if not target.values:
         [(dispersion, deviation)] = scored.engine.run(f"""
@@ -100,17 +114,30 @@ def _of_sums(scored: ScoredRows, query: str) -> dict[int, Calibration]:
             FROM {scored.table}, (SELECT weighted_avg(actual, weight) AS mean FROM {scored.table})
         """)
     calibrations = {}
-    for number, n_rows, size, actual, expected, weight, spread, implied, observed in scored.engine.run(query):
+    for number, *row in scored.engine.run(query):
+        sums = _Sums(*row)
         if not target.predicts_number:
-            tolerance = ACCURACY_TOLERANCE * weight
+            tolerance = ACCURACY_TOLERANCE * sums.weight
         elif target.values:
-            tolerance = math.log(ODDS_TOLERANCE) * spread
+            tolerance = math.log(ODDS_TOLERANCE) * sums.variance
         else:
-            tolerance = AMOUNT_TOLERANCE * min(deviation * weight, expected if scored.has_amounts else math.inf)
-        variance = max(observed, dispersion * implied) * scored.design_effect / size / size
-        is_signed = not (target.values or scored.has_amounts)
+            tolerance = AMOUNT_TOLERANCE * min(
+                deviation * sums.weight, sums.expected if scored.has_amounts else math.inf
+            )
+        # A small group may happen to have no case, or no large amount. Its own errors then understate its variance.
+        if target.values:
+            is_small = min(sums.nonzero_rows, sums.rows - sums.nonzero_rows) < _MIN_CASES
+        else:
+            is_small = sums.nonzero_rows < _MIN_AMOUNTS
+        variance = max(sums.observed_variance, dispersion * sums.implied_variance if is_small else 0.0)
+        size = sums.exposure
         calibrations[number] = Calibration(
-            int(n_rows), actual / size, expected / size, variance, tolerance / size, is_signed
+            rows=int(sums.rows),
+            actual=sums.actual / size,
+            predicted=sums.expected / size,
+            variance=variance * scored.design_effect / size / size,
+            tolerance=tolerance / size,
+            is_signed=not (target.values or scored.has_amounts),
         )
     return calibrations
 

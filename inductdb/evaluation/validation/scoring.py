@@ -40,6 +40,23 @@ class ScoredRows:
         """The column that says whether a line applies, for each line after START. Only a scorecard has any."""
         return _line_flags(self.model)
 
+    @property
+    def rarer_rows_sql(self) -> str:
+        """SQL for the rows that limit the evidence: the cases of a risk or its other rows, whichever are fewer."""
+        target = self.model.target
+        if not (target.predicts_number and target.values):
+            return "count(*)"
+        cases = "count_if(actual = 1)"
+        return cases if "duration" in target.role_columns else f"least({cases}, count(*) - {cases})"
+
+    @cached_property
+    def n_rarer_rows(self) -> int:
+        return int(self.engine.run(f"SELECT {self.rarer_rows_sql} FROM {self.table}")[0][0])
+
+    @cached_property
+    def n_rows(self) -> int:
+        return int(self.engine.run(f"SELECT count(*) FROM {self.table}")[0][0])
+
     @cached_property
     def design_effect(self) -> float:
         """How many times larger a variance is because the errors of one entity's rows are alike (Kish)."""
@@ -60,7 +77,7 @@ class ScoredRows:
         if self.model.target.values:
             return False
         [(lowest, total)] = self.engine.run(f"SELECT min(least(actual, expected)), sum(expected) FROM {self.table}")
-        return bool(lowest >= 0 < total)
+        return bool(lowest >= 0 and total > 0)
 
 
 def score(

@@ -38,8 +38,9 @@ from inductdb.exporters.html.intervals import accuracy_by_column
 from inductdb.exporters.html.kinds import build_form, parts_of, sample_from_counts
 from inductdb.exporters.html.line_groups import bin_effect, group_lines
 from inductdb.exporters.html.sums import example_sums, formula_of_sum
-from inductdb.exporters.html.verdict import MEASURE_NAMES, Verdict
+from inductdb.exporters.html.verdict import Verdict
 from inductdb.models import Model, Stored, condition_text, identifier, literal, plain
+from inductdb.models.checks import MEASURE_NAMES
 from inductdb.wording import how_many, listed
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. If there are more classes, none gets a colour.
@@ -81,6 +82,7 @@ _TEMPLATES.filters |= {
     "formula_of_sum": formula_of_sum,
     "class_name": phrases.class_name,
     "class_in_sentence": phrases.class_in_sentence,
+    "capitalised": phrases.capitalised,
     "subject": phrases.subject,
     "deadline": phrases.deadline,
 }
@@ -89,7 +91,7 @@ _TEMPLATES.globals |= {
     "charts": charts,
     "limits": limits,
     "exp": math.exp,
-    "measure_names": MEASURE_NAMES,
+    "measure_names": {check: phrases.capitalised(name) for check, name in MEASURE_NAMES.items()},
     "accuracy_by_column": accuracy_by_column,
 }
 
@@ -101,7 +103,8 @@ def page(stored: Stored[Model], evidence: Evidence, history: History) -> str:
         form, no_form_reason = build_form(stored), None
     except Error as error:
         form, no_form_reason = None, error.message
-    template = _TEMPLATES.select_template([f"pages/{model.kind}.html", f"pages/{model.target.noun}.html"])
+    task = model.target.noun if model.target.is_observed else "groups"
+    template = _TEMPLATES.select_template([f"pages/{model.kind}.html", f"pages/{task}.html"])
     return template.render(
         _template_variables(stored, evidence), history=history, form=form, no_form_reason=no_form_reason
     )
@@ -119,6 +122,11 @@ def result_fragment(excerpt: Excerpt | None, text: str | None, notices: Sequence
     return _TEMPLATES.get_template("result.html").render(excerpt=excerpt, text=text, notices=notices)
 
 
+def progress_fragment(activity: str, fraction_done: float | None) -> str:
+    """Return the HTML that a notebook shows while a statement runs."""
+    return _TEMPLATES.get_template("progress.html").render(activity=activity, fraction_done=fraction_done)
+
+
 def _template_variables(stored: Stored[Model], evidence: Evidence) -> dict[str, Any]:
     model, classes = stored.model, stored.model.target.values
     return {
@@ -127,7 +135,7 @@ def _template_variables(stored: Stored[Model], evidence: Evidence) -> dict[str, 
         "target": model.target,
         "parts": parts_of(stored),
         "evidence": evidence,
-        "verdict": Verdict(evidence.checks),
+        "verdict": Verdict(evidence.checks, model.units[0]),
         "samples": evidence.samples,
         "main_sample": evidence.samples[-1],  # the test rows if there are any, and otherwise the training rows
         "colours": dict(zip(classes, _COLOURS, strict=False)) if len(classes) <= len(_COLOURS) else {},

@@ -10,7 +10,8 @@ from inductdb.exporters.html.cutoffs import Cutoff
 from inductdb.exporters.html.grids import CountGrid
 from inductdb.exporters.html.regions import Picture
 from inductdb.models import Value
-from inductdb.models.checks import Check, Figure
+from inductdb.models.checks import Check, wilson_interval
+from inductdb.models.group_profiles import GroupProfile
 from inductdb.models.records import Record
 
 
@@ -47,7 +48,7 @@ class Statistic(NamedTuple):
         share = min(hit_weight / among.weight, 1.0)
         if not among.squared_weight:
             return cls(among.rows, share)
-        return cls(among.rows, *Figure.share(share, among.weight * (among.weight / among.squared_weight)))
+        return cls(among.rows, share, *wilson_interval(share, among.weight * (among.weight / among.squared_weight)))
 
 
 class Confusion:
@@ -125,12 +126,16 @@ class Sample:
         The number of rows that get no estimate.
     ranges
         The range of each numeric column, without its outliers and its special codes.
+    cases
+        For a risk, the number of rows that have its value.
     cutoffs
         For a risk, the cut-offs that a reader can choose among.
     bins
         For a scorecard, the actual risk or mean in each of its bins, by the bin's index.
     contributions
         For a scorecard, the standard deviation of the points that the lines on each set of columns give.
+    profiles
+        For groups, the size of each, and its traits if the rows could be read.
     is_weighted
         Whether the model has a column of weights, and these rows have it too.
     """
@@ -144,9 +149,11 @@ class Sample:
     picture: Picture | None = None
     unanswered: int = 0
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    cases: int | None = None
     cutoffs: Sequence[Cutoff] = ()
     bins: Mapping[int, Statistic] = field(default_factory=dict)
     contributions: Mapping[tuple[str, ...], float] = field(default_factory=dict)
+    profiles: Sequence[GroupProfile] = ()
     is_weighted: bool = False
 
 

@@ -9,6 +9,7 @@ from inductdb.exporters.html.evidence import Confusion, Sample, Statistic, Tally
 from inductdb.exporters.html.form import Form, discretization_form, first_match_form, scorecard_form
 from inductdb.exporters.html.intervals import Bin, bins_of
 from inductdb.models import Discretization, FirstMatch, Line, Model, Node, Scorecard, Stored, Task, Value
+from inductdb.models.group_profiles import GroupProfile
 from inductdb.models.tasks.classification import by_weight
 
 Parts = Mapping[int, Node | Line | Bin]  # by number
@@ -39,9 +40,18 @@ def sample_from_counts(stored: Stored[Model]) -> Sample:
     """Return how a model performs on its training rows, as far as its stored counts tell. No table is read."""
     target, parts = stored.model.target, parts_of(stored)
     statistics = {number: _part_statistic(target, part) for number, part in parts.items() if part.counts is not None}
+    is_weighted = target.weight_column is not None
+    if not target.is_observed:
+        return Sample(sum(target.rows), statistics, profiles=_group_sizes(target), is_weighted=is_weighted)
     confusion = None if target.predicts_number else _confusion_from_counts(stored.model)
     bins = _bins_from_counts(stored.as_kind(Scorecard).model) if stored.is_kind(Scorecard) else {}
-    return Sample(sum(target.rows), statistics, confusion, bins=bins, is_weighted=target.weight_column is not None)
+    return Sample(sum(target.rows), statistics, confusion, bins=bins, is_weighted=is_weighted)
+
+
+def _group_sizes(target: Task) -> list[GroupProfile]:
+    weights = by_weight(target.training_counts)
+    groups = zip(target.values, target.rows, weights, strict=True)
+    return [GroupProfile(label, rows, weight / sum(weights), []) for label, rows, weight in groups if rows]
 
 
 def _bins_from_counts(card: Scorecard) -> dict[int, Statistic]:

@@ -33,6 +33,8 @@ def needs_column(label: Value, target: Task) -> bool:
 
 def class_name(label: Value, target: Task) -> str:
     """Return a class as a heading or a cell shows it: `good`, or `default = 1`."""
+    if not target.is_observed:
+        return f"Group {label}"
     return class_in_sentence(label, target) if needs_column(label, target) else plain(label)
 
 
@@ -91,3 +93,8 @@ def _rows_in_words(term: RelatedTerm) -> str:
     elif term.link.dated_by and term.function not in ("last", *AGES_OF_ROWS):
         words.append("so far")
     return " ".join(words)
+
+
+def capitalised(text: str) -> str:
+    """Return text with a capital first letter. Unlike `str.capitalize`, this leaves the others as they are."""
+    return text[:1].upper() + text[1:]

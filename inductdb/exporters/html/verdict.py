@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from inductdb import limits
-from inductdb.models.checks import Check
+from inductdb.models.checks import MEASURE_NAMES, Check
 
 _TITLES = {
     "baseline": "Better than a constant",
@@ -13,7 +13,7 @@ _TITLES = {
     "overfit": "As good as in training",
     "unanswered": "Answers every row",
     "drift": "Rows like those in training",
-    "rule": "Each part holds",
+    "rule": "Each {} holds",
 }
 _FAILURES = {
     "baseline": "It is no better than a constant",
@@ -22,15 +22,6 @@ _FAILURES = {
     "overfit": "It does clearly worse than in training",
     "unanswered": "It leaves more rows unanswered",
     "drift": "The rows have drifted",
-}
-MEASURE_NAMES = {
-    "auc": "AUC",
-    "gini": "Gini",
-    "ks": "KS",
-    "accuracy": "Accuracy",
-    "r2": "R²",
-    "deviance": "Deviance explained",
-    "concordance": "Concordance",
 }
 
 
@@ -43,10 +34,15 @@ class Group(NamedTuple):
     calibration: Check | None
     impact: Check | None
 
+    @property
+    def has_failed(self) -> bool:
+        return any(check and check.passed is False for check in (self.measure, self.calibration))
+
 
 class Verdict:
-    def __init__(self, checks: Sequence[Check]) -> None:
-        self._checks = checks
+    def __init__(self, checks: Sequence[Check], unit: str) -> None:
+        """`unit` is what the model's parts are called."""
+        self._checks, self._unit = checks, unit
         self._overall = [check for check in checks if check.segment is None]
         self.measures = [check for check in self._overall if check.name in MEASURE_NAMES]
         self.failed_parts = {check.part: check for check in self._overall if check.part is not None}
@@ -57,7 +53,7 @@ class Verdict:
     @property
     def tests(self) -> list[tuple[str, Check]]:
         """The title and the first row of each check that can fail, the gravest first."""
-        return [(title, check) for name, title in _TITLES.items() if (check := self.find(name))]
+        return [(title.format(self._unit), check) for name, title in _TITLES.items() if (check := self.find(name))]
 
     @property
     def failures(self) -> list[tuple[str, Check]]:
@@ -69,16 +65,22 @@ class Verdict:
 
     @property
     def groups(self) -> list[Group]:
-        """The groups that have enough rows to be named."""
-        return [group for group in self._all_groups() if group.rows >= limits.SHARED_ROWS]
+        hidden = self.small_groups
+        return [group for group in self._all_groups() if group not in hidden]
 
     @property
     def small_groups(self) -> list[Group]:
-        return [group for group in self._all_groups() if group.rows < limits.SHARED_ROWS]
+        """The groups that have too few rows to be named.
+
+        If those are very few in all, subtracting the others from the whole would reveal them. So one more is hidden.
+        """
+        by_size = sorted(self._all_groups(), key=lambda group: group.rows)
+        small = [group for group in by_size if group.rows < limits.SHARED_ROWS]
+        return by_size[: len(small) + 1] if 0 < sum(group.rows for group in small) < limits.GROUP_ROWS else small
 
     @property
     def failed_groups(self) -> list[Group]:
-        return [group for group in self._all_groups() if group.calibration and group.calibration.passed is False]
+        return [group for group in self._all_groups() if group.has_failed]
 
     def _all_groups(self) -> list[Group]:
         by_segment: dict[str, list[Check]] = {}

@@ -11,14 +11,12 @@ from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import term_attribute, term_values
 from inductdb.ees.index import Ees
 from inductdb.ees.thresholds import threshold_between
-from inductdb.jit import kernel
 from inductdb.learners.common.special_codes import on_real_columns, with_codes_apart
 from inductdb.learners.revision import tuning
 from inductdb.models import Condition, Domain, Term, Test
 from inductdb.models.special_codes import without_codes
+from inductdb.search.additive_tests import AdditiveTests
 from inductdb.search.binned_tests import to_condition
-from inductdb.search.histograms import HESSIAN, RESIDUAL, Histograms, new_histograms
-from inductdb.search.splitting import ADDITIVE, Criterion, Splitter, find_splits, found_tests, new_splitter
 
 
 class BestTests:
@@ -36,15 +34,10 @@ class BestTests:
         attributes = np.array([index for index, term in enumerate(self._indexed_terms) if term not in excluded])
         if not len(attributes):
             return ()
-        ees, histograms, splitter = self._index
-        histograms.rows[: len(rows)], histograms.row_values[: len(rows), RESIDUAL] = rows, gains
-        _find_splits(histograms, splitter, Criterion(ADDITIVE), len(rows), attributes)
-        best, negated = divmod(int(splitter.gains[attributes].argmax()), 2)
-        attribute = int(attributes[best])
-        if splitter.gains[attribute, negated] <= max(float(gains.sum()), 0.0):
+        found = self._search.best(rows, gains, attributes)
+        if not found or found.gain <= max(float(gains.sum()), 0.0):
             return ()
-        [test] = found_tests(histograms, splitter, np.array([attribute]), np.array([negated]))
-        condition = to_condition(ees, test, negated=bool(negated))
+        condition = to_condition(self._search.ees, found.test, negated=found.is_negated)
         if condition[0].operator in ("<=", ">"):  # the bins gave only a rough threshold
             condition = self.best_bound(condition[0], rows, gains) or condition
         return on_real_columns(condition, self.dataset) if self._with_codes else condition
@@ -105,7 +98,7 @@ class BestTests:
         return self._ranked[term]
 
     @cached_property
-    def _index(self) -> tuple[Ees, Histograms, Splitter]:
+    def _search(self) -> AdditiveTests:
         binner = Binner(max_bins=tuning.MAX_BINS, max_categories=tuning.MAX_CATEGORIES)
         dataset = with_codes_apart(self.dataset) if self._with_codes else self.dataset
         ees = Ees(dataset, binner.fit(dataset, self.cuts))
@@ -121,14 +114,4 @@ class BestTests:
             table[1, 0, 0] = tuning.VALUE_COST  # IS NOT NULL
             return table
 
-        histograms = new_histograms(ees)
-        histograms.row_values[:, HESSIAN] = 1.0  # for an additive gain, it only shows which bins have rows
-        return ees, histograms, new_splitter(ees, costs)
-
-
-@kernel
-def _find_splits(
-    histograms: Histograms, splitter: Splitter, criterion: Criterion, n_rows: int, attributes: Ints
-) -> None:
-    """The shared search, compiled so that Python can call it."""
-    find_splits(histograms, splitter, criterion, n_rows, attributes)
+        return AdditiveTests(ees, costs)

@@ -6,6 +6,7 @@ Risk             the probability of one value of the target     a number, 0 to 1
 Duration         the probability of an event within a horizon   a number, 0 to 1
 Quantity         a number, which is regression                  a number
 Rate             a number for each unit of an exposure          a number
+Grouping         nothing: its rules define groups of rows       a group's number
 NoTarget         nothing, as in unsupervised discretization     none
 
 Those that answer with a number share the base class `Estimate`. Any task may have a column of sampling weights. A task
@@ -29,6 +30,7 @@ To add a task, derive from `Task` in a new module, and add it to TASKS.
 from inductdb.models.tasks.classification import Classification
 from inductdb.models.tasks.duration import Duration
 from inductdb.models.tasks.estimate import Estimate
+from inductdb.models.tasks.grouping import Grouping
 from inductdb.models.tasks.no_target import NoTarget
 from inductdb.models.tasks.quantity import Quantity
 from inductdb.models.tasks.rate import Rate
@@ -36,13 +38,14 @@ from inductdb.models.tasks.risk import Risk
 from inductdb.models.tasks.task import Observations, Task
 
 # A stored model has the first of these tasks whose `from_records` recognizes its rows.
-TASKS: tuple[type[Task], ...] = (NoTarget, Risk, Duration, Quantity, Rate, Classification)
+TASKS: tuple[type[Task], ...] = (NoTarget, Risk, Duration, Quantity, Rate, Grouping, Classification)
 
 __all__ = [
     "TASKS",
     "Classification",
     "Duration",
     "Estimate",
+    "Grouping",
     "NoTarget",
     "Observations",
     "Quantity",

@@ -81,6 +81,7 @@ class Task(Attribute, ABC):
     noun: ClassVar[str]  # the task's name in messages and stored rows
     required_value: ClassVar[str] = "a class"  # for messages: what a row must have to be used
     predicts_number: ClassVar[bool]  # whether an answer is a number, rather than one of the column's values
+    is_observed: ClassVar[bool] = True  # False if a row has no actual value but the model's own answer
     tables: ClassVar[Mapping[str, tuple[str, ...]]]  # its tables in the knowledge base, each with its sort key
     details: ClassVar[tuple[str, ...]]  # the DOUBLE columns that PREDICT adds beside the prediction
     measures: ClassVar[Mapping[str | None, Measure]]  # by the word after BY in TEST

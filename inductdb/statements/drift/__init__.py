@@ -17,7 +17,7 @@ from inductdb.binding.role_columns import check_role_columns
 from inductdb.binding.sources import open_source
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import Outputs, Predictor, Stored, Summary
+from inductdb.models import Outputs, Predictor, Stored, Summary, quoted
 from inductdb.statements.declaration import Statement
 from inductdb.statements.drift.columns import compare_ranges, compare_values
 from inductdb.statements.drift.findings import UNKNOWN, Finding
@@ -54,7 +54,7 @@ def find_drift(stored: Stored[Predictor], binding: Binding, context: Context) ->
     """Compare some rows with a model's profile. Return the kind, the name and the finding of each row of DRIFT."""
     model = stored.model
     context.work.begin("profiling")
-    rows = rows_to_profile(model, binding, context)
+    rows = rows_to_profile(model, binding, context, _repetition(stored, binding, context))
     before = stored.outputs or _outputs_from_counts(stored)
     now = measure_outputs(model, rows, context, baseline=before)
     columns = dict.fromkeys(model.inputs, UNKNOWN) | _column_findings(model, stored.summaries, rows, context)
@@ -69,6 +69,20 @@ def find_drift(stored: Stored[Predictor], binding: Binding, context: Context) ->
         ("rules", stored.name, parts),
         ("prediction", stored.name, predictions),
     ]
+
+
+def _repetition(stored: Stored[Predictor], binding: Binding, context: Context) -> float:
+    """Return how many rows count as one, because an entity of the KEY may have the same values in all its rows.
+
+    The profile counted every training row in full, so its part of the noise is also put on the new rows.
+    """
+    if not stored.spec.key or not all(map(binding.source.column, stored.spec.key)):
+        return 1.0
+    key = ", ".join(map(quoted, stored.spec.key))
+    [(n_rows, usual_size)] = context.engine.run(
+        f"SELECT sum(n), sum(n * n) / sum(n) FROM (SELECT count(*) AS n FROM {binding.source.sql} GROUP BY {key})"
+    )
+    return float(usual_size + (usual_size - 1) * n_rows / (sum(stored.model.target.rows) or 1))
 
 
 def _column_findings(

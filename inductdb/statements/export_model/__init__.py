@@ -11,6 +11,7 @@ An .html export has these:
 html_report.py         gathers what the page shows, with the checks of VALIDATE
 measurements.py        measures the model on some rows
 card_measurements.py   adds the bins and the contributions of a scorecard
+group_measurements.py  measures the groups of CLUSTER instead
 grids.py               counts rows in the grids of its charts
 history.py             lists the model's ancestors and approvals
 """

@@ -11,7 +11,8 @@ from inductdb.exporters.html import page
 from inductdb.exporters.html.evidence import Evidence, Sample, TestSet
 from inductdb.exporters.html.kinds import sample_from_counts
 from inductdb.language import nodes
-from inductdb.models import Discretization, Model, Predictor, Stored
+from inductdb.models import Discretization, FirstMatch, Model, Predictor, Stored
+from inductdb.statements.export_model.group_measurements import measure_groups
 from inductdb.statements.export_model.history import load_history
 from inductdb.statements.export_model.measurements import (
     measure_discretization,
@@ -35,6 +36,10 @@ def predictor_page(
     stored = context.knowledge.load(shared.name, shared.version).as_kind(Predictor)
     trainings = find_training(stored, context)
     _, source, is_unchanged = trainings[0]
+    if not stored.model.target.is_observed:
+        if by:
+            raise Error(f"{stored.name} has groups and no target, so by has nothing to measure", by[0].at)
+        return _groups_page(shared, stored.as_kind(FirstMatch), source if is_unchanged else None, test_table, context)
     on_source = None
     if source and (is_unchanged or not test_table):
         on_source = measure_on_training_rows(stored, source, context)
@@ -53,6 +58,20 @@ def predictor_page(
         evidence = evidence._replace(checks=checks)
     elif by:
         raise Error(f"by needs rows, and those of {stored} cannot be read; name a table with test", by[0].at)
+    return _render(shared, stored, evidence, context)
+
+
+def _groups_page(
+    shared: Stored[Predictor],
+    stored: Stored[FirstMatch],
+    training: Relation | None,
+    test_table: nodes.Table | None,
+    context: Context,
+) -> str:
+    evidence = Evidence(measure_groups(stored, training, context) if training else sample_from_counts(stored))
+    if test_table:
+        rows = _open(test_table, stored, context)
+        evidence = evidence._replace(test=_test_set(rows, rows.text, measure_groups(stored, rows, context), context))
     return _render(shared, stored, evidence, context)
 
 

@@ -36,13 +36,25 @@ from inductdb.statements.export_model.grids import decision_regions, predicted_a
 def measure_on_test_rows(stored: Stored[Predictor], source: Relation, context: Context) -> Sample:
     rows = rows_to_test(stored, source, context)
     require_rows_to_test(stored.model.target, rows, source, context)
+    if _reveals_single_rows(stored, rows, context):
+        raise Error(
+            f"{source.title} has fewer than {limits.GROUP_ROWS} rows to test, so the page's means would give their "
+            "values away",
+            source.at,
+        )
     return _measure(stored, rows, source, context)
+
+
+def _reveals_single_rows(stored: Stored[Predictor], rows: str, context: Context) -> bool:
+    if stored.model.target.values and not _has_slopes(stored):
+        return False
+    return len(context.engine.run(f"SELECT 1 FROM {rows} LIMIT {limits.GROUP_ROWS}")) < limits.GROUP_ROWS
 
 
 def measure_on_training_rows(stored: Stored[Predictor], source: Relation, context: Context) -> Sample | None:
     """Measure a model on its own source, or return None if that has no usable rows any more."""
     rows = rows_to_count_if_usable(stored, source, context)
-    if not rows or not context.engine.run(f"FROM {rows} LIMIT 1"):
+    if not rows or _reveals_single_rows(stored, rows, context):
         return None
     return _measure(stored, rows, source, context)
 
@@ -98,6 +110,9 @@ def _measure_estimates(stored: Stored[Predictor], rows: str, context: Context) -
     [(unanswered,)] = context.engine.run(f"SELECT count(*) FROM {rows} WHERE {model.unanswered(quoted) or 'FALSE'}")
     cutoffs = _cutoffs(stored, rows, overall["rows"], context) if isinstance(target, Risk) else []
     sample = Sample(overall["rows"], parts, None, overall, bands, grid, unanswered=unanswered, cutoffs=cutoffs)
+    if isinstance(target, Risk):
+        [(n_cases,)] = context.engine.run(f"SELECT count_if({target.actual(quoted(target.name))} = 1) FROM {rows}")
+        sample = replace(sample, cases=n_cases)
     if stored.is_kind(Scorecard):
         return with_card_measurements(sample, stored.as_kind(Scorecard), rows, context)
     return sample

@@ -176,7 +176,7 @@ def _answers_to_retain(old: Predictor, new: Predictor, origins: dict[int, int]) 
 
 
 def _load(name: nodes.ModelName, context: Context) -> tuple[_Method, Stored[Predictor]]:
-    stored = context.load(name, Model)
+    stored = context.load_with_target(name, Model, "REVISE")
     for method in _METHODS:
         if stored.is_kind(method.takes):
             return method, stored.as_kind(method.takes)

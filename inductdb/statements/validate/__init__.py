@@ -1,6 +1,6 @@
 """VALIDATE runs the checks that a model should pass before it is signed off.
 
-checks.py    runs them all, and holds their thresholds
+checks.py    runs them all
 segments.py  divides the rows into the groups of BY
 training.py  finds the rows that the model and its ancestors learned from
 overlap.py   checks that the rows are really held out
@@ -40,20 +40,23 @@ class Validate(nodes.Queryable):
 
 
 def validate(node: Validate, context: Context) -> Outcome:
-    stored = context.load(node.model, Predictor)
-    to_measure = as_risk(stored, node.risk, context) if node.risk else stored
+    stored = context.load_with_target(node.model, Predictor, "VALIDATE")
     source = open_source(node.source, context, materialize=True, text=stored.model.text_columns)
+    trainings = find_training(stored, context)
     if node.weighted_by:
-        column = bind_role_column("weight", node.weighted_by, source)
-        to_measure = with_weights(to_measure, column)
+        stored = with_weights(stored, bind_role_column("weight", node.weighted_by, source))
+    measured = as_risk(stored, node.risk, context).model if node.risk else stored.model
     groups = bind_groups(node.by_columns, source)
-    checks = run_checks(stored, to_measure.model, source, find_training(stored, context), groups, context)
-    return context.table(_COLUMNS, list(map(_row, checks)))
+    checks = run_checks(stored, measured, source, trainings, groups, context)
+    return context.table(_COLUMNS, [_row(check, stored.model.units[0]) for check in checks])
 
 
-def _row(check: Check) -> tuple[object, ...]:
+def _row(check: Check, unit: str) -> tuple[object, ...]:
     note = "; ".join(filter(None, (check.note, check.private_note))) or None
-    return check.name, check.segment, *(check.figure or (None, None, None)), check.passed, note
+    if check.part is not None:
+        note = f"{unit} {check.part}: {note}"
+    value, low, high, _ = check.figure or (None, None, None, None)
+    return check.name, check.segment, value, low, high, check.passed, note
 
 
 STATEMENT = Statement(

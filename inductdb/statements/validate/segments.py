@@ -8,19 +8,17 @@ from inductdb.binding.sources import Relation
 from inductdb.errors import Error
 from inductdb.models import Attribute, identifier, literal, quoted
 
-SEGMENT_NUMBER = quoted("inductdb segment")
-
 
 def with_segments(
-    rows: str, groups: Mapping[str, str], source: Relation, context: Context
+    rows: str, groups: Mapping[str, str], number_column: str, source: Relation, context: Context
 ) -> tuple[str, dict[int, str]]:
-    """Return the rows with the number of their group, and the condition that selects each group."""
+    """Return the rows with the number of their group in a new column, and the condition that selects each group."""
     if not groups:
         return rows, {}
     keys = ", ".join(map(quoted, groups.values()))
     order = ", ".join(f"{quoted(name)} ASC NULLS LAST" for name in groups.values())
     numbered = context.engine.temporary(
-        f"SELECT row_number() OVER (ORDER BY {order}) AS {SEGMENT_NUMBER}, * FROM (SELECT DISTINCT {keys} FROM {rows})"
+        f"SELECT row_number() OVER (ORDER BY {order}) AS {number_column}, * FROM (SELECT DISTINCT {keys} FROM {rows})"
     )
     [(n_groups,)] = context.engine.run(f"SELECT count(*) FROM {numbered}")
     if n_groups > limits.GROUPS:
@@ -31,10 +29,10 @@ def with_segments(
     texts = ", ".join(f"CAST({quoted(name)} AS VARCHAR)" for name in groups.values())
     segments = {
         number: " AND ".join(map(_equality, columns, values))
-        for number, *values in context.engine.run(f"SELECT {SEGMENT_NUMBER}, {texts} FROM {numbered} ORDER BY 1 ASC")
+        for number, *values in context.engine.run(f"SELECT {number_column}, {texts} FROM {numbered} ORDER BY 1 ASC")
     }
     same = " AND ".join(f"a.{key} IS NOT DISTINCT FROM b.{key}" for key in map(quoted, groups.values()))
-    return f"(SELECT a.*, b.{SEGMENT_NUMBER} FROM {rows} AS a JOIN {numbered} AS b ON {same})", segments
+    return f"(SELECT a.*, b.{number_column} FROM {rows} AS a JOIN {numbered} AS b ON {same})", segments
 
 
 def _equality(column: Attribute, text: str | None) -> str:
