@@ -38,6 +38,7 @@ class Result:
         self._is_status = is_status  # as that of CREATE TABLE is, which a notebook does not show
         self.columns: list[str] = materialized.columns if materialized else []
         self.notices = notices
+        self._shows_notices = True  # the magics show them apart from the result
 
     @cached_property
     def rows(self) -> list[tuple[Any, ...]]:
@@ -77,7 +78,7 @@ class Result:
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         """Write the notices and the result for IPython in a terminal."""
-        notices = [f"notice: {notice}" for notice in self.notices]
+        notices = [f"notice: {notice}" for notice in self.notices if self._shows_notices]
         printer.text(escape_controls("\n".join([*notices, *([repr(self)] if self.has_display else [])])))
 
     def _repr_html_(self) -> str:
@@ -86,7 +87,7 @@ class Result:
         excerpt = None
         if self._materialized and self._text is None and not self._is_status:
             excerpt = self._materialized.excerpt(_DISPLAYED_ROWS)
-        return result_fragment(excerpt, self._text, self.notices)
+        return result_fragment(excerpt, self._text, self.notices if self._shows_notices else ())
 
 
 class Model:

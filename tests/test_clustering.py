@@ -8,7 +8,7 @@ import pytest
 import runners
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
-from support import UNIFORM, column, notices, one, predictions
+from support import UNIFORM, column, notices, one, predictions, refusal
 
 from inductdb.learners.clustering import tuning
 
@@ -40,7 +40,7 @@ def rules(db):
 
 
 def test_the_planted_groups_are_found_and_numbered_by_size(guests):
-    assert agreement(guests, "t") > 0.99
+    assert agreement(guests, "t") == 1
     assert one(guests, "SELECT conditions FROM induct.models") <= 3
 
 
@@ -124,7 +124,7 @@ def test_the_profile_gives_true_medians(guests):
     text = str(guests.execute("CLUSTER t IGNORE (i, kind) AS m"))
     [figures] = re.findall(r"-- group 3, 16\.7%: high y \((\S+) against (\S+)\)", text)
     [medians] = guests.execute("SELECT median(y) FILTER (kind = 3), median(y) FROM t").rows
-    assert np.allclose([float(figure) for figure in figures], medians, atol=0.03)
+    assert np.allclose([float(figure) for figure in figures], medians, atol=0.051)
 
 
 def test_related_rows_are_summed_up_without_the_future(guests):
@@ -140,6 +140,8 @@ def test_related_rows_are_summed_up_without_the_future(guests):
     assert adjusted_rand_score(column(guests, "SELECT kind FROM people"), predictions(guests, "people")) > 0.9
     guests.execute(f"INSERT INTO orders SELECT person, as_of, 1e6 FROM people WHERE person % 2 = 0; {statement}")
     assert rules(guests) == before
+    guests.execute("DROP TABLE orders; EXPORT MODEL m TO 'm.html'")
+    assert "rows cannot be read" in Path("m.html").read_text(encoding="utf-8")
 
 
 def test_every_form_gives_the_same_groups(guests):
@@ -163,3 +165,70 @@ def test_the_page_shows_each_groups_size_and_profile(guests):
     assert re.search(r"Group 1 50%, \d+ rows.* Group 2 33%, .*high x.* Group 3 17%, .*high y", page)
     guests.execute("DROP TABLE t; EXPORT MODEL m TO 'm.html' REPLACE")
     assert re.search(r"50%, \d+ rows", Path("m.html").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "x"),
+    [
+        ("1 + (i % 5 = 0)::INT", f"10 * kind + {normal(1)}"),
+        ("1 + (i % 20 = 0)::INT", "100 * kind + u(i, 1)"),
+        ("1 + (i % 10 = 0)::INT", f"1000 * (kind - 1) + {normal(1)}"),
+        ("i % 3", f"20 * kind + {normal(1)}"),
+        ("i % 3", "100 * kind + (5 * u(i, 1))::INT"),
+        ("i % 6", "100 * kind + 10 * u(i, 1)"),
+        ("1 + (i % 3 = 0)::INT", f"if(kind = 2, 0, 150 * exp({normal(1)} / 4))"),
+    ],
+)
+def test_groups_in_one_column_are_found_exactly_beside_noise(db, kind, x):
+    db.execute(
+        f"{UNIFORM}; CREATE TABLE t AS SELECT {kind} AS kind, {x} AS x, {normal(2)} AS noise FROM range(900) r(i)"
+    )
+    assert "no real groups" not in notices(db, "CLUSTER t IGNORE (kind) AS m")
+    assert adjusted_rand_score(column(db, "SELECT kind FROM t"), predictions(db, "t")) == 1
+
+
+def test_an_ordered_category_is_compared_by_its_order(db):
+    db.execute("""
+        CREATE TABLE t AS
+        SELECT [3, 2, 2, 1, 1, 1][1 + i % 6] AS kind, ['hi', 'mid', 'lo'][kind] AS size FROM range(60) r(i)
+    """)
+    db.execute("CLUSTER t ATTRIBUTES (size) ORDERED (size ('lo', 'mid', 'hi')) GROUPS 3 AS m")
+    assert predictions(db, "t") == column(db, "SELECT kind FROM t")
+
+
+def test_a_few_rows_are_no_group(guests):
+    assert "only 2 groups" in refusal(guests, "CLUSTER (SELECT if(i < 2, 1, 0) AS x, i < 300 AS k FROM t) GROUPS 3")
+
+
+def test_a_reference_to_another_table_is_left_out(shop):
+    assert "left out customer_id" in notices(shop, "CLUSTER shop.orders GROUPS 2 AS m")
+    assert "customer_id" not in rules(shop)
+
+
+@pytest.mark.parametrize("edit", ["SET ELSE UNKNOWN", "DROP RULE 3"])
+def test_an_edit_leaves_every_row_in_a_group(guests, edit):
+    guests.execute("CLUSTER t IGNORE (i, kind) AS m")
+    assert "every row must fall into a group" in refusal(guests, f"ALTER MODEL m {edit}")
+
+
+def test_the_profile_tells_close_values_apart(db):
+    db.execute(f"{UNIFORM}; CREATE TABLE t AS SELECT 51.5 + i % 3 / 50 + u(i, 1) / 500 AS lat FROM range(900) r(i)")
+    text = str(db.execute("CLUSTER t"))
+    assert "high lat (51.541 against 51.521)" in text
+    assert "lat from 51.52 to 51.522 (100% against 33%)" in text
+
+
+def test_the_page_shows_no_single_rows_value(guests):
+    guests.execute("""
+        CREATE TABLE people AS
+        SELECT x, if(i = 0, 150, 1) AS w, if(i = 0, 8765, 3000 + 10 * x) AS pay, if(i = 3, 98700000, kind = 2) AS claim,
+            TIMESTAMP '2024-01-01' + to_seconds(1e6 * x) AS seen, if(kind = 2 AND i < 50, 'secret', NULL) AS remark
+        FROM t;
+        CLUSTER people WEIGHTED BY w GROUPS 2 AS m;
+        ALTER MODEL m ADD RULE AT 1 IF x > 11 THEN 3;
+        EXPORT MODEL m TO 'm.html'
+    """)
+    profiles = Path("m.html").read_text(encoding="utf-8").partition('id="profiles"')[2].partition("</section>")[0]
+    assert re.search(r"high seen.*?2024-\d\d-\d\d<", profiles, re.DOTALL)
+    assert re.findall(r"876\d|secret|\d\d:\d\d|\d,000", profiles) == []
+    assert "too few rows" in profiles

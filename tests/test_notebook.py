@@ -1,7 +1,9 @@
 """The magics, in a real kernel."""
 
+import re
 import subprocess
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
 import nbformat
@@ -59,8 +61,8 @@ def shared_kernel():
 
 @pytest.fixture
 def kernel(shared_kernel, tmp_path):
-    """The kernel, in the test's folder and with an empty database."""
-    setup = f"import os; os.chdir({str(tmp_path)!r})\n%reload_ext inductdb\n%kql --close"
+    """The kernel, in the test's folder and with an empty database file."""
+    setup = f"import os; os.chdir({str(tmp_path)!r})\n%reload_ext inductdb\n%kql --open test.duckdb"
     assert shared_kernel.run(setup).errors == []
     return shared_kernel
 
@@ -93,10 +95,16 @@ def test_text_stays_text(kernel):
     assert ("<b>" in cell.html, "<i>" in cell.html) == (False, False)
 
 
-def test_a_notice_is_a_note_beside_its_result(kernel):
-    cell = kernel.run("%kql CLUSTER (SELECT i % 7 AS x, 1 AS same FROM range(70) t(i)) GROUPS 2")
-    assert [kind for kind, _ in cell.outputs if kind != "update_display_data"] == ["execute_result"]
-    assert "left out same" in cell.html
+def test_a_notice_is_shown_once_even_if_the_result_is_not(kernel):
+    magic = "%kql CLUSTER (SELECT i % 7 AS x, 1 AS same FROM range(70) t(i)) GROUPS 2"
+    assert kernel.run(magic).html.count("left out same") == 1
+    assert kernel.run(f"result = {magic}").html.count("left out same") == 1
+    assert "left out same" in kernel.run("result.notices").text
+
+
+def test_fractions_are_shown_short(kernel):
+    cell = kernel.run("%kql SELECT 1 / 3 AS a, 1e-5 / 3 AS b, 1234567.25 AS c, '0.123456789' AS d")
+    assert re.findall(r">([\d.e-]+)</td>", cell.html) == ["0.333333", "3.333e-06", "1234567.25", "0.123456789"]
 
 
 def test_an_error_is_our_message_and_stops_the_cell(kernel):
@@ -126,7 +134,11 @@ def test_progress_shows_and_the_interrupt_stops_a_statement(kernel):
 def test_a_file_is_opened_and_closed(kernel):
     assert kernel.run("%kql --open 'my data.duckdb'\n%kql CREATE TABLE t AS SELECT 111 AS x").errors == []
     assert kernel.run("%kql --open no/such/folder.duckdb").errors
-    assert "111" in kernel.run("%kql FROM t").html
+    kernel.run("%kql --open other.duckdb --read-only")
+    assert list(Path().glob("other*")) == []
+    assert "111" in kernel.run("%reload_ext inductdb\n%kql --open 'my data.duckdb';\n%kql FROM t").html
+    assert "transaction is open" in kernel.run("%kql BEGIN\n%kql --close").errors[0]
+    assert kernel.run("%kql ROLLBACK").errors == []
     assert kernel.run("%kql --close\n%kql FROM t").errors
     with inductdb.connect("my data.duckdb") as db:
         assert db.execute("FROM t").rows == [(111,)]
@@ -135,6 +147,9 @@ def test_a_file_is_opened_and_closed(kernel):
 def test_a_frame_is_registered(kernel):
     cell = kernel.run("import pandas\nframe = pandas.DataFrame({'x': [111]})\n%kql --register frame\n%kql FROM frame")
     assert "111" in cell.html
+    local = "def f():\n    sums = frame.assign(y=1).groupby('x').sum()\n    %kql --register sums\nf()\n%kql FROM sums"
+    assert "111" in kernel.run(local).html
+    assert "would hide" in kernel.run("t = frame\n%kql CREATE TABLE t (x INT)\n%kql --register t").errors[0]
     assert kernel.run("%kql --register nothing").errors == ["error: there is no variable nothing"]
     assert kernel.run("number = 1\n%kql --register number").errors[0].startswith("error: ")
 

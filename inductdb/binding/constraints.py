@@ -14,11 +14,17 @@ P = TypeVar("P", bound=Predictor)
 
 
 def require_constraints(model: Predictor, spec: TrainingSpec) -> None:
-    """Refuse a model that breaks MONOTONE or WITHOUT. These hold in every version, however it was made."""
+    """Refuse a model that breaks MONOTONE or WITHOUT, or leaves rows without a group. These hold in every version."""
     if forbidden := sorted(model.tested.intersection(spec.without)):
         raise Error(f"the model may not test {identifier(forbidden[0])}, since it was made WITHOUT that column")
+    if not model.target.is_observed and (None in model.answers.values() or _lacks_else(model)):
+        raise Error("every row must fall into a group, so the ELSE cannot be dropped, and no answer can be UNKNOWN")
     if trend_violation := model.trend_violation(spec.monotone):
         raise Error(f"this would break MONOTONE: {trend_violation}")
+
+
+def _lacks_else(model: Predictor) -> bool:
+    return model.part == "rule" and all(model.part_conditions.values())
 
 
 def is_learned_with_requires(spec: TrainingSpec) -> bool:

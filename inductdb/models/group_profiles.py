@@ -7,7 +7,7 @@ from inductdb.wording import percent
 
 
 class Trait(NamedTuple):
-    """One attribute of a group beside that of all the rows: their medians, or the shares that have some value.
+    """One attribute of a group beside that of all the rows: their medians, or the shares that pass a test.
 
     `strength` is the difference in standard deviations. It is above 0 if the group has more.
     """
@@ -33,10 +33,10 @@ class GroupProfile(NamedTuple):
     label: Value
     rows: int
     share: float  # of the weight of all the rows
-    traits: list[Trait]  # the strongest first. There are none if the group is like the rest, or too small to describe.
+    traits: list[Trait]  # There are none if the group is like the rest, or too small to describe.
 
     def line(self, width: int) -> str:
-        """Return the profile in one line, with the strongest trait and as many others as fit."""
+        """Return the profile in one line, with the first trait and as many others as fit."""
         first, *others = list(map(str, self.traits)) or ["nothing stands out"]
         line = f"group {self.label}, {percent(self.share)}: {first}"
         for trait in others:

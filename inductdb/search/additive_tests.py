@@ -1,4 +1,7 @@
-"""The best test for some rows, each of which gains a known amount by passing it. This is `splitting` for Python."""
+"""The best test for some rows, each of which gains a known amount by passing it.
+
+This wraps the kernels of `splitting`, so that plain Python can call them.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -25,7 +28,7 @@ class AdditiveTests:
     def __init__(self, ees: Ees, penalties_of: Callable[[int], Floats], min_rows: int = 0) -> None:
         self.ees = ees
         self._histograms = new_histograms(ees, counts_rows=min_rows > 0)
-        # A value of a nominal attribute is named only if its hessian shows that it has rows.
+        # The split search skips a category whose hessians add up to 0, so each row is given a hessian of 1.
         self._histograms.row_values[:, [HESSIAN, ROWS]] = 1.0
         self._splitter = new_splitter(ees, penalties_of)
         self._criterion = Criterion(ADDITIVE, min_rows=float(min_rows))

@@ -23,6 +23,7 @@ templates/scripts/ those of the rest of the page.
 """
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -119,7 +120,15 @@ def model_fragment(stored: Stored[Model]) -> str:
 
 def result_fragment(excerpt: Excerpt | None, text: str | None, notices: Sequence[str]) -> str:
     """Return the HTML that a notebook shows for a statement's result."""
-    return _TEMPLATES.get_template("result.html").render(excerpt=excerpt, text=text, notices=notices)
+    template = _TEMPLATES.get_template("result.html")
+    return template.render(excerpt=excerpt, text=text, notices=notices, shortened=_shortened)
+
+
+def _shortened(number: str) -> str:
+    """Return a number with at most six decimals, as pandas shows it. A small one keeps four significant digits."""
+    if not re.fullmatch(r"-?\d{1,9}\.\d{7,}(e-\d+)?", number):
+        return number
+    return f"{float(number):.6f}" if abs(float(number)) >= 0.001 else f"{float(number):.4g}"
 
 
 def progress_fragment(activity: str, fraction_done: float | None) -> str:

@@ -42,7 +42,8 @@ def sample_from_counts(stored: Stored[Model]) -> Sample:
     statistics = {number: _part_statistic(target, part) for number, part in parts.items() if part.counts is not None}
     is_weighted = target.weight_column is not None
     if not target.is_observed:
-        return Sample(sum(target.rows), statistics, profiles=_group_sizes(target), is_weighted=is_weighted)
+        profiles = _group_sizes(target) if len(statistics) == len(parts) else []  # an edit may not have been counted
+        return Sample(sum(target.rows), statistics, profiles=profiles, is_weighted=is_weighted)
     confusion = None if target.predicts_number else _confusion_from_counts(stored.model)
     bins = _bins_from_counts(stored.as_kind(Scorecard).model) if stored.is_kind(Scorecard) else {}
     return Sample(sum(target.rows), statistics, confusion, bins=bins, is_weighted=is_weighted)

@@ -12,14 +12,14 @@ _SEED_TRIALS = 3
 
 
 class Partition(NamedTuple):
-    """Some groups of rows. `spread` is the part of the squared distance to the origin that their means explain.
+    """Some groups of rows. `explained` is the part of the squared distance to the origin that their means account for.
 
-    That total is fixed, so the larger the spread, the smaller the distance of the rows to their means.
+    That total is fixed, so the more is explained, the smaller the distance of the rows to their means.
     """
 
     groups: Ints  # (n_rows,)
     means: Floats  # (n_groups, n_coordinates)
-    spread: float
+    explained: float
 
 
 def partition_of(space: Space, groups: Ints, n_groups: int) -> Partition:
@@ -45,8 +45,8 @@ def kmeans_runs(space: Space, n_groups: int, n_runs: int, rng: np.random.Generat
     """Return the different results of several runs, the best first."""
     runs = (lloyd(space, _seeds(space, n_groups, rng)) for _ in range(n_runs))
     # The rounding hides the last digits, which differ between machines.
-    by_spread = {float(f"{run.spread:.9g}"): run for run in runs}
-    return [by_spread[spread] for spread in sorted(by_spread, reverse=True)]
+    by_explained = {float(f"{run.explained:.9g}"): run for run in runs}
+    return [by_explained[explained] for explained in sorted(by_explained, reverse=True)]
 
 
 def _seeds(space: Space, n_groups: int, rng: np.random.Generator) -> Floats:

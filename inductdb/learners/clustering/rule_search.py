@@ -27,7 +27,7 @@ class _RuleList(NamedTuple):
 
     rules: list[Conjunction]
     partition: Partition
-    score: float  # the spread of the groups, less the cost of the tests. It is -inf if a group is too small.
+    score: float  # the distance that the groups explain, less the cost of the tests; -inf if a group is too small
 
 
 class RuleSearch:
@@ -37,12 +37,20 @@ class RuleSearch:
         self._attributes = np.arange(len(ees.bins))
         self._passing = cache(partial(passing_rows, ees))
 
-    def best_rules(self, n_groups: int, rng: np.random.Generator, work: Work) -> list[Conjunction]:
-        """Return the rules before the ELSE. They are too few if no more groups can be told apart."""
+    def best_rules(
+        self, n_groups: int, known_means: Floats | None, rng: np.random.Generator, work: Work
+    ) -> list[Conjunction]:
+        """Return the rules before the ELSE. They are too few if no more groups can be told apart.
+
+        The search starts from the known means of the groups, or else from those of k-means.
+        """
         sample = self._space.sample(tuning.KMEANS_ROWS, rng)
-        starts = kmeans_runs(sample, n_groups, tuning.KMEANS_RUNS, rng)[: tuning.STARTS]
+        if known_means is None:
+            starts = kmeans_runs(sample, n_groups, tuning.KMEANS_RUNS, rng)[: tuning.STARTS]
+        else:
+            starts = [partition_of(sample, relative_distances(sample, known_means).round(9).argmin(axis=0), n_groups)]
         # Where k-means leaves next to no distance, a test must still save something.
-        share_left = max(1 - starts[0].spread / (total_distance(sample) or 1), 0.01)
+        share_left = max(1 - starts[0].explained / (total_distance(sample) or 1), 0.01)
         self._set_costs(tuning.TEST_COST * share_left * total_distance(self._space) / n_groups, n_groups)
         found = []
         for number, start in enumerate(starts):
@@ -70,7 +78,7 @@ class RuleSearch:
     # Lists
 
     def _built(self, means: Floats) -> _RuleList:
-        """Build a list from the top. Each next rule is for the group that a rule sets apart from the rest best."""
+        """Build a list from the top. Each remaining group tries a rule, and the one that errs least comes next."""
         distances, rules = self._weighted_distances(means), []
         groups, reaching = list(range(len(means))), self._all_rows
         while len(groups) > 1:
@@ -111,7 +119,7 @@ class RuleSearch:
         """Take turns at improving each rule and at moving the means, for as long as that helps."""
         for _ in range(_MAX_TURNS):
             rules, distances = list(found.rules), self._weighted_distances(found.partition.means)
-            # A rule changes only which rows reach the later ones. So from the bottom up, what is known stays true.
+            # The last rule is improved first, since a rule cannot change which rows reach an earlier one.
             later_distances = distances[-1]
             for group in reversed(range(len(rules))):
                 reaching = found.partition.groups >= group
@@ -130,7 +138,7 @@ class RuleSearch:
         partition = partition_of(self._space, groups, len(rules) + 1)
         if np.bincount(groups, minlength=len(rules) + 1).min() < self._min_rows:
             return _RuleList(rules, partition, -np.inf)
-        return _RuleList(rules, partition, partition.spread - self._test_cost * sum(map(len, rules)))
+        return _RuleList(rules, partition, partition.explained - self._test_cost * sum(map(len, rules)))
 
     def _weighted_distances(self, means: Floats) -> Floats:
         """They are rounded to multiples of 2^-20, so that their sums are exact and a tie is a tie on every machine."""

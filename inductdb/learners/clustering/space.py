@@ -1,6 +1,7 @@
 """Turns the rows into points: a number is standardised, and a category becomes a flag for each of its values.
 
-A missing category is one more value. A missing number takes the column's mean, and so does a special code such as -999.
+A missing category is one more value. A missing number takes the column's mean, and so is exactly 0. So does a special
+code such as -999.
 """
 
 from typing import NamedTuple
@@ -38,7 +39,7 @@ def points_of(dataset: Dataset) -> Space:
 def coordinates(attribute: Attribute, values: Floats, weights: Floats) -> Floats:
     """Return an attribute's centred coordinates, with shape (n_coordinates, n_rows)."""
     if attribute.nominal:
-        codes = np.nan_to_num(values, nan=len(attribute.values)).astype(np.intp)
+        codes = category_codes(attribute, values)
         flags = (codes == commonest_values(codes, weights)[:, None]).astype(np.float64)
         centred: Floats = flags - np.average(flags, axis=1, weights=weights)[:, None]
         return centred
@@ -48,6 +49,16 @@ def coordinates(attribute: Attribute, values: Floats, weights: Floats) -> Floats
         amounts = _unskewed(known) if attribute.domain.numeric else known
         block[0, is_known] = _standardised(_without_outliers(amounts), weights[is_known])
     return block
+
+
+def n_coordinates(attribute: Attribute) -> int:
+    """Return the most coordinates that an attribute can have."""
+    return min(len(attribute.values) + 1, tuning.MAX_CATEGORIES) if attribute.nominal else 1
+
+
+def category_codes(attribute: Attribute, values: Floats) -> Ints:
+    """Return the index of each value in `attribute.values`. A missing value gets the index after the last."""
+    return np.nan_to_num(values, nan=len(attribute.values)).astype(np.intp)
 
 
 def known_values(attribute: Attribute, values: Floats) -> Mask:
@@ -63,7 +74,7 @@ def commonest_values(codes: Ints, weights: Floats) -> Ints:
 
 def _unskewed(values: Floats) -> Floats:
     """Return the logarithms of a skewed amount. Otherwise its few large values would make groups of their own."""
-    if _skewness(_without_outliers(values)) <= tuning.MAX_SKEWNESS:
+    if (values < 0).mean() > tuning.MAX_NEGATIVE_SHARE or _skewness(_without_outliers(values)) <= tuning.MAX_SKEWNESS:
         return values
     # Near 0, and for the odd negative amount, arcsinh is a straight line. Beyond the small amounts it is a logarithm.
     small, large = np.quantile(np.abs(values[values != 0]), [0.1, 0.9])
@@ -90,4 +101,5 @@ def _standardised(values: Floats, weights: Floats) -> Floats:
         return np.zeros(len(values))
     centred = (values - np.average(values, weights=weights)) / np.ptp(values)  # so that no square underflows
     scaled: Floats = centred / np.sqrt(np.average(centred**2, weights=weights))
+    scaled[scaled == 0] = np.finfo(np.float64).eps  # 0 itself stands for a missing number
     return scaled

@@ -17,7 +17,7 @@ _ROLE = "groups"  # the row of induct.roles that tells this task from one of cla
 
 @dataclass(frozen=True)
 class Grouping(Classification):
-    """No source has a column for its target. So the counts of a tree that is made from the rules show its fidelity."""
+    """No source has a column for its target, so `bind` computes that column with the model itself."""
 
     is_observed = False
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from inductdb.binding.context import Context
+from inductdb.binding.counting import rows_to_count_if_usable
 from inductdb.binding.sources import Relation, open_source
 from inductdb.binding.testing import bind_groups
 from inductdb.errors import Error
@@ -38,7 +39,7 @@ def predictor_page(
     _, source, is_unchanged = trainings[0]
     if not stored.model.target.is_observed:
         if by:
-            raise Error(f"{stored.name} has groups and no target, so by has nothing to measure", by[0].at)
+            raise Error(f"{stored.name} has groups and no target, so the option by has nothing to measure", by[0].at)
         return _groups_page(shared, stored.as_kind(FirstMatch), source if is_unchanged else None, test_table, context)
     on_source = None
     if source and (is_unchanged or not test_table):
@@ -68,7 +69,10 @@ def _groups_page(
     test_table: nodes.Table | None,
     context: Context,
 ) -> str:
-    evidence = Evidence(measure_groups(stored, training, context) if training else sample_from_counts(stored))
+    is_readable = training and rows_to_count_if_usable(stored, training, context)  # a related table may be gone
+    evidence = Evidence(
+        measure_groups(stored, training, context) if training and is_readable else sample_from_counts(stored)
+    )
     if test_table:
         rows = _open(test_table, stored, context)
         evidence = evidence._replace(test=_test_set(rows, rows.text, measure_groups(stored, rows, context), context))
