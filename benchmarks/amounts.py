@@ -18,8 +18,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks.field_peers import Fitted, boosted_predictions, learn_and_predict, one_hot_encoder
 from benchmarks.field_tables import RISKS
 from benchmarks.measure import print_table
-from inductdb.models import literal, quoted
 from inductdb.models.tasks.survival import concordance, cumulative_hazards
+from inductdb.sql_text import literal, quoted
 
 _ROLE_COLUMNS = ["amount", "exposure", "duration", "event"]
 _MIN_SHARE_OF_MEAN = 0.01  # the deviance of a prediction of 0 is infinite, so predictions are held above this

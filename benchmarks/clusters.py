@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import inductdb
 from benchmarks.measure import print_table, seconds
-from inductdb.models import literal
+from inductdb.sql_text import literal
 
 TUNED_ON = "iris wine breast_cancer zoo vote soybean glass cleveland mushroom vehicle led7 hepatitis"
 OTHERS = "bupa german heart horse_colic pima sonar tic_tac_toe cars hayes_roth lenses"

@@ -17,7 +17,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import inductdb
 from benchmarks.field_tables import Table
-from inductdb.models import literal, quoted
+from inductdb.sql_text import literal, quoted
 
 
 class Fitted(NamedTuple):

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import inductdb
 from benchmarks.measure import apart, print_table
 from inductdb import limits
-from inductdb.models import literal
+from inductdb.sql_text import literal
 
 Steps = dict[str, str]  # statements by their titles. One whose title starts with "-" is not timed.
 LEARNING = {

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 import inductdb
 from benchmarks.field_tables import RISKS, Table
 from benchmarks.measure import data_folder, print_table
-from inductdb.models import literal, quoted
+from inductdb.sql_text import literal, quoted
 
 
 class Found(NamedTuple):

@@ -10,7 +10,7 @@ import duckdb
 
 import inductdb
 from benchmarks.measure import apart, peak_gigabytes, print_table, seconds
-from inductdb.models import literal
+from inductdb.sql_text import literal
 
 LONG_BYTES = 200e6
 WIDE_ROWS = 200

@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 import inductdb
 from benchmarks.field_peers import boosted_predictions
 from benchmarks.measure import print_table
-from inductdb.models import literal, quoted
+from inductdb.sql_text import literal, quoted
 
 _ORDERS_PER_CUSTOMER = 100
 _SCALE_ROLES = "TARGET churn RISK TRUE KEY (customer_id) ASOF as_of RELATED (orders)"

@@ -12,7 +12,7 @@ import pandas as pd
 import inductdb
 from benchmarks.field_tables import QUANTITIES, RISKS, Table
 from benchmarks.measure import print_table
-from inductdb.models import literal, quoted
+from inductdb.sql_text import literal, quoted
 
 _VALIDATION_SHARE = 0.3
 

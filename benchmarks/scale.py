@@ -9,7 +9,7 @@ import numpy as np
 import inductdb
 from benchmarks import growth
 from benchmarks.measure import apart, data_folder, peak_gigabytes, print_table, seconds
-from inductdb.models import literal
+from inductdb.sql_text import literal
 
 RUNS = [
     *((rows, 20, "anneal", "table") for rows in (10_000, 100_000, 1_000_000)),

@@ -12,7 +12,8 @@ from unittest.mock import patch
 import inductdb
 from benchmarks.measure import data_folder, print_table, seconds
 from inductdb.learners.registry import methods_for
-from inductdb.models import Discretization, literal
+from inductdb.models import Discretization
+from inductdb.sql_text import literal
 
 Action = Callable[[], object]
 

@@ -9,7 +9,7 @@ import inductdb
 from benchmarks.datasets import HIDER_PAPER, MONKS, load
 from benchmarks.measure import data_folder, ours, print_comparison, print_table, seconds
 from inductdb.learners.registry import Learner
-from inductdb.models import literal
+from inductdb.sql_text import literal
 
 RULE_LEARNERS = ("anneal", "hider", "aq")
 

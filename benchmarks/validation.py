@@ -11,7 +11,7 @@ import pandas as pd
 import inductdb
 from benchmarks.field_tables import QUANTITIES, RISKS, Table
 from benchmarks.measure import print_table, seconds
-from inductdb.models import literal, quoted
+from inductdb.sql_text import literal, quoted
 
 _LARGE_ROWS = 1_000_000
 

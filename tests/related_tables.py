@@ -5,7 +5,7 @@ import random
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
-from inductdb.models import literal
+from inductdb.sql_text import literal
 
 START = datetime(2024, 1, 1)
 TABLES = {

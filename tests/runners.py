@@ -25,7 +25,7 @@ import pytest
 from support import HANG_SECONDS, column, program
 
 from inductdb.language.tokens import significant
-from inductdb.models import quoted
+from inductdb.sql_text import quoted
 
 # The virtual machines do little work, so these options favour a quick start over fast code.
 JAVA_OPTIONS = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]

@@ -18,9 +18,10 @@ from written import with_random_rules
 import inductdb
 from inductdb.ees.evaluate import UNKNOWN, answers, predict
 from inductdb.exporters.pmml import leaves_without_confidence
-from inductdb.models import Attribute, Quantity, literal, quoted
+from inductdb.models import Attribute, Quantity
 from inductdb.models.card_bins import is_single_column_line
 from inductdb.models.sql_writer import SqlWriter
+from inductdb.sql_text import literal, quoted
 from inductdb.storage.encoding import load_dataset
 from inductdb.storage.profile import with_legal_values
 

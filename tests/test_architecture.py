@@ -10,7 +10,7 @@ from inductdb.statements.registry import STATEMENTS
 
 SOURCES = sorted(ROOT.glob("inductdb/**/*.py"))
 LAYERS = [
-    ["arrays", "errors", "excerpt", "limits", "resources", "wording"],
+    ["arrays", "errors", "excerpt", "limits", "resources", "sql_text", "wording"],
     ["models", "work"],
     ["jit"],
     ["ees"],

@@ -24,7 +24,8 @@ from support import column, predictions, program, refusal, table
 from inductdb import limits
 from inductdb.exporters.dialects import first_match, select
 from inductdb.exporters.python import Python
-from inductdb.models import Attribute, Node, RuleFamily, Term, Test, Tree, literal
+from inductdb.models import Attribute, Node, RuleFamily, Term, Test, Tree
+from inductdb.sql_text import literal
 
 ERROR = "an error"
 NODE = """

@@ -12,7 +12,7 @@ from selenium.webdriver import Keys
 from support import generated, one, table
 
 import inductdb
-from inductdb.models import quoted
+from inductdb.sql_text import quoted
 
 HOSTILE = "</script><!--<script><b>"
 PHONE = 390

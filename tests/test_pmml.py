@@ -8,7 +8,7 @@ from runners import by_pmml, by_predict, jpmml_results, pmml_results, pypmml_res
 from support import notices, refusal, table
 from written import with_random_rules
 
-from inductdb.models import literal
+from inductdb.sql_text import literal
 
 
 def with_probes(db, query):

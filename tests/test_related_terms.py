@@ -12,7 +12,7 @@ from related_tables import CARD, ROLES, START, TERMS, load_script, naive_predict
 from support import ROUNDS, column, predictions, refusal
 
 import inductdb
-from inductdb.models import literal
+from inductdb.sql_text import literal
 
 SEEDS = range(2 * ROUNDS)
 

@@ -7,7 +7,7 @@ from runners import exported
 from support import ROUNDS, refusal
 from written import with_random_rules
 
-from inductdb.models import literal
+from inductdb.sql_text import literal
 
 SELECTOR = re.compile(r"(\(?)\[([^]]+?) (=|<>|<=|>=|<|>) ([^]]+)\](?: v \[[^]]+ = \?\]\))?")
 NUMBERS = "(SELECT * REPLACE (nullif(x, 'nan') AS x) FROM probes)"

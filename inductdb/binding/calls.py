@@ -10,21 +10,10 @@ from inductdb.errors import Error, errors_at, suggestion
 from inductdb.language import nodes
 from inductdb.learners.options import CRITERIA, WEIGHT_RANGE, Option
 from inductdb.learners.registry import METHODS, Learner, methods_for
-from inductdb.models import (
-    Attribute,
-    Discretization,
-    Estimate,
-    Model,
-    RuleFamily,
-    Task,
-    Value,
-    fold_case,
-    identifier,
-    literal,
-    plain,
-)
+from inductdb.models import Attribute, Discretization, Estimate, Model, RuleFamily, Task
 from inductdb.models.card_forms import Product, Scale
 from inductdb.models.tasks.task import ROLE_KEYWORDS
+from inductdb.sql_text import Value, fold_case, identifier, literal, plain
 from inductdb.wording import listed
 
 M = TypeVar("M", bound=Model)

@@ -12,23 +12,12 @@ from inductdb.binding.related.computing import with_terms_beside
 from inductdb.binding.related.schemas import require_unhidden_links
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error, suggestion
-from inductdb.models import (
-    Attribute,
-    Domain,
-    Model,
-    Predictor,
-    Stored,
-    Task,
-    domain_of,
-    fold_case,
-    identifier,
-    literal,
-    quoted,
-)
+from inductdb.models import Attribute, Domain, Model, Predictor, Stored, Task, domain_of
 from inductdb.models.codes import MUST_BE_TEXT, Codes
 from inductdb.models.model import SeenValues
 from inductdb.models.related.terms import TermName, terms_among
 from inductdb.readers.value_formats import MISSING_WORDS, common_unit
+from inductdb.sql_text import fold_case, identifier, literal, quoted
 from inductdb.wording import how_many, listed
 
 _MAX_COMBINATIONS = 20_000  # of values, in one GROUP BY

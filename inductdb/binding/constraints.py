@@ -6,8 +6,9 @@ from typing import TypeVar
 from inductdb.errors import Error
 from inductdb.learners.recording import inherited_options
 from inductdb.learners.registry import METHODS
-from inductdb.models import Predictor, TrainingSpec, identifier, terms_of
+from inductdb.models import Predictor, TrainingSpec, terms_of
 from inductdb.models.conditions import is_null_test
+from inductdb.sql_text import identifier
 from inductdb.wording import how_many
 
 P = TypeVar("P", bound=Predictor)

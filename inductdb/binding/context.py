@@ -11,7 +11,8 @@ from inductdb.language import nodes
 from inductdb.language.parser import Parser
 from inductdb.language.scripts import Script
 from inductdb.language.topics import Topic
-from inductdb.models import APPROVED, Model, Stored, Version, literal, without_collation
+from inductdb.models import APPROVED, Model, Stored, Version
+from inductdb.sql_text import literal, without_collation
 from inductdb.storage.engine import Engine
 from inductdb.storage.knowledge import KnowledgeBase
 from inductdb.storage.tables import query_for_rows

@@ -15,7 +15,8 @@ from inductdb.binding.shift_notices import notice_shifts
 from inductdb.binding.sources import Relation
 from inductdb.binding.tasks import require_same_spelling
 from inductdb.errors import Error
-from inductdb.models import Predictor, Stored, identifier, literal, quoted
+from inductdb.models import Predictor, Stored
+from inductdb.sql_text import identifier, literal, quoted
 from inductdb.storage.profile import count_missing
 from inductdb.wording import how_many, listed
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from inductdb.binding.context import Context, Outcome
 from inductdb.errors import Error, errors_at
 from inductdb.language import nodes
-from inductdb.models import fold_case
+from inductdb.sql_text import fold_case
 from inductdb.storage import tables
 
 _ADDED_BY_PREDICT = re.compile(r"(prediction|confidence|rule|points|reasons|probabilities)(_\d+)?")

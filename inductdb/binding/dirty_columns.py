@@ -8,9 +8,9 @@ import re
 from inductdb.binding.context import Context
 from inductdb.binding.roles import Roles
 from inductdb.errors import Error
-from inductdb.models import identifier, literal, quoted
 from inductdb.readers.codes import DIGITS_OR_CODE, is_named_as_code
 from inductdb.readers.value_formats import CELL, VALUE_FORMATS, ValueFormat, common_unit
+from inductdb.sql_text import identifier, literal, quoted
 from inductdb.storage.engine import Engine, Row
 from inductdb.storage.profile import Profile
 from inductdb.wording import how_many

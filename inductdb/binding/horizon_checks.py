@@ -3,7 +3,8 @@
 from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error
-from inductdb.models import Duration, Predictor, Stored, identifier, literal
+from inductdb.models import Duration, Predictor, Stored
+from inductdb.sql_text import identifier, literal
 
 
 def require_rows_for_horizon(stored: Stored[Predictor], labelled: str, source: Relation, context: Context) -> None:

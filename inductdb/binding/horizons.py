@@ -6,7 +6,7 @@ from inductdb.binding.context import Context
 from inductdb.binding.literals import number
 from inductdb.binding.roles import Roles
 from inductdb.errors import Error
-from inductdb.models import identifier, literal, quoted
+from inductdb.sql_text import identifier, literal, quoted
 
 _MAX_SHIFT = 0.2  # the share by which the default horizon may differ from the median duration
 _MAX_DIGITS = 17

@@ -5,7 +5,8 @@ from datetime import datetime
 from inductdb.binding.context import Context
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import Attribute, Domain, Value, literal
+from inductdb.models import Attribute, Domain
+from inductdb.sql_text import Value, literal
 
 
 def bind_whole_number(node: nodes.Literal | None, clause: str, minimum: int, maximum: int, default: int = 0) -> int:

@@ -11,7 +11,8 @@ from itertools import pairwise
 from inductdb.binding.context import Context
 from inductdb.errors import Error, errors_at, suggestion
 from inductdb.language import nodes
-from inductdb.models import Attribute, Domain, identifier, literal, plain, quoted
+from inductdb.models import Attribute, Domain
+from inductdb.sql_text import identifier, literal, plain, quoted
 from inductdb.wording import listed
 
 _CODE_PART = re.compile(r"^-[0-9]+|[0-9]+|[^\W\d_]+|.", re.DOTALL)

@@ -4,8 +4,9 @@ from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error
 from inductdb.evaluation.plain_codes import could_end_in_a_code, plain_codes
-from inductdb.models import Task, Term, condition_text, identifier, quoted
+from inductdb.models import Task, Term, condition_text
 from inductdb.models.conditions import membership
+from inductdb.sql_text import identifier, quoted
 
 
 def require_outcomes_without_codes(

@@ -13,8 +13,9 @@ from inductdb.binding.sources import Relation
 from inductdb.binding.tasks import bind_task
 from inductdb.ees.dataset import Dataset
 from inductdb.errors import Error
-from inductdb.models import Attribute, Task, domain_of, identifier
+from inductdb.models import Attribute, Task, domain_of
 from inductdb.readers.value_formats import common_unit
+from inductdb.sql_text import identifier
 from inductdb.storage.encoding import load_dataset
 from inductdb.storage.profile import Profile, profile, with_legal_values
 from inductdb.wording import how_many, listed

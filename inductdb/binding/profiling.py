@@ -10,10 +10,11 @@ from inductdb.binding.context import Context
 from inductdb.binding.recorded_sources import find_training_source
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error
-from inductdb.models import Attribute, Model, Outputs, Predictor, Stored, Summary, literal, quoted
+from inductdb.models import Attribute, Model, Outputs, Predictor, Stored, Summary
 from inductdb.models.sql_writer import SqlWriter
 from inductdb.models.tasks.quantity import quantity_sql
 from inductdb.models.tasks.task import positive_sql
+from inductdb.sql_text import literal, quoted
 from inductdb.storage.counted_rows import CountedRows, Group, equal_rows, weighted_rows
 from inductdb.storage.engine import Engine
 from inductdb.storage.histograms import add_histograms, choose_histogram_edges, counts_between

@@ -6,8 +6,9 @@ from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import Attribute, domain_of, identifier, quoted
+from inductdb.models import Attribute, domain_of
 from inductdb.models.tasks.task import MAX_ROLE_VALUE, positive_sql
+from inductdb.sql_text import identifier, quoted
 from inductdb.wording import how_many
 
 _NOUNS = {"weight": "a weight", "exposure": "an exposure", "duration": "a duration"}

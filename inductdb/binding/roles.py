@@ -17,12 +17,13 @@ from inductdb.binding.role_columns import bind_role_column
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error, errors_at
 from inductdb.language import nodes
-from inductdb.models import Attribute, TrainingSpec, Value, domain_of, identifier, quoted
+from inductdb.models import Attribute, TrainingSpec, domain_of
 from inductdb.models.attributes import exceeds_double
 from inductdb.models.related.links import Link
 from inductdb.models.related.terms import AGE, RelatedTerm, terms_among
 from inductdb.models.tasks.quantity import quantity_sql
 from inductdb.models.tasks.task import positive_sql
+from inductdb.sql_text import Value, identifier, quoted
 from inductdb.storage.profile import has_identifier_name, profile
 
 

@@ -9,26 +9,12 @@ from inductdb.binding.roles import Roles
 from inductdb.binding.sources import Relation, resolve_column
 from inductdb.errors import Error, errors_at, suggestion
 from inductdb.language import nodes
-from inductdb.models import (
-    Attribute,
-    Condition,
-    Line,
-    Node,
-    Slope,
-    Task,
-    Term,
-    Test,
-    TrainingSpec,
-    Value,
-    fold_case,
-    identifier,
-    literal,
-    plain,
-)
+from inductdb.models import Attribute, Condition, Line, Node, Slope, Task, Term, Test, TrainingSpec
 from inductdb.models.conditions import RANGE_OPERATORS
 from inductdb.models.floats import Float64, operand_literals
 from inductdb.models.ranks import with_listed_ranks
 from inductdb.models.special_codes import slope_without_codes, without_codes
+from inductdb.sql_text import Value, fold_case, identifier, literal, plain
 from inductdb.storage.profile import profile, with_legal_values
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from inductdb.errors import Error
 from inductdb.language.tokens import Kind, significant
-from inductdb.models import fold_case, identifier, quoted
+from inductdb.sql_text import fold_case, identifier, quoted
 
 # These names of tables that do not exist replace the WITH clauses that cannot run on their own. If a source really
 # reads such a clause, DuckDB's error holds the name, and sources.py explains it.

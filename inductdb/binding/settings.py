@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from inductdb.errors import Error, suggestion
 from inductdb.language import nodes
-from inductdb.models import Value, fold_case
+from inductdb.sql_text import Value, fold_case
 from inductdb.wording import listed
 
 

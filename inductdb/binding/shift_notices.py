@@ -12,9 +12,9 @@ from inductdb.binding.columns import Binding
 from inductdb.binding.context import Context
 from inductdb.binding.profiling import summarize_columns
 from inductdb.binding.related.link_checks import notice_stale_links
-from inductdb.models import Attribute, Model, Predictor, Scorecard, Slope, Stored, Summary, identifier, literal, quoted
+from inductdb.models import Attribute, Model, Predictor, Scorecard, Slope, Stored, Summary
 from inductdb.models.related.terms import TermName
-from inductdb.models.sql_text import double_or_null
+from inductdb.sql_text import double_or_null, identifier, literal, quoted
 from inductdb.storage.histograms import tolerances
 from inductdb.wording import how_many, rounded
 

@@ -9,7 +9,7 @@ from inductdb.binding.context import Context
 from inductdb.binding.scope import PARAMETER, UNFINISHED
 from inductdb.errors import Error, errors_at, suggestion
 from inductdb.language import nodes
-from inductdb.models import fold_case, literal, quoted
+from inductdb.sql_text import fold_case, literal, quoted
 from inductdb.storage import tables
 from inductdb.storage.engine import SqlError
 from inductdb.wording import listed

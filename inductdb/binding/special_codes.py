@@ -7,9 +7,10 @@ from inductdb.binding.context import Context
 from inductdb.binding.problems import Problem
 from inductdb.ees.dataset import Dataset
 from inductdb.evaluation.plain_codes import plain_codes
-from inductdb.models import Attribute, Predictor, Term, Value, condition_text
+from inductdb.models import Attribute, Predictor, Term, condition_text
 from inductdb.models.conditions import membership
 from inductdb.models.related.terms import TermName
+from inductdb.sql_text import Value
 from inductdb.storage.encoding import encoded_sql
 from inductdb.wording import listed
 

@@ -15,7 +15,8 @@ from inductdb.binding.sources import Relation, full_name
 from inductdb.binding.variables import values_named_in
 from inductdb.errors import Error
 from inductdb.learners.recording import inherited_options
-from inductdb.models import Model, Predictor, Provenance, Stored, TrainingSpec, fold_case, identifier, literal
+from inductdb.models import Model, Predictor, Provenance, Stored, TrainingSpec
+from inductdb.sql_text import fold_case, identifier, literal
 from inductdb.storage import macros
 from inductdb.storage.fingerprints import fingerprint
 

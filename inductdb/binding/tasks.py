@@ -10,24 +10,10 @@ from inductdb.binding.literals import bind_value
 from inductdb.binding.roles import Roles
 from inductdb.errors import Error, errors_at, suggestion
 from inductdb.language import nodes
-from inductdb.models import (
-    Classification,
-    Domain,
-    Duration,
-    NoTarget,
-    Quantity,
-    Rate,
-    Risk,
-    Task,
-    identifier,
-    literal,
-    plain,
-    quoted,
-    without_collation,
-)
-from inductdb.models.sql_text import list_literal
+from inductdb.models import Classification, Domain, Duration, NoTarget, Quantity, Rate, Risk, Task
 from inductdb.models.tasks.classification import by_weight
 from inductdb.models.tasks.quantity import quantity_sql
+from inductdb.sql_text import identifier, list_literal, literal, plain, quoted, without_collation
 from inductdb.storage.profile import Profile, class_rows, profile
 from inductdb.wording import how_many, listed
 

@@ -9,7 +9,8 @@ from inductdb.binding.literals import bind_value
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error, errors_at
 from inductdb.language import nodes
-from inductdb.models import Attribute, Predictor, Stored, Task, domain_of, identifier
+from inductdb.models import Attribute, Predictor, Stored, Task, domain_of
+from inductdb.sql_text import identifier
 from inductdb.wording import listed
 
 

@@ -19,7 +19,8 @@ from inductdb.language.grammar import TokenReader, keywords
 from inductdb.language.scripts import block_kind
 from inductdb.language.tokens import Kind, Token, significant
 from inductdb.learners.registry import METHODS
-from inductdb.models import Domain, domain_of, fold_case, identifier, literal, quoted
+from inductdb.models import Domain, domain_of
+from inductdb.sql_text import fold_case, identifier, literal, quoted
 from inductdb.storage import tables, variables
 from inductdb.storage.variables import VariableValue
 

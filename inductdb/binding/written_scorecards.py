@@ -7,9 +7,10 @@ from inductdb.binding.literals import number
 from inductdb.binding.rule_binder import RuleBinder
 from inductdb.errors import Error, errors_at
 from inductdb.language import nodes
-from inductdb.models import CardForm, Estimate, Line, Scorecard, literal
+from inductdb.models import CardForm, Estimate, Line, Scorecard
 from inductdb.models.card_forms import Product, Sum
 from inductdb.models.cells import cells_of
+from inductdb.sql_text import literal
 
 _MAX_MEAN_ERROR = 0.1  # the share by which the mean prediction may differ from the target's mean
 

@@ -13,8 +13,9 @@ from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import answers, with_counts
 from inductdb.learners.registry import Learner
 from inductdb.learners.term_selection import with_chosen_terms_only
-from inductdb.models import FirstMatch, Predictor, Task, Value
+from inductdb.models import FirstMatch, Predictor, Task
 from inductdb.models.related.terms import RelatedTerm
+from inductdb.sql_text import Value
 from inductdb.work import Work
 
 _WARM_UP_ROWS = 30

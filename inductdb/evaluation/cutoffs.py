@@ -5,7 +5,8 @@ Counts are of rows, and shares and the profit are weighted. A row with no predic
 
 from typing import NamedTuple
 
-from inductdb.models import Duration, Predictor, literal, quoted
+from inductdb.models import Duration, Predictor
+from inductdb.sql_text import literal, quoted
 
 MAX_CUTOFFS = 100
 COLUMNS = {

@@ -11,8 +11,9 @@ from inductdb.arrays import Floats, Mask
 from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import stops
 from inductdb.learners.clustering.space import category_codes, commonest_values, coordinates, known_values
-from inductdb.models import Attribute, Domain, FirstMatch, Value, literal, plain, terms_of
+from inductdb.models import Attribute, Domain, FirstMatch, terms_of
 from inductdb.models.group_profiles import GroupProfile, Trait
+from inductdb.sql_text import Value, literal, plain
 
 _MIN_STRENGTH = 0.3  # in standard deviations; a smaller difference is hardly worth naming
 _MAX_TRAITS = 6

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from inductdb.evaluation import cutoffs
-from inductdb.models import Domain, Predictor, Stored, literal, quoted
+from inductdb.models import Domain, Predictor, Stored
 from inductdb.models.tasks.task import ANSWER, OUTCOMES
+from inductdb.sql_text import literal, quoted
 
 Tests = Sequence[tuple[Stored[Predictor], str]]  # each model with SQL for its labelled rows
 

@@ -7,7 +7,8 @@ There a test such as [size = 1..3] is a *selector*, and a conjunction of selecto
 import re
 from collections.abc import Iterator, Sequence
 
-from inductdb.models import Condition, Node, Task, Test, Value, identifier, literal, plain
+from inductdb.models import Condition, Node, Task, Test
+from inductdb.sql_text import Value, identifier, literal, plain
 
 _RELATIONS = {"IN": "=", "BETWEEN": "=", "IS NULL": "=", "NOT IN": "<>", "IS NOT NULL": "<>"}
 

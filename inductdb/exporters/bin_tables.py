@@ -5,9 +5,10 @@ import io
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from inductdb.models import Scorecard, condition_text, identifier, literal
+from inductdb.models import Scorecard, condition_text
 from inductdb.models.card_bins import Bin
 from inductdb.models.layout import condition_phrases
+from inductdb.sql_text import identifier, literal
 
 NOTATION = "bins"
 COLUMNS = {"attribute": "VARCHAR", "bin": "VARCHAR", "points": "DOUBLE", "rows": "BIGINT", "actual": "DOUBLE"}

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from inductdb.models import Condition, Node, Task, Test, identifier, literal
+from inductdb.models import Condition, Node, Task, Test
 from inductdb.models.floats import operand_literals
 from inductdb.models.layout import LINE_WIDTH, wrap_phrases
+from inductdb.sql_text import identifier, literal
 from inductdb.wording import how_many, listed
 
 _OPERATOR_WORDS = {

@@ -1,6 +1,7 @@
 """Writes the comment at the top of an export, which says what the model predicts and where it came from."""
 
-from inductdb.models import Model, Stored, Task, identifier
+from inductdb.models import Model, Stored, Task
+from inductdb.sql_text import identifier
 from inductdb.wording import one_line
 
 # A task's own noun would mislead for these: the prediction of a duration is not a length of time.

@@ -7,12 +7,12 @@ from types import MappingProxyType
 
 from inductdb.errors import Error
 from inductdb.exporters.programs import Program
-from inductdb.models import Value
 from inductdb.models.attributes import exceeds_double
 from inductdb.models.card_forms import Functions
 from inductdb.models.codes import MUST_BE_TEXT
 from inductdb.models.conditions import RANGE_OPERATORS
 from inductdb.models.reasons import MAX_REASONS
+from inductdb.sql_text import Value
 
 # This source is copied into the exported module. programs.py says what each reader is for.
 _CELL_SOURCE = """

@@ -15,21 +15,10 @@ from typing import ClassVar
 
 from inductdb.exporters.heading import heading, prediction_noun
 from inductdb.exporters.raw_text import harmless_text
-from inductdb.models import (
-    Attribute,
-    Condition,
-    Domain,
-    FirstMatch,
-    Line,
-    Node,
-    Predictor,
-    Scorecard,
-    Stored,
-    Test,
-    Value,
-)
+from inductdb.models import Attribute, Condition, Domain, FirstMatch, Line, Node, Predictor, Scorecard, Stored, Test
 from inductdb.models.card_forms import Functions
 from inductdb.models.conditions import RANGE_OPERATORS
+from inductdb.sql_text import Value
 
 _LINE_WIDTH = 88
 _IF_WIDTH = len("if () {")

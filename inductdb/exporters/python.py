@@ -8,10 +8,11 @@ from textwrap import dedent
 from types import MappingProxyType
 
 from inductdb.exporters.programs import Program
-from inductdb.models import Attribute, Value
+from inductdb.models import Attribute
 from inductdb.models.card_forms import Functions
 from inductdb.models.codes import MUST_BE_TEXT
 from inductdb.models.reasons import MAX_REASONS
+from inductdb.sql_text import Value
 
 # This source is copied into the exported module. programs.py says what each reader is for.
 _CELL_SOURCE = '''

@@ -6,7 +6,8 @@ that it is true when read alone.
 
 from inductdb.exporters.attributional import attributional_requirement, attributional_rule
 from inductdb.exporters.english import english_requirement, english_rule
-from inductdb.models import FirstMatch, Value
+from inductdb.models import FirstMatch
+from inductdb.sql_text import Value
 
 NOTATIONS = {"attributional": attributional_rule, "english": english_rule}
 _REQUIREMENTS = {"attributional": attributional_requirement, "english": english_requirement}

@@ -14,8 +14,9 @@ from inductdb.language import nodes
 from inductdb.language.grammar import TokenReader, opening_words
 from inductdb.language.nodes import Literal, Name
 from inductdb.language.scripts import statements_in
-from inductdb.models import APPROVED, LATEST, Version, fold_case
+from inductdb.models import APPROVED, LATEST, Version
 from inductdb.models.related.terms import Window, term_text
+from inductdb.sql_text import fold_case
 
 _MAX_INTEGER_DIGITS = 38  # DuckDB's HUGEINT holds any integer of this length; a longer one is read as a float
 _VERSION_WORDS: dict[str | None, Version] = {None: None, "APPROVED": APPROVED, "LATEST": LATEST}

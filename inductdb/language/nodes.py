@@ -11,8 +11,9 @@ from typing import TypeVar, dataclass_transform
 
 from inductdb.errors import Error
 from inductdb.language.tokens import Token
-from inductdb.models import Value, Version, identifier, literal
+from inductdb.models import Version
 from inductdb.models.related.terms import Window
+from inductdb.sql_text import Value, identifier, literal
 
 T = TypeVar("T")
 

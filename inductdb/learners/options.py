@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 
 from inductdb import limits
 from inductdb.errors import Error
-from inductdb.models import Value, literal, plain
+from inductdb.sql_text import Value, literal, plain
 from inductdb.wording import listed
 
 _UNLIMITED = 2**40  # a number of rows that no table reaches

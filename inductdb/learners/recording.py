@@ -9,7 +9,8 @@ from typing import Any
 from inductdb.errors import Error
 from inductdb.learners.options import CRITERIA, WEIGHT_RANGE, Option
 from inductdb.learners.registry import METHODS, Learner
-from inductdb.models import Discretization, LearnerCall, Model, RuleFamily, Stored, TrainingSpec, plain
+from inductdb.models import Discretization, LearnerCall, Model, RuleFamily, Stored, TrainingSpec
+from inductdb.sql_text import plain
 
 StoredCuts = Mapping[str, Sequence[str]]  # the thresholds of each column, as text
 

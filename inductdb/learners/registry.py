@@ -10,8 +10,9 @@ import numpy as np
 from inductdb.ees.dataset import Dataset
 from inductdb.learners import options
 from inductdb.learners.options import Option, declared_options
-from inductdb.models import Discretization, Model, Predictor, RuleFamily, Scorecard, Stored, Task, Tree, Value
+from inductdb.models import Discretization, Model, Predictor, RuleFamily, Scorecard, Stored, Task, Tree
 from inductdb.models.tasks.classification import by_weight
+from inductdb.sql_text import Value
 from inductdb.work import Work
 
 M = TypeVar("M", bound=Model)

@@ -42,7 +42,6 @@ from inductdb.models.node import Counts, CriterionScore, Node
 from inductdb.models.rulefamily import RuleFamily
 from inductdb.models.scorecard import Scorecard
 from inductdb.models.spec import LearnerCall, TrainingSpec
-from inductdb.models.sql_text import Value, fold_case, identifier, literal, plain, quoted, without_collation
 from inductdb.models.stored import APPROVED, LATEST, Outputs, Provenance, Stored, Summary, Version
 from inductdb.models.tasks import (
     Classification,
@@ -98,15 +97,8 @@ __all__ = [
     "Test",
     "TrainingSpec",
     "Tree",
-    "Value",
     "Version",
     "condition_text",
     "domain_of",
-    "fold_case",
-    "identifier",
-    "literal",
-    "plain",
-    "quoted",
     "terms_of",
-    "without_collation",
 ]

@@ -13,7 +13,7 @@ from typing import cast
 
 from inductdb.errors import Error
 from inductdb.models.floats import Float32, Float64, floor_float32, nearest_float32
-from inductdb.models.sql_text import Value, double_or_null, identifier, literal, without_collation
+from inductdb.sql_text import Value, double_or_null, identifier, literal, without_collation
 
 _EXACT_INTEGER_LIMIT = 2**53  # from here on, a DOUBLE cannot hold every whole number
 _EPOCH = datetime(1970, 1, 1)

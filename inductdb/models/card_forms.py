@@ -20,7 +20,7 @@ import numpy as np
 
 from inductdb.errors import Error
 from inductdb.models.records import Record, check_type
-from inductdb.models.sql_text import literal
+from inductdb.sql_text import literal
 
 MAX_QUANTITY = 1e150  # past this a square would overflow
 POINTS_TO_DOUBLE = 20  # the points that double the odds or the hazard

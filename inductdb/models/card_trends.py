@@ -9,7 +9,7 @@ from inductdb.models.attributes import Attribute, Domain
 from inductdb.models.conditions import Condition, Test
 from inductdb.models.lines import Line
 from inductdb.models.ranks import accepted_values
-from inductdb.models.sql_text import Value
+from inductdb.sql_text import Value
 
 
 def follows_trend(lines: Sequence[Line], attribute: Attribute) -> bool:

@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterable
 from decimal import Decimal, InvalidOperation
 from typing import NamedTuple
 
-from inductdb.models.sql_text import Value, literal, without_collation
+from inductdb.sql_text import Value, literal, without_collation
 
 MUST_BE_TEXT = "must be text, since this value may have lost its spelling, as when 007 is read as 7"
 _BOOLEAN_WORDS = dict.fromkeys(["true", "t", "yes", "y"], 1) | dict.fromkeys(["false", "f", "no", "n"], 0)

@@ -12,8 +12,8 @@ from typing import Any
 from inductdb.models.attributes import Attribute, exceeds_double
 from inductdb.models.floats import operand_literals
 from inductdb.models.records import Record, check_type
-from inductdb.models.sql_text import Value, literal, plain
 from inductdb.models.terms import Term
+from inductdb.sql_text import Value, literal, plain
 
 # Each of these works on one value and on an array alike.
 COMPARISONS: Mapping[str, Callable[[Any, Any], Any]] = {

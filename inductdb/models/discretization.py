@@ -11,10 +11,10 @@ from inductdb.models.conditions import Test
 from inductdb.models.model import Listing, Model
 from inductdb.models.node import Counts
 from inductdb.models.records import Record, Records, check_type, read_row_counts
-from inductdb.models.sql_text import Value, identifier, literal, plain
 from inductdb.models.sql_writer import SqlWriter
 from inductdb.models.tasks import Task
 from inductdb.models.terms import Term
+from inductdb.sql_text import Value, identifier, literal, plain
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,10 @@ from inductdb.models.model import Predictor, RowsInMemory
 from inductdb.models.monotone import worst_violation
 from inductdb.models.node import Counts, Node
 from inductdb.models.records import Record
-from inductdb.models.sql_text import Value, identifier, list_literal, literal, quoted
 from inductdb.models.sql_writer import stop_nodes_query
 from inductdb.models.tasks.estimate import MeanCounts
 from inductdb.models.tasks.task import StatisticsRows
+from inductdb.sql_text import Value, identifier, list_literal, literal, quoted
 
 
 @dataclass(frozen=True)

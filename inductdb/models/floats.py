@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from inductdb.models.sql_text import Value, literal
+from inductdb.sql_text import Value, literal
 
 # Exports for systems that have no FLOAT round with DOUBLE arithmetic alone, by Veltkamp's splitting: x becomes
 # c - (c - x), where c is SUBNORMAL_SPLIT if abs(x) < SMALLEST_NORMAL, x * SPLIT_FACTOR if abs(x) < FLOAT_LIMIT,

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from inductdb.models.sql_text import Value, identifier
+from inductdb.sql_text import Value, identifier
 from inductdb.wording import percent
 
 

@@ -11,8 +11,8 @@ from inductdb.models.attributes import Attribute
 from inductdb.models.conditions import Condition, Test, condition_records, condition_text, membership, read_condition
 from inductdb.models.node import Counts
 from inductdb.models.records import Record
-from inductdb.models.sql_text import identifier, literal
 from inductdb.models.terms import Term
+from inductdb.sql_text import identifier, literal
 
 _PER = "PER"  # a slope's operator in induct.conditions
 

@@ -15,10 +15,10 @@ from inductdb.models.ranks import as_stored, with_listed_ranks
 from inductdb.models.records import Records
 from inductdb.models.related.sql import query_with_terms, value_with_terms
 from inductdb.models.related.terms import RelatedTerm, terms_among
-from inductdb.models.sql_text import Value, identifier, quoted
 from inductdb.models.sql_writer import SqlWriter
 from inductdb.models.tasks.task import StatisticsRows, Task
 from inductdb.models.terms import Term
+from inductdb.sql_text import Value, identifier, quoted
 
 # The parameters of a model's macros. These names hide no column, and they mark a macro as ours.
 MACRO_ROW, MACRO_TABLE = "the row", "the table"

@@ -18,9 +18,9 @@ from inductdb.models.node import Node
 from inductdb.models.overlaps import Overlaps
 from inductdb.models.ranks import accepted_values
 from inductdb.models.records import check_type
-from inductdb.models.sql_text import Value
 from inductdb.models.tasks import Task
 from inductdb.models.terms import Term
+from inductdb.sql_text import Value
 
 _MAX_STEPS = 20_000  # of the search for one pair of rules; after that the move counts as possible
 

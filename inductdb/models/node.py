@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from inductdb.models.conditions import Condition
-from inductdb.models.sql_text import Value
 from inductdb.models.terms import Term
+from inductdb.sql_text import Value
 
 # The statistics of some rows. The task defines them: the number of rows of each class, or `MeanCounts`.
 Counts = tuple[Any, ...]

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from inductdb.models.attributes import Attribute
 from inductdb.models.conditions import RANGE_OPERATORS, Condition, Test, membership, terms_of
-from inductdb.models.sql_text import Value
+from inductdb.sql_text import Value
 
 
 def as_stored(attribute: Attribute) -> Attribute:

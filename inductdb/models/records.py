@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from inductdb.models.attributes import Attribute, Domain, domain_of
-from inductdb.models.sql_text import plain
+from inductdb.sql_text import plain
 
 Record = dict[str, Any]  # one row, by column name
 Records = dict[str, list[Record]]  # the rows of each table, by table name

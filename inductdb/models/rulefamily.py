@@ -15,8 +15,8 @@ from inductdb.models.monotone import pool_violators
 from inductdb.models.node import Node
 from inductdb.models.records import Records, group_by
 from inductdb.models.rule_exceptions import exceptions_of
-from inductdb.models.sql_text import Value, literal
 from inductdb.models.tasks import Task
+from inductdb.sql_text import Value, literal
 
 
 @dataclass(frozen=True)

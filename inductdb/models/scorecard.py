@@ -22,11 +22,11 @@ from inductdb.models.node import Counts
 from inductdb.models.reasons import Shortfall, shortfalls_of
 from inductdb.models.records import Record, Records, check_type, group_by, read_row_count
 from inductdb.models.special_codes import slope_without_codes
-from inductdb.models.sql_text import Value, identifier, literal, quoted
 from inductdb.models.sql_writer import SqlWriter
 from inductdb.models.tasks import Estimate, Task
 from inductdb.models.tasks.task import StatisticsRows
 from inductdb.models.terms import Term
+from inductdb.sql_text import Value, identifier, literal, quoted
 
 
 @dataclass(frozen=True)

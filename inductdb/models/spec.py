@@ -13,7 +13,7 @@ from inductdb.models.model import Model
 from inductdb.models.records import Record, check_type
 from inductdb.models.related.links import Link, column_record, link_records, read_column_record, read_links
 from inductdb.models.related.terms import terms_among
-from inductdb.models.sql_text import identifier
+from inductdb.sql_text import identifier
 
 T = TypeVar("T")
 

@@ -12,8 +12,8 @@ from inductdb.models.conditions import Condition, Test
 from inductdb.models.lines import Line
 from inductdb.models.node import Node
 from inductdb.models.reasons import MAX_REASONS, Shortfall
-from inductdb.models.sql_text import Value, double_or_null, list_literal, literal, quoted
 from inductdb.models.tasks import Task
+from inductdb.sql_text import Value, double_or_null, list_literal, literal, quoted
 
 
 class SqlWriter:

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from inductdb.models.attributes import Attribute
 from inductdb.models.records import Record, check_type
-from inductdb.models.sql_text import identifier, literal
+from inductdb.sql_text import identifier, literal
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ from inductdb.models.model import Listing
 from inductdb.models.monotone import pool_by_majority
 from inductdb.models.node import CriterionScore, Node
 from inductdb.models.records import Record, Records, check_type, group_by, read_numbers
-from inductdb.models.sql_text import Value, literal
 from inductdb.models.tasks import Task
+from inductdb.sql_text import Value, literal
 from inductdb.wording import how_many
 
 

@@ -45,7 +45,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from inductdb.errors import Error
-from inductdb.models import literal
 from inductdb.readers import stats_files
 from inductdb.readers.arff import read_arff_or_delimited
 from inductdb.readers.c45 import read_c45
@@ -54,6 +53,7 @@ from inductdb.readers.options import ReadOptions
 from inductdb.readers.orange import read_orange
 from inductdb.readers.parquet_json import read_json, read_parquet
 from inductdb.readers.spreadsheets import read_spreadsheet
+from inductdb.sql_text import literal
 from inductdb.storage.engine import Engine
 from inductdb.storage.open_files import require_no_database
 

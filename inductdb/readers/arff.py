@@ -6,12 +6,12 @@ from itertools import islice
 from pathlib import Path
 
 from inductdb.errors import Error
-from inductdb.models import fold_case, identifier, literal
 from inductdb.readers.context import ReadContext
 from inductdb.readers.declarations import MISSING_CELL, AttributeDeclaration, build_declared_relation
 from inductdb.readers.decoding import read_lines
 from inductdb.readers.delimited import read_delimited
 from inductdb.readers.value_formats import DECLARED_NUMBERS, ISO_DATES, VERBATIM, strptime_formats
+from inductdb.sql_text import fold_case, identifier, literal
 
 # A token is a string in either kind of quotes, a bare word, a brace, a comma or a comment.
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[^\s,{}%]+|[{},]|%.*""")

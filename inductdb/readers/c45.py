@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 
 from inductdb.errors import Error
-from inductdb.models import fold_case, literal
 from inductdb.readers.arff import read_arff_or_delimited
 from inductdb.readers.context import ReadContext
 from inductdb.readers.declarations import MISSING_CELL, AttributeDeclaration, build_declared_relation
 from inductdb.readers.decoding import read_lines
 from inductdb.readers.value_formats import DECLARED_NUMBERS, TEXT, VALUE_FORMATS, ValueFormat
+from inductdb.sql_text import fold_case, literal
 
 _TYPES: dict[str, Sequence[ValueFormat]] = {
     "continuous": DECLARED_NUMBERS,

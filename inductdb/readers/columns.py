@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from inductdb import limits
 from inductdb.errors import Error, suggestion
-from inductdb.models import fold_case, identifier, literal, quoted
 from inductdb.readers.codes import are_codes, could_be_codes
 from inductdb.readers.context import ReadContext
 from inductdb.readers.format_checks import ColumnCheck, distinct_results, run_checks, trim_sql
@@ -23,6 +22,7 @@ from inductdb.readers.value_formats import (
     strptime_formats,
     with_unit,
 )
+from inductdb.sql_text import fold_case, identifier, literal, quoted
 from inductdb.wording import listed
 
 _SAMPLED_ROWS = 50

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from inductdb import limits
 from inductdb.errors import Error
-from inductdb.models import literal
 from inductdb.readers.decoding import is_gzipped, read_lines, read_text, utf8_line_ends
 from inductdb.readers.options import ReadOptions
+from inductdb.sql_text import literal
 from inductdb.storage.engine import Engine
 from inductdb.storage.open_files import require_no_database
 from inductdb.wording import listed

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from inductdb.errors import Error
-from inductdb.models import fold_case, identifier, literal
 from inductdb.readers.columns import FileColumn, build_typed_relation
 from inductdb.readers.context import ReadContext
 from inductdb.readers.value_formats import ValueFormat
+from inductdb.sql_text import fold_case, identifier, literal
 from inductdb.wording import how_many
 
 MISSING_CELL = "\x1e"  # a control character, because '' and '?' can be real values in ARFF

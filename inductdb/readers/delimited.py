@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inductdb.errors import Error
-from inductdb.models import literal
 from inductdb.readers.columns import FileColumn, build_typed_relation
 from inductdb.readers.context import ReadContext
 from inductdb.readers.decoding import read_lines
@@ -19,6 +18,7 @@ from inductdb.readers.footer import drop_footer, read_last_rows
 from inductdb.readers.header import ROWS_EXAMINED, Cells, find_header, recognizable_headers, usual_width
 from inductdb.readers.options import TYPE_OPTIONS
 from inductdb.readers.value_formats import BLANKS, looks_typed
+from inductdb.sql_text import literal
 from inductdb.storage.engine import Row
 from inductdb.wording import how_many, listed
 

@@ -8,9 +8,9 @@ import re
 from math import isclose
 
 from inductdb.errors import Error
-from inductdb.models import literal
 from inductdb.readers.context import ReadContext
 from inductdb.readers.value_formats import MISSING_WORDS, looks_typed
+from inductdb.sql_text import literal
 from inductdb.storage.engine import Row
 from inductdb.wording import listed
 

@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from inductdb.models import literal, without_collation
 from inductdb.readers.value_formats import BLANKS, CELL, MISSING_WORDS, TEXT, ValueFormat
+from inductdb.sql_text import literal, without_collation
 from inductdb.storage.engine import Engine
 
 # No cell fits this format, so it is confirmed only for a column in which every value is missing.

@@ -11,9 +11,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from inductdb.errors import Error
-from inductdb.models import fold_case, literal
 from inductdb.readers.context import ReadContext
 from inductdb.readers.value_formats import MISSING_WORDS, looks_typed
+from inductdb.sql_text import fold_case, literal
 from inductdb.wording import how_many
 
 Cells = Sequence[str]  # one row

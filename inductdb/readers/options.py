@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from inductdb.errors import Error
-from inductdb.models import plain
+from inductdb.sql_text import plain
 
 TYPE_OPTIONS = ("missing", "decimal", "dateformat", "text", "units")  # these guide how cells are given a type
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from inductdb.models import identifier
 from inductdb.readers.columns import FileColumn
 from inductdb.readers.context import ReadContext
 from inductdb.readers.delimited import TableLayout, find_plain_layout, read_delimited
 from inductdb.readers.header import Cells
 from inductdb.readers.value_formats import DECLARED_NUMBERS, TEXT, looks_typed
+from inductdb.sql_text import identifier
 from inductdb.wording import listed
 
 _HEADER_ROWS = 3

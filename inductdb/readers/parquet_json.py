@@ -2,11 +2,11 @@
 
 import re
 
-from inductdb.models import fold_case, literal, quoted
 from inductdb.readers.columns import FileColumn, build_typed_relation
 from inductdb.readers.context import ReadContext, file_arguments
 from inductdb.readers.decoding import has_byte_order_mark, read_lines
 from inductdb.readers.value_formats import VALUE_FORMATS, VERBATIM
+from inductdb.sql_text import fold_case, literal, quoted
 
 # The size limit of one record, from 16 MiB to 1 GiB. Each of DuckDB's threads allocates twice that for any file.
 _MAX_RECORD_SIZE_SQL = (

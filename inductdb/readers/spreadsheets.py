@@ -11,7 +11,6 @@ from typing import Any
 from zipfile import ZipFile, is_zipfile
 
 from inductdb.errors import Error, suggestion
-from inductdb.models import literal
 from inductdb.readers.cell_formats import CellFormats, CellRange, Position, read_ods_formats, read_xlsx_formats
 from inductdb.readers.columns import FileColumn, build_typed_relation
 from inductdb.readers.context import ReadContext
@@ -27,6 +26,7 @@ from inductdb.readers.value_formats import (
     format_cell,
     strptime_formats,
 )
+from inductdb.sql_text import literal
 from inductdb.wording import how_many, listed
 
 # calamine leaves a duration of more than a day in an .ods file as such text.

@@ -11,8 +11,8 @@ from functools import partial
 from typing import Any
 
 from inductdb.errors import Error
-from inductdb.models import identifier
 from inductdb.readers.value_formats import format_cell
+from inductdb.sql_text import identifier
 
 _SPSS_EPOCH = datetime(1582, 10, 14)
 _EPOCH = datetime(1960, 1, 1)  # of Stata and SAS

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from inductdb.errors import Error
-from inductdb.models import fold_case, identifier, literal
 from inductdb.readers.columns import FileColumn, build_typed_relation
 from inductdb.readers.context import ReadContext
 from inductdb.readers.stats_dates import convert_dates
 from inductdb.readers.value_formats import CELL, DECLARED_NUMBERS, DURATION, TEXT, ValueFormat, format_cell
+from inductdb.sql_text import fold_case, identifier, literal
 from inductdb.wording import listed
 
 PYREADSTAT_FUNCTIONS = {

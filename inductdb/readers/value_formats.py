@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 from typing import Any
 
-from inductdb.models import literal, plain
+from inductdb.sql_text import literal, plain
 
 CELL = "\0"  # the placeholder for a cell in SQL templates; no text from a user can hold this character
 _SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")

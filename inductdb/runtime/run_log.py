@@ -11,7 +11,7 @@ from time import perf_counter
 
 from inductdb.binding.context import Context
 from inductdb.errors import Error
-from inductdb.models import identifier
+from inductdb.sql_text import identifier
 from inductdb.storage.engine import Engine
 from inductdb.storage.scouts import Scouts
 

@@ -12,12 +12,12 @@ from typing import NoReturn
 
 from inductdb.errors import Error, OpenError
 from inductdb.language.scripts import whole_statements
-from inductdb.models import quoted
 from inductdb.readers.decoding import read_text
 from inductdb.runtime.session import Session
 from inductdb.shell.demo import add_robots, add_shop
 from inductdb.shell.formats import FORMATS
 from inductdb.shell.printer import Printer
+from inductdb.sql_text import quoted
 from inductdb.storage import variables
 
 EXIT_OK = 0

@@ -6,7 +6,7 @@ from typing import TextIO
 
 from inductdb.language.grammar import keywords
 from inductdb.language.tokens import Kind, scan
-from inductdb.models.sql_text import KEYWORDS
+from inductdb.sql_text import KEYWORDS
 from inductdb.statements.registry import LANGUAGE
 
 _COLOURS = {Kind.COMMENT: "brightblack", Kind.STRING: "green", Kind.UNCLOSED: "green", Kind.NUMBER: "cyan"}

@@ -10,7 +10,8 @@ from inductdb.language.scripts import is_in_a_block, open_statement
 from inductdb.language.tokens import Kind, Token, closing, significant
 from inductdb.learners.options import CRITERIA
 from inductdb.learners.registry import METHODS, methods_for
-from inductdb.models import APPROVED, KINDS, LATEST, Discretization, Model, Predictor, RuleFamily, fold_case, identifier
+from inductdb.models import APPROVED, KINDS, LATEST, Discretization, Model, Predictor, RuleFamily
+from inductdb.sql_text import fold_case, identifier
 from inductdb.statements.help import CLAUSES
 from inductdb.statements.registry import LANGUAGE
 

@@ -22,11 +22,12 @@ from inductdb.arrays import Floats
 from inductdb.binding.columns import unused_name
 from inductdb.database import Model, connect
 from inductdb.errors import Error
-from inductdb.models import Estimate, FirstMatch, Predictor, quoted
+from inductdb.models import Estimate, FirstMatch, Predictor
 from inductdb.readers.frames import prepare_frame
 from inductdb.sklearn.columns import convert_for_prediction, convert_for_training
 from inductdb.sklearn.importances import impurity_gains
 from inductdb.sklearn.roles import Features, Monotone, Ordered, Special, Target, format_value
+from inductdb.sql_text import quoted
 from inductdb.storage.engine import Engine
 from inductdb.wording import how_many
 

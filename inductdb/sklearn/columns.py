@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from inductdb.errors import Error
-from inductdb.models import Attribute, Domain, identifier, literal
+from inductdb.models import Attribute, Domain
 from inductdb.models.codes import find_codes
+from inductdb.sql_text import identifier, literal
 
 
 def convert_for_training(column: pd.Series) -> pd.Series:

@@ -7,10 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from inductdb.arrays import Floats
-from inductdb.models import Estimate, FirstMatch, Line, Scorecard, Task, quoted
+from inductdb.models import Estimate, FirstMatch, Line, Scorecard, Task
 from inductdb.models.card_forms import Sum
 from inductdb.models.node import Counts
 from inductdb.models.tasks.classification import by_weight
+from inductdb.sql_text import quoted
 
 
 def impurity_gains(model: FirstMatch) -> dict[str, float]:

@@ -11,7 +11,7 @@ from inductdb import limits
 from inductdb.arrays import Floats
 from inductdb.database import Database
 from inductdb.errors import Error, suggestion
-from inductdb.models import Value, fold_case, literal, quoted
+from inductdb.sql_text import Value, fold_case, literal, quoted
 
 Column = str | int  # the name of a feature, or its position
 Monotone = Mapping[Column, int] | Sequence[int]

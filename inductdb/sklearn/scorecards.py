@@ -7,10 +7,11 @@ import pandas as pd
 
 from inductdb.arrays import Floats
 from inductdb.binding.columns import unused_name
-from inductdb.models import Scorecard, quoted
+from inductdb.models import Scorecard
 from inductdb.sklearn.base import Classifier, Estimator, Regressor, engine_with, evaluate_sql
 from inductdb.sklearn.importances import point_deviations
 from inductdb.sklearn.roles import Monotone, Ordered, Special
+from inductdb.sql_text import quoted
 
 
 class _ScorecardEstimator(Estimator):

@@ -9,7 +9,8 @@ from inductdb.binding.related.computing import with_terms
 from inductdb.binding.sources import open_source
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import Discretization, Model, Stored, identifier, quoted
+from inductdb.models import Discretization, Model, Stored
+from inductdb.sql_text import identifier, quoted
 from inductdb.statements.declaration import Statement
 from inductdb.wording import listed
 

@@ -2,7 +2,8 @@
 
 from inductdb.binding.context import Context, Outcome
 from inductdb.language import nodes
-from inductdb.models import Model, identifier
+from inductdb.models import Model
+from inductdb.sql_text import identifier
 from inductdb.statements.declaration import Statement
 from inductdb.storage import macros
 

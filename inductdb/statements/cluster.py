@@ -16,8 +16,9 @@ from inductdb.binding.storing import store_version
 from inductdb.ees.dataset import Dataset
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import Condition, Domain, Grouping, Node, RuleFamily, identifier
+from inductdb.models import Condition, Domain, Grouping, Node, RuleFamily
 from inductdb.models.tasks.classification import by_weight
+from inductdb.sql_text import identifier
 from inductdb.statements.declaration import Statement
 from inductdb.storage.profile import has_identifier_name
 from inductdb.wording import how_many, listed, one_line

@@ -25,7 +25,8 @@ from inductdb.evaluation.cross_validation import RiskClasses, Trial, cross_valid
 from inductdb.language import nodes
 from inductdb.learners.recording import restore_learner
 from inductdb.learners.registry import Learner
-from inductdb.models import Attribute, Predictor, Task, Value, identifier, literal, plain
+from inductdb.models import Attribute, Predictor, Task
+from inductdb.sql_text import Value, identifier, literal, plain
 from inductdb.statements.declaration import Statement
 from inductdb.storage.encoding import load_columns, make_dataset, stable_content
 from inductdb.storage.engine import Row

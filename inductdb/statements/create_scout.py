@@ -8,7 +8,7 @@ from inductdb.language import nodes
 from inductdb.language.grammar import TokenReader
 from inductdb.language.scripts import block_kind
 from inductdb.language.tokens import Token
-from inductdb.models import fold_case, identifier
+from inductdb.sql_text import fold_case, identifier
 from inductdb.statements.declaration import Statement
 from inductdb.statements.sql import explain_error
 from inductdb.storage.engine import SqlError

@@ -7,8 +7,9 @@ from inductdb.binding.context import Context, Outcome
 from inductdb.binding.recorded_sources import holds_training_rows, readable_sources
 from inductdb.binding.special_codes import codes_text
 from inductdb.language import nodes
-from inductdb.models import Model, Stored, identifier
+from inductdb.models import Model, Stored
 from inductdb.models.kinds import form_text
+from inductdb.sql_text import identifier
 from inductdb.statements.declaration import Statement
 
 

@@ -5,7 +5,8 @@ from inductdb.binding.context import Context, Outcome
 from inductdb.binding.sources import open_source
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import Domain, Predictor, Stored, Task, fold_case, without_collation
+from inductdb.models import Domain, Predictor, Stored, Task
+from inductdb.sql_text import fold_case, without_collation
 from inductdb.statements.declaration import Statement
 
 

@@ -12,7 +12,8 @@ from inductdb.errors import Error, suggestion
 from inductdb.language import nodes
 from inductdb.language.topics import Topic
 from inductdb.learners.registry import METHODS, Method, methods_for
-from inductdb.models import Discretization, Model, Predictor, plain
+from inductdb.models import Discretization, Model, Predictor
+from inductdb.sql_text import plain
 from inductdb.statements.declaration import Statement
 
 _WIDTH = 79

@@ -18,9 +18,10 @@ from inductdb.learners.patterns.goals import Goal
 from inductdb.learners.patterns.patterns import DEFAULT_TOP, Pattern
 from inductdb.learners.patterns.tuning import LEVEL
 from inductdb.learners.registry import default_sample_size
-from inductdb.models import Attribute, Counts, Estimate, Risk, Task, literal, quoted
+from inductdb.models import Attribute, Counts, Estimate, Risk, Task
 from inductdb.models.conditions import condition_text
 from inductdb.models.sql_writer import SqlWriter
+from inductdb.sql_text import literal, quoted
 from inductdb.statements.declaration import Statement
 from inductdb.storage.encoding import stratum
 

@@ -11,7 +11,8 @@ from inductdb.binding.shift_notices import notice_shifts
 from inductdb.binding.sources import Relation, open_source
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import APPROVED, FirstMatch, Predictor, Stored, identifier, literal, quoted
+from inductdb.models import APPROVED, FirstMatch, Predictor, Stored
+from inductdb.sql_text import identifier, literal, quoted
 from inductdb.statements.declaration import Statement
 from inductdb.storage import macros
 from inductdb.storage.engine import CATALOG

@@ -6,8 +6,8 @@ from inductdb.binding.context import Block, Context, Outcome
 from inductdb.errors import Error, errors_at
 from inductdb.language import nodes
 from inductdb.language.scripts import Script, require_encodable, split
-from inductdb.models import identifier
 from inductdb.readers.decoding import read_text
+from inductdb.sql_text import identifier
 from inductdb.statements.create_scout import CreateScout
 from inductdb.statements.declaration import Statement
 from inductdb.storage import variables

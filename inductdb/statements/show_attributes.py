@@ -8,7 +8,8 @@ from inductdb.binding.related.search import with_chosen_terms
 from inductdb.binding.roles import Roles, bind_roles
 from inductdb.binding.sources import open_training_source
 from inductdb.language import nodes
-from inductdb.models import Attribute, domain_of, quoted
+from inductdb.models import Attribute, domain_of
+from inductdb.sql_text import quoted
 from inductdb.statements.declaration import Statement
 from inductdb.storage.profile import count_distinct, count_missing
 

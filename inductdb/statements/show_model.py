@@ -7,7 +7,8 @@ from inductdb.binding.literals import bind_whole_number
 from inductdb.exporters import bin_tables
 from inductdb.exporters.rulesets import as_text, rulesets
 from inductdb.language import nodes
-from inductdb.models import FirstMatch, Model, Scorecard, Stored, plain
+from inductdb.models import FirstMatch, Model, Scorecard, Stored
+from inductdb.sql_text import plain
 from inductdb.statements.declaration import Statement
 
 

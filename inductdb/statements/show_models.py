@@ -2,7 +2,7 @@
 
 from inductdb.binding.context import Context, Outcome
 from inductdb.language import nodes
-from inductdb.models import identifier, without_collation
+from inductdb.sql_text import identifier, without_collation
 from inductdb.statements.declaration import Statement
 
 

@@ -2,7 +2,7 @@
 
 from inductdb.binding.context import Context, Outcome
 from inductdb.language import nodes
-from inductdb.models import without_collation
+from inductdb.sql_text import without_collation
 from inductdb.statements.declaration import Statement
 from inductdb.storage import tables
 

@@ -14,10 +14,11 @@ from inductdb.binding.related.written import bind_term
 from inductdb.binding.sources import Relation, open_source
 from inductdb.errors import Error, errors_at
 from inductdb.language import nodes
-from inductdb.models import Attribute, Domain, fold_case, literal, quoted
+from inductdb.models import Attribute, Domain
 from inductdb.models.related.links import Link
 from inductdb.models.related.sql import query_with_terms
 from inductdb.models.related.terms import AGES_OF_ROWS, MICROSECONDS_PER_DAY, RelatedTerm, time_zone_fault
+from inductdb.sql_text import fold_case, literal, quoted
 from inductdb.statements.declaration import Statement
 from inductdb.wording import how_many
 

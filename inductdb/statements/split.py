@@ -11,7 +11,8 @@ from inductdb.binding.roles import bind_roles
 from inductdb.binding.sources import Relation, open_source
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import Domain, domain_of, identifier, literal, quoted, without_collation
+from inductdb.models import Domain, domain_of
+from inductdb.sql_text import identifier, literal, quoted, without_collation
 from inductdb.statements.declaration import Statement
 from inductdb.storage.tables import count_keys, grouped_split, ordered_split, stratified_split
 from inductdb.wording import how_many

@@ -14,8 +14,9 @@ from inductdb.errors import Error, errors_at
 from inductdb.evaluation.cutoffs import Profit
 from inductdb.evaluation.measures import cutoff_measures_query, grouped_measures_query, measures_query
 from inductdb.language import nodes
-from inductdb.models import Predictor, Risk, Stored, identifier, literal
+from inductdb.models import Predictor, Risk, Stored
 from inductdb.models.tasks.task import MAX_ROLE_VALUE
+from inductdb.sql_text import identifier, literal
 from inductdb.statements.declaration import Statement
 from inductdb.wording import listed
 

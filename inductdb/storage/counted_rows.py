@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from inductdb.models import literal
+from inductdb.sql_text import literal
 from inductdb.storage.engine import Engine
 
 _LARGEST_WEIGHT = 2**36  # weights become whole numbers up to this, so that no sum depends on the order of the rows

@@ -13,9 +13,9 @@ import numpy as np
 from inductdb.arrays import Floats, Ints
 from inductdb.ees.dataset import Dataset
 from inductdb.ees.sampling import canonical_order, evenly_spaced, quotas
-from inductdb.models import Attribute, Domain, Task, literal, quoted
+from inductdb.models import Attribute, Domain, Task
 from inductdb.models.related.terms import TermName
-from inductdb.models.sql_text import list_literal
+from inductdb.sql_text import list_literal, literal, quoted
 from inductdb.storage.engine import Engine
 from inductdb.storage.tables import row_digest
 

@@ -13,7 +13,7 @@ import duckdb
 from numpy.typing import NDArray
 
 from inductdb.errors import Cancelled, Error, OpenError
-from inductdb.models import literal, quoted
+from inductdb.sql_text import literal, quoted
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 Row = tuple[Any, ...]

@@ -8,7 +8,7 @@ fingerprint and count as changed. The reverse cannot happen.
 import hashlib
 from collections.abc import Mapping
 
-from inductdb.models import quoted, without_collation
+from inductdb.sql_text import quoted, without_collation
 from inductdb.storage.engine import Engine
 from inductdb.storage.tables import row_digest
 

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from functools import cache
 
 from inductdb.errors import Error
-from inductdb.models import literal
 from inductdb.resources import read_resource
+from inductdb.sql_text import literal
 from inductdb.storage.engine import CATALOG, Engine, SqlError
 from inductdb.storage.migrations import FORMAT_VERSION, MIGRATIONS
 from inductdb.wording import listed

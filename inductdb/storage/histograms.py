@@ -17,7 +17,8 @@ import numpy as np
 
 from inductdb import limits
 from inductdb.arrays import Floats, Ints
-from inductdb.models import Attribute, Domain, Summary, Value, literal, plain, quoted
+from inductdb.models import Attribute, Domain, Summary
+from inductdb.sql_text import Value, literal, plain, quoted
 from inductdb.storage.counted_rows import CountedRows, Group
 from inductdb.storage.encoding import encoded_sql
 from inductdb.storage.engine import Engine

@@ -7,8 +7,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from inductdb.models import fold_case, literal, quoted
 from inductdb.models.records import Record
+from inductdb.sql_text import fold_case, literal, quoted
 from inductdb.storage.engine import Engine
 from inductdb.storage.sqlalchemy_dialect import core_connection
 

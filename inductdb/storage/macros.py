@@ -8,8 +8,8 @@ import json
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from inductdb.models import fold_case, literal, quoted
 from inductdb.models.model import MACRO_ROW, MACRO_TABLE
+from inductdb.sql_text import fold_case, literal, quoted
 from inductdb.storage.engine import CATALOG, Engine
 
 Owner = Literal["nobody", "inductdb", "user"]

@@ -8,7 +8,7 @@ from os.path import realpath
 from pathlib import Path
 
 from inductdb.errors import Error
-from inductdb.models import literal
+from inductdb.sql_text import literal
 from inductdb.storage.engine import Engine
 
 _SUFFIXES = ("", ".wal", ".wal.checkpoint", ".wal.recovery")  # the database file itself, and its write-ahead logs

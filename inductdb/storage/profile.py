@@ -10,9 +10,9 @@ from typing import Any
 
 from inductdb import limits
 from inductdb.errors import Error
-from inductdb.models import Attribute, Domain, Value, identifier, literal, quoted
+from inductdb.models import Attribute, Domain
 from inductdb.models.attributes import exceeds_double
-from inductdb.models.sql_text import list_literal
+from inductdb.sql_text import Value, identifier, list_literal, literal, quoted
 from inductdb.storage.engine import Engine
 
 # Names such as id, customer_id, customerID and row_number.

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from inductdb.models import fold_case, identifier, literal, quoted
+from inductdb.sql_text import fold_case, identifier, literal, quoted
 from inductdb.storage.engine import SCRATCH, Engine, SqlError
 
 # The helper columns that a split adds to the user's rows. Their names are unlikely to clash with the user's own.

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from inductdb.models import fold_case, literal, quoted
+from inductdb.sql_text import fold_case, literal, quoted
 from inductdb.storage.engine import Engine
 
 

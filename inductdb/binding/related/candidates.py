@@ -14,11 +14,12 @@ from inductdb.binding.context import Context
 from inductdb.binding.related.schemas import open_link
 from inductdb.binding.special_codes import codes_text
 from inductdb.evaluation.plain_codes import could_end_in_a_code, plain_codes
-from inductdb.models import Attribute, Domain, Value, domain_of, identifier
+from inductdb.models import Attribute, Domain, domain_of
 from inductdb.models.related.links import Link, related_column
 from inductdb.models.related.sql import SOURCE, TermJoins
 from inductdb.models.related.terms import AGE, AGES_OF_ROWS, Filter, RelatedTerm, Window, time_zone_fault
 from inductdb.models.sql_writer import SqlWriter
+from inductdb.sql_text import Value, identifier
 from inductdb.storage.profile import has_identifier_name
 from inductdb.wording import listed
 

@@ -8,9 +8,9 @@ from inductdb.binding.related.join_sizes import require_bounded_joins
 from inductdb.binding.related.schemas import require_columns
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error
-from inductdb.models import fold_case
 from inductdb.models.related.sql import query_with_terms
 from inductdb.models.related.terms import RelatedTerm, terms_among
+from inductdb.sql_text import fold_case
 
 
 def with_terms(source: Relation, terms: Iterable[RelatedTerm], context: Context, *, check: bool = True) -> Relation:

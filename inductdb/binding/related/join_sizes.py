@@ -6,11 +6,12 @@ from inductdb import limits
 from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error
-from inductdb.models import Attribute, identifier, quoted
+from inductdb.models import Attribute
 from inductdb.models.related.links import Link
 from inductdb.models.related.sql import SOURCE, TermJoins, range_joined
 from inductdb.models.related.terms import RelatedTerm
 from inductdb.models.sql_writer import SqlWriter
+from inductdb.sql_text import identifier, quoted
 
 
 def require_bounded_joins(terms: Sequence[RelatedTerm], source: Relation, context: Context) -> None:

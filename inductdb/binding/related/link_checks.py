@@ -7,10 +7,11 @@ from inductdb.binding.related.computing import with_named_terms
 from inductdb.binding.related.schemas import open_link
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error
-from inductdb.models import Attribute, Domain, identifier, literal, quoted
+from inductdb.models import Attribute, Domain
 from inductdb.models.related.links import Link, date_columns
 from inductdb.models.related.sql import is_before
 from inductdb.models.related.terms import MICROSECONDS_PER_DAY, RelatedTerm, time_zone_fault
+from inductdb.sql_text import identifier, literal, quoted
 from inductdb.wording import how_many, listed
 
 # A few rows without a match, or with a late date, are ordinary dirt. These are the least that point to a leak.

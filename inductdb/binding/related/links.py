@@ -10,10 +10,11 @@ from inductdb.binding.related.times import date_column, implied_time, require_no
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error, errors_at
 from inductdb.language import nodes
-from inductdb.models import Attribute, fold_case, identifier, quoted
+from inductdb.models import Attribute
 from inductdb.models.related.links import Link, related_column
 from inductdb.models.related.terms import time_zone_fault
 from inductdb.models.sql_writer import SqlWriter
+from inductdb.sql_text import fold_case, identifier, quoted
 from inductdb.storage import tables
 from inductdb.storage.engine import CATALOG
 from inductdb.storage.profile import has_identifier_name

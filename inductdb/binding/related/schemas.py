@@ -7,9 +7,10 @@ from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation, open_source
 from inductdb.errors import Error, suggestion
 from inductdb.language import nodes
-from inductdb.models import Attribute, Domain, domain_of, fold_case, identifier
+from inductdb.models import Attribute, Domain, domain_of
 from inductdb.models.related.links import Link, with_links_above
 from inductdb.models.related.terms import RelatedTerm
+from inductdb.sql_text import fold_case, identifier
 from inductdb.storage import tables
 
 

@@ -20,8 +20,9 @@ from inductdb.ees.dataset import Dataset
 from inductdb.ees.sampling import quotas
 from inductdb.errors import Error
 from inductdb.learners.term_selection import chosen_terms, plainness, promising_terms
-from inductdb.models import Task, domain_of, fold_case, identifier
+from inductdb.models import Task, domain_of
 from inductdb.models.related.terms import RelatedTerm, terms_among
+from inductdb.sql_text import fold_case, identifier
 from inductdb.storage.encoding import load_dataset, stratum
 from inductdb.storage.profile import profile, with_legal_values
 from inductdb.storage.tables import row_digest

@@ -4,8 +4,9 @@ from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation, resolve_column
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import Attribute, domain_of, identifier, quoted
+from inductdb.models import Attribute, domain_of
 from inductdb.models.related.links import Link, date_columns
+from inductdb.sql_text import identifier, quoted
 from inductdb.wording import how_many, listed
 
 _DATE_AS_TEXT = r"\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,})[-/. ]\d{4})([ T].*)?"

@@ -7,9 +7,10 @@ from inductdb.binding.related.schemas import open_link
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error, errors_at, suggestion
 from inductdb.language import nodes
-from inductdb.models import Attribute, domain_of, fold_case, identifier
+from inductdb.models import Attribute, domain_of
 from inductdb.models.related.links import Link, related_column
 from inductdb.models.related.terms import AGE, Filter, RelatedTerm
+from inductdb.sql_text import fold_case, identifier
 from inductdb.wording import listed
 
 

@@ -18,10 +18,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import cast
 
-from inductdb.models import Predictor, Task, Value, literal, quoted
-from inductdb.models.sql_text import list_literal
+from inductdb.models import Predictor, Task
 from inductdb.models.sql_writer import SqlWriter
 from inductdb.models.tasks.estimate import Estimate
+from inductdb.sql_text import Value, list_literal, literal, quoted
 from inductdb.storage.engine import Engine
 
 ALL_ROWS = "CAST(0 AS INTEGER)"  # SQL for the number of the one group that holds every row

@@ -10,11 +10,12 @@ from typing import ClassVar
 from sqlglot import exp
 
 from inductdb.exporters.heading import heading
-from inductdb.models import Condition, Domain, FirstMatch, Node, Predictor, Scorecard, Stored, Test, Value, literal
+from inductdb.models import Condition, Domain, FirstMatch, Node, Predictor, Scorecard, Stored, Test
 from inductdb.models.reasons import MAX_REASONS, Shortfall
 from inductdb.models.related.sql import TermJoins, where
 from inductdb.models.related.terms import TermName, terms_among
 from inductdb.models.sql_writer import SqlWriter
+from inductdb.sql_text import Value, literal
 from inductdb.wording import one_line
 
 Columns = dict[str, str]  # the SQL for each column that the query adds, by name

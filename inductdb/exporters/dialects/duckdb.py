@@ -2,10 +2,10 @@
 
 from inductdb.exporters.dialects.dialect import CELLS, TABLE
 from inductdb.exporters.dialects.typed_columns import TypedDialect
-from inductdb.models import Value, literal
 from inductdb.models.codes import Codes
 from inductdb.models.related.sql import query_with_terms
 from inductdb.models.related.terms import TermName, terms_among
+from inductdb.sql_text import Value, literal
 
 
 class DuckDb(TypedDialect):

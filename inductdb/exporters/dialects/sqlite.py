@@ -7,9 +7,10 @@ from inductdb.errors import Error
 from inductdb.exporters.dialects.dialect import CELLS, Columns, Dialect
 from inductdb.exporters.dialects.sqlite_cells import convert_cell, convert_text_cell, raise_error
 from inductdb.exporters.raw_text import harmless_text
-from inductdb.models import Attribute, Domain, Predictor, Stored, Test, Value
+from inductdb.models import Attribute, Domain, Predictor, Stored, Test
 from inductdb.models.card_forms import Functions
 from inductdb.models.reasons import Shortfall
+from inductdb.sql_text import Value
 
 
 class Sqlite(Dialect):

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from inductdb.exporters.raw_text import MISSING_MARKERS
-from inductdb.models import Attribute, Domain, literal
+from inductdb.models import Attribute, Domain
 from inductdb.models.codes import MUST_BE_TEXT, Codes
 from inductdb.models.floats import FLOAT_LIMIT, SMALLEST_NORMAL, SPLIT_FACTOR, SUBNORMAL_SPLIT
+from inductdb.sql_text import literal
 
 _NUMBER = """CASE
       WHEN typeof({cell}) IN ('integer', 'real') OR CAST({cell} AS NUMERIC) = {cell} THEN CAST({cell} AS NUMERIC)

@@ -40,8 +40,9 @@ from inductdb.exporters.html.kinds import build_form, parts_of, sample_from_coun
 from inductdb.exporters.html.line_groups import bin_effect, group_lines
 from inductdb.exporters.html.sums import example_sums, formula_of_sum
 from inductdb.exporters.html.verdict import Verdict
-from inductdb.models import Model, Stored, condition_text, identifier, literal, plain
+from inductdb.models import Model, Stored, condition_text
 from inductdb.models.checks import MEASURE_NAMES
+from inductdb.sql_text import identifier, literal, plain
 from inductdb.wording import how_many, listed
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. If there are more classes, none gets a colour.

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from inductdb.exporters.html.cutoffs import Cutoff
 from inductdb.exporters.html.grids import CountGrid
 from inductdb.exporters.html.regions import Picture
-from inductdb.models import Value
 from inductdb.models.checks import Check, wilson_interval
 from inductdb.models.group_profiles import GroupProfile
 from inductdb.models.records import Record
+from inductdb.sql_text import Value
 
 
 class Tally(NamedTuple):

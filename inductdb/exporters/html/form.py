@@ -25,11 +25,10 @@ from inductdb.models import (
     Stored,
     Summary,
     Task,
-    Value,
     condition_text,
-    plain,
 )
 from inductdb.models.card_forms import Sum
+from inductdb.sql_text import Value, plain
 
 _INPUT_TYPES = {
     Domain.INTEGER: "number",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from inductdb.exporters.html.charts import Axes, Scale
-from inductdb.models import Value
+from inductdb.sql_text import Value
 
 _ROWS_PER_CELL = 15  # a grid is sized to have about this many, if the rows were spread evenly
 _MIN_CELLS, _MAX_CELLS = 6, 24  # along each side

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from inductdb.exporters.html.evidence import Sample
-from inductdb.models import Condition, Counts, Discretization, Interval, Term, Test, Value
+from inductdb.models import Condition, Counts, Discretization, Interval, Term, Test
+from inductdb.sql_text import Value
 
 
 class Bin(NamedTuple):

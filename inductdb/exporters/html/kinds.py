@@ -8,9 +8,10 @@ from inductdb.exporters.bin_tables import table_rows
 from inductdb.exporters.html.evidence import Confusion, Sample, Statistic, Tally
 from inductdb.exporters.html.form import Form, discretization_form, first_match_form, scorecard_form
 from inductdb.exporters.html.intervals import Bin, bins_of
-from inductdb.models import Discretization, FirstMatch, Line, Model, Node, Scorecard, Stored, Task, Value
+from inductdb.models import Discretization, FirstMatch, Line, Model, Node, Scorecard, Stored, Task
 from inductdb.models.group_profiles import GroupProfile
 from inductdb.models.tasks.classification import by_weight
+from inductdb.sql_text import Value
 
 Parts = Mapping[int, Node | Line | Bin]  # by number
 

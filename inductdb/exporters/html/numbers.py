@@ -2,7 +2,8 @@
 
 from decimal import Decimal
 
-from inductdb.models import Task, literal
+from inductdb.models import Task
+from inductdb.sql_text import literal
 
 _NO_VALUE = "\N{EN DASH}"
 

@@ -5,8 +5,9 @@ A class such as 1 or TRUE would mean nothing on its own, so it is named with its
 
 from dataclasses import replace
 
-from inductdb.models import Domain, Duration, Rate, Task, Value, literal, plain
+from inductdb.models import Domain, Duration, Rate, Task
 from inductdb.models.related.terms import AGE, AGES_OF_ROWS, RelatedTerm, TermName
+from inductdb.sql_text import Value, literal, plain
 from inductdb.wording import how_many
 
 # The words for each aggregate of a column, and for the same aggregate of whole rows.

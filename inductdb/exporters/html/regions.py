@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from inductdb.exporters.html.charts import HEIGHT, WIDTH, Point
 from inductdb.exporters.html.grids import CountGrid
-from inductdb.models import Attribute, Condition, FirstMatch, Value
+from inductdb.models import Attribute, Condition, FirstMatch
+from inductdb.sql_text import Value
 
 _RASTER_STEP = 4  # in pixels; a raster of this resolution finds room for each region's number
 _DIGIT_WIDTH, _DIGIT_HEIGHT = 8, 15  # in pixels, with a margin

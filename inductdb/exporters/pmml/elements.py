@@ -7,9 +7,8 @@ from datetime import date, datetime, time
 from xml.etree.ElementTree import Element
 
 from inductdb.errors import Error
-from inductdb.models import Value, literal
 from inductdb.models.card_forms import Functions
-from inductdb.models.sql_text import plain
+from inductdb.sql_text import Value, literal, plain
 from inductdb.wording import escape_controls
 
 # The attributes that declare a field's type.

@@ -10,9 +10,10 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from inductdb.exporters.pmml.elements import NUMBER, TEXT, apply, apply_to_all, element, field_ref, if_present
-from inductdb.models import Attribute, Domain, Predictor, Stored, Term, Value, fold_case
+from inductdb.models import Attribute, Domain, Predictor, Stored, Term
 from inductdb.models.codes import Codes
 from inductdb.models.floats import FLOAT_LIMIT, SMALLEST_NORMAL, SPLIT_FACTOR, SUBNORMAL_SPLIT
+from inductdb.sql_text import Value, fold_case
 from inductdb.wording import one_line
 
 _MAX_NESTED_OPERATIONS = 40  # in one field; XML writers and parsers recurse, so deep nesting would overflow them

@@ -6,8 +6,9 @@ from xml.etree.ElementTree import Element
 from inductdb.errors import Error
 from inductdb.exporters.pmml.elements import apply, apply_to_all, constant, element, field_ref, format_value
 from inductdb.exporters.pmml.fields import Fields
-from inductdb.models import Condition, Domain, Test, Value
+from inductdb.models import Condition, Domain, Test
 from inductdb.models.conditions import RANGE_OPERATORS
+from inductdb.sql_text import Value
 
 _OPERATORS = {
     "=": "equal",

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from inductdb.learners.aqdt.branching import Brancher, Subproblem, TermSplit, merge_by_key
-from inductdb.models import Node, Value
+from inductdb.models import Node
+from inductdb.sql_text import Value
 
 
 class Subtree(NamedTuple):

@@ -13,9 +13,10 @@ from inductdb.learners.aqdt.lef import TermRanker, legal_values
 from inductdb.learners.aqdt.plan import PUBLISHED_LEF, Plan
 from inductdb.learners.aqdt.rows import CellRows, cell_flags
 from inductdb.learners.aqdt.rules import PendingRule, decisive_rules, reachable_rules, with_net_cells
-from inductdb.models import CriterionScore, Node, RuleFamily, Value
+from inductdb.models import CriterionScore, Node, RuleFamily
 from inductdb.models.cells import Cells, cells_of
 from inductdb.models.tasks.classification import by_weight
+from inductdb.sql_text import Value
 
 _Group = tuple[int, list[int]]  # a set of cells, and the indexes of the rules that accept it
 

@@ -11,11 +11,12 @@ from dataclasses import replace
 import numpy as np
 
 from inductdb.arrays import Floats
-from inductdb.models import Classification, Estimate, Node, RuleFamily, Task, Value
+from inductdb.models import Classification, Estimate, Node, RuleFamily, Task
 from inductdb.models.node import Counts
 from inductdb.models.records import check_type
 from inductdb.models.tasks.classification import WeightedRows, by_weight
 from inductdb.models.tasks.estimate import MeanCounts
+from inductdb.sql_text import Value
 
 
 class ClassLeaves:

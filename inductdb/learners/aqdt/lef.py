@@ -11,8 +11,9 @@ from math import prod
 
 from inductdb.learners.aqdt.plan import Lef
 from inductdb.learners.aqdt.rules import CellsByTerm, PendingRule
-from inductdb.models import CriterionScore, Term, Value
+from inductdb.models import CriterionScore, Term
 from inductdb.models.cells import Cells
+from inductdb.sql_text import Value
 
 _ROUNDING = 1e-12
 _MAX_DOMINANCE = 10**300  # so that it still fits a float

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from inductdb.learners.options import CRITERIA, MAX_LEAVES
-from inductdb.models import Value
+from inductdb.sql_text import Value
 
 Lef = Sequence[tuple[str, float]]  # criteria in order, each with its tolerance as a share of the best score
 PUBLISHED_LEF: Lef = tuple((criterion, 0.0) for criterion in CRITERIA)

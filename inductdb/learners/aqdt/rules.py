@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from inductdb.models import Value
 from inductdb.models.cells import Cells
+from inductdb.sql_text import Value
 
 CellsByTerm = dict[int, int]  # for some terms, the set of cells that pass
 

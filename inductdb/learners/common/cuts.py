@@ -7,7 +7,8 @@ import numpy as np
 from inductdb.ees.binning import Cuts
 from inductdb.ees.dataset import Dataset
 from inductdb.learners.options import PointsOptions, RuleOptions
-from inductdb.models import Stored, fold_case
+from inductdb.models import Stored
+from inductdb.sql_text import fold_case
 from inductdb.work import Work
 
 

@@ -9,10 +9,11 @@ from inductdb.ees.binning import Cuts
 from inductdb.ees.dataset import Dataset
 from inductdb.ees.evaluate import answers, matches, term_values, with_counts
 from inductdb.learners.options import RuleOptions
-from inductdb.models import Attribute, Condition, Node, RuleFamily, Term, Test, Value
+from inductdb.models import Attribute, Condition, Node, RuleFamily, Term, Test
 from inductdb.models.conditions import RANGE_OPERATORS
 from inductdb.models.ranks import with_listed_ranks
 from inductdb.search.selectors import Selector, passing, plainest_condition
+from inductdb.sql_text import Value
 
 
 def build_class_rules(

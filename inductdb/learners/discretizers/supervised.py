@@ -11,7 +11,8 @@ from inductdb.learners.discretizers import tuning
 from inductdb.learners.discretizers.columns import SortedColumn, discretize
 from inductdb.learners.discretizers.merging import ClassCounts, Starts, add_counts, merge_neighbours
 from inductdb.learners.options import BinOptions
-from inductdb.models import Discretization, identifier
+from inductdb.models import Discretization
+from inductdb.sql_text import identifier
 from inductdb.wording import listed
 from inductdb.work import Work
 

@@ -7,7 +7,7 @@ import numpy as np
 from inductdb.arrays import Floats
 from inductdb.ees.dataset import Dataset
 from inductdb.learners.patterns import tuning
-from inductdb.models import plain
+from inductdb.sql_text import plain
 
 
 @dataclass(frozen=True)

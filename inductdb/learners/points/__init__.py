@@ -40,11 +40,12 @@ from inductdb.learners.common.special_codes import fit_with_codes_apart
 from inductdb.learners.options import PointsOptions
 from inductdb.learners.points.stages import search_card
 from inductdb.learners.points.writing import write_lines
-from inductdb.models import CardForm, Line, Scorecard, identifier
+from inductdb.models import CardForm, Line, Scorecard
 from inductdb.models.card_forms import Product, Scale, Sum
 from inductdb.search.linear import fit_intercept, fit_intercept_above
 from inductdb.search.response import response_of, with_extreme_row_capped
 from inductdb.search.rounding import PointUnits
+from inductdb.sql_text import identifier
 from inductdb.work import Work
 
 

@@ -15,8 +15,9 @@ from inductdb.learners.revision.constraints import Constraints
 from inductdb.learners.revision.edit_costs import Part, Parts
 from inductdb.learners.revision.local_search import VIOLATION, Candidate, LocalSearch
 from inductdb.learners.revision.losses import AnswerLoss
-from inductdb.models import Condition, Node, RuleFamily, Value
+from inductdb.models import Condition, Node, RuleFamily
 from inductdb.models.cells import cells_of
+from inductdb.sql_text import Value
 from inductdb.work import Work
 
 

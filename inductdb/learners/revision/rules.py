@@ -16,11 +16,12 @@ from inductdb.learners.revision.edit_costs import Parts
 from inductdb.learners.revision.lists import Answers, ListSearch
 from inductdb.learners.revision.local_search import VIOLATION
 from inductdb.learners.revision.losses import ClassLoss, EstimateLoss
-from inductdb.models import RuleFamily, Value
+from inductdb.models import RuleFamily
 from inductdb.models.card_forms import LogHazard
 from inductdb.models.monotone import pool_violators, worst_violation
 from inductdb.models.tasks.estimate import MeanCounts
 from inductdb.search.response import list_loss, response_of, robustly_scaled, winsorized
+from inductdb.sql_text import Value
 from inductdb.work import Work
 
 _MARGIN = 1e-12  # an estimate at an end of its range is taken to be this far from it, so that it has a logarithm

@@ -9,7 +9,7 @@ from inductdb import limits
 from inductdb.errors import Error
 from inductdb.models.attributes import Attribute, Domain, domain_of
 from inductdb.models.records import Record, check_type
-from inductdb.models.sql_text import identifier, quoted
+from inductdb.sql_text import identifier, quoted
 
 # DuckDB reads a file or a URL if no table has such a name, and an imported model must read nothing but tables.
 _PATH_CHARACTERS = re.compile(r"[./\\:*?[]")

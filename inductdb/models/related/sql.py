@@ -15,8 +15,8 @@ from itertools import dropwhile
 from inductdb.models.attributes import Attribute, Domain
 from inductdb.models.related.links import Link, with_links_above
 from inductdb.models.related.terms import AGES_OF_ROWS, MICROSECONDS_PER_DAY, TOTALS, RelatedTerm
-from inductdb.models.sql_text import quoted
 from inductdb.models.sql_writer import SqlWriter
+from inductdb.sql_text import quoted
 
 SOURCE = quoted("inductdb rows")  # the alias of the source in DuckDB, which hides none of the user's
 _ROW_NUMBER = quoted("inductdb order")

@@ -9,7 +9,7 @@ from inductdb.errors import Error, suggestion
 from inductdb.models.attributes import Attribute, Domain
 from inductdb.models.records import Record, check_type
 from inductdb.models.related.links import Link, column_record, read_column_record
-from inductdb.models.sql_text import UnquotedName, Value, identifier, literal, plain
+from inductdb.sql_text import UnquotedName, Value, identifier, literal, plain
 from inductdb.wording import listed
 
 MICROSECONDS_PER_HOUR = 3_600_000_000

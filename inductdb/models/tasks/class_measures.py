@@ -4,8 +4,8 @@ They read a model's outcomes, which give the number of rows `n` and their total 
 and `actual` class. Counts are of rows, and shares are of weights.
 """
 
-from inductdb.models.sql_text import list_literal
 from inductdb.models.tasks.task import ANSWER, OUTCOMES, Answers, Measure, Task
+from inductdb.sql_text import list_literal
 
 _CORRECT_WEIGHT = "coalesce(sum(weight) FILTER (prediction = actual), 0)"
 _CORRECT = "coalesce(sum(n) FILTER (prediction = actual), 0)"

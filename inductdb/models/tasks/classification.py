@@ -14,11 +14,11 @@ from inductdb.errors import Error
 from inductdb.models.attributes import Attribute, Domain
 from inductdb.models.node import Counts, Node
 from inductdb.models.records import MAX_ROWS, Record, Records, check_type, read_row_count, read_row_counts, read_weights
-from inductdb.models.sql_text import Value, identifier, literal, plain
 from inductdb.models.tasks.class_measures import MEASURES
 from inductdb.models.tasks.exact_sums import exact_sum, exponent_sql, scaled_sql
 from inductdb.models.tasks.risk import PRIOR_ROWS, Risk
 from inductdb.models.tasks.task import ALL_ROWS, Observations, StatisticsRows, Task
+from inductdb.sql_text import Value, identifier, literal, plain
 from inductdb.wording import listed
 
 

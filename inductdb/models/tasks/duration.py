@@ -7,11 +7,11 @@ from inductdb.models.attributes import Attribute
 from inductdb.models.card_forms import LogHazard
 from inductdb.models.node import Counts
 from inductdb.models.records import Record, check_type
-from inductdb.models.sql_text import identifier, literal
 from inductdb.models.tasks.estimate_measures import DURATION_MEASURES
 from inductdb.models.tasks.risk import Risk
 from inductdb.models.tasks.survival import concordance, kaplan_meier, kaplan_meier_sql
 from inductdb.models.tasks.task import Observations
+from inductdb.sql_text import identifier, literal
 from inductdb.wording import how_many, percent
 
 

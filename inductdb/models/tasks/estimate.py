@@ -16,10 +16,10 @@ from inductdb.models.attributes import Attribute
 from inductdb.models.card_forms import CardForm
 from inductdb.models.node import Counts, Node
 from inductdb.models.records import Record, Records, check_type, read_row_count, read_row_counts, read_weights
-from inductdb.models.sql_text import literal
 from inductdb.models.tasks.estimate_measures import pool_means
 from inductdb.models.tasks.exact_sums import exact_sum, exponent_sql, scaled_sql
 from inductdb.models.tasks.task import ALL_ROWS, Observations, StatisticsRows, Task
+from inductdb.sql_text import literal
 
 
 class MeanCounts(NamedTuple):

@@ -14,9 +14,9 @@ distance         The weighted mean of their absolute errors.
 import sys
 from typing import Protocol, cast
 
-from inductdb.models.sql_text import list_literal, literal
 from inductdb.models.tasks.survival import concordance_sql
 from inductdb.models.tasks.task import OUTCOMES, Answers, Measure, Task
+from inductdb.sql_text import list_literal, literal
 
 _N_BANDS = 10
 _Z = 1.959963984540054  # a 95% interval reaches this many standard errors to either side

@@ -8,8 +8,8 @@ from inductdb.errors import Error
 from inductdb.models.attributes import Attribute
 from inductdb.models.node import Node
 from inductdb.models.records import Record, Records
-from inductdb.models.sql_text import Value, literal
 from inductdb.models.tasks.classification import Classification
+from inductdb.sql_text import Value, literal
 from inductdb.wording import how_many
 
 _ROLE = "groups"  # the row of induct.roles that tells this task from one of classes

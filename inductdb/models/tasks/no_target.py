@@ -6,8 +6,8 @@ from typing import Self
 from inductdb.models.attributes import Attribute
 from inductdb.models.node import Counts
 from inductdb.models.records import Records
-from inductdb.models.sql_text import literal
 from inductdb.models.tasks.classification import Classification
+from inductdb.sql_text import literal
 from inductdb.wording import how_many
 
 

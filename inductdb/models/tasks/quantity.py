@@ -12,10 +12,10 @@ from inductdb.models.attributes import Attribute
 from inductdb.models.card_forms import MAX_QUANTITY, Product, Sum
 from inductdb.models.node import Counts, Node
 from inductdb.models.records import Record, Records, check_type
-from inductdb.models.sql_text import Value, identifier, literal
 from inductdb.models.tasks.estimate import Estimate, MeanCounts, decimals_for
 from inductdb.models.tasks.estimate_measures import QUANTITY_MEASURES
 from inductdb.models.tasks.task import Observations, Task
+from inductdb.sql_text import Value, identifier, literal
 from inductdb.wording import how_many
 
 _SIGNIFICANT_DIGITS = 2

@@ -6,10 +6,10 @@ from typing import Any
 from inductdb.models.attributes import Attribute
 from inductdb.models.node import Counts
 from inductdb.models.records import Record
-from inductdb.models.sql_text import identifier, literal, quoted
 from inductdb.models.tasks.estimate_measures import RATE_MEASURES, pool_means
 from inductdb.models.tasks.quantity import Quantity
 from inductdb.models.tasks.task import Observations
+from inductdb.sql_text import identifier, literal, quoted
 from inductdb.wording import how_many
 
 _SIGNIFICANT_DIGITS = 3

@@ -13,10 +13,10 @@ from inductdb.models.attributes import Attribute, Domain
 from inductdb.models.card_forms import CardForm, LogOdds, Scale
 from inductdb.models.node import Counts, Node
 from inductdb.models.records import Record, Records, check_type
-from inductdb.models.sql_text import Value, identifier, literal, plain
 from inductdb.models.tasks.estimate import Estimate, MeanCounts, decimals_for
 from inductdb.models.tasks.estimate_measures import EFFECTIVE_ROWS_OF_A_SHARE, RISK_MEASURES, pool_means
 from inductdb.models.tasks.task import Observations
+from inductdb.sql_text import Value, identifier, literal, plain
 from inductdb.wording import how_many, one_line, percent
 
 PRIOR_ROWS = 10  # imaginary rows at the overall rate that join a rule's own, to keep small rules away from 0 and 1

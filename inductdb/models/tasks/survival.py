@@ -7,7 +7,7 @@ censored at the time of another's event counts as having outlived it.
 import numpy as np
 
 from inductdb.arrays import Floats
-from inductdb.models.sql_text import literal
+from inductdb.sql_text import literal
 
 _FRACTION_BITS = 60  # sums of DOUBLEs depend on their order, so they are added as whole multiples of 2^-60
 

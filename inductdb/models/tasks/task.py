@@ -12,7 +12,7 @@ from inductdb.errors import Error
 from inductdb.models.attributes import Attribute, domain_of
 from inductdb.models.node import Counts, Node
 from inductdb.models.records import Record, Records, check_type
-from inductdb.models.sql_text import Value, identifier, quoted
+from inductdb.sql_text import Value, identifier, quoted
 
 OUTCOMES = quoted("inductdb outcomes")  # the name under which a measure reads the rows of `outcome_query`
 ANSWER = "the target's type"  # stands for that type in `Measure.columns`

@@ -29,8 +29,9 @@ from inductdb.binding.written_scorecards import build_card, form_for_verbs, noti
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.learners.recording import inherited_options
-from inductdb.models import Estimate, Predictor, RuleFamily, Scorecard, Stored, Task, TrainingSpec, Tree, identifier
+from inductdb.models import Estimate, Predictor, RuleFamily, Scorecard, Stored, Task, TrainingSpec, Tree
 from inductdb.models.related.terms import terms_among
+from inductdb.sql_text import identifier
 from inductdb.statements.alter_model.line_edits import LineEdit, edit_lines
 from inductdb.statements.alter_model.rule_edits import RuleEdit, edit_rule_list, reestimate_changed_rules
 from inductdb.statements.alter_model.tree_edits import PruneNode, SplitNode, TreeEdit, edit_root, label_new_leaves

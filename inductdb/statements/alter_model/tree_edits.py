@@ -8,9 +8,10 @@ from inductdb.binding.literals import bind_whole_number
 from inductdb.binding.rule_binder import RuleBinder
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import Condition, FirstMatch, Node, Test, Value
+from inductdb.models import Condition, FirstMatch, Node, Test
 from inductdb.models.cells import Cells
 from inductdb.models.conditions import RANGE_OPERATORS
+from inductdb.sql_text import Value
 
 
 @nodes.node

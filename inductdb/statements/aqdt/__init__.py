@@ -21,8 +21,9 @@ from inductdb.errors import Error, errors_at
 from inductdb.language import nodes
 from inductdb.learners.aqdt.plan import PUBLISHED_LEF, Lef, Plan
 from inductdb.learners.options import MAX_LEAVES
-from inductdb.models import Model, RuleFamily, Stored, Task, Value, literal, plain
+from inductdb.models import Model, RuleFamily, Stored, Task
 from inductdb.models.tasks.classification import by_weight
+from inductdb.sql_text import Value, literal, plain
 from inductdb.statements.aqdt.fidelity import MeasuredTree, convert_and_measure
 from inductdb.statements.aqdt.notices import tree_notices
 from inductdb.statements.declaration import Statement

@@ -6,7 +6,8 @@ from dataclasses import replace
 from inductdb import limits
 from inductdb.learners.aqdt import convert
 from inductdb.learners.aqdt.plan import Plan
-from inductdb.models import RuleFamily, identifier
+from inductdb.models import RuleFamily
+from inductdb.sql_text import identifier
 from inductdb.statements.aqdt.fidelity import MeasuredTree
 from inductdb.wording import how_many, listed
 from inductdb.work import Work

@@ -17,7 +17,8 @@ from inductdb.binding.role_columns import check_role_columns
 from inductdb.binding.sources import open_source
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import Outputs, Predictor, Stored, Summary, quoted
+from inductdb.models import Outputs, Predictor, Stored, Summary
+from inductdb.sql_text import quoted
 from inductdb.statements.declaration import Statement
 from inductdb.statements.drift.columns import compare_ranges, compare_values
 from inductdb.statements.drift.findings import UNKNOWN, Finding

@@ -8,7 +8,8 @@ from functools import cached_property
 
 from inductdb import limits
 from inductdb.evaluation.drift_tests import HistogramPair, percent
-from inductdb.models import Attribute, Domain, Summary, Value, literal
+from inductdb.models import Attribute, Domain, Summary
+from inductdb.sql_text import Value, literal
 from inductdb.statements.drift.findings import Finding, no_drift
 from inductdb.storage.histograms import ValueCounts, tolerances
 

@@ -8,7 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from inductdb.evaluation.drift_tests import HistogramPair, percent
-from inductdb.models import Outputs, Predictor, Value, literal
+from inductdb.models import Outputs, Predictor
+from inductdb.sql_text import Value, literal
 from inductdb.statements.drift.findings import Finding, no_drift
 from inductdb.wording import listed
 

@@ -6,8 +6,9 @@ from inductdb.binding.context import Context
 from inductdb.evaluation.measures import measures_query
 from inductdb.exporters.html.evidence import Sample, Statistic
 from inductdb.exporters.html.line_groups import lines_by_columns, plotted_lines, special_codes
-from inductdb.models import Line, Scorecard, Stored, quoted
+from inductdb.models import Line, Scorecard, Stored
 from inductdb.models.sql_writer import SqlWriter
+from inductdb.sql_text import quoted
 from inductdb.statements.export_model.grids import axis_for
 
 

@@ -10,16 +10,10 @@ from inductdb.exporters.html.charts import Axes, Scale
 from inductdb.exporters.html.evidence import Tally
 from inductdb.exporters.html.grids import Cell, CountGrid, grid_size, rounded_range
 from inductdb.exporters.html.regions import Picture, picture, plotted_attributes
-from inductdb.models import (
-    FirstMatch,
-    Predictor,
-    Task,
-    Value,
-    literal,
-    quoted,
-)
+from inductdb.models import FirstMatch, Predictor, Task
 from inductdb.models.records import Record
 from inductdb.models.related.terms import TermName
+from inductdb.sql_text import Value, literal, quoted
 
 _OTHER_CLASSES = "(other classes)"
 

@@ -15,20 +15,10 @@ from inductdb.evaluation.measures import measures_query
 from inductdb.exporters.html.cutoffs import Cutoff, choose_cutoffs
 from inductdb.exporters.html.evidence import Confusion, Sample, Statistic, Tally
 from inductdb.exporters.html.intervals import bins_of
-from inductdb.models import (
-    Discretization,
-    FirstMatch,
-    Predictor,
-    Rate,
-    Risk,
-    Scorecard,
-    Stored,
-    Value,
-    quoted,
-)
+from inductdb.models import Discretization, FirstMatch, Predictor, Rate, Risk, Scorecard, Stored
 from inductdb.models.records import Record
-from inductdb.models.sql_text import list_literal
 from inductdb.models.tasks.task import OUTCOMES
+from inductdb.sql_text import Value, list_literal, quoted
 from inductdb.statements.export_model.card_measurements import with_card_measurements
 from inductdb.statements.export_model.grids import decision_regions, predicted_against_actual, shown_class
 

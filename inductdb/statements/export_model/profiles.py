@@ -5,8 +5,9 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 
 from inductdb import limits
-from inductdb.models import Attribute, Summary, Value
+from inductdb.models import Attribute, Summary
 from inductdb.models.tasks.estimate import decimals_for
+from inductdb.sql_text import Value
 
 _DIGITS = 3  # a standard deviation keeps so many digits, and its mean as many decimals as that leaves
 

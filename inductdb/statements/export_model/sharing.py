@@ -16,21 +16,9 @@ from inductdb import limits
 from inductdb.binding.context import Context
 from inductdb.errors import Error
 from inductdb.language import nodes
-from inductdb.models import (
-    Attribute,
-    Domain,
-    FirstMatch,
-    Model,
-    Node,
-    Predictor,
-    Stored,
-    Task,
-    TrainingSpec,
-    Value,
-    identifier,
-    literal,
-)
+from inductdb.models import Attribute, Domain, FirstMatch, Model, Node, Predictor, Stored, Task, TrainingSpec
 from inductdb.models.related.terms import TermName
+from inductdb.sql_text import Value, identifier, literal
 from inductdb.statements.export_model.profiles import shareable_summary
 from inductdb.statements.export_model.small_groups import without_small_groups
 

@@ -25,7 +25,8 @@ from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.learners.recording import record_learner
 from inductdb.learners.registry import Learner
-from inductdb.models import KINDS, Discretization, Model, Predictor, Stored, identifier, plain
+from inductdb.models import KINDS, Discretization, Model, Predictor, Stored
+from inductdb.sql_text import identifier, plain
 from inductdb.statements.declaration import Statement
 from inductdb.statements.learn.model_warnings import model_warnings
 from inductdb.wording import listed

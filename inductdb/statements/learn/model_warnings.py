@@ -7,8 +7,9 @@ import numpy as np
 from inductdb.ees.dataset import Dataset
 from inductdb.evaluation.attribute_strength import leak_reason, strength
 from inductdb.learners.registry import Learner
-from inductdb.models import Predictor, identifier, literal
+from inductdb.models import Predictor
 from inductdb.search.response import with_extreme_row_capped
+from inductdb.sql_text import identifier, literal
 from inductdb.wording import listed
 
 _FEW_NEGATIVE_ROWS = 0.005  # as a share of the rows

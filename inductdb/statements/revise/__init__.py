@@ -21,10 +21,11 @@ from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.learners.recording import inherited_settings
 from inductdb.learners.revision.constraints import Constraints, Revision
-from inductdb.models import Model, Predictor, RuleFamily, Scorecard, Stored, Value
+from inductdb.models import Model, Predictor, RuleFamily, Scorecard, Stored
 from inductdb.models.conditions import is_null_test
 from inductdb.models.monotone import pool_violators
 from inductdb.models.ranks import as_stored
+from inductdb.sql_text import Value
 from inductdb.statements.declaration import Statement
 from inductdb.statements.revise.changes import Entry, describe_changes, line_entries, rule_entries
 from inductdb.statements.revise.forms import with_form_for_rows

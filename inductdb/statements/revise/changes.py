@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from inductdb.learners.revision.edit_costs import longest_increasing_subsequence
-from inductdb.models import Predictor, RuleFamily, Scorecard, Stored, condition_text, literal
+from inductdb.models import Predictor, RuleFamily, Scorecard, Stored, condition_text
+from inductdb.sql_text import literal
 from inductdb.wording import listed
 
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 from inductdb.binding.context import Context
 from inductdb.binding.problems import Problem
 from inductdb.errors import Error
-from inductdb.models import Predictor, Scorecard, Stored, identifier
+from inductdb.models import Predictor, Scorecard, Stored
 from inductdb.models.card_forms import Product, Sum
+from inductdb.sql_text import identifier
 from inductdb.wording import how_many
 
 

@@ -21,9 +21,10 @@ from inductdb.errors import Error
 from inductdb.evaluation.attribute_strength import leak_reason, strength
 from inductdb.learners.recording import inherited_options
 from inductdb.learners.registry import with_balanced_costs
-from inductdb.models import Predictor, Stored, Task, identifier, literal, quoted
+from inductdb.models import Predictor, Stored, Task
 from inductdb.models.related.terms import terms_among
 from inductdb.models.sql_writer import SqlWriter
+from inductdb.sql_text import identifier, literal, quoted
 from inductdb.storage.profile import profile, with_legal_values
 from inductdb.wording import how_many, listed
 

@@ -11,7 +11,7 @@ from inductdb.binding.scope import Scope
 from inductdb.errors import Error
 from inductdb.language import nodes
 from inductdb.language.tokens import Token, closing, significant
-from inductdb.models import fold_case
+from inductdb.sql_text import fold_case
 from inductdb.statements.sql.nesting import expand_statements
 from inductdb.storage import formats
 from inductdb.storage.engine import CATALOG, Engine, SqlError

@@ -18,8 +18,9 @@ from inductdb.evaluation.validation.calibration import (
     impact_by_group,
 )
 from inductdb.evaluation.validation.scoring import ALL_ROWS, SEGMENT, ScoredRows, rarest_class, score
-from inductdb.models import Model, Predictor, Stored, identifier, literal, quoted
+from inductdb.models import Model, Predictor, Stored
 from inductdb.models.checks import MEASURE_NAMES, Check, Figure, critical_z
+from inductdb.sql_text import identifier, literal, quoted
 from inductdb.statements.drift import find_drift
 from inductdb.statements.validate.overlap import check_overlap
 from inductdb.statements.validate.segments import with_segments

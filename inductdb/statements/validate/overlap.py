@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation
-from inductdb.models import Domain, Model, Stored, domain_of, identifier, quoted
+from inductdb.models import Domain, Model, Stored, domain_of
 from inductdb.models.checks import Check, Figure
+from inductdb.sql_text import identifier, quoted
 from inductdb.statements.validate.training import Training
 from inductdb.storage.fingerprints import has_fingerprint, quick_hash
 from inductdb.storage.profile import has_identifier_name

@@ -6,7 +6,8 @@ from inductdb import limits
 from inductdb.binding.context import Context
 from inductdb.binding.sources import Relation
 from inductdb.errors import Error
-from inductdb.models import Attribute, identifier, literal, quoted
+from inductdb.models import Attribute
+from inductdb.sql_text import identifier, literal, quoted
 
 
 def with_segments(

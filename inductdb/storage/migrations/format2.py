@@ -10,8 +10,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from inductdb.models import Attribute, literal, plain
+from inductdb.models import Attribute
 from inductdb.models.records import Record
+from inductdb.sql_text import literal, plain
 from inductdb.storage.engine import Engine
 from inductdb.storage.knowledge_tables import KnowledgeTables
 from inductdb.storage.migrations import format1

@@ -13,8 +13,9 @@ from inductdb.errors import Error
 from inductdb.learners.evolutionary.published import tuning
 from inductdb.learners.evolutionary.published.population import BEST, PublishedPopulation
 from inductdb.learners.evolutionary.published.space import GeneSpace
-from inductdb.models import Attribute, Condition, Domain, Term, Test, Value
+from inductdb.models import Attribute, Condition, Domain, Term, Test
 from inductdb.models.conditions import membership
+from inductdb.sql_text import Value
 
 
 def best_condition(space: GeneSpace, population: PublishedPopulation, dataset: Dataset, in_box: Mask) -> Condition:
