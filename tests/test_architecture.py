@@ -1,12 +1,11 @@
 import ast
-import keyword
 import re
 
 import pytest
-from support import ROOT
+from support import ROOT, shell
 
 from inductdb import models
-from inductdb.statements.registry import STATEMENTS
+from inductdb.statements.registry import LANGUAGE
 
 SOURCES = sorted(ROOT.glob("inductdb/**/*.py"))
 LAYERS = [
@@ -58,8 +57,19 @@ def test_only_models_asks_which_kind_of_model_it_holds():
     assert [path.name for path in ROOT.glob("inductdb/**/*.html") if b"kind ==" in path.read_bytes()] == []
 
 
-@pytest.mark.parametrize("statement", STATEMENTS, ids=lambda statement: statement.name)
-def test_a_statement_is_in_the_module_of_its_name(statement):
-    name = statement.name.lower().replace(" ", "_")
-    module = f"inductdb.statements.{name}_" if keyword.iskeyword(name) else f"inductdb.statements.{name}"
-    assert statement.run.__module__ == statement.node.__module__ == module
+@pytest.mark.parametrize("name", LANGUAGE.topics)
+def test_a_statement_is_in_the_module_of_its_name(name):
+    statement = LANGUAGE.topics[name]
+    assert statement.name == name
+    assert statement.run.__module__ == statement.node.__module__
+
+
+def imported_by(*arguments):
+    imports = shell(*arguments, PYTHONPROFILEIMPORTTIME="1").stderr
+    return set(re.findall(r"\| +([\w.]+)$", imports, re.MULTILINE))
+
+
+def test_a_statement_imports_only_what_it_needs():
+    slow = {"inductdb.models", "lark", "sqlalchemy", "numpy", "numba", "scipy.linalg", "jinja2"}
+    assert imported_by("-c", "SELECT 1") & slow == set()
+    assert imported_by("--demo", "-c", "LEARN TREE FROM robots") & slow >= {"lark", "sqlalchemy", "numpy", "numba"}

@@ -122,7 +122,7 @@ def test_strange_classes_are_shown_beside_the_known(db):
     table(db, "t", "x, c", "1, 'lo' / 2, 'hi'", 20)
     db.execute("LEARN RULES FROM t AS m; CREATE RULES r FOR t RISK 'hi' AS IF TRUE THEN 0.5; UPDATE t SET c = c || '.'")
     assert "such as 'hi.' and 'lo.'; it knows 'hi' and 'lo'" in notices(db, "TEST m ON t")
-    assert "such as 'hi.' and 'lo.'; it knows 'hi'" in notices(db, "TEST r ON t")
+    assert "no row has 'hi' in c; it has 'hi.' and 'lo.'" in notices(db, "TEST r ON t")
 
 
 def test_an_equality_makes_two_branches(db):

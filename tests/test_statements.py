@@ -147,7 +147,7 @@ def test_a_drawn_tree_fits_80_columns(iris):
     assert max(map(len, str(iris.model("m")).splitlines())) <= 80
 
 
-def test_help_covers_everything_and_its_examples_run(robots):
+def test_help_covers_everything_and_its_examples_run(robots, shop):
     for topic in [*LANGUAGE.topics, *METHODS]:
         assert "Example:" in repr(robots.execute(f"HELP {topic}"))
     assert "population = 100" in repr(robots.execute("HELP hider"))

@@ -36,7 +36,7 @@ written_scorecards.py    builds a scorecard
 And these serve any statement:
 
 literals.py, settings.py    check numbers, values and `name = value` options
-variables.py                replaces each `$name` by its value
+variables.py                replaces each `$name` by its value, which variable_values.py writes
 destinations.py             writes the tables of INTO
 scope.py                    describes the SQL around a nested statement
 block_queries.py            runs the query of FOR or IF

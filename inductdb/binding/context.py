@@ -1,9 +1,14 @@
-"""The `Context` that every statement runs in, and the `Outcome` that it returns."""
+"""The `Context` that every statement runs in, and the `Outcome` that it returns.
+
+Plain SQL runs in a context too. So that it starts quickly, the models and the knowledge base are imported only on use.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from time import perf_counter
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from inductdb.binding.scope import Scope
 from inductdb.errors import Error, errors_at
@@ -11,15 +16,17 @@ from inductdb.language import nodes
 from inductdb.language.parser import Parser
 from inductdb.language.scripts import Script
 from inductdb.language.topics import Topic
-from inductdb.models import APPROVED, Model, Stored, Version
 from inductdb.sql_text import literal, without_collation
 from inductdb.storage.engine import Engine
-from inductdb.storage.knowledge import KnowledgeBase
 from inductdb.storage.tables import query_for_rows
 from inductdb.storage.variables import VariableValue
 from inductdb.work import Work
 
-M = TypeVar("M", bound=Model)
+if TYPE_CHECKING:
+    from inductdb.models import Model, Stored, Version
+    from inductdb.storage.knowledge import KnowledgeBase
+
+M = TypeVar("M", bound="Model")
 
 
 @dataclass(frozen=True)
@@ -64,7 +71,7 @@ class Interpreter(Protocol):
     @property
     def topics(self) -> Mapping[str, Topic]: ...
 
-    def query(self, node: nodes.Statement, context: "Context") -> str:
+    def query(self, node: nodes.Statement, context: Context) -> str:
         """Return the SQL that replaces a statement in parentheses."""
 
 
@@ -85,7 +92,7 @@ class Context:
     """
 
     engine: Engine
-    knowledge: KnowledgeBase
+    open_knowledge: Callable[[], KnowledgeBase]
     work: Work
     script: Script
     statement: str
@@ -94,6 +101,10 @@ class Context:
     check_source: Callable[[nodes.Source, str], None] = lambda source, sql: None
     started: float = field(default_factory=perf_counter)
     written_offset: Callable[[int], int] = lambda offset: offset
+
+    @property
+    def knowledge(self) -> KnowledgeBase:
+        return self.open_knowledge()
 
     def as_written(self, start: int, end: int) -> str:
         """Return a part of the statement as it was written, with `$name` and not the variable's value."""
@@ -112,6 +123,8 @@ class Context:
 
     def load(self, name: nodes.ModelName, kind: type[M]) -> Stored[M]:
         """Load a stored model of some kind. A name without a version means the newest version."""
+        from inductdb.models import APPROVED
+
         if self.scope.runs_later and name.version == APPROVED:
             raise Error(
                 f"a view, a macro or a prepared statement would go on running the version that is {name} today; "

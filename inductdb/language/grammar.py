@@ -5,9 +5,12 @@ grammar accepts that keyword, and a name anywhere else, so no word is reserved. 
 tab completion what may come next.
 """
 
+import sys
 from collections.abc import Collection
+from contextlib import suppress
 from functools import cache
 from itertools import takewhile
+from pathlib import Path
 
 import lark
 from lark.lexer import Lexer
@@ -45,12 +48,17 @@ class _NoLexer(Lexer):
 
 @cache
 def _lark() -> lark.Lark:
+    """Building the parser takes longer than a small LEARN, so lark keeps it in a file, and renews a stale one."""
+    cache_folder = Path(__file__).with_name("__pycache__")
+    with suppress(OSError):  # if the file cannot be written, each process builds the parser
+        cache_folder.mkdir(exist_ok=True)
     return lark.Lark(
         read_resource("grammar/inductdb.lark"),
         start=["start", "source", "call"],
         parser="lalr",
         lexer=_NoLexer,
         propagate_positions=True,
+        cache=str(cache_folder / f"parser.{sys.implementation.cache_tag}.lark"),
     )
 
 

@@ -7,13 +7,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, is_dataclass
-from typing import TypeVar, dataclass_transform
+from typing import TYPE_CHECKING, TypeVar, dataclass_transform
 
 from inductdb.errors import Error
 from inductdb.language.tokens import Token
-from inductdb.models import Version
-from inductdb.models.related.terms import Window
 from inductdb.sql_text import Value, identifier, literal
+
+if TYPE_CHECKING:
+    from inductdb.models import Version
+    from inductdb.models.related.terms import Window
 
 T = TypeVar("T")
 
@@ -245,6 +247,11 @@ class Queryable(Statement):
 
     into: Table | None = None
     replace: bool = False
+
+    @property
+    def copied_source(self) -> Source | None:
+        """The source whose rows and columns are all in the result, if there is one. INTO may replace its table."""
+        return None
 
 
 def related_terms_in(part: object) -> Iterator[RelatedTerm]:

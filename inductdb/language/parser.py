@@ -2,34 +2,48 @@
 
 A statement that begins with the opening words of an inductdb statement, such as LEARN or SHOW MODELS, is parsed by the
 grammar. Any other is SQL and is left to DuckDB, except for inductdb statements that it holds in parentheses.
+Plain SQL does not need the grammar, so that is imported on first use.
 """
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from inductdb import limits
 from inductdb.errors import Error, suggestion
 from inductdb.language import nodes
-from inductdb.language.builder import Builder
 from inductdb.language.common_tables import common_tables
-from inductdb.language.grammar import TokenReader
 from inductdb.language.scripts import block_kind
 from inductdb.language.tokens import Kind, Token, closing, significant
 from inductdb.wording import listed
+
+if TYPE_CHECKING:
+    from inductdb.language.grammar import TokenReader
 
 _SQL_OPENINGS = ("SELECT", "FROM", "WITH", "CREATE", "INSERT", "UPDATE", "DELETE", "DROP", "ALTER", "COPY")
 _BEFORE_A_TABLE = ("FROM", "JOIN", "LATERAL", "COPY", "AS", "EXISTS", "DESCRIBE", "SUMMARIZE", "PIVOT", "ON", "(", ",")
 _SHOW_WORDS = ("SHOW", "DESCRIBE")  # in SQL, any table's name may follow these
 
 
+class Syntax(Protocol):
+    """The node class of a statement, and those of the clauses that only it has."""
+
+    @property
+    def node(self) -> type[nodes.Statement]: ...
+
+    @property
+    def parts(self) -> tuple[type, ...]: ...
+
+
 class Parser:
-    def __init__(self, statements: Mapping[str, type[nodes.Statement]], parts: Iterable[type]) -> None:
-        """`statements` maps opening words to node classes. `parts` are the other node classes that rules build."""
+    def __init__(self, statements: Mapping[str, Syntax]) -> None:
+        """`statements` has each statement by its opening words. Looking one up may import its module."""
+        self._statements = statements
         self._openings = [tuple(name.split()) for name in statements]
-        self._queryable_names = [name for name, node in statements.items() if issubclass(node, nodes.Queryable)]
-        self._node_classes = {_rule_name(node): node for node in (*statements.values(), *parts, nodes.Link)}
         self.first_words = tuple(dict.fromkeys([*(opening[0] for opening in self._openings), *_SQL_OPENINGS]))
+
+    def _is_queryable(self, name: str) -> bool:
+        return issubclass(self._statements[name].node, nodes.Queryable)
 
     def statement_name(self, tokens: list[Token]) -> str | None:
         """Return the opening words of the inductdb statement that the tokens begin, or None if they begin SQL."""
@@ -54,7 +68,7 @@ class Parser:
             # A column list never stands where a table can, which tells it apart.
             is_null_test = index + 2 < len(tokens) and tokens[index + 2].word in ("ISNULL", "NOTNULL")
             return tokens[index - 1].word in _BEFORE_A_TABLE and not is_null_test
-        return name in self._queryable_names
+        return name is not None and self._is_queryable(name)
 
     def second_words(self, first: str) -> list[str]:
         """Return the words that can follow `first` in the opening of an inductdb statement, as MODELS follows SHOW."""
@@ -65,27 +79,35 @@ class Parser:
         start, end = tokens[0].start, tokens[-1].end
         if depth > limits.NESTING:
             raise Error(f"statements nest at most {limits.NESTING} deep", start)
-        if self.statement_name(tokens) is None:
+        if (name := self.statement_name(tokens)) is None:
             return self._parse_sql(script, tokens, depth)
+        from inductdb.language.grammar import TokenReader
+
         if end - start > limits.STATEMENT_CHARACTERS:
             raise Error(f"a statement has at most {limits.STATEMENT_CHARACTERS:,} characters")
         reader = TokenReader(tokens)
         if len(tokens) == 2 and tokens[0].word in _SHOW_WORDS and (error := reader.unfinished_error()):
             # DESCRIBE MODEL without a name may be SQL that describes a table called "model".
             return nodes.Sql(text=script[start:end], at=start, parse_error=error, is_last_resort=True)
-        statement: nodes.Statement = self._build(script, reader, depth)
+        syntax = self._statements[name]
+        statement: nodes.Statement = self._build(script, reader, [syntax.node, *syntax.parts], depth)
         return statement
 
     def parse_source(self, text: str) -> nodes.Source:
         """Parse a table, file or query that stands alone, as the knowledge base records the source of a model."""
-        source: nodes.Source = self._build(text, TokenReader(list(significant(text)), "source"), 0)
+        from inductdb.language.grammar import TokenReader
+
+        source: nodes.Source = self._build(text, TokenReader(list(significant(text)), "source"), [], 0)
         return source
 
-    def _build(self, script: str, reader: TokenReader, depth: int) -> Any:
+    def _build(self, script: str, reader: "TokenReader", node_classes: Iterable[type], depth: int) -> Any:
+        from inductdb.language.builder import Builder
+
         def parse_query_at(offset: int) -> nodes.Query:
             return self._parse_query(script, reader.queries[offset], depth)
 
-        return Builder(script, self._node_classes, reader, parse_query_at).build(reader.finish())
+        by_rule = {_rule_name(node): node for node in (*node_classes, nodes.Link)}
+        return Builder(script, by_rule, reader, parse_query_at).build(reader.finish())
 
     def _parse_query(self, script: str, tokens: list[Token], depth: int) -> nodes.Query:
         """Parse a statement in parentheses. The tokens include the parentheses."""
@@ -95,7 +117,8 @@ class Parser:
         statement = self.parse(script, inner, depth + 1)
         only_reads = isinstance(statement, nodes.Queryable) and not statement.into
         if not (only_reads or isinstance(statement, nodes.Sql)):
-            allowed = listed(["SELECT", *self._queryable_names], max_items=len(self._queryable_names) + 1)
+            names = ["SELECT", *filter(self._is_queryable, self._statements)]
+            allowed = listed(names, max_items=len(names))
             raise Error(f"only {allowed}, without INTO, can stand here", inner[0].start)
         return nodes.Query(statement, script[start : tokens[-1].end], start)
 

@@ -5,15 +5,19 @@ which may be another attached one, and a rollback would erase the record. So a r
 logged when that transaction ends.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from time import perf_counter
+from typing import TYPE_CHECKING
 
 from inductdb.binding.context import Context
 from inductdb.errors import Error
 from inductdb.sql_text import identifier
 from inductdb.storage.engine import Engine
-from inductdb.storage.scouts import Scouts
+
+if TYPE_CHECKING:
+    from inductdb.storage.scouts import Scouts
 
 
 @dataclass
@@ -27,8 +31,8 @@ class ScoutRun:
 
 
 class RunLog:
-    def __init__(self, engine: Engine, scouts: Scouts) -> None:
-        self._engine, self._scouts = engine, scouts
+    def __init__(self, engine: Engine, open_scouts: Callable[[], "Scouts"]) -> None:
+        self._engine, self._open_scouts = engine, open_scouts
         self.pending: list[ScoutRun] = []  # runs that will be logged when the open transaction ends
 
     def start(self, scout: str) -> ScoutRun:
@@ -63,4 +67,4 @@ class RunLog:
                 failure = run.failure
                 if failure is None and not committed:
                     failure = "the transaction that it ran in was rolled back"
-                self._scouts.record_run(run.scout, run.started_at, run.seconds, failure)
+                self._open_scouts().record_run(run.scout, run.started_at, run.seconds, failure)

@@ -11,14 +11,14 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from threading import Condition, Event, Lock, Thread, current_thread
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from inductdb import limits
 from inductdb.binding.context import Block, Context, Outcome
 from inductdb.binding.variables import substitute_variables
-from inductdb.errors import Cancelled, Error
+from inductdb.errors import Cancelled, Error, OpenError
 from inductdb.language import nodes
 from inductdb.language.scripts import Script, require_encodable, split
 from inductdb.language.tokens import Token
@@ -26,12 +26,14 @@ from inductdb.runtime.interrupts import Interrupts
 from inductdb.runtime.run_log import RunLog, ScoutRun
 from inductdb.statements.registry import LANGUAGE
 from inductdb.statements.sql import explain_error
-from inductdb.storage import variables
-from inductdb.storage.engine import Engine, Parameters, SqlError
-from inductdb.storage.knowledge import KnowledgeBase
+from inductdb.storage import formats, variables
+from inductdb.storage.engine import CATALOG, Engine, Parameters, SqlError
 from inductdb.storage.results import LazyRows
 from inductdb.storage.variables import VariableValue
 from inductdb.work import Work, compilation_watchers
+
+if TYPE_CHECKING:
+    from inductdb.storage.knowledge import KnowledgeBase
 
 T = TypeVar("T")
 
@@ -69,13 +71,13 @@ class Session:
 
     def __init__(self, path: str | None, *, read_only: bool = False, cluster: str | None = None) -> None:
         self.engine = Engine(path, read_only=read_only)
-        self.knowledge = KnowledgeBase(self.engine)
         try:
+            self._catalog = self._prepare_knowledge()
             self._executor = _create_executor(cluster)
         except BaseException:
             self.engine.close()
             raise
-        self._run_log = RunLog(self.engine, self.knowledge.scouts)
+        self._run_log = RunLog(self.engine, lambda: self.knowledge.scouts)
         self._interrupts = Interrupts()
         self._connection_lock = Condition(Lock())
         self._last_thread = current_thread()  # the last to use the connection, which owns any open transaction
@@ -83,6 +85,22 @@ class Session:
         # The values that variables had before a block set them. They stay here while a failed transaction is open,
         # because DuckDB then accepts no SET VARIABLE.
         self._variables_to_restore: dict[str, VariableValue | None] = {}
+
+    def _prepare_knowledge(self) -> str:
+        """Create or migrate the tables of the knowledge base, and return the catalog that they are in."""
+        try:
+            return formats.prepare(self.engine, lambda: self._open_knowledge(CATALOG).rebuild_macros())
+        except Error as error:
+            raise OpenError(error.message) from None
+
+    @cached_property
+    def knowledge(self) -> "KnowledgeBase":
+        return self._open_knowledge(self._catalog)
+
+    def _open_knowledge(self, catalog: str) -> "KnowledgeBase":
+        from inductdb.storage.knowledge import KnowledgeBase  # it imports SQLAlchemy, which plain SQL does not need
+
+        return KnowledgeBase(self.engine, catalog)
 
     def close(self) -> None:
         """Close the database. An open transaction is rolled back."""
@@ -209,7 +227,7 @@ class Session:
         def run_step() -> None:
             try:
                 with self.engine.statement(work.stop), _announcing_compilation(listener):
-                    result = step(Context(self.engine, self.knowledge, work, script, "", LANGUAGE))
+                    result = step(Context(self.engine, lambda: self.knowledge, work, script, "", LANGUAGE))
                 future.set_result(result)
             except BaseException as failure:
                 future.set_exception(KeyboardInterrupt() if isinstance(failure, Cancelled) else failure)

@@ -6,13 +6,11 @@ import os
 import re
 import sys
 from contextlib import suppress
-from importlib.metadata import version
 from pathlib import Path
 from typing import NoReturn
 
 from inductdb.errors import Error, OpenError
 from inductdb.language.scripts import whole_statements
-from inductdb.readers.decoding import read_text
 from inductdb.runtime.session import Session
 from inductdb.shell.demo import add_robots, add_shop
 from inductdb.shell.formats import FORMATS
@@ -82,7 +80,7 @@ def _argument_parser() -> argparse.ArgumentParser:
     parser.add_argument("--demo", action="store_true", help="add the sample table robots and the schema shop")
     parser.add_argument("--read-only", action="store_true", help="change nothing, and let others read too")
     parser.add_argument("--cluster", metavar="ADDRESS", help="run fits on this Dask scheduler")
-    parser.add_argument("--version", action="version", version=f"inductdb {version('inductdb')}")
+    parser.add_argument("--version", action="store_true", help="print the version, and exit")
     return parser
 
 
@@ -95,9 +93,14 @@ def _parse_assignment(text: str) -> tuple[str, str]:
 
 def _run_and_report(arguments: argparse.Namespace, printer: Printer) -> int:
     """Do what the arguments ask, print any error, and return the exit status."""
+    if arguments.version:
+        from importlib.metadata import version
+
+        print(f"inductdb {version('inductdb')}")
+        return EXIT_OK
     try:
         # Each script is the text of a -c or the path of a -f.
-        scripts = [script if isinstance(script, str) else read_text(script)[0] for script in arguments.scripts or ()]
+        scripts = [script if isinstance(script, str) else _read_script(script) for script in arguments.scripts or ()]
     except Error as error:
         printer.error(str(error))
         return EXIT_USAGE
@@ -107,6 +110,12 @@ def _run_and_report(arguments: argparse.Namespace, printer: Printer) -> int:
         printer.error(str(error))
         return EXIT_CANNOT_OPEN if isinstance(error, OpenError) else EXIT_FAILED
     return EXIT_OK
+
+
+def _read_script(path: Path) -> str:
+    from inductdb.readers.decoding import read_text  # the readers take a while to import
+
+    return read_text(path)[0]
 
 
 def _run(arguments: argparse.Namespace, scripts: list[str], printer: Printer) -> None:

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from typing import TextIO
 
-from inductdb.language.grammar import keywords
 from inductdb.language.tokens import Kind, scan
 from inductdb.sql_text import KEYWORDS
 from inductdb.statements.registry import LANGUAGE
@@ -19,6 +18,8 @@ def wants_colour(stream: TextIO) -> bool:
 
 def highlight(text: str) -> Iterator[tuple[str | None, str]]:
     """Yield the colour, or None, and the text of each token."""
+    from inductdb.language.grammar import keywords  # a script that prints no model does not need the grammar
+
     all_keywords = {*keywords(), *LANGUAGE.parser.first_words, *map(str.upper, KEYWORDS)}
     for token in scan(text):
         is_keyword = token.kind is Kind.WORD and token.word in all_keywords

@@ -20,6 +20,10 @@ class Apply(nodes.Queryable):
     model: nodes.ModelName
     source: nodes.Source
 
+    @property
+    def copied_source(self) -> nodes.Source:
+        return self.source
+
 
 def apply(node: Apply, context: Context) -> Outcome:
     stored = context.load(node.model, Model)

@@ -24,6 +24,10 @@ class Predict(nodes.Queryable):
     model: nodes.ModelName
     probabilities: bool = False
 
+    @property
+    def copied_source(self) -> nodes.Source:
+        return self.source
+
 
 def predict(node: Predict, context: Context) -> Outcome:
     stored = context.load_for_use(node.model, Predictor)

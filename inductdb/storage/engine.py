@@ -6,14 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count
 from threading import Event, RLock
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 from weakref import WeakKeyDictionary
 
 import duckdb
-from numpy.typing import NDArray
 
 from inductdb.errors import Cancelled, Error, OpenError
 from inductdb.sql_text import literal, quoted
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 Parameters = Sequence[Any] | Mapping[str, Any] | None
 Row = tuple[Any, ...]
@@ -107,7 +109,7 @@ class Engine:
         with self.interruptible():
             self.connection.extract_statements(sql)
 
-    def arrays(self, sql: str) -> list[NDArray[Any]]:
+    def arrays(self, sql: str) -> list["NDArray[Any]"]:
         """Run a query, and return an array for each of its columns."""
         with self.interruptible():
             return list(self.connection.execute(sql).fetchnumpy().values())
@@ -121,7 +123,7 @@ class Engine:
             self.connection.register(name, rows)
 
     @contextmanager
-    def view_of_arrays(self, arrays: Mapping[str, NDArray[Any]]) -> Iterator[str]:
+    def view_of_arrays(self, arrays: Mapping[str, "NDArray[Any]"]) -> Iterator[str]:
         """Make some arrays available to SQL as a view during the block, and yield its name."""
         name = self.scratch_name()
         self.register(name, arrays)

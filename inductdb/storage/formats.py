@@ -1,6 +1,7 @@
 """Creates, checks and migrates the tables of the knowledge base in a database file.
 
 The table induct.format holds the number of the file's format. The rest of storage/ knows only the current one.
+The migrations are imported only for an older file.
 """
 
 import re
@@ -12,9 +13,9 @@ from inductdb.errors import Error
 from inductdb.resources import read_resource
 from inductdb.sql_text import literal
 from inductdb.storage.engine import CATALOG, Engine, SqlError
-from inductdb.storage.migrations import FORMAT_VERSION, MIGRATIONS
 from inductdb.wording import listed
 
+FORMAT_VERSION = 3
 # A catalog in memory, which holds the knowledge base if the file is read-only and lacks the current tables.
 _MEMORY_CATALOG = "inductdb_stand_in"
 
@@ -58,6 +59,8 @@ def _create(engine: Engine) -> str:
 
 
 def _migrate(engine: Engine, catalog: str, version: int) -> None:
+    from inductdb.storage.migrations import MIGRATIONS
+
     for from_version in range(version, FORMAT_VERSION):
         MIGRATIONS[from_version].migrate(engine, catalog)
     engine.run(f"UPDATE {catalog}.induct.format SET version = {FORMAT_VERSION}")
@@ -66,7 +69,9 @@ def _migrate(engine: Engine, catalog: str, version: int) -> None:
 @cache
 def tables_in(version: int) -> tuple[str, ...]:
     """Return the names of the tables that a format has."""
-    if version in MIGRATIONS:
+    if version < FORMAT_VERSION:
+        from inductdb.storage.migrations import MIGRATIONS
+
         return MIGRATIONS[version].tables
     return tuple(re.findall(r"CREATE TABLE induct\.(\w+)", read_resource("schema.sql")))
 

@@ -12,12 +12,12 @@ from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 
-from inductdb.errors import Error, OpenError, suggestion
+from inductdb.errors import Error, suggestion
 from inductdb.models import APPROVED, LATEST, Model, Outputs, Provenance, Stored, Summary, TrainingSpec, Version
 from inductdb.models.kinds import TABLES, checksum, from_records, tables_of, to_records
 from inductdb.models.records import Record, Records
-from inductdb.storage import formats, macros
-from inductdb.storage.engine import CATALOG, Engine, SqlError
+from inductdb.storage import macros
+from inductdb.storage.engine import Engine, SqlError
 from inductdb.storage.knowledge_tables import KnowledgeTables, exact_collation
 from inductdb.storage.scouts import Scouts
 from inductdb.wording import listed
@@ -32,18 +32,12 @@ _SORT_COLUMNS = TABLES | {
 
 
 class KnowledgeBase:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        # A migration reads the file's models through these tables, before `prepare` has returned a catalog.
-        self._tables = KnowledgeTables(engine, CATALOG)
-        try:
-            self._tables = KnowledgeTables(engine, formats.prepare(engine, self._rebuild_macros))
-        except Error as error:
-            engine.close()
-            raise OpenError(error.message) from None
+    def __init__(self, engine: Engine, catalog: str) -> None:
+        """`formats.prepare` must have returned the catalog."""
+        self._engine, self._tables = engine, KnowledgeTables(engine, catalog)
         self.scouts = Scouts(self._tables)
 
-    def _rebuild_macros(self) -> None:
+    def rebuild_macros(self) -> None:
         """Create all macros again after a migration, so that they check their input as this release does."""
         for name in self.names():
             if not macros.is_ours(self._engine, name):

@@ -12,8 +12,9 @@ from inductdb.errors import Error
 from inductdb.models import Model, Predictor, Provenance, Stored, TrainingSpec
 from inductdb.models.kinds import TABLES, checksum, from_records, to_records
 from inductdb.models.records import check_type
+from inductdb.storage.formats import FORMAT_VERSION
 from inductdb.storage.json_summaries import read_outputs, read_summary
-from inductdb.storage.migrations import FORMAT_VERSION, MIGRATIONS
+from inductdb.storage.migrations import MIGRATIONS
 
 T = TypeVar("T")
 _FORMAT = "inductdb model"

@@ -27,8 +27,11 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         self._name = f"{module}.{kernel_name(function)}"
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
-        """Return the compiled kernel, or None if it has to be compiled."""
-        target_context.refresh()
+        """Return the compiled kernel, or None if it has to be compiled.
+
+        numba's own cache first refreshes the target context, which imports its implementations of NumPy and a part of
+        SciPy. Only compiling needs those, and it refreshes the context itself.
+        """
         path = self._path(signature, target_context.codegen())
         try:
             content = path.read_bytes()

@@ -13,7 +13,6 @@ from inductdb.exporters.html.evidence import Evidence, Sample, TestSet
 from inductdb.exporters.html.kinds import sample_from_counts
 from inductdb.language import nodes
 from inductdb.models import Discretization, FirstMatch, Model, Predictor, Stored
-from inductdb.statements.export_model.group_measurements import measure_groups
 from inductdb.statements.export_model.history import load_history
 from inductdb.statements.export_model.measurements import (
     measure_discretization,
@@ -69,6 +68,8 @@ def _groups_page(
     test_table: nodes.Table | None,
     context: Context,
 ) -> str:
+    from inductdb.statements.export_model.group_measurements import measure_groups  # it loads numba
+
     is_readable = training and rows_to_count_if_usable(stored, training, context)  # a related table may be gone
     evidence = Evidence(
         measure_groups(stored, training, context) if training and is_readable else sample_from_counts(stored)

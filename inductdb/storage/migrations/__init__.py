@@ -23,4 +23,3 @@ MIGRATIONS = {
     1: Migration(format1.TABLES, format1.migrate, format1.migrate_document),
     2: Migration(format2.TABLES, format2.migrate, format2.migrate_document),
 }
-FORMAT_VERSION = max(MIGRATIONS) + 1
