@@ -17,6 +17,7 @@ from inductdb.binding.tasks import require_same_spelling
 from inductdb.errors import Error
 from inductdb.models import Predictor, Stored
 from inductdb.sql_text import identifier, literal, quoted
+from inductdb.storage.column_batches import Selection
 from inductdb.storage.profile import count_missing
 from inductdb.wording import how_many, listed
 
@@ -66,7 +67,7 @@ def require_sound_rows(
     """Refuse labelled rows that would ruin a new version: no rows, a misspelt class, or an input gone missing."""
     input_values = [attribute.read(quoted(name)) for name, attribute in model.inputs.items()]
     n_rows, *missing_counts = count_missing(
-        context.engine, rows, ["NULL", *input_values]
+        context.engine, Selection(rows), ["NULL", *input_values]
     )  # NULL is missing in every row
     if not n_rows:
         raise Error(

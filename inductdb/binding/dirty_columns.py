@@ -4,6 +4,7 @@ A learner would leave such a column out, or take each of its numbers for a categ
 """
 
 import re
+from functools import lru_cache
 
 from inductdb.binding.context import Context
 from inductdb.binding.roles import Roles
@@ -11,6 +12,7 @@ from inductdb.errors import Error
 from inductdb.readers.codes import DIGITS_OR_CODE, is_named_as_code
 from inductdb.readers.value_formats import CELL, VALUE_FORMATS, ValueFormat, common_unit
 from inductdb.sql_text import identifier, literal, quoted
+from inductdb.storage.column_batches import Selection
 from inductdb.storage.engine import Engine, Row
 from inductdb.storage.profile import Profile
 from inductdb.wording import how_many
@@ -37,23 +39,32 @@ def require_clean_columns(roles: Roles, profiles: dict[str, Profile], context: C
         is_meant_as_text = name in roles.nominal or name in roles.ordered or is_named_as_code(name)
         if is_meant_as_text or not _may_hold_numbers_or_dates(column):
             continue
-        if fault := _describe_fault(context.engine, roles.labelled_from_where, column):
+        if fault := _describe_fault(context.engine, roles.selection, column):
             shown = identifier(name)
             remedy = f"If it holds categories, say NOMINAL ({shown}); to leave it out, say IGNORE ({shown})"
             raise Error(f"{shown} {fault}. {remedy}", roles.source.at)
 
 
 def _may_hold_numbers_or_dates(column: Profile) -> bool:
-    """Rule out most columns of words from their least and greatest values alone. Digits sort before letters."""
+    """Rule out most columns of words from their profile alone. Digits sort before letters."""
     if column.attribute.type != "VARCHAR" or not isinstance(column.low, str):
         return False
-    return column.low < "A" or any(map(str.isdigit, f"{column.low}{column.high}"))
+    if column.low >= "A" and not any(map(str.isdigit, f"{column.low}{column.high}")):
+        return False
+    if column.value_rows is None or column.is_mostly_unique:
+        return True
+    return any(_fits_a_format(str(value).strip(" ")) for value in column.value_rows)
 
 
-def _describe_fault(engine: Engine, rows: str, column: Profile) -> str | None:
+@lru_cache(_SAMPLE_SIZE)
+def _fits_a_format(cell: str) -> bool:
+    return any(spelling.fits(cell) for spelling in VALUE_FORMATS if spelling.kind in _TYPES)
+
+
+def _describe_fault(engine: Engine, rows: Selection, column: Profile) -> str | None:
     """Say what keeps a text column from being numbers or dates and how to correct it, or return None for real text."""
     name = column.attribute.name
-    counted = f"SELECT {quoted(name)} AS cell, count(*) AS n FROM {rows} GROUP BY 1"
+    counted = f"SELECT c0 AS cell, count(*) AS n FROM {rows.select([quoted(name)])} GROUP BY 1"
     cells = engine.temporary(f"SELECT trim(cell) AS cell, n FROM ({counted}) WHERE cell IS NOT NULL")
     sample = [cell for (cell,) in engine.run(f"SELECT cell FROM {cells} ORDER BY md5(cell) LIMIT {_SAMPLE_SIZE}")]
     if column.is_mostly_unique and common_unit(sample):

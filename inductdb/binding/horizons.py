@@ -18,7 +18,7 @@ def bind_horizon(roles: Roles, has_event: str, context: Context) -> float:
     duration = f"CAST({quoted(roles.role_columns['duration'].name)} AS DOUBLE)"
     [(median, first_event, longest)] = context.engine.run(f"""
         SELECT quantile_disc({duration}, 0.5), min({duration}) FILTER ({has_event}), max({duration})
-        FROM {roles.labelled_from_where}
+        FROM {roles.labelled}
     """)
     if roles.horizon:
         horizon = number(roles.horizon)

@@ -37,6 +37,8 @@ class Problem:
         Whether special codes are to be looked for once the rows are loaded.
     key
         The columns of KEY. Rows that agree in them stay in one fold.
+    profiles
+        What has been counted of the attributes in the labelled rows, so that it need not be counted again.
     """
 
     source: Relation
@@ -47,6 +49,7 @@ class Problem:
     exclusion_reasons: dict[str, str]
     finds_codes: bool = False
     key: tuple[str, ...] = ()
+    profiles: tuple[Profile, ...] = ()
 
     def load(self, max_rows: int, seed: int, context: Context) -> Dataset:
         """Load the labelled rows, or a sample of them if there are more than `max_rows`."""
@@ -57,9 +60,7 @@ def profile_inputs(roles: Roles, context: Context) -> tuple[dict[str, Profile], 
     """Return the profile of each input that rules could test, and the reason for leaving out each useless input."""
     types = roles.source.columns
     testable = [roles.attribute(name) for name in roles.inputs if domain_of(types[name])]
-    profiles = {
-        column.attribute.name: column for column in profile(context.engine, roles.labelled_from_where, testable)
-    }
+    profiles = {column.attribute.name: column for column in profile(context.engine, roles.selection, testable)}
     if roles.inputs_are_listed:
         return profiles, {}
     exclusion_reasons = {}
@@ -109,10 +110,10 @@ def bind_problem(roles: Roles, context: Context, *, learning: bool = True, allow
         if learning and column.is_like_a_row_number and not roles.inputs_are_listed and len(kept) > 1:
             context.notice(f"{name} never repeats, like a row number; if it is one, IGNORE ({name})")
 
-    attributes = with_legal_values(context.engine, roles.labelled_from_where, [column.attribute for column in kept])
+    attributes = with_legal_values(context.engine, roles.selection, [column.attribute for column in kept], kept)
     for attribute in attributes:
         if attribute.is_ranked:
-            require_known_order(attribute, roles.labelled_from_where, context)
+            require_known_order(attribute, roles.labelled, context)
             if attribute.name not in roles.listed_orders:
                 require_deliberate_enum(attribute)
     complete = frozenset(column.attribute.name for column in kept if column.present == column.rows)
@@ -125,6 +126,7 @@ def bind_problem(roles: Roles, context: Context, *, learning: bool = True, allow
         exclusion_reasons,
         roles.finds_codes,
         roles.key,
+        tuple(kept),
     )
 
 

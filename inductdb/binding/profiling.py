@@ -1,6 +1,7 @@
 """Records the distributions of a model's inputs and outputs. This profile is what later rows are compared with."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
@@ -15,21 +16,28 @@ from inductdb.models.sql_writer import SqlWriter
 from inductdb.models.tasks.quantity import quantity_sql
 from inductdb.models.tasks.task import positive_sql
 from inductdb.sql_text import literal, quoted
+from inductdb.storage.column_batches import batches
 from inductdb.storage.counted_rows import CountedRows, Group, equal_rows, weighted_rows
 from inductdb.storage.engine import Engine
 from inductdb.storage.histograms import add_histograms, choose_histogram_edges, counts_between
-
-_COLUMNS_PER_QUERY = 100  # DuckDB's planning time grows with the square of their number
+from inductdb.storage.profile import Profile
 
 M = TypeVar("M", bound=Model)
 
 
-def add_profile(stored: Stored[M], source: Relation, context: Context) -> Stored[M]:
-    """Return a predictor with the profile of all the rows of a source, including those that have no target."""
+def add_profile(
+    stored: Stored[M], source: Relation, context: Context, profiles: Sequence[Profile] = (), *, is_counted: bool = False
+) -> Stored[M]:
+    """Return a predictor with the profile of all the rows of a source, including those that have no target.
+
+    `is_counted` says that the model's counts are those of this source's labelled rows, as any `profiles` are.
+    """
     model = stored.as_kind(Predictor).model
     rows = rows_to_profile(model, bind_profiled_columns(model, source, stored.name, context), context)
-    outputs = measure_outputs(model, rows, context)
-    return replace(stored, summaries=_summarize_inputs(model, rows, context), outputs=outputs if outputs.rows else None)
+    outputs = measure_outputs(model, rows, context, is_counted=is_counted)
+    return replace(
+        stored, summaries=_summarize_inputs(model, rows, profiles, context), outputs=outputs if outputs.rows else None
+    )
 
 
 def bind_profiled_columns(model: Predictor, source: Relation, model_name: str, context: Context) -> Binding:
@@ -64,13 +72,20 @@ def ensure_profile(stored: Stored[M], context: Context) -> Stored[M]:
     return stored
 
 
-def _summarize_inputs(model: Model, rows: CountedRows, context: Context) -> tuple[Summary, ...]:
+def _summarize_inputs(
+    model: Model, rows: CountedRows, profiles: Sequence[Profile], context: Context
+) -> tuple[Summary, ...]:
     """Return a summary with a histogram for each input. The rows' columns are named as in the model."""
     columns = {attribute: quoted(name) for name, attribute in model.inputs.items()}
     summaries = dict(zip(columns, summarize_columns(context.engine, rows.sql, columns)[1], strict=False))
     if rows.weight:
         summaries = {column: _weighted(summary, column, rows, context.engine) for column, summary in summaries.items()}
-    return tuple(add_histograms(context.engine, rows, summaries))
+    known = {
+        column.attribute.name: column.value_rows
+        for column in profiles
+        if column.value_rows is not None and column.rows == rows.n_rows and not rows.weight
+    }
+    return tuple(add_histograms(context.engine, rows, summaries, known))
 
 
 def _weighted(summary: Summary, attribute: Attribute, rows: CountedRows, engine: Engine) -> Summary:
@@ -91,13 +106,19 @@ def _weighted(summary: Summary, attribute: Attribute, rows: CountedRows, engine:
     return replace(summary, mean=_round_off_noise(summary.mean + shift), deviation=_round_off_noise(deviation))
 
 
-def measure_outputs(model: Predictor, rows: CountedRows, context: Context, baseline: Outputs | None = None) -> Outputs:
+def measure_outputs(
+    model: Predictor, rows: CountedRows, context: Context, baseline: Outputs | None = None, *, is_counted: bool = False
+) -> Outputs:
     """Count the rows that each rule, leaf or line takes, and for a scorecard make a histogram of its predictions.
 
     The histogram has the bins of `baseline`, if that is given.
     """
     engine = context.engine
-    n_rows, part_rows = _rows_by_part(model, rows, engine)
+    counted = [count for count in map(model.part_rows.get, model.answers) if count is not None]
+    if is_counted and not rows.weight and sum(model.target.rows) == rows.n_rows and len(counted) == len(model.answers):
+        n_rows, part_rows = rows.n_rows, counted  # every row has a target, so the rows need not be read again
+    else:
+        n_rows, part_rows = _rows_by_part(model, rows, engine)
     if not model.parts_overlap:
         return Outputs(n_rows, part_rows)
     score = Attribute("score", "DOUBLE")
@@ -140,9 +161,8 @@ def summarize_columns(engine: Engine, relation: str, columns: dict[Attribute, st
         number = _amount_sql(attribute, column)
         aggregates.append(f"count({attribute.read(column)}), avg({number}), stddev_pop({number})")
     results = []
-    for start in range(0, len(aggregates), _COLUMNS_PER_QUERY):
-        batch = ", ".join(aggregates[start : start + _COLUMNS_PER_QUERY])
-        [(n_rows, *batch_results)] = engine.run(f"SELECT count(*), {batch} FROM {relation}")
+    for batch in batches(aggregates):
+        [(n_rows, *batch_results)] = engine.run(f"SELECT count(*), {', '.join(batch)} FROM {relation}")
         results += batch_results
     if not n_rows:
         return 0, ()

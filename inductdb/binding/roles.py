@@ -24,6 +24,7 @@ from inductdb.models.related.terms import AGE, RelatedTerm, terms_among
 from inductdb.models.tasks.quantity import quantity_sql
 from inductdb.models.tasks.task import positive_sql
 from inductdb.sql_text import Value, identifier, quoted
+from inductdb.storage.column_batches import Selection
 from inductdb.storage.profile import has_identifier_name, profile
 
 
@@ -110,16 +111,16 @@ class Roles:
     @property
     def labelled(self) -> str:
         """SQL for those of them that have a value in the target."""
-        return f"(SELECT * FROM {self.labelled_from_where})" if self.target else self.rows
+        return f"(FROM {self.rows} WHERE {self.selection.condition})" if self.target else self.rows
 
     @property
-    def labelled_from_where(self) -> str:
-        """The same rows as `source WHERE ...`. This avoids a star, which DuckDB expands slowly on wide tables."""
+    def selection(self) -> Selection:
+        """The same rows, to read some of their columns."""
         if not self.target:
-            return self.rows
+            return Selection(self.rows)
         column, attribute = quoted(self.target), self.attribute(self.target)
         value = attribute.without_special(quantity_sql(column)) if self.is_quantity else attribute.read(column)
-        return f"{self.rows} WHERE {value} IS NOT NULL"
+        return Selection(self.rows, f"{value} IS NOT NULL")
 
 
 def bind_roles(
@@ -337,5 +338,5 @@ def _looks_like_a_class(name: str, source: Relation, context: Context) -> bool:
     ordered = [column for column, domain in domains.items() if domain and domain.ordered]
     if ordered == [name] or not domains[name]:
         return False
-    [stats] = profile(context.engine, source.sql, [Attribute(name, source.columns[name], nominal=True)])
+    [stats] = profile(context.engine, Selection(source.sql), [Attribute(name, source.columns[name], nominal=True)])
     return stats.present > 0 and stats.could_be_a_class and not stats.is_likely_a_quantity

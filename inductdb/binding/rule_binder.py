@@ -15,6 +15,7 @@ from inductdb.models.floats import Float64, operand_literals
 from inductdb.models.ranks import with_listed_ranks
 from inductdb.models.special_codes import slope_without_codes, without_codes
 from inductdb.sql_text import Value, fold_case, identifier, literal, plain
+from inductdb.storage.column_batches import Selection
 from inductdb.storage.profile import profile, with_legal_values
 
 
@@ -158,7 +159,7 @@ class RuleBinder:
             attribute = replace(attribute, nominal=not attribute.domain.ordered)
         if self._roles:
             attribute = self._roles.attribute(column)
-        if (profile(engine, rows, [attribute])[0].distinct or 0) <= limits.NOMINAL_VALUES:
-            [attribute] = with_legal_values(engine, rows, [attribute])
+        if (profile(engine, Selection(rows), [attribute])[0].distinct or 0) <= limits.NOMINAL_VALUES:
+            [attribute] = with_legal_values(engine, Selection(rows), [attribute])
         self.attributes += (attribute,)
         return attribute

@@ -1,7 +1,7 @@
 """Stores a new version of a model in the knowledge base, and updates the macros that run it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -19,6 +19,7 @@ from inductdb.models import Model, Predictor, Provenance, Stored, TrainingSpec
 from inductdb.sql_text import fold_case, identifier, literal
 from inductdb.storage import macros
 from inductdb.storage.fingerprints import fingerprint
+from inductdb.storage.profile import Profile
 
 
 def store_version(
@@ -32,11 +33,12 @@ def store_version(
     options: Mapping[str, Any] | None = None,
     parent: Stored[Model] | None = None,
     fidelity: float | None = None,
+    profiles: Sequence[Profile] = (),
 ) -> Outcome:
     """Record how a new model was made, check it against the constraints of its spec, and store it.
 
     `operator` names the learner or the statement that made it, and `source` holds the rows that it was counted on.
-    Without a source, the new version keeps the source that its parent records.
+    Without a source, the new version keeps the source that its parent records. `profiles` is as in `Problem`.
     """
     if source is None or source.is_recorded:
         assert parent is not None
@@ -66,7 +68,7 @@ def store_version(
     if draft.is_kind(Predictor):
         require_constraints(draft.as_kind(Predictor).model, spec)
         if source is not None:
-            draft = add_profile(draft, source, context)
+            draft = add_profile(draft, source, context, profiles, is_counted=not source.is_recorded)
     return store(draft, context)
 
 

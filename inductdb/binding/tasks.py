@@ -14,6 +14,7 @@ from inductdb.models import Classification, Domain, Duration, NoTarget, Quantity
 from inductdb.models.tasks.classification import by_weight
 from inductdb.models.tasks.quantity import quantity_sql
 from inductdb.sql_text import identifier, list_literal, literal, plain, quoted, without_collation
+from inductdb.storage.column_batches import Selection
 from inductdb.storage.profile import Profile, class_rows, profile
 from inductdb.wording import how_many, listed
 
@@ -37,7 +38,7 @@ def bind_task(roles: Roles, context: Context, *, allow_quantity: bool) -> tuple[
     if roles.is_quantity:
         return roles, _bind_quantity(roles, context)
     column = roles.attribute(roles.target)
-    [target_profile] = profile(context.engine, roles.rows, [column])
+    [target_profile] = profile(context.engine, Selection(roles.rows), [column])
     name = identifier(column.name)
     is_number = column.domain.numeric and column.name not in roles.nominal
     if not roles.risk and not target_profile.could_be_a_class:
@@ -56,12 +57,12 @@ def bind_task(roles: Roles, context: Context, *, allow_quantity: bool) -> tuple[
             f"the {target_profile.distinct:,} values of {name} are taken as classes; "
             f"with QUANTITY {name}, anneal estimates it"
         )
-    return roles, _bind_classes(roles, context)
+    return roles, _bind_classes(roles, target_profile, context)
 
 
-def _bind_classes(roles: Roles, context: Context) -> Classification:
-    column = roles.attribute(roles.target)
-    return _with_weights(Classification.of(column, class_rows(context.engine, roles.rows, column)), roles, context)
+def _bind_classes(roles: Roles, target_profile: Profile, context: Context) -> Classification:
+    classes = class_rows(context.engine, Selection(roles.rows), target_profile)
+    return _with_weights(Classification.of(target_profile.attribute, classes), roles, context)
 
 
 def _with_weights(task: T, roles: Roles, context: Context) -> T:
@@ -69,7 +70,7 @@ def _with_weights(task: T, roles: Roles, context: Context) -> T:
     if not roles.role_columns:
         return task
     task = replace(task, weight_column=roles.role_columns.get("weight"))
-    rows = f"(SELECT 0 AS rule, {task.select_observations()} FROM {roles.labelled_from_where})"
+    rows = f"(SELECT 0 AS rule, {task.select_observations()} FROM {roles.labelled})"
     return task.statistics(context.engine.run(task.statistics_query("rule", rows)))[0]
 
 
@@ -82,10 +83,10 @@ def as_risk_or_quantity(roles: Roles, context: Context) -> Roles:
     if roles.risk or roles.is_quantity:
         return roles
     column, rows = roles.attribute(roles.target), roles.rows
-    [target_profile] = profile(context.engine, rows, [column])
+    [target_profile] = profile(context.engine, Selection(rows), [column])
     name, n_values = identifier(column.name), target_profile.distinct or 0
     if n_values == 2:
-        task = _bind_classes(roles, context)
+        task = _bind_classes(roles, target_profile, context)
         weights = dict(zip(task.values, by_weight(task.training_counts), strict=True))
         rarer = min(reversed(weights), key=weights.__getitem__)  # in a tie, the later: 1, TRUE or 'yes'
         context.notice(f"the risk is that of {name} = {literal(rarer)}, the rarer class; RISK names another")
@@ -122,7 +123,7 @@ def _bind_risk(roles: Roles, value_node: nodes.Literal, target_profile: Profile,
     has_value = Risk.of(column, value, 0, 0).stratum(quoted(column.name))
     [(n_positives,)] = context.engine.run(f"SELECT count(*) FILTER ({has_value} = 1) FROM {rows}")
     if target_profile.present and not n_positives:
-        classes = class_rows(context.engine, rows, column) if target_profile.could_be_a_class else {}
+        classes = class_rows(context.engine, Selection(rows), target_profile) if target_profile.could_be_a_class else {}
         choices = f"; it has {listed(map(literal, classes))}" if classes else ""
         hint = suggestion(plain(value), map(plain, classes), literal) or choices
         raise Error(f"no row has {literal(value)} in {identifier(column.name)}{hint}", value_node.at)
@@ -176,7 +177,7 @@ def _bind_quantity(roles: Roles, context: Context) -> Quantity:
                 )
             if variance_share > _DOMINANT_SHARE:
                 # The deviation decides how estimates are rounded, and this row would round all the others to 0.
-                others = f"SELECT {amount} AS y FROM {roles.labelled_from_where} AND {amount} <> {literal(extreme)}"
+                others = f"SELECT {amount} AS y FROM {roles.labelled} WHERE {amount} <> {literal(extreme)}"
                 [(deviation_of_others,)] = context.engine.run(f"SELECT stddev_pop(y) FROM ({others})")
                 deviation = deviation_of_others or deviation
                 break

@@ -6,7 +6,7 @@ Plain SQL does not need the grammar, so that is imported on first use.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Protocol
 
 from inductdb import limits
@@ -89,25 +89,28 @@ class Parser:
         if len(tokens) == 2 and tokens[0].word in _SHOW_WORDS and (error := reader.unfinished_error()):
             # DESCRIBE MODEL without a name may be SQL that describes a table called "model".
             return nodes.Sql(text=script[start:end], at=start, parse_error=error, is_last_resort=True)
-        syntax = self._statements[name]
-        statement: nodes.Statement = self._build(script, reader, [syntax.node, *syntax.parts], depth)
+        statement: nodes.Statement = self._build(script, reader, name, depth)
         return statement
 
     def parse_source(self, text: str) -> nodes.Source:
         """Parse a table, file or query that stands alone, as the knowledge base records the source of a model."""
         from inductdb.language.grammar import TokenReader
 
-        source: nodes.Source = self._build(text, TokenReader(list(significant(text)), "source"), [], 0)
+        source: nodes.Source = self._build(text, TokenReader(list(significant(text)), "source"), "", 0)
         return source
 
-    def _build(self, script: str, reader: "TokenReader", node_classes: Iterable[type], depth: int) -> Any:
+    def _build(self, script: str, reader: "TokenReader", name: str, depth: int) -> Any:
         from inductdb.language.builder import Builder
 
         def parse_query_at(offset: int) -> nodes.Query:
             return self._parse_query(script, reader.queries[offset], depth)
 
-        by_rule = {_rule_name(node): node for node in (*node_classes, nodes.Link)}
-        return Builder(script, by_rule, reader, parse_query_at).build(reader.finish())
+        tree = reader.finish()
+        # The grammar may find another statement than the opening words `name`, as CONVERT ... TO TREE is AQDT.
+        syntax = self._statements.get(str(tree.data).upper()) or self._statements.get(name)
+        node_classes = [nodes.Link, *((syntax.node, *syntax.parts) if syntax else ())]
+        by_rule = {_rule_name(node): node for node in node_classes}
+        return Builder(script, by_rule, reader, parse_query_at).build(tree)
 
     def _parse_query(self, script: str, tokens: list[Token], depth: int) -> nodes.Query:
         """Parse a statement in parentheses. The tokens include the parentheses."""

@@ -63,7 +63,14 @@ def cluster(node: Cluster, context: Context) -> Outcome:
     spec = replace(roles.spec, required_if_tested=tuple(sorted(problem.complete)))
     name = node.alias.text if node.alias else f"{source.stem}_clusters"
     outcome = store_version(
-        name, family, spec, context, operator="cluster", source=roles.source, options={"groups": n_groups}
+        name,
+        family,
+        spec,
+        context,
+        operator="cluster",
+        source=roles.source,
+        options={"groups": n_groups},
+        profiles=problem.profiles,
     )
     lines = [f"-- {one_line(profile.line(_LINE_WIDTH))}" for profile in profile_groups(family, dataset)]
     return replace(outcome, text="\n".join([outcome.text or "", *lines]))

@@ -28,6 +28,7 @@ from inductdb.learners.registry import Learner
 from inductdb.models import Attribute, Predictor, Task
 from inductdb.sql_text import Value, identifier, literal, plain
 from inductdb.statements.declaration import Statement
+from inductdb.storage.column_batches import Selection
 from inductdb.storage.encoding import load_columns, make_dataset, stable_content
 from inductdb.storage.engine import Row
 from inductdb.storage.profile import profile, with_legal_values
@@ -173,12 +174,12 @@ def _load_dataset(problem: Problem, extra: list[Attribute], context: Context) ->
 def _fold_attribute(name: str, problem: Problem, context: Context) -> Attribute:
     """Return the column of FOLDS BY as a nominal attribute, whose values name the folds."""
     attribute = Attribute(name, problem.source.columns[name], nominal=True)
-    [column] = profile(context.engine, problem.labelled, [attribute])
+    [column] = profile(context.engine, Selection(problem.labelled), [attribute])
     if column.present < column.rows:
         raise Error(f"{identifier(name)} gives no fold for {how_many(column.rows - column.present, 'row')}")
     if not 2 <= (column.distinct or 0) <= limits.FOLDS:
         raise Error(f"FOLDS BY needs 2 to {limits.FOLDS:,} values, and {identifier(name)} has {column.distinct:,}")
-    return with_legal_values(context.engine, problem.labelled, [attribute])[0]
+    return with_legal_values(context.engine, Selection(problem.labelled), [attribute])[0]
 
 
 def _usable_fold_count(n_folds: int, problem: Problem, context: Context) -> int:

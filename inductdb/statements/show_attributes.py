@@ -11,6 +11,7 @@ from inductdb.language import nodes
 from inductdb.models import Attribute, domain_of
 from inductdb.sql_text import quoted
 from inductdb.statements.declaration import Statement
+from inductdb.storage.column_batches import Selection
 from inductdb.storage.profile import count_distinct, count_missing
 
 _COLUMNS = {
@@ -35,8 +36,8 @@ def show_attributes(node: ShowAttributes, context: Context) -> Outcome:
         attributes[name].read(quoted(name), exact=True) if name in attributes else quoted(name)
         for name in source.columns
     ]
-    missing = count_missing(context.engine, source.sql, values)
-    distinct = count_distinct(context.engine, source.sql, values)
+    missing = count_missing(context.engine, Selection(source.sql), values)
+    distinct = count_distinct(context.engine, Selection(source.sql), values)
     rows = []
     for name, *counts in zip(source.columns, missing, distinct, strict=True):
         rows.append(

@@ -10,6 +10,7 @@ The user's data:
 
   tables.py              finds and splits tables
   fingerprints.py        tells whether the rows of a source have changed
+  column_batches.py      reads the columns of a wide table a batch at a time
   profile.py             counts what each column holds, and judges whether a learner can use it
   encoding.py            loads rows into the numeric arrays of a Dataset
   counted_rows.py        counts weighted rows as effective rows, for the histograms

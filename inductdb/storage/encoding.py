@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from inductdb.arrays import Floats, Ints
+from inductdb.arrays import Floats, Ints, Words
 from inductdb.ees.dataset import Dataset
 from inductdb.ees.sampling import canonical_order, evenly_spaced, quotas
 from inductdb.models import Attribute, Domain, Task
@@ -20,6 +20,7 @@ from inductdb.storage.engine import Engine
 from inductdb.storage.tables import row_digest
 
 _MAX_LIST_SEARCH = 64  # with more values than this, a cast to an ENUM is faster than searching a list
+_MAX_TIED_SHARE = 0.001  # of the rows; a hash that tells fewer of them apart would bias the sample
 _MIN_WEIGHT_RATIO = 1e-30  # so that a FLOAT holds it
 
 
@@ -175,26 +176,42 @@ def _load_sample(
     not matter, and duplicate rows are drawn in proportion to their number rather than all together.
     """
     roles = _role_sql(engine, relation, target)
-    hashed = [column.read(quoted(column.name)) for column in (*filter(_is_stable, attributes), target)]
-    sums = [f"TRY_CAST({quoted(column.name)} AS FLOAT)" for column in attributes if not _is_stable(column)]
-    values = ", ".join([*hashed, *sums, *_group_sql(key), *roles])
-    row_hash = f"hash({seed}::BIGINT, {values})"
 
-    # The first query reads only a hash and a label for each row, and the sample is chosen among the hashes.
-    label_sql = f"CAST({stratum(target)} AS SMALLINT)"
-    hashes, labels = engine.arrays(f"SELECT {row_hash} AS k, {label_sql} AS c FROM {relation}")
-    drawn = []
+    def hash_of(columns: Sequence[Attribute]) -> str:
+        stable = [column.read(quoted(column.name)) for column in (*filter(_is_stable, columns), target)]
+        sums = [f"TRY_CAST({quoted(column.name)} AS FLOAT)" for column in columns if not _is_stable(column)]
+        return f"hash({seed}::BIGINT, {', '.join([*stable, *sums, *_group_sql(key), *roles])})"
+
+    # Text is many times slower to hash than numbers are, and is not needed if the numbers tell the rows apart.
+    row_hash = full_hash = hash_of(attributes)
+    numbers = [attribute for attribute in attributes if attribute.domain is not Domain.TEXT]
+    if len(numbers) < len(attributes) and any(attribute.domain is Domain.REAL for attribute in numbers):
+        row_hash = hash_of(numbers)
+    drawn, tied_share = _draw_hashes(engine, relation, row_hash, target, size)
+    if row_hash != full_hash and tied_share > _MAX_TIED_SHARE:
+        row_hash = full_hash
+        drawn, tied_share = _draw_hashes(engine, relation, row_hash, target, size)
+
+    # The second query reads the rows with those hashes. A row is then repeated as often as its hash was drawn.
+    with engine.view_of_arrays({"wanted": np.unique(drawn)}) as view:
+        distinct = f"DISTINCT ON ({row_hash})" if tied_share > _MAX_TIED_SHARE else ""
+        rows = f"SELECT {distinct} * FROM {relation} WHERE {row_hash} IN (FROM {view})"
+        query = (
+            f"SELECT {row_hash} AS k, {full_hash} AS f, {_select_list(attributes, target, roles, key)} FROM ({rows})"
+        )
+        hashes, full_hashes, *columns = engine.arrays(query)
+    order = np.lexsort((full_hashes, hashes))  # of several rows with one hash, the first in this order is taken
+    return np.array(columns, dtype=np.float64).take(order[hashes[order].searchsorted(np.sort(drawn))], axis=1)
+
+
+def _draw_hashes(engine: Engine, relation: str, row_hash: str, target: Task, size: int) -> tuple[Words, float]:
+    """Return the hashes of a stratified sample, and for any label the largest share of its rows that repeat a hash."""
+    hashes, labels = engine.arrays(f"SELECT {row_hash} AS k, CAST({stratum(target)} AS SMALLINT) AS c FROM {relation}")
+    drawn, tied_share = [], 0.0
     for label, quota in enumerate(quotas(target.rows, size)):
         label_hashes = hashes[labels == label]
         label_hashes.sort()
         drawn.append(label_hashes[evenly_spaced(len(label_hashes), quota)])
-    del hashes, labels, label_hashes  # they are as long as the source
-    drawn_hashes, times_drawn = np.unique(np.concatenate(drawn), return_counts=True)
-
-    # The second query reads one row for each hash, which is then repeated as often as that hash was drawn.
-    with engine.view_of_arrays({"wanted": drawn_hashes}) as view:
-        rows = f"SELECT DISTINCT ON ({row_hash}) * FROM {relation} WHERE {row_hash} IN (FROM {view})"
-        query = f"SELECT {row_hash} AS k, {_select_list(attributes, target, roles, key)} FROM ({rows})"
-        loaded_hashes, *columns = engine.arrays(query)
-    row_indices = np.repeat(np.argsort(loaded_hashes), times_drawn)
-    return np.array(columns, dtype=np.float64).take(row_indices, axis=1)
+        n_tied = np.count_nonzero(label_hashes[1:] == label_hashes[:-1])
+        tied_share = max(tied_share, n_tied / max(len(label_hashes), 1))
+    return np.concatenate(drawn), tied_share

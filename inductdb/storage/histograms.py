@@ -7,7 +7,7 @@ are chosen by real rows.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from itertools import count, pairwise
@@ -19,16 +19,15 @@ from inductdb import limits
 from inductdb.arrays import Floats, Ints
 from inductdb.models import Attribute, Domain, Summary
 from inductdb.sql_text import Value, literal, plain, quoted
+from inductdb.storage.column_batches import Selection, batches
 from inductdb.storage.counted_rows import CountedRows, Group
 from inductdb.storage.encoding import encoded_sql
 from inductdb.storage.engine import Engine
-from inductdb.storage.profile import aggregate_columns
 
 _QUANTILES = [0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99]
 _MAX_UNBINNED_VALUES = 10  # a numeric column with no more distinct values is counted by value, like a nominal one
 _SAMPLE_ROWS = 20_000  # about this many rows are sampled to choose the edges
 _MAX_UNSAMPLED_VALUES = 1000  # but a column with no more distinct values is counted in all rows
-_BATCH_SIZE = 25  # the number of columns in one query; DuckDB's planning time grows with the square of their tests
 
 
 class ValueCounts(NamedTuple):
@@ -44,8 +43,16 @@ class Edges(NamedTuple):
     shareable: list[float]  # the edges that an export may include, since they reveal nothing about a few rows
 
 
-def add_histograms(engine: Engine, rows: CountedRows, summaries: dict[Attribute, Summary]) -> list[Summary]:
-    """Return the summaries with their histograms added. The relation must have a column for each attribute."""
+def add_histograms(
+    engine: Engine,
+    rows: CountedRows,
+    summaries: dict[Attribute, Summary],
+    value_rows: Mapping[str, Mapping[Value, int]],
+) -> list[Summary]:
+    """Return the summaries with their histograms added. The relation must have a column for each attribute.
+
+    `value_rows` has the rows with each value, for any attributes whose values have been counted already.
+    """
     ordered = [attribute for attribute in summaries if not attribute.lists_values]
     edges: dict[Attribute, Edges] = {}
     for attribute, (values, counts) in zip(ordered, _sorted_values(engine, rows, ordered), strict=True):
@@ -62,9 +69,17 @@ def add_histograms(engine: Engine, rows: CountedRows, summaries: dict[Attribute,
         summary = summaries[attribute]
         completed[attribute] = replace(summary, edges=all_edges, shareable_edges=shareable, counts=histogram)
     unbinned = [attribute for attribute in summaries if attribute not in edges]
-    for attribute, counted in zip(unbinned, value_counts(engine, rows, unbinned), strict=True):
+    to_count = [attribute for attribute in unbinned if attribute.name not in value_rows]
+    all_counts = dict(zip(to_count, value_counts(engine, rows, to_count), strict=True))
+    for attribute in unbinned:
+        counted = all_counts.get(attribute) or _commonest_first(attribute, value_rows[attribute.name], rows.n_rows)
         completed[attribute] = _with_value_counts(summaries[attribute], attribute, counted)
     return [completed[attribute] for attribute in summaries]
+
+
+def _commonest_first(attribute: Attribute, value_rows: Mapping[Value, int], n_rows: int) -> ValueCounts:
+    counts = sorted((-count, attribute.coerce(value)) for value, count in value_rows.items())
+    return ValueCounts({value: -count for count, value in counts}, 0, n_rows - sum(value_rows.values()))
 
 
 def _with_value_counts(summary: Summary, attribute: Attribute, counts: ValueCounts) -> Summary:
@@ -85,8 +100,7 @@ def choose_histogram_edges(engine: Engine, rows: CountedRows, attribute: Attribu
 
 def value_counts(engine: Engine, rows: CountedRows, attributes: Sequence[Attribute]) -> Iterator[ValueCounts]:
     """Yield the counts of each attribute's most common values."""
-    for start in range(0, len(attributes), _BATCH_SIZE):
-        batch = attributes[start : start + _BATCH_SIZE]
+    for batch in batches(attributes):
         groups: list[dict[Value, Group]] = [{} for _ in batch]
         missing = [Group()] * len(batch)
         for index, weight, n_rows, is_missing, *values in engine.run(_value_counts_sql(rows, batch)):
@@ -129,17 +143,22 @@ def counts_between(engine: Engine, rows: CountedRows, edges: dict[Attribute, lis
 
     They count the rows below the first edge, the rows up to each edge, those above the last, and those with no value.
     """
-    expressions = [_bin_index_sql(attribute, attribute_edges) for attribute, attribute_edges in edges.items()]
-    if rows.weight:
-        groups_by_bin = [rows.groups(engine, expression) for expression in expressions]
-    else:
-        counts_by_bin = aggregate_columns(engine, rows.sql, "histogram({0})", expressions, _BATCH_SIZE)
-        # A histogram is NULL if there are no rows.
-        groups_by_bin = [{index: Group(n, n) for index, n in (counts or {}).items()} for counts in counts_by_bin]
-    return [
-        rows.histogram([groups.get(index, Group()) for index in range(len(attribute_edges) + 3)])
-        for attribute_edges, groups in zip(edges.values(), groups_by_bin, strict=True)
-    ]
+    histograms = []
+    for batch in batches(list(edges)):
+        # Counting the rows up to each edge is several times quicker than finding each row's bin.
+        tests = [_running_tests(f"c{index}", attribute, edges[attribute]) for index, attribute in enumerate(batch, 1)]
+        totals = ", ".join(f"[{', '.join(_total_sql(test, rows) for test in of_column)}]" for of_column in tests)
+        positions = Selection(rows.sql).select([rows.weight or "1", *map(encoded_sql, batch)])
+        for running in engine.run(f"SELECT {totals} FROM {positions}")[0]:
+            ends = [Group(), *(Group(total[0] or 0, total[-1] or 0) for total in running)]
+            bins = [Group(end.weight - start.weight, end.n_rows - start.n_rows) for start, end in pairwise(ends)]
+            histograms.append(rows.histogram([*bins, rows.rest(bins)]))
+    return histograms
+
+
+def _total_sql(test: str, rows: CountedRows) -> str:
+    """Return SQL for a list of the weight, if there is one, and the number of the rows that pass a test."""
+    return f"[sum(if({test}, c0, 0)), count_if({test})]" if rows.weight else f"[count_if({test})]"
 
 
 def tolerances(attribute: Attribute, numbers: Sequence[float]) -> list[float]:
@@ -158,14 +177,12 @@ def _exact_value_sql(attribute: Attribute) -> str:
     return f"CASE WHEN {attribute.read(column)} IS NOT NULL THEN {attribute.read(column, exact=True)} END"
 
 
-def _bin_index_sql(attribute: Attribute, edges: list[float]) -> str:
-    """Return SQL for the index of a row's bin, in the order that `counts_between` describes."""
-    position, margins = encoded_sql(attribute), tolerances(attribute, edges)
+def _running_tests(position: str, attribute: Attribute, edges: list[float]) -> list[str]:
+    """Return SQL for whether a row lies in each bin or an earlier one. No row without a value does."""
+    margins = tolerances(attribute, edges)
     tests = [f"{position} < {literal(edges[0] - margins[0])}"] if edges else ["FALSE"]
     tests += [f"{position} <= {literal(edge + margin)}" for edge, margin in zip(edges, margins, strict=True)]
-    branches = " ".join(f"WHEN {test} THEN {index}" for index, test in enumerate(tests))
-    is_missing = f"{attribute.read(quoted(attribute.name))} IS NULL"
-    return f"CASE WHEN {is_missing} THEN {len(tests) + 1} {branches} ELSE {len(tests)} END"
+    return [*tests, f"{position} <= {literal(math.inf)}"]  # DuckDB sorts NaN after infinity
 
 
 def _choose_edges(values: Floats, counts: Ints) -> Edges:

@@ -1,9 +1,8 @@
-"""Counts what each column of a source holds, and judges whether a learner can use it.
-
-A `relation` in this module is SQL that can follow FROM. It may end in a WHERE clause.
-"""
+"""Counts what each column of a source holds, and judges whether a learner can use it."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
@@ -12,7 +11,8 @@ from inductdb import limits
 from inductdb.errors import Error
 from inductdb.models import Attribute, Domain
 from inductdb.models.attributes import exceeds_double
-from inductdb.sql_text import Value, identifier, list_literal, literal, quoted
+from inductdb.sql_text import Value, identifier, list_literal, literal, without_collation
+from inductdb.storage.column_batches import Selection, aggregate_columns, batches
 from inductdb.storage.engine import Engine
 
 # Names such as id, customer_id, customerID and row_number.
@@ -35,9 +35,8 @@ _MIN_CONSECUTIVE_ROWS = 20
 _MIN_ROWS_WITH_GAPS = 100
 _MAX_RANGE_PER_ROW = 4
 
-# The number of columns in one query. DuckDB's planning time grows with its square, and each DISTINCT has a hash table.
-_BATCH_SIZE = 250
-_DISTINCT_BATCH_SIZE = 32
+# Up to this many columns are grouped one by one. More are stacked into one, which is slower to run but quicker to plan.
+_MAX_GROUPED_APART = 16
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,8 @@ class Profile:
     low: Value | None
     high: Value | None
     distinct: int | None = None  # the number of distinct values, if `needs_distinct`
-    rows_with_common_value: int = 0  # counted if the column is nominal and mostly unique
+    rows_with_common_value: int = 0  # counted if the column is categorical
+    value_rows: Mapping[Value, int] | None = None  # the rows with each category, unless there are too many categories
 
     @property
     def needs_distinct(self) -> bool:
@@ -148,86 +148,121 @@ def has_identifier_name(name: str) -> bool:
     return bool(_IDENTIFIER_NAME.fullmatch(name))
 
 
-def _value_sql(attribute: Attribute) -> str:
-    return attribute.read(quoted(attribute.name), exact=True)
+def _value_sql(rows: Selection, attribute: Attribute) -> str:
+    return attribute.read(rows.column(attribute.name), exact=True)
 
 
-def profile(engine: Engine, relation: str, attributes: list[Attribute]) -> list[Profile]:
+def _as_value(result: Any) -> Any:
+    """Only a DECIMAL without decimal places arrives as a Decimal. Any other is read as a DOUBLE."""
+    return int(result) if isinstance(result, Decimal) else result
+
+
+def profile(engine: Engine, rows: Selection, attributes: list[Attribute]) -> list[Profile]:
     """Return the profile of each attribute."""
+    ordered = [attribute for attribute in attributes if not attribute.lists_values]
+    categorical: dict[str, list[Attribute]] = defaultdict(list)  # by the type of their values
+    for attribute in attributes:
+        if attribute.lists_values:
+            categorical["VARCHAR" if attribute.domain is Domain.TEXT else attribute.type].append(attribute)
+    profiles = _profile_ordered(engine, rows, ordered) if ordered else []
+    for of_one_type in categorical.values():
+        for batch in batches(of_one_type):
+            profiles += _profile_categorical(engine, rows, batch)
+    by_name = {column.attribute.name: column for column in profiles}
+    return [by_name[attribute.name] for attribute in attributes]
+
+
+def _profile_ordered(engine: Engine, rows: Selection, attributes: list[Attribute]) -> list[Profile]:
     # The count of the constant 1 is the number of rows.
-    expressions = [*map(_value_sql, attributes), "1"]
-    *results, n_rows, _, _ = aggregate_columns(
-        engine, relation, "count({0}), min({0}), max({0})", expressions, _BATCH_SIZE
-    )
-    # Only a DECIMAL without decimal places arrives as a Decimal. Any other is read as a DOUBLE.
-    results = [int(result) if isinstance(result, Decimal) else result for result in results]
+    values = [*(_value_sql(rows, attribute) for attribute in attributes), "1"]
+    *results, n_rows, _, _ = map(_as_value, aggregate_columns(engine, rows, "count({0}), min({0}), max({0})", values))
     to_profile = zip(attributes, results[0::3], results[1::3], results[2::3], strict=True)
     profiles = [Profile(attribute, n_rows, present, low, high) for attribute, present, low, high in to_profile]
 
-    to_count = [column.attribute for column in profiles if column.needs_distinct]
-    distinct = dict(zip(to_count, count_distinct(engine, relation, list(map(_value_sql, to_count))), strict=True))
-    profiles = [replace(column, distinct=distinct.get(column.attribute)) for column in profiles]
-
-    for index, column in enumerate(profiles):
-        if column.attribute.nominal and column.is_mostly_unique:
-            n_common = _count_rows_with_common_value(engine, relation, column.attribute)
-            profiles[index] = replace(column, rows_with_common_value=n_common)
-    return profiles
+    to_count = {column.attribute: _value_sql(rows, column.attribute) for column in profiles if column.needs_distinct}
+    distinct = dict(zip(to_count, count_distinct(engine, rows, list(to_count.values())), strict=True))
+    return [replace(column, distinct=distinct.get(column.attribute)) for column in profiles]
 
 
-def _count_rows_with_common_value(engine: Engine, relation: str, attribute: Attribute) -> int:
-    value = _value_sql(attribute)
-    groups = f"SELECT count({value}) AS n FROM {relation} GROUP BY {value}"
-    [(n_rows,)] = engine.run(f"SELECT coalesce(sum(n), 0) FROM ({groups}) WHERE n >= {_MIN_ROWS_OF_COMMON_VALUE}")
-    return int(n_rows)
+def _profile_categorical(engine: Engine, rows: Selection, attributes: Sequence[Attribute]) -> Iterator[Profile]:
+    """Text is slow to read, so each column is read only once, to count its values. Those counts tell all the rest."""
+    found = engine.run(f"""
+        SELECT position, sum(n), sum(if(value IS NULL, 0, n)), min(value), max(value), count(value),
+               sum(if(value IS NOT NULL AND n >= {_MIN_ROWS_OF_COMMON_VALUE}, n, 0)),
+               CASE WHEN count(value) <= {limits.NOMINAL_VALUES}
+                    THEN arg_max((value, n), n, {limits.NOMINAL_VALUES + 1}) END
+        FROM ({_value_counts_sql(rows, attributes)}) GROUP BY position
+    """)
+    by_position = {position: results for position, *results in found}
+    for position, attribute in enumerate(attributes):
+        n_rows, present, low, high, distinct, n_common, counts = by_position.get(position, (0, 0, None, None, 0, 0, ()))
+        value_rows = None if counts is None else {_as_value(value): n for value, n in counts if value is not None}
+        yield Profile(attribute, n_rows, present, _as_value(low), _as_value(high), distinct, n_common, value_rows)
 
 
-def count_distinct(engine: Engine, relation: str, expressions: list[str]) -> list[int]:
-    return aggregate_columns(engine, relation, "count(DISTINCT {0})", expressions, _DISTINCT_BATCH_SIZE)
+def _value_counts_sql(rows: Selection, attributes: Sequence[Attribute]) -> str:
+    """Return a query for the `position` of an attribute, a `value` of it, and the number `n` of such rows."""
+    values = [_value_sql(rows, attribute) for attribute in attributes]
+    if len(values) <= _MAX_GROUPED_APART:
+        return " UNION ALL ".join(
+            f"SELECT {position} AS position, c0 AS value, count(*) AS n FROM {rows.select([value])} GROUP BY c0"
+            for position, value in enumerate(values)
+        )
+    stacked = rows.select([f"unnest(range({len(values)}))", f"unnest([{', '.join(values)}])"])
+    value = without_collation("c1") if attributes[0].domain is Domain.TEXT else "c1"
+    return f"SELECT c0 AS position, {value} AS value, count(*) AS n FROM {stacked} GROUP BY 1, 2"
 
 
-def count_missing(engine: Engine, relation: str, expressions: list[str]) -> list[int]:
-    return aggregate_columns(engine, relation, "count(*) - count({0})", expressions, _BATCH_SIZE)
+def count_distinct(engine: Engine, rows: Selection, values: list[str]) -> list[int]:
+    return aggregate_columns(engine, rows, "count(DISTINCT {0})", values)
 
 
-def with_legal_values(engine: Engine, relation: str, attributes: list[Attribute]) -> list[Attribute]:
+def count_missing(engine: Engine, rows: Selection, values: list[str]) -> list[int]:
+    return aggregate_columns(engine, rows, "count(*) - count({0})", values)
+
+
+def with_legal_values(
+    engine: Engine, rows: Selection, attributes: list[Attribute], profiles: Iterable[Profile] = ()
+) -> list[Attribute]:
     """Return the attributes with `values` filled in for the categorical ones.
 
-    These are the distinct values in sorted order, unless the attribute has a declared order of values.
+    These are the distinct values in sorted order, unless the attribute has a declared order of values. They are read
+    from the rows, unless one of the profiles has them.
     """
+    distinct: dict[Attribute, Iterable[Value | None] | None] = {
+        column.attribute: column.value_rows for column in profiles if column.value_rows is not None
+    }
     categorical = [attribute for attribute in attributes if attribute.lists_values]
-    expressions = list(map(_value_sql, categorical))
-    distinct_lists = aggregate_columns(engine, relation, "list(DISTINCT {0})", expressions, _DISTINCT_BATCH_SIZE)
+    to_read = {attribute: _value_sql(rows, attribute) for attribute in categorical if attribute not in distinct}
+    distinct |= zip(to_read, aggregate_columns(engine, rows, "list(DISTINCT {0})", [*to_read.values()]), strict=True)
     legal_values: dict[Attribute, tuple[Value, ...]] = {}
-    for attribute, distinct in zip(categorical, distinct_lists, strict=True):
-        values = tuple(sorted({attribute.coerce(value) for value in distinct or () if value is not None}))
+    for attribute in categorical:
+        values = tuple(sorted({attribute.coerce(value) for value in distinct[attribute] or () if value is not None}))
         if attribute.is_ranked and attribute.declared_order:
             values = attribute.declared_order
-        _require_exact_literals(engine, relation, attribute, list(values))
+        _require_exact_literals(engine, rows, attribute, list(values))
         legal_values[attribute] = values
     return [replace(attribute, values=legal_values.get(attribute, ())) for attribute in attributes]
 
 
-def class_rows(engine: Engine, relation: str, target: Attribute) -> dict[Value, int]:
-    """Return the number of rows in each class, with the classes in sorted order."""
-    groups = engine.run(f"SELECT {_value_sql(target)}, count(*) FROM {relation} GROUP BY 1")
-    counts = dict(sorted((target.coerce(label), n_rows) for label, n_rows in groups if label is not None))
-    _require_exact_literals(engine, relation, target, list(counts))
+def class_rows(engine: Engine, rows: Selection, target: Profile) -> dict[Value, int]:
+    """Return the number of rows in each class, with the classes in sorted order. The target must not have too many."""
+    assert target.value_rows is not None
+    counts = dict(sorted((target.attribute.coerce(label), n_rows) for label, n_rows in target.value_rows.items()))
+    _require_exact_literals(engine, rows, target.attribute, list(counts))
     return counts
 
 
-def _require_exact_literals(engine: Engine, relation: str, attribute: Attribute, values: list[Value]) -> None:
+def _require_exact_literals(engine: Engine, rows: Selection, attribute: Attribute, values: list[Value]) -> None:
     """Refuse a nominal column with a value that no literal in a rule could match exactly.
 
     Examples are an infinite date, and two timestamps that differ by less than a microsecond.
     """
     if attribute.domain in (Domain.TEXT, Domain.BOOLEAN, Domain.INTEGER):
         return
-    column = quoted(attribute.name)
     groups = f"""
-        SELECT {_value_sql(attribute)} AS value, CAST(max({column}) AS VARCHAR) AS printed,
-               count(DISTINCT {column}) AS merged
-        FROM {relation} GROUP BY 1
+        SELECT c0 AS value, CAST(max(c1) AS VARCHAR) AS printed, count(DISTINCT c1) AS merged
+        FROM {rows.select([_value_sql(rows, attribute), rows.column(attribute.name)])} GROUP BY 1
     """
     legal_values = list_literal(values, attribute.domain.value)
     is_inexact = f"value IS NOT NULL AND (merged > 1 OR NOT list_contains({legal_values}, value))"
@@ -237,19 +272,3 @@ def _require_exact_literals(engine: Engine, relation: str, attribute: Attribute,
             f"{identifier(attribute.name)} holds {literal(example)}, which a rule cannot name exactly; "
             "CAST the column AS VARCHAR in a query"
         )
-
-
-def aggregate_columns(
-    engine: Engine, relation: str, aggregates: str, expressions: list[str], batch_size: int
-) -> list[Any]:
-    """Compute the same aggregates of each expression, and return all the results in one flat list.
-
-    `aggregates` is SQL in which {0} stands for the expression, such as "min({0}), max({0})".
-    """
-    results: list[Any] = []
-    for start in range(0, len(expressions), batch_size):
-        by_alias = {f"c{index}": sql for index, sql in enumerate(expressions[start : start + batch_size])}
-        columns = ", ".join(f"{sql} AS {alias}" for alias, sql in by_alias.items())
-        select_list = ", ".join(map(aggregates.format, by_alias))
-        results += engine.run(f"SELECT {select_list} FROM (SELECT {columns} FROM {relation})")[0]
-    return results

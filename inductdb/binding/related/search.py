@@ -23,6 +23,7 @@ from inductdb.learners.term_selection import chosen_terms, plainness, promising_
 from inductdb.models import Task, domain_of
 from inductdb.models.related.terms import RelatedTerm, terms_among
 from inductdb.sql_text import fold_case, identifier
+from inductdb.storage.column_batches import Selection
 from inductdb.storage.encoding import load_dataset, stratum
 from inductdb.storage.profile import profile, with_legal_values
 from inductdb.storage.tables import row_digest
@@ -153,8 +154,10 @@ def _load(roles: Roles, task: Task, sample: Relation, terms: Sequence[RelatedTer
     to_profile = [attribute for attribute in attributes if attribute.nominal or attribute.name not in numbers]
     useless = {
         column.attribute
-        for column in profile(context.engine, rows, to_profile)
+        for column in profile(context.engine, Selection(rows), to_profile)
         if column.exclusion_reason(other_inputs=list(roles.inputs[:1]))
     }
-    attributes = with_legal_values(context.engine, rows, [each for each in attributes if each not in useless])
+    attributes = with_legal_values(
+        context.engine, Selection(rows), [each for each in attributes if each not in useless]
+    )
     return load_dataset(context.engine, rows, attributes, task, sum(task.rows), 0, roles.key)

@@ -17,7 +17,7 @@ So strong a search would fit noise, and the two strategies guard against that in
   into bands that play the part of classes, so the same kernels serve (`bands`).
 
 A list that says no more than luck would is replaced by its ELSE (`evidence`). Last, each threshold may move to a better
-value inside its bin (`refining`).
+value inside its bin (`refining`). With very many classes, a tree's leaves may replace the list (`tree_leaves`).
 
 `binning` makes the index, `data` and `state` hold what a chain reads and changes, and `packed_tests` is the form that
 tests have in kernels.
@@ -32,6 +32,7 @@ import numpy as np
 
 from inductdb.ees.dataset import Dataset
 from inductdb.ees.resampling import without_row_weights
+from inductdb.learners.anneal import tuning
 from inductdb.learners.anneal.binning import build_index
 from inductdb.learners.anneal.classes import search_classes
 from inductdb.learners.anneal.estimates import search_estimates
@@ -57,7 +58,12 @@ def fit(dataset: Dataset, options: AnnealOptions, work: Work) -> RuleFamily:
 def _fit_list(dataset: Dataset, options: AnnealOptions, work: Work) -> RuleFamily:
     if dataset.target.predicts_number:
         return _fit_estimates(dataset, options, work)
-    family = fit_in_class_groups(_fit_classes, without_row_weights(dataset), options, work)
+    unweighted = without_row_weights(dataset)
+    family = fit_in_class_groups(_fit_classes, unweighted, options, work)
+    if np.count_nonzero(dataset.class_counts) > tuning.MAX_CLASSES_WITHOUT_TREE:
+        from inductdb.learners.anneal.tree_leaves import or_tree_leaves  # most tables never need C4.5
+
+        family = or_tree_leaves(family, unweighted, options, work)
     return replace(family, target=dataset.target)
 
 

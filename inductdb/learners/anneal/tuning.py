@@ -20,6 +20,10 @@ CHAINS = 4  # More depend less on luck, and each costs a full search.
 MANY_CLASSES, CHAINS_FOR_MANY_CLASSES = 8, 2  # With more classes a list is long, and its rules average out luck.
 EFFORT_FOR_MANY_CLASSES = 1.5  # A long list gains more from further moves than from further chains.
 
+# Very many classes
+MAX_CLASSES_WITHOUT_TREE = 40  # With more, the leaves of a tree compete with the list. Fewer cost a tree more often.
+ERRORS_PER_CONDITION = 1.5  # What a condition must save in that contest. Higher favours the list, which is shorter.
+
 # The cooling schedule
 STAGES = 16  # The number of temperatures. The moves of a stage depend on the length of the list at its start.
 START_TEMPERATURE = 2.5  # Higher escapes deeper minima, and spends more moves on poor lists.

@@ -86,23 +86,30 @@ def _basis(ees: Ees, attribute: int) -> Floats:
     """
     n_bins = int(ees.n_bins[attribute])
     shares = np.bincount(ees.binned[attribute], minlength=_WIDTH) / len(ees.dataset)
-    indicators = np.eye(n_bins + 1, _WIDTH)
     if ees.nominal[attribute] or n_bins < 3:
-        functions = indicators[shares[: n_bins + 1] > 0]
+        functions = np.eye(n_bins + 1, _WIDTH)[shares[: n_bins + 1] > 0]
     else:
         bin_shares = shares[:n_bins]
         ranks = (bin_shares.cumsum() - bin_shares / 2) / bin_shares.sum()
         positions = np.linspace(0, 1, n_bins)
         lines = np.array([ranks, positions])
-        lines -= np.average(lines, axis=1, weights=bin_shares)[:, None]
-        lines /= 2 * np.sqrt(np.average(lines**2, axis=1, weights=bin_shares))[:, None]  # as an even indicator varies
+        lines -= _means(lines, bin_shares)
+        lines /= 2 * np.sqrt(_means(lines**2, bin_shares))  # as an even indicator varies
 
         n_ramps = min(tuning.NET_RAMPS, n_bins - 1)
         ramps = (positions * n_ramps - np.arange(n_ramps)[:, None]).clip(0, 1) * tuning.NET_RAMP_HEIGHT
-        ramps -= np.average(ramps, axis=1, weights=bin_shares)[:, None]
-        functions = np.vstack([np.pad(np.vstack([lines, ramps]), ((0, 0), (0, _WIDTH - n_bins))), indicators[-1]])
+        functions = np.zeros((len(lines) + n_ramps + 1, _WIDTH))
+        functions[: len(lines), :n_bins] = lines
+        functions[len(lines) : -1, :n_bins] = ramps - _means(ramps, bin_shares)
+        functions[-1, n_bins] = 1
     centred: Floats = functions - (functions * shares).sum(axis=1, keepdims=True)
     return centred
+
+
+def _means(functions: Floats, shares: Floats) -> Floats:
+    """Return each function's weighted mean, as a column. np.average would spend far longer on checking its input."""
+    means: Floats = (functions * shares).sum(axis=1, keepdims=True) / shares.sum()
+    return means
 
 
 @kernel

@@ -100,10 +100,11 @@ def _helpful_teacher(
         return None  # the real target already supports about as many lines as the card can hold
 
     target = CVTarget.of(space.dataset, objective.loss, objective.y, objective.weights, options.seed)
-    additive = fit_elastic_net(space.ees, target, work)
-    trees = boost(space.ees, target, options.seed, work, objective.settings.boosting_speed)
-    blends = (additive + share * (trees - additive) for share in tuning.TREE_SHARES)
-    teacher_raw = min(blends, key=target.held_out_loss)
+    teacher_raw = additive = fit_elastic_net(space.ees, target, work)
+    if len(space.ees.bins) <= tuning.MAX_BOOSTED_ATTRIBUTES_PER_ROW * len(objective.y):
+        trees = boost(space.ees, target, options.seed, work, objective.settings.boosting_speed)
+        blends = (additive + share * (trees - additive) for share in tuning.TREE_SHARES)
+        teacher_raw = min(blends, key=target.held_out_loss)
     teacher = target.prediction(teacher_raw)
 
     # The pilot was judged on its own training rows, so its description length is subtracted to compare it fairly.

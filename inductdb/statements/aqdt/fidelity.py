@@ -14,6 +14,7 @@ from inductdb.learners.aqdt.plan import Plan
 from inductdb.learners.registry import default_sample_size
 from inductdb.models import Estimate, RuleFamily, Task, Tree
 from inductdb.models.sql_writer import stop_nodes_query
+from inductdb.storage.column_batches import Selection
 from inductdb.storage.encoding import load_dataset
 from inductdb.storage.profile import with_legal_values
 
@@ -66,7 +67,7 @@ def convert_and_measure(family: RuleFamily, plan: Plan, rows: str | None, contex
 
 
 def _convert_on_rows(family: RuleFamily, plan: Plan, rows: str, max_rows: int, context: Context) -> MeasuredTree:
-    attributes = with_legal_values(context.engine, rows, list(family.inputs.values()))
+    attributes = with_legal_values(context.engine, Selection(rows), list(family.inputs.values()))
     dataset = load_dataset(context.engine, rows, attributes, family.target, max_rows, 0)
     conversion = context.work.run_in_thread(lambda: convert(family, plan, dataset, context.work))
 

@@ -14,6 +14,7 @@ from inductdb.exporters.html.kinds import sample_from_counts
 from inductdb.learners.clustering import sample_size
 from inductdb.models import FirstMatch, Stored
 from inductdb.models.related.terms import TermName
+from inductdb.storage.column_batches import Selection
 from inductdb.storage.encoding import load_dataset
 from inductdb.storage.profile import with_legal_values
 
@@ -34,7 +35,7 @@ def measure_groups(stored: Stored[FirstMatch], source: Relation, context: Contex
     counted = recount(model, rows, context)
     if not any(counted.target.rows):
         raise Error(f"no row of {source.title} falls into a group", source.at)
-    attributes = with_legal_values(context.engine, rows, attributes)
+    attributes = with_legal_values(context.engine, Selection(rows), attributes)
     dataset = load_dataset(context.engine, rows, attributes, counted.target, sample_size(attributes), 0)
     traits = {profile.label: profile.traits for profile in profile_groups(model, dataset, limits.SHARED_ROWS)}
     sample = sample_from_counts(replace(stored, model=counted))

@@ -80,7 +80,15 @@ def learn(node: Learn, context: Context) -> Outcome:
     name = node.alias.text if node.alias else f"{source.stem}_{call.method}"
     parent = learner.stored_cuts
     return store_version(
-        name, model, spec, context, operator=call.method, source=source, options=call.options, parent=parent
+        name,
+        model,
+        spec,
+        context,
+        operator=call.method,
+        source=source,
+        options=call.options,
+        parent=parent,
+        profiles=problem.profiles,
     )
 
 

@@ -25,11 +25,9 @@ from inductdb.models import Predictor, Stored, Task
 from inductdb.models.related.terms import terms_among
 from inductdb.models.sql_writer import SqlWriter
 from inductdb.sql_text import identifier, literal, quoted
+from inductdb.storage.column_batches import Selection
 from inductdb.storage.profile import profile, with_legal_values
 from inductdb.wording import how_many, listed
-
-# A wider source is copied first. Profiling takes many queries, and DuckDB would bind every column anew for each.
-_MAX_COLUMNS_IN_PLACE = 500
 
 
 def bind_revision_problem(stored: Stored[Predictor], source: Relation, context: Context, *, learning: bool) -> Problem:
@@ -62,8 +60,6 @@ def bind_revision_problem(stored: Stored[Predictor], source: Relation, context: 
     labelled = replace(binding, expressions=binding.expressions | key).labelled(model.target)
     if absent:
         context.notice(f"{source.title} lacks {listed(map(identifier, absent))}; no test is put there")
-    if len(stored_attributes) > _MAX_COLUMNS_IN_PLACE:
-        labelled = context.engine.temporary(f"FROM {labelled}")
     require_sound_rows(model, stored, labelled, source, context)
     if spec.finds_codes:
         require_outcomes_without_codes(model.target, labelled, source, context)
@@ -80,10 +76,14 @@ def bind_revision_problem(stored: Stored[Predictor], source: Relation, context: 
 
     context.work.begin(f"reading {source.title}")
     to_profile = list(map(spec.for_learning, stored_attributes))
-    profiles = profile(context.engine, labelled, to_profile)
+    has_values = SqlWriter(model.inputs, column=binding.column).condition(model.requirement)
+    rows = Selection(
+        binding.source.sql, f"{model.target.is_usable(binding.column)} AND {has_values}", binding.expressions
+    )
+    profiles = profile(context.engine, rows, to_profile)
     for column in profiles:
         require_few_values(column, source.at)
-    current_attributes = with_legal_values(context.engine, labelled, to_profile)
+    current_attributes = with_legal_values(context.engine, rows, to_profile, profiles)
     for attribute in current_attributes:
         if attribute.is_ranked:
             require_known_order(attribute, labelled, context)
