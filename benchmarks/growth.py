@@ -22,6 +22,8 @@ USES = {
     "DESCRIBE MODEL": "DESCRIBE MODEL m",
     "PREDICT": "PREDICT t USING m INTO p",
     "TEST": "TEST m ON t",
+    "TEST BY": "TEST m ON (SELECT *, x1 < 50 AS part FROM t) BY (part)",
+    "VALIDATE": "VALIDATE m ON t",
     "DRIFT": "DRIFT m ON t",
     "AQDT": "AQDT m FIDELITY 0.9 AS tree",
     "REVISE": "REVISE m ON t AS revised",
@@ -31,7 +33,8 @@ USES = {
 
 def exports(folder: Path) -> Steps:
     forms = ("json", "sql", "py", "html")
-    return {f"EXPORT {form}": f"EXPORT MODEL m TO {literal(str(folder / f'm.{form}'))}" for form in forms}
+    steps = {f"EXPORT {form}": f"EXPORT MODEL m TO {literal(str(folder / f'm.{form}'))}" for form in forms}
+    return steps | {"IMPORT MODEL": f"IMPORT MODEL {literal(str(folder / 'm.json'))} AS imported"}
 
 
 def columns(count: int, folder: Path) -> Steps:
@@ -47,18 +50,33 @@ def columns(count: int, folder: Path) -> Steps:
         "DISCRETIZE": "DISCRETIZE t USING equal_frequency AS bins",
         "APPLY": "APPLY bins TO t INTO binned",
         "PATTERNS": "PATTERNS t RISK 'yes'",
+        "CLUSTER": "CLUSTER t",
         "SPLIT": "SPLIT t INTO past, held_out",
         **USES,
         **exports(folder),
     }
 
 
+def grid(n_classes: int, rows: range) -> str:
+    listed = ", ".join(f"hash(i, {at}) % 1000 AS x{at}" for at in range(1, 6))
+    label = f"'c' || (x1 // 100 + 10 * (x2 * {n_classes // 10} // 1000))"
+    return f"SELECT *, {label} AS c FROM (SELECT {listed} FROM range({rows.start}, {rows.stop}) r(i))"
+
+
+def print_grid_accuracy() -> None:
+    with inductdb.connect() as db:
+        db.execute(f"CREATE TABLE t AS {grid(limits.CLASSES, range(40000))}")
+        test = f"SELECT 100 * accuracy FROM (TEST m ON ({grid(limits.CLASSES, range(40000, 80000))}))"
+        rows = [
+            (name, *db.execute(f"LEARN {name} FROM t AS m; {test}").rows[0]) for name in ("anneal", "c45", "aq", "dq")
+        ]
+    print_table([f"{limits.CLASSES:,} classes", "% of fresh rows right"], rows)
+
+
 def classes(count: int, folder: Path) -> Steps:
     """The same 40,000 rows, whose class is the cell of a grid on two of five columns."""
-    listed = ", ".join(f"hash(i, {at}) % 1000 AS x{at}" for at in range(1, 6))
-    label = f"'c' || (x1 // 100 + 10 * (x2 * {count // 10} // 1000))"
     return {
-        "-rows": f"CREATE TABLE t AS SELECT *, {label} AS c FROM (SELECT {listed} FROM range(40000) r(i))",
+        "-rows": f"CREATE TABLE t AS {grid(count, range(40000))}",
         **LEARNING,
         "DISCRETIZE": "DISCRETIZE t USING mdl",
         "SPLIT": "SPLIT t INTO past, held_out",
@@ -109,15 +127,23 @@ def warm_and_timed(steps_of: Callable[[int, Path], Steps], size: int) -> dict[st
     return timed(steps_of, size)
 
 
-def report(names: list[str]) -> None:
+def report(names: list[str], n_runs: int = 2) -> None:
     for name in names:
         steps_of, limit = SIZES[name]
-        tenth, whole = (apart(warm_and_timed, steps_of, size) for size in (limit // 10, limit))
+        # A single run can be a third slower for no reason, so the sizes take turns, and the quicker run counts.
+        runs = [[apart(warm_and_timed, steps_of, size) for size in (limit // 10, limit)] for _ in range(n_runs)]
+        tenth, whole = (
+            {title: min(run[title] for run in of_size) for title in of_size[0]} for of_size in zip(*runs, strict=True)
+        )
         rows = [[title, tenth[title], whole[title], whole[title] / tenth[title]] for title in whole]
         print_table(["CPU seconds", f"{limit // 10:,} {name}", f"{limit:,}", "ratio"], rows)
+        if name == "classes":
+            print_grid_accuracy()
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--of", choices=SIZES, action="append", help="only this (default: all three)")
-    report(parser.parse_args().of or list(SIZES))
+    parser.add_argument("--runs", type=int, default=2, help="of each size (default: 2)")
+    arguments = parser.parse_args()
+    report(arguments.of or list(SIZES), arguments.runs)

@@ -7,7 +7,6 @@ import duckdb
 import numpy as np
 
 import inductdb
-from benchmarks import growth
 from benchmarks.measure import apart, data_folder, peak_gigabytes, print_table, seconds
 from inductdb.sql_text import literal
 
@@ -70,7 +69,6 @@ def main() -> None:
     print_table(
         ["source", "learner", "seconds", "peak GB", "error", "size", "CART: seconds", "peak GB", "error"], table
     )
-    growth.report(list(growth.SIZES))
 
 
 if __name__ == "__main__":

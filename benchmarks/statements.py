@@ -1,16 +1,19 @@
 """Whole statements, each beside the plainest thing that it could cost."""
 
+import argparse
 import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import inductdb
-from benchmarks.measure import data_folder, print_table, seconds
+from benchmarks import growth
+from benchmarks.measure import print_table, seconds
 from inductdb.learners.registry import methods_for
 from inductdb.models import Discretization
 from inductdb.sql_text import literal
@@ -29,8 +32,11 @@ def python(*arguments: str) -> Action:
     return lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
 
 
-def first_answers() -> Iterator[list[object]]:
+def starting() -> Iterator[list[object]]:
     """With a new folder for numba's cache, nothing is compiled yet."""
+    by_duckdb = python("-c", "import duckdb; print(duckdb.sql('SELECT 1').fetchall())")
+    yield beside("SELECT 1", python("-m", "inductdb", "-c", "SELECT 1"), "DuckDB's Python package", by_duckdb, 9)
+    imports = python("-c", "import duckdb, numpy, numba, lark, sqlalchemy")
     for learner in ("hider", "anneal"):
         warm = python("-m", "inductdb", "--demo", "-c", f"LEARN RULES FROM robots USING {learner}")
 
@@ -38,7 +44,34 @@ def first_answers() -> Iterator[list[object]]:
             with TemporaryDirectory() as empty, patch.dict(os.environ, NUMBA_CACHE_DIR=empty):
                 learning()
 
-        yield beside(f"the demo's first LEARN, {learner}", cold, "once compiled", warm)
+        yield beside(f"the demo's LEARN, {learner}", warm, "five imports", imports, 9)
+        yield beside(f"the demo's first LEARN, {learner}", cold, "five imports", imports, 3)
+
+
+def on_a_long_table(folder: Path) -> Iterator[list[object]]:
+    with inductdb.connect() as db:
+        db.execute((folder / "planted.sql").read_text())
+        db.execute("CREATE TABLE t AS FROM planted(5000000, 1)")
+        one_pass = partial(db.execute, "SELECT max(hash(*COLUMNS(*))) FROM t")
+        for kind, roles in (("RULES", ""), ("SCORECARD", "RISK 'c'")):
+            learning = partial(db.execute, f"LEARN {kind} FROM t {roles}")
+            yield beside(f"LEARN {kind}, 5,000,000 rows", learning, "hashing every column", one_pass)
+
+
+def on_a_wide_table() -> Iterator[list[object]]:
+    import lightgbm
+
+    with inductdb.connect() as db:
+
+        def boosting() -> None:
+            rows = db.execute("FROM t").df()
+            is_yes = rows.pop("c") == "yes"
+            rows = rows.astype(dict.fromkeys(rows.select_dtypes(exclude="number"), "category"))
+            lightgbm.train({"objective": "binary", "verbose": -1}, lightgbm.Dataset(rows, is_yes), 100)
+
+        db.execute(growth.columns(2000, Path())["-rows"])
+        learning = partial(db.execute, "LEARN SCORECARD FROM t RISK 'yes'")
+        yield beside("LEARN SCORECARD, 2,000 columns", learning, "fetching, and 100 rounds of LightGBM", boosting)
 
 
 def on_a_million_rows(folder: Path, path: Path | None) -> Iterator[list[object]]:
@@ -88,19 +121,35 @@ def comparing(folder: Path, learners: str, cores: int) -> Action:
     return action
 
 
-def main() -> None:
-    folder = data_folder(__doc__)
-    learning = python("-m", "inductdb", "--demo", "-c", "LEARN RULES FROM robots USING hider")
-    rows = [
-        beside("the demo's LEARN", learning, "four imports", python("-c", "import duckdb, sqlalchemy, lark, numba"))
-    ]
-    rows += first_answers()
+def on_two_databases(folder: Path) -> Iterator[list[object]]:
     with TemporaryDirectory() as scratch:
-        rows += [*on_a_million_rows(folder, None), *on_a_million_rows(folder, Path(scratch, "t.duckdb"))]
-    rows += estimating(folder)
+        yield from on_a_million_rows(folder, None)
+        yield from on_a_million_rows(folder, Path(scratch, "t.duckdb"))
+
+
+def on_two_cores(folder: Path) -> Iterator[list[object]]:
     for learners in ("anneal", "hider", "c45", "aq"):
         one, two = (comparing(folder, learners, cores) for cores in (1, 2))
-        rows.append(beside(f"COMPARE {learners}, one core", one, "two cores", two, 2))
+        yield beside(f"COMPARE {learners}, one core", one, "two cores", two, 2)
+
+
+SECTIONS: dict[str, Callable[[Path], Iterator[list[object]]]] = {
+    "start": lambda _: starting(),
+    "long": on_a_long_table,
+    "wide": lambda _: on_a_wide_table(),
+    "million": on_two_databases,
+    "tasks": estimating,
+    "cores": on_two_cores,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder with the data sets, laid out as docs/benchmarks.md says")
+    parser.add_argument("sections", nargs="*", default=SECTIONS, help=f"some of {', '.join(SECTIONS)}")
+    arguments = parser.parse_args()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
+    rows = (row for name in arguments.sections for row in SECTIONS[name](arguments.data))
     print_table(["statement", "seconds", "beside", "seconds", "ratio"], rows)
 
 

@@ -53,7 +53,7 @@ class FirstMatch(Predictor):
     def answers(self) -> dict[int, Value | None]:
         return {leaf.number: leaf.label for leaf in self.leaves}
 
-    @property
+    @cached_property
     def part_rows(self) -> dict[int, int | None]:
         return {leaf.number: self.target.total(leaf.counts) if leaf.counts else None for leaf in self.leaves}
 

@@ -44,6 +44,14 @@ def read_row_count(value: object) -> int:
 
 
 def read_row_counts(values: list[Any] | None, length: int) -> tuple[int, ...] | None:
+    # A model may hold a million counts, so they are checked one by one only to say what is wrong.
+    if (
+        values
+        and len(values) == length
+        and set(map(type, values)) == {int}
+        and 0 <= min(values) <= max(values) < MAX_ROWS
+    ):
+        return tuple(values)
     counts = read_numbers(values, int, length)
     return None if counts is None else tuple(map(read_row_count, counts))
 

@@ -79,7 +79,7 @@ def _search_augmented(ees: Ees, options: AnnealOptions, work: Work) -> ChainResu
     """Return the list of a chain with synthetic rows, unless a chain on the real rows alone clearly beats it."""
     n_rows, real = len(ees.dataset), _real_data(ees, options)
     augmented = class_data(ees, *with_synthetic_rows(ees, options.seed, work), options)
-    plans = [(augmented, max(n_rows / tuning.AUGMENTED_EFFORT_ROWS, 1))]
+    plans = [(augmented, tuning.AUGMENTED_EFFORT * max(n_rows / tuning.AUGMENTED_EFFORT_ROWS, 1))]
     plans += [(real, tuning.DIRECT_EFFORT)] * (1 + n_rows // tuning.ROWS_PER_DIRECT_CHAIN)
     distilled, *direct_results = run_chains(plans, real, options, work)
     direct = min(direct_results, key=lambda result: result.score)

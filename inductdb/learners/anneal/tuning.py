@@ -63,7 +63,8 @@ SPARE_STEPS = 3  # The steps beyond one for each test, since a step may only nar
 
 # Synthetic rows
 MAX_AUGMENTED_ROWS = 5000  # A larger table gets none. It has less room for luck, and its forest would cost more.
-AUGMENTED_EFFORT_ROWS = 2000  # Past these rows, the effort of the chain with synthetic rows grows in proportion.
+AUGMENTED_EFFORT = 0.8  # The effort of the chain with synthetic rows. Higher gains little, since the labels are smooth.
+AUGMENTED_EFFORT_ROWS = 2000  # Past these rows, that effort grows in proportion.
 DIRECT_EFFORT = 0.3  # The effort of each chain on the real rows alone. Higher finds exact patterns more often.
 ROWS_PER_DIRECT_CHAIN = 1000  # There is one more such chain for each, since they win more often with more rows.
 SHORTER_BY = 1  # Such a chain competes without a handicap if its penalty is lower by this much.
@@ -72,7 +73,7 @@ NEIGHBOUR_DRAWS = 10  # The neighbour is the nearest of these rows. More keep sy
 NOMINAL_DISTANCE = 0.5  # The distance between two different values, where an ordered attribute has a range of 1.
 FROM_NEIGHBOUR = 0.41  # The share of a synthetic row's values from the neighbour. They fill the gaps between rows.
 FROM_ANY_ROW = 0.18  # The share from any row of the class. Higher explores more, and breaks more correlations.
-TREES = 60  # More give steadier labels, in more time.
+TREES = 40  # More give steadier labels, in more time.
 LEAF_ROWS = 3  # A node with at most these real rows is a leaf. Higher smooths the forest.
 TREE_TRIES_PER_ROOT = 0.5  # A node tries 1 + this times √attributes splits. More give stronger but more similar trees.
 DRAWS_PER_ATTRIBUTE, DRAWS_PER_TRY = 4, 4  # The draws to find splits that separate rows. Fewer give up sooner.

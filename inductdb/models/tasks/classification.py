@@ -206,17 +206,17 @@ class Classification(Task):
     def probabilities(self, node: Node) -> tuple[float, ...]:
         """Return the share of each class at a rule or leaf, shrunk towards the overall shares so that none is 0."""
         if node.counts and any(node.counts):
-            node_total, node_weights = sum(node.counts), by_weight(node.counts)
-            counts = tuple(weight * (node_total / sum(node_weights)) for weight in node_weights)
+            node_weights = by_weight(node.counts)
+            rows_per_weight = sum(node.counts) / sum(node_weights)
+            counts = tuple(weight * rows_per_weight for weight in node_weights)
         else:
             # With no training rows, the node's own answer weighs as much as the overall shares do.
             shares = node.shares or tuple(float(label == node.label) for label in self.values)
             counts = tuple(PRIOR_ROWS * share for share in shares)
         smoothed_total = sum(self.rows) + 0.5 * len(self.rows)
         priors = ((rows + 0.5) / smoothed_total for rows in by_weight(self.training_counts))
-        return tuple(
-            (rows + PRIOR_ROWS * prior) / (sum(counts) + PRIOR_ROWS) for rows, prior in zip(counts, priors, strict=True)
-        )
+        total = sum(counts) + PRIOR_ROWS
+        return tuple((rows + PRIOR_ROWS * prior) / total for rows, prior in zip(counts, priors, strict=True))
 
     def _share(self, node: Node, class_index: int) -> float | None:
         """Return a class's share of a node's training rows. A node with no rows may have shares from its rules."""
