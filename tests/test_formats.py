@@ -12,8 +12,7 @@ import pytest
 from support import ROOT, STEP_TABLE, column, one, predictions, refusal
 
 import inductdb
-from inductdb.storage.formats import tables_in
-from inductdb.storage.migrations import FORMAT_VERSION
+from inductdb.storage.formats import FORMAT_VERSION, tables_in
 
 FROZEN = ROOT / "tests" / "frozen"
 RISK = "CREATE RULES chance FOR few RISK 'b' AS IF x > 1 THEN 0.9 ELSE 0.1"

@@ -80,11 +80,7 @@ def _summarize_inputs(
     summaries = dict(zip(columns, summarize_columns(context.engine, rows.sql, columns)[1], strict=False))
     if rows.weight:
         summaries = {column: _weighted(summary, column, rows, context.engine) for column, summary in summaries.items()}
-    known = {
-        column.attribute.name: column.value_rows
-        for column in profiles
-        if column.value_rows is not None and column.rows == rows.n_rows and not rows.weight
-    }
+    known = {column.attribute.name: column for column in profiles if column.rows == rows.n_rows and not rows.weight}
     return tuple(add_histograms(context.engine, rows, summaries, known))
 
 

@@ -121,7 +121,10 @@ def _bind_risk(roles: Roles, value_node: nodes.Literal, target_profile: Profile,
     with errors_at(value_node.at):
         value = bind_value(bool(value_node.value) if is_flag else value_node.value, column, context)
     has_value = Risk.of(column, value, 0, 0).stratum(quoted(column.name))
-    [(n_positives,)] = context.engine.run(f"SELECT count(*) FILTER ({has_value} = 1) FROM {rows}")
+    if column.domain is Domain.TEXT and target_profile.value_rows is not None:
+        n_positives = target_profile.value_rows.get(value, 0)
+    else:
+        [(n_positives,)] = context.engine.run(f"SELECT count(*) FILTER ({has_value} = 1) FROM {rows}")
     if target_profile.present and not n_positives:
         classes = class_rows(context.engine, Selection(rows), target_profile) if target_profile.could_be_a_class else {}
         choices = f"; it has {listed(map(literal, classes))}" if classes else ""

@@ -20,6 +20,7 @@ from inductdb.storage.engine import Engine
 from inductdb.storage.tables import row_digest
 
 _MAX_LIST_SEARCH = 64  # with more values than this, a cast to an ENUM is faster than searching a list
+_HASH_BITS = 52
 _MAX_TIED_SHARE = 0.001  # of the rows; a hash that tells fewer of them apart would bias the sample
 _MIN_WEIGHT_RATIO = 1e-30  # so that a FLOAT holds it
 
@@ -178,9 +179,13 @@ def _load_sample(
     roles = _role_sql(engine, relation, target)
 
     def hash_of(columns: Sequence[Attribute]) -> str:
-        stable = [column.read(quoted(column.name)) for column in (*filter(_is_stable, columns), target)]
+        stable = [column.read(quoted(column.name)) for column in filter(_is_stable, columns)]
+        if not target.nominal:
+            stable.append(target.read(quoted(target.name)))
         sums = [f"TRY_CAST({quoted(column.name)} AS FLOAT)" for column in columns if not _is_stable(column)]
-        return f"hash({seed}::BIGINT, {', '.join([*stable, *sums, *_group_sql(key), *roles])})"
+        values = ", ".join([f"{seed}::BIGINT", *stable, *sums, *_group_sql(key), *roles])
+        # The label takes the highest bits, so that one array of hashes is all that is held of a long source.
+        return f"((CAST({stratum(target)} AS UBIGINT) << {_HASH_BITS}) | (hash({values}) >> {64 - _HASH_BITS}))"
 
     # Text is many times slower to hash than numbers are, and is not needed if the numbers tell the rows apart.
     row_hash = full_hash = hash_of(attributes)
@@ -206,11 +211,12 @@ def _load_sample(
 
 def _draw_hashes(engine: Engine, relation: str, row_hash: str, target: Task, size: int) -> tuple[Words, float]:
     """Return the hashes of a stratified sample, and for any label the largest share of its rows that repeat a hash."""
-    hashes, labels = engine.arrays(f"SELECT {row_hash} AS k, CAST({stratum(target)} AS SMALLINT) AS c FROM {relation}")
+    [hashes] = engine.arrays(f"SELECT {row_hash} FROM {relation}")
+    hashes.sort()
+    starts = hashes.searchsorted(np.arange(len(target.rows) + 1, dtype=np.uint64) << np.uint64(_HASH_BITS))
     drawn, tied_share = [], 0.0
     for label, quota in enumerate(quotas(target.rows, size)):
-        label_hashes = hashes[labels == label]
-        label_hashes.sort()
+        label_hashes = hashes[starts[label] : starts[label + 1]]
         drawn.append(label_hashes[evenly_spaced(len(label_hashes), quota)])
         n_tied = np.count_nonzero(label_hashes[1:] == label_hashes[:-1])
         tied_share = max(tied_share, n_tied / max(len(label_hashes), 1))

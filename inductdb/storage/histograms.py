@@ -23,6 +23,7 @@ from inductdb.storage.column_batches import Selection, batches
 from inductdb.storage.counted_rows import CountedRows, Group
 from inductdb.storage.encoding import encoded_sql
 from inductdb.storage.engine import Engine
+from inductdb.storage.profile import Profile
 
 _QUANTILES = [0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99]
 _MAX_UNBINNED_VALUES = 10  # a numeric column with no more distinct values is counted by value, like a nominal one
@@ -47,15 +48,15 @@ def add_histograms(
     engine: Engine,
     rows: CountedRows,
     summaries: dict[Attribute, Summary],
-    value_rows: Mapping[str, Mapping[Value, int]],
+    profiles: Mapping[str, Profile],
 ) -> list[Summary]:
     """Return the summaries with their histograms added. The relation must have a column for each attribute.
 
-    `value_rows` has the rows with each value, for any attributes whose values have been counted already.
+    `profiles` has those of any attributes that were profiled on the same rows, which saves reading them again.
     """
     ordered = [attribute for attribute in summaries if not attribute.lists_values]
     edges: dict[Attribute, Edges] = {}
-    for attribute, (values, counts) in zip(ordered, _sorted_values(engine, rows, ordered), strict=True):
+    for attribute, (values, counts) in zip(ordered, _sorted_values(engine, rows, ordered, profiles), strict=True):
         max_unbinned = _MAX_UNBINNED_VALUES if attribute.domain.numeric else 0
         if len(values) > max_unbinned:
             chosen = _choose_edges(values, counts)
@@ -69,6 +70,7 @@ def add_histograms(
         summary = summaries[attribute]
         completed[attribute] = replace(summary, edges=all_edges, shareable_edges=shareable, counts=histogram)
     unbinned = [attribute for attribute in summaries if attribute not in edges]
+    value_rows = {name: column.value_rows for name, column in profiles.items() if column.value_rows is not None}
     to_count = [attribute for attribute in unbinned if attribute.name not in value_rows]
     all_counts = dict(zip(to_count, value_counts(engine, rows, to_count), strict=True))
     for attribute in unbinned:
@@ -94,7 +96,7 @@ def _with_value_counts(summary: Summary, attribute: Attribute, counts: ValueCoun
 
 def choose_histogram_edges(engine: Engine, rows: CountedRows, attribute: Attribute) -> Edges:
     """Choose the edges of a histogram for one attribute. There are none if it has no finite values."""
-    [(values, counts)] = _sorted_values(engine, rows, [attribute])
+    [(values, counts)] = _sorted_values(engine, rows, [attribute], {})
     return _choose_edges(values, counts) if len(values) else Edges([], [])
 
 
@@ -224,7 +226,9 @@ def _roundest_between(low: float, high: float, excluded: set[float]) -> float | 
     return None
 
 
-def _sorted_values(engine: Engine, rows: CountedRows, attributes: list[Attribute]) -> Iterator[tuple[Floats, Ints]]:
+def _sorted_values(
+    engine: Engine, rows: CountedRows, attributes: list[Attribute], profiles: Mapping[str, Profile]
+) -> Iterator[tuple[Floats, Ints]]:
     """Yield each attribute's distinct finite positions in order, and the number of rows with each.
 
     A large relation is sampled, and the true minimum and maximum are then put at the ends. Rows are sampled by a hash
@@ -239,13 +243,16 @@ def _sorted_values(engine: Engine, rows: CountedRows, attributes: list[Attribute
     numbers = f"(SELECT {positions} FROM {rows.sql})"
     step = max(math.ceil(rows.n_rows / _SAMPLE_ROWS), 1)
     samples = engine.arrays(f"FROM {numbers} WHERE {step} = 1 OR hash(*COLUMNS(*)) % {step} = 0")
-    for column_index, sample in enumerate(samples):
+    for column_index, (attribute, sample) in enumerate(zip(attributes, samples, strict=True)):
         values, counts = np.unique(sample[np.isfinite(sample)], return_counts=True)
         finite = f"(SELECT c{column_index} AS x FROM {numbers} WHERE isfinite(x))"
         if step > 1 and len(values) <= _MAX_UNSAMPLED_VALUES:
             values, counts = engine.arrays(f"SELECT x, count(*) FROM {finite} GROUP BY x ORDER BY x ASC")
         elif step > 1:
-            [extremes] = engine.run(f"SELECT min(x), max(x) FROM {finite}")
+            column = profiles.get(attribute.name)
+            extremes = column and (column.low, column.high)
+            if not (extremes and all(isinstance(extreme, float) and math.isfinite(extreme) for extreme in extremes)):
+                [extremes] = engine.run(f"SELECT min(x), max(x) FROM {finite}")
             for index, extreme in zip((0, -1), extremes, strict=True):
                 if values[index] != extreme:
                     values[index], counts[index] = extreme, 1
