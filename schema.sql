@@ -76,7 +76,7 @@ CREATE TABLE induct.roles (
     model     VARCHAR NOT NULL,
     version   INTEGER NOT NULL,
     position  INTEGER NOT NULL,
-    role      VARCHAR NOT NULL,       -- weight, exposure, duration or special
+    role      VARCHAR NOT NULL,       -- weight, exposure, duration or special; or groups, which marks a model of CLUSTER
     attribute VARCHAR NOT NULL,
     type      VARCHAR NOT NULL,
     numbers   DOUBLE[] NOT NULL       -- the horizon of a duration, or the special codes

@@ -5,6 +5,7 @@ import pytest
 from support import ROOT, shell
 
 from inductdb import models
+from inductdb.jit import MODE
 from inductdb.statements.registry import LANGUAGE
 
 SOURCES = sorted(ROOT.glob("inductdb/**/*.py"))
@@ -72,4 +73,6 @@ def imported_by(*arguments):
 def test_a_statement_imports_only_what_it_needs():
     slow = {"inductdb.models", "lark", "sqlalchemy", "numpy", "numba", "scipy.linalg", "jinja2"}
     assert imported_by("-c", "SELECT 1") & slow == set()
-    assert imported_by("--demo", "-c", "LEARN TREE FROM robots") & slow >= {"lark", "sqlalchemy", "numpy", "numba"}
+    assert imported_by("--demo", "-c", "LEARN AQ FROM robots") & slow >= {"lark", "sqlalchemy", "numpy", "numba"}
+    if MODE == "accelerator":  # the kernels are in the cache now, and loading them needs little of numba
+        assert "scipy.linalg" not in imported_by("--demo", "-c", "LEARN AQ FROM robots")

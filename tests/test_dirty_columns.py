@@ -102,3 +102,10 @@ def test_written_rules_need_no_clean_columns(db):
     register(db, [*INCOMES, "about 1923.25"])
     db.execute("CREATE RULES m FOR t AS IF z < 3 THEN 'a' ELSE 'b'")
     assert db.model("m").version == 1
+
+
+def test_cells_that_end_in_a_no_break_space_are_still_numbers(db):
+    db.execute(
+        "CREATE TABLE t AS SELECT if(i % 100 = 0, 'oops', i % 40 || chr(160)) AS x, i % 2 AS c FROM range(400) r(i)"
+    )
+    assert "is text because of 4 cells" in refusal(db, "LEARN TREE FROM t")

@@ -7,6 +7,7 @@ from support import accuracy, generated, one, record
 from inductdb.models import Attribute, Classification
 from inductdb.storage.column_batches import Selection
 from inductdb.storage.encoding import load_dataset
+from inductdb.storage.fingerprints import fingerprint, has_fingerprint
 from inductdb.storage.profile import profile, with_legal_values
 
 
@@ -19,13 +20,15 @@ def sample(db, relation, size):
     return load_dataset(engine, relation, with_legal_values(engine, Selection("t"), attributes), target, size, 0)
 
 
-@pytest.mark.parametrize("x", ["u(i, 1)", "if(i < 8, 0.5, u(i, 1))", "floor(3 * u(i, 1))"], ids=["no", "few", "many"])
+@pytest.mark.parametrize(
+    "x", ["u(i, 1)", "u(if(i < 16, i // 2, i + 16), 1)", "floor(3 * u(i, 1))"], ids=["no", "few", "many"]
+)
 def test_a_sample_is_fair_and_ignores_the_order_whether_or_not_numbers_tie(db, x):
-    generated(db, "t", 20_000, f"{x} AS x, 'v' || floor(4 * u(i, 2)) AS k", "if(u(i, 3) < 0.3, 'a', 'b')")
-    first, second = (sample(db, f"(FROM t ORDER BY k {order}, x {order})", 4000) for order in ("ASC", "DESC"))
-    assert len(first) == 4000
+    generated(db, "t", 20_000, f"{x} AS x, 'v' || floor(4 * u(i, 2)) AS k", "if(i % 100 > 70, 'a', 'b')")
+    first, second = (sample(db, f"(FROM t ORDER BY k {order}, x {order})", 16_000) for order in ("ASC", "DESC"))
+    assert len(first) == 16_000
     assert np.array_equal(first.X, second.X)
-    assert np.bincount(first.X[1].astype(int)) / 4000 == pytest.approx([0.25] * 4, abs=0.03)
+    assert np.bincount(first.X[1].astype(int)) / 16_000 == pytest.approx([0.25] * 4, abs=0.03)
     assert first.X[0].mean() == pytest.approx(one(db, "SELECT avg(x) FROM t"), abs=0.03)
 
 
@@ -36,7 +39,7 @@ def test_columns_have_the_same_profiles_together_as_alone(db):
     engine = db._session.engine
     attributes = [Attribute(name, sql_type, nominal=True) for name, sql_type in engine.columns("t").items()]
     together = profile(engine, Selection("t"), attributes)
-    assert together[-4:] == [profile(engine, Selection("t"), [attribute])[0] for attribute in attributes[-4:]]
+    assert together[:4] == [profile(engine, Selection("t"), [attribute])[0] for attribute in attributes[:4]]
     assert together[0].value_rows == dict(
         db.execute("SELECT x0, count(*) FROM t WHERE x0 NOTNULL GROUP BY x0 COLLATE C, x0").rows
     )
@@ -62,3 +65,52 @@ def test_a_grid_of_many_classes_is_learned_and_limits_still_hold(db):
     db.execute("LEARN RULES FROM t USING anneal(effort = 0.05) AS m")
     assert accuracy(db, "fresh") > 0.98
     assert record(db, "LEARN RULES FROM t USING anneal(effort = 0.05, max_rules = 20)")["size"] <= 20
+    db.execute("LEARN RULES FROM t USING anneal(effort = 0.05, min_rows = 40) AS large")
+    assert one(db, "SELECT min(correct + wrong) FROM induct.rules WHERE model = 'large'") >= 40
+
+
+@pytest.mark.parametrize("form", ["add", "times"])
+def test_a_card_from_a_sample_has_the_mean_of_the_source(db, form):
+    generated(db, "t", 40_000, "(100 * u(i, 1))::INT AS x", "10 + x + if(i % 1000 = 3, 1e5, 0)")
+    for seed in range(3):
+        db.execute(f"LEARN SCORECARD FROM t QUANTITY c USING points(sample = 3000, seed = {seed}, form = {form}) AS m")
+        measured = record(db, "TEST m ON t")
+        assert measured["predicted"] == pytest.approx(measured["actual"], rel=0.03)
+
+
+def test_a_sample_holds_the_few_rows_with_most_of_the_weight(db):
+    generated(
+        db,
+        "t",
+        60_000,
+        "i % 100 AS x, i % 10000 = 77 AS is_heavy, if(is_heavy, 1e5, 1) AS w",
+        "x > 50 AND NOT is_heavy",
+    )
+    db.execute("LEARN RULES FROM t WEIGHTED BY w USING anneal(sample = 2000) AS m")
+    assert accuracy(db, "t") > 0.95
+
+
+def test_huge_whole_numbers_that_hash_alike_are_sampled_fairly(db):
+    generated(db, "t", 9000, "[0, -1, 1::HUGEINT << 70][1 + i % 3] AS k", "i % 3 = 1 OR i % 30 = 0")
+    for order in ("ASC", "DESC"):
+        db.execute(f"LEARN TREE FROM (FROM t ORDER BY k {order}) NOMINAL (k) USING c45(sample = 500) AS m")
+        assert record(db, "TEST m ON t")["wrong"] == 300
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "UPDATE t SET u = union_value(b := 1) WHERE i = 5",
+        "UPDATE t SET h = -1 WHERE i = 5",
+        "UPDATE t SET x = y, y = x WHERE i = 5",
+        "UPDATE t SET x = if(i = 5, 6, 5) WHERE i IN (5, 6)",
+    ],
+)
+def test_the_fingerprint_of_a_large_table_shows_one_change(db, change):
+    columns = "i, i AS x, 0::BIGINT AS y, 0::HUGEINT AS h, union_value(a := 1)::UNION(a INT, b INT) AS u"
+    db.execute(f"CREATE TABLE t AS SELECT {columns} FROM range(210000) r(i)")
+    engine = db._session.engine
+    before = fingerprint(engine, "t")
+    assert has_fingerprint(engine, "(FROM t ORDER BY i DESC)", before)
+    db.execute(change)
+    assert not has_fingerprint(engine, "t", before)

@@ -123,6 +123,12 @@ def test_compilation_announces_itself(tmp_path):
     assert ("compiling" in first.stderr, "compiling" in second.stderr) == (True, False)
 
 
+def test_json_keeps_times_that_python_cannot_hold():
+    query = "SELECT 'infinity'::DATE a, INTERVAL 1 MONTH a, '2020-01-01 00:00:00.123456789'::TIMESTAMP_NS b, 1 n"
+    [row] = json.loads(shell_in_process("--format", "json", "-c", query).stdout)
+    assert list(row.values()) == ["infinity", "1 month", "2020-01-01 00:00:00.123456789", 1]
+
+
 def test_json_keeps_every_column():
     assert json.loads(shell_in_process("--format", "json", "-c", "SELECT 1 a_2, 2 a, 3 a").stdout) == [
         {"a_2": 1, "a": 2, "a_3": 3}

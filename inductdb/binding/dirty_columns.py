@@ -53,7 +53,7 @@ def _may_hold_numbers_or_dates(column: Profile) -> bool:
         return False
     if column.value_rows is None or column.is_mostly_unique:
         return True
-    return any(_fits_a_format(str(value).strip(" ")) for value in column.value_rows)
+    return any(_fits_a_format(str(value).strip()) for value in column.value_rows)
 
 
 @lru_cache(_SAMPLE_SIZE)

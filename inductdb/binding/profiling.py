@@ -30,7 +30,8 @@ def add_profile(
 ) -> Stored[M]:
     """Return a predictor with the profile of all the rows of a source, including those that have no target.
 
-    `is_counted` says that the model's counts are those of this source's labelled rows, as any `profiles` are.
+    Two arguments save reading the source again. `is_counted` says that the model was just counted on its labelled rows,
+    and `profiles` holds what LEARN found out about the columns of those rows.
     """
     model = stored.as_kind(Predictor).model
     rows = rows_to_profile(model, bind_profiled_columns(model, source, stored.name, context), context)

@@ -38,6 +38,8 @@ class Dataset:
         Rows with the same number here stay in one fold. None means that each row is a group of its own.
     source_has_negative
         Whether a quantity is negative in some row of the source, which a sample may have missed.
+    source_has_vast_row
+        Whether one row of a sampled source has a large share of its total quantity.
     has_other_class
         Whether the last class merges several classes that no rule should predict.
     missing_fails_all_tests
@@ -54,6 +56,7 @@ class Dataset:
     durations: Floats | None = field(default=None, kw_only=True)
     groups: Ints | None = field(default=None, kw_only=True)
     source_has_negative: bool = field(default=False, kw_only=True)
+    source_has_vast_row: bool = field(default=False, kw_only=True)
     has_other_class: bool = field(default=False, kw_only=True)
     missing_fails_all_tests: frozenset[str] = field(default=frozenset(), kw_only=True)
 

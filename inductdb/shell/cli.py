@@ -49,7 +49,7 @@ def main() -> NoReturn:
         printer.error("interrupted")
         status = EXIT_INTERRUPTED
     except OSError as failure:
-        printer.error(f"cannot write the result: {failure.strerror}")
+        printer.error(f"{failure.filename or 'cannot write the result'}: {failure.strerror}")
         status = EXIT_FAILED
     # The database is closed by now. A normal exit would be slow, and might flush to a closed pipe or wait for a job
     # that Ctrl-C abandoned.
@@ -98,6 +98,9 @@ def _run_and_report(arguments: argparse.Namespace, printer: Printer) -> int:
 
         print(f"inductdb {version('inductdb')}")
         return EXIT_OK
+    if not arguments.scripts and sys.stdin is None:
+        printer.error("the standard input is closed; give statements with -c or -f")
+        return EXIT_USAGE
     try:
         # Each script is the text of a -c or the path of a -f.
         scripts = [script if isinstance(script, str) else _read_script(script) for script in arguments.scripts or ()]

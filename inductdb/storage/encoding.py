@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from inductdb import limits
 from inductdb.arrays import Floats, Ints, Words
 from inductdb.ees.dataset import Dataset
 from inductdb.ees.sampling import canonical_order, evenly_spaced, quotas
@@ -20,8 +21,10 @@ from inductdb.storage.engine import Engine
 from inductdb.storage.tables import row_digest
 
 _MAX_LIST_SEARCH = 64  # with more values than this, a cast to an ENUM is faster than searching a list
-_HASH_BITS = 52
-_MAX_TIED_SHARE = 0.001  # of the rows; a hash that tells fewer of them apart would bias the sample
+_HASH_BITS = 63 - limits.CLASSES.bit_length()  # the bits above them hold the label
+_MAX_TIED_SHARE = 0.001  # If a larger share of the rows have another row's hash, the hash must cover more columns.
+_HEAVY_WEIGHT_SHARE = 0.001  # A row with more of the total weight is in every sample.
+_VAST_AMOUNT_SHARE = 0.05  # A row with more of the total amount may be an error.
 _MIN_WEIGHT_RATIO = 1e-30  # so that a FLOAT holds it
 
 
@@ -110,17 +113,23 @@ def load_dataset(
 
     The rows are put in an order that depends only on their content, so the source's order cannot affect a model.
     """
-    has_negative = False
+    has_negative = has_vast_row = False
     if sum(target.rows) > max_rows:
         if not target.nominal:
-            has_negative = bool(engine.run(f"SELECT 1 FROM {relation} WHERE {target.predicted_value()} < 0 LIMIT 1"))
+            amount = " * ".join([target.predicted_value(), *_role_sql(engine, relation, target)])
+            [(has_negative, has_vast_row)] = engine.run(f"""
+                SELECT min(amount) < 0, max(abs(amount)) > {_VAST_AMOUNT_SHARE} * sum(abs(amount))
+                FROM (SELECT {amount} AS amount FROM {relation})
+            """)
         columns = _load_sample(engine, relation, attributes, target, max_rows, seed, key)
+        if target.weight_column and max_rows * _HEAVY_WEIGHT_SHARE > 1:  # in a smaller sample, most rows might be heavy
+            columns = _with_heavy_rows(columns, engine, relation, attributes, target, key)
     else:
         columns = load_columns(engine, relation, attributes, target, key)
     labels = columns[-1].astype(np.int32)
     order = canonical_order([*stable_content(attributes, columns), *columns[len(attributes) : -1]], labels)
     dataset = make_dataset(attributes, target, columns, order, has_groups=bool(key))
-    return replace(dataset, source_has_negative=has_negative)
+    return replace(dataset, source_has_negative=has_negative, source_has_vast_row=has_vast_row)
 
 
 def stable_content(attributes: Sequence[Attribute], columns: Floats) -> list[Floats]:
@@ -179,7 +188,7 @@ def _load_sample(
     roles = _role_sql(engine, relation, target)
 
     def hash_of(columns: Sequence[Attribute]) -> str:
-        stable = [column.read(quoted(column.name)) for column in filter(_is_stable, columns)]
+        stable = [_hashed_value(column) for column in filter(_is_stable, columns)]
         if not target.nominal:
             stable.append(target.read(quoted(target.name)))
         sums = [f"TRY_CAST({quoted(column.name)} AS FLOAT)" for column in columns if not _is_stable(column)]
@@ -209,8 +218,32 @@ def _load_sample(
     return np.array(columns, dtype=np.float64).take(order[hashes[order].searchsorted(np.sort(drawn))], axis=1)
 
 
+def _hashed_value(attribute: Attribute) -> str:
+    value = attribute.read(quoted(attribute.name))
+    # A whole number that is read as it is may be a HUGEINT, of which DuckDB hashes 0 and -1 alike.
+    return f"CAST({value} AS VARCHAR)" if value == quoted(attribute.name) else value
+
+
+def _with_heavy_rows(
+    sample: Floats, engine: Engine, relation: str, attributes: Sequence[Attribute], target: Task, key: Sequence[str]
+) -> Floats:
+    """Return a sample with all the source's heaviest rows. Whether a few of them were drawn must not decide a model."""
+    roles = _role_sql(engine, relation, target)
+    position = list(target.role_columns).index("weight")
+    [(total,)] = engine.run(f"SELECT sum({roles[position]}) FROM {relation}")
+    limit, weight_index = float(f"{_HEAVY_WEIGHT_SHARE * total:.6g}"), len(attributes) + bool(key) + position
+    select_list = _select_list(attributes, target, roles, key)
+    heavy = np.array(engine.arrays(f"SELECT {select_list} FROM {relation} WHERE {roles[position]} > {literal(limit)}"))
+    rows = np.hstack([sample[:, sample[weight_index] <= limit], heavy])
+    # A row of a sample stands for several of the source, but a heavy row stands only for itself.
+    labels = rows[-1].astype(np.intp)
+    drawn_shares = np.bincount(labels, minlength=len(target.rows)) / np.maximum(target.rows, 1)
+    rows[weight_index] *= np.where(rows[weight_index] > limit, drawn_shares[labels], 1)
+    return rows
+
+
 def _draw_hashes(engine: Engine, relation: str, row_hash: str, target: Task, size: int) -> tuple[Words, float]:
-    """Return the hashes of a stratified sample, and for any label the largest share of its rows that repeat a hash."""
+    """Return the hashes of a stratified sample, and the share of rows whose hash is a repeat, in the worst label."""
     [hashes] = engine.arrays(f"SELECT {row_hash} FROM {relation}")
     hashes.sort()
     starts = hashes.searchsorted(np.arange(len(target.rows) + 1, dtype=np.uint64) << np.uint64(_HASH_BITS))

@@ -2,7 +2,7 @@
 
 A small source is hashed with MD5, which every release of DuckDB computes alike. A large one is hashed with DuckDB's own
 function, which is several times quicker. If another release changes that function, unchanged rows get another
-fingerprint and count as changed. The reverse cannot happen.
+fingerprint and count as changed, which is the safe mistake. The columns' names are kept in the training spec.
 """
 
 import hashlib
@@ -25,11 +25,16 @@ _HASHED_AS_THEY_ARE = {
 
 def quick_hash(types: Mapping[str, str]) -> str:
     """Return SQL for a hash of some values, given the SQL for each with its type. It may differ between releases."""
-    values = (
-        sql if sql_type in _HASHED_AS_THEY_ARE else without_collation(f"CAST({sql} AS VARCHAR)")
-        for sql, sql_type in types.items()
-    )
+    values = (_hashable(sql, sql_type) for sql, sql_type in types.items())
     return f"hash(hash({', '.join(values)}))"  # DuckDB joins the last value by a mere XOR, so it is hashed again
+
+
+def _hashable(sql: str, sql_type: str) -> str:
+    if sql_type in _HASHED_AS_THEY_ARE:
+        return sql
+    text = without_collation(f"CAST({sql} AS VARCHAR)")
+    # Two values of these types can have the same text, as the number 1 and the text '1' do.
+    return f"{text}, create_sort_key({sql}, 'ASC NULLS LAST')" if "UNION" in sql_type or "VARIANT" in sql_type else text
 
 
 def fingerprint(engine: Engine, relation: str) -> str:

@@ -52,7 +52,7 @@ def add_histograms(
 ) -> list[Summary]:
     """Return the summaries with their histograms added. The relation must have a column for each attribute.
 
-    `profiles` has those of any attributes that were profiled on the same rows, which saves reading them again.
+    Where `profiles` already has a column's values or extremes in these same rows, they are not read again.
     """
     ordered = [attribute for attribute in summaries if not attribute.lists_values]
     edges: dict[Attribute, Edges] = {}
@@ -152,6 +152,7 @@ def counts_between(engine: Engine, rows: CountedRows, edges: dict[Attribute, lis
         totals = ", ".join(f"[{', '.join(_total_sql(test, rows) for test in of_column)}]" for of_column in tests)
         positions = Selection(rows.sql).select([rows.weight or "1", *map(encoded_sql, batch)])
         for running in engine.run(f"SELECT {totals} FROM {positions}")[0]:
+            # Without weights, a total is only the number of rows, which is then also their weight.
             ends = [Group(), *(Group(total[0] or 0, total[-1] or 0) for total in running)]
             bins = [Group(end.weight - start.weight, end.n_rows - start.n_rows) for start, end in pairwise(ends)]
             histograms.append(rows.histogram([*bins, rows.rest(bins)]))
@@ -250,8 +251,8 @@ def _sorted_values(
             values, counts = engine.arrays(f"SELECT x, count(*) FROM {finite} GROUP BY x ORDER BY x ASC")
         elif step > 1:
             column = profiles.get(attribute.name)
-            extremes = column and (column.low, column.high)
-            if not (extremes and all(isinstance(extreme, float) and math.isfinite(extreme) for extreme in extremes)):
+            extremes = (column.low, column.high) if column else (None, None)
+            if not all(isinstance(extreme, float) and math.isfinite(extreme) for extreme in extremes):
                 [extremes] = engine.run(f"SELECT min(x), max(x) FROM {finite}")
             for index, extreme in zip((0, -1), extremes, strict=True):
                 if values[index] != extreme:

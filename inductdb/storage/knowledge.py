@@ -33,7 +33,7 @@ _SORT_COLUMNS = TABLES | {
 
 class KnowledgeBase:
     def __init__(self, engine: Engine, catalog: str) -> None:
-        """`formats.prepare` must have returned the catalog."""
+        """The catalog must hold the tables in the current format. `formats.prepare` sees to that."""
         self._engine, self._tables = engine, KnowledgeTables(engine, catalog)
         self.scouts = Scouts(self._tables)
 

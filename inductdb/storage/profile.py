@@ -36,7 +36,7 @@ _MIN_ROWS_WITH_GAPS = 100
 _MAX_RANGE_PER_ROW = 4
 
 # Up to this many columns are grouped one by one. More are stacked into one, which is slower to run but quicker to plan.
-_MAX_GROUPED_APART = 16
+_MAX_UNSTACKED_COLUMNS = 16
 
 
 @dataclass(frozen=True)
@@ -203,7 +203,7 @@ def _profile_categorical(engine: Engine, rows: Selection, attributes: Sequence[A
 def _value_counts_sql(rows: Selection, attributes: Sequence[Attribute]) -> str:
     """Return a query for the `position` of an attribute, a `value` of it, and the number `n` of such rows."""
     values = [_value_sql(rows, attribute) for attribute in attributes]
-    if len(values) <= _MAX_GROUPED_APART:
+    if len(values) <= _MAX_UNSTACKED_COLUMNS:
         return " UNION ALL ".join(
             f"SELECT {position} AS position, c0 AS value, count(*) AS n FROM {rows.select([value])} GROUP BY c0"
             for position, value in enumerate(values)

@@ -34,9 +34,9 @@ class LazyRows:
             )
 
     def batches(self, *, as_text: bool) -> Iterator[list[Row]]:
-        """Yield the rows in batches, as Python values or as the text that DuckDB casts them to."""
+        """Yield the rows in batches, as the text that DuckDB casts them to, or as values with only times as text."""
         connection = self._engine.connection
-        relation = _as_text(self._relation) if as_text else self._relation
+        relation = _as_text(self._relation) if as_text else _with_times_as_text(self._relation)
         try:
             with self._engine.interruptible():
                 connection.execute(relation.sql_query())  # this streams, whereas a relation would fetch all rows
@@ -90,3 +90,10 @@ def _numeric_columns(relation: duckdb.DuckDBPyRelation) -> list[bool]:
 
 def _as_text(relation: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
     return relation.project("CAST(COLUMNS(*) AS VARCHAR)")
+
+
+def _with_times_as_text(relation: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
+    """Python's own types have no infinite dates, no nanoseconds and no months."""
+    is_time = [column.id.startswith(("date", "time", "interval")) for column in relation.types]
+    columns = (f"CAST(#{number} AS VARCHAR)" if flag else f"#{number}" for number, flag in enumerate(is_time, 1))
+    return relation.project(", ".join(columns)) if any(is_time) else relation

@@ -61,9 +61,9 @@ def _fit_list(dataset: Dataset, options: AnnealOptions, work: Work) -> RuleFamil
     unweighted = without_row_weights(dataset)
     family = fit_in_class_groups(_fit_classes, unweighted, options, work)
     if np.count_nonzero(dataset.class_counts) > tuning.MAX_CLASSES_WITHOUT_TREE:
-        from inductdb.learners.anneal.tree_leaves import or_tree_leaves  # most tables never need C4.5
+        from inductdb.learners.anneal.tree_leaves import better_of_list_and_tree  # most tables never need C4.5
 
-        family = or_tree_leaves(family, unweighted, options, work)
+        family = better_of_list_and_tree(family, unweighted, options, work)
     return replace(family, target=dataset.target)
 
 

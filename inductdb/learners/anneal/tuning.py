@@ -21,7 +21,7 @@ MANY_CLASSES, CHAINS_FOR_MANY_CLASSES = 8, 2  # With more classes a list is long
 EFFORT_FOR_MANY_CLASSES = 1.5  # A long list gains more from further moves than from further chains.
 
 # Very many classes
-MAX_CLASSES_WITHOUT_TREE = 40  # With more, the leaves of a tree compete with the list. Fewer cost a tree more often.
+MAX_CLASSES_WITHOUT_TREE = 40  # With more, the leaves of a tree compete with the list.
 ERRORS_PER_CONDITION = 1.5  # What a condition must save in that contest. Higher favours the list, which is shorter.
 
 # The cooling schedule
@@ -63,7 +63,7 @@ SPARE_STEPS = 3  # The steps beyond one for each test, since a step may only nar
 
 # Synthetic rows
 MAX_AUGMENTED_ROWS = 5000  # A larger table gets none. It has less room for luck, and its forest would cost more.
-AUGMENTED_EFFORT = 0.8  # The effort of the chain with synthetic rows. Higher gains little, since the labels are smooth.
+AUGMENTED_EFFORT = 0.8  # The effort of the chain with synthetic rows. Higher is slower, and hardly more accurate.
 AUGMENTED_EFFORT_ROWS = 2000  # Past these rows, that effort grows in proportion.
 DIRECT_EFFORT = 0.3  # The effort of each chain on the real rows alone. Higher finds exact patterns more often.
 ROWS_PER_DIRECT_CHAIN = 1000  # There is one more such chain for each, since they win more often with more rows.

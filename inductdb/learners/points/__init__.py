@@ -42,7 +42,7 @@ from inductdb.learners.points.stages import search_card
 from inductdb.learners.points.writing import write_lines
 from inductdb.models import CardForm, Line, Scorecard
 from inductdb.models.card_forms import Product, Scale, Sum
-from inductdb.search.linear import fit_intercept, fit_intercept_above
+from inductdb.search.linear import WeightedLoss, fit_intercept, fit_intercept_above
 from inductdb.search.response import response_of, with_extreme_row_capped
 from inductdb.search.rounding import PointUnits
 from inductdb.sql_text import identifier
@@ -64,10 +64,22 @@ def _fit_card(dataset: Dataset, options: PointsOptions, work: Work) -> Scorecard
     if dataset.durations is not None:
         response = response_of(dataset, response.loss, raw)
     real, units = response.of_source(dataset), PointUnits.of(form, response.loss, response.scaling)
+    real = _with_mean_of_source(real, dataset, multiplies=form.multiplies)
     gets_floor = isinstance(form, Sum) and dataset.is_never_negative
     intercept = fit_intercept_above(real, raw, units.intercept(0.0)) if gets_floor else fit_intercept(real, raw)
     start = units.start(intercept, dataset.estimate)
     return Scorecard.of(dataset.attributes, dataset.target, [Line(start), *lines], form)
+
+
+def _with_mean_of_source(real: WeightedLoss, dataset: Dataset, *, multiplies: bool) -> WeightedLoss:
+    """Move a sample's amounts to the mean of the source. With a heavy tail, their own mean can be far from it."""
+    is_sample = len(dataset) < sum(dataset.target.rows)
+    if dataset.target.nominal or not is_sample or dataset.source_has_vast_row or not np.ptp(dataset.y):
+        return real
+    sample_mean, source_mean = dataset.estimate.mean_of(dataset.observations), dataset.estimate.average
+    if multiplies:
+        return real._replace(y=real.y * (source_mean / sample_mean))
+    return real._replace(y=real.y + (source_mean - sample_mean) * (np.ptp(real.y) / np.ptp(dataset.y)))
 
 
 def _allowed_forms(dataset: Dataset, options: PointsOptions) -> list[CardForm]:

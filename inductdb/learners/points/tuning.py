@@ -83,7 +83,7 @@ MIN_NOISE = 1e-4  # At least this share of the loss is taken for noise. Lower ch
 # The teacher
 LARGE_TABLE_ROWS, LARGE_TABLE_VALUES = 10_000, 250_000  # A table with more of both is large.
 LARGE_TABLE_UNUSED_SHARE = 0.4  # It gets no teacher unless its pilot leaves more of the budget. Higher is faster.
-MAX_BOOSTED_ATTRIBUTES_PER_ROW = 2  # On a wider table, boosted trees take most of the time and add little to the net.
+MAX_BOOSTED_ATTRIBUTES_PER_ROW = 2  # On a wider table, the elastic net alone teaches as well, and far sooner.
 MIN_TEACHER_GAIN = 6.0  # What the teacher must gain on held-out rows. Lower mistakes luck for skill more often.
 CLEAR_TEACHER_LEAD = 10.0  # A teacher that leads the pilot by these nats is used. Lower blurs more exact cards.
 TRIAL_STEP = 0.15  # With a smaller lead, a step this far towards the teacher must improve the pilot
