@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import cast
 
 from inductdb.errors import Error
@@ -66,6 +66,7 @@ _TYPE_PATTERNS = {
 }
 
 
+@lru_cache
 def domain_of(sql_type: str) -> Domain | None:
     """Return the domain of a DuckDB type, or None if models cannot test that type."""
     return next((domain for domain, pattern in _TYPE_PATTERNS.items() if re.fullmatch(pattern, sql_type)), None)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from math import isnan
 from typing import Any
 
 from inductdb import limits
@@ -173,15 +174,28 @@ def profile(engine: Engine, rows: Selection, attributes: list[Attribute]) -> lis
 
 
 def _profile_ordered(engine: Engine, rows: Selection, attributes: list[Attribute]) -> list[Profile]:
-    # The count of the constant 1 is the number of rows.
-    values = [*(_value_sql(rows, attribute) for attribute in attributes), "1"]
-    *results, n_rows, _, _ = map(_as_value, aggregate_columns(engine, rows, "count({0}), min({0}), max({0})", values))
-    to_profile = zip(attributes, results[0::3], results[1::3], results[2::3], strict=True)
-    profiles = [Profile(attribute, n_rows, present, low, high) for attribute, present, low, high in to_profile]
+    # Reading NaN as missing takes long to plan. So numbers are first read as they are: any NaN is then the maximum.
+    profiles = _ranges(engine, rows, attributes, [_plain_value_sql(rows, attribute) for attribute in attributes])
+    if with_nan := [column.attribute for column in profiles if isinstance(column.high, float) and isnan(column.high)]:
+        again = _ranges(engine, rows, with_nan, [_value_sql(rows, attribute) for attribute in with_nan])
+        profiles = list({column.attribute.name: column for column in (*profiles, *again)}.values())
 
     to_count = {column.attribute: _value_sql(rows, column.attribute) for column in profiles if column.needs_distinct}
     distinct = dict(zip(to_count, count_distinct(engine, rows, list(to_count.values())), strict=True))
     return [replace(column, distinct=distinct.get(column.attribute)) for column in profiles]
+
+
+def _plain_value_sql(rows: Selection, attribute: Attribute) -> str:
+    is_real = attribute.domain is Domain.REAL
+    return f"CAST({rows.column(attribute.name)} AS DOUBLE)" if is_real else _value_sql(rows, attribute)
+
+
+def _ranges(engine: Engine, rows: Selection, attributes: list[Attribute], values: list[str]) -> list[Profile]:
+    # The count of the constant 1 is the number of rows.
+    aggregates = aggregate_columns(engine, rows, "count({0}), min({0}), max({0})", [*values, "1"])
+    *results, n_rows, _, _ = map(_as_value, aggregates)
+    to_profile = zip(attributes, results[0::3], results[1::3], results[2::3], strict=True)
+    return [Profile(attribute, n_rows, present, low, high) for attribute, present, low, high in to_profile]
 
 
 def _profile_categorical(engine: Engine, rows: Selection, attributes: Sequence[Attribute]) -> Iterator[Profile]:
