@@ -36,7 +36,9 @@ def assert_as_frozen(db):
     return expected
 
 
-@pytest.mark.parametrize(("folder", "file"), [(FROZEN, "format1.duckdb"), (FROZEN / "format2", "format2.duckdb")])
+@pytest.mark.parametrize(
+    ("folder", "file"), [(FROZEN, "format1.duckdb"), *((FROZEN / f"format{n}", f"format{n}.duckdb") for n in (2, 3))]
+)
 def test_what_a_format_stored_still_opens_whole(folder, file):
     shutil.copy(folder / file, "old.duckdb")
     with inductdb.connect("old.duckdb") as db:
@@ -55,6 +57,17 @@ def test_format_2_keeps_its_approvals_scouts_runs_and_profiles():
         assert column(db, "SELECT succeeded FROM induct.runs") == [True, True]
         findings = db.execute("ALTER TABLE t RENAME TO u; SELECT kind, psi FROM (DRIFT card ON u)")
         assert set(findings.rows) == {("attribute", 0), ("rules", 0), ("prediction", None)}
+
+
+def test_format_3_keeps_its_constraints_links_approvals_scouts_and_profiles():
+    shutil.copy(FROZEN / "format3" / "format3.duckdb", "old.duckdb")
+    with inductdb.connect("old.duckdb") as db:
+        assert one(db, "RUN SCOUT rows_of('scaled@approved')") == 600
+        assert "MONOTONE" in refusal(db, "ALTER MODEL scaled ADD RULE IF x > 9 THEN ADD 500")
+        assert "no target" in refusal(db, "TEST groups ON t")
+        assert column(db, "SELECT predict.related(t) FROM t") == predictions(db, "t", "related")
+        findings = db.execute("ALTER TABLE t RENAME TO u; SELECT psi FROM (DRIFT rate ON u)")
+        assert set(findings.rows) == {(0,)}
 
 
 @pytest.fixture(params=["format1.duckdb", "format2/format2.duckdb"])

@@ -117,7 +117,7 @@ def test_the_fingerprint_of_a_large_table_shows_one_change(db, change):
 
 
 def test_nan_counts_as_missing_in_a_profile(db):
-    db.execute("CREATE TABLE t AS SELECT unnest([1.5, 'nan', NULL, 2.5]::DOUBLE[]) AS x, 'nan'::FLOAT AS y, 1.5 AS z")
+    db.execute("CREATE TABLE t AS SELECT unnest([1.5, 'nan'::DOUBLE, NULL, 2.5]) AS x, 'nan'::FLOAT AS y, 1.5 AS z")
     engine = db._session.engine
     profiles = profile(engine, Selection("t"), [Attribute(*column) for column in engine.columns("t").items()])
     assert [(each.present, each.low, each.high) for each in profiles] == [(2, 1.5, 2.5), (0, None, None), (4, 1.5, 1.5)]

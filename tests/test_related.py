@@ -481,3 +481,12 @@ def test_an_outcome_over_no_rows_passes_no_comparison(tiny):
     outcome = "EVERY 1 DAYS OUTCOME max(orders.total WITHIN 2 DAYS) > 3 AS big"
     rows = f"SNAPSHOTS (SELECT customer_id FROM s) RELATED (orders) {outcome}"
     assert column(tiny, f"SELECT big FROM ({rows})") == [False, False, False, False, True, False]
+
+
+def test_the_scalar_macro_reads_own_columns_beside_terms(shop):
+    shop.execute("""
+        CREATE TABLE t AS SELECT *, DATE '2025-06-01' AS as_of, customer_id % 2 AS c FROM shop.customers;
+        CREATE RULES m FOR t TARGET c ASOF as_of RELATED (shop.orders) AS
+        IF count(orders) > 5 AND country = 'Spain' THEN 1 ELSE 0
+    """)
+    assert column(shop, "SELECT predict.m(t) FROM t ORDER BY customer_id") == predictions(shop, "t")

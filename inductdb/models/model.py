@@ -343,7 +343,10 @@ class Predictor(Model):
 
         def scalar_value(term_values: Mapping[str, str]) -> str:
             def column(name: str) -> str:
-                return term_values[self.term_aliases[name]] if name in self.term_aliases else f"{row}.{quoted(name)}"
+                if name in self.term_aliases:
+                    return term_values[self.term_aliases[name]]
+                # In the subquery that computes the terms, DuckDB would take a bare `row.column` for a table's column.
+                return f"({row}).{quoted(name)}" if terms else f"{row}.{quoted(name)}"
 
             return check_codes(self.prediction(at_own_precision(column)), column)
 
