@@ -22,6 +22,7 @@ from inductdb.models import Attribute, Quantity
 from inductdb.models.card_bins import is_single_column_line
 from inductdb.models.sql_writer import SqlWriter
 from inductdb.sql_text import literal, quoted
+from inductdb.storage.column_batches import Selection
 from inductdb.storage.encoding import load_dataset
 from inductdb.storage.profile import with_legal_values
 
@@ -337,7 +338,7 @@ def test_a_card_gives_in_memory_what_it_gives_in_sql(db, name):
     card, engine = db.model(name)._stored.model, db._session.engine
     labelled = f"(SELECT *, predict.{name}(p) AS y FROM probes p WHERE big <= {2**53})"
     [(rows,)] = engine.run(f"SELECT count(*) FROM {labelled}")
-    attributes = with_legal_values(engine, labelled, list(card.inputs.values()))
+    attributes = with_legal_values(engine, Selection(labelled), list(card.inputs.values()))
     dataset = load_dataset(engine, labelled, attributes, Quantity.of(Attribute("y", "DOUBLE"), rows, 0, 1), rows, 0)
     assert answers(card, dataset) == pytest.approx(dataset.y, rel=0, abs=1e-12)
 
@@ -348,7 +349,7 @@ def test_learners_see_what_sql_sees(db, name):
     # Past 2^53 a learner cannot tell neighbours apart.
     labelled = f"(SELECT *, coalesce(predict.{name}(p), '?') AS c FROM probes p WHERE big <= {2**53})"
     target = model.target.with_classes(["?"])
-    attributes = with_legal_values(engine, labelled, list(model.attributes))
+    attributes = with_legal_values(engine, Selection(labelled), list(model.attributes))
     dataset = load_dataset(engine, labelled, attributes, target, 10**6, 0)
     found = predict(model, dataset)
     assert np.where(found == UNKNOWN, target.values.index("?"), found).tolist() == dataset.labels.tolist()
