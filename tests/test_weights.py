@@ -147,7 +147,7 @@ def test_counts_survive_another_order_another_unit_and_an_export(db, name):
 @pytest.mark.parametrize(
     "learning",
     [
-        "anneal(sample = 350) FROM {} TARGET c",
+        "anneal(sample = 200) FROM {} TARGET is_high",
         "anneal FROM {} QUANTITY claims PER years",
         "points(sample = 200) FROM {} TARGET is_high RISK TRUE",
     ],
