@@ -154,6 +154,16 @@ def test_dq_finds_turned_shapes_through_noise(db, shape, flipped, max_error, max
     assert rules <= max_rules
 
 
+def test_dq_finds_small_pure_boxes_among_evenly_mixed_classes(db):
+    columns = [f"u(i, {at}) AS x{at}" for at in range(14)]
+    columns += [f"'v' || floor(20 * u(i, {at})) AS k{at}" for at in range(14, 20)]
+    label = "CASE WHEN x0 < 0.25 AND x1 < 0.4 THEN 0 WHEN x2 < 0.25 AND x3 < 0.4 THEN 1"
+    generated(db, "t", 4000, ", ".join(columns), f"{label} WHEN x4 < 0.3 AND x5 < 0.4 THEN 2 ELSE i % 3 END")
+    for seed in range(2):
+        db.execute(f"LEARN dq(seed = {seed}) FROM t TARGET c AS m")
+        assert accuracy(db, "t") > 0.48  # the boxes give 0.52, and a guess gives 0.33
+
+
 def field_table(task, rows, seed):
     """Like an analyst's: a rare class, many weak causes, idle columns and a code."""
     draw = np.random.default_rng(seed)

@@ -52,15 +52,18 @@ class _BoxSearch:
 
     def find_rule(self, remaining: Dataset) -> list[Selector]:
         """Return the selectors of the next rule, or an empty list if no rule is worth keeping."""
-        settings = self._settings
+        settings = lenient = self._settings
         if self._is_adaptive:
             if selectors := self._enclosing_rule(remaining):
                 return selectors
             class_totals = remaining.class_counts * self._class_weights
             settings = settings._replace(error_costs=adaptive.error_costs(class_totals, self._base_error_cost))
-        # One unlucky evolution must not end the list while many rows are left, so those get several attempts.
-        for _ in range(min(len(remaining) // tuning.ROWS_PER_ATTEMPT + 1, tuning.MAX_ATTEMPTS)):
-            box = self._evolve_box(remaining, settings)
+            lenient = settings._replace(error_costs=adaptive.error_costs(class_totals, tuning.RETRY_ERROR_COST))
+        # One unlucky evolution must not end the list while many rows are left, so those get several attempts. Where no
+        # class has a majority, nearly every random box loses, and evolution tends to shrink them all to nothing. So the
+        # later attempts evolve with cheaper errors. The faces are still fitted at the full cost.
+        for attempt in range(min(len(remaining) // tuning.ROWS_PER_ATTEMPT + 1, tuning.MAX_ATTEMPTS)):
+            box = self._evolve_box(remaining, lenient if attempt else settings)
             if box and (selectors := self._fit_faces(box, remaining, 1.0, _error_cost(settings, box.label))):
                 return selectors
         return []

@@ -57,6 +57,8 @@ NATS_PER_BOUND = 3.0
 # Before the list ends, a failed evolution is repeated once for every ROWS_PER_ATTEMPT remaining rows, up to
 # MAX_ATTEMPTS in all. More attempts outlast bad luck, and take longer.
 ROWS_PER_ATTEMPT, MAX_ATTEMPTS = 500, 5
+# An error costs this in a repeated evolution. Lower finds a box more surely, and a less pure one.
+RETRY_ERROR_COST = 1.0
 
 # DQ's evolution
 
