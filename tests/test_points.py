@@ -269,6 +269,15 @@ def test_the_slopes_of_a_curve_follow_one_another(seed):
 # Awkward tables
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_noise_of_a_few_large_amounts_gets_no_lines(seed):
+    draw = np.random.default_rng(seed)
+    x, is_large = draw.random((3, 8000)), draw.random(8000) < 0.02
+    amounts = 10 + draw.normal(size=8000) + is_large * draw.uniform(500, 1500, 8000)
+    card = learned(dataset_for("quantity", numbers(4), [*x, is_large], amounts), form="add")
+    assert (card.conditions, list(card.inputs)) == (1, ["x3"])
+
+
 @for_each_task
 @pytest.mark.parametrize("rows", [12, 400])
 def test_separable_rows_are_parted_by_one_line(task, rows):

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from inductdb.arrays import Floats
 from inductdb.learners.points import tuning
 from inductdb.learners.points.features import Complexity, Ramp, is_conjunction
 from inductdb.learners.points.objective import Card, Objective
 from inductdb.learners.points.space import FeatureSpace
-from inductdb.search.linear import Posterior, fit_coefficients
+from inductdb.search.linear import Posterior, combine, fit_coefficients
 from inductdb.search.tuning import MAX_NEWTON_STEPS
 from inductdb.work import Work
 
@@ -25,7 +26,9 @@ def without_unsupported_lines(space: FeatureSpace, card: Card, real: Objective, 
     unshrunk = replace(real, ridge=tuning.PRUNING_RIDGE * real.ridge)
     design = unshrunk.design(card.features, card.design_matrix)
     posterior, _ = fit_coefficients(real.weighted_loss, design, card.coefficients, MAX_NEWTON_STEPS, work)
-    penalties = [real.penalty(complexity) for complexity in _complexities(space, card)]
+    penalties = np.array([real.penalty(complexity) for complexity in _complexities(space, card)])
+    if real.loss.has_outliers:
+        penalties *= np.maximum(_variance_ratios(posterior, card, real) - tuning.USUAL_EXCESS_VARIANCE, 1.0)
     lines_by_attribute, min_worths = defaultdict(list), {}
     for line, feature in enumerate(card.features[1:], 1):
         if not is_conjunction(feature):
@@ -46,6 +49,19 @@ def without_unsupported_lines(space: FeatureSpace, card: Card, real: Objective, 
         return card
     kept = [line for line in range(len(card.features)) if line not in dropped]
     return Card([card.features[line] for line in kept], posterior.coefficients[kept], card.design_matrix[kept], np.inf)
+
+
+def _variance_ratios(posterior: Posterior, card: Card, real: Objective) -> Floats:
+    """Return how many times the variance of each coefficient exceeds what the loss assumes.
+
+    The loss takes all rows to be about equally noisy. Where a few rows are far noisier, such as the large customers
+    among many small ones, a line within them gains that many times more by luck. White's sandwich estimator takes
+    each row's own residual for its noise.
+    """
+    residuals, _ = real.weighted_loss.derivatives(combine(posterior.coefficients, card.design_matrix))
+    sandwich = [((combine(row, card.design_matrix) * residuals) ** 2).sum() for row in posterior.covariance]
+    ratios: Floats = np.array(sandwich) / posterior.covariance.diagonal()
+    return ratios
 
 
 def _worth_alone(posterior: Posterior, line: int, group: list[int]) -> float:
