@@ -13,9 +13,9 @@ _POLL_SECONDS = 0.05
 
 PRECOMPILER_THREAD = "inductdb-precompiler"  # the name of the background thread, which no statement waits for
 
-# These are called whenever a statement has to wait for a kernel to be compiled. The list is here and not in jit/, so
-# that adding a watcher does not import numba.
-compilation_watchers: list[Callable[[], None]] = []
+# These are called whenever a statement waits for a kernel to be compiled. Their argument says whether it can
+# be kept on disk. The list is here and not in jit/, so that adding a watcher does not import numba.
+compilation_watchers: list[Callable[[bool], None]] = []
 
 
 @dataclass

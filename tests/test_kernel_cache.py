@@ -166,4 +166,5 @@ def test_learning_needs_no_writable_folder(mode):
     done = subprocess.run([*COMMAND, "--demo", "-c", script], capture_output=True, encoding="utf-8", env=environment)
     assert done.returncode == 0, done.stderr
     assert "head = 'round'" in done.stdout
+    assert "set NUMBA_CACHE_DIR" in done.stderr
     assert not list(Path().glob("**/*.nbc"))

@@ -120,7 +120,7 @@ def test_what_learns_nothing_never_imports_numba():
 
 def test_compilation_announces_itself(tmp_path):
     first, second = (shell("--demo", "-c", "LEARN AQ FROM robots", NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2))
-    assert ("compiling" in first.stderr, "compiling" in second.stderr) == (True, False)
+    assert ("that happens once" in first.stderr, "compiling" in second.stderr) == (True, False)
 
 
 def test_json_keeps_times_that_python_cannot_hold():

@@ -12,13 +12,15 @@ class _CompilationListener(event.Listener):  # type: ignore[misc]
     """A thread waits if it compiles a kernel itself, or if it asks for numba's lock while another thread does."""
 
     n_compiling = 0
+    has_cache = True  # whether the kernel that was begun last can be kept on disk
 
     def on_start(self, numba_event: Any) -> None:
         if _compiles_a_kernel(numba_event):
             self.n_compiling += 1
+            self.has_cache = numba_event.data["dispatcher"].stats.cache_path is not None
         if self.n_compiling and current_thread().name != PRECOMPILER_THREAD:
             for watcher in list(compilation_watchers):
-                watcher()
+                watcher(self.has_cache)
 
     def on_end(self, numba_event: Any) -> None:
         if _compiles_a_kernel(numba_event):

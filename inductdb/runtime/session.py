@@ -42,6 +42,10 @@ _TRANSACTION_WAIT_SECONDS = 5  # how long to wait for another thread's transacti
 _COMMIT_WORDS = ("COMMIT", "END")
 _TRANSACTION_END_WORDS = (*_COMMIT_WORDS, "ROLLBACK", "ABORT")
 _COMPILING_MESSAGE = "compiling this learner for your machine; that happens once, and takes some seconds"
+_COMPILING_WITHOUT_CACHE_MESSAGE = (
+    "compiling this learner, which takes some seconds in every run, because no folder for the result can be written; "
+    "set NUMBA_CACHE_DIR to one that can"
+)
 
 
 class Listener:
@@ -287,9 +291,9 @@ def _announcing_compilation(listener: Listener) -> Iterator[None]:
     """Tell the listener, at most once, if a job has to wait for a kernel to be compiled during the block."""
     announced = Lock()  # never released, so that only the first of several threads acquires it
 
-    def watcher() -> None:
+    def watcher(has_cache: bool) -> None:
         if announced.acquire(blocking=False):
-            listener.announce(_COMPILING_MESSAGE)
+            listener.announce(_COMPILING_MESSAGE if has_cache else _COMPILING_WITHOUT_CACHE_MESSAGE)
 
     compilation_watchers.append(watcher)
     try:

@@ -26,6 +26,10 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         module = function.__module__.rpartition(".")[2]
         self._name = f"{module}.{kernel_name(function)}"
 
+    @property
+    def cache_path(self) -> str:
+        return str(self._folder)
+
     def load_overload(self, signature: Any, target_context: Any) -> Any:
         """Return the compiled kernel, or None if it has to be compiled.
 
