@@ -71,7 +71,8 @@ class _CellListener(Collector):
             if self._progress:
                 self._progress.update(bundle, raw=True)
             else:
-                self._progress = display(bundle, raw=True, display_id=True)
+                self._progress = DisplayHandle()  # kept before it is shown, so that an interrupt cannot leave a bar
+                self._progress.display(bundle, raw=True)
 
     def finished(self) -> None:
         super().finished()
