@@ -16,6 +16,7 @@ LEARNING = {
     "RANK ATTRIBUTES": "RANK ATTRIBUTES FROM t",
     "LEARN anneal": "LEARN RULES FROM t AS m",
     **{f"LEARN {name}": f"LEARN {name} FROM t" for name in ("hider", "dq", "aq", "c45")},
+    "COMPARE": "COMPARE anneal, c45 ON t FOLDS 2",
 }
 USES = {
     "SHOW MODEL": "SHOW MODEL m",
@@ -26,6 +27,7 @@ USES = {
     "VALIDATE": "VALIDATE m ON t",
     "DRIFT": "DRIFT m ON t",
     "AQDT": "AQDT m FIDELITY 0.9 AS tree",
+    "CONVERT": "CONVERT tree TO RULES AS leaves",
     "REVISE": "REVISE m ON t AS revised",
     "DIFF": "DIFF m, revised ON t",
 }
@@ -42,6 +44,8 @@ def columns(count: int, folder: Path) -> Steps:
     cells = (f"hash(i, {at}) % 1000 / 10" if at % 5 else f"'v' || hash(i, {at}) % 4" for at in range(1, count))
     listed = ", ".join(f"{cell} AS x{at}" for at, cell in enumerate(cells, 1))
     rows = f"SELECT *, if(x1 + x2 > 100, 'yes', 'no') AS c FROM (SELECT {listed} FROM range(500) r(i))"
+    day = "DATE '2020-01-01' + CAST(hash(i) % 400 AS INTEGER)"
+    outcome = "count(orders WITHIN 90 DAYS) = 0 AS churn"
     return {
         "-rows": f"CREATE TABLE t AS {rows}",
         "SHOW ATTRIBUTES": "SHOW ATTRIBUTES FROM t",
@@ -52,6 +56,9 @@ def columns(count: int, folder: Path) -> Steps:
         "PATTERNS": "PATTERNS t RISK 'yes'",
         "CLUSTER": "CLUSTER t",
         "SPLIT": "SPLIT t INTO past, held_out",
+        "-keys": "CREATE TABLE customers AS SELECT rowid AS customer_id, * EXCLUDE (c) FROM t",
+        "-orders": f"CREATE TABLE orders AS SELECT i % 500 AS customer_id, {day} AS day FROM range(5000) r(i)",
+        "SNAPSHOTS": f"SNAPSHOTS customers RELATED (orders) EVERY 90 DAYS OUTCOME {outcome} INTO history",
         **USES,
         **exports(folder),
     }
