@@ -131,3 +131,11 @@ def test_jobs_that_are_sent_away_give_the_same_list(task):
     dataset = wavy(task, 1500)
     with PicklingExecutor(2) as executor:
         assert learned(dataset, Work(executor), effort=0.3) == learned(dataset, effort=0.3)
+
+
+def test_a_rare_group_of_large_amounts_in_a_long_table_gets_its_rule():
+    draw = np.random.default_rng(0)
+    is_large = np.arange(100_000) < 40
+    amounts = 10 + draw.normal(size=100_000) + is_large * draw.uniform(5000, 15000, 100_000)
+    dataset = dataset_for("quantity", numbers(2), [draw.random(100_000), is_large], amounts)
+    assert list(learned(dataset).inputs) == ["x1"]
