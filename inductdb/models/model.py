@@ -13,15 +13,11 @@ from inductdb.models.layout import LINE_WIDTH, wrap_phrases
 from inductdb.models.node import Counts, Node
 from inductdb.models.ranks import as_stored, with_listed_ranks
 from inductdb.models.records import Records
-from inductdb.models.related.sql import query_with_terms, value_with_terms
 from inductdb.models.related.terms import RelatedTerm, terms_among
 from inductdb.models.sql_writer import SqlWriter
 from inductdb.models.tasks.task import StatisticsRows, Task
 from inductdb.models.terms import Term
 from inductdb.sql_text import Value, identifier, quoted
-
-# The parameters of a model's macros. These names hide no column, and they mark a macro as ours.
-MACRO_ROW, MACRO_TABLE = "the row", "the table"
 
 SeenValues = Mapping[str, Sequence[str]]  # training values by column, for attributes that list no legal values
 
@@ -142,10 +138,6 @@ class Model(ABC):
     @classmethod
     @abstractmethod
     def from_records(cls, attributes: tuple[Attribute, ...], target: Task, records: Records) -> Self: ...
-
-    def macros(self, seen: SeenValues) -> list[str]:
-        """Return what follows the name in CREATE MACRO, for the model's scalar macro and its table macro."""
-        return []
 
     # The values that it knows
 
@@ -326,43 +318,6 @@ class Predictor(Model):
     @abstractmethod
     def estimates(self, rows: RowsInMemory) -> Any:
         """Return the array of some rows' risks or quantities, with NaN where the model gives no answer."""
-
-    def macros(self, seen: SeenValues) -> list[str]:
-        # Each macro holds the whole model, since one that called the other would fail once its file is attached.
-        row, table = quoted(MACRO_ROW), quoted(MACRO_TABLE)
-        codes_by_name = self.codes(self.inputs.values(), seen)
-
-        terms = {self.term_aliases[term.name]: term for term in self.related_terms}
-
-        def check_codes(value: str, column: Callable[[str], str]) -> str:
-            branches = [codes.error_branch(name, column(name)) for name, codes in codes_by_name.items()]
-            return f"CASE {' '.join(branches)} ELSE {value} END" if branches else value
-
-        def at_own_precision(column: Callable[[str], str]) -> Callable[[str], str]:
-            return lambda name: self.inputs[name].at_own_precision(column(name))
-
-        def scalar_value(term_values: Mapping[str, str]) -> str:
-            def column(name: str) -> str:
-                if name in self.term_aliases:
-                    return term_values[self.term_aliases[name]]
-                # In the subquery that computes the terms, DuckDB would take a bare `row.column` for a table's column.
-                return f"({row}).{quoted(name)}" if terms else f"{row}.{quoted(name)}"
-
-            return check_codes(self.prediction(at_own_precision(column)), column)
-
-        def table_column(name: str) -> str:
-            return quoted(self.term_aliases.get(name, name))
-
-        rows = f"query_table({table})"
-        if terms:
-            rows = f"({query_with_terms(rows, terms)})"
-        if codes_by_name:
-            rows = f"(FROM {rows} WHERE {check_codes('TRUE', table_column)})"
-        table_body = self.prediction_query(rows, at_own_precision(table_column), self.added_columns)
-        if terms:
-            table_body = f"SELECT * EXCLUDE ({', '.join(map(quoted, terms))}) FROM ({table_body})"
-        scalar_body = value_with_terms(row, terms, scalar_value) if terms else scalar_value({})
-        return [f"({row}) AS {scalar_body}", f"({table}) AS TABLE {table_body}"]
 
     def _writer(self, column: Callable[[str], str] = quoted) -> SqlWriter:
         return SqlWriter(self.inputs, column)

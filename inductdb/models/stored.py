@@ -8,7 +8,8 @@ from typing import Final, Generic, Literal, TypeVar, cast
 from inductdb.errors import Error
 from inductdb.models.codes import Codes
 from inductdb.models.kinds import KINDS
-from inductdb.models.model import Model, SeenValues
+from inductdb.models.macro_sql import macro_definitions
+from inductdb.models.model import Model, Predictor, SeenValues
 from inductdb.models.spec import TrainingSpec
 from inductdb.wording import how_many, listed, one_line
 
@@ -118,7 +119,7 @@ class Stored(Generic[M_co]):
         return self.model.codes(self.model.inputs.values(), self.seen)
 
     def macros(self) -> list[str]:
-        return self.model.macros(self.seen)
+        return macro_definitions(self.model, self.seen) if isinstance(self.model, Predictor) else []
 
     def is_kind(self, kind: type[Model]) -> bool:
         return isinstance(self.model, kind)

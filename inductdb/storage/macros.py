@@ -8,7 +8,7 @@ import json
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from inductdb.models.model import MACRO_ROW, MACRO_TABLE
+from inductdb.models.macro_sql import MACRO_ROW, MACRO_TABLE
 from inductdb.sql_text import fold_case, literal, quoted
 from inductdb.storage.engine import CATALOG, Engine
 
