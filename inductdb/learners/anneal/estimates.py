@@ -58,5 +58,6 @@ def _chain_data(
     # Small rules tend to fit outliers. But a target that is just the label has none, and a rare one may have few rows.
     if options.min_rows is not None or np.array_equal(y, dataset.labels):
         return data
-    min_rows = tuning.MIN_ROWS_PER_ROOT * math.sqrt(min(len(dataset), tuning.MAX_ROWS_UNDER_ROOT) * unexplained)
+    unexplained_rows = min(len(dataset), tuning.MIN_ROWS_TABLE_SIZE_CAP) * unexplained
+    min_rows = tuning.MIN_ROWS_PER_ROOT * math.sqrt(unexplained_rows)
     return data._replace(min_rows=min_rows * sum(dataset.target.rows) / len(dataset))

@@ -118,5 +118,6 @@ MIN_SMOOTHED_PENALTY = 0.04  # The least penalty for a nat of a test. Higher sho
 DEFAULT_MIN_SHARE = 0.00018  # The least share of all that is explainable that a nat of a test must gain,
 MIN_SHARES = {"squared": 0.00022}  # and the losses that have a share of their own. Higher shortens other lists.
 MIN_ROWS_PER_ROOT = 0.9  # Without `min_rows`, a rule takes at least this times the square root of the unexplained rows.
-MAX_ROWS_UNDER_ROOT = 10_000  # A longer table counts as this long, or a rare group of large amounts would get no rule.
+# For that minimum, a longer table counts as this long. Otherwise a rare group of large amounts would get no rule.
+MIN_ROWS_TABLE_SIZE_CAP = 10_000
 ESTIMATE_CHAINS, ESTIMATE_EFFORT = 2, 3.0  # More of either find better lists, in more time.

@@ -122,7 +122,9 @@ CONJUNCTION_EVIDENCE = 0.5  # The share of its full penalty that a conjunction m
 FURTHER_LINE_EVIDENCE = 1.5  # The same for each line of a column but its best,
 FURTHER_LINE_SHARE = 0.04  # unless it is worth this share of that best line. Higher gives fewer, larger steps.
 FURTHER_LIST_EVIDENCE = 0.45  # The least share of its penalty that a further list of values must earn.
-USUAL_EXCESS_VARIANCE = 2.0  # The penalties allow for so much more noise in a line's rows. Lower drops real lines.
+# A line's penalty is multiplied by the ratio of its true variance to the assumed one, less this, if that is above 1.
+# Higher lets more lines fit noise. At 0, tables of skewed amounts lose useful lines.
+USUAL_EXCESS_VARIANCE = 2.0
 REFILLING_ROUNDS = 2  # The rounds that spend the budget of dropped conjunctions on single tests. More are slower.
 STEEP_RAMP_SHARE = 0.15  # A ramp is steep if at most this share of the rows lies between its ends.
 MIN_RAMP_LEAD = 2.0  # It becomes a step unless it fits better by these nats. Higher of either gives more steps.
